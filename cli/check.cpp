@@ -1,0 +1,65 @@
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+
+#include "cli/commands.hpp"
+#include "cli/output_file.hpp"
+#include "extractor/extract.hpp"
+#include "interleave/explore.hpp"
+#include "verdicts/artifact.hpp"
+#include "verdicts/judge.hpp"
+#include "verdicts/text.hpp"
+
+namespace riffle::cli {
+namespace {
+
+using Clock = search::Budget::Clock;
+using Seconds = std::chrono::duration<double>;
+
+std::atomic<bool> interrupted = false;
+
+bool wants_colour() {
+  const char* refused = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): no other thread is running
+  const char* terminal = std::getenv("TERM");     // NOLINT(concurrency-mt-unsafe)
+  return isatty(STDOUT_FILENO) != 0 && (!refused || *refused == '\0') && (!terminal || std::string_view(terminal) != "dumb");
+}
+
+SearchOptions search_options(const CheckOptions& options, Clock::time_point start) {
+  SearchOptions search{options.backend == "graph" ? Backend::Graph : Backend::Enumerate, options.limits.max_ops, {}};
+  const auto machine_bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  search.budget.max_states = options.limits.max_states.value_or(search.budget.max_states);
+  search.budget.max_bytes = options.limits.max_memory.value_or(machine_bytes / 2);
+  search.budget.deadline = start + std::chrono::duration_cast<Clock::duration>(Seconds(options.limits.timeout_seconds));
+  search.budget.interrupted = &interrupted;
+  return search;
+}
+
+}  // namespace
+
+int check(const extractor::Sources& sources, const CheckOptions& options) {
+  const Clock::time_point start = Clock::now();
+  extractor::Extraction extraction = extractor::extract(sources);
+  options.gate.validate(extraction.model.spec);
+
+  const Clock::time_point extracted = Clock::now();
+  std::signal(SIGINT, [](int) {
+    interrupted = true;
+    std::signal(SIGINT, SIG_DFL);
+  });
+  const Findings findings = explore(extraction.model, search_options(options, extracted));
+
+  verdicts::Report report = verdicts::judge(extraction.model, findings);
+  report.backend = options.backend;
+  report.limits = options.limits;
+  report.inputs = std::move(extraction.inputs);
+  if (options.stats) report.timing = {Seconds(extracted - start).count(), Seconds(Clock::now() - extracted).count()};
+  const std::vector<std::string> failures = options.gate.failures(report);
+  if (options.output) write_output(*options.output, verdicts::dump(verdicts::artifact(report)));
+  if (options.output != "-") write_output("-", verdicts::render_cards(report, failures, wants_colour()));
+  return failures.empty() ? kPassed : kGateFailed;
+}
+
+}  // namespace riffle::cli

@@ -1,0 +1,51 @@
+#include "cli/output_file.hpp"
+
+#include <llvm/Support/Error.h>
+#include <llvm/Support/raw_ostream.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <set>
+
+#include "spec/error.hpp"
+
+namespace riffle::cli {
+
+namespace fs = std::filesystem;
+
+void clear_output(const std::string& path) {
+  if (path == "-") return;
+  // As when the file's name was forgotten, and `--output` took the spec's.
+  static const std::set<fs::path> kSources{".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl"};
+  const fs::path file = path;
+  std::error_code error;
+  if (kSources.contains(file.extension()) || file.filename() == "compile_commands.json") throw InputError("--output {}: that is the name of an input", path);
+  if (path.empty() || fs::is_directory(file, error)) throw InputError("--output '{}': needs the name of a file", path);
+  if (fs::exists(file, error) && !fs::is_regular_file(file, error)) return;
+  const fs::path folder = fs::absolute(file).parent_path();
+  if (access(folder.c_str(), W_OK) != 0) throw InputError("--output {}: cannot write in {}", path, folder.string());
+  if (!fs::remove(file, error) && error) throw InputError("--output {}: {}", path, error.message());
+}
+
+void write_output(const std::string& path, std::string_view text) {
+  std::error_code ignored;
+  if (path == "-" || fs::exists(path, ignored)) {
+    std::ofstream device;
+    if (path != "-") device.open(path);
+    if (!((path == "-" ? std::cout : device) << text << std::flush)) throw InputError("cannot write to {}", path == "-" ? "standard output" : path);
+    return;
+  }
+  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {
+    out << text;
+    auto& file = static_cast<llvm::raw_fd_ostream&>(out);
+    file.flush();
+    const std::error_code failure = file.error();
+    file.clear_error();
+    return llvm::errorCodeToError(failure);
+  });
+  if (error) throw InputError("--output {}: {}", path, llvm::toString(std::move(error)));
+}
+
+}  // namespace riffle::cli

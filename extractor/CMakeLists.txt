@@ -1,0 +1,24 @@
+set(spec_headers ${PROJECT_SOURCE_DIR}/spec/include/riffle)
+set(models ${CMAKE_CURRENT_SOURCE_DIR}/library/models)
+file(GLOB embedded CONFIGURE_DEPENDS ${spec_headers}/*.hpp ${models}/*.hpp)
+add_custom_command(OUTPUT embedded.cpp
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.cpp -DSPEC=${spec_headers} -DMODELS=${models}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${embedded} embed.cmake)
+
+add_library(riffle_catalog STATIC catalog.cpp embedded.cpp)
+target_link_libraries(riffle_catalog PUBLIC riffle_spec)
+
+file(GLOB frontend CONFIGURE_DEPENDS frontend/*.cpp)
+add_library(riffle_frontend STATIC ${frontend})
+target_link_libraries(riffle_frontend PUBLIC riffle_catalog PRIVATE riffle_llvm clang-cpp Threads::Threads)
+target_compile_definitions(riffle_frontend PRIVATE RIFFLE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
+target_precompile_headers(riffle_frontend PRIVATE
+  <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>
+  <clang/Frontend/CompilerInstance.h> <clang/Sema/Sema.h> <llvm/IR/Module.h> <fmt/format.h>)
+
+file(GLOB sources CONFIGURE_DEPENDS extract.cpp analysis/*.cpp bind/*.cpp library/*.cpp lower/*.cpp prepare/*.cpp)
+add_library(riffle_extractor STATIC ${sources})
+target_link_libraries(riffle_extractor PUBLIC riffle_model PRIVATE riffle_frontend riffle_llvm)
+target_precompile_headers(riffle_extractor PRIVATE
+  <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <fmt/format.h> <map> <set>)

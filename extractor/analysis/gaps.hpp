@@ -1,0 +1,18 @@
+// What functions with no body could do to tracked state.
+#pragma once
+
+#include "extractor/analysis/relevance.hpp"
+
+namespace riffle::extractor {
+
+/// By the call or primitive at which each one counts.
+using CallGaps = std::map<const llvm::Instruction*, std::vector<model::Gap>>;
+
+/// What depends on a cell: its own cards, and all that its reads decide.
+model::Criteria influence_of(int cell, const PointsTo& points_to, const Memory& memory, const Relevance& relevance);
+
+/// Also makes those calls relevant.
+CallGaps find_call_gaps(Program& program, const PointsTo& points_to, const Flow& flow, const Memory& memory,
+                        const Relevance::Functions& running, Relevance& relevance);
+
+}  // namespace riffle::extractor

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <llvm/Analysis/LoopInfo.h>
+
+namespace riffle::extractor {
+
+class Loops {
+ public:
+  explicit Loops(const llvm::Function& function);
+
+  llvm::SmallVector<llvm::Loop*, 4> all() const { return info_.getLoopsInPreorder(); }
+  bool in_loop(const llvm::BasicBlock& block) const { return cyclic_.contains(&block); }
+  /// If this compares a loop's counter to decide whether to leave the loop: the counter.
+  const llvm::PHINode* counter_of(const llvm::ICmpInst& comparison) const;
+  /// Whether the loop ends by itself, once a counter has gone far enough.
+  static bool counts(const llvm::Loop& loop);
+
+ private:
+  llvm::LoopInfo info_;
+  llvm::DenseSet<const llvm::BasicBlock*> cyclic_;
+};
+
+}  // namespace riffle::extractor

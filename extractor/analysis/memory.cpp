@@ -1,0 +1,188 @@
+#include "extractor/analysis/memory.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <algorithm>
+
+#include "extractor/bind/types.hpp"
+#include "extractor/library/layouts.hpp"
+
+namespace riffle::extractor {
+
+using CellKind = spec::Cell::Kind;
+
+namespace {
+
+constexpr std::int64_t kMaxViewedElements = 64;
+
+}  // namespace
+
+Memory::Memory(const Program& program, PointsTo& points_to, const Objects& objects, Workshop& workshop) : program_(program), points_to_(points_to) {
+  for (int cell = 0; const BoundCell& bound : program.bindings.cells) {
+    if (bound.found && program.spec.cells[cell].kind == CellKind::Calls) cells_[points_to.object(*workshop.counter(cell))].push_back({cell});
+    for (const Home& home : bound.homes) {
+      if (const llvm::GlobalVariable* global = program.module.getNamedGlobal(home.global)) add_sites(cell, points_to.object(*global), 0, home);
+    }
+    ++cell;
+  }
+  shared_ = points_to.shared_objects();
+  find_views(objects);
+  for (const auto& [object, views] : views_) {
+    for (int cell = 0; shared(object) && cell < std::ssize(program.bindings.cells); ++cell) {
+      for (const Home& home : program.bindings.cells[cell].homes) {
+        std::set<std::int64_t> hosts;
+        for (const View& view : views) {
+          const auto& [first, stride, end] = view.offsets;
+          const std::int64_t count = stride != 0 && (end - first) / stride < (view.name.empty() ? kMaxViewedElements : kMaxElements) ? (end - 1 - first) / stride + 1 : 1;
+          for (const std::int64_t within : home.owner.empty() ? std::vector<std::int64_t>() : offsets_of(program.catalog, view.type, home.owner)) {
+            for (std::int64_t index = 0; index < count && first >= 0; ++index) hosts.insert(first + index * stride + within);
+          }
+        }
+        for (const std::int64_t host : hosts) add_sites(cell, object, host, home);
+      }
+    }
+  }
+}
+
+void Memory::add_sites(int cell, AbstractObjectId object, std::int64_t host, const Home& home) {
+  const spec::Cell& declared = program_.spec.cells[cell];
+  const Type& type = program_.catalog.type(program_.bindings.cells[cell].type);
+  for (const std::int64_t within : home.offsets) {
+    const std::int64_t offset = host + within;
+    if (declared.kind == CellKind::Calls) {
+      cells_[object].push_back({.cell = cell, .offset = -1, .holder = offset});
+    } else if (declared.kind != CellKind::Entry) {
+      cells_[object].push_back({cell, offset, host});
+    }
+    const std::int64_t table = model::shadow_of(offset);
+    for (int key = 0; declared.kind == CellKind::Entry && key < (declared.count == 0 ? program_.bindings.keys : declared.count); ++key) {
+      cells_[object].push_back({cell, table + layout::kItems + key * type.item_size + type.value_offset, host, table + layout::kPresent + key, offset});
+    }
+  }
+}
+
+// Globals and pre-existing objects have a type. Any other object is whatever the code addresses fields in.
+void Memory::find_views(const Objects& objects) {
+  for (AbstractObjectId object = 1; object < points_to_.objects(); ++object) {
+    const llvm::Value* origin = points_to_.origin(object);
+    const auto global = origin && llvm::isa<llvm::GlobalVariable>(origin) ? program_.catalog.globals.find(origin->getName().str()) : program_.catalog.globals.end();
+    if (global != program_.catalog.globals.end()) views_[object].insert({{}, global->second.type, global->second.name});
+    if (const Objects::Made* made = origin ? objects.made_by(*origin) : nullptr) {
+      const std::int64_t size = program_.catalog.type(made->type).size;
+      views_[object].insert({made->count > 1 ? model::Offsets{0, size, size * (made->count - 1) + 1} : model::Offsets{}, made->type, made->name});
+    }
+  }
+  std::map<AbstractObjectId, std::set<View>> sure;
+  std::map<AbstractObjectId, std::set<View>> possible;
+  for (const llvm::Function* function : points_to_.functions()) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      const llvm::StringRef type = llvm::isa<llvm::GetElementPtrInst>(instruction) ? text_of(instruction, kViewMetadata) : "";
+      const std::vector<Place> places = type.empty() ? std::vector<Place>() : points_to_.places(*instruction.getOperand(0));
+      for (const Place& place : places) {
+        if (place.object != PointsTo::kForeign && !views_.contains(place.object)) (places.size() == 1 ? sure : possible)[place.object].insert({place.offsets, type.str()});
+      }
+    }
+  }
+  // A pointer that may lead to many objects may have been merged with others of another type.
+  for (auto& [object, views] : possible) {
+    std::set<View>& known = sure[object];
+    const std::set<View> certain = known;
+    for (const View& view : views) {
+      const auto contradicts = [&](const View& other) {
+        const Catalog& catalog = program_.catalog;
+        return overlap(view.offsets, catalog.type(view.type).size, other.offsets, catalog.type(other.type).size) &&
+               offsets_of(catalog, view.type, other.type).empty() && offsets_of(catalog, other.type, view.type).empty();
+      };
+      if (std::ranges::none_of(certain, contradicts)) known.insert(view);
+    }
+  }
+  views_.merge(sure);
+}
+
+const std::set<Memory::View>& Memory::views(AbstractObjectId object) const {
+  static const std::set<View> none;
+  const auto found = views_.find(object);
+  return found == views_.end() ? none : found->second;
+}
+
+const std::vector<model::CellSite>& Memory::cells(AbstractObjectId object) const {
+  static const std::vector<model::CellSite> none;
+  const auto found = cells_.find(object);
+  return found == cells_.end() ? none : found->second;
+}
+
+std::int64_t Memory::size_of(int cell) const {
+  const BoundCell& bound = program_.bindings.cells[cell];
+  const Type& type = unwrapped(program_.catalog, program_.catalog.type(bound.type));
+  switch (program_.spec.cells[cell].kind) {
+    case CellKind::Calls: return 4;
+    case CellKind::Size: return 8;
+    case CellKind::Entry: return type.item_size == 0 ? 0 : program_.catalog.type(type.element).size;
+    default: return bound.bit_width != 0 ? (bound.bit_offset + bound.bit_width + 7) / 8 : type.size;
+  }
+}
+
+std::vector<int> Memory::cells_in(const Place& place, std::int64_t size) const {
+  std::vector<int> found;
+  for (const model::CellSite& site : cells(place.object)) {
+    const auto touches = [&](std::int64_t offset, std::int64_t length) { return length != 0 && overlap(place.offsets, size, {offset}, length); };
+    const bool value = site.offset >= 0 && touches(site.offset, size_of(site.cell));
+    const bool entry = site.presence && (touches(*site.presence, 1) || touches(*site.holder, 8));
+    if ((value || entry) && std::ranges::count(found, site.cell) == 0) found.push_back(site.cell);
+  }
+  return found;
+}
+
+std::size_t Memory::instances(int cell) const {
+  std::size_t count = 0;
+  for (const auto& [object, sites] : cells_) count += std::ranges::count(sites, cell, &model::CellSite::cell);
+  return count;
+}
+
+std::vector<Access> Memory::accesses(const llvm::Instruction& instruction) const {
+  std::vector<Access> all;
+  const auto add = [&](const llvm::Value* pointer, std::int64_t size, bool reads, bool writes) {
+    for (const Place& place : points_to_.places(*pointer)) {
+      if (place.object != PointsTo::kForeign) all.push_back({place, size != 0 ? size : place.open_size(), reads, writes});
+    }
+  };
+  const auto size_of = [&](const llvm::Value* value) { return static_cast<std::int64_t>(instruction.getDataLayout().getTypeStoreSize(value->getType())); };
+  const auto operand = [&](unsigned index) { return instruction.getOperand(index); };
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  if (llvm::isa<llvm::LoadInst>(instruction)) {
+    add(operand(0), size_of(&instruction), true, false);
+  } else if (llvm::isa<llvm::StoreInst>(instruction)) {
+    add(operand(1), size_of(operand(0)), false, true);
+  } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
+    add(operand(0), size_of(operand(1)), true, true);
+  } else if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
+    add(block->getRawDest(), constant_size(*block->getLength()), false, true);
+    if (llvm::isa<llvm::MemTransferInst>(block)) add(operand(1), constant_size(*block->getLength()), true, false);
+  } else if (const Primitive* primitive = primitive_of(instruction)) {
+    switch (primitive->kind) {
+      case Intrinsic::Count:
+      case Intrinsic::Await:
+      case Intrinsic::Claim: add(operand(0), 4, true, true); break;
+      case Intrinsic::Park: add(operand(0), constant_size(*operand(1)), true, false); break;
+      case Intrinsic::Forget: add(operand(0), constant_size(*operand(1)), false, true); break;
+      case Intrinsic::Unsupported:
+        add(operand(0), 8, false, true);
+        for (const Access& own : std::vector(all)) all.push_back({own.place.shadow(), layout::kTableSize, false, true});
+        break;
+      case Intrinsic::Sync:
+        if (!call->arg_empty() && operand(0)->getType()->isPointerTy()) add(operand(0), 1, false, false);
+        break;
+      default: break;
+    }
+  } else if (call && (llvm::isa<llvm::IntrinsicInst>(call) ? call->mayWriteToMemory() : points_to_.calls_outside(*call))) {
+    // Nothing says what these do with a pointer. That shared objects may change is a gap, not a write.
+    for (const llvm::Value* argument : call->args()) {
+      if (argument->getType()->isPointerTy()) add(argument, 0, false, true);
+    }
+    if (!llvm::isa<llvm::IntrinsicInst>(call)) std::erase_if(all, [&](const Access& access) { return shared(access.place.object); });
+  }
+  return all;
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,51 @@
+// What the abstract objects are: their types, whether they are shared, and where the declared cells lie in them.
+#pragma once
+
+#include "extractor/analysis/points_to.hpp"
+#include "extractor/prepare/objects.hpp"
+
+namespace riffle::extractor {
+
+/// One range that an instruction may read or write.
+struct Access {
+  Place place;
+  std::int64_t size = 0;
+  bool reads = false;
+  bool writes = false;
+};
+
+class Memory {
+ public:
+  /// An object of some type that lies in an abstract object.
+  struct View {
+    model::Offsets offsets;
+    TypeKey type;
+    std::string name;  // if it has one of its own
+
+    auto operator<=>(const View&) const = default;
+  };
+
+  Memory(const Program& program, PointsTo& points_to, const Objects& objects, Workshop& workshop);
+
+  bool shared(AbstractObjectId object) const { return object < shared_.size() && shared_[object]; }
+  const std::set<View>& views(AbstractObjectId object) const;
+  const std::vector<model::CellSite>& cells(AbstractObjectId object) const;
+  /// The cells whose values, or whose map or callable, the range touches.
+  std::vector<int> cells_in(const Place& place, std::int64_t size) const;
+  std::size_t instances(int cell) const;
+  /// What an instruction itself does to memory that the model holds; a lock's address is neither read nor written.
+  std::vector<Access> accesses(const llvm::Instruction& instruction) const;
+  std::int64_t size_of(int cell) const;
+
+ private:
+  void find_views(const Objects& objects);
+  void add_sites(int cell, AbstractObjectId object, std::int64_t host, const Home& home);
+
+  const Program& program_;
+  PointsTo& points_to_;
+  std::vector<bool> shared_;
+  std::map<AbstractObjectId, std::set<View>> views_;
+  std::map<AbstractObjectId, std::vector<model::CellSite>> cells_;
+};
+
+}  // namespace riffle::extractor

@@ -1,0 +1,415 @@
+#include "extractor/analysis/points_to.hpp"
+
+#include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <algorithm>
+
+#include "extractor/library/primitives.hpp"
+
+namespace riffle::extractor {
+
+using llvm::CallBase;
+using llvm::Value;
+
+namespace {
+
+// Past this, an object's offsets are no longer kept apart, so that the analysis ends.
+constexpr std::size_t kMaxPlacesPerObject = 2048;
+constexpr std::int64_t kMaxOffset = 1 << 28;
+
+bool carries_pointers(const llvm::Type* type) {
+  return type->isPointerTy() || type->isIntegerTy(64) || (type->isAggregateType() && std::ranges::any_of(type->subtypes(), carries_pointers));
+}
+
+bool is_literal(const llvm::GlobalVariable& global) {
+  return global.isConstant() && global.hasPrivateLinkage() && !carries_pointers(global.getValueType());
+}
+
+// Such an address is computed again and again, one step further each time.
+bool walks(const llvm::GEPOperator& address) {
+  return llvm::isa<llvm::Instruction>(address) &&
+         (llvm::isa<llvm::PHINode>(address.getPointerOperand()) || !address.getSourceElementType()->isIntegerTy(8)) &&
+         std::ranges::any_of(address.users(), [&](const llvm::User* user) {
+           const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
+           return llvm::isa<llvm::PHINode, llvm::InsertValueInst, llvm::ReturnInst>(user) || (store && store->getValueOperand() == &address);
+         });
+}
+
+}  // namespace
+
+std::int64_t constant_size(const Value& length) {
+  const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(&length);
+  return constant ? std::abs(constant->getSExtValue()) : 0;
+}
+
+PointsTo::PointsTo(Hooks hooks) : hooks_(std::move(hooks)), objects_(1), thrown_(fresh_node()), foreign_(fresh_node()) {
+  insert(foreign_, Place::anywhere_in(kForeign));
+}
+
+PointsTo::NodeId PointsTo::fresh_node() {
+  nodes_.emplace_back();
+  return static_cast<NodeId>(nodes_.size() - 1);
+}
+
+AbstractObjectId PointsTo::object(const Value& origin) {
+  const auto [found, added] = object_ids_.try_emplace(&origin, static_cast<AbstractObjectId>(objects_.size()));
+  if (added) objects_.push_back({.origin = &origin});
+  return found->second;
+}
+
+void PointsTo::add_initializer(AbstractObjectId object, const llvm::Constant& value, std::int64_t offset) {
+  llvm::Type* type = value.getType();
+  if (value.isNullValue() || llvm::isa<llvm::ConstantData>(value) || !carries_pointers(type)) return;
+  if (!type->isAggregateType()) return copy(node(value), content({object, {offset}}, 8));
+  auto* record = llvm::dyn_cast<llvm::StructType>(type);
+  for (unsigned index = 0; index < value.getNumOperands(); ++index) {
+    const llvm::Constant& part = *value.getAggregateElement(index);
+    const std::uint64_t within = record ? layout_->getStructLayout(record)->getElementOffset(index) : index * layout_->getTypeAllocSize(part.getType());
+    add_initializer(object, part, offset + static_cast<std::int64_t>(within));
+  }
+}
+
+void PointsTo::touch(AbstractObjectId id) {
+  Object& touched = objects_[id];
+  if (std::exchange(touched.touched, true)) return;
+  if (const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(touched.origin)) {
+    layout_ = &global->getDataLayout();
+    global->hasInitializer() ? add_initializer(id, *global->getInitializer(), 0) : copy(foreign_, content(Place::anywhere_in(id), 8));
+    hooks_.touch(*global);
+  }
+  for (const auto& action : std::exchange(touched.on_touch, {})) action();
+}
+
+PointsTo::NodeId PointsTo::node(const Value& value) {
+  if (const auto known = node_ids_.find(&value); known != node_ids_.end()) return known->second;
+  const NodeId id = node_ids_[&value] = fresh_node();
+  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
+  if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&value)) {
+    copy(node(*alias->getAliasee()), id);
+  } else if (llvm::isa<llvm::GlobalObject, llvm::AllocaInst>(value)) {
+    if (!variable || !is_literal(*variable)) insert(id, {object(value), {}});
+  } else if (const auto* address = llvm::isa<llvm::Constant>(value) ? llvm::dyn_cast<llvm::GEPOperator>(&value) : nullptr) {
+    add_address(*address, id);
+  } else if (const auto* constant = llvm::dyn_cast<llvm::Constant>(&value)) {
+    for (const Value* part : constant->operand_values()) copy(node(*part), id);
+  }
+  return id;
+}
+
+bool PointsTo::insert(NodeId into, Place place) {
+  const std::int64_t offset = place.offsets.offset;
+  const bool astray = offset < -kMaxOffset || (offset > kMaxOffset && offset < model::kShadowBase);
+  if (place.object == kForeign || astray || objects_[place.object].places > kMaxPlacesPerObject) place = Place::anywhere_in(place.object);
+  const std::uint32_t known = places_.size();
+  const PlaceId id = places_.intern(place);
+  if (id == known) ++objects_[place.object].places;
+  if (!nodes_[into].places.test_and_set(id)) return false;
+  changed_.insert(into);
+  return true;
+}
+
+bool PointsTo::add(const Value& pointer, const llvm::GlobalVariable& target) { return insert(node(pointer), {object(target), {}}); }
+
+void PointsTo::copy(NodeId from, NodeId to) {
+  if (from != to && nodes_[from].copies.insert(to) && (nodes_[to].places |= nodes_[from].done)) changed_.insert(to);
+}
+
+void PointsTo::watch(const Value& pointer, Watcher watcher) {
+  Node& watched = nodes_[node(pointer)];
+  const Watcher& kept = watched.watchers.emplace_back(std::move(watcher));
+  for (const PlaceId place : llvm::SparseBitVector<>(watched.done)) kept(places_[place]);
+}
+
+PointsTo::NodeId PointsTo::content(const Place& place, std::int64_t size) {
+  const auto [found, added] = content_ids_[place].try_emplace(size);
+  if (!added) return found->second;
+  const NodeId id = found->second = fresh_node();
+  Object& target = objects_[place.object];
+  const Content& made = target.contents.emplace_back(Content{place.offsets, size, id});
+  for (std::size_t index = 0, count = target.readers.size(); index < count; ++index) target.readers[index](made);
+  return id;
+}
+
+void PointsTo::read(const Place& place, std::int64_t size, std::function<void(const Content&)> reader) {
+  touch(place.object);
+  if (place.object == kForeign) return reader({place.offsets, 8, foreign_});
+  Object& source = objects_[place.object];
+  const auto& kept = source.readers.emplace_back([offsets = place.offsets, size, reader = std::move(reader)](const Content& stored) {
+    if (overlap(offsets, size, stored.offsets, stored.size)) reader(stored);
+  });
+  for (std::size_t index = 0, count = source.contents.size(); index < count; ++index) kept(source.contents[index]);
+}
+
+void PointsTo::solve() {
+  while (!changed_.empty() || functions_added_ < reached_.size()) {
+    if (changed_.empty()) {
+      llvm::Function& function = *reached_[functions_added_++];
+      layout_ = &function.getDataLayout();
+      hooks_.prepare(function);
+      for (llvm::Instruction& instruction : llvm::instructions(function)) add_instruction(instruction);
+      continue;
+    }
+    for (const NodeId id : changed_.takeVector()) {
+      Node& current = nodes_[id];
+      llvm::SparseBitVector<> fresh = current.places;
+      fresh.intersectWithComplement(current.done);
+      current.done |= fresh;
+      for (const NodeId target : current.copies) {
+        const bool grew = nodes_[target].places |= fresh;
+        if (grew) changed_.insert(target);
+      }
+      // A watcher that is added meanwhile has been shown these already.
+      auto watcher = current.watchers.begin();
+      for (std::size_t count = current.watchers.size(); count > 0; --count, ++watcher) {
+        for (const PlaceId place : fresh) (*watcher)(places_[place]);
+      }
+    }
+  }
+}
+
+void PointsTo::reach(llvm::Function& function) { reached_.insert(&function); }
+
+void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
+  struct Move {
+    std::int64_t step;
+    std::int64_t count;  // of an array; 0 for arithmetic on the pointer; -1 for a fixed distance
+    bool within_array;
+  };
+  std::vector<Move> moves;
+  llvm::Type* outer = nullptr;
+  for (auto index = llvm::gep_type_begin(address); index != llvm::gep_type_end(address); outer = index.getIndexedType(), ++index) {
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(index.getOperand());
+    if (llvm::StructType* record = index.getStructTypeOrNull()) {
+      moves.push_back({static_cast<std::int64_t>(layout_->getStructLayout(record)->getElementOffset(constant->getZExtValue())), -1, false});
+      continue;
+    }
+    const auto step = static_cast<std::int64_t>(index.getSequentialElementStride(*layout_));
+    const bool decays = outer && constant && constant->isZero() && llvm::isa<llvm::Instruction>(address);
+    if (outer && (!constant || decays)) {
+      moves.push_back({step, outer->isArrayTy() ? static_cast<std::int64_t>(outer->getArrayNumElements()) : 0, false});
+    } else if (!constant || (!outer && !constant->isZero() && walks(address))) {
+      moves.push_back({step, 0, false});
+    } else {
+      moves.push_back({step * constant->getSExtValue(), -1, !outer && step > 1});
+    }
+  }
+  watch(*address.getPointerOperand(), [this, result, moves = std::move(moves)](Place place) {
+    for (const Move& move : moves) {
+      const bool steps = move.count == 0 || (move.within_array && place.offsets.stride != 0 && move.step % place.offsets.stride == 0);
+      place = steps ? place.stepped(move.step) : move.count < 0 ? place.moved(move.step) : place.indexed(move.step, move.count);
+    }
+    insert(result, place);
+  });
+}
+
+void PointsTo::add_load(const Value& pointer, const Value& result, std::int64_t size) {
+  if (!carries_pointers(result.getType())) return watch(pointer, [this](const Place& place) { touch(place.object); });
+  watch(pointer, [this, size, into = node(result)](const Place& place) {
+    read(place, size, [this, into](const Content& stored) { copy(stored.node, into); });
+  });
+}
+
+void PointsTo::add_store(const Value& pointer, const Value& value) {
+  const bool matters = carries_pointers(value.getType()) && !llvm::isa<llvm::ConstantData>(value);
+  const auto size = static_cast<std::int64_t>(layout_->getTypeStoreSize(value.getType()));
+  watch(pointer, [this, size, from = matters ? std::optional(node(value)) : std::nullopt](const Place& place) {
+    touch(place.object);
+    if (from && place.object != kForeign) copy(*from, content(place, size));
+  });
+}
+
+// The bytes pass through an object of their own, so that sources and targets need not be paired up.
+void PointsTo::add_block_copy(const Value& to, const Value& from, const Value& length) {
+  const std::int64_t size = constant_size(length);
+  const auto transit = static_cast<AbstractObjectId>(objects_.size());
+  objects_.emplace_back();
+  watch(from, [=, this](const Place& source) {
+    read(source, size != 0 ? size : source.open_size(), [=, this](const Content& stored) {
+      const std::int64_t distance = stored.offsets.offset - source.offsets.offset;
+      const std::int64_t period = source.offsets.stride;
+      const bool exact = size != 0 && stored.offsets.stride == period && (period == 0 || size <= period) && stored.size <= size && source.object != kForeign;
+      const std::int64_t within = period == 0 ? distance : (distance % period + period) % period;
+      copy(stored.node, exact ? content({transit, {within}}, stored.size) : content({transit, {0}}, size != 0 ? size : kMaxOffset));
+    });
+  });
+  watch(to, [=, this](const Place& target) {
+    touch(target.object);
+    if (target.object == kForeign) return;
+    read({transit, {0}}, kMaxOffset, [=, this](const Content& carried) {
+      copy(carried.node, size == 0 ? content(target, target.open_size()) : content(target.moved(carried.offsets.offset), carried.size));
+    });
+  });
+}
+
+void PointsTo::bind(CallBase& call, llvm::Function& callee, llvm::ArrayRef<const Value*> arguments) {
+  if (!callees_[&call].insert(&callee)) return;
+  reach(callee);
+  for (std::size_t index = 0; index < std::min(arguments.size(), callee.arg_size()); ++index) {
+    if (carries_pointers(arguments[index]->getType())) copy(node(*arguments[index]), node(*callee.getArg(index)));
+  }
+  if (!primitive_of(call) && carries_pointers(call.getType())) copy(result_of(callee), node(call));
+}
+
+PointsTo::NodeId PointsTo::result_of(const llvm::Function& function) {
+  const auto [result, added] = results_.try_emplace(&function);
+  if (added) result->second = fresh_node();
+  return result->second;
+}
+
+void PointsTo::on_functions(const Value& pointer, const std::function<void(llvm::Function&)>& action) {
+  watch(pointer, [this, action](const Place& place) {
+    if (const auto* function = llvm::dyn_cast_or_null<llvm::Function>(origin(place.object))) action(const_cast<llvm::Function&>(*function));
+  });
+}
+
+void PointsTo::add_primitive(CallBase& call) {
+  const auto argument = [&](unsigned index) -> const Value& { return *call.getArgOperand(index); };
+  const Primitive& primitive = *primitive_of(call);
+  switch (primitive.kind) {
+    case Intrinsic::Allocate: insert(node(call), {object(call), {}}); break;
+    case Intrinsic::Shadow: watch(argument(0), [this, into = node(call)](const Place& place) { insert(into, place.shadow()); }); break;
+    case Intrinsic::Via:
+    case Intrinsic::BeginCatch: copy(node(argument(0)), node(call)); break;
+    case Intrinsic::Unknown:
+    case Intrinsic::Caught:
+      if (call.getType()->isPointerTy()) copy(foreign_, node(call));
+      break;
+    case Intrinsic::MayThrow: copy(foreign_, thrown_); break;
+    case Intrinsic::Throw:
+    case Intrinsic::Rethrow: copy(node(argument(0)), thrown_); break;
+    case Intrinsic::Forget:
+      watch(argument(0), [this, size = constant_size(argument(1))](const Place& place) {
+        touch(place.object);
+        if (place.object != kForeign && (size == 0 || size >= 8)) copy(foreign_, content(place, size != 0 ? size : place.open_size()));
+      });
+      break;
+    case Intrinsic::Spawn:
+      spawn_arguments_.push_back(&argument(1));
+      on_functions(argument(0), [this, &call](llvm::Function& entry) { bind(call, entry, {call.getArgOperand(1)}); });
+      break;
+    case Intrinsic::Probe:
+      on_functions(argument(1), [this, &call](llvm::Function& callback) { bind(call, *hooks_.prober(callback), {call.getArgOperand(2)}); });
+      break;
+    case Intrinsic::Hand: node(argument(2)); break;
+    default:
+      if (!call.arg_empty() && argument(0).getType()->isPointerTy()) watch(argument(0), [this](const Place& place) { touch(place.object); });
+  }
+}
+
+void PointsTo::add_call(CallBase& call) {
+  if (primitive_of(call)) return add_primitive(call);
+  if (const auto* transfer = llvm::dyn_cast<llvm::MemTransferInst>(&call)) return add_block_copy(*transfer->getRawDest(), *transfer->getRawSource(), *transfer->getLength());
+  if (llvm::isa<llvm::IntrinsicInst>(call)) {
+    for (const Value* argument : call.args()) {
+      if (!argument->getType()->isPointerTy()) continue;
+      watch(*argument, [this](const Place& place) { touch(place.object); });
+      if (call.getType()->isPointerTy()) copy(node(*argument), node(call));
+    }
+    return;
+  }
+  const std::vector<const Value*> arguments(call.arg_begin(), call.arg_end());
+  for (const Value* argument : arguments) {
+    if (argument->getType()->isPointerTy()) node(*argument);
+  }
+  if (call.getMetadata(kDeferredMetadata)) {
+    return watch(*arguments[0], [this, &call, arguments](const Place& place) {
+      const auto follow = [this, &call, arguments] { bind(call, const_cast<llvm::Function&>(*direct_callee(call)), arguments); };
+      objects_[place.object].touched ? follow() : objects_[place.object].on_touch.push_back(follow);
+    });
+  }
+  on_functions(*call.getCalledOperand(), [this, &call, arguments](llvm::Function& callee) {
+    if (direct_callee(call) || callee.arg_size() <= arguments.size()) bind(call, callee, arguments);
+  });
+  if (direct_callee(call) || !call.getType()->isPointerTy()) return;
+  watch(*call.getCalledOperand(), [this, &call](const Place& place) {
+    if (place.object == kForeign) copy(foreign_, node(call));
+  });
+}
+
+void PointsTo::add_instruction(llvm::Instruction& instruction) {
+  const auto size_of = [&](llvm::Type* type) { return static_cast<std::int64_t>(layout_->getTypeStoreSize(type)); };
+  const auto operand = [&](unsigned index) -> const Value& { return *instruction.getOperand(index); };
+  if (auto* call = llvm::dyn_cast<CallBase>(&instruction)) return add_call(*call);
+  if (const auto* address = llvm::dyn_cast<llvm::GEPOperator>(&instruction)) return add_address(*address, node(instruction));
+  switch (instruction.getOpcode()) {
+    case llvm::Instruction::Load: return add_load(operand(0), instruction, size_of(instruction.getType()));
+    case llvm::Instruction::Store: return add_store(operand(1), operand(0));
+    case llvm::Instruction::AtomicRMW:
+    case llvm::Instruction::AtomicCmpXchg: {
+      const Value& stored = operand(instruction.getNumOperands() - 1);
+      add_load(operand(0), instruction, size_of(stored.getType()));
+      return add_store(operand(0), stored);
+    }
+    case llvm::Instruction::LandingPad: return copy(thrown_, node(instruction));
+    case llvm::Instruction::Ret:
+      if (instruction.getNumOperands() != 0 && carries_pointers(operand(0).getType())) copy(node(operand(0)), result_of(*instruction.getFunction()));
+      return;
+    case llvm::Instruction::IntToPtr:
+      if (!llvm::isa<llvm::LoadInst, llvm::AtomicRMWInst, llvm::ExtractValueInst>(operand(0))) copy(foreign_, node(instruction));
+      break;
+    case llvm::Instruction::Add:
+    case llvm::Instruction::Sub:
+    case llvm::Instruction::And:
+    case llvm::Instruction::Or:
+      // Arithmetic on a pointer as an integer, as opposed to the distance between two.
+      if (llvm::isa<llvm::PtrToIntOperator>(operand(0)) && !llvm::isa<llvm::PtrToIntOperator>(operand(1))) {
+        watch(operand(0), [this, into = node(instruction)](const Place& place) { insert(into, place.stepped(1)); });
+      }
+      return;
+    default:
+      if (instruction.isBinaryOp()) return;
+  }
+  if (!carries_pointers(instruction.getType())) return;
+  const NodeId result = node(instruction);
+  for (const Value* input : instruction.operand_values()) {
+    if (carries_pointers(input->getType()) && !llvm::isa<llvm::ConstantData>(input)) copy(node(*input), result);
+  }
+}
+
+std::vector<Place> PointsTo::places(const Value& pointer) const {
+  std::vector<Place> all;
+  if (const auto known = node_ids_.find(&pointer); known != node_ids_.end()) {
+    for (const PlaceId place : nodes_[known->second].places) all.push_back(places_[place]);
+  }
+  return all;
+}
+
+llvm::ArrayRef<llvm::Function*> PointsTo::callees(const CallBase& call) const {
+  const auto known = callees_.find(&call);
+  return known == callees_.end() ? llvm::ArrayRef<llvm::Function*>() : known->second.getArrayRef();
+}
+
+bool PointsTo::calls_outside(const CallBase& call) const {
+  if (direct_callee(call)) return false;
+  const std::vector<Place> targets = places(*call.getCalledOperand());
+  return std::ranges::count(targets, kForeign, &Place::object) != 0;
+}
+
+std::vector<bool> PointsTo::shared_objects() const {
+  std::vector<bool> shared(objects_.size());
+  std::vector<AbstractObjectId> open;
+  const auto share = [&](AbstractObjectId id) {
+    if (id == kForeign || shared[id]) return;
+    shared[id] = true;
+    open.push_back(id);
+  };
+  for (AbstractObjectId id = 0; id < objects_.size(); ++id) {
+    const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(objects_[id].origin);
+    if (global && !global->isConstant()) share(id);
+  }
+  for (const Value* argument : spawn_arguments_) {
+    for (const Place& place : places(*argument)) share(place.object);
+  }
+  while (!open.empty()) {
+    const Object& holder = objects_[open.back()];
+    open.pop_back();
+    for (const Content& stored : holder.contents) {
+      for (const PlaceId place : nodes_[stored.node].places) share(places_[place].object);
+    }
+  }
+  return shared;
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,295 @@
+#include "extractor/bind/bindings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "extractor/bind/types.hpp"
+#include "spec/error.hpp"
+#include "spec/names.hpp"
+
+namespace riffle::extractor {
+namespace {
+
+using model::Reason;
+using CellKind = spec::Cell::Kind;
+
+/// A variable or a field that a name may mean.
+struct Candidate {
+  std::string name;
+  DeclKey key;
+  Home home;
+  const Field* field = nullptr;
+  TypeKey type;
+  bool external = false;
+};
+
+[[noreturn]] void ambiguous(const std::string& written, const Location& at, const std::set<std::string>& candidates) {
+  throw InputError("{}: '{}' is ambiguous; it could mean:\n  {}", at.str(), written, fmt::join(candidates, "\n  "));
+}
+
+/// A whole name wins over names that merely end in it.
+template <class Item, class Name>
+void prefer_exact(std::vector<Item>& items, std::string_view written, Name name) {
+  const auto inexact = [&](const Item& item) { return !spec::names("::" + std::string(written), name(item)); };
+  if (!std::ranges::all_of(items, inexact)) std::erase_if(items, inexact);
+}
+
+class Binder {
+ public:
+  Binder(const spec::Declarations& spec, const Catalog& catalog, const std::function<bool(const std::string&)>& has_body)
+      : spec_(spec), catalog_(catalog), has_body_(has_body) {}
+
+  Bindings bind() && {
+    for (const spec::Directive& directive : spec_.directives) bind_directive(directive);
+    for (std::size_t index = 0; index < spec_.handlers.size(); ++index) bound_.handlers.push_back(bind_handler(index));
+    for (std::size_t index = 0; index < spec_.cells.size(); ++index) bound_.cells.push_back(bind_cell(index));
+    for (const spec::Unsupported& feature : spec_.unsupported) {
+      bound_.gaps.push_back({Reason::Unsupported, feature.at, fmt::format("riffle does not support `{}` yet.", feature.feature)});
+    }
+    return std::move(bound_);
+  }
+
+ private:
+  using Match = const std::pair<const std::string, Function>*;
+
+  /// The name by which a function was matched, which for an override is that of what it overrides.
+  static const std::string& family_of(const std::string& written, const Function& function) {
+    const std::string_view name = spec::split_parameters(written).name;
+    const auto base = std::find_if(function.overridden.rbegin(), function.overridden.rend(), [&](const std::string& one) { return spec::names(name, one); });
+    return base == function.overridden.rend() ? function.name : *base;
+  }
+
+  std::vector<Match> functions_named(const std::string& written, const Location& at, bool one_overload) const {
+    std::vector<Match> matches;
+    for (const auto& entry : catalog_.functions) {
+      if (named(written, entry.second) && !entry.second.name.starts_with("__riffle")) matches.push_back(&entry);
+    }
+    if (spec::split_parameters(written).name.find('*') != std::string::npos) return matches;
+    if (std::ranges::any_of(matches, [](Match one) { return one->second.user; })) std::erase_if(matches, [](Match one) { return !one->second.user; });
+    prefer_exact(matches, spec::split_parameters(written).name, [&](Match one) { return family_of(written, one->second); });
+    // Instantiations of one template are one function, and a const overload gives way unless it was asked for.
+    std::map<std::string, std::string> meanings;
+    for (const Match match : matches) {
+      const Function& function = match->second;
+      const std::string& family = family_of(written, function);
+      const bool by_place = one_overload && function.role == Function::Role::Free;
+      const std::string identity = by_place ? function.key : spec::without_template_arguments(family) + (one_overload && !function.instantiated ? function.signature : "");
+      meanings.try_emplace(identity, fmt::format("{}{}{}", family, function.signature, function.at.known() ? " at " + function.at.str() : ""));
+    }
+    if (meanings.size() > 1 && one_overload && !spec::split_parameters(written).parameters.empty()) {
+      const auto constant = [&](Match one) { return one->second.signature.ends_with("const") && !written.ends_with("const"); };
+      if (meanings.size() == 2 && std::ranges::any_of(matches, constant) && !std::ranges::all_of(matches, constant)) {
+        std::erase_if(matches, constant);
+        return matches;
+      }
+    }
+    if (meanings.size() > 1) {
+      std::set<std::string> candidates;
+      for (const auto& [identity, shown] : meanings) candidates.insert(shown);
+      ambiguous(written, at, candidates);
+    }
+    return matches;
+  }
+
+  std::string nearest_function(const std::string& written) const {
+    const std::vector<std::string> names(catalog_.function_names.begin(), catalog_.function_names.end());
+    return spec::suggestion(spec::split_parameters(written).name, names);
+  }
+
+  void bind_directive(const spec::Directive& directive) {
+    using Kind = spec::Directive::Kind;
+    bool found = false;
+    if (directive.kind == Kind::Objects) {
+      const std::int64_t count = std::get<std::int64_t>(directive.values.at(0));
+      if (count < 1 || count > spec::kMaxThreads) throw InputError("{}: objects needs a count from 1 to {}", directive.at.str(), spec::kMaxThreads);
+      for (const auto& [key, type] : catalog_.types) {
+        if (!type.user || !spec::names(directive.name, type.name)) continue;
+        bound_.populations[key] = static_cast<int>(count);
+        found = true;
+      }
+    } else {
+      for (const Match match : functions_named(directive.name, directive.at, false)) {
+        found = true;
+        if (directive.kind == Kind::MayThrow) bound_.may_throw.insert(match->first);
+        if (directive.kind == Kind::MayIdle) bound_.may_idle.insert(match->first);
+        if (directive.kind == Kind::Returns || directive.kind == Kind::Ignore) bound_.replaced[match->first] = &directive;
+      }
+    }
+    // Without the other directives the search only does more; without these it would do less.
+    if (found || (directive.kind != Kind::Objects && directive.kind != Kind::MayThrow)) return;
+    bound_.gaps.push_back({Reason::UnknownCell, directive.at,
+                           fmt::format("'{}' matches nothing in the sources.{}", directive.name, nearest_function(directive.name))});
+  }
+
+  std::vector<std::string> lambdas_of(std::size_t index) const {
+    const spec::Handler& handler = spec_.handlers[index];
+    const auto found = catalog_.lambdas.find(index);
+    if (found == catalog_.lambdas.end()) return {};
+    const bool exact = std::ranges::any_of(found->second, &LambdaMatch::exact);
+    std::set<std::string> places;
+    std::vector<std::string> symbols;
+    for (const LambdaMatch& match : found->second) {
+      if (match.exact != exact || !has_body_(match.symbol)) continue;
+      places.insert("the lambda at " + match.at.str());
+      symbols.push_back(match.symbol);
+    }
+    if (places.size() > 1) ambiguous(handler.lambda, handler.at, places);
+    return symbols;
+  }
+
+  std::vector<std::string> bind_handler(std::size_t index) {
+    const spec::Handler& handler = spec_.handlers[index];
+    std::vector<std::string> symbols = lambdas_of(index);
+    const std::vector<Match> matches = functions_named(handler.function, handler.at, handler.lambda.empty());
+    for (const Match match : matches) {
+      if (handler.lambda.empty() && match->second.user && has_body_(match->first)) symbols.push_back(match->first);
+    }
+    for (const std::string& symbol : symbols) {
+      const Function& function = *catalog_.function(symbol);
+      const std::size_t count = function.parameters.size() - (function.role == Function::Role::Free ? 0 : 1);
+      if (!handler.arguments || handler.arguments->size() == count) continue;
+      throw InputError("{}: .args gives {} arguments, and '{}' takes {}", handler.at.str(), handler.arguments->size(), handler.name(), count);
+    }
+    if (!symbols.empty()) return symbols;
+    const bool defined = std::ranges::any_of(matches, [&](Match match) { return match->second.user && has_body_(match->first); });
+    bound_.gaps.push_back({.reason = Reason::UnimplementedOperation,
+                           .at = handler.at,
+                           .message = defined ? fmt::format("No lambda in '{}' follows the text '{}'. Correct the text, or write the handler.", handler.function, handler.lambda)
+                                              : fmt::format("Handler '{}' is not defined in the sources. Write it, or add the file that has it.{}",
+                                                            handler.function, nearest_function(handler.function)),
+                           .handler = static_cast<int>(index)});
+    return {};
+  }
+
+  std::vector<Candidate> all_variables() const {
+    std::vector<Candidate> all;
+    for (const auto& [symbol, global] : catalog_.globals) {
+      if (global.user) all.push_back({global.name, global.key, {symbol, {}, {0}}, nullptr, global.type, global.external});
+    }
+    for (const auto& [key, type] : catalog_.types) {
+      for (const Field& field : type.fields) {
+        if (type.user && !type.closure && !field.base && !field.name.empty()) {
+          all.push_back({type.name + "::" + field.name, field.key, {{}, key, {field.offset}}, &field, field.type});
+        }
+      }
+    }
+    return all;
+  }
+
+  void spread_over_arrays(Candidate& candidate) const {
+    for (const Type* type = nullptr; (type = &unwrapped(catalog_, catalog_.type(candidate.type)))->kind == Type::Kind::Array;) {
+      std::vector<std::int64_t> offsets;
+      if (type->count * std::ssize(candidate.home.offsets) > kMaxElements) throw InputError("'{}' has more than {} elements", candidate.name, kMaxElements);
+      for (const std::int64_t offset : candidate.home.offsets) {
+        for (std::int64_t index = 0; index < type->count; ++index) offsets.push_back(offset + index * catalog_.type(type->element).size);
+      }
+      candidate.home.offsets = std::move(offsets);
+      candidate.type = type->element;
+    }
+  }
+
+  bool enter_member(Candidate& candidate, const TypeKey& key, std::string_view name, std::int64_t base, std::set<DeclKey>& classes) const {
+    return std::ranges::any_of(catalog_.type(key).fields, [&](const Field& field) {
+      if (field.base || field.name.empty()) return enter_member(candidate, field.type, name, base + field.offset, classes);
+      if (field.name != name) return false;
+      classes.insert(catalog_.type(key).key);
+      for (std::int64_t& offset : candidate.home.offsets) offset += base + field.offset;
+      candidate.field = &field;
+      candidate.key = field.key;
+      candidate.type = field.type;
+      return true;
+    });
+  }
+
+  /// Follows the dotted part of a name.
+  bool descend(Candidate& candidate, std::string_view path, std::set<DeclKey>& classes) const {
+    for (spread_over_arrays(candidate); !path.empty(); spread_over_arrays(candidate)) {
+      path.remove_prefix(1);
+      const std::string_view member = path.substr(0, path.find('.'));
+      path.remove_prefix(member.size());
+      if (!enter_member(candidate, TypeKey(candidate.type), member, 0, classes)) return false;
+    }
+    return true;
+  }
+
+  void check_type(const spec::Cell& cell, const Type& whole) const {
+    const Type& type = unwrapped(catalog_, whole);
+    const auto reject = [&](std::string_view wanted) {
+      throw InputError("{}: '{}' is a {}, not {}", cell.at.str(), cell.name, whole.name, wanted);
+    };
+    if (cell.kind == CellKind::Size && type.family != Family::Sequence) reject("a vector, deque, list, queue or stack");
+    if (cell.kind == CellKind::Entry && type.family != Family::Map) reject("a map or a set");
+    if (cell.kind == CellKind::Calls && type.family != Family::Callable && catalog_.type(type.element).kind != Type::Kind::Function) {
+      reject("a function, a std::function or a pointer to a function");
+    }
+    const Type& value = cell.kind == CellKind::Entry ? catalog_.type(type.element) : type;
+    if (cell.kind == CellKind::Entry && !is_scalar(value)) {
+      if (cell.size != 1 || cell.floating) reject("a map of scalars; use entry<bool>");
+    } else if (cell.kind == CellKind::Variable || cell.kind == CellKind::Entry) {
+      if (!is_scalar(value)) reject("an enum, an integer, a bool or a floating type");
+      if (cell.floating != (value.kind == Type::Kind::Real) || cell.size < std::min<std::int64_t>(value.size, 4)) reject("the type that the spec gives it");
+    }
+    if (cell.kind == CellKind::Entry && cell.count > model::kMapCapacity / 2) {
+      throw InputError("{}: at most {} keys of a map can be modelled", cell.at.str(), model::kMapCapacity / 2);
+    }
+  }
+
+  BoundCell bind_cell(std::size_t index) {
+    const spec::Cell& cell = spec_.cells[index];
+    BoundCell bound;
+    if (cell.kind == CellKind::Store) return bound;
+    const std::string_view head = std::string_view(cell.name).substr(0, cell.name.find('.'));
+    std::vector<std::string> names;
+    std::vector<Candidate> candidates = all_variables();
+    std::ranges::transform(candidates, std::back_inserter(names), &Candidate::name);
+    std::erase_if(candidates, [&](Candidate& one) { return !spec::names(head, one.name) || !descend(one, cell.name.substr(head.size()), bound.classes); });
+    prefer_exact(candidates, head, [](const Candidate& one) { return one.name; });
+    std::map<DeclKey, std::string> meanings;
+    for (const Candidate& one : candidates) meanings.try_emplace(one.key + (one.home.global.empty() ? "" : one.name), one.name);
+    if (meanings.size() > 1) {
+      std::set<std::string> shown;
+      for (const auto& [key, name] : meanings) shown.insert(key.find(' ') == std::string::npos ? name : name + " at " + key.substr(0, key.rfind(' ')));
+      ambiguous(cell.name, cell.at, shown);
+    }
+    for (const Candidate& one : candidates) {
+      check_type(cell, catalog_.type(one.type));
+      bound.homes.push_back(one.home);
+      bound.type = one.type;
+      bound.key = one.key;
+      bound.external = one.external;
+      bound.bit_offset = one.field ? one.field->bit_offset : 0;
+      bound.bit_width = one.field ? one.field->bit_width : 0;
+      if (!one.home.owner.empty()) bound.classes.insert(catalog_.type(one.home.owner).key);
+      const int objects = cell.kind == CellKind::Entry ? 0 : cell.count / static_cast<int>(one.home.offsets.size());
+      if (!one.home.owner.empty() && objects > 0) bound_.populations.try_emplace(one.home.owner, objects);
+    }
+    if (cell.kind == CellKind::Entry) bound_.keys = std::max(bound_.keys, cell.count);
+    if (cell.kind == CellKind::Calls && candidates.empty()) {
+      for (const Match match : functions_named(cell.name, cell.at, false)) bound.functions.insert(match->first);
+      for (const auto& [symbol, function] : catalog_.functions) {
+        if (!function.standard) names.push_back(function.name);
+      }
+    }
+    bound.found = !candidates.empty() || !bound.functions.empty();
+    if (!bound.found) {
+      bound_.gaps.push_back({Reason::UnknownCell, cell.at,
+                             fmt::format("'{}' matches nothing in the sources. Correct the name, or add the file that has it.{}", cell.name, spec::suggestion(head, names)),
+                             model::cell_criterion(index)});
+    }
+    return bound;
+  }
+
+  const spec::Declarations& spec_;
+  const Catalog& catalog_;
+  const std::function<bool(const std::string&)>& has_body_;
+  Bindings bound_;
+};
+
+}  // namespace
+
+Bindings bind(const spec::Declarations& spec, const Catalog& catalog, const std::function<bool(const std::string&)>& has_body) {
+  return Binder(spec, catalog, has_body).bind();
+}
+
+}  // namespace riffle::extractor

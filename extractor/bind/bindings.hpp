@@ -1,0 +1,48 @@
+// The spec's names, resolved to symbols, types and offsets.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "extractor/catalog.hpp"
+#include "interleave/model/model.hpp"
+
+namespace riffle::extractor {
+
+/// Where a cell lies: in one global, or in every object of one class.
+struct Home {
+  std::string global;
+  TypeKey owner;
+  std::vector<std::int64_t> offsets;
+};
+
+struct BoundCell {
+  bool found = false;
+  std::vector<Home> homes;
+  TypeKey type;  // of the variable, container or callable itself
+  int bit_offset = 0;
+  int bit_width = 0;
+  DeclKey key;
+  std::set<DeclKey> classes;  // that it is part of
+  bool external = false;      // a global that any function can name
+  std::set<std::string> functions;  // for `calls` of a function
+};
+
+struct Bindings {
+  std::vector<BoundCell> cells;
+  std::vector<std::vector<std::string>> handlers;  // the symbols of each, with its overrides; none if it is missing
+  std::map<std::string, const spec::Directive*> replaced;  // by `returns` and `ignore`
+  std::set<std::string> may_throw;
+  std::set<std::string> may_idle;
+  std::map<TypeKey, int> populations;
+  std::vector<model::Gap> gaps;  // for names that match nothing
+  int keys = 1;
+};
+
+/// `has_body` tells a definition from a declaration. Throws InputError for a name that is ambiguous or of the wrong kind.
+Bindings bind(const spec::Declarations& spec, const Catalog& catalog, const std::function<bool(const std::string&)>& has_body);
+
+}  // namespace riffle::extractor

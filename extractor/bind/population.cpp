@@ -1,0 +1,139 @@
+#include "extractor/bind/population.hpp"
+
+#include <algorithm>
+
+#include "extractor/bind/types.hpp"
+
+namespace riffle::extractor {
+
+using Spot = Residence::Spot;
+
+Population::Population(const Catalog& catalog, const Bindings& bindings, const Writers& writers)
+    : catalog_(catalog), bindings_(bindings), writers_(writers) {
+  for (const BoundCell& cell : bindings.cells) {
+    for (const Home& home : cell.homes) owners_.insert(home.owner);
+  }
+  for (const auto& [key, count] : bindings.populations) receivers_.insert(key);
+  for (const std::vector<std::string>& symbols : bindings.handlers) {
+    for (const std::string& symbol : symbols) {
+      const Function& handler = *catalog.function(symbol);
+      for (const Parameter& parameter : handler.parameters) close_over(parameter.type, in_play_);
+      if (handler.role == Function::Role::Free || handler.parameters.empty()) continue;
+      const TypeKey& self = catalog.type(handler.parameters[0].type).element;
+      receivers_.insert(self);
+      for (const Field& capture : catalog.type(self).fields) {
+        if (capture.name == "this") receivers_.insert(catalog.type(capture.type).element);
+      }
+    }
+  }
+}
+
+void Population::close_over(const TypeKey& key, std::set<TypeKey>& seen) const {
+  if (key.empty() || !seen.insert(key).second) return;
+  const Type& type = catalog_.type(key);
+  if (type.family != Family::Sequence && type.family != Family::Map) close_over(type.element, seen);
+  for (const Field& field : type.fields) close_over(field.type, seen);
+}
+
+std::size_t Population::reach(const TypeKey& key) const {
+  std::set<TypeKey> seen;
+  close_over(key, seen);
+  return seen.size();
+}
+
+bool Population::essential(const TypeKey& key) {
+  const Type& type = catalog_.type(key);
+  if (!type.user || type.closure) return false;
+  const auto [known, added] = essential_.try_emplace(key);
+  if (!added) return known->second;
+  const auto derives_essential = [&](const auto& other) { return other.first != key && owners_.contains(other.first) && base_offset(catalog_, other.first, key); };
+  return known->second = type.dynamic || std::ranges::any_of(catalog_.types, derives_essential) ||
+                         contains(catalog_, key, [&](const TypeKey& part, const Type& inner) {
+                           return owners_.contains(part) || (inner.user && receivers_.contains(part)) || inner.family == Family::Sync || inner.family == Family::Atomic;
+                         });
+}
+
+bool Population::shared(const TypeKey& key) {
+  const Type& type = catalog_.type(key);
+  return essential(key) || (type.user && !type.closure && contains(catalog_, key, [&](const TypeKey&, const Type& inner) {
+           return std::ranges::any_of(inner.fields, [&](const Field& field) { return writers_.by_handlers(field.key); });
+         }));
+}
+
+// A base class is a candidate of its own only where that makes a difference to some virtual call.
+std::vector<TypeKey> Population::concrete_classes(const TypeKey& key) const {
+  std::vector<TypeKey> family;
+  for (const auto& [other, type] : catalog_.types) {
+    if (type.user && base_offset(catalog_, other, key)) family.push_back(other);
+  }
+  std::vector<TypeKey> concrete;
+  for (const TypeKey& one : family) {
+    bool extended = false;
+    bool overridden = false;
+    for (const TypeKey& other : family) {
+      if (other == one || catalog_.type(other).abstract || !base_offset(catalog_, other, one)) continue;
+      extended = true;
+      overridden = overridden || catalog_.type(other).overrides;
+    }
+    if (!catalog_.type(one).abstract && (!extended || (overridden && one == key))) concrete.push_back(one);
+  }
+  return concrete;
+}
+
+std::vector<Spot> Population::fixed_spots(const TypeKey& key) {
+  std::vector<Spot> spots;
+  for (const auto& [symbol, global] : catalog_.globals) {
+    const bool made_on_first_use = symbol.starts_with("_ZZ") && global.accessor.empty();
+    if (!global.user || made_on_first_use) continue;
+    for (const std::int64_t offset : offsets_of(catalog_, global.type, key)) spots.push_back({symbol, {}, 0, offset});
+  }
+  // Only the outermost hosts: an inner one lies in them, or in a global, and has been counted there.
+  for (const TypeKey& host : in_play_) {
+    if (!essential(host) || base_offset(catalog_, host, key)) continue;
+    const std::vector<std::int64_t> offsets = offsets_of(catalog_, host, key);
+    if (offsets.empty() || !fixed_spots(host).empty()) continue;
+    const auto extends = [&](const TypeKey& other) { return other != host && base_offset(catalog_, other, host); };
+    if (std::ranges::any_of(in_play_, extends)) continue;
+    for (int index = 0; index < residence(host).count; ++index) {
+      for (const std::int64_t offset : offsets) spots.push_back({{}, host, index, offset});
+    }
+  }
+  return spots;
+}
+
+Residence Population::settle(const TypeKey& key) {
+  std::optional<int> given;
+  for (const auto& [counted, count] : bindings_.populations) {
+    if (base_offset(catalog_, key, counted) || (!given && base_offset(catalog_, counted, key))) given = count;
+  }
+  Residence residence{given.value_or(1), {}};
+  if (!essential(key)) return residence;
+  if (const std::vector<Spot> fixed = fixed_spots(key); !fixed.empty() && std::ssize(fixed) >= residence.count) {
+    for (const Spot& spot : fixed) residence.spots.push_back({spot});
+    residence.count = static_cast<int>(fixed.size());
+    return residence;
+  }
+  const std::vector<TypeKey> classes = concrete_classes(key);
+  if (classes.empty() || classes == std::vector{key}) return residence;
+  // One object has one class. But an interface holds no state, so each pointer to it may lead to any implementation.
+  const bool stateless = !contains(catalog_, key, [](const TypeKey&, const Type& part) { return part.kind != Type::Kind::Record; }) &&
+                         !contains(catalog_, key, [](const TypeKey&, const Type& part) { return !part.user && part.family != Family::Handle; });
+  residence.spots.resize(stateless ? 0 : residence.count);
+  for (const TypeKey& one : classes) {
+    const int objects = one == key ? residence.count : this->residence(one).count;
+    for (int index = 0; index < (stateless ? objects : residence.count); ++index) {
+      const Spot spot{{}, one, index % objects, *base_offset(catalog_, one, key)};
+      (stateless ? residence.spots.emplace_back() : residence.spots[index]).push_back(spot);
+    }
+  }
+  residence.count = static_cast<int>(residence.spots.size());
+  return residence;
+}
+
+const Residence& Population::residence(const TypeKey& key) {
+  if (const auto known = residences_.find(key); known != residences_.end()) return known->second;
+  Residence settled = settle(key);
+  return residences_[key] = std::move(settled);
+}
+
+}  // namespace riffle::extractor

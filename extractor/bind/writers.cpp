@@ -1,0 +1,81 @@
+#include "extractor/bind/writers.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace riffle::extractor {
+
+Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings) : catalog_(catalog) {
+  for (const std::vector<std::string>& symbols : bindings.handlers) {
+    for (const std::string& symbol : symbols) handlers_.insert(catalog.function(symbol)->key);
+  }
+  std::set<DeclKey> mentioned;
+  for (const auto& [key, usage] : catalog.usage) {
+    for (const DeclKey& other : usage.mentions) {
+      if (other != key) walk(other, mentioned, [](const DeclKey&, const Usage&) { return nullptr; });
+    }
+    const auto replaces = [&](const spec::Directive& directive) {
+      const bool cuts = directive.kind == spec::Directive::Kind::Ignore || directive.kind == spec::Directive::Kind::Returns;
+      return cuts && named(directive.name, {.name = usage.name});
+    };
+    if (std::ranges::any_of(spec.directives, replaces)) replaced_.insert(key);
+  }
+  for (const auto& [symbol, directive] : bindings.replaced) replaced_.insert(catalog.function(symbol)->key);
+  for (const auto& [key, usage] : catalog.usage) {
+    if (usage.entry && !mentioned.contains(key)) entries_.push_back(key);
+  }
+
+  const auto collect = [&](std::set<DeclKey>& writes, const Usage& usage) {
+    for (const auto& [written, at] : usage.writes) {
+      if (usage.structs.empty()) writes.insert(written);
+    }
+    return &usage.mentions;
+  };
+  std::set<DeclKey> seen = replaced_;
+  for (const DeclKey& handler : handlers_) walk(handler, seen, [&](const DeclKey&, const Usage& usage) { return collect(by_handlers_, usage); });
+  // Nothing runs before `main`.
+  if (handlers_.contains("main")) return;
+  seen = replaced_;
+  seen.insert(handlers_.begin(), handlers_.end());
+  for (const DeclKey& entry : entries_) {
+    walk(entry, seen, [&](const DeclKey&, const Usage& usage) { return usage.structs.empty() ? collect(earlier_, usage) : nullptr; });
+  }
+}
+
+void Writers::walk(const DeclKey& from, std::set<DeclKey>& seen, const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const {
+  for (std::vector<const DeclKey*> open{&from}; !open.empty();) {
+    const auto found = catalog_.usage.find(*open.back());
+    open.pop_back();
+    if (found == catalog_.usage.end() || !seen.insert(found->first).second) continue;
+    for (const DeclKey& overrider : found->second.overriders) open.push_back(&overrider);
+    if (const std::set<DeclKey>* next = visit(found->first, found->second)) {
+      for (const DeclKey& key : *next) open.push_back(&key);
+    }
+  }
+}
+
+std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const {
+  std::set<DeclKey> seen = replaced_;
+  seen.insert(handlers_.begin(), handlers_.end());
+  std::optional<Write> found;
+  std::set<DeclKey> started;
+  for (const DeclKey& entry : entries_) {
+    if (reached.contains(entry)) continue;
+    walk(entry, seen, [&](const DeclKey&, const Usage& usage) {
+      // An object's constructor sets it up, but a thread that it starts goes on beside the handlers.
+      if (cell.classes.contains(usage.structs)) {
+        started.clear();
+        std::ranges::set_difference(usage.hands_on, reached, std::inserter(started, started.end()));
+        return &std::as_const(started);
+      }
+      for (const auto& [written, at] : usage.writes) {
+        if (!found && (written == cell.key || cell.classes.contains(written))) found = {catalog_.usage.at(entry).name, at};
+      }
+      return &usage.mentions;
+    });
+    if (found) break;
+  }
+  return found;
+}
+
+}  // namespace riffle::extractor

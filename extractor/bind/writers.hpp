@@ -1,0 +1,38 @@
+// What the handlers write, and what code that no handler reaches writes, by name.
+#pragma once
+
+#include <optional>
+
+#include "extractor/bind/bindings.hpp"
+
+namespace riffle::extractor {
+
+class Writers {
+ public:
+  Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings);
+
+  bool by_handlers(const DeclKey& key) const { return by_handlers_.contains(key); }
+  /// By code that may have run before the handlers, constructors and destructors aside.
+  bool earlier(const DeclKey& key) const { return earlier_.contains(key); }
+
+  struct Write {
+    std::string entry;
+    Location at;
+  };
+  /// A write of the cell on a path from an entry that passes through no handler. `reached` are the
+  /// functions that handlers turn out to call, some of which no code mentions.
+  std::optional<Write> unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const;
+
+ private:
+  /// Visits all that `from` leads to; `visit` says which of a function's mentions to follow.
+  void walk(const DeclKey& from, std::set<DeclKey>& seen, const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const;
+
+  const Catalog& catalog_;
+  std::set<DeclKey> handlers_;
+  std::set<DeclKey> replaced_;
+  std::vector<DeclKey> entries_;
+  std::set<DeclKey> by_handlers_;
+  std::set<DeclKey> earlier_;
+};
+
+}  // namespace riffle::extractor

@@ -1,0 +1,172 @@
+// What the compiler knows of a program and its IR does not say: types, names, signatures, and who writes
+// what. Plain data, keyed so that units merge.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "spec/declarations.hpp"
+
+namespace riffle::extractor {
+
+/// Unique in the program. Empty for void.
+using TypeKey = std::string;
+/// Of a variable, a field or a function: the same in every unit, and in every instantiation of a template.
+using DeclKey = std::string;
+
+/// On an instruction that addresses a field: the key of the field's class.
+inline constexpr const char* kViewMetadata = "riffle.view";
+
+/// How a class of the standard library is represented.
+enum class Family : std::uint8_t {
+  None,  // by its own fields
+  Opaque,
+  Sync,
+  Atomic,
+  Text,
+  Sequence,
+  Map,
+  Callable,
+  SharedPointer,
+  UniquePointer,
+  Iterator,
+  Thread,
+  Handle,  // a future, an exception pointer: null unless a handler made it
+};
+
+struct Field {
+  std::string name;
+  DeclKey key;  // for a capture by reference, the variable's
+  TypeKey type;
+  std::int64_t offset = 0;
+  int bit_offset = 0;
+  int bit_width = 0;
+  bool base = false;
+  bool captures_local = false;
+  std::optional<std::int64_t> initial;  // of that local, if constant
+};
+
+struct Type {
+  enum class Kind : std::uint8_t { Other, Bool, Integer, Enum, Real, Pointer, Array, Record, Function };
+
+  Kind kind = Kind::Other;
+  Family family = Family::None;
+  std::string name;
+  DeclKey key;
+  std::int64_t size = 0;  // 0 if incomplete
+  bool is_signed = false;
+  bool user = false;
+  bool foreign = false;    // a third party's class, of which only the public fields are listed
+  bool reference = false;
+  bool to_const = false;   // of a pointer
+  bool dynamic = false;
+  bool abstract = false;
+  bool closure = false;
+  bool is_union = false;
+  bool overrides = false;  // a virtual function that has a body in a base
+  /// What a pointer, an array, a sequence or a smart pointer holds; a map's mapped type.
+  TypeKey element;
+  std::int64_t count = 0;
+  std::map<std::int64_t, std::string> enumerators;
+  std::vector<Field> fields;
+  std::set<std::string> constructors;  // symbols, copy and move aside
+  std::string vtable;                  // its symbol, and where objects point into it
+  std::int64_t vtable_offset = 0;
+  std::string unsettle;                // for a Callable: the symbol that gives it any value
+  /// For a map whose items lie in its table: their size, and where in one the mapped value is.
+  std::int64_t item_size = 0;
+  std::int64_t value_offset = 0;
+};
+
+struct Parameter {
+  std::string name;
+  TypeKey type;
+  /// The IR arguments that carry it; if `indirect`, one pointer to it.
+  unsigned first = 0;
+  unsigned count = 0;
+  bool indirect = false;
+};
+
+struct Function {
+  enum class Role : std::uint8_t { Free, Method, Constructor, Destructor };
+
+  std::string name;
+  std::string signature;  // "(int, bool) const"
+  DeclKey key;
+  TypeKey type;
+  Location at;
+  Role role = Role::Free;
+  bool user = false;
+  bool standard = false;  // of the standard library, or of riffle's models
+  bool instantiated = false;
+  bool may_throw = false;
+  bool broken = false;    // its body, or its model's, could not be instantiated
+  bool coroutine = false;
+  bool has_signature = false;
+  std::vector<Parameter> parameters;  // `this` first, unless Free
+  TypeKey result;
+  bool result_in_memory = false;
+  std::vector<std::string> overridden;  // names
+};
+
+struct Global {
+  std::string name;
+  DeclKey key;
+  TypeKey type;
+  Location at;
+  bool user = false;
+  bool external = false;
+  std::string accessor;  // for a function's static: the function, if all that it is for is to return it
+};
+
+/// What one function of the user's, or one initializer, does by name.
+struct Usage {
+  std::string name;
+  bool entry = false;  // counts as code that may run, even if nothing calls it
+  DeclKey structs;    // the class that it constructs or destroys
+  std::map<DeclKey, Location> writes;  // variables, fields, and classes as a whole
+  std::set<DeclKey> mentions;
+  std::set<DeclKey> hands_on;    // lambdas, and functions whose address it takes
+  std::set<DeclKey> overriders;
+};
+
+struct LambdaMatch {
+  std::string symbol;
+  Location at;
+  bool exact = false;  // the text is a whole string literal there
+
+  auto operator<=>(const LambdaMatch&) const = default;
+};
+
+struct Catalog {
+  std::map<TypeKey, Type> types;
+  std::map<std::string, Function> functions;  // by symbol
+  std::map<std::string, Global> globals;      // by symbol
+  std::map<DeclKey, Usage> usage;
+  std::map<std::size_t, std::set<LambdaMatch>> lambdas;  // by handler
+  std::set<std::string> function_names;                  // of all that the user's code defines
+  std::map<std::string, std::string> inputs;             // path, SHA-256
+  std::set<std::string> system_files;                    // absolute
+
+  const Type& type(const TypeKey& key) const {
+    static const Type none;
+    const auto found = types.find(key);
+    return found == types.end() ? none : found->second;
+  }
+  const Function* function(const std::string& symbol) const {
+    const auto found = functions.find(symbol);
+    return found == functions.end() ? nullptr : &found->second;
+  }
+};
+
+/// Whether a name in the spec means this function: by its own name, or that of one that it overrides.
+bool named(const std::string& written, const Function& function);
+
+/// An absolute path as the artifact shows it: relative to the working directory.
+std::string display_path(const std::string& absolute);
+
+}  // namespace riffle::extractor

@@ -1,0 +1,12 @@
+# Writes OUTPUT, which defines kEmbedded: the headers that riffle compiles users' code with.
+file(WRITE ${OUTPUT} "#include \"extractor/frontend/embedded.hpp\"\nnamespace riffle::extractor {\nconst std::vector<EmbeddedFile> kEmbedded{\n")
+foreach(pair "${SPEC};riffle" "${MODELS};riffle/models")
+  list(GET pair 0 folder)
+  list(GET pair 1 prefix)
+  file(GLOB headers RELATIVE ${folder} ${folder}/*.hpp)
+  foreach(header ${headers})
+    file(READ ${folder}/${header} text)
+    file(APPEND ${OUTPUT} "{\"${prefix}/${header}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+endforeach()
+file(APPEND ${OUTPUT} "};\n}\n")

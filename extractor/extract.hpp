@@ -1,0 +1,26 @@
+// C++ in, a Model out.
+//
+//   frontend/  parses, swaps in library/'s models and generates IR
+//   bind/      resolves the spec's names
+//   prepare/   writes entries, set-up code and stand-ins, and simplifies each function
+//   analysis/  finds what pointers point to and what is relevant
+//   lower/     turns the relevant part into the Model
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "extractor/sources.hpp"
+#include "interleave/model/model.hpp"
+
+namespace riffle::extractor {
+
+struct Extraction {
+  model::Model model;
+  std::map<std::string, std::string> inputs;  // every non-system file that was read, and its SHA-256
+};
+
+/// Throws InputError.
+Extraction extract(const Sources& sources);
+
+}  // namespace riffle::extractor

@@ -1,0 +1,322 @@
+#include "extractor/frontend/describer.hpp"
+
+#include <clang/AST/RecordLayout.h>
+#include <clang/AST/VTableBuilder.h>
+#include <clang/CodeGen/CGFunctionInfo.h>
+#include <clang/CodeGen/CodeGenABITypes.h>
+#include <fmt/format.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+
+#include <algorithm>
+
+#include "extractor/frontend/library_policy.hpp"
+
+namespace riffle::extractor {
+
+using namespace clang;
+
+namespace {
+
+constexpr std::int64_t kMaxInlineItem = 256;
+
+std::optional<std::int64_t> first_integer(const APValue& value) {
+  if (value.isInt()) return value.getInt().getExtValue();
+  if (!value.isStruct()) return std::nullopt;
+  if (value.getStructNumFields() != 0) return first_integer(value.getStructField(0));
+  return value.getStructNumBases() != 0 ? first_integer(value.getStructBase(0)) : std::nullopt;
+}
+
+void describe_capture(const LambdaCapture& capture, const Origins& origins, Field& field) {
+  field.name = "this";
+  const auto* variable = capture.capturesVariable() ? dyn_cast<VarDecl>(capture.getCapturedVar()) : nullptr;
+  if (!variable) return;
+  field.name = variable->getNameAsString();
+  if (capture.getCaptureKind() != LCK_ByRef) return;
+  field.key = origins.key(variable);
+  field.captures_local = true;
+  if (isa<ParmVarDecl>(variable) || !variable->hasInit() || variable->getType()->isReferenceType()) return;
+  if (Expr::EvalResult result; variable->getInit()->EvaluateAsRValue(result, origins.context())) field.initial = first_integer(result.Val);
+}
+
+bool overrides_a_body(const CXXRecordDecl* record) {
+  return std::ranges::any_of(record->methods(), [](const CXXMethodDecl* method) {
+    return !isa<CXXDestructorDecl>(method) &&
+           std::ranges::any_of(method->overridden_methods(), [](const CXXMethodDecl* base) { return !base->isPureVirtual(); });
+  });
+}
+
+}  // namespace
+
+Describer::Describer(const Origins& origins, const Instantiator& instantiator, CodeGenerator& generator, std::size_t unit, Catalog& catalog)
+    : origins_(origins),
+      instantiator_(instantiator),
+      context_(origins.context()),
+      generator_(generator),
+      module_(*generator.GetModule()),
+      suffix_(fmt::format(".{}", unit)),
+      catalog_(catalog),
+      mangler_(context_.createMangleContext()) {}
+
+std::string Describer::symbol(GlobalDecl decl) {
+  const llvm::StringRef mangled = generator_.GetMangledName(decl);
+  const auto found = renamed_.find(mangled);
+  return found == renamed_.end() ? mangled.str() : found->second;
+}
+
+TypeKey Describer::describe(QualType given) {
+  const QualType canonical = given.getCanonicalType().getUnqualifiedType();
+  if (canonical->isVoidType()) return {};
+  if (const auto* atomic = canonical->getAs<AtomicType>()) return describe(atomic->getValueType());
+  if (const auto known = keys_.find(canonical.getTypePtr()); known != keys_.end()) return known->second;
+  TypeKey key;
+  llvm::raw_string_ostream out(key);
+  mangler_->mangleCanonicalTypeName(canonical, out);
+  const TagDecl* tag = canonical->getBaseElementTypeUnsafe()->getAsTagDecl();
+  if (!isExternallyVisible(canonical->getLinkage()) || (tag && !tag->hasNameForLinkage() && !context_.getLangOpts().CPlusPlus)) key += suffix_;
+  keys_[canonical.getTypePtr()] = key;
+
+  Type& type = catalog_.types[key];
+  const bool sized = !canonical->isIncompleteType() && !canonical->isFunctionType() && !canonical->isVariablyModifiedType();
+  if (type.size != 0 && type.kind == Type::Kind::Record) return key;
+  type.name = origins_.name(canonical);
+  if (sized) type.size = context_.getTypeSizeInChars(canonical->isReferenceType() ? context_.VoidPtrTy : canonical).getQuantity();
+  type.is_signed = canonical->isSignedIntegerOrEnumerationType();
+  if (canonical->isBooleanType()) {
+    type.kind = Type::Kind::Bool;
+  } else if (const auto* enumeration = canonical->getAs<EnumType>()) {
+    type.kind = Type::Kind::Enum;
+    const EnumDecl* definition = enumeration->getDecl()->getDefinition();
+    for (const EnumConstantDecl* one : (definition ? definition : enumeration->getDecl())->enumerators()) {
+      type.enumerators.try_emplace(one->getInitVal().extOrTrunc(std::min<unsigned>(8 * type.size, 64)).getSExtValue(), one->getNameAsString());
+    }
+  } else if (type.size <= 8 && (canonical->isIntegerType() || canonical->isRealFloatingType())) {
+    type.kind = canonical->isIntegerType() ? Type::Kind::Integer : Type::Kind::Real;
+  } else if (canonical->isPointerType() || canonical->isReferenceType()) {
+    type.kind = Type::Kind::Pointer;
+    type.reference = canonical->isReferenceType();
+    type.to_const = canonical->getPointeeType().isConstQualified();
+    type.element = describe(canonical->getPointeeType());
+  } else if (const ConstantArrayType* array = context_.getAsConstantArrayType(canonical)) {
+    type.kind = Type::Kind::Array;
+    type.count = array->getSExtSize();
+    type.element = describe(array->getElementType());
+  } else if (const RecordDecl* record = canonical->getAsRecordDecl()) {
+    describe_record(record, type);
+  } else if (canonical->isFunctionType()) {
+    type.kind = Type::Kind::Function;
+  }
+  return key;
+}
+
+void Describer::describe_record(const RecordDecl* record, Type& type) {
+  type.kind = Type::Kind::Record;
+  if (type.size == 0) return;
+  record = record->getDefinition();
+  type.user = origins_.is_user(record);
+  type.family = type.user ? Family::None : family_of(record);
+  type.foreign = !type.user && !is_standard(record) && !is_wrapper(record, origins_);
+  type.is_union = record->isUnion();
+  if (type.user) type.key = origins_.key(record);
+  if (const auto* with_members = dyn_cast<CXXRecordDecl>(record)) {
+    type.dynamic = with_members->isDynamicClass();
+    type.abstract = with_members->isAbstract();
+    type.closure = with_members->isLambda();
+    type.overrides = type.user && overrides_a_body(with_members);
+    if (type.user && type.dynamic) {
+      llvm::raw_string_ostream out(type.vtable);
+      mangler_->mangleCXXVTable(with_members, out);
+      const VTableLayout& table = cast<ItaniumVTableContext>(context_.getVTableContext())->getVTableLayout(with_members);
+      type.vtable_offset = std::int64_t{8} * table.getAddressPoint(BaseSubobject(with_members, CharUnits::Zero())).AddressPointIndex;
+    }
+  }
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record); instance && type.family != Family::None) {
+    describe_library(instance, type);
+  }
+  if (type.family == Family::None || type.family == Family::Atomic || type.family == Family::UniquePointer) describe_fields(record, type);
+}
+
+void Describer::describe_library(const ClassTemplateSpecializationDecl* instance, Type& type) {
+  const auto argument = [&](unsigned index) { return instance->getTemplateArgs()[index].getAsType(); };
+  const Family family = type.family;
+  if (family == Family::Sequence || family == Family::SharedPointer || family == Family::UniquePointer || family == Family::Atomic) {
+    type.element = describe(argument(0));
+    type.to_const = argument(0).isConstQualified();
+  }
+  if (family != Family::Map) return;
+  const QualType key = argument(0);
+  const QualType value = instance->getName().ends_with("map") ? argument(1) : key;
+  if (instance->getName().ends_with("map")) type.element = describe(value);
+  if (!value->isScalarType() || key->isIncompleteType()) return;
+  // As std::pair lays them out.
+  const auto size = [&](QualType of) { return context_.getTypeSizeInChars(of).getQuantity(); };
+  const auto alignment = [&](QualType of) { return context_.getTypeAlignInChars(of).getQuantity(); };
+  type.value_offset = type.element.empty() ? 0 : static_cast<std::int64_t>(llvm::alignTo(size(key), alignment(value)));
+  type.item_size = static_cast<std::int64_t>(llvm::alignTo(type.value_offset + size(value), std::max(alignment(key), alignment(value))));
+  if (type.item_size > kMaxInlineItem) type.item_size = 0;
+}
+
+void Describer::describe_fields(const RecordDecl* record, Type& type) {
+  const ASTRecordLayout& layout = context_.getASTRecordLayout(record);
+  const auto* with_members = dyn_cast<CXXRecordDecl>(record);
+  std::vector<Field> fields;
+  if (with_members) {
+    for (const CXXBaseSpecifier& base : with_members->bases()) {
+      const CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
+      const CharUnits offset = base.isVirtual() ? layout.getVBaseClassOffset(parent) : layout.getBaseClassOffset(parent);
+      if (!parent->isEmpty()) fields.push_back({.type = describe(base.getType()), .offset = offset.getQuantity(), .base = true});
+    }
+  }
+  for (const FieldDecl* member : record->fields()) {
+    if (member->isZeroSize(context_) || member->isUnnamedBitField() || (type.foreign && member->getAccess() != AS_public)) continue;
+    const auto bits = static_cast<std::int64_t>(layout.getFieldOffset(member->getFieldIndex()));
+    Field field{.name = member->getNameAsString(), .key = type.user ? origins_.key(member) : "", .type = describe(member->getType()), .offset = bits / 8};
+    if (member->isBitField()) {
+      field.bit_offset = static_cast<int>(bits % 8);
+      field.bit_width = static_cast<int>(member->getBitWidthValue(context_));
+    }
+    if (type.closure) describe_capture(with_members->captures_begin()[member->getFieldIndex()], origins_, field);
+    fields.push_back(std::move(field));
+  }
+  type.fields = std::move(fields);
+}
+
+void Describer::describe_signature(const FunctionDecl* decl, const llvm::Function& code, Function& function) {
+  std::vector<CanQualType> types;
+  if (function.role != Function::Role::Free) {
+    const QualType self = cast<CXXMethodDecl>(decl)->getThisType();
+    types.push_back(context_.getCanonicalType(self));
+    function.parameters.push_back({"this", describe(self)});
+  }
+  for (const ParmVarDecl* parameter : decl->parameters()) {
+    if (parameter->getType()->isIncompleteType()) return;
+    types.push_back(context_.getCanonicalParamType(parameter->getType()));
+    function.parameters.push_back({parameter->getNameAsString(), describe(parameter->getType())});
+  }
+  const QualType result = decl->getReturnType();
+  if (result->isUndeducedType() || (result->isIncompleteType() && !result->isVoidType())) return;
+  function.result = describe(result);
+  const CodeGen::CGFunctionInfo& abi = CodeGen::arrangeFreeFunctionCall(
+      generator_.CGM(), context_.getCanonicalType(result).getUnqualifiedType(), types, FunctionType::ExtInfo(), CodeGen::RequiredArgs::All);
+  function.result_in_memory = abi.getReturnInfo().isIndirect();
+  unsigned next = function.result_in_memory ? 1 : 0;
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    const CodeGen::ABIArgInfo& passed = abi.arguments()[index].info;
+    const auto* parts = passed.isDirect() && passed.getCanBeFlattened() ? dyn_cast<llvm::StructType>(passed.getCoerceToType()) : nullptr;
+    Parameter& parameter = function.parameters[index];
+    parameter.first = next;
+    parameter.count = passed.isIgnore() ? 0 : parts ? parts->getNumElements() : 1;
+    parameter.indirect = passed.isIndirect();
+    next += parameter.count;
+  }
+  function.has_signature = next == code.arg_size();
+}
+
+void Describer::describe_function(const FunctionDecl* decl, const llvm::Function& code) {
+  const auto [entry, added] = catalog_.functions.try_emplace(code.getName().str());
+  const FunctionDecl* definition = decl->getDefinition();
+  if (!added && (code.isDeclaration() || !origins_.is_user(decl) || decl->isInlined())) return;
+  if (definition) decl = definition;
+  Function function = origins_.outline(decl);
+  function.user = origins_.is_user(decl);
+  function.standard = !function.user && is_standard(decl);
+  if (function.user) {
+    function.key = origins_.key(decl);
+    function.at = origins_.locate(decl->getLocation());
+  }
+  if (const auto* method = dyn_cast<CXXMethodDecl>(decl); method && method->isImplicitObjectMemberFunction()) {
+    function.role = isa<CXXConstructorDecl>(decl)  ? Function::Role::Constructor
+                    : isa<CXXDestructorDecl>(decl) ? Function::Role::Destructor
+                                                   : Function::Role::Method;
+  } else if (function.user) {
+    function.type = describe(context_.getFunctionTypeWithExceptionSpec(decl->getType(), EST_None));
+  }
+  function.instantiated = decl->isTemplateInstantiation();
+  function.may_throw = !decl->isExternC() && !code.doesNotThrow();
+  function.broken = instantiator_.broken(decl);
+  function.coroutine = isa_and_nonnull<CoroutineBodyStmt>(decl->getBody());
+  // Of followed library code, only the targets of callables are ever called with made-up arguments.
+  const bool target = decl->getIdentifier() && (decl->getName() == "call" || decl->getName() == "candidate");
+  if (!function.standard || code.isDeclaration() || target) describe_signature(decl, code, function);
+  if (target && function.standard && decl->getName() == "candidate") {
+    function.type = describe(decl->getTemplateSpecializationArgs()->get(0).getAsType());
+  }
+  entry->second = std::move(function);
+}
+
+void Describer::describe_global(const VarDecl* decl, const std::string& symbol) {
+  if (const VarDecl* definition = decl->getDefinition()) decl = definition;
+  const RecordDecl* record = decl->getType()->getAsRecordDecl();
+  if (record && top_namespace(record) == "riffle") return;
+  Global global{.name = origins_.name(decl),
+                .key = origins_.key(decl),
+                .type = describe(decl->getType()),
+                .at = origins_.locate(decl->getLocation()),
+                .user = origins_.is_user(decl),
+                .external = !decl->isStaticLocal() && decl->hasExternalFormalLinkage()};
+  if (const auto* owner = dyn_cast<FunctionDecl>(decl->getDeclContext()); owner && owner->getNumParams() == 0 && !owner->isCXXInstanceMember()) {
+    const QualType returned = owner->getReturnType()->getPointeeType();
+    if (!returned.isNull() && context_.hasSameUnqualifiedType(returned, decl->getType())) global.accessor = this->symbol(owner);
+  }
+  const auto [entry, added] = catalog_.globals.try_emplace(symbol, global);
+  if (!added && decl->isThisDeclarationADefinition() != VarDecl::DeclarationOnly) entry->second = std::move(global);
+}
+
+void Describer::describe_module() {
+  std::vector<std::pair<llvm::GlobalObject*, const NamedDecl*>> symbols;
+  for (llvm::GlobalObject& object : module_.global_objects()) {
+    object.setComdat(nullptr);
+    const auto* decl = dyn_cast_or_null<NamedDecl>(generator_.GetDeclForMangledName(object.getName()));
+    if (decl) symbols.emplace_back(&object, decl);
+  }
+  // The linker would drop what no code refers to, and merge or rename what is local.
+  for (const auto& [object, decl] : symbols) {
+    if (object->hasLocalLinkage() || (object->isDeclaration() && !decl->isExternallyVisible())) {
+      const std::string name = object->getName().str();
+      object->setName(name + suffix_);
+      renamed_[name] = object->getName();
+      object->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    } else if (object->hasLinkOnceLinkage() || object->hasAvailableExternallyLinkage()) {
+      object->setLinkage(llvm::GlobalValue::WeakODRLinkage);
+    }
+  }
+  for (const auto& [object, decl] : symbols) {
+    if (const auto* function = dyn_cast<FunctionDecl>(decl); function && isa<llvm::Function>(object)) {
+      describe_function(function, *cast<llvm::Function>(object));
+    } else if (const auto* variable = dyn_cast<VarDecl>(decl)) {
+      describe_global(variable, object->getName().str());
+    }
+  }
+}
+
+void Describer::mark_views(const UserCode& code) {
+  llvm::LLVMContext& context = module_.getContext();
+  llvm::DenseMap<llvm::Type*, llvm::MDNode*> views;
+  for (const RecordDecl* record : code.records) {
+    const QualType type = context_.getRecordType(record);
+    views[CodeGen::convertTypeForMemory(generator_.CGM(), type)] = llvm::MDNode::get(context, llvm::MDString::get(context, describe(type)));
+  }
+  const unsigned kind = context.getMDKindID(kViewMetadata);
+  for (llvm::Function& function : module_) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      const auto* field = dyn_cast<llvm::GetElementPtrInst>(&instruction);
+      llvm::MDNode* view = field && field->getNumIndices() > 1 ? views.lookup(field->getSourceElementType()) : nullptr;
+      if (view) instruction.setMetadata(kind, view);
+    }
+  }
+}
+
+void Describer::describe_user_code(const UserCode& code, const Wanted& wanted) {
+  mark_views(code);
+  for (const CXXConstructorDecl* constructor : wanted.constructors) {
+    catalog_.types[describe(context_.getRecordType(constructor->getParent()))].constructors.insert(symbol(global_decl(constructor)));
+  }
+  for (const auto& [record, unsettle] : instantiator_.unsettlers()) {
+    if (unsettle) catalog_.types[describe(context_.getRecordType(record))].unsettle = symbol(unsettle);
+  }
+  for (const Wanted::Lambda& lambda : wanted.lambdas) {
+    catalog_.lambdas[lambda.handler].insert({symbol(lambda.call), lambda.match.at, lambda.match.exact});
+  }
+}
+
+}  // namespace riffle::extractor

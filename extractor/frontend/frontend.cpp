@@ -1,0 +1,155 @@
+#include "extractor/frontend/frontend.hpp"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/thread.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "extractor/frontend/unit.hpp"
+#include "spec/error.hpp"
+#include "spec/names.hpp"
+
+namespace riffle::extractor {
+namespace {
+
+constexpr unsigned kStackBytes = 256 << 20;
+
+std::vector<std::string> last_identifiers(const spec::Declarations& spec) {
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& written) {
+    const llvm::StringRef name = spec::split_parameters(written).name;
+    names.push_back(name.substr(name.find_last_of(":.") + 1).str());
+  };
+  for (const spec::Handler& handler : spec.handlers) add(handler.function);
+  for (const spec::Cell& cell : spec.cells) add(cell.name);
+  return names;
+}
+
+bool mentions_spec(std::string_view text, const spec::Declarations& spec) {
+  const std::vector<std::string> names = last_identifiers(spec);
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const bool handler = index < spec.handlers.size();
+    if (names[index] == "main" && handler && !defines(text, "main")) continue;
+    if (mentions(text, names[index])) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Frontend::Frontend(const Sources& sources)
+    : sources_(sources), commands_(std::make_unique<Commands>(sources)), context_(std::make_unique<llvm::LLVMContext>()) {
+  std::vector<Command> commands = commands_->given();
+  commands.insert(commands.begin(), commands_->spec());
+  compile(commands);
+  if (commands_->picks()) compile(commands_->pick([&](std::string_view text) { return mentions_spec(text, output_.spec); }));
+}
+
+Frontend::~Frontend() = default;
+
+bool Frontend::add_definitions(const std::vector<std::string>& names) {
+  if (!commands_->picks()) return false;
+  const std::vector<Command> more = commands_->pick([&](std::string_view text) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return defines(text, name); });
+  });
+  compile(more);
+  return !more.empty();
+}
+
+void Frontend::compile(const std::vector<Command>& commands) {
+  const std::size_t first = modules_.size();
+  modules_.resize(first + commands.size());
+  std::promise<void> spec_read;
+  const std::shared_future<void> spec_known = spec_read.get_future().share();
+  if (first != 0) spec_read.set_value();
+  std::vector<std::promise<void>> generated(commands.size());
+  std::vector<std::shared_future<void>> turns;
+  turns.reserve(commands.size());
+  for (std::promise<void>& done : generated) turns.push_back(done.get_future().share());
+
+  // A failure is passed down the line, so that the first file's error is the one reported.
+  const auto run = [&](std::size_t index) {
+    bool announced = !commands[index].is_spec;
+    auto unit = std::make_unique<Unit>(commands[index]);
+    try {
+      if (index > 0 && turns[index - 1].wait_for(std::chrono::seconds(0)) == std::future_status::ready) turns[index - 1].get();
+      unit->parse();
+      if (!announced) {
+        output_.spec = unit->read_spec(sources_.spec_name);
+        announced = true;
+        spec_read.set_value();
+      }
+      spec_known.get();
+      unit->instantiate(output_.spec);
+      if (index > 0) turns[index - 1].get();
+      modules_[first + index] = unit->generate(*context_, first + index, output_);
+      generated[index].set_value();
+    } catch (...) {
+      std::exception_ptr error = std::current_exception();
+      if (!announced) spec_read.set_exception(error);
+      try {
+        if (index > 0) turns[index - 1].get();
+      } catch (...) {
+        error = std::current_exception();
+      }
+      generated[index].set_exception(error);
+    }
+    // Taking an AST apart is slow, and nothing waits for the memory of the last ones.
+    if (index + sources_.jobs >= commands.size() && sources_.exits_soon) llvm::BuryPointer(std::move(unit));
+  };
+  std::atomic<std::size_t> next = 0;
+  std::vector<llvm::thread> workers;
+  for (std::size_t worker = 0; worker < std::min<std::size_t>(sources_.jobs, commands.size()); ++worker) {
+    workers.emplace_back(std::optional(kStackBytes), [&] {
+      for (std::size_t index = next++; index < commands.size(); index = next++) run(index);
+    });
+  }
+  for (llvm::thread& worker : workers) worker.join();
+  if (!turns.empty()) turns.back().get();
+}
+
+std::unique_ptr<llvm::Module> Frontend::link() {
+  std::string complaints;
+  context_->setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo* diagnostic, void* text) {
+        if (diagnostic->getSeverity() != llvm::DS_Error) return;
+        llvm::raw_string_ostream out(*static_cast<std::string*>(text));
+        llvm::DiagnosticPrinterRawOStream printer(out);
+        diagnostic->print(printer);
+      },
+      &complaints);
+  std::unique_ptr<llvm::Module> program;
+  // The spec comes last, since a definition in it replaces the sources' own.
+  for (std::size_t step = 1; step <= modules_.size(); ++step) {
+    const std::size_t index = step % modules_.size();
+    std::unique_ptr<llvm::Module> module = commands_->picks() ? llvm::CloneModule(*modules_[index]) : std::move(modules_[index]);
+    if (llvm::NamedMDNode* flags = module->getModuleFlagsMetadata()) module->eraseNamedMetadata(flags);
+    if (!program) {
+      program = std::move(module);
+      continue;
+    }
+    for (llvm::GlobalObject& object : module->global_objects()) {
+      llvm::GlobalValue* earlier = object.isStrongDefinitionForLinker() && !object.hasLocalLinkage() ? program->getNamedValue(object.getName()) : nullptr;
+      if (!earlier || !earlier->isStrongDefinitionForLinker() || earlier->hasLocalLinkage() || earlier->hasAppendingLinkage()) continue;
+      // A build has many programs, and each may have its own `main` or test double.
+      if (index != 0 && !commands_->picks()) {
+        throw InputError("{}: '{}' is also defined in an earlier source", module->getSourceFileName(), llvm::demangle(object.getName()));
+      }
+      (index == 0 ? earlier : &object)->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+    }
+    const std::string name = module->getSourceFileName();
+    if (llvm::Linker::linkModules(*program, std::move(module))) throw InputError("{}: {}", name, complaints);
+  }
+  context_->setDiagnosticHandlerCallBack(nullptr);
+  return program;
+}
+
+}  // namespace riffle::extractor

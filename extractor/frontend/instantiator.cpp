@@ -1,0 +1,140 @@
+#include "extractor/frontend/instantiator.hpp"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/GlobalDecl.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+
+#include "extractor/frontend/library_policy.hpp"
+
+namespace riffle::extractor {
+
+using namespace clang;
+
+void UsedFunctions::DeclarationMarkedUsed(const Decl* decl) {
+  if (const auto* function = dyn_cast<FunctionDecl>(decl)) all.push_back(const_cast<FunctionDecl*>(function));
+}
+
+NamedDecl* Instantiator::lookup(std::initializer_list<llvm::StringRef> path) const {
+  NamedDecl* found = nullptr;
+  const DeclContext* scope = sema_.Context.getTranslationUnitDecl();
+  for (const llvm::StringRef name : path) {
+    const DeclContextLookupResult results = scope ? scope->lookup(&sema_.Context.Idents.get(name)) : DeclContextLookupResult();
+    if (results.empty()) return nullptr;
+    found = results.front();
+    for (NamedDecl* result : results) {
+      if (!isa<UsingDecl>(result)) found = result->getUnderlyingDecl();
+    }
+    scope = dyn_cast<NamespaceDecl>(found);
+  }
+  return found;
+}
+
+FunctionDecl* Instantiator::specialize(FunctionTemplateDecl* pattern, llvm::ArrayRef<TemplateArgument> arguments) {
+  const SourceLocation location = pattern->getLocation();
+  FunctionDecl* function = nullptr;
+  {
+    const Sema::SFINAETrap trap(sema_, /*AccessCheckingSFINAE=*/true);
+    function = sema_.InstantiateFunctionDeclaration(pattern, TemplateArgumentList::CreateCopy(sema_.Context, arguments), location);
+    if (!function || function->isInvalidDecl() || trap.hasErrorOccurred()) return nullptr;
+  }
+  sema_.MarkFunctionReferenced(location, function);
+  return function;
+}
+
+FunctionDecl* Instantiator::bridge(const NamedDecl* model, QualType result, std::vector<TemplateArgument> parameters) {
+  const auto* type = dyn_cast_or_null<TypeDecl>(model);
+  if (!type) return nullptr;
+  ASTContext& context = sema_.Context;
+  return specialize(cast<FunctionTemplateDecl>(lookup({"__riffle", "bridge"})),
+                    {TemplateArgument(context.getTypeDeclType(type).getCanonicalType()), TemplateArgument(result.getCanonicalType()),
+                     TemplateArgument::CreatePackCopy(context, parameters)});
+}
+
+bool Instantiator::substitute(FunctionDecl* function, llvm::StringRef family, bool& native) {
+  const llvm::StringRef name = model_name(function);
+  if (name.starts_with("_") || function->isTrivial() || function->isVariadic() || function->getReturnType()->isUndeducedType()) return false;
+  const NamedDecl* model = lookup({"__riffle", family, name});
+  if (const auto* alias = dyn_cast_or_null<TypedefNameDecl>(model)) {
+    native = alias->getUnderlyingType()->getAsRecordDecl()->getName() == "native";
+    if (native) return false;
+  }
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  const bool has_this = method && method->isImplicitObjectMemberFunction();
+  const NamedDecl* other = has_this ? lookup({"__riffle", family, "other"}) : nullptr;
+  if ((!model && !other) || (method && !has_this)) return false;
+
+  std::vector<TemplateArgument> parameters;
+  if (has_this) parameters.emplace_back(method->getThisType().getCanonicalType());
+  for (const QualType type : function->getType()->castAs<FunctionProtoType>()->param_types()) parameters.emplace_back(type.getCanonicalType());
+  FunctionDecl* replacement = bridge(model, function->getReturnType(), parameters);
+  if (!replacement) replacement = bridge(other, function->getReturnType(), parameters);
+  if (replacement) bridges_[function] = replacement;
+
+  if (const NamedDecl* unsettle = has_this ? lookup({"__riffle", family, "unsettle"}) : nullptr) {
+    const QualType self = sema_.Context.getPointerType(sema_.Context.getRecordType(method->getParent()));
+    FunctionDecl*& known = unsettlers_[method->getParent()];
+    if (!known) known = bridge(unsettle, sema_.Context.VoidTy, {TemplateArgument(self.getCanonicalType())});
+  }
+  return replacement != nullptr;
+}
+
+bool Instantiator::follows(FunctionDecl* function) {
+  function = function->getCanonicalDecl();
+  if (const auto known = followed_.find(function); known != followed_.end()) return known->second;
+  const Treatment treatment = treatment_of(function, origins_);
+  bool native = false;
+  DiagnosticsEngine& diagnostics = sema_.getDiagnostics();
+  const bool quiet = diagnostics.getSuppressAllDiagnostics();
+  diagnostics.setSuppressAllDiagnostics(true);
+  const bool modelled = !treatment.models.empty() && substitute(function, treatment.models, native);
+  diagnostics.setSuppressAllDiagnostics(quiet);
+  return followed_[function] = !modelled && (treatment.follow || native);
+}
+
+void Instantiator::instantiate_pending() {
+  DiagnosticsEngine& diagnostics = sema_.getDiagnostics();
+  const bool quiet = diagnostics.getSuppressAllDiagnostics();
+  std::deque<Sema::PendingImplicitInstantiation> models;
+  while (sema_.DefineUsedVTables() || !sema_.PendingInstantiations.empty()) {
+    while (!sema_.PendingInstantiations.empty()) {
+      const auto [decl, location] = sema_.PendingInstantiations.front();
+      sema_.PendingInstantiations.pop_front();
+      auto* function = dyn_cast<FunctionDecl>(decl);
+      if (!quiet && top_namespace(decl) == "__riffle") {
+        models.emplace_back(decl, location);
+      } else if (!function) {
+        sema_.InstantiateVariableDefinition(location, cast<VarDecl>(decl), /*Recursive=*/false, false, /*AtEndOfTU=*/true);
+      } else if (follows(function)) {
+        const DiagnosticErrorTrap trap(diagnostics);
+        sema_.InstantiateFunctionDefinition(location, function, /*Recursive=*/false, false, /*AtEndOfTU=*/true);
+        if (trap.hasErrorOccurred()) broken_.insert(function->getCanonicalDecl());
+      }
+    }
+  }
+  sema_.PendingInstantiations = std::move(models);
+}
+
+void Instantiator::instantiate_models() {
+  do {
+    for (; next_used_ < used_.all.size(); ++next_used_) {
+      if (!used_.all[next_used_]->isDependentContext()) follows(used_.all[next_used_]);
+    }
+    instantiate_pending();
+  } while (next_used_ < used_.all.size());
+}
+
+void Instantiator::redirect(CodeGenerator& generator) {
+  for (const auto& [function, replacement] : bridges_) {
+    auto* label = AsmLabelAttr::CreateImplicit(sema_.Context, generator.GetMangledName(replacement), /*IsLiteralLabel=*/false);
+    for (FunctionDecl* each : function->redecls()) {
+      each->dropAttr<AsmLabelAttr>();
+      each->addAttr(label);
+    }
+  }
+  for (const auto& [function, followed] : followed_) {
+    if (followed && !broken(function)) continue;
+    if (auto* definition = const_cast<FunctionDecl*>(function->getDefinition())) definition->setBody(nullptr);
+  }
+}
+
+}  // namespace riffle::extractor

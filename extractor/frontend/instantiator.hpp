@@ -1,0 +1,62 @@
+// Takes over the end of the compiler's work: it instantiates only the templates that riffle follows, and a
+// model in place of each library function that has one. That is why extraction can cost less than a parse.
+#pragma once
+
+#include <clang/AST/ASTMutationListener.h>
+#include <clang/Sema/Sema.h>
+#include <llvm/ADT/MapVector.h>
+
+#include <vector>
+
+#include "extractor/frontend/origin.hpp"
+
+namespace clang {
+class CodeGenerator;
+}
+
+namespace riffle::extractor {
+
+/// Every function that the code has come to use, in order.
+class UsedFunctions final : public clang::ASTMutationListener {
+ public:
+  void DeclarationMarkedUsed(const clang::Decl* decl) override;
+
+  std::vector<clang::FunctionDecl*> all;
+};
+
+class Instantiator {
+ public:
+  Instantiator(clang::Sema& sema, const Origins& origins, UsedFunctions& used) : sema_(sema), origins_(origins), used_(used) {}
+
+  /// What the code itself needs. Errors are the user's, and are reported.
+  void instantiate_pending();
+  /// The models, and whatever has been forced since. A function that fails here is only marked as broken.
+  void instantiate_models();
+
+  /// Declares a specialization and marks it as used; null if the arguments do not fit.
+  clang::FunctionDecl* specialize(clang::FunctionTemplateDecl* pattern, llvm::ArrayRef<clang::TemplateArgument> arguments);
+  clang::NamedDecl* lookup(std::initializer_list<llvm::StringRef> path) const;
+
+  /// Makes calls go to the models, and takes the bodies of all that is not followed away.
+  void redirect(clang::CodeGenerator& generator);
+
+  bool broken(const clang::FunctionDecl* function) const { return broken_.contains(function->getCanonicalDecl()); }
+  /// For each class of callables in use, the function that gives one any value.
+  const llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*>& unsettlers() const { return unsettlers_; }
+
+ private:
+  bool follows(clang::FunctionDecl* function);
+  clang::FunctionDecl* bridge(const clang::NamedDecl* model, clang::QualType result, std::vector<clang::TemplateArgument> parameters);
+  bool substitute(clang::FunctionDecl* function, llvm::StringRef family, bool& native);
+
+  clang::Sema& sema_;
+  const Origins& origins_;
+  UsedFunctions& used_;
+  std::size_t next_used_ = 0;
+  llvm::DenseMap<const clang::FunctionDecl*, bool> followed_;
+  llvm::MapVector<clang::FunctionDecl*, clang::FunctionDecl*> bridges_;
+  llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*> unsettlers_;
+  llvm::DenseSet<const clang::FunctionDecl*> broken_;
+};
+
+}  // namespace riffle::extractor

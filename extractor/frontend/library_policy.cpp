@@ -1,0 +1,257 @@
+#include "extractor/frontend/library_policy.hpp"
+
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
+
+#include <algorithm>
+
+namespace riffle::extractor {
+
+using namespace clang;
+
+namespace {
+
+struct Kind {
+  Family family = Family::None;
+  Treatment treatment;
+};
+
+constexpr Kind kOpaque{Family::Opaque, {"", false}};
+
+struct Row {
+  Kind kind;
+  std::initializer_list<const char*> classes;  // of libstdc++ and libc++
+};
+
+llvm::StringMap<Kind> standard_classes() {
+  const auto modelled = [](Family family, const char* models) { return Kind{family, {models, false}}; };
+  const auto partly = [](Family family, const char* models) { return Kind{family, {models, true}}; };
+  llvm::StringMap<Kind> classes;
+  for (const Row& row : std::initializer_list<Row>{
+           {modelled(Family::Sync, "mutex"), {"mutex", "timed_mutex", "shared_mutex", "shared_timed_mutex"}},
+           {modelled(Family::Sync, "recursive_mutex"), {"recursive_mutex", "recursive_timed_mutex"}},
+           {modelled(Family::Sync, "condition"), {"condition_variable", "condition_variable_any"}},
+           {modelled(Family::Sync, "semaphore"), {"counting_semaphore"}},
+           {modelled(Family::Sync, "latch"), {"latch"}},
+           {modelled(Family::Sync, "barrier"), {"barrier"}},
+           {modelled(Family::Sync, "unmodelled"), {"stop_callback", "_Sp_atomic", "_Sp_locker"}},
+           {partly(Family::Sync, ""), {"once_flag"}},
+           {partly(Family::Atomic, "atomic"), {"atomic", "__atomic_base", "__atomic_float", "atomic_flag"}},
+           {partly(Family::None, "atomic_ref"), {"atomic_ref", "__atomic_ref", "__atomic_ref_base"}},
+           {modelled(Family::Thread, "thread"), {"thread"}},
+           {modelled(Family::Thread, "jthread"), {"jthread"}},
+           {modelled(Family::Iterator, "stop_token"), {"stop_token"}},
+           {modelled(Family::Handle, "stop_source"), {"stop_source"}},
+           {modelled(Family::Handle, "exception"), {"exception_ptr"}},
+           {modelled(Family::Handle, "future"), {"future", "shared_future", "__basic_future"}},
+           {modelled(Family::Handle, "promise"), {"promise"}},
+           {modelled(Family::Handle, "packaged_task"), {"packaged_task"}},
+           {modelled(Family::SharedPointer, "shared_ptr"), {"shared_ptr", "__shared_ptr", "__shared_ptr_access"}},
+           {modelled(Family::SharedPointer, "weak_ptr"), {"weak_ptr", "__weak_ptr"}},
+           {modelled(Family::Handle, "shares_itself"), {"enable_shared_from_this"}},
+           {partly(Family::UniquePointer, ""), {"unique_ptr"}},
+           {modelled(Family::Callable, "function"), {"function", "move_only_function"}},
+           {modelled(Family::Text, "string"), {"basic_string"}},
+           {modelled(Family::None, "string_view"), {"basic_string_view"}},
+           {modelled(Family::Sequence, "sequence"), {"vector", "deque", "list"}},
+           {partly(Family::Iterator, "pointer_iterator"), {"__normal_iterator", "__wrap_iter"}},
+           {modelled(Family::Iterator, "sequence_iterator"),
+            {"_Deque_iterator", "_List_iterator", "_List_const_iterator", "__deque_iterator", "__list_iterator", "__list_const_iterator"}},
+           {modelled(Family::Map, "map"), {"map", "unordered_map", "set", "unordered_set"}},
+           {modelled(Family::Iterator, "map_iterator"),
+            {"_Rb_tree_iterator", "_Rb_tree_const_iterator", "_Node_iterator", "_Node_const_iterator", "_Node_iterator_base",
+             "__map_iterator", "__map_const_iterator", "__tree_iterator", "__tree_const_iterator", "__hash_iterator",
+             "__hash_const_iterator", "__hash_map_iterator", "__hash_map_const_iterator"}},
+           {kOpaque, {"multimap", "multiset", "unordered_multimap", "unordered_multiset", "forward_list", "valarray",
+                      "_Fwd_list_iterator", "_Fwd_list_const_iterator", "__forward_list_iterator", "__forward_list_const_iterator",
+                      "_Bit_iterator", "_Bit_const_iterator", "_Bit_iterator_base", "_Bit_reference", "__bit_iterator", "__bit_reference",
+                      "hash", "char_traits", "locale", "ios_base", "basic_ios", "basic_regex", "match_results", "sub_match",
+                      "regex_iterator", "regex_token_iterator", "regex_traits", "random_device", "seed_seq", "exception",
+                      "error_code", "error_condition", "error_category", "type_info", "type_index", "formatter"}}}) {
+    for (const char* name : row.classes) classes[name] = row.kind;
+  }
+  return classes;
+}
+
+bool has_opaque_name(llvm::StringRef name) {
+  return (name.starts_with("basic_") && (name.ends_with("stream") || name.ends_with("buf"))) || name.ends_with("_engine") ||
+         name.ends_with("_distribution") || name.ends_with("_error") || name.ends_with("buf_iterator") ||
+         name.ends_with("stream_iterator") || name.starts_with("bad_");
+}
+
+bool in_opaque_namespace(const Decl* decl) {
+  for (const DeclContext* scope = decl->getDeclContext(); scope; scope = scope->getParent()) {
+    const auto* space = dyn_cast<NamespaceDecl>(scope);
+    if (space && (space->getName() == "filesystem" || space->getName() == "__format")) return true;
+  }
+  return false;
+}
+
+const Kind& kind_by_name(llvm::StringRef name) {
+  static const llvm::StringMap<Kind> classes = standard_classes();
+  static const Kind plain;
+  const auto found = classes.find(name);
+  return found != classes.end() ? found->second : has_opaque_name(name) ? kOpaque : plain;
+}
+
+Kind kind_of(const RecordDecl* record) {
+  if (!is_standard(record)) return {};
+  if (in_opaque_namespace(record)) return kOpaque;
+  const Kind& kind = kind_by_name(record->getName());
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record); instance && kind.family != Family::None) {
+    const TemplateArgument& first = instance->getTemplateArgs()[0];
+    const QualType type = first.getKind() == TemplateArgument::Type ? first.getAsType() : QualType();
+    if (record->getName() == "vector" && type->isBooleanType()) return kOpaque;
+    if (kind.family == Family::Text && !type->isCharType()) return kOpaque;
+  }
+  const auto* outer = dyn_cast<RecordDecl>(record->getDeclContext());
+  return kind.family == Family::None && outer && kind_of(outer).family == Family::Opaque ? kOpaque : kind;
+}
+
+// A type as a template's pattern spells it: `basic_string<C>` has a name, and a bare `T` has none.
+const Kind& kind_as_written(QualType type) {
+  type = type.getNonReferenceType();
+  if (const RecordDecl* record = type->getAsRecordDecl()) return kind_by_name(record->getName());
+  const auto* instance = type->getAs<TemplateSpecializationType>();
+  const TemplateDecl* pattern = instance ? instance->getTemplateName().getAsTemplateDecl() : nullptr;
+  return kind_by_name(pattern ? pattern->getName() : "");
+}
+
+Treatment treatment_of_standard(const FunctionDecl* function) {
+  if (const auto* method = dyn_cast<CXXMethodDecl>(function)) return kind_of(method->getParent()).treatment;
+  if (in_opaque_namespace(function)) return kOpaque.treatment;
+  Treatment treatment{function->isOverloadedOperator() ? "" : "functions"};
+  const FunctionDecl* pattern = function->getTemplateInstantiationPattern(false);
+  if (!pattern) pattern = function;
+  const auto note = [&](QualType type) {
+    const Kind& kind = kind_as_written(type);
+    if (kind.family == Family::Opaque || kind.family == Family::Text || kind.treatment.models == "string_view") treatment.follow = false;
+  };
+  note(pattern->getReturnType());
+  for (const ParmVarDecl* parameter : pattern->parameters()) note(parameter->getType());
+  for (const ParmVarDecl* parameter : function->parameters()) {
+    const RecordDecl* record = parameter->getType().getNonReferenceType()->getAsRecordDecl();
+    if (record && treatment.models.empty()) treatment.models = kind_of(record).treatment.models;
+    if (record && function->getOverloadedOperator() == OO_LessLess && kind_of(record).family == Family::Opaque) treatment.follow = false;
+  }
+  return treatment;
+}
+
+bool is_posix_sync(const RecordDecl* record) {
+  const TypedefNameDecl* alias = record->getTypedefNameForAnonDecl();
+  const llvm::StringRef name = alias ? alias->getName() : "";
+  return name == "pthread_mutex_t" || name == "pthread_cond_t" || name == "pthread_rwlock_t" || name == "pthread_barrier_t" ||
+         name == "sem_t" || name == "mtx_t" || name == "cnd_t";
+}
+
+bool synchronizes(QualType type, int depth) {
+  if (type->isAtomicType()) return true;
+  if (!type->getPointeeType().isNull()) type = type->getPointeeType();
+  const auto* record = type->getAsCXXRecordDecl();
+  if (!record) return type->getAsRecordDecl() && is_posix_sync(type->getAsRecordDecl());
+  const Family family = family_of(record);
+  if (family == Family::Sync || family == Family::Atomic) return true;
+  if (depth == 0 || is_standard(record) || !record->hasDefinition()) return false;
+  // A class with many fields does a job of its own, whatever locks it uses for that.
+  constexpr int kMaxFields = 4;
+  record = record->getDefinition();
+  if (std::distance(record->field_begin(), record->field_end()) > kMaxFields) return false;
+  return std::ranges::any_of(record->fields(), [&](const FieldDecl* field) { return synchronizes(field->getType(), depth - 1); }) ||
+         std::ranges::any_of(record->bases(), [&](const CXXBaseSpecifier& base) { return synchronizes(base.getType(), depth - 1); });
+}
+
+template <class Test>
+bool any_record(llvm::ArrayRef<TemplateArgument> arguments, const Test& test) {
+  return std::ranges::any_of(arguments, [&](const TemplateArgument& argument) {
+    if (argument.getKind() == TemplateArgument::Pack) return any_record(argument.pack_elements(), test);
+    if (argument.getKind() != TemplateArgument::Type) return false;
+    const TagDecl* tag = argument.getAsType().getNonReferenceType()->getAsTagDecl();
+    const auto* instance = dyn_cast_or_null<ClassTemplateSpecializationDecl>(tag);
+    return tag && (test(tag) || (instance && !is_standard(tag) && any_record(instance->getTemplateArgs().asArray(), test)));
+  });
+}
+
+bool is_callable(const TagDecl* tag) {
+  const auto* record = dyn_cast<CXXRecordDecl>(tag);
+  return record && record->hasDefinition() && !record->lookup(record->getASTContext().DeclarationNames.getCXXOperatorName(OO_Call)).empty();
+}
+
+bool calls_anything(const Stmt* statement) {
+  return statement && (isa<CallExpr, CXXConstructExpr, CXXThrowExpr, AsmStmt>(statement) || std::ranges::any_of(statement->children(), calls_anything));
+}
+
+// A third party's code is followed only where it can matter, or is trivial. What is not followed is still
+// held against what it is handed.
+bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  if (method && is_wrapper(method->getParent(), origins)) return true;
+  if (const auto* outer = dyn_cast_or_null<FunctionDecl>(function->getParentFunctionOrMethod())) return follows_third_party(outer, origins);
+  const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
+  const auto users_callable = [&](const TagDecl* tag) { return origins.is_user(tag) && is_callable(tag); };
+  if (arguments && any_record(arguments->asArray(), users_callable)) return true;
+  const auto wraps = [&](QualType type) {
+    const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
+    return synchronizes(type, 2) || (record && !origins.is_user(record) && !is_standard(record) && is_wrapper(record, origins));
+  };
+  const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
+  const bool generic = pattern && std::ranges::any_of(pattern->parameters(), [](const ParmVarDecl* one) { return one->isParameterPack(); });
+  if (!method && (wraps(function->getReturnType()) ||
+                  (!generic && std::ranges::any_of(function->parameters(), [&](const ParmVarDecl* one) { return wraps(one->getType()); })))) {
+    return true;
+  }
+  const Stmt* body = (pattern ? pattern : function)->getBody();
+  return !method && body && !calls_anything(body);
+}
+
+}  // namespace
+
+bool is_standard(const Decl* decl) {
+  const llvm::StringRef space = top_namespace(decl);
+  return space == "std" || space.starts_with("__") || space == "riffle";
+}
+
+Family family_of(const RecordDecl* record) { return is_posix_sync(record) ? Family::Sync : kind_of(record).family; }
+
+bool is_wrapper(const RecordDecl* record, const Origins& origins) {
+  const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
+  if (instance && any_record(instance->getTemplateArgs().asArray(), [&](const TagDecl* tag) { return origins.is_user(tag); })) return true;
+  const auto* outer = dyn_cast<RecordDecl>(record->getDeclContext());
+  return synchronizes(record->getASTContext().getRecordType(record), 3) ||
+         (isa_and_nonnull<ClassTemplateSpecializationDecl>(outer) && is_wrapper(outer, origins));
+}
+
+Treatment treatment_of(const FunctionDecl* function, const Origins& origins) {
+  const FunctionDecl* definition = function->getDefinition();
+  if (origins.is_user(definition ? definition : function) || top_namespace(function) == "__riffle") return {};
+  if (is_standard(function)) return treatment_of_standard(function);
+  const bool reserved = function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+                        (function->isOverloadedOperator() || (function->getIdentifier() && function->getName().starts_with("__")));
+  return {"", reserved || follows_third_party(function, origins)};
+}
+
+llvm::StringRef model_name(const FunctionDecl* function) {
+  if (isa<CXXConstructorDecl>(function)) return "construct";
+  if (isa<CXXDestructorDecl>(function)) return "destroy";
+  if (const auto* conversion = dyn_cast<CXXConversionDecl>(function)) {
+    return conversion->getConversionType()->isBooleanType() ? "to_bool" : "convert";
+  }
+  switch (function->getOverloadedOperator()) {
+    case OO_None: return function->getIdentifier() ? function->getName() : "literal";
+    case OO_Equal: return "assign";
+    case OO_Subscript: return "index";
+    case OO_Call: return "call";
+    case OO_Star: return "deref";
+    case OO_Arrow: return "arrow";
+    case OO_EqualEqual: return "equal";
+    case OO_ExclaimEqual: return "unequal";
+    case OO_PlusPlus: return "increment";
+    case OO_MinusMinus: return "decrement";
+    case OO_Plus: return "plus";
+    case OO_Minus: return "minus";
+    case OO_PlusEqual: return "advance";
+    case OO_MinusEqual: return "retreat";
+    default: return "operator_with_no_model";
+  }
+}
+
+}  // namespace riffle::extractor

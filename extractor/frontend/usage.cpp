@@ -1,0 +1,170 @@
+#include "extractor/frontend/usage.hpp"
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
+#include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringSet.h>
+
+#include "extractor/frontend/library_policy.hpp"
+
+namespace riffle::extractor {
+
+using namespace clang;
+
+namespace {
+
+bool is_mutable(QualType type) {
+  return !(type->isPointerType() ? type->getPointeeType() : type).isConstQualified();
+}
+
+class Scanner {
+ public:
+  Scanner(const Origins& origins, Usage& usage) : origins_(origins), usage_(usage) {}
+
+  /// `writes`: whatever the node is part of may change the object that it denotes.
+  void scan(const Stmt* node, bool writes) {
+    if (!node || isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr>(node)) return;
+    if (const auto* cast = dyn_cast<CastExpr>(node)) {
+      const bool reads = cast->getCastKind() == CK_LValueToRValue || cast->getCastKind() == CK_ToVoid;
+      return scan(cast->getSubExpr(), writes && !reads && is_mutable(cast->getType()));
+    }
+    if (const auto* name = dyn_cast<DeclRefExpr>(node)) return use(name->getDecl(), name, writes);
+    if (const auto* member = dyn_cast<MemberExpr>(node)) {
+      use(member->getMemberDecl(), member, writes);
+      return scan(member->getBase(), writes && !member->isArrow() && !origins_.is_user(member->getMemberDecl()));
+    }
+    if (const auto* call = dyn_cast<CallExpr>(node)) return scan_call(call, writes);
+    if (const auto* construction = dyn_cast<CXXConstructExpr>(node)) {
+      mention(construction->getConstructor());
+      mention(construction->getConstructor()->getParent()->getDestructor());
+      return scan_arguments(construction->getConstructor(), {construction->getArgs(), construction->getNumArgs()});
+    }
+    if (const auto* lambda = dyn_cast<LambdaExpr>(node)) {
+      mention(lambda->getCallOperator());
+      usage_.hands_on.insert(origins_.key(lambda->getCallOperator()));
+      for (const Expr* capture : lambda->capture_inits()) scan(capture, false);
+      return;
+    }
+    if (const auto* loop = dyn_cast<CXXForRangeStmt>(node)) {
+      const QualType element = loop->getLoopVariable()->getType();
+      scan(loop->getRangeInit(), element->isReferenceType() && !element.getNonReferenceType().isConstQualified() &&
+                                     !is_users_class(element.getNonReferenceType()));
+      scan(loop->getInit(), true);
+      return scan(loop->getBody(), true);
+    }
+    if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp()) overwrite(assignment->getLHS());
+    const auto* unary = dyn_cast<UnaryOperator>(node);
+    const bool passes_on = isa<ParenExpr, ArraySubscriptExpr, ConditionalOperator, FullExpr>(node) || (unary && !unary->isIncrementDecrementOp());
+    for (const Stmt* child : node->children()) scan(child, !passes_on || writes);
+  }
+
+ private:
+  bool is_users_class(QualType type) const {
+    const RecordDecl* record = type->getBaseElementTypeUnsafe()->getAsRecordDecl();
+    return record && origins_.is_user(record);
+  }
+
+  void mention(const NamedDecl* decl) {
+    if (decl && origins_.is_user(decl)) usage_.mentions.insert(origins_.key(decl));
+  }
+
+  void write(const NamedDecl* decl, const Expr* at) { usage_.writes.try_emplace(origins_.key(decl), origins_.locate(at->getExprLoc())); }
+
+  // What is done to an object of the user's class shows in its fields, unless it is overwritten whole.
+  void use(const ValueDecl* decl, const Expr* at, bool writes) {
+    const auto* variable = dyn_cast<VarDecl>(decl);
+    if (isa<FunctionDecl>(decl) || (variable && variable->isFileVarDecl())) mention(decl);
+    if (isa<FunctionDecl>(decl) && writes && origins_.is_user(decl)) usage_.hands_on.insert(origins_.key(decl));
+    if (!isa<VarDecl, FieldDecl>(decl) || !writes || !origins_.is_user(decl) || at->getType().isConstQualified()) return;
+    if (!is_users_class(at->getType())) write(decl, at);
+  }
+
+  void overwrite(const Expr* target) {
+    QualType type = target->IgnoreParenImpCasts()->getType();
+    if (type->isPointerType() && !target->isLValue()) type = type->getPointeeType();
+    if (is_users_class(type)) write(type->getBaseElementTypeUnsafe()->getAsRecordDecl(), target);
+  }
+
+  void scan_arguments(const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments) {
+    static const llvm::StringSet<> kOverwriting{"swap", "exchange", "memset", "memcpy", "memmove", "bzero", "fill", "fill_n"};
+    const bool library = callee && !origins_.is_user(callee);
+    const bool overwrites = library && callee->getIdentifier() && kOverwriting.contains(callee->getName());
+    const FunctionDecl* pattern = library ? callee->getTemplateInstantiationPattern(false) : nullptr;
+    for (unsigned index = 0; const Expr* argument : arguments) {
+      // A library takes `T&&` to pass it on, as in logging or emplace, and not to change it.
+      bool forwarded = false;
+      if (pattern && pattern->getNumParams() != 0 && argument->isGLValue()) {
+        const QualType type = pattern->getParamDecl(std::min(index, pattern->getNumParams() - 1))->getType().getNonPackExpansionType();
+        forwarded = type->isRValueReferenceType() && type->isDependentType();
+      }
+      if (overwrites && is_mutable(argument->getType())) overwrite(argument);
+      scan(argument, !forwarded || argument->getType()->isFunctionType());
+      ++index;
+    }
+  }
+
+  void scan_call(const CallExpr* call, bool writes) {
+    static const llvm::StringSet<> kAccessors{"find", "begin", "end", "rbegin", "rend", "at", "front", "back", "top", "data",
+                                              "value", "deref", "arrow", "lower_bound", "upper_bound", "equal_range", "reserve",
+                                              "notify_one", "notify_all"};
+    const FunctionDecl* callee = call->getDirectCallee();
+    const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
+    llvm::ArrayRef<const Expr*> arguments(call->getArgs(), call->getNumArgs());
+    const Expr* object = nullptr;
+    if (const auto* member_call = dyn_cast<CXXMemberCallExpr>(call); member_call && method) {
+      object = member_call->getImplicitObjectArgument();
+    } else if (method && method->isInstance() && isa<CXXOperatorCallExpr>(call)) {
+      object = arguments.front();
+      arguments = arguments.drop_front();
+    }
+    if (object) {
+      mention(method);
+      const llvm::StringRef name = model_name(method);
+      const bool inserts = family_of(method->getParent()) == Family::Map;
+      const bool accesses = kAccessors.contains(name) || (name == "index" && !inserts);
+      if (name == "assign" && !method->isUserProvided()) overwrite(object);
+      scan(object, !method->isConst() && (!accesses || (writes && call->isLValue() && !is_users_class(call->getType()))));
+    } else {
+      scan(call->getCallee(), false);
+    }
+    scan_arguments(callee, arguments);
+  }
+
+  const Origins& origins_;
+  Usage& usage_;
+};
+
+}  // namespace
+
+void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Catalog& catalog) {
+  const SourceManager& sources = origins.context().getSourceManager();
+  for (const FunctionDecl* function : code.functions) {
+    const auto* method = dyn_cast<CXXMethodDecl>(function);
+    if (method && method->isVirtual()) {
+      for (const CXXMethodDecl* base : method->overridden_methods()) {
+        if (origins.is_user(base)) catalog.usage[origins.key(base)].overriders.insert(origins.key(method));
+      }
+    }
+    if (!function->doesThisDeclarationHaveABody() || function->isImplicit() || !function->getBody()) continue;
+    Usage& usage = catalog.usage[origins.key(function)];
+    usage.name = origins.name(function);
+    if (!method || !method->getParent()->isLambda()) catalog.function_names.insert(usage.name);
+    usage.entry = !function->isDefaulted() && !(is_spec && sources.isInMainFile(function->getLocation()));
+    if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) usage.structs = origins.key(method->getParent());
+    Scanner scanner(origins, usage);
+    scanner.scan(function->getBody(), true);
+    if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function)) {
+      for (const CXXCtorInitializer* member : constructor->inits()) scanner.scan(member->getInit(), true);
+    }
+  }
+  for (const VarDecl* variable : code.variables) {
+    if (!variable->isFileVarDecl() || !variable->hasInit() || top_namespace(variable) == "riffle") continue;
+    Usage scanned{.name = origins.name(variable)};
+    Scanner(origins, scanned).scan(variable->getInit(), true);
+    // A function that an initializer registers somewhere can be called by anyone, so it stays an entry.
+    scanned.mentions.clear();
+    if (!scanned.writes.empty()) catalog.usage.emplace(origins.key(variable), std::move(scanned));
+  }
+}
+
+}  // namespace riffle::extractor

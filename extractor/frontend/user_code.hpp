@@ -1,0 +1,42 @@
+// The user's declarations in one unit, and which of them must have code although nothing there uses them.
+#pragma once
+
+#include <clang/AST/GlobalDecl.h>
+#include <clang/Sema/Sema.h>
+
+#include <vector>
+
+#include "extractor/frontend/origin.hpp"
+
+namespace riffle::extractor {
+
+struct UserCode {
+  std::vector<clang::FunctionDecl*> functions;
+  std::vector<clang::VarDecl*> variables;  // with static storage
+  std::vector<clang::RecordDecl*> records;
+};
+
+/// Makes the system headers that hold what the spec names count as the user's.
+void adopt_named(const spec::Declarations& spec, Origins& origins);
+/// With instantiations, and without templates' patterns.
+UserCode index_user_code(const Origins& origins);
+
+struct Wanted {
+  struct Lambda {
+    std::size_t handler;
+    clang::FunctionDecl* call;
+    LambdaMatch match;
+  };
+
+  std::vector<clang::GlobalDecl> decls;
+  std::vector<clang::CXXConstructorDecl*> constructors;
+  std::vector<Lambda> lambdas;
+};
+
+/// Marks as used all that the spec names, and every constructor that a pre-existing object may have had.
+Wanted force_wanted(const spec::Declarations& spec, const UserCode& code, const Origins& origins, clang::Sema& sema);
+
+/// For a constructor or a destructor, the variant that works on an object of exactly that class.
+clang::GlobalDecl global_decl(const clang::FunctionDecl* function);
+
+}  // namespace riffle::extractor

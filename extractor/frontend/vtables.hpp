@@ -1,0 +1,28 @@
+// Every virtual function of the user's gets an entry that names it, also where it is pure or where the unit
+// that would define the vtable is not among the sources. A call to one then is a call to a function with no body.
+#pragma once
+
+#include <clang/CodeGen/ModuleBuilder.h>
+
+#include "extractor/frontend/user_code.hpp"
+
+namespace riffle::extractor {
+
+class Vtables {
+ public:
+  /// Before code generation ends, so that the functions are emitted.
+  Vtables(const UserCode& code, clang::ASTContext& context, clang::CodeGenerator& generator);
+  /// After it.
+  void complete();
+
+ private:
+  struct Table {
+    std::string symbol;
+    std::vector<std::string> entries;  // empty where there is no function
+  };
+
+  clang::CodeGenerator& generator_;
+  std::vector<Table> tables_;
+};
+
+}  // namespace riffle::extractor

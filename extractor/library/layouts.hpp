@@ -1,0 +1,22 @@
+// Where the library models keep things, for the code that the extractor generates around them.
+#pragma once
+
+#include <cstdint>
+
+#include "interleave/model/model.hpp"
+
+namespace riffle::extractor::layout {
+
+/// In a map's shadow; see models/maps.hpp.
+inline constexpr std::int64_t kPresent = 0;
+inline constexpr std::int64_t kItems = std::int64_t{10} * model::kMapCapacity;
+inline constexpr std::int64_t kTableSize = kItems + std::int64_t{256} * model::kMapCapacity;
+
+/// In a sequence, after its length; see models/sequences.hpp.
+inline constexpr std::int64_t kKeptElements = 8;
+inline constexpr std::int64_t kMaxLength = 0x7fffffff;
+
+/// In a shared pointer, after its object; see models/pointers.hpp.
+inline constexpr std::int64_t kOwner = 8;
+
+}  // namespace riffle::extractor::layout

@@ -1,0 +1,206 @@
+// Models of the standard library, in ordinary C++ over a few primitives. They are compiled into every unit,
+// ahead of its own code, so they include nothing and keep to C++11 plus what Clang accepts there.
+//
+// A model lays its own representation over the library's object, and all zeros is always a valid one.
+// `family::name::run` stands in for member `name` of the classes that frontend/library_policy.cpp assigns to
+// that family; it takes the result's type, `this` if there is one, and the arguments. Operators go by the
+// names in that file. `other` serves the members that have no model, and `native` keeps the library's code.
+#pragma once
+#pragma clang system_header
+
+extern "C" {
+// Each is described beside its Opcode in interleave/model/code.hpp, or in library/primitives.hpp.
+void* __riffle_allocate() noexcept;
+void* __riffle_shadow(const void*) noexcept;
+int __riffle_is_object(const void*) noexcept;
+int __riffle_is_known(long) noexcept;
+int __riffle_in_setup() noexcept;
+long __riffle_text(const void*) noexcept;
+long __riffle_key(const void* map, const void* kind, long token, int literal) noexcept;
+void* __riffle_counter(const void*) noexcept;
+void __riffle_count(void*) noexcept;
+int __riffle_is_a(const void* type, const void* base) noexcept;
+void __riffle_lock(const void*, int mode) noexcept;
+int __riffle_try_lock(const void*, int mode, int spurious) noexcept;
+void __riffle_unlock(const void*, int mode) noexcept;
+void __riffle_enqueue(const void*) noexcept;
+int __riffle_park(const volatile void*, long size, long value) noexcept;
+int __riffle_sleep(const volatile void*, int timed, int spurious) noexcept;
+void __riffle_notify(const volatile void*, int all) noexcept;
+void __riffle_await(const void*, int awaited) noexcept;
+void __riffle_claim(const void*, int awaited) noexcept;
+long __riffle_spawn(void (*)(void*), void*) noexcept;
+void __riffle_join(long) noexcept;
+void __riffle_detach(long) noexcept;
+long __riffle_self() noexcept;
+int __riffle_timeouts() noexcept;
+int __riffle_keys() noexcept;
+void* __riffle_caught() noexcept;
+void __riffle_unsupported(const void* state, const char* what) noexcept;
+[[noreturn]] void __riffle_terminate(const char* why) noexcept;
+[[noreturn]] void __riffle_misuse(const char* what) noexcept;
+[[noreturn]] void __riffle_rethrow(void*);
+[[noreturn]] void __riffle_throw_named(const char* mangled_type);
+}
+
+namespace __riffle {
+struct Place {
+  void* address;
+};
+}  // namespace __riffle
+
+inline void* operator new(decltype(sizeof 0), __riffle::Place place) { return place.address; }
+
+namespace __riffle {
+
+enum LockMode { kExclusive, kRecursive, kShared };
+enum Awaited { kZero, kNonZero, kPositiveThenDecrement, kZeroThenSet };
+
+struct native {};
+
+template <class T>
+struct Result {
+  using Type = T;
+};
+template <class First, class T>
+struct After {
+  using Type = T;
+};
+
+template <class T>
+using Bare = __remove_cvref(T);
+template <class T>
+using Decayed = __decay(T);
+template <class T>
+using Referred = __remove_reference_t(T);
+
+template <class T>
+T&& some() noexcept;
+
+#define RIFFLE_PASS(x) static_cast<decltype(x)&&>(x)
+#define RIFFLE_MODEL(...)         \
+  template <class R, __VA_ARGS__> \
+  static R run
+#define RIFFLE_DETECT(name, ...)                                             \
+  template <class T, class = void>                                           \
+  constexpr bool name = false;                                               \
+  template <class T>                                                         \
+  constexpr bool name<T, typename After<__VA_ARGS__, void>::Type> = true
+
+RIFFLE_DETECT(kWrapsReference, decltype(static_cast<typename T::type&>(some<T>().get())));
+
+/// Has the exact signature of the library's function, and takes its place.
+template <class Model, class R, class... P>
+typename After<decltype(Model::run(Result<R>(), some<P>()...)), R>::Type bridge(P... p) {
+  return Model::run(Result<R>(), static_cast<P&&>(p)...);
+}
+
+/// Any value of the type, as from a function with no body.
+template <class T>
+T unknown() noexcept;
+
+inline long unknown_length() {
+  const long length = unknown<long>();
+  if (length < 0 || length > 0x7fffffff) __builtin_unreachable();
+  return length;
+}
+
+/// The model's view of a library object.
+template <class View, class T>
+View& as(T* object) {
+  return *static_cast<View*>(const_cast<void*>(static_cast<const volatile void*>(object)));
+}
+
+template <class T, class... A>
+T* place(void* address, A&&... arguments) {
+  return ::new (Place{address}) T(RIFFLE_PASS(arguments)...);
+}
+
+template <class T, class... A>
+T* make(A&&... arguments) {
+  return place<T>(__riffle_allocate(), RIFFLE_PASS(arguments)...);
+}
+
+template <class T>
+void unmake(T* object) {
+  if constexpr (__is_array(T)) {
+    for (auto& element : *object) unmake(__builtin_addressof(element));
+  } else if constexpr (!__is_trivially_destructible(T)) {
+    object->~T();
+  }
+}
+
+/// A library object whose first word is `word` and whose others are as its default constructor leaves them.
+template <class R, class Word>
+R holding(Word word) {
+  R result{};
+  as<Word>(__builtin_addressof(result)) = word;
+  return result;
+}
+
+template <class R, class Member, class Class, class Object, class... A>
+R invoke_member(Member Class::* member, Object&& object, A&&... arguments) {
+  if constexpr (!__is_base_of(Class, Bare<Object>) && kWrapsReference<Bare<Object>>) {
+    return invoke_member<R>(member, object.get(), RIFFLE_PASS(arguments)...);
+  } else if constexpr (!__is_base_of(Class, Bare<Object>)) {
+    return invoke_member<R>(member, *object, RIFFLE_PASS(arguments)...);
+  } else if constexpr (__is_function(Member)) {
+    return static_cast<R>((RIFFLE_PASS(object).*member)(RIFFLE_PASS(arguments)...));
+  } else {
+    return static_cast<R>(RIFFLE_PASS(object).*member);
+  }
+}
+
+template <class R, class F, class... A>
+R invoke(F&& function, A&&... arguments) {
+  if constexpr (__is_member_pointer(Bare<F>)) {
+    return __riffle::invoke_member<R>(function, RIFFLE_PASS(arguments)...);
+  } else {
+    return static_cast<R>(RIFFLE_PASS(function)(RIFFLE_PASS(arguments)...));
+  }
+}
+
+/// A callable and copies of its arguments, to be called once.
+template <class... T>
+struct Bound {
+  template <class R, class... Done>
+  R call(Done&&... done) {
+    return __riffle::invoke<R>(RIFFLE_PASS(done)...);
+  }
+};
+
+template <class Head, class... Tail>
+struct Bound<Head, Tail...> {
+  template <class H, class... T>
+  explicit Bound(H&& first, T&&... rest) : head(RIFFLE_PASS(first)), tail(RIFFLE_PASS(rest)...) {}
+
+  template <class R, class... Done>
+  R call(Done&&... done) {
+    return tail.template call<R>(RIFFLE_PASS(done)..., static_cast<Head&&>(head));
+  }
+
+  Head head;
+  Bound<Tail...> tail;
+};
+
+struct nothing {
+  RIFFLE_MODEL(class... A)(Result<R>, A&&...) { return R(); }
+};
+
+/// For a member with no model: what it returns is unknown, and if it may change the object, that is a gap.
+struct unsupported {
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&...) {
+    if constexpr (!__is_const(S)) __riffle_unsupported(self, "this member of a standard class");
+    return unknown<R>();
+  }
+};
+
+/// For one that synchronizes, which always matters.
+struct unsupported_synchronization {
+  RIFFLE_MODEL(class... A)(Result<R>, A&&...) {
+    __riffle_unsupported(nullptr, "this way of synchronizing");
+    return unknown<R>();
+  }
+};
+
+}  // namespace __riffle

@@ -1,0 +1,296 @@
+// Mutexes and waits. Their state is the search's, kept under their address.
+#pragma once
+#pragma clang system_header
+
+#include "base.hpp"
+
+namespace __riffle {
+
+template <int Mode>
+struct Locking {
+  struct lock {
+    RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_lock(self, Mode); }
+  };
+  struct try_lock {
+    RIFFLE_MODEL(class S)(Result<R>, S* self) { return __riffle_try_lock(self, Mode, 1) != 0; }
+  };
+  struct timed_lock {
+    RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time&) {
+      if (__riffle_timeouts()) return __riffle_try_lock(self, Mode, 1) != 0;
+      __riffle_lock(self, Mode);
+      return true;
+    }
+  };
+  struct unlock {
+    RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_unlock(self, Mode); }
+  };
+};
+
+struct own_address {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return reinterpret_cast<R>(self); }
+};
+
+namespace mutex {
+using construct = nothing;
+using destroy = nothing;
+using lock = Locking<kExclusive>::lock;
+using try_lock = Locking<kExclusive>::try_lock;
+using try_lock_for = Locking<kExclusive>::timed_lock;
+using try_lock_until = try_lock_for;
+using unlock = Locking<kExclusive>::unlock;
+using lock_shared = Locking<kShared>::lock;
+using try_lock_shared = Locking<kShared>::try_lock;
+using try_lock_shared_for = Locking<kShared>::timed_lock;
+using try_lock_shared_until = try_lock_shared_for;
+using unlock_shared = Locking<kShared>::unlock;
+using native_handle = own_address;
+using other = unsupported_synchronization;
+}  // namespace mutex
+
+namespace recursive_mutex {
+using construct = nothing;
+using destroy = nothing;
+using lock = Locking<kRecursive>::lock;
+using try_lock = Locking<kRecursive>::try_lock;
+using try_lock_for = Locking<kRecursive>::timed_lock;
+using try_lock_until = try_lock_for;
+using unlock = Locking<kRecursive>::unlock;
+using other = unsupported_synchronization;
+}  // namespace recursive_mutex
+
+template <int All>
+struct Notify {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_notify(self, All); }
+};
+
+/// A stop source's shared state, and the condition that a waiter with its token sleeps on.
+struct Stop {
+  int requested;
+  const void* condition;
+
+  static bool is_set(const Stop* stop) { return stop && __atomic_load_n(&stop->requested, __ATOMIC_SEQ_CST); }
+  static bool request(Stop* stop) {
+    if (!stop || __atomic_exchange_n(&stop->requested, 1, __ATOMIC_SEQ_CST)) return false;
+    if (const void* waiters = __atomic_load_n(&stop->condition, __ATOMIC_SEQ_CST)) __riffle_notify(waiters, 1);
+    return true;
+  }
+};
+
+namespace condition {
+RIFFLE_DETECT(kStopToken, decltype(some<T>().stop_requested()));
+
+/// False if it timed out.
+template <class Lock>
+bool sleep(const void* self, Lock& lock, int timed, Stop* stop = nullptr) {
+  __riffle_enqueue(self);
+  lock.unlock();
+  // A stop that came before this thread joined the waiters must not be lost.
+  if (Stop::is_set(stop)) __riffle_notify(self, 1);
+  const bool woken = __riffle_sleep(self, timed, 1);
+  lock.lock();
+  return woken;
+}
+
+template <class Lock, class Ready>
+bool sleep_until(const void* self, Lock& lock, int timed, Ready& ready, Stop* stop = nullptr) {
+  if (stop) {
+    const void* earlier = __atomic_exchange_n(&stop->condition, self, __ATOMIC_SEQ_CST);
+    if (earlier && earlier != self) __riffle_unsupported(nullptr, "waiting on two conditions with one stop token");
+  }
+  while (!ready()) {
+    if (Stop::is_set(stop)) return false;
+    if (!sleep(self, lock, timed, stop)) return static_cast<bool>(ready());
+  }
+  return true;
+}
+
+using construct = nothing;
+using destroy = nothing;
+using notify_one = Notify<0>;
+using notify_all = Notify<1>;
+using native_handle = own_address;
+using other = unsupported_synchronization;
+
+struct wait {
+  RIFFLE_MODEL(class S, class L)(Result<R>, S* self, L& lock) { sleep(self, lock, 0); }
+  RIFFLE_MODEL(class S, class L, class P)(Result<R>, S* self, L& lock, P&& ready) { sleep_until(self, lock, 0, ready); }
+  RIFFLE_MODEL(class S, class L, class Token, class P)(Result<R>, S* self, L& lock, Token&& token, P&& ready) {
+    return sleep_until(self, lock, 0, ready, as<Stop*>(&token));
+  }
+};
+
+struct wait_for {
+  RIFFLE_MODEL(class S, class L, class Time)(Result<R>, S* self, L& lock, const Time&) {
+    return sleep(self, lock, __riffle_timeouts()) ? R::no_timeout : R::timeout;
+  }
+  RIFFLE_MODEL(class S, class L, class Time, class P)(Result<R>, S* self, L& lock, const Time&, P&& ready) {
+    return sleep_until(self, lock, __riffle_timeouts(), ready);
+  }
+  RIFFLE_MODEL(class S, class L, class Token, class Time, class P)
+  (Result<R>, S* self, L& lock, Token&& token, const Time&, P&& ready) {
+    return sleep_until(self, lock, __riffle_timeouts(), ready, as<Stop*>(&token));
+  }
+};
+using wait_until = wait_for;
+}  // namespace condition
+
+namespace atomic {
+using notify_one = Notify<0>;
+using notify_all = Notify<1>;
+
+struct wait {
+  RIFFLE_MODEL(class S, class T, class... Order)(Result<R>, S* self, T&& old, Order&&...) {
+    long word = 0;
+    __builtin_memcpy(&word, &old, sizeof old);
+    constexpr int kUnused = 64 - 8 * sizeof old;
+    while (__riffle_park(self, sizeof old, word << kUnused >> kUnused)) __riffle_sleep(self, 0, 0);
+  }
+};
+}  // namespace atomic
+
+namespace atomic_ref {
+template <class Model>
+struct OnTarget {
+  RIFFLE_MODEL(class S, class... A)(Result<R> result, S* self, A&&... arguments) {
+    Model::run(result, as<char*>(self), RIFFLE_PASS(arguments)...);
+  }
+};
+using notify_one = OnTarget<atomic::notify_one>;
+using notify_all = OnTarget<atomic::notify_all>;
+using wait = OnTarget<atomic::wait>;
+}  // namespace atomic_ref
+
+// A semaphore and a latch are a count in their first word, which is where the libraries' constant
+// initializers put it too.
+struct set_count {
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) { as<int>(self) = count; }
+};
+
+inline bool try_take(int* count) {
+  int seen = __atomic_load_n(count, __ATOMIC_SEQ_CST);
+  while (seen > 0) {
+    if (__atomic_compare_exchange_n(count, &seen, seen - 1, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return true;
+  }
+  return false;
+}
+
+inline bool take_in_time(int* count) {
+  if (__riffle_timeouts()) return try_take(count);
+  __riffle_await(count, kPositiveThenDecrement);
+  return true;
+}
+
+namespace semaphore {
+using construct = set_count;
+using destroy = nothing;
+using max = native;
+using other = unsupported_synchronization;
+struct release {
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) { __atomic_fetch_add(&as<int>(self), count, __ATOMIC_SEQ_CST); }
+};
+struct acquire {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_await(self, kPositiveThenDecrement); }
+};
+struct try_acquire {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return try_take(&as<int>(self)); }
+};
+struct try_acquire_for {
+  RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time&) { return take_in_time(&as<int>(self)); }
+};
+using try_acquire_until = try_acquire_for;
+}  // namespace semaphore
+
+namespace latch {
+using construct = set_count;
+using destroy = nothing;
+using max = native;
+struct count_down {
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) { __atomic_fetch_sub(&as<int>(self), count, __ATOMIC_SEQ_CST); }
+};
+struct wait {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_await(self, kZero); }
+};
+struct try_wait {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return __atomic_load_n(&as<int>(self), __ATOMIC_SEQ_CST) == 0; }
+};
+struct arrive_and_wait {
+  RIFFLE_MODEL(class S, class N)(Result<R> result, S* self, N count) {
+    count_down::run(result, self, count);
+    wait::run(result, self);
+  }
+};
+}  // namespace latch
+
+struct Barrier {
+  int expected;
+  int arrived;
+  int phase;
+  void (*complete)(void*);
+  void* completion;
+
+  /// True for the thread that completes the phase.
+  bool arrive(bool drops) {
+    const int before = __atomic_load_n(&phase, __ATOMIC_SEQ_CST);
+    const int needed = __atomic_load_n(&expected, __ATOMIC_SEQ_CST);
+    if (__atomic_add_fetch(&arrived, drops ? 0x10001 : 1, __ATOMIC_SEQ_CST) % 0x10000 != needed) {
+      while (!drops && __riffle_park(&phase, sizeof phase, before)) __riffle_sleep(&phase, 0, 0);
+      return false;
+    }
+    if (complete) complete(completion);
+    const int dropped = __atomic_exchange_n(&arrived, 0, __ATOMIC_SEQ_CST) / 0x10000;
+    if (dropped != 0) __atomic_store_n(&expected, needed - dropped, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&phase, 1 - before, __ATOMIC_SEQ_CST);
+    __riffle_notify(&phase, 1);
+    return true;
+  }
+};
+
+namespace barrier {
+using destroy = nothing;
+using max = native;
+using other = unsupported_synchronization;
+struct construct {
+  RIFFLE_MODEL(class S, class N, class F)(Result<R>, S* self, N count, F&& completion) {
+    const auto complete = [](void* function) { (*static_cast<Bare<F>*>(function))(); };
+    as<Barrier*>(self) = make<Barrier>(Barrier{static_cast<int>(count), 0, 0, complete, make<Bare<F>>(RIFFLE_PASS(completion))});
+  }
+};
+template <bool Drops>
+struct Arrive {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Barrier*>(self)->arrive(Drops); }
+};
+using arrive_and_wait = Arrive<false>;
+using arrive_and_drop = Arrive<true>;
+}  // namespace barrier
+
+/// `flag` is 4 bytes: 0 at first, and 1 once a call has returned.
+template <class F>
+void once(int* flag, F&& call) {
+  struct Guard {
+    ~Guard() { __riffle_unlock(flag, kExclusive); }
+    int* flag;
+  };
+  __riffle_lock(flag, kExclusive);
+  const Guard guard{flag};
+  if (*flag != 0) return;
+  call();
+  *flag = 1;
+}
+
+namespace functions {
+struct call_once {
+  RIFFLE_MODEL(class Flag, class... A)(Result<R>, Flag& flag, A&&... call) {
+    once(&as<int>(&flag), [&] { __riffle::invoke<void>(RIFFLE_PASS(call)...); });
+  }
+};
+using sleep_for = nothing;
+using sleep_until = nothing;
+using yield = nothing;
+using notify_all_at_thread_exit = unsupported_synchronization;
+}  // namespace functions
+
+namespace unmodelled {
+using other = unsupported_synchronization;
+}  // namespace unmodelled
+
+}  // namespace __riffle

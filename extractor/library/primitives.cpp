@@ -1,0 +1,118 @@
+#include "extractor/library/primitives.hpp"
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/IR/Module.h>
+
+namespace riffle::extractor {
+namespace {
+
+using model::Opcode;
+
+constexpr llvm::StringLiteral kPrefix = "__riffle_";
+
+llvm::StringMap<Primitive> make_table() {
+  llvm::StringMap<Primitive> table;
+  for (const Primitive& primitive : std::initializer_list<Primitive>{
+           {"input", Intrinsic::Plain, Opcode::Input},
+           {"is_object", Intrinsic::Plain, Opcode::IsObject},
+           {"is_known", Intrinsic::Plain, Opcode::IsKnown},
+           {"in_setup", Intrinsic::Plain, Opcode::InSetup},
+           {"text", Intrinsic::Plain, Opcode::Text},
+           {"key", Intrinsic::Plain, Opcode::Key},
+           {"is_a", Intrinsic::Plain, Opcode::IsA},
+           {"self", Intrinsic::Plain, Opcode::Self},
+           {"lock", Intrinsic::Sync, Opcode::Lock, "lock"},
+           {"try_lock", Intrinsic::Sync, Opcode::TryLock, "try-lock"},
+           {"unlock", Intrinsic::Sync, Opcode::Unlock, "unlock"},
+           {"enqueue", Intrinsic::Sync, Opcode::Enqueue, "wait"},
+           {"sleep", Intrinsic::Sync, Opcode::Sleep, "wake"},
+           {"notify", Intrinsic::Sync, Opcode::Notify, "notify"},
+           {"join", Intrinsic::Sync, Opcode::Join, "join"},
+           {"detach", Intrinsic::Sync, Opcode::Detach, "detach"},
+           {"exit", Intrinsic::Sync, Opcode::Exit, "exit"},
+           {"allocate", Intrinsic::Allocate, Opcode::Allocate},
+           {"shadow", Intrinsic::Shadow, Opcode::Shadow},
+           {"via", Intrinsic::Via, Opcode::Via},
+           {"counter", Intrinsic::Counter, Opcode::Counter},
+           {"count", Intrinsic::Count, Opcode::Count, "call"},
+           {"await", Intrinsic::Await, Opcode::Await, "await"},
+           {"claim", Intrinsic::Claim, Opcode::Await, "await"},
+           {"park", Intrinsic::Park, Opcode::Park, "wait"},
+           {"spawn", Intrinsic::Spawn, Opcode::Spawn, "spawn"},
+           {"unknown", Intrinsic::Unknown, Opcode::Unknown},
+           {"chosen_null", Intrinsic::ChosenNull},
+           {"forget", Intrinsic::Forget, Opcode::Forget, "write"},
+           {"outside", Intrinsic::Outside, Opcode::Gap},
+           {"hand", Intrinsic::Hand, Opcode::Gap},
+           {"probe", Intrinsic::Probe, Opcode::Gap},
+           {"may_throw", Intrinsic::MayThrow, Opcode::MayThrow},
+           {"throw", Intrinsic::Throw, Opcode::Throw},
+           {"rethrow", Intrinsic::Rethrow, Opcode::Throw},
+           {"throw_named", Intrinsic::ThrowNamed},
+           {"begin_catch", Intrinsic::BeginCatch},
+           {"caught", Intrinsic::Caught},
+           {"assertion", Intrinsic::Assertion, Opcode::Fail, "assert"},
+           {"misuse", Intrinsic::Misuse, Opcode::Fail, "assert"},
+           {"terminate", Intrinsic::Terminate, Opcode::Fail, "terminate"},
+           {"unsupported", Intrinsic::Unsupported, Opcode::Gap},
+           {"timeouts", Intrinsic::Timeouts},
+           {"keys", Intrinsic::Keys}}) {
+    table[primitive.name] = primitive;
+  }
+  return table;
+}
+
+}  // namespace
+
+const llvm::Function* direct_callee(const llvm::CallBase& call) {
+  return llvm::dyn_cast<llvm::Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
+const Primitive* primitive_of(const llvm::Value& value) {
+  static const llvm::StringMap<Primitive> table = make_table();
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&value);
+  const llvm::Function* callee = call ? direct_callee(*call) : nullptr;
+  llvm::StringRef name = callee && callee->isDeclaration() ? callee->getName() : "";
+  const auto found = name.consume_front(kPrefix) ? table.find(name) : table.end();
+  return found == table.end() ? nullptr : &found->second;
+}
+
+bool is(const llvm::Value& value, Intrinsic kind) {
+  const Primitive* primitive = primitive_of(value);
+  return primitive && primitive->kind == kind;
+}
+
+llvm::CallInst* emit(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  auto* type = llvm::FunctionType::get(result ? result : builder.getVoidTy(), types, false);
+  llvm::CallInst* call = builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction((kPrefix + name).str(), type), arguments);
+  if (!name.ends_with("throw")) call->setDoesNotThrow();
+  return call;
+}
+
+std::int64_t constant_argument(const llvm::CallBase& call, unsigned index) {
+  return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getSExtValue();
+}
+
+void set_text(llvm::Instruction& instruction, const char* kind, llvm::StringRef text) {
+  llvm::LLVMContext& context = instruction.getContext();
+  instruction.setMetadata(kind, llvm::MDNode::get(context, llvm::MDString::get(context, text)));
+}
+
+llvm::StringRef text_of(const llvm::Instruction& instruction, const char* kind) {
+  const llvm::MDNode* node = instruction.getMetadata(kind);
+  return node ? llvm::cast<llvm::MDString>(node->getOperand(0))->getString() : "";
+}
+
+model::Guard guard_of(const llvm::CallBase& call) {
+  const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
+  if (!invoke) return model::Guard::None;
+  for (const llvm::Value* clause : invoke->getLandingPadInst()->operand_values()) {
+    if (clause->getName() == kTryMarker) return model::Guard::Try;
+    if (clause->getName() == kNoThrowMarker) return model::Guard::NoThrow;
+  }
+  return model::Guard::None;
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,76 @@
+// Functions named `__riffle_*` stand for what the machine does itself. Library models call most of them;
+// the rest are put in by the extractor.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <optional>
+#include <string_view>
+
+#include "interleave/model/code.hpp"
+
+namespace riffle::extractor {
+
+enum class Intrinsic : std::uint8_t {
+  Plain,     // becomes its opcode, and matters only if its result does
+  Sync,      // becomes its opcode, and always matters
+  Allocate,
+  Shadow,
+  Via,
+  Counter,
+  Count,
+  Await,
+  Claim,     // an Await that matters only if its word does: the guard of a function's static
+  Park,
+  Spawn,
+  Unknown,      // (index in Program::unknowns)
+  ChosenNull,
+  Forget,       // (address, size); a size below 0 is a guess that an array around the address overrides; 0 is unknown
+  Outside,      // (index in Program::outside): a function with no body is called
+  Hand,         // (that index, whether it is an object of a class, address, size): it may write there
+  Probe,        // (that index, function, first argument): it may call that
+  MayThrow,
+  Throw,        // (exception, type)
+  Rethrow,      // (exception)
+  ThrowNamed,   // (mangled type)
+  BeginCatch,   // (exception)
+  Caught,       // the exception of the enclosing catch
+  Assertion,    // (message): an assert fails; it is a precondition unless shared state leads there
+  Misuse,       // (message): likewise, and only looked for on shared state
+  Terminate,    // (message)
+  Unsupported,  // (address, what): a gap if what lies there matters; always, if the address is null
+  Timeouts,     // whether timed waits may time out
+  Keys,         // how many keys of a map are modelled
+};
+
+struct Primitive {
+  std::string_view name;
+  Intrinsic kind = Intrinsic::Plain;
+  model::Opcode opcode = model::Opcode::Move;
+  std::string_view action;  // for showing a model
+};
+
+const llvm::Function* direct_callee(const llvm::CallBase& call);
+/// Null unless the value is a call to a primitive.
+const Primitive* primitive_of(const llvm::Value& value);
+bool is(const llvm::Value& value, Intrinsic kind);
+
+/// `name` is without its prefix, and `result` null for void.
+llvm::CallInst* emit(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+std::int64_t constant_argument(const llvm::CallBase& call, unsigned index);
+
+/// On a store by unseen code.
+inline constexpr const char* kUnseenMetadata = "riffle.unseen";
+/// On an allocation of pre-existing objects: their class, or for a captured variable its type.
+inline constexpr const char* kPreexistingMetadata = "riffle.preexisting";
+/// On a call that is only followed once the object that it is handed is touched.
+inline constexpr const char* kDeferredMetadata = "riffle.deferred";
+/// Landing pads list these among their clauses: the first one says what an exception would meet.
+inline constexpr const char* kTryMarker = "riffle.try";
+inline constexpr const char* kNoThrowMarker = "riffle.noexcept";
+
+void set_text(llvm::Instruction& instruction, const char* kind, llvm::StringRef text);
+llvm::StringRef text_of(const llvm::Instruction& instruction, const char* kind);
+model::Guard guard_of(const llvm::CallBase& call);
+
+}  // namespace riffle::extractor

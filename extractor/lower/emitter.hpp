@@ -1,0 +1,72 @@
+// Lowers one function. function.cpp has its blocks and branches, instructions.cpp everything else.
+#pragma once
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "extractor/analysis/loops.hpp"
+#include "extractor/lower/lowering.hpp"
+
+namespace riffle::extractor {
+
+class Emitter {
+ public:
+  Emitter(const llvm::Function& source, Lowering& lowering);
+
+  model::Function run() &&;
+
+ private:
+  using Operand = model::Operand;
+  using Opcode = model::Opcode;
+  using Edge = std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>;
+
+  // function.cpp
+  Operand temporary(int count = 1);
+  Operand registers_of(const llvm::Value& value);
+  Operand constant(const model::Value& value);
+  Operand number(std::int64_t bits) { return constant(model::Value::of(bits)); }
+  std::vector<Operand> parts(const llvm::Value& value);
+  Operand operand(const llvm::Value& value);
+  model::Instruction& add(Opcode opcode, std::vector<Operand> operands = {});
+  model::Instruction& add_result(Opcode opcode, Operand result, std::vector<Operand> operands);
+  void move(Operand first, const std::vector<Operand>& from);
+  void add_gap(model::Gap gap);
+  void unsupported(const std::string& what, bool stops = true);
+  void go(const llvm::BasicBlock* to);
+  void emit_edge(const Edge& edge);
+  void emit_block(const llvm::BasicBlock& block);
+  void emit_end(const llvm::BasicBlock& block, const BlockFlow& flow);
+  void add_call_targets(const llvm::CallBase& call);
+
+  // instructions.cpp
+  int width_of(const llvm::Type* type) const;
+  Operand offset(Operand pointer, std::int64_t distance);
+  void emit(const llvm::Instruction& instruction);
+  void emit_address(const llvm::GetElementPtrInst& address);
+  void emit_memory(const llvm::Instruction& instruction);
+  void emit_atomic(const llvm::Instruction& instruction);
+  void emit_comparison(const llvm::ICmpInst& comparison);
+  void emit_cast(const llvm::CastInst& cast);
+  void emit_aggregate(const llvm::Instruction& instruction);
+  void emit_call(const llvm::CallBase& call);
+  void emit_intrinsic(const llvm::IntrinsicInst& call);
+  void emit_primitive(const llvm::CallBase& call, const Primitive& primitive);
+
+  const llvm::Function& source_;
+  Lowering& lowering_;
+  const Analysis& analysis_;
+  const llvm::DataLayout& layout_;
+  Loops loops_;
+  model::Function out_;
+  const llvm::Instruction* current_ = nullptr;
+  std::optional<model::SiteId> site_;  // of `current_`
+  std::string_view action_;
+  llvm::DenseMap<const llvm::Value*, Operand> registers_;
+  std::map<model::Value, Operand> constants_;
+  /// Targets are indexes into `edges_` until all code is placed. An edge from nowhere is a block itself.
+  llvm::MapVector<Edge, std::uint32_t> edges_;
+};
+
+/// The scalars that a type is made of, with their offsets.
+std::vector<std::pair<llvm::Type*, std::int64_t>> scalars_of(llvm::Type* type, const llvm::DataLayout& layout);
+
+}  // namespace riffle::extractor

@@ -1,0 +1,225 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "extractor/lower/emitter.hpp"
+
+namespace riffle::extractor {
+
+using llvm::BasicBlock;
+using model::Operand;
+
+std::vector<std::pair<llvm::Type*, std::int64_t>> scalars_of(llvm::Type* type, const llvm::DataLayout& layout) {
+  if (type->isVoidTy()) return {};
+  if (!type->isAggregateType()) return {{type, 0}};
+  std::vector<std::pair<llvm::Type*, std::int64_t>> all;
+  auto* record = llvm::dyn_cast<llvm::StructType>(type);
+  for (unsigned index = 0; index < (record ? record->getNumElements() : type->getArrayNumElements()); ++index) {
+    llvm::Type* part = record ? record->getElementType(index) : type->getArrayElementType();
+    const std::uint64_t base = record ? layout.getStructLayout(record)->getElementOffset(index) : index * layout.getTypeAllocSize(part);
+    for (const auto& [scalar, offset] : scalars_of(part, layout)) all.emplace_back(scalar, static_cast<std::int64_t>(base) + offset);
+  }
+  return all;
+}
+
+model::Function lower_function(const llvm::Function& function, Lowering& lowering) {
+  const Function* described = lowering.analysis().program.described(function);
+  model::Function lowered;
+  if (!function.isDeclaration() && lowering.analysis().flow.of(function.getEntryBlock())) {
+    lowered = Emitter(function, lowering).run();
+  } else {
+    // Only its address was of interest, so a call to it means that the analysis has missed something.
+    lowering.model().gaps.push_back({model::Reason::Unsupported, {},
+                                     "riffle lost track of the pointer that this calls through. Name the calling function in riffle::ignore.",
+                                     model::kEverything, true});
+    lowered.code = {{.opcode = model::Opcode::Gap, .immediate = std::ssize(lowering.model().gaps) - 1}, {.opcode = model::Opcode::Abandon}};
+  }
+  lowered.name = described ? described->name : function.getName().str();
+  lowered.may_idle = lowering.analysis().program.bindings.may_idle.contains(function.getName().str());
+  return lowered;
+}
+
+Emitter::Emitter(const llvm::Function& source, Lowering& lowering)
+    : source_(source), lowering_(lowering), analysis_(lowering.analysis()), layout_(source.getDataLayout()), loops_(source) {}
+
+Operand Emitter::temporary(int count) { return std::exchange(out_.registers, out_.registers + count); }
+
+Operand Emitter::registers_of(const llvm::Value& value) {
+  if (const auto known = registers_.find(&value); known != registers_.end()) return known->second;
+  return registers_[&value] = temporary(static_cast<int>(scalars_of(value.getType(), layout_).size()));
+}
+
+Operand Emitter::constant(const model::Value& value) {
+  const auto [found, added] = constants_.try_emplace(value, ~static_cast<Operand>(out_.constants.size()));
+  if (added) out_.constants.push_back(value);
+  return found->second;
+}
+
+std::vector<Operand> Emitter::parts(const llvm::Value& value) {
+  std::vector<Operand> all;
+  if (const auto* fixed = llvm::dyn_cast<llvm::Constant>(&value)) {
+    if (!value.getType()->isAggregateType()) {
+      const std::optional<model::Value> scalar = lowering_.scalar(*fixed);
+      if (!scalar) unsupported("a constant of this kind");
+      return {constant(scalar.value_or(model::Value{}))};
+    }
+    for (unsigned index = 0; const llvm::Constant* part = fixed->getAggregateElement(index); ++index) std::ranges::copy(parts(*part), std::back_inserter(all));
+    return all;
+  }
+  const bool needed = analysis_.relevance.needed(value);
+  const auto count = static_cast<int>(scalars_of(value.getType(), layout_).size());
+  all.reserve(count);
+  for (int index = 0; index < count; ++index) all.push_back(needed ? registers_of(value) + index : number(0));
+  return all;
+}
+
+Operand Emitter::operand(const llvm::Value& value) { return parts(value).at(0); }
+
+model::Instruction& Emitter::add(Opcode opcode, std::vector<Operand> operands) {
+  const bool shows = opcode != Opcode::Move && opcode != Opcode::Jump;
+  if (shows && !site_) site_ = lowering_.site(*current_, loops_.in_loop(*current_->getParent()), action_);
+  return out_.code.emplace_back(model::Instruction{.opcode = opcode, .site = shows ? *site_ : 0, .operands = std::move(operands)});
+}
+
+model::Instruction& Emitter::add_result(Opcode opcode, Operand result, std::vector<Operand> operands) {
+  model::Instruction& instruction = add(opcode, std::move(operands));
+  instruction.result = result;
+  instruction.results = 1;
+  return instruction;
+}
+
+void Emitter::move(Operand first, const std::vector<Operand>& from) {
+  for (const Operand one : from) add_result(Opcode::Move, first++, {one});
+}
+
+void Emitter::add_gap(model::Gap gap) {
+  std::vector<model::Gap>& gaps = lowering_.model().gaps;
+  add(Opcode::Gap).immediate = std::ssize(gaps);
+  gaps.push_back(std::move(gap));
+}
+
+void Emitter::unsupported(const std::string& what, bool stops) {
+  add_gap({model::Reason::Unsupported, {},
+           fmt::format("riffle cannot follow {}. Replace the function around it with a definition in the spec file, riffle::returns or riffle::ignore.", what),
+           stops ? model::kEverything : analysis_.relevance.of(*current_), stops});
+}
+
+void Emitter::go(const BasicBlock* to) {
+  const Edge edge{to ? current_->getParent() : nullptr, to};
+  out_.code.back().targets.push_back(static_cast<std::uint32_t>(edges_.try_emplace(edge).first - edges_.begin()));
+}
+
+void Emitter::emit_edge(const Edge& edge) {
+  const auto [from, to] = edge;
+  if (!to) return static_cast<void>(out_.code.push_back({.opcode = Opcode::Return}));
+  if (!from) return emit_block(*to);
+  current_ = from->getTerminator();
+  site_.reset();
+  // Through temporaries, since one of them may be the source of another.
+  std::vector<std::pair<const llvm::PHINode*, std::vector<Operand>>> moves;
+  for (const llvm::PHINode& phi : to->phis()) {
+    if (analysis_.relevance.needed(phi) && phi.getBasicBlockIndex(from) >= 0) moves.emplace_back(&phi, parts(*phi.getIncomingValueForBlock(from)));
+  }
+  for (auto& [phi, sources] : moves) {
+    for (Operand& source : sources) {
+      if (source < 0 || moves.size() == 1) continue;
+      const Operand copy = temporary();
+      move(copy, {std::exchange(source, copy)});
+    }
+  }
+  for (const auto& [phi, sources] : moves) move(registers_of(*phi), sources);
+  out_.code.push_back({.opcode = Opcode::Jump, .targets = {static_cast<std::uint32_t>(edges_.try_emplace({nullptr, to}).first - edges_.begin())}});
+}
+
+void Emitter::add_call_targets(const llvm::CallBase& call) {
+  const BasicBlock& block = *call.getParent();
+  const BlockFlow& flow = *analysis_.flow.of(block);
+  const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
+  const BasicBlock* pad = invoke && analysis_.flow.of(*invoke->getUnwindDest()) ? invoke->getUnwindDest() : nullptr;
+  const BasicBlock* next = block.getTerminator()->getSuccessor(0);
+  out_.code.back().variant = static_cast<std::uint8_t>(guard_of(call));
+  const bool can_throw = flow.decider == &call && (!invoke || flow.successors.back() == pad);
+  if (!can_throw || analysis_.relevance.decides(block) || flow.dead_end || out_.code.back().opcode == Opcode::Throw) {
+    go(analysis_.flow.of(*next) ? next : nullptr);
+    if (pad && can_throw) go(pad);
+    return;
+  }
+  // With its throws dropped the callee may return where it should not, so both ways lead to where they meet.
+  go(flow.meeting);
+  go(pad && analysis_.flow.of(*pad)->dead_end ? pad : flow.meeting);
+}
+
+void Emitter::emit_end(const BasicBlock& block, const BlockFlow& flow) {
+  const llvm::Instruction& terminator = *block.getTerminator();
+  const bool decides = analysis_.relevance.decides(block) || analysis_.relevance.of(terminator) != 0;
+  const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&terminator);
+  const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&terminator);
+  if (llvm::isa<llvm::ReturnInst>(terminator)) {
+    add(Opcode::Return, decides && terminator.getNumOperands() != 0 ? parts(*terminator.getOperand(0)) : std::vector<Operand>());
+  } else if (llvm::isa<llvm::ResumeInst>(terminator)) {
+    add(Opcode::Throw, {operand(*terminator.getOperand(0))});
+    go(nullptr);
+  } else if (decides && branch && branch->isConditional()) {
+    add(Opcode::Switch, {operand(*branch->getCondition()), number(0)});
+    go(branch->getSuccessor(0));
+    go(branch->getSuccessor(1));
+  } else if (decides && choice) {
+    std::vector<Operand> operands{operand(*choice->getCondition())};
+    for (const auto& one : choice->cases()) operands.push_back(operand(*one.getCaseValue()));
+    add(Opcode::Switch, std::move(operands));
+    for (const BasicBlock* target : llvm::successors(&block)) go(target);
+  } else if (decides && llvm::isa<llvm::IndirectBrInst, llvm::CallBrInst>(terminator)) {
+    unsupported("a computed goto");
+  } else if (flow.successors.size() == 1 && !flow.leaves) {
+    add(Opcode::Jump);
+    go(flow.successors[0]);
+  } else if (flow.dead_end) {
+    add(Opcode::Abandon);
+  } else {
+    add(Opcode::Jump);
+    go(flow.meeting);
+  }
+}
+
+void Emitter::emit_block(const BasicBlock& block) {
+  const BlockFlow& flow = *analysis_.flow.of(block);
+  for (const llvm::Instruction& instruction : block) {
+    current_ = &instruction;
+    site_.reset();
+    action_ = {};
+    const Primitive* primitive = primitive_of(instruction);
+    // A path that is known to fail must not go on as if it had not.
+    const bool ends_path = primitive && (primitive->opcode == Opcode::Throw || primitive->opcode == Opcode::Fail);
+    if (llvm::isa<llvm::LandingPadInst>(instruction) && !analysis_.relevance.needed(instruction)) {
+      add_result(Opcode::Move, model::kInFlight, {number(0)});
+    } else if ((analysis_.relevance.of(instruction) != 0 || ends_path) && !llvm::isa<llvm::PHINode>(instruction) &&
+               (!instruction.isTerminator() || llvm::isa<llvm::InvokeInst>(instruction))) {
+      const std::size_t before = out_.code.size();
+      emit(instruction);
+      if (out_.code.size() > before && !out_.code.back().targets.empty()) return;
+    }
+  }
+  emit_end(block, flow);
+}
+
+model::Function Emitter::run() && {
+  for (const llvm::Argument& parameter : source_.args()) registers_of(parameter);
+  out_.parameters = out_.registers - model::kFirstParameter;
+  edges_.try_emplace({nullptr, &source_.getEntryBlock()});
+  for (std::size_t index = 0; index < edges_.size(); ++index) {
+    edges_.begin()[index].second = static_cast<std::uint32_t>(out_.code.size());
+    emit_edge(Edge(edges_.begin()[index].first));
+  }
+  for (model::Instruction& instruction : out_.code) {
+    for (std::uint32_t& target : instruction.targets) target = edges_.begin()[target].second;
+  }
+  // Most jumps only cross code that was dropped.
+  for (model::Instruction& instruction : out_.code) {
+    for (std::uint32_t& target : instruction.targets) {
+      for (std::size_t hops = 0; out_.code[target].opcode == Opcode::Jump && hops < out_.code.size(); ++hops) target = out_.code[target].targets[0];
+    }
+  }
+  return std::move(out_);
+}
+
+}  // namespace riffle::extractor

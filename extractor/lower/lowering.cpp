@@ -1,0 +1,181 @@
+#include "extractor/lower/lowering.hpp"
+
+#include <fmt/core.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "extractor/lower/names.hpp"
+
+namespace riffle::extractor {
+
+using model::Value;
+using ObjectKind = model::Object::Kind;
+
+namespace {
+
+constexpr std::int64_t kUnknownExtent = 1 << 20;
+
+// The libraries' own exceptions have their type information elsewhere.
+llvm::StringRef standard_base(llvm::StringRef type) {
+  static const llvm::StringMap<llvm::StringRef> kBases{
+      {"St12out_of_range", "St11logic_error"},    {"St16invalid_argument", "St11logic_error"}, {"St12domain_error", "St11logic_error"},
+      {"St12length_error", "St11logic_error"},    {"St12future_error", "St11logic_error"},     {"St11range_error", "St13runtime_error"},
+      {"St14overflow_error", "St13runtime_error"}, {"St15underflow_error", "St13runtime_error"}, {"St12system_error", "St13runtime_error"},
+      {"St11regex_error", "St13runtime_error"},   {"NSt3__112system_errorE", "St13runtime_error"}, {"NSt3__112future_errorE", "St11logic_error"}};
+  const llvm::StringRef base = kBases.lookup(type);
+  const bool standard = type.starts_with("St") || type.starts_with("NSt");
+  return !base.empty() ? base : standard && type != "St9exception" ? "St9exception" : "";
+}
+
+}  // namespace
+
+model::FunctionId Lowering::function(const llvm::Function& function) {
+  const auto [found, added] = functions_.try_emplace(&function, static_cast<model::FunctionId>(functions_.size()));
+  return found->second;
+}
+
+std::string Lowering::name_of(const llvm::Value& origin) {
+  const auto* instruction = llvm::dyn_cast<llvm::Instruction>(&origin);
+  const Catalog& catalog = analysis_.program.catalog;
+  if (!instruction) {
+    const auto global = catalog.globals.find(origin.getName().str());
+    if (global != catalog.globals.end()) return global->second.name;
+    return origin.getName().starts_with("_ZGV") ? "the guard of a static variable" : origin.getName().str();
+  }
+  if (const Objects::Made* made = analysis_.objects.made_by(origin)) return made->name;
+  if (llvm::isa<llvm::AllocaInst>(origin) && origin.hasName() && !origin.getName().contains("tmp")) return origin.getName().split('.').first.str();
+  const auto [at, user] = locate(*instruction);
+  return user ? fmt::format("the object made at {}:{}", at.file, at.line) : "an object of the library's";
+}
+
+model::ObjectId Lowering::object(const llvm::Value& origin) {
+  const auto [found, added] = objects_.try_emplace(&origin, static_cast<model::ObjectId>(objects_.size()));
+  const model::ObjectId id = found->second;
+  if (!added) return id;
+  const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&origin);
+  const Objects::Made* made = analysis_.objects.made_by(origin);
+  const ObjectKind kind = made ? made->kind : !global ? ObjectKind::Made : global->isConstant() ? ObjectKind::Constant : ObjectKind::Global;
+  model_.objects.push_back({.kind = kind, .name = name_of(origin), .cells = analysis_.memory.cells(analysis_.points_to.object(origin))});
+  if (made && analysis_.program.catalog.type(made->type).user) model_.populations[made->name] = made->count;
+  return id;
+}
+
+std::optional<Value> Lowering::scalar(const llvm::Constant& constant) {
+  const llvm::DataLayout& layout = analysis_.program.module.getDataLayout();
+  if (layout.getTypeSizeInBits(constant.getType()) > 64) return std::nullopt;
+  if (constant.isNullValue() || llvm::isa<llvm::UndefValue>(constant)) return Value{};
+  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant)) return Value::of(model::wrap(integer->getSExtValue(), static_cast<int>(integer->getBitWidth())));
+  if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant)) return Value::of(real->getValue().bitcastToAPInt().getSExtValue());
+  if (const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant); expression && expression->isCast()) return scalar(*expression->getOperand(0));
+  if (!constant.getType()->isPointerTy()) return std::nullopt;
+  llvm::APInt offset(64, 0);
+  const llvm::Value* base = constant.stripAndAccumulateConstantOffsets(layout, offset, /*AllowNonInbounds=*/true);
+  if (const auto* code = llvm::dyn_cast<llvm::Function>(base)) return Value::code(function(*code));
+  if (llvm::isa<llvm::GlobalVariable>(base)) return Value::shared(object(*base), offset.getSExtValue());
+  std::optional<Value> number = base != &constant ? scalar(*llvm::cast<llvm::Constant>(base)) : std::nullopt;
+  if (number) number->bits += offset.getSExtValue();
+  return number;
+}
+
+void Lowering::lay_out(const llvm::Constant& value, std::int64_t offset, model::Bytes& bytes) {
+  if (value.isNullValue() || llvm::isa<llvm::UndefValue>(value)) return;
+  const llvm::DataLayout& layout = analysis_.program.module.getDataLayout();
+  llvm::Type* type = value.getType();
+  if (!type->isAggregateType()) {
+    const auto size = static_cast<std::int64_t>(layout.getTypeStoreSize(type));
+    return bytes.write(offset, size, model::Bytes::of(scalar(value).value_or(Value::unknown()), size));
+  }
+  auto* record = llvm::dyn_cast<llvm::StructType>(type);
+  for (unsigned index = 0; const llvm::Constant* part = value.getAggregateElement(index); ++index) {
+    const std::uint64_t within = record ? layout.getStructLayout(record)->getElementOffset(index) : index * layout.getTypeAllocSize(part->getType());
+    lay_out(*part, offset + static_cast<std::int64_t>(within), bytes);
+  }
+}
+
+void Lowering::add_bases(const llvm::GlobalVariable& type, std::vector<model::ObjectId>& bases) {
+  std::vector<const llvm::GlobalVariable*> direct;
+  if (type.hasInitializer()) {
+    for (const llvm::Value* part : type.getInitializer()->operand_values()) {
+      if (part->getName().starts_with("_ZTI")) direct.push_back(llvm::cast<llvm::GlobalVariable>(part));
+    }
+  } else if (const llvm::StringRef base = standard_base(type.getName().drop_front(4)); !base.empty()) {
+    direct.push_back(llvm::cast<llvm::GlobalVariable>(analysis_.program.module.getOrInsertGlobal(("_ZTI" + base).str(), type.getType())));
+  }
+  for (const llvm::GlobalVariable* base : direct) {
+    bases.push_back(object(*base));
+    add_bases(*base, bases);
+  }
+}
+
+std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction) {
+  for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
+    const auto [file, added] = files_.try_emplace(place->getFile());
+    if (added) {
+      const std::string path = (std::filesystem::path(place->getDirectory().str()) / place->getFilename().str()).lexically_normal();
+      file->second = {display_path(path), !analysis_.program.catalog.system_files.contains(path)};
+    }
+    if (file->second.second && place->getLine() != 0) {
+      return {{file->second.first, static_cast<int>(place->getLine()), static_cast<int>(place->getColumn())}, true};
+    }
+  }
+  return {};
+}
+
+model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop, std::string_view action) {
+  const auto [at, user] = locate(instruction);
+  model::Site site{.at = at, .user = user, .in_loop = in_loop, .criteria = analysis_.relevance.of(instruction)};
+  const std::vector<Access> accesses = analysis_.memory.accesses(instruction);
+  bool shared = accesses.empty() && llvm::isa<llvm::CallBase, llvm::FenceInst>(instruction);
+  for (const Access& access : accesses) {
+    const llvm::Value* origin = analysis_.points_to.origin(access.place.object);
+    const std::vector<int> cells = analysis_.memory.cells_in(access.place, access.size);
+    const bool synchronizes = !access.reads && !access.writes;
+    if (!origin || llvm::isa<llvm::Function>(origin) || (!synchronizes && !analysis_.memory.shared(access.place.object))) continue;
+    const model::ObjectId id = object(*origin);
+    std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, access.place);
+    if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0) model_.objects[id].fields.push_back(*field);
+    site.criteria |= access.reads || access.writes ? analysis_.relevance.readers_of(access.place, access.size) : 0;
+    if (!synchronizes && cells.empty() && !analysis_.relevance.changes(access.place, access.size)) continue;
+    shared = true;
+    site.writes_cell = site.writes_cell || (access.writes && !cells.empty() && !instruction.getMetadata(kUnseenMetadata));
+    const std::string name = !cells.empty() ? analysis_.program.spec.cells[cells[0]].name : field ? field->name : model_.objects[id].name;
+    if (std::ranges::count(site.subjects, name) == 0) site.subjects.push_back(name);
+  }
+  if (shared) site.action = action;
+  if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction); call && !is(*call, Intrinsic::Probe)) {
+    for (const llvm::Function* callee : analysis_.points_to.callees(*call)) site.callees.push_back(function(*callee));
+  }
+  model_.sites.push_back(std::move(site));
+  return static_cast<model::SiteId>(model_.sites.size() - 1);
+}
+
+void Lowering::finish() {
+  for (std::size_t laid_out = 0; model_.functions.size() < functions_.size() || laid_out < objects_.size();) {
+    if (model_.functions.size() < functions_.size()) {
+      model_.functions.push_back(lower_function(*functions_.begin()[model_.functions.size()].first, *this));
+      continue;
+    }
+    const auto [origin, id] = objects_.begin()[laid_out++];
+    const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(origin);
+    model::Bytes bytes;
+    std::vector<model::ObjectId> bases;
+    if (global && global->getName().starts_with("_ZTI")) {
+      add_bases(*global, bases);
+    } else if (global && global->hasInitializer()) {
+      lay_out(*global->getInitializer(), 0, bytes);
+    } else if (global) {
+      // Set-up gives the user's own a value of its type.
+      const auto described = analysis_.program.catalog.globals.find(global->getName().str());
+      if (global->isConstant() || described == analysis_.program.catalog.globals.end() || !described->second.user) {
+        bytes = model::Bytes::of(Value::unknown(), kUnknownExtent);
+        model_.objects[id].kind = ObjectKind::Global;
+      }
+    }
+    model_.objects[id].initial = std::move(bytes);
+    model_.objects[id].bases = std::move(bases);
+  }
+}
+
+}  // namespace riffle::extractor

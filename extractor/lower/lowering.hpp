@@ -1,0 +1,49 @@
+// From the relevant part of the IR to the Model's functions, objects and sites.
+#pragma once
+
+#include "extractor/analysis/gaps.hpp"
+
+namespace riffle::extractor {
+
+struct Analysis {
+  const Program& program;
+  const Objects& objects;
+  PointsTo& points_to;
+  const Flow& flow;
+  const Memory& memory;
+  const Relevance& relevance;
+  const CallGaps& gaps;
+};
+
+class Lowering {
+ public:
+  Lowering(const Analysis& analysis, model::Model& model) : analysis_(analysis), model_(model) {}
+
+  model::FunctionId function(const llvm::Function& function);
+  /// For a global, a local or an allocation.
+  model::ObjectId object(const llvm::Value& origin);
+  /// Empty if the machine has no such value.
+  std::optional<model::Value> scalar(const llvm::Constant& constant);
+  model::SiteId site(const llvm::Instruction& instruction, bool in_loop, std::string_view action = {});
+  /// Lowers all that has been referred to.
+  void finish();
+
+  const Analysis& analysis() const { return analysis_; }
+  model::Model& model() { return model_; }
+
+ private:
+  void lay_out(const llvm::Constant& value, std::int64_t offset, model::Bytes& bytes);
+  void add_bases(const llvm::GlobalVariable& type, std::vector<model::ObjectId>& bases);
+  std::string name_of(const llvm::Value& origin);
+  std::pair<Location, bool> locate(const llvm::Instruction& instruction);
+
+  const Analysis& analysis_;
+  model::Model& model_;
+  llvm::MapVector<const llvm::Function*, model::FunctionId> functions_;
+  llvm::MapVector<const llvm::Value*, model::ObjectId> objects_;
+  llvm::DenseMap<const llvm::DIFile*, std::pair<std::string, bool>> files_;
+};
+
+model::Function lower_function(const llvm::Function& function, Lowering& lowering);
+
+}  // namespace riffle::extractor

@@ -1,0 +1,13 @@
+// Names for memory, as traces show them.
+#pragma once
+
+#include <optional>
+
+#include "extractor/analysis/memory.hpp"
+
+namespace riffle::extractor {
+
+/// The variable or field at a place, if the type of its object is known.
+std::optional<model::Field> field_at(const Catalog& catalog, const Memory& memory, const Place& place);
+
+}  // namespace riffle::extractor

@@ -1,0 +1,283 @@
+#include "extractor/prepare/objects.hpp"
+
+#include <fmt/core.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include <algorithm>
+
+#include "extractor/bind/types.hpp"
+
+namespace riffle::extractor {
+
+using llvm::Value;
+using Kind = Type::Kind;
+
+namespace {
+
+enum Stage : std::uint8_t { kOutsideGlobals, kInitializers, kGlobals, kObjects };
+
+constexpr std::int64_t kMaxSettledElements = 64;
+constexpr Style kInSetup{.setup = true};
+
+std::vector<std::string> numbered(int count) {
+  std::vector<std::string> names;
+  names.reserve(count);
+  for (int index = 0; index < count; ++index) names.push_back(fmt::format("object {}", index));
+  return names;
+}
+
+}  // namespace
+
+Objects::Objects(Program& program, Workshop& workshop, const Writers& writers)
+    : program_(program),
+      catalog_(program.catalog),
+      workshop_(workshop),
+      writers_(writers),
+      population_(program.catalog, program.bindings, writers),
+      unknowns_(program, workshop, population_, *this) {
+  const llvm::GlobalVariable* list = program.module.getNamedGlobal("llvm.global_ctors");
+  if (!list || !list->hasInitializer()) return;
+  // Inline variables and templates' statics come first, as code in any unit may rely on them.
+  for (const Value* entry : list->getInitializer()->operand_values()) {
+    const auto* fields = llvm::cast<llvm::Constant>(entry);
+    if (auto* function = llvm::dyn_cast<llvm::Function>(fields->getAggregateElement(1))) {
+      add_step(kInitializers, fields->getAggregateElement(2)->isNullValue() ? 0 : 1, function);
+    }
+  }
+}
+
+void Objects::add_step(int stage, std::size_t size, llvm::Function* function) {
+  if (std::ranges::count(steps_, function, &Step::function) == 0) steps_.push_back({stage, size, function});
+}
+
+std::vector<llvm::Function*> Objects::take_new_steps() {
+  std::vector<llvm::Function*> functions;
+  for (; steps_taken_ < steps_.size(); ++steps_taken_) functions.push_back(steps_[steps_taken_].function);
+  return functions;
+}
+
+llvm::Function* Objects::setup() {
+  return workshop_.function("setup", workshop_.nothing(), {}, [this](Builder& builder) {
+    // Owners come before what they own, which can then be the very object that they have made.
+    std::vector<std::tuple<int, std::int64_t, std::size_t>> order;
+    for (const Step& step : steps_) order.emplace_back(step.stage, -static_cast<std::int64_t>(step.size), order.size());
+    std::ranges::sort(order);
+    llvm::Function* function = builder.GetInsertBlock()->getParent();
+    function->setPersonalityFn(llvm::cast<llvm::Constant>(program_.module.getOrInsertFunction("__gxx_personality_v0", builder.getInt32Ty()).getCallee()));
+    // A constructor that throws has made no object for the handlers to run on.
+    llvm::BasicBlock* failed = llvm::BasicBlock::Create(builder.getContext(), "", function);
+    llvm::IRBuilder<> landing(failed);
+    landing.CreateLandingPad(llvm::StructType::get(builder.getPtrTy(), builder.getInt32Ty()), 0)->setCleanup(true);
+    landing.CreateUnreachable();
+    for (const auto& [stage, size, index] : order) {
+      llvm::BasicBlock* next = llvm::BasicBlock::Create(builder.getContext(), "", function);
+      builder.CreateInvoke(steps_[index].function, next, failed)->setIsNoInline();
+      builder.SetInsertPoint(next);
+    }
+  });
+}
+
+llvm::GlobalVariable* Objects::slot(const TypeKey& key, int index) {
+  return workshop_.variable(fmt::format("object.{}.{}", key, index), workshop_.pointer());
+}
+
+const Objects::Made* Objects::made_by(const Value& allocation) const {
+  const auto* instruction = llvm::dyn_cast<llvm::Instruction>(&allocation);
+  const auto found = made_.find(instruction ? text_of(*instruction, kPreexistingMetadata).str() : "");
+  return found == made_.end() ? nullptr : &found->second;
+}
+
+Value* Objects::make(Builder& builder, Made made) {
+  auto* object = llvm::cast<llvm::Instruction>(builder.allocate());
+  const std::string id = std::to_string(made_.size());
+  set_text(*object, kPreexistingMetadata, id);
+  made_.emplace(id, std::move(made));
+  return object;
+}
+
+void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
+  const Type& type = catalog_.type(key);
+  unknowns_.fill(builder, object, key, type.name, {.extent = Style::Extent::Blank, .setup = true});
+  std::vector<llvm::Function*> constructors;
+  for (const std::string& symbol : type.constructors) {
+    llvm::Function* constructor = program_.module.getFunction(symbol);
+    if (constructor && !constructor->isDeclaration()) constructors.push_back(constructor);
+  }
+  const auto run = [&](std::size_t index) {
+    unknowns_.call(builder, *constructors[index], kInSetup, [&](std::size_t parameter, Value* memory) {
+      return parameter == 0 && builder.CreateStore(object, memory);
+    });
+  };
+  if (!constructors.empty()) {
+    builder.pick("the constructor of " + type.name, numbered(static_cast<int>(constructors.size())), run);
+  } else if (llvm::GlobalVariable* table = type.dynamic ? program_.module.getNamedGlobal(type.vtable) : nullptr) {
+    builder.CreateStore(builder.at(table, type.vtable_offset), object);
+  }
+  builder.CreateCall(settler(key, false), {object});
+}
+
+void Objects::construct_later(Builder& builder, const TypeKey& key, Value* object) {
+  llvm::Function* function = workshop_.function("construct." + key, workshop_.nothing(), {workshop_.pointer()},
+                                                [this, key](Builder& inner) { construct(inner, key, inner.argument(0)); });
+  set_text(*builder.CreateCall(function, {object}), kDeferredMetadata, "yes");
+}
+
+llvm::Function* Objects::ensure(const TypeKey& key) {
+  llvm::Function* function = workshop_.function("ensure." + key, workshop_.nothing(), {}, [this, key](Builder& builder) {
+    const Type& type = catalog_.type(key);
+    const Residence& residence = population_.residence(key);
+    const bool counted = std::ranges::any_of(program_.bindings.populations, [&](const auto& given) { return base_offset(catalog_, key, given.first).has_value(); });
+    const auto own = [&](int count) { return make(builder, {type.name, key, count, counted ? model::Object::Kind::Counted : model::Object::Kind::Assumed}); };
+    builder.when(builder.is_object(builder.load_pointer(slot(key, 0))), [&] { builder.CreateRetVoid(); });
+    if (residence.spots.empty()) {
+      Value* all = own(residence.count);
+      for (int index = 0; index < residence.count; ++index) builder.CreateStore(builder.at(all, index * type.size), slot(key, index));
+      for (int index = 0; index < residence.count; ++index) construct_later(builder, key, builder.at(all, index * type.size));
+    }
+    for (int index = 0; index < std::ssize(residence.spots); ++index) {
+      const std::vector<Residence::Spot>& spots = residence.spots[index];
+      builder.pick("the class of " + type.name, numbered(static_cast<int>(spots.size())), [&](std::size_t chosen) {
+        const Residence::Spot& spot = spots[chosen];
+        Value* host = spot.host == key ? own(1) : program_.module.getNamedGlobal(spot.global);
+        if (!spot.host.empty() && spot.host != key) {
+          builder.CreateCall(ensure(spot.host));
+          host = builder.load_pointer(slot(spot.host, spot.host_index));
+        }
+        if (host) builder.CreateStore(builder.at(host, spot.offset), slot(key, index));
+        if (spot.host == key) construct_later(builder, key, host);
+      });
+    }
+  });
+  function->addFnAttr(llvm::Attribute::Cold);
+  return function;
+}
+
+void Objects::require(const TypeKey& key) { add_step(kObjects, population_.reach(key), ensure(key)); }
+
+Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& name, Style style) {
+  style.setup ? static_cast<void>(builder.CreateCall(ensure(key))) : require(key);
+  const Residence& residence = population_.residence(key);
+  std::vector<std::string> names = numbered(residence.count);
+  for (std::size_t index = 0; index < residence.spots.size(); ++index) {
+    const Residence::Spot& spot = residence.spots[index][0];
+    if (residence.spots[index].size() == 1 && !spot.host.empty() && catalog_.type(key).abstract) names[index] = "a " + catalog_.type(spot.host).name;
+  }
+  Value* object = builder.pick_pointer(name, names, [&](std::size_t index) { return builder.load_pointer(slot(key, static_cast<int>(index))); });
+  // Set-up code that calls a function with no body may get here before the object is made.
+  if (!style.setup) object = builder.CreateSelect(builder.is_object(object), object, builder.CreateIntToPtr(builder.getInt64(-4096), builder.getPtrTy()));
+  return style.path < 0 ? object : emit(builder, "via", builder.getPtrTy(), {object, builder.getInt64(style.path)});
+}
+
+Value* Objects::captured(Builder& builder, const Field& capture, bool setup) {
+  llvm::GlobalVariable* variable = slot(capture.key, 0);
+  llvm::Function* function = workshop_.function("capture." + capture.key, workshop_.nothing(), {}, [this, &capture, variable](Builder& inner) {
+    const TypeKey& key = catalog_.type(capture.type).element;
+    const Type& value = unwrapped(catalog_, catalog_.type(key));
+    inner.when(inner.is_object(inner.load_pointer(variable)), [&] { inner.CreateRetVoid(); });
+    Value* object = make(inner, {capture.name, key, 1, model::Object::Kind::Counted});
+    inner.CreateStore(object, variable);
+    const bool unchanged = !writers_.earlier(capture.key);
+    if (unchanged && capture.initial && is_scalar(value)) {
+      inner.CreateStore(inner.getIntN(model::bits_in(value.size), *capture.initial), object);
+    } else {
+      unknowns_.fill(inner, object, key, capture.name, {.extent = unchanged ? Style::Extent::Blank : Style::Extent::All, .setup = true});
+    }
+  });
+  function->addFnAttr(llvm::Attribute::Cold);
+  setup ? static_cast<void>(builder.CreateCall(function)) : add_step(kObjects, 0, function);
+  return builder.load_pointer(variable);
+}
+
+void Objects::touch(const llvm::GlobalVariable& touched) {
+  const auto found = catalog_.globals.find(touched.getName().str());
+  if (found == catalog_.globals.end() || !found->second.user || touched.isConstant() || touched.isThreadLocal()) return;
+  const Global& global = found->second;
+  auto* variable = const_cast<llvm::GlobalVariable*>(&touched);
+  const bool outside = touched.isDeclaration();
+  add_step(outside ? kOutsideGlobals : kGlobals, 0,
+           workshop_.function("settle." + found->first, workshop_.nothing(), {}, [this, &global, variable, outside](Builder& builder) {
+             const bool object = catalog_.type(global.type).user;
+             if (outside) return object ? construct(builder, global.type, variable) : unknowns_.fill(builder, variable, global.type, global.name, kInSetup);
+             llvm::Function* accessor = object ? program_.module.getFunction(global.accessor) : nullptr;
+             if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
+             settle(builder, variable, global.type, {global.key, global.name});
+           }));
+}
+
+llvm::Function* Objects::settler(const TypeKey& key, bool overwritten) {
+  return workshop_.function(fmt::format("settle.{}.{}", key, overwritten), workshop_.nothing(), {workshop_.pointer()}, [=, this](Builder& builder) {
+    const Type& type = catalog_.type(key);
+    for (const Field& field : type.fields) {
+      const Context context{field.key, type.name + "::" + field.name, overwritten || writers_.earlier(type.key)};
+      Value* member = builder.at(builder.argument(0), field.offset);
+      if (field.bit_width == 0) {
+        settle(builder, member, field.type, context);
+      } else if (writers_.earlier(field.key) && std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) == 0) {
+        builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
+      }
+    }
+  });
+}
+
+// A declared cell keeps its value: that unseen code writes it is a gap. A counted callable starts out installed.
+bool Objects::settle_cell(Builder& builder, Value* address, const Type& type, const Context& context) {
+  const std::vector<BoundCell>& cells = program_.bindings.cells;
+  const auto cell = std::ranges::find_if(cells, [&](const BoundCell& one) { return one.found && one.key == context.key && !one.key.empty(); });
+  if (cell == cells.end()) return false;
+  const std::size_t index = cell - cells.begin();
+  if (program_.spec.cells[index].kind != spec::Cell::Kind::Calls) return true;
+  if (type.family == Family::Callable) {
+    unknowns_.fill(builder, address, cell->type, context.name, kInSetup);
+  } else {
+    llvm::GlobalVariable* counter = workshop_.counter(index);
+    builder.CreateStore(workshop_.function(fmt::format("counted.{}", index), builder.getInt64Ty(), {}, [counter, name = context.name](Builder& inner) {
+      emit(inner, "count", nullptr, {counter});
+      inner.CreateRet(inner.unknown(inner.getInt64Ty(), name + "()"));
+    }), address);
+  }
+  return true;
+}
+
+void Objects::settle_pointer(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
+  if (!catalog_.type(pointee).user) return;
+  Value* object = builder.load_pointer(address);
+  const bool adopts = population_.shared(pointee) && population_.residence(pointee).count == 1;
+  Value* known = builder.load_pointer(slot(pointee, 0));
+  const auto made = [&] {
+    Value* first = adopts ? builder.CreateNot(builder.is_object(known)) : builder.getFalse();
+    builder.when(first, [&] { builder.CreateStore(object, slot(pointee, 0)); });
+    builder.when(context.owning ? builder.CreateICmpNE(object, known) : first, [&] { builder.CreateCall(settler(pointee, false), {object}); });
+  };
+  builder.when(builder.is_object(object), made, [&] {
+    if (population_.essential(pointee) && !writers_.by_handlers(context.key)) builder.CreateStore(any(builder, pointee, context.name, kInSetup), address);
+  });
+}
+
+void Objects::settle(Builder& builder, Value* address, const TypeKey& key, Context context) {
+  const Type& type = catalog_.type(key);
+  if (type.user) return static_cast<void>(builder.CreateCall(settler(key, context.overwritten), {address}));
+  if (type.kind == Kind::Array && type.count <= kMaxSettledElements) {
+    for (std::int64_t index = 0; index < type.count; ++index) settle(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, context);
+    return;
+  }
+  if (settle_cell(builder, address, type, context)) return;
+  const bool points = type.kind == Kind::Pointer || type.family == Family::SharedPointer;
+  const bool transparent = type.kind == Kind::Record && !type.foreign && !type.is_union && !type.fields.empty();
+  const bool written = (context.overwritten || writers_.earlier(context.key)) && !type.reference;
+  if (transparent && (!written || &unwrapped(catalog_, type) != &type || type.family == Family::UniquePointer)) {
+    context.owning = context.owning || type.family == Family::UniquePointer;
+    for (const Field& field : type.fields) settle(builder, builder.at(address, field.offset), field.type, context);
+  } else if (written) {
+    unknowns_.fill(builder, address, key, context.name, kInSetup);
+    // Handlers that set a pointer themselves must be ready to find it unset.
+    if (points && writers_.by_handlers(context.key)) {
+      builder.pick(context.name, {"set", "null"}, [&](std::size_t index) {
+        if (index == 1) builder.CreateStore(emit(builder, "chosen_null", builder.getPtrTy(), {}), address);
+      });
+    }
+  } else if (points) {
+    settle_pointer(builder, address, type.element, context);
+  }
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,74 @@
+// The set-up code that runs before the handlers: initializers of globals, then a constructor for each
+// pre-existing object, then "any value" for whatever code that no handler reaches may have written.
+#pragma once
+
+#include <memory>
+
+#include "extractor/prepare/unknowns.hpp"
+
+namespace riffle::extractor {
+
+class Objects {
+ public:
+  Objects(Program& program, Workshop& workshop, const Writers& writers);
+
+  Unknowns& unknowns() { return unknowns_; }
+  /// A pointer to any of the class's pre-existing objects.
+  llvm::Value* any(Builder& builder, const TypeKey& key, const std::string& name, Style style);
+  /// The local variable that lambdas capture by reference, which all of them share.
+  llvm::Value* captured(Builder& builder, const Field& capture, bool setup);
+  /// Makes the class's objects exist, although no handler is given one.
+  void require(const TypeKey& key);
+  /// Has set-up see to a global, now that code is known to touch it.
+  void touch(const llvm::GlobalVariable& global);
+
+  /// The steps of set-up that have been asked for since the last call.
+  std::vector<llvm::Function*> take_new_steps();
+  /// All of them, in order.
+  llvm::Function* setup();
+  /// The name and the number of the objects that an allocation marked as pre-existing makes.
+  struct Made {
+    std::string name;
+    TypeKey type;
+    int count = 1;
+    model::Object::Kind kind = model::Object::Kind::Assumed;
+  };
+  const Made* made_by(const llvm::Value& allocation) const;
+
+ private:
+  struct Step {
+    int stage;
+    std::size_t size;
+    llvm::Function* function;
+  };
+
+  void add_step(int stage, std::size_t size, llvm::Function* function);
+  llvm::GlobalVariable* slot(const TypeKey& key, int index);
+  llvm::Function* ensure(const TypeKey& key);
+  llvm::Value* make(Builder& builder, Made made);
+  void construct_later(Builder& builder, const TypeKey& key, llvm::Value* object);
+  void construct(Builder& builder, const TypeKey& key, llvm::Value* object);
+
+  struct Context {
+    DeclKey key;  // of the innermost variable or field of the user's
+    std::string name;
+    bool overwritten = false;  // something around it may have been, as a whole
+    bool owning = false;
+  };
+  void settle(Builder& builder, llvm::Value* address, const TypeKey& key, Context context);
+  void settle_pointer(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
+  llvm::Function* settler(const TypeKey& key, bool overwritten);
+  bool settle_cell(Builder& builder, llvm::Value* address, const Type& type, const Context& context);
+
+  Program& program_;
+  const Catalog& catalog_;
+  Workshop& workshop_;
+  const Writers& writers_;
+  Population population_;
+  Unknowns unknowns_;
+  std::vector<Step> steps_;
+  std::size_t steps_taken_ = 0;
+  std::map<std::string, Made> made_;
+};
+
+}  // namespace riffle::extractor

@@ -1,0 +1,144 @@
+#include "extractor/prepare/preparer.hpp"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "extractor/prepare/runtime_calls.hpp"
+
+namespace riffle::extractor {
+
+using llvm::BasicBlock;
+using llvm::CallBase;
+using llvm::Instruction;
+
+namespace {
+
+// The analysis does not tell one call of a function from another, so inlining is what keeps apart the
+// objects that pass through the same helper. Library code is all helpers.
+constexpr unsigned kMaxInlinedLibrary = 250;
+constexpr unsigned kMaxInlinedUser = 60;
+constexpr unsigned kMaxCallerSize = 20'000;
+
+// The addresses of fields and arrays say what type an object has, and how far a pointer into it can go.
+bool tells_of_types(const Instruction& instruction) {
+  const auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction);
+  return address && (address->getMetadata(kViewMetadata) || address->getSourceElementType()->isArrayTy());
+}
+
+bool pure(const Instruction& instruction) {
+  const Primitive* primitive = primitive_of(instruction);
+  if (!primitive) return !llvm::isa<llvm::LoadInst>(instruction) && llvm::wouldInstructionBeTriviallyDead(&instruction);
+  return (primitive->kind == Intrinsic::Plain && primitive->opcode != model::Opcode::Input) || primitive->kind == Intrinsic::Unknown ||
+         primitive->kind == Intrinsic::Allocate;
+}
+
+llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout& layout) {
+  const Primitive* primitive = primitive_of(instruction);
+  if (primitive && primitive->opcode == model::Opcode::IsObject) {
+    const llvm::Value* pointer = instruction.getOperand(0)->stripInBoundsOffsets();
+    if (llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(pointer)) return llvm::ConstantInt::get(instruction.getType(), 1);
+  }
+  if (tells_of_types(instruction) || llvm::isa<CallBase>(instruction)) return nullptr;
+  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction), llvm::SimplifyQuery(layout).getWithoutUndef());
+}
+
+void fold(llvm::Function& function) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (BasicBlock& block : function) {
+      for (Instruction& instruction : llvm::make_early_inc_range(block)) {
+        llvm::Value* simpler = instruction.use_empty() ? nullptr : known_result(instruction, function.getDataLayout());
+        if (simpler && simpler != &instruction) instruction.replaceAllUsesWith(simpler);
+        if (instruction.use_empty() && pure(instruction)) instruction.eraseFromParent();
+      }
+      changed = llvm::ConstantFoldTerminator(&block) || changed;
+    }
+    if (changed) llvm::EliminateUnreachableBlocks(function);
+  }
+  llvm::EliminateUnreachableBlocks(function);
+  for (BasicBlock& block : llvm::make_early_inc_range(function)) llvm::MergeBlockIntoPredecessor(&block);
+}
+
+void end_blocks_at_calls(llvm::Function& function) {
+  std::vector<Instruction*> calls;
+  for (Instruction& instruction : llvm::instructions(function)) {
+    const Primitive* primitive = primitive_of(instruction);
+    const bool throws = !primitive || primitive->opcode == model::Opcode::Throw || primitive->opcode == model::Opcode::MayThrow;
+    if (llvm::isa<llvm::CallInst>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) && throws) calls.push_back(&instruction);
+  }
+  for (Instruction* call : llvm::reverse(calls)) call->getParent()->splitBasicBlock(call->getNextNode());
+}
+
+}  // namespace
+
+Preparer::Preparer(Program& program, Stubs& stubs) : program_(program), stubs_(stubs) {
+  install_replacements(program.module);
+  analyses_.registerPass([] { return llvm::DominatorTreeAnalysis(); });
+  analyses_.registerPass([] { return llvm::AssumptionAnalysis(); });
+  analyses_.registerPass([] { return llvm::TargetIRAnalysis(); });
+  analyses_.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
+}
+
+void Preparer::simplify(llvm::Function& function) {
+  llvm::SROAPass(llvm::SROAOptions::PreserveCFG).run(function, analyses_);
+  analyses_.clear();
+  resolve_buffer_sizes(function);
+  fold(function);
+}
+
+void Preparer::inline_callees(llvm::Function& function) {
+  std::vector<llvm::WeakTrackingVH> calls;
+  for (Instruction& instruction : llvm::instructions(function)) {
+    const auto* call = llvm::dyn_cast<CallBase>(&instruction);
+    const llvm::Function* callee = call ? direct_callee(*call) : nullptr;
+    if (callee && !callee->isIntrinsic() && !primitive_of(*call) && !call->getMetadata(kDeferredMetadata)) calls.emplace_back(&instruction);
+  }
+  unsigned size = function.getInstructionCount();
+  for (const llvm::WeakTrackingVH& handle : calls) {
+    auto* call = llvm::dyn_cast_or_null<CallBase>(static_cast<llvm::Value*>(handle));
+    if (!call) continue;
+    auto& callee = const_cast<llvm::Function&>(*direct_callee(*call));
+    prepare(callee);
+    const State& state = states_[&callee];
+    if (callee.isVarArg() && !state.had_body) stubs_.hand_variadic_arguments(*call);
+    if (!state.inlinable || size > kMaxCallerSize || call->getCalledFunction() != &callee || call->getAttributes().hasFnAttr(llvm::Attribute::NoInline)) continue;
+    llvm::InlineFunctionInfo info;
+    if (!llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess()) continue;
+    size += callee.getInstructionCount();
+    states_[&function].sources.insert(state.sources.begin(), state.sources.end());
+  }
+}
+
+void Preparer::prepare(llvm::Function& function) {
+  State& state = states_[&function];
+  if (std::exchange(state.started, true)) return;
+  state.had_body = !function.isDeclaration();
+  stubs_.define(function);
+  const Function* described = program_.described(function);
+  const bool user = described && described->user && state.had_body;
+  if (user) state.sources.insert(described->key);
+  rewrite_runtime_calls(program_, function);
+  simplify(function);
+  inline_callees(function);
+  resolve_buffer_sizes(function);
+  simplify(function);
+  // Folding can free more locals, whose address only a branch that is now gone had taken.
+  simplify(function);
+  resolve_caught_exceptions(function);
+  end_blocks_at_calls(function);
+  const bool uses_variadics = state.had_body && function.isVarArg();
+  state.inlinable = function.getInstructionCount() <= (user ? kMaxInlinedUser : kMaxInlinedLibrary) && !uses_variadics &&
+                    !(function.getName().starts_with("riffle.") && function.hasFnAttribute(llvm::Attribute::Cold)) &&
+                    !program_.bindings.may_idle.contains(function.getName().str());
+}
+
+}  // namespace riffle::extractor

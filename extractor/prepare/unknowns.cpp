@@ -1,0 +1,265 @@
+#include "extractor/prepare/unknowns.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "extractor/bind/types.hpp"
+#include "extractor/library/layouts.hpp"
+#include "extractor/prepare/objects.hpp"
+#include "spec/error.hpp"
+
+namespace riffle::extractor {
+
+using llvm::Value;
+using model::Domain;
+using model::ValueType;
+using Kind = Type::Kind;
+using Extent = Style::Extent;
+
+namespace {
+
+constexpr std::int64_t kMaxUnrolled = 16;
+constexpr int kMaxFreshDepth = 3;
+
+/// The value and the flag of a std::optional, or of its payload.
+struct OptionalParts {
+  TypeKey value;
+  std::optional<std::int64_t> engaged;
+};
+
+void find_optional_parts(const Catalog& catalog, const Type& type, std::int64_t base, OptionalParts& parts) {
+  for (const Field& field : type.fields) {
+    if (field.name == "_M_engaged" || field.name == "__engaged_") {
+      parts.engaged = base + field.offset;
+    } else if (field.name == "_M_value" || field.name == "__val_") {
+      parts.value = field.type;
+    } else {
+      find_optional_parts(catalog, catalog.type(field.type), base + field.offset, parts);
+    }
+  }
+}
+
+}  // namespace
+
+Unknowns::Unknowns(Program& program, Workshop& workshop, Population& population, Objects& objects)
+    : program_(program), catalog_(program.catalog), workshop_(workshop), population_(population), objects_(objects) {
+  for (llvm::Function& function : program.module) {
+    const Function* described = function.hasAddressTaken() ? program.described(function) : nullptr;
+    if (described && described->user && !described->type.empty()) address_taken_[described->type].push_back(&function);
+  }
+}
+
+Value* Unknowns::foreign(Builder& builder, bool nullable, const std::string& name) {
+  const Domain all = Domain::of_width(64);
+  return builder.unknown(builder.getPtrTy(), {name, {ValueType::Kind::Pointer}, nullable ? all : all.without(Domain::only(0))});
+}
+
+Value* Unknowns::function_pointer(Builder& builder, const TypeKey& type, const std::string& name) {
+  const auto fitting = address_taken_.find(type);
+  if (fitting == address_taken_.end()) return foreign(builder, true, name);
+  std::vector<std::string> names;
+  for (const llvm::Function* function : fitting->second) names.push_back(program_.described(*function)->name);
+  return builder.pick_pointer(name, names, [&](std::size_t index) { return fitting->second[index]; });
+}
+
+Value* Unknowns::fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, Style style) {
+  Value* object = builder.allocate();
+  if (catalog_.type(pointee).kind != Kind::Record) builder.forget(object, 0);
+  style.extent = Extent::All;
+  ++style.depth;
+  fill(builder, object, pointee, name, style);
+  return object;
+}
+
+Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name, Style style) {
+  const Type& type = catalog_.type(pointee);
+  const auto is_shared = [&](const TypeKey& key) { return style.element ? population_.essential(key) : population_.shared(key); };
+  if (type.kind == Kind::Function) return function_pointer(builder, pointee, name);
+  if (is_shared(pointee)) return objects_.any(builder, pointee, name, style);
+  // The item of a map of shared objects: its second half must be that object.
+  if (type.name.starts_with("std::pair<") && !type.fields.empty() && is_shared(type.fields.back().type)) {
+    return builder.at(objects_.any(builder, type.fields.back().type, name, style), -type.fields.back().offset);
+  }
+  // A lock that comes from outside could be any lock, unless it is a part of a pre-existing object.
+  const bool synchronizes = type.family == Family::Sync || type.family == Family::Atomic;
+  const bool bytes = type.kind == Kind::Integer && type.size == 1;
+  if (type.size == 0 || type.kind == Kind::Other || type.family == Family::Opaque || (bytes && nullable) ||
+      (synchronizes && !style.setup) || style.depth >= kMaxFreshDepth) {
+    return foreign(builder, nullable, name);
+  }
+  if (!nullable || style.setup) return fresh_object(builder, pointee, name, style);
+  return builder.pick_pointer(name, {"set", "null"}, [&](std::size_t index) -> Value* {
+    return index == 0 ? fresh_object(builder, pointee, "*" + name, style) : emit(builder, "chosen_null", builder.getPtrTy(), {});
+  });
+}
+
+void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name) {
+  Value* table = emit(builder, "shadow", builder.getPtrTy(), {address});
+  const Type& value = catalog_.type(type.element);
+  for (std::int64_t index = 0; index < model::kMapCapacity; ++index) {
+    builder.scramble(builder.unknown(builder.getInt8Ty(), {"whether " + name + " has the key", {ValueType::Kind::Bool, 1}, Domain::between(0, 1)}),
+                     builder.at(table, layout::kPresent + index));
+    if (type.item_size == 0) continue;
+    Value* item = builder.at(table, layout::kItems + index * type.item_size);
+    builder.forget(item, std::min<std::int64_t>(type.item_size, 8));
+    if (value.size != 0) fill(builder, builder.at(item, type.value_offset), type.element, name + "[key]", {.element = true, .path = -1});
+  }
+}
+
+void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, const std::string& name, Style style) {
+  const bool blank = style.extent == Extent::Blank;
+  const bool whole = style.extent != Extent::Contents;
+  llvm::Type* word = builder.getInt64Ty();
+  switch (type.family) {
+    case Family::Text: return builder.scramble(builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)}), address);
+    case Family::Sequence:
+      if (blank) return;
+      builder.scramble(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}), address);
+      address = builder.at(address, layout::kKeptElements);
+      return builder.when(builder.is_object(builder.load_pointer(address)), [&] { builder.scramble(builder.null(), address); });
+    case Family::Map: return blank ? void() : fill_map(builder, address, type, name);
+    case Family::Callable:
+      if (llvm::Function* unsettle = whole ? program_.module.getFunction(type.unsettle) : nullptr) builder.CreateCall(unsettle, {address});
+      return;
+    case Family::SharedPointer:
+      if (!whole) return;
+      builder.scramble(pointer_to(builder, type.element, true, name, style), address);
+      return builder.scramble(builder.null(), builder.at(address, layout::kOwner));
+    case Family::Thread:
+      if (style.extent != Extent::All) return;
+      return builder.scramble(builder.unknown(word, {name, {.enumerators = {{model::kOutsideThread, "running"}, {0, "no thread"}}},
+                                                     Domain::between(model::kOutsideThread, 0)}), address);
+    case Family::Iterator:
+    case Family::Handle: return style.extent == Extent::All ? builder.scramble(builder.unknown(word, name), address) : void();
+    case Family::Sync:
+      if (style.extent == Extent::All && (type.name.find("sem") != std::string::npos || type.name.ends_with("latch"))) builder.forget(address, 4);
+      return;
+    default: return builder.forget(address, type.size);
+  }
+}
+
+void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, const std::string& name, Style style) {
+  const auto occupies = [&](const Field& field) { return catalog_.type(field.type).size > 1 || is_scalar(catalog_.type(field.type)); };
+  if (type.foreign || (type.is_union && std::ranges::count_if(type.fields, occupies) > 1 && (type.user || type.fields.size() > 2))) {
+    builder.forget(address, type.size);
+    if (type.is_union) return;
+  }
+  for (const Field& field : type.fields) {
+    Value* member = builder.at(address, field.offset);
+    const bool own_name = (type.user || type.foreign) && !field.name.empty();
+    if (field.bit_width != 0) {
+      if (style.extent != Extent::Blank) builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
+    } else if (field.captures_local && !population_.shared(catalog_.type(field.type).element)) {
+      builder.scramble(objects_.captured(builder, field, style.setup), member);
+    } else {
+      fill(builder, member, field.type, !own_name ? name : type.closure ? field.name : type.name + "::" + field.name, style);
+    }
+  }
+}
+
+void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const std::string& name, Style style) {
+  const Type& type = catalog_.type(key);
+  if (type.size == 0) return;
+  if (is_scalar(type)) {
+    const int width = model::bits_in(type.size);
+    builder.scramble(builder.unknown(builder.getIntNTy(width), {name, value_type(type), values_of(type, width)}), address);
+  } else if (type.kind == Kind::Pointer) {
+    if (style.extent != Extent::Contents) builder.scramble(pointer_to(builder, type.element, !type.reference, name, style), address);
+  } else if (type.kind == Kind::Array && type.count <= kMaxUnrolled) {
+    for (std::int64_t index = 0; index < type.count; ++index) {
+      fill(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, fmt::format("{}[{}]", name, index), style);
+    }
+  } else if (type.kind != Kind::Record) {
+    if (style.extent != Extent::Blank || catalog_.type(type.element).kind != Kind::Record) builder.forget(address, type.size);
+  } else if (type.family != Family::None && type.family != Family::Atomic && type.family != Family::UniquePointer && type.family != Family::Map) {
+    fill_library(builder, address, type, name, style);
+  } else if (!type.user && !type.foreign && type.family != Family::Map) {
+    fill_record(builder, address, type, name, style);
+  } else {
+    const std::string symbol = fmt::format("fill.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "", static_cast<int>(style.extent),
+                                           style.setup, style.element, style.path, style.depth);
+    builder.CreateCall(workshop_.function(symbol, workshop_.nothing(), {workshop_.pointer()}, [this, &type, name, style](Builder& inner) {
+      (this->*(type.family == Family::Map ? &Unknowns::fill_library : &Unknowns::fill_record))(inner, inner.argument(0), type, name, style);
+    }), {address});
+  }
+}
+
+void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey& key, const std::string& name,
+                                std::span<const spec::Constant> values, const Location& at) {
+  const Type& type = catalog_.type(key);
+  if (type.reference) {
+    Value* object = builder.allocate();
+    builder.CreateStore(object, address);
+    return fill_with_one_of(builder, object, type.element, name, values, at);
+  }
+  OptionalParts optional;
+  if (type.name.starts_with("std::optional<")) find_optional_parts(catalog_, type, 0, optional);
+  if (optional.engaged) {
+    return builder.pick(name, std::vector<std::string>(values.size(), "a given value"), [&](std::size_t index) {
+      const bool engaged = !std::holds_alternative<std::monostate>(values[index]);
+      builder.CreateStore(builder.getInt8(engaged ? 1 : 0), builder.at(address, *optional.engaged));
+      if (engaged) fill_with_one_of(builder, address, optional.value, name, values.subspan(index, 1), at);
+    });
+  }
+  const bool view = type.name.starts_with("std::basic_string_view<");
+  const bool text = type.family == Family::Text || view || (type.kind == Kind::Pointer && catalog_.type(type.element).size == 1);
+  const int width = is_scalar(type) ? model::bits_in(type.size) : 64;
+  model::Unknown choice{name, value_type(type), {}};
+  std::vector<std::int64_t> words;
+  for (const spec::Constant& value : values) {
+    const auto* integer = std::get_if<std::int64_t>(&value);
+    const auto* real = std::get_if<double>(&value);
+    if (const auto* letters = std::get_if<std::string>(&value); letters && text) {
+      words.push_back(model::text_token(*letters));
+      choice.type.enumerators[words.back()] = '"' + *letters + '"';
+    } else if (type.kind == Kind::Real && (integer || real)) {
+      words.push_back(model::real_bits(real ? *real : static_cast<double>(*integer), width));
+    } else if (integer && (is_scalar(type) || (*integer == 0 && (type.kind == Kind::Pointer || type.family == Family::SharedPointer)))) {
+      words.push_back(type.kind == Kind::Bool ? *integer != 0 : model::wrap(*integer, width));
+    } else {
+      throw InputError("{}: {} is a {}, which cannot be given that constant", at.str(), name, type.name);
+    }
+  }
+  choice.domain = Domain::of_values(std::move(words));
+  if (view) {
+    fill(builder, address, key, name, {});
+    const auto data = std::ranges::find(type.fields, Kind::Pointer, [&](const Field& field) { return catalog_.type(field.type).kind; });
+    address = builder.at(address, data->offset);
+  }
+  builder.CreateStore(builder.unknown(builder.getIntNTy(width), std::move(choice)), address);
+}
+
+llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, Style style, const Given& given) {
+  const Function* described = program_.described(callee);
+  std::vector<Value*> arguments;
+  if (!described || !described->has_signature) {
+    builder.unsupported(builder.null(), "calling a function with this signature");
+    return nullptr;
+  }
+  if (described->result_in_memory) arguments.push_back(builder.allocate());
+  for (std::size_t index = 0; const Parameter& parameter : described->parameters) {
+    const Type& type = catalog_.type(parameter.type);
+    Value* memory = builder.scratch(type.size);
+    const std::string name = parameter.name.empty() ? fmt::format("parameter {}", index) : parameter.name;
+    const bool self = index == 0 && described->role != Function::Role::Free;
+    if (!given(index, memory)) {
+      self ? static_cast<void>(builder.CreateStore(pointer_to(builder, type.element, false, name, style), memory))
+           : fill(builder, memory, parameter.type, name, style);
+    }
+    for (unsigned part = 0; part < parameter.count; ++part) {
+      llvm::Type* passed = callee.getArg(parameter.first + part)->getType();
+      if (parameter.indirect) {
+        arguments.push_back(memory);
+      } else if (passed->isIntegerTy(1)) {
+        arguments.push_back(builder.CreateTrunc(builder.CreateLoad(builder.getInt8Ty(), memory), passed));
+      } else {
+        arguments.push_back(builder.CreateLoad(passed, builder.at(memory, std::int64_t{8} * part)));
+      }
+    }
+    ++index;
+  }
+  return builder.CreateCall(&callee, arguments);
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,59 @@
+// Code that makes "any value of this type": for parameters, for the results of functions with no body,
+// and for objects that exist before the handlers.
+#pragma once
+
+#include <span>
+
+#include "extractor/bind/population.hpp"
+#include "extractor/prepare/workshop.hpp"
+
+namespace riffle::extractor {
+
+class Objects;
+
+struct Style {
+  enum class Extent : std::uint8_t {
+    All,
+    Contents,  // what unseen code may change in a shared object: not what it points to, or its callbacks
+    Blank,     // before a constructor runs: containers are empty
+  };
+
+  Extent extent = Extent::All;
+  bool setup = false;
+  bool element = false;  // of a container: only essential classes lead to shared objects
+  /// Pointers to shared objects are marked with their path: 0 by where they are made, else by this key; -1 not at all.
+  std::int64_t path = 0;
+  int depth = 0;  // of fresh objects behind pointers
+};
+
+class Unknowns {
+ public:
+  Unknowns(Program& program, Workshop& workshop, Population& population, Objects& objects);
+
+  void fill(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name, Style style);
+  llvm::Value* pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name, Style style);
+  /// Throws InputError if the type cannot hold such constants.
+  void fill_with_one_of(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name,
+                        std::span<const spec::Constant> values, const Location& at);
+
+  /// `given` may fill in a parameter's memory, and returns whether it did.
+  using Given = std::function<bool(std::size_t parameter, llvm::Value* address)>;
+  llvm::CallInst* call(Builder& builder, llvm::Function& callee, Style style, const Given& given);
+
+ private:
+  void fill_record(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, Style style);
+  void fill_library(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, Style style);
+  void fill_map(Builder& builder, llvm::Value* address, const Type& type, const std::string& name);
+  llvm::Value* fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, Style style);
+  llvm::Value* function_pointer(Builder& builder, const TypeKey& type, const std::string& name);
+  llvm::Value* foreign(Builder& builder, bool nullable, const std::string& name);
+
+  Program& program_;
+  const Catalog& catalog_;
+  Workshop& workshop_;
+  Population& population_;
+  Objects& objects_;
+  std::map<TypeKey, std::vector<llvm::Function*>> address_taken_;
+};
+
+}  // namespace riffle::extractor

@@ -1,0 +1,107 @@
+#include "extractor/prepare/workshop.hpp"
+
+#include <fmt/core.h>
+
+namespace riffle::extractor {
+
+using llvm::BasicBlock;
+using llvm::Value;
+
+Value* Builder::at(Value* base, std::int64_t offset) { return offset == 0 ? base : CreateConstGEP1_64(getInt8Ty(), base, offset); }
+
+Value* Builder::scratch(std::int64_t size) {
+  BasicBlock& entry = GetInsertBlock()->getParent()->getEntryBlock();
+  // Room for a last register-sized part.
+  return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(llvm::ArrayType::get(getInt8Ty(), llvm::alignTo(size, 8)));
+}
+
+Value* Builder::unknown(llvm::Type* type, model::Unknown description) {
+  program_.unknowns.push_back(std::move(description));
+  return emit(*this, "unknown", type, {getInt64(program_.unknowns.size() - 1)});
+}
+
+Value* Builder::unknown(llvm::Type* type, const std::string& name) {
+  if (type->isAggregateType()) {
+    const auto size = static_cast<std::int64_t>(program_.module.getDataLayout().getTypeAllocSize(type));
+    Value* memory = scratch(size);
+    forget(memory, size);
+    return CreateLoad(type, memory);
+  }
+  const int width = std::min(64, static_cast<int>(program_.module.getDataLayout().getTypeSizeInBits(type)));
+  const auto kind = type->isPointerTy() ? model::ValueType::Kind::Pointer : model::ValueType::Kind::Signed;
+  return unknown(type, {name, {kind, (width + 7) / 8}, model::Domain::of_width(width)});
+}
+
+void Builder::forget(Value* address, std::int64_t size) { set_text(*emit(*this, "forget", nullptr, {address, getInt64(size)}), kUnseenMetadata, "yes"); }
+
+void Builder::scramble(Value* value, Value* address) { set_text(*CreateStore(value, address), kUnseenMetadata, "yes"); }
+
+void Builder::when(Value* condition, const std::function<void()>& then, const std::function<void()>& otherwise) {
+  llvm::Function* function = GetInsertBlock()->getParent();
+  BasicBlock* yes = BasicBlock::Create(Context, "", function);
+  BasicBlock* no = BasicBlock::Create(Context, "", function);
+  BasicBlock* after = BasicBlock::Create(Context, "", function);
+  CreateCondBr(condition, yes, no);
+  for (const auto& [block, body] : {std::pair(yes, &then), std::pair(no, &otherwise)}) {
+    SetInsertPoint(block);
+    if (*body) (*body)();
+    if (!GetInsertBlock()->getTerminator()) CreateBr(after);
+  }
+  SetInsertPoint(after);
+}
+
+void Builder::pick(const std::string& subject, const std::vector<std::string>& options, const std::function<void(std::size_t)>& way) {
+  if (options.size() == 1) return way(0);
+  model::Unknown choice{subject, {}, model::Domain::between(0, std::ssize(options) - 1)};
+  for (std::size_t index = 0; index < options.size(); ++index) choice.type.enumerators[static_cast<std::int64_t>(index)] = options[index];
+  llvm::Function* function = GetInsertBlock()->getParent();
+  BasicBlock* after = BasicBlock::Create(Context, "", function);
+  llvm::SwitchInst* branch = CreateSwitch(unknown(getInt64Ty(), std::move(choice)), after);
+  for (std::size_t index = 0; index < options.size(); ++index) {
+    BasicBlock* block = BasicBlock::Create(Context, "", function);
+    index == 0 ? branch->setDefaultDest(block) : branch->addCase(getInt64(index), block);
+    SetInsertPoint(block);
+    way(index);
+    if (!GetInsertBlock()->getTerminator()) CreateBr(after);
+  }
+  SetInsertPoint(after);
+}
+
+Value* Builder::pick_pointer(const std::string& subject, const std::vector<std::string>& options, const std::function<Value*(std::size_t)>& way) {
+  Value* chosen = scratch(8);
+  pick(subject, options, [&](std::size_t index) { CreateStore(way(index), chosen); });
+  return load_pointer(chosen);
+}
+
+llvm::Function* Workshop::function(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters, Body body) {
+  const std::string symbol = "riffle." + name;
+  if (llvm::Function* known = program_.module.getFunction(symbol)) return known;
+  auto* made = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false), llvm::GlobalValue::ExternalLinkage, symbol, program_.module);
+  bodies_.emplace(made, std::move(body));
+  return made;
+}
+
+void Workshop::write(llvm::Function& function, const Body& body) {
+  Builder builder(program_, BasicBlock::Create(function.getContext(), "", &function));
+  body(builder);
+  if (builder.GetInsertBlock()->getTerminator()) return;
+  function.getReturnType()->isVoidTy() ? static_cast<void>(builder.CreateRetVoid()) : static_cast<void>(builder.CreateUnreachable());
+}
+
+bool Workshop::complete(llvm::Function& function) {
+  auto pending = bodies_.extract(&function);
+  if (pending) write(function, pending.mapped());
+  return !pending.empty();
+}
+
+llvm::GlobalVariable* Workshop::variable(const std::string& name, llvm::Type* type) {
+  auto* global = llvm::cast<llvm::GlobalVariable>(program_.module.getOrInsertGlobal("riffle." + name, type));
+  if (!global->hasInitializer()) global->setInitializer(llvm::Constant::getNullValue(type));
+  return global;
+}
+
+llvm::GlobalVariable* Workshop::counter(std::size_t cell) {
+  return variable(fmt::format("calls.{}", cell), llvm::Type::getInt32Ty(program_.module.getContext()));
+}
+
+}  // namespace riffle::extractor

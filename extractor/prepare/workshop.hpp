@@ -1,0 +1,69 @@
+// The functions that the extractor writes itself. Each is declared when something refers to it, and gets
+// its body only when the analysis reaches it.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <functional>
+#include <map>
+
+#include "extractor/library/primitives.hpp"
+#include "extractor/program.hpp"
+
+namespace riffle::extractor {
+
+/// An IRBuilder with the few idioms that generated code needs.
+class Builder : public llvm::IRBuilder<> {
+ public:
+  Builder(Program& program, llvm::BasicBlock* block) : IRBuilder(block), program_(program) {}
+  Builder(Program& program, llvm::Instruction* before) : IRBuilder(before), program_(program) {}
+
+  llvm::Value* argument(unsigned index) const { return GetInsertBlock()->getParent()->getArg(index); }
+  llvm::Value* at(llvm::Value* base, std::int64_t offset);
+  llvm::Value* load_pointer(llvm::Value* address) { return CreateLoad(getPtrTy(), address); }
+  llvm::Value* null() { return llvm::ConstantPointerNull::get(getPtrTy()); }
+  llvm::Value* scratch(std::int64_t size);
+  llvm::Value* allocate() { return emit(*this, "allocate", getPtrTy(), {}); }
+  llvm::Value* is_object(llvm::Value* pointer) { return CreateIsNotNull(emit(*this, "is_object", getInt32Ty(), {pointer})); }
+  llvm::Value* unknown(llvm::Type* type, model::Unknown description);
+  /// Any value of an IR type about which nothing else is known.
+  llvm::Value* unknown(llvm::Type* type, const std::string& name);
+  void forget(llvm::Value* address, std::int64_t size);
+  /// A store by unseen code.
+  void scramble(llvm::Value* value, llvm::Value* address);
+  void unsupported(llvm::Value* address, llvm::StringRef what) { emit(*this, "unsupported", nullptr, {address, CreateGlobalString(what)}); }
+
+  // These continue at the end of the current block.
+  void when(llvm::Value* condition, const std::function<void()>& then, const std::function<void()>& otherwise = {});
+  /// A free choice among ways to go on; each is named for traces.
+  void pick(const std::string& subject, const std::vector<std::string>& options, const std::function<void(std::size_t)>& way);
+  llvm::Value* pick_pointer(const std::string& subject, const std::vector<std::string>& options, const std::function<llvm::Value*(std::size_t)>& way);
+
+ private:
+  Program& program_;
+};
+
+class Workshop {
+ public:
+  using Body = std::function<void(Builder&)>;
+
+  explicit Workshop(Program& program) : program_(program) {}
+
+  /// The same name gives the same function. A body that does not return ends in `ret void`.
+  llvm::Function* function(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters, Body body);
+  /// Writes the body, if the function is one of these.
+  bool complete(llvm::Function& function);
+  void write(llvm::Function& function, const Body& body);
+
+  llvm::Type* pointer() const { return llvm::PointerType::getUnqual(program_.module.getContext()); }
+  llvm::Type* nothing() const { return llvm::Type::getVoidTy(program_.module.getContext()); }
+  /// A zeroed global, by name.
+  llvm::GlobalVariable* variable(const std::string& name, llvm::Type* type);
+  llvm::GlobalVariable* counter(std::size_t cell);
+
+ private:
+  Program& program_;
+  std::map<llvm::Function*, Body> bodies_;
+};
+
+}  // namespace riffle::extractor

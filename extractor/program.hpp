@@ -1,0 +1,32 @@
+// What the stages of extraction share: the IR, the spec bound to it, and the tables that its primitives index.
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "extractor/bind/bindings.hpp"
+#include "interleave/model/model.hpp"
+
+namespace riffle::extractor {
+
+struct OutsideCall {
+  std::string name;
+  bool user = false;  // so it may write the user's globals
+};
+
+struct Program {
+  llvm::Module& module;
+  const Catalog& catalog;
+  const spec::Declarations& spec;
+  Bindings bindings;
+  std::vector<model::Unknown> unknowns;
+  std::vector<OutsideCall> outside;
+  std::set<std::string> assumptions;
+
+  const Function* described(const llvm::Function& function) const { return catalog.function(function.getName().str()); }
+};
+
+}  // namespace riffle::extractor

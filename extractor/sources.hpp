@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace riffle::extractor {
+
+/// What the user asked to have checked.
+struct Sources {
+  std::string spec;
+  std::optional<std::string> spec_name;
+  std::vector<std::string> files;
+  std::optional<std::string> build_directory;
+  std::vector<std::string> flags;
+  unsigned jobs = 1;
+  /// Lets extraction leave its memory to the end of the process.
+  bool exits_soon = false;
+  /// Runs the IR verifier after the passes, for tests.
+  bool verifies = false;
+};
+
+}  // namespace riffle::extractor

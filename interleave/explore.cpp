@@ -1,0 +1,131 @@
+#include "interleave/explore.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "interleave/checks/causality.hpp"
+#include "interleave/checks/weak_memory.hpp"
+#include "interleave/search/backends.hpp"
+
+namespace riffle {
+namespace {
+
+using search::Budget;
+using Kind = Concern::Kind;
+
+constexpr int kSampledSchedules = 8;
+constexpr std::size_t kMaxSampledMoves = 100;
+// A counterexample found just before time ran out still needs telling from a stale read.
+constexpr auto kGrace = std::chrono::milliseconds(500);
+
+class Explorer {
+ public:
+  Explorer(const model::Model& model, SearchOptions options) : model_(model), options_(options), machine_(model) {}
+
+  Findings run() && {
+    findings_.capture = search(false, {});
+    if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty()) {
+      Budget& budget = options_.budget;
+      if (budget.deadline != Budget::Clock::time_point::max() || findings_.capture.bounded_by == Bound::Interrupt) {
+        const auto grace = Budget::Clock::now() + kGrace;
+        budget.deadline = findings_.capture.bounded_by == Bound::Interrupt ? grace : std::max(budget.deadline, grace);
+      }
+      if (findings_.capture.bounded_by == Bound::Interrupt) budget.interrupted = nullptr;
+      findings_.atomic_steps = search(true, open);
+    }
+    return std::move(findings_);
+  }
+
+ private:
+  std::set<Concern> left_for_atomic_steps() const {
+    std::set<Concern> open;
+    for (const auto& [concern, witness] : findings_.capture.witnesses) {
+      if (concern.kind == Kind::Property && model_.spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd) open.insert(concern);
+    }
+    for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
+      if (model_.handlers[handler] && !model_.spec.handlers[handler].rows.empty()) open.insert({Kind::Binding, handler});
+    }
+    return open;
+  }
+
+  Exploration search(bool atomic_steps, const std::set<Concern>& only) {
+    Exploration exploration;
+    for (;;) {
+      try {
+        semantics::Semantics semantics(machine_, lessons_, {atomic_steps, options_.max_ops});
+        search::Recorder recorder(semantics, semantics.initial_states(), exploration);
+        if (atomic_steps) recorder.only(only);
+        attempt(semantics, recorder, exploration);
+        return exploration;
+      } catch (const semantics::Restart&) {
+        // A race is not looked for again; any other witness may have lacked steps that are now visible.
+        std::erase_if(exploration.witnesses, [&](const auto& found) {
+          return found.first.kind != Kind::Race || !lessons_.raced.contains(found.first.index);
+        });
+        exploration = {.witnesses = std::move(exploration.witnesses)};
+      }
+    }
+  }
+
+  void attempt(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
+    const auto backend = options_.backend == Backend::Graph ? search::search_graph : search::search_schedules;
+    try {
+      if (!recorder.initial_states().empty()) backend(semantics, recorder, options_.budget, exploration);
+      if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
+    } catch (const search::OutOfBudget& stop) {
+      exploration.bounded_by = stop.bound;
+    } catch (const std::bad_alloc&) {
+      exploration.bounded_by = Bound::Memory;
+    }
+    for (const auto& [concern, witness] : exploration.witnesses) check_causality(witness.steps);
+    Observations& observed = findings_.observed;
+    if (semantics.rules().atomic_steps) {
+      observed.broken.merge(semantics.observed().broken);
+      observed.supplied.merge(semantics.observed().supplied);
+      return;
+    }
+    observed = semantics.observed();
+    if (is_budget(exploration.bounded_by) || exploration.bounded_by == Bound::Violation) return;
+    for (model::Gap& gap : checks::find_weak_cycles(semantics)) observed.gaps.insert(std::move(gap));
+    if (!recorder.initial_states().empty()) sample_schedules(semantics, recorder);
+  }
+
+  void sample_schedules(semantics::Semantics& semantics, search::Recorder& recorder) {
+    const search::PlainSpace space(semantics);
+    std::minstd_rand random(1);  // NOLINT(cert-msc51-cpp): the same inputs must give the same artifact
+    for (int sample = 0; sample < kSampledSchedules; ++sample) {
+      std::vector<Step> steps;
+      search::PlainSpace::State state = space.apply({}, recorder.initial_states()[random() % recorder.initial_states().size()]);
+      for (std::size_t moves = 0; moves < kMaxSampledMoves; ++moves) {
+        const std::size_t first = random();
+        std::shared_ptr<const semantics::Outlook> outlook;
+        for (int tried = 0; tried < semantics.threads() && (!outlook || outlook->moves.empty()); ++tried) {
+          outlook = space.look(state, static_cast<int>((first + tried) % semantics.threads()), true);
+        }
+        if (!outlook || outlook->moves.empty()) break;
+        const semantics::Move& move = outlook->moves[random() % outlook->moves.size()];
+        steps.insert(steps.end(), move.steps.begin(), move.steps.end());
+        if (move.halts) break;
+        state = space.apply(state, move.writes);
+      }
+      check_causality(steps);
+    }
+  }
+
+  void check_causality(const std::vector<Step>& steps) {
+    ++findings_.schedules_checked;
+    if (auto fault = checks::find_acausal_step(model_.spec, steps)) findings_.acausal = {*std::move(fault), steps};
+  }
+
+  const model::Model& model_;
+  SearchOptions options_;
+  machine::Machine machine_;
+  semantics::Lessons lessons_;
+  Findings findings_;
+};
+
+}  // namespace
+
+Findings explore(const model::Model& model, SearchOptions options) { return Explorer(model, options).run(); }
+
+}  // namespace riffle

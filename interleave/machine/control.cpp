@@ -1,0 +1,302 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+#include <stdexcept>
+
+#include "interleave/machine/interpreter.hpp"
+
+namespace riffle::machine {
+
+using model::Instruction;
+using model::Opcode;
+using model::Reason;
+using model::Value;
+
+namespace {
+
+constexpr int kStepsBetweenPauses = 100'000;
+constexpr std::size_t kMaxCallDepth = 256;
+
+}  // namespace
+
+void Interpreter::resume(const Operation& asked, const Answer& answer) {
+  switch (asked.kind) {
+    case Kind::Choose: narrow(asked.address, static_cast<model::DomainId>(answer.number)); break;
+    case Kind::Anchor:
+      symbol(asked.address).anchor = static_cast<std::int32_t>(answer.number);
+      symbol(asked.address).unshareable = answer.number < 0;
+      break;
+    case Kind::Publish: adopt(asked, answer); break;
+    case Kind::Gap: local_.gap_noted = true; break;
+    case Kind::Pause: break;
+    default:
+      answer_ = &answer;
+      answered_ = asked.kind;
+  }
+}
+
+bool Interpreter::run() {
+  for (int steps = 0; steps < kStepsBetweenPauses; ++steps) {
+    if (local_.frames.empty() || !execute()) return true;
+    answer_ = nullptr;
+    local_.gap_noted = false;
+  }
+  return local_.frames.empty();
+}
+
+Operation Interpreter::repeat() {
+  if (local_.frames.empty()) return {.kind = Kind::End, .operand = local_.result};
+  describing_ = true;
+  // Collecting may have settled what the instruction stopped for.
+  if (!run()) return pause();
+  return asked_ ? *std::move(asked_) : repeat();
+}
+
+Operation Interpreter::pause() { return operation(Kind::Pause); }
+
+Value Interpreter::raw(std::size_t operand) {
+  const model::Operand index = now().operands[operand];
+  return index >= 0 ? frame().registers[index] : model_.functions[frame().function].constants[~index];
+}
+
+bool Interpreter::next() {
+  ++frame().pc;
+  return true;
+}
+
+bool Interpreter::yield(const std::optional<Value>& value) {
+  if (!value) return false;
+  if (now().results != 0) frame().registers[now().result] = *value;
+  return next();
+}
+
+bool Interpreter::jump(std::uint32_t target) {
+  frame().pc = target;
+  return true;
+}
+
+Operation Interpreter::operation(Kind kind) {
+  const Instruction& instruction = now();
+  Operation wanted{.kind = kind,
+                   .variant = instruction.variant,
+                   .flag = instruction.flag,
+                   .order = instruction.order,
+                   .failure_order = instruction.failure_order,
+                   .site = instruction.site,
+                   .at = instruction.site};
+  for (const Frame& outer : local_.frames) {
+    const model::SiteId site = at(outer).site;
+    if (model_.sites[site].user) wanted.at = site;
+    wanted.in_loop = wanted.in_loop || model_.sites[site].in_loop;
+    wanted.may_idle = wanted.may_idle || model_.functions[outer.function].may_idle;
+  }
+  return wanted;
+}
+
+const Answer* Interpreter::ask(Operation wanted) {
+  if (answer_ && answered_ == wanted.kind) return answer_;
+  asked_ = std::move(wanted);
+  return nullptr;
+}
+
+bool Interpreter::gap(Reason reason, std::string message, bool stops) {
+  if (local_.gap_noted && !stops) return true;
+  Operation wanted = operation(Kind::Gap);
+  const model::Criteria criteria = stops ? model::kEverything : model_.sites[wanted.site].criteria;
+  wanted.gap = {reason, model_.sites[wanted.at].at, std::move(message), criteria, stops};
+  asked_ = std::move(wanted);
+  return false;
+}
+
+bool Interpreter::fail(std::string message) {
+  asked_ = operation(Kind::Fail);
+  asked_->gap.message = std::move(message);
+  return false;
+}
+
+bool Interpreter::execute() {
+  const Instruction& instruction = now();
+  switch (instruction.opcode) {
+    case Opcode::Move: return yield(raw(0));
+    case Opcode::Compute: return execute_compute();
+    case Opcode::Compare: return execute_compare();
+    case Opcode::CompareReals: return execute_compare_reals();
+    case Opcode::Convert:
+      return yield(convert(static_cast<model::Conversion>(instruction.variant), get(0),
+                           static_cast<int>(instruction.immediate), instruction.width));
+    case Opcode::Select: {
+      const std::optional<bool> first = truth(get(0));
+      return first && yield(raw(*first ? 1 : 2));
+    }
+    case Opcode::Index: return execute_index();
+    case Opcode::Unknown: {
+      const Value unknown = fresh(model_.unknowns[instruction.immediate].domain);
+      symbol(unknown).name = static_cast<std::int32_t>(instruction.immediate);
+      return yield(unknown);
+    }
+    case Opcode::Input: {
+      const std::int64_t word = local_.inputs.at(local_.inputs.size() - 1);
+      local_.inputs.pop_back();
+      return yield(Value::of(word));
+    }
+    case Opcode::Jump: return jump(instruction.targets[0]);
+    case Opcode::Switch: return branch();
+    case Opcode::Call: return call();
+    case Opcode::Return: return leave();
+    case Opcode::Throw: {
+      Value exception = get(0);
+      if (instruction.operands.size() > 1 && exception.pointer()) exception.tag = static_cast<std::uint16_t>(get(1).id + 1);
+      return raise(exception);
+    }
+    case Opcode::MayThrow: return may_throw();
+    case Opcode::Land: return land();
+    case Opcode::Allocate:
+      local_.objects.push_back({static_cast<model::ObjectId>(instruction.immediate), {}});
+      return yield(Value{.kind = Value::Kind::Private, .id = static_cast<std::uint32_t>(local_.objects.size() - 1)});
+    case Opcode::Load: return execute_load();
+    case Opcode::Store: {
+      const std::int64_t size = (instruction.width + 7) / 8;
+      return write(get(0), size, spread(get(1), size)) && next();
+    }
+    case Opcode::Copy:
+    case Opcode::Fill:
+    case Opcode::Forget: return execute_block();
+    case Opcode::Update: return execute_update();
+    case Opcode::CompareExchange: return execute_compare_exchange();
+    case Opcode::Fence: return ask(operation(Kind::Fence)) && next();
+    case Opcode::Exit: return ask(operation(Kind::Exit)) != nullptr;
+    case Opcode::Abandon: return ask(operation(Kind::Abandon)) != nullptr;
+    case Opcode::Fail: return fail(model_.messages[instruction.immediate]);
+    case Opcode::Gap: {
+      if (local_.gap_noted) return next();
+      Operation wanted = operation(Kind::Gap);
+      wanted.gap = model_.gaps[instruction.immediate];
+      wanted.gap.at = model_.sites[wanted.at].at;
+      return ask(std::move(wanted)) != nullptr;
+    }
+    default: return execute_primitive();
+  }
+}
+
+bool Interpreter::branch() {
+  const Instruction& instruction = now();
+  const Value value = get(0);
+  if (!value.is(Value::Kind::Symbol)) {
+    for (std::size_t index = 1; index < instruction.operands.size(); ++index) {
+      if (raw(index).same(value)) return jump(instruction.targets[index]);
+    }
+    return jump(instruction.targets[0]);
+  }
+  std::map<std::uint32_t, std::vector<std::int64_t>> cases;
+  for (std::size_t index = 1; index < instruction.operands.size(); ++index) {
+    cases[instruction.targets[index]].push_back(raw(index).bits);
+  }
+  std::vector<Domain> options;
+  std::uint32_t target = instruction.targets[0];
+  Domain rest = domain(value);
+  for (auto& [goal, values] : cases) {
+    Domain taken = rest.intersect(Domain::of_values(std::move(values)));
+    if (taken.empty()) continue;
+    rest = rest.without(taken);
+    options.push_back(std::move(taken));
+    target = goal;
+  }
+  if (!rest.empty()) options.push_back(std::move(rest));
+  return options.size() == 1 ? jump(target) : choose(value, options);
+}
+
+bool Interpreter::call() {
+  const Value callee = get(0);
+  if (!callee.is(Value::Kind::Code)) {
+    if (callee.known() && callee.bits == 0) return fail("an empty callback is called");
+    return call_outside();
+  }
+  if (local_.frames.size() >= kMaxCallDepth) {
+    return gap(Reason::Unsupported,
+               fmt::format("Calls nest deeper than {} here. Bound the recursion with .args or riffle::returns.",
+                           kMaxCallDepth),
+               true);
+  }
+  const model::Function& function = model_.functions[callee.id];
+  Frame inner{callee.id, 0, std::vector<Value>(function.registers)};
+  const std::size_t passed = std::min<std::size_t>(now().operands.size() - 1, function.parameters);
+  for (std::size_t index = 0; index < passed; ++index) inner.registers[model::kFirstParameter + index] = raw(index + 1);
+  machine_.liveness(frame().function).clear_after(frame().pc, frame().registers);
+  local_.frames.push_back(std::move(inner));
+  return true;
+}
+
+// A call through a pointer that outside code made, such as a virtual call on a library's object.
+bool Interpreter::call_outside() {
+  for (std::size_t index = 1; index < now().operands.size(); ++index) {
+    if (const Value handed = get(index); handed.is(Value::Kind::Private)) forget_from(handed);
+  }
+  for (int index = 0; index < now().results; ++index) {
+    frame().registers[now().result + index] = fresh(Domain::of_width(now().width));
+  }
+  return jump(now().targets[0]);
+}
+
+bool Interpreter::leave() {
+  if (local_.frames.size() == 1) {
+    const Value result = now().operands.empty() ? Value{} : get(0);
+    local_ = {.handler = local_.handler, .result = result.known() ? result : Value::unknown()};
+    return true;
+  }
+  Frame& caller = local_.frames[local_.frames.size() - 2];
+  const Instruction& site = at(caller);
+  const std::size_t count = std::min<std::size_t>(site.results, now().operands.size());
+  for (std::size_t index = 0; index < count; ++index) caller.registers[site.result + index] = raw(index);
+  local_.frames.pop_back();
+  return jump(site.targets[0]);
+}
+
+bool Interpreter::raise(Value exception) {
+  while (!local_.frames.empty() && now().targets.size() < 2) local_.frames.pop_back();
+  if (local_.frames.empty()) {
+    local_ = {.handler = local_.handler, .result = Value::unknown()};
+    return true;
+  }
+  // Where nothing depends on whether it was thrown, both ways lead to the same place.
+  if (now().targets[0] != now().targets[1]) {
+    frame().registers[model::kInFlight] = exception.pointer() || exception.is(Value::Kind::Symbol)
+                                              ? exception
+                                              : fresh(Domain::of_width(64));
+  }
+  return jump(now().targets[1]);
+}
+
+bool Interpreter::may_throw() {
+  auto guard = model::Guard::None;
+  for (const Frame& outer : local_.frames) {
+    if (at(outer).variant != 0) guard = static_cast<model::Guard>(at(outer).variant);
+  }
+  const bool possible = guard == model::Guard::Try || get(0).bits != 0;
+  const std::optional<bool> throws = possible ? truth(get(1)) : false;
+  return throws && (*throws ? raise({}) : jump(now().targets[0]));
+}
+
+bool Interpreter::derives(model::ObjectId type, model::ObjectId base) const {
+  return type == base || std::ranges::count(model_.objects[type].bases, base) != 0;
+}
+
+bool Interpreter::land() {
+  const Value exception = frame().registers[model::kInFlight];
+  Value selector = Value::of(0);
+  for (std::size_t clause = 0; clause < now().operands.size() && selector.known(); ++clause) {
+    const Value type = raw(clause);
+    if (type.known()) break;
+    const std::optional<bool> caught =
+        exception.tag != 0
+            ? derives(exception.tag - 1U, type.id)
+            : truth(derive({.source = Symbol::Source::Choice, .left = exception, .right = type}, Domain::between(0, 1)));
+    if (!caught) return false;
+    if (*caught) selector = type;
+  }
+  frame().registers[model::kInFlight] = {};
+  frame().registers[now().result + 1] = selector;
+  return yield(exception);
+}
+
+}  // namespace riffle::machine

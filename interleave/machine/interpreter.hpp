@@ -1,0 +1,124 @@
+// Runs one Local until it needs something from the world. An instruction that asks for an operation has no
+// effect yet; it is executed again with the answer. Members that return an empty optional or false have asked.
+//
+// control.cpp has the loop and the calls, computation.cpp the arithmetic, unknowns.cpp the symbols,
+// memory.cpp the loads and stores, and primitives.cpp what library models are built from.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "interleave/machine/machine.hpp"
+
+namespace riffle::machine {
+
+class Interpreter {
+ public:
+  Interpreter(Machine& machine, Local& local) : machine_(machine), model_(machine.model()), local_(local) {}
+
+  void resume(const Operation& asked, const Answer& answer);
+  /// False if it stopped only because it has run for long.
+  bool run();
+  /// The operation at which `run` stopped.
+  Operation repeat();
+  Operation pause();
+
+ private:
+  using Value = model::Value;
+  using Bytes = model::Bytes;
+  using Domain = model::Domain;
+  using Kind = Operation::Kind;
+
+  // control.cpp
+  Frame& frame() { return local_.frames.back(); }
+  const model::Instruction& at(const Frame& frame) const { return model_.functions[frame.function].code[frame.pc]; }
+  const model::Instruction& now() { return at(frame()); }
+  Value raw(std::size_t operand);
+  Value get(std::size_t operand) { return settled(raw(operand)); }
+  bool next();
+  bool yield(const std::optional<Value>& value);
+  bool jump(std::uint32_t target);
+  Operation operation(Kind kind);
+  const Answer* ask(Operation wanted);
+  bool gap(model::Reason reason, std::string message, bool stops);
+  bool fail(std::string message);
+  bool execute();
+  bool branch();
+  bool call();
+  bool call_outside();
+  bool leave();
+  bool raise(Value exception);
+  bool may_throw();
+  bool land();
+  bool derives(model::ObjectId type, model::ObjectId base) const;
+
+  // computation.cpp
+  std::optional<Value> compute(model::Arithmetic operation, Value left, Value right, int width);
+  std::optional<Value> offset(Value pointer, Value distance, bool backwards);
+  std::optional<Value> bytewise(model::Arithmetic operation, const Value& left, const Value& right, int width);
+  Domain range(model::Arithmetic operation, const Value& left, const Value& right, int width);
+  std::optional<bool> compare(model::Relation relation, Value left, Value right, int width);
+  std::optional<bool> compare_pointers(model::Relation relation, const Value& left, const Value& right);
+  std::optional<bool> compare_unknowns(model::Relation relation, Value left, Value right, int width);
+  std::optional<Value> convert(model::Conversion conversion, Value value, int from, int to);
+  bool execute_compute();
+  bool execute_compare();
+  bool execute_compare_reals();
+  bool execute_index();
+  void widen_counter();
+
+  // unknowns.cpp
+  Symbol& symbol(const Value& value) { return local_.symbols[value.id]; }
+  const Domain& domain(const Value& value) { return machine_.domains()[symbol(value).domain]; }
+  Value settled(const Value& value);
+  Value fresh(const Domain& values);
+  Value derive(Symbol::Recipe recipe, const Domain& values);
+  void roots(const Value& value, std::vector<Value>& out);
+  bool choose(const Value& unknown, const std::vector<Domain>& options);
+  void narrow(const Value& unknown, model::DomainId left);
+  std::optional<bool> within(const Value& value, const Domain& values);
+  std::optional<bool> truth(const Value& value);
+  bool settle_if_few(Value& value);
+  Bytes spread(const Value& value, std::int64_t size);
+  Value gather(Bytes bytes, std::int64_t size);
+  Bytes imported(Bytes bytes);
+  bool anchor(const Value& unknown);
+  Value exported(const Value& value);
+
+  // memory.cpp
+  Operation access(Kind kind, const Value& address, std::int64_t size);
+  std::optional<bool> outside(const Value& address);
+  std::optional<Bytes> read(const Value& address, std::int64_t size);
+  bool write(const Value& address, std::int64_t size, Bytes data);
+  Value read_outside(Value address, int width);
+  void forget_from(const Value& address);
+  bool share(Bytes& data, bool left_unknown);
+  bool publish(const std::vector<Value>& roots);
+  void adopt(const Operation& asked, const Answer& answer);
+  const model::CellSite* cell_at(const Value& address, bool holder);
+  bool row_supplies(const Value& address);
+  bool execute_load();
+  bool execute_block();
+  bool execute_update();
+  bool execute_compare_exchange();
+
+  // primitives.cpp
+  bool execute_primitive();
+  bool via();
+  Value text(const Value& pointer);
+  bool select_key();
+  bool lock_privately(const Value& mutex, model::LockMode mode);
+  bool synchronize(Kind kind);
+  bool spawn();
+  bool use_handle(Kind kind);
+
+  Machine& machine_;
+  const model::Model& model_;
+  Local& local_;
+  const Answer* answer_ = nullptr;
+  Kind answered_ = Kind::End;
+  bool describing_ = false;  // `repeat` wants the whole operation; `run` only needs to stop
+  std::optional<Operation> asked_;
+};
+
+}  // namespace riffle::machine

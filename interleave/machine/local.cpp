@@ -1,0 +1,149 @@
+#include "interleave/machine/local.hpp"
+
+#include <algorithm>
+
+namespace riffle::machine {
+
+using model::Piece;
+using model::Value;
+
+namespace {
+
+template <class Recipe, class Visit>
+void for_each_input(Recipe& recipe, Visit visit) {
+  visit(recipe.left);
+  visit(recipe.right);
+  for (auto& part : recipe.parts.pieces()) visit(part.value);
+}
+
+// A dead unknown is still worth keeping if the code can compute it again and must then get the same answer.
+bool remembered(const Symbol& symbol, const Reach& live) {
+  const Symbol::Source source = symbol.recipe.source;
+  if (source == Symbol::Source::Free || source == Symbol::Source::Blurred) return false;
+  if (symbol.decided_at == 0 && symbol.guess()) return false;
+  bool inputs_live = true;
+  for_each_input(symbol.recipe, [&](const Value& input) { inputs_live = inputs_live && live.has(input); });
+  return inputs_live;
+}
+
+class Writer {
+ public:
+  void add(std::int64_t number) {
+    auto rest = (static_cast<std::uint64_t>(number) << 1) ^ static_cast<std::uint64_t>(number >> 63);
+    for (; rest >= 0x80; rest >>= 7) text_ += static_cast<char>(rest | 0x80);
+    text_ += static_cast<char>(rest);
+  }
+
+  void add(const Value& value) {
+    if (value.known() && value.flags == 0 && value.bits >= 0 && value.bits < 32) {
+      add(~value.bits);
+      return;
+    }
+    add(static_cast<int>(value.kind) | value.flags << 3 | value.tag << 8);
+    add(value.id);
+    add(value.bits);
+  }
+
+  void add(const model::Bytes& bytes) {
+    count(bytes.pieces());
+    for (const Piece& piece : bytes.pieces()) all(piece.offset, piece.size, piece.from, piece.value);
+  }
+
+  void all(const auto&... fields) { (add(fields), ...); }
+  void count(const auto& items) { add(static_cast<std::int64_t>(items.size())); }
+  std::string take() { return std::move(text_); }
+
+ private:
+  std::string text_;
+};
+
+}  // namespace
+
+Reach::Reach(const Local& local)
+    : local_(local), object_places_(local.objects.size(), -1), symbol_places_(local.symbols.size(), -1) {}
+
+bool Reach::has(const Value& value) const {
+  if (value.is(Value::Kind::Private)) return object_places_[value.id] >= 0;
+  return !value.is(Value::Kind::Symbol) || symbol_places_[value.id] >= 0;
+}
+
+void Reach::add(const Value& value) {
+  if (has(value)) return;
+  std::vector<Value> open{value};
+  while (!open.empty()) {
+    const Value next = open.back();
+    open.pop_back();
+    if (has(next)) continue;
+    if (next.is(Value::Kind::Private)) {
+      object_places_[next.id] = static_cast<std::int32_t>(objects_.size());
+      objects_.push_back(next.id);
+      for (const Piece& piece : local_.objects[next.id].bytes.pieces()) open.push_back(piece.value);
+    } else {
+      symbol_places_[next.id] = static_cast<std::int32_t>(symbols_.size());
+      symbols_.push_back(next.id);
+      const Symbol& symbol = local_.symbols[next.id];
+      if (symbol.guess()) for_each_input(symbol.recipe, [&](const Value& input) { open.push_back(input); });
+    }
+  }
+}
+
+void Reach::renumber(Value& value) const {
+  if (value.is(Value::Kind::Private)) value.id = object_places_[value.id];
+  if (value.is(Value::Kind::Symbol)) value.id = symbol_places_[value.id];
+}
+
+void Local::collect() {
+  if (objects.empty() && symbols.empty()) return;
+  Reach live(*this);
+  for_each_root([&](const Value& value) { live.add(value); });
+  for (std::size_t known = 0; known != live.symbols().size();) {
+    known = live.symbols().size();
+    for (std::uint32_t id = 0; id < symbols.size(); ++id) {
+      if (remembered(symbols[id], live)) live.add({.kind = Value::Kind::Symbol, .id = id});
+    }
+  }
+  const auto renumber = [&](Value& value) { live.renumber(value); };
+  for_each_root(renumber);
+  std::vector<PrivateObject> kept_objects;
+  for (const std::uint32_t id : live.objects()) {
+    for (Piece& piece : objects[id].bytes.pieces()) renumber(piece.value);
+    kept_objects.push_back(std::move(objects[id]));
+  }
+  std::vector<Symbol> kept_symbols;
+  for (const std::uint32_t id : live.symbols()) {
+    Symbol& symbol = symbols[id];
+    if (!live.has(symbol.recipe.left)) symbol.recipe = {};
+    for_each_input(symbol.recipe, renumber);
+    kept_symbols.push_back(std::move(symbol));
+  }
+  objects = std::move(kept_objects);
+  symbols = std::move(kept_symbols);
+}
+
+std::string Local::key() const {
+  Writer out;
+  out.all(handler, result, gap_noted);
+  out.count(frames);
+  for (const Frame& frame : frames) {
+    out.all(frame.function, frame.pc);
+    for (std::int64_t index = 0; const Value& value : frame.registers) {
+      if (value != Value{}) out.all(index, value);
+      ++index;
+    }
+    out.add(-1);
+  }
+  out.count(objects);
+  for (const PrivateObject& object : objects) out.all(object.origin, object.bytes);
+  out.count(symbols);
+  for (const Symbol& one : symbols) {
+    const Symbol::Recipe& recipe = one.recipe;
+    out.all(static_cast<int>(recipe.source), recipe.variant, recipe.width, recipe.left, recipe.right, recipe.parts);
+    out.all(one.domain, one.name, one.anchor, one.decided_at, one.depth, one.guessed, one.doubtful, one.unshareable);
+  }
+  out.count(inputs);
+  for (const std::int64_t input : inputs) out.add(input);
+  for (const auto& [map, key] : keys) out.all(map, key);
+  return out.take();
+}
+
+}  // namespace riffle::machine

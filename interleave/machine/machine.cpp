@@ -1,0 +1,96 @@
+#include "interleave/machine/machine.hpp"
+
+#include <algorithm>
+
+#include "interleave/machine/interpreter.hpp"
+
+namespace riffle::machine {
+
+using model::Value;
+
+namespace {
+
+Local entering(const model::Model& model, int handler, model::FunctionId function) {
+  Local local{.handler = handler};
+  local.frames.push_back({function, 0, std::vector<Value>(model.functions[function].registers)});
+  return local;
+}
+
+}  // namespace
+
+Machine::Machine(const model::Model& model) : model_(model), liveness_(model.functions.size()) {}
+
+LocalId Machine::start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments) {
+  Local local = entering(model_, handler, function);
+  std::ranges::transform(arguments, local.frames[0].registers.begin() + model::kFirstParameter, Value::of);
+  return run(std::move(local));
+}
+
+LocalId Machine::call(model::FunctionId function, std::span<const std::int64_t> inputs) {
+  Local local = entering(model_, Local::kCallable, function);
+  local.inputs.assign(inputs.rbegin(), inputs.rend());
+  return run(std::move(local));
+}
+
+LocalId Machine::advance(LocalId local, const Answer& answer) {
+  Entry& entry = entries_[local];
+  if (const auto known = entry.next.find(answer); known != entry.next.end()) return known->second;
+  const LocalId next = run(entry.local, &entry.operation, &answer);
+  entry.next.emplace(answer, next);
+  return next;
+}
+
+model::ObjectId Machine::shared_id(model::ObjectId origin, int thread, std::int64_t ordinal) {
+  return static_cast<model::ObjectId>(model_.objects.size()) + made_.intern({origin, thread, ordinal});
+}
+
+model::ObjectId Machine::origin(model::ObjectId shared) const {
+  const auto fixed = static_cast<model::ObjectId>(model_.objects.size());
+  return shared < fixed ? shared : std::get<0>(made_[shared - fixed]);
+}
+
+std::optional<int> Machine::maker(model::ObjectId shared) const {
+  const auto fixed = static_cast<model::ObjectId>(model_.objects.size());
+  return shared < fixed ? std::nullopt : std::optional(std::get<1>(made_[shared - fixed]));
+}
+
+const Liveness& Machine::liveness(model::FunctionId function) {
+  std::optional<Liveness>& known = liveness_[function];
+  return known ? *known : known.emplace(model_.functions[function]);
+}
+
+void Machine::canonicalize(Local& local) {
+  if (!local.frames.empty()) {
+    Frame& top = local.frames.back();
+    liveness(top.function).clear_before(top.pc, top.registers);
+  }
+  if (!local.symbols.empty()) {
+    const auto settle = [&](Value& value) {
+      if (!value.is(Value::Kind::Symbol)) return;
+      const model::Domain& domain = domains_[local.symbols[value.id].domain];
+      if (domain.single()) value = Value::of(domain.low());
+    };
+    for (Frame& frame : local.frames) std::ranges::for_each(frame.registers, settle);
+  }
+  local.collect();
+}
+
+LocalId Machine::run(Local local, const Operation* asked, const Answer* answer) {
+  Interpreter interpreter(*this, local);
+  if (asked) interpreter.resume(*asked, *answer);
+  const bool paused = !interpreter.run();
+  canonicalize(local);
+  std::string key = local.key();
+  key += paused ? 'p' : 'o';
+  if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
+
+  // The operation speaks of objects and unknowns by number, so it is asked for again now that they have theirs.
+  Interpreter again(*this, local);
+  Operation operation = paused ? again.pause() : again.repeat();
+  const auto id = static_cast<LocalId>(entries_.size());
+  entries_.push_back({std::move(local), std::move(operation), {}});
+  ids_.emplace(std::move(key), id);
+  return id;
+}
+
+}  // namespace riffle::machine

@@ -1,0 +1,64 @@
+// A thread as a pure, resumable function: start -> Local, pending(Local) -> Operation,
+// advance(Local, Answer) -> Local. Equal Locals get equal ids, and every step is computed once.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+
+#include "interleave/machine/liveness.hpp"
+#include "interleave/machine/local.hpp"
+#include "interleave/machine/operation.hpp"
+#include "interleave/model/interner.hpp"
+
+namespace riffle::machine {
+
+class Machine {
+ public:
+  explicit Machine(const model::Model& model);
+
+  LocalId start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments);
+  /// Starts a predicate or a row.
+  LocalId call(model::FunctionId function, std::span<const std::int64_t> inputs);
+  const Operation& pending(LocalId local) const { return entries_[local].operation; }
+  LocalId advance(LocalId local, const Answer& answer);
+
+  /// The id of an object once shared: the `ordinal`th that `thread` has shared of those born at `origin`.
+  model::ObjectId shared_id(model::ObjectId origin, int thread, std::int64_t ordinal);
+  /// The model's object, or the place that made it.
+  model::ObjectId origin(model::ObjectId shared) const;
+
+  /// The thread that shared an object, if one did.
+  std::optional<int> maker(model::ObjectId shared) const;
+
+  const model::Model& model() const { return model_; }
+  model::Interner<model::Domain>& domains() { return domains_; }
+
+ private:
+  friend class Interpreter;
+
+  struct Entry {
+    Local local;
+    Operation operation;
+    std::map<Answer, LocalId> next;
+  };
+
+  LocalId run(Local local, const Operation* asked = nullptr, const Answer* answer = nullptr);
+  void canonicalize(Local& local);
+  const Liveness& liveness(model::FunctionId function);
+
+  const model::Model& model_;
+  std::deque<Entry> entries_;
+  std::unordered_map<std::string, LocalId> ids_;
+  std::vector<std::optional<Liveness>> liveness_;
+  model::Interner<model::Domain> domains_;
+  model::Interner<std::tuple<model::ObjectId, int, std::int64_t>> made_;
+  model::Interner<std::vector<std::int64_t>> paths_;
+  std::map<model::ObjectId, std::array<std::optional<model::Value>, model::kMapCapacity>> known_keys_;
+};
+
+}  // namespace riffle::machine

@@ -1,0 +1,213 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "interleave/machine/interpreter.hpp"
+
+namespace riffle::machine {
+
+using model::Bytes;
+using model::Domain;
+using model::LockMode;
+using model::Opcode;
+using model::Reason;
+using model::Value;
+
+bool Interpreter::execute_primitive() {
+  switch (now().opcode) {
+    case Opcode::Via: return via();
+    case Opcode::Shadow: {
+      Value pointer = get(0);
+      if (pointer.pointer()) pointer.bits = model::shadow_of(pointer.bits);
+      return yield(pointer);
+    }
+    case Opcode::IsObject: return yield(Value::of(get(0).pointer() ? 1 : 0));
+    case Opcode::IsKnown: return yield(Value::of(get(0).unsettled() ? 0 : 1));
+    case Opcode::InSetup: return yield(Value::of(local_.handler == Local::kSetup ? 1 : 0));
+    case Opcode::Text: return yield(text(get(0)));
+    case Opcode::Key: return select_key();
+    case Opcode::Counter: {
+      const model::CellSite* site = cell_at(get(0), true);
+      const auto counter = site ? model_.cells[site->cell].counter : std::nullopt;
+      return yield(counter ? Value::shared(*counter) : Value{});
+    }
+    case Opcode::Count:
+      return (!get(0).is(Value::Kind::Shared) || local_.handler == Local::kSetup || ask(access(Kind::Count, get(0), 4))) && next();
+    case Opcode::IsA:
+      if (!get(0).is(Value::Kind::Shared)) return yield(fresh(Domain::between(0, 1)));
+      return yield(Value::of(derives(get(0).id, get(1).id) ? 1 : 0));
+    case Opcode::Lock: return synchronize(Kind::Lock);
+    case Opcode::TryLock: return synchronize(Kind::TryLock);
+    case Opcode::Unlock: return synchronize(Kind::Unlock);
+    case Opcode::Enqueue: return synchronize(Kind::Enqueue);
+    case Opcode::Park: return synchronize(Kind::Park);
+    case Opcode::Sleep: return synchronize(Kind::Sleep);
+    case Opcode::Notify: return get(0).is(Value::Kind::Private) ? next() : synchronize(Kind::Notify);
+    case Opcode::Await: return synchronize(Kind::Await);
+    case Opcode::Spawn: return spawn();
+    case Opcode::Join: return use_handle(Kind::Join);
+    case Opcode::Detach: return use_handle(Kind::Detach);
+    default: {
+      const Answer* answer = ask(operation(Kind::Self));
+      return answer && yield(Value::of(answer->number));
+    }
+  }
+}
+
+bool Interpreter::via() {
+  Value pointer = get(0);
+  if (!pointer.is(Value::Kind::Shared)) return yield(pointer);
+  std::vector<std::int64_t> path{get(1).bits};
+  if (path[0] == 0) {
+    for (const Frame& outer : local_.frames) path.push_back(std::int64_t{outer.function} << 32 | outer.pc);
+  }
+  pointer.tag = static_cast<std::uint16_t>(machine_.paths_.intern(path) % 0xffff + 1);
+  return yield(pointer);
+}
+
+Value Interpreter::text(const Value& pointer) {
+  if (!pointer.pointer()) return pointer;
+  const model::ObjectId origin = pointer.is(Value::Kind::Shared) ? machine_.origin(pointer.id) : local_.objects[pointer.id].origin;
+  const model::Object& object = model_.objects[origin];
+  if (object.kind != model::Object::Kind::Constant || pointer.flags != 0) return fresh(Domain::of_width(64));
+  std::string letters;
+  for (std::int64_t at = pointer.bits;; ++at) {
+    const std::optional<Value> letter = object.initial.slice(at, 1).whole(1);
+    if (!letter || !letter->known()) return fresh(Domain::of_width(64));
+    if (letter->bits == 0) return Value::of(model::text_token(letters));
+    letters += static_cast<char>(letter->bits);
+  }
+}
+
+bool Interpreter::select_key() {
+  const model::ObjectId kind = get(1).id;
+  Value token = get(2);
+  token.tag = 0;
+  const auto too_many = [&] {
+    return gap(Reason::SeveralObjects,
+               "More keys of this map are used than are modelled. Give their number with riffle::entry(...).objects<N>().",
+               false);
+  };
+  if (token.is(Value::Kind::Private)) return publish({token});
+  if (!token.is(Value::Kind::Symbol)) {
+    // The first keys that handlers name are the modelled ones. Those of a literal table fill the other end.
+    const bool declared = cell_at(get(0), true) != nullptr;
+    auto& keys = machine_.known_keys_[kind];
+    auto place = std::ranges::find(keys, token);
+    if (place == keys.end() && !declared && (local_.handler == Local::kSetup || get(3).bits != 0)) {
+      const auto last = std::find(keys.rbegin(), keys.rend() - model_.keys, std::nullopt);
+      if (last != keys.rend() - model_.keys) place = std::prev(last.base());
+    } else if (place == keys.end()) {
+      place = std::ranges::find(keys, std::optional<Value>());
+    }
+    if (place != keys.end()) *place = token;
+    const std::int64_t index = place - keys.begin();
+    const std::int64_t limit = declared ? model_.keys : model::kMapCapacity;
+    return (index < limit || too_many()) && yield(Value::of(std::min(index, limit - 1)));
+  }
+  if (model_.keys > 1) {
+    Value index = derive({.source = Symbol::Source::Choice, .left = token}, Domain::between(0, model_.keys - 1));
+    return settle_if_few(index) && yield(index);
+  }
+  const auto used = std::ranges::find(local_.keys, kind, [](const auto& entry) { return entry.first; });
+  if (used == local_.keys.end()) {
+    local_.keys.emplace_back(kind, token);
+  } else if (used->second != token && !too_many()) {
+    return false;
+  }
+  return yield(Value::of(0));
+}
+
+// A mutex that no other thread can reach orders nothing, and locking it must not make its object shared.
+bool Interpreter::lock_privately(const Value& mutex, LockMode mode) {
+  Bytes& memory = local_.objects[mutex.id].bytes;
+  const Bytes state = memory.slice(kHeldBase + mutex.bits, 1);
+  const Value held = state.pieces().empty() ? Value{} : state.pieces()[0].value;
+  const bool unlocks = now().opcode == Opcode::Unlock;
+  const bool nests = mode != LockMode::Exclusive && held.id == static_cast<std::uint32_t>(mode);
+  if (unlocks ? held.bits == 0 : held.bits != 0 && !nests) return false;
+  const Value after{.kind = Value::Kind::Held, .id = static_cast<std::uint32_t>(mode), .bits = held.bits + (unlocks ? -1 : 1)};
+  memory.write(kHeldBase + mutex.bits, 1, after.bits == 0 ? Bytes{} : Bytes::of(after, 1));
+  return true;
+}
+
+bool Interpreter::synchronize(Kind kind) {
+  const Value address = get(0);
+  if (!outside(address).has_value()) return false;
+  if (!address.pointer() || (address.flags & (Value::kAnywhere | Value::kPicked)) != 0) {
+    const bool guessed = address.pointer() && (address.flags & Value::kAnywhere) == 0;
+    if (!gap(Reason::UnknownValue,
+             "Which object this synchronizes on is not known. Settle it with .args or riffle::returns, or "
+             "construct the object in a handler in the spec file.",
+             !guessed)) {
+      return false;
+    }
+  }
+  Operation wanted = access(kind, address, 4);
+  Value detail = now().operands.size() > 1 ? get(1) : Value{};
+  if (!settle_if_few(detail)) return false;
+  wanted.variant = static_cast<std::uint8_t>(detail.bits);
+  if (address.is(Value::Kind::Private)) {
+    const bool locks = kind == Kind::Lock || kind == Kind::TryLock || kind == Kind::Unlock;
+    return locks && lock_privately(address, static_cast<LockMode>(wanted.variant)) ? yield(Value::of(1)) : publish({address});
+  }
+  if (kind == Kind::Park) {
+    Value expected = get(2);
+    if (!settle_if_few(expected)) return false;
+    wanted.size = detail.bits;
+    wanted.operand = exported(expected);
+  } else if (kind == Kind::TryLock) {
+    wanted.flag = get(2).bits != 0;
+  } else if (kind == Kind::Sleep) {
+    wanted.flag = detail.bits != 0;
+    wanted.variant = static_cast<std::uint8_t>(get(2).bits);
+  }
+  const Answer* answer = ask(std::move(wanted));
+  return answer && yield(Value::of(answer->number));
+}
+
+// What only the new thread can reach moves to it and stays private. What both can reach becomes shared first.
+bool Interpreter::spawn() {
+  if (local_.handler == Local::kSetup) return yield(Value::of(model::kOutsideThread));
+  const Value entry = get(0);
+  if (!entry.is(Value::Kind::Code)) {
+    return gap(Reason::UnknownCall, "The function that this thread runs is not known. Add the source that defines it.", true);
+  }
+  Local parent = local_;
+  machine_.liveness(frame().function).clear_after(frame().pc, parent.frames.back().registers);
+  Reach kept(parent);
+  parent.for_each_root([&](const Value& value) { kept.add(value); });
+  Reach handed(local_);
+  handed.add(get(1));
+  std::vector<Value> common;
+  for (const std::uint32_t id : handed.objects()) {
+    if (const Value object{.kind = Value::Kind::Private, .id = id}; kept.has(object)) common.push_back(object);
+  }
+  if (!common.empty()) return publish(common);
+  for (const std::uint32_t id : handed.symbols()) {
+    if (const Value unknown{.kind = Value::Kind::Symbol, .id = id}; kept.has(unknown) && !anchor(unknown)) return false;
+  }
+
+  Operation wanted = operation(Kind::Spawn);
+  if (describing_) {
+    Local child{.handler = local_.handler, .objects = local_.objects, .symbols = local_.symbols};
+    child.frames.push_back({entry.id, 0, std::vector<Value>(model_.functions[entry.id].registers)});
+    if (model_.functions[entry.id].parameters > 0) child.frames[0].registers[model::kFirstParameter] = get(1);
+    for (Symbol& unknown : child.symbols) unknown.doubtful = unknown.doubtful || unknown.unshareable;
+    std::ranges::copy_if(local_.keys, std::back_inserter(child.keys), [&](const auto& key) { return handed.has(key.second); });
+    wanted.subject = machine_.run(std::move(child));
+  }
+  const Answer* answer = ask(std::move(wanted));
+  return answer && yield(Value::of(answer->number));
+}
+
+bool Interpreter::use_handle(Kind kind) {
+  const Value handle = get(0);
+  // Threads that were started before the handlers do not run beside them.
+  if (!handle.known() || handle.bits == model::kOutsideThread) return next();
+  Operation wanted = operation(kind);
+  wanted.address = handle;
+  return ask(std::move(wanted)) && next();
+}
+
+}  // namespace riffle::machine

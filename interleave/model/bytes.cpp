@@ -1,0 +1,74 @@
+#include "interleave/model/bytes.hpp"
+
+#include <algorithm>
+
+#include "interleave/model/arithmetic.hpp"
+
+namespace riffle::model {
+namespace {
+
+bool zero(const Value& value) { return value.known() && value.bits == 0 && value.tag == 0; }
+
+void add_part(std::vector<Piece>& out, Piece piece, std::int64_t begin, std::int64_t end) {
+  begin = std::max(begin, piece.offset);
+  end = std::min(end, piece.end());
+  if (begin >= end) return;
+  const std::int64_t skipped = begin - piece.offset;
+  piece.offset = begin;
+  piece.size = end - begin;
+  if (piece.value.known()) {
+    piece.value.bits = wrap(piece.value.bits >> (8 * skipped), bits_in(piece.size));
+  } else if (!piece.value.is(Value::Kind::Unknown)) {
+    piece.from += skipped;
+  }
+  if (!zero(piece.value)) out.push_back(piece);
+}
+
+auto first_after(auto& pieces, std::int64_t offset) {
+  return std::ranges::partition_point(pieces, [&](const Piece& piece) { return piece.end() <= offset; });
+}
+
+}  // namespace
+
+Bytes Bytes::of(Value value, std::int64_t size) {
+  Bytes bytes;
+  add_part(bytes.pieces_, {0, size, 0, value}, 0, size);
+  return bytes;
+}
+
+Bytes Bytes::slice(std::int64_t offset, std::int64_t size) const {
+  Bytes part;
+  for (auto at = first_after(pieces_, offset); at != pieces_.end() && at->offset < offset + size; ++at) {
+    add_part(part.pieces_, *at, offset, offset + size);
+  }
+  for (Piece& piece : part.pieces_) piece.offset -= offset;
+  return part;
+}
+
+void Bytes::write(std::int64_t offset, std::int64_t size, const Bytes& source) {
+  const auto first = first_after(pieces_, offset);
+  const auto last = std::find_if(first, pieces_.end(), [&](const Piece& one) { return one.offset >= offset + size; });
+  std::vector<Piece> middle;
+  if (first != last) add_part(middle, *first, first->offset, offset);
+  for (Piece piece : source.pieces_) {
+    piece.offset += offset;
+    add_part(middle, piece, offset, offset + size);
+  }
+  if (first != last) add_part(middle, last[-1], offset + size, last[-1].end());
+  pieces_.insert(pieces_.erase(first, last), middle.begin(), middle.end());
+}
+
+std::optional<Value> Bytes::whole(std::int64_t size) const {
+  if (pieces_.size() == 1 && pieces_[0].from == 0 && pieces_[0].size == size) {
+    const Value& only = pieces_[0].value;
+    if (size == 8 || only.known() || only.is(Value::Kind::Unknown)) return only;
+  }
+  std::uint64_t bits = 0;
+  for (const Piece& piece : pieces_) {
+    if (!piece.value.known()) return std::nullopt;
+    bits |= as_unsigned(piece.value.bits, bits_in(piece.size)) << (8 * piece.offset);
+  }
+  return Value::of(wrap(static_cast<std::int64_t>(bits), bits_in(size)));
+}
+
+}  // namespace riffle::model

@@ -1,0 +1,170 @@
+// A Model is all that the search knows of a program: sliced code, memory, and the spec bound to both.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "interleave/model/bytes.hpp"
+#include "interleave/model/code.hpp"
+#include "interleave/model/domain.hpp"
+#include "spec/declarations.hpp"
+
+namespace riffle::model {
+
+/// What a piece of code or state can decide: who runs, an assertion, or what is written to each cell.
+/// Cells may share a bit, which only makes a gap spoil more cards.
+using Criteria = std::uint64_t;
+inline constexpr Criteria kScheduling = 1;
+inline constexpr Criteria kAssertions = 2;
+/// Decides no card, and is in the model for another reason.
+inline constexpr Criteria kKept = 4;
+inline constexpr Criteria kEverything = ~Criteria{0};
+constexpr Criteria cell_criterion(std::size_t cell) { return Criteria{8} << (cell % 61); }
+
+/// Shadow memory lies past the end of any object, `kShadowScale` bytes for each byte of it.
+inline constexpr std::int64_t kShadowBase = std::int64_t{1} << 40;
+inline constexpr std::int64_t kShadowScale = 512;
+constexpr std::int64_t shadow_of(std::int64_t offset) { return kShadowBase + offset * kShadowScale; }
+
+/// How many keys the model of a map can tell apart.
+inline constexpr int kMapCapacity = 16;
+
+/// The handle of a thread that set-up code started.
+inline constexpr std::int64_t kOutsideThread = -1;
+
+/// The number that stands for a string's contents: 0 if it is empty, and otherwise never a valid address.
+std::int64_t text_token(std::string_view text);
+
+/// Why a card is inconclusive, most fundamental first.
+enum class Reason : std::uint8_t {
+  UnimplementedOperation, UnknownCell, UnmodeledWrite, CellEscapes, UnknownCall, SeveralObjects, UnknownValue,
+  Unsupported, UnresolvedCitation, Truncated, Budget, DataRace, WeakMemory, Vacuous,
+};
+std::string_view code_of(Reason reason);
+
+/// Something that riffle could not follow. It spoils the cards that depend on `criteria`.
+struct Gap {
+  Reason reason = Reason::Unsupported;
+  Location at;
+  std::string message;  // the cause, then the way out
+  Criteria criteria = kEverything;
+  bool stops = false;  // the handler cannot be followed past it
+  int handler = -1;    // the one at fault, if that leaves the others' bindings standing
+
+  auto operator<=>(const Gap&) const = default;
+};
+
+struct Site {
+  Location at;
+  bool user = false;  // in the user's own code, not in a library
+  bool in_loop = false;
+  bool writes_cell = false;
+  int op = 0;  // for an operation, its number in program order
+  Criteria criteria = 0;
+  // For showing the model: what an operation does to what, and where a call or a spawn may go.
+  std::string action;
+  std::vector<std::string> subjects;
+  std::vector<FunctionId> callees;
+};
+
+/// How to show a value.
+struct ValueType {
+  enum class Kind : std::uint8_t { Signed, Unsigned, Bool, Real, Pointer, Text };
+
+  Kind kind = Kind::Signed;
+  int size = 8;
+  std::map<std::int64_t, std::string> enumerators;
+
+  std::string show(std::int64_t bits) const;
+  std::string show(const Domain& domain) const;
+};
+
+struct Unknown {
+  std::string name;
+  ValueType type;
+  Domain domain;
+};
+
+/// Offsets `offset + k * stride` below `end`, or `offset` alone if `stride` is 0.
+struct Offsets {
+  std::int64_t offset = 0;
+  std::int64_t stride = 0;
+  std::int64_t end = 0;
+
+  auto operator<=>(const Offsets&) const = default;
+};
+
+/// A name for tracked state, for traces.
+struct Field {
+  Offsets where;
+  std::string name;
+  ValueType type;
+  Criteria criteria = 0;
+};
+
+/// Where one instance of a declared cell lies in an object.
+struct CellSite {
+  int cell = 0;
+  std::int64_t offset = 0;
+  std::int64_t host = 0;                 // the offset of the object that it is a field of
+  std::optional<std::int64_t> presence;  // of an optional's flag
+  std::optional<std::int64_t> holder;    // of the map or callable that the cell speaks of
+};
+
+/// A global, or a place in the code that makes objects.
+struct Object {
+  enum class Kind : std::uint8_t {
+    Global,
+    Constant,
+    Made,
+    Assumed,  // made in set-up, and stands for every object of its class
+    Counted,  // made in set-up: the objects of a class whose number the spec gives
+  };
+
+  Kind kind = Kind::Global;
+  std::string name;
+  Bytes initial;
+  std::vector<Field> fields;
+  std::vector<CellSite> cells;
+  std::vector<ObjectId> bases;  // for an object that stands for a type: all that it derives from
+};
+
+/// Beside `spec::Cell`, what the sources say of it.
+struct Cell {
+  ValueType type;
+  int bit_offset = 0;
+  int bit_width = 0;   // 0 unless a bit-field
+  std::string owner;   // the class of a field
+  bool has_value = true;  // false for a set, or a map of objects
+  /// For `calls` of a callable member: the shared counter that calls through it add to.
+  std::optional<ObjectId> counter;
+  Criteria influence = 0;
+};
+
+struct Model {
+  spec::Declarations spec;
+  std::vector<Function> functions;
+  std::vector<Object> objects;
+  std::vector<Site> sites;
+  std::vector<Unknown> unknowns;
+  std::vector<std::string> messages;
+  std::vector<Gap> gaps;           // count once a handler reaches them
+  std::vector<Gap> standing_gaps;  // count in any case
+  std::vector<std::string> assumptions;
+  std::map<std::string, int> populations;  // how many objects of each class there are
+
+  std::vector<Cell> cells;                          // as in `spec.cells`
+  std::vector<std::optional<FunctionId>> handlers;  // as in `spec.handlers`; each takes the instance's number
+  std::vector<FunctionId> callables;                // predicates and rows
+  std::optional<FunctionId> setup;                  // initializers and constructors
+  int keys = 1;                                     // how many keys of a map are modelled
+
+  /// The field that holds an offset, with the element's index if it is one of several.
+  std::pair<const Field*, std::string> field_at(ObjectId object, std::int64_t offset) const;
+};
+
+}  // namespace riffle::model

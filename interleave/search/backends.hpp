@@ -1,0 +1,16 @@
+// The search strategies. Each visits every reachable state, hands it to an Inspector and counts in
+// `exploration`. They throw OutOfBudget and semantics::Restart.
+#pragma once
+
+#include "interleave/search/budget.hpp"
+#include "interleave/search/recorder.hpp"
+
+namespace riffle::search {
+
+/// Breadth first over packed states, with memoized steps.
+void search_graph(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration);
+
+/// Every schedule, one after another, remembering nothing: the oracle for the other.
+void search_schedules(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration);
+
+}  // namespace riffle::search

@@ -1,0 +1,35 @@
+#include "interleave/search/budget.hpp"
+
+#include <unistd.h>
+
+#include <fstream>
+
+namespace riffle::search {
+namespace {
+
+std::uint64_t resident_bytes() {
+  std::uint64_t total = 0;
+  std::uint64_t resident = 0;
+  std::uint64_t files = 0;
+  std::ifstream("/proc/self/statm") >> total >> resident >> files;
+  return (resident - files) * sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace
+
+void Budget::check() {
+  if (interrupted && *interrupted) throw OutOfBudget(Bound::Interrupt);
+  const Clock::time_point now = Clock::now();
+  if (now >= deadline) throw OutOfBudget(Bound::Time);
+  if (now < next_memory_check) return;
+  next_memory_check = now + std::chrono::milliseconds(10);
+  reserve(0);
+}
+
+void Budget::reserve(std::uint64_t bytes) const {
+  if (max_bytes != std::numeric_limits<std::uint64_t>::max() && resident_bytes() + bytes > max_bytes) {
+    throw OutOfBudget(Bound::Memory);
+  }
+}
+
+}  // namespace riffle::search

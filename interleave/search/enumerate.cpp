@@ -1,0 +1,102 @@
+#include <set>
+
+#include "interleave/search/backends.hpp"
+#include "interleave/search/inspector.hpp"
+
+namespace riffle::search {
+namespace {
+
+using semantics::Outlook;
+
+class Enumeration {
+ public:
+  Enumeration(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration)
+      : semantics_(semantics),
+        recorder_(recorder),
+        budget_(budget),
+        exploration_(exploration),
+        space_(semantics),
+        inspector_(space_, semantics, recorder, [this] { return schedule_; }) {}
+
+  void run() {
+    std::set<PlainSpace::State> starts;
+    for (const semantics::Assignments& initial : recorder_.initial_states()) {
+      if (const auto [start, added] = starts.insert(space_.apply({}, initial)); added) enter(*start);
+      while (!stack_.empty()) step();
+      ++schedule_.initial;
+    }
+    if (!cyclic_) exploration_.interleavings = schedules_;
+  }
+
+ private:
+  struct Visit {
+    std::set<PlainSpace::State>::iterator state;
+    std::vector<std::shared_ptr<const Outlook>> outlooks;
+    Pick next;
+  };
+
+  // Going round a loop again shows nothing new, so a schedule ends where it meets itself.
+  bool enter(PlainSpace::State state) {
+    const auto [entry, added] = path_.insert(std::move(state));
+    cyclic_ = cyclic_ || !added;
+    if (!added) return false;
+    budget_.check();
+    if (exploration_.states == budget_.max_states) throw OutOfBudget(Bound::MaxStates);
+    ++exploration_.states;
+    Visit& visit = stack_.emplace_back(Visit{entry, {}, {}});
+    Summary summary;
+    std::vector<const Outlook*> outlooks;
+    for (int thread = 0; thread < semantics_.threads(); ++thread) {
+      outlooks.push_back(visit.outlooks.emplace_back(space_.look(*entry, thread)).get());
+      summary.add(*outlooks.back());
+    }
+    exploration_.truncated += summary.truncated ? 1 : 0;
+    if (std::ranges::all_of(outlooks, [](const Outlook* outlook) { return outlook->moves.empty(); })) ++schedules_;
+    inspector_.inspect(*entry, outlooks, summary, schedule_.picks.size());
+    return true;
+  }
+
+  void step() {
+    Visit& visit = stack_.back();
+    if (visit.next.thread == std::ssize(visit.outlooks)) {
+      path_.erase(visit.state);
+      stack_.pop_back();
+      if (!stack_.empty()) schedule_.picks.pop_back();
+      return;
+    }
+    const Pick pick = visit.next;
+    const Outlook& outlook = *visit.outlooks[pick.thread];
+    if (pick.move == outlook.moves.size()) {
+      visit.next = {pick.thread + 1, 0};
+      return;
+    }
+    ++visit.next.move;
+    ++exploration_.transitions;
+    if (outlook.moves[pick.move].halts) {
+      ++schedules_;
+      return;
+    }
+    schedule_.picks.push_back(pick);
+    if (!enter(space_.after(*visit.state, outlook, pick.move))) schedule_.picks.pop_back();
+  }
+
+  semantics::Semantics& semantics_;
+  Recorder& recorder_;
+  Budget& budget_;
+  Exploration& exploration_;
+  PlainSpace space_;
+  Inspector<PlainSpace> inspector_;
+  Schedule schedule_;
+  std::set<PlainSpace::State> path_;
+  std::vector<Visit> stack_;
+  double schedules_ = 0;
+  bool cyclic_ = false;
+};
+
+}  // namespace
+
+void search_schedules(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration) {
+  Enumeration(semantics, recorder, budget, exploration).run();
+}
+
+}  // namespace riffle::search

@@ -1,0 +1,84 @@
+#include "interleave/search/layout.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace riffle::search {
+
+using semantics::Content;
+using semantics::SlotId;
+
+Layout::Layout(const semantics::Slots& slots, const semantics::Assignments& first) : slots_(slots) {
+  for (const auto& [slot, content] : first) {
+    column(slot).contents = {content};
+    column(slot).codes = {{content, 0}};
+  }
+}
+
+Layout::Column& Layout::column(SlotId slot) {
+  while (columns_.size() <= slot) {
+    const Content initial = slots_[static_cast<SlotId>(columns_.size())].initial;
+    columns_.push_back({{}, {initial}, {{initial, 0}}});
+  }
+  return columns_[slot];
+}
+
+Content Layout::content(SlotId slot, const Word* state) {
+  const Column& known = column(slot);
+  return known.contents[known.field.of(state)];
+}
+
+std::uint32_t Layout::code(SlotId slot, Content content) {
+  Column& known = column(slot);
+  const auto [found, added] = known.codes.try_emplace(content, static_cast<std::uint32_t>(known.contents.size()));
+  if (added) known.contents.push_back(content);
+  outgrown_ = outgrown_ || found->second > known.field.mask;
+  return found->second;
+}
+
+std::vector<std::pair<BitField, BitField>> Layout::widen() {
+  struct Need {
+    Column* column;
+    int bits;
+  };
+  std::vector<Need> needs;
+  for (Column& one : columns_) {
+    if (one.contents.size() > 1) needs.push_back({&one, static_cast<int>(std::bit_width(one.contents.size() - 1))});
+  }
+  std::ranges::sort(needs, [](const Need& a, const Need& b) { return std::tie(b.bits, a.column) < std::tie(a.bits, b.column); });
+  std::vector<std::vector<Need>> words(words_);
+  std::vector<int> spare(words_, 64);
+  for (const Need& need : needs) {
+    auto roomiest = std::ranges::max_element(spare);
+    if (*roomiest < need.bits) {
+      words.emplace_back();
+      roomiest = spare.insert(spare.end(), 64);
+    }
+    *roomiest -= need.bits;
+    words[roomiest - spare.begin()].push_back(need);
+  }
+
+  // Every repacking touches every state, so bits to spare go to the fields that are nearest to needing them.
+  std::vector<std::pair<BitField, BitField>> moves;
+  const auto fullness = [](const Need& need) {
+    const auto count = static_cast<double>(need.column->contents.size());
+    return need.bits >= 31 ? 0 : count * std::bit_width(need.column->contents.size()) / static_cast<double>(Word{1} << need.bits);
+  };
+  for (std::uint32_t word = 0; word < words.size(); ++word) {
+    for (; spare[word] > 0 && !words[word].empty(); --spare[word]) {
+      Need& fullest = *std::ranges::max_element(words[word], {}, fullness);
+      fullest.bits = std::min(fullest.bits + 1, 31);
+    }
+    for (std::uint32_t shift = 0; const Need& need : words[word]) {
+      const BitField wider{word, shift, (1U << need.bits) - 1};
+      if (need.column->field.mask != 0) moves.emplace_back(need.column->field, wider);
+      need.column->field = wider;
+      shift += need.bits;
+    }
+  }
+  words_ = words.size();
+  outgrown_ = false;
+  return moves;
+}
+
+}  // namespace riffle::search

@@ -1,0 +1,53 @@
+// How a state is packed into words: each slot is a bit field that holds a code for its content. Code 0 is
+// the content in the first state, so a slot that never changes takes no bits.
+#pragma once
+
+#include <exception>
+#include <unordered_map>
+#include <vector>
+
+#include "interleave/search/state_table.hpp"
+#include "interleave/semantics/slots.hpp"
+
+namespace riffle::search {
+
+struct BitField {
+  std::uint32_t word = 0;
+  std::uint32_t shift = 0;
+  std::uint32_t mask = 0;
+
+  std::uint32_t of(const Word* state) const { return static_cast<std::uint32_t>(state[word] >> shift) & mask; }
+};
+
+/// A slot has more contents than its field can tell apart.
+struct Outgrown : std::exception {};
+
+class Layout {
+ public:
+  Layout(const semantics::Slots& slots, const semantics::Assignments& first);
+
+  std::size_t words() const { return words_; }
+  BitField field(semantics::SlotId slot) { return column(slot).field; }
+  semantics::Content content(semantics::SlotId slot, const Word* state);
+  /// May leave the layout outgrown.
+  std::uint32_t code(semantics::SlotId slot, semantics::Content content);
+  bool outgrown() const { return outgrown_; }
+  /// Widens the fields, and gives the old and the new place of each one that had any.
+  std::vector<std::pair<BitField, BitField>> widen();
+
+ private:
+  struct Column {
+    BitField field;
+    std::vector<semantics::Content> contents;
+    std::unordered_map<semantics::Content, std::uint32_t> codes;
+  };
+
+  Column& column(semantics::SlotId slot);
+
+  const semantics::Slots& slots_;
+  std::vector<Column> columns_;
+  std::size_t words_ = 1;
+  bool outgrown_ = false;
+};
+
+}  // namespace riffle::search

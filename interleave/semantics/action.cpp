@@ -1,0 +1,210 @@
+#include "interleave/semantics/action.hpp"
+
+#include <fmt/core.h>
+
+namespace riffle::semantics {
+
+using machine::Answer;
+using model::Domain;
+using model::Value;
+using Kind = machine::Operation::Kind;
+
+std::size_t Choices::pick(std::size_t options) {
+  if (next_ == picks_.size()) picks_.emplace_back(0, options);
+  return picks_[next_++].first;
+}
+
+bool Choices::advance() {
+  next_ = 0;
+  while (!picks_.empty() && ++picks_.back().first == picks_.back().second) picks_.pop_back();
+  return !picks_.empty();
+}
+
+bool ends_atomic_step(const Record& record, const machine::Machine& machine) {
+  if (record.phase != Record::Phase::Running) return true;
+  const Kind kind = machine.pending(record.local).kind;
+  return kind == Kind::Sleep || kind == Kind::Await || kind == Kind::Join || kind == Kind::Exit ||
+         kind == Kind::Abandon || kind == Kind::Gap;
+}
+
+Action::Action(Semantics& world, Draft& draft, ThreadId thread, Choices& choices, Outlook& outlook, bool narrate)
+    : world_(world),
+      model_(world.model_),
+      slots_(world.slots_),
+      cells_(world.cells_),
+      draft_(draft),
+      thread_(thread),
+      choices_(choices),
+      outlook_(outlook),
+      narrate_(narrate),
+      self_(world.record(thread, draft)) {}
+
+bool Action::perform() {
+  if (self_.phase == Record::Phase::Waiting) {
+    if (!start()) return false;
+  } else if (operation_ = &world_.machine_.pending(self_.local); operation_->kind == Kind::End) {
+    end();
+  } else {
+    const Result answer = dispatch();
+    if (!answer) return false;
+    if (!setting_up()) {
+      world_.observed_.executed.insert(operation_->site);
+      if (!operation_->in_loop && !repeats()) draft_.move.progress = true;
+    }
+    if (draft_.move.halts) return !setting_up();
+    self_.local = world_.machine_.advance(self_.local, *answer);
+  }
+  draft_.set(world_.thread_slot(thread_), world_.records_.intern(self_));
+  return true;
+}
+
+Action::Result Action::dispatch() {
+  switch (operation_->kind) {
+    case Kind::Read: return read();
+    case Kind::Write: return write();
+    case Kind::Update: return update();
+    case Kind::CompareExchange: return compare_exchange();
+    case Kind::Count: return count();
+    case Kind::Fence: tell(Primitive::Fence); return Answer{};
+    case Kind::Lock:
+    case Kind::TryLock: return lock();
+    case Kind::Unlock: return unlock();
+    case Kind::Enqueue: return enqueue();
+    case Kind::Park: return park();
+    case Kind::Sleep: return sleep();
+    case Kind::Notify: return notify();
+    case Kind::Await: return await();
+    case Kind::Spawn: return spawn();
+    case Kind::Join:
+    case Kind::Detach: return join_or_detach();
+    case Kind::Exit:
+    case Kind::Fail: return halt();
+    case Kind::Abandon: return cut();
+    case Kind::Self: return Answer{thread_ + 1};
+    case Kind::Gap: {
+      // What outside code does during set-up shows in the starting values.
+      const model::Reason reason = operation_->gap.reason;
+      const bool outside_call = reason == model::Reason::UnknownCall || reason == model::Reason::CellEscapes;
+      if (operation_->gap.stops || !setting_up() || !outside_call) world_.observed_.gaps.insert(operation_->gap);
+      return operation_->gap.stops ? cut() : Answer{};
+    }
+    case Kind::Choose: return choose();
+    case Kind::Anchor: return anchor();
+    case Kind::Publish: return publish();
+    default: return Answer{};
+  }
+}
+
+bool Action::repeats() const {
+  const Identity& who = world_.identity(thread_);
+  if (who.parent >= 0) return false;
+  return who.handler == Identity::kPooled ? model_.spec.pool_repeats || model_.spec.handlers[self_.handler].repeats
+                                          : model_.spec.handlers[who.handler].repeats;
+}
+
+Step* Action::tell(Primitive primitive, std::string cell, std::string note) {
+  if (!narrate_) return nullptr;
+  Step step{.primitive = primitive,
+            .op = operation_ ? model_.sites[operation_->site].op : 0,
+            .thread = thread_,
+            .handler = self_.handler,
+            .instance = world_.identity(thread_).instance,
+            .at = operation_ && operation_->kind != Kind::End ? place() : Location{},
+            .cell = std::move(cell),
+            .note = std::move(note)};
+  for (ThreadId child = thread_; world_.identity(child).parent >= 0; child = world_.identity(child).parent) {
+    step.task = fmt::format("{}{}{}", world_.identity(child).child + 1, step.task.empty() ? "" : ".", step.task);
+  }
+  if (!step.task.empty()) step.task.insert(0, "thread ");
+  return &(primitive == Primitive::Blocked ? outlook_.waiting : draft_.move.steps).emplace_back(std::move(step));
+}
+
+std::string Action::label(ThreadId thread) {
+  const Identity& who = world_.identity(thread);
+  if (who.parent >= 0) return fmt::format("thread {} of {}", who.child + 1, label(who.parent));
+  if (who.handler == Identity::kPooled) return fmt::format("request {}", who.instance);
+  return fmt::format("{}[{}]", model_.spec.handlers[who.handler].name(), who.instance);
+}
+
+Action::Result Action::block(ThreadSet waits_for, std::string cell, std::string note) {
+  outlook_.status = Outlook::Status::Blocked;
+  outlook_.waits_for = waits_for;
+  if (outlook_.waiting.empty()) tell(Primitive::Blocked, std::move(cell), std::move(note));
+  return std::nullopt;
+}
+
+Action::Result Action::cut() {
+  outlook_.status = Outlook::Status::Cut;
+  return std::nullopt;
+}
+
+void Action::note_gap(model::Reason reason, std::string message, model::Criteria criteria) {
+  world_.observed_.gaps.insert({reason, place(), std::move(message), criteria});
+}
+
+void Action::doubt() {
+  draft_.move.doubtful = true;
+  set(world_.doubt_, Value::of(1));
+}
+
+Domain Action::known_of(const Value& anchor) {
+  const auto& domains = world_.machine_.domains();
+  const Domain& first = domains[static_cast<model::DomainId>(anchor.bits)];
+  const std::int64_t narrowed = get(anchor.id).bits;
+  return narrowed == 0 ? first : first.intersect(domains[static_cast<model::DomainId>(narrowed - 1)]);
+}
+
+Value Action::resolve(const Value& value) {
+  if (!value.is(Value::Kind::Anchor)) return value;
+  const Domain possible = known_of(value);
+  if (possible.empty() || !possible.few()) return value;
+  const std::vector<std::int64_t> values = possible.values();
+  const std::int64_t chosen = values[choices_.pick(values.size())];
+  if (values.size() > 1 && (value.flags & Value::kDoubtful) != 0) doubt();
+  set(value.id, Value::of(world_.machine_.domains().intern(Domain::only(chosen)) + 1));
+  return Value::of(chosen);
+}
+
+Action::Result Action::choose() {
+  auto& domains = world_.machine_.domains();
+  model::DomainId left = operation_->options[choices_.pick(operation_->options.size())];
+  if (const Value& anchor = operation_->operand; anchor.is(Value::Kind::Anchor)) {
+    const Domain before = known_of(anchor);
+    const Domain after = before.intersect(domains[left]);
+    if (after.empty()) return std::nullopt;
+    left = domains.intern(after);
+    if (after == before) return Answer{left};
+    set(anchor.id, Value::of(left + 1));
+  }
+  if (operation_->flag) doubt();
+  if (world_.rules_.atomic_steps && !setting_up() && !model_.spec.handlers[self_.handler].rows.empty()) self_.chose = true;
+  if (Step* step = tell(Primitive::Choose, {}, operation_->flag ? "a guess that may not agree with earlier ones" : "")) {
+    const bool named = operation_->subject >= 0;
+    const model::Unknown unnamed{.name = "an unknown value"};
+    const model::Unknown& unknown = named ? model_.unknowns[operation_->subject] : unnamed;
+    step->cell = unknown.name;
+    step->after = unknown.type.show(domains[left]);
+  }
+  return Answer{left};
+}
+
+Action::Result Action::halt() {
+  draft_.move.halts = draft_.move.progress = true;
+  if (operation_->kind == Kind::Fail) {
+    tell(Primitive::Fail, {}, operation_->gap.message);
+    draft_.move.events.push_back({{Concern::Kind::Assertion}, fmt::format("At {}, {}.", place().str(), operation_->gap.message)});
+    return Answer{};
+  }
+  tell(Primitive::Exit);
+  if (setting_up()) return Answer{};
+  check_rows_at_end();
+  for (int index = 0; const spec::Property& property : model_.spec.properties) {
+    if (std::string values; property.kind == spec::Property::Kind::AtEnd && cells_.any(index, draft_, false, &values)) {
+      draft_.move.events.push_back({{Concern::Kind::Property, index}, fmt::format("At the end, {}.", values)});
+    }
+    ++index;
+  }
+  return Answer{};
+}
+
+}  // namespace riffle::semantics

@@ -1,0 +1,251 @@
+#include "interleave/semantics/cells.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace riffle::semantics {
+
+using machine::Operation;
+using model::Value;
+using Kind = spec::Property::Kind;
+
+namespace {
+
+// Each pause is 100,000 instructions.
+constexpr int kMaxPauses = 100;
+
+std::int64_t span_of(const model::Cell& cell) {
+  return cell.bit_width != 0 ? (cell.bit_offset + cell.bit_width + 7) / 8 : cell.type.size;
+}
+
+int width_of(const model::Cell& cell) { return cell.bit_width != 0 ? cell.bit_width : model::bits_in(cell.type.size); }
+
+std::int64_t to_bits(const model::Cell& cell, std::int64_t word) {
+  const bool real = cell.type.kind == model::ValueType::Kind::Real;
+  return real ? model::real_bits(std::bit_cast<double>(word), width_of(cell)) : word;
+}
+
+model::Bytes bytes_of(const Instance& instance, const Slots& slots, Reader& state) {
+  model::Bytes bytes;
+  for (const SlotId slot : instance.slots) {
+    const Slot& data = slots[slot];
+    bytes.write(data.key.second - instance.site.offset, data.size, model::Bytes::of(slots.value(state.get(slot)), data.size));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Observations& observed)
+    : machine_(machine), model_(machine.model()), slots_(slots), observed_(observed), together_(model_.cells.size()) {
+  for (model::ObjectId object = 0; object < model_.objects.size(); ++object) {
+    if (model_.objects[object].kind <= model::Object::Kind::Constant) add_instances(object, false);
+  }
+  for (const model::ObjectId object : lessons.hosts) add_instances(object, true);
+  // Set-up makes every object that a handler might be given. Those that none ever touches do not count.
+  for (Instance& instance : instances_) {
+    const auto rival = [&](const Instance& other) { return other.cell == instance.cell && other.object != instance.object; };
+    const auto used_rival = [&](const Instance& other) { return rival(other) && lessons.used.contains(other.object); };
+    instance.contested = model_.spec.cells[instance.cell].count == 0 && std::ranges::any_of(instances_, rival);
+    instance.counts = !instance.contested || lessons.used.contains(instance.object) || std::ranges::none_of(instances_, used_rival);
+  }
+  for (int index = 0; const spec::Property& property : model_.spec.properties) {
+    tuples_.push_back(tuples_of(property));
+    const bool several = property.cells.size() > 1 || (!property.cells.empty() && model_.spec.cells[property.cells[0]].count > 1);
+    const bool locked = std::ranges::none_of(property.cells, [&](int cell) { return lessons.unlocked.contains(cell); });
+    if (property.kind == Kind::Invariant && several && locked) {
+      for (const int cell : property.cells) together_[cell] |= bit(index);
+    }
+    ++index;
+  }
+}
+
+void Cells::add_instances(model::ObjectId object, bool made) {
+  for (const model::CellSite& site : model_.objects[machine_.origin(object)].cells) {
+    const model::Cell& cell = model_.cells[site.cell];
+    if (cell.counter && site.holder) continue;
+    const spec::Cell& declared = model_.spec.cells[site.cell];
+    const int index = static_cast<int>(instances_.size());
+    Instance instance{.cell = site.cell, .object = object, .site = site, .name = declared.name};
+    if (declared.count > 0) instance.name += fmt::format("[{}]", std::ranges::count(instances_, site.cell, &Instance::cell));
+    if (made) instance.live = slots_.of(SlotKey::Kind::Live, object);
+    if (cell.has_value) instance.slots = slots_.covering(object, site.offset, span_of(cell));
+    for (const SlotId slot : instance.slots) slots_[slot].instances.push_back(index);
+    if (site.presence) {
+      instance.presence = slots_.covering(object, *site.presence, 1).front();
+      slots_[*instance.presence].instances.push_back(index);
+    }
+    instances_.push_back(std::move(instance));
+  }
+}
+
+// A property applies to every combination of objects, with fields of one class taken from one object.
+std::vector<Cells::Tuple> Cells::tuples_of(const spec::Property& property) const {
+  std::vector<Tuple> tuples{{}};
+  for (const int cell : property.cells) {
+    std::vector<int> all;
+    for (int index = 0; index < std::ssize(instances_); ++index) {
+      if (instances_[index].cell == cell) all.push_back(index);
+    }
+    const auto count = static_cast<std::size_t>(std::max(model_.spec.cells[cell].count, 1));
+    const auto clashes = [&](const Instance& mine, const Instance& other) {
+      const std::string& owner = model_.cells[cell].owner;
+      return count == 1 && model_.spec.cells[other.cell].count == 0 && !owner.empty() &&
+             owner == model_.cells[other.cell].owner && (mine.object != other.object || mine.site.host != other.site.host);
+    };
+    std::vector<Tuple> longer;
+    for (const Tuple& tuple : tuples) {
+      for (std::size_t first = 0; first + count <= all.size(); first += count) {
+        if (std::ranges::any_of(tuple, [&](int other) { return clashes(instances_[all[first]], instances_[other]); })) continue;
+        longer.push_back(tuple);
+        std::ranges::copy(std::span(all).subspan(first, count), std::back_inserter(longer.back()));
+      }
+    }
+    tuples = std::move(longer);
+  }
+  return tuples;
+}
+
+Reading Cells::read(const Instance& instance, Reader& state) const {
+  const model::Cell& cell = model_.cells[instance.cell];
+  if (instance.presence) {
+    const Value present = slots_.value(state.get(*instance.presence));
+    if (!present.known()) return {};
+    if (present.bits == 0) return {false, 0};
+  }
+  if (!cell.has_value) return {true, 1};
+  const std::optional<Value> value = bytes_of(instance, slots_, state).whole(span_of(cell));
+  if (!value || !value->known()) return {};
+  const std::int64_t bits = value->bits >> cell.bit_offset;
+  const int width = width_of(cell);
+  switch (cell.type.kind) {
+    case model::ValueType::Kind::Real: return {true, std::bit_cast<std::int64_t>(model::as_real(bits, width))};
+    case model::ValueType::Kind::Signed: return {true, bits << (64 - width) >> (64 - width)};
+    default: return {true, static_cast<std::int64_t>(model::as_unsigned(bits, width))};
+  }
+}
+
+void Cells::write(const Instance& instance, Draft& state, const Reading& reading) {
+  const model::Cell& cell = model_.cells[instance.cell];
+  if (instance.presence) state.set(*instance.presence, slots_.content(Value::of(reading.present ? 1 : 0)));
+  const std::int64_t size = span_of(cell);
+  std::int64_t bits = to_bits(cell, reading.word.value_or(0));
+  if (cell.bit_width != 0) {
+    const Value around = bytes_of(instance, slots_, state).whole(size).value_or(Value{});
+    const auto mask = static_cast<std::int64_t>(model::as_unsigned(-1, cell.bit_width) << cell.bit_offset);
+    bits = ((around.known() ? around.bits : 0) & ~mask) | (bits << cell.bit_offset & mask);
+  }
+  for (const SlotId slot : instance.slots) {
+    const Slot& data = slots_[slot];
+    const std::int64_t part = bits >> 8 * (data.key.second - instance.site.offset);
+    state.set(slot, slots_.content(Value::of(model::wrap(part, model::bits_in(data.size)))));
+  }
+}
+
+Reading Cells::reading(int cell, const spec::Constant& constant) const {
+  if (const auto* real = std::get_if<double>(&constant)) return {true, std::bit_cast<std::int64_t>(*real)};
+  if (const auto* integer = std::get_if<std::int64_t>(&constant)) return {true, model_.cells[cell].has_value ? *integer : 1};
+  return {false, 0};
+}
+
+std::string Cells::show(const Instance& instance, const Reading& reading) const {
+  const model::Cell& cell = model_.cells[instance.cell];
+  if (!reading.word) return "unknown";
+  if (!reading.present) return "absent";
+  return cell.has_value ? cell.type.show(to_bits(cell, *reading.word)) : "present";
+}
+
+bool Cells::gather(const Tuple& tuple, Reader& state, std::vector<std::int64_t>& words) const {
+  for (const int index : tuple) {
+    const Instance& instance = instances_[index];
+    if (!live(instance, state)) return false;
+    const Reading value = read(instance, state);
+    if (!value.word) return false;
+    if (model_.spec.cells[instance.cell].optional) words.push_back(value.present ? 1 : 0);
+    words.push_back(*value.word);
+  }
+  return true;
+}
+
+std::optional<std::int64_t> Cells::evaluate(int callable, std::span<const std::int64_t> words, Reader& state) {
+  if (observed_.broken.contains(callable)) return std::nullopt;
+  const auto give_up = [&](const Operation& at, const std::string& why) {
+    const Location& place = model_.sites[at.at].at;
+    observed_.broken.emplace(callable, place.known() ? fmt::format("{} at {}", why, place.str()) : why);
+    return std::nullopt;
+  };
+  machine::LocalId local = machine_.call(model_.callables[callable], words);
+  for (int pauses = 0;;) {
+    const Operation& pending = machine_.pending(local);
+    machine::Answer answer;
+    switch (pending.kind) {
+      case Operation::Kind::End:
+        if (pending.operand.known()) return pending.operand.bits;
+        return give_up(pending, "throws, or gives a value that is not known");
+      case Operation::Kind::Pause:
+        if (++pauses == kMaxPauses) return give_up(pending, "does not return: it loops");
+        break;
+      case Operation::Kind::Read:
+        for (const SlotId slot : slots_.covering(pending.address.id, pending.address.bits, pending.size)) {
+          if (slots_.read_is_visible(slot, pending.site)) return give_up(pending, "is not pure: it reads state that handlers write");
+          const Slot& data = slots_[slot];
+          answer.data.write(data.key.second - pending.address.bits, data.size, model::Bytes::of(slots_.value(state.get(slot)), data.size));
+        }
+        break;
+      case Operation::Kind::Fail: return give_up(pending, "crashes: " + pending.gap.message);
+      case Operation::Kind::Gap:
+      case Operation::Kind::Exit:
+      case Operation::Kind::Abandon: return give_up(pending, "crashes or cannot be followed");
+      case Operation::Kind::Choose: return give_up(pending, "is not pure: it depends on an unknown value");
+      default: return give_up(pending, "is not pure: it writes or synchronizes");
+    }
+    local = machine_.advance(local, answer);
+  }
+}
+
+bool Cells::any(int property, Reader& state, bool answer, std::string* values) {
+  for (const Tuple& tuple : tuples_[property]) {
+    std::vector<std::int64_t> words;
+    if (!gather(tuple, state, words)) continue;
+    observed_.tested.insert(property);
+    const std::optional<std::int64_t> result = evaluate(model_.spec.properties[property].code, words, state);
+    if (!result || (*result != 0) != answer) continue;
+    if (values) {
+      for (const int index : tuple) {
+        const Instance& instance = instances_[index];
+        *values += fmt::format("{}{} is {}", values->empty() ? "" : ", ", instance.name, show(instance, read(instance, state)));
+      }
+    }
+    return true;
+  }
+  return false;
+}
+
+void Cells::judge_write(std::span<const int> written, Reader& before, Draft& after) {
+  for (int property = 0; property < std::ssize(tuples_); ++property) {
+    if (model_.spec.properties[property].kind != Kind::Step) continue;
+    for (const Tuple& tuple : tuples_[property]) {
+      const auto changed = std::ranges::find_first_of(tuple, written);
+      std::vector<std::int64_t> words;
+      if (changed == tuple.end() || !gather(tuple, before, words) || !gather(tuple, after, words)) continue;
+      observed_.tested.insert(property);
+      if (evaluate(model_.spec.properties[property].code, words, after) != 0) continue;
+      const Instance& instance = instances_[*changed];
+      after.move.events.push_back({{Concern::Kind::Property, property},
+                                   fmt::format("{} goes from {} to {}.", instance.name, show(instance, read(instance, before)),
+                                               show(instance, read(instance, after)))});
+      break;
+    }
+  }
+}
+
+std::optional<std::int64_t> Cells::apply_row(const spec::Row& row, std::int64_t from, Reader& state) {
+  if (model_.spec.cells[row.cell].optional) {
+    observed_.broken.emplace(row.code, "is for an optional value, which rows do not support");
+  }
+  return evaluate(row.code, std::span(&from, 1), state);
+}
+
+}  // namespace riffle::semantics

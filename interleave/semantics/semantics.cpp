@@ -1,0 +1,298 @@
+#include "interleave/semantics/semantics.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "interleave/semantics/action.hpp"
+
+namespace riffle::semantics {
+
+using machine::Operation;
+using model::Reason;
+using model::Value;
+using Kind = Operation::Kind;
+using Status = Outlook::Status;
+
+namespace {
+
+// Past these a handler's unseen work is cut into several moves, so that the search can mind its budgets.
+constexpr std::size_t kMaxUnseenSteps = 2'000;
+constexpr std::size_t kMaxSetupSteps = 200'000;
+constexpr std::size_t kMaxInitialStates = 100'000;
+
+bool weak(const model::Instruction& instruction) {
+  return instruction.opcode != model::Opcode::Fence && instruction.order != model::Order::Plain &&
+         instruction.order != model::Order::Sequential;
+}
+
+bool same_effect(const Move& a, const Move& b) {
+  return a.writes == b.writes && a.events == b.events && a.spurious == b.spurious && a.halts == b.halts;
+}
+
+}  // namespace
+
+Semantics::Semantics(machine::Machine& machine, Lessons& lessons, Rules rules)
+    : machine_(machine),
+      model_(machine.model()),
+      lessons_(lessons),
+      rules_(rules),
+      slots_(machine, lessons),
+      cells_(machine, slots_, lessons, observed_),
+      doubt_(slots_.of(SlotKey::Kind::Doubt)) {
+  records_.intern({});
+  const spec::Declarations& spec = model_.spec;
+  bool any_pooled = false;
+  for (int handler = 0; handler < std::ssize(spec.handlers); ++handler) {
+    if (!model_.handlers[handler]) continue;
+    any_pooled = any_pooled || spec.pooled(spec.handlers[handler]);
+    for (int instance = 0; instance < spec.instances(spec.handlers[handler]); ++instance) {
+      identities_.push_back({handler, instance});
+    }
+  }
+  for (int request = 0; any_pooled && request < spec.pool; ++request) identities_.push_back({Identity::kPooled, request});
+  weak_orders_ = !spec.sequential && !rules.atomic_steps &&
+                 std::ranges::any_of(model_.functions, [](const auto& function) { return std::ranges::any_of(function.code, weak); });
+}
+
+std::vector<Draft> Semantics::set_up(Reader& defaults) {
+  Draft start(defaults);
+  if (!model_.setup) return {start};
+  const machine::LocalId local = machine_.start(machine::Local::kSetup, *model_.setup, {});
+  start.set(thread_slot(kSetupThread), records_.intern({.phase = Record::Phase::Running, .local = local}));
+  start.unsettled.push_back(kSetupThread);
+  std::vector<Draft> states = settle({start}, false);
+  const bool unfinished = std::erase_if(states, [&](Draft& state) { return state.get(thread_slot(kSetupThread)) != 0; }) != 0;
+  if (unfinished || (states.empty() && observed_.gaps.empty())) {
+    observed_.gaps.insert({Reason::Unsupported, model_.spec.at,
+                           "The initializers and constructors that run before the handlers do not finish. Name what "
+                           "they wait for or loop in with riffle::ignore."});
+  }
+  return states;
+}
+
+void Semantics::choose_initial_values(std::vector<Draft>& states) {
+  for (const Instance& instance : cells_.instances()) {
+    const spec::Cell& declared = model_.spec.cells[instance.cell];
+    std::vector<Draft> chosen;
+    for (Draft& state : states) {
+      if (cells_.live(instance, state) && !declared.initially.empty()) {
+        for (const spec::Constant& value : declared.initially) {
+          cells_.write(instance, chosen.emplace_back(state), cells_.reading(instance.cell, value));
+        }
+        continue;
+      }
+      if (cells_.live(instance, state) && !cells_.read(instance, state).word) {
+        observed_.gaps.insert({Reason::UnknownCell, declared.at,
+                               fmt::format("The starting value of '{}' is not known. Give it with .initially(...), or add "
+                                           "the source that sets it.", declared.name),
+                               model_.cells[instance.cell].influence});
+      }
+      chosen.push_back(std::move(state));
+    }
+    if (chosen.size() > kMaxInitialStates) {
+      chosen.erase(chosen.begin() + kMaxInitialStates, chosen.end());
+      observed_.gaps.insert({Reason::Budget, declared.at,
+                             fmt::format("There are more than {} starting states. Give fewer values in .initially.", kMaxInitialStates)});
+    }
+    states = std::move(chosen);
+  }
+}
+
+std::vector<Assignments> Semantics::initial_states() {
+  Defaults defaults(slots_);
+  std::vector<Draft> states = set_up(defaults);
+  choose_initial_values(states);
+  std::vector<Assignments> all;
+  for (Draft& state : states) {
+    for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
+      state.set(thread_slot(thread), records_.intern({.phase = Record::Phase::Waiting}));
+    }
+    // A start that decides nothing is not worth a step of its own.
+    for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
+      const int handler = identities_[thread].handler;
+      if (handler == Identity::kPooled || model_.spec.handlers[handler].repeats || !model_.spec.handlers[handler].after.empty()) continue;
+      const Outlook start = look(thread, state);
+      if (start.moves.size() != 1 || start.eventful) continue;
+      for (const auto& [slot, content] : start.moves[0].writes) state.set(slot, content);
+    }
+    all.push_back(std::move(state.move.writes));
+  }
+  return all;
+}
+
+bool Semantics::silent(ThreadId thread, const Record& record) {
+  if (record.phase != Record::Phase::Running) return false;
+  if (thread == kSetupThread) return true;
+  const Operation& pending = machine_.pending(record.local);
+  if (pending.kind == Kind::Read) {
+    return std::ranges::none_of(slots_.covering(pending.address.id, pending.address.bits, pending.size),
+                                [&](SlotId slot) { return slots_.read_is_visible(slot, pending.site); });
+  }
+  return pending.kind >= Kind::Self && pending.kind != Kind::Pause && !(pending.kind == Kind::Gap && pending.gap.stops);
+}
+
+std::vector<Draft> Semantics::perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate) {
+  std::vector<Draft> outcomes;
+  Choices choices;
+  do {
+    Draft draft = from;
+    if (Action(*this, draft, thread, choices, outlook, narrate).perform()) outcomes.push_back(std::move(draft));
+  } while (choices.advance());
+  return outcomes;
+}
+
+// Depth first, so that meeting a draft again on the current path tells a loop from two ways to one place.
+std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate) {
+  std::vector<Draft> settled;
+  std::vector<std::pair<Draft, std::size_t>> open;
+  for (auto draft = drafts.rbegin(); draft != drafts.rend(); ++draft) open.emplace_back(std::move(*draft), 0);
+  std::set<std::tuple<Assignments, std::size_t, bool>> seen;
+  std::vector<const void*> path;
+  for (std::size_t steps = 0; !open.empty(); ++steps) {
+    auto [draft, depth] = std::move(open.back());
+    open.pop_back();
+    path.resize(depth);
+    while (!draft.unsettled.empty() && !silent(draft.unsettled.back(), record(draft.unsettled.back(), draft))) {
+      draft.unsettled.pop_back();
+    }
+    const bool setting_up = !draft.unsettled.empty() && draft.unsettled.back() == kSetupThread;
+    if (draft.unsettled.empty() || draft.move.halts || steps > (setting_up ? kMaxSetupSteps : kMaxUnseenSteps)) {
+      settled.push_back(std::move(draft));
+      continue;
+    }
+    const ThreadId thread = draft.unsettled.back();
+    const Operation& pending = machine_.pending(record(thread, draft).local);
+    if (pending.kind == Kind::Pause) steps += kMaxSetupSteps / 100;
+    if (pending.kind == Kind::Choose || (pending.in_loop && !setting_up)) {
+      const auto [entry, added] = seen.emplace(draft.move.writes, draft.move.events.size(), draft.move.spurious);
+      if (!added) {
+        if (!setting_up && std::ranges::count(path, &*entry) != 0) settled.push_back(std::move(draft));
+        continue;
+      }
+      path.push_back(&*entry);
+    }
+    Outlook unseen;
+    std::vector<Draft> outcomes = perform(draft, thread, unseen, narrate);
+    for (auto next = outcomes.rbegin(); next != outcomes.rend(); ++next) open.emplace_back(std::move(*next), path.size());
+  }
+  return settled;
+}
+
+Outlook Semantics::look(ThreadId thread, Reader& state, bool narrate) {
+  const Record& current = record(thread, state);
+  Outlook outlook{.mid_update = current.mid_update};
+  if (current.phase == Record::Phase::Absent) return outlook;
+  const SlotId turn = slots_.of(SlotKey::Kind::Turn);
+  if (rules_.atomic_steps) {
+    const std::int64_t holder = slots_.value(state.get(turn)).bits;
+    if (holder != 0 && holder != thread + 1) return {.mid_update = current.mid_update, .status = Status::Held, .progress = true};
+  }
+  outlook.status = Status::Ready;
+  Draft start(state);
+  start.unsettled.push_back(thread);
+  for (Draft& draft : settle(perform(start, thread, outlook, narrate), narrate)) {
+    if (rules_.atomic_steps && ends_atomic_step(record(thread, draft), machine_)) draft.set(turn, 0);
+    if (weak_orders_) note_order(thread, current, draft);
+    Move& move = draft.move;
+    outlook.progress = outlook.progress || (move.progress && !move.spurious);
+    outlook.eventful = outlook.eventful || !move.events.empty();
+    if (std::ranges::none_of(outlook.moves, [&](const Move& other) { return same_effect(move, other); })) {
+      outlook.moves.push_back(std::move(move));
+    }
+  }
+  // Every way on contradicts what is known of a shared unknown.
+  if (outlook.moves.empty() && outlook.status == Status::Ready) outlook.status = Status::Cut;
+  outlook.progress = outlook.progress || outlook.status == Status::Cut;
+  if (!rules_.atomic_steps) fill_race_masks(outlook);
+  return outlook;
+}
+
+bool Semantics::truncates(Reader& state) {
+  return rules_.max_ops && slots_.value(state.get(slots_.of(SlotKey::Kind::Ops))).bits >= *rules_.max_ops;
+}
+
+void Semantics::fill_race_masks(Outlook& outlook) {
+  constexpr int kBuckets = 12;
+  enum Class : std::uint8_t { Any, Write, Plain, PlainWrite, Store };
+  for (const Access& access : outlook.accesses) {
+    const Slot& slot = slots_[access.slot];
+    const bool carded = std::ranges::any_of(slot.instances, [&](int instance) {
+      return !lessons_.raced.contains(cells_.instances()[instance].cell);
+    });
+    if (slot.ordinal < 0 ? slot.instances.empty() : !carded && model_.spec.sequential) continue;
+    // A declared cell may be read before anyone knows that it is written, so its bucket is fixed otherwise.
+    const int bucket = (slot.instances.empty() ? slot.ordinal + static_cast<int>(cells_.instances().size()) : slot.instances[0]) % kBuckets;
+    const auto mask = [&](Class kind, bool applies) { return applies ? bit(kind * kBuckets + bucket) : 0; };
+    const std::uint64_t store = mask(Store, access.store && carded);
+    outlook.does |= store | mask(Any, true) | mask(Write, access.writes) | mask(Plain, !access.atomic) |
+                    mask(PlainWrite, access.writes && !access.atomic);
+    outlook.fears |= store | mask(access.atomic ? (access.writes ? Plain : PlainWrite) : (access.writes ? Any : Write), true);
+  }
+}
+
+std::string Semantics::name_of(const Address& address) const {
+  return model_.field_at(machine_.origin(address.first), address.second).second;
+}
+
+std::optional<Event> Semantics::race(const Access& first, const Access& second) {
+  if (first.slot != second.slot || !(first.writes || second.writes)) return std::nullopt;
+  const Slot& slot = slots_[first.slot];
+  const bool data_race = !first.atomic || !second.atomic;
+  const bool write_order = first.store && second.store && (first.value != second.value || first.value.is(Value::Kind::Unknown));
+  const auto [one, other] = std::minmax(model_.sites[first.at].at, model_.sites[second.at].at);
+  const std::string places = fmt::format("{} and {}", one.str(), other.str());
+  if (data_race && !model_.spec.sequential) {
+    const std::string name = slot.instances.empty() ? name_of(slot.address()) : cells_.instances()[slot.instances[0]].name;
+    observed_.gaps.insert({Reason::DataRace, one,
+                           fmt::format("The accesses to {} at {} are a data race, so the compiler need not keep their order. "
+                                       "Guard them with one mutex or make it atomic; "
+                                       "riffle::assume_sequential_consistency() waives this.", name, places),
+                           model_.sites[first.site].criteria | model_.sites[second.site].criteria});
+  }
+  for (const int index : slot.instances) {
+    const Instance& instance = cells_.instances()[index];
+    if (lessons_.raced.contains(instance.cell) || !(data_race || write_order)) continue;
+    return Event{{Concern::Kind::Race, instance.cell},
+                 data_race ? fmt::format("Data race: the accesses to {} at {} are unordered, and one is a write.", instance.name, places)
+                           : fmt::format("Write order: the stores to {} at {} are unordered and write different values.", instance.name, places)};
+  }
+  return std::nullopt;
+}
+
+bool Semantics::may_overlap(ThreadId first, ThreadId second) const {
+  const auto follows = [&](const auto& self, int later, int earlier) -> bool {
+    return later >= 0 && std::ranges::any_of(model_.spec.handlers[later].after,
+                                             [&](int before) { return before == earlier || self(self, before, earlier); });
+  };
+  const Identity& a = identities_[first];
+  const Identity& b = identities_[second];
+  return first != second && !(b.parent < 0 && follows(follows, a.handler, b.handler)) &&
+         !(a.parent < 0 && follows(follows, b.handler, a.handler));
+}
+
+std::uint32_t Semantics::memory_event(ThreadId thread, const Record& record) {
+  if (record.phase != Record::Phase::Running) return order_.events.intern({.thread = thread, .site = static_cast<model::SiteId>(record.phase)});
+  const Operation& pending = machine_.pending(record.local);
+  return order_.events.intern(
+      {thread, pending.kind, pending.site, pending.at, {pending.address.id, pending.address.bits}, pending.order, record.locks});
+}
+
+void Semantics::note_order(ThreadId thread, const Record& from, Draft& to) {
+  const std::uint32_t event = memory_event(thread, from);
+  order_.edges.emplace(event, memory_event(thread, record(thread, to)));
+  if (from.phase == Record::Phase::Waiting) {
+    order_.firsts.insert(event);
+    return;
+  }
+  const Operation& done = machine_.pending(from.local);
+  if (done.kind == Kind::Join) order_.joins.emplace(event, done.address.bits - 1);
+  for (const auto& [slot, content] : to.move.writes) {
+    const SlotKey& key = slots_[slot].key;
+    if (key.kind != SlotKey::Kind::Thread || key.first == thread) continue;
+    order_.spawns.emplace(event, key.first);
+    order_.firsts.insert(memory_event(static_cast<ThreadId>(key.first), records_[content]));
+  }
+}
+
+}  // namespace riffle::semantics

@@ -1,0 +1,111 @@
+// What each operation does and who may run: every rule about shared state, written once for all backends.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "interleave/semantics/cells.hpp"
+#include "interleave/semantics/program_order.hpp"
+
+namespace riffle::semantics {
+
+struct Rules {
+  bool atomic_steps = false;
+  std::optional<std::int64_t> max_ops;
+};
+
+/// Who a thread is. Its number stays the same in every state.
+struct Identity {
+  static constexpr int kPooled = -1;
+
+  int handler = kPooled;
+  int instance = 0;
+  ThreadId parent = -1;
+  int child = 0;
+};
+
+/// What a thread is doing, and what the rules remember about it.
+struct Record {
+  enum class Phase : std::uint8_t { Absent, Waiting, Running };
+
+  struct Capture {
+    int instance = 0;
+    Reading value;            // only where a row needs it
+    bool read_last = false;   // only where a lost update is looked for
+    bool written = false;
+
+    auto operator<=>(const Capture&) const = default;
+  };
+
+  Phase phase = Phase::Absent;
+  int handler = 0;
+  machine::LocalId local = 0;
+  bool chose = false;
+  PropertySet mid_update = 0;
+  std::vector<Capture> captures;
+  std::vector<SlotId> locks;  // a data slot here is a spinlock
+  std::vector<std::pair<model::ObjectId, std::uint16_t>> paths;
+
+  auto operator<=>(const Record&) const = default;
+};
+
+/// Throws Restart from any member that learns a lesson.
+class Semantics {
+ public:
+  static constexpr ThreadId kSetupThread = spec::kMaxThreads;
+
+  Semantics(machine::Machine& machine, Lessons& lessons, Rules rules);
+
+  /// Each differs from the defaults by these assignments.
+  std::vector<Assignments> initial_states();
+  /// A pure function of the slots that it reads.
+  Outlook look(ThreadId thread, Reader& state, bool narrate = false);
+
+  /// How two threads' next accesses race, if they do.
+  std::optional<Event> race(const Access& first, const Access& second);
+  bool doubtful(Reader& state) { return state.get(doubt_) != 0; }
+
+  int threads() const { return static_cast<int>(identities_.size()); }
+  const Identity& identity(ThreadId thread) const { return identities_[thread]; }
+  bool may_overlap(ThreadId first, ThreadId second) const;
+  const model::Model& model() const { return model_; }
+  const Rules& rules() const { return rules_; }
+  Lessons& lessons() { return lessons_; }
+  Slots& slots() { return slots_; }
+  const Slots& slots() const { return slots_; }
+  Cells& cells() { return cells_; }
+  Observations& observed() { return observed_; }
+  const ProgramOrder& program_order() const { return order_; }
+  bool truncates(Reader& state);
+
+ private:
+  friend class Action;
+
+  std::vector<Draft> set_up(Reader& defaults);
+  void choose_initial_values(std::vector<Draft>& states);
+  std::vector<Draft> perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate);
+  std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate);
+  bool silent(ThreadId thread, const Record& record);
+  void fill_race_masks(Outlook& outlook);
+  void note_order(ThreadId thread, const Record& from, Draft& to);
+  std::uint32_t memory_event(ThreadId thread, const Record& record);
+  SlotId thread_slot(ThreadId thread) { return slots_.of(SlotKey::Kind::Thread, thread); }
+  const Record& record(ThreadId thread, Reader& state) { return records_[state.get(thread_slot(thread))]; }
+  std::string name_of(const Address& address) const;
+
+  machine::Machine& machine_;
+  const model::Model& model_;
+  Lessons& lessons_;
+  Rules rules_;
+  Observations observed_;
+  Slots slots_;
+  Cells cells_;
+  SlotId doubt_;
+  std::deque<Identity> identities_;
+  model::Interner<Record> records_;
+  ProgramOrder order_;
+  bool weak_orders_ = false;
+};
+
+}  // namespace riffle::semantics

@@ -1,0 +1,219 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "interleave/semantics/action.hpp"
+
+namespace riffle::semantics {
+
+using machine::Answer;
+using model::Reason;
+using model::Value;
+
+namespace {
+
+/// The bits of a Life slot. Its id is the Local that spawned the thread, from 1.
+enum Life : std::uint8_t { kFree, kRunning, kDetached, kFinished };
+
+constexpr int kTasksPerLoop = 2;
+constexpr std::int64_t kMaxObjectsPerSite = 128;
+// A thread that keeps storing unknowns gets no more anchors, or it would never see a state twice.
+constexpr std::int64_t kMaxAnchorsPerStore = 2;
+constexpr std::int64_t kMaxAnchorsPerObject = 32;
+constexpr std::int64_t kMaxUnknownBytes = 1024;
+
+}  // namespace
+
+bool Action::start() {
+  const Identity& who = world_.identity(thread_);
+  std::vector<int> handlers;
+  for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
+    const bool mine = who.handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[handler]) : who.handler == handler;
+    if (mine && model_.handlers[handler]) handlers.push_back(handler);
+  }
+  self_.handler = handlers[choices_.pick(handlers.size())];
+  const spec::Handler& handler = model_.spec.handlers[self_.handler];
+  for (ThreadId other = 0; other < world_.threads(); ++other) {
+    const Identity& earlier = world_.identity(other);
+    if (earlier.parent >= 0 || std::ranges::count(handler.after, earlier.handler) == 0) continue;
+    if (get(slots_.of(SlotKind::Life, other)).bits == kFinished) continue;
+    if (handlers.size() == 1) block(0, {}, "starts after " + label(other));
+    return false;
+  }
+  const std::int64_t instance = who.instance;
+  self_.phase = Record::Phase::Running;
+  self_.local = world_.machine_.start(self_.handler, *model_.handlers[self_.handler], std::span(&instance, 1));
+  world_.observed_.started.insert(self_.handler);
+  draft_.move.progress = !repeats();
+  tell(Primitive::Start);
+  return true;
+}
+
+void Action::check_rows_at_end() {
+  if (!world_.rules_.atomic_steps || self_.chose || world_.identity(thread_).parent >= 0) return;
+  for (const spec::Row& row : model_.spec.handlers[self_.handler].rows) {
+    std::vector<int> all;
+    std::vector<const Record::Capture*> touched;
+    for (int index = 0; index < std::ssize(cells_.instances()); ++index) {
+      if (cells_.instances()[index].cell != row.cell) continue;
+      all.push_back(index);
+      if (const Record::Capture* capture = capture_of(index, false)) touched.push_back(capture);
+    }
+    if (std::ranges::any_of(touched, &Record::Capture::written) || (touched.empty() && all.size() != 1)) continue;
+    const Instance& instance = cells_.instances()[touched.empty() ? all[0] : touched[0]->instance];
+    const Reading from = touched.empty() ? cells_.read(instance, draft_) : touched[0]->value;
+    const Reading expected{true, from.word ? cells_.apply_row(row, *from.word, draft_) : std::nullopt};
+    if (!expected.word || expected == from) continue;
+    draft_.move.events.push_back({{Concern::Kind::Binding, self_.handler},
+                                  fmt::format("From {}, the code leaves {} as it is, and the row says {}.", cells_.show(instance, from),
+                                              instance.name, cells_.show(instance, expected))});
+  }
+}
+
+void Action::end() {
+  if (setting_up()) {
+    self_ = {};
+    return;
+  }
+  tell(Primitive::End);
+  check_rows_at_end();
+  for (const Record::Capture& capture : self_.captures) {
+    if (!capture.read_last) continue;
+    const SlotId fresh = slots_.of(SlotKind::Fresh, capture.instance);
+    set(fresh, Value::of(get(fresh).bits & ~static_cast<std::int64_t>(bit(thread_))));
+  }
+  const SlotId life = slots_.of(SlotKind::Life, thread_);
+  const auto awaited = [&](const spec::Handler& later) { return std::ranges::count(later.after, self_.handler) != 0; };
+  if (world_.identity(thread_).parent >= 0) {
+    set(life, Value::of(get(life).bits == kDetached ? kFree : kFinished));
+  } else if (std::ranges::any_of(model_.spec.handlers, awaited)) {
+    set(life, Value::of(kFinished));
+  }
+  draft_.move.lap = repeats();
+  draft_.move.progress = draft_.move.progress || !draft_.move.lap;
+  // A mutex that a repeating handler keeps is still its own in the next round.
+  std::erase_if(self_.locks, [&](SlotId lock) { return slots_[lock].key.kind == SlotKind::Data; });
+  self_ = draft_.move.lap ? Record{.phase = Record::Phase::Waiting, .locks = self_.locks} : Record{};
+}
+
+Action::Result Action::spawn() {
+  int children = 0;
+  int alike = 0;
+  std::optional<ThreadId> child;
+  // Children are numbered in order, so the first free one ends the search however many are known by now.
+  for (ThreadId other = 0; other < world_.threads() && !child; ++other) {
+    if (world_.identity(other).parent != thread_) continue;
+    const Value life = get(slots_.of(SlotKind::Life, other));
+    ++children;
+    if (life.bits == kFree) child = other;
+    if (life.bits != kFree && life.id == self_.local + 1) ++alike;
+  }
+  if (alike >= kTasksPerLoop) {
+    world_.observed_.assumptions.insert(
+        fmt::format("The loop at {} has at most {} tasks under way.", place().str(), kTasksPerLoop));
+    return cut();
+  }
+  if (!child) {
+    if (world_.threads() == spec::kMaxThreads) {
+      note_gap(Reason::Unsupported, fmt::format("This starts more than {} threads. Lower the count with .args or riffle::returns.", spec::kMaxThreads),
+               model::kEverything);
+      return cut();
+    }
+    child = world_.threads();
+    world_.identities_.push_back({world_.identity(thread_).handler, world_.identity(thread_).instance, thread_, children});
+    get(slots_.of(SlotKind::Life, *child));
+  }
+  set(slots_.of(SlotKind::Life, *child), {.id = self_.local + 1, .bits = kRunning});
+  const Record born{.phase = Record::Phase::Running, .handler = self_.handler, .local = static_cast<machine::LocalId>(operation_->subject)};
+  draft_.set(world_.thread_slot(*child), world_.records_.intern(born));
+  draft_.unsettled.push_back(*child);
+  draft_.move.progress = true;
+  if (Step* step = tell(Primitive::Spawn, {}, narrate_ ? label(*child) : "")) step->peer = *child;
+  return Answer{*child + 1};
+}
+
+Action::Result Action::join_or_detach() {
+  const std::int64_t handle = operation_->address.bits;
+  if (handle < 1 || handle > world_.threads()) return Answer{};
+  const auto other = static_cast<ThreadId>(handle - 1);
+  const SlotId slot = slots_.of(SlotKind::Life, other);
+  Value life = get(slot);
+  const bool joins = operation_->kind == Operation::Kind::Join;
+  if (joins && life.bits == kRunning) {
+    outlook_.may_idle = operation_->may_idle;
+    return block(bit(other), {}, narrate_ ? "joins " + label(other) : "");
+  }
+  life.bits = kDetached;
+  set(slot, get(slot).bits == kRunning ? life : Value{});
+  if (joins) self_.mid_update = 0;
+  if (Step* step = tell(joins ? Primitive::Join : Primitive::Detach, {}, narrate_ ? label(other) : "")) step->peer = other;
+  return Answer{};
+}
+
+// -1 past the limit.
+std::int64_t Action::next_ordinal(SlotKind counter, std::int64_t of, std::int64_t limit) {
+  const SlotId slot = slots_.of(counter, thread_, of);
+  const std::int64_t ordinal = get(slot).bits;
+  if (ordinal >= limit && !setting_up()) return -1;
+  set(slot, Value::of(ordinal + 1));
+  return ordinal;
+}
+
+Action::Result Action::anchor() {
+  const bool recurs = !setting_up() && (operation_->in_loop || repeats());
+  const std::int64_t ordinal = next_ordinal(SlotKind::Anchors, operation_->site, recurs ? kMaxAnchorsPerStore : kMaxAnchorsPerObject);
+  if (ordinal < 0) return Answer{-1};
+  return Answer{slots_.of(SlotKind::Anchor, thread_, operation_->site, ordinal)};
+}
+
+Action::Result Action::publish() {
+  Answer ids;
+  for (const Operation::Published& object : operation_->objects) {
+    const std::int64_t ordinal = next_ordinal(SlotKind::Made, object.origin, kMaxObjectsPerSite);
+    if (ordinal < 0) {
+      note_gap(Reason::Unsupported,
+               fmt::format("More than {} objects made at one place become shared here. Bound the loop, or use requests "
+                           "instead of workers.", kMaxObjectsPerSite),
+               model::kEverything);
+      return cut();
+    }
+    const model::ObjectId id = world_.machine_.shared_id(object.origin, thread_, ordinal);
+    ids.data.write(8 * std::ssize(ids.data.pieces()), 8, model::Bytes::of(Value::shared(id), 8));
+    if (model_.objects[object.origin].cells.empty()) continue;
+    if (world_.lessons_.hosts.insert(id).second) throw Restart{};
+    set(slots_.of(SlotKind::Live, id), Value::of(1));
+  }
+  for (std::size_t index = 0; index < operation_->objects.size(); ++index) {
+    const model::ObjectId id = ids.data.pieces()[index].value.id;
+    for (model::Piece piece : operation_->objects[index].bytes.pieces()) {
+      Value& value = piece.value;
+      if (value.is(Value::Kind::Held)) {
+        for (std::int64_t depth = 0; depth < value.bits && !setting_up(); ++depth) {
+          hold(slots_.of(SlotKind::Lock, id, piece.offset - machine::kHeldBase), static_cast<model::LockMode>(value.id));
+        }
+        continue;
+      }
+      if (value.is(Value::Kind::Private)) {
+        value.kind = Value::Kind::Shared;
+        value.id = ids.data.pieces()[value.id].value.id;
+      }
+      const std::vector<SlotId> slots = slots_.covering(id, piece.offset, std::min(piece.size, kMaxUnknownBytes));
+      for (const SlotId slot : slots) {
+        const Slot& data = slots_[slot];
+        const model::Bytes part = model::Bytes::of(value, piece.size).slice(data.key.second - piece.offset, data.size);
+        const bool whole = piece.from == 0 && slots.size() == 1;
+        Value stored = whole ? value : value.known() ? part.whole(data.size).value_or(Value{}) : Value::unknown();
+        if (!data.instances.empty() && !setting_up()) stored = resolve(stored);
+        if (!data.instances.empty() && !setting_up() && !stored.known()) {
+          const Instance& instance = cells_.instances()[data.instances[0]];
+          note_gap(Reason::UnknownValue, fmt::format("An object becomes shared here whose {} is not known. Settle it with .args or riffle::returns.", instance.name),
+                   model_.cells[instance.cell].influence);
+        }
+        set(slot, stored);
+      }
+    }
+  }
+  return ids;
+}
+
+}  // namespace riffle::semantics

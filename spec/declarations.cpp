@@ -1,0 +1,288 @@
+#include "spec/declarations.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string_view>
+
+#include "spec/error.hpp"
+#include "spec/names.hpp"
+
+namespace riffle {
+
+std::string Location::str() const { return fmt::format("{}:{}:{}", file, line, column); }
+
+}  // namespace riffle
+
+namespace riffle::spec {
+namespace {
+
+template <class Kind>
+using Keys = std::map<std::string_view, Kind>;
+
+const Keys<Cell::Kind> kCells{{"cell", Cell::Kind::Variable},
+                              {"calls", Cell::Kind::Calls},
+                              {"size", Cell::Kind::Size},
+                              {"entry", Cell::Kind::Entry},
+                              {"store", Cell::Kind::Store}};
+
+const Keys<Property::Kind> kProperties{
+    {"step", Property::Kind::Step},         {"invariant", Property::Kind::Invariant},
+    {"at_end", Property::Kind::AtEnd},      {"reachable", Property::Kind::Reachable},
+    {"terminal", Property::Kind::Terminal}, {"predicate", Property::Kind::Predicate},
+    {"leads_to", Property::Kind::LeadsTo},  {"ltl", Property::Kind::Ltl},
+    {"claim", Property::Kind::Claim}};
+
+const Keys<Directive::Kind> kDirectives{{"objects", Directive::Kind::Objects},
+                                        {"returns", Directive::Kind::Returns},
+                                        {"ignore", Directive::Kind::Ignore},
+                                        {"may_throw", Directive::Kind::MayThrow},
+                                        {"may_idle", Directive::Kind::MayIdle}};
+
+const std::string& text(const Fact& fact) { return std::get<std::string>(fact.value); }
+int number(const Fact& fact) { return static_cast<int>(std::get<std::int64_t>(fact.value)); }
+
+class Reader {
+ public:
+  Reader(Declarations& out, std::span<const Fact> facts) : out_(out), rest_(facts) {}
+
+  void read() {
+    while (!rest_.empty()) read_item();
+    resolve_order();
+  }
+
+ private:
+  const Fact& next() {
+    const Fact& fact = rest_.front();
+    rest_ = rest_.subspan(1);
+    return fact;
+  }
+
+  const Fact* take(std::string_view key) { return !rest_.empty() && rest_.front().key == key ? &next() : nullptr; }
+
+  std::vector<Constant> take_all(std::string_view key) {
+    std::vector<Constant> values;
+    while (const Fact* fact = take(key)) values.push_back(fact->value);
+    return values;
+  }
+
+  void read_item() {
+    if (kCells.contains(rest_.front().key)) {
+      read_cell();
+      return;
+    }
+    const Fact& head = next();
+    if (head.key == "handler") {
+      read_handler(head);
+    } else if (const auto property = kProperties.find(head.key); property != kProperties.end()) {
+      read_property(head, property->second);
+    } else if (const auto directive = kDirectives.find(head.key); directive != kDirectives.end()) {
+      const bool objects = directive->second == Directive::Kind::Objects;
+      out_.directives.push_back({directive->second, text(head), head.at, take_all(objects ? "population" : "result")});
+    } else if (head.key == "requests" || head.key == "workers") {
+      if (out_.pool != 0) throw InputError("{}: only one of requests and workers can be given", out_.at.str());
+      if (number(head) < 1) throw InputError("{}: {} needs a count of at least 1", out_.at.str(), head.key);
+      out_.pool = number(head);
+      out_.pool_repeats = head.key == "workers";
+    } else if (head.key == "spawns") {
+      take("spawns_on");
+      out_.unsupported.push_back({"spawns", head.at});
+    } else if (head.key == "no_timeouts") {
+      out_.no_timeouts = true;
+    } else if (head.key == "sequential") {
+      out_.sequential = true;
+    } else if (head.key != "spec") {
+      throw InputError("{}: '{}' cannot stand in a Spec by itself", out_.at.str(), head.key);
+    }
+  }
+
+  int read_cell() {
+    const Fact& head = next();
+    const Fact& type = next();
+    Cell cell{.kind = kCells.at(head.key),
+              .name = text(head),
+              .at = head.at,
+              .size = number(type),
+              .floating = type.floating,
+              .optional = type.key == "optional_type"};
+    for (;;) {
+      if (const Fact* count = take("count")) {
+        cell.count = number(*count);
+      } else if (const Fact* value = take("initially")) {
+        cell.initially.push_back(value->value);
+      } else if (take("read") || take("write") || take("compare_exchange") || take("key")) {
+        if (cell.kind != Cell::Kind::Store) {
+          throw InputError("{}: '{}' is not a store, so it has no IO functions", cell.at.str(), cell.name);
+        }
+        take_all("position");
+      } else {
+        return merge(std::move(cell));
+      }
+    }
+  }
+
+  // A cell may be mentioned many times, and only one mention needs to give its starting values.
+  int merge(Cell cell) {
+    const auto known = std::ranges::find_if(
+        out_.cells, [&](const Cell& other) { return other.kind == cell.kind && other.name == cell.name; });
+    if (known == out_.cells.end()) {
+      if (cell.kind == Cell::Kind::Store) out_.unsupported.push_back({"store", cell.at});
+      out_.cells.push_back(std::move(cell));
+      return static_cast<int>(out_.cells.size()) - 1;
+    }
+    if (known->initially.empty()) known->initially = cell.initially;
+    if (known->count != cell.count || known->floating != cell.floating ||
+        (!cell.initially.empty() && known->initially != cell.initially)) {
+      throw InputError("{}: cell '{}' is declared differently at {}", cell.at.str(), cell.name, known->at.str());
+    }
+    known->size = std::min(known->size, cell.size);
+    return static_cast<int>(known - out_.cells.begin());
+  }
+
+  int read_code() {
+    next();
+    return out_.callables++;
+  }
+
+  std::vector<Argument> read_arguments() {
+    std::vector<Argument> arguments;
+    for (;;) {
+      if (take("any")) {
+        arguments.push_back({Argument::Kind::Any, {}});
+      } else if (take("instance_index")) {
+        arguments.push_back({Argument::Kind::InstanceIndex, {}});
+      } else if (take("one_of")) {
+        arguments.push_back({Argument::Kind::OneOf, take_all("choice")});
+      } else {
+        return arguments;
+      }
+    }
+  }
+
+  void read_handler(const Fact& head) {
+    Handler handler{.function = text(head), .at = head.at};
+    for (;;) {
+      if (const Fact* lambda = take("lambda")) {
+        handler.lambda = text(*lambda);
+      } else if (const Fact* instances = take("instances")) {
+        handler.instances = number(*instances);
+      } else if (take("args")) {
+        handler.arguments = read_arguments();
+      } else if (const Fact* after = take("after")) {
+        order_.emplace_back(out_.handlers.size(), text(*after));
+      } else if (take("repeats")) {
+        handler.repeats = true;
+      } else if (take("on")) {
+        out_.unsupported.push_back({".on", head.at});
+      } else if (take("transition")) {
+        const int cell = read_cell();
+        handler.rows.push_back({cell, read_code()});
+      } else if (!take("unfair")) {
+        break;
+      }
+    }
+    out_.handlers.push_back(std::move(handler));
+  }
+
+  void read_property(const Fact& head, Property::Kind kind) {
+    Property property{.kind = kind, .name = text(head), .at = head.at};
+    if (take_all("formula").empty()) {
+      while (rest_.front().key != "code") property.cells.push_back(read_cell());
+      property.code = read_code();
+    }
+    take("require_trigger");
+    out_.properties.push_back(std::move(property));
+  }
+
+  void resolve_order() {
+    for (const auto& [index, name] : order_) {
+      Handler& later = out_.handlers[index];
+      const std::size_t before = later.after.size();
+      for (std::size_t other = 0; other < out_.handlers.size(); ++other) {
+        const Handler& earlier = out_.handlers[other];
+        if (!names(name, earlier.function) && !names(earlier.function, name) && name != earlier.lambda) continue;
+        if (earlier.repeats || out_.pooled(earlier)) {
+          throw InputError("{}: '{}' cannot start after '{}', which {}", later.at.str(), later.name(), name,
+                           earlier.repeats ? "repeats for ever" : "has no instances of its own");
+        }
+        later.after.push_back(static_cast<int>(other));
+      }
+      if (later.after.size() == before) {
+        throw InputError("{}: .after(\"{}\") names no handler of this spec", later.at.str(), name);
+      }
+    }
+  }
+
+  Declarations& out_;
+  std::span<const Fact> rest_;
+  std::vector<std::pair<std::size_t, std::string>> order_;
+};
+
+bool waits_for(const Declarations& spec, int handler, int target, std::set<int>& seen) {
+  return std::ranges::any_of(spec.handlers[handler].after, [&](int earlier) {
+    return earlier == target || (seen.insert(earlier).second && waits_for(spec, earlier, target, seen));
+  });
+}
+
+void validate_handlers(const Declarations& spec) {
+  if (spec.handlers.empty()) throw InputError("{}: spec '{}' has no handler", spec.at.str(), spec.name);
+  std::int64_t threads = spec.pool;
+  for (int index = 0; const Handler& handler : spec.handlers) {
+    if (handler.instances.value_or(1) < 1) {
+      throw InputError("{}: '{}' needs at least 1 instance", handler.at.str(), handler.name());
+    }
+    if (std::set<int> seen; waits_for(spec, index, index, seen)) {
+      throw InputError("{}: '{}' is ordered after itself", handler.at.str(), handler.name());
+    }
+    std::set<int> cells;
+    for (const Row& row : handler.rows) {
+      if (cells.insert(row.cell).second) continue;
+      throw InputError("{}: '{}' has two rows for '{}'", handler.at.str(), handler.name(), spec.cells[row.cell].name);
+    }
+    threads += spec.instances(handler);
+    ++index;
+  }
+  if (threads > kMaxThreads) {
+    throw InputError("{}: {} handler instances; the limit is {}", spec.at.str(), threads, kMaxThreads);
+  }
+}
+
+void validate_names(const Declarations& spec) {
+  if (spec.properties.size() > kMaxProperties) {
+    throw InputError("{}: {} properties; the limit is {}", spec.at.str(), spec.properties.size(), kMaxProperties);
+  }
+  std::set<std::string> cards{"deadlock-free", "assertions", "causal-consistency"};
+  const auto add = [&](const std::string& name, const Location& at) {
+    if (!cards.insert(name).second) throw InputError("{}: duplicate card name '{}'", at.str(), name);
+  };
+  for (const Property& property : spec.properties) {
+    if (property.name.empty() || property.name.find(',') != std::string::npos) {
+      throw InputError("{}: a property needs a name without commas, not '{}'", property.at.str(), property.name);
+    }
+    add(property.name, property.at);
+    add("stale-read:" + property.name, property.at);
+  }
+  for (const Cell& cell : spec.cells) {
+    if (cell.kind != Cell::Kind::Calls) add("race-free:" + cell.name, cell.at);
+  }
+  for (const Handler& handler : spec.handlers) {
+    if (!handler.rows.empty()) add("binding:" + handler.name(), handler.at);
+  }
+}
+
+}  // namespace
+
+int Declarations::instances(const Handler& handler) const {
+  if (pooled(handler)) return 0;
+  return handler.instances.value_or(handler.name() == "main" ? 1 : 2);
+}
+
+Declarations declare(std::string name, Location at, std::span<const Fact> facts) {
+  Declarations spec{.name = std::move(name), .at = std::move(at)};
+  Reader(spec, facts).read();
+  validate_handlers(spec);
+  validate_names(spec);
+  return spec;
+}
+
+}  // namespace riffle::spec

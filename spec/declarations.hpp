@@ -1,0 +1,131 @@
+// A spec as plain data: what <riffle/spec.hpp> declares, with names not yet resolved.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace riffle {
+
+struct Location {
+  std::string file;
+  int line = 0;
+  int column = 0;
+
+  bool known() const { return line != 0; }
+  std::string str() const;
+  auto operator<=>(const Location&) const = default;
+};
+
+}  // namespace riffle
+
+namespace riffle::spec {
+
+/// Every thread of a run has one bit in a machine word.
+inline constexpr int kMaxThreads = 64;
+/// As has every property.
+inline constexpr int kMaxProperties = 64;
+
+/// `monostate` is an absent optional.
+using Constant = std::variant<std::monostate, std::int64_t, double, std::string>;
+
+struct Cell {
+  enum class Kind : std::uint8_t { Variable, Calls, Size, Entry, Store };
+
+  Kind kind = Kind::Variable;
+  std::string name;
+  Location at;
+  int size = 0;  // of the type that predicates see, in bytes
+  bool floating = false;
+  bool optional = false;
+  int count = 0;  // from objects<N>(), else 0
+  std::vector<Constant> initially;
+};
+
+struct Argument {
+  enum class Kind : std::uint8_t { Any, InstanceIndex, OneOf };
+
+  Kind kind = Kind::Any;
+  std::vector<Constant> choices;
+};
+
+struct Row {
+  int cell = 0;
+  int code = 0;
+};
+
+struct Handler {
+  std::string function;
+  std::string lambda;  // the text that picks a lambda in `function`, if any
+  Location at;
+  std::optional<int> instances;
+  std::optional<std::vector<Argument>> arguments;
+  std::vector<int> after;
+  bool repeats = false;
+  std::vector<Row> rows;
+
+  std::string name() const { return lambda.empty() ? function : function + " " + lambda; }
+};
+
+struct Property {
+  enum class Kind : std::uint8_t { Step, Invariant, AtEnd, Reachable, Terminal, Predicate, LeadsTo, Ltl, Claim };
+
+  Kind kind = Kind::Invariant;
+  std::string name;
+  Location at;
+  std::vector<int> cells;
+  int code = -1;
+
+  bool has_card() const { return kind != Kind::Terminal && kind != Kind::Predicate; }
+};
+
+/// What the spec says of a function or a class that is not a handler.
+struct Directive {
+  enum class Kind : std::uint8_t { Objects, Returns, Ignore, MayThrow, MayIdle };
+
+  Kind kind = Kind::Ignore;
+  std::string name;
+  Location at;
+  std::vector<Constant> values;
+};
+
+struct Unsupported {
+  std::string feature;
+  Location at;
+};
+
+struct Declarations {
+  std::string name;
+  Location at;
+  std::vector<Cell> cells;
+  std::vector<Handler> handlers;
+  std::vector<Property> properties;
+  std::vector<Directive> directives;
+  std::vector<Unsupported> unsupported;
+  int pool = 0;  // requests(k) or workers(k)
+  bool pool_repeats = false;
+  bool no_timeouts = false;
+  bool sequential = false;
+  int callables = 0;
+
+  bool pooled(const Handler& handler) const { return pool > 0 && !handler.instances; }
+  /// How many threads run only this handler.
+  int instances(const Handler& handler) const;
+};
+
+/// One word of a spec, as the compiler evaluated it.
+struct Fact {
+  std::string key;
+  Constant value;
+  bool floating = false;
+  Location at;
+};
+
+/// Throws InputError for an invalid spec.
+Declarations declare(std::string name, Location at, std::span<const Fact> facts);
+
+}  // namespace riffle::spec

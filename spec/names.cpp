@@ -1,0 +1,115 @@
+#include "spec/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <vector>
+
+namespace riffle::spec {
+namespace {
+
+bool in_identifier(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
+
+bool matches(std::string_view pattern, std::string_view text) {
+  const std::size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == text;
+  if (!text.starts_with(pattern.substr(0, star))) return false;
+  for (std::size_t skip = star; skip <= text.size(); ++skip) {
+    if (matches(pattern.substr(star + 1), text.substr(skip))) return true;
+  }
+  return false;
+}
+
+template <class Test>
+bool any_tail(std::string_view qualified, Test test) {
+  for (;;) {
+    if (test(qualified)) return true;
+    const std::size_t scope = qualified.find("::");
+    if (scope == std::string_view::npos) return false;
+    qualified.remove_prefix(scope + 2);
+  }
+}
+
+std::string compact(std::string_view parameters) {
+  std::string text;
+  std::size_t word = 0;
+  for (const char letter : parameters) {
+    if (letter == ':') {
+      text.resize(word);
+    } else if (letter != ' ') {
+      text += letter;
+    }
+    if (!in_identifier(letter)) word = text.size();
+  }
+  return text == "(void)" ? "()" : text;
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at <= to.size(); ++at) {
+      const std::size_t replaced = diagonal + (letter == to[at - 1] ? 0 : 1);
+      diagonal = row[at];
+      row[at] = std::min({replaced, row[at] + 1, row[at - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string without_template_arguments(std::string_view name) {
+  const std::size_t operator_at = std::min(name.find("operator"), name.size());
+  std::string bare;
+  int depth = 0;
+  for (const char letter : name.substr(0, operator_at)) {
+    depth += letter == '<' ? 1 : 0;
+    if (depth == 0) bare += letter;
+    depth -= letter == '>' ? 1 : 0;
+  }
+  return bare.append(name.substr(operator_at));
+}
+
+bool names(std::string_view written, std::string_view qualified) {
+  std::string bare;
+  if (qualified.find('<') != std::string_view::npos && written.find('<') == std::string_view::npos) {
+    qualified = bare = without_template_arguments(qualified);
+  }
+  if (written.starts_with("::")) return matches(written.substr(2), qualified);
+  return any_tail(qualified, [&](std::string_view tail) { return matches(written, tail); });
+}
+
+FunctionName split_parameters(std::string_view written) {
+  const std::string_view call = "operator()";
+  const std::size_t call_at = written.find(call);
+  const std::size_t open = written.find('(', call_at == std::string_view::npos ? 0 : call_at + call.size());
+  if (open == std::string_view::npos) return {written, {}};
+  return {written.substr(0, open), written.substr(open)};
+}
+
+bool same_parameters(std::string_view written, std::string_view declared) {
+  const std::string wanted = compact(written);
+  const std::string found = compact(declared);
+  return wanted == found || wanted + "const" == found;
+}
+
+std::string suggestion(std::string_view written, std::span<const std::string> candidates) {
+  std::size_t best = written.size() / 3 + 2;
+  const std::string* nearest = nullptr;
+  for (const std::string& candidate : candidates) {
+    any_tail(candidate, [&](std::string_view tail) {
+      if (const std::size_t distance = edit_distance(written, tail); distance < best) {
+        best = distance;
+        nearest = &candidate;
+      }
+      return false;
+    });
+  }
+  return nearest ? fmt::format(" Did you mean '{}'?", *nearest) : "";
+}
+
+}  // namespace riffle::spec

@@ -1,0 +1,235 @@
+#include "verdicts/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "interleave/model/outline.hpp"
+#include "verdicts/story.hpp"
+
+namespace riffle::verdicts {
+namespace {
+
+using model::Criteria;
+using model::Gap;
+using model::Reason;
+using Kind = spec::Property::Kind;
+
+/// These only say that the search may have missed something; what it found is no less real.
+bool only_hides(Reason reason) { return reason >= Reason::Truncated; }
+
+Gap budget_gap(Bound bound) {
+  const char* message = bound == Bound::MaxStates ? "The search ran out of states. Raise --max-states, or lower the instances."
+                        : bound == Bound::Memory  ? "The search ran out of memory. Raise --max-memory, or lower the instances."
+                        : bound == Bound::Time    ? "The search ran out of time. Raise --timeout, or lower the instances; a counter that only grows never lets it end."
+                                                  : "The search was interrupted.";
+  return {Reason::Budget, {}, message};
+}
+
+const Witness* witness_in(const Exploration* exploration, const Concern& concern) {
+  if (!exploration) return nullptr;
+  const auto found = exploration->witnesses.find(concern);
+  return found == exploration->witnesses.end() ? nullptr : &found->second;
+}
+
+class Judge {
+ public:
+  Judge(const model::Model& model, const Findings& findings)
+      : model_(model), spec_(model.spec), findings_(findings), atomic_(findings.atomic_steps ? &*findings.atomic_steps : nullptr) {
+    gaps_.insert(model.standing_gaps.begin(), model.standing_gaps.end());
+    gaps_.insert(findings.observed.gaps.begin(), findings.observed.gaps.end());
+    if (is_budget(findings.capture.bounded_by)) gaps_.insert(budget_gap(findings.capture.bounded_by));
+    report_.spec = spec_;
+    report_.exploration = findings.capture;
+    report_.binding = "derived";
+  }
+
+  Report run() && {
+    for (int index = 0; index < std::ssize(spec_.properties); ++index) {
+      if (spec_.properties[index].has_card()) judge_property(index);
+    }
+    for (int index = 0; index < std::ssize(spec_.handlers); ++index) {
+      if (!spec_.handlers[index].rows.empty()) judge_binding(index);
+    }
+    for (int cell = 0; cell < std::ssize(spec_.cells); ++cell) {
+      if (spec_.cells[cell].kind == spec::Cell::Kind::Calls) continue;
+      std::vector<Gap> gaps = spoiling(model::cell_criterion(cell));
+      add({.name = "race-free:" + spec_.cells[cell].name, .gates = false, .declared_at = spec_.cells[cell].at},
+          witness_in(&findings_.capture, {Concern::Kind::Race, cell}), gaps, false, "No data race, lost update or unordered store.");
+    }
+    std::vector<Gap> scheduling = spoiling(0);
+    for (int index = 0; index < std::ssize(spec_.properties); ++index) {
+      if (spec_.properties[index].kind == Kind::Terminal) add_broken(spec_.properties[index].code, "predicate", spec_.properties[index].at, scheduling);
+    }
+    add({.name = "deadlock-free", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Deadlock}), scheduling, false,
+        "Every handler can finish, or is excused.");
+    add({.name = "assertions", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Assertion}), spoiling(model::kAssertions), true,
+        "No assertion on tracked values fails.");
+    add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at}, findings_.acausal ? &*findings_.acausal : nullptr, {}, true,
+        fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
+    add_bound_and_coverage();
+    return std::move(report_);
+  }
+
+ private:
+  /// Most fundamental first. Every card depends on who runs.
+  std::vector<Gap> spoiling(Criteria criteria) const {
+    std::vector<Gap> gaps;
+    std::ranges::copy_if(gaps_, std::back_inserter(gaps), [&](const Gap& gap) { return (gap.criteria & (criteria | model::kScheduling)) != 0; });
+    return gaps;
+  }
+
+  void add_broken(int callable, std::string_view what, const Location& at, std::vector<Gap>& gaps) const {
+    const auto broken = findings_.observed.broken.find(callable);
+    if (broken == findings_.observed.broken.end()) return;
+    gaps.push_back({Reason::Unsupported, at, fmt::format("The {} {}. It must be a pure function of the values that it is given.", what, broken->second)});
+    std::ranges::sort(gaps);
+  }
+
+  static bool stands(const Witness* witness, const std::vector<Gap>& gaps, bool despite_gaps) {
+    return witness && !witness->doubtful && (despite_gaps || std::ranges::all_of(gaps, only_hides, &Gap::reason));
+  }
+
+  /// `despite_gaps`: a counterexample to this card is real whatever else riffle could not follow.
+  Card& add(Card card, const Witness* witness, const std::vector<Gap>& gaps, bool despite_gaps, std::string if_holds) {
+    if (stands(witness, gaps, despite_gaps)) {
+      card.verdict = Verdict::Violated;
+      card.code = "counterexample";
+      card.message = witness->message;
+      card.trace = essential_steps(witness->steps);
+      if (!card.trace->empty()) card.at = card.trace->back().at;
+      for (const Gap& gap : gaps) {
+        if (!only_hides(gap.reason)) card.assumed.push_back(gap.at.known() ? gap.at.str() + ": " + gap.message : gap.message);
+      }
+    } else if (witness && witness->doubtful && (gaps.empty() || gaps[0].reason > Reason::UnknownValue)) {
+      card.verdict = Verdict::Inconclusive;
+      card.code = model::code_of(Reason::UnknownValue);
+      card.message = witness->message + " But this rests on guesses about unknown values that may not agree. Settle them with .args or riffle::returns.";
+      card.trace = essential_steps(witness->steps);
+      const auto guess = std::ranges::find_if(*card.trace, [](const Step& step) { return step.primitive == Primitive::Choose && !step.note.empty(); });
+      if (guess != card.trace->end()) card.at = guess->at;
+    } else if (!gaps.empty()) {
+      card.verdict = Verdict::Inconclusive;
+      card.code = model::code_of(gaps[0].reason);
+      card.message = gaps[0].message;
+      card.at = gaps[0].at;
+    } else {
+      card.code = "exhaustive";
+      card.message = std::move(if_holds);
+    }
+    return report_.cards.emplace_back(std::move(card));
+  }
+
+  void add_atomic_budget(std::vector<Gap>& gaps) const {
+    if (atomic_ && is_budget(atomic_->bounded_by)) gaps.push_back(budget_gap(atomic_->bounded_by));
+    std::ranges::sort(gaps);
+  }
+
+  void judge_reachable(const Card& card, const Witness* witness, const std::vector<Gap>& gaps) {
+    Card& added = add(card, witness, gaps, true, "No interleaving reaches such a state.");
+    if (added.verdict == Verdict::Inconclusive) return;
+    added.verdict = witness ? Verdict::Holds : Verdict::Violated;
+    added.code = witness ? "witness" : "unreachable";
+    added.at = {};
+  }
+
+  void judge_property(int index) {
+    const spec::Property& property = spec_.properties[index];
+    const Card card{.name = property.name, .declared = true, .declared_at = property.at};
+    Criteria criteria = 0;
+    for (const int cell : property.cells) criteria |= model::cell_criterion(cell);
+    std::vector<Gap> gaps = spoiling(criteria);
+    add_broken(property.code, "predicate", property.at, gaps);
+    const Witness* real = witness_in(&findings_.capture, {Concern::Kind::Property, index});
+    if (property.kind == Kind::Reachable) return judge_reachable(card, real, gaps);
+    if (property.kind > Kind::Reachable) {
+      gaps.push_back({Reason::Unsupported, property.at, "riffle does not check leads_to, ltl and claim yet."});
+      std::ranges::sort(gaps);
+    }
+    const bool untested = !findings_.observed.tested.contains(index);
+    if (untested && property.kind == Kind::Step && gaps.empty()) report_.vacuous.push_back(property.name);
+    if (untested && property.kind != Kind::Step) {
+      gaps.push_back({Reason::Vacuous, property.at,
+                      property.kind == Kind::AtEnd ? "No run ends with every handler finished or excused and these cells in existence. Excuse waits with "
+                                                     "riffle::may_idle or riffle::terminal, or use an invariant."
+                                                   : "No shared object ever holds these cells. Check that the handlers are the right ones."});
+    }
+    const bool despite_gaps = property.kind != Kind::AtEnd;
+    const Witness* stepwise = witness_in(atomic_, {Concern::Kind::Property, index});
+    if (!stands(real, gaps, despite_gaps) || stands(stepwise, gaps, despite_gaps)) {
+      add(card, stands(stepwise, gaps, despite_gaps) ? stepwise : real, gaps, despite_gaps, "True in every interleaving.");
+      return;
+    }
+    const std::vector<Gap> all_gaps = gaps;
+    std::erase_if(gaps, [](const Gap& gap) { return gap.reason == Reason::DataRace; });
+    add_atomic_budget(gaps);
+    add(card, stepwise, gaps, despite_gaps, fmt::format("True only if nobody runs between a handler's read and its write: see stale-read:{}.", property.name));
+    Card& stale = add({.name = "stale-read:" + property.name, .declared_at = property.at}, real, all_gaps, despite_gaps, {});
+    stale.message = stale_read_story(report_, real->steps) + stale.message;
+  }
+
+  void judge_binding(int index) {
+    const spec::Handler& handler = spec_.handlers[index];
+    Criteria criteria = 0;
+    for (const spec::Row& row : handler.rows) criteria |= model::cell_criterion(row.cell);
+    std::vector<Gap> gaps = spoiling(criteria);
+    std::erase_if(gaps, [&](const Gap& gap) {
+      return (gap.handler >= 0 && gap.handler != index) || gap.reason == Reason::DataRace || gap.reason == Reason::WeakMemory;
+    });
+    for (const spec::Row& row : handler.rows) add_broken(row.code, "row", handler.at, gaps);
+    const Witness* witness = witness_in(atomic_, {Concern::Kind::Binding, index});
+    if (const auto supplied = findings_.observed.supplied.find(index); !witness && supplied != findings_.observed.supplied.end()) {
+      gaps.push_back({Reason::UnknownValue, supplied->second,
+                      "The value written here is not known, so the row stands in for it unchecked. Add the source that computes it."});
+    }
+    add_atomic_budget(gaps);
+    const Verdict verdict = add({.name = "binding:" + handler.name(), .declared_at = handler.at}, witness, gaps, false, "The code writes what its rows say.").verdict;
+    if (verdict == Verdict::Violated || report_.binding == "drifted") {
+      report_.binding = "drifted";
+    } else {
+      report_.binding = verdict == Verdict::Inconclusive || report_.binding == "declared-only" ? "declared-only" : "verified";
+    }
+  }
+
+  void add_bound_and_coverage() {
+    const Observations& observed = findings_.observed;
+    report_.assumptions = model_.assumptions;
+    report_.assumptions.insert(report_.assumptions.end(), observed.assumptions.begin(), observed.assumptions.end());
+    report_.objects = model_.populations;
+    // A line may have been compiled into several sites, and has run if any of them has.
+    std::map<std::pair<Location, std::string>, bool> writes;
+    for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
+      if (!observed.started.contains(handler)) report_.never_run.push_back({spec_.handlers[handler].name(), {}, spec_.handlers[handler].at});
+      if (!model_.handlers[handler]) continue;
+      for (const model::Outline::Operation& operation : model::outline(model_, *model_.handlers[handler]).operations) {
+        const model::Site& site = model_.sites[operation.site];
+        for (const std::string& subject : site.writes_cell ? site.subjects : std::vector<std::string>()) {
+          if (std::ranges::count(spec_.cells, subject, &spec::Cell::name) != 0) writes[{operation.at, subject}] |= observed.executed.contains(operation.site);
+        }
+      }
+    }
+    for (const auto& [write, ran] : writes) {
+      if (!ran) report_.never_run.push_back({{}, write.second, write.first});
+    }
+  }
+
+  const model::Model& model_;
+  const spec::Declarations& spec_;
+  const Findings& findings_;
+  const Exploration* atomic_;
+  std::set<Gap> gaps_;
+  Report report_;
+};
+
+}  // namespace
+
+Report judge(const model::Model& model, const Findings& findings) { return Judge(model, findings).run(); }
+
+std::vector<std::string> card_names(const spec::Declarations& spec) {
+  std::vector<std::string> names;
+  model::Model empty{.spec = spec};
+  for (const Card& card : judge(empty, {}).cards) names.push_back(card.name);
+  return names;
+}
+
+}  // namespace riffle::verdicts

@@ -1,0 +1,129 @@
+#include "verdicts/text.hpp"
+
+#include <fmt/color.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "verdicts/terminal.hpp"
+
+namespace riffle::verdicts {
+namespace {
+
+constexpr std::size_t kWidth = 100;
+constexpr std::size_t kMaxStepsShown = 200;
+
+std::string counted(std::uint64_t count, std::string_view noun) { return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"); }
+
+std::string action_of(const Step& step) {
+  std::string text = fmt::format("{}{}{}", step.primitive == Primitive::Blocked && step.before.empty() && !step.cell.empty() ? "blocked on" : word(step.primitive),
+                                 step.cell.empty() ? "" : " ", step.cell);
+  if (step.writes()) {
+    text += fmt::format(": {} -> {}", step.before, step.after);
+  } else if (!step.after.empty()) {
+    text += ": " + step.after;
+  }
+  return step.note.empty() ? text : fmt::format("{} ({})", text, step.note);
+}
+
+class Writer {
+ public:
+  Writer(const Report& report, bool colour) : report_(report), colour_(colour) {}
+
+  std::string run(const std::vector<std::string>& failures) && {
+    for (const Card& card : report_.cards) write_card(card);
+    out_ += out_.ends_with("\n\n") ? "" : "\n";
+    for (const std::string& assumption : report_.assumptions) paragraph("assumed: " + assumption, 0);
+    for (const NeverRun& missed : report_.exploration.bounded_by == Bound::None ? report_.never_run : std::vector<NeverRun>()) {
+      if (!missed.cell.empty()) paragraph(fmt::format("warning: the write to {} at {} never ran.", missed.cell, missed.at.str()), 0);
+    }
+    for (const std::string& name : report_.vacuous) paragraph(fmt::format("warning: {} is vacuous: its cells are never written.", name), 0);
+    write_summary(failures);
+    return std::move(out_);
+  }
+
+ private:
+  void paragraph(std::string_view raw, std::size_t indent) {
+    const std::string text = printable(raw);
+    std::size_t hang = indent;
+    for (std::string_view rest = text; !rest.empty(); hang = indent == 0 ? 2 : indent) {
+      std::size_t end = rest.size() + hang <= kWidth ? rest.size() : rest.rfind(' ', kWidth - hang);
+      if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
+      out_ += fmt::format("{:{}}{}\n", "", hang, rest.substr(0, end));
+      rest.remove_prefix(std::min(end + 1, rest.size()));
+    }
+  }
+
+  std::string verdict_word(Verdict verdict) const {
+    const std::string padded = fmt::format("{:<12}", word(verdict));
+    const fmt::terminal_color colour = verdict == Verdict::Holds ? fmt::terminal_color::green : verdict == Verdict::Violated ? fmt::terminal_color::red : fmt::terminal_color::yellow;
+    return colour_ ? fmt::format(fg(colour) | fmt::emphasis::bold, "{}", padded) : padded;
+  }
+
+  void write_trace(const std::vector<Step>& steps) {
+    std::size_t label_width = 0;
+    for (const Step& step : steps) label_width = std::max(label_width, printable(report_.label(step)).size());
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+      if (index == kMaxStepsShown / 2 && steps.size() > kMaxStepsShown) {
+        out_ += fmt::format("      ... {} more; --output has them all\n", counted(steps.size() - kMaxStepsShown, "step"));
+        index = steps.size() - kMaxStepsShown / 2;
+      }
+      const Step& step = steps[index];
+      out_ += fmt::format("    {:>3}. {:<{}}  {:<4} {}\n", index + 1, printable(report_.label(step)), label_width, step.op == 0 ? "" : fmt::format("#{}", step.op),
+                          printable(action_of(step)));
+      if (step.at.known()) out_ += fmt::format("           {}  {}\n", printable(step.at.str()), sources_.at(step.at));
+    }
+  }
+
+  void write_card(const Card& card) {
+    const bool brief = card.verdict == Verdict::Holds && !card.declared;
+    out_ += fmt::format("{}  {}  {}{}\n", verdict_word(card.verdict), printable(card.name), printable(card.declared_at.str()),
+                        card.gates || card.verdict == Verdict::Holds ? "" : "  (does not gate)");
+    if (brief) return;
+    if (card.verdict != Verdict::Inconclusive) {
+      paragraph(card.message, 4);
+    } else if (const auto [earlier, first] = reasons_.try_emplace(card.at.str() + card.message, card.name); !first) {
+      paragraph(fmt::format("{}: as for {}.", card.code, earlier->second), 4);
+      return;
+    } else {
+      paragraph(card.code + ": " + card.message, 4);
+      if (card.at.known()) out_ += fmt::format("      {}  {}\n", printable(card.at.str()), sources_.at(card.at));
+    }
+    if (card.trace) write_trace(*card.trace);
+    for (const std::string& gap : card.assumed) paragraph("in spite of: " + gap, 4);
+    if (card.trace) out_ += '\n';
+  }
+
+  void write_summary(const std::vector<std::string>& failures) {
+    const spec::Declarations& spec = report_.spec;
+    const Exploration& explored = report_.exploration;
+    int instances = 0;
+    for (const spec::Handler& handler : spec.handlers) instances += spec.instances(handler);
+    std::vector<std::string> bound;
+    if (instances != 0) bound.push_back(counted(instances, "handler instance"));
+    if (spec.pool != 0) bound.push_back(counted(spec.pool, spec.pool_repeats ? "worker" : "request"));
+    for (const auto& [name, count] : report_.objects) bound.push_back(fmt::format("{} {}", count, name));
+    if (report_.limits.max_ops) bound.push_back(fmt::format("at most {}", counted(*report_.limits.max_ops, "operation")));
+    paragraph(fmt::format("Explored {} and {}{} of {}; {} truncated{}.", counted(explored.states, "state"), counted(explored.transitions, "transition"),
+                          explored.interleavings ? fmt::format(" ({:.16g} interleaving{})", *explored.interleavings, *explored.interleavings == 1 ? "" : "s") : "",
+                          fmt::join(bound, ", "), explored.truncated, explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : ""),
+              0);
+    if (report_.timing) paragraph(fmt::format("Extraction took {:.3f} s and the search {:.3f} s.", report_.timing->extract_seconds, report_.timing->search_seconds), 0);
+    const auto open = std::ranges::count(report_.cards, Verdict::Inconclusive, &Card::verdict);
+    paragraph(fmt::format("{}: {}. {}{}", spec.name, report_.outcome(), failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; ")),
+                          open == 0 ? "" : fmt::format(" {} nothing.", open == 1 ? "1 inconclusive card proves" : fmt::format("{} inconclusive cards prove", open))),
+              0);
+  }
+
+  const Report& report_;
+  bool colour_;
+  SourceLines sources_;
+  std::map<std::string, std::string> reasons_;  // and the first card that gave each
+  std::string out_;
+};
+
+}  // namespace
+
+std::string render_cards(const Report& report, const std::vector<std::string>& failures, bool colour) { return Writer(report, colour).run(failures); }
+
+}  // namespace riffle::verdicts
