@@ -77,7 +77,7 @@ void Memory::find_views(const Objects& objects) {
   std::map<AbstractObjectId, std::set<View>> possible;
   for (const llvm::Function* function : points_to_.functions()) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
-      const llvm::StringRef type = llvm::isa<llvm::GetElementPtrInst>(instruction) ? text_of(instruction, kViewMetadata) : "";
+      const llvm::StringRef type = llvm::isa<llvm::GetElementPtrInst, llvm::CallInst>(instruction) ? text_of(instruction, kViewMetadata) : "";
       const std::vector<Place> places = type.empty() ? std::vector<Place>() : points_to_.places(*instruction.getOperand(0));
       for (const Place& place : places) {
         if (place.object != PointsTo::kForeign && !views_.contains(place.object)) (places.size() == 1 ? sure : possible)[place.object].insert({place.offsets, type.str()});

@@ -148,7 +148,7 @@ class Binder {
     for (const std::string& symbol : symbols) {
       const Function& function = *catalog_.function(symbol);
       const std::size_t count = function.parameters.size() - (function.role == Function::Role::Free ? 0 : 1);
-      if (!handler.arguments || handler.arguments->size() == count) continue;
+      if (!handler.arguments || handler.arguments->size() == count || (symbol == "main" && count == 0)) continue;
       throw InputError("{}: .args gives {} arguments, and '{}' takes {}", handler.at.str(), handler.arguments->size(), handler.name(), count);
     }
     if (!symbols.empty()) return symbols;

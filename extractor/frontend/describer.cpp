@@ -189,12 +189,11 @@ void Describer::describe_signature(const FunctionDecl* decl, const llvm::Functio
     function.parameters.push_back({"this", describe(self)});
   }
   for (const ParmVarDecl* parameter : decl->parameters()) {
-    if (parameter->getType()->isIncompleteType()) return;
     types.push_back(context_.getCanonicalParamType(parameter->getType()));
     function.parameters.push_back({parameter->getNameAsString(), describe(parameter->getType())});
   }
   const QualType result = decl->getReturnType();
-  if (result->isUndeducedType() || (result->isIncompleteType() && !result->isVoidType())) return;
+  if (result->isUndeducedType() || !has_complete_signature(decl)) return;
   function.result = describe(result);
   const CodeGen::CGFunctionInfo& abi = CodeGen::arrangeFreeFunctionCall(
       generator_.CGM(), context_.getCanonicalType(result).getUnqualifiedType(), types, FunctionType::ExtInfo(), CodeGen::RequiredArgs::All);
@@ -229,7 +228,7 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
                     : isa<CXXDestructorDecl>(decl) ? Function::Role::Destructor
                                                    : Function::Role::Method;
   } else if (function.user) {
-    function.type = describe(context_.getFunctionTypeWithExceptionSpec(decl->getType(), EST_None));
+    function.type = describe(decl->getType()->isFunctionProtoType() ? context_.getFunctionTypeWithExceptionSpec(decl->getType(), EST_None) : decl->getType());
   }
   function.instantiated = decl->isTemplateInstantiation();
   function.may_throw = !decl->isExternC() && !code.doesNotThrow();

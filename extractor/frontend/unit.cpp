@@ -148,6 +148,7 @@ void Unit::State::configure() {
   compiler.getLangOpts().Sanitize.clear();
   CodeGenOptions& generation = compiler.getCodeGenOpts();
   generation.CXXCtorDtorAliases = false;
+  generation.DiscardValueNames = false;
   generation.DisableO0ImplyOptNone = true;
   generation.DebugCompilationDir = command.directory;
   compiler.getDiagnosticOpts().ShowColors = false;

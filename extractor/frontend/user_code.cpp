@@ -114,6 +114,13 @@ class LambdaFinder {
   Wanted& wanted_;
 };
 
+// A declaration alone does not make the compiler instantiate its parameters' classes, and code cannot be generated without them.
+bool complete_signature(const FunctionDecl* function, Sema& sema) {
+  for (const ParmVarDecl* parameter : function->parameters()) static_cast<void>(sema.isCompleteType(function->getLocation(), parameter->getType()));
+  static_cast<void>(sema.isCompleteType(function->getLocation(), function->getReturnType()));
+  return has_complete_signature(function);
+}
+
 void force_constructors(CXXRecordDecl* record, Sema& sema, Wanted& wanted) {
   if (record->isLambda() || record->isUnion() || record->isInvalidDecl() || (record->isAbstract() && record->getNumVBases() != 0)) return;
   for (NamedDecl* found : sema.LookupConstructors(record)) {
@@ -125,7 +132,7 @@ void force_constructors(CXXRecordDecl* record, Sema& sema, Wanted& wanted) {
       }
     }
     for (CXXConstructorDecl* constructor : each) {
-      if (constructor->isDeleted() || constructor->isTrivial() || constructor->isCopyOrMoveConstructor() || constructor->isConsteval()) continue;
+      if (constructor->isDeleted() || constructor->isTrivial() || constructor->isCopyOrMoveConstructor() || constructor->isConsteval() || !complete_signature(constructor, sema)) continue;
       sema.MarkFunctionReferenced(record->getLocation(), constructor);
       wanted.constructors.push_back(constructor);
       wanted.decls.push_back(global_decl(constructor));
@@ -134,6 +141,11 @@ void force_constructors(CXXRecordDecl* record, Sema& sema, Wanted& wanted) {
 }
 
 }  // namespace
+
+bool has_complete_signature(const FunctionDecl* function) {
+  const auto complete = [](QualType type) { return type->isVoidType() || !type->isIncompleteType(); };
+  return complete(function->getReturnType()) && std::ranges::all_of(function->parameters(), complete, &ParmVarDecl::getType);
+}
 
 GlobalDecl global_decl(const FunctionDecl* function) {
   if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function)) {
@@ -184,11 +196,12 @@ Wanted force_wanted(const spec::Declarations& spec, const UserCode& code, const 
   const Names called = callees(spec);
   Wanted wanted;
   const auto force = [&](FunctionDecl* function) {
-    if (function->isDeleted() || function->isConsteval() || function->isTrivial()) return;
+    if (function->isDeleted() || function->isConsteval() || function->isTrivial() || !complete_signature(function, sema)) return;
     sema.MarkFunctionReferenced(function->getLocation(), function);
     wanted.decls.push_back(global_decl(function));
   };
   for (FunctionDecl* function : code.functions) {
+    if (const auto* method = dyn_cast<CXXMethodDecl>(function); method && method->isVirtual()) complete_signature(function, sema);
     if (!followed.match(function, origins) && !called.match(function, origins)) continue;
     force(function);
     for (std::size_t index = 0; index < spec.handlers.size(); ++index) {

@@ -36,6 +36,8 @@ struct Wanted {
 /// Marks as used all that the spec names, and every constructor that a pre-existing object may have had.
 Wanted force_wanted(const spec::Declarations& spec, const UserCode& code, const Origins& origins, clang::Sema& sema);
 
+bool has_complete_signature(const clang::FunctionDecl* function);
+
 /// For a constructor or a destructor, the variant that works on an object of exactly that class.
 clang::GlobalDecl global_decl(const clang::FunctionDecl* function);
 

@@ -19,7 +19,7 @@ Vtables::Vtables(const UserCode& code, ASTContext& context, CodeGenerator& gener
     mangler->mangleCXXVTable(record, out);
     const VTableLayout& layout = cast<ItaniumVTableContext>(context.getVTableContext())->getVTableLayout(record);
     for (const VTableComponent& component : layout.vtable_components()) {
-      const bool named = component.isUsedFunctionPointerKind() && !component.getFunctionDecl()->isDeleted();
+      const bool named = component.isUsedFunctionPointerKind() && !component.getFunctionDecl()->isDeleted() && has_complete_signature(component.getFunctionDecl());
       table.entries.push_back(named ? generator.GetAddrOfGlobal(component.getGlobalDecl(), false)->getName().str() : "");
     }
   }

@@ -41,6 +41,7 @@ llvm::StringMap<Primitive> make_table() {
            {"spawn", Intrinsic::Spawn, Opcode::Spawn, "spawn"},
            {"unknown", Intrinsic::Unknown, Opcode::Unknown},
            {"chosen_null", Intrinsic::ChosenNull},
+           {"view", Intrinsic::View},
            {"forget", Intrinsic::Forget, Opcode::Forget, "write"},
            {"outside", Intrinsic::Outside, Opcode::Gap},
            {"hand", Intrinsic::Hand, Opcode::Gap},

@@ -25,6 +25,7 @@ enum class Intrinsic : std::uint8_t {
   Spawn,
   Unknown,      // (index in Program::unknowns)
   ChosenNull,
+  View,         // (address): an object that holds a cell lies there; unlike a field's address, this is never folded away
   Forget,       // (address, size); a size below 0 is a guess that an array around the address overrides; 0 is unknown
   Outside,      // (index in Program::outside): a function with no body is called
   Hand,         // (that index, whether it is an object of a class, address, size): it may write there

@@ -59,11 +59,18 @@ class Rewriter {
         rewrite(*call);
       } else if (user_ && instruction->isIntDivRem() && !llvm::isa<llvm::Constant>(instruction->getOperand(1))) {
         check_divisor(*instruction);
+      } else if (const llvm::StringRef type = text_of(*instruction, kViewMetadata); !type.empty() && holds_cell(type.str())) {
+        Builder builder(program_, instruction);
+        set_text(*emit(builder, "view", nullptr, {instruction->getOperand(0)}), kViewMetadata, type);
       }
     }
   }
 
  private:
+  bool holds_cell(const TypeKey& type) const {
+    return std::ranges::any_of(program_.bindings.cells, [&](const BoundCell& cell) { return std::ranges::count(cell.homes, type, &Home::owner) != 0; });
+  }
+
   void copy_by_value_parameters() {
     Builder builder(program_, &*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     for (llvm::Argument& parameter : function_.args()) {
@@ -79,10 +86,7 @@ class Rewriter {
   void mark(llvm::LandingPadInst& pad) {
     if (pad.getNumClauses() == 0) return;
     const bool terminates = pad.getParent()->getName().starts_with("terminate.lpad");
-    bool only_terminates = pad.getNumClauses() == 1 && pad.getClause(0)->isNullValue();
-    for (const llvm::BasicBlock& block : function_) only_terminates = only_terminates && !block.getName().starts_with("catch");
-    if (!terminates && !only_terminates && !user_) return;
-    pad.addClause(program_.module.getOrInsertGlobal(terminates || only_terminates ? kNoThrowMarker : kTryMarker, pad.getType()->getStructElementType(1)));
+    if (terminates || user_) pad.addClause(program_.module.getOrInsertGlobal(terminates ? kNoThrowMarker : kTryMarker, pad.getType()->getStructElementType(1)));
   }
 
   void check_divisor(llvm::Instruction& division) {

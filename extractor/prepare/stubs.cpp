@@ -131,7 +131,7 @@ void Stubs::write_fitting(Builder& builder, const Function& described) {
 }
 
 void Stubs::write_outside(Builder& builder, llvm::Function& function, const Function& described) {
-  const bool harmless = counted(function) || described.name == "__riffle::counted_callback";
+  const bool harmless = counted(function) || described.name == "__riffle::counted_callback" || described.name == "__riffle::unknown";
   const bool user = described.user || is_callback(described);
   Value* call = nullptr;
   if (!harmless) {

@@ -124,9 +124,9 @@ bool Interpreter::lock_privately(const Value& mutex, LockMode mode) {
   const Bytes state = memory.slice(kHeldBase + mutex.bits, 1);
   const Value held = state.pieces().empty() ? Value{} : state.pieces()[0].value;
   const bool unlocks = now().opcode == Opcode::Unlock;
-  const bool nests = mode != LockMode::Exclusive && held.id == static_cast<std::uint32_t>(mode);
+  const bool nests = mode != LockMode::Exclusive && held.tag == static_cast<int>(mode);
   if (unlocks ? held.bits == 0 : held.bits != 0 && !nests) return false;
-  const Value after{.kind = Value::Kind::Held, .id = static_cast<std::uint32_t>(mode), .bits = held.bits + (unlocks ? -1 : 1)};
+  const Value after{.kind = Value::Kind::Held, .tag = static_cast<std::uint16_t>(mode), .id = held.bits == 0 ? operation(Kind::Lock).at : held.id, .bits = held.bits + (unlocks ? -1 : 1)};
   memory.write(kHeldBase + mutex.bits, 1, after.bits == 0 ? Bytes{} : Bytes::of(after, 1));
   return true;
 }

@@ -20,7 +20,7 @@ struct Value {
     Symbol,   // unknown `id` of one thread
     Anchor,   // unknown `id` on which all threads agree, first known to be in domain `bits`
     Unknown,  // in memory only: no two readers are known to agree on it
-    Held,     // in private memory only: a mutex that its thread has locked `bits` times
+    Held,     // in private memory only: a mutex that its thread has locked `bits` times, first at site `id`
   };
   enum Flag : std::uint8_t {
     kPicked = 1,    // an index that was guessed, or a pointer computed from one
@@ -30,7 +30,7 @@ struct Value {
 
   Kind kind = Kind::Bits;
   std::uint8_t flags = 0;
-  /// For a pointer to an assumed object, the path that led to it; for an exception, its type.
+  /// For a pointer to an assumed object, the path that led to it; for an exception, its type; for Held, the mode.
   std::uint16_t tag = 0;
   std::uint32_t id = 0;
   std::int64_t bits = 0;

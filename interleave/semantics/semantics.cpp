@@ -112,8 +112,9 @@ std::vector<Assignments> Semantics::initial_states() {
     for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
       const int handler = identities_[thread].handler;
       if (handler == Identity::kPooled || model_.spec.handlers[handler].repeats || !model_.spec.handlers[handler].after.empty()) continue;
-      const Outlook start = look(thread, state);
-      if (start.moves.size() != 1 || start.eventful) continue;
+      const Outlook start = look(thread, state, true);
+      const auto shows = [](const Step& step) { return step.at.known(); };
+      if (start.moves.size() != 1 || start.eventful || std::ranges::any_of(start.moves[0].steps, shows)) continue;
       for (const auto& [slot, content] : start.moves[0].writes) state.set(slot, content);
     }
     all.push_back(std::move(state.move.writes));

@@ -189,7 +189,14 @@ Action::Result Action::publish() {
       Value& value = piece.value;
       if (value.is(Value::Kind::Held)) {
         for (std::int64_t depth = 0; depth < value.bits && !setting_up(); ++depth) {
-          hold(slots_.of(SlotKind::Lock, id, piece.offset - machine::kHeldBase), static_cast<model::LockMode>(value.id));
+          const Address mutex{id, piece.offset - machine::kHeldBase};
+          const SlotId slot = slots_.of(SlotKind::Lock, mutex.first, mutex.second);
+          hold(slot, static_cast<model::LockMode>(value.tag));
+          if (Step* step = tell(Primitive::Lock, world_.name_of(mutex), "before it was shared")) {
+            step->at = model_.sites[value.id].at;
+            step->op = model_.sites[value.id].op;
+            step->location = slot;
+          }
         }
         continue;
       }
