@@ -35,6 +35,7 @@ enum class Family : std::uint8_t {
   UniquePointer,
   Iterator,
   Thread,
+  Executor,  // of Asio, or something that has one
   Handle,  // a future, an exception pointer: null unless a handler made it
 };
 
@@ -67,6 +68,8 @@ struct Type {
   bool abstract = false;
   bool closure = false;
   bool is_union = false;
+  bool awaitable = false;
+  bool eager = false;  // its coroutines start when they are called
   bool overrides = false;  // a virtual function that has a body in a base
   /// What a pointer, an array, a sequence or a smart pointer holds; a map's mapped type.
   TypeKey element;
@@ -105,11 +108,11 @@ struct Function {
   bool instantiated = false;
   bool may_throw = false;
   bool broken = false;    // its body, or its model's, could not be instantiated
-  bool coroutine = false;
   bool has_signature = false;
   std::vector<Parameter> parameters;  // `this` first, unless Free
   TypeKey result;
   bool result_in_memory = false;
+  std::string stand_in;  // for a function in `store` or `spawns`: the symbol of its model
   std::vector<std::string> overridden;  // names
 };
 
@@ -126,6 +129,7 @@ struct Global {
 /// What one function of the user's, or one initializer, does by name.
 struct Usage {
   std::string name;
+  Location at;
   bool entry = false;  // counts as code that may run, even if nothing calls it
   DeclKey structs;    // the class that it constructs or destroys
   std::map<DeclKey, Location> writes;  // variables, fields, and classes as a whole

@@ -132,6 +132,11 @@ class Pipeline {
                      .has_value = analysis.memory.size_of(index) != 0,
                      .influence = influence_of(index, points_to_, analysis.memory, analysis.relevance)};
     if (kind == CellKind::Calls) cell.type = {.size = 4};
+    if (kind == CellKind::Store) {
+      cell.absent_as_word = program_.spec.cells[index].optional;
+      cell.type.size = 8;
+      if (!is_scalar(type)) cell.type.kind = program_.spec.cells[index].floating ? model::ValueType::Kind::Real : model::ValueType::Kind::Signed;
+    }
     if (kind == CellKind::Calls && !bound.homes.empty()) cell.counter = lowering.object(*workshop_.counter(index));
     return cell;
   }
@@ -189,7 +194,7 @@ class Pipeline {
     const auto has = [&](model::Opcode opcode) {
       return std::ranges::any_of(model.functions, [&](const model::Function& function) { return std::ranges::count(function.code, opcode, &model::Instruction::opcode) != 0; });
     };
-    if (has(model::Opcode::Key)) assumptions.insert(fmt::format("All requests concern {} of each map.", model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
+    if (has(model::Opcode::Key)) assumptions.insert(fmt::format("All requests concern {} of each map and store.", model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
     if (model.spec.sequential) assumptions.insert("Memory is sequentially consistent, as the spec says.");
     if (model.spec.no_timeouts) assumptions.insert("Timed waits never time out, as the spec says.");
     model.assumptions.assign(assumptions.begin(), assumptions.end());

@@ -12,6 +12,9 @@
 
 namespace riffle::extractor {
 
+/// Added to a coroutine's symbol for the part of it that runs when it is awaited.
+inline constexpr const char* kCoroutineBody = ".body";
+
 struct OutsideCall {
   std::string name;
   bool user = false;  // so it may write the user's globals
@@ -26,7 +29,11 @@ struct Program {
   std::vector<OutsideCall> outside;
   std::set<std::string> assumptions;
 
-  const Function* described(const llvm::Function& function) const { return catalog.function(function.getName().str()); }
+  const Function* described(const llvm::Function& function) const {
+    llvm::StringRef symbol = function.getName();
+    symbol.consume_back(kCoroutineBody);
+    return catalog.function(symbol.str());
+  }
 };
 
 }  // namespace riffle::extractor

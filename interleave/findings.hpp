@@ -24,7 +24,7 @@ struct Concern {
 
 enum class Primitive : std::uint8_t {
   Start, Read, Write, Update, CompareExchange, Call, Fence, Lock, Unlock, Wait, Wake, Notify, Await,
-  Spawn, Join, Detach, Choose, Blocked, Fail, Exit, End,
+  Enter, Suspend, Spawn, Join, Detach, Choose, Blocked, Fail, Exit, End,
 };
 
 struct Step {
@@ -33,7 +33,7 @@ struct Step {
   int thread = 0;
   int handler = 0;
   int instance = 0;
-  std::string task;  // for a thread that the instance started, such as "thread 1"
+  std::string task;  // for a thread that the instance started, such as "task 1"
   Location at;
   std::string cell;
   std::string before;

@@ -39,6 +39,10 @@ const Keys<Directive::Kind> kDirectives{{"objects", Directive::Kind::Objects},
                                         {"may_throw", Directive::Kind::MayThrow},
                                         {"may_idle", Directive::Kind::MayIdle}};
 
+const Keys<StoreFunction::Kind> kStoreFunctions{{"read", StoreFunction::Kind::Read},
+                                                {"write", StoreFunction::Kind::Write},
+                                                {"compare_exchange", StoreFunction::Kind::CompareExchange}};
+
 const std::string& text(const Fact& fact) { return std::get<std::string>(fact.value); }
 int number(const Fact& fact) { return static_cast<int>(std::get<std::int64_t>(fact.value)); }
 
@@ -85,8 +89,7 @@ class Reader {
       out_.pool = number(head);
       out_.pool_repeats = head.key == "workers";
     } else if (head.key == "spawns") {
-      take("spawns_on");
-      out_.unsupported.push_back({"spawns", head.at});
+      out_.directives.push_back({Directive::Kind::Spawns, text(head), head.at, take_all("spawns_on")});
     } else if (head.key == "no_timeouts") {
       out_.no_timeouts = true;
     } else if (head.key == "sequential") {
@@ -110,11 +113,12 @@ class Reader {
         cell.count = number(*count);
       } else if (const Fact* value = take("initially")) {
         cell.initially.push_back(value->value);
-      } else if (take("read") || take("write") || take("compare_exchange") || take("key")) {
-        if (cell.kind != Cell::Kind::Store) {
-          throw InputError("{}: '{}' is not a store, so it has no IO functions", cell.at.str(), cell.name);
-        }
-        take_all("position");
+      } else if (const Fact* key = take("key")) {
+        cell.keys.emplace_back(number(next()), text(*key));
+      } else if (!rest_.empty() && kStoreFunctions.contains(rest_.front().key)) {
+        const Fact& function = next();
+        cell.functions.push_back({kStoreFunctions.at(function.key), text(function), {}});
+        while (const Fact* position = take("position")) cell.functions.back().positions.push_back(number(*position));
       } else {
         return merge(std::move(cell));
       }
@@ -123,15 +127,17 @@ class Reader {
 
   // A cell may be mentioned many times, and only one mention needs to give its starting values.
   int merge(Cell cell) {
+    if (cell.kind == Cell::Kind::Store ? cell.functions.empty() : !cell.functions.empty() || !cell.keys.empty()) {
+      throw InputError("{}: '{}': a store, and only a store, names its functions with read, write or compare_exchange", cell.at.str(), cell.name);
+    }
     const auto known = std::ranges::find_if(
         out_.cells, [&](const Cell& other) { return other.kind == cell.kind && other.name == cell.name; });
     if (known == out_.cells.end()) {
-      if (cell.kind == Cell::Kind::Store) out_.unsupported.push_back({"store", cell.at});
       out_.cells.push_back(std::move(cell));
       return static_cast<int>(out_.cells.size()) - 1;
     }
     if (known->initially.empty()) known->initially = cell.initially;
-    if (known->count != cell.count || known->floating != cell.floating ||
+    if (known->count != cell.count || known->floating != cell.floating || known->functions != cell.functions || known->keys != cell.keys ||
         (!cell.initially.empty() && known->initially != cell.initially)) {
       throw InputError("{}: cell '{}' is declared differently at {}", cell.at.str(), cell.name, known->at.str());
     }
@@ -172,8 +178,8 @@ class Reader {
         order_.emplace_back(out_.handlers.size(), text(*after));
       } else if (take("repeats")) {
         handler.repeats = true;
-      } else if (take("on")) {
-        out_.unsupported.push_back({".on", head.at});
+      } else if (const Fact* strand = take("on")) {
+        handler.strand = text(*strand);
       } else if (take("transition")) {
         const int cell = read_cell();
         handler.rows.push_back({cell, read_code()});

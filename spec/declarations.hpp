@@ -33,6 +33,17 @@ inline constexpr int kMaxProperties = 64;
 /// `monostate` is an absent optional.
 using Constant = std::variant<std::monostate, std::int64_t, double, std::string>;
 
+/// A function that reads or writes a store.
+struct StoreFunction {
+  enum class Kind : std::uint8_t { Read, Write, CompareExchange };
+
+  Kind kind = Kind::Read;
+  std::string name;
+  std::vector<int> positions;  // of the value, or of the expected and the desired one
+
+  bool operator==(const StoreFunction&) const = default;
+};
+
 struct Cell {
   enum class Kind : std::uint8_t { Variable, Calls, Size, Entry, Store };
 
@@ -44,6 +55,8 @@ struct Cell {
   bool optional = false;
   int count = 0;  // from objects<N>(), else 0
   std::vector<Constant> initially;
+  std::vector<StoreFunction> functions;
+  std::vector<std::pair<int, std::string>> keys;  // only calls with these literals at these positions
 };
 
 struct Argument {
@@ -66,6 +79,7 @@ struct Handler {
   std::optional<std::vector<Argument>> arguments;
   std::vector<int> after;
   bool repeats = false;
+  std::string strand;
   std::vector<Row> rows;
 
   std::string name() const { return lambda.empty() ? function : function + " " + lambda; }
@@ -85,17 +99,12 @@ struct Property {
 
 /// What the spec says of a function or a class that is not a handler.
 struct Directive {
-  enum class Kind : std::uint8_t { Objects, Returns, Ignore, MayThrow, MayIdle };
+  enum class Kind : std::uint8_t { Objects, Returns, Ignore, MayThrow, MayIdle, Spawns };
 
   Kind kind = Kind::Ignore;
   std::string name;
   Location at;
-  std::vector<Constant> values;
-};
-
-struct Unsupported {
-  std::string feature;
-  Location at;
+  std::vector<Constant> values;  // for Spawns, the strand if there is one
 };
 
 struct Declarations {
@@ -105,7 +114,6 @@ struct Declarations {
   std::vector<Handler> handlers;
   std::vector<Property> properties;
   std::vector<Directive> directives;
-  std::vector<Unsupported> unsupported;
   int pool = 0;  // requests(k) or workers(k)
   bool pool_repeats = false;
   bool no_timeouts = false;

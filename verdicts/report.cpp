@@ -20,8 +20,8 @@ std::string_view word(Verdict verdict) { return pick<3>({"holds", "violated", "i
 std::string_view word(Bound bound) { return pick<7>({"none", "max-ops", "max-states", "memory", "time", "violation", "interrupt"}, bound); }
 
 std::string_view word(Primitive primitive) {
-  return pick<21>({"start", "read", "write", "read-modify-write", "compare-exchange", "call", "fence", "lock", "unlock", "wait", "wake",
-                   "notify", "await", "spawn", "join", "detach", "choose", "blocked", "fail", "exit", "end"},
+  return pick<23>({"start", "read", "write", "read-modify-write", "compare-exchange", "call", "fence", "lock", "unlock", "wait", "wake",
+                   "notify", "await", "enter", "suspend", "spawn", "join", "detach", "choose", "blocked", "fail", "exit", "end"},
                   primitive);
 }
 

@@ -21,6 +21,9 @@ constexpr std::int64_t kMaxViewedElements = 64;
 Memory::Memory(const Program& program, PointsTo& points_to, const Objects& objects, Workshop& workshop) : program_(program), points_to_(points_to) {
   for (int cell = 0; const BoundCell& bound : program.bindings.cells) {
     if (bound.found && program.spec.cells[cell].kind == CellKind::Calls) cells_[points_to.object(*workshop.counter(cell))].push_back({cell});
+    for (int key = 0; program.spec.cells[cell].kind == CellKind::Store && key < std::max(program.spec.cells[cell].count, 1); ++key) {
+      cells_[points_to.object(*workshop.counter(cell))].push_back({cell, std::int64_t{8} * key});
+    }
     for (const Home& home : bound.homes) {
       if (const llvm::GlobalVariable* global = program.module.getNamedGlobal(home.global)) add_sites(cell, points_to.object(*global), 0, home);
     }
@@ -117,7 +120,8 @@ std::int64_t Memory::size_of(int cell) const {
   const Type& type = unwrapped(program_.catalog, program_.catalog.type(bound.type));
   switch (program_.spec.cells[cell].kind) {
     case CellKind::Calls: return 4;
-    case CellKind::Size: return 8;
+    case CellKind::Size:
+    case CellKind::Store: return 8;
     case CellKind::Entry: return type.item_size == 0 ? 0 : program_.catalog.type(type.element).size;
     default: return bound.bit_width != 0 ? (bound.bit_offset + bound.bit_width + 7) / 8 : type.size;
   }

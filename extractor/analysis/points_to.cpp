@@ -44,7 +44,7 @@ std::int64_t constant_size(const Value& length) {
   return constant ? std::abs(constant->getSExtValue()) : 0;
 }
 
-PointsTo::PointsTo(Hooks hooks) : hooks_(std::move(hooks)), objects_(1), thrown_(fresh_node()), foreign_(fresh_node()) {
+PointsTo::PointsTo(Hooks hooks) : hooks_(std::move(hooks)), objects_(1), thrown_(fresh_node()), foreign_(fresh_node()), strands_(fresh_node()) {
   insert(foreign_, Place::anywhere_in(kForeign));
 }
 
@@ -292,8 +292,10 @@ void PointsTo::add_primitive(CallBase& call) {
     case Intrinsic::Probe:
       on_functions(argument(1), [this, &call](llvm::Function& callback) { bind(call, *hooks_.prober(callback), {call.getArgOperand(2)}); });
       break;
+    case Intrinsic::Strand: copy(strands_, node(call)); break;
     case Intrinsic::Hand: node(argument(2)); break;
     default:
+      if (primitive.opcode == model::Opcode::SetStrand) copy(node(argument(0)), strands_);
       if (!call.arg_empty() && argument(0).getType()->isPointerTy()) watch(argument(0), [this](const Place& place) { touch(place.object); });
   }
 }
@@ -310,6 +312,7 @@ void PointsTo::add_call(CallBase& call) {
     return;
   }
   const std::vector<const Value*> arguments(call.arg_begin(), call.arg_end());
+  if (direct_callee(call) && direct_callee(call)->hasFnAttribute(kStartsTask)) spawn_arguments_.push_back(arguments.back());
   for (const Value* argument : arguments) {
     if (argument->getType()->isPointerTy()) node(*argument);
   }

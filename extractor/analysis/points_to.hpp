@@ -114,6 +114,7 @@ class PointsTo {
   std::vector<const llvm::Value*> spawn_arguments_;
   NodeId thrown_;
   NodeId foreign_;
+  NodeId strands_;
   const llvm::DataLayout* layout_ = nullptr;
 };
 

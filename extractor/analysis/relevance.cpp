@@ -160,6 +160,7 @@ void Relevance::dependences_of_run(const Instruction& instruction, Visit visit) 
   if (primitive && primitive->opcode == model::Opcode::Gap) return;
   if (is_call(instruction) || is(instruction, Intrinsic::Spawn)) {
     visit({Kind::Value, primitive ? call->getArgOperand(0) : call->getCalledOperand()});
+    if (primitive && call->arg_size() > 2) visit({Kind::Value, call->getArgOperand(2)});
     if (primitive || memory_.accesses(instruction).empty()) return;
   }
   if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {

@@ -44,9 +44,6 @@ class Binder {
     for (const spec::Directive& directive : spec_.directives) bind_directive(directive);
     for (std::size_t index = 0; index < spec_.handlers.size(); ++index) bound_.handlers.push_back(bind_handler(index));
     for (std::size_t index = 0; index < spec_.cells.size(); ++index) bound_.cells.push_back(bind_cell(index));
-    for (const spec::Unsupported& feature : spec_.unsupported) {
-      bound_.gaps.push_back({Reason::Unsupported, feature.at, fmt::format("riffle does not support `{}` yet.", feature.feature)});
-    }
     return std::move(bound_);
   }
 
@@ -112,12 +109,13 @@ class Binder {
       for (const Match match : functions_named(directive.name, directive.at, false)) {
         found = true;
         if (directive.kind == Kind::MayThrow) bound_.may_throw.insert(match->first);
+        if (directive.kind == Kind::Spawns) bound_.spawns[match->first] = directive.values.empty() ? "" : std::get<std::string>(directive.values[0]);
         if (directive.kind == Kind::MayIdle) bound_.may_idle.insert(match->first);
         if (directive.kind == Kind::Returns || directive.kind == Kind::Ignore) bound_.replaced[match->first] = &directive;
       }
     }
     // Without the other directives the search only does more; without these it would do less.
-    if (found || (directive.kind != Kind::Objects && directive.kind != Kind::MayThrow)) return;
+    if (found || (directive.kind != Kind::Objects && directive.kind != Kind::MayThrow && directive.kind != Kind::Spawns)) return;
     bound_.gaps.push_back({Reason::UnknownCell, directive.at,
                            fmt::format("'{}' matches nothing in the sources.{}", directive.name, nearest_function(directive.name))});
   }
@@ -235,10 +233,46 @@ class Binder {
     }
   }
 
+  /// Through references, optionals, futures and awaitables.
+  TypeKey scalar_in(const TypeKey& key) const {
+    const Type& type = catalog_.type(key);
+    if (is_scalar(type) || key.empty()) return key;
+    return scalar_in(type.element);
+  }
+
+  BoundCell bind_store(std::size_t index) {
+    const spec::Cell& cell = spec_.cells[index];
+    BoundCell bound{.found = true};
+    bound_.keys = std::max(bound_.keys, cell.count);
+    for (const spec::StoreFunction& function : cell.functions) {
+      const std::vector<Match> matches = functions_named(function.name, cell.at, false);
+      for (const Match match : matches) {
+        const Function& described = match->second;
+        const int self = described.role == Function::Role::Free ? 0 : 1;
+        const auto parameter = [&](int position) {
+          if (position < 0 || position + self >= std::ssize(described.parameters)) throw InputError("{}: {} has no argument {}", cell.at.str(), function.name, position);
+          return described.parameters[position + self].type;
+        };
+        for (const auto& [position, literal] : cell.keys) parameter(position);
+        for (const int position : function.positions) {
+          bound.type = scalar_in(parameter(position));
+          if (bound.type.empty()) throw InputError("{}: argument {} of {} is no enum, number or bool", cell.at.str(), position, function.name);
+        }
+        if (bound.type.empty()) bound.type = scalar_in(described.result);
+        if (!function.positions.empty() && cell.keys.empty()) bound.writers.insert(described.key);
+        bound_.stores[match->first].push_back({static_cast<int>(index), &function});
+      }
+      if (!matches.empty()) continue;
+      bound_.gaps.push_back({Reason::UnknownCell, cell.at,
+                             fmt::format("'{}' matches no function in the sources.{}", function.name, nearest_function(function.name)), model::cell_criterion(index)});
+    }
+    return bound;
+  }
+
   BoundCell bind_cell(std::size_t index) {
     const spec::Cell& cell = spec_.cells[index];
     BoundCell bound;
-    if (cell.kind == CellKind::Store) return bound;
+    if (cell.kind == CellKind::Store) return bind_store(index);
     const std::string_view head = std::string_view(cell.name).substr(0, cell.name.find('.'));
     std::vector<std::string> names;
     std::vector<Candidate> candidates = all_variables();

@@ -29,12 +29,20 @@ struct BoundCell {
   std::set<DeclKey> classes;  // that it is part of
   bool external = false;      // a global that any function can name
   std::set<std::string> functions;  // for `calls` of a function
+  std::set<DeclKey> writers;        // for a store
+};
+
+struct StoreUse {
+  int cell = 0;
+  const spec::StoreFunction* function = nullptr;
 };
 
 struct Bindings {
   std::vector<BoundCell> cells;
   std::vector<std::vector<std::string>> handlers;  // the symbols of each, with its overrides; none if it is missing
   std::map<std::string, const spec::Directive*> replaced;  // by `returns` and `ignore`
+  std::map<std::string, std::vector<StoreUse>> stores;
+  std::map<std::string, std::string> spawns;  // and their strands
   std::set<std::string> may_throw;
   std::set<std::string> may_idle;
   std::map<TypeKey, int> populations;

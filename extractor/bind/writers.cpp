@@ -20,6 +20,8 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
     };
     if (std::ranges::any_of(spec.directives, replaces)) replaced_.insert(key);
   }
+  for (const auto& [symbol, uses] : bindings.stores) replaced_.insert(catalog.function(symbol)->key);
+  for (const auto& [symbol, strand] : bindings.spawns) replaced_.insert(catalog.function(symbol)->key);
   for (const auto& [symbol, directive] : bindings.replaced) replaced_.insert(catalog.function(symbol)->key);
   for (const auto& [key, usage] : catalog.usage) {
     if (usage.entry && !mentioned.contains(key)) entries_.push_back(key);
@@ -71,6 +73,7 @@ std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const st
       for (const auto& [written, at] : usage.writes) {
         if (!found && (written == cell.key || cell.classes.contains(written))) found = {catalog_.usage.at(entry).name, at};
       }
+      if (!found && std::ranges::find_first_of(usage.mentions, cell.writers) != usage.mentions.end()) found = {catalog_.usage.at(entry).name, usage.at};
       return &usage.mentions;
     });
     if (found) break;

@@ -39,6 +39,21 @@ void describe_capture(const LambdaCapture& capture, const Origins& origins, Fiel
   if (Expr::EvalResult result; variable->getInit()->EvaluateAsRValue(result, origins.context())) field.initial = first_integer(result.Val);
 }
 
+bool starts_eagerly(const CXXRecordDecl* task) {
+  const auto member = [](const CXXRecordDecl* record, llvm::StringRef name) -> const NamedDecl* {
+    const DeclContextLookupResult found = record->lookup(&record->getASTContext().Idents.get(name));
+    return found.empty() ? nullptr : found.front();
+  };
+  const auto* named = dyn_cast_or_null<TypeDecl>(member(task, "promise_type"));
+  const CXXRecordDecl* promise = named ? task->getASTContext().getTypeDeclType(named)->getAsCXXRecordDecl() : nullptr;
+  if (!promise || !promise->hasDefinition()) return false;
+  const auto never_suspends = [&](const CXXRecordDecl* part) {
+    const auto* start = dyn_cast_or_null<FunctionDecl>(member(part, "initial_suspend"));
+    return start && start->getReturnType().getCanonicalType().getAsString().ends_with("suspend_never");
+  };
+  return never_suspends(promise) || !promise->forallBases([&](const CXXRecordDecl* base) { return !never_suspends(base); });
+}
+
 bool overrides_a_body(const CXXRecordDecl* record) {
   return std::ranges::any_of(record->methods(), [](const CXXMethodDecl* method) {
     return !isa<CXXDestructorDecl>(method) &&
@@ -122,6 +137,9 @@ void Describer::describe_record(const RecordDecl* record, Type& type) {
     type.dynamic = with_members->isDynamicClass();
     type.abstract = with_members->isAbstract();
     type.closure = with_members->isLambda();
+    const auto has = [&](DeclarationName name) { return !with_members->lookup(name).empty(); };
+    type.awaitable = has(&context_.Idents.get("await_ready")) || has(&context_.Idents.get("promise_type")) || has(context_.DeclarationNames.getCXXOperatorName(OO_Coawait));
+    type.eager = starts_eagerly(with_members);
     type.overrides = type.user && overrides_a_body(with_members);
     if (type.user && type.dynamic) {
       llvm::raw_string_ostream out(type.vtable);
@@ -130,7 +148,7 @@ void Describer::describe_record(const RecordDecl* record, Type& type) {
       type.vtable_offset = std::int64_t{8} * table.getAddressPoint(BaseSubobject(with_members, CharUnits::Zero())).AddressPointIndex;
     }
   }
-  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record); instance && type.family != Family::None) {
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record); instance && (type.family != Family::None || instance->getName() == "optional")) {
     describe_library(instance, type);
   }
   if (type.family == Family::None || type.family == Family::Atomic || type.family == Family::UniquePointer) describe_fields(record, type);
@@ -139,7 +157,7 @@ void Describer::describe_record(const RecordDecl* record, Type& type) {
 void Describer::describe_library(const ClassTemplateSpecializationDecl* instance, Type& type) {
   const auto argument = [&](unsigned index) { return instance->getTemplateArgs()[index].getAsType(); };
   const Family family = type.family;
-  if (family == Family::Sequence || family == Family::SharedPointer || family == Family::UniquePointer || family == Family::Atomic) {
+  if (family == Family::None || family == Family::Sequence || family == Family::SharedPointer || family == Family::UniquePointer || family == Family::Atomic) {
     type.element = describe(argument(0));
     type.to_const = argument(0).isConstQualified();
   }
@@ -214,9 +232,10 @@ void Describer::describe_signature(const FunctionDecl* decl, const llvm::Functio
 void Describer::describe_function(const FunctionDecl* decl, const llvm::Function& code) {
   const auto [entry, added] = catalog_.functions.try_emplace(code.getName().str());
   const FunctionDecl* definition = decl->getDefinition();
-  if (!added && (code.isDeclaration() || !origins_.is_user(decl) || decl->isInlined())) return;
+  if (!added && (code.isDeclaration() || !origins_.is_user(decl) || decl->isInlined()) && !instantiator_.stand_in(decl)) return;
   if (definition) decl = definition;
   Function function = origins_.outline(decl);
+  function.stand_in = entry->second.stand_in;
   function.user = origins_.is_user(decl);
   function.standard = !function.user && is_standard(decl);
   if (function.user) {
@@ -233,7 +252,7 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
   function.instantiated = decl->isTemplateInstantiation();
   function.may_throw = !decl->isExternC() && !code.doesNotThrow();
   function.broken = instantiator_.broken(decl);
-  function.coroutine = isa_and_nonnull<CoroutineBodyStmt>(decl->getBody());
+  if (const FunctionDecl* stand_in = instantiator_.stand_in(decl)) function.stand_in = symbol(stand_in);
   // Of followed library code, only the targets of callables are ever called with made-up arguments.
   const bool target = decl->getIdentifier() && (decl->getName() == "call" || decl->getName() == "candidate");
   if (!function.standard || code.isDeclaration() || target) describe_signature(decl, code, function);

@@ -10,6 +10,18 @@ namespace riffle::extractor {
 
 using namespace clang;
 
+namespace {
+
+std::vector<TemplateArgument> parameters_of(const FunctionDecl* function) {
+  std::vector<TemplateArgument> parameters;
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  if (method && method->isImplicitObjectMemberFunction()) parameters.emplace_back(method->getThisType().getCanonicalType());
+  for (const QualType type : function->getType()->castAs<FunctionProtoType>()->param_types()) parameters.emplace_back(type.getCanonicalType());
+  return parameters;
+}
+
+}  // namespace
+
 void UsedFunctions::DeclarationMarkedUsed(const Decl* decl) {
   if (const auto* function = dyn_cast<FunctionDecl>(decl)) all.push_back(const_cast<FunctionDecl*>(function));
 }
@@ -41,11 +53,11 @@ FunctionDecl* Instantiator::specialize(FunctionTemplateDecl* pattern, llvm::Arra
   return function;
 }
 
-FunctionDecl* Instantiator::bridge(const NamedDecl* model, QualType result, std::vector<TemplateArgument> parameters) {
+FunctionDecl* Instantiator::bridge(const NamedDecl* model, QualType result, std::vector<TemplateArgument> parameters, llvm::StringRef pattern) {
   const auto* type = dyn_cast_or_null<TypeDecl>(model);
   if (!type) return nullptr;
   ASTContext& context = sema_.Context;
-  return specialize(cast<FunctionTemplateDecl>(lookup({"__riffle", "bridge"})),
+  return specialize(cast<FunctionTemplateDecl>(lookup({"__riffle", pattern})),
                     {TemplateArgument(context.getTypeDeclType(type).getCanonicalType()), TemplateArgument(result.getCanonicalType()),
                      TemplateArgument::CreatePackCopy(context, parameters)});
 }
@@ -63,9 +75,7 @@ bool Instantiator::substitute(FunctionDecl* function, llvm::StringRef family, bo
   const NamedDecl* other = has_this ? lookup({"__riffle", family, "other"}) : nullptr;
   if ((!model && !other) || (method && !has_this)) return false;
 
-  std::vector<TemplateArgument> parameters;
-  if (has_this) parameters.emplace_back(method->getThisType().getCanonicalType());
-  for (const QualType type : function->getType()->castAs<FunctionProtoType>()->param_types()) parameters.emplace_back(type.getCanonicalType());
+  const std::vector<TemplateArgument> parameters = parameters_of(function);
   FunctionDecl* replacement = bridge(model, function->getReturnType(), parameters);
   if (!replacement) replacement = bridge(other, function->getReturnType(), parameters);
   if (replacement) bridges_[function] = replacement;
@@ -87,8 +97,18 @@ bool Instantiator::follows(FunctionDecl* function) {
   const bool quiet = diagnostics.getSuppressAllDiagnostics();
   diagnostics.setSuppressAllDiagnostics(true);
   const bool modelled = !treatment.models.empty() && substitute(function, treatment.models, native);
+  const llvm::StringRef role = role_of && sema_.getLangOpts().CPlusPlus && !function->isVariadic() ? role_of(function) : "";
+  if (!role.empty()) stand_ins_[function] = bridge(lookup({"__riffle", "stand_ins", role}), function->getReturnType(), parameters_of(function), "stand_in");
   diagnostics.setSuppressAllDiagnostics(quiet);
-  return followed_[function] = !modelled && (treatment.follow || native);
+  return followed_[function] = !modelled && role.empty() && (treatment.follow || native);
+}
+
+std::vector<FunctionDecl*> Instantiator::extras() const {
+  std::vector<FunctionDecl*> all;
+  for (const auto& [record, unsettle] : unsettlers_) all.push_back(unsettle);
+  for (const auto& [function, model] : stand_ins_) all.push_back(model);
+  std::erase(all, nullptr);
+  return all;
 }
 
 void Instantiator::instantiate_pending() {

@@ -40,13 +40,19 @@ class Instantiator {
   /// Makes calls go to the models, and takes the bodies of all that is not followed away.
   void redirect(clang::CodeGenerator& generator);
 
+  /// Says which of "store" and "spawns", if either, the spec names a function in.
+  std::function<llvm::StringRef(const clang::FunctionDecl*)> role_of;
+  const clang::FunctionDecl* stand_in(const clang::FunctionDecl* function) const { return stand_ins_.lookup(function->getCanonicalDecl()); }
+  /// The functions that only the extractor's own code will call.
+  std::vector<clang::FunctionDecl*> extras() const;
+
   bool broken(const clang::FunctionDecl* function) const { return broken_.contains(function->getCanonicalDecl()); }
   /// For each class of callables in use, the function that gives one any value.
   const llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*>& unsettlers() const { return unsettlers_; }
 
  private:
   bool follows(clang::FunctionDecl* function);
-  clang::FunctionDecl* bridge(const clang::NamedDecl* model, clang::QualType result, std::vector<clang::TemplateArgument> parameters);
+  clang::FunctionDecl* bridge(const clang::NamedDecl* model, clang::QualType result, std::vector<clang::TemplateArgument> parameters, llvm::StringRef pattern = "bridge");
   bool substitute(clang::FunctionDecl* function, llvm::StringRef family, bool& native);
 
   clang::Sema& sema_;
@@ -56,6 +62,7 @@ class Instantiator {
   llvm::DenseMap<const clang::FunctionDecl*, bool> followed_;
   llvm::MapVector<clang::FunctionDecl*, clang::FunctionDecl*> bridges_;
   llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*> unsettlers_;
+  llvm::MapVector<const clang::FunctionDecl*, clang::FunctionDecl*> stand_ins_;
   llvm::DenseSet<const clang::FunctionDecl*> broken_;
 };
 

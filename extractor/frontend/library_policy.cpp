@@ -2,6 +2,7 @@
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
 
 #include <algorithm>
 
@@ -94,7 +95,33 @@ const Kind& kind_by_name(llvm::StringRef name) {
   return found != classes.end() ? found->second : has_opaque_name(name) ? kOpaque : plain;
 }
 
+bool in_asio(const Decl* decl) {
+  for (const DeclContext* scope = decl->getDeclContext(); scope; scope = scope->getParent()) {
+    const auto* space = dyn_cast<NamespaceDecl>(scope);
+    if (space && (space->getName() == "asio" || space->getName() == "beast")) return true;
+  }
+  return false;
+}
+
+bool has_member(const CXXRecordDecl* record, llvm::StringRef name) {
+  const auto declares = [&](const CXXRecordDecl* part) { return !part->lookup(&record->getASTContext().Idents.get(name)).empty(); };
+  return declares(record) || std::ranges::any_of(record->bases(), [&](const CXXBaseSpecifier& base) {
+           const CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
+           return parent && parent->hasDefinition() && has_member(parent->getDefinition(), name);
+         });
+}
+
+Kind kind_in_asio(const RecordDecl* any) {
+  const auto* record = dyn_cast_or_null<CXXRecordDecl>(any->getDefinition());
+  const llvm::StringRef name = any->getName();
+  if (name == "awaitable") return {Family::Handle, {"awaitable", false}};
+  if (name.starts_with("executor_binder") || name == "detached_t") return {};
+  const bool executes = name.contains("executor") || name == "strand" || (record && has_member(record, "get_executor"));
+  return executes && !name.ends_with("_t") ? Kind{Family::Executor, {"executor", false}} : kOpaque;
+}
+
 Kind kind_of(const RecordDecl* record) {
+  if (in_asio(record)) return kind_in_asio(record);
   if (!is_standard(record)) return {};
   if (in_opaque_namespace(record)) return kOpaque;
   const Kind& kind = kind_by_name(record->getName());
@@ -207,7 +234,7 @@ bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
 
 bool is_standard(const Decl* decl) {
   const llvm::StringRef space = top_namespace(decl);
-  return space == "std" || space.starts_with("__") || space == "riffle";
+  return in_asio(decl) || space == "std" || space.starts_with("__") || space == "riffle";
 }
 
 Family family_of(const RecordDecl* record) { return is_posix_sync(record) ? Family::Sync : kind_of(record).family; }
@@ -222,6 +249,12 @@ bool is_wrapper(const RecordDecl* record, const Origins& origins) {
 
 Treatment treatment_of(const FunctionDecl* function, const Origins& origins) {
   const FunctionDecl* definition = function->getDefinition();
+  if (in_asio(function)) {
+    const auto* method = dyn_cast<CXXMethodDecl>(function);
+    if (method) return kind_of(method->getParent()).treatment;
+    const bool combines = function->getOverloadedOperator() == OO_PipePipe || function->getOverloadedOperator() == OO_AmpAmp;
+    return {function->isOverloadedOperator() && !combines ? "" : "asio", model_name(function) == "bind_executor"};
+  }
   if (origins.is_user(definition ? definition : function) || top_namespace(function) == "__riffle") return {};
   if (is_standard(function)) return treatment_of_standard(function);
   const bool reserved = function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
@@ -236,7 +269,10 @@ llvm::StringRef model_name(const FunctionDecl* function) {
     return conversion->getConversionType()->isBooleanType() ? "to_bool" : "convert";
   }
   switch (function->getOverloadedOperator()) {
-    case OO_None: return function->getIdentifier() ? function->getName() : "literal";
+    case OO_None: {
+      const llvm::StringRef name = function->getIdentifier() ? function->getName() : "literal";
+      return name.starts_with("async_") && name != "async_initiate" && name != "async_compose" ? "async" : name;
+    }
     case OO_Equal: return "assign";
     case OO_Subscript: return "index";
     case OO_Call: return "call";

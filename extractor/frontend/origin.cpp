@@ -91,6 +91,13 @@ Function Origins::outline(const FunctionDecl* function) const {
   return described;
 }
 
+bool Origins::is_user(const Decl* decl) const {
+  // Asio is a library with a model, also where a project carries its own copy.
+  const llvm::StringRef space = top_namespace(decl);
+  const auto* itself = dyn_cast<NamespaceDecl>(decl);
+  return is_user(decl->getLocation()) && space != "asio" && !(itself && itself->getName() == "asio");
+}
+
 llvm::StringRef top_namespace(const Decl* decl) {
   llvm::StringRef name;
   for (const DeclContext* scope = decl->getDeclContext(); scope; scope = scope->getParent()) {

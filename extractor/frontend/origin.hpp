@@ -15,7 +15,7 @@ class Origins {
   Origins(clang::ASTContext& context, std::string directory);
 
   /// Outside the system's headers, or in one that holds something which the spec names.
-  bool is_user(const clang::Decl* decl) const { return is_user(decl->getLocation()); }
+  bool is_user(const clang::Decl* decl) const;
   bool is_user(clang::SourceLocation location) const;
   void adopt(const clang::Decl* decl);
 

@@ -33,7 +33,12 @@ constexpr unsigned kMaxErrors = 5;
 class Backlog final : public ASTConsumer {
  public:
   bool HandleTopLevelDecl(DeclGroupRef group) override {
-    for (Decl* decl : group) events_.emplace_back(decl, Event::TopLevel);
+    for (Decl* decl : group) {
+      events_.emplace_back(decl, Event::TopLevel);
+      // From here on, the compiler asks the models which promise a coroutine has.
+      const auto* space = dyn_cast<NamespaceDecl>(decl);
+      if (space && space->getName() == "__riffle_coroutines") sema->StdCoroutineTraitsCache = cast<ClassTemplateDecl>(*space->decls_begin());
+    }
     return true;
   }
   void HandleInlineFunctionDefinition(FunctionDecl* function) override { events_.emplace_back(function, Event::Inline); }
@@ -46,7 +51,7 @@ class Backlog final : public ASTConsumer {
   // The standard library's bodies are most of what a unit parses, and most of them are never followed.
   bool shouldSkipFunctionBody(Decl* decl) override {
     const FunctionDecl* function = decl->getAsFunction();
-    if (!function || !is_standard(function) || origins->is_user(function)) return false;
+    if (!function || !is_standard(function) || top_namespace(function) == "__riffle" || origins->is_user(function)) return false;
     const Treatment treatment = treatment_of(function, *origins);
     const llvm::StringRef name = model_name(function);
     return !treatment.follow && treatment.models != "string_view" && !name.contains("begin") && !name.contains("end");
@@ -73,6 +78,7 @@ class Backlog final : public ASTConsumer {
 
   UsedFunctions used;
   const Origins* origins = nullptr;
+  Sema* sema = nullptr;
 
  private:
   enum class Event : std::uint8_t { TopLevel, Inline, Tag, StaticMember, Tentative, Vtable };
@@ -191,6 +197,7 @@ void Unit::parse() {
   compiler.getASTContext().setASTMutationListener(&backlog->used);
   compiler.setASTConsumer(std::move(backlog));
   compiler.createSema(TU_Complete, nullptr);
+  unit.backlog->sema = &compiler.getSema();
   unit.instantiator = std::make_unique<Instantiator>(compiler.getSema(), *unit.origins, unit.backlog->used);
 
   // As clang::ParseAST, but stopping short of the end of the unit, where all templates would be instantiated.
@@ -216,6 +223,7 @@ void Unit::instantiate(const spec::Declarations& spec) {
   Sema& sema = unit.compiler.getSema();
   const EnterExpressionEvaluationContext evaluated(sema, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
   adopt_named(spec, *unit.origins);
+  unit.instantiator->role_of = roles_in(spec, *unit.origins);
   unit.instantiator->instantiate_pending();
   unit.check();
 
@@ -257,9 +265,7 @@ std::unique_ptr<llvm::Module> Unit::generate(llvm::LLVMContext& context, std::si
   unit.instantiator->redirect(*generator);
   unit.backlog->replay(*generator);
   std::vector<GlobalDecl> forced = unit.wanted.decls;
-  for (const auto& [record, unsettle] : unit.instantiator->unsettlers()) {
-    if (unsettle) forced.emplace_back(unsettle);
-  }
+  for (FunctionDecl* extra : unit.instantiator->extras()) forced.emplace_back(extra);
   forced.insert(forced.end(), unit.spec.callables.begin(), unit.spec.callables.end());
   if (unit.spec.variable) forced.emplace_back(unit.spec.variable);
   for (const GlobalDecl decl : forced) generator->GetAddrOfGlobal(decl, false);

@@ -45,6 +45,9 @@ class Scanner {
       for (const Expr* capture : lambda->capture_inits()) scan(capture, false);
       return;
     }
+    if (const auto* coroutine = dyn_cast<CoroutineBodyStmt>(node)) return scan(coroutine->getBody(), true);
+    if (const auto* wait = dyn_cast<CoroutineSuspendExpr>(node)) return scan(wait->getOperand(), false);
+    if (const auto* result = dyn_cast<CoreturnStmt>(node)) return scan(result->getOperand(), false);
     if (const auto* loop = dyn_cast<CXXForRangeStmt>(node)) {
       const QualType element = loop->getLoopVariable()->getType();
       scan(loop->getRangeInit(), element->isReferenceType() && !element.getNonReferenceType().isConstQualified() &&
@@ -145,10 +148,11 @@ void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Ca
         if (origins.is_user(base)) catalog.usage[origins.key(base)].overriders.insert(origins.key(method));
       }
     }
+    if (!function->isImplicit() && !(method && method->getParent()->isLambda())) catalog.function_names.insert(origins.name(function));
     if (!function->doesThisDeclarationHaveABody() || function->isImplicit() || !function->getBody()) continue;
     Usage& usage = catalog.usage[origins.key(function)];
     usage.name = origins.name(function);
-    if (!method || !method->getParent()->isLambda()) catalog.function_names.insert(usage.name);
+    usage.at = origins.locate(function->getLocation());
     usage.entry = !function->isDefaulted() && !(is_spec && sources.isInMainFile(function->getLocation()));
     if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) usage.structs = origins.key(method->getParent());
     Scanner scanner(origins, usage);

@@ -63,7 +63,7 @@ Names handlers_and_cells(const spec::Declarations& spec) {
   Names names;
   for (const spec::Handler& handler : spec.handlers) names.add(handler.function);
   for (const spec::Cell& cell : spec.cells) {
-    if (cell.kind != spec::Cell::Kind::Calls) names.add(cell.name);
+    if (cell.kind != spec::Cell::Kind::Calls && cell.kind != spec::Cell::Kind::Store) names.add(cell.name);
   }
   return names;
 }
@@ -73,6 +73,7 @@ Names callees(const spec::Declarations& spec) {
   for (const spec::Directive& directive : spec.directives) names.add(directive.name);
   for (const spec::Cell& cell : spec.cells) {
     if (cell.kind == spec::Cell::Kind::Calls) names.add(cell.name);
+    for (const spec::StoreFunction& function : cell.functions) names.add(function.name);
   }
   return names;
 }
@@ -171,12 +172,28 @@ void adopt_named(const spec::Declarations& spec, Origins& origins) {
       const std::string scoped = owner->getNameAsString() + "::" + with_name->getNameAsString();
       const auto spelled = [&](const std::string& name) { return name.find(scoped) != std::string::npos; };
       if (std::ranges::any_of(spec.handlers, spelled, &spec::Handler::function) || std::ranges::any_of(spec.cells, spelled, &spec::Cell::name) ||
-          std::ranges::any_of(spec.directives, spelled, &spec::Directive::name)) {
+          std::ranges::any_of(spec.directives, spelled, &spec::Directive::name) ||
+          std::ranges::any_of(spec.cells, [&](const spec::Cell& cell) { return std::ranges::any_of(cell.functions, spelled, &spec::StoreFunction::name); })) {
         origins.adopt(decl);
       }
     }
     return false;
   });
+}
+
+std::function<llvm::StringRef(const FunctionDecl*)> roles_in(const spec::Declarations& spec, const Origins& origins) {
+  Names stores;
+  Names spawns;
+  for (const spec::Cell& cell : spec.cells) {
+    for (const spec::StoreFunction& function : cell.functions) stores.add(function.name);
+  }
+  for (const spec::Directive& directive : spec.directives) {
+    if (directive.kind == spec::Directive::Kind::Spawns) spawns.add(directive.name);
+  }
+  return [=, &origins](const FunctionDecl* function) -> llvm::StringRef {
+    if (is_standard(function)) return "";
+    return stores.match(function, origins) ? "store" : spawns.match(function, origins) ? "spawns" : "";
+  };
 }
 
 UserCode index_user_code(const Origins& origins) {

@@ -16,6 +16,12 @@ inline constexpr std::int64_t kTableSize = kItems + std::int64_t{256} * model::k
 inline constexpr std::int64_t kKeptElements = 8;
 inline constexpr std::int64_t kMaxLength = 0x7fffffff;
 
+/// See models/tasks.hpp.
+inline constexpr std::int64_t kAnything = model::kAbsentWord + 1;
+inline constexpr std::int64_t kOutsideAwaitable = model::kAbsentWord + 2;
+inline constexpr std::int64_t kJobRun = 8;
+inline constexpr std::int64_t kJobCaptures = 16;
+
 /// In a shared pointer, after its object; see models/pointers.hpp.
 inline constexpr std::int64_t kOwner = 8;
 

@@ -23,6 +23,7 @@ enum class Intrinsic : std::uint8_t {
   Claim,     // an Await that matters only if its word does: the guard of a function's static
   Park,
   Spawn,
+  Strand,
   Unknown,      // (index in Program::unknowns)
   ChosenNull,
   View,         // (address): an object that holds a cell lies there; unlike a field's address, this is never folded away
@@ -66,6 +67,8 @@ inline constexpr const char* kUnseenMetadata = "riffle.unseen";
 inline constexpr const char* kPreexistingMetadata = "riffle.preexisting";
 /// On a call that is only followed once the object that it is handed is touched.
 inline constexpr const char* kDeferredMetadata = "riffle.deferred";
+/// On a function whose frame, and those above it, can become a thread.
+inline constexpr const char* kStartsTask = "riffle.starts-task";
 /// Landing pads list these among their clauses: the first one says what an exception would meet.
 inline constexpr const char* kTryMarker = "riffle.try";
 inline constexpr const char* kNoThrowMarker = "riffle.noexcept";

@@ -35,7 +35,8 @@ model::Function lower_function(const llvm::Function& function, Lowering& lowerin
     lowered.code = {{.opcode = model::Opcode::Gap, .immediate = std::ssize(lowering.model().gaps) - 1}, {.opcode = model::Opcode::Abandon}};
   }
   lowered.name = described ? described->name : function.getName().str();
-  lowered.may_idle = lowering.analysis().program.bindings.may_idle.contains(function.getName().str());
+  lowered.starts_task = function.hasFnAttribute(kStartsTask);
+  lowered.may_idle = lowering.analysis().program.bindings.may_idle.contains(function.getName().rsplit(kCoroutineBody).first.str());
   return lowered;
 }
 

@@ -42,6 +42,7 @@ std::string Lowering::name_of(const llvm::Value& origin) {
   if (!instruction) {
     const auto global = catalog.globals.find(origin.getName().str());
     if (global != catalog.globals.end()) return global->second.name;
+    if (llvm::StringRef label = origin.getName(); label.consume_front("riffle.strand.")) return "strand " + label.str();
     return origin.getName().starts_with("_ZGV") ? "the guard of a static variable" : origin.getName().str();
   }
   if (const Objects::Made* made = analysis_.objects.made_by(origin)) return made->name;

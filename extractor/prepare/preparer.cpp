@@ -12,6 +12,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
 
 namespace riffle::extractor {
@@ -122,10 +123,14 @@ void Preparer::prepare(llvm::Function& function) {
   State& state = states_[&function];
   if (std::exchange(state.started, true)) return;
   state.had_body = !function.isDeclaration();
+
   stubs_.define(function);
   const Function* described = program_.described(function);
   const bool user = described && described->user && state.had_body;
   if (user) state.sources.insert(described->key);
+  if (described && described->name == "__riffle::run_at_once") function.addFnAttr(kStartsTask);
+  if (function.isPresplitCoroutine()) split_coroutine(program_, function);
+  start_eager_coroutines(program_, function);
   rewrite_runtime_calls(program_, function);
   simplify(function);
   inline_callees(function);
@@ -136,7 +141,7 @@ void Preparer::prepare(llvm::Function& function) {
   resolve_caught_exceptions(function);
   end_blocks_at_calls(function);
   const bool uses_variadics = state.had_body && function.isVarArg();
-  state.inlinable = function.getInstructionCount() <= (user ? kMaxInlinedUser : kMaxInlinedLibrary) && !uses_variadics &&
+  state.inlinable = function.getInstructionCount() <= (user ? kMaxInlinedUser : kMaxInlinedLibrary) && !uses_variadics && !function.hasFnAttribute(kStartsTask) &&
                     !(function.getName().starts_with("riffle.") && function.hasFnAttribute(llvm::Attribute::Cold)) &&
                     !program_.bindings.may_idle.contains(function.getName().str());
 }

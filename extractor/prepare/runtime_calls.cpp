@@ -177,6 +177,10 @@ class Rewriter {
       case llvm::Intrinsic::trap:
         if (user_) return fail(call, "assertion", "the program traps");
         return replace(call, nullptr);
+      case llvm::Intrinsic::coro_resume:
+        builder.unsupported(builder.null(), "resuming a coroutine by hand");
+        return replace(call, nullptr);
+      case llvm::Intrinsic::coro_destroy:
       case llvm::Intrinsic::is_constant:
       case llvm::Intrinsic::prefetch:
       case llvm::Intrinsic::stacksave:
@@ -204,6 +208,7 @@ class Rewriter {
   void rewrite(CallBase& call) {
     for (unsigned index = 0; index < call.arg_size(); ++index) call.removeParamAttr(index, llvm::Attribute::ByVal);
     if (call.isInlineAsm()) return rewrite_assembly(call);
+    if (llvm::isa<llvm::InvokeInst>(call) && call.getIntrinsicID() != 0) return rewrite(*llvm::changeToCall(llvm::cast<llvm::InvokeInst>(&call)));
     if (auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&call)) return rewrite_intrinsic(*intrinsic);
     if (const Primitive* primitive = primitive_of(call)) return static_cast<void>(rewrite_primitive(call, *primitive));
     const llvm::Function* callee = direct_callee(call);

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
+#include "extractor/prepare/coroutines.hpp"
+#include "extractor/prepare/stand_ins.hpp"
 #include "spec/error.hpp"
 
 namespace riffle::extractor {
@@ -19,10 +21,18 @@ namespace {
 // Allocation succeeds, so of the standard library only what checks its arguments may throw.
 bool library_may_throw(llvm::StringRef name) {
   static const llvm::StringSet<> kChecking{"at", "substr", "stoi", "stol", "stoll", "stoul", "stoull", "stof", "stod", "basic_regex"};
-  return kChecking.contains(name.substr(name.rfind(':') + 1)) || name.contains("filesystem::");
+  return kChecking.contains(name.substr(name.rfind(':') + 1)) || name.contains("filesystem::") || name.contains("asio::") || name == "__riffle::awaited";
 }
 
 bool is_callback(const Function& function) { return function.name == "__riffle::callback" || function.name == "__riffle::counted_callback"; }
+
+std::string shown_name(const Function& function) {
+  static const llvm::StringMap<const char*> kModels{{"__riffle::unknown", "a value from the library"},
+                                                    {"__riffle::awaited", "the awaited operation"},
+                                                    {"__riffle::runs_at_once", "whether the task runs at once"}};
+  const char* known = is_callback(function) ? "the callback" : kModels.lookup(function.name);
+  return known ? known : function.name + "()";
+}
 
 }  // namespace
 
@@ -31,7 +41,7 @@ bool Stubs::counted(const llvm::Function& function) const {
 }
 
 void Stubs::may_throw(Builder& builder, const std::string& name, bool always) {
-  Value* throws = builder.unknown(builder.getInt1Ty(), {name + "()", {.enumerators = {{0, "returns"}, {1, "throws"}}}, model::Domain::between(0, 1)});
+  Value* throws = builder.unknown(builder.getInt1Ty(), {name, {.enumerators = {{0, "returns"}, {1, "throws"}}}, model::Domain::between(0, 1)});
   emit(builder, "may_throw", nullptr, {builder.getInt32(always ? 1 : 0), throws});
 }
 
@@ -74,7 +84,7 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
   const std::int64_t size = !buffer ? pointee.size : pointee.size > 1 ? -pointee.size : 0;
   if (call && (size != 0 || buffer) && !(self && described.role == Role::Constructor)) emit(builder, "hand", nullptr, {call, builder.getInt32(pointee.user ? 1 : 0), address, builder.getInt64(size)});
   // What a callback is given is the caller's to keep; an rvalue is only moved from.
-  if (pointee.family == Family::Callable || pointee.closure || (pointee.family == Family::SharedPointer && is_callback(described))) return;
+  if (pointee.family == Family::Callable || (pointee.family == Family::Executor && described.role != Role::Constructor) || pointee.closure || (pointee.family == Family::SharedPointer && is_callback(described))) return;
   const bool constructs = self && described.role == Role::Constructor;
   const bool keeps_shape = !constructs && pointee.user && (self || pointee.dynamic || contains(catalog_, type.element, [](const TypeKey&, const Type& part) {
                                                              return part.family == Family::Sync || part.family == Family::Atomic;
@@ -91,8 +101,7 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
 
 void Stubs::write_result(Builder& builder, llvm::Function& function, const Function& described, const spec::Directive* replaced) {
   llvm::Type* returned = function.getReturnType();
-  const bool of_model = described.name.starts_with("__riffle::");
-  const std::string name = described.name == "__riffle::unknown" ? "a value from the library" : of_model ? "a callback's result" : described.name + "()";
+  const std::string name = shown_name(described);
   if (!described.has_signature) {
     if (function.hasStructRetAttr()) builder.forget(function.getArg(0), 0);
     if (!returned->isVoidTy()) builder.CreateRet(builder.unknown(returned, name));
@@ -131,7 +140,7 @@ void Stubs::write_fitting(Builder& builder, const Function& described) {
 }
 
 void Stubs::write_outside(Builder& builder, llvm::Function& function, const Function& described) {
-  const bool harmless = counted(function) || described.name == "__riffle::counted_callback" || described.name == "__riffle::unknown";
+  const bool harmless = counted(function) || (described.name.starts_with("__riffle::") && described.name != "__riffle::callback");
   const bool user = described.user || is_callback(described);
   Value* call = nullptr;
   if (!harmless) {
@@ -149,7 +158,7 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
     return;
   }
   if (described.may_throw && (user || !described.standard || library_may_throw(described.name))) {
-    may_throw(builder, is_callback(described) ? "a callback" : described.name, false);
+    may_throw(builder, shown_name(described), false);
   }
   write_result(builder, function, described, nullptr);
 }
@@ -160,15 +169,25 @@ void Stubs::define(llvm::Function& function) {
   const Function anonymous{.name = symbol, .standard = true};
   const Function& described = catalog_.function(symbol) ? *catalog_.function(symbol) : anonymous;
   const auto replaced = program_.bindings.replaced.find(symbol);
-  if (replaced != program_.bindings.replaced.end() || described.coroutine) function.deleteBody();
+  const bool stands_in = program_.bindings.stores.contains(symbol) || program_.bindings.spawns.contains(symbol);
+  const bool foreign_coroutine = function.isPresplitCoroutine() && !start_of_coroutine(program_, function);
+  if (replaced != program_.bindings.replaced.end() || stands_in || foreign_coroutine) {
+    function.deleteBody();
+    function.setSplittedCoroutine();
+  }
   if (function.isDeclaration()) {
     workshop_.write(function, [&](Builder& builder) {
       if (replaced != program_.bindings.replaced.end()) {
         program_.assumptions.insert(fmt::format("{} does nothing{}, as the spec says.", replaced->second->name, replaced->second->values.empty() ? "" : " but return the given values"));
         write_result(builder, function, described, replaced->second);
-      } else if (described.coroutine || described.broken) {
-        builder.unsupported(builder.null(), described.coroutine ? "a coroutine" : "this use of the library");
+      } else if (stands_in) {
+        write_stand_in(program_, workshop_, builder, function);
+      } else if (foreign_coroutine || described.broken) {
+        builder.unsupported(builder.null(), foreign_coroutine ? "a generator, or a coroutine whose result is more than a handle" : "this use of the library");
         builder.CreateUnreachable();
+      } else if (described.name == "__riffle::blank") {
+        if (described.result_in_memory) builder.CreateMemSet(function.getArg(0), builder.getInt8(0), std::min<std::int64_t>(catalog_.type(described.result).size, 8), {});
+        if (!function.getReturnType()->isVoidTy()) builder.CreateRet(llvm::Constant::getNullValue(function.getReturnType()));
       } else if (described.name == "__riffle::fitting") {
         write_fitting(builder, described);
       } else {
@@ -181,7 +200,7 @@ void Stubs::define(llvm::Function& function) {
   for (std::size_t cell = 0; cell < program_.bindings.cells.size(); ++cell) {
     if (program_.bindings.cells[cell].functions.contains(symbol)) emit(builder, "count", nullptr, {workshop_.counter(cell)});
   }
-  if (program_.bindings.may_throw.contains(symbol)) may_throw(builder, described.name, true);
+  if (program_.bindings.may_throw.contains(symbol)) may_throw(builder, shown_name(described), true);
 }
 
 void Stubs::hand_variadic_arguments(llvm::CallBase& call) {
@@ -224,7 +243,11 @@ llvm::Function* Stubs::entry(std::size_t index) {
         }
         return argument.kind != spec::Argument::Kind::Any;
       };
-      unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {}, given);
+      if (!handler.strand.empty()) builder.CreateCall(workshop_.runtime("enter"), {workshop_.strand(handler.strand)});
+      llvm::CallInst* call = unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {}, given);
+      if (Value* task = call && catalog_.type(described.result).awaitable ? awaitable_word(builder, *call) : nullptr) {
+        builder.CreateCall(workshop_.runtime("await_handler"), {task});
+      }
       if (symbols[chosen] == "main") emit(builder, "exit", nullptr, {});
     });
   });

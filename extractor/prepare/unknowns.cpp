@@ -132,6 +132,11 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
                                                      Domain::between(model::kOutsideThread, 0)}), address);
     case Family::Iterator:
     case Family::Handle: return style.extent == Extent::All ? builder.scramble(builder.unknown(word, name), address) : void();
+    case Family::Executor:
+      if (style.extent == Extent::Contents || type.size < 8) return;
+      // A strand that comes from outside could be any strand, unless it is a part of a pre-existing object.
+      if (type.name.find("strand") == std::string::npos) return builder.scramble(builder.null(), address);
+      return builder.scramble(style.setup ? builder.allocate() : foreign(builder, false, name), address);
     case Family::Sync:
       if (style.extent == Extent::All && (type.name.find("sem") != std::string::npos || type.name.ends_with("latch"))) builder.forget(address, 4);
       return;
@@ -170,6 +175,8 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     for (std::int64_t index = 0; index < type.count; ++index) {
       fill(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, fmt::format("{}[{}]", name, index), style);
     }
+  } else if (type.awaitable && type.size >= 8) {
+    builder.scramble(builder.getInt64(layout::kOutsideAwaitable), address);
   } else if (type.kind != Kind::Record) {
     if (style.extent != Extent::Blank || catalog_.type(type.element).kind != Kind::Record) builder.forget(address, type.size);
   } else if (type.family != Family::None && type.family != Family::Atomic && type.family != Family::UniquePointer && type.family != Family::Map) {

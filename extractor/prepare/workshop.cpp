@@ -101,7 +101,16 @@ llvm::GlobalVariable* Workshop::variable(const std::string& name, llvm::Type* ty
 }
 
 llvm::GlobalVariable* Workshop::counter(std::size_t cell) {
-  return variable(fmt::format("calls.{}", cell), llvm::Type::getInt32Ty(program_.module.getContext()));
+  const spec::Cell& declared = program_.spec.cells[cell];
+  auto* word = llvm::Type::getInt64Ty(program_.module.getContext());
+  auto* type = llvm::ArrayType::get(word, std::max(declared.count, 1));
+  llvm::GlobalVariable* global = variable(fmt::format("cell.{}", cell), type);
+  if (declared.kind == spec::Cell::Kind::Store) {
+    // With no starting value given, an optional is absent and any other is not known.
+    llvm::Constant* absent = llvm::ConstantInt::get(word, model::kAbsentWord);
+    global->setInitializer(declared.optional ? llvm::ConstantArray::get(type, std::vector(type->getNumElements(), absent)) : nullptr);
+  }
+  return global;
 }
 
 }  // namespace riffle::extractor

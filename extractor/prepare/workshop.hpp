@@ -59,7 +59,11 @@ class Workshop {
   llvm::Type* nothing() const { return llvm::Type::getVoidTy(program_.module.getContext()); }
   /// A zeroed global, by name.
   llvm::GlobalVariable* variable(const std::string& name, llvm::Type* type);
+  /// Where a `calls` or a `store` cell lies: a word for each key.
   llvm::GlobalVariable* counter(std::size_t cell);
+  llvm::GlobalVariable* strand(const std::string& label) { return variable("strand." + label, pointer()); }
+  /// A function of library/models/posix.hpp.
+  llvm::Function* runtime(const std::string& name) const { return program_.module.getFunction("__riffle_model_" + name); }
 
  private:
   Program& program_;

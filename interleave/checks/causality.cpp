@@ -23,12 +23,15 @@ class History {
     switch (step.primitive) {
       case Primitive::Start: return start(step, steps_.subspan(index));
       case Primitive::End:
+        for (const std::int64_t strand : strands_) std::erase_if(holders_[strand], [&](const Holder& holder) { return holder.thread == step.thread; });
         ended_.insert(step.thread);
         running_.erase(step.thread);
         return {};
       case Primitive::Spawn: return running_.insert(step.peer).second ? "" : "that thread is already running";
       case Primitive::Join: return running_.contains(step.peer) ? "the joined thread has not ended" : "";
-      case Primitive::Lock: return lock(step);
+      case Primitive::Lock:
+      case Primitive::Enter: return lock(step);
+      case Primitive::Suspend:
       case Primitive::Unlock: return unlock(step);
       default: return step.primitive == Primitive::Read || step.writes() ? access(step) : "";
     }
@@ -54,6 +57,7 @@ class History {
       return holder.thread != step.thread && !(holder.shared && step.shared);
     });
     holders.push_back({step.thread, step.shared});
+    if (step.primitive == Primitive::Enter) strands_.insert(step.location);
     return excluded ? "another thread holds the mutex" : "";
   }
 
@@ -77,6 +81,7 @@ class History {
   std::span<const Step> steps_;
   std::set<int> running_;  // spawned threads
   std::set<int> ended_;
+  std::set<std::int64_t> strands_;
   std::map<std::int64_t, std::vector<Holder>> holders_;
   std::map<std::int64_t, std::string> values_;
 };

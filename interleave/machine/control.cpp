@@ -84,7 +84,7 @@ Operation Interpreter::operation(Kind kind) {
                    .order = instruction.order,
                    .failure_order = instruction.failure_order,
                    .site = instruction.site,
-                   .at = instruction.site};
+                   .at = local_.born_at};
   for (const Frame& outer : local_.frames) {
     const model::SiteId site = at(outer).site;
     if (model_.sites[site].user) wanted.at = site;

@@ -110,6 +110,8 @@ class Interpreter {
   bool lock_privately(const Value& mutex, model::LockMode mode);
   bool synchronize(Kind kind);
   bool spawn();
+  bool split();
+  const Answer* hand_off(Local child, Local parent, Operation wanted);
   bool use_handle(Kind kind);
 
   Machine& machine_;

@@ -70,6 +70,8 @@ struct Local {
   std::vector<Symbol> symbols;
   std::vector<std::int64_t> inputs;  // of a predicate, last first
   std::vector<std::pair<model::ObjectId, model::Value>> keys;  // the unknown key used with each kind of map
+  model::Value strand;
+  model::SiteId born_at = 0;  // stands for its operations that have no line of the user's
   model::Value result;
   bool gap_noted = false;  // for the instruction at hand
 
@@ -79,6 +81,7 @@ struct Local {
       for (model::Value& value : frame.registers) visit(value);
     }
     for (auto& [map, key] : keys) visit(key);
+    visit(strand);
     visit(result);
   }
 

@@ -30,7 +30,9 @@ struct Operation {
     Sleep,  // answer: whether it was woken
     Notify,
     Await,
-    Spawn,  // of `child`; answer: its handle
+    LineUp,
+    Spawn,  // of `subject`, in line for the strand at `address` if that is one; answer: its handle
+    JoinTasks,
     Join,
     Detach,
     Exit,
@@ -53,7 +55,7 @@ struct Operation {
 
   Kind kind = Kind::End;
   std::uint8_t variant = 0;
-  bool flag = false;      // Write: by unseen code; CompareExchange, TryLock: weak; Sleep: timed; Choose: a doubtful guess
+  bool flag = false;      // Write: by unseen code; CompareExchange, TryLock: weak; Sleep: timed; Spawn: detached; Choose: a doubtful guess
   bool may_idle = false;
   bool in_loop = false;
   model::Order order = model::Order::Plain;

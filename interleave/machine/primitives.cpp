@@ -44,7 +44,13 @@ bool Interpreter::execute_primitive() {
     case Opcode::Sleep: return synchronize(Kind::Sleep);
     case Opcode::Notify: return get(0).is(Value::Kind::Private) ? next() : synchronize(Kind::Notify);
     case Opcode::Await: return synchronize(Kind::Await);
-    case Opcode::Spawn: return spawn();
+    case Opcode::Spawn:
+    case Opcode::Post: return spawn();
+    case Opcode::Split: return split();
+    case Opcode::JoinTasks: return ask(operation(Kind::JoinTasks)) && next();
+    case Opcode::Strand: return yield(local_.strand);
+    case Opcode::SetStrand: local_.strand = get(0); return next();
+    case Opcode::LineUp: return synchronize(Kind::LineUp);
     case Opcode::Join: return use_handle(Kind::Join);
     case Opcode::Detach: return use_handle(Kind::Detach);
     default: {
@@ -91,7 +97,7 @@ bool Interpreter::select_key() {
   if (token.is(Value::Kind::Private)) return publish({token});
   if (!token.is(Value::Kind::Symbol)) {
     // The first keys that handlers name are the modelled ones. Those of a literal table fill the other end.
-    const bool declared = cell_at(get(0), true) != nullptr;
+    const bool declared = get(3).bits < 0 || cell_at(get(0), true) != nullptr;
     auto& keys = machine_.known_keys_[kind];
     auto place = std::ranges::find(keys, token);
     if (place == keys.end() && !declared && (local_.handler == Local::kSetup || get(3).bits != 0)) {
@@ -148,7 +154,7 @@ bool Interpreter::synchronize(Kind kind) {
   if (!settle_if_few(detail)) return false;
   wanted.variant = static_cast<std::uint8_t>(detail.bits);
   if (address.is(Value::Kind::Private)) {
-    const bool locks = kind == Kind::Lock || kind == Kind::TryLock || kind == Kind::Unlock;
+    const bool locks = (kind == Kind::Lock || kind == Kind::TryLock || kind == Kind::Unlock) && static_cast<LockMode>(wanted.variant) != LockMode::Strand;
     return locks && lock_privately(address, static_cast<LockMode>(wanted.variant)) ? yield(Value::of(1)) : publish({address});
   }
   if (kind == Kind::Park) {
@@ -167,6 +173,30 @@ bool Interpreter::synchronize(Kind kind) {
 }
 
 // What only the new thread can reach moves to it and stays private. What both can reach becomes shared first.
+const Answer* Interpreter::hand_off(Local child, Local parent, Operation wanted) {
+  Reach kept(parent);
+  parent.for_each_root([&](const Value& value) { kept.add(value); });
+  Reach handed(child);
+  child.keys.clear();
+  child.for_each_root([&](const Value& value) { handed.add(value); });
+  std::vector<Value> common;
+  for (const std::uint32_t id : handed.objects()) {
+    if (const Value object{.kind = Value::Kind::Private, .id = id}; kept.has(object)) common.push_back(object);
+  }
+  if (wanted.address.is(Value::Kind::Private)) common.push_back(wanted.address);
+  if (!common.empty() && !publish(common)) return nullptr;
+  for (const std::uint32_t id : handed.symbols()) {
+    if (const Value unknown{.kind = Value::Kind::Symbol, .id = id}; kept.has(unknown) && !anchor(unknown)) return nullptr;
+  }
+  if (describing_) {
+    for (Symbol& unknown : child.symbols) unknown.doubtful = unknown.doubtful || unknown.unshareable;
+    std::ranges::copy_if(local_.keys, std::back_inserter(child.keys), [&](const auto& key) { return handed.has(key.second); });
+    child.born_at = wanted.at;
+    wanted.subject = machine_.run(std::move(child));
+  }
+  return ask(std::move(wanted));
+}
+
 bool Interpreter::spawn() {
   if (local_.handler == Local::kSetup) return yield(Value::of(model::kOutsideThread));
   const Value entry = get(0);
@@ -175,30 +205,35 @@ bool Interpreter::spawn() {
   }
   Local parent = local_;
   machine_.liveness(frame().function).clear_after(frame().pc, parent.frames.back().registers);
-  Reach kept(parent);
-  parent.for_each_root([&](const Value& value) { kept.add(value); });
-  Reach handed(local_);
-  handed.add(get(1));
-  std::vector<Value> common;
-  for (const std::uint32_t id : handed.objects()) {
-    if (const Value object{.kind = Value::Kind::Private, .id = id}; kept.has(object)) common.push_back(object);
-  }
-  if (!common.empty()) return publish(common);
-  for (const std::uint32_t id : handed.symbols()) {
-    if (const Value unknown{.kind = Value::Kind::Symbol, .id = id}; kept.has(unknown) && !anchor(unknown)) return false;
-  }
-
+  Local child{.handler = local_.handler, .objects = local_.objects, .symbols = local_.symbols};
+  child.frames.push_back({entry.id, 0, std::vector<Value>(model_.functions[entry.id].registers)});
+  if (model_.functions[entry.id].parameters > 0) child.frames[0].registers[model::kFirstParameter] = get(1);
   Operation wanted = operation(Kind::Spawn);
-  if (describing_) {
-    Local child{.handler = local_.handler, .objects = local_.objects, .symbols = local_.symbols};
-    child.frames.push_back({entry.id, 0, std::vector<Value>(model_.functions[entry.id].registers)});
-    if (model_.functions[entry.id].parameters > 0) child.frames[0].registers[model::kFirstParameter] = get(1);
-    for (Symbol& unknown : child.symbols) unknown.doubtful = unknown.doubtful || unknown.unshareable;
-    std::ranges::copy_if(local_.keys, std::back_inserter(child.keys), [&](const auto& key) { return handed.has(key.second); });
-    wanted.subject = machine_.run(std::move(child));
-  }
-  const Answer* answer = ask(std::move(wanted));
+  wanted.flag = now().opcode == Opcode::Post;
+  if (wanted.flag) wanted.address = get(2);
+  const Answer* answer = hand_off(std::move(child), std::move(parent), std::move(wanted));
   return answer && yield(Value::of(answer->number));
+}
+
+bool Interpreter::split() {
+  std::ptrdiff_t first = std::ssize(local_.frames) - 1;
+  while (first > 0 && !model_.functions[local_.frames[first].function].starts_task) --first;
+  if (first == 0) return yield(Value::of(0));
+  const auto part = [&](Local& caller) { caller.frames.resize(first); };
+  if (local_.handler != Local::kSetup) {
+    Local child = local_;
+    machine_.liveness(frame().function).clear_after(frame().pc, child.frames.back().registers);
+    child.frames.erase(child.frames.begin(), child.frames.begin() + first);
+    child.frames.back().registers[now().result] = Value::of(now().results);
+    ++child.frames.back().pc;
+    Local parent = local_;
+    part(parent);
+    Operation wanted = operation(Kind::Spawn);
+    wanted.flag = true;
+    if (!hand_off(std::move(child), std::move(parent), std::move(wanted))) return false;
+  }
+  part(local_);
+  return jump(now().targets[0]);
 }
 
 bool Interpreter::use_handle(Kind kind) {

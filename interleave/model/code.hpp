@@ -14,7 +14,7 @@ enum class Order : std::uint8_t { Plain, Relaxed, Acquire, Release, AcquireRelea
 constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcquireRelease; }
 constexpr bool releases(Order order) { return order >= Order::Release; }
 
-enum class LockMode : std::uint8_t { Exclusive, Recursive, Shared };
+enum class LockMode : std::uint8_t { Exclusive, Recursive, Shared, Strand };
 
 /// What `Await` waits for in a 32-bit word, and what it then does to it.
 enum class Awaited : std::uint8_t { Zero, NonZero, PositiveThenDecrement, ZeroThenSet };
@@ -55,7 +55,7 @@ enum class Opcode : std::uint8_t {
   IsKnown,   // = (value)
   InSetup,   // = whether this is set-up code
   Text,      // = (pointer): a number that stands for the string's contents
-  Key,       // = (map, kind of map, token, from a literal table): which of a map's entries the key selects
+  Key,       // = (map, kind of map, token, 1 in a literal table or -1 for a store): which of a map's entries the key selects
   Counter,   // = (pointer): the `calls` cell of the callable stored there, or null
   Count,     // (counter), unless it is null
   IsA,       // = (type, base): whether one is derived from the other
@@ -69,6 +69,12 @@ enum class Opcode : std::uint8_t {
   Notify,   // (queue, all)
   Await,    // (address, Awaited)
   Spawn,    // = handle (function, argument)
+  Post,     // (function, argument, strand or null): a thread that nobody joins, put in line for the strand
+  Split,    // = whether the frames from the innermost that starts a task have become a thread of their own
+  JoinTasks,  // waits for the threads that nobody joins
+  Strand,     // = the strand that this thread runs on
+  SetStrand,  // (strand)
+  LineUp,     // (strand)
   Join,     // (handle)
   Detach,   // (handle)
   Self,     // = this thread's handle
@@ -109,6 +115,7 @@ struct Function {
   int parameters = 0;
   int registers = kFirstParameter;
   bool may_idle = false;
+  bool starts_task = false;
   std::vector<Value> constants;
   std::vector<Instruction> code;
 };

@@ -33,6 +33,8 @@ constexpr std::int64_t shadow_of(std::int64_t offset) { return kShadowBase + off
 /// How many keys the model of a map can tell apart.
 inline constexpr int kMapCapacity = 16;
 
+inline constexpr std::int64_t kAbsentWord = -0x7fffffffffffffff;
+
 /// The handle of a thread that set-up code started.
 inline constexpr std::int64_t kOutsideThread = -1;
 
@@ -139,6 +141,7 @@ struct Cell {
   int bit_offset = 0;
   int bit_width = 0;   // 0 unless a bit-field
   std::string owner;   // the class of a field
+  bool absent_as_word = false;  // for a store: kAbsentWord means that there is no value
   bool has_value = true;  // false for a set, or a map of objects
   /// For `calls` of a callable member: the shared counter that calls through it add to.
   std::optional<ObjectId> counter;

@@ -87,7 +87,7 @@ class Outliner {
         operations_[point] = outline_.operations.size();
         outline_.operations.push_back({instruction.site, at});
       }
-      if (instruction.opcode == Opcode::Spawn) {
+      if (instruction.opcode == Opcode::Spawn || instruction.opcode == Opcode::Post) {
         const std::size_t start = add_point();
         spawns_.emplace_back(outline_.operations.size() - 1, start);
         for (const FunctionId callee : site.callees) expand(callee, at, start, std::nullopt);

@@ -23,7 +23,7 @@ bool Choices::advance() {
 bool ends_atomic_step(const Record& record, const machine::Machine& machine) {
   if (record.phase != Record::Phase::Running) return true;
   const Kind kind = machine.pending(record.local).kind;
-  return kind == Kind::Sleep || kind == Kind::Await || kind == Kind::Join || kind == Kind::Exit ||
+  return kind == Kind::Sleep || kind == Kind::Await || kind == Kind::Join || kind == Kind::JoinTasks || kind == Kind::Exit ||
          kind == Kind::Abandon || kind == Kind::Gap;
 }
 
@@ -74,7 +74,9 @@ Action::Result Action::dispatch() {
     case Kind::Sleep: return sleep();
     case Kind::Notify: return notify();
     case Kind::Await: return await();
+    case Kind::LineUp: line_up(thread_); return Answer{};
     case Kind::Spawn: return spawn();
+    case Kind::JoinTasks: return join_tasks();
     case Kind::Join:
     case Kind::Detach: return join_or_detach();
     case Kind::Exit:
@@ -112,16 +114,13 @@ Step* Action::tell(Primitive primitive, std::string cell, std::string note) {
             .at = operation_ && operation_->kind != Kind::End ? place() : Location{},
             .cell = std::move(cell),
             .note = std::move(note)};
-  for (ThreadId child = thread_; world_.identity(child).parent >= 0; child = world_.identity(child).parent) {
-    step.task = fmt::format("{}{}{}", world_.identity(child).child + 1, step.task.empty() ? "" : ".", step.task);
-  }
-  if (!step.task.empty()) step.task.insert(0, "thread ");
+  if (world_.identity(thread_).parent >= 0) step.task = fmt::format("task {}", world_.identity(thread_).child + 1);
   return &(primitive == Primitive::Blocked ? outlook_.waiting : draft_.move.steps).emplace_back(std::move(step));
 }
 
 std::string Action::label(ThreadId thread) {
   const Identity& who = world_.identity(thread);
-  if (who.parent >= 0) return fmt::format("thread {} of {}", who.child + 1, label(who.parent));
+  if (who.parent >= 0) return fmt::format("task {} of {}", who.child + 1, label(who.parent));
   if (who.handler == Identity::kPooled) return fmt::format("request {}", who.instance);
   return fmt::format("{}[{}]", model_.spec.handlers[who.handler].name(), who.instance);
 }

@@ -86,6 +86,8 @@ class Action {
   void hold(SlotId slot, model::LockMode mode);
   Result lock();
   Result unlock();
+  Result enter_strand();
+  void line_up(ThreadId thread);
   Result enqueue();
   Result park();
   Result sleep();
@@ -98,6 +100,8 @@ class Action {
   void check_rows_at_end();
   Result spawn();
   Result join_or_detach();
+  Result join_tasks();
+  ThreadId root() const;
   Result anchor();
   Result publish();
   std::int64_t next_ordinal(SlotKind counter, std::int64_t of, std::int64_t limit);

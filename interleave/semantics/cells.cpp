@@ -118,6 +118,7 @@ Reading Cells::read(const Instance& instance, Reader& state) const {
   if (!cell.has_value) return {true, 1};
   const std::optional<Value> value = bytes_of(instance, slots_, state).whole(span_of(cell));
   if (!value || !value->known()) return {};
+  if (cell.absent_as_word && value->bits == model::kAbsentWord) return {false, 0};
   const std::int64_t bits = value->bits >> cell.bit_offset;
   const int width = width_of(cell);
   switch (cell.type.kind) {
@@ -131,7 +132,7 @@ void Cells::write(const Instance& instance, Draft& state, const Reading& reading
   const model::Cell& cell = model_.cells[instance.cell];
   if (instance.presence) state.set(*instance.presence, slots_.content(Value::of(reading.present ? 1 : 0)));
   const std::int64_t size = span_of(cell);
-  std::int64_t bits = to_bits(cell, reading.word.value_or(0));
+  std::int64_t bits = cell.absent_as_word && !reading.present ? model::kAbsentWord : to_bits(cell, reading.word.value_or(0));
   if (cell.bit_width != 0) {
     const Value around = bytes_of(instance, slots_, state).whole(size).value_or(Value{});
     const auto mask = static_cast<std::int64_t>(model::as_unsigned(-1, cell.bit_width) << cell.bit_offset);

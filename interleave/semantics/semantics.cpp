@@ -41,6 +41,7 @@ Semantics::Semantics(machine::Machine& machine, Lessons& lessons, Rules rules)
       cells_(machine, slots_, lessons, observed_),
       doubt_(slots_.of(SlotKey::Kind::Doubt)) {
   records_.intern({});
+  lines_.intern({});
   const spec::Declarations& spec = model_.spec;
   bool any_pooled = false;
   for (int handler = 0; handler < std::ssize(spec.handlers); ++handler) {

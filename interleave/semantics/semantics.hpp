@@ -21,7 +21,7 @@ struct Identity {
 
   int handler = kPooled;
   int instance = 0;
-  ThreadId parent = -1;
+  ThreadId parent = -1;  // for a thread that was started: the instance whose work it does
   int child = 0;
 };
 
@@ -104,6 +104,7 @@ class Semantics {
   SlotId doubt_;
   std::deque<Identity> identities_;
   model::Interner<Record> records_;
+  model::Interner<std::vector<ThreadId>> lines_;
   ProgramOrder order_;
   bool weak_orders_ = false;
 };

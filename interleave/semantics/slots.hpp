@@ -30,6 +30,8 @@ struct SlotKey {
   enum class Kind : std::uint8_t {
     Data,     // bytes of object `first` at offset `second`
     Lock,     // who holds the mutex there
+    Strand,   // who runs on the strand there
+    Line,     // and who is to, in order
     Queue,    // who waits there
     Live,     // whether object `first` has been shared
     Thread,   // the record of thread `first`

@@ -52,6 +52,7 @@ void Action::hold(SlotId slot, LockMode mode) {
 Action::Result Action::lock() {
   if (setting_up()) return Answer{1};
   const auto mode = static_cast<LockMode>(operation_->variant);
+  if (mode == LockMode::Strand) return enter_strand();
   const SlotId slot = sync_slot(SlotKind::Lock);
   const Value state = get(slot);
   check_path(model::kScheduling);
@@ -76,7 +77,8 @@ Action::Result Action::lock() {
 
 Action::Result Action::unlock() {
   if (setting_up()) return Answer{};
-  const SlotId slot = sync_slot(SlotKind::Lock);
+  const bool strand = static_cast<LockMode>(operation_->variant) == LockMode::Strand;
+  const SlotId slot = sync_slot(strand ? SlotKind::Strand : SlotKind::Lock);
   const auto held = std::ranges::find(self_.locks, slot);
   if (held == self_.locks.end()) {
     note_gap(model::Reason::Unsupported,
@@ -93,8 +95,35 @@ Action::Result Action::unlock() {
   } else if (std::ranges::count(self_.locks, slot) == 0) {
     set(slot, set_of(members(state) & ~bit(thread_)));
   }
-  tell_sync(Primitive::Unlock, SlotKind::Lock);
+  strand ? tell_sync(Primitive::Suspend, SlotKind::Strand) : tell_sync(Primitive::Unlock, SlotKind::Lock);
   return Answer{};
+}
+
+void Action::line_up(ThreadId thread) {
+  if (setting_up() || !operation_->address.is(Value::Kind::Shared)) return;
+  const SlotId slot = sync_slot(SlotKind::Line);
+  std::vector<ThreadId> line = world_.lines_[get(slot).id];
+  line.push_back(thread);
+  set(slot, {.id = world_.lines_.intern(line)});
+}
+
+Action::Result Action::enter_strand() {
+  const SlotId slot = sync_slot(SlotKind::Strand);
+  const SlotId waiting = sync_slot(SlotKind::Line);
+  std::vector<ThreadId> line = world_.lines_[get(waiting).id];
+  const bool tries = operation_->kind == Operation::Kind::TryLock;
+  const bool behind = !line.empty() && line[0] != thread_ && (tries || std::ranges::count(line, thread_) != 0);
+  const ThreadId ahead = get(slot).id != 0 ? static_cast<ThreadId>(get(slot).id) - 1 : behind ? line[0] : -1;
+  if (ahead >= 0 && tries) return Answer{0};
+  if (ahead >= 0) {
+    outlook_.on_mutex = true;
+    return block(bit(ahead), sync_name(), narrate_ ? "behind " + label(ahead) : "");
+  }
+  std::erase(line, thread_);
+  set(waiting, {.id = world_.lines_.intern(line)});
+  hold(slot, LockMode::Strand);
+  tell_sync(Primitive::Enter, SlotKind::Strand);
+  return Answer{1};
 }
 
 Action::Result Action::enqueue() {

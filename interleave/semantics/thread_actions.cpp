@@ -92,9 +92,14 @@ void Action::end() {
   draft_.move.lap = repeats();
   draft_.move.progress = draft_.move.progress || !draft_.move.lap;
   // A mutex that a repeating handler keeps is still its own in the next round.
-  std::erase_if(self_.locks, [&](SlotId lock) { return slots_[lock].key.kind == SlotKind::Data; });
+  std::erase_if(self_.locks, [&](SlotId lock) {
+    if (slots_[lock].key.kind == SlotKind::Strand) set(lock, {});
+    return slots_[lock].key.kind != SlotKind::Lock;
+  });
   self_ = draft_.move.lap ? Record{.phase = Record::Phase::Waiting, .locks = self_.locks} : Record{};
 }
+
+ThreadId Action::root() const { return world_.identity(thread_).parent >= 0 ? world_.identity(thread_).parent : thread_; }
 
 Action::Result Action::spawn() {
   int children = 0;
@@ -102,7 +107,7 @@ Action::Result Action::spawn() {
   std::optional<ThreadId> child;
   // Children are numbered in order, so the first free one ends the search however many are known by now.
   for (ThreadId other = 0; other < world_.threads() && !child; ++other) {
-    if (world_.identity(other).parent != thread_) continue;
+    if (world_.identity(other).parent != root()) continue;
     const Value life = get(slots_.of(SlotKind::Life, other));
     ++children;
     if (life.bits == kFree) child = other;
@@ -120,10 +125,11 @@ Action::Result Action::spawn() {
       return cut();
     }
     child = world_.threads();
-    world_.identities_.push_back({world_.identity(thread_).handler, world_.identity(thread_).instance, thread_, children});
+    world_.identities_.push_back({world_.identity(thread_).handler, world_.identity(thread_).instance, root(), children});
     get(slots_.of(SlotKind::Life, *child));
   }
-  set(slots_.of(SlotKind::Life, *child), {.id = self_.local + 1, .bits = kRunning});
+  set(slots_.of(SlotKind::Life, *child), {.id = self_.local + 1, .bits = operation_->flag ? kDetached : kRunning});
+  line_up(*child);
   const Record born{.phase = Record::Phase::Running, .handler = self_.handler, .local = static_cast<machine::LocalId>(operation_->subject)};
   draft_.set(world_.thread_slot(*child), world_.records_.intern(born));
   draft_.unsettled.push_back(*child);
@@ -147,6 +153,18 @@ Action::Result Action::join_or_detach() {
   set(slot, get(slot).bits == kRunning ? life : Value{});
   if (joins) self_.mid_update = 0;
   if (Step* step = tell(joins ? Primitive::Join : Primitive::Detach, {}, narrate_ ? label(other) : "")) step->peer = other;
+  return Answer{};
+}
+
+Action::Result Action::join_tasks() {
+  if (setting_up()) return Answer{};
+  outlook_.may_idle = operation_->may_idle;
+  // A slot for each task that there could be: more of them may be known by the time that this is asked again.
+  for (ThreadId other = 0; other < spec::kMaxThreads; ++other) {
+    const bool detached = get(slots_.of(SlotKind::Life, other)).bits == kDetached;
+    if (detached && other != thread_ && world_.identity(other).parent == root()) return block(bit(other), {}, narrate_ ? "waits for " + label(other) : "");
+  }
+  tell(Primitive::Await, {}, "all tasks are done");
   return Answer{};
 }
 

@@ -2,11 +2,10 @@
 #pragma once
 #pragma clang system_header
 
+#include "asio.hpp"
 #include "callables.hpp"
 #include "maps.hpp"
 #include "pointers.hpp"
 #include "sequences.hpp"
+#include "stand_ins.hpp"
 
-#undef RIFFLE_DETECT
-#undef RIFFLE_MODEL
-#undef RIFFLE_PASS

@@ -30,6 +30,12 @@ void __riffle_notify(const volatile void*, int all) noexcept;
 void __riffle_await(const void*, int awaited) noexcept;
 void __riffle_claim(const void*, int awaited) noexcept;
 long __riffle_spawn(void (*)(void*), void*) noexcept;
+void __riffle_post(void (*)(void*), void*, const void* line) noexcept;
+int __riffle_split() noexcept;
+void __riffle_join_tasks() noexcept;
+void* __riffle_strand() noexcept;
+void __riffle_set_strand(void*) noexcept;
+void __riffle_line_up(const void*) noexcept;
 void __riffle_join(long) noexcept;
 void __riffle_detach(long) noexcept;
 long __riffle_self() noexcept;
@@ -53,7 +59,7 @@ inline void* operator new(decltype(sizeof 0), __riffle::Place place) { return pl
 
 namespace __riffle {
 
-enum LockMode { kExclusive, kRecursive, kShared };
+enum LockMode { kExclusive, kRecursive, kShared, kStrand };
 enum Awaited { kZero, kNonZero, kPositiveThenDecrement, kZeroThenSet };
 
 struct native {};

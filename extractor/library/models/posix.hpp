@@ -31,15 +31,15 @@ inline bool lock_in_time(const void* mutex, int mode) {
   return true;
 }
 
-struct Start {
+struct Routine {
   void* (*function)(void*);
   void* argument;
 
-  static void run(void* start) { static_cast<Start*>(start)->function(static_cast<Start*>(start)->argument); }
+  static void run(void* start) { static_cast<Routine*>(start)->function(static_cast<Routine*>(start)->argument); }
 };
 
 inline int create(long* thread, void* (*function)(void*), void* argument) {
-  *thread = __riffle_spawn(Start::run, make<Start>(Start{function, argument}));
+  *thread = __riffle_spawn(Routine::run, make<Routine>(Routine{function, argument}));
   return 0;
 }
 
@@ -135,6 +135,15 @@ RIFFLE_REPLACES(__cxa_guard_release, void, int* guard) {
   __riffle_model___cxa_guard_abort(guard);
 }
 // clang-format on
+
+// For the extractor's own code.
+RIFFLE_REPLACES(enter, void, void* strand) { enter(strand); }
+RIFFLE_REPLACES(await_handler, void, void* word) {
+  if (Job* job = job_in(word)) job->finish();
+}
+RIFFLE_REPLACES(start_eagerly, void, void* word) {
+  if (Job* job = job_in(word)) job->start();
+}
 
 RIFFLE_REPLACES(__dynamic_cast, void*, char* object, const void*, const void* wanted, long offset) {
   if (!__riffle_is_object(object)) return unknown<bool>() ? object : nullptr;

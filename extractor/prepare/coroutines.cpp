@@ -1,0 +1,159 @@
+#include "extractor/prepare/coroutines.hpp"
+
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include <algorithm>
+
+#include "extractor/library/layouts.hpp"
+
+namespace riffle::extractor {
+
+using llvm::BasicBlock;
+using llvm::CallBase;
+using llvm::Instruction;
+using llvm::Value;
+
+namespace {
+
+bool calls(const Program& program, const Value& value, llvm::StringRef prefix, llvm::StringRef suffix) {
+  const auto* call = llvm::dyn_cast<CallBase>(&value);
+  const Function* callee = call && direct_callee(*call) ? program.described(*direct_callee(*call)) : nullptr;
+  return callee && callee->name.starts_with(prefix) && callee->name.ends_with(suffix);
+}
+
+/// Makes every suspension resume at once. Gives the block by which the call returns.
+BasicBlock* remove_suspensions(llvm::Function& function) {
+  BasicBlock* returning = nullptr;
+  std::vector<CallBase*> intrinsics;
+  for (Instruction& instruction : llvm::instructions(function)) {
+    auto* call = llvm::dyn_cast<CallBase>(&instruction);
+    if (call && direct_callee(*call) && direct_callee(*call)->getName().starts_with("llvm.coro.")) intrinsics.push_back(call);
+  }
+  for (CallBase* call : llvm::reverse(intrinsics)) {
+    if (call->getIntrinsicID() == llvm::Intrinsic::coro_end && llvm::cast<llvm::Constant>(call->getArgOperand(1))->isNullValue()) returning = call->getParent();
+    if (auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(call)) call = llvm::changeToCall(invoke);
+    if (!call->getType()->isVoidTy()) call->replaceAllUsesWith(llvm::Constant::getNullValue(call->getType()));
+    call->eraseFromParent();
+  }
+  function.setSplittedCoroutine();
+  return returning;
+}
+
+/// The arguments, locals and values of the call that the body goes on using.
+llvm::SetVector<Value*> captures_of(llvm::Function& function, BasicBlock& resumed) {
+  llvm::df_iterator_default_set<BasicBlock*> body;
+  for ([[maybe_unused]] BasicBlock* block : llvm::depth_first_ext(&resumed, body)) {}
+  llvm::SetVector<Value*> captures;
+  for (BasicBlock& block : function) {
+    for (Instruction& instruction : body.contains(&block) ? llvm::make_range(block.begin(), block.end()) : llvm::make_range(block.end(), block.end())) {
+      for (Value* input : instruction.operand_values()) {
+        const auto* source = llvm::dyn_cast<Instruction>(input);
+        const auto used_by_call = [&](const llvm::User* user) { return !body.contains(llvm::cast<Instruction>(user)->getParent()); };
+        const bool own_local = llvm::isa<llvm::AllocaInst>(input) && std::ranges::none_of(input->users(), used_by_call);
+        if (llvm::isa<llvm::Argument>(input) || (source && !body.contains(source->getParent()) && !own_local)) captures.insert(input);
+      }
+    }
+  }
+  return captures;
+}
+
+llvm::Function* clone_body(Program& program, llvm::Function& function, BasicBlock& resumed, const llvm::SetVector<Value*>& captures) {
+  llvm::LLVMContext& context = function.getContext();
+  auto* body = llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::getUnqual(context)}, false),
+                                      llvm::GlobalValue::ExternalLinkage, function.getName() + kCoroutineBody, program.module);
+  Builder builder(program, BasicBlock::Create(context, "", body));
+  Value* saved = builder.load_pointer(builder.at(builder.argument(0), layout::kJobCaptures));
+  std::vector<Value*> loaded;
+  llvm::ValueToValueMapTy copies;
+  for (llvm::Argument& parameter : function.args()) copies[&parameter] = llvm::PoisonValue::get(parameter.getType());
+  for (Value* capture : captures) {
+    loaded.push_back(builder.CreateLoad(capture->getType(), builder.at(saved, 16 * std::ssize(loaded))));
+    if (llvm::isa<llvm::Argument>(capture)) copies[capture] = loaded.back();
+  }
+  llvm::SmallVector<llvm::ReturnInst*> returns;
+  llvm::CloneFunctionInto(body, &function, copies, llvm::CloneFunctionChangeType::LocalChangesOnly, returns);
+  body->setAttributes({});
+  for (std::size_t index = 0; index < captures.size(); ++index) {
+    if (copies[captures[index]] != loaded[index]) copies[captures[index]]->replaceAllUsesWith(loaded[index]);
+  }
+  for (Instruction& instruction : llvm::make_early_inc_range(*llvm::cast<BasicBlock>(copies[&function.getEntryBlock()]))) {
+    if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(*builder.GetInsertBlock(), builder.GetInsertBlock()->begin());
+  }
+  builder.CreateBr(llvm::cast<BasicBlock>(copies[&resumed]));
+  for (llvm::ReturnInst* old : returns) llvm::ReplaceInstWithInst(old, llvm::ReturnInst::Create(context));
+  llvm::EliminateUnreachableBlocks(*body);
+  return body;
+}
+
+bool awaited_at_once(const Program& program, CallBase& call) {
+  const Value* memory = call.hasStructRetAttr() ? call.getArgOperand(0) : nullptr;
+  for (const llvm::User* user : call.users()) {
+    if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(user)) memory = llvm::getUnderlyingObject(store->getPointerOperand());
+  }
+  return memory && memory->getName().starts_with("ref.tmp") &&
+         std::ranges::any_of(memory->users(), [&](const llvm::User* user) { return calls(program, *user, "__riffle::Promise", "await_transform"); });
+}
+
+}  // namespace
+
+CallBase* start_of_coroutine(const Program& program, llvm::Function& function) {
+  for (Instruction& instruction : llvm::instructions(function)) {
+    if (calls(program, instruction, "__riffle::Start::await_resume", "")) return llvm::cast<CallBase>(&instruction);
+  }
+  return nullptr;
+}
+
+void split_coroutine(Program& program, llvm::Function& function) {
+  BasicBlock* returning = remove_suspensions(function);
+  CallBase& start = *start_of_coroutine(program, function);
+  BasicBlock* last = start.getParent();
+  BasicBlock& resumed = *last->splitBasicBlock(&start);
+  const llvm::SetVector<Value*> captures = captures_of(function, resumed);
+  llvm::Function* body = clone_body(program, function, resumed, captures);
+
+  last->getTerminator()->eraseFromParent();
+  Builder builder(program, last);
+  builder.SetCurrentDebugLocation(start.getDebugLoc());
+  Value* saved = builder.allocate();
+  for (std::int64_t offset = 0; Value* capture : captures) builder.CreateStore(capture, builder.at(saved, std::exchange(offset, offset + 16)));
+  Value* job = builder.load_pointer(start.getArgOperand(0));
+  builder.CreateStore(body, builder.at(job, layout::kJobRun));
+  builder.CreateStore(saved, builder.at(job, layout::kJobCaptures));
+  builder.when(builder.CreateIsNotNull(builder.CreateLoad(builder.getInt8Ty(), builder.at(start.getArgOperand(0), 8))),
+               [&] { builder.CreateCall(program.module.getFunction("__riffle_model_start_eagerly"), {job}); });
+  // A body that never ends has left the call no way out of its own.
+  returning ? static_cast<void>(builder.CreateBr(returning)) : static_cast<void>(builder.CreateRetVoid());
+  llvm::EliminateUnreachableBlocks(function);
+}
+
+Value* awaitable_word(Builder& builder, CallBase& call) {
+  const llvm::Function* callee = direct_callee(call);
+  if (call.hasStructRetAttr() || (callee && callee->hasStructRetAttr())) return builder.load_pointer(call.getArgOperand(0));
+  Value* word = call.getType()->isStructTy() ? builder.CreateExtractValue(&call, 0) : &call;
+  return word->getType()->isPointerTy() ? word : nullptr;
+}
+
+void start_eager_coroutines(Program& program, llvm::Function& function) {
+  const Function* caller = program.described(function);
+  if (!caller || !caller->user) return;
+  std::vector<CallBase*> eager;
+  for (Instruction& instruction : llvm::instructions(function)) {
+    auto* call = llvm::dyn_cast<CallBase>(&instruction);
+    const Function* callee = call && direct_callee(*call) ? program.described(*direct_callee(*call)) : nullptr;
+    if (callee && callee->user && program.catalog.type(callee->result).eager && !awaited_at_once(program, *call)) eager.push_back(call);
+  }
+  for (CallBase* call : eager) {
+    const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(call);
+    Builder builder(program, invoke ? &*invoke->getNormalDest()->getFirstInsertionPt() : call->getNextNode());
+    builder.SetCurrentDebugLocation(call->getDebugLoc());
+    if (Value* word = awaitable_word(builder, *call)) builder.CreateCall(program.module.getFunction("__riffle_model_start_eagerly"), {word});
+  }
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,17 @@
+// A coroutine as two ordinary functions: the call, which copies its arguments and makes a job, and the
+// body, which runs from start to end when that job is awaited. See library/models/coroutines.hpp.
+#pragma once
+
+#include "extractor/prepare/workshop.hpp"
+
+namespace riffle::extractor {
+
+/// Null if the coroutine has kept a promise of its own.
+llvm::CallBase* start_of_coroutine(const Program& program, llvm::Function& function);
+void split_coroutine(Program& program, llvm::Function& function);
+/// Starts each coroutine that would have started by itself, unless it is awaited at once.
+void start_eager_coroutines(Program& program, llvm::Function& function);
+/// The first word of the awaitable that a call has just returned; null if it has none.
+llvm::Value* awaitable_word(Builder& builder, llvm::CallBase& call);
+
+}  // namespace riffle::extractor

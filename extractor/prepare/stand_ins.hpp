@@ -1,0 +1,11 @@
+// The functions that a spec names in `store` and `spawns`. Their models in library/models/stand_ins.hpp deal
+// with C++ types; the operation on the store itself is written here.
+#pragma once
+
+#include "extractor/prepare/workshop.hpp"
+
+namespace riffle::extractor {
+
+void write_stand_in(Program& program, Workshop& workshop, Builder& builder, llvm::Function& function);
+
+}  // namespace riffle::extractor
