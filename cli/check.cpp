@@ -24,7 +24,8 @@ std::atomic<bool> interrupted = false;
 bool wants_colour() {
   const char* refused = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): no other thread is running
   const char* terminal = std::getenv("TERM");     // NOLINT(concurrency-mt-unsafe)
-  return isatty(STDOUT_FILENO) != 0 && (!refused || *refused == '\0') && (!terminal || std::string_view(terminal) != "dumb");
+  return isatty(STDOUT_FILENO) != 0 && (!refused || *refused == '\0') &&
+         (!terminal || std::string_view(terminal) != "dumb");
 }
 
 SearchOptions search_options(const CheckOptions& options, Clock::time_point start) {

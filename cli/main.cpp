@@ -26,27 +26,47 @@ void report_crash(int /*signal*/) {
 void add_source_options(CLI::App& command, extractor::Sources& sources) {
   command.add_option("SPEC", sources.spec, "The C++ file that holds the riffle::Spec")->required()->type_name("");
   command.add_option("SOURCE", sources.files, "C++ or C files with the handlers")->type_name("");
-  command.add_option("-p", sources.build_directory, "Take flags, and without SOURCEs the files, from its compile_commands.json")->type_name("BUILD_DIR");
+  command
+      .add_option("-p", sources.build_directory,
+                  "Take flags, and without SOURCEs the files, from its compile_commands.json")
+      ->type_name("BUILD_DIR");
   command.add_option("--spec", sources.spec_name, "Which of the file's specs")->type_name("NAME");
-  command.add_option("--jobs", sources.jobs, "Use at most N threads")->type_name("N")->check(CLI::Range(1, 4096).description(""));
+  command.add_option("--jobs", sources.jobs, "Use at most N threads")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""));
   command.add_flag("--no-cache")->description("Neither read nor write a cache");
   command.footer("Whatever follows -- is passed to the compiler.");
 }
 
 void add_check_options(CLI::App& command, CheckOptions& options) {
   const auto count = CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description("");
-  command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of the cards")->type_name("FILE");
-  command.add_option("--require-holds", options.gate.require_holds, "Fail unless these cards hold")->type_name("A,B")->delimiter(',')->allow_extra_args(false);
-  command.add_flag("--require-all", options.gate.require_all, "Fail unless every gating card holds, and a property is declared");
-  command.add_flag("--strict-coverage", options.gate.strict_coverage, "Fail on a write or a handler that never ran, or a vacuous property");
-  command.add_option("--max-ops", options.limits.max_ops, "Cut interleavings after N reads and writes of declared cells")->type_name("N")->check(count);
+  command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of the cards")
+      ->type_name("FILE");
+  command.add_option("--require-holds", options.gate.require_holds, "Fail unless these cards hold")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_flag("--require-all", options.gate.require_all,
+                   "Fail unless every gating card holds, and a property is declared");
+  command.add_flag("--strict-coverage", options.gate.strict_coverage,
+                   "Fail on a write or a handler that never ran, or a vacuous property");
+  command
+      .add_option("--max-ops", options.limits.max_ops, "Cut interleavings after N reads and writes of declared cells")
+      ->type_name("N")
+      ->check(count);
   command.add_option("--max-states", options.limits.max_states, "Stop after N states")->type_name("N")->check(count);
-  command.add_option("--max-memory", options.limits.max_memory, "Stop at this much memory, such as 2G; default: half the machine's")
+  command
+      .add_option("--max-memory", options.limits.max_memory,
+                  "Stop at this much memory, such as 2G; default: half the machine's")
       ->type_name("SIZE")
       ->check(count)
       ->transform(CLI::AsSizeValue(false).description(""));
-  command.add_option("--timeout", options.limits.timeout_seconds, "Stop the search after this long; default: 600")->type_name("SECONDS")->check(CLI::Range(0.0, kMaxTimeout).description(""));
-  command.add_option("--backend", options.backend, "graph (the default), or enumerate: every schedule")->type_name("NAME")->check(CLI::IsMember({"graph", "enumerate"}).description(""));
+  command.add_option("--timeout", options.limits.timeout_seconds, "Stop the search after this long; default: 600")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, kMaxTimeout).description(""));
+  command.add_option("--backend", options.backend, "graph (the default), or enumerate: every schedule")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"graph", "enumerate"}).description(""));
   command.add_flag("--no-reduction")->description("Explore every state");
   command.add_flag("--stats", options.stats, "Report how long each stage took");
 }
@@ -85,7 +105,8 @@ int run(std::span<char*> all) {
     return app.exit(asked);
   } catch (const CLI::ParseError& error) {
     const std::vector<std::string> unknown = app.remaining(true);
-    throw InputError("{}\nRun with --help for the usage.", unknown.empty() ? error.what() : "unknown argument " + unknown[0]);
+    throw InputError("{}\nRun with --help for the usage.",
+                     unknown.empty() ? error.what() : "unknown argument " + unknown[0]);
   }
   if (checking) return check(sources, options);
   return extract(sources, *json ? ModelFormat::Json : *dot ? ModelFormat::Dot : ModelFormat::Text);

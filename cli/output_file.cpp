@@ -18,10 +18,12 @@ namespace fs = std::filesystem;
 void clear_output(const std::string& path) {
   if (path == "-") return;
   // As when the file's name was forgotten, and `--output` took the spec's.
-  static const std::set<fs::path> kSources{".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl"};
+  static const std::set<fs::path> kSources{".c", ".cc", ".cpp", ".cxx", ".c++", ".C",
+                                           ".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl"};
   const fs::path file = path;
   std::error_code error;
-  if (kSources.contains(file.extension()) || file.filename() == "compile_commands.json") throw InputError("--output {}: that is the name of an input", path);
+  if (kSources.contains(file.extension()) || file.filename() == "compile_commands.json")
+    throw InputError("--output {}: that is the name of an input", path);
   if (path.empty() || fs::is_directory(file, error)) throw InputError("--output '{}': needs the name of a file", path);
   if (fs::exists(file, error) && !fs::is_regular_file(file, error)) return;
   const fs::path folder = fs::absolute(file).parent_path();
@@ -34,7 +36,8 @@ void write_output(const std::string& path, std::string_view text) {
   if (path == "-" || fs::exists(path, ignored)) {
     std::ofstream device;
     if (path != "-") device.open(path);
-    if (!((path == "-" ? std::cout : device) << text << std::flush)) throw InputError("cannot write to {}", path == "-" ? "standard output" : path);
+    if (!((path == "-" ? std::cout : device) << text << std::flush))
+      throw InputError("cannot write to {}", path == "-" ? "standard output" : path);
     return;
   }
   llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {

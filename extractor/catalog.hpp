@@ -36,7 +36,7 @@ enum class Family : std::uint8_t {
   Iterator,
   Thread,
   Executor,  // of Asio, or something that has one
-  Handle,  // a future, an exception pointer: null unless a handler made it
+  Handle,    // a future, an exception pointer: null unless a handler made it
 };
 
 struct Field {
@@ -61,15 +61,16 @@ struct Type {
   std::int64_t size = 0;  // 0 if incomplete
   bool is_signed = false;
   bool user = false;
-  bool foreign = false;    // a third party's class, of which only the public fields are listed
+  bool foreign = false;  // a third party's class, of which only the public fields are listed
   bool reference = false;
-  bool to_const = false;   // of a pointer
+  bool to_const = false;  // of a pointer
   bool dynamic = false;
   bool abstract = false;
   bool closure = false;
+  bool callable = false;  // it has an operator()
   bool is_union = false;
   bool awaitable = false;
-  bool eager = false;  // its coroutines start when they are called
+  bool eager = false;      // its coroutines start when they are called
   bool overrides = false;  // a virtual function that has a body in a base
   /// What a pointer, an array, a sequence or a smart pointer holds; a map's mapped type.
   TypeKey element;
@@ -79,7 +80,7 @@ struct Type {
   std::set<std::string> constructors;  // symbols, copy and move aside
   std::string vtable;                  // its symbol, and where objects point into it
   std::int64_t vtable_offset = 0;
-  std::string unsettle;                // for a Callable: the symbol that gives it any value
+  std::string unsettle;  // for a Callable: the symbol that gives it any value
   /// For a map whose items lie in its table: their size, and where in one the mapped value is.
   std::int64_t item_size = 0;
   std::int64_t value_offset = 0;
@@ -107,12 +108,12 @@ struct Function {
   bool standard = false;  // of the standard library, or of riffle's models
   bool instantiated = false;
   bool may_throw = false;
-  bool broken = false;    // its body, or its model's, could not be instantiated
+  bool broken = false;  // its body, or its model's, could not be instantiated
   bool has_signature = false;
   std::vector<Parameter> parameters;  // `this` first, unless Free
   TypeKey result;
   bool result_in_memory = false;
-  std::string stand_in;  // for a function in `store` or `spawns`: the symbol of its model
+  std::string stand_in;                 // for a function in `store` or `spawns`: the symbol of its model
   std::vector<std::string> overridden;  // names
 };
 
@@ -130,11 +131,11 @@ struct Global {
 struct Usage {
   std::string name;
   Location at;
-  bool entry = false;  // counts as code that may run, even if nothing calls it
-  DeclKey structs;    // the class that it constructs or destroys
+  bool entry = false;                  // counts as code that may run, even if nothing calls it
+  DeclKey structs;                     // the class that it constructs or destroys
   std::map<DeclKey, Location> writes;  // variables, fields, and classes as a whole
   std::set<DeclKey> mentions;
-  std::set<DeclKey> hands_on;    // lambdas, and functions whose address it takes
+  std::set<DeclKey> hands_on;  // lambdas, and functions whose address it takes
   std::set<DeclKey> overriders;
 };
 

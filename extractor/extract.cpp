@@ -23,10 +23,12 @@ class Pipeline {
  public:
   Pipeline(const Output& output, std::unique_ptr<llvm::Module> module)
       : module_(std::move(module)),
-        program_{*module_, output.catalog, output.spec, bind(output.spec, output.catalog, [&](const std::string& symbol) {
-                   const llvm::Function* function = module_->getFunction(symbol);
-                   return function && !function->isDeclaration();
-                 })},
+        program_{*module_, output.catalog, output.spec,
+                 bind(output.spec, output.catalog,
+                      [&](const std::string& symbol) {
+                        const llvm::Function* function = module_->getFunction(symbol);
+                        return function && !function->isDeclaration();
+                      })},
         writers_(output.spec, output.catalog, program_.bindings),
         workshop_(program_),
         objects_(program_, workshop_, writers_),
@@ -39,7 +41,8 @@ class Pipeline {
       entries_.push_back(program_.bindings.handlers[index].empty() ? nullptr : stubs_.entry(index));
       if (entries_.back()) points_to_.reach(*entries_.back());
     }
-    for (const std::string& symbol : output.callables) points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, output.spec_symbol)));
+    for (const std::string& symbol : output.callables)
+      points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, output.spec_symbol)));
     while (grow()) points_to_.solve();
     points_to_.reach(*objects_.setup());
     points_to_.solve();
@@ -60,22 +63,29 @@ class Pipeline {
     const Flow flow(points_to_);
     const Memory memory(program_, points_to_, objects_, workshop_);
     std::vector<const llvm::Function*> roots;
-    std::ranges::copy_if(entries_, std::back_inserter(roots), [](const llvm::Function* entry) { return entry != nullptr; });
+    std::ranges::copy_if(entries_, std::back_inserter(roots),
+                         [](const llvm::Function* entry) { return entry != nullptr; });
     const Relevance::Functions running = flow.closure(roots);
     Relevance relevance(points_to_, flow, memory, running);
     for (const llvm::Function* callable : callables_) relevance.require_result(*callable);
     const CallGaps gaps = find_call_gaps(program_, points_to_, flow, memory, running, relevance);
 
-    model::Model model{.spec = program_.spec, .sites = {{}}, .unknowns = program_.unknowns, .standing_gaps = program_.bindings.gaps, .keys = program_.bindings.keys};
+    model::Model model{.spec = program_.spec,
+                       .sites = {{}},
+                       .unknowns = program_.unknowns,
+                       .standing_gaps = program_.bindings.gaps,
+                       .keys = program_.bindings.keys};
     const Analysis analysis{program_, objects_, points_to_, flow, memory, relevance, gaps};
     Lowering lowering(analysis, model);
-    for (const llvm::Function* entry : entries_) model.handlers.push_back(entry ? std::optional(lowering.function(*entry)) : std::nullopt);
+    for (const llvm::Function* entry : entries_)
+      model.handlers.push_back(entry ? std::optional(lowering.function(*entry)) : std::nullopt);
     for (const llvm::Function* callable : callables_) model.callables.push_back(lowering.function(*callable));
     model.setup = lowering.function(*objects_.setup());
     for (AbstractObjectId object = 0; object < points_to_.objects(); ++object) {
       if (!memory.cells(object).empty()) lowering.object(*points_to_.origin(object));
     }
-    for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell) model.cells.push_back(describe_cell(cell, analysis, lowering));
+    for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell)
+      model.cells.push_back(describe_cell(cell, analysis, lowering));
     lowering.finish();
     add_standing_gaps(model, analysis, running);
     add_assumptions(model);
@@ -100,7 +110,9 @@ class Pipeline {
     // A cell of a class that no handler is given still has its starting value.
     for (int cell = 0; !grown && cell < std::ssize(program_.spec.cells); ++cell) {
       const std::vector<Home>& homes = program_.bindings.cells[cell].homes;
-      if (memory.instances(cell) != 0 || homes.empty() || homes[0].owner.empty() || !required_.insert(homes[0].owner).second) continue;
+      if (memory.instances(cell) != 0 || homes.empty() || homes[0].owner.empty() ||
+          !required_.insert(homes[0].owner).second)
+        continue;
       objects_.require(homes[0].owner);
       grown = true;
     }
@@ -111,9 +123,11 @@ class Pipeline {
     bool grown = false;
     for (const llvm::Function* function : points_to_.functions()) {
       for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
-        for (const Place& place : is(instruction, Intrinsic::Counter) ? points_to_.places(*instruction.getOperand(0)) : std::vector<Place>()) {
+        for (const Place& place : is(instruction, Intrinsic::Counter) ? points_to_.places(*instruction.getOperand(0))
+                                                                      : std::vector<Place>()) {
           for (const model::CellSite& site : memory.cells(place.object)) {
-            if (site.offset < 0 && overlap(place.offsets, 1, {*site.holder}, 1)) grown = points_to_.add(instruction, *workshop_.counter(site.cell)) || grown;
+            if (site.offset < 0 && overlap(place.offsets, 1, {*site.holder}, 1))
+              grown = points_to_.add(instruction, *workshop_.counter(site.cell)) || grown;
           }
         }
       }
@@ -135,17 +149,21 @@ class Pipeline {
     if (kind == CellKind::Store) {
       cell.absent_as_word = program_.spec.cells[index].optional;
       cell.type.size = 8;
-      if (!is_scalar(type)) cell.type.kind = program_.spec.cells[index].floating ? model::ValueType::Kind::Real : model::ValueType::Kind::Signed;
+      if (!is_scalar(type))
+        cell.type.kind =
+            program_.spec.cells[index].floating ? model::ValueType::Kind::Real : model::ValueType::Kind::Signed;
     }
     if (kind == CellKind::Calls && !bound.homes.empty()) cell.counter = lowering.object(*workshop_.counter(index));
     return cell;
   }
 
-  static bool writes(const Relevance::Functions& functions, const Analysis& analysis, const std::function<bool(const Access&)>& test) {
+  static bool writes(const Relevance::Functions& functions, const Analysis& analysis,
+                     const std::function<bool(const Access&)>& test) {
     return std::ranges::any_of(functions, [&](const llvm::Function* function) {
       return std::ranges::any_of(llvm::instructions(*function), [&](const llvm::Instruction& instruction) {
         return analysis.flow.runs(instruction) && !instruction.getMetadata(kUnseenMetadata) &&
-               std::ranges::any_of(analysis.memory.accesses(instruction), [&](const Access& access) { return access.writes && test(access); });
+               std::ranges::any_of(analysis.memory.accesses(instruction),
+                                   [&](const Access& access) { return access.writes && test(access); });
       });
     });
   }
@@ -154,33 +172,52 @@ class Pipeline {
     const spec::Declarations& spec = program_.spec;
     for (int index = 0; index < std::ssize(spec.handlers); ++index) {
       for (const spec::Row& row : entries_[index] ? spec.handlers[index].rows : std::vector<spec::Row>()) {
-        const auto of_cell = [&](const Access& access) { return std::ranges::count(analysis.memory.cells_in(access.place, access.size), row.cell) != 0; };
-        if (!program_.bindings.cells[row.cell].found || writes(analysis.flow.closure({entries_[index]}), analysis, of_cell)) continue;
-        model.standing_gaps.push_back({.reason = Reason::UnimplementedOperation,
-                                       .at = program_.catalog.function(program_.bindings.handlers[index][0])->at,
-                                       .message = fmt::format("'{}' has a row for {}, and no code that writes it. Write that code, or drop the row.",
-                                                              spec.handlers[index].name(), spec.cells[row.cell].name),
-                                       .handler = index});
+        const auto of_cell = [&](const Access& access) {
+          return std::ranges::count(analysis.memory.cells_in(access.place, access.size), row.cell) != 0;
+        };
+        if (!program_.bindings.cells[row.cell].found ||
+            writes(analysis.flow.closure({entries_[index]}), analysis, of_cell))
+          continue;
+        model.standing_gaps.push_back(
+            {.reason = Reason::UnimplementedOperation,
+             .at = program_.catalog.function(program_.bindings.handlers[index][0])->at,
+             .message =
+                 fmt::format("'{}' has a row for {}, and no code that writes it. Write that code, or drop the row.",
+                             spec.handlers[index].name(), spec.cells[row.cell].name),
+             .handler = index});
       }
     }
     std::set<DeclKey> reached;
-    for (const llvm::Function* function : running) reached.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
+    for (const llvm::Function* function : running)
+      reached.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
     for (int index = 0; const spec::Cell& cell : spec.cells) {
       const BoundCell& bound = program_.bindings.cells[index];
       const auto add = [&](Reason reason, const Location& at, std::string message) {
         model.standing_gaps.push_back({reason, at, std::move(message), model.cells[index].influence});
       };
       const std::size_t instances = analysis.memory.instances(index);
-      if (const auto write = cell.kind != CellKind::Calls && bound.found ? writers_.unmodeled(bound, reached) : std::nullopt) {
+      if (const auto write =
+              cell.kind != CellKind::Calls && bound.found ? writers_.unmodeled(bound, reached) : std::nullopt) {
         add(Reason::UnmodeledWrite, write->at,
-            fmt::format("{} is written here by way of '{}', which is not a handler. Declare it as one, or name it in riffle::ignore if it never runs "
-                        "beside the handlers.", cell.name, write->entry));
+            fmt::format("{} is written here by way of '{}', which is not a handler. Declare it as one, or name it in "
+                        "riffle::ignore if it never runs "
+                        "beside the handlers.",
+                        cell.name, write->entry));
       }
-      if (bound.found && (instances == 0 || (cell.count != 0 && (instances % cell.count != 0 || (bound.homes.empty() || bound.homes[0].owner.empty() ? std::cmp_not_equal(instances, cell.count) : false))))) {
-        add(Reason::UnknownCell, cell.at, fmt::format("The spec speaks of {} of '{}', and the sources have {}. Correct the count in .objects<N>().", std::max(cell.count, 1), cell.name, instances));
+      if (bound.found && (instances == 0 || (cell.count != 0 && (instances % cell.count != 0 ||
+                                                                 (bound.homes.empty() || bound.homes[0].owner.empty()
+                                                                      ? std::cmp_not_equal(instances, cell.count)
+                                                                      : false))))) {
+        add(Reason::UnknownCell, cell.at,
+            fmt::format("The spec speaks of {} of '{}', and the sources have {}. Correct the count in .objects<N>().",
+                        std::max(cell.count, 1), cell.name, instances));
       }
-      if (cell.kind == CellKind::Calls && program_.catalog.type(bound.type).kind == Type::Kind::Pointer && writers_.by_handlers(bound.key)) {
-        add(Reason::Unsupported, cell.at, fmt::format("Handlers assign to the function pointer '{}'. Count the functions that it may point to instead.", cell.name));
+      if (cell.kind == CellKind::Calls && program_.catalog.type(bound.type).kind == Type::Kind::Pointer &&
+          writers_.by_handlers(bound.key)) {
+        add(Reason::Unsupported, cell.at,
+            fmt::format(
+                "Handlers assign to the function pointer '{}'. Count the functions that it may point to instead.",
+                cell.name));
       }
       ++index;
     }
@@ -189,12 +226,19 @@ class Pipeline {
   void add_assumptions(model::Model& model) {
     std::set<std::string>& assumptions = program_.assumptions;
     for (const model::Object& object : model.objects) {
-      if (object.kind == model::Object::Kind::Assumed && (!object.cells.empty() || !object.fields.empty())) assumptions.insert(fmt::format("All requests concern one {}.", object.name));
+      if (object.kind == model::Object::Kind::Assumed && (!object.cells.empty() || !object.fields.empty()))
+        assumptions.insert(fmt::format("All requests concern one {}.", object.name));
     }
     const auto has = [&](model::Opcode opcode) {
-      return std::ranges::any_of(model.functions, [&](const model::Function& function) { return std::ranges::count(function.code, opcode, &model::Instruction::opcode) != 0; });
+      return std::ranges::any_of(model.functions, [&](const model::Function& function) {
+        return std::ranges::count(function.code, opcode, &model::Instruction::opcode) != 0;
+      });
     };
-    if (has(model::Opcode::Key)) assumptions.insert(fmt::format("All requests concern {} of each map and store.", model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
+    if (has(model::Opcode::Key))
+      assumptions.insert(fmt::format("All requests concern {} of each map and store.",
+                                     model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
+    if (has(model::Opcode::ThreadLocal))
+      assumptions.insert("Each request finds its thread_local variables as a new thread would.");
     if (model.spec.sequential) assumptions.insert("Memory is sequentially consistent, as the spec says.");
     if (model.spec.no_timeouts) assumptions.insert("Timed waits never time out, as the spec says.");
     model.assumptions.assign(assumptions.begin(), assumptions.end());

@@ -40,10 +40,12 @@ class Explorer {
   std::set<Concern> left_for_atomic_steps() const {
     std::set<Concern> open;
     for (const auto& [concern, witness] : findings_.capture.witnesses) {
-      if (concern.kind == Kind::Property && model_.spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd) open.insert(concern);
+      if (concern.kind == Kind::Property && model_.spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd)
+        open.insert(concern);
     }
     for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
-      if (model_.handlers[handler] && !model_.spec.handlers[handler].rows.empty()) open.insert({Kind::Binding, handler});
+      if (model_.handlers[handler] && !model_.spec.handlers[handler].rows.empty())
+        open.insert({Kind::Binding, handler});
     }
     return open;
   }
@@ -85,6 +87,7 @@ class Explorer {
       return;
     }
     observed = semantics.observed();
+    observed.executed.insert(machine_.private_writes().begin(), machine_.private_writes().end());
     if (is_budget(exploration.bounded_by) || exploration.bounded_by == Bound::Violation) return;
     for (model::Gap& gap : checks::find_weak_cycles(semantics)) observed.gaps.insert(std::move(gap));
     if (!recorder.initial_states().empty()) sample_schedules(semantics, recorder);
@@ -95,7 +98,8 @@ class Explorer {
     std::minstd_rand random(1);  // NOLINT(cert-msc51-cpp): the same inputs must give the same artifact
     for (int sample = 0; sample < kSampledSchedules; ++sample) {
       std::vector<Step> steps;
-      search::PlainSpace::State state = space.apply({}, recorder.initial_states()[random() % recorder.initial_states().size()]);
+      search::PlainSpace::State state =
+          space.apply({}, recorder.initial_states()[random() % recorder.initial_states().size()]);
       for (std::size_t moves = 0; moves < kMaxSampledMoves; ++moves) {
         const std::size_t first = random();
         std::shared_ptr<const semantics::Outlook> outlook;

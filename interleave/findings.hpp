@@ -23,8 +23,29 @@ struct Concern {
 };
 
 enum class Primitive : std::uint8_t {
-  Start, Read, Write, Update, CompareExchange, Call, Fence, Lock, Unlock, Wait, Wake, Notify, Await,
-  Enter, Suspend, Spawn, Join, Detach, Choose, Blocked, Fail, Exit, End,
+  Start,
+  Read,
+  Write,
+  Update,
+  CompareExchange,
+  Call,
+  Fence,
+  Lock,
+  Unlock,
+  Wait,
+  Wake,
+  Notify,
+  Await,
+  Enter,
+  Suspend,
+  Spawn,
+  Join,
+  Detach,
+  Choose,
+  Blocked,
+  Fail,
+  Exit,
+  End,
 };
 
 struct Step {
@@ -43,9 +64,9 @@ struct Step {
   // For checking the trace rather than showing it.
   std::int64_t location = -1;  // equal where the same state or mutex is meant
   bool declared = false;
-  bool exact = true;           // `before` and `after` are known values
-  bool shared = false;         // of a lock
-  int peer = -1;               // the thread that is spawned or joined
+  bool exact = true;    // `before` and `after` are known values
+  bool shared = false;  // of a lock
+  int peer = -1;        // the thread that is spawned or joined
 
   bool writes() const { return primitive >= Primitive::Write && primitive <= Primitive::Call; }
 };
@@ -58,7 +79,9 @@ struct Witness {
 
 enum class Bound : std::uint8_t { None, MaxOps, MaxStates, Memory, Time, Violation, Interrupt };
 
-constexpr bool is_budget(Bound bound) { return bound != Bound::None && bound != Bound::MaxOps && bound != Bound::Violation; }
+constexpr bool is_budget(Bound bound) {
+  return bound != Bound::None && bound != Bound::MaxOps && bound != Bound::Violation;
+}
 
 struct Exploration {
   std::uint64_t states = 0;
@@ -74,10 +97,10 @@ struct Exploration {
 struct Observations {
   std::set<model::Gap> gaps;
   std::set<model::SiteId> executed;
-  std::set<int> started;                     // handlers
-  std::map<int, Location> supplied;          // handlers whose row stood in for a write
-  std::set<int> tested;                      // properties
-  std::map<int, std::string> broken;         // callables that gave no answer, and why
+  std::set<int> started;              // handlers
+  std::map<int, Location> supplied;   // handlers whose row stood in for a write
+  std::set<int> tested;               // properties
+  std::map<int, std::string> broken;  // callables that gave no answer, and why
   std::set<std::string> assumptions;
 };
 

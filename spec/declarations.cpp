@@ -26,12 +26,11 @@ const Keys<Cell::Kind> kCells{{"cell", Cell::Kind::Variable},
                               {"entry", Cell::Kind::Entry},
                               {"store", Cell::Kind::Store}};
 
-const Keys<Property::Kind> kProperties{
-    {"step", Property::Kind::Step},         {"invariant", Property::Kind::Invariant},
-    {"at_end", Property::Kind::AtEnd},      {"reachable", Property::Kind::Reachable},
-    {"terminal", Property::Kind::Terminal}, {"predicate", Property::Kind::Predicate},
-    {"leads_to", Property::Kind::LeadsTo},  {"ltl", Property::Kind::Ltl},
-    {"claim", Property::Kind::Claim}};
+const Keys<Property::Kind> kProperties{{"step", Property::Kind::Step},         {"invariant", Property::Kind::Invariant},
+                                       {"at_end", Property::Kind::AtEnd},      {"reachable", Property::Kind::Reachable},
+                                       {"terminal", Property::Kind::Terminal}, {"predicate", Property::Kind::Predicate},
+                                       {"leads_to", Property::Kind::LeadsTo},  {"ltl", Property::Kind::Ltl},
+                                       {"claim", Property::Kind::Claim}};
 
 const Keys<Directive::Kind> kDirectives{{"objects", Directive::Kind::Objects},
                                         {"returns", Directive::Kind::Returns},
@@ -128,7 +127,8 @@ class Reader {
   // A cell may be mentioned many times, and only one mention needs to give its starting values.
   int merge(Cell cell) {
     if (cell.kind == Cell::Kind::Store ? cell.functions.empty() : !cell.functions.empty() || !cell.keys.empty()) {
-      throw InputError("{}: '{}': a store, and only a store, names its functions with read, write or compare_exchange", cell.at.str(), cell.name);
+      throw InputError("{}: '{}': a store, and only a store, names its functions with read, write or compare_exchange",
+                       cell.at.str(), cell.name);
     }
     const auto known = std::ranges::find_if(
         out_.cells, [&](const Cell& other) { return other.kind == cell.kind && other.name == cell.name; });
@@ -137,8 +137,8 @@ class Reader {
       return static_cast<int>(out_.cells.size()) - 1;
     }
     if (known->initially.empty()) known->initially = cell.initially;
-    if (known->count != cell.count || known->floating != cell.floating || known->functions != cell.functions || known->keys != cell.keys ||
-        (!cell.initially.empty() && known->initially != cell.initially)) {
+    if (known->count != cell.count || known->floating != cell.floating || known->functions != cell.functions ||
+        known->keys != cell.keys || (!cell.initially.empty() && known->initially != cell.initially)) {
       throw InputError("{}: cell '{}' is declared differently at {}", cell.at.str(), cell.name, known->at.str());
     }
     known->size = std::min(known->size, cell.size);

@@ -11,7 +11,10 @@ Json or_null(const std::optional<T>& value) {
 }
 
 Json to_json(const Step& step, const Report& report) {
-  Json json{{"op", step.op}, {"handler", report.spec.handlers[step.handler].name()}, {"instance", step.instance}, {"primitive", word(step.primitive)}};
+  Json json{{"op", step.op},
+            {"handler", report.spec.handlers[step.handler].name()},
+            {"instance", step.instance},
+            {"primitive", word(step.primitive)}};
   if (!step.task.empty()) json["thread"] = step.task;
   if (!step.cell.empty()) json["cell"] = step.cell;
   if (step.at.known()) json["at"] = verdicts::to_json(step.at);
@@ -39,9 +42,12 @@ Json to_json(const Card& card, const Report& report) {
 Json bound(const Report& report) {
   Json instances = Json::object();
   for (const spec::Handler& handler : report.spec.handlers) {
-    if (!report.spec.pooled(handler)) instances[handler.name()] = instances.value(handler.name(), 0) + report.spec.instances(handler);
+    if (!report.spec.pooled(handler))
+      instances[handler.name()] = instances.value(handler.name(), 0) + report.spec.instances(handler);
   }
-  const auto pool = [&](bool repeating) { return report.spec.pool != 0 && report.spec.pool_repeats == repeating ? Json(report.spec.pool) : Json(); };
+  const auto pool = [&](bool repeating) {
+    return report.spec.pool != 0 && report.spec.pool_repeats == repeating ? Json(report.spec.pool) : Json();
+  };
   return {{"maxOps", or_null(report.limits.max_ops)},
           {"instances", instances},
           {"requests", pool(false)},
@@ -64,27 +70,29 @@ Json exploration(const Exploration& explored) {
 
 }  // namespace
 
-Json to_json(const Location& location) { return {{"file", location.file}, {"line", location.line}, {"column", location.column}}; }
+Json to_json(const Location& location) {
+  return {{"file", location.file}, {"line", location.line}, {"column", location.column}};
+}
 
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
 Json artifact(const Report& report) {
-  Json json{{"schemaVersion", kSchemaVersion},
-            {"tool", {{"name", "riffle"}, {"version", RIFFLE_VERSION}}},
-            {"spec", report.spec.name},
-            {"outcome", report.outcome()},
-            {"backend", report.backend},
-            {"modelBinding", report.binding},
-            {"bound", bound(report)},
-            {"exploration", exploration(report.exploration)}};
-  if (report.timing) json["timing"] = {{"extractSeconds", report.timing->extract_seconds}, {"searchSeconds", report.timing->search_seconds}};
+  Json json{{"schemaVersion", kSchemaVersion}, {"tool", {{"name", "riffle"}, {"version", RIFFLE_VERSION}}},
+            {"spec", report.spec.name},        {"outcome", report.outcome()},
+            {"backend", report.backend},       {"modelBinding", report.binding},
+            {"bound", bound(report)},          {"exploration", exploration(report.exploration)}};
+  if (report.timing)
+    json["timing"] = {{"extractSeconds", report.timing->extract_seconds},
+                      {"searchSeconds", report.timing->search_seconds}};
   json["inputs"] = Json::array();
   for (const auto& [path, digest] : report.inputs) json["inputs"].push_back({{"path", path}, {"sha256", digest}});
   json["assumptions"] = report.assumptions;
   for (const Card& card : report.cards) json["cards"].push_back(to_json(card, report));
   json["coverage"] = {{"neverRun", Json::array()}, {"vacuous", report.vacuous}};
   for (const NeverRun& missed : report.never_run) {
-    json["coverage"]["neverRun"].push_back({{missed.cell.empty() ? "handler" : "cell", missed.cell.empty() ? missed.handler : missed.cell}, {"at", to_json(missed.at)}});
+    json["coverage"]["neverRun"].push_back(
+        {{missed.cell.empty() ? "handler" : "cell", missed.cell.empty() ? missed.handler : missed.cell},
+         {"at", to_json(missed.at)}});
   }
   return json;
 }

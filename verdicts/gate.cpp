@@ -11,7 +11,9 @@ namespace riffle::verdicts {
 void Gate::validate(const spec::Declarations& spec) const {
   const std::vector<std::string> names = card_names(spec);
   for (const std::string& name : require_holds) {
-    if (std::ranges::count(names, name) == 0) throw InputError("--require-holds: spec '{}' has no card '{}'.{}", spec.name, name, spec::suggestion(name, names));
+    if (std::ranges::count(names, name) == 0)
+      throw InputError("--require-holds: spec '{}' has no card '{}'.{}", spec.name, name,
+                       spec::suggestion(name, names));
   }
 }
 
@@ -23,7 +25,8 @@ std::vector<std::string> Gate::failures(const Report& report) const {
       reasons.push_back(fmt::format("{} is {}", card.name, word(card.verdict)));
     }
   }
-  if (require_all && std::ranges::none_of(report.cards, &Card::declared)) reasons.emplace_back("the spec declares no property");
+  if (require_all && std::ranges::none_of(report.cards, &Card::declared))
+    reasons.emplace_back("the spec declares no property");
   if (strict_coverage && report.exploration.bounded_by == Bound::None) {
     if (!report.never_run.empty()) reasons.emplace_back("a write or a handler never ran");
     if (!report.vacuous.empty()) reasons.emplace_back("a property is vacuous");

@@ -19,10 +19,12 @@ using Kind = spec::Property::Kind;
 bool only_hides(Reason reason) { return reason >= Reason::Truncated; }
 
 Gap budget_gap(Bound bound) {
-  const char* message = bound == Bound::MaxStates ? "The search ran out of states. Raise --max-states, or lower the instances."
-                        : bound == Bound::Memory  ? "The search ran out of memory. Raise --max-memory, or lower the instances."
-                        : bound == Bound::Time    ? "The search ran out of time. Raise --timeout, or lower the instances; a counter that only grows never lets it end."
-                                                  : "The search was interrupted.";
+  const char* message =
+      bound == Bound::MaxStates ? "The search ran out of states. Raise --max-states, or lower the instances."
+      : bound == Bound::Memory  ? "The search ran out of memory. Raise --max-memory, or lower the instances."
+      : bound == Bound::Time    ? "The search ran out of time. Raise --timeout, or lower the instances; a counter that "
+                                  "only grows never lets it end."
+                                : "The search was interrupted.";
   return {Reason::Budget, {}, message};
 }
 
@@ -35,7 +37,10 @@ const Witness* witness_in(const Exploration* exploration, const Concern& concern
 class Judge {
  public:
   Judge(const model::Model& model, const Findings& findings)
-      : model_(model), spec_(model.spec), findings_(findings), atomic_(findings.atomic_steps ? &*findings.atomic_steps : nullptr) {
+      : model_(model),
+        spec_(model.spec),
+        findings_(findings),
+        atomic_(findings.atomic_steps ? &*findings.atomic_steps : nullptr) {
     gaps_.insert(model.standing_gaps.begin(), model.standing_gaps.end());
     gaps_.insert(findings.observed.gaps.begin(), findings.observed.gaps.end());
     if (is_budget(findings.capture.bounded_by)) gaps_.insert(budget_gap(findings.capture.bounded_by));
@@ -55,17 +60,20 @@ class Judge {
       if (spec_.cells[cell].kind == spec::Cell::Kind::Calls) continue;
       std::vector<Gap> gaps = spoiling(model::cell_criterion(cell));
       add({.name = "race-free:" + spec_.cells[cell].name, .gates = false, .declared_at = spec_.cells[cell].at},
-          witness_in(&findings_.capture, {Concern::Kind::Race, cell}), gaps, false, "No data race, lost update or unordered store.");
+          witness_in(&findings_.capture, {Concern::Kind::Race, cell}), gaps, false,
+          "No data race, lost update or unordered store.");
     }
     std::vector<Gap> scheduling = spoiling(0);
     for (int index = 0; index < std::ssize(spec_.properties); ++index) {
-      if (spec_.properties[index].kind == Kind::Terminal) add_broken(spec_.properties[index].code, "predicate", spec_.properties[index].at, scheduling);
+      if (spec_.properties[index].kind == Kind::Terminal)
+        add_broken(spec_.properties[index].code, "predicate", spec_.properties[index].at, scheduling);
     }
-    add({.name = "deadlock-free", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Deadlock}), scheduling, false,
-        "Every handler can finish, or is excused.");
-    add({.name = "assertions", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Assertion}), spoiling(model::kAssertions), true,
-        "No assertion on tracked values fails.");
-    add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at}, findings_.acausal ? &*findings_.acausal : nullptr, {}, true,
+    add({.name = "deadlock-free", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Deadlock}),
+        scheduling, false, "Every handler can finish, or is excused.");
+    add({.name = "assertions", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Assertion}),
+        spoiling(model::kAssertions), true, "No assertion on tracked values fails.");
+    add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at},
+        findings_.acausal ? &*findings_.acausal : nullptr, {}, true,
         fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
     add_bound_and_coverage();
     return std::move(report_);
@@ -75,14 +83,17 @@ class Judge {
   /// Most fundamental first. Every card depends on who runs.
   std::vector<Gap> spoiling(Criteria criteria) const {
     std::vector<Gap> gaps;
-    std::ranges::copy_if(gaps_, std::back_inserter(gaps), [&](const Gap& gap) { return (gap.criteria & (criteria | model::kScheduling)) != 0; });
+    std::ranges::copy_if(gaps_, std::back_inserter(gaps),
+                         [&](const Gap& gap) { return (gap.criteria & (criteria | model::kScheduling)) != 0; });
     return gaps;
   }
 
   void add_broken(int callable, std::string_view what, const Location& at, std::vector<Gap>& gaps) const {
     const auto broken = findings_.observed.broken.find(callable);
     if (broken == findings_.observed.broken.end()) return;
-    gaps.push_back({Reason::Unsupported, at, fmt::format("The {} {}. It must be a pure function of the values that it is given.", what, broken->second)});
+    gaps.push_back(
+        {Reason::Unsupported, at,
+         fmt::format("The {} {}. It must be a pure function of the values that it is given.", what, broken->second)});
     std::ranges::sort(gaps);
   }
 
@@ -99,14 +110,18 @@ class Judge {
       card.trace = essential_steps(witness->steps);
       if (!card.trace->empty()) card.at = card.trace->back().at;
       for (const Gap& gap : gaps) {
-        if (!only_hides(gap.reason)) card.assumed.push_back(gap.at.known() ? gap.at.str() + ": " + gap.message : gap.message);
+        if (!only_hides(gap.reason))
+          card.assumed.push_back(gap.at.known() ? gap.at.str() + ": " + gap.message : gap.message);
       }
-    } else if (witness && witness->doubtful && (gaps.empty() || gaps[0].reason > Reason::UnknownValue)) {
+    } else if (witness && witness->doubtful && (gaps.empty() || only_hides(gaps[0].reason))) {
       card.verdict = Verdict::Inconclusive;
       card.code = model::code_of(Reason::UnknownValue);
-      card.message = witness->message + " But this rests on guesses about unknown values that may not agree. Settle them with .args or riffle::returns.";
+      card.message = witness->message +
+                     " But this rests on guesses about unknown values that may not agree. Settle them with .args or "
+                     "riffle::returns.";
       card.trace = essential_steps(witness->steps);
-      const auto guess = std::ranges::find_if(*card.trace, [](const Step& step) { return step.primitive == Primitive::Choose && !step.note.empty(); });
+      const auto guess = std::ranges::find_if(
+          *card.trace, [](const Step& step) { return step.primitive == Primitive::Choose && !step.note.empty(); });
       if (guess != card.trace->end()) card.at = guess->at;
     } else if (!gaps.empty()) {
       card.verdict = Verdict::Inconclusive;
@@ -149,22 +164,28 @@ class Judge {
     const bool untested = !findings_.observed.tested.contains(index);
     if (untested && property.kind == Kind::Step && gaps.empty()) report_.vacuous.push_back(property.name);
     if (untested && property.kind != Kind::Step) {
-      gaps.push_back({Reason::Vacuous, property.at,
-                      property.kind == Kind::AtEnd ? "No run ends with every handler finished or excused and these cells in existence. Excuse waits with "
-                                                     "riffle::may_idle or riffle::terminal, or use an invariant."
-                                                   : "No shared object ever holds these cells. Check that the handlers are the right ones."});
+      gaps.push_back(
+          {Reason::Vacuous, property.at,
+           property.kind == Kind::AtEnd
+               ? "No run ends with every handler finished or excused and these cells in existence. Excuse waits with "
+                 "riffle::may_idle or riffle::terminal, or use an invariant."
+               : "No shared object ever holds these cells. Check that the handlers are the right ones."});
     }
     const bool despite_gaps = property.kind != Kind::AtEnd;
     const Witness* stepwise = witness_in(atomic_, {Concern::Kind::Property, index});
     if (!stands(real, gaps, despite_gaps) || stands(stepwise, gaps, despite_gaps)) {
-      add(card, stands(stepwise, gaps, despite_gaps) ? stepwise : real, gaps, despite_gaps, "True in every interleaving.");
+      add(card, stands(stepwise, gaps, despite_gaps) ? stepwise : real, gaps, despite_gaps,
+          "True in every interleaving.");
       return;
     }
     const std::vector<Gap> all_gaps = gaps;
     std::erase_if(gaps, [](const Gap& gap) { return gap.reason == Reason::DataRace; });
     add_atomic_budget(gaps);
-    add(card, stepwise, gaps, despite_gaps, fmt::format("True only if nobody runs between a handler's read and its write: see stale-read:{}.", property.name));
-    Card& stale = add({.name = "stale-read:" + property.name, .declared_at = property.at}, real, all_gaps, despite_gaps, {});
+    add(card, stepwise, gaps, despite_gaps,
+        fmt::format("True only if nobody runs between a handler's read and its write: see stale-read:{}.",
+                    property.name));
+    Card& stale =
+        add({.name = "stale-read:" + property.name, .declared_at = property.at}, real, all_gaps, despite_gaps, {});
     stale.message = stale_read_story(report_, real->steps) + stale.message;
   }
 
@@ -174,20 +195,26 @@ class Judge {
     for (const spec::Row& row : handler.rows) criteria |= model::cell_criterion(row.cell);
     std::vector<Gap> gaps = spoiling(criteria);
     std::erase_if(gaps, [&](const Gap& gap) {
-      return (gap.handler >= 0 && gap.handler != index) || gap.reason == Reason::DataRace || gap.reason == Reason::WeakMemory;
+      return (gap.handler >= 0 && gap.handler != index) || gap.reason == Reason::DataRace ||
+             gap.reason == Reason::WeakMemory;
     });
     for (const spec::Row& row : handler.rows) add_broken(row.code, "row", handler.at, gaps);
     const Witness* witness = witness_in(atomic_, {Concern::Kind::Binding, index});
-    if (const auto supplied = findings_.observed.supplied.find(index); !witness && supplied != findings_.observed.supplied.end()) {
+    if (const auto supplied = findings_.observed.supplied.find(index);
+        !witness && supplied != findings_.observed.supplied.end()) {
       gaps.push_back({Reason::UnknownValue, supplied->second,
-                      "The value written here is not known, so the row stands in for it unchecked. Add the source that computes it."});
+                      "The value written here is not known, so the row stands in for it unchecked. Add the source that "
+                      "computes it."});
     }
     add_atomic_budget(gaps);
-    const Verdict verdict = add({.name = "binding:" + handler.name(), .declared_at = handler.at}, witness, gaps, false, "The code writes what its rows say.").verdict;
+    const Verdict verdict = add({.name = "binding:" + handler.name(), .declared_at = handler.at}, witness, gaps, false,
+                                "The code writes what its rows say.")
+                                .verdict;
     if (verdict == Verdict::Violated || report_.binding == "drifted") {
       report_.binding = "drifted";
     } else {
-      report_.binding = verdict == Verdict::Inconclusive || report_.binding == "declared-only" ? "declared-only" : "verified";
+      report_.binding =
+          verdict == Verdict::Inconclusive || report_.binding == "declared-only" ? "declared-only" : "verified";
     }
   }
 
@@ -199,12 +226,14 @@ class Judge {
     // A line may have been compiled into several sites, and has run if any of them has.
     std::map<std::pair<Location, std::string>, bool> writes;
     for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
-      if (!observed.started.contains(handler)) report_.never_run.push_back({spec_.handlers[handler].name(), {}, spec_.handlers[handler].at});
+      if (!observed.started.contains(handler))
+        report_.never_run.push_back({spec_.handlers[handler].name(), {}, spec_.handlers[handler].at});
       if (!model_.handlers[handler]) continue;
       for (const model::Outline::Operation& operation : model::outline(model_, *model_.handlers[handler]).operations) {
         const model::Site& site = model_.sites[operation.site];
         for (const std::string& subject : site.writes_cell ? site.subjects : std::vector<std::string>()) {
-          if (std::ranges::count(spec_.cells, subject, &spec::Cell::name) != 0) writes[{operation.at, subject}] |= observed.executed.contains(operation.site);
+          if (std::ranges::count(spec_.cells, subject, &spec::Cell::name) != 0)
+            writes[{operation.at, subject}] |= observed.executed.contains(operation.site);
         }
       }
     }

@@ -17,24 +17,52 @@ std::string_view pick(const std::array<std::string_view, Count>& words, Enum val
 
 std::string_view word(Verdict verdict) { return pick<3>({"holds", "violated", "inconclusive"}, verdict); }
 
-std::string_view word(Bound bound) { return pick<7>({"none", "max-ops", "max-states", "memory", "time", "violation", "interrupt"}, bound); }
+std::string_view word(Bound bound) {
+  return pick<7>({"none", "max-ops", "max-states", "memory", "time", "violation", "interrupt"}, bound);
+}
 
 std::string_view word(Primitive primitive) {
-  return pick<23>({"start", "read", "write", "read-modify-write", "compare-exchange", "call", "fence", "lock", "unlock", "wait", "wake",
-                   "notify", "await", "enter", "suspend", "spawn", "join", "detach", "choose", "blocked", "fail", "exit", "end"},
+  return pick<23>({"start",
+                   "read",
+                   "write",
+                   "read-modify-write",
+                   "compare-exchange",
+                   "call",
+                   "fence",
+                   "lock",
+                   "unlock",
+                   "wait",
+                   "wake",
+                   "notify",
+                   "await",
+                   "enter",
+                   "suspend",
+                   "spawn",
+                   "join",
+                   "detach",
+                   "choose",
+                   "blocked",
+                   "fail",
+                   "exit",
+                   "end"},
                   primitive);
 }
 
 std::string_view Report::outcome() const {
-  const auto gating = [&](Verdict verdict) { return std::ranges::any_of(cards, [&](const Card& card) { return card.gates && card.verdict == verdict; }); };
+  const auto gating = [&](Verdict verdict) {
+    return std::ranges::any_of(cards, [&](const Card& card) { return card.gates && card.verdict == verdict; });
+  };
   if (gating(Verdict::Violated)) return "counterexample";
-  if (is_budget(exploration.bounded_by) || std::ranges::count(cards, model::code_of(model::Reason::Budget), &Card::code) != 0) return "timed-out";
+  if (is_budget(exploration.bounded_by) ||
+      std::ranges::count(cards, model::code_of(model::Reason::Budget), &Card::code) != 0)
+    return "timed-out";
   if (std::ranges::none_of(cards, &Card::declared)) return "exploration-only";
   return gating(Verdict::Inconclusive) ? "inconclusive" : "clean";
 }
 
 std::string Report::label(const Step& step) const {
-  return fmt::format("{}[{}]{}{}", spec.handlers[step.handler].name(), step.instance, step.task.empty() ? "" : " ", step.task);
+  return fmt::format("{}[{}]{}{}", spec.handlers[step.handler].name(), step.instance, step.task.empty() ? "" : " ",
+                     step.task);
 }
 
 }  // namespace riffle::verdicts

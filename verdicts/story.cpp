@@ -11,7 +11,8 @@ std::vector<Step> essential_steps(const std::vector<Step>& steps) {
   std::set<int> acting;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     if (step->primitive != Primitive::Choose) acting.insert(step->thread);
-    if (step->primitive != Primitive::Start && step->primitive != Primitive::End && acting.contains(step->thread)) kept.push_back(*step);
+    if (step->primitive != Primitive::Start && step->primitive != Primitive::End && acting.contains(step->thread))
+      kept.push_back(*step);
   }
   std::ranges::reverse(kept);
   return kept;
@@ -24,20 +25,26 @@ std::string stale_read_story(const Report& report, const std::vector<Step>& step
     std::set<std::int64_t> read_again;
     for (auto read = use + 1; read != steps.rend(); ++read) {
       if (read->thread != use->thread || !reads(*read) || !read_again.insert(read->location).second) continue;
-      const auto change = std::find_if(use + 1, read, [&](const Step& step) { return step.thread != use->thread && step.writes() && step.location == read->location; });
+      const auto change = std::find_if(use + 1, read, [&](const Step& step) {
+        return step.thread != use->thread && step.writes() && step.location == read->location;
+      });
       if (change == read) continue;
-      return fmt::format("{} read {} as {} at {}; {} then {} {} at {}; the {} at {} still acted on the old value. ", report.label(*read), read->cell,
-                         read->before, read->at.str(), report.label(*change), change->after == read->before ? "wrote it again as" : "changed it to",
-                         change->after, change->at.str(), use->primitive == Primitive::Call ? "call" : "write", use->at.str());
+      return fmt::format("{} read {} as {} at {}; {} then {} {} at {}; the {} at {} still acted on the old value. ",
+                         report.label(*read), read->cell, read->before, read->at.str(), report.label(*change),
+                         change->after == read->before ? "wrote it again as" : "changed it to", change->after,
+                         change->at.str(), use->primitive == Primitive::Call ? "call" : "write", use->at.str());
     }
   }
   // Otherwise two handlers both read before either wrote.
   for (auto second = steps.rbegin(); second != steps.rend(); ++second) {
     if (!reads(*second)) continue;
     for (auto first = second + 1; first != steps.rend(); ++first) {
-      if (!reads(*first) || first->thread == second->thread || first->location != second->location || first->before != second->before) continue;
-      return fmt::format("{} read {} as {} at {}, and before it had acted on that, so did {} at {}. ", report.label(*first), first->cell, first->before,
-                         first->at.str(), report.label(*second), second->at.str());
+      if (!reads(*first) || first->thread == second->thread || first->location != second->location ||
+          first->before != second->before)
+        continue;
+      return fmt::format("{} read {} as {} at {}, and before it had acted on that, so did {} at {}. ",
+                         report.label(*first), first->cell, first->before, first->at.str(), report.label(*second),
+                         second->at.str());
     }
   }
   return {};

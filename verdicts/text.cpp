@@ -13,10 +13,15 @@ namespace {
 constexpr std::size_t kWidth = 100;
 constexpr std::size_t kMaxStepsShown = 200;
 
-std::string counted(std::uint64_t count, std::string_view noun) { return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"); }
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string action_of(const Step& step) {
-  std::string text = fmt::format("{}{}{}", step.primitive == Primitive::Blocked && step.before.empty() && !step.cell.empty() ? "blocked on" : word(step.primitive),
+  std::string text = fmt::format("{}{}{}",
+                                 step.primitive == Primitive::Blocked && step.before.empty() && !step.cell.empty()
+                                     ? "blocked on"
+                                     : word(step.primitive),
                                  step.cell.empty() ? "" : " ", step.cell);
   if (step.writes()) {
     text += fmt::format(": {} -> {}", step.before, step.after);
@@ -34,10 +39,13 @@ class Writer {
     for (const Card& card : report_.cards) write_card(card);
     out_ += out_.ends_with("\n\n") ? "" : "\n";
     for (const std::string& assumption : report_.assumptions) paragraph("assumed: " + assumption, 0);
-    for (const NeverRun& missed : report_.exploration.bounded_by == Bound::None ? report_.never_run : std::vector<NeverRun>()) {
-      if (!missed.cell.empty()) paragraph(fmt::format("warning: the write to {} at {} never ran.", missed.cell, missed.at.str()), 0);
+    for (const NeverRun& missed :
+         report_.exploration.bounded_by == Bound::None ? report_.never_run : std::vector<NeverRun>()) {
+      if (!missed.cell.empty())
+        paragraph(fmt::format("warning: the write to {} at {} never ran.", missed.cell, missed.at.str()), 0);
     }
-    for (const std::string& name : report_.vacuous) paragraph(fmt::format("warning: {} is vacuous: its cells are never written.", name), 0);
+    for (const std::string& name : report_.vacuous)
+      paragraph(fmt::format("warning: {} is vacuous: its cells are never written.", name), 0);
     write_summary(failures);
     return std::move(out_);
   }
@@ -56,7 +64,9 @@ class Writer {
 
   std::string verdict_word(Verdict verdict) const {
     const std::string padded = fmt::format("{:<12}", word(verdict));
-    const fmt::terminal_color colour = verdict == Verdict::Holds ? fmt::terminal_color::green : verdict == Verdict::Violated ? fmt::terminal_color::red : fmt::terminal_color::yellow;
+    const fmt::terminal_color colour = verdict == Verdict::Holds      ? fmt::terminal_color::green
+                                       : verdict == Verdict::Violated ? fmt::terminal_color::red
+                                                                      : fmt::terminal_color::yellow;
     return colour_ ? fmt::format(fg(colour) | fmt::emphasis::bold, "{}", padded) : padded;
   }
 
@@ -65,19 +75,21 @@ class Writer {
     for (const Step& step : steps) label_width = std::max(label_width, printable(report_.label(step)).size());
     for (std::size_t index = 0; index < steps.size(); ++index) {
       if (index == kMaxStepsShown / 2 && steps.size() > kMaxStepsShown) {
-        out_ += fmt::format("      ... {} more; --output has them all\n", counted(steps.size() - kMaxStepsShown, "step"));
+        out_ +=
+            fmt::format("      ... {} more; --output has them all\n", counted(steps.size() - kMaxStepsShown, "step"));
         index = steps.size() - kMaxStepsShown / 2;
       }
       const Step& step = steps[index];
-      out_ += fmt::format("    {:>3}. {:<{}}  {:<4} {}\n", index + 1, printable(report_.label(step)), label_width, step.op == 0 ? "" : fmt::format("#{}", step.op),
-                          printable(action_of(step)));
+      out_ += fmt::format("    {:>3}. {:<{}}  {:<4} {}\n", index + 1, printable(report_.label(step)), label_width,
+                          step.op == 0 ? "" : fmt::format("#{}", step.op), printable(action_of(step)));
       if (step.at.known()) out_ += fmt::format("           {}  {}\n", printable(step.at.str()), sources_.at(step.at));
     }
   }
 
   void write_card(const Card& card) {
     const bool brief = card.verdict == Verdict::Holds && !card.declared;
-    out_ += fmt::format("{}  {}  {}{}\n", verdict_word(card.verdict), printable(card.name), printable(card.declared_at.str()),
+    out_ += fmt::format("{}  {}  {}{}\n", verdict_word(card.verdict), printable(card.name),
+                        printable(card.declared_at.str()),
                         card.gates || card.verdict == Verdict::Holds ? "" : "  (does not gate)");
     if (brief) return;
     if (card.verdict != Verdict::Inconclusive) {
@@ -103,16 +115,30 @@ class Writer {
     if (instances != 0) bound.push_back(counted(instances, "handler instance"));
     if (spec.pool != 0) bound.push_back(counted(spec.pool, spec.pool_repeats ? "worker" : "request"));
     for (const auto& [name, count] : report_.objects) bound.push_back(fmt::format("{} {}", count, name));
-    if (report_.limits.max_ops) bound.push_back(fmt::format("at most {}", counted(*report_.limits.max_ops, "operation")));
-    paragraph(fmt::format("Explored {} and {}{} of {}; {} truncated{}.", counted(explored.states, "state"), counted(explored.transitions, "transition"),
-                          explored.interleavings ? fmt::format(" ({:.16g} interleaving{})", *explored.interleavings, *explored.interleavings == 1 ? "" : "s") : "",
-                          fmt::join(bound, ", "), explored.truncated, explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : ""),
+    if (report_.limits.max_ops)
+      bound.push_back(fmt::format("at most {}", counted(*report_.limits.max_ops, "operation")));
+    paragraph(fmt::format(
+                  "Explored {} and {}{} of {}; {} truncated{}.", counted(explored.states, "state"),
+                  counted(explored.transitions, "transition"),
+                  explored.interleavings ? fmt::format(" ({:.16g} interleaving{})", *explored.interleavings,
+                                                       *explored.interleavings == 1 ? "" : "s")
+                                         : "",
+                  fmt::join(bound, ", "), explored.truncated,
+                  explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : ""),
               0);
-    if (report_.timing) paragraph(fmt::format("Extraction took {:.3f} s and the search {:.3f} s.", report_.timing->extract_seconds, report_.timing->search_seconds), 0);
+    if (report_.timing)
+      paragraph(fmt::format("Extraction took {:.3f} s and the search {:.3f} s.", report_.timing->extract_seconds,
+                            report_.timing->search_seconds),
+                0);
     const auto open = std::ranges::count(report_.cards, Verdict::Inconclusive, &Card::verdict);
-    paragraph(fmt::format("{}: {}. {}{}", spec.name, report_.outcome(), failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; ")),
-                          open == 0 ? "" : fmt::format(" {} nothing.", open == 1 ? "1 inconclusive card proves" : fmt::format("{} inconclusive cards prove", open))),
-              0);
+    paragraph(
+        fmt::format(
+            "{}: {}. {}{}", spec.name, report_.outcome(),
+            failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; ")),
+            open == 0 ? ""
+                      : fmt::format(" {} nothing.", open == 1 ? "1 inconclusive card proves"
+                                                              : fmt::format("{} inconclusive cards prove", open))),
+        0);
   }
 
   const Report& report_;
@@ -124,6 +150,8 @@ class Writer {
 
 }  // namespace
 
-std::string render_cards(const Report& report, const std::vector<std::string>& failures, bool colour) { return Writer(report, colour).run(failures); }
+std::string render_cards(const Report& report, const std::vector<std::string>& failures, bool colour) {
+  return Writer(report, colour).run(failures);
+}
 
 }  // namespace riffle::verdicts

@@ -23,7 +23,8 @@ bool always_throws(const CallBase& call) {
 }
 
 /// Nodes in postorder, from `root` along `edges`.
-std::vector<int> postorder(int root, const std::vector<std::vector<int>>& edges, std::vector<bool>& seen, std::vector<int>* loop_heads = nullptr) {
+std::vector<int> postorder(int root, const std::vector<std::vector<int>>& edges, std::vector<bool>& seen,
+                           std::vector<int>* loop_heads = nullptr) {
   std::vector<int> order;
   std::vector<bool> open(edges.size());
   seen[root] = open[root] = true;
@@ -44,7 +45,8 @@ std::vector<int> postorder(int root, const std::vector<std::vector<int>>& edges,
 }
 
 // Cooper, Harvey and Kennedy's iteration, on the reversed graph.
-std::vector<int> post_dominators(int exit, const std::vector<std::vector<int>>& successors, const std::vector<std::vector<int>>& predecessors) {
+std::vector<int> post_dominators(int exit, const std::vector<std::vector<int>>& successors,
+                                 const std::vector<std::vector<int>>& predecessors) {
   std::vector<bool> seen(successors.size());
   const std::vector<int> order = postorder(exit, predecessors, seen);
   std::vector<int> rank(successors.size());
@@ -57,7 +59,8 @@ std::vector<int> post_dominators(int exit, const std::vector<std::vector<int>>& 
       int common = -1;
       for (int other : successors[*node]) {
         if (dominator[other] < 0) continue;
-        while (common >= 0 && common != other) rank[common] < rank[other] ? common = dominator[common] : other = dominator[other];
+        while (common >= 0 && common != other)
+          rank[common] < rank[other] ? common = dominator[common] : other = dominator[other];
         common = other;
       }
       changed = std::exchange(dominator[*node], common) != common || changed;
@@ -103,7 +106,8 @@ void Flow::find_guarded() {
     open.pop_back();
     for (const CallBase* call : calls_.lookup(function)) {
       const Guard guard = guard_of(*call);
-      if (primitive_of(*call) || guard == Guard::NoThrow || (guard == Guard::None && !guarded_.contains(function))) continue;
+      if (primitive_of(*call) || guard == Guard::NoThrow || (guard == Guard::None && !guarded_.contains(function)))
+        continue;
       for (const llvm::Function* callee : points_to_.callees(*call)) {
         if (guarded_.insert(callee).second) open.push_back(callee);
       }
@@ -114,10 +118,12 @@ void Flow::find_guarded() {
 bool Flow::throws(const CallBase& call) const {
   if (is(call, Intrinsic::MayThrow)) {
     const Guard guard = guard_of(call);
-    return constant_argument(call, 0) != 0 || guard == Guard::Try || (guard == Guard::None && guarded_.contains(call.getFunction()));
+    return constant_argument(call, 0) != 0 || guard == Guard::Try ||
+           (guard == Guard::None && guarded_.contains(call.getFunction()));
   }
   if (primitive_of(call)) return always_throws(call);
-  return std::ranges::any_of(points_to_.callees(call), [&](const llvm::Function* callee) { return throwing_.contains(callee); });
+  return std::ranges::any_of(points_to_.callees(call),
+                             [&](const llvm::Function* callee) { return throwing_.contains(callee); });
 }
 
 std::vector<const BasicBlock*> Flow::trace(const llvm::Function& function) {
@@ -161,7 +167,8 @@ void Flow::find_control(const std::vector<const BasicBlock*>& blocks) {
   postorder(0, successors, seen, &loop_heads);
   std::vector<bool> live(exit + 1);
   postorder(exit, predecessors, live);
-  // A loop with no way out gets one in name, from its outermost head. One that only leads to a dead end may never get there.
+  // A loop with no way out gets one in name, from its outermost head. One that only leads to a dead end may never get
+  // there.
   std::ranges::sort(loop_heads);
   for (const int head : loop_heads) {
     if (live[head]) continue;
@@ -181,7 +188,8 @@ void Flow::find_control(const std::vector<const BasicBlock*>& blocks) {
     flow.meeting = dominator[index] == exit ? nullptr : blocks[dominator[index]];
     flow.ways = static_cast<int>(std::ranges::count_if(successors[index], [&](int next) { return live[next]; }));
     for (int next : successors[index]) {
-      for (; live[next] && next != dominator[index]; next = dominator[next]) blocks_[blocks[next]].controllers.push_back(blocks[index]);
+      for (; live[next] && next != dominator[index]; next = dominator[next])
+        blocks_[blocks[next]].controllers.push_back(blocks[index]);
     }
   }
 }

@@ -12,6 +12,8 @@ class Loops {
   bool in_loop(const llvm::BasicBlock& block) const { return cyclic_.contains(&block); }
   /// If this compares a loop's counter to decide whether to leave the loop: the counter.
   const llvm::PHINode* counter_of(const llvm::ICmpInst& comparison) const;
+  /// If it does: the loop's other counters that only go up.
+  std::vector<const llvm::PHINode*> tallies_of(const llvm::ICmpInst& comparison) const;
   /// Whether the loop ends by itself, once a counter has gone far enough.
   static bool counts(const llvm::Loop& loop);
 

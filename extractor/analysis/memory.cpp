@@ -18,14 +18,18 @@ constexpr std::int64_t kMaxViewedElements = 64;
 
 }  // namespace
 
-Memory::Memory(const Program& program, PointsTo& points_to, const Objects& objects, Workshop& workshop) : program_(program), points_to_(points_to) {
+Memory::Memory(const Program& program, PointsTo& points_to, const Objects& objects, Workshop& workshop)
+    : program_(program), points_to_(points_to) {
   for (int cell = 0; const BoundCell& bound : program.bindings.cells) {
-    if (bound.found && program.spec.cells[cell].kind == CellKind::Calls) cells_[points_to.object(*workshop.counter(cell))].push_back({cell});
-    for (int key = 0; program.spec.cells[cell].kind == CellKind::Store && key < std::max(program.spec.cells[cell].count, 1); ++key) {
+    if (bound.found && program.spec.cells[cell].kind == CellKind::Calls)
+      cells_[points_to.object(*workshop.counter(cell))].push_back({cell});
+    for (int key = 0;
+         program.spec.cells[cell].kind == CellKind::Store && key < std::max(program.spec.cells[cell].count, 1); ++key) {
       cells_[points_to.object(*workshop.counter(cell))].push_back({cell, std::int64_t{8} * key});
     }
     for (const Home& home : bound.homes) {
-      if (const llvm::GlobalVariable* global = program.module.getNamedGlobal(home.global)) add_sites(cell, points_to.object(*global), 0, home);
+      if (const llvm::GlobalVariable* global = program.module.getNamedGlobal(home.global))
+        add_sites(cell, points_to.object(*global), 0, home);
     }
     ++cell;
   }
@@ -37,9 +41,14 @@ Memory::Memory(const Program& program, PointsTo& points_to, const Objects& objec
         std::set<std::int64_t> hosts;
         for (const View& view : views) {
           const auto& [first, stride, end] = view.offsets;
-          const std::int64_t count = stride != 0 && (end - first) / stride < (view.name.empty() ? kMaxViewedElements : kMaxElements) ? (end - 1 - first) / stride + 1 : 1;
-          for (const std::int64_t within : home.owner.empty() ? std::vector<std::int64_t>() : offsets_of(program.catalog, view.type, home.owner)) {
-            for (std::int64_t index = 0; index < count && first >= 0; ++index) hosts.insert(first + index * stride + within);
+          const std::int64_t count =
+              stride != 0 && (end - first) / stride < (view.name.empty() ? kMaxViewedElements : kMaxElements)
+                  ? (end - 1 - first) / stride + 1
+                  : 1;
+          for (const std::int64_t within :
+               home.owner.empty() ? std::vector<std::int64_t>() : offsets_of(program.catalog, view.type, home.owner)) {
+            for (std::int64_t index = 0; index < count && first >= 0; ++index)
+              hosts.insert(first + index * stride + within);
           }
         }
         for (const std::int64_t host : hosts) add_sites(cell, object, host, home);
@@ -59,8 +68,11 @@ void Memory::add_sites(int cell, AbstractObjectId object, std::int64_t host, con
       cells_[object].push_back({cell, offset, host});
     }
     const std::int64_t table = model::shadow_of(offset);
-    for (int key = 0; declared.kind == CellKind::Entry && key < (declared.count == 0 ? program_.bindings.keys : declared.count); ++key) {
-      cells_[object].push_back({cell, table + layout::kItems + key * type.item_size + type.value_offset, host, table + layout::kPresent + key, offset});
+    for (int key = 0;
+         declared.kind == CellKind::Entry && key < (declared.count == 0 ? program_.bindings.keys : declared.count);
+         ++key) {
+      cells_[object].push_back({cell, table + layout::kItems + key * type.item_size + type.value_offset, host,
+                                table + layout::kPresent + key, offset});
     }
   }
 }
@@ -69,21 +81,27 @@ void Memory::add_sites(int cell, AbstractObjectId object, std::int64_t host, con
 void Memory::find_views(const Objects& objects) {
   for (AbstractObjectId object = 1; object < points_to_.objects(); ++object) {
     const llvm::Value* origin = points_to_.origin(object);
-    const auto global = origin && llvm::isa<llvm::GlobalVariable>(origin) ? program_.catalog.globals.find(origin->getName().str()) : program_.catalog.globals.end();
+    const auto global = origin && llvm::isa<llvm::GlobalVariable>(origin)
+                            ? program_.catalog.globals.find(origin->getName().str())
+                            : program_.catalog.globals.end();
     if (global != program_.catalog.globals.end()) views_[object].insert({{}, global->second.type, global->second.name});
     if (const Objects::Made* made = origin ? objects.made_by(*origin) : nullptr) {
       const std::int64_t size = program_.catalog.type(made->type).size;
-      views_[object].insert({made->count > 1 ? model::Offsets{0, size, size * (made->count - 1) + 1} : model::Offsets{}, made->type, made->name});
+      views_[object].insert({made->count > 1 ? model::Offsets{0, size, size * (made->count - 1) + 1} : model::Offsets{},
+                             made->type, made->name});
     }
   }
   std::map<AbstractObjectId, std::set<View>> sure;
   std::map<AbstractObjectId, std::set<View>> possible;
   for (const llvm::Function* function : points_to_.functions()) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
-      const llvm::StringRef type = llvm::isa<llvm::GetElementPtrInst, llvm::CallInst>(instruction) ? text_of(instruction, kViewMetadata) : "";
-      const std::vector<Place> places = type.empty() ? std::vector<Place>() : points_to_.places(*instruction.getOperand(0));
+      const llvm::StringRef type =
+          llvm::isa<llvm::GetElementPtrInst, llvm::CallInst>(instruction) ? text_of(instruction, kViewMetadata) : "";
+      const std::vector<Place> places =
+          type.empty() ? std::vector<Place>() : points_to_.places(*instruction.getOperand(0));
       for (const Place& place : places) {
-        if (place.object != PointsTo::kForeign && !views_.contains(place.object)) (places.size() == 1 ? sure : possible)[place.object].insert({place.offsets, type.str()});
+        if (place.object != PointsTo::kForeign && !views_.contains(place.object))
+          (places.size() == 1 ? sure : possible)[place.object].insert({place.offsets, type.str()});
       }
     }
   }
@@ -130,7 +148,9 @@ std::int64_t Memory::size_of(int cell) const {
 std::vector<int> Memory::cells_in(const Place& place, std::int64_t size) const {
   std::vector<int> found;
   for (const model::CellSite& site : cells(place.object)) {
-    const auto touches = [&](std::int64_t offset, std::int64_t length) { return length != 0 && overlap(place.offsets, size, {offset}, length); };
+    const auto touches = [&](std::int64_t offset, std::int64_t length) {
+      return length != 0 && overlap(place.offsets, size, {offset}, length);
+    };
     const bool value = site.offset >= 0 && touches(site.offset, size_of(site.cell));
     const bool entry = site.presence && (touches(*site.presence, 1) || touches(*site.holder, 8));
     if ((value || entry) && std::ranges::count(found, site.cell) == 0) found.push_back(site.cell);
@@ -148,10 +168,13 @@ std::vector<Access> Memory::accesses(const llvm::Instruction& instruction) const
   std::vector<Access> all;
   const auto add = [&](const llvm::Value* pointer, std::int64_t size, bool reads, bool writes) {
     for (const Place& place : points_to_.places(*pointer)) {
-      if (place.object != PointsTo::kForeign) all.push_back({place, size != 0 ? size : place.open_size(), reads, writes});
+      if (place.object != PointsTo::kForeign)
+        all.push_back({place, size != 0 ? size : place.open_size(), reads, writes});
     }
   };
-  const auto size_of = [&](const llvm::Value* value) { return static_cast<std::int64_t>(instruction.getDataLayout().getTypeStoreSize(value->getType())); };
+  const auto size_of = [&](const llvm::Value* value) {
+    return static_cast<std::int64_t>(instruction.getDataLayout().getTypeStoreSize(value->getType()));
+  };
   const auto operand = [&](unsigned index) { return instruction.getOperand(index); };
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   if (llvm::isa<llvm::LoadInst>(instruction)) {
@@ -179,12 +202,14 @@ std::vector<Access> Memory::accesses(const llvm::Instruction& instruction) const
         break;
       default: break;
     }
-  } else if (call && (llvm::isa<llvm::IntrinsicInst>(call) ? call->mayWriteToMemory() : points_to_.calls_outside(*call))) {
+  } else if (call &&
+             (llvm::isa<llvm::IntrinsicInst>(call) ? call->mayWriteToMemory() : points_to_.calls_outside(*call))) {
     // Nothing says what these do with a pointer. That shared objects may change is a gap, not a write.
     for (const llvm::Value* argument : call->args()) {
       if (argument->getType()->isPointerTy()) add(argument, 0, false, true);
     }
-    if (!llvm::isa<llvm::IntrinsicInst>(call)) std::erase_if(all, [&](const Access& access) { return shared(access.place.object); });
+    if (!llvm::isa<llvm::IntrinsicInst>(call))
+      std::erase_if(all, [&](const Access& access) { return shared(access.place.object); });
   }
   return all;
 }

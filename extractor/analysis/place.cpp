@@ -18,8 +18,11 @@ Place Place::anywhere_in(AbstractObjectId object) { return {object, {-kEndOfObje
 
 Place Place::moved(std::int64_t distance) const {
   if (offsets.stride == 0) return {object, {offsets.offset + distance, 0, 0}};
-  if (offsets.end < kEndOfObject || offsets.offset >= model::kShadowBase) return {object, {offsets.offset + distance, offsets.stride, offsets.end + distance}};
-  return offsets.stride == 1 ? *this : Place{object, {modulo(offsets.offset + distance, offsets.stride), offsets.stride, offsets.end}};
+  if (offsets.end < kEndOfObject || offsets.offset >= model::kShadowBase)
+    return {object, {offsets.offset + distance, offsets.stride, offsets.end + distance}};
+  return offsets.stride == 1
+             ? *this
+             : Place{object, {modulo(offsets.offset + distance, offsets.stride), offsets.stride, offsets.end}};
 }
 
 Place Place::indexed(std::int64_t step, std::int64_t count) const {
@@ -37,8 +40,11 @@ Place Place::stepped(std::int64_t step) const {
 }
 
 Place Place::shadow() const {
-  if (offsets.offset < 0 || offsets.offset >= model::kShadowBase || offsets.end > kEndOfObject) return anywhere_in(object);
-  return {object, {model::shadow_of(offsets.offset), offsets.stride * model::kShadowScale, offsets.stride == 0 ? 0 : model::shadow_of(last(offsets)) + 1}};
+  if (offsets.offset < 0 || offsets.offset >= model::kShadowBase || offsets.end > kEndOfObject)
+    return anywhere_in(object);
+  return {object,
+          {model::shadow_of(offsets.offset), offsets.stride * model::kShadowScale,
+           offsets.stride == 0 ? 0 : model::shadow_of(last(offsets)) + 1}};
 }
 
 std::int64_t Place::open_size() const { return offsets.stride != 0 ? offsets.stride : kEndOfObject; }

@@ -20,7 +20,8 @@ constexpr std::size_t kMaxPlacesPerObject = 2048;
 constexpr std::int64_t kMaxOffset = 1 << 28;
 
 bool carries_pointers(const llvm::Type* type) {
-  return type->isPointerTy() || type->isIntegerTy(64) || (type->isAggregateType() && std::ranges::any_of(type->subtypes(), carries_pointers));
+  return type->isPointerTy() || type->isIntegerTy(64) ||
+         (type->isAggregateType() && std::ranges::any_of(type->subtypes(), carries_pointers));
 }
 
 bool is_literal(const llvm::GlobalVariable& global) {
@@ -33,7 +34,8 @@ bool walks(const llvm::GEPOperator& address) {
          (llvm::isa<llvm::PHINode>(address.getPointerOperand()) || !address.getSourceElementType()->isIntegerTy(8)) &&
          std::ranges::any_of(address.users(), [&](const llvm::User* user) {
            const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
-           return llvm::isa<llvm::PHINode, llvm::InsertValueInst, llvm::ReturnInst>(user) || (store && store->getValueOperand() == &address);
+           return llvm::isa<llvm::PHINode, llvm::InsertValueInst, llvm::ReturnInst>(user) ||
+                  (store && store->getValueOperand() == &address);
          });
 }
 
@@ -44,7 +46,8 @@ std::int64_t constant_size(const Value& length) {
   return constant ? std::abs(constant->getSExtValue()) : 0;
 }
 
-PointsTo::PointsTo(Hooks hooks) : hooks_(std::move(hooks)), objects_(1), thrown_(fresh_node()), foreign_(fresh_node()), strands_(fresh_node()) {
+PointsTo::PointsTo(Hooks hooks)
+    : hooks_(std::move(hooks)), objects_(1), thrown_(fresh_node()), foreign_(fresh_node()), strands_(fresh_node()) {
   insert(foreign_, Place::anywhere_in(kForeign));
 }
 
@@ -66,7 +69,8 @@ void PointsTo::add_initializer(AbstractObjectId object, const llvm::Constant& va
   auto* record = llvm::dyn_cast<llvm::StructType>(type);
   for (unsigned index = 0; index < value.getNumOperands(); ++index) {
     const llvm::Constant& part = *value.getAggregateElement(index);
-    const std::uint64_t within = record ? layout_->getStructLayout(record)->getElementOffset(index) : index * layout_->getTypeAllocSize(part.getType());
+    const std::uint64_t within = record ? layout_->getStructLayout(record)->getElementOffset(index)
+                                        : index * layout_->getTypeAllocSize(part.getType());
     add_initializer(object, part, offset + static_cast<std::int64_t>(within));
   }
 }
@@ -76,7 +80,8 @@ void PointsTo::touch(AbstractObjectId id) {
   if (std::exchange(touched.touched, true)) return;
   if (const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(touched.origin)) {
     layout_ = &global->getDataLayout();
-    global->hasInitializer() ? add_initializer(id, *global->getInitializer(), 0) : copy(foreign_, content(Place::anywhere_in(id), 8));
+    global->hasInitializer() ? add_initializer(id, *global->getInitializer(), 0)
+                             : copy(foreign_, content(Place::anywhere_in(id), 8));
     hooks_.touch(*global);
   }
   for (const auto& action : std::exchange(touched.on_touch, {})) action();
@@ -90,7 +95,8 @@ PointsTo::NodeId PointsTo::node(const Value& value) {
     copy(node(*alias->getAliasee()), id);
   } else if (llvm::isa<llvm::GlobalObject, llvm::AllocaInst>(value)) {
     if (!variable || !is_literal(*variable)) insert(id, {object(value), {}});
-  } else if (const auto* address = llvm::isa<llvm::Constant>(value) ? llvm::dyn_cast<llvm::GEPOperator>(&value) : nullptr) {
+  } else if (const auto* address =
+                 llvm::isa<llvm::Constant>(value) ? llvm::dyn_cast<llvm::GEPOperator>(&value) : nullptr) {
     add_address(*address, id);
   } else if (const auto* constant = llvm::dyn_cast<llvm::Constant>(&value)) {
     for (const Value* part : constant->operand_values()) copy(node(*part), id);
@@ -101,7 +107,8 @@ PointsTo::NodeId PointsTo::node(const Value& value) {
 bool PointsTo::insert(NodeId into, Place place) {
   const std::int64_t offset = place.offsets.offset;
   const bool astray = offset < -kMaxOffset || (offset > kMaxOffset && offset < model::kShadowBase);
-  if (place.object == kForeign || astray || objects_[place.object].places > kMaxPlacesPerObject) place = Place::anywhere_in(place.object);
+  if (place.object == kForeign || astray || objects_[place.object].places > kMaxPlacesPerObject)
+    place = Place::anywhere_in(place.object);
   const std::uint32_t known = places_.size();
   const PlaceId id = places_.intern(place);
   if (id == known) ++objects_[place.object].places;
@@ -110,7 +117,9 @@ bool PointsTo::insert(NodeId into, Place place) {
   return true;
 }
 
-bool PointsTo::add(const Value& pointer, const llvm::GlobalVariable& target) { return insert(node(pointer), {object(target), {}}); }
+bool PointsTo::add(const Value& pointer, const llvm::GlobalVariable& target) {
+  return insert(node(pointer), {object(target), {}});
+}
 
 void PointsTo::copy(NodeId from, NodeId to) {
   if (from != to && nodes_[from].copies.insert(to) && (nodes_[to].places |= nodes_[from].done)) changed_.insert(to);
@@ -136,9 +145,10 @@ void PointsTo::read(const Place& place, std::int64_t size, std::function<void(co
   touch(place.object);
   if (place.object == kForeign) return reader({place.offsets, 8, foreign_});
   Object& source = objects_[place.object];
-  const auto& kept = source.readers.emplace_back([offsets = place.offsets, size, reader = std::move(reader)](const Content& stored) {
-    if (overlap(offsets, size, stored.offsets, stored.size)) reader(stored);
-  });
+  const auto& kept =
+      source.readers.emplace_back([offsets = place.offsets, size, reader = std::move(reader)](const Content& stored) {
+        if (overlap(offsets, size, stored.offsets, stored.size)) reader(stored);
+      });
   for (std::size_t index = 0, count = source.contents.size(); index < count; ++index) kept(source.contents[index]);
 }
 
@@ -179,10 +189,13 @@ void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
   };
   std::vector<Move> moves;
   llvm::Type* outer = nullptr;
-  for (auto index = llvm::gep_type_begin(address); index != llvm::gep_type_end(address); outer = index.getIndexedType(), ++index) {
+  for (auto index = llvm::gep_type_begin(address); index != llvm::gep_type_end(address);
+       outer = index.getIndexedType(), ++index) {
     const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(index.getOperand());
     if (llvm::StructType* record = index.getStructTypeOrNull()) {
-      moves.push_back({static_cast<std::int64_t>(layout_->getStructLayout(record)->getElementOffset(constant->getZExtValue())), -1, false});
+      moves.push_back(
+          {static_cast<std::int64_t>(layout_->getStructLayout(record)->getElementOffset(constant->getZExtValue())), -1,
+           false});
       continue;
     }
     const auto step = static_cast<std::int64_t>(index.getSequentialElementStride(*layout_));
@@ -197,8 +210,11 @@ void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
   }
   watch(*address.getPointerOperand(), [this, result, moves = std::move(moves)](Place place) {
     for (const Move& move : moves) {
-      const bool steps = move.count == 0 || (move.within_array && place.offsets.stride != 0 && move.step % place.offsets.stride == 0);
-      place = steps ? place.stepped(move.step) : move.count < 0 ? place.moved(move.step) : place.indexed(move.step, move.count);
+      const bool steps =
+          move.count == 0 || (move.within_array && place.offsets.stride != 0 && move.step % place.offsets.stride == 0);
+      place = steps            ? place.stepped(move.step)
+              : move.count < 0 ? place.moved(move.step)
+                               : place.indexed(move.step, move.count);
     }
     insert(result, place);
   });
@@ -229,16 +245,19 @@ void PointsTo::add_block_copy(const Value& to, const Value& from, const Value& l
     read(source, size != 0 ? size : source.open_size(), [=, this](const Content& stored) {
       const std::int64_t distance = stored.offsets.offset - source.offsets.offset;
       const std::int64_t period = source.offsets.stride;
-      const bool exact = size != 0 && stored.offsets.stride == period && (period == 0 || size <= period) && stored.size <= size && source.object != kForeign;
+      const bool exact = size != 0 && stored.offsets.stride == period && (period == 0 || size <= period) &&
+                         stored.size <= size && source.object != kForeign;
       const std::int64_t within = period == 0 ? distance : (distance % period + period) % period;
-      copy(stored.node, exact ? content({transit, {within}}, stored.size) : content({transit, {0}}, size != 0 ? size : kMaxOffset));
+      copy(stored.node,
+           exact ? content({transit, {within}}, stored.size) : content({transit, {0}}, size != 0 ? size : kMaxOffset));
     });
   });
   watch(to, [=, this](const Place& target) {
     touch(target.object);
     if (target.object == kForeign) return;
     read({transit, {0}}, kMaxOffset, [=, this](const Content& carried) {
-      copy(carried.node, size == 0 ? content(target, target.open_size()) : content(target.moved(carried.offsets.offset), carried.size));
+      copy(carried.node, size == 0 ? content(target, target.open_size())
+                                   : content(target.moved(carried.offsets.offset), carried.size));
     });
   });
 }
@@ -260,7 +279,8 @@ PointsTo::NodeId PointsTo::result_of(const llvm::Function& function) {
 
 void PointsTo::on_functions(const Value& pointer, const std::function<void(llvm::Function&)>& action) {
   watch(pointer, [this, action](const Place& place) {
-    if (const auto* function = llvm::dyn_cast_or_null<llvm::Function>(origin(place.object))) action(const_cast<llvm::Function&>(*function));
+    if (const auto* function = llvm::dyn_cast_or_null<llvm::Function>(origin(place.object)))
+      action(const_cast<llvm::Function&>(*function));
   });
 }
 
@@ -269,7 +289,9 @@ void PointsTo::add_primitive(CallBase& call) {
   const Primitive& primitive = *primitive_of(call);
   switch (primitive.kind) {
     case Intrinsic::Allocate: insert(node(call), {object(call), {}}); break;
-    case Intrinsic::Shadow: watch(argument(0), [this, into = node(call)](const Place& place) { insert(into, place.shadow()); }); break;
+    case Intrinsic::Shadow:
+      watch(argument(0), [this, into = node(call)](const Place& place) { insert(into, place.shadow()); });
+      break;
     case Intrinsic::Via:
     case Intrinsic::BeginCatch: copy(node(argument(0)), node(call)); break;
     case Intrinsic::Unknown:
@@ -282,7 +304,8 @@ void PointsTo::add_primitive(CallBase& call) {
     case Intrinsic::Forget:
       watch(argument(0), [this, size = constant_size(argument(1))](const Place& place) {
         touch(place.object);
-        if (place.object != kForeign && (size == 0 || size >= 8)) copy(foreign_, content(place, size != 0 ? size : place.open_size()));
+        if (place.object != kForeign && (size == 0 || size >= 8))
+          copy(foreign_, content(place, size != 0 ? size : place.open_size()));
       });
       break;
     case Intrinsic::Spawn:
@@ -290,19 +313,23 @@ void PointsTo::add_primitive(CallBase& call) {
       on_functions(argument(0), [this, &call](llvm::Function& entry) { bind(call, entry, {call.getArgOperand(1)}); });
       break;
     case Intrinsic::Probe:
-      on_functions(argument(1), [this, &call](llvm::Function& callback) { bind(call, *hooks_.prober(callback), {call.getArgOperand(2)}); });
+      on_functions(argument(1), [this, &call](llvm::Function& callback) {
+        bind(call, *hooks_.prober(callback), {call.getArgOperand(2)});
+      });
       break;
     case Intrinsic::Strand: copy(strands_, node(call)); break;
     case Intrinsic::Hand: node(argument(2)); break;
     default:
       if (primitive.opcode == model::Opcode::SetStrand) copy(node(argument(0)), strands_);
-      if (!call.arg_empty() && argument(0).getType()->isPointerTy()) watch(argument(0), [this](const Place& place) { touch(place.object); });
+      if (!call.arg_empty() && argument(0).getType()->isPointerTy())
+        watch(argument(0), [this](const Place& place) { touch(place.object); });
   }
 }
 
 void PointsTo::add_call(CallBase& call) {
   if (primitive_of(call)) return add_primitive(call);
-  if (const auto* transfer = llvm::dyn_cast<llvm::MemTransferInst>(&call)) return add_block_copy(*transfer->getRawDest(), *transfer->getRawSource(), *transfer->getLength());
+  if (const auto* transfer = llvm::dyn_cast<llvm::MemTransferInst>(&call))
+    return add_block_copy(*transfer->getRawDest(), *transfer->getRawSource(), *transfer->getLength());
   if (llvm::isa<llvm::IntrinsicInst>(call)) {
     for (const Value* argument : call.args()) {
       if (!argument->getType()->isPointerTy()) continue;
@@ -312,13 +339,16 @@ void PointsTo::add_call(CallBase& call) {
     return;
   }
   const std::vector<const Value*> arguments(call.arg_begin(), call.arg_end());
-  if (direct_callee(call) && direct_callee(call)->hasFnAttribute(kStartsTask)) spawn_arguments_.push_back(arguments.back());
+  if (direct_callee(call) && direct_callee(call)->hasFnAttribute(kStartsTask))
+    spawn_arguments_.push_back(arguments.back());
   for (const Value* argument : arguments) {
     if (argument->getType()->isPointerTy()) node(*argument);
   }
   if (call.getMetadata(kDeferredMetadata)) {
     return watch(*arguments[0], [this, &call, arguments](const Place& place) {
-      const auto follow = [this, &call, arguments] { bind(call, const_cast<llvm::Function&>(*direct_callee(call)), arguments); };
+      const auto follow = [this, &call, arguments] {
+        bind(call, const_cast<llvm::Function&>(*direct_callee(call)), arguments);
+      };
       objects_[place.object].touched ? follow() : objects_[place.object].on_touch.push_back(follow);
     });
   }
@@ -335,7 +365,8 @@ void PointsTo::add_instruction(llvm::Instruction& instruction) {
   const auto size_of = [&](llvm::Type* type) { return static_cast<std::int64_t>(layout_->getTypeStoreSize(type)); };
   const auto operand = [&](unsigned index) -> const Value& { return *instruction.getOperand(index); };
   if (auto* call = llvm::dyn_cast<CallBase>(&instruction)) return add_call(*call);
-  if (const auto* address = llvm::dyn_cast<llvm::GEPOperator>(&instruction)) return add_address(*address, node(instruction));
+  if (const auto* address = llvm::dyn_cast<llvm::GEPOperator>(&instruction))
+    return add_address(*address, node(instruction));
   switch (instruction.getOpcode()) {
     case llvm::Instruction::Load: return add_load(operand(0), instruction, size_of(instruction.getType()));
     case llvm::Instruction::Store: return add_store(operand(1), operand(0));
@@ -347,10 +378,12 @@ void PointsTo::add_instruction(llvm::Instruction& instruction) {
     }
     case llvm::Instruction::LandingPad: return copy(thrown_, node(instruction));
     case llvm::Instruction::Ret:
-      if (instruction.getNumOperands() != 0 && carries_pointers(operand(0).getType())) copy(node(operand(0)), result_of(*instruction.getFunction()));
+      if (instruction.getNumOperands() != 0 && carries_pointers(operand(0).getType()))
+        copy(node(operand(0)), result_of(*instruction.getFunction()));
       return;
     case llvm::Instruction::IntToPtr:
-      if (!llvm::isa<llvm::LoadInst, llvm::AtomicRMWInst, llvm::ExtractValueInst>(operand(0))) copy(foreign_, node(instruction));
+      if (!llvm::isa<llvm::LoadInst, llvm::AtomicRMWInst, llvm::ExtractValueInst>(operand(0)))
+        copy(foreign_, node(instruction));
       break;
     case llvm::Instruction::Add:
     case llvm::Instruction::Sub:

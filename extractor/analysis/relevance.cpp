@@ -25,7 +25,9 @@ bool is_call(const Instruction& instruction) {
 
 // Whether the caller could tell that it ran. A call has its callee's effects, which reach the caller by themselves.
 bool has_effect(const Instruction& instruction) {
-  const auto own = [](const llvm::Value* pointer) { return llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer)); };
+  const auto own = [](const llvm::Value* pointer) {
+    return llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
+  };
   const auto escapes = [&](const llvm::Value* pointer) { return !own(pointer); };
   if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) return escapes(store->getPointerOperand());
   if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) return escapes(block->getRawDest());
@@ -64,6 +66,15 @@ void Relevance::require_result(const llvm::Function& function) {
   // No card's criteria: a predicate only has to be there.
   mark({Kind::Result, &function}, model::kKept);
   mark({Kind::Unwinding, &function}, model::kKept);
+  for (const llvm::Function* called : flow_.closure({&function})) {
+    for (const Instruction& instruction : llvm::instructions(*called)) {
+      const Primitive* primitive = flow_.runs(instruction) ? primitive_of(instruction) : nullptr;
+      const bool endless =
+          instruction.isTerminator() && flow_.runs(instruction) && flow_.of(*instruction.getParent())->endless;
+      if (endless || (primitive && (primitive->kind == Intrinsic::Sync || primitive->opcode == model::Opcode::Fail)))
+        require(instruction, model::kKept);
+    }
+  }
   propagate();
 }
 
@@ -79,17 +90,22 @@ void Relevance::add_roots(const llvm::Function& function) {
     }
     const Primitive* primitive = primitive_of(instruction);
     const Intrinsic kind = primitive ? primitive->kind : Intrinsic::Plain;
-    const bool synchronizes = kind == Intrinsic::Sync || kind == Intrinsic::Await || kind == Intrinsic::Park || kind == Intrinsic::Spawn;
-    const bool stops = kind == Intrinsic::Unsupported && llvm::isa<llvm::ConstantPointerNull>(instruction.getOperand(0));
+    const bool synchronizes =
+        kind == Intrinsic::Sync || kind == Intrinsic::Await || kind == Intrinsic::Park || kind == Intrinsic::Spawn;
+    const bool stops =
+        kind == Intrinsic::Unsupported && llvm::isa<llvm::ConstantPointerNull>(instruction.getOperand(0));
     const bool endless = instruction.isTerminator() && flow_.of(*instruction.getParent())->endless;
     if (running && (synchronizes || stops || endless)) criteria |= model::kScheduling;
     if (running && llvm::isa<llvm::FenceInst>(instruction)) criteria |= model::kKept;
-    if (running && (kind == Intrinsic::Assertion || kind == Intrinsic::Terminate || (kind == Intrinsic::Misuse && computed_from_shared(*instruction.getParent())))) {
+    if (running && (kind == Intrinsic::Assertion || kind == Intrinsic::Terminate ||
+                    (kind == Intrinsic::Misuse && computed_from_shared(*instruction.getParent())))) {
       criteria |= model::kAssertions;
     }
     // An object with cells must become shared for them to count, whether or not a handler reads where it is kept.
-    if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction); store && store->getPointerOperand()->getName().starts_with("riffle.object.")) {
-      for (const Place& place : points_to_.places(*store->getValueOperand())) criteria |= memory_.cells(place.object).empty() ? 0 : model::kKept;
+    if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+        store && store->getPointerOperand()->getName().starts_with("riffle.object.")) {
+      for (const Place& place : points_to_.places(*store->getValueOperand()))
+        criteria |= memory_.cells(place.object).empty() ? 0 : model::kKept;
     }
     if (criteria == 0) continue;
     mark({Kind::Run, &instruction}, criteria);
@@ -108,13 +124,17 @@ void Relevance::add_waiting_loops(const llvm::Function& function) {
       if (node.first == Kind::Effects) return false;
       if (node.first == Kind::Range || node.first == Kind::Result || node.first == Kind::Unwinding) return true;
       if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(value)) return parameter->getParent() != &function;
-      const auto* block = llvm::isa<Instruction>(value) ? llvm::cast<Instruction>(value)->getParent() : llvm::dyn_cast<BasicBlock>(value);
+      const auto* block = llvm::isa<Instruction>(value) ? llvm::cast<Instruction>(value)->getParent()
+                                                        : llvm::dyn_cast<BasicBlock>(value);
       return block && (block->getParent() != &function || loop->contains(block));
     };
     llvm::SmallVector<BasicBlock*> exits;
     loop->getExitingBlocks(exits);
     llvm::erase_if(exits, [&](const BasicBlock* exit) { return !flow_.of(*exit) || flow_.of(*exit)->ways < 2; });
-    if (std::ranges::none_of(exits, [&](const BasicBlock* exit) { return finds({Kind::Decision, exit}, inside, [&](Node node) { return is_shared_input(node); }); })) continue;
+    if (std::ranges::none_of(exits, [&](const BasicBlock* exit) {
+          return finds({Kind::Decision, exit}, inside, [&](Node node) { return is_shared_input(node); });
+        }))
+      continue;
     for (const BasicBlock* exit : exits) mark({Kind::Decision, exit}, model::kScheduling);
     mark({Kind::Effects, &function}, model::kScheduling);
   }
@@ -174,7 +194,9 @@ void Relevance::dependences_of_run(const Instruction& instruction, Visit visit) 
   }
   if (llvm::isa<llvm::LandingPadInst>(instruction)) {
     for (const BasicBlock* from : llvm::predecessors(instruction.getParent())) {
-      if (flow_.of(*from) && llvm::isa<CallBase>(flow_.of(*from)->decider) && flow_.of(*from)->successors.back() == instruction.getParent()) visit({Kind::Decision, from});
+      if (flow_.of(*from) && llvm::isa<CallBase>(flow_.of(*from)->decider) &&
+          flow_.of(*from)->successors.back() == instruction.getParent())
+        visit({Kind::Decision, from});
     }
     return;
   }
@@ -196,7 +218,8 @@ void Relevance::dependences_of_value(const llvm::Value& value, Visit visit) cons
   if (!instruction || !flow_.runs(*instruction)) return;
   visit({Kind::Run, instruction});
   if (!is_call(*instruction)) return;
-  for (const llvm::Function* callee : points_to_.callees(llvm::cast<CallBase>(*instruction))) visit({Kind::Result, callee});
+  for (const llvm::Function* callee : points_to_.callees(llvm::cast<CallBase>(*instruction)))
+    visit({Kind::Result, callee});
 }
 
 void Relevance::dependences(Node node, Visit visit) const {
@@ -205,16 +228,20 @@ void Relevance::dependences(Node node, Visit visit) const {
     case Kind::Run: return dependences_of_run(*llvm::cast<Instruction>(value), visit);
     case Kind::Value: return dependences_of_value(*value, visit);
     case Kind::Reached:
-      for (const BasicBlock* controller : flow_.of(*llvm::cast<BasicBlock>(value))->controllers) visit({Kind::Decision, controller});
+      for (const BasicBlock* controller : flow_.of(*llvm::cast<BasicBlock>(value))->controllers)
+        visit({Kind::Decision, controller});
       return;
     case Kind::Decision: {
       const BasicBlock& block = *llvm::cast<BasicBlock>(value);
       const Instruction& decider = *flow_.of(block)->decider;
       const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&decider);
-      const bool throws = llvm::isa<CallBase>(decider) && (!invoke || flow_.of(block)->successors.back() == invoke->getUnwindDest());
+      const bool throws =
+          llvm::isa<CallBase>(decider) && (!invoke || flow_.of(block)->successors.back() == invoke->getUnwindDest());
       if (invoke && !throws) return visit({Kind::Reached, &block});
       visit({Kind::Run, &decider});
-      for (const llvm::Function* callee : throws ? points_to_.callees(llvm::cast<CallBase>(decider)) : llvm::ArrayRef<llvm::Function*>()) visit({Kind::Unwinding, callee});
+      for (const llvm::Function* callee :
+           throws ? points_to_.callees(llvm::cast<CallBase>(decider)) : llvm::ArrayRef<llvm::Function*>())
+        visit({Kind::Unwinding, callee});
       return;
     }
     case Kind::Effects:
@@ -249,8 +276,10 @@ bool Relevance::changes(const Place& place, std::int64_t size) const {
   std::optional<bool>& known = ranges_[range];
   if (known) return *known;
   const auto writes = writes_.find(range.place.object);
-  known = memory_.shared(range.place.object) && writes != writes_.end() && std::ranges::any_of(writes->second, [&](const Write& write) {
-            return running_.contains(write.instruction->getFunction()) && overlap(range.place.offsets, range.size, write.range.place.offsets, write.range.size);
+  known = memory_.shared(range.place.object) && writes != writes_.end() &&
+          std::ranges::any_of(writes->second, [&](const Write& write) {
+            return running_.contains(write.instruction->getFunction()) &&
+                   overlap(range.place.offsets, range.size, write.range.place.offsets, write.range.size);
           });
   return *known;
 }
@@ -277,29 +306,36 @@ bool Relevance::finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::f
 
 bool Relevance::computed_from_shared(const BasicBlock& block) const {
   return std::ranges::any_of(flow_.of(block)->controllers, [&](const BasicBlock* controller) {
-    return finds({Kind::Decision, controller}, [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; },
-                 [&](Node node) { return is_shared_input(node); });
+    return finds(
+        {Kind::Decision, controller},
+        [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; },
+        [&](Node node) { return is_shared_input(node); });
   });
 }
 
 bool Relevance::is_precondition(const Instruction& assertion) const {
   const auto unknown = [&](Node node) {
     const auto* value = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
-    if (!value || is(*value, Intrinsic::Unknown) || is(*value, Intrinsic::Forget) || is(*value, Intrinsic::ChosenNull)) return value != nullptr;
-    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(value)) return std::ranges::count(points_to_.places(*load->getPointerOperand()), PointsTo::kForeign, &Place::object) != 0;
+    if (!value || is(*value, Intrinsic::Unknown) || is(*value, Intrinsic::Forget) || is(*value, Intrinsic::ChosenNull))
+      return value != nullptr;
+    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(value))
+      return std::ranges::count(points_to_.places(*load->getPointerOperand()), PointsTo::kForeign, &Place::object) != 0;
     return is_call(*value) && points_to_.calls_outside(*llvm::cast<CallBase>(value));
   };
   const auto leads_there = [&](llvm::function_ref<bool(Node)> test) {
     const auto everything = [](Node) { return true; };
-    return finds({Kind::Run, &assertion}, everything, test) || finds({Kind::Effects, assertion.getFunction()}, everything, test);
+    return finds({Kind::Run, &assertion}, everything, test) ||
+           finds({Kind::Effects, assertion.getFunction()}, everything, test);
   };
   return !leads_there([&](Node node) { return is_shared_input(node); }) && leads_there(unknown);
 }
 
 Criteria Relevance::readers_of(const Place& place, std::int64_t size) const {
   Criteria criteria = 0;
-  for (auto range = ranges_.lower_bound({Place::anywhere_in(place.object), 0}); range != ranges_.end() && range->first.place.object == place.object; ++range) {
-    if (overlap(place.offsets, size, range->first.place.offsets, range->first.size)) criteria |= marks_.lookup({Kind::Range, &range->first});
+  for (auto range = ranges_.lower_bound({Place::anywhere_in(place.object), 0});
+       range != ranges_.end() && range->first.place.object == place.object; ++range) {
+    if (overlap(place.offsets, size, range->first.place.offsets, range->first.size))
+      criteria |= marks_.lookup({Kind::Range, &range->first});
   }
   return criteria;
 }

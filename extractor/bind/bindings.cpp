@@ -37,7 +37,8 @@ void prefer_exact(std::vector<Item>& items, std::string_view written, Name name)
 
 class Binder {
  public:
-  Binder(const spec::Declarations& spec, const Catalog& catalog, const std::function<bool(const std::string&)>& has_body)
+  Binder(const spec::Declarations& spec, const Catalog& catalog,
+         const std::function<bool(const std::string&)>& has_body)
       : spec_(spec), catalog_(catalog), has_body_(has_body) {}
 
   Bindings bind() && {
@@ -53,7 +54,8 @@ class Binder {
   /// The name by which a function was matched, which for an override is that of what it overrides.
   static const std::string& family_of(const std::string& written, const Function& function) {
     const std::string_view name = spec::split_parameters(written).name;
-    const auto base = std::find_if(function.overridden.rbegin(), function.overridden.rend(), [&](const std::string& one) { return spec::names(name, one); });
+    const auto base = std::find_if(function.overridden.rbegin(), function.overridden.rend(),
+                                   [&](const std::string& one) { return spec::names(name, one); });
     return base == function.overridden.rend() ? function.name : *base;
   }
 
@@ -63,19 +65,26 @@ class Binder {
       if (named(written, entry.second) && !entry.second.name.starts_with("__riffle")) matches.push_back(&entry);
     }
     if (spec::split_parameters(written).name.find('*') != std::string::npos) return matches;
-    if (std::ranges::any_of(matches, [](Match one) { return one->second.user; })) std::erase_if(matches, [](Match one) { return !one->second.user; });
-    prefer_exact(matches, spec::split_parameters(written).name, [&](Match one) { return family_of(written, one->second); });
+    if (std::ranges::any_of(matches, [](Match one) { return one->second.user; }))
+      std::erase_if(matches, [](Match one) { return !one->second.user; });
+    prefer_exact(matches, spec::split_parameters(written).name,
+                 [&](Match one) { return family_of(written, one->second); });
     // Instantiations of one template are one function, and a const overload gives way unless it was asked for.
     std::map<std::string, std::string> meanings;
     for (const Match match : matches) {
       const Function& function = match->second;
       const std::string& family = family_of(written, function);
       const bool by_place = one_overload && function.role == Function::Role::Free;
-      const std::string identity = by_place ? function.key : spec::without_template_arguments(family) + (one_overload && !function.instantiated ? function.signature : "");
-      meanings.try_emplace(identity, fmt::format("{}{}{}", family, function.signature, function.at.known() ? " at " + function.at.str() : ""));
+      const std::string identity = by_place ? function.key
+                                            : spec::without_template_arguments(family) +
+                                                  (one_overload && !function.instantiated ? function.signature : "");
+      meanings.try_emplace(identity, fmt::format("{}{}{}", family, function.signature,
+                                                 function.at.known() ? " at " + function.at.str() : ""));
     }
     if (meanings.size() > 1 && one_overload && !spec::split_parameters(written).parameters.empty()) {
-      const auto constant = [&](Match one) { return one->second.signature.ends_with("const") && !written.ends_with("const"); };
+      const auto constant = [&](Match one) {
+        return one->second.signature.ends_with("const") && !written.ends_with("const");
+      };
       if (meanings.size() == 2 && std::ranges::any_of(matches, constant) && !std::ranges::all_of(matches, constant)) {
         std::erase_if(matches, constant);
         return matches;
@@ -99,7 +108,8 @@ class Binder {
     bool found = false;
     if (directive.kind == Kind::Objects) {
       const std::int64_t count = std::get<std::int64_t>(directive.values.at(0));
-      if (count < 1 || count > spec::kMaxThreads) throw InputError("{}: objects needs a count from 1 to {}", directive.at.str(), spec::kMaxThreads);
+      if (count < 1 || count > spec::kMaxThreads)
+        throw InputError("{}: objects needs a count from 1 to {}", directive.at.str(), spec::kMaxThreads);
       for (const auto& [key, type] : catalog_.types) {
         if (!type.user || !spec::names(directive.name, type.name)) continue;
         bound_.populations[key] = static_cast<int>(count);
@@ -109,15 +119,20 @@ class Binder {
       for (const Match match : functions_named(directive.name, directive.at, false)) {
         found = true;
         if (directive.kind == Kind::MayThrow) bound_.may_throw.insert(match->first);
-        if (directive.kind == Kind::Spawns) bound_.spawns[match->first] = directive.values.empty() ? "" : std::get<std::string>(directive.values[0]);
+        if (directive.kind == Kind::Spawns)
+          bound_.spawns[match->first] = directive.values.empty() ? "" : std::get<std::string>(directive.values[0]);
         if (directive.kind == Kind::MayIdle) bound_.may_idle.insert(match->first);
-        if (directive.kind == Kind::Returns || directive.kind == Kind::Ignore) bound_.replaced[match->first] = &directive;
+        if (directive.kind == Kind::Returns || directive.kind == Kind::Ignore)
+          bound_.replaced[match->first] = &directive;
       }
     }
     // Without the other directives the search only does more; without these it would do less.
-    if (found || (directive.kind != Kind::Objects && directive.kind != Kind::MayThrow && directive.kind != Kind::Spawns)) return;
-    bound_.gaps.push_back({Reason::UnknownCell, directive.at,
-                           fmt::format("'{}' matches nothing in the sources.{}", directive.name, nearest_function(directive.name))});
+    if (found ||
+        (directive.kind != Kind::Objects && directive.kind != Kind::MayThrow && directive.kind != Kind::Spawns))
+      return;
+    bound_.gaps.push_back(
+        {Reason::UnknownCell, directive.at,
+         fmt::format("'{}' matches nothing in the sources.{}", directive.name, nearest_function(directive.name))});
   }
 
   std::vector<std::string> lambdas_of(std::size_t index) const {
@@ -147,23 +162,30 @@ class Binder {
       const Function& function = *catalog_.function(symbol);
       const std::size_t count = function.parameters.size() - (function.role == Function::Role::Free ? 0 : 1);
       if (!handler.arguments || handler.arguments->size() == count || (symbol == "main" && count == 0)) continue;
-      throw InputError("{}: .args gives {} arguments, and '{}' takes {}", handler.at.str(), handler.arguments->size(), handler.name(), count);
+      throw InputError("{}: .args gives {} arguments, and '{}' takes {}", handler.at.str(), handler.arguments->size(),
+                       handler.name(), count);
     }
     if (!symbols.empty()) return symbols;
-    const bool defined = std::ranges::any_of(matches, [&](Match match) { return match->second.user && has_body_(match->first); });
-    bound_.gaps.push_back({.reason = Reason::UnimplementedOperation,
-                           .at = handler.at,
-                           .message = defined ? fmt::format("No lambda in '{}' follows the text '{}'. Correct the text, or write the handler.", handler.function, handler.lambda)
-                                              : fmt::format("Handler '{}' is not defined in the sources. Write it, or add the file that has it.{}",
-                                                            handler.function, nearest_function(handler.function)),
-                           .handler = static_cast<int>(index)});
+    const bool defined =
+        std::ranges::any_of(matches, [&](Match match) { return match->second.user && has_body_(match->first); });
+    bound_.gaps.push_back(
+        {.reason = Reason::UnimplementedOperation,
+         .at = handler.at,
+         .message =
+             defined
+                 ? fmt::format("No lambda in '{}' follows the text '{}'. Correct the text, or write the handler.",
+                               handler.function, handler.lambda)
+                 : fmt::format("Handler '{}' is not defined in the sources. Write it, or add the file that has it.{}",
+                               handler.function, nearest_function(handler.function)),
+         .handler = static_cast<int>(index)});
     return {};
   }
 
   std::vector<Candidate> all_variables() const {
     std::vector<Candidate> all;
     for (const auto& [symbol, global] : catalog_.globals) {
-      if (global.user) all.push_back({global.name, global.key, {symbol, {}, {0}}, nullptr, global.type, global.external});
+      if (global.user)
+        all.push_back({global.name, global.key, {symbol, {}, {0}}, nullptr, global.type, global.external});
     }
     for (const auto& [key, type] : catalog_.types) {
       for (const Field& field : type.fields) {
@@ -176,20 +198,25 @@ class Binder {
   }
 
   void spread_over_arrays(Candidate& candidate) const {
-    for (const Type* type = nullptr; (type = &unwrapped(catalog_, catalog_.type(candidate.type)))->kind == Type::Kind::Array;) {
+    for (const Type* type = nullptr;
+         (type = &unwrapped(catalog_, catalog_.type(candidate.type)))->kind == Type::Kind::Array;) {
       std::vector<std::int64_t> offsets;
-      if (type->count * std::ssize(candidate.home.offsets) > kMaxElements) throw InputError("'{}' has more than {} elements", candidate.name, kMaxElements);
+      if (type->count * std::ssize(candidate.home.offsets) > kMaxElements)
+        throw InputError("'{}' has more than {} elements", candidate.name, kMaxElements);
       for (const std::int64_t offset : candidate.home.offsets) {
-        for (std::int64_t index = 0; index < type->count; ++index) offsets.push_back(offset + index * catalog_.type(type->element).size);
+        for (std::int64_t index = 0; index < type->count; ++index)
+          offsets.push_back(offset + index * catalog_.type(type->element).size);
       }
       candidate.home.offsets = std::move(offsets);
       candidate.type = type->element;
     }
   }
 
-  bool enter_member(Candidate& candidate, const TypeKey& key, std::string_view name, std::int64_t base, std::set<DeclKey>& classes) const {
+  bool enter_member(Candidate& candidate, const TypeKey& key, std::string_view name, std::int64_t base,
+                    std::set<DeclKey>& classes) const {
     return std::ranges::any_of(catalog_.type(key).fields, [&](const Field& field) {
-      if (field.base || field.name.empty()) return enter_member(candidate, field.type, name, base + field.offset, classes);
+      if (field.base || field.name.empty())
+        return enter_member(candidate, field.type, name, base + field.offset, classes);
       if (field.name != name) return false;
       classes.insert(catalog_.type(key).key);
       for (std::int64_t& offset : candidate.home.offsets) offset += base + field.offset;
@@ -214,11 +241,12 @@ class Binder {
   void check_type(const spec::Cell& cell, const Type& whole) const {
     const Type& type = unwrapped(catalog_, whole);
     const auto reject = [&](std::string_view wanted) {
-      throw InputError("{}: '{}' is a {}, not {}", cell.at.str(), cell.name, whole.name, wanted);
+      throw InputError("{}: '{}' has type {}, which is not {}", cell.at.str(), cell.name, whole.name, wanted);
     };
     if (cell.kind == CellKind::Size && type.family != Family::Sequence) reject("a vector, deque, list, queue or stack");
     if (cell.kind == CellKind::Entry && type.family != Family::Map) reject("a map or a set");
-    if (cell.kind == CellKind::Calls && type.family != Family::Callable && catalog_.type(type.element).kind != Type::Kind::Function) {
+    if (cell.kind == CellKind::Calls && type.family != Family::Callable &&
+        catalog_.type(type.element).kind != Type::Kind::Function) {
       reject("a function, a std::function or a pointer to a function");
     }
     const Type& value = cell.kind == CellKind::Entry ? catalog_.type(type.element) : type;
@@ -226,7 +254,9 @@ class Binder {
       if (cell.size != 1 || cell.floating) reject("a map of scalars; use entry<bool>");
     } else if (cell.kind == CellKind::Variable || cell.kind == CellKind::Entry) {
       if (!is_scalar(value)) reject("an enum, an integer, a bool or a floating type");
-      if (cell.floating != (value.kind == Type::Kind::Real) || cell.size < std::min<std::int64_t>(value.size, 4)) reject("the type that the spec gives it");
+      if (cell.floating != (value.kind == Type::Kind::Real) || cell.size < std::min<std::int64_t>(value.size, 4))
+        reject(fmt::format("the spec's {} type of {} byte{}", cell.floating ? "floating" : "integer", cell.size,
+                           cell.size == 1 ? "" : "s"));
     }
     if (cell.kind == CellKind::Entry && cell.count > model::kMapCapacity / 2) {
       throw InputError("{}: at most {} keys of a map can be modelled", cell.at.str(), model::kMapCapacity / 2);
@@ -250,21 +280,26 @@ class Binder {
         const Function& described = match->second;
         const int self = described.role == Function::Role::Free ? 0 : 1;
         const auto parameter = [&](int position) {
-          if (position < 0 || position + self >= std::ssize(described.parameters)) throw InputError("{}: {} has no argument {}", cell.at.str(), function.name, position);
+          if (position < 0 || position + self >= std::ssize(described.parameters))
+            throw InputError("{}: {} has no argument {}", cell.at.str(), function.name, position);
           return described.parameters[position + self].type;
         };
         for (const auto& [position, literal] : cell.keys) parameter(position);
         for (const int position : function.positions) {
           bound.type = scalar_in(parameter(position));
-          if (bound.type.empty()) throw InputError("{}: argument {} of {} is no enum, number or bool", cell.at.str(), position, function.name);
+          if (bound.type.empty())
+            throw InputError("{}: argument {} of {} is no enum, number or bool", cell.at.str(), position,
+                             function.name);
         }
         if (bound.type.empty()) bound.type = scalar_in(described.result);
         if (!function.positions.empty() && cell.keys.empty()) bound.writers.insert(described.key);
         bound_.stores[match->first].push_back({static_cast<int>(index), &function});
       }
       if (!matches.empty()) continue;
-      bound_.gaps.push_back({Reason::UnknownCell, cell.at,
-                             fmt::format("'{}' matches no function in the sources.{}", function.name, nearest_function(function.name)), model::cell_criterion(index)});
+      bound_.gaps.push_back(
+          {Reason::UnknownCell, cell.at,
+           fmt::format("'{}' matches no function in the sources.{}", function.name, nearest_function(function.name)),
+           model::cell_criterion(index)});
     }
     return bound;
   }
@@ -277,13 +312,17 @@ class Binder {
     std::vector<std::string> names;
     std::vector<Candidate> candidates = all_variables();
     std::ranges::transform(candidates, std::back_inserter(names), &Candidate::name);
-    std::erase_if(candidates, [&](Candidate& one) { return !spec::names(head, one.name) || !descend(one, cell.name.substr(head.size()), bound.classes); });
+    std::erase_if(candidates, [&](Candidate& one) {
+      return !spec::names(head, one.name) || !descend(one, cell.name.substr(head.size()), bound.classes);
+    });
     prefer_exact(candidates, head, [](const Candidate& one) { return one.name; });
     std::map<DeclKey, std::string> meanings;
-    for (const Candidate& one : candidates) meanings.try_emplace(one.key + (one.home.global.empty() ? "" : one.name), one.name);
+    for (const Candidate& one : candidates)
+      meanings.try_emplace(one.key + (one.home.global.empty() ? "" : one.name), one.name);
     if (meanings.size() > 1) {
       std::set<std::string> shown;
-      for (const auto& [key, name] : meanings) shown.insert(key.find(' ') == std::string::npos ? name : name + " at " + key.substr(0, key.rfind(' ')));
+      for (const auto& [key, name] : meanings)
+        shown.insert(key.find(' ') == std::string::npos ? name : name + " at " + key.substr(0, key.rfind(' ')));
       ambiguous(cell.name, cell.at, shown);
     }
     for (const Candidate& one : candidates) {
@@ -307,9 +346,11 @@ class Binder {
     }
     bound.found = !candidates.empty() || !bound.functions.empty();
     if (!bound.found) {
-      bound_.gaps.push_back({Reason::UnknownCell, cell.at,
-                             fmt::format("'{}' matches nothing in the sources. Correct the name, or add the file that has it.{}", cell.name, spec::suggestion(head, names)),
-                             model::cell_criterion(index)});
+      bound_.gaps.push_back(
+          {Reason::UnknownCell, cell.at,
+           fmt::format("'{}' matches nothing in the sources. Correct the name, or add the file that has it.{}",
+                       cell.name, spec::suggestion(head, names)),
+           model::cell_criterion(index)});
     }
     return bound;
   }
@@ -322,7 +363,8 @@ class Binder {
 
 }  // namespace
 
-Bindings bind(const spec::Declarations& spec, const Catalog& catalog, const std::function<bool(const std::string&)>& has_body) {
+Bindings bind(const spec::Declarations& spec, const Catalog& catalog,
+              const std::function<bool(const std::string&)>& has_body) {
   return Binder(spec, catalog, has_body).bind();
 }
 

@@ -26,8 +26,8 @@ struct BoundCell {
   int bit_offset = 0;
   int bit_width = 0;
   DeclKey key;
-  std::set<DeclKey> classes;  // that it is part of
-  bool external = false;      // a global that any function can name
+  std::set<DeclKey> classes;        // that it is part of
+  bool external = false;            // a global that any function can name
   std::set<std::string> functions;  // for `calls` of a function
   std::set<DeclKey> writers;        // for a store
 };
@@ -50,7 +50,9 @@ struct Bindings {
   int keys = 1;
 };
 
-/// `has_body` tells a definition from a declaration. Throws InputError for a name that is ambiguous or of the wrong kind.
-Bindings bind(const spec::Declarations& spec, const Catalog& catalog, const std::function<bool(const std::string&)>& has_body);
+/// `has_body` tells a definition from a declaration. Throws InputError for a name that is ambiguous or of the wrong
+/// kind.
+Bindings bind(const spec::Declarations& spec, const Catalog& catalog,
+              const std::function<bool(const std::string&)>& has_body);
 
 }  // namespace riffle::extractor

@@ -46,18 +46,23 @@ bool Population::essential(const TypeKey& key) {
   if (!type.user || type.closure) return false;
   const auto [known, added] = essential_.try_emplace(key);
   if (!added) return known->second;
-  const auto derives_essential = [&](const auto& other) { return other.first != key && owners_.contains(other.first) && base_offset(catalog_, other.first, key); };
+  const auto derives_essential = [&](const auto& other) {
+    return other.first != key && owners_.contains(other.first) && base_offset(catalog_, other.first, key);
+  };
   return known->second = type.dynamic || std::ranges::any_of(catalog_.types, derives_essential) ||
                          contains(catalog_, key, [&](const TypeKey& part, const Type& inner) {
-                           return owners_.contains(part) || (inner.user && receivers_.contains(part)) || inner.family == Family::Sync || inner.family == Family::Atomic;
+                           return owners_.contains(part) || (inner.user && receivers_.contains(part)) ||
+                                  inner.family == Family::Sync || inner.family == Family::Atomic;
                          });
 }
 
 bool Population::shared(const TypeKey& key) {
   const Type& type = catalog_.type(key);
-  return essential(key) || (type.user && !type.closure && contains(catalog_, key, [&](const TypeKey&, const Type& inner) {
-           return std::ranges::any_of(inner.fields, [&](const Field& field) { return writers_.by_handlers(field.key); });
-         }));
+  return essential(key) ||
+         (type.user && !type.closure && contains(catalog_, key, [&](const TypeKey&, const Type& inner) {
+            return std::ranges::any_of(inner.fields,
+                                       [&](const Field& field) { return writers_.by_handlers(field.key); });
+          }));
 }
 
 // A base class is a candidate of its own only where that makes a difference to some virtual call.
@@ -116,8 +121,10 @@ Residence Population::settle(const TypeKey& key) {
   const std::vector<TypeKey> classes = concrete_classes(key);
   if (classes.empty() || classes == std::vector{key}) return residence;
   // One object has one class. But an interface holds no state, so each pointer to it may lead to any implementation.
-  const bool stateless = !contains(catalog_, key, [](const TypeKey&, const Type& part) { return part.kind != Type::Kind::Record; }) &&
-                         !contains(catalog_, key, [](const TypeKey&, const Type& part) { return !part.user && part.family != Family::Handle; });
+  const bool stateless =
+      !contains(catalog_, key, [](const TypeKey&, const Type& part) { return part.kind != Type::Kind::Record; }) &&
+      !contains(catalog_, key,
+                [](const TypeKey&, const Type& part) { return !part.user && part.family != Family::Handle; });
   residence.spots.resize(stateless ? 0 : residence.count);
   for (const TypeKey& one : classes) {
     const int objects = one == key ? residence.count : this->residence(one).count;

@@ -10,7 +10,8 @@ bool is_scalar(const Type& type) { return type.kind >= Kind::Bool && type.kind <
 
 const Type& unwrapped(const Catalog& catalog, const Type& type) {
   const bool wraps = type.kind == Kind::Record && !type.user && !type.fields.empty() && type.fields[0].offset == 0 &&
-                     (type.family == Family::Atomic || (type.family == Family::None && (type.fields.size() == 1 || type.fields[0].name == "c")));
+                     (type.family == Family::Atomic ||
+                      (type.family == Family::None && (type.fields.size() == 1 || type.fields[0].name == "c")));
   return wraps ? unwrapped(catalog, catalog.type(type.fields[0].type)) : type;
 }
 
@@ -39,7 +40,8 @@ std::optional<std::int64_t> base_offset(const Catalog& catalog, const TypeKey& d
   return std::nullopt;
 }
 
-bool contains(const Catalog& catalog, const TypeKey& key, const std::function<bool(const TypeKey&, const Type&)>& test) {
+bool contains(const Catalog& catalog, const TypeKey& key,
+              const std::function<bool(const TypeKey&, const Type&)>& test) {
   const Type& type = catalog.type(key);
   return test(key, type) || (type.kind == Kind::Array && contains(catalog, type.element, test)) ||
          std::ranges::any_of(type.fields, [&](const Field& field) { return contains(catalog, field.type, test); });
@@ -50,7 +52,10 @@ model::ValueType value_type(const Type& type) {
   if (type.family == Family::Text) return {Shown::Text};
   if (type.family == Family::Sequence) return {Shown::Signed};
   if (!is_scalar(type)) return {Shown::Pointer};
-  const Shown kind = type.kind == Kind::Bool ? Shown::Bool : type.kind == Kind::Real ? Shown::Real : type.is_signed ? Shown::Signed : Shown::Unsigned;
+  const Shown kind = type.kind == Kind::Bool   ? Shown::Bool
+                     : type.kind == Kind::Real ? Shown::Real
+                     : type.is_signed          ? Shown::Signed
+                                               : Shown::Unsigned;
   return {kind, static_cast<int>(type.size), type.enumerators};
 }
 

@@ -15,7 +15,8 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
       if (other != key) walk(other, mentioned, [](const DeclKey&, const Usage&) { return nullptr; });
     }
     const auto replaces = [&](const spec::Directive& directive) {
-      const bool cuts = directive.kind == spec::Directive::Kind::Ignore || directive.kind == spec::Directive::Kind::Returns;
+      const bool cuts =
+          directive.kind == spec::Directive::Kind::Ignore || directive.kind == spec::Directive::Kind::Returns;
       return cuts && named(directive.name, {.name = usage.name});
     };
     if (std::ranges::any_of(spec.directives, replaces)) replaced_.insert(key);
@@ -34,17 +35,21 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
     return &usage.mentions;
   };
   std::set<DeclKey> seen = replaced_;
-  for (const DeclKey& handler : handlers_) walk(handler, seen, [&](const DeclKey&, const Usage& usage) { return collect(by_handlers_, usage); });
+  for (const DeclKey& handler : handlers_)
+    walk(handler, seen, [&](const DeclKey&, const Usage& usage) { return collect(by_handlers_, usage); });
   // Nothing runs before `main`.
   if (handlers_.contains("main")) return;
   seen = replaced_;
   seen.insert(handlers_.begin(), handlers_.end());
   for (const DeclKey& entry : entries_) {
-    walk(entry, seen, [&](const DeclKey&, const Usage& usage) { return usage.structs.empty() ? collect(earlier_, usage) : nullptr; });
+    walk(entry, seen, [&](const DeclKey&, const Usage& usage) {
+      return usage.structs.empty() ? collect(earlier_, usage) : nullptr;
+    });
   }
 }
 
-void Writers::walk(const DeclKey& from, std::set<DeclKey>& seen, const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const {
+void Writers::walk(const DeclKey& from, std::set<DeclKey>& seen,
+                   const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const {
   for (std::vector<const DeclKey*> open{&from}; !open.empty();) {
     const auto found = catalog_.usage.find(*open.back());
     open.pop_back();
@@ -71,9 +76,11 @@ std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const st
         return &std::as_const(started);
       }
       for (const auto& [written, at] : usage.writes) {
-        if (!found && (written == cell.key || cell.classes.contains(written))) found = {catalog_.usage.at(entry).name, at};
+        if (!found && (written == cell.key || cell.classes.contains(written)))
+          found = {catalog_.usage.at(entry).name, at};
       }
-      if (!found && std::ranges::find_first_of(usage.mentions, cell.writers) != usage.mentions.end()) found = {catalog_.usage.at(entry).name, usage.at};
+      if (!found && std::ranges::find_first_of(usage.mentions, cell.writers) != usage.mentions.end())
+        found = {catalog_.usage.at(entry).name, usage.at};
       return &usage.mentions;
     });
     if (found) break;

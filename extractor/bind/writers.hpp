@@ -25,7 +25,8 @@ class Writers {
 
  private:
   /// Visits all that `from` leads to; `visit` says which of a function's mentions to follow.
-  void walk(const DeclKey& from, std::set<DeclKey>& seen, const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const;
+  void walk(const DeclKey& from, std::set<DeclKey>& seen,
+            const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const;
 
   const Catalog& catalog_;
   std::set<DeclKey> handlers_;

@@ -29,14 +29,36 @@ void require_file(const std::string& file) {
 
 // A build's flags may be GCC's, and most are about output. Those that decide what the code means are kept.
 bool decides_meaning(const llvm::opt::Option& option) {
-  static const std::set<unsigned> kKept{
-      options::OPT_D, options::OPT_U, options::OPT_isystem, options::OPT_iquote, options::OPT_idirafter,
-      options::OPT_include, options::OPT_imacros, options::OPT_isysroot, options::OPT__sysroot_EQ, options::OPT_std_EQ,
-      options::OPT_stdlib_EQ, options::OPT_nostdinc, options::OPT_nostdincxx, options::OPT_pthread, options::OPT_march_EQ,
-      options::OPT_fno_exceptions, options::OPT_fexceptions, options::OPT_fno_rtti, options::OPT_frtti,
-      options::OPT_funsigned_char, options::OPT_fsigned_char, options::OPT_fshort_enums, options::OPT_fshort_wchar,
-      options::OPT_fms_extensions, options::OPT_fchar8__t, options::OPT_fno_char8__t, options::OPT_fcoroutines,
-      options::OPT_fno_threadsafe_statics, options::OPT_fpack_struct_EQ, options::OPT_ftemplate_depth_EQ};
+  static const std::set<unsigned> kKept{options::OPT_D,
+                                        options::OPT_U,
+                                        options::OPT_isystem,
+                                        options::OPT_iquote,
+                                        options::OPT_idirafter,
+                                        options::OPT_include,
+                                        options::OPT_imacros,
+                                        options::OPT_isysroot,
+                                        options::OPT__sysroot_EQ,
+                                        options::OPT_std_EQ,
+                                        options::OPT_stdlib_EQ,
+                                        options::OPT_nostdinc,
+                                        options::OPT_nostdincxx,
+                                        options::OPT_pthread,
+                                        options::OPT_march_EQ,
+                                        options::OPT_fno_exceptions,
+                                        options::OPT_fexceptions,
+                                        options::OPT_fno_rtti,
+                                        options::OPT_frtti,
+                                        options::OPT_funsigned_char,
+                                        options::OPT_fsigned_char,
+                                        options::OPT_fshort_enums,
+                                        options::OPT_fshort_wchar,
+                                        options::OPT_fms_extensions,
+                                        options::OPT_fchar8__t,
+                                        options::OPT_fno_char8__t,
+                                        options::OPT_fcoroutines,
+                                        options::OPT_fno_threadsafe_statics,
+                                        options::OPT_fpack_struct_EQ,
+                                        options::OPT_ftemplate_depth_EQ};
   return kKept.contains(option.getUnaliasedOption().getID()) || option.matches(options::OPT_m_x86_Features_Group);
 }
 
@@ -45,8 +67,8 @@ std::vector<std::string> meaningful_flags(const std::vector<std::string>& line) 
   for (const std::string& word : llvm::ArrayRef(line).drop_front()) words.push_back(word.c_str());
   unsigned missing_at = 0;
   unsigned missing = 0;
-  const llvm::opt::InputArgList parsed =
-      clang::driver::getDriverOptTable().ParseArgs(words, missing_at, missing, llvm::opt::Visibility(options::ClangOption));
+  const llvm::opt::InputArgList parsed = clang::driver::getDriverOptTable().ParseArgs(
+      words, missing_at, missing, llvm::opt::Visibility(options::ClangOption));
   llvm::opt::ArgStringList kept;
   for (const llvm::opt::Arg* argument : parsed) {
     if (argument->getOption().matches(options::OPT_I)) {
@@ -63,8 +85,9 @@ std::vector<Command> load_database(const fs::path& given) {
   const auto text = llvm::MemoryBuffer::getFile(file.string());
   if (!text) throw InputError("{}: {}", file.string(), text.getError().message());
   std::string error;
-  std::unique_ptr<clang::tooling::CompilationDatabase> database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
-      (*text)->getBuffer(), error, clang::tooling::JSONCommandLineSyntax::AutoDetect);
+  std::unique_ptr<clang::tooling::CompilationDatabase> database =
+      clang::tooling::JSONCompilationDatabase::loadFromBuffer((*text)->getBuffer(), error,
+                                                              clang::tooling::JSONCommandLineSyntax::AutoDetect);
   if (!database) throw InputError("{}: {}", file.string(), error);
   database = clang::tooling::expandResponseFiles(std::move(database), llvm::vfs::getRealFileSystem());
   std::vector<Command> commands;
@@ -87,7 +110,8 @@ template <class Test>
 bool any_mention(std::string_view text, std::string_view word, Test test) {
   for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
     const std::string_view rest = text.substr(at + word.size());
-    if ((at == 0 || !in_identifier(text[at - 1])) && (rest.empty() || !in_identifier(rest[0])) && test(rest)) return true;
+    if ((at == 0 || !in_identifier(text[at - 1])) && (rest.empty() || !in_identifier(rest[0])) && test(rest))
+      return true;
   }
   return false;
 }
@@ -143,7 +167,10 @@ Command Commands::finish(Command command) const {
   bool path_follows = false;
   for (const std::string& flag : sources_.flags) {
     const bool joined = flag.starts_with("-I") && flag.size() > 2;
-    flags.push_back(!elsewhere ? flag : joined ? "-I" + fs::absolute(flag.substr(2)).string() : path_follows ? fs::absolute(flag).string() : flag);
+    flags.push_back(!elsewhere     ? flag
+                    : joined       ? "-I" + fs::absolute(flag.substr(2)).string()
+                    : path_follows ? fs::absolute(flag).string()
+                                   : flag);
     path_follows = flag == "-I" || flag == "-isystem" || flag == "-iquote" || flag == "-idirafter";
   }
   command.flags = {"-x", command.is_c ? "c" : "c++", command.is_c ? "-std=gnu17" : "-std=c++20"};
@@ -160,7 +187,8 @@ Command Commands::finish(Command command) const {
 }
 
 Command Commands::spec() const {
-  const auto first = std::ranges::find_if(sources_.files, [](const std::string& file) { return !file.ends_with(".c"); });
+  const auto first =
+      std::ranges::find_if(sources_.files, [](const std::string& file) { return !file.ends_with(".c"); });
   Command command = for_file(first == sources_.files.end() ? sources_.spec : *first);
   command.file = database_.empty() ? sources_.spec : absolute_in(fs::current_path(), sources_.spec).string();
   command.is_c = false;

@@ -36,7 +36,8 @@ void describe_capture(const LambdaCapture& capture, const Origins& origins, Fiel
   field.key = origins.key(variable);
   field.captures_local = true;
   if (isa<ParmVarDecl>(variable) || !variable->hasInit() || variable->getType()->isReferenceType()) return;
-  if (Expr::EvalResult result; variable->getInit()->EvaluateAsRValue(result, origins.context())) field.initial = first_integer(result.Val);
+  if (Expr::EvalResult result; variable->getInit()->EvaluateAsRValue(result, origins.context()))
+    field.initial = first_integer(result.Val);
 }
 
 bool starts_eagerly(const CXXRecordDecl* task) {
@@ -51,19 +52,22 @@ bool starts_eagerly(const CXXRecordDecl* task) {
     const auto* start = dyn_cast_or_null<FunctionDecl>(member(part, "initial_suspend"));
     return start && start->getReturnType().getCanonicalType().getAsString().ends_with("suspend_never");
   };
-  return never_suspends(promise) || !promise->forallBases([&](const CXXRecordDecl* base) { return !never_suspends(base); });
+  return never_suspends(promise) ||
+         !promise->forallBases([&](const CXXRecordDecl* base) { return !never_suspends(base); });
 }
 
 bool overrides_a_body(const CXXRecordDecl* record) {
   return std::ranges::any_of(record->methods(), [](const CXXMethodDecl* method) {
     return !isa<CXXDestructorDecl>(method) &&
-           std::ranges::any_of(method->overridden_methods(), [](const CXXMethodDecl* base) { return !base->isPureVirtual(); });
+           std::ranges::any_of(method->overridden_methods(),
+                               [](const CXXMethodDecl* base) { return !base->isPureVirtual(); });
   });
 }
 
 }  // namespace
 
-Describer::Describer(const Origins& origins, const Instantiator& instantiator, CodeGenerator& generator, std::size_t unit, Catalog& catalog)
+Describer::Describer(const Origins& origins, const Instantiator& instantiator, CodeGenerator& generator,
+                     std::size_t unit, Catalog& catalog)
     : origins_(origins),
       instantiator_(instantiator),
       context_(origins.context()),
@@ -88,14 +92,19 @@ TypeKey Describer::describe(QualType given) {
   llvm::raw_string_ostream out(key);
   mangler_->mangleCanonicalTypeName(canonical, out);
   const TagDecl* tag = canonical->getBaseElementTypeUnsafe()->getAsTagDecl();
-  if (!isExternallyVisible(canonical->getLinkage()) || (tag && !tag->hasNameForLinkage() && !context_.getLangOpts().CPlusPlus)) key += suffix_;
+  if (!isExternallyVisible(canonical->getLinkage()) ||
+      (tag && !tag->hasNameForLinkage() && !context_.getLangOpts().CPlusPlus))
+    key += suffix_;
   keys_[canonical.getTypePtr()] = key;
 
   Type& type = catalog_.types[key];
-  const bool sized = !canonical->isIncompleteType() && !canonical->isFunctionType() && !canonical->isVariablyModifiedType();
+  const bool sized =
+      !canonical->isIncompleteType() && !canonical->isFunctionType() && !canonical->isVariablyModifiedType();
   if (type.size != 0 && type.kind == Type::Kind::Record) return key;
   type.name = origins_.name(canonical);
-  if (sized) type.size = context_.getTypeSizeInChars(canonical->isReferenceType() ? context_.VoidPtrTy : canonical).getQuantity();
+  if (sized)
+    type.size =
+        context_.getTypeSizeInChars(canonical->isReferenceType() ? context_.VoidPtrTy : canonical).getQuantity();
   type.is_signed = canonical->isSignedIntegerOrEnumerationType();
   if (canonical->isBooleanType()) {
     type.kind = Type::Kind::Bool;
@@ -103,7 +112,8 @@ TypeKey Describer::describe(QualType given) {
     type.kind = Type::Kind::Enum;
     const EnumDecl* definition = enumeration->getDecl()->getDefinition();
     for (const EnumConstantDecl* one : (definition ? definition : enumeration->getDecl())->enumerators()) {
-      type.enumerators.try_emplace(one->getInitVal().extOrTrunc(std::min<unsigned>(8 * type.size, 64)).getSExtValue(), one->getNameAsString());
+      type.enumerators.try_emplace(one->getInitVal().extOrTrunc(std::min<unsigned>(8 * type.size, 64)).getSExtValue(),
+                                   one->getNameAsString());
     }
   } else if (type.size <= 8 && (canonical->isIntegerType() || canonical->isRealFloatingType())) {
     type.kind = canonical->isIntegerType() ? Type::Kind::Integer : Type::Kind::Real;
@@ -138,26 +148,33 @@ void Describer::describe_record(const RecordDecl* record, Type& type) {
     type.abstract = with_members->isAbstract();
     type.closure = with_members->isLambda();
     const auto has = [&](DeclarationName name) { return !with_members->lookup(name).empty(); };
-    type.awaitable = has(&context_.Idents.get("await_ready")) || has(&context_.Idents.get("promise_type")) || has(context_.DeclarationNames.getCXXOperatorName(OO_Coawait));
+    type.awaitable = has(&context_.Idents.get("await_ready")) || has(&context_.Idents.get("promise_type")) ||
+                     has(context_.DeclarationNames.getCXXOperatorName(OO_Coawait));
+    type.callable = has(context_.DeclarationNames.getCXXOperatorName(OO_Call));
     type.eager = starts_eagerly(with_members);
     type.overrides = type.user && overrides_a_body(with_members);
     if (type.user && type.dynamic) {
       llvm::raw_string_ostream out(type.vtable);
       mangler_->mangleCXXVTable(with_members, out);
-      const VTableLayout& table = cast<ItaniumVTableContext>(context_.getVTableContext())->getVTableLayout(with_members);
-      type.vtable_offset = std::int64_t{8} * table.getAddressPoint(BaseSubobject(with_members, CharUnits::Zero())).AddressPointIndex;
+      const VTableLayout& table =
+          cast<ItaniumVTableContext>(context_.getVTableContext())->getVTableLayout(with_members);
+      type.vtable_offset =
+          std::int64_t{8} * table.getAddressPoint(BaseSubobject(with_members, CharUnits::Zero())).AddressPointIndex;
     }
   }
-  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record); instance && (type.family != Family::None || instance->getName() == "optional")) {
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
+      instance && (type.family != Family::None || instance->getName() == "optional")) {
     describe_library(instance, type);
   }
-  if (type.family == Family::None || type.family == Family::Atomic || type.family == Family::UniquePointer) describe_fields(record, type);
+  if (type.family == Family::None || type.family == Family::Atomic || type.family == Family::UniquePointer)
+    describe_fields(record, type);
 }
 
 void Describer::describe_library(const ClassTemplateSpecializationDecl* instance, Type& type) {
   const auto argument = [&](unsigned index) { return instance->getTemplateArgs()[index].getAsType(); };
   const Family family = type.family;
-  if (family == Family::None || family == Family::Sequence || family == Family::SharedPointer || family == Family::UniquePointer || family == Family::Atomic) {
+  if (family == Family::None || family == Family::Sequence || family == Family::SharedPointer ||
+      family == Family::UniquePointer || family == Family::Atomic) {
     type.element = describe(argument(0));
     type.to_const = argument(0).isConstQualified();
   }
@@ -170,7 +187,8 @@ void Describer::describe_library(const ClassTemplateSpecializationDecl* instance
   const auto size = [&](QualType of) { return context_.getTypeSizeInChars(of).getQuantity(); };
   const auto alignment = [&](QualType of) { return context_.getTypeAlignInChars(of).getQuantity(); };
   type.value_offset = type.element.empty() ? 0 : static_cast<std::int64_t>(llvm::alignTo(size(key), alignment(value)));
-  type.item_size = static_cast<std::int64_t>(llvm::alignTo(type.value_offset + size(value), std::max(alignment(key), alignment(value))));
+  type.item_size = static_cast<std::int64_t>(
+      llvm::alignTo(type.value_offset + size(value), std::max(alignment(key), alignment(value))));
   if (type.item_size > kMaxInlineItem) type.item_size = 0;
 }
 
@@ -181,14 +199,21 @@ void Describer::describe_fields(const RecordDecl* record, Type& type) {
   if (with_members) {
     for (const CXXBaseSpecifier& base : with_members->bases()) {
       const CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
-      const CharUnits offset = base.isVirtual() ? layout.getVBaseClassOffset(parent) : layout.getBaseClassOffset(parent);
-      if (!parent->isEmpty()) fields.push_back({.type = describe(base.getType()), .offset = offset.getQuantity(), .base = true});
+      const CharUnits offset =
+          base.isVirtual() ? layout.getVBaseClassOffset(parent) : layout.getBaseClassOffset(parent);
+      if (!parent->isEmpty())
+        fields.push_back({.type = describe(base.getType()), .offset = offset.getQuantity(), .base = true});
     }
   }
   for (const FieldDecl* member : record->fields()) {
-    if (member->isZeroSize(context_) || member->isUnnamedBitField() || (type.foreign && member->getAccess() != AS_public)) continue;
+    if (member->isZeroSize(context_) || member->isUnnamedBitField() ||
+        (type.foreign && member->getAccess() != AS_public))
+      continue;
     const auto bits = static_cast<std::int64_t>(layout.getFieldOffset(member->getFieldIndex()));
-    Field field{.name = member->getNameAsString(), .key = type.user ? origins_.key(member) : "", .type = describe(member->getType()), .offset = bits / 8};
+    Field field{.name = member->getNameAsString(),
+                .key = type.user ? origins_.key(member) : "",
+                .type = describe(member->getType()),
+                .offset = bits / 8};
     if (member->isBitField()) {
       field.bit_offset = static_cast<int>(bits % 8);
       field.bit_width = static_cast<int>(member->getBitWidthValue(context_));
@@ -213,13 +238,16 @@ void Describer::describe_signature(const FunctionDecl* decl, const llvm::Functio
   const QualType result = decl->getReturnType();
   if (result->isUndeducedType() || !has_complete_signature(decl)) return;
   function.result = describe(result);
-  const CodeGen::CGFunctionInfo& abi = CodeGen::arrangeFreeFunctionCall(
-      generator_.CGM(), context_.getCanonicalType(result).getUnqualifiedType(), types, FunctionType::ExtInfo(), CodeGen::RequiredArgs::All);
+  const CodeGen::CGFunctionInfo& abi =
+      CodeGen::arrangeFreeFunctionCall(generator_.CGM(), context_.getCanonicalType(result).getUnqualifiedType(), types,
+                                       FunctionType::ExtInfo(), CodeGen::RequiredArgs::All);
   function.result_in_memory = abi.getReturnInfo().isIndirect();
   unsigned next = function.result_in_memory ? 1 : 0;
   for (std::size_t index = 0; index < types.size(); ++index) {
     const CodeGen::ABIArgInfo& passed = abi.arguments()[index].info;
-    const auto* parts = passed.isDirect() && passed.getCanBeFlattened() ? dyn_cast<llvm::StructType>(passed.getCoerceToType()) : nullptr;
+    const auto* parts = passed.isDirect() && passed.getCanBeFlattened()
+                            ? dyn_cast<llvm::StructType>(passed.getCoerceToType())
+                            : nullptr;
     Parameter& parameter = function.parameters[index];
     parameter.first = next;
     parameter.count = passed.isIgnore() ? 0 : parts ? parts->getNumElements() : 1;
@@ -232,7 +260,8 @@ void Describer::describe_signature(const FunctionDecl* decl, const llvm::Functio
 void Describer::describe_function(const FunctionDecl* decl, const llvm::Function& code) {
   const auto [entry, added] = catalog_.functions.try_emplace(code.getName().str());
   const FunctionDecl* definition = decl->getDefinition();
-  if (!added && (code.isDeclaration() || !origins_.is_user(decl) || decl->isInlined()) && !instantiator_.stand_in(decl)) return;
+  if (!added && (code.isDeclaration() || !origins_.is_user(decl) || decl->isInlined()) && !instantiator_.stand_in(decl))
+    return;
   if (definition) decl = definition;
   Function function = origins_.outline(decl);
   function.stand_in = entry->second.stand_in;
@@ -247,7 +276,9 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
                     : isa<CXXDestructorDecl>(decl) ? Function::Role::Destructor
                                                    : Function::Role::Method;
   } else if (function.user) {
-    function.type = describe(decl->getType()->isFunctionProtoType() ? context_.getFunctionTypeWithExceptionSpec(decl->getType(), EST_None) : decl->getType());
+    function.type = describe(decl->getType()->isFunctionProtoType()
+                                 ? context_.getFunctionTypeWithExceptionSpec(decl->getType(), EST_None)
+                                 : decl->getType());
   }
   function.instantiated = decl->isTemplateInstantiation();
   function.may_throw = !decl->isExternC() && !code.doesNotThrow();
@@ -272,9 +303,11 @@ void Describer::describe_global(const VarDecl* decl, const std::string& symbol) 
                 .at = origins_.locate(decl->getLocation()),
                 .user = origins_.is_user(decl),
                 .external = !decl->isStaticLocal() && decl->hasExternalFormalLinkage()};
-  if (const auto* owner = dyn_cast<FunctionDecl>(decl->getDeclContext()); owner && owner->getNumParams() == 0 && !owner->isCXXInstanceMember()) {
+  if (const auto* owner = dyn_cast<FunctionDecl>(decl->getDeclContext());
+      owner && owner->getNumParams() == 0 && !owner->isCXXInstanceMember()) {
     const QualType returned = owner->getReturnType()->getPointeeType();
-    if (!returned.isNull() && context_.hasSameUnqualifiedType(returned, decl->getType())) global.accessor = this->symbol(owner);
+    if (!returned.isNull() && context_.hasSameUnqualifiedType(returned, decl->getType()))
+      global.accessor = this->symbol(owner);
   }
   const auto [entry, added] = catalog_.globals.try_emplace(symbol, global);
   if (!added && decl->isThisDeclarationADefinition() != VarDecl::DeclarationOnly) entry->second = std::move(global);
@@ -312,7 +345,8 @@ void Describer::mark_views(const UserCode& code) {
   llvm::DenseMap<llvm::Type*, llvm::MDNode*> views;
   for (const RecordDecl* record : code.records) {
     const QualType type = context_.getRecordType(record);
-    views[CodeGen::convertTypeForMemory(generator_.CGM(), type)] = llvm::MDNode::get(context, llvm::MDString::get(context, describe(type)));
+    views[CodeGen::convertTypeForMemory(generator_.CGM(), type)] =
+        llvm::MDNode::get(context, llvm::MDString::get(context, describe(type)));
   }
   const unsigned kind = context.getMDKindID(kViewMetadata);
   for (llvm::Function& function : module_) {
@@ -327,7 +361,8 @@ void Describer::mark_views(const UserCode& code) {
 void Describer::describe_user_code(const UserCode& code, const Wanted& wanted) {
   mark_views(code);
   for (const CXXConstructorDecl* constructor : wanted.constructors) {
-    catalog_.types[describe(context_.getRecordType(constructor->getParent()))].constructors.insert(symbol(global_decl(constructor)));
+    catalog_.types[describe(context_.getRecordType(constructor->getParent()))].constructors.insert(
+        symbol(global_decl(constructor)));
   }
   for (const auto& [record, unsettle] : instantiator_.unsettlers()) {
     if (unsettle) catalog_.types[describe(context_.getRecordType(record))].unsettle = symbol(unsettle);

@@ -14,7 +14,8 @@ namespace riffle::extractor {
 
 class Describer {
  public:
-  Describer(const Origins& origins, const Instantiator& instantiator, clang::CodeGenerator& generator, std::size_t unit, Catalog& catalog);
+  Describer(const Origins& origins, const Instantiator& instantiator, clang::CodeGenerator& generator, std::size_t unit,
+            Catalog& catalog);
 
   /// Gives the unit's own symbols names that are unique in the program, and describes all of them.
   void describe_module();

@@ -46,11 +46,14 @@ bool mentions_spec(std::string_view text, const spec::Declarations& spec) {
 }  // namespace
 
 Frontend::Frontend(const Sources& sources)
-    : sources_(sources), commands_(std::make_unique<Commands>(sources)), context_(std::make_unique<llvm::LLVMContext>()) {
+    : sources_(sources),
+      commands_(std::make_unique<Commands>(sources)),
+      context_(std::make_unique<llvm::LLVMContext>()) {
   std::vector<Command> commands = commands_->given();
   commands.insert(commands.begin(), commands_->spec());
   compile(commands);
-  if (commands_->picks()) compile(commands_->pick([&](std::string_view text) { return mentions_spec(text, output_.spec); }));
+  if (commands_->picks())
+    compile(commands_->pick([&](std::string_view text) { return mentions_spec(text, output_.spec); }));
 }
 
 Frontend::~Frontend() = default;
@@ -80,7 +83,8 @@ void Frontend::compile(const std::vector<Command>& commands) {
     bool announced = !commands[index].is_spec;
     auto unit = std::make_unique<Unit>(commands[index]);
     try {
-      if (index > 0 && turns[index - 1].wait_for(std::chrono::seconds(0)) == std::future_status::ready) turns[index - 1].get();
+      if (index > 0 && turns[index - 1].wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+        turns[index - 1].get();
       unit->parse();
       if (!announced) {
         output_.spec = unit->read_spec(sources_.spec_name);
@@ -130,18 +134,24 @@ std::unique_ptr<llvm::Module> Frontend::link() {
   // The spec comes last, since a definition in it replaces the sources' own.
   for (std::size_t step = 1; step <= modules_.size(); ++step) {
     const std::size_t index = step % modules_.size();
-    std::unique_ptr<llvm::Module> module = commands_->picks() ? llvm::CloneModule(*modules_[index]) : std::move(modules_[index]);
+    std::unique_ptr<llvm::Module> module =
+        commands_->picks() ? llvm::CloneModule(*modules_[index]) : std::move(modules_[index]);
     if (llvm::NamedMDNode* flags = module->getModuleFlagsMetadata()) module->eraseNamedMetadata(flags);
     if (!program) {
       program = std::move(module);
       continue;
     }
     for (llvm::GlobalObject& object : module->global_objects()) {
-      llvm::GlobalValue* earlier = object.isStrongDefinitionForLinker() && !object.hasLocalLinkage() ? program->getNamedValue(object.getName()) : nullptr;
-      if (!earlier || !earlier->isStrongDefinitionForLinker() || earlier->hasLocalLinkage() || earlier->hasAppendingLinkage()) continue;
+      llvm::GlobalValue* earlier = object.isStrongDefinitionForLinker() && !object.hasLocalLinkage()
+                                       ? program->getNamedValue(object.getName())
+                                       : nullptr;
+      if (!earlier || !earlier->isStrongDefinitionForLinker() || earlier->hasLocalLinkage() ||
+          earlier->hasAppendingLinkage())
+        continue;
       // A build has many programs, and each may have its own `main` or test double.
       if (index != 0 && !commands_->picks()) {
-        throw InputError("{}: '{}' is also defined in an earlier source", module->getSourceFileName(), llvm::demangle(object.getName()));
+        throw InputError("{}: '{}' is also defined in an earlier source", module->getSourceFileName(),
+                         llvm::demangle(object.getName()));
       }
       (index == 0 ? earlier : &object)->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
     }

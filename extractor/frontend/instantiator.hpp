@@ -26,7 +26,8 @@ class UsedFunctions final : public clang::ASTMutationListener {
 
 class Instantiator {
  public:
-  Instantiator(clang::Sema& sema, const Origins& origins, UsedFunctions& used) : sema_(sema), origins_(origins), used_(used) {}
+  Instantiator(clang::Sema& sema, const Origins& origins, UsedFunctions& used)
+      : sema_(sema), origins_(origins), used_(used) {}
 
   /// What the code itself needs. Errors are the user's, and are reported.
   void instantiate_pending();
@@ -34,7 +35,8 @@ class Instantiator {
   void instantiate_models();
 
   /// Declares a specialization and marks it as used; null if the arguments do not fit.
-  clang::FunctionDecl* specialize(clang::FunctionTemplateDecl* pattern, llvm::ArrayRef<clang::TemplateArgument> arguments);
+  clang::FunctionDecl* specialize(clang::FunctionTemplateDecl* pattern,
+                                  llvm::ArrayRef<clang::TemplateArgument> arguments);
   clang::NamedDecl* lookup(std::initializer_list<llvm::StringRef> path) const;
 
   /// Makes calls go to the models, and takes the bodies of all that is not followed away.
@@ -42,7 +44,9 @@ class Instantiator {
 
   /// Says which of "store" and "spawns", if either, the spec names a function in.
   std::function<llvm::StringRef(const clang::FunctionDecl*)> role_of;
-  const clang::FunctionDecl* stand_in(const clang::FunctionDecl* function) const { return stand_ins_.lookup(function->getCanonicalDecl()); }
+  const clang::FunctionDecl* stand_in(const clang::FunctionDecl* function) const {
+    return stand_ins_.lookup(function->getCanonicalDecl());
+  }
   /// The functions that only the extractor's own code will call.
   std::vector<clang::FunctionDecl*> extras() const;
 
@@ -51,8 +55,10 @@ class Instantiator {
   const llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*>& unsettlers() const { return unsettlers_; }
 
  private:
+  void keep_callables(const clang::FunctionDecl* function);
   bool follows(clang::FunctionDecl* function);
-  clang::FunctionDecl* bridge(const clang::NamedDecl* model, clang::QualType result, std::vector<clang::TemplateArgument> parameters, llvm::StringRef pattern = "bridge");
+  clang::FunctionDecl* bridge(const clang::NamedDecl* model, clang::QualType result,
+                              std::vector<clang::TemplateArgument> parameters, llvm::StringRef pattern = "bridge");
   bool substitute(clang::FunctionDecl* function, llvm::StringRef family, bool& native);
 
   clang::Sema& sema_;
@@ -63,6 +69,7 @@ class Instantiator {
   llvm::MapVector<clang::FunctionDecl*, clang::FunctionDecl*> bridges_;
   llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*> unsettlers_;
   llvm::MapVector<const clang::FunctionDecl*, clang::FunctionDecl*> stand_ins_;
+  std::vector<clang::FunctionDecl*> handed_;
   llvm::DenseSet<const clang::FunctionDecl*> broken_;
 };
 

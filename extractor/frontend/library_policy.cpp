@@ -57,27 +57,60 @@ llvm::StringMap<Kind> standard_classes() {
            {modelled(Family::Sequence, "sequence"), {"vector", "deque", "list"}},
            {partly(Family::Iterator, "pointer_iterator"), {"__normal_iterator", "__wrap_iter"}},
            {modelled(Family::Iterator, "sequence_iterator"),
-            {"_Deque_iterator", "_List_iterator", "_List_const_iterator", "__deque_iterator", "__list_iterator", "__list_const_iterator"}},
+            {"_Deque_iterator", "_List_iterator", "_List_const_iterator", "__deque_iterator", "__list_iterator",
+             "__list_const_iterator"}},
            {modelled(Family::Map, "map"), {"map", "unordered_map", "set", "unordered_set"}},
            {modelled(Family::Iterator, "map_iterator"),
-            {"_Rb_tree_iterator", "_Rb_tree_const_iterator", "_Node_iterator", "_Node_const_iterator", "_Node_iterator_base",
-             "__map_iterator", "__map_const_iterator", "__tree_iterator", "__tree_const_iterator", "__hash_iterator",
-             "__hash_const_iterator", "__hash_map_iterator", "__hash_map_const_iterator"}},
-           {kOpaque, {"multimap", "multiset", "unordered_multimap", "unordered_multiset", "forward_list", "valarray",
-                      "_Fwd_list_iterator", "_Fwd_list_const_iterator", "__forward_list_iterator", "__forward_list_const_iterator",
-                      "_Bit_iterator", "_Bit_const_iterator", "_Bit_iterator_base", "_Bit_reference", "__bit_iterator", "__bit_reference",
-                      "hash", "char_traits", "locale", "ios_base", "basic_ios", "basic_regex", "match_results", "sub_match",
-                      "regex_iterator", "regex_token_iterator", "regex_traits", "random_device", "seed_seq", "exception",
-                      "error_code", "error_condition", "error_category", "type_info", "type_index", "formatter"}}}) {
+            {"_Rb_tree_iterator", "_Rb_tree_const_iterator", "_Node_iterator", "_Node_const_iterator",
+             "_Node_iterator_base", "__map_iterator", "__map_const_iterator", "__tree_iterator",
+             "__tree_const_iterator", "__hash_iterator", "__hash_const_iterator", "__hash_map_iterator",
+             "__hash_map_const_iterator"}},
+           {kOpaque,
+            {"multimap",
+             "multiset",
+             "unordered_multimap",
+             "unordered_multiset",
+             "forward_list",
+             "valarray",
+             "_Fwd_list_iterator",
+             "_Fwd_list_const_iterator",
+             "__forward_list_iterator",
+             "__forward_list_const_iterator",
+             "_Bit_iterator",
+             "_Bit_const_iterator",
+             "_Bit_iterator_base",
+             "_Bit_reference",
+             "__bit_iterator",
+             "__bit_reference",
+             "hash",
+             "char_traits",
+             "locale",
+             "ios_base",
+             "basic_ios",
+             "basic_regex",
+             "match_results",
+             "sub_match",
+             "regex_iterator",
+             "regex_token_iterator",
+             "regex_traits",
+             "random_device",
+             "seed_seq",
+             "exception",
+             "error_code",
+             "error_condition",
+             "error_category",
+             "type_info",
+             "type_index",
+             "formatter"}}}) {
     for (const char* name : row.classes) classes[name] = row.kind;
   }
   return classes;
 }
 
 bool has_opaque_name(llvm::StringRef name) {
-  return (name.starts_with("basic_") && (name.ends_with("stream") || name.ends_with("buf"))) || name.ends_with("_engine") ||
-         name.ends_with("_distribution") || name.ends_with("_error") || name.ends_with("buf_iterator") ||
-         name.ends_with("stream_iterator") || name.starts_with("bad_");
+  return (name.starts_with("basic_") && (name.ends_with("stream") || name.ends_with("buf"))) ||
+         name.ends_with("_engine") || name.ends_with("_distribution") || name.ends_with("_error") ||
+         name.ends_with("buf_iterator") || name.ends_with("stream_iterator") || name.starts_with("bad_");
 }
 
 bool in_opaque_namespace(const Decl* decl) {
@@ -104,7 +137,9 @@ bool in_asio(const Decl* decl) {
 }
 
 bool has_member(const CXXRecordDecl* record, llvm::StringRef name) {
-  const auto declares = [&](const CXXRecordDecl* part) { return !part->lookup(&record->getASTContext().Idents.get(name)).empty(); };
+  const auto declares = [&](const CXXRecordDecl* part) {
+    return !part->lookup(&record->getASTContext().Idents.get(name)).empty();
+  };
   return declares(record) || std::ranges::any_of(record->bases(), [&](const CXXBaseSpecifier& base) {
            const CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
            return parent && parent->hasDefinition() && has_member(parent->getDefinition(), name);
@@ -125,7 +160,8 @@ Kind kind_of(const RecordDecl* record) {
   if (!is_standard(record)) return {};
   if (in_opaque_namespace(record)) return kOpaque;
   const Kind& kind = kind_by_name(record->getName());
-  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record); instance && kind.family != Family::None) {
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
+      instance && kind.family != Family::None) {
     const TemplateArgument& first = instance->getTemplateArgs()[0];
     const QualType type = first.getKind() == TemplateArgument::Type ? first.getAsType() : QualType();
     if (record->getName() == "vector" && type->isBooleanType()) return kOpaque;
@@ -152,14 +188,16 @@ Treatment treatment_of_standard(const FunctionDecl* function) {
   if (!pattern) pattern = function;
   const auto note = [&](QualType type) {
     const Kind& kind = kind_as_written(type);
-    if (kind.family == Family::Opaque || kind.family == Family::Text || kind.treatment.models == "string_view") treatment.follow = false;
+    if (kind.family == Family::Opaque || kind.family == Family::Text || kind.treatment.models == "string_view")
+      treatment.follow = false;
   };
   note(pattern->getReturnType());
   for (const ParmVarDecl* parameter : pattern->parameters()) note(parameter->getType());
   for (const ParmVarDecl* parameter : function->parameters()) {
     const RecordDecl* record = parameter->getType().getNonReferenceType()->getAsRecordDecl();
     if (record && treatment.models.empty()) treatment.models = kind_of(record).treatment.models;
-    if (record && function->getOverloadedOperator() == OO_LessLess && kind_of(record).family == Family::Opaque) treatment.follow = false;
+    if (record && function->getOverloadedOperator() == OO_LessLess && kind_of(record).family == Family::Opaque)
+      treatment.follow = false;
   }
   return treatment;
 }
@@ -167,8 +205,8 @@ Treatment treatment_of_standard(const FunctionDecl* function) {
 bool is_posix_sync(const RecordDecl* record) {
   const TypedefNameDecl* alias = record->getTypedefNameForAnonDecl();
   const llvm::StringRef name = alias ? alias->getName() : "";
-  return name == "pthread_mutex_t" || name == "pthread_cond_t" || name == "pthread_rwlock_t" || name == "pthread_barrier_t" ||
-         name == "sem_t" || name == "mtx_t" || name == "cnd_t";
+  return name == "pthread_mutex_t" || name == "pthread_cond_t" || name == "pthread_rwlock_t" ||
+         name == "pthread_barrier_t" || name == "sem_t" || name == "mtx_t" || name == "cnd_t";
 }
 
 bool synchronizes(QualType type, int depth) {
@@ -183,8 +221,10 @@ bool synchronizes(QualType type, int depth) {
   constexpr int kMaxFields = 4;
   record = record->getDefinition();
   if (std::distance(record->field_begin(), record->field_end()) > kMaxFields) return false;
-  return std::ranges::any_of(record->fields(), [&](const FieldDecl* field) { return synchronizes(field->getType(), depth - 1); }) ||
-         std::ranges::any_of(record->bases(), [&](const CXXBaseSpecifier& base) { return synchronizes(base.getType(), depth - 1); });
+  return std::ranges::any_of(record->fields(),
+                             [&](const FieldDecl* field) { return synchronizes(field->getType(), depth - 1); }) ||
+         std::ranges::any_of(record->bases(),
+                             [&](const CXXBaseSpecifier& base) { return synchronizes(base.getType(), depth - 1); });
 }
 
 template <class Test>
@@ -194,17 +234,20 @@ bool any_record(llvm::ArrayRef<TemplateArgument> arguments, const Test& test) {
     if (argument.getKind() != TemplateArgument::Type) return false;
     const TagDecl* tag = argument.getAsType().getNonReferenceType()->getAsTagDecl();
     const auto* instance = dyn_cast_or_null<ClassTemplateSpecializationDecl>(tag);
-    return tag && (test(tag) || (instance && !is_standard(tag) && any_record(instance->getTemplateArgs().asArray(), test)));
+    return tag &&
+           (test(tag) || (instance && !is_standard(tag) && any_record(instance->getTemplateArgs().asArray(), test)));
   });
 }
 
 bool is_callable(const TagDecl* tag) {
   const auto* record = dyn_cast<CXXRecordDecl>(tag);
-  return record && record->hasDefinition() && !record->lookup(record->getASTContext().DeclarationNames.getCXXOperatorName(OO_Call)).empty();
+  return record && record->hasDefinition() &&
+         !record->lookup(record->getASTContext().DeclarationNames.getCXXOperatorName(OO_Call)).empty();
 }
 
 bool calls_anything(const Stmt* statement) {
-  return statement && (isa<CallExpr, CXXConstructExpr, CXXThrowExpr, AsmStmt>(statement) || std::ranges::any_of(statement->children(), calls_anything));
+  return statement && (isa<CallExpr, CXXConstructExpr, CXXThrowExpr, AsmStmt>(statement) ||
+                       std::ranges::any_of(statement->children(), calls_anything));
 }
 
 // A third party's code is followed only where it can matter, or is trivial. What is not followed is still
@@ -212,18 +255,22 @@ bool calls_anything(const Stmt* statement) {
 bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
   if (method && is_wrapper(method->getParent(), origins)) return true;
-  if (const auto* outer = dyn_cast_or_null<FunctionDecl>(function->getParentFunctionOrMethod())) return follows_third_party(outer, origins);
+  if (const auto* outer = dyn_cast_or_null<FunctionDecl>(function->getParentFunctionOrMethod()))
+    return follows_third_party(outer, origins);
   const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
   const auto users_callable = [&](const TagDecl* tag) { return origins.is_user(tag) && is_callable(tag); };
   if (arguments && any_record(arguments->asArray(), users_callable)) return true;
   const auto wraps = [&](QualType type) {
     const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
-    return synchronizes(type, 2) || (record && !origins.is_user(record) && !is_standard(record) && is_wrapper(record, origins));
+    return synchronizes(type, 2) ||
+           (record && !origins.is_user(record) && !is_standard(record) && is_wrapper(record, origins));
   };
   const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
-  const bool generic = pattern && std::ranges::any_of(pattern->parameters(), [](const ParmVarDecl* one) { return one->isParameterPack(); });
+  const bool generic = pattern && std::ranges::any_of(pattern->parameters(),
+                                                      [](const ParmVarDecl* one) { return one->isParameterPack(); });
   if (!method && (wraps(function->getReturnType()) ||
-                  (!generic && std::ranges::any_of(function->parameters(), [&](const ParmVarDecl* one) { return wraps(one->getType()); })))) {
+                  (!generic && std::ranges::any_of(function->parameters(),
+                                                   [&](const ParmVarDecl* one) { return wraps(one->getType()); })))) {
     return true;
   }
   const Stmt* body = (pattern ? pattern : function)->getBody();
@@ -241,7 +288,9 @@ Family family_of(const RecordDecl* record) { return is_posix_sync(record) ? Fami
 
 bool is_wrapper(const RecordDecl* record, const Origins& origins) {
   const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
-  if (instance && any_record(instance->getTemplateArgs().asArray(), [&](const TagDecl* tag) { return origins.is_user(tag); })) return true;
+  if (instance &&
+      any_record(instance->getTemplateArgs().asArray(), [&](const TagDecl* tag) { return origins.is_user(tag); }))
+    return true;
   const auto* outer = dyn_cast<RecordDecl>(record->getDeclContext());
   return synchronizes(record->getASTContext().getRecordType(record), 3) ||
          (isa_and_nonnull<ClassTemplateSpecializationDecl>(outer) && is_wrapper(outer, origins));
@@ -252,13 +301,16 @@ Treatment treatment_of(const FunctionDecl* function, const Origins& origins) {
   if (in_asio(function)) {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     if (method) return kind_of(method->getParent()).treatment;
-    const bool combines = function->getOverloadedOperator() == OO_PipePipe || function->getOverloadedOperator() == OO_AmpAmp;
-    return {function->isOverloadedOperator() && !combines ? "" : "asio", model_name(function) == "bind_executor"};
+    const bool combines =
+        function->getOverloadedOperator() == OO_PipePipe || function->getOverloadedOperator() == OO_AmpAmp;
+    return {function->isOverloadedOperator() && !combines ? "" : "asio_functions",
+            model_name(function) == "bind_executor"};
   }
   if (origins.is_user(definition ? definition : function) || top_namespace(function) == "__riffle") return {};
   if (is_standard(function)) return treatment_of_standard(function);
-  const bool reserved = function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
-                        (function->isOverloadedOperator() || (function->getIdentifier() && function->getName().starts_with("__")));
+  const bool reserved =
+      function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+      (function->isOverloadedOperator() || (function->getIdentifier() && function->getName().starts_with("__")));
   return {"", reserved || follows_third_party(function, origins)};
 }
 

@@ -38,7 +38,8 @@ bool Origins::is_user(SourceLocation location) const {
 
 void Origins::adopt(const Decl* decl) {
   const SourceManager& sources = context_.getSourceManager();
-  for (const Decl* each : decl->redecls()) adopted_.insert(sources.getFileID(sources.getExpansionLoc(each->getLocation())));
+  for (const Decl* each : decl->redecls())
+    adopted_.insert(sources.getFileID(sources.getExpansionLoc(each->getLocation())));
 }
 
 std::string Origins::absolute(llvm::StringRef file) const {
@@ -63,7 +64,8 @@ std::string Origins::name(const NamedDecl* decl) const {
 
 std::string Origins::signature(const FunctionDecl* function) const {
   std::vector<std::string> types;
-  for (const ParmVarDecl* parameter : function->parameters()) types.push_back(name(parameter->getType().getLocalUnqualifiedType()));
+  for (const ParmVarDecl* parameter : function->parameters())
+    types.push_back(name(parameter->getType().getLocalUnqualifiedType()));
   const auto* method = dyn_cast<CXXMethodDecl>(function);
   return fmt::format("({}){}", fmt::join(types, ", "), method && method->isConst() ? " const" : "");
 }

@@ -24,12 +24,14 @@ void find_specs(const DeclContext* scope, const Origins& origins, std::vector<Va
 VarDecl* choose_spec(const std::string& file, const std::optional<std::string>& wanted, const Origins& origins) {
   std::vector<VarDecl*> specs;
   find_specs(origins.context().getTranslationUnitDecl(), origins, specs);
-  if (specs.empty()) throw InputError("{}: holds no `constexpr riffle::Spec`; the spec file comes first on the command line", file);
+  if (specs.empty())
+    throw InputError("{}: holds no `constexpr riffle::Spec`; the spec file comes first on the command line", file);
   std::vector<std::string> names;
   for (const VarDecl* one : specs) names.push_back(origins.name(one));
   if (wanted) std::erase_if(specs, [&](const VarDecl* one) { return !spec::names(*wanted, origins.name(one)); });
   if (specs.empty()) throw InputError("{}: holds no spec '{}', only {}", file, *wanted, fmt::join(names, ", "));
-  if (specs.size() > 1) throw InputError("{}: holds several specs; pick one with --spec: {}", file, fmt::join(names, ", "));
+  if (specs.size() > 1)
+    throw InputError("{}: holds several specs; pick one with --spec: {}", file, fmt::join(names, ", "));
   return specs[0];
 }
 
@@ -41,7 +43,8 @@ std::string text_of(const APValue& pointer) {
   }
   const auto* variable = dyn_cast_or_null<VarDecl>(base.dyn_cast<const ValueDecl*>());
   const APValue* letters = variable ? variable->evaluateValue() : nullptr;
-  if (!letters || !letters->isArray()) throw InputError("a name in the spec is neither a string literal nor a constexpr array of char");
+  if (!letters || !letters->isArray())
+    throw InputError("a name in the spec is neither a string literal nor a constexpr array of char");
   std::string text;
   for (auto at = static_cast<unsigned>(start); at < letters->getArrayInitializedElts(); ++at) {
     const std::int64_t letter = letters->getArrayInitializedElt(at).getInt().getExtValue();
@@ -61,21 +64,26 @@ spec::Fact fact_of(const APValue& value, const Origins& origins) {
   if (type == "real") fact.value = value.getStructField(4).getFloat().convertToDouble();
   if (type == "integer" || describes_type) fact.value = value.getStructField(3).getInt().getSExtValue();
   const APValue& where = value.getStructField(5);
-  const auto number = [&](unsigned field) { return static_cast<int>(where.getStructField(field).getInt().getSExtValue()); };
-  if (number(1) != 0) fact.at = {display_path(origins.absolute(text_of(where.getStructField(0)))), number(1), number(2)};
+  const auto number = [&](unsigned field) {
+    return static_cast<int>(where.getStructField(field).getInt().getSExtValue());
+  };
+  if (number(1) != 0)
+    fact.at = {display_path(origins.absolute(text_of(where.getStructField(0)))), number(1), number(2)};
   return fact;
 }
 
 }  // namespace
 
-ReadSpec read_spec(const std::string& file, const std::optional<std::string>& wanted, const Origins& origins, Instantiator& instantiator) {
+ReadSpec read_spec(const std::string& file, const std::optional<std::string>& wanted, const Origins& origins,
+                   Instantiator& instantiator) {
   VarDecl* variable = choose_spec(file, wanted, origins);
   const Location at = origins.locate(variable->getLocation());
   const APValue* value = variable->isConstexpr() ? variable->evaluateValue() : nullptr;
   if (!value) throw InputError("{}: spec '{}' must be constexpr", at.str(), variable->getNameAsString());
   const APValue& array = value->getStructField(0).getStructField(0);
   std::vector<spec::Fact> facts;
-  for (unsigned index = 0; index < array.getArrayInitializedElts(); ++index) facts.push_back(fact_of(array.getArrayInitializedElt(index), origins));
+  for (unsigned index = 0; index < array.getArrayInitializedElts(); ++index)
+    facts.push_back(fact_of(array.getArrayInitializedElt(index), origins));
 
   ReadSpec read{spec::declare(variable->getNameAsString(), at, facts), variable, {}};
   ASTContext& context = origins.context();

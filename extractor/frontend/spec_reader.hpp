@@ -15,6 +15,7 @@ struct ReadSpec {
 };
 
 /// Throws InputError.
-ReadSpec read_spec(const std::string& file, const std::optional<std::string>& wanted, const Origins& origins, Instantiator& instantiator);
+ReadSpec read_spec(const std::string& file, const std::optional<std::string>& wanted, const Origins& origins,
+                   Instantiator& instantiator);
 
 }  // namespace riffle::extractor

@@ -37,13 +37,18 @@ class Backlog final : public ASTConsumer {
       events_.emplace_back(decl, Event::TopLevel);
       // From here on, the compiler asks the models which promise a coroutine has.
       const auto* space = dyn_cast<NamespaceDecl>(decl);
-      if (space && space->getName() == "__riffle_coroutines") sema->StdCoroutineTraitsCache = cast<ClassTemplateDecl>(*space->decls_begin());
+      if (space && space->getName() == "__riffle_coroutines")
+        sema->StdCoroutineTraitsCache = cast<ClassTemplateDecl>(*space->decls_begin());
     }
     return true;
   }
-  void HandleInlineFunctionDefinition(FunctionDecl* function) override { events_.emplace_back(function, Event::Inline); }
+  void HandleInlineFunctionDefinition(FunctionDecl* function) override {
+    events_.emplace_back(function, Event::Inline);
+  }
   void HandleTagDeclDefinition(TagDecl* tag) override { events_.emplace_back(tag, Event::Tag); }
-  void HandleCXXStaticMemberVarInstantiation(VarDecl* variable) override { events_.emplace_back(variable, Event::StaticMember); }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl* variable) override {
+    events_.emplace_back(variable, Event::StaticMember);
+  }
   void CompleteTentativeDefinition(VarDecl* variable) override { events_.emplace_back(variable, Event::Tentative); }
   void HandleVTable(CXXRecordDecl* record) override { events_.emplace_back(record, Event::Vtable); }
   ASTMutationListener* GetASTMutationListener() override { return &used; }
@@ -51,7 +56,8 @@ class Backlog final : public ASTConsumer {
   // The standard library's bodies are most of what a unit parses, and most of them are never followed.
   bool shouldSkipFunctionBody(Decl* decl) override {
     const FunctionDecl* function = decl->getAsFunction();
-    if (!function || !is_standard(function) || top_namespace(function) == "__riffle" || origins->is_user(function)) return false;
+    if (!function || !is_standard(function) || top_namespace(function) == "__riffle" || origins->is_user(function))
+      return false;
     const Treatment treatment = treatment_of(function, *origins);
     const llvm::StringRef name = model_name(function);
     return !treatment.follow && treatment.models != "string_view" && !name.contains("begin") && !name.contains("end");
@@ -87,13 +93,15 @@ class Backlog final : public ASTConsumer {
   void hand_over(Decl* decl, ASTConsumer& generator) const {
     if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl) && !origins->is_user(decl)) {
       for (Decl* inner : cast<DeclContext>(decl)->decls()) {
-        if (!inner->isTemplated() && !(isa<CXXRecordDecl>(decl) && isa<FunctionDecl>(inner))) hand_over(inner, generator);
+        if (!inner->isTemplated() && !(isa<CXXRecordDecl>(decl) && isa<FunctionDecl>(inner)))
+          hand_over(inner, generator);
       }
       return;
     }
     const auto* function = dyn_cast<FunctionDecl>(decl);
     const bool model = function && function->getIdentifier() && function->getName().starts_with("__riffle_model_");
-    if (model || origins->is_user(decl) || (isa<FunctionDecl, VarDecl>(decl) && decl->isUsed())) generator.HandleTopLevelDecl(DeclGroupRef(decl));
+    if (model || origins->is_user(decl) || (isa<FunctionDecl, VarDecl>(decl) && decl->isUsed()))
+      generator.HandleTopLevelDecl(DeclGroupRef(decl));
   }
 
   std::vector<std::pair<Decl*, Event>> events_;
@@ -118,7 +126,8 @@ struct Unit::State {
   explicit State(Command given) : command(std::move(given)) {}
 
   void check() const {
-    if (compiler.getDiagnostics().hasErrorOccurred()) throw InputError("{} does not compile:\n{}", command.file, llvm::StringRef(messages).rtrim().str());
+    if (compiler.getDiagnostics().hasErrorOccurred())
+      throw InputError("{} does not compile:\n{}", command.file, llvm::StringRef(messages).rtrim().str());
   }
 
   void configure();
@@ -140,12 +149,14 @@ struct Unit::State {
 
 void Unit::State::configure() {
   auto* options = new DiagnosticOptions;
-  compiler.setDiagnostics(CompilerInstance::createDiagnostics(options, new TextDiagnosticPrinter(stream, options)).get());
+  compiler.setDiagnostics(
+      CompilerInstance::createDiagnostics(options, new TextDiagnosticPrinter(stream, options)).get());
   std::vector<const char*> arguments{RIFFLE_CLANG, "-isystem", kEmbeddedFolder};
   for (const std::string& flag : command.flags) arguments.push_back(flag.c_str());
   arguments.insert(arguments.end(), {"--", command.file.c_str()});
   const auto files = files_for(command);
-  std::shared_ptr<CompilerInvocation> invocation = createInvocation(arguments, {.Diags = &compiler.getDiagnostics(), .VFS = files});
+  std::shared_ptr<CompilerInvocation> invocation =
+      createInvocation(arguments, {.Diags = &compiler.getDiagnostics(), .VFS = files});
   check();
   if (!invocation) throw InputError("{}: the compiler flags do not make one compilation", command.file);
   compiler.setInvocation(std::move(invocation));
@@ -167,8 +178,10 @@ void Unit::State::configure() {
     check();
     throw InputError("{}: cannot be read", command.file);
   }
-  if (compiler.getTarget().getPointerWidth(LangAS::Default) != 64) throw InputError("{}: only 64-bit targets are supported", command.file);
-  if (!command.is_c && !compiler.getLangOpts().CPlusPlus11) throw InputError("{}: C++ must be C++11 or later", command.file);
+  if (compiler.getTarget().getPointerWidth(LangAS::Default) != 64)
+    throw InputError("{}: only 64-bit targets are supported", command.file);
+  if (!command.is_c && !compiler.getLangOpts().CPlusPlus11)
+    throw InputError("{}: C++ must be C++11 or later", command.file);
 }
 
 Unit::Unit(const Command& command) : state_(std::make_unique<State>(command)) {}
@@ -183,8 +196,9 @@ void Unit::parse() {
   if (!unit.command.is_c) {
     // Ahead of the user's macros, which could be any word that the models use.
     std::string predefines = preprocessor.getPredefines();
-    predefines.insert(predefines.find("# 1 \"<command line>\""),
-                      fmt::format("#include \"{}/riffle/models/{}.hpp\"\n", kEmbeddedFolder, unit.command.is_spec ? "posix" : "all"));
+    predefines.insert(
+        predefines.find("# 1 \"<command line>\""),
+        fmt::format("#include \"{}/riffle/models/{}.hpp\"\n", kEmbeddedFolder, unit.command.is_spec ? "posix" : "all"));
     preprocessor.setPredefines(std::move(predefines));
   }
   preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
@@ -205,7 +219,8 @@ void Unit::parse() {
   preprocessor.EnterMainSourceFile();
   unit.parser->Initialize();
   compiler.getSema().ActOnStartOfTranslationUnit();
-  const EnterExpressionEvaluationContext evaluated(compiler.getSema(), Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+  const EnterExpressionEvaluationContext evaluated(compiler.getSema(),
+                                                   Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
   for (Parser::DeclGroupPtrTy group; unit.parser->getCurToken().isNot(tok::eof);) {
     unit.parser->ParseTopLevelDecl(group, unit.imports);
     if (group) unit.backlog->HandleTopLevelDecl(group.get());
@@ -246,7 +261,8 @@ void Unit::State::record_files(Catalog& catalog) const {
       catalog.system_files.insert(path);
     } else if (const auto text = entry.getFile().getContentCache().getBufferDataIfLoaded()) {
       std::string& digest = catalog.inputs[display_path(path)];
-      if (digest.empty()) digest = llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(*text)), /*LowerCase=*/true);
+      if (digest.empty())
+        digest = llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(*text)), /*LowerCase=*/true);
     }
   }
 }
@@ -258,9 +274,9 @@ std::unique_ptr<llvm::Module> Unit::generate(llvm::LLVMContext& context, std::si
   record_usage(unit.code, *unit.origins, unit.command.is_spec, output.catalog);
   unit.record_files(output.catalog);
 
-  const std::unique_ptr<CodeGenerator> generator(CreateLLVMCodeGen(compiler.getDiagnostics(), unit.command.file, &compiler.getVirtualFileSystem(),
-                                                                   compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
-                                                                   compiler.getCodeGenOpts(), context));
+  const std::unique_ptr<CodeGenerator> generator(CreateLLVMCodeGen(
+      compiler.getDiagnostics(), unit.command.file, &compiler.getVirtualFileSystem(), compiler.getHeaderSearchOpts(),
+      compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(), context));
   generator->Initialize(compiler.getASTContext());
   unit.instantiator->redirect(*generator);
   unit.backlog->replay(*generator);

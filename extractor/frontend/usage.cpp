@@ -13,9 +13,7 @@ using namespace clang;
 
 namespace {
 
-bool is_mutable(QualType type) {
-  return !(type->isPointerType() ? type->getPointeeType() : type).isConstQualified();
-}
+bool is_mutable(QualType type) { return !(type->isPointerType() ? type->getPointeeType() : type).isConstQualified(); }
 
 class Scanner {
  public:
@@ -55,9 +53,11 @@ class Scanner {
       scan(loop->getInit(), true);
       return scan(loop->getBody(), true);
     }
-    if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp()) overwrite(assignment->getLHS());
+    if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp())
+      overwrite(assignment->getLHS());
     const auto* unary = dyn_cast<UnaryOperator>(node);
-    const bool passes_on = isa<ParenExpr, ArraySubscriptExpr, ConditionalOperator, FullExpr>(node) || (unary && !unary->isIncrementDecrementOp());
+    const bool passes_on = isa<ParenExpr, ArraySubscriptExpr, ConditionalOperator, FullExpr>(node) ||
+                           (unary && !unary->isIncrementDecrementOp());
     for (const Stmt* child : node->children()) scan(child, !passes_on || writes);
   }
 
@@ -71,14 +71,17 @@ class Scanner {
     if (decl && origins_.is_user(decl)) usage_.mentions.insert(origins_.key(decl));
   }
 
-  void write(const NamedDecl* decl, const Expr* at) { usage_.writes.try_emplace(origins_.key(decl), origins_.locate(at->getExprLoc())); }
+  void write(const NamedDecl* decl, const Expr* at) {
+    usage_.writes.try_emplace(origins_.key(decl), origins_.locate(at->getExprLoc()));
+  }
 
   // What is done to an object of the user's class shows in its fields, unless it is overwritten whole.
   void use(const ValueDecl* decl, const Expr* at, bool writes) {
     const auto* variable = dyn_cast<VarDecl>(decl);
     if (isa<FunctionDecl>(decl) || (variable && variable->isFileVarDecl())) mention(decl);
     if (isa<FunctionDecl>(decl) && writes && origins_.is_user(decl)) usage_.hands_on.insert(origins_.key(decl));
-    if (!isa<VarDecl, FieldDecl>(decl) || !writes || !origins_.is_user(decl) || at->getType().isConstQualified()) return;
+    if (!isa<VarDecl, FieldDecl>(decl) || !writes || !origins_.is_user(decl) || at->getType().isConstQualified())
+      return;
     if (!is_users_class(at->getType())) write(decl, at);
   }
 
@@ -89,7 +92,8 @@ class Scanner {
   }
 
   void scan_arguments(const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments) {
-    static const llvm::StringSet<> kOverwriting{"swap", "exchange", "memset", "memcpy", "memmove", "bzero", "fill", "fill_n"};
+    static const llvm::StringSet<> kOverwriting{"swap",    "exchange", "memset", "memcpy",
+                                                "memmove", "bzero",    "fill",   "fill_n"};
     const bool library = callee && !origins_.is_user(callee);
     const bool overwrites = library && callee->getIdentifier() && kOverwriting.contains(callee->getName());
     const FunctionDecl* pattern = library ? callee->getTemplateInstantiationPattern(false) : nullptr;
@@ -97,7 +101,8 @@ class Scanner {
       // A library takes `T&&` to pass it on, as in logging or emplace, and not to change it.
       bool forwarded = false;
       if (pattern && pattern->getNumParams() != 0 && argument->isGLValue()) {
-        const QualType type = pattern->getParamDecl(std::min(index, pattern->getNumParams() - 1))->getType().getNonPackExpansionType();
+        const QualType type =
+            pattern->getParamDecl(std::min(index, pattern->getNumParams() - 1))->getType().getNonPackExpansionType();
         forwarded = type->isRValueReferenceType() && type->isDependentType();
       }
       if (overwrites && is_mutable(argument->getType())) overwrite(argument);
@@ -107,9 +112,10 @@ class Scanner {
   }
 
   void scan_call(const CallExpr* call, bool writes) {
-    static const llvm::StringSet<> kAccessors{"find", "begin", "end", "rbegin", "rend", "at", "front", "back", "top", "data",
-                                              "value", "deref", "arrow", "lower_bound", "upper_bound", "equal_range", "reserve",
-                                              "notify_one", "notify_all"};
+    static const llvm::StringSet<> kAccessors{"find",        "begin",   "end",        "rbegin",      "rend",
+                                              "at",          "front",   "back",       "top",         "data",
+                                              "value",       "deref",   "arrow",      "lower_bound", "upper_bound",
+                                              "equal_range", "reserve", "notify_one", "notify_all"};
     const FunctionDecl* callee = call->getDirectCallee();
     const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
     llvm::ArrayRef<const Expr*> arguments(call->getArgs(), call->getNumArgs());
@@ -126,7 +132,8 @@ class Scanner {
       const bool inserts = family_of(method->getParent()) == Family::Map;
       const bool accesses = kAccessors.contains(name) || (name == "index" && !inserts);
       if (name == "assign" && !method->isUserProvided()) overwrite(object);
-      scan(object, !method->isConst() && (!accesses || (writes && call->isLValue() && !is_users_class(call->getType()))));
+      scan(object,
+           !method->isConst() && (!accesses || (writes && call->isLValue() && !is_users_class(call->getType()))));
     } else {
       scan(call->getCallee(), false);
     }
@@ -148,7 +155,8 @@ void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Ca
         if (origins.is_user(base)) catalog.usage[origins.key(base)].overriders.insert(origins.key(method));
       }
     }
-    if (!function->isImplicit() && !(method && method->getParent()->isLambda())) catalog.function_names.insert(origins.name(function));
+    if (!function->isImplicit() && !(method && method->getParent()->isLambda()))
+      catalog.function_names.insert(origins.name(function));
     if (!function->doesThisDeclarationHaveABody() || function->isImplicit() || !function->getBody()) continue;
     Usage& usage = catalog.usage[origins.key(function)];
     usage.name = origins.name(function);

@@ -48,7 +48,9 @@ class Names {
   }
 
   bool match(const NamedDecl* decl, const Origins& origins) const {
-    if (decl->getIdentifier() ? !last_.contains(decl->getName()) : !isa<FunctionDecl>(decl) || !last_.contains(decl->getNameAsString())) return false;
+    if (decl->getIdentifier() ? !last_.contains(decl->getName())
+                              : !isa<FunctionDecl>(decl) || !last_.contains(decl->getNameAsString()))
+      return false;
     const auto* function = dyn_cast<FunctionDecl>(decl);
     const Function outline = function ? origins.outline(function) : Function{.name = origins.name(decl)};
     return std::ranges::any_of(written_, [&](const std::string& written) { return named(written, outline); });
@@ -100,7 +102,9 @@ class LambdaFinder {
     const auto [same_file, end] = sources.getDecomposedLoc(sources.getFileLoc(lambda->getBeginLoc()));
     const llvm::StringRef before = file == same_file ? sources.getBufferData(file).slice(begin, end) : "";
     if (!before.contains(text_)) return false;
-    const LambdaMatch match{"", origins_.locate(lambda->getBeginLoc()), before.contains(text_ + "\"") && (before.contains("\"" + text_) || llvm::StringRef(text_).contains('"'))};
+    const LambdaMatch match{
+        "", origins_.locate(lambda->getBeginLoc()),
+        before.contains(text_ + "\"") && (before.contains("\"" + text_) || llvm::StringRef(text_).contains('"'))};
     if (const FunctionTemplateDecl* generic = lambda->getDependentCallOperator()) {
       for (FunctionDecl* instance : generic->specializations()) wanted_.lambdas.push_back({handler_, instance, match});
     } else {
@@ -115,15 +119,19 @@ class LambdaFinder {
   Wanted& wanted_;
 };
 
-// A declaration alone does not make the compiler instantiate its parameters' classes, and code cannot be generated without them.
+// A declaration alone does not make the compiler instantiate its parameters' classes, and code cannot be generated
+// without them.
 bool complete_signature(const FunctionDecl* function, Sema& sema) {
-  for (const ParmVarDecl* parameter : function->parameters()) static_cast<void>(sema.isCompleteType(function->getLocation(), parameter->getType()));
+  for (const ParmVarDecl* parameter : function->parameters())
+    static_cast<void>(sema.isCompleteType(function->getLocation(), parameter->getType()));
   static_cast<void>(sema.isCompleteType(function->getLocation(), function->getReturnType()));
   return has_complete_signature(function);
 }
 
 void force_constructors(CXXRecordDecl* record, Sema& sema, Wanted& wanted) {
-  if (record->isLambda() || record->isUnion() || record->isInvalidDecl() || (record->isAbstract() && record->getNumVBases() != 0)) return;
+  if (record->isLambda() || record->isUnion() || record->isInvalidDecl() ||
+      (record->isAbstract() && record->getNumVBases() != 0))
+    return;
   for (NamedDecl* found : sema.LookupConstructors(record)) {
     std::vector<CXXConstructorDecl*> each;
     if (auto* constructor = dyn_cast<CXXConstructorDecl>(found)) each.push_back(constructor);
@@ -133,7 +141,9 @@ void force_constructors(CXXRecordDecl* record, Sema& sema, Wanted& wanted) {
       }
     }
     for (CXXConstructorDecl* constructor : each) {
-      if (constructor->isDeleted() || constructor->isTrivial() || constructor->isCopyOrMoveConstructor() || constructor->isConsteval() || !complete_signature(constructor, sema)) continue;
+      if (constructor->isDeleted() || constructor->isTrivial() || constructor->isCopyOrMoveConstructor() ||
+          constructor->isConsteval() || !complete_signature(constructor, sema))
+        continue;
       sema.MarkFunctionReferenced(record->getLocation(), constructor);
       wanted.constructors.push_back(constructor);
       wanted.decls.push_back(global_decl(constructor));
@@ -145,7 +155,8 @@ void force_constructors(CXXRecordDecl* record, Sema& sema, Wanted& wanted) {
 
 bool has_complete_signature(const FunctionDecl* function) {
   const auto complete = [](QualType type) { return type->isVoidType() || !type->isIncompleteType(); };
-  return complete(function->getReturnType()) && std::ranges::all_of(function->parameters(), complete, &ParmVarDecl::getType);
+  return complete(function->getReturnType()) &&
+         std::ranges::all_of(function->parameters(), complete, &ParmVarDecl::getType);
 }
 
 GlobalDecl global_decl(const FunctionDecl* function) {
@@ -162,7 +173,8 @@ void adopt_named(const spec::Declarations& spec, Origins& origins) {
   walk(origins.context().getTranslationUnitDecl(), [&](Decl* decl) {
     const auto* with_name = dyn_cast<NamedDecl>(decl);
     if (!with_name) return isa<LinkageSpecDecl>(decl);
-    if (const auto* space = dyn_cast<NamespaceDecl>(decl)) return space->getName() != "std" && !space->getName().starts_with("__");
+    if (const auto* space = dyn_cast<NamespaceDecl>(decl))
+      return space->getName() != "std" && !space->getName().starts_with("__");
     if (!isa<FunctionDecl, FieldDecl, VarDecl>(decl)) return true;
     // A bare name such as "close" or "count" is the user's own, however many libraries have one too.
     const auto* method = dyn_cast<CXXMethodDecl>(decl);
@@ -171,9 +183,12 @@ void adopt_named(const spec::Declarations& spec, Origins& origins) {
         (followed.match(with_name, origins) || (method && method->isVirtual() && called.match(with_name, origins)))) {
       const std::string scoped = owner->getNameAsString() + "::" + with_name->getNameAsString();
       const auto spelled = [&](const std::string& name) { return name.find(scoped) != std::string::npos; };
-      if (std::ranges::any_of(spec.handlers, spelled, &spec::Handler::function) || std::ranges::any_of(spec.cells, spelled, &spec::Cell::name) ||
+      if (std::ranges::any_of(spec.handlers, spelled, &spec::Handler::function) ||
+          std::ranges::any_of(spec.cells, spelled, &spec::Cell::name) ||
           std::ranges::any_of(spec.directives, spelled, &spec::Directive::name) ||
-          std::ranges::any_of(spec.cells, [&](const spec::Cell& cell) { return std::ranges::any_of(cell.functions, spelled, &spec::StoreFunction::name); })) {
+          std::ranges::any_of(spec.cells, [&](const spec::Cell& cell) {
+            return std::ranges::any_of(cell.functions, spelled, &spec::StoreFunction::name);
+          })) {
         origins.adopt(decl);
       }
     }
@@ -200,9 +215,12 @@ UserCode index_user_code(const Origins& origins) {
   UserCode code;
   walk(origins.context().getTranslationUnitDecl(), [&](Decl* decl) {
     if (!origins.is_user(decl)) return isa<LinkageSpecDecl>(decl);
-    if (auto* function = dyn_cast<FunctionDecl>(decl); function && !isa<CXXDeductionGuideDecl>(decl)) code.functions.push_back(function);
-    if (auto* variable = dyn_cast<VarDecl>(decl); variable && variable->hasGlobalStorage()) code.variables.push_back(variable);
-    if (auto* record = dyn_cast<RecordDecl>(decl); record && record->isThisDeclarationADefinition()) code.records.push_back(record);
+    if (auto* function = dyn_cast<FunctionDecl>(decl); function && !isa<CXXDeductionGuideDecl>(decl))
+      code.functions.push_back(function);
+    if (auto* variable = dyn_cast<VarDecl>(decl); variable && variable->hasGlobalStorage())
+      code.variables.push_back(variable);
+    if (auto* record = dyn_cast<RecordDecl>(decl); record && record->isThisDeclarationADefinition())
+      code.records.push_back(record);
     return true;
   });
   return code;
@@ -213,12 +231,15 @@ Wanted force_wanted(const spec::Declarations& spec, const UserCode& code, const 
   const Names called = callees(spec);
   Wanted wanted;
   const auto force = [&](FunctionDecl* function) {
-    if (function->isDeleted() || function->isConsteval() || function->isTrivial() || !complete_signature(function, sema)) return;
+    if (function->isDeleted() || function->isConsteval() || function->isTrivial() ||
+        !complete_signature(function, sema))
+      return;
     sema.MarkFunctionReferenced(function->getLocation(), function);
     wanted.decls.push_back(global_decl(function));
   };
   for (FunctionDecl* function : code.functions) {
-    if (const auto* method = dyn_cast<CXXMethodDecl>(function); method && method->isVirtual()) complete_signature(function, sema);
+    if (const auto* method = dyn_cast<CXXMethodDecl>(function); method && method->isVirtual())
+      complete_signature(function, sema);
     if (!followed.match(function, origins) && !called.match(function, origins)) continue;
     force(function);
     for (std::size_t index = 0; index < spec.handlers.size(); ++index) {

@@ -18,7 +18,8 @@ struct UserCode {
 
 /// Makes the system headers that hold what the spec names count as the user's.
 void adopt_named(const spec::Declarations& spec, Origins& origins);
-std::function<llvm::StringRef(const clang::FunctionDecl*)> roles_in(const spec::Declarations& spec, const Origins& origins);
+std::function<llvm::StringRef(const clang::FunctionDecl*)> roles_in(const spec::Declarations& spec,
+                                                                    const Origins& origins);
 /// With instantiations, and without templates' patterns.
 UserCode index_user_code(const Origins& origins);
 

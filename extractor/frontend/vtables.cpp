@@ -19,8 +19,10 @@ Vtables::Vtables(const UserCode& code, ASTContext& context, CodeGenerator& gener
     mangler->mangleCXXVTable(record, out);
     const VTableLayout& layout = cast<ItaniumVTableContext>(context.getVTableContext())->getVTableLayout(record);
     for (const VTableComponent& component : layout.vtable_components()) {
-      const bool named = component.isUsedFunctionPointerKind() && !component.getFunctionDecl()->isDeleted() && has_complete_signature(component.getFunctionDecl());
-      table.entries.push_back(named ? generator.GetAddrOfGlobal(component.getGlobalDecl(), false)->getName().str() : "");
+      const bool named = component.isUsedFunctionPointerKind() && !component.getFunctionDecl()->isDeleted() &&
+                         has_complete_signature(component.getFunctionDecl());
+      table.entries.push_back(named ? generator.GetAddrOfGlobal(component.getGlobalDecl(), false)->getName().str()
+                                    : "");
     }
   }
 }
@@ -30,7 +32,8 @@ void Vtables::complete() {
   for (const Table& table : tables_) {
     llvm::GlobalVariable* global = module.getNamedGlobal(table.symbol);
     if (!global) {
-      auto* flat = llvm::StructType::get(llvm::ArrayType::get(llvm::PointerType::getUnqual(module.getContext()), table.entries.size()));
+      auto* flat = llvm::StructType::get(
+          llvm::ArrayType::get(llvm::PointerType::getUnqual(module.getContext()), table.entries.size()));
       global = cast<llvm::GlobalVariable>(module.getOrInsertGlobal(table.symbol, flat));
     }
     auto* type = dyn_cast<llvm::StructType>(global->getValueType());
@@ -41,10 +44,12 @@ void Vtables::complete() {
       auto* array = cast<llvm::ArrayType>(type->getElementType(part));
       std::vector<llvm::Constant*> entries;
       for (unsigned index = 0; index < array->getNumElements(); ++index, ++next) {
-        llvm::Constant* entry = global->hasInitializer() ? global->getInitializer()->getAggregateElement(part)->getAggregateElement(index)
-                                                         : llvm::Constant::getNullValue(array->getElementType());
+        llvm::Constant* entry = global->hasInitializer()
+                                    ? global->getInitializer()->getAggregateElement(part)->getAggregateElement(index)
+                                    : llvm::Constant::getNullValue(array->getElementType());
         llvm::Function* function = module.getFunction(table.entries.at(next));
-        entries.push_back(function && (entry->isNullValue() || entry->getName() == "__cxa_pure_virtual") ? function : entry);
+        entries.push_back(function && (entry->isNullValue() || entry->getName() == "__cxa_pure_virtual") ? function
+                                                                                                         : entry);
       }
       parts.push_back(llvm::ConstantArray::get(array, entries));
     }

@@ -13,7 +13,8 @@ inline constexpr std::int64_t kItems = std::int64_t{10} * model::kMapCapacity;
 inline constexpr std::int64_t kTableSize = kItems + std::int64_t{256} * model::kMapCapacity;
 
 /// In a sequence, after its length; see models/sequences.hpp.
-inline constexpr std::int64_t kKeptElements = 8;
+inline constexpr std::int64_t kStorage = 8;
+inline constexpr std::int64_t kHidden = -1;
 inline constexpr std::int64_t kMaxLength = 0x7fffffff;
 
 /// See models/tasks.hpp.

@@ -12,58 +12,58 @@ constexpr llvm::StringLiteral kPrefix = "__riffle_";
 
 llvm::StringMap<Primitive> make_table() {
   llvm::StringMap<Primitive> table;
-  for (const Primitive& primitive : std::initializer_list<Primitive>{
-           {"input", Intrinsic::Plain, Opcode::Input},
-           {"is_object", Intrinsic::Plain, Opcode::IsObject},
-           {"is_known", Intrinsic::Plain, Opcode::IsKnown},
-           {"in_setup", Intrinsic::Plain, Opcode::InSetup},
-           {"text", Intrinsic::Plain, Opcode::Text},
-           {"key", Intrinsic::Plain, Opcode::Key},
-           {"is_a", Intrinsic::Plain, Opcode::IsA},
-           {"self", Intrinsic::Plain, Opcode::Self},
-           {"lock", Intrinsic::Sync, Opcode::Lock, "lock"},
-           {"try_lock", Intrinsic::Sync, Opcode::TryLock, "try-lock"},
-           {"unlock", Intrinsic::Sync, Opcode::Unlock, "unlock"},
-           {"enqueue", Intrinsic::Sync, Opcode::Enqueue, "wait"},
-           {"sleep", Intrinsic::Sync, Opcode::Sleep, "wake"},
-           {"notify", Intrinsic::Sync, Opcode::Notify, "notify"},
-           {"join", Intrinsic::Sync, Opcode::Join, "join"},
-           {"detach", Intrinsic::Sync, Opcode::Detach, "detach"},
-           {"exit", Intrinsic::Sync, Opcode::Exit, "exit"},
-           {"allocate", Intrinsic::Allocate, Opcode::Allocate},
-           {"shadow", Intrinsic::Shadow, Opcode::Shadow},
-           {"via", Intrinsic::Via, Opcode::Via},
-           {"counter", Intrinsic::Counter, Opcode::Counter},
-           {"count", Intrinsic::Count, Opcode::Count, "call"},
-           {"await", Intrinsic::Await, Opcode::Await, "await"},
-           {"claim", Intrinsic::Claim, Opcode::Await, "await"},
-           {"park", Intrinsic::Park, Opcode::Park, "wait"},
-           {"spawn", Intrinsic::Spawn, Opcode::Spawn, "spawn"},
-           {"post", Intrinsic::Spawn, Opcode::Post, "spawn"},
-           {"split", Intrinsic::Sync, Opcode::Split},
-           {"join_tasks", Intrinsic::Sync, Opcode::JoinTasks, "join"},
-           {"line_up", Intrinsic::Sync, Opcode::LineUp},
-           {"set_strand", Intrinsic::Sync, Opcode::SetStrand},
-           {"strand", Intrinsic::Strand, Opcode::Strand},
-           {"unknown", Intrinsic::Unknown, Opcode::Unknown},
-           {"chosen_null", Intrinsic::ChosenNull},
-           {"view", Intrinsic::View},
-           {"forget", Intrinsic::Forget, Opcode::Forget, "write"},
-           {"outside", Intrinsic::Outside, Opcode::Gap},
-           {"hand", Intrinsic::Hand, Opcode::Gap},
-           {"probe", Intrinsic::Probe, Opcode::Gap},
-           {"may_throw", Intrinsic::MayThrow, Opcode::MayThrow},
-           {"throw", Intrinsic::Throw, Opcode::Throw},
-           {"rethrow", Intrinsic::Rethrow, Opcode::Throw},
-           {"throw_named", Intrinsic::ThrowNamed},
-           {"begin_catch", Intrinsic::BeginCatch},
-           {"caught", Intrinsic::Caught},
-           {"assertion", Intrinsic::Assertion, Opcode::Fail, "assert"},
-           {"misuse", Intrinsic::Misuse, Opcode::Fail, "assert"},
-           {"terminate", Intrinsic::Terminate, Opcode::Fail, "terminate"},
-           {"unsupported", Intrinsic::Unsupported, Opcode::Gap},
-           {"timeouts", Intrinsic::Timeouts},
-           {"keys", Intrinsic::Keys}}) {
+  for (const Primitive& primitive :
+       std::initializer_list<Primitive>{{"input", Intrinsic::Plain, Opcode::Input},
+                                        {"is_object", Intrinsic::Plain, Opcode::IsObject},
+                                        {"is_known", Intrinsic::Plain, Opcode::IsKnown},
+                                        {"in_setup", Intrinsic::Plain, Opcode::InSetup},
+                                        {"text", Intrinsic::Plain, Opcode::Text},
+                                        {"key", Intrinsic::Plain, Opcode::Key},
+                                        {"is_a", Intrinsic::Plain, Opcode::IsA},
+                                        {"self", Intrinsic::Plain, Opcode::Self},
+                                        {"lock", Intrinsic::Sync, Opcode::Lock, "lock"},
+                                        {"try_lock", Intrinsic::Sync, Opcode::TryLock, "try-lock"},
+                                        {"unlock", Intrinsic::Sync, Opcode::Unlock, "unlock"},
+                                        {"enqueue", Intrinsic::Sync, Opcode::Enqueue, "wait"},
+                                        {"sleep", Intrinsic::Sync, Opcode::Sleep, "wake"},
+                                        {"notify", Intrinsic::Sync, Opcode::Notify, "notify"},
+                                        {"join", Intrinsic::Sync, Opcode::Join, "join"},
+                                        {"detach", Intrinsic::Sync, Opcode::Detach, "detach"},
+                                        {"exit", Intrinsic::Sync, Opcode::Exit, "exit"},
+                                        {"allocate", Intrinsic::Allocate, Opcode::Allocate},
+                                        {"shadow", Intrinsic::Shadow, Opcode::Shadow},
+                                        {"via", Intrinsic::Via, Opcode::Via},
+                                        {"counter", Intrinsic::Counter, Opcode::Counter},
+                                        {"count", Intrinsic::Count, Opcode::Count, "call"},
+                                        {"await", Intrinsic::Await, Opcode::Await, "await"},
+                                        {"claim", Intrinsic::Claim, Opcode::Await, "await"},
+                                        {"park", Intrinsic::Park, Opcode::Park, "wait"},
+                                        {"spawn", Intrinsic::Spawn, Opcode::Spawn, "spawn"},
+                                        {"post", Intrinsic::Spawn, Opcode::Post, "spawn"},
+                                        {"split", Intrinsic::Sync, Opcode::Split},
+                                        {"join_tasks", Intrinsic::Sync, Opcode::JoinTasks, "join"},
+                                        {"line_up", Intrinsic::Sync, Opcode::LineUp},
+                                        {"set_strand", Intrinsic::Sync, Opcode::SetStrand},
+                                        {"strand", Intrinsic::Strand, Opcode::Strand},
+                                        {"unknown", Intrinsic::Unknown, Opcode::Unknown},
+                                        {"chosen_null", Intrinsic::ChosenNull},
+                                        {"view", Intrinsic::View},
+                                        {"forget", Intrinsic::Forget, Opcode::Forget, "write"},
+                                        {"outside", Intrinsic::Outside, Opcode::Gap},
+                                        {"hand", Intrinsic::Hand, Opcode::Gap},
+                                        {"probe", Intrinsic::Probe, Opcode::Gap},
+                                        {"may_throw", Intrinsic::MayThrow, Opcode::MayThrow},
+                                        {"throw", Intrinsic::Throw, Opcode::Throw},
+                                        {"rethrow", Intrinsic::Rethrow, Opcode::Throw},
+                                        {"throw_named", Intrinsic::ThrowNamed},
+                                        {"begin_catch", Intrinsic::BeginCatch},
+                                        {"caught", Intrinsic::Caught},
+                                        {"assertion", Intrinsic::Assertion, Opcode::Fail, "assert"},
+                                        {"misuse", Intrinsic::Misuse, Opcode::Fail, "assert"},
+                                        {"terminate", Intrinsic::Terminate, Opcode::Fail, "terminate"},
+                                        {"unsupported", Intrinsic::Unsupported, Opcode::Gap},
+                                        {"timeouts", Intrinsic::Timeouts},
+                                        {"keys", Intrinsic::Keys}}) {
     table[primitive.name] = primitive;
   }
   return table;
@@ -89,11 +89,13 @@ bool is(const llvm::Value& value, Intrinsic kind) {
   return primitive && primitive->kind == kind;
 }
 
-llvm::CallInst* emit(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments) {
+llvm::CallInst* emit(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result,
+                     llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Type*> types;
   for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
   auto* type = llvm::FunctionType::get(result ? result : builder.getVoidTy(), types, false);
-  llvm::CallInst* call = builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction((kPrefix + name).str(), type), arguments);
+  llvm::CallInst* call = builder.CreateCall(
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction((kPrefix + name).str(), type), arguments);
   if (!name.ends_with("throw")) call->setDoesNotThrow();
   return call;
 }

@@ -12,25 +12,25 @@
 namespace riffle::extractor {
 
 enum class Intrinsic : std::uint8_t {
-  Plain,     // becomes its opcode, and matters only if its result does
-  Sync,      // becomes its opcode, and always matters
+  Plain,  // becomes its opcode, and matters only if its result does
+  Sync,   // becomes its opcode, and always matters
   Allocate,
   Shadow,
   Via,
   Counter,
   Count,
   Await,
-  Claim,     // an Await that matters only if its word does: the guard of a function's static
+  Claim,  // an Await that matters only if its word does: the guard of a function's static
   Park,
   Spawn,
   Strand,
-  Unknown,      // (index in Program::unknowns)
+  Unknown,  // (index in Program::unknowns)
   ChosenNull,
-  View,         // (address): an object that holds a cell lies there; unlike a field's address, this is never folded away
-  Forget,       // (address, size); a size below 0 is a guess that an array around the address overrides; 0 is unknown
-  Outside,      // (index in Program::outside): a function with no body is called
-  Hand,         // (that index, whether it is an object of a class, address, size): it may write there
-  Probe,        // (that index, function, first argument): it may call that
+  View,     // (address): an object that holds a cell lies there; unlike a field's address, this is never folded away
+  Forget,   // (address, size); a size below 0 is a guess that an array around the address overrides; 0 is unknown
+  Outside,  // (index in Program::outside): a function with no body is called
+  Hand,     // (that index, whether it is an object of a class, address, size): it may write there
+  Probe,    // (that index, function, first argument): it may call that
   MayThrow,
   Throw,        // (exception, type)
   Rethrow,      // (exception)
@@ -58,7 +58,8 @@ const Primitive* primitive_of(const llvm::Value& value);
 bool is(const llvm::Value& value, Intrinsic kind);
 
 /// `name` is without its prefix, and `result` null for void.
-llvm::CallInst* emit(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+llvm::CallInst* emit(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result,
+                     llvm::ArrayRef<llvm::Value*> arguments);
 std::int64_t constant_argument(const llvm::CallBase& call, unsigned index);
 
 /// On a store by unseen code.

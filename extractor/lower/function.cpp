@@ -16,8 +16,10 @@ std::vector<std::pair<llvm::Type*, std::int64_t>> scalars_of(llvm::Type* type, c
   auto* record = llvm::dyn_cast<llvm::StructType>(type);
   for (unsigned index = 0; index < (record ? record->getNumElements() : type->getArrayNumElements()); ++index) {
     llvm::Type* part = record ? record->getElementType(index) : type->getArrayElementType();
-    const std::uint64_t base = record ? layout.getStructLayout(record)->getElementOffset(index) : index * layout.getTypeAllocSize(part);
-    for (const auto& [scalar, offset] : scalars_of(part, layout)) all.emplace_back(scalar, static_cast<std::int64_t>(base) + offset);
+    const std::uint64_t base =
+        record ? layout.getStructLayout(record)->getElementOffset(index) : index * layout.getTypeAllocSize(part);
+    for (const auto& [scalar, offset] : scalars_of(part, layout))
+      all.emplace_back(scalar, static_cast<std::int64_t>(base) + offset);
   }
   return all;
 }
@@ -29,19 +31,28 @@ model::Function lower_function(const llvm::Function& function, Lowering& lowerin
     lowered = Emitter(function, lowering).run();
   } else {
     // Only its address was of interest, so a call to it means that the analysis has missed something.
-    lowering.model().gaps.push_back({model::Reason::Unsupported, {},
-                                     "riffle lost track of the pointer that this calls through. Name the calling function in riffle::ignore.",
-                                     model::kEverything, true});
-    lowered.code = {{.opcode = model::Opcode::Gap, .immediate = std::ssize(lowering.model().gaps) - 1}, {.opcode = model::Opcode::Abandon}};
+    lowering.model().gaps.push_back(
+        {model::Reason::Unsupported,
+         {},
+         "riffle lost track of the pointer that this calls through. Name the calling function in riffle::ignore.",
+         model::kEverything,
+         true});
+    lowered.code = {{.opcode = model::Opcode::Gap, .immediate = std::ssize(lowering.model().gaps) - 1},
+                    {.opcode = model::Opcode::Abandon}};
   }
   lowered.name = described ? described->name : function.getName().str();
   lowered.starts_task = function.hasFnAttribute(kStartsTask);
-  lowered.may_idle = lowering.analysis().program.bindings.may_idle.contains(function.getName().rsplit(kCoroutineBody).first.str());
+  lowered.may_idle =
+      lowering.analysis().program.bindings.may_idle.contains(function.getName().rsplit(kCoroutineBody).first.str());
   return lowered;
 }
 
 Emitter::Emitter(const llvm::Function& source, Lowering& lowering)
-    : source_(source), lowering_(lowering), analysis_(lowering.analysis()), layout_(source.getDataLayout()), loops_(source) {}
+    : source_(source),
+      lowering_(lowering),
+      analysis_(lowering.analysis()),
+      layout_(source.getDataLayout()),
+      loops_(source) {}
 
 Operand Emitter::temporary(int count) { return std::exchange(out_.registers, out_.registers + count); }
 
@@ -64,7 +75,8 @@ std::vector<Operand> Emitter::parts(const llvm::Value& value) {
       if (!scalar) unsupported("a constant of this kind");
       return {constant(scalar.value_or(model::Value{}))};
     }
-    for (unsigned index = 0; const llvm::Constant* part = fixed->getAggregateElement(index); ++index) std::ranges::copy(parts(*part), std::back_inserter(all));
+    for (unsigned index = 0; const llvm::Constant* part = fixed->getAggregateElement(index); ++index)
+      std::ranges::copy(parts(*part), std::back_inserter(all));
     return all;
   }
   const bool needed = analysis_.relevance.needed(value);
@@ -79,7 +91,8 @@ Operand Emitter::operand(const llvm::Value& value) { return parts(value).at(0); 
 model::Instruction& Emitter::add(Opcode opcode, std::vector<Operand> operands) {
   const bool shows = opcode != Opcode::Move && opcode != Opcode::Jump;
   if (shows && !site_) site_ = lowering_.site(*current_, loops_.in_loop(*current_->getParent()), action_);
-  return out_.code.emplace_back(model::Instruction{.opcode = opcode, .site = shows ? *site_ : 0, .operands = std::move(operands)});
+  return out_.code.emplace_back(
+      model::Instruction{.opcode = opcode, .site = shows ? *site_ : 0, .operands = std::move(operands)});
 }
 
 model::Instruction& Emitter::add_result(Opcode opcode, Operand result, std::vector<Operand> operands) {
@@ -100,9 +113,13 @@ void Emitter::add_gap(model::Gap gap) {
 }
 
 void Emitter::unsupported(const std::string& what, bool stops) {
-  add_gap({model::Reason::Unsupported, {},
-           fmt::format("riffle cannot follow {}. Replace the function around it with a definition in the spec file, riffle::returns or riffle::ignore.", what),
-           stops ? model::kEverything : analysis_.relevance.of(*current_), stops});
+  add_gap({model::Reason::Unsupported,
+           {},
+           fmt::format("riffle cannot follow {}. Replace the function around it with a definition in the spec file, "
+                       "riffle::returns or riffle::ignore.",
+                       what),
+           stops ? model::kEverything : analysis_.relevance.of(*current_),
+           stops});
 }
 
 void Emitter::go(const BasicBlock* to) {
@@ -119,7 +136,8 @@ void Emitter::emit_edge(const Edge& edge) {
   // Through temporaries, since one of them may be the source of another.
   std::vector<std::pair<const llvm::PHINode*, std::vector<Operand>>> moves;
   for (const llvm::PHINode& phi : to->phis()) {
-    if (analysis_.relevance.needed(phi) && phi.getBasicBlockIndex(from) >= 0) moves.emplace_back(&phi, parts(*phi.getIncomingValueForBlock(from)));
+    if (analysis_.relevance.needed(phi) && phi.getBasicBlockIndex(from) >= 0)
+      moves.emplace_back(&phi, parts(*phi.getIncomingValueForBlock(from)));
   }
   for (auto& [phi, sources] : moves) {
     for (Operand& source : sources) {
@@ -129,7 +147,9 @@ void Emitter::emit_edge(const Edge& edge) {
     }
   }
   for (const auto& [phi, sources] : moves) move(registers_of(*phi), sources);
-  out_.code.push_back({.opcode = Opcode::Jump, .targets = {static_cast<std::uint32_t>(edges_.try_emplace({nullptr, to}).first - edges_.begin())}});
+  out_.code.push_back(
+      {.opcode = Opcode::Jump,
+       .targets = {static_cast<std::uint32_t>(edges_.try_emplace({nullptr, to}).first - edges_.begin())}});
 }
 
 void Emitter::add_call_targets(const llvm::CallBase& call) {
@@ -156,7 +176,8 @@ void Emitter::emit_end(const BasicBlock& block, const BlockFlow& flow) {
   const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&terminator);
   const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&terminator);
   if (llvm::isa<llvm::ReturnInst>(terminator)) {
-    add(Opcode::Return, decides && terminator.getNumOperands() != 0 ? parts(*terminator.getOperand(0)) : std::vector<Operand>());
+    add(Opcode::Return,
+        decides && terminator.getNumOperands() != 0 ? parts(*terminator.getOperand(0)) : std::vector<Operand>());
   } else if (llvm::isa<llvm::ResumeInst>(terminator)) {
     add(Opcode::Throw, {operand(*terminator.getOperand(0))});
     go(nullptr);
@@ -217,7 +238,8 @@ model::Function Emitter::run() && {
   // Most jumps only cross code that was dropped.
   for (model::Instruction& instruction : out_.code) {
     for (std::uint32_t& target : instruction.targets) {
-      for (std::size_t hops = 0; out_.code[target].opcode == Opcode::Jump && hops < out_.code.size(); ++hops) target = out_.code[target].targets[0];
+      for (std::size_t hops = 0; out_.code[target].opcode == Opcode::Jump && hops < out_.code.size(); ++hops)
+        target = out_.code[target].targets[0];
     }
   }
   return std::move(out_);

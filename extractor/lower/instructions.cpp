@@ -32,42 +32,62 @@ Order order_of(llvm::AtomicOrdering ordering) {
   }
 }
 
-const std::map<unsigned, Arithmetic> kBinary{
-    {Instruction::Add, Arithmetic::Add}, {Instruction::Sub, Arithmetic::Subtract}, {Instruction::Mul, Arithmetic::Multiply},
-    {Instruction::SDiv, Arithmetic::Divide}, {Instruction::UDiv, Arithmetic::DivideUnsigned}, {Instruction::SRem, Arithmetic::Remainder},
-    {Instruction::URem, Arithmetic::RemainderUnsigned}, {Instruction::Shl, Arithmetic::ShiftLeft}, {Instruction::AShr, Arithmetic::ShiftRight},
-    {Instruction::LShr, Arithmetic::ShiftRightUnsigned}, {Instruction::And, Arithmetic::And}, {Instruction::Or, Arithmetic::Or},
-    {Instruction::Xor, Arithmetic::Xor}, {Instruction::FAdd, Arithmetic::AddReal}, {Instruction::FSub, Arithmetic::SubtractReal},
-    {Instruction::FMul, Arithmetic::MultiplyReal}, {Instruction::FDiv, Arithmetic::DivideReal}, {Instruction::FRem, Arithmetic::RemainderReal}};
+const std::map<unsigned, Arithmetic> kBinary{{Instruction::Add, Arithmetic::Add},
+                                             {Instruction::Sub, Arithmetic::Subtract},
+                                             {Instruction::Mul, Arithmetic::Multiply},
+                                             {Instruction::SDiv, Arithmetic::Divide},
+                                             {Instruction::UDiv, Arithmetic::DivideUnsigned},
+                                             {Instruction::SRem, Arithmetic::Remainder},
+                                             {Instruction::URem, Arithmetic::RemainderUnsigned},
+                                             {Instruction::Shl, Arithmetic::ShiftLeft},
+                                             {Instruction::AShr, Arithmetic::ShiftRight},
+                                             {Instruction::LShr, Arithmetic::ShiftRightUnsigned},
+                                             {Instruction::And, Arithmetic::And},
+                                             {Instruction::Or, Arithmetic::Or},
+                                             {Instruction::Xor, Arithmetic::Xor},
+                                             {Instruction::FAdd, Arithmetic::AddReal},
+                                             {Instruction::FSub, Arithmetic::SubtractReal},
+                                             {Instruction::FMul, Arithmetic::MultiplyReal},
+                                             {Instruction::FDiv, Arithmetic::DivideReal},
+                                             {Instruction::FRem, Arithmetic::RemainderReal}};
 
 using Rmw = llvm::AtomicRMWInst;
 const std::map<unsigned, Arithmetic> kUpdates{
-    {Rmw::Xchg, Arithmetic::Exchange}, {Rmw::Add, Arithmetic::Add}, {Rmw::Sub, Arithmetic::Subtract}, {Rmw::And, Arithmetic::And},
-    {Rmw::Nand, Arithmetic::Nand}, {Rmw::Or, Arithmetic::Or}, {Rmw::Xor, Arithmetic::Xor}, {Rmw::Max, Arithmetic::Max},
-    {Rmw::Min, Arithmetic::Min}, {Rmw::UMax, Arithmetic::MaxUnsigned}, {Rmw::UMin, Arithmetic::MinUnsigned},
-    {Rmw::FAdd, Arithmetic::AddReal}, {Rmw::FSub, Arithmetic::SubtractReal}, {Rmw::FMax, Arithmetic::MaxReal}, {Rmw::FMin, Arithmetic::MinReal}};
+    {Rmw::Xchg, Arithmetic::Exchange},     {Rmw::Add, Arithmetic::Add},          {Rmw::Sub, Arithmetic::Subtract},
+    {Rmw::And, Arithmetic::And},           {Rmw::Nand, Arithmetic::Nand},        {Rmw::Or, Arithmetic::Or},
+    {Rmw::Xor, Arithmetic::Xor},           {Rmw::Max, Arithmetic::Max},          {Rmw::Min, Arithmetic::Min},
+    {Rmw::UMax, Arithmetic::MaxUnsigned},  {Rmw::UMin, Arithmetic::MinUnsigned}, {Rmw::FAdd, Arithmetic::AddReal},
+    {Rmw::FSub, Arithmetic::SubtractReal}, {Rmw::FMax, Arithmetic::MaxReal},     {Rmw::FMin, Arithmetic::MinReal}};
 
 const std::map<unsigned, Conversion> kCasts{
-    {Instruction::Trunc, Conversion::Truncate}, {Instruction::ZExt, Conversion::ZeroExtend}, {Instruction::SExt, Conversion::SignExtend},
-    {Instruction::FPTrunc, Conversion::RealToReal}, {Instruction::FPExt, Conversion::RealToReal}, {Instruction::FPToSI, Conversion::RealToSigned},
-    {Instruction::FPToUI, Conversion::RealToUnsigned}, {Instruction::SIToFP, Conversion::SignedToReal}, {Instruction::UIToFP, Conversion::UnsignedToReal}};
+    {Instruction::Trunc, Conversion::Truncate},        {Instruction::ZExt, Conversion::ZeroExtend},
+    {Instruction::SExt, Conversion::SignExtend},       {Instruction::FPTrunc, Conversion::RealToReal},
+    {Instruction::FPExt, Conversion::RealToReal},      {Instruction::FPToSI, Conversion::RealToSigned},
+    {Instruction::FPToUI, Conversion::RealToUnsigned}, {Instruction::SIToFP, Conversion::SignedToReal},
+    {Instruction::UIToFP, Conversion::UnsignedToReal}};
 
 const std::map<unsigned, Conversion> kUnaryIntrinsics{
-    {llvm::Intrinsic::ctpop, Conversion::CountOnes}, {llvm::Intrinsic::ctlz, Conversion::LeadingZeros}, {llvm::Intrinsic::cttz, Conversion::TrailingZeros},
-    {llvm::Intrinsic::bswap, Conversion::SwapBytes}, {llvm::Intrinsic::floor, Conversion::Floor}, {llvm::Intrinsic::ceil, Conversion::Ceiling},
+    {llvm::Intrinsic::ctpop, Conversion::CountOnes},    {llvm::Intrinsic::ctlz, Conversion::LeadingZeros},
+    {llvm::Intrinsic::cttz, Conversion::TrailingZeros}, {llvm::Intrinsic::bswap, Conversion::SwapBytes},
+    {llvm::Intrinsic::floor, Conversion::Floor},        {llvm::Intrinsic::ceil, Conversion::Ceiling},
     {llvm::Intrinsic::round, Conversion::Round}};
 
 const std::map<unsigned, Arithmetic> kBinaryIntrinsics{
-    {llvm::Intrinsic::smin, Arithmetic::Min}, {llvm::Intrinsic::smax, Arithmetic::Max}, {llvm::Intrinsic::umin, Arithmetic::MinUnsigned},
-    {llvm::Intrinsic::umax, Arithmetic::MaxUnsigned}, {llvm::Intrinsic::minnum, Arithmetic::MinReal}, {llvm::Intrinsic::maxnum, Arithmetic::MaxReal}};
+    {llvm::Intrinsic::smin, Arithmetic::Min},         {llvm::Intrinsic::smax, Arithmetic::Max},
+    {llvm::Intrinsic::umin, Arithmetic::MinUnsigned}, {llvm::Intrinsic::umax, Arithmetic::MaxUnsigned},
+    {llvm::Intrinsic::minnum, Arithmetic::MinReal},   {llvm::Intrinsic::maxnum, Arithmetic::MaxReal}};
 
 bool too_wide(llvm::Type* type, const llvm::DataLayout& layout) {
-  return type->isSized() && std::ranges::any_of(scalars_of(type, layout), [&](const auto& part) { return layout.getTypeSizeInBits(part.first) > 64; });
+  return type->isSized() && std::ranges::any_of(scalars_of(type, layout), [&](const auto& part) {
+           return layout.getTypeSizeInBits(part.first) > 64;
+         });
 }
 
 }  // namespace
 
-int Emitter::width_of(const llvm::Type* type) const { return static_cast<int>(layout_.getTypeSizeInBits(const_cast<llvm::Type*>(type))); }
+int Emitter::width_of(const llvm::Type* type) const {
+  return static_cast<int>(layout_.getTypeSizeInBits(const_cast<llvm::Type*>(type)));
+}
 
 Operand Emitter::offset(Operand pointer, std::int64_t distance) {
   return distance == 0 ? pointer : add_result(Opcode::Compute, temporary(), {pointer, number(distance)}).result;
@@ -77,7 +97,8 @@ void Emitter::emit_address(const llvm::GetElementPtrInst& address) {
   Operand pointer = operand(*address.getPointerOperand());
   std::int64_t distance = 0;
   llvm::Type* outer = nullptr;
-  for (auto index = llvm::gep_type_begin(address); index != llvm::gep_type_end(address); outer = index.getIndexedType(), ++index) {
+  for (auto index = llvm::gep_type_begin(address); index != llvm::gep_type_end(address);
+       outer = index.getIndexedType(), ++index) {
     const auto* fixed = llvm::dyn_cast<llvm::ConstantInt>(index.getOperand());
     if (llvm::StructType* record = index.getStructTypeOrNull()) {
       distance += static_cast<std::int64_t>(layout_.getStructLayout(record)->getElementOffset(fixed->getZExtValue()));
@@ -101,7 +122,8 @@ void Emitter::emit_address(const llvm::GetElementPtrInst& address) {
     }
     pointer = add_result(Opcode::Compute, temporary(), {offset(pointer, std::exchange(distance, 0)), position}).result;
   }
-  distance == 0 ? add_result(Opcode::Move, registers_of(address), {pointer}) : add_result(Opcode::Compute, registers_of(address), {pointer, number(distance)});
+  distance == 0 ? add_result(Opcode::Move, registers_of(address), {pointer})
+                : add_result(Opcode::Compute, registers_of(address), {pointer, number(distance)});
 }
 
 void Emitter::emit_memory(const Instruction& instruction) {
@@ -112,7 +134,8 @@ void Emitter::emit_memory(const Instruction& instruction) {
   const Operand pointer = operand(*llvm::getLoadStorePointerOperand(&instruction));
   for (int index = 0; const auto& [type, within] : scalars_of(value.getType(), layout_)) {
     const Operand address = offset(pointer, within);
-    model::Instruction& access = store ? add(Opcode::Store, {address, stored[index]}) : add_result(Opcode::Load, registers_of(value) + index, {address});
+    model::Instruction& access = store ? add(Opcode::Store, {address, stored[index]})
+                                       : add_result(Opcode::Load, registers_of(value) + index, {address});
     access.width = width_of(type);
     access.order = order_of(store ? store->getOrdering() : llvm::cast<llvm::LoadInst>(instruction).getOrdering());
     access.flag = instruction.getMetadata(kUnseenMetadata) != nullptr;
@@ -127,7 +150,8 @@ void Emitter::emit_atomic(const Instruction& instruction) {
   action_ = exchange ? "compare-exchange" : "read-modify-write";
   std::vector<Operand> operands;
   for (const llvm::Value* input : instruction.operand_values()) operands.push_back(operand(*input));
-  model::Instruction& access = add_result(exchange ? Opcode::CompareExchange : Opcode::Update, registers_of(instruction), std::move(operands));
+  model::Instruction& access =
+      add_result(exchange ? Opcode::CompareExchange : Opcode::Update, registers_of(instruction), std::move(operands));
   access.width = width_of(instruction.getOperand(1)->getType());
   if (exchange) {
     access.results = 2;
@@ -146,12 +170,17 @@ void Emitter::emit_comparison(const llvm::ICmpInst& comparison) {
   const bool swapped = predicate == Predicate::ICMP_SGT || predicate == Predicate::ICMP_SLE;
   const llvm::PHINode* counter = loops_.counter_of(comparison);
   const std::int64_t counter_register = counter ? registers_of(*counter) : -1;
-  model::Instruction& lowered = add_result(Opcode::Compare, registers_of(comparison),
-                                           {operand(*comparison.getOperand(swapped ? 1 : 0)), operand(*comparison.getOperand(swapped ? 0 : 1))});
-  lowered.variant = variant(comparison.isEquality() ? model::Relation::Equal : comparison.isSigned() ? model::Relation::Less : model::Relation::LessUnsigned);
-  lowered.flag = predicate == Predicate::ICMP_NE || predicate == Predicate::ICMP_SGE || predicate == Predicate::ICMP_SLE;
+  model::Instruction& lowered =
+      add_result(Opcode::Compare, registers_of(comparison),
+                 {operand(*comparison.getOperand(swapped ? 1 : 0)), operand(*comparison.getOperand(swapped ? 0 : 1))});
+  lowered.variant = variant(comparison.isEquality() ? model::Relation::Equal
+                            : comparison.isSigned() ? model::Relation::Less
+                                                    : model::Relation::LessUnsigned);
+  lowered.flag =
+      predicate == Predicate::ICMP_NE || predicate == Predicate::ICMP_SGE || predicate == Predicate::ICMP_SLE;
   lowered.width = width_of(comparison.getOperand(0)->getType());
   lowered.immediate = counter_register;
+  for (const llvm::PHINode* tally : loops_.tallies_of(comparison)) lowered.operands.push_back(operand(*tally));
 }
 
 void Emitter::emit_cast(const llvm::CastInst& cast) {
@@ -160,7 +189,9 @@ void Emitter::emit_cast(const llvm::CastInst& cast) {
   const auto known = kCasts.find(cast.getOpcode());
   if (known == kCasts.end() && from == to) return move(registers_of(cast), parts(*cast.getOperand(0)));
   model::Instruction& lowered = add_result(Opcode::Convert, registers_of(cast), {operand(*cast.getOperand(0))});
-  lowered.variant = variant(known != kCasts.end() ? known->second : from > to ? Conversion::Truncate : Conversion::ZeroExtend);
+  lowered.variant = variant(known != kCasts.end() ? known->second
+                            : from > to           ? Conversion::Truncate
+                                                  : Conversion::ZeroExtend);
   lowered.width = to;
   lowered.immediate = from;
 }
@@ -170,8 +201,10 @@ void Emitter::emit_aggregate(const Instruction& instruction) {
   std::vector<Operand> whole = parts(*instruction.getOperand(0));
   llvm::Type* type = instruction.getOperand(0)->getType();
   auto first = whole.begin();
-  for (const unsigned index : insert ? insert->getIndices() : llvm::cast<llvm::ExtractValueInst>(instruction).getIndices()) {
-    for (unsigned earlier = 0; earlier < index; ++earlier) first += std::ssize(scalars_of(llvm::GetElementPtrInst::getTypeAtIndex(type, earlier), layout_));
+  for (const unsigned index :
+       insert ? insert->getIndices() : llvm::cast<llvm::ExtractValueInst>(instruction).getIndices()) {
+    for (unsigned earlier = 0; earlier < index; ++earlier)
+      first += std::ssize(scalars_of(llvm::GetElementPtrInst::getTypeAtIndex(type, earlier), layout_));
     type = llvm::GetElementPtrInst::getTypeAtIndex(type, index);
   }
   if (insert) std::ranges::copy(parts(*insert->getInsertedValueOperand()), first);
@@ -192,6 +225,8 @@ void Emitter::emit_intrinsic(const llvm::IntrinsicInst& call) {
     transit.immediate = lowering_.object(call);
     add(Opcode::Copy, {buffer, argument(1), argument(2)});
     add(Opcode::Copy, {argument(0), buffer, argument(2)});
+  } else if (id == llvm::Intrinsic::threadlocal_address) {
+    add_result(Opcode::ThreadLocal, registers_of(call), {argument(0)});
   } else if (id == llvm::Intrinsic::eh_typeid_for) {
     move(registers_of(call), {argument(0)});
   } else if (const auto unary = kUnaryIntrinsics.find(id); unary != kUnaryIntrinsics.end()) {
@@ -203,9 +238,8 @@ void Emitter::emit_intrinsic(const llvm::IntrinsicInst& call) {
     lowered.variant = variant(binary->second);
     lowered.width = width_of(call.getType());
   } else {
-    unsupported(id == llvm::Intrinsic::threadlocal_address ? "a thread_local variable"
-                : id == llvm::Intrinsic::vastart           ? "variadic arguments"
-                                                           : "the compiler's " + call.getCalledFunction()->getName().str());
+    unsupported(id == llvm::Intrinsic::vastart ? "variadic arguments"
+                                               : "the compiler's " + call.getCalledFunction()->getName().str());
   }
 }
 
@@ -217,7 +251,8 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
     case Intrinsic::Outside:
     case Intrinsic::Hand:
     case Intrinsic::Probe: return;
-    case Intrinsic::Unsupported: return unsupported(text.str(), llvm::isa<llvm::ConstantPointerNull>(call.getArgOperand(0)));
+    case Intrinsic::Unsupported:
+      return unsupported(text.str(), llvm::isa<llvm::ConstantPointerNull>(call.getArgOperand(0)));
     case Intrinsic::ChosenNull: return move(registers_of(call), {constant(model::Value::chosen_null())});
     case Intrinsic::BeginCatch: return move(registers_of(call), {operand(*call.getArgOperand(0))});
     case Intrinsic::Caught: return unsupported("the current exception outside the function that caught it");
@@ -238,7 +273,9 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
   for (const llvm::Value* argument : call.args()) operands.push_back(operand(*argument));
   if (primitive.kind == Intrinsic::Forget) operands[1] = number(constant_size(*call.getArgOperand(1)));
   const std::int64_t object = primitive.kind == Intrinsic::Allocate ? lowering_.object(call) : -1;
-  model::Instruction& lowered = call.getType()->isVoidTy() ? add(primitive.opcode, std::move(operands)) : add_result(primitive.opcode, registers_of(call), std::move(operands));
+  model::Instruction& lowered = call.getType()->isVoidTy()
+                                    ? add(primitive.opcode, std::move(operands))
+                                    : add_result(primitive.opcode, registers_of(call), std::move(operands));
   lowered.immediate = primitive.kind == Intrinsic::Unknown ? constant_argument(call, 0) : object;
   lowered.flag = primitive.kind == Intrinsic::Forget;
   if (primitive.opcode == Opcode::Await || primitive.opcode == Opcode::Park) lowered.order = Order::Sequential;
@@ -256,7 +293,8 @@ void Emitter::emit_call(const llvm::CallBase& call) {
     const bool representable = !too_wide(argument->getType(), layout_);
     std::ranges::copy(representable ? parts(*argument) : std::vector{number(0)}, std::back_inserter(operands));
   }
-  const auto results = analysis_.relevance.needed(call) ? scalars_of(call.getType(), layout_) : decltype(scalars_of(nullptr, layout_))();
+  const auto results =
+      analysis_.relevance.needed(call) ? scalars_of(call.getType(), layout_) : decltype(scalars_of(nullptr, layout_))();
   const Operand result = results.empty() ? 0 : registers_of(call);
   model::Instruction& lowered = add(Opcode::Call, std::move(operands));
   lowered.result = result;
@@ -268,16 +306,22 @@ void Emitter::emit_call(const llvm::CallBase& call) {
 void Emitter::emit(const Instruction& instruction) {
   const auto input = [&](unsigned index) { return operand(*instruction.getOperand(index)); };
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  if (call && !llvm::isa<llvm::IntrinsicInst>(call) && !(analysis_.relevance.needed(*call) && too_wide(call->getType(), layout_))) return emit_call(*call);
+  if (call && !llvm::isa<llvm::IntrinsicInst>(call) &&
+      !(analysis_.relevance.needed(*call) && too_wide(call->getType(), layout_)))
+    return emit_call(*call);
   const auto wide = [&](const llvm::Value* value) { return too_wide(value->getType(), layout_); };
-  const bool vector = instruction.getType()->isVectorTy() && !llvm::isa<llvm::LoadInst, llvm::BitCastInst, llvm::ExtractValueInst>(instruction);
-  if (wide(&instruction) || vector || std::ranges::any_of(instruction.operand_values(), wide)) return unsupported("a vector, or a value wider than 64 bits");
+  const bool vector = instruction.getType()->isVectorTy() &&
+                      !llvm::isa<llvm::LoadInst, llvm::BitCastInst, llvm::ExtractValueInst>(instruction);
+  if (wide(&instruction) || vector || std::ranges::any_of(instruction.operand_values(), wide))
+    return unsupported("a vector, or a value wider than 64 bits");
   if (call) return emit_call(*call);
   if (const auto* cast = llvm::dyn_cast<llvm::CastInst>(&instruction)) return emit_cast(*cast);
-  if (const auto binary = kBinary.find(instruction.getOpcode()); binary != kBinary.end() || instruction.getOpcode() == Instruction::FNeg) {
+  if (const auto binary = kBinary.find(instruction.getOpcode());
+      binary != kBinary.end() || instruction.getOpcode() == Instruction::FNeg) {
     const int width = width_of(instruction.getType());
     const bool negates = binary == kBinary.end();
-    model::Instruction& lowered = add_result(Opcode::Compute, registers_of(instruction), {input(0), negates ? number(model::real_bits(-1, width)) : input(1)});
+    model::Instruction& lowered = add_result(Opcode::Compute, registers_of(instruction),
+                                             {input(0), negates ? number(model::real_bits(-1, width)) : input(1)});
     lowered.variant = variant(negates ? Arithmetic::MultiplyReal : binary->second);
     lowered.width = width;
     return;
@@ -309,7 +353,8 @@ void Emitter::emit(const Instruction& instruction) {
     case Instruction::Select: {
       const std::vector<Operand> first = parts(*instruction.getOperand(1));
       const std::vector<Operand> second = parts(*instruction.getOperand(2));
-      for (int index = 0; index < std::ssize(first); ++index) add_result(Opcode::Select, registers_of(instruction) + index, {input(0), first[index], second[index]});
+      for (int index = 0; index < std::ssize(first); ++index)
+        add_result(Opcode::Select, registers_of(instruction) + index, {input(0), first[index], second[index]});
       return;
     }
     case Instruction::Freeze: return move(registers_of(instruction), parts(*instruction.getOperand(0)));
@@ -318,7 +363,8 @@ void Emitter::emit(const Instruction& instruction) {
     case Instruction::LandingPad: {
       std::vector<Operand> types;
       for (const llvm::Value* clause : instruction.operand_values()) {
-        if (clause->getType()->isPointerTy() && !clause->getName().starts_with("riffle.")) types.push_back(operand(*clause));
+        if (clause->getType()->isPointerTy() && !clause->getName().starts_with("riffle."))
+          types.push_back(operand(*clause));
       }
       add_result(Opcode::Land, registers_of(instruction), std::move(types)).results = 2;
       return;

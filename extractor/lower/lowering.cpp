@@ -20,13 +20,19 @@ constexpr std::int64_t kUnknownExtent = 1 << 20;
 // The libraries' own exceptions have their type information elsewhere.
 llvm::StringRef standard_base(llvm::StringRef type) {
   static const llvm::StringMap<llvm::StringRef> kBases{
-      {"St12out_of_range", "St11logic_error"},    {"St16invalid_argument", "St11logic_error"}, {"St12domain_error", "St11logic_error"},
-      {"St12length_error", "St11logic_error"},    {"St12future_error", "St11logic_error"},     {"St11range_error", "St13runtime_error"},
-      {"St14overflow_error", "St13runtime_error"}, {"St15underflow_error", "St13runtime_error"}, {"St12system_error", "St13runtime_error"},
-      {"St11regex_error", "St13runtime_error"},   {"NSt3__112system_errorE", "St13runtime_error"}, {"NSt3__112future_errorE", "St11logic_error"}};
+      {"St12out_of_range", "St11logic_error"},         {"St16invalid_argument", "St11logic_error"},
+      {"St12domain_error", "St11logic_error"},         {"St12length_error", "St11logic_error"},
+      {"St12future_error", "St11logic_error"},         {"St11range_error", "St13runtime_error"},
+      {"St14overflow_error", "St13runtime_error"},     {"St15underflow_error", "St13runtime_error"},
+      {"St12system_error", "St13runtime_error"},       {"St11regex_error", "St13runtime_error"},
+      {"NSt3__112system_errorE", "St13runtime_error"}, {"NSt3__112future_errorE", "St11logic_error"}};
   const llvm::StringRef base = kBases.lookup(type);
   const bool standard = type.starts_with("St") || type.starts_with("NSt");
   return !base.empty() ? base : standard && type != "St9exception" ? "St9exception" : "";
+}
+
+bool is_users_name(llvm::StringRef local) {
+  return !local.empty() && !local.contains("tmp") && !local.starts_with("__");
 }
 
 }  // namespace
@@ -46,7 +52,8 @@ std::string Lowering::name_of(const llvm::Value& origin) {
     return origin.getName().starts_with("_ZGV") ? "the guard of a static variable" : origin.getName().str();
   }
   if (const Objects::Made* made = analysis_.objects.made_by(origin)) return made->name;
-  if (llvm::isa<llvm::AllocaInst>(origin) && origin.hasName() && !origin.getName().contains("tmp")) return origin.getName().split('.').first.str();
+  if (llvm::isa<llvm::AllocaInst>(origin) && is_users_name(origin.getName()))
+    return origin.getName().split('.').first.str();
   const auto [at, user] = locate(*instruction);
   return user ? fmt::format("the object made at {}:{}", at.file, at.line) : "an object of the library's";
 }
@@ -57,8 +64,12 @@ model::ObjectId Lowering::object(const llvm::Value& origin) {
   if (!added) return id;
   const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&origin);
   const Objects::Made* made = analysis_.objects.made_by(origin);
-  const ObjectKind kind = made ? made->kind : !global ? ObjectKind::Made : global->isConstant() ? ObjectKind::Constant : ObjectKind::Global;
-  model_.objects.push_back({.kind = kind, .name = name_of(origin), .cells = analysis_.memory.cells(analysis_.points_to.object(origin))});
+  const ObjectKind kind = made                   ? made->kind
+                          : !global              ? ObjectKind::Made
+                          : global->isConstant() ? ObjectKind::Constant
+                                                 : ObjectKind::Global;
+  model_.objects.push_back(
+      {.kind = kind, .name = name_of(origin), .cells = analysis_.memory.cells(analysis_.points_to.object(origin))});
   if (made && analysis_.program.catalog.type(made->type).user) model_.populations[made->name] = made->count;
   return id;
 }
@@ -67,9 +78,12 @@ std::optional<Value> Lowering::scalar(const llvm::Constant& constant) {
   const llvm::DataLayout& layout = analysis_.program.module.getDataLayout();
   if (layout.getTypeSizeInBits(constant.getType()) > 64) return std::nullopt;
   if (constant.isNullValue() || llvm::isa<llvm::UndefValue>(constant)) return Value{};
-  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant)) return Value::of(model::wrap(integer->getSExtValue(), static_cast<int>(integer->getBitWidth())));
-  if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant)) return Value::of(real->getValue().bitcastToAPInt().getSExtValue());
-  if (const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant); expression && expression->isCast()) return scalar(*expression->getOperand(0));
+  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant))
+    return Value::of(model::wrap(integer->getSExtValue(), static_cast<int>(integer->getBitWidth())));
+  if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant))
+    return Value::of(real->getValue().bitcastToAPInt().getSExtValue());
+  if (const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant); expression && expression->isCast())
+    return scalar(*expression->getOperand(0));
   if (!constant.getType()->isPointerTy()) return std::nullopt;
   llvm::APInt offset(64, 0);
   const llvm::Value* base = constant.stripAndAccumulateConstantOffsets(layout, offset, /*AllowNonInbounds=*/true);
@@ -90,7 +104,8 @@ void Lowering::lay_out(const llvm::Constant& value, std::int64_t offset, model::
   }
   auto* record = llvm::dyn_cast<llvm::StructType>(type);
   for (unsigned index = 0; const llvm::Constant* part = value.getAggregateElement(index); ++index) {
-    const std::uint64_t within = record ? layout.getStructLayout(record)->getElementOffset(index) : index * layout.getTypeAllocSize(part->getType());
+    const std::uint64_t within = record ? layout.getStructLayout(record)->getElementOffset(index)
+                                        : index * layout.getTypeAllocSize(part->getType());
     lay_out(*part, offset + static_cast<std::int64_t>(within), bytes);
   }
 }
@@ -102,7 +117,8 @@ void Lowering::add_bases(const llvm::GlobalVariable& type, std::vector<model::Ob
       if (part->getName().starts_with("_ZTI")) direct.push_back(llvm::cast<llvm::GlobalVariable>(part));
     }
   } else if (const llvm::StringRef base = standard_base(type.getName().drop_front(4)); !base.empty()) {
-    direct.push_back(llvm::cast<llvm::GlobalVariable>(analysis_.program.module.getOrInsertGlobal(("_ZTI" + base).str(), type.getType())));
+    direct.push_back(llvm::cast<llvm::GlobalVariable>(
+        analysis_.program.module.getOrInsertGlobal(("_ZTI" + base).str(), type.getType())));
   }
   for (const llvm::GlobalVariable* base : direct) {
     bases.push_back(object(*base));
@@ -114,7 +130,8 @@ std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction)
   for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
     const auto [file, added] = files_.try_emplace(place->getFile());
     if (added) {
-      const std::string path = (std::filesystem::path(place->getDirectory().str()) / place->getFilename().str()).lexically_normal();
+      const std::string path =
+          (std::filesystem::path(place->getDirectory().str()) / place->getFilename().str()).lexically_normal();
       file->second = {display_path(path), !analysis_.program.catalog.system_files.contains(path)};
     }
     if (file->second.second && place->getLine() != 0) {
@@ -133,15 +150,25 @@ model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop,
     const llvm::Value* origin = analysis_.points_to.origin(access.place.object);
     const std::vector<int> cells = analysis_.memory.cells_in(access.place, access.size);
     const bool synchronizes = !access.reads && !access.writes;
-    if (!origin || llvm::isa<llvm::Function>(origin) || (!synchronizes && !analysis_.memory.shared(access.place.object))) continue;
+    if (!origin || llvm::isa<llvm::Function>(origin) ||
+        (!synchronizes && !analysis_.memory.shared(access.place.object)))
+      continue;
     const model::ObjectId id = object(*origin);
     std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, access.place);
-    if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0) model_.objects[id].fields.push_back(*field);
+    if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0)
+      model_.objects[id].fields.push_back(*field);
     site.criteria |= access.reads || access.writes ? analysis_.relevance.readers_of(access.place, access.size) : 0;
     if (!synchronizes && cells.empty() && !analysis_.relevance.changes(access.place, access.size)) continue;
+    // What the library's models keep for themselves is of no interest to a reader.
+    const bool named = field || llvm::isa<llvm::GlobalVariable>(origin) ||
+                       (llvm::isa<llvm::AllocaInst>(origin) && is_users_name(origin->getName()));
+    if (!synchronizes && cells.empty() && !named) continue;
     shared = true;
-    site.writes_cell = site.writes_cell || (access.writes && !cells.empty() && !instruction.getMetadata(kUnseenMetadata));
-    const std::string name = !cells.empty() ? analysis_.program.spec.cells[cells[0]].name : field ? field->name : model_.objects[id].name;
+    site.writes_cell =
+        site.writes_cell || (access.writes && !cells.empty() && !instruction.getMetadata(kUnseenMetadata));
+    const std::string name = !cells.empty() ? analysis_.program.spec.cells[cells[0]].name
+                             : field        ? field->name
+                                            : model_.objects[id].name;
     if (std::ranges::count(site.subjects, name) == 0) site.subjects.push_back(name);
   }
   if (shared) site.action = action;

@@ -17,13 +17,16 @@ struct Found {
 /// `prefix` is empty for an object with no name of its own, whose fields then go by their class.
 Found descend(const Catalog& catalog, const Type& type, std::int64_t offset, const std::string& prefix, bool indexed) {
   if (const std::int64_t step = catalog.type(type.element).size; type.kind == Type::Kind::Array && step != 0) {
-    return descend(catalog, catalog.type(type.element), offset % step, indexed && !prefix.empty() ? fmt::format("{}[{}]", prefix, offset / step) : prefix, indexed);
+    return descend(catalog, catalog.type(type.element), offset % step,
+                   indexed && !prefix.empty() ? fmt::format("{}[{}]", prefix, offset / step) : prefix, indexed);
   }
   for (const Field& field : type.fields) {
     const Type& inner = catalog.type(field.type);
     if (offset < field.offset || offset >= field.offset + inner.size) continue;
-    const bool shown = type.user && !field.name.empty();
-    const std::string name = !shown ? prefix : type.closure ? field.name : prefix.empty() ? type.name + "::" + field.name : prefix + "." + field.name;
+    const bool shown = type.user && !type.closure && !field.name.empty();
+    const std::string name = !shown           ? prefix
+                             : prefix.empty() ? type.name + "::" + field.name
+                                              : prefix + "." + field.name;
     return descend(catalog, inner, offset - field.offset, name, indexed);
   }
   return {prefix, offset == 0 ? &type : nullptr};
@@ -42,7 +45,8 @@ std::optional<model::Field> field_at(const Catalog& catalog, const Memory& memor
     std::int64_t within = offset - view.offsets.offset;
     if (view.offsets.stride != 0 && within > 0) within %= view.offsets.stride;
     if (within < 0 || within >= type.size || type.size <= best_size) continue;
-    const Found found = descend(catalog, type, within, view.name == type.name ? "" : view.name, place.offsets.stride == 0 || shadow);
+    const Found found =
+        descend(catalog, type, within, view.name == type.name ? "" : view.name, place.offsets.stride == 0 || shadow);
     if (found.name.empty()) continue;
     best_size = type.size;
     best = {place.offsets, found.name, found.type ? value_type(*found.type) : model::ValueType{}};

@@ -33,10 +33,13 @@ BasicBlock* remove_suspensions(llvm::Function& function) {
   std::vector<CallBase*> intrinsics;
   for (Instruction& instruction : llvm::instructions(function)) {
     auto* call = llvm::dyn_cast<CallBase>(&instruction);
-    if (call && direct_callee(*call) && direct_callee(*call)->getName().starts_with("llvm.coro.")) intrinsics.push_back(call);
+    if (call && direct_callee(*call) && direct_callee(*call)->getName().starts_with("llvm.coro."))
+      intrinsics.push_back(call);
   }
   for (CallBase* call : llvm::reverse(intrinsics)) {
-    if (call->getIntrinsicID() == llvm::Intrinsic::coro_end && llvm::cast<llvm::Constant>(call->getArgOperand(1))->isNullValue()) returning = call->getParent();
+    if (call->getIntrinsicID() == llvm::Intrinsic::coro_end &&
+        llvm::cast<llvm::Constant>(call->getArgOperand(1))->isNullValue())
+      returning = call->getParent();
     if (auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(call)) call = llvm::changeToCall(invoke);
     if (!call->getType()->isVoidTy()) call->replaceAllUsesWith(llvm::Constant::getNullValue(call->getType()));
     call->eraseFromParent();
@@ -48,25 +51,34 @@ BasicBlock* remove_suspensions(llvm::Function& function) {
 /// The arguments, locals and values of the call that the body goes on using.
 llvm::SetVector<Value*> captures_of(llvm::Function& function, BasicBlock& resumed) {
   llvm::df_iterator_default_set<BasicBlock*> body;
-  for ([[maybe_unused]] BasicBlock* block : llvm::depth_first_ext(&resumed, body)) {}
+  for ([[maybe_unused]] BasicBlock* block : llvm::depth_first_ext(&resumed, body)) {
+  }
   llvm::SetVector<Value*> captures;
   for (BasicBlock& block : function) {
-    for (Instruction& instruction : body.contains(&block) ? llvm::make_range(block.begin(), block.end()) : llvm::make_range(block.end(), block.end())) {
+    for (Instruction& instruction : body.contains(&block) ? llvm::make_range(block.begin(), block.end())
+                                                          : llvm::make_range(block.end(), block.end())) {
       for (Value* input : instruction.operand_values()) {
         const auto* source = llvm::dyn_cast<Instruction>(input);
-        const auto used_by_call = [&](const llvm::User* user) { return !body.contains(llvm::cast<Instruction>(user)->getParent()); };
-        const bool own_local = llvm::isa<llvm::AllocaInst>(input) && std::ranges::none_of(input->users(), used_by_call);
-        if (llvm::isa<llvm::Argument>(input) || (source && !body.contains(source->getParent()) && !own_local)) captures.insert(input);
+        const auto used_by_call = [&](const llvm::User* user) {
+          return !body.contains(llvm::cast<Instruction>(user)->getParent());
+        };
+        const bool own_local =
+            llvm::isa<llvm::AllocaInst>(input) &&
+            (input->getName().ends_with(".slot") || std::ranges::none_of(input->users(), used_by_call));
+        if (llvm::isa<llvm::Argument>(input) || (source && !body.contains(source->getParent()) && !own_local))
+          captures.insert(input);
       }
     }
   }
   return captures;
 }
 
-llvm::Function* clone_body(Program& program, llvm::Function& function, BasicBlock& resumed, const llvm::SetVector<Value*>& captures) {
+llvm::Function* clone_body(Program& program, llvm::Function& function, BasicBlock& resumed,
+                           const llvm::SetVector<Value*>& captures) {
   llvm::LLVMContext& context = function.getContext();
-  auto* body = llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::getUnqual(context)}, false),
-                                      llvm::GlobalValue::ExternalLinkage, function.getName() + kCoroutineBody, program.module);
+  auto* body = llvm::Function::Create(
+      llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::getUnqual(context)}, false),
+      llvm::GlobalValue::ExternalLinkage, function.getName() + kCoroutineBody, program.module);
   Builder builder(program, BasicBlock::Create(context, "", body));
   Value* saved = builder.load_pointer(builder.at(builder.argument(0), layout::kJobCaptures));
   std::vector<Value*> loaded;
@@ -82,8 +94,10 @@ llvm::Function* clone_body(Program& program, llvm::Function& function, BasicBloc
   for (std::size_t index = 0; index < captures.size(); ++index) {
     if (copies[captures[index]] != loaded[index]) copies[captures[index]]->replaceAllUsesWith(loaded[index]);
   }
-  for (Instruction& instruction : llvm::make_early_inc_range(*llvm::cast<BasicBlock>(copies[&function.getEntryBlock()]))) {
-    if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(*builder.GetInsertBlock(), builder.GetInsertBlock()->begin());
+  for (Instruction& instruction :
+       llvm::make_early_inc_range(*llvm::cast<BasicBlock>(copies[&function.getEntryBlock()]))) {
+    if (llvm::isa<llvm::AllocaInst>(instruction))
+      instruction.moveBefore(*builder.GetInsertBlock(), builder.GetInsertBlock()->begin());
   }
   builder.CreateBr(llvm::cast<BasicBlock>(copies[&resumed]));
   for (llvm::ReturnInst* old : returns) llvm::ReplaceInstWithInst(old, llvm::ReturnInst::Create(context));
@@ -94,10 +108,13 @@ llvm::Function* clone_body(Program& program, llvm::Function& function, BasicBloc
 bool awaited_at_once(const Program& program, CallBase& call) {
   const Value* memory = call.hasStructRetAttr() ? call.getArgOperand(0) : nullptr;
   for (const llvm::User* user : call.users()) {
-    if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(user)) memory = llvm::getUnderlyingObject(store->getPointerOperand());
+    if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(user))
+      memory = llvm::getUnderlyingObject(store->getPointerOperand());
   }
   return memory && memory->getName().starts_with("ref.tmp") &&
-         std::ranges::any_of(memory->users(), [&](const llvm::User* user) { return calls(program, *user, "__riffle::Promise", "await_transform"); });
+         std::ranges::any_of(memory->users(), [&](const llvm::User* user) {
+           return calls(program, *user, "__riffle::Promise", "await_transform");
+         });
 }
 
 }  // namespace
@@ -121,7 +138,8 @@ void split_coroutine(Program& program, llvm::Function& function) {
   Builder builder(program, last);
   builder.SetCurrentDebugLocation(start.getDebugLoc());
   Value* saved = builder.allocate();
-  for (std::int64_t offset = 0; Value* capture : captures) builder.CreateStore(capture, builder.at(saved, std::exchange(offset, offset + 16)));
+  for (std::int64_t offset = 0; Value * capture : captures)
+    builder.CreateStore(capture, builder.at(saved, std::exchange(offset, offset + 16)));
   Value* job = builder.load_pointer(start.getArgOperand(0));
   builder.CreateStore(body, builder.at(job, layout::kJobRun));
   builder.CreateStore(saved, builder.at(job, layout::kJobCaptures));
@@ -134,7 +152,8 @@ void split_coroutine(Program& program, llvm::Function& function) {
 
 Value* awaitable_word(Builder& builder, CallBase& call) {
   const llvm::Function* callee = direct_callee(call);
-  if (call.hasStructRetAttr() || (callee && callee->hasStructRetAttr())) return builder.load_pointer(call.getArgOperand(0));
+  if (call.hasStructRetAttr() || (callee && callee->hasStructRetAttr()))
+    return builder.load_pointer(call.getArgOperand(0));
   Value* word = call.getType()->isStructTy() ? builder.CreateExtractValue(&call, 0) : &call;
   return word->getType()->isPointerTy() ? word : nullptr;
 }
@@ -146,13 +165,15 @@ void start_eager_coroutines(Program& program, llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     auto* call = llvm::dyn_cast<CallBase>(&instruction);
     const Function* callee = call && direct_callee(*call) ? program.described(*direct_callee(*call)) : nullptr;
-    if (callee && callee->user && program.catalog.type(callee->result).eager && !awaited_at_once(program, *call)) eager.push_back(call);
+    if (callee && callee->user && program.catalog.type(callee->result).eager && !awaited_at_once(program, *call))
+      eager.push_back(call);
   }
   for (CallBase* call : eager) {
     const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(call);
     Builder builder(program, invoke ? &*invoke->getNormalDest()->getFirstInsertionPt() : call->getNextNode());
     builder.SetCurrentDebugLocation(call->getDebugLoc());
-    if (Value* word = awaitable_word(builder, *call)) builder.CreateCall(program.module.getFunction("__riffle_model_start_eagerly"), {word});
+    if (Value* word = awaitable_word(builder, *call))
+      builder.CreateCall(program.module.getFunction("__riffle_model_start_eagerly"), {word});
   }
 }
 

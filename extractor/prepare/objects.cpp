@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
+#include "extractor/library/layouts.hpp"
 
 namespace riffle::extractor {
 
@@ -63,7 +64,8 @@ llvm::Function* Objects::setup() {
     for (const Step& step : steps_) order.emplace_back(step.stage, -static_cast<std::int64_t>(step.size), order.size());
     std::ranges::sort(order);
     llvm::Function* function = builder.GetInsertBlock()->getParent();
-    function->setPersonalityFn(llvm::cast<llvm::Constant>(program_.module.getOrInsertFunction("__gxx_personality_v0", builder.getInt32Ty()).getCallee()));
+    function->setPersonalityFn(llvm::cast<llvm::Constant>(
+        program_.module.getOrInsertFunction("__gxx_personality_v0", builder.getInt32Ty()).getCallee()));
     // A constructor that throws has made no object for the handlers to run on.
     llvm::BasicBlock* failed = llvm::BasicBlock::Create(builder.getContext(), "", function);
     llvm::IRBuilder<> landing(failed);
@@ -117,37 +119,46 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
 }
 
 void Objects::construct_later(Builder& builder, const TypeKey& key, Value* object) {
-  llvm::Function* function = workshop_.function("construct." + key, workshop_.nothing(), {workshop_.pointer()},
-                                                [this, key](Builder& inner) { construct(inner, key, inner.argument(0)); });
+  llvm::Function* function =
+      workshop_.function("construct." + key, workshop_.nothing(), {workshop_.pointer()},
+                         [this, key](Builder& inner) { construct(inner, key, inner.argument(0)); });
   set_text(*builder.CreateCall(function, {object}), kDeferredMetadata, "yes");
 }
 
 llvm::Function* Objects::ensure(const TypeKey& key) {
-  llvm::Function* function = workshop_.function("ensure." + key, workshop_.nothing(), {}, [this, key](Builder& builder) {
-    const Type& type = catalog_.type(key);
-    const Residence& residence = population_.residence(key);
-    const bool counted = std::ranges::any_of(program_.bindings.populations, [&](const auto& given) { return base_offset(catalog_, key, given.first).has_value(); });
-    const auto own = [&](int count) { return make(builder, {type.name, key, count, counted ? model::Object::Kind::Counted : model::Object::Kind::Assumed}); };
-    builder.when(builder.is_object(builder.load_pointer(slot(key, 0))), [&] { builder.CreateRetVoid(); });
-    if (residence.spots.empty()) {
-      Value* all = own(residence.count);
-      for (int index = 0; index < residence.count; ++index) builder.CreateStore(builder.at(all, index * type.size), slot(key, index));
-      for (int index = 0; index < residence.count; ++index) construct_later(builder, key, builder.at(all, index * type.size));
-    }
-    for (int index = 0; index < std::ssize(residence.spots); ++index) {
-      const std::vector<Residence::Spot>& spots = residence.spots[index];
-      builder.pick("the class of " + type.name, numbered(static_cast<int>(spots.size())), [&](std::size_t chosen) {
-        const Residence::Spot& spot = spots[chosen];
-        Value* host = spot.host == key ? own(1) : program_.module.getNamedGlobal(spot.global);
-        if (!spot.host.empty() && spot.host != key) {
-          builder.CreateCall(ensure(spot.host));
-          host = builder.load_pointer(slot(spot.host, spot.host_index));
+  llvm::Function* function =
+      workshop_.function("ensure." + key, workshop_.nothing(), {}, [this, key](Builder& builder) {
+        const Type& type = catalog_.type(key);
+        const Residence& residence = population_.residence(key);
+        const bool counted = std::ranges::any_of(program_.bindings.populations, [&](const auto& given) {
+          return base_offset(catalog_, key, given.first).has_value();
+        });
+        const auto own = [&](int count) {
+          return make(builder,
+                      {type.name, key, count, counted ? model::Object::Kind::Counted : model::Object::Kind::Assumed});
+        };
+        builder.when(builder.is_object(builder.load_pointer(slot(key, 0))), [&] { builder.CreateRetVoid(); });
+        if (residence.spots.empty()) {
+          Value* all = own(residence.count);
+          for (int index = 0; index < residence.count; ++index)
+            builder.CreateStore(builder.at(all, index * type.size), slot(key, index));
+          for (int index = 0; index < residence.count; ++index)
+            construct_later(builder, key, builder.at(all, index * type.size));
         }
-        if (host) builder.CreateStore(builder.at(host, spot.offset), slot(key, index));
-        if (spot.host == key) construct_later(builder, key, host);
+        for (int index = 0; index < std::ssize(residence.spots); ++index) {
+          const std::vector<Residence::Spot>& spots = residence.spots[index];
+          builder.pick("the class of " + type.name, numbered(static_cast<int>(spots.size())), [&](std::size_t chosen) {
+            const Residence::Spot& spot = spots[chosen];
+            Value* host = spot.host == key ? own(1) : program_.module.getNamedGlobal(spot.global);
+            if (!spot.host.empty() && spot.host != key) {
+              builder.CreateCall(ensure(spot.host));
+              host = builder.load_pointer(slot(spot.host, spot.host_index));
+            }
+            if (host) builder.CreateStore(builder.at(host, spot.offset), slot(key, index));
+            if (spot.host == key) construct_later(builder, key, host);
+          });
+        }
       });
-    }
-  });
   function->addFnAttr(llvm::Attribute::Cold);
   return function;
 }
@@ -160,29 +171,35 @@ Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& nam
   std::vector<std::string> names = numbered(residence.count);
   for (std::size_t index = 0; index < residence.spots.size(); ++index) {
     const Residence::Spot& spot = residence.spots[index][0];
-    if (residence.spots[index].size() == 1 && !spot.host.empty() && catalog_.type(key).abstract) names[index] = "a " + catalog_.type(spot.host).name;
+    if (residence.spots[index].size() == 1 && !spot.host.empty() && catalog_.type(key).abstract)
+      names[index] = "a " + catalog_.type(spot.host).name;
   }
-  Value* object = builder.pick_pointer(name, names, [&](std::size_t index) { return builder.load_pointer(slot(key, static_cast<int>(index))); });
+  Value* object = builder.pick_pointer(
+      name, names, [&](std::size_t index) { return builder.load_pointer(slot(key, static_cast<int>(index))); });
   // Set-up code that calls a function with no body may get here before the object is made.
-  if (!style.setup) object = builder.CreateSelect(builder.is_object(object), object, builder.CreateIntToPtr(builder.getInt64(-4096), builder.getPtrTy()));
+  if (!style.setup)
+    object = builder.CreateSelect(builder.is_object(object), object,
+                                  builder.CreateIntToPtr(builder.getInt64(-4096), builder.getPtrTy()));
   return style.path < 0 ? object : emit(builder, "via", builder.getPtrTy(), {object, builder.getInt64(style.path)});
 }
 
 Value* Objects::captured(Builder& builder, const Field& capture, bool setup) {
   llvm::GlobalVariable* variable = slot(capture.key, 0);
-  llvm::Function* function = workshop_.function("capture." + capture.key, workshop_.nothing(), {}, [this, &capture, variable](Builder& inner) {
-    const TypeKey& key = catalog_.type(capture.type).element;
-    const Type& value = unwrapped(catalog_, catalog_.type(key));
-    inner.when(inner.is_object(inner.load_pointer(variable)), [&] { inner.CreateRetVoid(); });
-    Value* object = make(inner, {capture.name, key, 1, model::Object::Kind::Counted});
-    inner.CreateStore(object, variable);
-    const bool unchanged = !writers_.earlier(capture.key);
-    if (unchanged && capture.initial && is_scalar(value)) {
-      inner.CreateStore(inner.getIntN(model::bits_in(value.size), *capture.initial), object);
-    } else {
-      unknowns_.fill(inner, object, key, capture.name, {.extent = unchanged ? Style::Extent::Blank : Style::Extent::All, .setup = true});
-    }
-  });
+  llvm::Function* function =
+      workshop_.function("capture." + capture.key, workshop_.nothing(), {}, [this, &capture, variable](Builder& inner) {
+        const TypeKey& key = catalog_.type(capture.type).element;
+        const Type& value = unwrapped(catalog_, catalog_.type(key));
+        inner.when(inner.is_object(inner.load_pointer(variable)), [&] { inner.CreateRetVoid(); });
+        Value* object = make(inner, {capture.name, key, 1, model::Object::Kind::Counted});
+        inner.CreateStore(object, variable);
+        const bool unchanged = !writers_.earlier(capture.key);
+        if (unchanged && capture.initial && is_scalar(value)) {
+          inner.CreateStore(inner.getIntN(model::bits_in(value.size), *capture.initial), object);
+        } else {
+          unknowns_.fill(inner, object, key, capture.name,
+                         {.extent = unchanged ? Style::Extent::Blank : Style::Extent::All, .setup = true});
+        }
+      });
   function->addFnAttr(llvm::Attribute::Cold);
   setup ? static_cast<void>(builder.CreateCall(function)) : add_step(kObjects, 0, function);
   return builder.load_pointer(variable);
@@ -195,45 +212,57 @@ void Objects::touch(const llvm::GlobalVariable& touched) {
   auto* variable = const_cast<llvm::GlobalVariable*>(&touched);
   const bool outside = touched.isDeclaration();
   add_step(outside ? kOutsideGlobals : kGlobals, 0,
-           workshop_.function("settle." + found->first, workshop_.nothing(), {}, [this, &global, variable, outside](Builder& builder) {
-             const bool object = catalog_.type(global.type).user;
-             if (outside) return object ? construct(builder, global.type, variable) : unknowns_.fill(builder, variable, global.type, global.name, kInSetup);
-             llvm::Function* accessor = object ? program_.module.getFunction(global.accessor) : nullptr;
-             if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
-             settle(builder, variable, global.type, {global.key, global.name});
-           }));
+           workshop_.function(
+               "settle." + found->first, workshop_.nothing(), {}, [this, &global, variable, outside](Builder& builder) {
+                 const bool object = catalog_.type(global.type).user;
+                 if (outside)
+                   return object ? construct(builder, global.type, variable)
+                                 : unknowns_.fill(builder, variable, global.type, global.name, kInSetup);
+                 llvm::Function* accessor = object ? program_.module.getFunction(global.accessor) : nullptr;
+                 if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
+                 settle(builder, variable, global.type, {global.key, global.name});
+               }));
 }
 
 llvm::Function* Objects::settler(const TypeKey& key, bool overwritten) {
-  return workshop_.function(fmt::format("settle.{}.{}", key, overwritten), workshop_.nothing(), {workshop_.pointer()}, [=, this](Builder& builder) {
-    const Type& type = catalog_.type(key);
-    for (const Field& field : type.fields) {
-      const Context context{field.key, type.name + "::" + field.name, overwritten || writers_.earlier(type.key)};
-      Value* member = builder.at(builder.argument(0), field.offset);
-      if (field.bit_width == 0) {
-        settle(builder, member, field.type, context);
-      } else if (writers_.earlier(field.key) && std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) == 0) {
-        builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
-      }
-    }
-  });
+  return workshop_.function(
+      fmt::format("settle.{}.{}", key, overwritten), workshop_.nothing(), {workshop_.pointer()},
+      [=, this](Builder& builder) {
+        const Type& type = catalog_.type(key);
+        for (const Field& field : type.fields) {
+          const Context context{field.key, type.name + "::" + field.name, overwritten || writers_.earlier(type.key)};
+          Value* member = builder.at(builder.argument(0), field.offset);
+          if (field.bit_width == 0) {
+            settle(builder, member, field.type, context);
+          } else if (writers_.earlier(field.key) &&
+                     std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) == 0) {
+            builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
+          }
+        }
+      });
 }
 
 // A declared cell keeps its value: that unseen code writes it is a gap. A counted callable starts out installed.
 bool Objects::settle_cell(Builder& builder, Value* address, const Type& type, const Context& context) {
   const std::vector<BoundCell>& cells = program_.bindings.cells;
-  const auto cell = std::ranges::find_if(cells, [&](const BoundCell& one) { return one.found && one.key == context.key && !one.key.empty(); });
+  const auto cell = std::ranges::find_if(
+      cells, [&](const BoundCell& one) { return one.found && one.key == context.key && !one.key.empty(); });
   if (cell == cells.end()) return false;
   const std::size_t index = cell - cells.begin();
-  if (program_.spec.cells[index].kind != spec::Cell::Kind::Calls) return true;
+  const spec::Cell& declared = program_.spec.cells[index];
+  if (declared.kind == spec::Cell::Kind::Size && !declared.initially.empty())
+    builder.CreateStore(builder.getInt64(layout::kHidden), builder.at(address, layout::kStorage));
+  if (declared.kind != spec::Cell::Kind::Calls) return true;
   if (type.family == Family::Callable) {
     unknowns_.fill(builder, address, cell->type, context.name, kInSetup);
   } else {
     llvm::GlobalVariable* counter = workshop_.counter(index);
-    builder.CreateStore(workshop_.function(fmt::format("counted.{}", index), builder.getInt64Ty(), {}, [counter, name = context.name](Builder& inner) {
-      emit(inner, "count", nullptr, {counter});
-      inner.CreateRet(inner.unknown(inner.getInt64Ty(), name + "()"));
-    }), address);
+    builder.CreateStore(workshop_.function(fmt::format("counted.{}", index), builder.getInt64Ty(), {},
+                                           [counter, name = context.name](Builder& inner) {
+                                             emit(inner, "count", nullptr, {counter});
+                                             inner.CreateRet(inner.unknown(inner.getInt64Ty(), name + "()"));
+                                           }),
+                        address);
   }
   return true;
 }
@@ -246,10 +275,12 @@ void Objects::settle_pointer(Builder& builder, Value* address, const TypeKey& po
   const auto made = [&] {
     Value* first = adopts ? builder.CreateNot(builder.is_object(known)) : builder.getFalse();
     builder.when(first, [&] { builder.CreateStore(object, slot(pointee, 0)); });
-    builder.when(context.owning ? builder.CreateICmpNE(object, known) : first, [&] { builder.CreateCall(settler(pointee, false), {object}); });
+    builder.when(context.owning ? builder.CreateICmpNE(object, known) : first,
+                 [&] { builder.CreateCall(settler(pointee, false), {object}); });
   };
   builder.when(builder.is_object(object), made, [&] {
-    if (population_.essential(pointee) && !writers_.by_handlers(context.key)) builder.CreateStore(any(builder, pointee, context.name, kInSetup), address);
+    if (population_.essential(pointee) && !writers_.by_handlers(context.key))
+      builder.CreateStore(any(builder, pointee, context.name, kInSetup), address);
   });
 }
 
@@ -257,7 +288,8 @@ void Objects::settle(Builder& builder, Value* address, const TypeKey& key, Conte
   const Type& type = catalog_.type(key);
   if (type.user) return static_cast<void>(builder.CreateCall(settler(key, context.overwritten), {address}));
   if (type.kind == Kind::Array && type.count <= kMaxSettledElements) {
-    for (std::int64_t index = 0; index < type.count; ++index) settle(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, context);
+    for (std::int64_t index = 0; index < type.count; ++index)
+      settle(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, context);
     return;
   }
   if (settle_cell(builder, address, type, context)) return;

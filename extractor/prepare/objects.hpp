@@ -13,6 +13,7 @@ class Objects {
   Objects(Program& program, Workshop& workshop, const Writers& writers);
 
   Unknowns& unknowns() { return unknowns_; }
+  Population& population() { return population_; }
   /// A pointer to any of the class's pre-existing objects.
   llvm::Value* any(Builder& builder, const TypeKey& key, const std::string& name, Style style);
   /// The local variable that lambdas capture by reference, which all of them share.

@@ -38,18 +38,20 @@ bool tells_of_types(const Instruction& instruction) {
 bool pure(const Instruction& instruction) {
   const Primitive* primitive = primitive_of(instruction);
   if (!primitive) return !llvm::isa<llvm::LoadInst>(instruction) && llvm::wouldInstructionBeTriviallyDead(&instruction);
-  return (primitive->kind == Intrinsic::Plain && primitive->opcode != model::Opcode::Input) || primitive->kind == Intrinsic::Unknown ||
-         primitive->kind == Intrinsic::Allocate;
+  return (primitive->kind == Intrinsic::Plain && primitive->opcode != model::Opcode::Input) ||
+         primitive->kind == Intrinsic::Unknown || primitive->kind == Intrinsic::Allocate;
 }
 
 llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout& layout) {
   const Primitive* primitive = primitive_of(instruction);
   if (primitive && primitive->opcode == model::Opcode::IsObject) {
     const llvm::Value* pointer = instruction.getOperand(0)->stripInBoundsOffsets();
-    if (llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(pointer)) return llvm::ConstantInt::get(instruction.getType(), 1);
+    if (llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(pointer))
+      return llvm::ConstantInt::get(instruction.getType(), 1);
   }
   if (tells_of_types(instruction) || llvm::isa<CallBase>(instruction)) return nullptr;
-  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction), llvm::SimplifyQuery(layout).getWithoutUndef());
+  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction),
+                                   llvm::SimplifyQuery(layout).getWithoutUndef());
 }
 
 void fold(llvm::Function& function) {
@@ -73,8 +75,10 @@ void end_blocks_at_calls(llvm::Function& function) {
   std::vector<Instruction*> calls;
   for (Instruction& instruction : llvm::instructions(function)) {
     const Primitive* primitive = primitive_of(instruction);
-    const bool throws = !primitive || primitive->opcode == model::Opcode::Throw || primitive->opcode == model::Opcode::MayThrow;
-    if (llvm::isa<llvm::CallInst>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) && throws) calls.push_back(&instruction);
+    const bool throws =
+        !primitive || primitive->opcode == model::Opcode::Throw || primitive->opcode == model::Opcode::MayThrow;
+    if (llvm::isa<llvm::CallInst>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) && throws)
+      calls.push_back(&instruction);
   }
   for (Instruction* call : llvm::reverse(calls)) call->getParent()->splitBasicBlock(call->getNextNode());
 }
@@ -101,7 +105,8 @@ void Preparer::inline_callees(llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     const auto* call = llvm::dyn_cast<CallBase>(&instruction);
     const llvm::Function* callee = call ? direct_callee(*call) : nullptr;
-    if (callee && !callee->isIntrinsic() && !primitive_of(*call) && !call->getMetadata(kDeferredMetadata)) calls.emplace_back(&instruction);
+    if (callee && !callee->isIntrinsic() && !primitive_of(*call) && !call->getMetadata(kDeferredMetadata))
+      calls.emplace_back(&instruction);
   }
   unsigned size = function.getInstructionCount();
   for (const llvm::WeakTrackingVH& handle : calls) {
@@ -110,8 +115,10 @@ void Preparer::inline_callees(llvm::Function& function) {
     auto& callee = const_cast<llvm::Function&>(*direct_callee(*call));
     prepare(callee);
     const State& state = states_[&callee];
-    if (callee.isVarArg() && !state.had_body) stubs_.hand_variadic_arguments(*call);
-    if (!state.inlinable || size > kMaxCallerSize || call->getCalledFunction() != &callee || call->getAttributes().hasFnAttr(llvm::Attribute::NoInline)) continue;
+    if (callee.isVarArg()) stubs_.hand_variadic_arguments(*call);
+    if (!state.inlinable || size > kMaxCallerSize || call->getCalledFunction() != &callee ||
+        call->getAttributes().hasFnAttr(llvm::Attribute::NoInline))
+      continue;
     llvm::InlineFunctionInfo info;
     if (!llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess()) continue;
     size += callee.getInstructionCount();
@@ -141,7 +148,8 @@ void Preparer::prepare(llvm::Function& function) {
   resolve_caught_exceptions(function);
   end_blocks_at_calls(function);
   const bool uses_variadics = state.had_body && function.isVarArg();
-  state.inlinable = function.getInstructionCount() <= (user ? kMaxInlinedUser : kMaxInlinedLibrary) && !uses_variadics && !function.hasFnAttribute(kStartsTask) &&
+  state.inlinable = function.getInstructionCount() <= (user ? kMaxInlinedUser : kMaxInlinedLibrary) &&
+                    !uses_variadics && !function.hasFnAttribute(kStartsTask) &&
                     !(function.getName().starts_with("riffle.") && function.hasFnAttribute(llvm::Attribute::Cold)) &&
                     !program_.bindings.may_idle.contains(function.getName().str());
 }

@@ -24,7 +24,8 @@ std::vector<int> key_positions(const Program& program, const Function& function,
   for (int position = 0; position + skipped(function) < std::ssize(function.parameters); ++position) {
     const Type& given = program.catalog.type(function.parameters[position + skipped(function)].type);
     const Type& type = given.reference ? program.catalog.type(given.element) : given;
-    const bool text = type.family == Family::Text || type.name.starts_with("std::basic_string_view<") || type.name == "const char *";
+    const bool text =
+        type.family == Family::Text || type.name.starts_with("std::basic_string_view<") || type.name == "const char *";
     const auto& literals = program.spec.cells[use.cell].keys;
     if ((is_scalar(type) || text) && std::ranges::count(use.function->positions, position) == 0 &&
         std::ranges::count(literals, position, &std::pair<int, std::string>::first) == 0) {
@@ -42,31 +43,39 @@ class Operator {
   void perform(const StoreUse& use) {
     Value* matches = builder_.getTrue();
     for (const auto& [position, literal] : program_.spec.cells[use.cell].keys) {
-      matches = builder_.CreateAnd(matches, builder_.CreateICmpEQ(argument(position), builder_.getInt64(model::text_token(literal))));
+      matches = builder_.CreateAnd(
+          matches, builder_.CreateICmpEQ(argument(position), builder_.getInt64(model::text_token(literal))));
     }
     builder_.when(matches, [&] { builder_.CreateRet(operate(use, row(use))); });
   }
 
  private:
-  Value* argument(int position) { return builder_.CreateLoad(builder_.getInt64Ty(), builder_.at(builder_.argument(0), std::int64_t{8} * (position + skipped(function_)))); }
+  Value* argument(int position) {
+    return builder_.CreateLoad(builder_.getInt64Ty(),
+                               builder_.at(builder_.argument(0), std::int64_t{8} * (position + skipped(function_))));
+  }
 
   // The key is what all of the store's functions have; a time to live that only one of them takes is not.
   Value* row(const StoreUse& use) {
     std::vector<int> positions = key_positions(program_, function_, use);
     for (const auto& [symbol, uses] : program_.bindings.stores) {
       for (const StoreUse& other : uses) {
-        if (other.cell == use.cell) positions.resize(std::min(positions.size(), key_positions(program_, *program_.catalog.function(symbol), other).size()));
+        if (other.cell == use.cell)
+          positions.resize(
+              std::min(positions.size(), key_positions(program_, *program_.catalog.function(symbol), other).size()));
       }
     }
     llvm::GlobalVariable* rows = workshop_.counter(use.cell);
     Value* index = builder_.getInt64(0);
     for (std::size_t part = 0; part < positions.size(); ++part) {
       Value* kind = workshop_.variable(fmt::format("key.{}.{}", use.cell, part), workshop_.pointer());
-      Value* selected = emit(builder_, "key", builder_.getInt64Ty(), {rows, kind, argument(positions[part]), builder_.getInt32(-1)});
+      Value* selected =
+          emit(builder_, "key", builder_.getInt64Ty(), {rows, kind, argument(positions[part]), builder_.getInt32(-1)});
       index = builder_.CreateAdd(index, selected);
     }
     const std::int64_t count = std::max(program_.spec.cells[use.cell].count, 1);
-    return builder_.CreateGEP(rows->getValueType(), rows, {builder_.getInt64(0), builder_.CreateURem(index, builder_.getInt64(count))});
+    return builder_.CreateGEP(rows->getValueType(), rows,
+                              {builder_.getInt64(0), builder_.CreateURem(index, builder_.getInt64(count))});
   }
 
   Value* operate(const StoreUse& use, Value* address) {
@@ -80,7 +89,8 @@ class Operator {
       builder_.CreateStore(argument(positions[0]), address)->setAtomic(kOrder);
       return builder_.getInt64(layout::kAnything);
     }
-    Value* outcome = builder_.CreateAtomicCmpXchg(address, argument(positions[0]), argument(positions[1]), {}, kOrder, kOrder);
+    Value* outcome =
+        builder_.CreateAtomicCmpXchg(address, argument(positions[0]), argument(positions[1]), {}, kOrder, kOrder);
     return builder_.CreateZExt(builder_.CreateExtractValue(outcome, 1), builder_.getInt64Ty());
   }
 
@@ -97,20 +107,27 @@ void write_stand_in(Program& program, Workshop& workshop, Builder& builder, llvm
   const Function& described = *program.described(function);
   llvm::Function* model = program.module.getFunction(described.stand_in);
   if (!model) {
-    builder.unsupported(builder.null(), "this function as a store's or a spawn, unless the spec file declares it and it takes a fixed number of arguments");
+    builder.unsupported(builder.null(),
+                        "this function as a store's or a spawn, unless the spec file declares it and it takes a fixed "
+                        "number of arguments");
     builder.CreateUnreachable();
     return;
   }
   llvm::Constant* null = llvm::ConstantPointerNull::get(builder.getPtrTy());
   std::array<llvm::Constant*, 3> role{null, builder.getInt64(0), null};
   if (const auto uses = program.bindings.stores.find(symbol); uses != program.bindings.stores.end()) {
-    role[0] = workshop.function("operate." + symbol, builder.getInt64Ty(), {workshop.pointer()}, [&, &uses = uses->second](Builder& inner) {
-      for (const StoreUse& use : uses) Operator(program, workshop, inner, described).perform(use);
-      inner.CreateRet(inner.getInt64(layout::kAnything));
-    });
+    role[0] = workshop.function("operate." + symbol, builder.getInt64Ty(), {workshop.pointer()},
+                                [&, &uses = uses->second](Builder& inner) {
+                                  for (const StoreUse& use : uses)
+                                    Operator(program, workshop, inner, described).perform(use);
+                                  inner.CreateRet(inner.getInt64(layout::kAnything));
+                                });
     const StoreUse& use = uses->second.front();
     const spec::Cell& cell = program.spec.cells[use.cell];
-    role[1] = builder.getInt64(use.function->kind == Kind::Write ? 0 : use.function->kind == Kind::CompareExchange ? 1 : cell.floating ? -1 : cell.size);
+    role[1] = builder.getInt64(use.function->kind == Kind::Write             ? 0
+                               : use.function->kind == Kind::CompareExchange ? 1
+                               : cell.floating                               ? -1
+                                                                             : cell.size);
   } else if (const std::string& strand = program.bindings.spawns.at(symbol); !strand.empty()) {
     role[2] = workshop.strand(strand);
   }

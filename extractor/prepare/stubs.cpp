@@ -18,13 +18,19 @@ using Role = Function::Role;
 
 namespace {
 
+constexpr int kMaxHandedDepth = 2;
+
 // Allocation succeeds, so of the standard library only what checks its arguments may throw.
 bool library_may_throw(llvm::StringRef name) {
-  static const llvm::StringSet<> kChecking{"at", "substr", "stoi", "stol", "stoll", "stoul", "stoull", "stof", "stod", "basic_regex"};
-  return kChecking.contains(name.substr(name.rfind(':') + 1)) || name.contains("filesystem::") || name.contains("asio::") || name == "__riffle::awaited";
+  static const llvm::StringSet<> kChecking{"at",    "substr", "stoi", "stol", "stoll",
+                                           "stoul", "stoull", "stof", "stod", "basic_regex"};
+  return kChecking.contains(name.substr(name.rfind(':') + 1)) || name.contains("filesystem::") ||
+         name.contains("asio::") || name == "__riffle::awaited";
 }
 
-bool is_callback(const Function& function) { return function.name == "__riffle::callback" || function.name == "__riffle::counted_callback"; }
+bool is_callback(const Function& function) {
+  return function.name == "__riffle::callback" || function.name == "__riffle::counted_callback";
+}
 
 std::string shown_name(const Function& function) {
   static const llvm::StringMap<const char*> kModels{{"__riffle::unknown", "a value from the library"},
@@ -37,69 +43,96 @@ std::string shown_name(const Function& function) {
 }  // namespace
 
 bool Stubs::counted(const llvm::Function& function) const {
-  return std::ranges::any_of(program_.bindings.cells, [&](const BoundCell& cell) { return cell.functions.contains(function.getName().str()); });
+  return std::ranges::any_of(program_.bindings.cells,
+                             [&](const BoundCell& cell) { return cell.functions.contains(function.getName().str()); });
 }
 
 void Stubs::may_throw(Builder& builder, const std::string& name, bool always) {
-  Value* throws = builder.unknown(builder.getInt1Ty(), {name, {.enumerators = {{0, "returns"}, {1, "throws"}}}, model::Domain::between(0, 1)});
+  Value* throws = builder.unknown(
+      builder.getInt1Ty(), {name, {.enumerators = {{0, "returns"}, {1, "throws"}}}, model::Domain::between(0, 1)});
   emit(builder, "may_throw", nullptr, {builder.getInt32(always ? 1 : 0), throws});
 }
 
-// What an object leads to counts as handed over too, if it is a smart pointer or a callable.
-void Stubs::hand_object(Builder& builder, Value* address, const TypeKey& key, Value* call) {
+// What an object leads to is handed over with it: through a callable, a smart pointer, a span or a plain struct.
+void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
   const Type& type = catalog_.type(key);
+  const auto probe = [&](Value* function, Value* closure) {
+    if (handing.call) emit(builder, "probe", nullptr, {handing.call, function, closure});
+  };
   if (type.family == Family::Callable) {
     Value* target = builder.load_pointer(address);
-    emit(builder, "probe", nullptr, {call, builder.load_pointer(target), target});
+    probe(builder.load_pointer(target), target);
   } else if (type.kind == Kind::Pointer && catalog_.type(type.element).kind == Kind::Function) {
-    emit(builder, "probe", nullptr, {call, builder.load_pointer(address), builder.null()});
-  } else if (type.family == Family::SharedPointer || (type.family == Family::UniquePointer && type.size == 8)) {
-    if (!type.to_const) emit(builder, "hand", nullptr, {call, builder.getInt32(1), builder.load_pointer(address), builder.getInt64(catalog_.type(type.element).size)});
-  } else if (type.closure) {
-    for (llvm::Function& function : program_.module) {
-      const Function* described = function.isDeclaration() ? nullptr : program_.described(function);
-      if (!described || !described->user || described->role != Role::Method || described->parameters.empty()) continue;
-      if (catalog_.type(described->parameters[0].type).element == key) emit(builder, "probe", nullptr, {call, &function, address});
+    probe(builder.load_pointer(address), builder.null());
+  } else if (type.user && type.callable) {
+    bool found = false;
+    for (const auto& [symbol, method] : catalog_.functions) {
+      if (!method.user || !method.name.ends_with("operator()") || method.parameters.empty() ||
+          catalog_.type(method.parameters[0].type).element != key)
+        continue;
+      if (llvm::Function* function = program_.module.getFunction(symbol)) probe(function, address);
+      found = true;
     }
+    if (!found && handing.call)
+      builder.unsupported(builder.null(), "a generic lambda that is handed to a function with no body");
+  } else if (type.kind == Kind::Pointer || type.family == Family::SharedPointer) {
+    if (handing.depth < kMaxHandedDepth)
+      hand_pointer(builder, builder.load_pointer(address), type, {handing.call, handing.name, handing.depth + 1});
+  } else if (!type.is_union && !objects_.population().essential(key)) {
+    for (const Field& field : type.fields)
+      hand_contents(builder, builder.at(address, field.offset), field.type, handing);
   }
 }
 
-void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Function& described, std::size_t index, Value* call) {
+void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, const Handing& handing) {
+  const Type& pointee = catalog_.type(pointer.element);
+  const bool buffer = !pointer.reference && pointee.kind != Kind::Record;
+  const std::int64_t size = !buffer ? pointee.size : pointee.size > 1 ? -pointee.size : 0;
+  const bool callable = pointee.family == Family::Callable || pointee.closure;
+  const bool writes = !pointer.to_const && !callable && pointee.family != Family::Executor && (size != 0 || buffer);
+  if (handing.call && writes)
+    emit(builder, "hand", nullptr,
+         {handing.call, builder.getInt32(pointee.user ? 1 : 0), address, builder.getInt64(size)});
+  builder.when(builder.is_object(address), [&] {
+    if (!handing.self && !buffer) hand_contents(builder, address, pointer.element, handing);
+    if (!writes) return;
+    if (buffer) builder.forget(address, size);
+    const bool keeps_shape = pointee.user && (handing.self || objects_.population().essential(pointer.element));
+    unknowns_.fill(builder, address, pointer.element, handing.name,
+                   {.extent = keeps_shape ? Style::Extent::Contents : Style::Extent::All});
+  });
+}
+
+void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Function& described, std::size_t index,
+                           Value* call) {
   const Parameter& parameter = described.parameters[index];
   const Type& type = catalog_.type(parameter.type);
-  if (type.kind != Kind::Pointer || catalog_.type(type.element).kind == Kind::Function) {
-    if (!call || is_scalar(type)) return;
+  const Handing handing{
+      call, fmt::format("{} after {}", parameter.name.empty() ? "an argument" : parameter.name, shown_name(described)),
+      0, index == 0 && described.role != Role::Free};
+  if (handing.self && described.role == Role::Constructor) {
+    const Type& made = catalog_.type(type.element);
+    unknowns_.fill(builder, function.getArg(0), type.element, handing.name, {});
+    if (llvm::GlobalVariable* table = made.user ? program_.module.getNamedGlobal(made.vtable) : nullptr) {
+      builder.CreateStore(builder.at(table, made.vtable_offset), function.getArg(0));
+    }
+  } else if (type.kind == Kind::Pointer && catalog_.type(type.element).kind != Kind::Function) {
+    // A callback's arguments are passed on by reference, whether or not it could change them.
+    Type pointer = type;
+    pointer.to_const = type.to_const || (is_callback(described) && type.name.ends_with("&&"));
+    if (!handing.self || described.role != Role::Destructor)
+      hand_pointer(builder, function.getArg(parameter.first), pointer, handing);
+  } else if (!is_scalar(type)) {
     Value* memory = parameter.indirect ? function.getArg(parameter.first) : builder.scratch(type.size);
     for (unsigned part = 0; part < parameter.count && !parameter.indirect; ++part) {
       builder.CreateStore(function.getArg(parameter.first + part), builder.at(memory, std::int64_t{8} * part));
     }
-    return hand_object(builder, memory, parameter.type, call);
+    hand_contents(builder, memory, parameter.type, handing);
   }
-  Value* address = function.getArg(parameter.first);
-  const Type& pointee = catalog_.type(type.element);
-  const bool self = index == 0 && described.role != Role::Free;
-  if (call && !self) hand_object(builder, address, type.element, call);
-  if (type.to_const || (self && described.role == Role::Destructor)) return;
-  const bool buffer = !type.reference && pointee.kind != Kind::Record;
-  const std::int64_t size = !buffer ? pointee.size : pointee.size > 1 ? -pointee.size : 0;
-  if (call && (size != 0 || buffer) && !(self && described.role == Role::Constructor)) emit(builder, "hand", nullptr, {call, builder.getInt32(pointee.user ? 1 : 0), address, builder.getInt64(size)});
-  // What a callback is given is the caller's to keep; an rvalue is only moved from.
-  if (pointee.family == Family::Callable || (pointee.family == Family::Executor && described.role != Role::Constructor) || pointee.closure || (pointee.family == Family::SharedPointer && is_callback(described))) return;
-  const bool constructs = self && described.role == Role::Constructor;
-  const bool keeps_shape = !constructs && pointee.user && (self || pointee.dynamic || contains(catalog_, type.element, [](const TypeKey&, const Type& part) {
-                                                             return part.family == Family::Sync || part.family == Family::Atomic;
-                                                           }));
-  builder.when(builder.is_object(address), [&] {
-    if (buffer) builder.forget(address, size);
-    const std::string name = fmt::format("{} after {}()", parameter.name.empty() ? "an argument" : parameter.name, described.name);
-    unknowns_.fill(builder, address, type.element, name, {.extent = keeps_shape ? Style::Extent::Contents : Style::Extent::All});
-    if (llvm::GlobalVariable* table = constructs && pointee.user ? program_.module.getNamedGlobal(pointee.vtable) : nullptr) {
-      builder.CreateStore(builder.at(table, pointee.vtable_offset), address);
-    }
-  });
 }
 
-void Stubs::write_result(Builder& builder, llvm::Function& function, const Function& described, const spec::Directive* replaced) {
+void Stubs::write_result(Builder& builder, llvm::Function& function, const Function& described,
+                         const spec::Directive* replaced) {
   llvm::Type* returned = function.getReturnType();
   const std::string name = shown_name(described);
   if (!described.has_signature) {
@@ -131,16 +164,23 @@ void Stubs::write_fitting(Builder& builder, const Function& described) {
     if (other.name != "__riffle::candidate" || other.result != described.result) continue;
     const Type& callable = catalog_.type(other.type);
     llvm::Function* function = program_.module.getFunction(symbol);
-    if (!function || !(callable.kind == Kind::Pointer || contains(catalog_, other.type, [](const TypeKey&, const Type& part) { return part.user || part.kind == Kind::Other; }))) continue;
+    if (!function ||
+        !(callable.kind == Kind::Pointer || contains(catalog_, other.type, [](const TypeKey&, const Type& part) {
+            return part.user || part.kind == Kind::Other;
+          })))
+      continue;
     candidates.push_back(function);
     names.push_back(callable.closure ? "the lambda at " + callable.key : callable.name);
   }
   builder.CreateRet(candidates.empty() ? builder.null()
-                                       : builder.pick_pointer("the callback", names, [&](std::size_t index) { return builder.CreateCall(candidates[index]); }));
+                                       : builder.pick_pointer("the callback", names, [&](std::size_t index) {
+                                           return builder.CreateCall(candidates[index]);
+                                         }));
 }
 
 void Stubs::write_outside(Builder& builder, llvm::Function& function, const Function& described) {
-  const bool harmless = counted(function) || (described.name.starts_with("__riffle::") && described.name != "__riffle::callback");
+  const bool harmless =
+      counted(function) || (described.name.starts_with("__riffle::") && described.name != "__riffle::callback");
   const bool user = described.user || is_callback(described);
   Value* call = nullptr;
   if (!harmless) {
@@ -178,16 +218,23 @@ void Stubs::define(llvm::Function& function) {
   if (function.isDeclaration()) {
     workshop_.write(function, [&](Builder& builder) {
       if (replaced != program_.bindings.replaced.end()) {
-        program_.assumptions.insert(fmt::format("{} does nothing{}, as the spec says.", replaced->second->name, replaced->second->values.empty() ? "" : " but return the given values"));
+        program_.assumptions.insert(
+            fmt::format("{} does nothing{}, as the spec says.", replaced->second->name,
+                        replaced->second->values.empty() ? "" : " but return the given values"));
         write_result(builder, function, described, replaced->second);
       } else if (stands_in) {
         write_stand_in(program_, workshop_, builder, function);
       } else if (foreign_coroutine || described.broken) {
-        builder.unsupported(builder.null(), foreign_coroutine ? "a generator, or a coroutine whose result is more than a handle" : "this use of the library");
+        builder.unsupported(builder.null(), foreign_coroutine
+                                                ? "a generator, or a coroutine whose result is more than a handle"
+                                                : "this use of the library");
         builder.CreateUnreachable();
       } else if (described.name == "__riffle::blank") {
-        if (described.result_in_memory) builder.CreateMemSet(function.getArg(0), builder.getInt8(0), std::min<std::int64_t>(catalog_.type(described.result).size, 8), {});
-        if (!function.getReturnType()->isVoidTy()) builder.CreateRet(llvm::Constant::getNullValue(function.getReturnType()));
+        if (described.result_in_memory)
+          builder.CreateMemSet(function.getArg(0), builder.getInt8(0),
+                               std::min<std::int64_t>(catalog_.type(described.result).size, 8), {});
+        if (!function.getReturnType()->isVoidTy())
+          builder.CreateRet(llvm::Constant::getNullValue(function.getReturnType()));
       } else if (described.name == "__riffle::fitting") {
         write_fitting(builder, described);
       } else {
@@ -198,7 +245,8 @@ void Stubs::define(llvm::Function& function) {
   Builder builder(program_, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   builder.SetCurrentDebugLocation({});
   for (std::size_t cell = 0; cell < program_.bindings.cells.size(); ++cell) {
-    if (program_.bindings.cells[cell].functions.contains(symbol)) emit(builder, "count", nullptr, {workshop_.counter(cell)});
+    if (program_.bindings.cells[cell].functions.contains(symbol))
+      emit(builder, "count", nullptr, {workshop_.counter(cell)});
   }
   if (program_.bindings.may_throw.contains(symbol)) may_throw(builder, shown_name(described), true);
 }
@@ -213,61 +261,70 @@ void Stubs::hand_variadic_arguments(llvm::CallBase& call) {
   program_.outside.push_back({described->name, false});
   for (Value* argument : llvm::drop_begin(call.args(), callee->arg_size())) {
     if (!argument->getType()->isPointerTy() || llvm::isa<llvm::ConstantPointerNull>(argument)) continue;
-    emit(builder, "hand", nullptr, {builder.getInt64(program_.outside.size() - 1), builder.getInt32(0), argument, builder.getInt64(0)});
+    emit(builder, "hand", nullptr,
+         {builder.getInt64(program_.outside.size() - 1), builder.getInt32(0), argument, builder.getInt64(0)});
     builder.forget(argument, 0);
   }
 }
 
 llvm::Function* Stubs::entry(std::size_t index) {
   llvm::Type* number = llvm::Type::getInt64Ty(program_.module.getContext());
-  return workshop_.function(fmt::format("handler.{}", index), workshop_.nothing(), {number}, [this, index](Builder& builder) {
-    const spec::Handler& handler = program_.spec.handlers[index];
-    const std::vector<std::string>& symbols = program_.bindings.handlers[index];
-    std::vector<std::string> names;
-    for (const std::string& symbol : symbols) names.push_back(catalog_.function(symbol)->name);
-    builder.pick("the function", names, [&](std::size_t chosen) {
-      const Function& described = *catalog_.function(symbols[chosen]);
-      const std::size_t skipped = described.role == Role::Free ? 0 : 1;
-      const auto given = [&](std::size_t position, Value* memory) {
-        if (!handler.arguments || position < skipped) return false;
-        const spec::Argument& argument = (*handler.arguments)[position - skipped];
-        const Parameter& parameter = described.parameters[position];
-        if (argument.kind == spec::Argument::Kind::OneOf) {
-          unknowns_.fill_with_one_of(builder, memory, parameter.type, parameter.name, argument.choices, handler.at);
-        } else if (argument.kind == spec::Argument::Kind::InstanceIndex) {
-          const Type& declared = catalog_.type(parameter.type);
-          const Type& type = declared.reference ? catalog_.type(declared.element) : declared;
-          if (!is_scalar(type) || type.kind == Kind::Real) throw InputError("{}: '{}' is a {}, so it cannot be instance_index", handler.at.str(), parameter.name, type.name);
-          if (declared.reference) memory = builder.CreateStore(builder.allocate(), memory)->getValueOperand();
-          builder.CreateStore(builder.argument(0), memory);
-        }
-        return argument.kind != spec::Argument::Kind::Any;
-      };
-      if (!handler.strand.empty()) builder.CreateCall(workshop_.runtime("enter"), {workshop_.strand(handler.strand)});
-      llvm::CallInst* call = unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {}, given);
-      if (Value* task = call && catalog_.type(described.result).awaitable ? awaitable_word(builder, *call) : nullptr) {
-        builder.CreateCall(workshop_.runtime("await_handler"), {task});
-      }
-      if (symbols[chosen] == "main") emit(builder, "exit", nullptr, {});
-    });
-  });
+  return workshop_.function(
+      fmt::format("handler.{}", index), workshop_.nothing(), {number}, [this, index](Builder& builder) {
+        const spec::Handler& handler = program_.spec.handlers[index];
+        const std::vector<std::string>& symbols = program_.bindings.handlers[index];
+        std::vector<std::string> names;
+        for (const std::string& symbol : symbols) names.push_back(catalog_.function(symbol)->name);
+        builder.pick("the function", names, [&](std::size_t chosen) {
+          const Function& described = *catalog_.function(symbols[chosen]);
+          const std::size_t skipped = described.role == Role::Free ? 0 : 1;
+          const auto given = [&](std::size_t position, Value* memory) {
+            if (!handler.arguments || position < skipped) return false;
+            const spec::Argument& argument = (*handler.arguments)[position - skipped];
+            const Parameter& parameter = described.parameters[position];
+            if (argument.kind == spec::Argument::Kind::OneOf) {
+              unknowns_.fill_with_one_of(builder, memory, parameter.type, parameter.name, argument.choices, handler.at);
+            } else if (argument.kind == spec::Argument::Kind::InstanceIndex) {
+              const Type& declared = catalog_.type(parameter.type);
+              const Type& type = declared.reference ? catalog_.type(declared.element) : declared;
+              if (!is_scalar(type) || type.kind == Kind::Real)
+                throw InputError("{}: '{}' is a {}, so it cannot be instance_index", handler.at.str(), parameter.name,
+                                 type.name);
+              if (declared.reference) memory = builder.CreateStore(builder.allocate(), memory)->getValueOperand();
+              builder.CreateStore(builder.argument(0), memory);
+            }
+            return argument.kind != spec::Argument::Kind::Any;
+          };
+          if (!handler.strand.empty())
+            builder.CreateCall(workshop_.runtime("enter"), {workshop_.strand(handler.strand)});
+          llvm::CallInst* call = unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {}, given);
+          if (Value* task =
+                  call && catalog_.type(described.result).awaitable ? awaitable_word(builder, *call) : nullptr) {
+            builder.CreateCall(workshop_.runtime("await_handler"), {task});
+          }
+          if (symbols[chosen] == "main") emit(builder, "exit", nullptr, {});
+        });
+      });
 }
 
 llvm::Function* Stubs::callable(const std::string& symbol, const std::string& spec_symbol) {
   llvm::Function* evaluate = program_.module.getFunction(symbol);
   llvm::GlobalVariable* spec = program_.module.getNamedGlobal(spec_symbol);
-  return workshop_.function("callable." + symbol, evaluate->getReturnType(), {}, [=](Builder& builder) { builder.CreateRet(builder.CreateCall(evaluate, {spec})); });
+  return workshop_.function("callable." + symbol, evaluate->getReturnType(), {},
+                            [=](Builder& builder) { builder.CreateRet(builder.CreateCall(evaluate, {spec})); });
 }
 
 llvm::Function* Stubs::prober(llvm::Function& callback) {
-  return workshop_.function("probe." + callback.getName().str(), workshop_.nothing(), {workshop_.pointer()}, [this, &callback](Builder& builder) {
-    const Function* described = program_.described(callback);
-    if (!described || !described->has_signature) return;
-    const bool has_closure = described->role != Role::Free || described->standard;
-    unknowns_.call(builder, callback, {.path = -1}, [&](std::size_t parameter, Value* memory) {
-      return has_closure && parameter == 0 && builder.CreateStore(builder.argument(0), memory);
-    });
-  });
+  return workshop_.function(
+      "probe." + callback.getName().str(), workshop_.nothing(), {workshop_.pointer()},
+      [this, &callback](Builder& builder) {
+        const Function* described = program_.described(callback);
+        if (!described || !described->has_signature) return;
+        const bool has_closure = described->role != Role::Free || described->standard;
+        unknowns_.call(builder, callback, {.path = -1}, [&](std::size_t parameter, Value* memory) {
+          return has_closure && parameter == 0 && builder.CreateStore(builder.argument(0), memory);
+        });
+      });
 }
 
 }  // namespace riffle::extractor

@@ -7,7 +7,12 @@ namespace riffle::extractor {
 
 class Stubs {
  public:
-  Stubs(Program& program, Workshop& workshop, Objects& objects) : program_(program), catalog_(program.catalog), workshop_(workshop), unknowns_(objects.unknowns()) {}
+  Stubs(Program& program, Workshop& workshop, Objects& objects)
+      : program_(program),
+        catalog_(program.catalog),
+        workshop_(workshop),
+        objects_(objects),
+        unknowns_(objects.unknowns()) {}
 
   /// Leaves the function with the body that the model is to have.
   void define(llvm::Function& function);
@@ -20,10 +25,20 @@ class Stubs {
   llvm::Function* prober(llvm::Function& callback);
 
  private:
+  struct Handing {
+    llvm::Value* call = nullptr;  // the index in Program::outside; null for a callee that is never a gap
+    std::string name;
+    int depth = 0;
+    bool self = false;
+  };
+
   void write_outside(Builder& builder, llvm::Function& function, const Function& described);
-  void hand_parameter(Builder& builder, llvm::Function& function, const Function& described, std::size_t index, llvm::Value* call);
-  void hand_object(Builder& builder, llvm::Value* address, const TypeKey& key, llvm::Value* call);
-  void write_result(Builder& builder, llvm::Function& function, const Function& described, const spec::Directive* replaced);
+  void hand_parameter(Builder& builder, llvm::Function& function, const Function& described, std::size_t index,
+                      llvm::Value* call);
+  void hand_pointer(Builder& builder, llvm::Value* address, const Type& pointer, const Handing& handing);
+  void hand_contents(Builder& builder, llvm::Value* address, const TypeKey& key, const Handing& handing);
+  void write_result(Builder& builder, llvm::Function& function, const Function& described,
+                    const spec::Directive* replaced);
   void write_fitting(Builder& builder, const Function& described);
   void may_throw(Builder& builder, const std::string& name, bool always);
   bool counted(const llvm::Function& function) const;
@@ -31,6 +46,7 @@ class Stubs {
   Program& program_;
   const Catalog& catalog_;
   Workshop& workshop_;
+  Objects& objects_;
   Unknowns& unknowns_;
 };
 

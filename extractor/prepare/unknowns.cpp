@@ -52,7 +52,8 @@ Unknowns::Unknowns(Program& program, Workshop& workshop, Population& population,
 
 Value* Unknowns::foreign(Builder& builder, bool nullable, const std::string& name) {
   const Domain all = Domain::of_width(64);
-  return builder.unknown(builder.getPtrTy(), {name, {ValueType::Kind::Pointer}, nullable ? all : all.without(Domain::only(0))});
+  return builder.unknown(builder.getPtrTy(),
+                         {name, {ValueType::Kind::Pointer}, nullable ? all : all.without(Domain::only(0))});
 }
 
 Value* Unknowns::function_pointer(Builder& builder, const TypeKey& type, const std::string& name) {
@@ -72,9 +73,12 @@ Value* Unknowns::fresh_object(Builder& builder, const TypeKey& pointee, const st
   return object;
 }
 
-Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name, Style style) {
+Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name,
+                            Style style) {
   const Type& type = catalog_.type(pointee);
-  const auto is_shared = [&](const TypeKey& key) { return style.element ? population_.essential(key) : population_.shared(key); };
+  const auto is_shared = [&](const TypeKey& key) {
+    return style.element ? population_.essential(key) : population_.shared(key);
+  };
   if (type.kind == Kind::Function) return function_pointer(builder, pointee, name);
   if (is_shared(pointee)) return objects_.any(builder, pointee, name, style);
   // The item of a map of shared objects: its second half must be that object.
@@ -90,7 +94,8 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
   }
   if (!nullable || style.setup) return fresh_object(builder, pointee, name, style);
   return builder.pick_pointer(name, {"set", "null"}, [&](std::size_t index) -> Value* {
-    return index == 0 ? fresh_object(builder, pointee, "*" + name, style) : emit(builder, "chosen_null", builder.getPtrTy(), {});
+    return index == 0 ? fresh_object(builder, pointee, "*" + name, style)
+                      : emit(builder, "chosen_null", builder.getPtrTy(), {});
   });
 }
 
@@ -98,12 +103,15 @@ void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, cons
   Value* table = emit(builder, "shadow", builder.getPtrTy(), {address});
   const Type& value = catalog_.type(type.element);
   for (std::int64_t index = 0; index < model::kMapCapacity; ++index) {
-    builder.scramble(builder.unknown(builder.getInt8Ty(), {"whether " + name + " has the key", {ValueType::Kind::Bool, 1}, Domain::between(0, 1)}),
-                     builder.at(table, layout::kPresent + index));
+    builder.scramble(
+        builder.unknown(builder.getInt8Ty(),
+                        {"whether " + name + " has the key", {ValueType::Kind::Bool, 1}, Domain::between(0, 1)}),
+        builder.at(table, layout::kPresent + index));
     if (type.item_size == 0) continue;
     Value* item = builder.at(table, layout::kItems + index * type.item_size);
     builder.forget(item, std::min<std::int64_t>(type.item_size, 8));
-    if (value.size != 0) fill(builder, builder.at(item, type.value_offset), type.element, name + "[key]", {.element = true, .path = -1});
+    if (value.size != 0)
+      fill(builder, builder.at(item, type.value_offset), type.element, name + "[key]", {.element = true, .path = -1});
   }
 }
 
@@ -112,15 +120,17 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
   const bool whole = style.extent != Extent::Contents;
   llvm::Type* word = builder.getInt64Ty();
   switch (type.family) {
-    case Family::Text: return builder.scramble(builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)}), address);
+    case Family::Text:
+      return builder.scramble(builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)}), address);
     case Family::Sequence:
       if (blank) return;
-      builder.scramble(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}), address);
-      address = builder.at(address, layout::kKeptElements);
-      return builder.when(builder.is_object(builder.load_pointer(address)), [&] { builder.scramble(builder.null(), address); });
+      builder.scramble(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}),
+                       address);
+      return builder.scramble(builder.getInt64(layout::kHidden), builder.at(address, layout::kStorage));
     case Family::Map: return blank ? void() : fill_map(builder, address, type, name);
     case Family::Callable:
-      if (llvm::Function* unsettle = whole ? program_.module.getFunction(type.unsettle) : nullptr) builder.CreateCall(unsettle, {address});
+      if (llvm::Function* unsettle = whole ? program_.module.getFunction(type.unsettle) : nullptr)
+        builder.CreateCall(unsettle, {address});
       return;
     case Family::SharedPointer:
       if (!whole) return;
@@ -128,25 +138,33 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       return builder.scramble(builder.null(), builder.at(address, layout::kOwner));
     case Family::Thread:
       if (style.extent != Extent::All) return;
-      return builder.scramble(builder.unknown(word, {name, {.enumerators = {{model::kOutsideThread, "running"}, {0, "no thread"}}},
-                                                     Domain::between(model::kOutsideThread, 0)}), address);
+      return builder.scramble(
+          builder.unknown(word, {name,
+                                 {.enumerators = {{model::kOutsideThread, "running"}, {0, "no thread"}}},
+                                 Domain::between(model::kOutsideThread, 0)}),
+          address);
     case Family::Iterator:
-    case Family::Handle: return style.extent == Extent::All ? builder.scramble(builder.unknown(word, name), address) : void();
+    case Family::Handle:
+      return style.extent == Extent::All ? builder.scramble(builder.unknown(word, name), address) : void();
     case Family::Executor:
       if (style.extent == Extent::Contents || type.size < 8) return;
       // A strand that comes from outside could be any strand, unless it is a part of a pre-existing object.
       if (type.name.find("strand") == std::string::npos) return builder.scramble(builder.null(), address);
       return builder.scramble(style.setup ? builder.allocate() : foreign(builder, false, name), address);
     case Family::Sync:
-      if (style.extent == Extent::All && (type.name.find("sem") != std::string::npos || type.name.ends_with("latch"))) builder.forget(address, 4);
+      if (style.extent == Extent::All && (type.name.find("sem") != std::string::npos || type.name.ends_with("latch")))
+        builder.forget(address, 4);
       return;
     default: return builder.forget(address, type.size);
   }
 }
 
 void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, const std::string& name, Style style) {
-  const auto occupies = [&](const Field& field) { return catalog_.type(field.type).size > 1 || is_scalar(catalog_.type(field.type)); };
-  if (type.foreign || (type.is_union && std::ranges::count_if(type.fields, occupies) > 1 && (type.user || type.fields.size() > 2))) {
+  const auto occupies = [&](const Field& field) {
+    return catalog_.type(field.type).size > 1 || is_scalar(catalog_.type(field.type));
+  };
+  if (type.foreign ||
+      (type.is_union && std::ranges::count_if(type.fields, occupies) > 1 && (type.user || type.fields.size() > 2))) {
     builder.forget(address, type.size);
     if (type.is_union) return;
   }
@@ -158,7 +176,11 @@ void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, c
     } else if (field.captures_local && !population_.shared(catalog_.type(field.type).element)) {
       builder.scramble(objects_.captured(builder, field, style.setup), member);
     } else {
-      fill(builder, member, field.type, !own_name ? name : type.closure ? field.name : type.name + "::" + field.name, style);
+      fill(builder, member, field.type,
+           !own_name      ? name
+           : type.closure ? field.name
+                          : type.name + "::" + field.name,
+           style);
     }
   }
 }
@@ -168,27 +190,37 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
   if (type.size == 0) return;
   if (is_scalar(type)) {
     const int width = model::bits_in(type.size);
-    builder.scramble(builder.unknown(builder.getIntNTy(width), {name, value_type(type), values_of(type, width)}), address);
+    builder.scramble(builder.unknown(builder.getIntNTy(width), {name, value_type(type), values_of(type, width)}),
+                     address);
   } else if (type.kind == Kind::Pointer) {
-    if (style.extent != Extent::Contents) builder.scramble(pointer_to(builder, type.element, !type.reference, name, style), address);
+    if (style.extent != Extent::Contents)
+      builder.scramble(pointer_to(builder, type.element, !type.reference, name, style), address);
   } else if (type.kind == Kind::Array && type.count <= kMaxUnrolled) {
     for (std::int64_t index = 0; index < type.count; ++index) {
-      fill(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, fmt::format("{}[{}]", name, index), style);
+      fill(builder, builder.at(address, index * catalog_.type(type.element).size), type.element,
+           fmt::format("{}[{}]", name, index), style);
     }
   } else if (type.awaitable && type.size >= 8) {
     builder.scramble(builder.getInt64(layout::kOutsideAwaitable), address);
   } else if (type.kind != Kind::Record) {
-    if (style.extent != Extent::Blank || catalog_.type(type.element).kind != Kind::Record) builder.forget(address, type.size);
-  } else if (type.family != Family::None && type.family != Family::Atomic && type.family != Family::UniquePointer && type.family != Family::Map) {
+    if (style.extent != Extent::Blank || catalog_.type(type.element).kind != Kind::Record)
+      builder.forget(address, type.size);
+  } else if (type.family != Family::None && type.family != Family::Atomic && type.family != Family::UniquePointer &&
+             type.family != Family::Map) {
     fill_library(builder, address, type, name, style);
   } else if (!type.user && !type.foreign && type.family != Family::Map) {
     fill_record(builder, address, type, name, style);
   } else {
-    const std::string symbol = fmt::format("fill.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "", static_cast<int>(style.extent),
-                                           style.setup, style.element, style.path, style.depth);
-    builder.CreateCall(workshop_.function(symbol, workshop_.nothing(), {workshop_.pointer()}, [this, &type, name, style](Builder& inner) {
-      (this->*(type.family == Family::Map ? &Unknowns::fill_library : &Unknowns::fill_record))(inner, inner.argument(0), type, name, style);
-    }), {address});
+    const std::string symbol =
+        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
+                    static_cast<int>(style.extent), style.setup, style.element, style.path, style.depth);
+    builder.CreateCall(
+        workshop_.function(symbol, workshop_.nothing(), {workshop_.pointer()},
+                           [this, &type, name, style](Builder& inner) {
+                             (this->*(type.family == Family::Map ? &Unknowns::fill_library : &Unknowns::fill_record))(
+                                 inner, inner.argument(0), type, name, style);
+                           }),
+        {address});
   }
 }
 
@@ -210,7 +242,8 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
     });
   }
   const bool view = type.name.starts_with("std::basic_string_view<");
-  const bool text = type.family == Family::Text || view || (type.kind == Kind::Pointer && catalog_.type(type.element).size == 1);
+  const bool text =
+      type.family == Family::Text || view || (type.kind == Kind::Pointer && catalog_.type(type.element).size == 1);
   const int width = is_scalar(type) ? model::bits_in(type.size) : 64;
   model::Unknown choice{name, value_type(type), {}};
   std::vector<std::int64_t> words;
@@ -222,7 +255,8 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
       choice.type.enumerators[words.back()] = '"' + *letters + '"';
     } else if (type.kind == Kind::Real && (integer || real)) {
       words.push_back(model::real_bits(real ? *real : static_cast<double>(*integer), width));
-    } else if (integer && (is_scalar(type) || (*integer == 0 && (type.kind == Kind::Pointer || type.family == Family::SharedPointer)))) {
+    } else if (integer && (is_scalar(type) ||
+                           (*integer == 0 && (type.kind == Kind::Pointer || type.family == Family::SharedPointer)))) {
       words.push_back(type.kind == Kind::Bool ? *integer != 0 : model::wrap(*integer, width));
     } else {
       throw InputError("{}: {} is a {}, which cannot be given that constant", at.str(), name, type.name);
@@ -231,7 +265,8 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
   choice.domain = Domain::of_values(std::move(words));
   if (view) {
     fill(builder, address, key, name, {});
-    const auto data = std::ranges::find(type.fields, Kind::Pointer, [&](const Field& field) { return catalog_.type(field.type).kind; });
+    const auto data = std::ranges::find(type.fields, Kind::Pointer,
+                                        [&](const Field& field) { return catalog_.type(field.type).kind; });
     address = builder.at(address, data->offset);
   }
   builder.CreateStore(builder.unknown(builder.getIntNTy(width), std::move(choice)), address);

@@ -31,7 +31,8 @@ class Unknowns {
   Unknowns(Program& program, Workshop& workshop, Population& population, Objects& objects);
 
   void fill(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name, Style style);
-  llvm::Value* pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name, Style style);
+  llvm::Value* pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name,
+                          Style style);
   /// Throws InputError if the type cannot hold such constants.
   void fill_with_one_of(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name,
                         std::span<const spec::Constant> values, const Location& at);

@@ -7,12 +7,15 @@ namespace riffle::extractor {
 using llvm::BasicBlock;
 using llvm::Value;
 
-Value* Builder::at(Value* base, std::int64_t offset) { return offset == 0 ? base : CreateConstGEP1_64(getInt8Ty(), base, offset); }
+Value* Builder::at(Value* base, std::int64_t offset) {
+  return offset == 0 ? base : CreateConstGEP1_64(getInt8Ty(), base, offset);
+}
 
 Value* Builder::scratch(std::int64_t size) {
   BasicBlock& entry = GetInsertBlock()->getParent()->getEntryBlock();
   // Room for a last register-sized part.
-  return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(llvm::ArrayType::get(getInt8Ty(), llvm::alignTo(size, 8)));
+  return llvm::IRBuilder<>(&entry, entry.begin())
+      .CreateAlloca(llvm::ArrayType::get(getInt8Ty(), llvm::alignTo(size, 8)));
 }
 
 Value* Builder::unknown(llvm::Type* type, model::Unknown description) {
@@ -32,7 +35,9 @@ Value* Builder::unknown(llvm::Type* type, const std::string& name) {
   return unknown(type, {name, {kind, (width + 7) / 8}, model::Domain::of_width(width)});
 }
 
-void Builder::forget(Value* address, std::int64_t size) { set_text(*emit(*this, "forget", nullptr, {address, getInt64(size)}), kUnseenMetadata, "yes"); }
+void Builder::forget(Value* address, std::int64_t size) {
+  set_text(*emit(*this, "forget", nullptr, {address, getInt64(size)}), kUnseenMetadata, "yes");
+}
 
 void Builder::scramble(Value* value, Value* address) { set_text(*CreateStore(value, address), kUnseenMetadata, "yes"); }
 
@@ -50,10 +55,12 @@ void Builder::when(Value* condition, const std::function<void()>& then, const st
   SetInsertPoint(after);
 }
 
-void Builder::pick(const std::string& subject, const std::vector<std::string>& options, const std::function<void(std::size_t)>& way) {
+void Builder::pick(const std::string& subject, const std::vector<std::string>& options,
+                   const std::function<void(std::size_t)>& way) {
   if (options.size() == 1) return way(0);
   model::Unknown choice{subject, {}, model::Domain::between(0, std::ssize(options) - 1)};
-  for (std::size_t index = 0; index < options.size(); ++index) choice.type.enumerators[static_cast<std::int64_t>(index)] = options[index];
+  for (std::size_t index = 0; index < options.size(); ++index)
+    choice.type.enumerators[static_cast<std::int64_t>(index)] = options[index];
   llvm::Function* function = GetInsertBlock()->getParent();
   BasicBlock* after = BasicBlock::Create(Context, "", function);
   llvm::SwitchInst* branch = CreateSwitch(unknown(getInt64Ty(), std::move(choice)), after);
@@ -67,16 +74,19 @@ void Builder::pick(const std::string& subject, const std::vector<std::string>& o
   SetInsertPoint(after);
 }
 
-Value* Builder::pick_pointer(const std::string& subject, const std::vector<std::string>& options, const std::function<Value*(std::size_t)>& way) {
+Value* Builder::pick_pointer(const std::string& subject, const std::vector<std::string>& options,
+                             const std::function<Value*(std::size_t)>& way) {
   Value* chosen = scratch(8);
   pick(subject, options, [&](std::size_t index) { CreateStore(way(index), chosen); });
   return load_pointer(chosen);
 }
 
-llvm::Function* Workshop::function(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters, Body body) {
+llvm::Function* Workshop::function(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters,
+                                   Body body) {
   const std::string symbol = "riffle." + name;
   if (llvm::Function* known = program_.module.getFunction(symbol)) return known;
-  auto* made = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false), llvm::GlobalValue::ExternalLinkage, symbol, program_.module);
+  auto* made = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
+                                      llvm::GlobalValue::ExternalLinkage, symbol, program_.module);
   bodies_.emplace(made, std::move(body));
   return made;
 }
@@ -85,7 +95,8 @@ void Workshop::write(llvm::Function& function, const Body& body) {
   Builder builder(program_, BasicBlock::Create(function.getContext(), "", &function));
   body(builder);
   if (builder.GetInsertBlock()->getTerminator()) return;
-  function.getReturnType()->isVoidTy() ? static_cast<void>(builder.CreateRetVoid()) : static_cast<void>(builder.CreateUnreachable());
+  function.getReturnType()->isVoidTy() ? static_cast<void>(builder.CreateRetVoid())
+                                       : static_cast<void>(builder.CreateUnreachable());
 }
 
 bool Workshop::complete(llvm::Function& function) {
@@ -108,7 +119,8 @@ llvm::GlobalVariable* Workshop::counter(std::size_t cell) {
   if (declared.kind == spec::Cell::Kind::Store) {
     // With no starting value given, an optional is absent and any other is not known.
     llvm::Constant* absent = llvm::ConstantInt::get(word, model::kAbsentWord);
-    global->setInitializer(declared.optional ? llvm::ConstantArray::get(type, std::vector(type->getNumElements(), absent)) : nullptr);
+    global->setInitializer(
+        declared.optional ? llvm::ConstantArray::get(type, std::vector(type->getNumElements(), absent)) : nullptr);
   }
   return global;
 }

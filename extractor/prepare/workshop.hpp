@@ -24,20 +24,26 @@ class Builder : public llvm::IRBuilder<> {
   llvm::Value* null() { return llvm::ConstantPointerNull::get(getPtrTy()); }
   llvm::Value* scratch(std::int64_t size);
   llvm::Value* allocate() { return emit(*this, "allocate", getPtrTy(), {}); }
-  llvm::Value* is_object(llvm::Value* pointer) { return CreateIsNotNull(emit(*this, "is_object", getInt32Ty(), {pointer})); }
+  llvm::Value* is_object(llvm::Value* pointer) {
+    return CreateIsNotNull(emit(*this, "is_object", getInt32Ty(), {pointer}));
+  }
   llvm::Value* unknown(llvm::Type* type, model::Unknown description);
   /// Any value of an IR type about which nothing else is known.
   llvm::Value* unknown(llvm::Type* type, const std::string& name);
   void forget(llvm::Value* address, std::int64_t size);
   /// A store by unseen code.
   void scramble(llvm::Value* value, llvm::Value* address);
-  void unsupported(llvm::Value* address, llvm::StringRef what) { emit(*this, "unsupported", nullptr, {address, CreateGlobalString(what)}); }
+  void unsupported(llvm::Value* address, llvm::StringRef what) {
+    emit(*this, "unsupported", nullptr, {address, CreateGlobalString(what)});
+  }
 
   // These continue at the end of the current block.
   void when(llvm::Value* condition, const std::function<void()>& then, const std::function<void()>& otherwise = {});
   /// A free choice among ways to go on; each is named for traces.
-  void pick(const std::string& subject, const std::vector<std::string>& options, const std::function<void(std::size_t)>& way);
-  llvm::Value* pick_pointer(const std::string& subject, const std::vector<std::string>& options, const std::function<llvm::Value*(std::size_t)>& way);
+  void pick(const std::string& subject, const std::vector<std::string>& options,
+            const std::function<void(std::size_t)>& way);
+  llvm::Value* pick_pointer(const std::string& subject, const std::vector<std::string>& options,
+                            const std::function<llvm::Value*(std::size_t)>& way);
 
  private:
   Program& program_;
@@ -50,7 +56,8 @@ class Workshop {
   explicit Workshop(Program& program) : program_(program) {}
 
   /// The same name gives the same function. A body that does not return ends in `ret void`.
-  llvm::Function* function(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters, Body body);
+  llvm::Function* function(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters,
+                           Body body);
   /// Writes the body, if the function is one of these.
   bool complete(llvm::Function& function);
   void write(llvm::Function& function, const Body& body);
@@ -63,7 +70,9 @@ class Workshop {
   llvm::GlobalVariable* counter(std::size_t cell);
   llvm::GlobalVariable* strand(const std::string& label) { return variable("strand." + label, pointer()); }
   /// A function of library/models/posix.hpp.
-  llvm::Function* runtime(const std::string& name) const { return program_.module.getFunction("__riffle_model_" + name); }
+  llvm::Function* runtime(const std::string& name) const {
+    return program_.module.getFunction("__riffle_model_" + name);
+  }
 
  private:
   Program& program_;

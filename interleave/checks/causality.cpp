@@ -17,13 +17,15 @@ class History {
   /// Empty if the step is possible after those before it.
   std::string add(std::size_t index) {
     const Step& step = steps_[index];
-    if (step.primitive == Primitive::Start || (!step.task.empty() && running_.contains(step.thread))) ended_.erase(step.thread);
+    if (step.primitive == Primitive::Start || (!step.task.empty() && running_.contains(step.thread)))
+      ended_.erase(step.thread);
     if (ended_.contains(step.thread)) return "its thread has ended";
     if (!step.task.empty() && !running_.contains(step.thread)) return "its thread has not been spawned";
     switch (step.primitive) {
       case Primitive::Start: return start(step, steps_.subspan(index));
       case Primitive::End:
-        for (const std::int64_t strand : strands_) std::erase_if(holders_[strand], [&](const Holder& holder) { return holder.thread == step.thread; });
+        for (const std::int64_t strand : strands_)
+          std::erase_if(holders_[strand], [&](const Holder& holder) { return holder.thread == step.thread; });
         ended_.insert(step.thread);
         running_.erase(step.thread);
         return {};
@@ -45,17 +47,15 @@ class History {
 
   std::string start(const Step& step, std::span<const Step> later) const {
     const std::vector<int>& after = spec_.handlers[step.handler].after;
-    const bool overtaken = std::ranges::any_of(later, [&](const Step& other) {
-      return other.task.empty() && std::ranges::count(after, other.handler) != 0;
-    });
+    const bool overtaken = std::ranges::any_of(
+        later, [&](const Step& other) { return other.task.empty() && std::ranges::count(after, other.handler) != 0; });
     return overtaken ? "a handler that it is ordered after has not finished" : "";
   }
 
   std::string lock(const Step& step) {
     std::vector<Holder>& holders = holders_[step.location];
-    const bool excluded = std::ranges::any_of(holders, [&](const Holder& holder) {
-      return holder.thread != step.thread && !(holder.shared && step.shared);
-    });
+    const bool excluded = std::ranges::any_of(
+        holders, [&](const Holder& holder) { return holder.thread != step.thread && !(holder.shared && step.shared); });
     holders.push_back({step.thread, step.shared});
     if (step.primitive == Primitive::Enter) strands_.insert(step.location);
     return excluded ? "another thread holds the mutex" : "";

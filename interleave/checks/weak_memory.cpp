@@ -43,7 +43,8 @@ class CycleFinder {
     for (const auto& [from, to] : order_.edges) next_[from].push_back(to);
     for (EventId id = 0; id < order_.events.size(); ++id) {
       if (!accesses(event(id))) continue;
-      if (event(id).kind == Kind::Write && event(id).order == Order::Relaxed && !fenced_before(id)) unreleased_.insert(event(id).address);
+      if (event(id).kind == Kind::Write && event(id).order == Order::Relaxed && !fenced_before(id))
+        unreleased_.insert(event(id).address);
       add_segments(id);
     }
   }
@@ -58,9 +59,11 @@ class CycleFinder {
     std::vector<model::Gap> gaps;
     for (auto& [criteria, gap] : found_) gaps.push_back(std::move(gap));
     if (steps_ > kMaxSteps) {
-      gaps.push_back({model::Reason::WeakMemory, {},
-                      "There are too many accesses with weak memory orders to rule out reordering. Use seq_cst, or waive this "
-                      "with riffle::assume_sequential_consistency()."});
+      gaps.push_back(
+          {model::Reason::WeakMemory,
+           {},
+           "There are too many accesses with weak memory orders to rule out reordering. Use seq_cst, or waive this "
+           "with riffle::assume_sequential_consistency()."});
     }
     return gaps;
   }
@@ -82,7 +85,9 @@ class CycleFinder {
     return seen;
   }
 
-  bool is_fence(EventId id, bool (*strong)(Order)) const { return event(id).kind == Kind::Fence && strong(event(id).order); }
+  bool is_fence(EventId id, bool (*strong)(Order)) const {
+    return event(id).kind == Kind::Fence && strong(event(id).order);
+  }
 
   bool fenced_before(EventId id) const {
     const std::vector<EventId> firsts(order_.firsts.begin(), order_.firsts.end());
@@ -93,24 +98,29 @@ class CycleFinder {
     const Address& start = event(first).address;
     const auto acquiring = [&](EventId at) {
       const MemoryEvent& one = event(at);
-      return is_fence(at, model::acquires) || (accesses(one) && one.address == start && reads(one) && model::acquires(one.order));
+      return is_fence(at, model::acquires) ||
+             (accesses(one) && one.address == start && reads(one) && model::acquires(one.order));
     };
     const EventSet later = reach({first}, [](EventId) { return false; });
     const EventSet unacquired = reach({first}, acquiring);
-    const EventSet unfenced = reach({first}, [&](EventId at) { return is_fence(at, [](Order order) { return order == Order::Sequential; }); });
+    const EventSet unfenced = reach(
+        {first}, [&](EventId at) { return is_fence(at, [](Order order) { return order == Order::Sequential; }); });
     std::map<Address, EventSet> unreleased;
     for (EventId last = 0; last < later.size(); ++last) {
       const MemoryEvent& end = event(last);
       if (!later[last] || !accesses(end) || end.address == start) continue;
       const auto releasing = [&](EventId at) {
         const MemoryEvent& one = event(at);
-        return (is_fence(at, model::releases) && writes(end)) || (accesses(one) && one.address == end.address && writes(one) && model::releases(one.order));
+        return (is_fence(at, model::releases) && writes(end)) ||
+               (accesses(one) && one.address == end.address && writes(one) && model::releases(one.order));
       };
       auto [known, added] = unreleased.try_emplace(end.address);
       if (added || end.kind == Kind::Read) known->second = reach({first}, releasing);
       segments_[start].push_back({first, last, reads(event(first)) ? acquiring(first) || !unacquired[last] : false,
                                   releasing(last) || !known->second[last], !unfenced[last]});
-      if (!reads(event(first))) segments_[start].back().acquires = !reach({first}, [&](EventId at) { return event(at).kind != Kind::Fence && acquiring(at); })[last];
+      if (!reads(event(first)))
+        segments_[start].back().acquires =
+            !reach({first}, [&](EventId at) { return event(at).kind != Kind::Fence && acquiring(at); })[last];
       if (end.kind == Kind::Read) unreleased.erase(known);
     }
   }
@@ -123,7 +133,8 @@ class CycleFinder {
       for (const auto& [spawn, child] : order_.spawns) {
         if (child == other && event(spawn).thread == event(id).thread) spawns.push_back(spawn);
       }
-      known->second = spawns.empty() ? EventSet(next_.size(), true) : reach(spawns, [&](EventId at) { return order_.joins.contains({at, other}); });
+      known->second = spawns.empty() ? EventSet(next_.size(), true)
+                                     : reach(spawns, [&](EventId at) { return order_.joins.contains({at, other}); });
     }
     return !known->second[id];
   }
@@ -131,17 +142,21 @@ class CycleFinder {
   std::optional<Link> link(const Segment& from, const Segment& to) {
     const MemoryEvent& a = event(from.last);
     const MemoryEvent& b = event(to.first);
-    if (a.address != b.address || !(writes(a) || writes(b)) || !semantics_.may_overlap(a.thread, b.thread)) return std::nullopt;
+    if (a.address != b.address || !(writes(a) || writes(b)) || !semantics_.may_overlap(a.thread, b.thread))
+      return std::nullopt;
     const bool excluded = std::ranges::find_first_of(a.locks, b.locks) != a.locks.end();
     if (apart(from.last, b.thread) || apart(to.first, a.thread)) return std::nullopt;
     if (excluded && std::ranges::none_of(a.locks, [&](auto lock) { return spinlock(lock); })) return Link::Synchronized;
     if (a.order == Order::Plain || b.order == Order::Plain) return Link::Plain;
     if (from.releases && to.acquires && !unreleased_.contains(a.address)) return Link::Synchronized;
-    const bool sequential = (a.order == Order::Sequential || from.fenced) && (b.order == Order::Sequential || to.fenced);
+    const bool sequential =
+        (a.order == Order::Sequential || from.fenced) && (b.order == Order::Sequential || to.fenced);
     return sequential ? Link::Sequential : Link::Weak;
   }
 
-  bool spinlock(semantics::SlotId lock) const { return semantics_.slots()[lock].key.kind == semantics::SlotKey::Kind::Data; }
+  bool spinlock(semantics::SlotId lock) const {
+    return semantics_.slots()[lock].key.kind == semantics::SlotKey::Kind::Data;
+  }
 
   void extend() {
     if (++steps_ > kMaxSteps) return;
@@ -154,7 +169,8 @@ class CycleFinder {
     if (candidates == segments_.end()) return;
     for (const Segment& segment : candidates->second) {
       const bool repeats = std::ranges::any_of(ring_, [&](const Segment* earlier) {
-        return event(earlier->first).thread == event(segment.first).thread || event(earlier->first).address == candidates->first;
+        return event(earlier->first).thread == event(segment.first).thread ||
+               event(earlier->first).address == candidates->first;
       });
       // Each ring is looked for from its first thread only.
       if (repeats || event(segment.first).thread < event(ring_.front()->first).thread) continue;
@@ -170,7 +186,9 @@ class CycleFinder {
 
   // Happens-before with one more edge is acyclic by coherence, and seq_cst edges among themselves are too.
   void judge() {
-    if (std::ranges::count(links_, Link::Weak) == 0 || std::ssize(links_) - std::ranges::count(links_, Link::Synchronized) < 2) return;
+    if (std::ranges::count(links_, Link::Weak) == 0 ||
+        std::ssize(links_) - std::ranges::count(links_, Link::Synchronized) < 2)
+      return;
     const model::Model& model = semantics_.model();
     model::Criteria seen = 0;
     model::Criteria twice = 0;
@@ -193,10 +211,13 @@ class CycleFinder {
       if (std::popcount(cells & seen) > 1) twice |= cells & seen;
     }
     if ((seen & model::kScheduling) != 0) twice |= seen & ~(twice & model::kScheduling ? 0 : model::kScheduling);
-    found_.try_emplace(twice, model::Gap{model::Reason::WeakMemory, *places.begin(),
-                                         fmt::format("The memory orders at {} allow outcomes that no interleaving has. Strengthen them to "
-                                                     "seq_cst, or waive this with riffle::assume_sequential_consistency().", fmt::join(lines, ", ")),
-                                         twice});
+    found_.try_emplace(
+        twice,
+        model::Gap{model::Reason::WeakMemory, *places.begin(),
+                   fmt::format("The memory orders at {} allow outcomes that no interleaving has. Strengthen them to "
+                               "seq_cst, or waive this with riffle::assume_sequential_consistency().",
+                               fmt::join(lines, ", ")),
+                   twice});
   }
 
   const semantics::Semantics& semantics_;
@@ -213,6 +234,8 @@ class CycleFinder {
 
 }  // namespace
 
-std::vector<model::Gap> find_weak_cycles(const semantics::Semantics& semantics) { return CycleFinder(semantics).find(); }
+std::vector<model::Gap> find_weak_cycles(const semantics::Semantics& semantics) {
+  return CycleFinder(semantics).find();
+}
 
 }  // namespace riffle::checks

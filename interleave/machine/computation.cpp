@@ -166,7 +166,8 @@ std::optional<bool> Interpreter::compare(Relation relation, Value left, Value ri
   const auto& parts = symbol(unknown).recipe.parts.pieces();
   if (parts.size() == 1 && parts[0].offset == 0 && parts[0].from == 0 && is_symbol(parts[0].value)) {
     const int narrow_width = model::bits_in(parts[0].size);
-    if (narrow_width < width && constant >= 0 && constant >> narrow_width == 0 && domain(parts[0].value).fits(narrow_width)) {
+    if (narrow_width < width && constant >= 0 && constant >> narrow_width == 0 &&
+        domain(parts[0].value).fits(narrow_width)) {
       unknown = parts[0].value;
       width = narrow_width;
       constant = model::wrap(constant, width);
@@ -188,8 +189,25 @@ void Interpreter::widen_counter() {
   frame().registers[counter] = frame().registers[now().operands[side]] = blurred;
 }
 
+// A count of the rounds of such a loop is only known to have reached where it has.
+void Interpreter::widen_tallies() {
+  const auto unbounded = [&](const Value& side) { return is_symbol(side) && !domain(side).few(); };
+  if (now().operands.size() == 2 || (!unbounded(get(0)) && !unbounded(get(1)))) return;
+  const Domain many = Domain::between(kExactRounds, kUnbounded);
+  for (std::size_t index = 2; index < now().operands.size(); ++index) {
+    const Value tally = get(index);
+    const bool grown = tally.known() ? tally.bits >= kExactRounds
+                                     : is_symbol(tally) && symbol(tally).guess() && domain(tally).low() >= kExactRounds;
+    if (!grown || now().operands[index] < 0) continue;
+    const Value widened = fresh(many);
+    symbol(widened).doubtful = true;
+    frame().registers[now().operands[index]] = widened;
+  }
+}
+
 bool Interpreter::execute_compare() {
   if (now().immediate >= 0) widen_counter();
+  widen_tallies();
   const std::optional<bool> outcome = compare(static_cast<Relation>(now().variant), get(0), get(1), now().width);
   return outcome && yield(Value::of(*outcome != now().flag ? 1 : 0));
 }

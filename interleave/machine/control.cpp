@@ -30,9 +30,7 @@ void Interpreter::resume(const Operation& asked, const Answer& answer) {
     case Kind::Publish: adopt(asked, answer); break;
     case Kind::Gap: local_.gap_noted = true; break;
     case Kind::Pause: break;
-    default:
-      answer_ = &answer;
-      answered_ = asked.kind;
+    default: answer_ = &answer; answered_ = asked.kind;
   }
 }
 
@@ -146,7 +144,8 @@ bool Interpreter::execute() {
     case Opcode::Return: return leave();
     case Opcode::Throw: {
       Value exception = get(0);
-      if (instruction.operands.size() > 1 && exception.pointer()) exception.tag = static_cast<std::uint16_t>(get(1).id + 1);
+      if (instruction.operands.size() > 1 && exception.pointer())
+        exception.tag = static_cast<std::uint16_t>(get(1).id + 1);
       return raise(exception);
     }
     case Opcode::MayThrow: return may_throw();
@@ -260,9 +259,8 @@ bool Interpreter::raise(Value exception) {
   }
   // Where nothing depends on whether it was thrown, both ways lead to the same place.
   if (now().targets[0] != now().targets[1]) {
-    frame().registers[model::kInFlight] = exception.pointer() || exception.is(Value::Kind::Symbol)
-                                              ? exception
-                                              : fresh(Domain::of_width(64));
+    frame().registers[model::kInFlight] =
+        exception.pointer() || exception.is(Value::Kind::Symbol) ? exception : fresh(Domain::of_width(64));
   }
   return jump(now().targets[1]);
 }
@@ -288,9 +286,9 @@ bool Interpreter::land() {
     const Value type = raw(clause);
     if (type.known()) break;
     const std::optional<bool> caught =
-        exception.tag != 0
-            ? derives(exception.tag - 1U, type.id)
-            : truth(derive({.source = Symbol::Source::Choice, .left = exception, .right = type}, Domain::between(0, 1)));
+        exception.tag != 0 ? derives(exception.tag - 1U, type.id)
+                           : truth(derive({.source = Symbol::Source::Choice, .left = exception, .right = type},
+                                          Domain::between(0, 1)));
     if (!caught) return false;
     if (*caught) selector = type;
   }

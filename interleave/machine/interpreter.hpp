@@ -66,6 +66,7 @@ class Interpreter {
   bool execute_compare_reals();
   bool execute_index();
   void widen_counter();
+  void widen_tallies();
 
   // unknowns.cpp
   Symbol& symbol(const Value& value) { return local_.symbols[value.id]; }

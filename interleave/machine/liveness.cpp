@@ -53,8 +53,6 @@ void Liveness::clear_before(std::uint32_t pc, std::vector<model::Value>& registe
   keep(before_[pc], registers);
 }
 
-void Liveness::clear_after(std::uint32_t pc, std::vector<model::Value>& registers) const {
-  keep(after(pc), registers);
-}
+void Liveness::clear_after(std::uint32_t pc, std::vector<model::Value>& registers) const { keep(after(pc), registers); }
 
 }  // namespace riffle::machine

@@ -142,6 +142,8 @@ std::string Local::key() const {
   }
   out.count(inputs);
   for (const std::int64_t input : inputs) out.add(input);
+  out.count(thread_locals);
+  for (const auto& [global, copy] : thread_locals) out.all(global, copy);
   for (const auto& [map, key] : keys) out.all(map, key);
   return out.take();
 }

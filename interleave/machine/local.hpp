@@ -48,8 +48,8 @@ struct Symbol {
 
   Recipe recipe;
   model::DomainId domain = 0;
-  std::int32_t name = -1;    // in Model::unknowns
-  std::int32_t anchor = -1;  // once shared
+  std::int32_t name = -1;        // in Model::unknowns
+  std::int32_t anchor = -1;      // once shared
   std::uint32_t decided_at = 0;  // the last site that narrowed it or guessed about it, from 1
   std::uint8_t depth = 0;
   bool guessed = false;   // a guess was made about something computed from it
@@ -68,8 +68,9 @@ struct Local {
   std::vector<Frame> frames;
   std::vector<PrivateObject> objects;
   std::vector<Symbol> symbols;
-  std::vector<std::int64_t> inputs;  // of a predicate, last first
+  std::vector<std::int64_t> inputs;                            // of a predicate, last first
   std::vector<std::pair<model::ObjectId, model::Value>> keys;  // the unknown key used with each kind of map
+  std::vector<std::pair<model::ObjectId, model::Value>> thread_locals;
   model::Value strand;
   model::SiteId born_at = 0;  // stands for its operations that have no line of the user's
   model::Value result;
@@ -81,6 +82,7 @@ struct Local {
       for (model::Value& value : frame.registers) visit(value);
     }
     for (auto& [map, key] : keys) visit(key);
+    for (auto& [global, copy] : thread_locals) visit(copy);
     visit(strand);
     visit(result);
   }

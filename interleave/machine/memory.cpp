@@ -49,7 +49,8 @@ Value Interpreter::read_outside(Value address, int width) {
   std::int64_t distance = 0;
   while (address.is(Value::Kind::Symbol)) {
     const Symbol::Recipe& sum = symbol(address).recipe;
-    const bool adds = sum.source == Symbol::Source::Compute && static_cast<model::Arithmetic>(sum.variant) == model::Arithmetic::Add;
+    const bool adds =
+        sum.source == Symbol::Source::Compute && static_cast<model::Arithmetic>(sum.variant) == model::Arithmetic::Add;
     if (!adds || !sum.right.known()) break;
     distance += sum.right.bits;
     address = sum.left;
@@ -80,6 +81,7 @@ bool Interpreter::write(const Value& address, std::int64_t size, Bytes data) {
   if (!foreign) return false;
   if (*foreign) return true;
   if (address.is(Value::Kind::Private)) {
+    if (model_.sites[now().site].writes_cell) machine_.private_writes_.insert(now().site);
     if (anywhere(address)) {
       forget_from(address);
     } else {
@@ -148,7 +150,8 @@ bool Interpreter::publish(const std::vector<Value>& roots) {
       if (!anchor(piece.value)) return false;
       Value value = exported(piece.value);
       reach.renumber(value);
-      if (value != piece.value) bytes.write(piece.offset, piece.size, Bytes::of(value, 8).slice(piece.from, piece.size));
+      if (value != piece.value)
+        bytes.write(piece.offset, piece.size, Bytes::of(value, 8).slice(piece.from, piece.size));
     }
     wanted.objects.push_back({local_.objects[id].origin, std::move(bytes)});
     wanted.options.push_back(id);
@@ -195,7 +198,7 @@ bool Interpreter::execute_block() {
   const Opcode opcode = now().opcode;
   Value length = get(opcode == Opcode::Forget ? 1 : 2);
   if (!settle_if_few(length)) return false;
-  if (length == Value::of(0)) return next();
+  if (length == Value::of(0) && opcode != Opcode::Forget) return next();
   if (opcode == Opcode::Forget || !length.known() || length.bits < 0) {
     const std::int64_t size = length.known() && length.bits > 0 ? length.bits : kToTheEnd;
     return write(get(0), size, Bytes::of(Value::unknown(), size)) && next();

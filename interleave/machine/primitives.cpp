@@ -16,6 +16,15 @@ using model::Value;
 bool Interpreter::execute_primitive() {
   switch (now().opcode) {
     case Opcode::Via: return via();
+    case Opcode::ThreadLocal: {
+      auto& copies = local_.thread_locals;
+      const auto known = std::ranges::find(copies, get(0).id, [](const auto& copy) { return copy.first; });
+      if (known != copies.end()) return yield(known->second);
+      local_.objects.push_back({get(0).id, model_.objects[get(0).id].initial});
+      copies.emplace_back(
+          get(0).id, Value{.kind = Value::Kind::Private, .id = static_cast<std::uint32_t>(local_.objects.size() - 1)});
+      return yield(copies.back().second);
+    }
     case Opcode::Shadow: {
       Value pointer = get(0);
       if (pointer.pointer()) pointer.bits = model::shadow_of(pointer.bits);
@@ -32,7 +41,9 @@ bool Interpreter::execute_primitive() {
       return yield(counter ? Value::shared(*counter) : Value{});
     }
     case Opcode::Count:
-      return (!get(0).is(Value::Kind::Shared) || local_.handler == Local::kSetup || ask(access(Kind::Count, get(0), 4))) && next();
+      return (!get(0).is(Value::Kind::Shared) || local_.handler == Local::kSetup ||
+              ask(access(Kind::Count, get(0), 4))) &&
+             next();
     case Opcode::IsA:
       if (!get(0).is(Value::Kind::Shared)) return yield(fresh(Domain::between(0, 1)));
       return yield(Value::of(derives(get(0).id, get(1).id) ? 1 : 0));
@@ -73,7 +84,8 @@ bool Interpreter::via() {
 
 Value Interpreter::text(const Value& pointer) {
   if (!pointer.pointer()) return pointer;
-  const model::ObjectId origin = pointer.is(Value::Kind::Shared) ? machine_.origin(pointer.id) : local_.objects[pointer.id].origin;
+  const model::ObjectId origin =
+      pointer.is(Value::Kind::Shared) ? machine_.origin(pointer.id) : local_.objects[pointer.id].origin;
   const model::Object& object = model_.objects[origin];
   if (object.kind != model::Object::Kind::Constant || pointer.flags != 0) return fresh(Domain::of_width(64));
   std::string letters;
@@ -90,22 +102,20 @@ bool Interpreter::select_key() {
   Value token = get(2);
   token.tag = 0;
   const auto too_many = [&] {
-    return gap(Reason::SeveralObjects,
-               "More keys of this map are used than are modelled. Give their number with riffle::entry(...).objects<N>().",
-               false);
+    return gap(
+        Reason::SeveralObjects,
+        "More keys of this map are used than are modelled. Give their number with riffle::entry(...).objects<N>().",
+        false);
   };
+  const bool declared = get(3).bits < 0 || cell_at(get(0), true) != nullptr;
+  const bool exact = get(0).is(Value::Kind::Private) || local_.handler == Local::kSetup || get(3).bits > 0;
+  if (exact && !declared) return yield(Value::of(-1));
   if (token.is(Value::Kind::Private)) return publish({token});
   if (!token.is(Value::Kind::Symbol)) {
-    // The first keys that handlers name are the modelled ones. Those of a literal table fill the other end.
-    const bool declared = get(3).bits < 0 || cell_at(get(0), true) != nullptr;
+    // The first keys that handlers name are the modelled ones.
     auto& keys = machine_.known_keys_[kind];
-    auto place = std::ranges::find(keys, token);
-    if (place == keys.end() && !declared && (local_.handler == Local::kSetup || get(3).bits != 0)) {
-      const auto last = std::find(keys.rbegin(), keys.rend() - model_.keys, std::nullopt);
-      if (last != keys.rend() - model_.keys) place = std::prev(last.base());
-    } else if (place == keys.end()) {
-      place = std::ranges::find(keys, std::optional<Value>());
-    }
+    auto* place = std::ranges::find(keys, token);
+    if (place == keys.end()) place = std::ranges::find(keys, std::optional<Value>());
     if (place != keys.end()) *place = token;
     const std::int64_t index = place - keys.begin();
     const std::int64_t limit = declared ? model_.keys : model::kMapCapacity;
@@ -132,7 +142,10 @@ bool Interpreter::lock_privately(const Value& mutex, LockMode mode) {
   const bool unlocks = now().opcode == Opcode::Unlock;
   const bool nests = mode != LockMode::Exclusive && held.tag == static_cast<int>(mode);
   if (unlocks ? held.bits == 0 : held.bits != 0 && !nests) return false;
-  const Value after{.kind = Value::Kind::Held, .tag = static_cast<std::uint16_t>(mode), .id = held.bits == 0 ? operation(Kind::Lock).at : held.id, .bits = held.bits + (unlocks ? -1 : 1)};
+  const Value after{.kind = Value::Kind::Held,
+                    .tag = static_cast<std::uint16_t>(mode),
+                    .id = held.bits == 0 ? operation(Kind::Lock).at : held.id,
+                    .bits = held.bits + (unlocks ? -1 : 1)};
   memory.write(kHeldBase + mutex.bits, 1, after.bits == 0 ? Bytes{} : Bytes::of(after, 1));
   return true;
 }
@@ -154,8 +167,10 @@ bool Interpreter::synchronize(Kind kind) {
   if (!settle_if_few(detail)) return false;
   wanted.variant = static_cast<std::uint8_t>(detail.bits);
   if (address.is(Value::Kind::Private)) {
-    const bool locks = (kind == Kind::Lock || kind == Kind::TryLock || kind == Kind::Unlock) && static_cast<LockMode>(wanted.variant) != LockMode::Strand;
-    return locks && lock_privately(address, static_cast<LockMode>(wanted.variant)) ? yield(Value::of(1)) : publish({address});
+    const bool locks = (kind == Kind::Lock || kind == Kind::TryLock || kind == Kind::Unlock) &&
+                       static_cast<LockMode>(wanted.variant) != LockMode::Strand;
+    return locks && lock_privately(address, static_cast<LockMode>(wanted.variant)) ? yield(Value::of(1))
+                                                                                   : publish({address});
   }
   if (kind == Kind::Park) {
     Value expected = get(2);
@@ -186,11 +201,13 @@ const Answer* Interpreter::hand_off(Local child, Local parent, Operation wanted)
   if (wanted.address.is(Value::Kind::Private)) common.push_back(wanted.address);
   if (!common.empty() && !publish(common)) return nullptr;
   for (const std::uint32_t id : handed.symbols()) {
-    if (const Value unknown{.kind = Value::Kind::Symbol, .id = id}; kept.has(unknown) && !anchor(unknown)) return nullptr;
+    if (const Value unknown{.kind = Value::Kind::Symbol, .id = id}; kept.has(unknown) && !anchor(unknown))
+      return nullptr;
   }
   if (describing_) {
     for (Symbol& unknown : child.symbols) unknown.doubtful = unknown.doubtful || unknown.unshareable;
-    std::ranges::copy_if(local_.keys, std::back_inserter(child.keys), [&](const auto& key) { return handed.has(key.second); });
+    std::ranges::copy_if(local_.keys, std::back_inserter(child.keys),
+                         [&](const auto& key) { return handed.has(key.second); });
     child.born_at = wanted.at;
     wanted.subject = machine_.run(std::move(child));
   }
@@ -201,7 +218,8 @@ bool Interpreter::spawn() {
   if (local_.handler == Local::kSetup) return yield(Value::of(model::kOutsideThread));
   const Value entry = get(0);
   if (!entry.is(Value::Kind::Code)) {
-    return gap(Reason::UnknownCall, "The function that this thread runs is not known. Add the source that defines it.", true);
+    return gap(Reason::UnknownCall, "The function that this thread runs is not known. Add the source that defines it.",
+               true);
   }
   Local parent = local_;
   machine_.liveness(frame().function).clear_after(frame().pc, parent.frames.back().registers);
@@ -223,6 +241,7 @@ bool Interpreter::split() {
   if (local_.handler != Local::kSetup) {
     Local child = local_;
     machine_.liveness(frame().function).clear_after(frame().pc, child.frames.back().registers);
+    child.thread_locals.clear();
     child.frames.erase(child.frames.begin(), child.frames.begin() + first);
     child.frames.back().registers[now().result] = Value::of(now().results);
     ++child.frames.back().pc;

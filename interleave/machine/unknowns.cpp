@@ -174,7 +174,8 @@ Bytes Interpreter::imported(Bytes bytes) {
 }
 
 bool Interpreter::anchor(const Value& unknown) {
-  if (!settled(unknown).is(Value::Kind::Symbol) || symbol(unknown).anchor >= 0 || symbol(unknown).unshareable) return true;
+  if (!settled(unknown).is(Value::Kind::Symbol) || symbol(unknown).anchor >= 0 || symbol(unknown).unshareable)
+    return true;
   asked_ = operation(Kind::Anchor);
   asked_->address = unknown;
   return false;

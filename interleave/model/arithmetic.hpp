@@ -6,18 +6,53 @@
 namespace riffle::model {
 
 enum class Arithmetic : std::uint8_t {
-  Add, Subtract, Multiply, Divide, DivideUnsigned, Remainder, RemainderUnsigned,
-  ShiftLeft, ShiftRight, ShiftRightUnsigned, And, Or, Xor, Nand,
-  Min, Max, MinUnsigned, MaxUnsigned, Exchange,
-  AddReal, SubtractReal, MultiplyReal, DivideReal, RemainderReal, MinReal, MaxReal,
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  DivideUnsigned,
+  Remainder,
+  RemainderUnsigned,
+  ShiftLeft,
+  ShiftRight,
+  ShiftRightUnsigned,
+  And,
+  Or,
+  Xor,
+  Nand,
+  Min,
+  Max,
+  MinUnsigned,
+  MaxUnsigned,
+  Exchange,
+  AddReal,
+  SubtractReal,
+  MultiplyReal,
+  DivideReal,
+  RemainderReal,
+  MinReal,
+  MaxReal,
 };
 
 /// Every other comparison is one of these, swapped or negated.
 enum class Relation : std::uint8_t { Equal, Less, LessUnsigned };
 
 enum class Conversion : std::uint8_t {
-  Truncate, ZeroExtend, SignExtend, RealToReal, RealToSigned, RealToUnsigned, SignedToReal, UnsignedToReal,
-  CountOnes, LeadingZeros, TrailingZeros, SwapBytes, Floor, Ceiling, Round,
+  Truncate,
+  ZeroExtend,
+  SignExtend,
+  RealToReal,
+  RealToSigned,
+  RealToUnsigned,
+  SignedToReal,
+  UnsignedToReal,
+  CountOnes,
+  LeadingZeros,
+  TrailingZeros,
+  SwapBytes,
+  Floor,
+  Ceiling,
+  Round,
 };
 
 constexpr int bits_in(std::int64_t bytes) { return bytes >= 8 ? 64 : static_cast<int>(8 * bytes); }

@@ -21,9 +21,10 @@ enum class Awaited : std::uint8_t { Zero, NonZero, PositiveThenDecrement, ZeroTh
 
 /// Operands are in parentheses; `=` marks results.
 enum class Opcode : std::uint8_t {
-  Move,          // = (value)
-  Compute,       // = (left, right); variant: Arithmetic
-  Compare,       // = (left, right); variant: Relation; flag: negated; immediate: loop counter's register, or -1
+  Move,     // = (value)
+  Compute,  // = (left, right); variant: Arithmetic
+  Compare,  // = (left, right, the loop's other rising counters...); variant: Relation; flag: negated; immediate: loop
+            // counter's register, or -1
   CompareReals,  // = (left, right); variant: outcomes
   Convert,       // = (value); variant: Conversion; immediate: the value's width
   Select,        // = (condition, if true, if false)
@@ -31,15 +32,16 @@ enum class Opcode : std::uint8_t {
   Unknown,       // = a fresh unknown, described by Model::unknowns[immediate]
   Input,         // = the next word handed to a predicate
 
-  Jump,     // targets[0]
-  Switch,   // (value, cases...); targets: default, then one for each case
-  Call,     // = (callee, arguments...); targets: return, unwind if caught here; variant: Guard
-  Return,   // (values...)
-  Throw,    // (exception[, type]); targets as for Call
-  MayThrow, // (even outside a try, whether it does): throws an unknown exception; targets as for Call
-  Land,     // = exception, selector (caught types...)
+  Jump,      // targets[0]
+  Switch,    // (value, cases...); targets: default, then one for each case
+  Call,      // = (callee, arguments...); targets: return, unwind if caught here; variant: Guard
+  Return,    // (values...)
+  Throw,     // (exception[, type]); targets as for Call
+  MayThrow,  // (even outside a try, whether it does): throws an unknown exception; targets as for Call
+  Land,      // = exception, selector (caught types...)
 
   Allocate,         // = a zeroed private object, born at Model::objects[immediate]
+  ThreadLocal,      // = (global): this thread's copy of it
   Load,             // = (address)
   Store,            // (address, value); flag: by unseen code, so never to a declared cell
   Copy,             // (to, from, size); at most one side is shared
@@ -55,29 +57,30 @@ enum class Opcode : std::uint8_t {
   IsKnown,   // = (value)
   InSetup,   // = whether this is set-up code
   Text,      // = (pointer): a number that stands for the string's contents
-  Key,       // = (map, kind of map, token, 1 in a literal table or -1 for a store): which of a map's entries the key selects
-  Counter,   // = (pointer): the `calls` cell of the callable stored there, or null
-  Count,     // (counter), unless it is null
-  IsA,       // = (type, base): whether one is derived from the other
+  Key,  // = (map, kind of map, token, 1 in a literal table or -1 for a store): which modelled key this is; -1 if the
+        // map is to hold it exactly
+  Counter,  // = (pointer): the `calls` cell of the callable stored there, or null
+  Count,    // (counter), unless it is null
+  IsA,      // = (type, base): whether one is derived from the other
 
-  Lock,     // (mutex, LockMode)
-  TryLock,  // = success (mutex, LockMode, may fail spuriously)
-  Unlock,   // (mutex, LockMode)
-  Enqueue,  // (queue): joins its waiters
-  Park,     // = joined (address, size, value): joins the waiters if that value is there
-  Sleep,    // = notified (queue, timed, may wake spuriously)
-  Notify,   // (queue, all)
-  Await,    // (address, Awaited)
-  Spawn,    // = handle (function, argument)
-  Post,     // (function, argument, strand or null): a thread that nobody joins, put in line for the strand
-  Split,    // = whether the frames from the innermost that starts a task have become a thread of their own
+  Lock,       // (mutex, LockMode)
+  TryLock,    // = success (mutex, LockMode, may fail spuriously)
+  Unlock,     // (mutex, LockMode)
+  Enqueue,    // (queue): joins its waiters
+  Park,       // = joined (address, size, value): joins the waiters if that value is there
+  Sleep,      // = notified (queue, timed, may wake spuriously)
+  Notify,     // (queue, all)
+  Await,      // (address, Awaited)
+  Spawn,      // = handle (function, argument)
+  Post,       // (function, argument, strand or null): a thread that nobody joins, put in line for the strand
+  Split,      // = whether the frames from the innermost that starts a task have become a thread of their own
   JoinTasks,  // waits for the threads that nobody joins
   Strand,     // = the strand that this thread runs on
   SetStrand,  // (strand)
   LineUp,     // (strand)
-  Join,     // (handle)
-  Detach,   // (handle)
-  Self,     // = this thread's handle
+  Join,       // (handle)
+  Detach,     // (handle)
+  Self,       // = this thread's handle
   Exit,
 
   Fail,     // Model::messages[immediate]

@@ -12,10 +12,20 @@ std::int64_t text_token(std::string_view text) {
 }
 
 std::string_view code_of(Reason reason) {
-  static constexpr std::array<std::string_view, 14> kCodes{
-      "unimplemented-operation", "unknown-cell", "unmodeled-write", "cell-escapes", "unknown-call",
-      "several-objects", "unknown-value", "unsupported", "unresolved-citation", "truncated", "budget",
-      "data-race", "weak-memory", "vacuous"};
+  static constexpr std::array<std::string_view, 14> kCodes{"unimplemented-operation",
+                                                           "unknown-cell",
+                                                           "unmodeled-write",
+                                                           "cell-escapes",
+                                                           "unknown-call",
+                                                           "several-objects",
+                                                           "unknown-value",
+                                                           "unsupported",
+                                                           "unresolved-citation",
+                                                           "truncated",
+                                                           "budget",
+                                                           "data-race",
+                                                           "weak-memory",
+                                                           "vacuous"};
   return kCodes.at(static_cast<std::size_t>(reason));
 }
 

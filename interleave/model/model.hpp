@@ -43,8 +43,20 @@ std::int64_t text_token(std::string_view text);
 
 /// Why a card is inconclusive, most fundamental first.
 enum class Reason : std::uint8_t {
-  UnimplementedOperation, UnknownCell, UnmodeledWrite, CellEscapes, UnknownCall, SeveralObjects, UnknownValue,
-  Unsupported, UnresolvedCitation, Truncated, Budget, DataRace, WeakMemory, Vacuous,
+  UnimplementedOperation,
+  UnknownCell,
+  UnmodeledWrite,
+  CellEscapes,
+  UnknownCall,
+  SeveralObjects,
+  UnknownValue,
+  Unsupported,
+  UnresolvedCitation,
+  Truncated,
+  Budget,
+  DataRace,
+  WeakMemory,
+  Vacuous,
 };
 std::string_view code_of(Reason reason);
 
@@ -139,10 +151,10 @@ struct Object {
 struct Cell {
   ValueType type;
   int bit_offset = 0;
-  int bit_width = 0;   // 0 unless a bit-field
-  std::string owner;   // the class of a field
+  int bit_width = 0;            // 0 unless a bit-field
+  std::string owner;            // the class of a field
   bool absent_as_word = false;  // for a store: kAbsentWord means that there is no value
-  bool has_value = true;  // false for a set, or a map of objects
+  bool has_value = true;        // false for a set, or a map of objects
   /// For `calls` of a callable member: the shared counter that calls through it add to.
   std::optional<ObjectId> counter;
   Criteria influence = 0;

@@ -13,7 +13,8 @@ std::vector<std::uint32_t> successors(const Function& function, std::uint32_t pc
   const Opcode opcode = instruction.opcode;
   if (opcode == Opcode::Throw) return {instruction.targets.begin() + 1, instruction.targets.end()};
   if (!instruction.targets.empty()) return instruction.targets;
-  const bool ends = opcode == Opcode::Return || opcode == Opcode::Abandon || opcode == Opcode::Exit || opcode == Opcode::Fail;
+  const bool ends =
+      opcode == Opcode::Return || opcode == Opcode::Abandon || opcode == Opcode::Exit || opcode == Opcode::Fail;
   return ends || pc + 1 == function.code.size() ? std::vector<std::uint32_t>() : std::vector{pc + 1};
 }
 
@@ -22,7 +23,8 @@ std::vector<std::uint32_t> program_order(const Function& function) {
   std::vector<std::uint32_t> order;
   std::vector<bool> seen(function.code.size());
   seen[0] = true;
-  for (std::vector<std::pair<std::uint32_t, std::vector<std::uint32_t>>> stack{{0, successors(function, 0)}}; !stack.empty();) {
+  for (std::vector<std::pair<std::uint32_t, std::vector<std::uint32_t>>> stack{{0, successors(function, 0)}};
+       !stack.empty();) {
     auto& [pc, rest] = stack.back();
     if (rest.empty()) {
       order.push_back(pc);
@@ -39,7 +41,7 @@ std::vector<std::uint32_t> program_order(const Function& function) {
 }
 
 bool is_operation(const Model& model, const Instruction& instruction) {
-  const bool computes = instruction.opcode <= Opcode::Allocate || instruction.opcode == Opcode::Gap;
+  const bool computes = instruction.opcode <= Opcode::ThreadLocal || instruction.opcode == Opcode::Gap;
   return !computes && !model.sites[instruction.site].action.empty();
 }
 
@@ -95,7 +97,8 @@ class Outliner {
         point = add_point();
         for (const FunctionId callee : site.callees) expand(callee, at, base + pc, point);
       }
-      const bool leaves = instruction.opcode == Opcode::Return || (instruction.opcode == Opcode::Throw && instruction.targets.size() < 2);
+      const bool leaves = instruction.opcode == Opcode::Return ||
+                          (instruction.opcode == Opcode::Throw && instruction.targets.size() < 2);
       if (leaves && back) edges_[point].push_back(*back);
       for (const std::uint32_t next : successors(function, pc)) edges_[point].push_back(base + next);
     }

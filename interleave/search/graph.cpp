@@ -64,7 +64,8 @@ class GraphSearch {
   template <std::size_t Words>
   void expand(std::size_t end) {
     const std::size_t words = Words != 0 ? Words : table_.words();
-    std::array<const Outlook*, spec::kMaxThreads> outlooks;  // NOLINT(cppcoreguidelines-pro-type-member-init): set before use
+    std::array<const Outlook*, spec::kMaxThreads>
+        outlooks;  // NOLINT(cppcoreguidelines-pro-type-member-init): set before use
     for (; next_ < end; ++next_) {
       const Word* state = table_[next_];
       const int threads = semantics_.threads();
@@ -79,7 +80,8 @@ class GraphSearch {
         if (filled + leaf.successors * words > found_.size()) found_.resize(2 * (filled + leaf.successors * words));
         const Word* patch = leaf.patches.data();
         for (std::uint32_t successor = 0; successor < leaf.successors; ++successor) {
-          for (std::size_t word = 0; word < words; ++word, patch += 2) found_[filled++] = (state[word] & patch[0]) | patch[1];
+          for (std::size_t word = 0; word < words; ++word, patch += 2)
+            found_[filled++] = (state[word] & patch[0]) | patch[1];
         }
       }
       if (const std::span all(outlooks.data(), threads); notable(state, all, summary)) {

@@ -112,7 +112,8 @@ class Inspector {
     for (int thread = 0; thread < std::ssize(outlooks); ++thread) {
       for (std::size_t index = 0; const semantics::Move& move : outlooks[thread]->moves) {
         for (const semantics::Event& event : move.events) {
-          if (recorder_.wants(event.concern, false, depth_)) report(state, {event.concern, move.doubtful, event.message, {{thread, index}}});
+          if (recorder_.wants(event.concern, false, depth_))
+            report(state, {event.concern, move.doubtful, event.message, {{thread, index}}});
         }
         ++index;
       }
@@ -125,7 +126,8 @@ class Inspector {
         if ((outlooks[first]->does & outlooks[second]->fears) == 0) continue;
         for (const semantics::Access& one : outlooks[first]->accesses) {
           for (const semantics::Access& other : outlooks[second]->accesses) {
-            if (const auto event = semantics_.race(one, other)) report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
+            if (const auto event = semantics_.race(one, other))
+              report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
           }
         }
       }
@@ -198,14 +200,18 @@ class Inspector {
     for (int thread = 0; thread < std::ssize(outlooks); ++thread) {
       const ThreadSet self = semantics::bit(thread);
       const bool on_mutex = outlooks[thread]->on_mutex && (rest->moving & self) == 0;
-      if (outlooks[thread]->status != Outlook::Status::Absent && (on_mutex || (!terminal && (rest->idle & self) == 0))) stuck |= self;
+      if (outlooks[thread]->status != Outlook::Status::Absent && (on_mutex || (!terminal && (rest->idle & self) == 0)))
+        stuck |= self;
     }
     if (stuck != 0) {
-      report(state, {.concern = {Concern::Kind::Deadlock}, .message = "Not every handler has finished, and none can move.", .stuck = stuck});
+      report(state, {.concern = {Concern::Kind::Deadlock},
+                     .message = "Not every handler has finished, and none can move.",
+                     .stuck = stuck});
       return;
     }
     for (int index = 0; index < std::ssize(properties); ++index) {
-      if (properties[index].kind == Kind::AtEnd && space_.any(state, index, false)) report(state, {{Concern::Kind::Property, index}});
+      if (properties[index].kind == Kind::AtEnd && space_.any(state, index, false))
+        report(state, {{Concern::Kind::Property, index}});
     }
   }
 

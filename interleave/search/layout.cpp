@@ -45,7 +45,8 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
   for (Column& one : columns_) {
     if (one.contents.size() > 1) needs.push_back({&one, static_cast<int>(std::bit_width(one.contents.size() - 1))});
   }
-  std::ranges::sort(needs, [](const Need& a, const Need& b) { return std::tie(b.bits, a.column) < std::tie(a.bits, b.column); });
+  std::ranges::sort(
+      needs, [](const Need& a, const Need& b) { return std::tie(b.bits, a.column) < std::tie(a.bits, b.column); });
   std::vector<std::vector<Need>> words(words_);
   std::vector<int> spare(words_, 64);
   for (const Need& need : needs) {
@@ -62,7 +63,9 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
   std::vector<std::pair<BitField, BitField>> moves;
   const auto fullness = [](const Need& need) {
     const auto count = static_cast<double>(need.column->contents.size());
-    return need.bits >= 31 ? 0 : count * std::bit_width(need.column->contents.size()) / static_cast<double>(Word{1} << need.bits);
+    return need.bits >= 31
+               ? 0
+               : count * std::bit_width(need.column->contents.size()) / static_cast<double>(Word{1} << need.bits);
   };
   for (std::uint32_t word = 0; word < words.size(); ++word) {
     for (; spare[word] > 0 && !words[word].empty(); --spare[word]) {

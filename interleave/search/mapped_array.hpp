@@ -25,8 +25,9 @@ class MappedArray {
 
   void grow(std::size_t size) {
     const std::size_t bytes = size * sizeof(T);
-    void* memory = data_ ? mremap(data_, size_ * sizeof(T), bytes, MREMAP_MAYMOVE)
-                         : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* memory =
+        data_ ? mremap(data_, size_ * sizeof(T), bytes, MREMAP_MAYMOVE)
+              : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) throw OutOfBudget(Bound::Memory);
     madvise(memory, bytes, MADV_HUGEPAGE);
     data_ = static_cast<T*>(memory);

@@ -85,7 +85,8 @@ PackedSpace::State PackedSpace::after(State state, const semantics::Outlook& out
   const auto before = std::span(outlook.moves).first(move);
   const std::size_t successor = move - std::ranges::count_if(before, &semantics::Move::halts);
   const Word* patch = static_cast<const Leaf&>(outlook).patches.data() + 2 * successor * words();
-  for (std::size_t word = 0; word < state.size(); ++word) state[word] = (state[word] & patch[2 * word]) | patch[2 * word + 1];
+  for (std::size_t word = 0; word < state.size(); ++word)
+    state[word] = (state[word] & patch[2 * word]) | patch[2 * word + 1];
   return state;
 }
 

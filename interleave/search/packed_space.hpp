@@ -40,7 +40,8 @@ class PackedSpace {
   /// Throws Outgrown, as do `look` and `pack`: call `widen` and try again.
   const Leaf* look(const Word* state, semantics::ThreadId thread) {
     const std::uintptr_t known = find(threads_[thread], state);
-    return known != 0 ? reinterpret_cast<const Leaf*>(known - 1) : learn_outlook(state, thread);  // NOLINT(performance-no-int-to-ptr)
+    return known != 0 ? reinterpret_cast<const Leaf*>(known - 1)
+                      : learn_outlook(state, thread);  // NOLINT(performance-no-int-to-ptr)
   }
   bool any(const Word* state, int property, bool answer) {
     const std::uintptr_t known = find(properties_[property], state);

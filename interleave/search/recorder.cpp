@@ -12,11 +12,14 @@ using Kind = Concern::Kind;
 
 namespace {
 
-void append(std::vector<Step>& steps, const std::vector<Step>& more) { steps.insert(steps.end(), more.begin(), more.end()); }
+void append(std::vector<Step>& steps, const std::vector<Step>& more) {
+  steps.insert(steps.end(), more.begin(), more.end());
+}
 
 }  // namespace
 
-Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assignments> initial, Exploration& exploration)
+Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assignments> initial,
+                   Exploration& exploration)
     : semantics_(semantics), space_(semantics), initial_(std::move(initial)), exploration_(exploration) {
   const spec::Declarations& spec = semantics.model().spec;
   open_ = {{Kind::Deadlock}, {Kind::Assertion}};
@@ -24,7 +27,8 @@ Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assig
     if (spec.properties[index].kind <= spec::Property::Kind::Reachable) open_.insert({Kind::Property, index});
   }
   for (int cell = 0; cell < std::ssize(spec.cells); ++cell) {
-    if (spec.cells[cell].kind != spec::Cell::Kind::Calls && !semantics.lessons().raced.contains(cell)) open_.insert({Kind::Race, cell});
+    if (spec.cells[cell].kind != spec::Cell::Kind::Calls && !semantics.lessons().raced.contains(cell))
+      open_.insert({Kind::Race, cell});
   }
 }
 
@@ -67,7 +71,8 @@ std::string Recorder::describe(const Sighting& sighting, const PlainSpace::State
   if (!semantics_.cells().any(sighting.concern.index, reader, kind == spec::Property::Kind::Reachable, &values)) {
     throw std::logic_error("a trace does not replay against the model");
   }
-  return kind == spec::Property::Kind::AtEnd ? fmt::format("At the end, {}.", values) : fmt::format("After the last step, {}.", values);
+  return kind == spec::Property::Kind::AtEnd ? fmt::format("At the end, {}.", values)
+                                             : fmt::format("After the last step, {}.", values);
 }
 
 void Recorder::record(const Sighting& sighting, const Schedule& schedule) {
@@ -76,7 +81,8 @@ void Recorder::record(const Sighting& sighting, const Schedule& schedule) {
   for (const Pick& pick : sighting.last) {
     const auto outlook = space_.look(state, pick.thread, true);
     const semantics::Move& move = outlook->moves.at(std::min(pick.move, outlook->moves.size() - 1));
-    if (sighting.last.size() == 1 && std::ranges::count(move.events, sighting.concern, &semantics::Event::concern) == 0) {
+    if (sighting.last.size() == 1 &&
+        std::ranges::count(move.events, sighting.concern, &semantics::Event::concern) == 0) {
       throw std::logic_error("a trace does not replay against the model");
     }
     append(steps, move.steps);
@@ -88,7 +94,8 @@ void Recorder::record(const Sighting& sighting, const Schedule& schedule) {
   open_.erase(sighting.concern);
   // Watching a cell for lost updates costs states, which are wasted once its card is decided.
   semantics::Lessons& lessons = semantics_.lessons();
-  if (sighting.concern.kind == Kind::Race && lessons.raced.insert(sighting.concern.index).second) throw semantics::Restart{};
+  if (sighting.concern.kind == Kind::Race && lessons.raced.insert(sighting.concern.index).second)
+    throw semantics::Restart{};
 }
 
 }  // namespace riffle::search

@@ -23,8 +23,8 @@ struct Schedule {
 struct Sighting {
   Concern concern;
   bool doubtful = false;
-  std::string message;          // if empty, it is told from the state
-  std::vector<Pick> last;       // moves from that state which show it: one that breaks a rule, or two that race
+  std::string message;     // if empty, it is told from the state
+  std::vector<Pick> last;  // moves from that state which show it: one that breaks a rule, or two that race
   semantics::ThreadSet stuck = 0;
 };
 

@@ -13,7 +13,8 @@ constexpr int kMaxBits = 32;
 inline std::uint64_t hash_of(const Word* state, std::size_t words) {
   std::uint64_t hash = 0;
   for (std::size_t word = 0; word < words; ++word) {
-    const __uint128_t product = static_cast<__uint128_t>(hash ^ state[word] ^ 0x2d358dccaa6c78a5U) * 0x9e3779b97f4a7c15U;
+    const __uint128_t product =
+        static_cast<__uint128_t>(hash ^ state[word] ^ 0x2d358dccaa6c78a5U) * 0x9e3779b97f4a7c15U;
     hash = static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
   }
   return hash * 0xd6e8feb86659fd93U;

@@ -23,8 +23,8 @@ bool Choices::advance() {
 bool ends_atomic_step(const Record& record, const machine::Machine& machine) {
   if (record.phase != Record::Phase::Running) return true;
   const Kind kind = machine.pending(record.local).kind;
-  return kind == Kind::Sleep || kind == Kind::Await || kind == Kind::Join || kind == Kind::JoinTasks || kind == Kind::Exit ||
-         kind == Kind::Abandon || kind == Kind::Gap;
+  return kind == Kind::Sleep || kind == Kind::Await || kind == Kind::Join || kind == Kind::JoinTasks ||
+         kind == Kind::Exit || kind == Kind::Abandon || kind == Kind::Gap;
 }
 
 Action::Action(Semantics& world, Draft& draft, ThreadId thread, Choices& choices, Outlook& outlook, bool narrate)
@@ -88,6 +88,8 @@ Action::Result Action::dispatch() {
       const model::Reason reason = operation_->gap.reason;
       const bool outside_call = reason == model::Reason::UnknownCall || reason == model::Reason::CellEscapes;
       if (operation_->gap.stops || !setting_up() || !outside_call) world_.observed_.gaps.insert(operation_->gap);
+      // What follows works on a value that the gap has left wrong.
+      if (reason == model::Reason::Unsupported && !operation_->gap.stops) doubt();
       return operation_->gap.stops ? cut() : Answer{};
     }
     case Kind::Choose: return choose();
@@ -176,8 +178,10 @@ Action::Result Action::choose() {
     set(anchor.id, Value::of(left + 1));
   }
   if (operation_->flag) doubt();
-  if (world_.rules_.atomic_steps && !setting_up() && !model_.spec.handlers[self_.handler].rows.empty()) self_.chose = true;
-  if (Step* step = tell(Primitive::Choose, {}, operation_->flag ? "a guess that may not agree with earlier ones" : "")) {
+  if (world_.rules_.atomic_steps && !setting_up() && !model_.spec.handlers[self_.handler].rows.empty())
+    self_.chose = true;
+  if (Step* step =
+          tell(Primitive::Choose, {}, operation_->flag ? "a guess that may not agree with earlier ones" : "")) {
     const bool named = operation_->subject >= 0;
     const model::Unknown unnamed{.name = "an unknown value"};
     const model::Unknown& unknown = named ? model_.unknowns[operation_->subject] : unnamed;
@@ -191,7 +195,8 @@ Action::Result Action::halt() {
   draft_.move.halts = draft_.move.progress = true;
   if (operation_->kind == Kind::Fail) {
     tell(Primitive::Fail, {}, operation_->gap.message);
-    draft_.move.events.push_back({{Concern::Kind::Assertion}, fmt::format("At {}, {}.", place().str(), operation_->gap.message)});
+    draft_.move.events.push_back(
+        {{Concern::Kind::Assertion}, fmt::format("At {}, {}.", place().str(), operation_->gap.message)});
     return Answer{};
   }
   tell(Primitive::Exit);

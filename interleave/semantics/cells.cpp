@@ -31,7 +31,8 @@ model::Bytes bytes_of(const Instance& instance, const Slots& slots, Reader& stat
   model::Bytes bytes;
   for (const SlotId slot : instance.slots) {
     const Slot& data = slots[slot];
-    bytes.write(data.key.second - instance.site.offset, data.size, model::Bytes::of(slots.value(state.get(slot)), data.size));
+    bytes.write(data.key.second - instance.site.offset, data.size,
+                model::Bytes::of(slots.value(state.get(slot)), data.size));
   }
   return bytes;
 }
@@ -46,14 +47,18 @@ Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Ob
   for (const model::ObjectId object : lessons.hosts) add_instances(object, true);
   // Set-up makes every object that a handler might be given. Those that none ever touches do not count.
   for (Instance& instance : instances_) {
-    const auto rival = [&](const Instance& other) { return other.cell == instance.cell && other.object != instance.object; };
+    const auto rival = [&](const Instance& other) {
+      return other.cell == instance.cell && other.object != instance.object;
+    };
     const auto used_rival = [&](const Instance& other) { return rival(other) && lessons.used.contains(other.object); };
     instance.contested = model_.spec.cells[instance.cell].count == 0 && std::ranges::any_of(instances_, rival);
-    instance.counts = !instance.contested || lessons.used.contains(instance.object) || std::ranges::none_of(instances_, used_rival);
+    instance.counts =
+        !instance.contested || lessons.used.contains(instance.object) || std::ranges::none_of(instances_, used_rival);
   }
   for (int index = 0; const spec::Property& property : model_.spec.properties) {
     tuples_.push_back(tuples_of(property));
-    const bool several = property.cells.size() > 1 || (!property.cells.empty() && model_.spec.cells[property.cells[0]].count > 1);
+    const bool several =
+        property.cells.size() > 1 || (!property.cells.empty() && model_.spec.cells[property.cells[0]].count > 1);
     const bool locked = std::ranges::none_of(property.cells, [&](int cell) { return lessons.unlocked.contains(cell); });
     if (property.kind == Kind::Invariant && several && locked) {
       for (const int cell : property.cells) together_[cell] |= bit(index);
@@ -69,7 +74,8 @@ void Cells::add_instances(model::ObjectId object, bool made) {
     const spec::Cell& declared = model_.spec.cells[site.cell];
     const int index = static_cast<int>(instances_.size());
     Instance instance{.cell = site.cell, .object = object, .site = site, .name = declared.name};
-    if (declared.count > 0) instance.name += fmt::format("[{}]", std::ranges::count(instances_, site.cell, &Instance::cell));
+    if (declared.count > 0)
+      instance.name += fmt::format("[{}]", std::ranges::count(instances_, site.cell, &Instance::cell));
     if (made) instance.live = slots_.of(SlotKey::Kind::Live, object);
     if (cell.has_value) instance.slots = slots_.covering(object, site.offset, span_of(cell));
     for (const SlotId slot : instance.slots) slots_[slot].instances.push_back(index);
@@ -93,12 +99,14 @@ std::vector<Cells::Tuple> Cells::tuples_of(const spec::Property& property) const
     const auto clashes = [&](const Instance& mine, const Instance& other) {
       const std::string& owner = model_.cells[cell].owner;
       return count == 1 && model_.spec.cells[other.cell].count == 0 && !owner.empty() &&
-             owner == model_.cells[other.cell].owner && (mine.object != other.object || mine.site.host != other.site.host);
+             owner == model_.cells[other.cell].owner &&
+             (mine.object != other.object || mine.site.host != other.site.host);
     };
     std::vector<Tuple> longer;
     for (const Tuple& tuple : tuples) {
       for (std::size_t first = 0; first + count <= all.size(); first += count) {
-        if (std::ranges::any_of(tuple, [&](int other) { return clashes(instances_[all[first]], instances_[other]); })) continue;
+        if (std::ranges::any_of(tuple, [&](int other) { return clashes(instances_[all[first]], instances_[other]); }))
+          continue;
         longer.push_back(tuple);
         std::ranges::copy(std::span(all).subspan(first, count), std::back_inserter(longer.back()));
       }
@@ -132,7 +140,8 @@ void Cells::write(const Instance& instance, Draft& state, const Reading& reading
   const model::Cell& cell = model_.cells[instance.cell];
   if (instance.presence) state.set(*instance.presence, slots_.content(Value::of(reading.present ? 1 : 0)));
   const std::int64_t size = span_of(cell);
-  std::int64_t bits = cell.absent_as_word && !reading.present ? model::kAbsentWord : to_bits(cell, reading.word.value_or(0));
+  std::int64_t bits =
+      cell.absent_as_word && !reading.present ? model::kAbsentWord : to_bits(cell, reading.word.value_or(0));
   if (cell.bit_width != 0) {
     const Value around = bytes_of(instance, slots_, state).whole(size).value_or(Value{});
     const auto mask = static_cast<std::int64_t>(model::as_unsigned(-1, cell.bit_width) << cell.bit_offset);
@@ -147,7 +156,8 @@ void Cells::write(const Instance& instance, Draft& state, const Reading& reading
 
 Reading Cells::reading(int cell, const spec::Constant& constant) const {
   if (const auto* real = std::get_if<double>(&constant)) return {true, std::bit_cast<std::int64_t>(*real)};
-  if (const auto* integer = std::get_if<std::int64_t>(&constant)) return {true, model_.cells[cell].has_value ? *integer : 1};
+  if (const auto* integer = std::get_if<std::int64_t>(&constant))
+    return {true, model_.cells[cell].has_value ? *integer : 1};
   return {false, 0};
 }
 
@@ -190,9 +200,11 @@ std::optional<std::int64_t> Cells::evaluate(int callable, std::span<const std::i
         break;
       case Operation::Kind::Read:
         for (const SlotId slot : slots_.covering(pending.address.id, pending.address.bits, pending.size)) {
-          if (slots_.read_is_visible(slot, pending.site)) return give_up(pending, "is not pure: it reads state that handlers write");
+          if (slots_.read_is_visible(slot, pending.site))
+            return give_up(pending, "is not pure: it reads state that handlers write");
           const Slot& data = slots_[slot];
-          answer.data.write(data.key.second - pending.address.bits, data.size, model::Bytes::of(slots_.value(state.get(slot)), data.size));
+          answer.data.write(data.key.second - pending.address.bits, data.size,
+                            model::Bytes::of(slots_.value(state.get(slot)), data.size));
         }
         break;
       case Operation::Kind::Fail: return give_up(pending, "crashes: " + pending.gap.message);
@@ -216,7 +228,8 @@ bool Cells::any(int property, Reader& state, bool answer, std::string* values) {
     if (values) {
       for (const int index : tuple) {
         const Instance& instance = instances_[index];
-        *values += fmt::format("{}{} is {}", values->empty() ? "" : ", ", instance.name, show(instance, read(instance, state)));
+        *values += fmt::format("{}{} is {}", values->empty() ? "" : ", ", instance.name,
+                               show(instance, read(instance, state)));
       }
     }
     return true;
@@ -234,9 +247,10 @@ void Cells::judge_write(std::span<const int> written, Reader& before, Draft& aft
       observed_.tested.insert(property);
       if (evaluate(model_.spec.properties[property].code, words, after) != 0) continue;
       const Instance& instance = instances_[*changed];
-      after.move.events.push_back({{Concern::Kind::Property, property},
-                                   fmt::format("{} goes from {} to {}.", instance.name, show(instance, read(instance, before)),
-                                               show(instance, read(instance, after)))});
+      after.move.events.push_back(
+          {{Concern::Kind::Property, property},
+           fmt::format("{} goes from {} to {}.", instance.name, show(instance, read(instance, before)),
+                       show(instance, read(instance, after)))});
       break;
     }
   }

@@ -37,7 +37,9 @@ class Cells {
   Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Observations& observed);
 
   const std::vector<Instance>& instances() const { return instances_; }
-  bool live(const Instance& instance, Reader& state) const { return instance.counts && (!instance.live || state.get(*instance.live) != 0); }
+  bool live(const Instance& instance, Reader& state) const {
+    return instance.counts && (!instance.live || state.get(*instance.live) != 0);
+  }
   Reading read(const Instance& instance, Reader& state) const;
   void write(const Instance& instance, Draft& state, const Reading& reading);
   Reading reading(int cell, const spec::Constant& constant) const;

@@ -50,22 +50,28 @@ void Action::check_path(model::Criteria criteria) {
   if (first == self_.paths.end()) {
     self_.paths.emplace_back(address.id, address.tag);
   } else if (first->second != address.tag) {
-    note_gap(Reason::SeveralObjects,
-             fmt::format("This handler reaches {0} along two paths, which may be two objects, and one is modelled. Give "
-                         "their number with .objects<N>() or riffle::objects(\"{0}\", n).", object.name),
-             criteria);
+    note_gap(
+        Reason::SeveralObjects,
+        fmt::format("This handler reaches {0} along two paths, which may be two objects, and one is modelled. Give "
+                    "their number with .objects<N>() or riffle::objects(\"{0}\", n).",
+                    object.name),
+        criteria);
   }
 }
 
 void Action::check_locks(const Instance& instance) {
   // A spinlock only counts for plain state: that no other thread looks at it meanwhile is then checked as a race.
   std::vector<SlotId> locks = self_.locks;
-  if (operation_->order != Order::Plain) std::erase_if(locks, [&](SlotId lock) { return slots_[lock].key.kind == SlotKind::Data; });
+  if (operation_->order != Order::Plain)
+    std::erase_if(locks, [&](SlotId lock) { return slots_[lock].key.kind == SlotKind::Data; });
   if (locks.empty()) {
-    if (world_.lessons_.unlocked.insert(instance.cell).second && cells_.changes_with_others(instance.cell) != 0) throw Restart{};
+    if (world_.lessons_.unlocked.insert(instance.cell).second && cells_.changes_with_others(instance.cell) != 0)
+      throw Restart{};
     return;
   }
-  const auto exists = [&](model::Object::Kind kind) { return std::ranges::count(model_.objects, kind, &model::Object::kind) != 0; };
+  const auto exists = [&](model::Object::Kind kind) {
+    return std::ranges::count(model_.objects, kind, &model::Object::kind) != 0;
+  };
   const auto one_of_many = [&](SlotId lock) {
     const model::ObjectId object = slots_[lock].address().first;
     const model::Object::Kind kind = model_.objects[world_.machine_.origin(object)].kind;
@@ -77,10 +83,12 @@ void Action::check_locks(const Instance& instance) {
   const bool global = !instance.live && model_.objects[instance.object].kind == model::Object::Kind::Global &&
                       kind != spec::Cell::Kind::Calls && kind != spec::Cell::Kind::Store;
   if (global && std::ranges::all_of(locks, one_of_many)) {
-    note_gap(Reason::SeveralObjects,
-             fmt::format("{} is shared by all objects, but guarded only by {}, of which each object has its own. Give the "
-                         "number of objects with riffle::objects.", instance.name, world_.name_of(slots_[locks[0]].address())),
-             model_.cells[instance.cell].influence);
+    note_gap(
+        Reason::SeveralObjects,
+        fmt::format("{} is shared by all objects, but guarded only by {}, of which each object has its own. Give the "
+                    "number of objects with riffle::objects.",
+                    instance.name, world_.name_of(slots_[locks[0]].address())),
+        model_.cells[instance.cell].influence);
   }
 }
 
@@ -88,8 +96,10 @@ bool Action::admit(const std::vector<SlotId>& slots) {
   const std::vector<int> instances = instances_in(slots);
   if (instances.empty() || setting_up()) return true;
   if (world_.truncates(draft_)) {
-    world_.observed_.gaps.insert({Reason::Truncated, {},
-                                  fmt::format("Some interleavings go past --max-ops {}. Raise it or leave it out.", *world_.rules_.max_ops)});
+    world_.observed_.gaps.insert(
+        {Reason::Truncated,
+         {},
+         fmt::format("Some interleavings go past --max-ops {}. Raise it or leave it out.", *world_.rules_.max_ops)});
     outlook_.truncated = true;
     cut();
     return false;
@@ -125,7 +135,8 @@ Bytes Action::load(const std::vector<SlotId>& slots) {
   return bytes;
 }
 
-void Action::narrate_access(const std::vector<SlotId>& slots, Primitive primitive, Reader& before, const std::string& note) {
+void Action::narrate_access(const std::vector<SlotId>& slots, Primitive primitive, Reader& before,
+                            const std::string& note) {
   if (!narrate_) return;
   for (const int index : instances_in(slots)) {
     const Instance& instance = cells_.instances()[index];
@@ -134,7 +145,8 @@ void Action::narrate_access(const std::vector<SlotId>& slots, Primitive primitiv
     Step& step = *tell(primitive, instance.name, note);
     step.before = cells_.show(instance, old);
     step.after = cells_.show(instance, now);
-    step.location = instance.presence.value_or(instance.slots.empty() ? 0 : instance.slots[0]) + (std::int64_t{index + 1} << 32);
+    step.location =
+        instance.presence.value_or(instance.slots.empty() ? 0 : instance.slots[0]) + (std::int64_t{index + 1} << 32);
     step.declared = true;
     step.exact = old.word && now.word;
   }
@@ -142,8 +154,11 @@ void Action::narrate_access(const std::vector<SlotId>& slots, Primitive primitiv
     const Slot& data = slots_[slot];
     if (!data.instances.empty() || !slots_.written(slot)) continue;
     const auto [field, name] = model_.field_at(world_.machine_.origin(data.address().first), data.key.second);
-    const model::ValueType type = field && field->type.size == data.size ? field->type : model::ValueType{.size = static_cast<int>(data.size)};
-    const auto show = [&](const Value& value) { return value.known() ? type.show(value.bits) : value.unsettled() ? "unknown" : "set"; };
+    const model::ValueType type =
+        field && field->type.size == data.size ? field->type : model::ValueType{.size = static_cast<int>(data.size)};
+    const auto show = [&](const Value& value) {
+      return value.known() ? type.show(value.bits) : value.unsettled() ? "unknown" : "set";
+    };
     const Value old = slots_.value(before.get(slot));
     Step& step = *tell(primitive, name, note);
     step.before = show(old);
@@ -159,10 +174,12 @@ void Action::observe(const std::vector<SlotId>& slots, std::string note) {
   if (std::ranges::none_of(slots, visible)) return;
   for (const SlotId slot : slots) {
     visible(slot);
-    outlook_.accesses.push_back({.slot = slot, .atomic = operation_->order != Order::Plain, .site = operation_->site, .at = operation_->at});
+    outlook_.accesses.push_back(
+        {.slot = slot, .atomic = operation_->order != Order::Plain, .site = operation_->site, .at = operation_->at});
   }
   narrate_access(slots, Primitive::Read, draft_, note);
-  if (world_.rules_.atomic_steps && (!instances_in(slots).empty() || std::ranges::any_of(slots, [&](SlotId slot) { return slots_.written(slot); }))) {
+  if (world_.rules_.atomic_steps &&
+      (!instances_in(slots).empty() || std::ranges::any_of(slots, [&](SlotId slot) { return slots_.written(slot); }))) {
     set(slots_.of(SlotKind::Turn), Value::of(thread_ + 1));
   }
   for (const int index : instances_in(slots)) {
@@ -187,29 +204,38 @@ void Action::finish_write(int index, Reader& before, Primitive primitive) {
   const bool rereads = primitive != Primitive::Write;
   if (!written.word && row && world_.lessons_.supplied.insert(self_.handler).second) throw Restart{};
   const bool captures = row && (world_.rules_.atomic_steps || world_.lessons_.supplied.contains(self_.handler));
-  const Reading from = !captures ? Reading{} : capture && !rereads && capture->value.word ? capture->value : cells_.read(instance, before);
+  const Reading from = !captures                                    ? Reading{}
+                       : capture && !rereads && capture->value.word ? capture->value
+                                                                    : cells_.read(instance, before);
   const bool needs_row = from.word && (!written.word || world_.rules_.atomic_steps);
   const Reading expected{true, needs_row ? cells_.apply_row(*row, *from.word, draft_) : std::nullopt};
   if (!written.word && expected.word) {
     cells_.write(instance, draft_, expected);
     world_.observed_.supplied.emplace(self_.handler, place());
   } else if (!written.word && (!instance.presence || get(*instance.presence) != Value{})) {
-    note_gap(Reason::UnknownValue,
-             fmt::format("The value written to {} here is not known. Settle it with .args, riffle::returns or a .transition "
-                         "row, or add the source that computes it.", instance.name),
-             model_.cells[instance.cell].influence);
+    note_gap(
+        Reason::UnknownValue,
+        fmt::format("The value written to {} here is not known. Settle it with .args, riffle::returns or a .transition "
+                    "row, or add the source that computes it.",
+                    instance.name),
+        model_.cells[instance.cell].influence);
   } else if (expected.word && written != expected) {
-    draft_.move.events.push_back({{Concern::Kind::Binding, self_.handler},
-                                  fmt::format("From {}, the code writes {} to {}, and the row says {}.", cells_.show(instance, from),
-                                              cells_.show(instance, written), instance.name, cells_.show(instance, expected))});
+    draft_.move.events.push_back(
+        {{Concern::Kind::Binding, self_.handler},
+         fmt::format("From {}, the code writes {} to {}, and the row says {}.", cells_.show(instance, from),
+                     cells_.show(instance, written), instance.name, cells_.show(instance, expected))});
   }
 
-  if (primitive == Primitive::Write && !world_.rules_.atomic_steps && world_.lessons_.stored.insert(instance.cell).second) throw Restart{};
+  if (primitive == Primitive::Write && !world_.rules_.atomic_steps &&
+      world_.lessons_.stored.insert(instance.cell).second)
+    throw Restart{};
   if (watched(instance.cell)) {
     const SlotId fresh = slots_.of(SlotKind::Fresh, index);
     if (!rereads && capture && capture->read_last && (static_cast<ThreadSet>(get(fresh).bits) & bit(thread_)) == 0) {
-      draft_.move.events.push_back({{Concern::Kind::Race, instance.cell},
-                                    fmt::format("Lost update: another write to {} lands between a read and the store at {}.", instance.name, place().str())});
+      draft_.move.events.push_back(
+          {{Concern::Kind::Race, instance.cell},
+           fmt::format("Lost update: another write to {} lands between a read and the store at {}.", instance.name,
+                       place().str())});
     }
     set(fresh, {});
   }
@@ -248,10 +274,14 @@ void Action::store(const std::vector<SlotId>& slots, const Bytes& data, Primitiv
   });
   for (const int index : instances) finish_write(index, before, primitive);
   for (const SlotId slot : written) {
-    if (operation_->in_loop || repeats()) draft_.move.progress = draft_.move.progress || before.get(slot) != draft_.get(slot);
+    if (operation_->in_loop || repeats())
+      draft_.move.progress = draft_.move.progress || before.get(slot) != draft_.get(slot);
     const bool atomic = operation_->order != Order::Plain || primitive == Primitive::Call;
-    if (!unseen) outlook_.accesses.push_back({slot, true, atomic, primitive == Primitive::Write, get(slot), operation_->site, operation_->at});
-    if (operation_->order != Order::Plain) track_spinlock(slot, primitive == Primitive::Write ? Value{} : slots_.value(before.get(slot)), primitive);
+    if (!unseen)
+      outlook_.accesses.push_back(
+          {slot, true, atomic, primitive == Primitive::Write, get(slot), operation_->site, operation_->at});
+    if (operation_->order != Order::Plain)
+      track_spinlock(slot, primitive == Primitive::Write ? Value{} : slots_.value(before.get(slot)), primitive);
   }
   narrate_access(written, primitive, before, unseen ? "by a function with no body" : "");
   cells_.judge_write(instances, before, draft_);
@@ -259,7 +289,8 @@ void Action::store(const std::vector<SlotId>& slots, const Bytes& data, Primitiv
 
 void Action::track_spinlock(SlotId slot, const Value& old, Primitive primitive) {
   const bool swaps = primitive == Primitive::CompareExchange ||
-                     (primitive == Primitive::Update && static_cast<model::Arithmetic>(operation_->variant) == model::Arithmetic::Exchange);
+                     (primitive == Primitive::Update &&
+                      static_cast<model::Arithmetic>(operation_->variant) == model::Arithmetic::Exchange);
   const bool held = std::ranges::count(self_.locks, slot) != 0;
   if (held && get(slot) == Value{}) {
     std::erase(self_.locks, slot);
@@ -324,7 +355,8 @@ std::optional<bool> Action::equal(const Value& left, const Value& right) {
 Action::Result Action::compare_exchange() {
   const std::vector<SlotId> slots = accessed();
   if (!admit(slots)) return std::nullopt;
-  const Value current = slots.size() == 1 ? get(slots[0]) : load(slots).whole(operation_->size).value_or(Value::unknown());
+  const Value current =
+      slots.size() == 1 ? get(slots[0]) : load(slots).whole(operation_->size).value_or(Value::unknown());
   const std::optional<bool> matches = equal(current, operation_->operand);
   if (!matches) return std::nullopt;
   const Bytes old = load(slots);

@@ -15,15 +15,15 @@ namespace riffle::semantics {
 using Address = std::pair<model::ObjectId, std::int64_t>;
 
 struct Lessons {
-  std::set<Address> cuts;              // where a slot must begin
-  std::set<Address> written;           // after set-up
-  std::set<model::SiteId> loud;        // reads that have met written state
-  std::set<model::ObjectId> hosts;     // objects that handlers or set-up make and that hold cells
-  std::set<model::ObjectId> used;      // those with cells that a handler touches
-  std::set<int> stored;                // cells with a plain store, whose reads can be lost updates
-  std::set<int> raced;                 // cells whose race has been found
-  std::set<int> unlocked;              // cells that are touched under no lock
-  std::set<int> supplied;              // handlers whose rows stand in for the code
+  std::set<Address> cuts;           // where a slot must begin
+  std::set<Address> written;        // after set-up
+  std::set<model::SiteId> loud;     // reads that have met written state
+  std::set<model::ObjectId> hosts;  // objects that handlers or set-up make and that hold cells
+  std::set<model::ObjectId> used;   // those with cells that a handler touches
+  std::set<int> stored;             // cells with a plain store, whose reads can be lost updates
+  std::set<int> raced;              // cells whose race has been found
+  std::set<int> unlocked;           // cells that are touched under no lock
+  std::set<int> supplied;           // handlers whose rows stand in for the code
 };
 
 /// What has been explored rests on a hope that a lesson has just ended.

@@ -47,7 +47,7 @@ struct Access {
 
 struct Outlook {
   enum class Status : std::uint8_t {
-    Absent,   // finished, or not started by anyone
+    Absent,  // finished, or not started by anyone
     Ready,
     Blocked,  // though it may still wake spuriously
     Held,     // another thread is in an atomic step

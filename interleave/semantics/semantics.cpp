@@ -51,9 +51,11 @@ Semantics::Semantics(machine::Machine& machine, Lessons& lessons, Rules rules)
       identities_.push_back({handler, instance});
     }
   }
-  for (int request = 0; any_pooled && request < spec.pool; ++request) identities_.push_back({Identity::kPooled, request});
+  for (int request = 0; any_pooled && request < spec.pool; ++request)
+    identities_.push_back({Identity::kPooled, request});
   weak_orders_ = !spec.sequential && !rules.atomic_steps &&
-                 std::ranges::any_of(model_.functions, [](const auto& function) { return std::ranges::any_of(function.code, weak); });
+                 std::ranges::any_of(model_.functions,
+                                     [](const auto& function) { return std::ranges::any_of(function.code, weak); });
 }
 
 std::vector<Draft> Semantics::set_up(Reader& defaults) {
@@ -63,7 +65,8 @@ std::vector<Draft> Semantics::set_up(Reader& defaults) {
   start.set(thread_slot(kSetupThread), records_.intern({.phase = Record::Phase::Running, .local = local}));
   start.unsettled.push_back(kSetupThread);
   std::vector<Draft> states = settle({start}, false);
-  const bool unfinished = std::erase_if(states, [&](Draft& state) { return state.get(thread_slot(kSetupThread)) != 0; }) != 0;
+  const bool unfinished =
+      std::erase_if(states, [&](Draft& state) { return state.get(thread_slot(kSetupThread)) != 0; }) != 0;
   if (unfinished || (states.empty() && observed_.gaps.empty())) {
     observed_.gaps.insert({Reason::Unsupported, model_.spec.at,
                            "The initializers and constructors that run before the handlers do not finish. Name what "
@@ -84,17 +87,20 @@ void Semantics::choose_initial_values(std::vector<Draft>& states) {
         continue;
       }
       if (cells_.live(instance, state) && !cells_.read(instance, state).word) {
-        observed_.gaps.insert({Reason::UnknownCell, declared.at,
-                               fmt::format("The starting value of '{}' is not known. Give it with .initially(...), or add "
-                                           "the source that sets it.", declared.name),
-                               model_.cells[instance.cell].influence});
+        observed_.gaps.insert(
+            {Reason::UnknownCell, declared.at,
+             fmt::format("The starting value of '{}' is not known. Give it with .initially(...), or add "
+                         "the source that sets it.",
+                         declared.name),
+             model_.cells[instance.cell].influence});
       }
       chosen.push_back(std::move(state));
     }
     if (chosen.size() > kMaxInitialStates) {
       chosen.erase(chosen.begin() + kMaxInitialStates, chosen.end());
-      observed_.gaps.insert({Reason::Budget, declared.at,
-                             fmt::format("There are more than {} starting states. Give fewer values in .initially.", kMaxInitialStates)});
+      observed_.gaps.insert(
+          {Reason::Budget, declared.at,
+           fmt::format("There are more than {} starting states. Give fewer values in .initially.", kMaxInitialStates)});
     }
     states = std::move(chosen);
   }
@@ -112,7 +118,9 @@ std::vector<Assignments> Semantics::initial_states() {
     // A start that decides nothing is not worth a step of its own.
     for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
       const int handler = identities_[thread].handler;
-      if (handler == Identity::kPooled || model_.spec.handlers[handler].repeats || !model_.spec.handlers[handler].after.empty()) continue;
+      if (handler == Identity::kPooled || model_.spec.handlers[handler].repeats ||
+          !model_.spec.handlers[handler].after.empty())
+        continue;
       const Outlook start = look(thread, state, true);
       const auto shows = [](const Step& step) { return step.at.known(); };
       if (start.moves.size() != 1 || start.eventful || std::ranges::any_of(start.moves[0].steps, shows)) continue;
@@ -139,7 +147,10 @@ std::vector<Draft> Semantics::perform(const Draft& from, ThreadId thread, Outloo
   Choices choices;
   do {
     Draft draft = from;
-    if (Action(*this, draft, thread, choices, outlook, narrate).perform()) outcomes.push_back(std::move(draft));
+    const Record& before = record(thread, draft);
+    if (!Action(*this, draft, thread, choices, outlook, narrate).perform()) continue;
+    if (weak_orders_ && thread != kSetupThread) note_order(thread, before, draft);
+    outcomes.push_back(std::move(draft));
   } while (choices.advance());
   return outcomes;
 }
@@ -176,7 +187,8 @@ std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate) {
     }
     Outlook unseen;
     std::vector<Draft> outcomes = perform(draft, thread, unseen, narrate);
-    for (auto next = outcomes.rbegin(); next != outcomes.rend(); ++next) open.emplace_back(std::move(*next), path.size());
+    for (auto next = outcomes.rbegin(); next != outcomes.rend(); ++next)
+      open.emplace_back(std::move(*next), path.size());
   }
   return settled;
 }
@@ -188,14 +200,14 @@ Outlook Semantics::look(ThreadId thread, Reader& state, bool narrate) {
   const SlotId turn = slots_.of(SlotKey::Kind::Turn);
   if (rules_.atomic_steps) {
     const std::int64_t holder = slots_.value(state.get(turn)).bits;
-    if (holder != 0 && holder != thread + 1) return {.mid_update = current.mid_update, .status = Status::Held, .progress = true};
+    if (holder != 0 && holder != thread + 1)
+      return {.mid_update = current.mid_update, .status = Status::Held, .progress = true};
   }
   outlook.status = Status::Ready;
   Draft start(state);
   start.unsettled.push_back(thread);
   for (Draft& draft : settle(perform(start, thread, outlook, narrate), narrate)) {
     if (rules_.atomic_steps && ends_atomic_step(record(thread, draft), machine_)) draft.set(turn, 0);
-    if (weak_orders_) note_order(thread, current, draft);
     Move& move = draft.move;
     outlook.progress = outlook.progress || (move.progress && !move.spurious);
     outlook.eventful = outlook.eventful || !move.events.empty();
@@ -219,17 +231,19 @@ void Semantics::fill_race_masks(Outlook& outlook) {
   enum Class : std::uint8_t { Any, Write, Plain, PlainWrite, Store };
   for (const Access& access : outlook.accesses) {
     const Slot& slot = slots_[access.slot];
-    const bool carded = std::ranges::any_of(slot.instances, [&](int instance) {
-      return !lessons_.raced.contains(cells_.instances()[instance].cell);
-    });
+    const bool carded = std::ranges::any_of(
+        slot.instances, [&](int instance) { return !lessons_.raced.contains(cells_.instances()[instance].cell); });
     if (slot.ordinal < 0 ? slot.instances.empty() : !carded && model_.spec.sequential) continue;
     // A declared cell may be read before anyone knows that it is written, so its bucket is fixed otherwise.
-    const int bucket = (slot.instances.empty() ? slot.ordinal + static_cast<int>(cells_.instances().size()) : slot.instances[0]) % kBuckets;
+    const int bucket =
+        (slot.instances.empty() ? slot.ordinal + static_cast<int>(cells_.instances().size()) : slot.instances[0]) %
+        kBuckets;
     const auto mask = [&](Class kind, bool applies) { return applies ? bit(kind * kBuckets + bucket) : 0; };
     const std::uint64_t store = mask(Store, access.store && carded);
     outlook.does |= store | mask(Any, true) | mask(Write, access.writes) | mask(Plain, !access.atomic) |
                     mask(PlainWrite, access.writes && !access.atomic);
-    outlook.fears |= store | mask(access.atomic ? (access.writes ? Plain : PlainWrite) : (access.writes ? Any : Write), true);
+    outlook.fears |=
+        store | mask(access.atomic ? (access.writes ? Plain : PlainWrite) : (access.writes ? Any : Write), true);
   }
 }
 
@@ -241,31 +255,39 @@ std::optional<Event> Semantics::race(const Access& first, const Access& second) 
   if (first.slot != second.slot || !(first.writes || second.writes)) return std::nullopt;
   const Slot& slot = slots_[first.slot];
   const bool data_race = !first.atomic || !second.atomic;
-  const bool write_order = first.store && second.store && (first.value != second.value || first.value.is(Value::Kind::Unknown));
+  const bool write_order =
+      first.store && second.store && (first.value != second.value || first.value.is(Value::Kind::Unknown));
   const auto [one, other] = std::minmax(model_.sites[first.at].at, model_.sites[second.at].at);
   const std::string places = fmt::format("{} and {}", one.str(), other.str());
   if (data_race && !model_.spec.sequential) {
-    const std::string name = slot.instances.empty() ? name_of(slot.address()) : cells_.instances()[slot.instances[0]].name;
-    observed_.gaps.insert({Reason::DataRace, one,
-                           fmt::format("The accesses to {} at {} are a data race, so the compiler need not keep their order. "
-                                       "Guard them with one mutex or make it atomic; "
-                                       "riffle::assume_sequential_consistency() waives this.", name, places),
-                           model_.sites[first.site].criteria | model_.sites[second.site].criteria});
+    const std::string name =
+        slot.instances.empty() ? name_of(slot.address()) : cells_.instances()[slot.instances[0]].name;
+    observed_.gaps.insert(
+        {Reason::DataRace, one,
+         fmt::format("The accesses to {} at {} are a data race, so the compiler need not keep their order. "
+                     "Guard them with one mutex or make it atomic; "
+                     "riffle::assume_sequential_consistency() waives this.",
+                     name, places),
+         model_.sites[first.site].criteria | model_.sites[second.site].criteria});
   }
   for (const int index : slot.instances) {
     const Instance& instance = cells_.instances()[index];
     if (lessons_.raced.contains(instance.cell) || !(data_race || write_order)) continue;
     return Event{{Concern::Kind::Race, instance.cell},
-                 data_race ? fmt::format("Data race: the accesses to {} at {} are unordered, and one is a write.", instance.name, places)
-                           : fmt::format("Write order: the stores to {} at {} are unordered and write different values.", instance.name, places)};
+                 data_race
+                     ? fmt::format("Data race: the accesses to {} at {} are unordered, and one is a write.",
+                                   instance.name, places)
+                     : fmt::format("Write order: the stores to {} at {} are unordered and write different values.",
+                                   instance.name, places)};
   }
   return std::nullopt;
 }
 
 bool Semantics::may_overlap(ThreadId first, ThreadId second) const {
   const auto follows = [&](const auto& self, int later, int earlier) -> bool {
-    return later >= 0 && std::ranges::any_of(model_.spec.handlers[later].after,
-                                             [&](int before) { return before == earlier || self(self, before, earlier); });
+    return later >= 0 && std::ranges::any_of(model_.spec.handlers[later].after, [&](int before) {
+             return before == earlier || self(self, before, earlier);
+           });
   };
   const Identity& a = identities_[first];
   const Identity& b = identities_[second];
@@ -274,10 +296,20 @@ bool Semantics::may_overlap(ThreadId first, ThreadId second) const {
 }
 
 std::uint32_t Semantics::memory_event(ThreadId thread, const Record& record) {
-  if (record.phase != Record::Phase::Running) return order_.events.intern({.thread = thread, .site = static_cast<model::SiteId>(record.phase)});
+  if (record.phase != Record::Phase::Running)
+    return order_.events.intern({.thread = thread, .site = static_cast<model::SiteId>(record.phase)});
   const Operation& pending = machine_.pending(record.local);
-  return order_.events.intern(
-      {thread, pending.kind, pending.site, pending.at, {pending.address.id, pending.address.bits}, pending.order, record.locks});
+  MemoryEvent event{thread,        pending.kind, pending.site, pending.at, {pending.address.id, pending.address.bits},
+                    pending.order, record.locks};
+  // What a thread writes before it shares an object counts as one write, to one location for all that it makes.
+  const std::optional<int> maker =
+      pending.address.is(Value::Kind::Shared) ? machine_.maker(pending.address.id) : std::nullopt;
+  if (pending.kind == Kind::Publish) event.kind = Kind::Write;
+  if (pending.kind == Kind::Publish || (pending.order == model::Order::Plain && maker && maker != kSetupThread)) {
+    event.address = {pending.kind == Kind::Publish ? thread : *maker, std::numeric_limits<std::int64_t>::min()};
+    event.order = model::Order::Plain;
+  }
+  return order_.events.intern(event);
 }
 
 void Semantics::note_order(ThreadId thread, const Record& from, Draft& to) {
@@ -289,12 +321,9 @@ void Semantics::note_order(ThreadId thread, const Record& from, Draft& to) {
   }
   const Operation& done = machine_.pending(from.local);
   if (done.kind == Kind::Join) order_.joins.emplace(event, done.address.bits - 1);
-  for (const auto& [slot, content] : to.move.writes) {
-    const SlotKey& key = slots_[slot].key;
-    if (key.kind != SlotKey::Kind::Thread || key.first == thread) continue;
-    order_.spawns.emplace(event, key.first);
-    order_.firsts.insert(memory_event(static_cast<ThreadId>(key.first), records_[content]));
-  }
+  if (done.kind != Kind::Spawn) return;
+  order_.spawns.emplace(event, to.unsettled.back());
+  order_.firsts.insert(memory_event(to.unsettled.back(), record(to.unsettled.back(), to)));
 }
 
 }  // namespace riffle::semantics

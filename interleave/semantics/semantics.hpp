@@ -31,8 +31,8 @@ struct Record {
 
   struct Capture {
     int instance = 0;
-    Reading value;            // only where a row needs it
-    bool read_last = false;   // only where a lost update is looked for
+    Reading value;           // only where a row needs it
+    bool read_last = false;  // only where a lost update is looked for
     bool written = false;
 
     auto operator<=>(const Capture&) const = default;

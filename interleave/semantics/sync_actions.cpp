@@ -57,7 +57,8 @@ Action::Result Action::lock() {
   const Value state = get(slot);
   check_path(model::kScheduling);
   ThreadSet holders = state.id != 0 ? bit(static_cast<int>(state.id) - 1) : members(state);
-  if ((mode == LockMode::Shared && state.id == 0) || (mode == LockMode::Recursive && holders == bit(thread_))) holders = 0;
+  if ((mode == LockMode::Shared && state.id == 0) || (mode == LockMode::Recursive && holders == bit(thread_)))
+    holders = 0;
   const bool tries = operation_->kind == Operation::Kind::TryLock;
   if (tries && (holders != 0 || (operation_->flag && choices_.pick(2) == 1))) {
     draft_.move.spurious = holders == 0;
@@ -67,7 +68,8 @@ Action::Result Action::lock() {
   if (holders != 0) {
     outlook_.on_mutex = true;
     std::vector<std::string> names;
-    for (const ThreadId holder : listed(narrate_ ? holders : 0)) names.push_back(holder == thread_ ? "itself" : label(holder));
+    for (const ThreadId holder : listed(narrate_ ? holders : 0))
+      names.push_back(holder == thread_ ? "itself" : label(holder));
     return block(holders, sync_name(), fmt::format("held by {}", fmt::join(names, " and ")));
   }
   hold(slot, mode);
@@ -81,10 +83,11 @@ Action::Result Action::unlock() {
   const SlotId slot = sync_slot(strand ? SlotKind::Strand : SlotKind::Lock);
   const auto held = std::ranges::find(self_.locks, slot);
   if (held == self_.locks.end()) {
-    note_gap(model::Reason::Unsupported,
-             "This unlocks a mutex that the thread does not hold, which is undefined. If its caller takes the lock, make "
-             "the caller the handler.",
-             model::kEverything);
+    note_gap(
+        model::Reason::Unsupported,
+        "This unlocks a mutex that the thread does not hold, which is undefined. If its caller takes the lock, make "
+        "the caller the handler.",
+        model::kEverything);
     return Answer{};
   }
   self_.locks.erase(held);
@@ -137,7 +140,8 @@ Action::Result Action::enqueue() {
 Action::Result Action::park() {
   const std::vector<SlotId> slots = accessed();
   if (!admit(slots)) return std::nullopt;
-  const std::optional<bool> unchanged = equal(load(slots).whole(operation_->size).value_or(Value::unknown()), operation_->operand);
+  const std::optional<bool> unchanged =
+      equal(load(slots).whole(operation_->size).value_or(Value::unknown()), operation_->operand);
   if (!unchanged) return std::nullopt;
   observe(slots);
   return *unchanged ? enqueue() : Answer{0};
@@ -171,7 +175,8 @@ Action::Result Action::notify() {
   set(slot, set_of(waiters & ~woken));
   std::vector<std::string> names;
   for (const ThreadId thread : listed(narrate_ ? woken : 0)) names.push_back(label(thread));
-  tell_sync(Primitive::Notify, SlotKind::Queue, names.empty() ? "nobody is waiting" : fmt::format("wakes {}", fmt::join(names, " and ")));
+  tell_sync(Primitive::Notify, SlotKind::Queue,
+            names.empty() ? "nobody is waiting" : fmt::format("wakes {}", fmt::join(names, " and ")));
   return Answer{};
 }
 
@@ -181,7 +186,8 @@ Action::Result Action::await() {
   const Value word = load(slots).whole(operation_->size).value_or(Value::unknown());
   if (!word.known()) {
     note_gap(model::Reason::UnknownValue,
-             "The count that this waits on is not known. Construct the object in a handler in the spec file.", model::kEverything);
+             "The count that this waits on is not known. Construct the object in a handler in the spec file.",
+             model::kEverything);
     return cut();
   }
   const auto awaited = static_cast<Awaited>(operation_->variant);

@@ -28,7 +28,8 @@ bool Action::start() {
   const Identity& who = world_.identity(thread_);
   std::vector<int> handlers;
   for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
-    const bool mine = who.handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[handler]) : who.handler == handler;
+    const bool mine =
+        who.handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[handler]) : who.handler == handler;
     if (mine && model_.handlers[handler]) handlers.push_back(handler);
   }
   self_.handler = handlers[choices_.pick(handlers.size())];
@@ -64,9 +65,10 @@ void Action::check_rows_at_end() {
     const Reading from = touched.empty() ? cells_.read(instance, draft_) : touched[0]->value;
     const Reading expected{true, from.word ? cells_.apply_row(row, *from.word, draft_) : std::nullopt};
     if (!expected.word || expected == from) continue;
-    draft_.move.events.push_back({{Concern::Kind::Binding, self_.handler},
-                                  fmt::format("From {}, the code leaves {} as it is, and the row says {}.", cells_.show(instance, from),
-                                              instance.name, cells_.show(instance, expected))});
+    draft_.move.events.push_back(
+        {{Concern::Kind::Binding, self_.handler},
+         fmt::format("From {}, the code leaves {} as it is, and the row says {}.", cells_.show(instance, from),
+                     instance.name, cells_.show(instance, expected))});
   }
 }
 
@@ -99,7 +101,9 @@ void Action::end() {
   self_ = draft_.move.lap ? Record{.phase = Record::Phase::Waiting, .locks = self_.locks} : Record{};
 }
 
-ThreadId Action::root() const { return world_.identity(thread_).parent >= 0 ? world_.identity(thread_).parent : thread_; }
+ThreadId Action::root() const {
+  return world_.identity(thread_).parent >= 0 ? world_.identity(thread_).parent : thread_;
+}
 
 Action::Result Action::spawn() {
   int children = 0;
@@ -120,17 +124,22 @@ Action::Result Action::spawn() {
   }
   if (!child) {
     if (world_.threads() == spec::kMaxThreads) {
-      note_gap(Reason::Unsupported, fmt::format("This starts more than {} threads. Lower the count with .args or riffle::returns.", spec::kMaxThreads),
+      note_gap(Reason::Unsupported,
+               fmt::format("This starts more than {} threads. Lower the count with .args or riffle::returns.",
+                           spec::kMaxThreads),
                model::kEverything);
       return cut();
     }
     child = world_.threads();
-    world_.identities_.push_back({world_.identity(thread_).handler, world_.identity(thread_).instance, root(), children});
+    world_.identities_.push_back(
+        {world_.identity(thread_).handler, world_.identity(thread_).instance, root(), children});
     get(slots_.of(SlotKind::Life, *child));
   }
   set(slots_.of(SlotKind::Life, *child), {.id = self_.local + 1, .bits = operation_->flag ? kDetached : kRunning});
   line_up(*child);
-  const Record born{.phase = Record::Phase::Running, .handler = self_.handler, .local = static_cast<machine::LocalId>(operation_->subject)};
+  const Record born{.phase = Record::Phase::Running,
+                    .handler = self_.handler,
+                    .local = static_cast<machine::LocalId>(operation_->subject)};
   draft_.set(world_.thread_slot(*child), world_.records_.intern(born));
   draft_.unsettled.push_back(*child);
   draft_.move.progress = true;
@@ -152,7 +161,8 @@ Action::Result Action::join_or_detach() {
   life.bits = kDetached;
   set(slot, get(slot).bits == kRunning ? life : Value{});
   if (joins) self_.mid_update = 0;
-  if (Step* step = tell(joins ? Primitive::Join : Primitive::Detach, {}, narrate_ ? label(other) : "")) step->peer = other;
+  if (Step* step = tell(joins ? Primitive::Join : Primitive::Detach, {}, narrate_ ? label(other) : ""))
+    step->peer = other;
   return Answer{};
 }
 
@@ -162,7 +172,8 @@ Action::Result Action::join_tasks() {
   // A slot for each task that there could be: more of them may be known by the time that this is asked again.
   for (ThreadId other = 0; other < spec::kMaxThreads; ++other) {
     const bool detached = get(slots_.of(SlotKind::Life, other)).bits == kDetached;
-    if (detached && other != thread_ && world_.identity(other).parent == root()) return block(bit(other), {}, narrate_ ? "waits for " + label(other) : "");
+    if (detached && other != thread_ && world_.identity(other).parent == root())
+      return block(bit(other), {}, narrate_ ? "waits for " + label(other) : "");
   }
   tell(Primitive::Await, {}, "all tasks are done");
   return Answer{};
@@ -179,7 +190,8 @@ std::int64_t Action::next_ordinal(SlotKind counter, std::int64_t of, std::int64_
 
 Action::Result Action::anchor() {
   const bool recurs = !setting_up() && (operation_->in_loop || repeats());
-  const std::int64_t ordinal = next_ordinal(SlotKind::Anchors, operation_->site, recurs ? kMaxAnchorsPerStore : kMaxAnchorsPerObject);
+  const std::int64_t ordinal =
+      next_ordinal(SlotKind::Anchors, operation_->site, recurs ? kMaxAnchorsPerStore : kMaxAnchorsPerObject);
   if (ordinal < 0) return Answer{-1};
   return Answer{slots_.of(SlotKind::Anchor, thread_, operation_->site, ordinal)};
 }
@@ -191,7 +203,8 @@ Action::Result Action::publish() {
     if (ordinal < 0) {
       note_gap(Reason::Unsupported,
                fmt::format("More than {} objects made at one place become shared here. Bound the loop, or use requests "
-                           "instead of workers.", kMaxObjectsPerSite),
+                           "instead of workers.",
+                           kMaxObjectsPerSite),
                model::kEverything);
       return cut();
     }
@@ -231,7 +244,10 @@ Action::Result Action::publish() {
         if (!data.instances.empty() && !setting_up()) stored = resolve(stored);
         if (!data.instances.empty() && !setting_up() && !stored.known()) {
           const Instance& instance = cells_.instances()[data.instances[0]];
-          note_gap(Reason::UnknownValue, fmt::format("An object becomes shared here whose {} is not known. Settle it with .args or riffle::returns.", instance.name),
+          note_gap(Reason::UnknownValue,
+                   fmt::format(
+                       "An object becomes shared here whose {} is not known. Settle it with .args or riffle::returns.",
+                       instance.name),
                    model_.cells[instance.cell].influence);
         }
         set(slot, stored);

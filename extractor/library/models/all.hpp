@@ -8,4 +8,3 @@
 #include "pointers.hpp"
 #include "sequences.hpp"
 #include "stand_ins.hpp"
-

@@ -42,7 +42,9 @@ struct Search : TokenIn<A...> {};
 template <class First, class... Rest>
 struct Search<false, First, Rest...> {
   using Next = Search<TokenIn<Rest...>::kHere, Rest...>;
-  static auto get(First&&, Rest&&... rest) -> decltype(Next::get(RIFFLE_PASS(rest)...)) { return Next::get(RIFFLE_PASS(rest)...); }
+  static auto get(First&&, Rest&&... rest) -> decltype(Next::get(RIFFLE_PASS(rest)...)) {
+    return Next::get(RIFFLE_PASS(rest)...);
+  }
 };
 
 RIFFLE_DETECT(kDetached, typename T::template executor_with_default<int>);
@@ -93,7 +95,8 @@ struct Submit {
 
 struct Asynchronous {
   RIFFLE_MODEL(class Object, class... A)(Result<R>, Object&& object, A&&... arguments) {
-    return initiate<When::Later, R>(strand_of(object), Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...));
+    return initiate<When::Later, R>(strand_of(object),
+                                    Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...));
   }
 };
 
@@ -102,7 +105,8 @@ struct construct {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { as<void*>(self) = kIsStrand<S> ? __riffle_allocate() : nullptr; }
   RIFFLE_MODEL(class S, class From, class... Rest)(Result<R>, S* self, From&& from, Rest&&...) {
     constexpr bool kNew = (kIsStrand<S> && !kIsStrand<Bare<From>>) || (kIsOldStrand<S> && !kIsOldStrand<Bare<From>>);
-    if constexpr (sizeof(S) >= sizeof(void*)) as<void*>(self) = kNew ? __riffle_allocate() : strand_of(static_cast<const Bare<From>&>(from));
+    if constexpr (sizeof(S) >= sizeof(void*))
+      as<void*>(self) = kNew ? __riffle_allocate() : strand_of(static_cast<const Bare<From>&>(from));
   }
 };
 struct assign {
@@ -121,7 +125,9 @@ struct get_executor {
   }
 };
 struct running_in_this_thread {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return strand_of(self) ? strand_of(self) == __riffle_strand() : unknown<bool>(); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    return strand_of(self) ? strand_of(self) == __riffle_strand() : unknown<bool>();
+  }
 };
 struct join {
   RIFFLE_MODEL(class S)(Result<R>, S*) {
@@ -149,7 +155,7 @@ using valid = OneWord<void*>::is_set;
 using destroy = nothing;
 }  // namespace awaitable
 
-namespace asio {
+namespace asio_functions {
 template <class Work, class Token>
 struct Spawned {
   template <class W>
@@ -184,7 +190,8 @@ struct Spawned {
     void* error;
   };
   void complete(Failure failure) {
-    if constexpr (kHasExecutor<const Token&>) __riffle_unsupported(nullptr, "a bound executor on the token of co_spawn");
+    if constexpr (kHasExecutor<const Token&>)
+      __riffle_unsupported(nullptr, "a bound executor on the token of co_spawn");
     call_with_unknowns(token, failure);
   }
 
@@ -193,7 +200,8 @@ struct Spawned {
 };
 
 struct co_spawn {
-  RIFFLE_MODEL(class On, class Work, class Token, class... Constraint)(Result<R>, On&& on, Work&& work, Token&& token, Constraint&&...) {
+  RIFFLE_MODEL(class On, class Work, class Token, class... Constraint)(Result<R>, On&& on, Work&& work, Token&& token,
+                                                                       Constraint&&...) {
     if constexpr (__is_void(R)) {
       dispatch_task(strand_of(on), Spawned<Decayed<Work>, Decayed<Token>>{RIFFLE_PASS(work), RIFFLE_PASS(token)});
     } else {
@@ -214,6 +222,6 @@ using spawn = unsupported_synchronization;
 using async_initiate = unsupported_synchronization;
 using async_compose = unsupported_synchronization;
 using make_parallel_group = unsupported_synchronization;
-}  // namespace asio
+}  // namespace asio_functions
 
 }  // namespace __riffle

@@ -87,10 +87,10 @@ T&& some() noexcept;
 #define RIFFLE_MODEL(...)         \
   template <class R, __VA_ARGS__> \
   static R run
-#define RIFFLE_DETECT(name, ...)                                             \
-  template <class T, class = void>                                           \
-  constexpr bool name = false;                                               \
-  template <class T>                                                         \
+#define RIFFLE_DETECT(name, ...)   \
+  template <class T, class = void> \
+  constexpr bool name = false;     \
+  template <class T>               \
   constexpr bool name<T, typename After<__VA_ARGS__, void>::Type> = true
 
 RIFFLE_DETECT(kWrapsReference, decltype(static_cast<typename T::type&>(some<T>().get())));

@@ -37,7 +37,8 @@ struct Target<R(A...)>::Of : Target {
     return __riffle::invoke<R>(static_cast<Of*>(self)->function, RIFFLE_PASS(arguments)...);
   }
   static Target* copy(Target* self) {
-    if constexpr (__is_constructible(F, const F&)) return make<Of>(static_cast<const F&>(static_cast<Of*>(self)->function));
+    if constexpr (__is_constructible(F, const F&))
+      return make<Of>(static_cast<const F&>(static_cast<Of*>(self)->function));
     return self;
   }
   static void end(Target* self) { unmake(__builtin_addressof(static_cast<Of*>(self)->function)); }

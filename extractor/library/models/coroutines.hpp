@@ -112,8 +112,8 @@ template <class R, class... A>
 struct Traits : std::coroutine_traits<R, A...> {};
 
 template <class R, class Own>
-concept HandleLike = (__is_void(R) || (sizeof(R) <= 2 * sizeof(void*) && !kWaits<R>)) && !requires { &Own::yield_value; } &&
-                     !requires(R range) { range.begin(); };
+concept HandleLike = (__is_void(R) || (sizeof(R) <= 2 * sizeof(void*) && !kWaits<R>)) &&
+                     !requires { &Own::yield_value; } && !requires(R range) { range.begin(); };
 
 template <class R, class... A>
   requires HandleLike<R, typename std::coroutine_traits<R, A...>::promise_type>

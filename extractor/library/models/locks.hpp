@@ -186,7 +186,9 @@ using destroy = nothing;
 using max = native;
 using other = unsupported_synchronization;
 struct release {
-  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) { __atomic_fetch_add(&as<int>(self), count, __ATOMIC_SEQ_CST); }
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
+    __atomic_fetch_add(&as<int>(self), count, __ATOMIC_SEQ_CST);
+  }
 };
 struct acquire {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_await(self, kPositiveThenDecrement); }
@@ -205,7 +207,9 @@ using construct = set_count;
 using destroy = nothing;
 using max = native;
 struct count_down {
-  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) { __atomic_fetch_sub(&as<int>(self), count, __ATOMIC_SEQ_CST); }
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
+    __atomic_fetch_sub(&as<int>(self), count, __ATOMIC_SEQ_CST);
+  }
 };
 struct wait {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_await(self, kZero); }
@@ -252,7 +256,8 @@ using other = unsupported_synchronization;
 struct construct {
   RIFFLE_MODEL(class S, class N, class F)(Result<R>, S* self, N count, F&& completion) {
     const auto complete = [](void* function) { (*static_cast<Bare<F>*>(function))(); };
-    as<Barrier*>(self) = make<Barrier>(Barrier{static_cast<int>(count), 0, 0, complete, make<Bare<F>>(RIFFLE_PASS(completion))});
+    as<Barrier*>(self) =
+        make<Barrier>(Barrier{static_cast<int>(count), 0, 0, complete, make<Bare<F>>(RIFFLE_PASS(completion))});
   }
 };
 template <bool Drops>

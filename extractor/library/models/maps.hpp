@@ -61,7 +61,9 @@ struct Cursor {
   Entries* entries;
   int index;
 
-  static Cursor* at(Entries* entries, int index) { return index < kMapCapacity ? make<Cursor>(Cursor{entries, index}) : nullptr; }
+  static Cursor* at(Entries* entries, int index) {
+    return index < kMapCapacity ? make<Cursor>(Cursor{entries, index}) : nullptr;
+  }
 };
 
 template <class S>
@@ -83,10 +85,16 @@ struct Map {
 
   int select(long key, bool literal = false) const {
     static char kind;
-    for (int index = kMapCapacity - 1; !__riffle_is_known(key) && index >= __riffle_keys() && table.listed[index]; --index) {
-      if (table.token[index] == key) return index;
+    for (int index = __riffle_keys(); index < kMapCapacity; ++index) {
+      if (table.listed[index] && table.token[index] == key) return index;
     }
-    return __riffle_key(self, &kind, key, literal);
+    int index = __riffle_key(self, &kind, key, literal);
+    if (index >= 0) return index;
+    // A map that nobody shares, or a literal one, holds any keys exactly.
+    for (index = kMapCapacity - 1; index > __riffle_keys() && table.listed[index];) --index;
+    if (table.listed[index]) __riffle_unsupported(self, "a map with this many keys");
+    if (table.present[index]) mark(index, key);
+    return index;
   }
   template <class K>
   int find(const K& key) const {
@@ -112,7 +120,7 @@ struct Map {
     mark(index, word);
     return index;
   }
-  void mark(int index, long word) {
+  void mark(int index, long word) const {
     if (index >= __riffle_keys()) {
       table.listed[index] = true;
       table.token[index] = word;
@@ -248,7 +256,9 @@ struct end {
   RIFFLE_MODEL(class S)(Result<R>, S*) { return holding<R>(static_cast<Cursor*>(nullptr)); }
 };
 struct find {
-  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) { return of(self).template iterator<R>(of(self).find(key)); }
+  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) {
+    return of(self).template iterator<R>(of(self).find(key));
+  }
 };
 struct count {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) { return of(self).find(key) != kMapCapacity; }
@@ -340,7 +350,9 @@ struct deref {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return element<Referred<R>>(as<Cursor*>(self)); }
 };
 struct arrow {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return __builtin_addressof(element<__remove_pointer(R)>(as<Cursor*>(self))); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    return __builtin_addressof(element<__remove_pointer(R)>(as<Cursor*>(self)));
+  }
 };
 struct increment {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {

@@ -38,7 +38,8 @@ struct Shared {
     if (!copy.owner) return copy.object && unknown<bool>() ? copy : Shared();
     long uses = __atomic_load_n(&copy.owner->uses, __ATOMIC_SEQ_CST);
     while (uses != 0) {
-      if (__atomic_compare_exchange_n(&copy.owner->uses, &uses, uses + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return copy;
+      if (__atomic_compare_exchange_n(&copy.owner->uses, &uses, uses + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        return copy;
     }
     return Shared();
   }
@@ -153,7 +154,9 @@ struct deref {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return *static_cast<Referred<R>*>(as<Shared>(self).object); }
 };
 struct index {
-  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N at) { return static_cast<Referred<R>*>(as<Shared>(self).object)[at]; }
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N at) {
+    return static_cast<Referred<R>*>(as<Shared>(self).object)[at];
+  }
 };
 struct use_count {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {

@@ -31,11 +31,16 @@ inline bool lock_in_time(const void* mutex, int mode) {
   return true;
 }
 
+/// By handle.
+inline void* thread_results[65];
+
 struct Routine {
   void* (*function)(void*);
   void* argument;
 
-  static void run(void* start) { static_cast<Routine*>(start)->function(static_cast<Routine*>(start)->argument); }
+  static void run(void* start) {
+    thread_results[__riffle_self()] = static_cast<Routine*>(start)->function(static_cast<Routine*>(start)->argument);
+  }
 };
 
 inline int create(long* thread, void* (*function)(void*), void* argument) {
@@ -92,13 +97,13 @@ RIFFLE_REPLACES(sem_getvalue, int, int* count, int* value) { return *value = __a
 RIFFLE_REPLACES(pthread_create, int, long* thread, void*, void* (*function)(void*), void* argument) { return create(thread, function, argument); }
 RIFFLE_REPLACES(pthread_join, int, long thread, void** result) {
   __riffle_join(thread);
-  if (result) __riffle_unsupported(result, "a thread's result");
+  if (result) *result = __riffle_is_known(thread) && thread > 0 ? thread_results[thread] : unknown<void*>();
   return 0;
 }
 RIFFLE_REPLACES(pthread_detach, int, long thread) { return __riffle_detach(thread), 0; }
 RIFFLE_REPLACES(pthread_self, long) { return __riffle_self(); }
 RIFFLE_REPLACES(pthread_equal, int, long a, long b) { return a == b; }
-RIFFLE_REPLACES(pthread_exit, void, void*) { __riffle_throw_named("15__forced_unwind"); }
+RIFFLE_REPLACES(pthread_exit, void, void* result) { thread_results[__riffle_self()] = result, __riffle_throw_named("15__forced_unwind"); }
 RIFFLE_REPLACES(pthread_once, int, int* flag, void (*function)()) { return once(flag, function), 0; }
 RIFFLE_REPLACES(pthread_cancel, int, long) { return __riffle_unsupported(nullptr, "pthread_cancel"), 0; }
 
@@ -115,11 +120,16 @@ RIFFLE_REPLACES(cnd_broadcast, int, void* condition) { return __riffle_notify(co
 RIFFLE_REPLACES(cnd_wait, int, void* condition, PosixMutex* mutex) { return condition::sleep(condition, *mutex, 0), 0; }
 RIFFLE_REPLACES(cnd_timedwait, int, void* condition, PosixMutex* mutex, void*) { return condition::sleep(condition, *mutex, __riffle_timeouts()) ? 0 : kThreadTimedOut; }
 RIFFLE_REPLACES(thrd_create, int, long* thread, void* (*function)(void*), void* argument) { return create(thread, function, argument); }
-RIFFLE_REPLACES(thrd_join, int, long thread, void** result) { return __riffle_model_pthread_join(thread, result); }
+RIFFLE_REPLACES(thrd_join, int, long thread, int* result) {
+  void* word = nullptr;
+  __riffle_model_pthread_join(thread, result ? &word : nullptr);
+  if (result) *result = static_cast<int>(reinterpret_cast<long>(word));
+  return 0;
+}
 RIFFLE_REPLACES(thrd_detach, int, long thread) { return __riffle_detach(thread), 0; }
 RIFFLE_REPLACES(thrd_current, long) { return __riffle_self(); }
 RIFFLE_REPLACES(thrd_equal, int, long a, long b) { return a == b; }
-RIFFLE_REPLACES(thrd_exit, void, int) { __riffle_model_pthread_exit(nullptr); }
+RIFFLE_REPLACES(thrd_exit, void, int result) { __riffle_model_pthread_exit(reinterpret_cast<void*>(long{result})); }
 RIFFLE_REPLACES(call_once, void, int* flag, void (*function)()) { once(flag, function); }
 
 // A guard's first byte says that the static is initialized, and its second word that someone is at it.

@@ -1,13 +1,12 @@
-// vector, deque and list. A pre-existing sequence is only a length, and its elements are unknown; its
-// iterators are negative numbers that count up to an end of 0. One that a handler makes keeps its elements.
+// vector, deque and list. One whose contents start out unknown, or whose length the spec sets, hides its
+// elements: each is an unknown value, and its iterators are negative numbers that count up to an end of 0.
 #pragma once
 #pragma clang system_header
 
-#include "threads.hpp"
+#include "text.hpp"
 
 namespace __riffle {
 
-RIFFLE_DETECT(kJoins, decltype(some<T>().join()));
 RIFFLE_DETECT(kWaits, decltype(some<T>().valid(), some<T>().wait()));
 RIFFLE_DETECT(kSplices, decltype(some<T>().splice(some<T>().end(), some<T>())));
 RIFFLE_DETECT(kIterator, decltype(*some<T>(), ++some<T&>()));
@@ -18,31 +17,27 @@ template <class S>
 struct Sequence {
   using T = typename S::value_type;
   static constexpr long kMaxKept = 64;
+  // References to objects must outlive a pop. Scalars move up instead, so that a queue in use for ever has few states.
+  static constexpr bool kStable = !__is_scalar(T) && !kString<T>;
 
-  long length;  // first: a `size` cell lies here
-  T* kept;
+  // extractor/library/layouts.hpp repeats the first two.
+  long length;
+  T* storage;  // null until it is needed, and no object at all if the elements are hidden
   long head;
 
-  // Threads must be kept to be joined. A list's iterators outlive erasures, which these do not.
-  static T* storage(bool literal = false) {
-    const bool keeps = kJoins<T> || kWaits<T> || (!kSplices<S> && (literal || !__riffle_in_setup()));
-    return keeps ? static_cast<T*>(__riffle_allocate()) : nullptr;
+  bool hidden() const { return storage && !__riffle_is_object(storage); }
+  void hide() {
+    if (!hidden()) storage = reinterpret_cast<T*>(-1);
   }
-
-  void start(T* elements) {
-    length = 0;
-    kept = elements;
-    head = 0;
-  }
-  T* begin() const { return kept ? kept + head : reinterpret_cast<T*>(length * -static_cast<long>(sizeof(T))); }
-  T* end() const { return kept ? kept + head + length : nullptr; }
+  T* begin() const { return hidden() ? reinterpret_cast<T*>(length * -static_cast<long>(sizeof(T))) : storage + head; }
+  T* end() const { return hidden() ? nullptr : storage + head + length; }
 
   T& at(long index) const {
-    if (!kept) return unknown<T&>();
-    if (__riffle_is_known(index)) return kept[head + index];
+    if (!__riffle_is_object(storage)) return unknown<T&>();
+    if (__riffle_is_known(index)) return storage[head + index];
     long found = 0;
     while (found + 1 < length && found != index) ++found;
-    return kept[head + found];
+    return storage[head + found];
   }
   long filled_length() const {
     const long now = length;
@@ -50,79 +45,100 @@ struct Sequence {
     return now;
   }
 
+  /// `index` counts from the front, and -1 is the back.
   template <class... A>
-  T* insert(T* position, A&&... arguments) {
+  T* insert(long index, A&&... arguments) {
     const long before = length;
-    T* slot = kept ? position : static_cast<T*>(__riffle_allocate());
-    if (kept && position != kept + head + before) {
-      __builtin_memmove(position + 1, position, (kept + head + before - position) * sizeof(T));
+    if (!storage) storage = static_cast<T*>(__riffle_allocate());
+    T* slot = hidden() ? static_cast<T*>(__riffle_allocate()) : storage + head + (index < 0 ? before : index);
+    if (!hidden() && index == 0 && before != 0 && kStable) {
+      slot = storage + --head;
+    } else if (!hidden() && index >= 0 && index != before) {
+      move(slot + 1, slot, before - index);
     }
     place<T>(slot, RIFFLE_PASS(arguments)...);
     length = before + 1;
     return slot;
   }
 
-  /// Gives what followed the erased elements.
+  /// Gives the position of what followed the erased elements.
   T* erase(T* first, long count, long before) {
     length = before - count;
-    if (!kept) return first + count;
+    if (!__riffle_is_object(storage)) return first + count;
     for (long index = 0; index < count; ++index) unmake(first + index);
     if (before == count) {
       if (head != 0) head = 0;
-      return kept;
+      return storage;
     }
-    if (first == kept + head) return kept + (head += count);
-    __builtin_memmove(first, first + count, (kept + head + before - first - count) * sizeof(T));
+    if (kStable && first == storage + head) return storage + (head += count);
+    move(first, first + count, storage + head + before - first - count);
     return first;
   }
 
+  void move(T* to, T* from, long count) {
+    if (count == 0) return;
+    if (kSplices<S> && kStable) __riffle_unsupported(this, "inserting or erasing in the middle of a list of objects");
+    __builtin_memmove(to, from, count * sizeof(T));
+  }
+
   void clear() {
-    if (kept) {
-      erase(kept + head, length, length);
+    if (__riffle_is_object(storage)) {
+      erase(storage + head, length, length);
     } else {
       length = 0;
     }
   }
 
-  void forget_elements() {
-    if (kept) kept = nullptr;
+  template <class Test>
+  long remove_if(Test&& unwanted) {
+    const long before = length;
+    if (hidden()) __riffle_unsupported(this, "removing by value from a list whose elements are not known");
+    long kept = 0;
+    for (long index = 0; !hidden() && index < before; ++index) {
+      if (unwanted(at(index))) {
+        unmake(&at(index));
+      } else if (kept++ != index) {
+        __builtin_memmove(&at(kept - 1), &at(index), sizeof(T));
+      }
+    }
+    if (kept != before) length = kept;
+    return before - kept;
   }
 
   template <class... Value>
   void resize(long wanted, const Value&... value) {
-    if (!__riffle_is_known(wanted) || wanted > kMaxKept) forget_elements();
-    if (!kept) {
+    if (!__riffle_is_known(wanted) || wanted > kMaxKept) hide();
+    if (hidden()) {
       length = wanted;
       return;
     }
-    if (wanted < length) erase(kept + head + wanted, length - wanted, length);
-    while (length < wanted) insert(end(), value...);
+    if (wanted < length) erase(storage + head + wanted, length - wanted, length);
+    while (length < wanted) insert(-1, value...);
   }
 
   template <class Iterator>
   void append(Iterator first, Iterator last) {
     if constexpr (kRandomAccess<Iterator>) {
       const long count = last - first;
-      if (!__riffle_is_known(count) || count > kMaxKept) forget_elements();
-      if (!kept) {
+      if (!__riffle_is_known(count) || count > kMaxKept) hide();
+      if (hidden()) {
         length = length + count;
         return;
       }
     }
-    for (; first != last; ++first) insert(end(), *first);
+    for (; first != last; ++first) insert(-1, *first);
   }
 
   template <class Other>
   void take_from(Other&& source) {
     Sequence& other = as<Sequence>(&source);
-    if (!kept || !other.kept) {
-      forget_elements();
+    if (&other == this) return;
+    clear();
+    if (other.hidden()) {
+      hide();
       length = other.length;
       if constexpr (!__is_lvalue_reference(Other)) other.clear();
-      return;
-    }
-    clear();
-    if constexpr (__is_lvalue_reference(Other)) {
+    } else if constexpr (__is_lvalue_reference(Other)) {
       append(static_cast<const T*>(other.begin()), static_cast<const T*>(other.end()));
     } else {
       exchange(other);
@@ -130,18 +146,19 @@ struct Sequence {
   }
 
   void exchange(Sequence& other) {
-    const Sequence mine{length, kept, head};
+    const Sequence mine{length, storage, head};
     length = other.length;
     other.length = mine.length;
-    if (kept && other.kept) {
-      kept = other.kept;
-      head = other.head;
-      other.kept = mine.kept;
-      other.head = mine.head;
-    } else {
-      forget_elements();
-      other.forget_elements();
+    if (hidden() || other.hidden()) {
+      hide();
+      other.hide();
+      return;
     }
+    storage = other.storage;
+    other.storage = mine.storage;
+    if (head == other.head) return;
+    head = other.head;
+    other.head = mine.head;
   }
 
   // The arguments of a constructor or of `assign`. An allocator comes last, and is of no interest.
@@ -180,14 +197,16 @@ typename S::value_type* position(const Iterator& at) {
 
 struct construct {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
-    of(self).start(Sequence<S>::storage((kRange<Bare<A>> || ...)));
+    of(self).length = of(self).head = 0;
+    of(self).storage = nullptr;
     of(self).fill(RIFFLE_PASS(from)...);
   }
 };
 struct destroy {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     if constexpr (!__is_trivially_destructible(typename S::value_type)) {
-      for (long index = 0; of(self).kept && index < of(self).length; ++index) unmake(of(self).begin() + index);
+      for (long index = 0; __riffle_is_object(of(self).storage) && index < of(self).length; ++index)
+        unmake(of(self).begin() + index);
     }
   }
 };
@@ -215,12 +234,12 @@ struct swap {
 };
 struct push_back {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... value) {
-    return static_cast<R>(*of(self).insert(of(self).end(), RIFFLE_PASS(value)...));
+    return static_cast<R>(*of(self).insert(-1, RIFFLE_PASS(value)...));
   }
 };
 struct push_front {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... value) {
-    return static_cast<R>(*of(self).insert(of(self).kept ? of(self).begin() : nullptr, RIFFLE_PASS(value)...));
+    return static_cast<R>(*of(self).insert(0, RIFFLE_PASS(value)...));
   }
 };
 struct pop_back {
@@ -232,7 +251,7 @@ struct pop_back {
 struct pop_front {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     const long length = of(self).filled_length();
-    of(self).erase(of(self).kept ? of(self).begin() : nullptr, 1, length);
+    of(self).erase(of(self).hidden() ? nullptr : of(self).begin(), 1, length);
   }
 };
 struct front {
@@ -257,7 +276,7 @@ struct at {
   }
 };
 struct data {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).kept ? of(self).begin() : unknown<R>(); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).hidden() ? unknown<R>() : of(self).begin(); }
 };
 struct begin {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return holding<R>(of(self).begin()); }
@@ -267,8 +286,8 @@ struct end {
 };
 struct emplace {
   RIFFLE_MODEL(class S, class Iterator, class... A)(Result<R>, S* self, Iterator&& at, A&&... value) {
-    auto* slot = of(self).insert(position<S>(at), RIFFLE_PASS(value)...);
-    return holding<R>(of(self).kept ? slot : position<S>(at) - 1);
+    auto* slot = of(self).insert(of(self).hidden() ? -1 : position<S>(at) - of(self).begin(), RIFFLE_PASS(value)...);
+    return holding<R>(of(self).hidden() ? position<S>(at) - 1 : slot);
   }
 };
 struct insert {
@@ -280,7 +299,7 @@ struct insert {
     }
   }
   RIFFLE_MODEL(class S, class Iterator, class A, class B)(Result<R>, S* self, Iterator&& at, A&& first, B&& second) {
-    if (position<S>(at) != of(self).end()) of(self).forget_elements();
+    if (position<S>(at) != of(self).end()) of(self).hide();
     if constexpr (kIterator<Bare<A>>) {
       of(self).append(first, second);
     } else {
@@ -295,6 +314,16 @@ struct erase {
   }
   RIFFLE_MODEL(class S, class Iterator)(Result<R>, S* self, Iterator&& first, Iterator&& last) {
     return holding<R>(of(self).erase(position<S>(first), position<S>(last) - position<S>(first), of(self).length));
+  }
+};
+struct remove_if {
+  RIFFLE_MODEL(class S, class Test)(Result<R>, S* self, Test&& test) {
+    return static_cast<R>(of(self).remove_if(test));
+  }
+};
+struct remove {
+  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& value) {
+    return static_cast<R>(of(self).remove_if([&](const T& other) { return other == value; }));
   }
 };
 using emplace_back = push_back;

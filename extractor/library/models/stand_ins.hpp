@@ -90,7 +90,8 @@ struct store {
   template <class Pending, class First, class... Rest>
   static void post_callback(const Pending& operation, First&& first, Rest&&... rest) {
     if constexpr (kCallback<Decayed<First>>) {
-      post_task(nullptr, false, CallbackTask<Pending, Decayed<First>>{operation, __riffle_strand(), RIFFLE_PASS(first)});
+      post_task(nullptr, false,
+                CallbackTask<Pending, Decayed<First>>{operation, __riffle_strand(), RIFFLE_PASS(first)});
     } else {
       post_callback(operation, RIFFLE_PASS(rest)...);
     }
@@ -146,7 +147,8 @@ struct spawns {
     using Task = Bound<Decayed<A>...>;
     if constexpr (kWaits<R>) {
       State* state = make<State>();
-      post_task(role->strand, false, Promised<typename ValueOf<R>::Type, Task>{state, make<Task>(RIFFLE_PASS(call)...)});
+      post_task(role->strand, false,
+                Promised<typename ValueOf<R>::Type, Task>{state, make<Task>(RIFFLE_PASS(call)...)});
       return holding<R>(state);
     } else {
       post_task(role->strand, false, Forgotten<Task>{make<Task>(RIFFLE_PASS(call)...)});

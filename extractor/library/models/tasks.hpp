@@ -55,7 +55,8 @@ void run_on(void* strand, F function) {
 template <class F>
 void post_task(void* strand, bool in_line, F&& function) {
   using Task = Bound<void (*)(void*, Decayed<F>), void*, Decayed<F>>;
-  __riffle_post(run_posted<Task>, make<Task>(&run_on<Decayed<F>>, strand, RIFFLE_PASS(function)), in_line ? strand : nullptr);
+  __riffle_post(run_posted<Task>, make<Task>(&run_on<Decayed<F>>, strand, RIFFLE_PASS(function)),
+                in_line ? strand : nullptr);
 }
 
 /// The machine knows this function by name: a task that suspends above it goes on as a thread of its own.
@@ -66,7 +67,8 @@ template <class F>
 void dispatch_task(void* strand, F&& function) {
   void* own = __riffle_strand();
   const bool here = strand && strand == own;
-  if (!here && !(runs_at_once() && (!strand || __riffle_try_lock(strand, kStrand, 0)))) return post_task(strand, true, RIFFLE_PASS(function));
+  if (!here && !(runs_at_once() && (!strand || __riffle_try_lock(strand, kStrand, 0))))
+    return post_task(strand, true, RIFFLE_PASS(function));
   using Task = Bound<Decayed<F>>;
   __riffle_set_strand(strand);
   run_at_once(run_posted<Task>, make<Task>(RIFFLE_PASS(function)));
@@ -80,7 +82,8 @@ constexpr long kAnything = kAbsent + 1;
 constexpr long kOutsideAwaitable = kAbsent + 2;
 constexpr long kJob = kAbsent + 3;
 
-RIFFLE_DETECT(kOptional, decltype(some<T>().has_value(), *some<T>(), some<T&>().reset(), some<typename T::value_type>()));
+RIFFLE_DETECT(kOptional,
+              decltype(some<T>().has_value(), *some<T>(), some<T&>().reset(), some<typename T::value_type>()));
 
 template <class T>
 constexpr bool is_word() {
@@ -123,9 +126,9 @@ struct Job {
   void (*run)(Job*);
   void* captures;  // what the coroutine's start has left for its body
   void* value;
-  long word;       // instead of `value`, for an operation on a store
+  long word;  // instead of `value`, for an operation on a store
   void* error;
-  int started;     // eagerly, so it is running or done
+  int started;  // eagerly, so it is running or done
   int done;
 
   static Job* create() {
@@ -165,7 +168,9 @@ struct Job {
   }
 };
 
-inline Job* job_in(void* word) { return __riffle_is_object(word) && static_cast<Job*>(word)->mark == kJob ? static_cast<Job*>(word) : nullptr; }
+inline Job* job_in(void* word) {
+  return __riffle_is_object(word) && static_cast<Job*>(word)->mark == kJob ? static_cast<Job*>(word) : nullptr;
+}
 
 /// Has no body, and may throw.
 template <class T>
@@ -183,7 +188,8 @@ T await_word(void* word) {
     }
   }
   if (!__riffle_is_known(reinterpret_cast<long>(word)) || reinterpret_cast<long>(word) != kOutsideAwaitable) {
-    __riffle_unsupported(nullptr, "awaiting this, which is neither a coroutine nor the result of a function with no body");
+    __riffle_unsupported(nullptr,
+                         "awaiting this, which is neither a coroutine nor the result of a function with no body");
   }
   suspend();
   resume();

@@ -11,7 +11,8 @@ RIFFLE_DETECT(kString, decltype(some<T>().c_str(), some<T>().shrink_to_fit()));
 RIFFLE_DETECT(kStringView, decltype(some<T>().remove_prefix(0)));
 
 template <class T>
-constexpr bool kText = kString<T> || kStringView<T> || __is_same(Decayed<T>, const char*) || __is_same(Decayed<T>, char*);
+constexpr bool kText =
+    kString<T> || kStringView<T> || __is_same(Decayed<T>, const char*) || __is_same(Decayed<T>, char*);
 
 template <class T>
 long token_of(const T& text) {

@@ -162,8 +162,8 @@ struct Thread {
 };
 
 template <class Token, class F, class... A>
-auto start(int, Stop* stop, F&& function, A&&... arguments)
-    -> typename After<decltype(some<Decayed<F>>()(some<Token>(), some<Decayed<A>>()...)), long>::Type {
+auto start(int, Stop* stop, F&& function, A&&... arguments) ->
+    typename After<decltype(some<Decayed<F>>()(some<Token>(), some<Decayed<A>>()...)), long>::Type {
   return __riffle::launch(RIFFLE_PASS(function), holding<Token>(stop), RIFFLE_PASS(arguments)...);
 }
 template <class Token, class... A>
@@ -339,7 +339,8 @@ using swap = OneWord<State*>::swap;
 namespace promise {
 template <class S>
 State* state_of(S* self) {
-  if (!__riffle_is_object(as<State*>(self))) __riffle_unsupported(nullptr, "a promise or task that riffle did not see being made");
+  if (!__riffle_is_object(as<State*>(self)))
+    __riffle_unsupported(nullptr, "a promise or task that riffle did not see being made");
   return as<State*>(self);
 }
 
@@ -390,7 +391,8 @@ struct Of<T(A...)> {
   template <class F>
   static void call(State* state, A&&... arguments) {
     F& function = *static_cast<F*>(state->callable);
-    state->catching([&] { state->store<T>([&]() -> T { return __riffle::invoke<T>(function, RIFFLE_PASS(arguments)...); }); });
+    state->catching(
+        [&] { state->store<T>([&]() -> T { return __riffle::invoke<T>(function, RIFFLE_PASS(arguments)...); }); });
   }
 };
 
@@ -402,7 +404,8 @@ struct construct {
     } else {
       State* state = make<State>();
       state->callable = make<Decayed<F>>(RIFFLE_PASS(function));
-      state->task = reinterpret_cast<void (*)(State*, void*)>(&Of<typename ValueOf<S>::Type>::template call<Decayed<F>>);
+      state->task =
+          reinterpret_cast<void (*)(State*, void*)>(&Of<typename ValueOf<S>::Type>::template call<Decayed<F>>);
       as<State*>(self) = state;
     }
   }

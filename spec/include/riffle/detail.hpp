@@ -38,9 +38,7 @@ struct Fact {
 
 constexpr Fact flag(const char* key) { return {key, "", "", 0, 0, {}}; }
 constexpr Fact number(const char* key, long long value) { return {key, "", "integer", value, 0, {}}; }
-constexpr Fact text(const char* key, const char* value, Where where = {}) {
-  return {key, value, "text", 0, 0, where};
-}
+constexpr Fact text(const char* key, const char* value, Where where = {}) { return {key, value, "text", 0, 0, where}; }
 
 /// A name that remembers where it was written, for functions that end in a parameter pack.
 struct Name {
