@@ -237,8 +237,14 @@ class Judge {
         }
       }
     }
+    // A call with another key is no write of a keyed store, so of those only one that is never written is reported.
+    std::set<std::string> excused;
     for (const auto& [write, ran] : writes) {
-      if (!ran) report_.never_run.push_back({{}, write.second, write.first});
+      if (ran && !std::ranges::find(spec_.cells, write.second, &spec::Cell::name)->keys.empty())
+        excused.insert(write.second);
+    }
+    for (const auto& [write, ran] : writes) {
+      if (!ran && !excused.contains(write.second)) report_.never_run.push_back({{}, write.second, write.first});
     }
   }
 

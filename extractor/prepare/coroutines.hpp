@@ -8,6 +8,8 @@ namespace riffle::extractor {
 
 /// Null if the coroutine has kept a promise of its own.
 llvm::CallBase* start_of_coroutine(const Program& program, llvm::Function& function);
+/// Whether the pad belongs to the `try` that the compiler puts around a coroutine's body.
+bool ends_coroutine(const Program& program, llvm::LandingPadInst& pad);
 void split_coroutine(Program& program, llvm::Function& function);
 /// Starts each coroutine that would have started by itself, unless it is awaited at once.
 void start_eager_coroutines(Program& program, llvm::Function& function);

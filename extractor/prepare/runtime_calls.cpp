@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/workshop.hpp"
 
 namespace riffle::extractor {
@@ -91,7 +92,7 @@ class Rewriter {
   void mark(llvm::LandingPadInst& pad) {
     if (pad.getNumClauses() == 0) return;
     const bool terminates = pad.getParent()->getName().starts_with("terminate.lpad");
-    if (terminates || user_)
+    if (terminates || (user_ && !ends_coroutine(program_, pad)))
       pad.addClause(program_.module.getOrInsertGlobal(terminates ? kNoThrowMarker : kTryMarker,
                                                       pad.getType()->getStructElementType(1)));
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 
 #include <algorithm>
 
@@ -243,7 +244,9 @@ void Stubs::define(llvm::Function& function) {
     });
   }
   Builder builder(program_, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  builder.SetCurrentDebugLocation({});
+  llvm::DISubprogram* source = function.getSubprogram();
+  builder.SetCurrentDebugLocation(source ? llvm::DILocation::get(function.getContext(), source->getLine(), 1, source)
+                                         : nullptr);
   for (std::size_t cell = 0; cell < program_.bindings.cells.size(); ++cell) {
     if (program_.bindings.cells[cell].functions.contains(symbol))
       emit(builder, "count", nullptr, {workshop_.counter(cell)});

@@ -93,7 +93,7 @@ struct Map {
     // A map that nobody shares, or a literal one, holds any keys exactly.
     for (index = kMapCapacity - 1; index > __riffle_keys() && table.listed[index];) --index;
     if (table.listed[index]) __riffle_unsupported(self, "a map with this many keys");
-    if (table.present[index]) mark(index, key);
+    if (table.present[index]) list(index, key);
     return index;
   }
   template <class K>
@@ -120,11 +120,12 @@ struct Map {
     mark(index, word);
     return index;
   }
+  void list(int index, long word) const {
+    table.listed[index] = true;
+    table.token[index] = word;
+  }
   void mark(int index, long word) const {
-    if (index >= __riffle_keys()) {
-      table.listed[index] = true;
-      table.token[index] = word;
-    }
+    if (index >= __riffle_keys()) list(index, word);
     table.present[index] = true;
   }
   template <class V>

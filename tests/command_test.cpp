@@ -1,0 +1,162 @@
+// The command's edges: bad input, output files, builds and installation.
+#include <fmt/core.h>
+
+#include <regex>
+
+#include "tests/support.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Command : public ::testing::Test {
+ protected:
+  Command() {
+    write_spec("[](int stock) { return stock >= 0; }");
+    scratch_.write("shop.cpp", kRacy);
+  }
+
+  void write_spec(std::string_view predicate, std::string_view more = "") const {
+    scratch_.write("spec.cpp", fmt::format(R"(#include <riffle/spec.hpp>
+extern "C" void abort();
+int outside();
+constexpr riffle::Spec shop{{riffle::handler("buy"), riffle::invariant("p", riffle::cell<int>("stock"), {}), {}}};
+)",
+                                           predicate, more));
+  }
+
+  Json artifact(const std::string& arguments) const {
+    const Result result = scratch_.run("riffle check --output - " + arguments);
+    EXPECT_NE(result.exit, 2) << result.err;
+    return Json::parse(result.out);
+  }
+
+  /// What standard error says, after checking that the run failed whole.
+  std::string refusal(const std::string& arguments) const {
+    scratch_.write("out.json", "an older artifact");
+    const Result result = scratch_.run("riffle check --output out.json " + arguments);
+    EXPECT_EQ(result.exit, 2) << arguments;
+    EXPECT_FALSE(fs::exists(scratch_.path() / "out.json")) << arguments;
+    return result.err;
+  }
+
+  static constexpr const char* kRacy = R"(#include <atomic>
+static std::atomic<int> stock{1};
+void buy() {
+  if (stock > 0) --stock;  // café
+}
+)";
+  Scratch scratch_;
+};
+
+TEST_F(Command, BadUsageNamesTheCauseAndLeavesNoArtifact) {
+  EXPECT_THAT(refusal("spec.cpp absent.cpp"), HasSubstr("absent.cpp"));
+  EXPECT_THAT(refusal("spec.cpp shop.cpp --frobnicate"), HasSubstr("--frobnicate"));
+  EXPECT_THAT(refusal("spec.cpp shop.cpp --max-ops many"), HasSubstr("--max-ops"));
+  EXPECT_THAT(refusal("spec.cpp shop.cpp --require-holds deadlock-fre"), HasSubstr("Did you mean 'deadlock-free'?"));
+  EXPECT_THAT(refusal("spec.cpp shop.cpp --spec other"), HasSubstr("other"));
+  EXPECT_THAT(refusal("spec.cpp -p nowhere"), HasSubstr("nowhere"));
+  scratch_.write("shop.cpp", "void buy() { undeclared(); }");
+  EXPECT_THAT(refusal("spec.cpp shop.cpp"), HasSubstr("shop.cpp:1:14"));
+}
+
+TEST_F(Command, OutputNeverReplacesASource) {
+  EXPECT_EQ(scratch_.run("riffle check --output spec.cpp shop.cpp").exit, 2);
+  EXPECT_THAT(read_file(scratch_.path() / "spec.cpp"), HasSubstr("riffle::Spec"));
+}
+
+TEST_F(Command, WritesNothingUnasked) {
+  EXPECT_EQ(scratch_.run("riffle check spec.cpp shop.cpp >/dev/null; ls -A").out, "shop.cpp\nspec.cpp\n");
+}
+
+TEST_F(Command, APredicateThatGivesNoAnswerIsInconclusive) {
+  for (const char* body : {"for (;;) ++n;", "return 1 / (n - n) != 0;", "abort(); return true;",
+                           "return outside() > n;", "static int asked; return ++asked > 0;", "throw n;"}) {
+    write_spec(fmt::format("[](int n) -> bool {{ {} }}", body));
+    EXPECT_EQ(verdict_of(artifact("spec.cpp shop.cpp"), "p"), "inconclusive:unsupported") << body;
+  }
+}
+
+TEST_F(Command, TheSpecHeaderCompilesUnderGccAndClang) {
+  const std::string flags = " -std=c++20 -Wall -Wextra -Werror -fsyntax-only spec.cpp -I" +
+                            shell_word((source_root() / "spec/include").string());
+  for (const std::string compiler : {"g++", "clang++-19"}) {
+    write_spec("[](int stock) { return stock >= 0; }");
+    EXPECT_EQ(scratch_.run(compiler + flags).err, "");
+    write_spec("[](int from, int to) { return from < to; }");
+    EXPECT_THAT(scratch_.run(compiler + flags).err, HasSubstr("riffle: the predicate must take the cells' values"));
+  }
+}
+
+TEST_F(Command, ASavedFileGivesTheSameVerdictsAsACleanOne) {
+  scratch_.write("my shop/caissé.cpp", "\xEF\xBB\xBF" + std::regex_replace(kRacy, std::regex("\n"), "\r\n"));
+  const Json saved = artifact("spec.cpp 'my shop/caissé.cpp'");
+  EXPECT_EQ(verdicts_of(saved), verdicts_of(artifact("spec.cpp shop.cpp")));
+  EXPECT_EQ(find_card(saved, "stale-read:p")->at("reason")["at"],
+            Json({{"file", "my shop/caissé.cpp"}, {"line", 4}, {"column", 18}}));
+}
+
+TEST_F(Command, SourceTextCannotSteerATerminal) {
+  scratch_.write("shop.cpp", std::regex_replace(kRacy, std::regex("café"), "\x1b[2J"));
+  const std::string cards = scratch_.run("riffle check spec.cpp shop.cpp").out;
+  EXPECT_THAT(cards, HasSubstr("[2J"));
+  EXPECT_THAT(cards, Not(HasSubstr("\x1b")));
+}
+
+TEST_F(Command, TheArtifactIsTheSameWhateverTheJobs) {
+  EXPECT_EQ(artifact("spec.cpp shop.cpp --jobs 1"), artifact("spec.cpp shop.cpp --jobs 2 --no-reduction --no-cache"));
+}
+
+TEST_F(Command, TheSchemaRejectsADamagedArtifact) {
+  Json damaged = artifact("spec.cpp shop.cpp --stats");
+  EXPECT_EQ(schema_faults(damaged), "");
+  damaged["cards"][0]["verdict"] = "probably";
+  EXPECT_THAT(schema_faults(damaged), HasSubstr("verdict"));
+}
+
+TEST_F(Command, EachBudgetGivesAnHonestArtifact) {
+  scratch_.write("shop.cpp", "static int stock; void buy() { for (;;) __sync_fetch_and_add(&stock, 1); }");
+  for (const auto& [flag, bound] :
+       {std::pair{"--max-states 100", "max-states"}, {"--max-memory 20M", "memory"}, {"--timeout 0", "time"}}) {
+    const Json cut = artifact(std::string("spec.cpp shop.cpp ") + flag);
+    EXPECT_EQ(cut["exploration"]["boundedBy"], bound);
+    EXPECT_EQ(cut["outcome"], "timed-out");
+    EXPECT_EQ(verdict_of(cut, "p"), "inconclusive:budget");
+  }
+}
+
+TEST_F(Command, FindsItsUnitsInAGccBuild) {
+  scratch_.write("shop.cpp", "void take(); void buy() { take(); }");
+  scratch_.write("store.cpp", "static int stock = START; void take() { --stock; }");
+  scratch_.write("unrelated.cpp", "this is never parsed");
+  Json database;
+  for (const std::string file : {"shop.cpp", "store.cpp", "unrelated.cpp"}) {
+    database.push_back({{"directory", scratch_.path()},
+                        {"file", file},
+                        {"command", "g++ -std=c++17 -DSTART=1 -fno-gnu-unique -Werror -MD -o x.o -c " + file}});
+  }
+  scratch_.write("build/compile_commands.json", database.dump());
+  const Json found = artifact("spec.cpp -p build");
+  EXPECT_EQ(verdict_of(found, "p"), "violated");
+  EXPECT_EQ(found["inputs"].size(), 3);
+}
+
+TEST_F(Command, ExtractGivesDataAndAGraph) {
+  const Json model = Json::parse(scratch_.run("riffle extract spec.cpp shop.cpp --json").out);
+  EXPECT_EQ(model["handlers"][0]["operations"].size(), 2);
+  const std::string graph = scratch_.run("riffle extract spec.cpp shop.cpp --dot").out;
+  EXPECT_THAT(graph, HasSubstr("digraph"));
+  EXPECT_THAT(graph, HasSubstr("->"));
+}
+
+TEST_F(Command, WorksWhenInstalled) {
+  const Result result = scratch_.run("cmake --install " + shell_word(RIFFLE_BINARY_DIR) +
+                                     " --prefix here && here/bin/riffle check spec.cpp shop.cpp");
+  EXPECT_THAT(result.out, HasSubstr("stale-read:p is violated")) << result.err;
+  EXPECT_TRUE(fs::exists(scratch_.path() / "here/include/riffle/spec.hpp"));
+}
+
+}  // namespace
+}  // namespace riffle::testing

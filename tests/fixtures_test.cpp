@@ -1,0 +1,93 @@
+// Every fixtures/**/case.json, through the command. fixtures/README.md gives the format.
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tests/support.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::HasSubstr;
+
+// What `enumerate` finishes in about a second.
+constexpr double kEnumerable = 50'000;
+
+std::vector<std::string> case_folders() {
+  const fs::path root = source_root() / "fixtures";
+  std::vector<std::string> folders;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
+    if (entry.path().filename() == "case.json") folders.push_back(entry.path().parent_path().lexically_relative(root));
+  }
+  std::ranges::sort(folders);
+  return folders;
+}
+
+bool meets(const Json& artifact, const std::string& card, llvm::StringRef wanted) {
+  const std::string verdict = verdict_of(artifact, card);
+  const bool broken = verdict == "violated" || verdict_of(artifact, "stale-read:" + card) == "violated";
+  return std::ranges::any_of(llvm::SmallVector<llvm::StringRef>(llvm::split(wanted, '|')), [&](llvm::StringRef one) {
+    return one == verdict || (one == "broken" && broken) || (one == "inconclusive" && verdict.starts_with(one));
+  });
+}
+
+std::set<std::string> traced_lines(const Json& artifact, const std::string& name) {
+  const Json* stale = find_card(artifact, "stale-read:" + name);
+  const Json* card = stale ? stale : find_card(artifact, name);
+  std::set<std::string> lines;
+  for (const Json& step : card ? card->value("/trace/steps"_json_pointer, Json::array()) : Json::array()) {
+    if (step.contains("at"))
+      lines.insert(fs::path(step["at"]["file"]).filename().string() + ":" + step["at"]["line"].dump());
+  }
+  return lines;
+}
+
+void expect_artifact(const Json& expected, const Json& artifact) {
+  EXPECT_EQ(schema_faults(artifact), "");
+  EXPECT_NE(verdict_of(artifact, "causal-consistency"), "violated");
+  const auto each = [&](const char* key) { return expected.value(key, Json::object()).get<Json::object_t>(); };
+  for (const auto& [card, wanted] : each("cards"))
+    EXPECT_TRUE(meets(artifact, card, wanted.get<std::string>())) << card << " is " << verdict_of(artifact, card);
+  for (const auto& [card, lines] : each("lines")) {
+    for (const Json& line : lines) EXPECT_THAT(traced_lines(artifact, card), Contains(line.get<std::string>()));
+  }
+  for (const auto& [path, wanted] : each("artifact")) {
+    const Json& value = artifact.at(Json::json_pointer("/" + llvm::join(llvm::split(path, '.'), "/")));
+    EXPECT_TRUE(wanted == "nonempty" ? !value.empty() : value == wanted) << path << " is " << value;
+  }
+}
+
+class Fixture : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(Fixture, GetsItsVerdictsFromBothBackends) {
+  const fs::path folder = source_root() / "fixtures" / GetParam();
+  const Json runs = Json::parse(read_file(folder / "case.json")).at("runs");
+  for (const Json& expected : runs) {
+    std::string arguments;
+    for (const Json& word : expected["args"]) arguments += " " + shell_word(word.get<std::string>());
+    SCOPED_TRACE(arguments);
+    const Result result = run(folder, "riffle check --output -" + arguments);
+    const Json exits = expected["exit"].is_array() ? expected["exit"] : Json::array({expected["exit"]});
+    EXPECT_THAT(exits.get<std::vector<int>>(), Contains(result.exit)) << result.err;
+    for (const Json& text : expected.value("stderr", Json::array()))
+      EXPECT_THAT(result.err, HasSubstr(text.get<std::string>()));
+    if (result.exit == 2) continue;
+
+    const Json artifact = Json::parse(result.out);
+    expect_artifact(expected, artifact);
+    const Json& schedules = artifact["exploration"]["interleavings"];
+    if (schedules.is_null() || schedules > kEnumerable || arguments.find("--backend") != std::string::npos ||
+        !artifact["bound"]["maxStates"].is_null())
+      continue;
+    const Json enumerated = Json::parse(run(folder, "riffle check --backend enumerate --output -" + arguments).out);
+    EXPECT_EQ(verdicts_of(enumerated), verdicts_of(artifact));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Fixture, ::testing::ValuesIn(case_folders()),
+                         [](const auto& info) { return test_name(info.param); });
+
+}  // namespace
+}  // namespace riffle::testing

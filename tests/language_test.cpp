@@ -1,0 +1,202 @@
+// Small programs, each with one construct on which a verdict turns.
+#include <fmt/core.h>
+
+#include "tests/snippet.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+struct Program {
+  const char* name;
+  std::vector<const char*> headers;
+  const char* code;
+  const char* items;
+  const char* card;
+  const char* verdict;
+};
+
+constexpr const char* kHits = R"(once("h"), never_hit)";
+constexpr const char* kOnce = R"(once("h"))";
+
+constexpr const char* kTask = R"(
+struct Task {
+  struct promise_type {
+    Task get_return_object();
+    std::suspend_always initial_suspend();
+    std::suspend_always final_suspend() noexcept;
+    void return_void();
+    void unhandled_exception();
+  };
+  bool await_ready();
+  void await_suspend(std::coroutine_handle<>);
+  void await_resume();
+  void* handle;
+};
+)";
+
+Json check(const std::vector<const char*>& headers, std::string_view code, std::string_view items) {
+  std::string text;
+  for (const std::string_view header : headers)
+    text += fmt::format("#include <{}>\n{}", header, header == "coroutine" ? kTask : "");
+  return artifact_of(model_of(fmt::format("{}static int hit;\n{}", text, code), items));
+}
+
+class Construct : public ::testing::TestWithParam<Program> {};
+
+TEST_P(Construct, GetsItsVerdict) {
+  const Program& program = GetParam();
+  EXPECT_EQ(verdict_of(check(program.headers, program.code, program.items), program.card), program.verdict);
+}
+
+std::string name_of(const ::testing::TestParamInfo<Program>& info) { return info.param.name; }
+
+// clang-format off
+INSTANTIATE_TEST_SUITE_P(Containers, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"KeepAPointer", {"vector"},
+     "std::vector<int*> all; void h() { int x = 0; all.push_back(&x); *all.back() = 1; hit = x; }",
+     kHits, "p", "violated"},
+    {"HandAJobToAWorker", {"condition_variable", "deque"},
+     R"(std::mutex m; std::condition_variable changed; std::deque<bool*> jobs;
+        void h() { bool done = false; std::unique_lock lock(m); jobs.push_back(&done); changed.notify_all();
+                   changed.wait(lock, [&] { return done; }); }
+        void work() { std::unique_lock lock(m); changed.wait(lock, [] { return !jobs.empty(); });
+                      *jobs.front() = true; jobs.pop_front(); changed.notify_all(); })",
+     R"(once("h"), once("work"))", "deadlock-free", "holds"},
+    {"JoinAStoredThread", {"mutex", "thread", "vector"},
+     R"(std::mutex m; std::vector<std::thread> pool;
+        void h() { std::lock_guard lock(m); pool.emplace_back([] { std::lock_guard lock(m); }); pool[0].join(); })",
+     kOnce, "deadlock-free", "violated"},
+    {"DestroyWhatTheyClear", {"vector"},
+     "struct T { ~T() { hit = 1; } }; std::vector<T> all; void h() { all.emplace_back(); all.clear(); }",
+     kHits, "p", "violated"},
+    {"DestroyAJoinableThread", {"thread", "vector"},
+     "std::vector<std::thread> pool; void h() { pool.emplace_back([] {}); pool.pop_back(); }",
+     kOnce, "assertions", "violated"},
+    {"KeepValuesInOrder", {"cassert", "queue"},
+     "std::queue<int> line; void h() { line.push(1); line.push(2); assert(line.front() == 1); }",
+     kOnce, "assertions", "holds"},
+    {"RemoveIf", {"list"},
+     R"(void h() { std::list<int> all{1, 2}; all.remove_if([](int x) { return x == 1; }); hit = all.size() != 1; })",
+     kHits, "p", "holds"},
+    {"TellPrivateKeysApart", {"map"},
+     "void h() { std::map<int, int> own; own[1] = 5; own[2] = 6; hit = own[1] != 5; }",
+     kHits, "p", "holds"},
+    {"TallyAnUnknownLength", {"vector"},
+     "void h(const std::vector<int>& all) { int n = 0; for (int x : all) ++n; if (n > 0) hit = 0; }",
+     kHits, "p", "holds"},
+}), name_of);
+
+INSTANTIATE_TEST_SUITE_P(OutsideCalls, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"FillABuffer", {"unistd.h", "vector"},
+     "void h(int fd) { std::vector<char> buffer(4); read(fd, buffer.data(), 4); if (buffer[0] == 'Q') hit = 1; }",
+     kHits, "p", "violated"},
+    {"RunACallback", {"functional"},
+     "void each(std::function<void()>); void h() { bool any = false; each([&] { any = true; }); if (any) hit = 1; }",
+     kHits, "p", "violated"},
+    {"RunALambda", {},
+     "template <class F> void each(F); void h() { bool any = false; each([&] { any = true; }); if (any) hit = 1; }",
+     kHits, "p", "violated"},
+    {"WriteThroughASharedPtr", {"memory"},
+     R"(struct Reply { int code = 0; }; void fetch(std::shared_ptr<Reply>);
+        void h() { auto reply = std::make_shared<Reply>(); fetch(reply); if (reply->code) hit = 1; })",
+     kHits, "p", "violated"},
+    {"WriteThroughASpan", {"span"},
+     "void fill(std::span<int>); void h() { int pair[2] = {}; fill(pair); if (pair[0]) hit = 1; }",
+     kHits, "p", "violated"},
+    {"WriteThroughAReferenceWrapper", {"functional"},
+     "void fill(std::reference_wrapper<int>); void h() { int x = 0; fill(std::ref(x)); if (x) hit = 1; }",
+     kHits, "p", "violated"},
+    {"WriteThroughAStruct", {"sys/uio.h"},
+     "void h(int fd) { int x = 0; iovec part{&x, 4}; readv(fd, &part, 1); if (x) hit = 1; }",
+     kHits, "p", "violated"},
+    {"ThrowIntoACatchAll", {},
+     "void send(); void h() { try { send(); } catch (...) { hit = 1; } }",
+     kHits, "p", "violated"},
+    {"ThrowIntoATryOfACoroutine", {"coroutine"},
+     "Task send(); Task h() { try { co_await send(); } catch (...) { hit = 1; } }",
+     kHits, "p", "violated"},
+    {"DoNotThrowInACoroutineWithNoTry", {"coroutine"},
+     "void log(); Task send(); Task h() { hit = 1; log(); co_await send(); hit = 0; }",
+     R"(once("h"), at_end("p", cell<int>("hit"), [](int hit) { return hit == 0; }))", "p", "holds"},
+    {"TakeAnIncompleteType", {},
+     "struct Later; struct Sink { virtual Later put(Later); virtual void ping() {} }; void h(Sink& s) { s.ping(); hit = 1; }",
+     kHits, "p", "violated"},
+}), name_of);
+
+INSTANTIATE_TEST_SUITE_P(Threads, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"PublishWithoutOrder", {"atomic", "cassert"},
+     R"(struct Config { int port; }; std::atomic<Config*> current;
+        void h() { current.store(new Config{80}, std::memory_order_relaxed); }
+        void use() { if (Config* config = current.load(std::memory_order_relaxed)) assert(config->port == 80); })",
+     R"(once("h"), once("use"))", "assertions", "inconclusive:weak-memory"},
+    {"PublishWithRelease", {"atomic", "cassert"},
+     R"(struct Config { int port; }; std::atomic<Config*> current;
+        void h() { current.store(new Config{80}, std::memory_order_release); }
+        void use() { if (Config* config = current.load(std::memory_order_acquire)) assert(config->port == 80); })",
+     R"(once("h"), once("use"))", "assertions", "holds"},
+    {"HaveTheirOwnThreadLocals", {},
+     "thread_local bool inside; void h() { if (inside) hit = 1; inside = true; }",
+     R"(handler("h"), never_hit)", "p", "holds"},
+    {"ReturnThroughJoin", {"cassert", "pthread.h"},
+     R"(void h() { pthread_t thread; void* result = nullptr;
+                   pthread_create(&thread, nullptr, [](void*) { return (void*)1; }, nullptr);
+                   pthread_join(thread, &result); assert(result); })",
+     kOnce, "assertions", "holds"},
+}), name_of);
+
+INSTANTIATE_TEST_SUITE_P(Pointers, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"PassThroughVarargs", {"cstdarg"},
+     "void set(int n, ...) { va_list all; va_start(all, n); *va_arg(all, int*) = 1; } void h() { set(1, &hit); }",
+     kHits, "p", "inconclusive:cell-escapes"},
+    {"ReachTheFirstFieldOfAPimpl", {"atomic", "memory"},
+     R"(struct Door { struct Impl { std::atomic<int> opened{0}; }; std::unique_ptr<Impl> impl = std::make_unique<Impl>();
+                      void h() { if (impl->opened == 0) ++impl->opened; } };)",
+     R"(handler("h"), invariant("p", cell<int>("Impl::opened"), [](int n) { return n < 2; }))", "p", "stale"},
+}), name_of);
+// clang-format on
+
+TEST(Language, AnUnprototypedCFunctionIsFollowed) {
+  const char* code = "static int hit; void set(); void h() { set(1); } void set(to) int to; { hit = to; }";
+  EXPECT_EQ(verdict_of(artifact_of(model_of(code, kHits, "code.c")), "p"), "violated");
+}
+
+TEST(Trace, LocatesACountedCallThatHasABody) {
+  const Json artifact = check({}, "void send() {}\nvoid h() { send(); }",
+                              R"(handler("h"), invariant("p", calls("send"), [](int n) { return n < 2; }))");
+  EXPECT_EQ(find_card(artifact, "p")->value("/reason/at/line"_json_pointer, 0), 2);
+}
+
+TEST(Trace, LeavesOutALockThatNobodyShares) {
+  const Json artifact = check({"mutex"}, "void h() { std::mutex own; std::lock_guard lock(own); hit = 1; }", kHits);
+  EXPECT_THAT(find_card(artifact, "p")->at("trace").dump(), Not(HasSubstr("lock")));
+}
+
+TEST(Coverage, ALookupIsNoWrite) {
+  const Json artifact =
+      check({"set"}, "std::set<int> seen; void h(int key) { if (!seen.contains(key)) seen.insert(key); }",
+            R"(once("h"), entry<bool>("seen"))");
+  EXPECT_EQ(artifact["coverage"]["neverRun"], Json::array());
+}
+
+TEST(Coverage, ACallWithAnotherKeyIsNoWrite) {
+  const Json artifact = check({}, "void put(const char*, int); void h() { put(\"a\", 1);\nput(\"b\", 1); }",
+                              R"(once("h"), store<int>("a").initially(0).key(0, "a").write("put", 1))");
+  EXPECT_EQ(artifact["coverage"]["neverRun"], Json::array());
+}
+
+TEST(Slicing, IrrelevantCodeAddsNoStates) {
+  const auto states = [](int lines) {
+    std::string noise;
+    for (int line = 0; line < lines; ++line)
+      noise += fmt::format("if (id > {0}) text += std::to_string(++seen + {0});", line);
+    const std::string code = "int seen; void h(int id) { std::string text; if (hit) return; " + noise + " hit = 0; }";
+    return check({"string"}, code, R"(handler("h"), never_hit)")["exploration"]["states"];
+  };
+  EXPECT_EQ(states(40), states(0));
+}
+
+}  // namespace
+}  // namespace riffle::testing

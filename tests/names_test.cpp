@@ -1,0 +1,42 @@
+#include "spec/names.hpp"
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+namespace riffle::spec {
+namespace {
+
+TEST(Names, ATailStartsAtAScope) {
+  EXPECT_TRUE(names("Session::close", "net::Session::close"));
+  EXPECT_FALSE(names("Session::close", "net::HttpSession::close"));
+  EXPECT_FALSE(names("::Session::close", "net::Session::close"));
+  EXPECT_TRUE(names("::close", "close"));
+}
+
+TEST(Names, TemplateArgumentsCountOnlyIfWritten) {
+  EXPECT_TRUE(names("Box::put", "Box<int>::put"));
+  EXPECT_TRUE(names("Box<int>::put", "Box<int>::put"));
+  EXPECT_FALSE(names("Box<long>::put", "Box<int>::put"));
+}
+
+TEST(Names, AStarIsAnyText) {
+  EXPECT_TRUE(names("metrics::*", "app::metrics::Counter::add"));
+  EXPECT_FALSE(names("metrics::*", "app::tracing::add"));
+}
+
+TEST(Names, ParametersPickAnOverload) {
+  EXPECT_EQ(split_parameters("Session::close(int)").name, "Session::close");
+  EXPECT_EQ(split_parameters("Session::close(int)").parameters, "(int)");
+  EXPECT_TRUE(same_parameters("(const Order&)", "(const shop::Order &) const"));
+  EXPECT_FALSE(same_parameters("(int)", "(long)"));
+}
+
+TEST(Names, OnlyANearNameIsSuggested) {
+  const std::vector<std::string> known{"open_door", "close_door"};
+  EXPECT_EQ(suggestion("open_dor", known), " Did you mean 'open_door'?");
+  EXPECT_EQ(suggestion("ring_the_bell", known), "");
+}
+
+}  // namespace
+}  // namespace riffle::spec

@@ -1,0 +1,96 @@
+#include "tests/support.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Program.h>
+
+#include <algorithm>
+#include <fstream>
+#include <regex>
+#include <sstream>
+#include <valijson/adapters/nlohmann_json_adapter.hpp>
+#include <valijson/schema_parser.hpp>
+#include <valijson/validator.hpp>
+
+namespace riffle::testing {
+
+fs::path source_root() { return RIFFLE_SOURCE_DIR; }
+
+std::string read_file(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+std::string shell_word(std::string_view text) {
+  return "'" + std::regex_replace(std::string(text), std::regex("'"), "'\\''") + "'";
+}
+
+std::string test_name(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  return text;
+}
+
+Result run(const fs::path& folder, const std::string& script) {
+  const Scratch streams;
+  const std::string out = streams.path() / "out";
+  const std::string err = streams.path() / "err";
+  const std::string whole = fmt::format("cd {} || exit\nPATH={}:$PATH\n{}", shell_word(folder.string()),
+                                        shell_word(RIFFLE_BINARY_DIR), script);
+  const int exit = llvm::sys::ExecuteAndWait("/bin/bash", {"bash", "-c", whole}, std::nullopt, {{""}, {out}, {err}});
+  return {exit, read_file(out), read_file(err)};
+}
+
+Scratch::Scratch() {
+  llvm::SmallString<128> made;
+  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("riffle-test", made))
+    throw std::system_error(error);
+  path_ = made.str().str();
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string Scratch::write(const fs::path& name, std::string_view text) const {
+  fs::create_directories((path_ / name).parent_path());
+  std::ofstream(path_ / name) << text;
+  return path_ / name;
+}
+
+const Json* find_card(const Json& artifact, const std::string& name) {
+  for (const Json& card : artifact.at("cards")) {
+    if (card["name"] == name) return &card;
+  }
+  return nullptr;
+}
+
+std::string verdict_of(const Json& artifact, const std::string& card) {
+  const Json* found = find_card(artifact, card);
+  if (!found) return "missing";
+  const std::string verdict = found->at("verdict");
+  if (verdict == "inconclusive") return verdict + ":" + found->at("reason").at("code").get<std::string>();
+  return verdict == "holds" && find_card(artifact, "stale-read:" + card) ? "stale" : verdict;
+}
+
+std::map<std::string, std::string> verdicts_of(const Json& artifact) {
+  std::map<std::string, std::string> verdicts;
+  for (const Json& card : artifact.at("cards")) verdicts[card["name"]] = verdict_of(artifact, card["name"]);
+  return verdicts;
+}
+
+std::string schema_faults(const Json& artifact) {
+  using Adapter = valijson::adapters::NlohmannJsonAdapter;
+  const Json document = Json::parse(read_file(source_root() / "docs/verdicts.schema.json"));
+  valijson::Schema schema;
+  valijson::SchemaParser().populateSchema(Adapter(document), schema);
+  valijson::ValidationResults results;
+  if (valijson::Validator().validate(schema, Adapter(artifact), &results)) return {};
+  std::string faults;
+  for (const auto& error : results) faults += fmt::format("{}: {}\n", fmt::join(error.context, ""), error.description);
+  return faults;
+}
+
+}  // namespace riffle::testing
