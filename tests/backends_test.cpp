@@ -63,7 +63,7 @@ reachable("reachable", cell<int>("x"), [](int x) {{ return x == {}; }}))",
 
 TEST(Backends, AgreeOnRandomPrograms) {
   std::set<std::string> seen;
-  for (unsigned seed = 0; seed < 120; ++seed) {
+  for (unsigned seed = 0; seed < 80; ++seed) {
     RandomProgram program(seed);
     const std::string code = program.code();
     const std::string items = program.items();

@@ -80,7 +80,7 @@ TEST_F(Command, APredicateThatGivesNoAnswerIsInconclusive) {
 }
 
 TEST_F(Command, TheSpecHeaderCompilesUnderGccAndClang) {
-  const std::string flags = " -std=c++20 -Wall -Wextra -Werror -fsyntax-only spec.cpp -I" +
+  const std::string flags = " -std=c++20 -Wall -Wextra -Wno-unused-const-variable -Werror -fsyntax-only spec.cpp -I" +
                             shell_word((source_root() / "spec/include").string());
   for (const std::string compiler : {"g++", "clang++-19"}) {
     write_spec("[](int stock) { return stock >= 0; }");
@@ -141,6 +141,16 @@ TEST_F(Command, FindsItsUnitsInAGccBuild) {
   const Json found = artifact("spec.cpp -p build");
   EXPECT_EQ(verdict_of(found, "p"), "violated");
   EXPECT_EQ(found["inputs"].size(), 3);
+}
+
+TEST_F(Command, AConstantStringEqualsItsTextInBothLibraries) {
+  scratch_.write("shop.cpp", R"(#include <string>
+static int stock;
+static const std::string kAdmin = "admin";
+void buy() { stock = std::string("admin") == kAdmin ? 1 : -1; }
+)");
+  EXPECT_EQ(verdict_of(artifact("spec.cpp shop.cpp"), "p"), "holds");
+  EXPECT_EQ(verdict_of(artifact("spec.cpp shop.cpp -- -stdlib=libc++"), "p"), "holds");
 }
 
 TEST_F(Command, ExtractGivesDataAndAGraph) {

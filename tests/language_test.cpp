@@ -21,6 +21,9 @@ struct Program {
 constexpr const char* kHits = R"(once("h"), never_hit)";
 constexpr const char* kOnce = R"(once("h"))";
 
+constexpr const char* kKeyed = R"(once("h"),
+invariant("p", store<int>("n").read("get").write("put", 1).initially(1), [](int n) { return n == 1; }))";
+
 constexpr const char* kTask = R"(
 struct Task {
   struct promise_type {
@@ -95,10 +98,10 @@ INSTANTIATE_TEST_SUITE_P(OutsideCalls, Construct, ::testing::ValuesIn(std::vecto
      kHits, "p", "violated"},
     {"RunACallback", {"functional"},
      "void each(std::function<void()>); void h() { bool any = false; each([&] { any = true; }); if (any) hit = 1; }",
-     kHits, "p", "violated"},
+     kHits, "p", "inconclusive:unknown-call"},
     {"RunALambda", {},
      "template <class F> void each(F); void h() { bool any = false; each([&] { any = true; }); if (any) hit = 1; }",
-     kHits, "p", "violated"},
+     kHits, "p", "inconclusive:unknown-call"},
     {"WriteThroughASharedPtr", {"memory"},
      R"(struct Reply { int code = 0; }; void fetch(std::shared_ptr<Reply>);
         void h() { auto reply = std::make_shared<Reply>(); fetch(reply); if (reply->code) hit = 1; })",
@@ -155,6 +158,46 @@ INSTANTIATE_TEST_SUITE_P(Pointers, Construct, ::testing::ValuesIn(std::vector<Pr
      R"(struct Door { struct Impl { std::atomic<int> opened{0}; }; std::unique_ptr<Impl> impl = std::make_unique<Impl>();
                       void h() { if (impl->opened == 0) ++impl->opened; } };)",
      R"(handler("h"), invariant("p", cell<int>("Impl::opened"), [](int n) { return n < 2; }))", "p", "stale"},
+}), name_of);
+
+INSTANTIATE_TEST_SUITE_P(Stores, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"TellTwoKeysApart", {},
+     "int get(int); void put(int, int); void h(int from, int to) { put(to, get(from)); }",
+     kKeyed, "p", "inconclusive:several-objects"},
+    {"KnowAKeyThatIsBuiltTwice", {"string"},
+     R"(int get(const std::string&); void put(const std::string&, int);
+        void h(int id) { put("user:" + std::to_string(id), get("user:" + std::to_string(id))); })",
+     kKeyed, "p", "holds"},
+    {"KeepUnequalKeysApart", {},
+     R"(int get(int); void put(int, int);
+        void h(int a, int b) { if (a == b) return; int x = get(a), y = get(b); put(a, x - 1); put(b, y + 1); })",
+     R"(once("h"), at_end("p", store<int>("n").read("get").write("put", 1).initially(1).objects<2>(),
+                          [](std::array<int, 2> n) { return n[0] + n[1] == 2; }))", "p", "holds"},
+    {"ThrowIntoATry", {},
+     "int get(int); void put(int, int); void h() { try { put(1, 1); } catch (...) { put(1, 2); } }",
+     kKeyed, "p", "violated"},
+    {"DoNotDropASecondCallback", {"functional"},
+     R"(void get(int, std::function<void(int)>, std::function<void()>); void put(int, int);
+        void h() { get(1, [](int) {}, [] { put(1, 2); }); })",
+     kKeyed, "p", "inconclusive:unknown-call"},
+    {"DoNotDropAnOutParameter", {},
+     "bool get(int, int*); void put(int, int); void h() { int n = 1; get(1, &n); put(1, n); }",
+     kKeyed, "p", "inconclusive:unsupported"},
+}), name_of);
+
+INSTANTIATE_TEST_SUITE_P(Tasks, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"DoNotDropASecondCallable", {"functional"},
+     "void run(std::function<void()>, std::function<void()>); void h() { run([] {}, [] { hit = 1; }); }",
+     R"(once("h"), never_hit, spawns("run"))", "p", "inconclusive:unknown-call"},
+    {"MayTerminateOnAnException", {"coroutine", "exception"},
+     R"(struct Detached { struct promise_type : Task::promise_type {
+          Detached get_return_object(); void unhandled_exception() { std::terminate(); } }; };
+        Detached h() { throw 1; co_return; })",
+     kOnce, "assertions", "violated"},
+    {"MayStartElsewhere", {"coroutine"},
+     R"(struct Hops { struct promise_type : Task::promise_type { Hops get_return_object(); Task initial_suspend(); }; };
+        Hops h() { hit = 0; co_return; })",
+     kHits, "p", "inconclusive:unsupported"},
 }), name_of);
 // clang-format on
 

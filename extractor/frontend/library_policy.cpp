@@ -239,6 +239,13 @@ bool any_record(llvm::ArrayRef<TemplateArgument> arguments, const Test& test) {
   });
 }
 
+bool holds_text(QualType type) {
+  const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition()) return false;
+  return family_of(record) == Family::Text || std::ranges::any_of(record->fields(), holds_text, &FieldDecl::getType) ||
+         std::ranges::any_of(record->bases(), holds_text, &CXXBaseSpecifier::getType);
+}
+
 bool is_callable(const TagDecl* tag) {
   const auto* record = dyn_cast<CXXRecordDecl>(tag);
   return record && record->hasDefinition() &&
@@ -312,6 +319,14 @@ Treatment treatment_of(const FunctionDecl* function, const Origins& origins) {
       function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
       (function->isOverloadedOperator() || (function->getIdentifier() && function->getName().starts_with("__")));
   return {"", reserved || follows_third_party(function, origins)};
+}
+
+void initialize_by_models(VarDecl* variable) {
+  if (!variable->hasInit() || variable->isTemplated() || !holds_text(variable->getType())) return;
+  EvaluatedStmt& evaluated = *variable->ensureEvaluatedStmt();
+  evaluated.WasEvaluated = true;
+  evaluated.HasConstantInitialization = false;
+  evaluated.Evaluated = APValue();
 }
 
 llvm::StringRef model_name(const FunctionDecl* function) {

@@ -20,4 +20,7 @@ bool is_wrapper(const clang::RecordDecl* record, const Origins& origins);
 /// What a function is called among the models: "construct" for a constructor, "index" for operator[].
 llvm::StringRef model_name(const clang::FunctionDecl* function);
 
+/// A string that the compiler has built as a constant has the library's layout, so this has it built at start-up.
+void initialize_by_models(clang::VarDecl* variable);
+
 }  // namespace riffle::extractor

@@ -278,6 +278,7 @@ std::unique_ptr<llvm::Module> Unit::generate(llvm::LLVMContext& context, std::si
       compiler.getDiagnostics(), unit.command.file, &compiler.getVirtualFileSystem(), compiler.getHeaderSearchOpts(),
       compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(), context));
   generator->Initialize(compiler.getASTContext());
+  for (VarDecl* variable : unit.code.variables) initialize_by_models(variable);
   unit.instantiator->redirect(*generator);
   unit.backlog->replay(*generator);
   std::vector<GlobalDecl> forced = unit.wanted.decls;

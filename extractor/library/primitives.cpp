@@ -18,6 +18,7 @@ llvm::StringMap<Primitive> make_table() {
                                         {"is_known", Intrinsic::Plain, Opcode::IsKnown},
                                         {"in_setup", Intrinsic::Plain, Opcode::InSetup},
                                         {"text", Intrinsic::Plain, Opcode::Text},
+                                        {"joined", Intrinsic::Plain, Opcode::Joined},
                                         {"key", Intrinsic::Plain, Opcode::Key},
                                         {"is_a", Intrinsic::Plain, Opcode::IsA},
                                         {"self", Intrinsic::Plain, Opcode::Self},

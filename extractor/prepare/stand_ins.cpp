@@ -73,9 +73,11 @@ class Operator {
           emit(builder_, "key", builder_.getInt64Ty(), {rows, kind, argument(positions[part]), builder_.getInt32(-1)});
       index = builder_.CreateAdd(index, selected);
     }
-    const std::int64_t count = std::max(program_.spec.cells[use.cell].count, 1);
-    return builder_.CreateGEP(rows->getValueType(), rows,
-                              {builder_.getInt64(0), builder_.CreateURem(index, builder_.getInt64(count))});
+    // Signed, since with one row an unsigned remainder would fold away, and the check of the keys with it.
+    Value* count = builder_.getInt64(std::max(program_.spec.cells[use.cell].count, 1));
+    Value* fitting =
+        builder_.CreateSelect(builder_.CreateICmpSLT(index, count), index, builder_.CreateURem(index, count));
+    return builder_.CreateGEP(rows->getValueType(), rows, {builder_.getInt64(0), fitting});
   }
 
   Value* operate(const StoreUse& use, Value* address) {

@@ -224,6 +224,8 @@ void Stubs::define(llvm::Function& function) {
                         replaced->second->values.empty() ? "" : " but return the given values"));
         write_result(builder, function, described, replaced->second);
       } else if (stands_in) {
+        if (described.may_throw && program_.bindings.stores.contains(symbol))
+          may_throw(builder, shown_name(described), false);
         write_stand_in(program_, workshop_, builder, function);
       } else if (foreign_coroutine || described.broken) {
         builder.unsupported(builder.null(), foreign_coroutine

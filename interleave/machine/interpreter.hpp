@@ -107,6 +107,8 @@ class Interpreter {
   bool execute_primitive();
   bool via();
   Value text(const Value& pointer);
+  Value joined(const Value& left, const Value& right);
+  model::Domain keys_left_for(const Value& token);
   bool select_key();
   bool lock_privately(const Value& mutex, model::LockMode mode);
   bool synchronize(Kind kind);

@@ -112,7 +112,7 @@ void Local::collect() {
   std::vector<Symbol> kept_symbols;
   for (const std::uint32_t id : live.symbols()) {
     Symbol& symbol = symbols[id];
-    if (!live.has(symbol.recipe.left)) symbol.recipe = {};
+    if (!live.has(symbol.recipe.left) || !live.has(symbol.recipe.right)) symbol.recipe = {};
     for_each_input(symbol.recipe, renumber);
     kept_symbols.push_back(std::move(symbol));
   }

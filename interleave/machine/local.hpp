@@ -27,6 +27,7 @@ struct Symbol {
     Free,
     Load,     // what lies at `left` + `right`; free, and forgets `left` once that is dead
     Choice,   // likewise, a free choice about `left`: which key it is, whether a clause catches it
+    Joined,   // likewise, the text that is made of `left` and `right`
     Compute,  // the rest are guesses
     Compare,
     CompareReals,

@@ -34,6 +34,7 @@ bool Interpreter::execute_primitive() {
     case Opcode::IsKnown: return yield(Value::of(get(0).unsettled() ? 0 : 1));
     case Opcode::InSetup: return yield(Value::of(local_.handler == Local::kSetup ? 1 : 0));
     case Opcode::Text: return yield(text(get(0)));
+    case Opcode::Joined: return yield(joined(get(0), get(1)));
     case Opcode::Key: return select_key();
     case Opcode::Counter: {
       const model::CellSite* site = cell_at(get(0), true);
@@ -97,6 +98,37 @@ Value Interpreter::text(const Value& pointer) {
   }
 }
 
+Value Interpreter::joined(const Value& left, const Value& right) {
+  // Longer texts are not remembered, so that a loop that appends has finitely many states.
+  constexpr int kMaxParts = 6;
+  const auto parts = [&](const Value& part) { return part.is(Value::Kind::Symbol) ? symbol(part).depth + 1 : 1; };
+  const int count = std::min(parts(left) + parts(right), kMaxParts + 1);
+  const Domain any = Domain::of_width(64);
+  const Value text =
+      count > kMaxParts ? fresh(any) : derive({.source = Symbol::Source::Joined, .left = left, .right = right}, any);
+  if (text.is(Value::Kind::Symbol)) symbol(text).depth = count - 1;
+  return text;
+}
+
+// Keys that the code has found to be equal select the same entry, and keys that it has found to differ do not.
+Domain Interpreter::keys_left_for(const Value& token) {
+  Domain left = Domain::between(0, model_.keys - 1);
+  for (const Symbol& test : local_.symbols) {
+    const Symbol::Recipe& asked = test.recipe;
+    const Domain& answer = machine_.domains()[test.domain];
+    if (asked.source != Symbol::Source::Compare || asked.variant != static_cast<int>(model::Relation::Equal) ||
+        !answer.single() || (asked.left != token && asked.right != token))
+      continue;
+    const Symbol::Recipe picked{.source = Symbol::Source::Choice,
+                                .left = asked.left == token ? asked.right : asked.left};
+    const auto other = std::ranges::find(local_.symbols, picked, &Symbol::recipe);
+    if (other == local_.symbols.end()) continue;
+    const Domain& taken = machine_.domains()[other->domain];
+    if (taken.single()) left = answer.low() != 0 ? left.intersect(taken) : left.without(taken);
+  }
+  return left;
+}
+
 bool Interpreter::select_key() {
   const model::ObjectId kind = get(1).id;
   Value token = get(2);
@@ -104,7 +136,8 @@ bool Interpreter::select_key() {
   const auto too_many = [&] {
     return gap(
         Reason::SeveralObjects,
-        "More keys of this map are used than are modelled. Give their number with riffle::entry(...).objects<N>().",
+        "More keys are used here than are modelled. Give their number with .objects<N>() on the entry or the store; if "
+        "they are one key, keep it in one variable.",
         false);
   };
   const bool declared = get(3).bits < 0 || cell_at(get(0), true) != nullptr;
@@ -122,7 +155,9 @@ bool Interpreter::select_key() {
     return (index < limit || too_many()) && yield(Value::of(std::min(index, limit - 1)));
   }
   if (model_.keys > 1) {
-    Value index = derive({.source = Symbol::Source::Choice, .left = token}, Domain::between(0, model_.keys - 1));
+    const Domain left = keys_left_for(token);
+    if (left.empty()) return too_many() && yield(Value::of(0));
+    Value index = derive({.source = Symbol::Source::Choice, .left = token}, left);
     return settle_if_few(index) && yield(index);
   }
   const auto used = std::ranges::find(local_.keys, kind, [](const auto& entry) { return entry.first; });

@@ -57,6 +57,7 @@ enum class Opcode : std::uint8_t {
   IsKnown,   // = (value)
   InSetup,   // = whether this is set-up code
   Text,      // = (pointer): a number that stands for the string's contents
+  Joined,    // = (number, number): an unknown that is the same whenever both are
   Key,  // = (map, kind of map, token, 1 in a literal table or -1 for a store): which modelled key this is; -1 if the
         // map is to hold it exactly
   Counter,  // = (pointer): the `calls` cell of the callable stored there, or null

@@ -16,6 +16,7 @@ int __riffle_is_object(const void*) noexcept;
 int __riffle_is_known(long) noexcept;
 int __riffle_in_setup() noexcept;
 long __riffle_text(const void*) noexcept;
+long __riffle_joined(long, long) noexcept;
 long __riffle_key(const void* map, const void* kind, long token, int literal) noexcept;
 void* __riffle_counter(const void*) noexcept;
 void __riffle_count(void*) noexcept;

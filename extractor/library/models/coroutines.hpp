@@ -1,5 +1,5 @@
 // Included after <coroutine>. Every coroutine whose result is a handle gets the promise below in place of its
-// own, which is only asked for types: what `co_return` takes, and what each `co_await` gives.
+// own, which is asked for types (what `co_return` takes, what each `co_await` gives) and told of exceptions.
 #pragma once
 #pragma clang system_header
 
@@ -83,10 +83,18 @@ struct Promise : Returns<R, Own> {
   R get_return_object() {
     if constexpr (!__is_void(R)) return made_of<R>(this->job);
   }
-  Start initial_suspend() noexcept { return {this->job, __is_void(R) || __is_empty(R)}; }
+  Start initial_suspend() noexcept {
+    using First = decltype(some<Own&>().initial_suspend());
+    // Any other awaiter could move the body to another thread.
+    if constexpr (!__is_base_of(std::suspend_always, First) && !__is_base_of(std::suspend_never, First))
+      __riffle_unsupported(nullptr, "a coroutine whose initial_suspend gives an awaiter of its own");
+    return {this->job, __is_void(R) || __is_empty(R)};
+  }
   std::suspend_never final_suspend() noexcept { return {}; }
   void unhandled_exception() {
 #if __cpp_exceptions
+    // For what else it does, such as calling std::terminate.
+    static_cast<Own*>(__riffle_allocate())->unhandled_exception();
     __riffle_rethrow(__riffle_caught());
 #endif
   }

@@ -50,6 +50,22 @@ void call_back(F& function, Parameters<A, Rest...>, long word, long size, Done&&
   call_back(function, Parameters<Rest...>(), word, fits ? 0 : size, RIFFLE_PASS(done)..., static_cast<A&&>(value));
 }
 
+/// When a second callback runs is not known, so it counts as handed to a function with no body.
+template <class A>
+void hand_on(A& argument) {
+  if constexpr (kCallback<Decayed<A>>) {
+    const Decayed<A>& callable = argument;
+    callback<void>(callable);
+  }
+}
+
+template <class A>
+constexpr bool is_out_parameter() {
+  if constexpr (__is_pointer(Bare<A>) && !kText<Bare<A>>)
+    return is_out_parameter<__add_lvalue_reference(__remove_pointer(Bare<A>))>();
+  return __is_lvalue_reference(A) && !__is_const(Referred<A>) && is_word<Bare<A>>();
+}
+
 template <int Count>
 struct Operation {
   long operator()() const { return role->operate(arguments); }
@@ -92,6 +108,7 @@ struct store {
     if constexpr (kCallback<Decayed<First>>) {
       post_task(nullptr, false,
                 CallbackTask<Pending, Decayed<First>>{operation, __riffle_strand(), RIFFLE_PASS(first)});
+      (hand_on(rest), ...);
     } else {
       post_callback(operation, RIFFLE_PASS(rest)...);
     }
@@ -106,6 +123,8 @@ struct store {
 
   RIFFLE_MODEL(class... A)(Result<R>, const Role* role, A&&... arguments) {
     using Pending = Operation<sizeof...(A)>;
+    if constexpr ((is_out_parameter<A>() || ...))
+      __riffle_unsupported(nullptr, "a store's function with an out-parameter");
     const Pending operation{role, {encode(arguments)...}};
     if constexpr ((kCallback<Decayed<A>> || ...)) {
       post_callback(operation, RIFFLE_PASS(arguments)...);
@@ -166,8 +185,10 @@ struct spawns {
     if constexpr (__is_member_function_pointer(F) || Calls<void, F, Decayed<Rest>...>::kValue) {
       return post<R>(role, RIFFLE_PASS(first), RIFFLE_PASS(rest)...);
     } else if constexpr (Calls<void, F>::kValue) {
+      (hand_on(rest), ...);
       return post<R>(role, RIFFLE_PASS(first));
     } else if constexpr (kCallback<F>) {
+      (hand_on(rest), ...);
       return post<R>(role, completion(RIFFLE_PASS(first)));
     } else {
       return run(result, role, RIFFLE_PASS(rest)...);

@@ -1,5 +1,5 @@
 // A string is one word that stands for its contents, so copies of it agree and literals can be told apart.
-// Whatever changes it in any other way leaves a new unknown word.
+// Joining the same parts gives the same unknown word, and whatever changes it in any other way leaves a new one.
 #pragma once
 #pragma clang system_header
 
@@ -25,6 +25,13 @@ long token_of(const T& text) {
   } else {
     return unknown<long>();
   }
+}
+
+template <class R>
+R holding_text(long token) {
+  R text;
+  as<long>(&text) = token;
+  return text;
 }
 
 template <bool Equal>
@@ -56,6 +63,11 @@ struct assign {
     return *self;
   }
 };
+struct plus {
+  RIFFLE_MODEL(class A, class B)(Result<R>, const A& a, const B& b) {
+    return holding_text<R>(__riffle_joined(token_of(a), token_of(b)));
+  }
+};
 struct c_str {
   RIFFLE_MODEL(class S)(Result<R>, const S* self) {
     const long token = token_of(*self);
@@ -80,6 +92,14 @@ using empty = text_is_empty;
 using equal = CompareText<true>;
 using unequal = CompareText<false>;
 }  // namespace string
+
+namespace functions {
+struct to_string {
+  RIFFLE_MODEL(class T)(Result<R>, T number) {
+    return holding_text<R>(__is_integral(T) ? __riffle_joined(static_cast<long>(number), 1) : unknown<long>());
+  }
+};
+}  // namespace functions
 
 namespace string_view {
 using construct = native;
