@@ -147,7 +147,7 @@ TEST_F(Command, AConstantStringEqualsItsTextInBothLibraries) {
   scratch_.write("shop.cpp", R"(#include <string>
 static int stock;
 static const std::string kAdmin = "admin";
-void buy() { stock = std::string("admin") == kAdmin ? 1 : -1; }
+void buy() { if (std::string("admin") != kAdmin) stock = -1; }
 )");
   EXPECT_EQ(verdict_of(artifact("spec.cpp shop.cpp"), "p"), "holds");
   EXPECT_EQ(verdict_of(artifact("spec.cpp shop.cpp -- -stdlib=libc++"), "p"), "holds");

@@ -118,6 +118,9 @@ INSTANTIATE_TEST_SUITE_P(OutsideCalls, Construct, ::testing::ValuesIn(std::vecto
     {"ThrowIntoACatchAll", {},
      "void send(); void h() { try { send(); } catch (...) { hit = 1; } }",
      kHits, "p", "violated"},
+    {"ThrowAStandardException", {"exception"},
+     "void send(); void h() { try { send(); } catch (const std::exception&) {} catch (...) { hit = 1; } }",
+     kHits, "p", "holds"},
     {"ThrowIntoATryOfACoroutine", {"coroutine"},
      "Task send(); Task h() { try { co_await send(); } catch (...) { hit = 1; } }",
      kHits, "p", "violated"},
@@ -210,6 +213,13 @@ TEST(Trace, LocatesACountedCallThatHasABody) {
   const Json artifact = check({}, "void send() {}\nvoid h() { send(); }",
                               R"(handler("h"), invariant("p", calls("send"), [](int n) { return n < 2; }))");
   EXPECT_EQ(find_card(artifact, "p")->value("/reason/at/line"_json_pointer, 0), 2);
+}
+
+TEST(Trace, NamesTheWriteThatOvertookACheck) {
+  const Json artifact = check({}, "static int left = 1; void h() { if (left > 0) --left; }",
+                              R"(handler("h"), invariant("p", cell<int>("left"), [](int n) { return n >= 0; }))");
+  EXPECT_THAT(find_card(artifact, "stale-read:p")->at("reason")["message"].get<std::string>(),
+              HasSubstr("then changed it to 0"));
 }
 
 TEST(Trace, LeavesOutALockThatNobodyShares) {

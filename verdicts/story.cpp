@@ -18,13 +18,17 @@ std::vector<Step> essential_steps(const std::vector<Step>& steps) {
   return kept;
 }
 
-std::string stale_read_story(const Report& report, const std::vector<Step>& steps) {
-  const auto reads = [](const Step& step) { return step.primitive == Primitive::Read && !step.before.empty(); };
+namespace {
+
+bool reads(const Step& step) { return step.primitive == Primitive::Read && !step.before.empty(); }
+
+std::string overtaken_read(const Report& report, const std::vector<Step>& steps, bool last_read_only) {
   for (auto use = steps.rbegin(); use != steps.rend(); ++use) {
     if (!use->writes() || !use->declared) continue;
     std::set<std::int64_t> read_again;
     for (auto read = use + 1; read != steps.rend(); ++read) {
-      if (read->thread != use->thread || !reads(*read) || !read_again.insert(read->location).second) continue;
+      if (read->thread != use->thread || !reads(*read) || (last_read_only && !read_again.insert(read->location).second))
+        continue;
       const auto change = std::find_if(use + 1, read, [&](const Step& step) {
         return step.thread != use->thread && step.writes() && step.location == read->location;
       });
@@ -34,6 +38,16 @@ std::string stale_read_story(const Report& report, const std::vector<Step>& step
                          change->after == read->before ? "wrote it again as" : "changed it to", change->after,
                          change->at.str(), use->primitive == Primitive::Call ? "call" : "write", use->at.str());
     }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string stale_read_story(const Report& report, const std::vector<Step>& steps) {
+  // The read that decided may be an earlier one, as before a `--count` that reads again.
+  for (const bool last_read_only : {true, false}) {
+    if (std::string story = overtaken_read(report, steps, last_read_only); !story.empty()) return story;
   }
   // Otherwise two handlers both read before either wrote.
   for (auto second = steps.rbegin(); second != steps.rend(); ++second) {

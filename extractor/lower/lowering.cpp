@@ -191,6 +191,7 @@ void Lowering::finish() {
     std::vector<model::ObjectId> bases;
     if (global && global->getName().starts_with("_ZTI")) {
       add_bases(*global, bases);
+      if (global->getName() == "_ZTISt9exception") model_.base_exception = id;
     } else if (global && global->hasInitializer()) {
       lay_out(*global->getInitializer(), 0, bytes);
     } else if (global) {

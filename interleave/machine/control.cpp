@@ -287,8 +287,10 @@ bool Interpreter::land() {
     if (type.known()) break;
     const std::optional<bool> caught =
         exception.tag != 0 ? derives(exception.tag - 1U, type.id)
-                           : truth(derive({.source = Symbol::Source::Choice, .left = exception, .right = type},
-                                          Domain::between(0, 1)));
+        : type.id == model_.base_exception
+            ? true
+            : truth(
+                  derive({.source = Symbol::Source::Choice, .left = exception, .right = type}, Domain::between(0, 1)));
     if (!caught) return false;
     if (*caught) selector = type;
   }

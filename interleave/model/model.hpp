@@ -176,6 +176,7 @@ struct Model {
   std::vector<std::optional<FunctionId>> handlers;  // as in `spec.handlers`; each takes the instance's number
   std::vector<FunctionId> callables;                // predicates and rows
   std::optional<FunctionId> setup;                  // initializers and constructors
+  std::optional<ObjectId> base_exception;           // the type std::exception
   int keys = 1;                                     // how many keys of a map are modelled
 
   /// The field that holds an offset, with the element's index if it is one of several.
