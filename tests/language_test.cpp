@@ -197,6 +197,23 @@ INSTANTIATE_TEST_SUITE_P(Tasks, Construct, ::testing::ValuesIn(std::vector<Progr
           Detached get_return_object(); void unhandled_exception() { std::terminate(); } }; };
         Detached h() { throw 1; co_return; })",
      kOnce, "assertions", "violated"},
+    {"AwaitAStoreThroughAnEmptyAwaiter", {"coroutine"},
+     R"(template <class T> struct Reply { bool await_ready(); void await_suspend(std::coroutine_handle<>); T await_resume(); };
+        Reply<int> get(); Reply<void> put(int);
+        Task h() { co_await put(co_await get() + 1); })",
+     R"(handler("h").on("loop"),
+        at_end("p", store<int>("n").read("get").write("put", 0).initially(0), [](int n) { return n == 2; }))", "p", "stale"},
+    {"SuspendAtAnEmptyAwaiter", {"coroutine"},
+     R"(struct Tick { bool await_ready(); void await_suspend(std::coroutine_handle<>); void await_resume(); };
+        Tick tick(); static bool busy;
+        Task h() { if (busy) hit = 1; busy = true; co_await tick(); busy = false; })",
+     R"(handler("h").on("loop"), never_hit)", "p", "stale"},
+    {"AwaitWorkOnAStrand", {"utility", "boost/asio/co_spawn.hpp", "boost/asio/io_context.hpp", "boost/asio/strand.hpp"},
+     R"(using namespace boost::asio;
+        io_context io; auto line = make_strand(io); static int issued;
+        awaitable<int> next() { co_return ++issued; }
+        awaitable<void> h() { if (co_await co_spawn(line, next(), use_awaitable) > 2) hit = 1; })",
+     R"(handler("h"), never_hit)", "p", "holds"},
     {"MayStartElsewhere", {"coroutine"},
      R"(struct Hops { struct promise_type : Task::promise_type { Hops get_return_object(); Task initial_suspend(); }; };
         Hops h() { hit = 0; co_return; })",

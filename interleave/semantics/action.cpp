@@ -183,7 +183,10 @@ Action::Result Action::choose() {
   if (Step* step =
           tell(Primitive::Choose, {}, operation_->flag ? "a guess that may not agree with earlier ones" : "")) {
     const bool named = operation_->subject >= 0;
-    const model::Unknown unnamed{.name = "an unknown value"};
+    const auto asker = static_cast<model::Opcode>(operation_->variant);
+    const model::Unknown unnamed{.name = asker == model::Opcode::Key    ? "which key this is"
+                                         : asker == model::Opcode::Land ? "whether this clause catches it"
+                                                                        : "an unknown value"};
     const model::Unknown& unknown = named ? model_.unknowns[operation_->subject] : unnamed;
     step->cell = unknown.name;
     step->after = unknown.type.show(domains[left]);

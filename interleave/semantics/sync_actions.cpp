@@ -37,6 +37,8 @@ Step* Action::tell_sync(Primitive primitive, SlotKind kind, std::string note) {
   Step* step = tell(primitive, sync_name(), std::move(note));
   if (step) {
     step->location = sync_slot(kind);
+    // Only the spec's strands have names.
+    if (kind == SlotKind::Strand && !step->cell.starts_with("strand ")) step->cell = "an Asio strand";
     step->shared = kind == SlotKind::Lock && static_cast<LockMode>(operation_->variant) == LockMode::Shared;
   }
   return step;

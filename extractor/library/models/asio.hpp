@@ -199,11 +199,46 @@ struct Spawned {
   Token token;
 };
 
+/// Work that starts on its own executor when it is awaited.
+template <class Work>
+struct Awaited {
+  Awaited(void* on, Work given) : strand(on), work(static_cast<Work&&>(given)) {}
+
+  static void take_result(Job& to, Job* from) {
+    if (!from) return __riffle_unsupported(nullptr, "co_spawn of a coroutine with no body");
+    from->finish();
+    to.value = from->value;
+    to.word = from->word;
+  }
+
+  static void run(Job* outer) {
+    auto* self = static_cast<Awaited*>(outer->captures);
+    Job* inner = Job::create();
+    inner->captures = self;
+    inner->started = 1;
+    inner->run = [](Job* job) {
+      take_result(*job, job_in(Spawned<Work, int>::word_of(static_cast<Awaited*>(job->captures)->work)));
+    };
+    dispatch_task(self->strand, [inner] { Job::run_detached(inner); });
+    suspend();
+    resume();
+    take_result(*outer, inner);
+  }
+
+  void* strand;
+  Work work;
+};
+
 struct co_spawn {
   RIFFLE_MODEL(class On, class Work, class Token, class... Constraint)(Result<R>, On&& on, Work&& work, Token&& token,
                                                                        Constraint&&...) {
     if constexpr (__is_void(R)) {
       dispatch_task(strand_of(on), Spawned<Decayed<Work>, Decayed<Token>>{RIFFLE_PASS(work), RIFFLE_PASS(token)});
+    } else if constexpr (kAwaitable<R>) {
+      Job* job = Job::create();
+      job->run = Awaited<Decayed<Work>>::run;
+      job->captures = make<Awaited<Decayed<Work>>>(strand_of(on), RIFFLE_PASS(work));
+      return made_of<R>(job);
     } else {
       __riffle_unsupported(nullptr, "co_spawn with this completion token");
       return unknown<R>();

@@ -78,6 +78,23 @@ struct Returns<R, Own> {
   Job* job = Job::create();
 };
 
+/// With no job beside it, it can only hand the coroutine to code with no body, or to a `resume`, which is unsupported.
+template <class T, class Own, class A>
+T await_small(A& awaiter) {
+  void* job = take(job_beside<Bare<A>>());
+  if constexpr (!kNamesPromise<Bare<A>> && !__is_base_of(std::suspend_always, Bare<A>)) {
+    if (!job) {
+      if (!awaiter.await_ready()) {
+        awaiter.await_suspend(std::coroutine_handle<Own>());
+        suspend();
+        resume();
+      }
+      return awaiter.await_resume();
+    }
+  }
+  return await_word<T>(job);
+}
+
 template <class R, class Own>
 struct Promise : Returns<R, Own> {
   R get_return_object() {
@@ -108,6 +125,8 @@ struct Promise : Returns<R, Own> {
       } else if constexpr (__is_empty(Bare<A>) && !kAwaitable<Bare<A>> && __is_class(T)) {
         // A question about the coroutine itself, such as Asio's this_coro::executor.
         return made_of<T>(__riffle_strand());
+      } else if constexpr (sizeof(A) < sizeof(void*) && kAwaiter<Bare<A>>) {
+        return await_small<T, Own>(*address);
       } else {
         return await_word<T>(sizeof(A) >= sizeof(void*) ? as<void*>(address) : nullptr);
       }

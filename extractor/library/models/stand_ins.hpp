@@ -137,7 +137,7 @@ struct store {
       Job* job = Job::create();
       job->run = run_awaited<Pending>;
       job->captures = make<Pending>(operation);
-      return made_of<R>(job);
+      return awaitable_of<R>(job);
     } else {
       if constexpr (!__is_void(R) && !is_word<R>()) {
         if (role->size != 0) __riffle_unsupported(nullptr, "a store's function with this result type");

@@ -172,6 +172,22 @@ inline Job* job_in(void* word) {
   return __riffle_is_object(word) && static_cast<Job*>(word)->mark == kJob ? static_cast<Job*>(word) : nullptr;
 }
 
+/// An awaitable with no room for a word leaves its job here for the `co_await` that follows.
+template <class R>
+void*& job_beside() {
+  static thread_local void* job;
+  return job;
+}
+
+template <class R>
+R awaitable_of(Job* job) {
+  if constexpr (sizeof(R) < sizeof job) {
+    if (job_beside<R>()) __riffle_unsupported(nullptr, "keeping an awaitable for later");
+    job_beside<R>() = job;
+  }
+  return made_of<R>(job);
+}
+
 /// Has no body, and may throw.
 template <class T>
 T awaited();
