@@ -35,6 +35,7 @@ SearchOptions search_options(const CheckOptions& options, Clock::time_point star
   search.budget.max_bytes = options.limits.max_memory.value_or(machine_bytes / 2);
   search.budget.deadline = start + std::chrono::duration_cast<Clock::duration>(Seconds(options.limits.timeout_seconds));
   search.budget.interrupted = &interrupted;
+  if (options.no_reduction) search.reduce_above.reset();
   return search;
 }
 

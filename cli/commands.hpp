@@ -18,6 +18,7 @@ struct CheckOptions {
   verdicts::Gate gate;
   verdicts::Limits limits{.timeout_seconds = 600};
   std::string backend = "graph";
+  bool no_reduction = false;
   bool stats = false;
 };
 

@@ -67,7 +67,7 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   command.add_option("--backend", options.backend, "graph (the default), or enumerate: every schedule")
       ->type_name("NAME")
       ->check(CLI::IsMember({"graph", "enumerate"}).description(""));
-  command.add_flag("--no-reduction")->description("Explore every state");
+  command.add_flag("--no-reduction", options.no_reduction, "Explore every state");
   command.add_flag("--stats", options.stats, "Report how long each stage took");
 }
 

@@ -69,10 +69,16 @@ class Explorer {
     }
   }
 
+  void run_backend(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
+    if (options_.backend == Backend::Enumerate)
+      return search_schedules(semantics, recorder, options_.budget, exploration);
+    const bool reducible = !semantics.weak_orders() && !semantics.rules().atomic_steps && !options_.max_ops;
+    search_graph(semantics, recorder, options_.budget, exploration, reducible ? options_.reduce_above : std::nullopt);
+  }
+
   void attempt(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
-    const auto backend = options_.backend == Backend::Graph ? search::search_graph : search::search_schedules;
     try {
-      if (!recorder.initial_states().empty()) backend(semantics, recorder, options_.budget, exploration);
+      if (!recorder.initial_states().empty()) run_backend(semantics, recorder, exploration);
       if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
     } catch (const search::OutOfBudget& stop) {
       exploration.bounded_by = stop.bound;

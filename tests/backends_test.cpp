@@ -1,4 +1,4 @@
-// `graph` and `enumerate` on seeded random programs. fixtures_test.cpp compares them on the fixtures.
+// The ways of searching, on seeded random programs. fixtures_test.cpp compares the backends on the fixtures.
 #include <fmt/core.h>
 
 #include <random>
@@ -16,27 +16,45 @@ class RandomProgram {
   std::string code() {
     return fmt::format(R"(#include <assert.h>
 #include <pthread.h>
-static int x, y, flag;
+static int x, y, flag, own[3];
 static pthread_mutex_t m0 = PTHREAD_MUTEX_INITIALIZER, m1 = PTHREAD_MUTEX_INITIALIZER;
 #define GET(v) __atomic_load_n(&v, __ATOMIC_SEQ_CST)
 #define SET(v, to) __atomic_store_n(&v, to, __ATOMIC_SEQ_CST)
 void a(bool choice) {{ int seen = 0; {} {} }}
 void b(bool choice) {{ int seen = 0; {} {} }}
+void c(int self, bool choice) {{ int seen = 0; SET(own[self], 1); {} SET(own[self], GET(own[self]) + 1); assert(GET(own[self]) < 3); {} }}
 )",
-                       statement(2), statement(1), statement(2), statement(0));
+                       statement(2), statement(1), statement(2), statement(0), statement(0), visit());
   }
 
-  std::string items() {
-    return fmt::format(R"(once("a"), once("b"),
+  std::string many_handlers() {
+    const char* others = std::array{R"(handler("a").instances(3), ignore("b"))",
+                                    R"(handler("a"), handler("b"))",
+                                    R"(handler("a"), handler("b"), requests(3))",
+                                    R"(once("a"), handler("b").after("a"))",
+                                    R"(ignore("a", "b"))",
+                                    R"(once("a"), ignore("b"))"}[below(6)];
+    return fmt::format(R"({}, handler("c").instances(2).args(instance_index, false))", others);
+  }
+
+  std::string items(std::string_view handlers) {
+    return fmt::format(R"({},
 step("step", cell<int>("x"), [](int from, int to) {{ return from != {} || to != {}; }}),
 invariant("invariant", cells(cell<int>("x"), cell<int>("y")), [](int x, int y) {{ return x + y != {}; }}),
 at_end("at-end", cell<int>("y"), [](int y) {{ return y != {}; }}),
 reachable("reachable", cell<int>("x"), [](int x) {{ return x == {}; }}))",
-                       below(3), below(3), 1 + below(3), below(3), 1 + below(2));
+                       handlers, below(3), below(3), 1 + below(3), below(3), 1 + below(2));
   }
 
  private:
   unsigned below(unsigned limit) { return random_() % limit; }
+
+  // What is one thread's own may turn out not to be, and a thread may go round on its own for ever.
+  std::string visit() {
+    return std::array{"", "if (GET(own[1 - self]) == 1) SET(x, 2);",
+                      "if (GET(y) == 1) SET(own[1 - self], 0); assert(GET(own[self]));",
+                      "while (self == 0) SET(own[self], 1 - GET(own[self]) % 2);"}[below(4)];
+  }
 
   std::string statement(int depth) {
     const char* variable = std::array{"x", "x", "y", "y", "flag"}[below(5)];
@@ -63,14 +81,14 @@ reachable("reachable", cell<int>("x"), [](int x) {{ return x == {}; }}))",
 
 TEST(Backends, AgreeOnRandomPrograms) {
   std::set<std::string> seen;
-  for (unsigned seed = 0; seed < 80; ++seed) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
     RandomProgram program(seed);
     const std::string code = program.code();
-    const std::string items = program.items();
+    const std::string items = program.items(R"(once("a"), once("b"), ignore("c"))");
     SCOPED_TRACE(code + items);
     const model::Model model = model_of(code, items);
-    const Json graph = artifact_of(model, Backend::Graph);
-    const Json enumerated = artifact_of(model, Backend::Enumerate);
+    const Json graph = artifact_of(model, {.reduce_above = std::nullopt});
+    const Json enumerated = artifact_of(model, {.backend = Backend::Enumerate});
     ASSERT_EQ(verdicts_of(graph), verdicts_of(enumerated));
     ASSERT_EQ(verdict_of(graph, "causal-consistency"), "holds");
     if (const Json& count = graph["exploration"]["interleavings"]; !count.is_null()) {
@@ -81,6 +99,32 @@ TEST(Backends, AgreeOnRandomPrograms) {
   EXPECT_THAT(seen, ::testing::IsSupersetOf({"step holds", "step violated", "invariant holds", "invariant violated",
                                              "at-end stale", "reachable holds", "reachable violated",
                                              "deadlock-free violated", "assertions violated", "race-free:x violated"}));
+}
+
+TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
+  constexpr unsigned kSeeds = 100;
+  unsigned shrunk = 0;
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    RandomProgram program(seed);
+    const std::string code = program.code();
+    const std::string items = program.items(program.many_handlers());
+    SCOPED_TRACE(code + items);
+    const model::Model model = model_of(code, items);
+    const Json whole = artifact_of(model, {.reduce_above = std::nullopt});
+    const Json reduced = artifact_of(model, {.reduce_above = 0});
+    ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
+    if (whole["exploration"]["boundedBy"] != "none") continue;
+    ASSERT_EQ(reduced["coverage"], whole["coverage"]);
+    shrunk += reduced["exploration"]["states"] < whole["exploration"]["states"] ? 1 : 0;
+  }
+  EXPECT_GT(shrunk, kSeeds / 2);
+}
+
+TEST(Reduction, CountsLikeThreadsOnce) {
+  const model::Model model = model_of("static int hit; void h() { __sync_fetch_and_add(&hit, 0); }",
+                                      R"(handler("h").instances(12), never_hit)");
+  EXPECT_EQ(artifact_of(model, {.reduce_above = std::nullopt})["exploration"]["states"], 4096);
+  EXPECT_EQ(artifact_of(model, {.reduce_above = 0})["exploration"]["states"], 13);
 }
 
 }  // namespace

@@ -22,8 +22,7 @@ constexpr Spec snippet{{{}}};
       .model;
 }
 
-Json artifact_of(const model::Model& model, Backend backend) {
-  SearchOptions options{.backend = backend};
+Json artifact_of(const model::Model& model, SearchOptions options) {
   options.budget.max_states = 5'000'000;
   return Json::parse(verdicts::dump(verdicts::artifact(verdicts::judge(model, explore(model, options)))));
 }

@@ -9,6 +9,6 @@ namespace riffle::testing {
 /// The model of `code` under a Spec of `items`, which may use `once("handler")` and `never_hit`: the property
 /// "p", that the global `hit` stays 0.
 model::Model model_of(std::string_view code, std::string_view items, std::string_view file = "code.cpp");
-Json artifact_of(const model::Model& model, Backend backend = Backend::Graph);
+Json artifact_of(const model::Model& model, SearchOptions options = {});
 
 }  // namespace riffle::testing

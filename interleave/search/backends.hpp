@@ -1,4 +1,4 @@
-// The search strategies. Each visits every reachable state, hands it to an Inspector and counts in
+// The search strategies. Each hands the reachable states to an Inspector and counts in
 // `exploration`. They throw OutOfBudget and semantics::Restart.
 #pragma once
 
@@ -7,8 +7,10 @@
 
 namespace riffle::search {
 
-/// Breadth first over packed states, with memoized steps.
-void search_graph(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration);
+/// Breadth first over packed states, with memoized steps. Past `reduce_above` states it starts again, and leaves out
+/// those that can decide nothing new.
+void search_graph(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
+                  std::optional<std::size_t> reduce_above);
 
 /// Every schedule, one after another, remembering nothing: the oracle for the other.
 void search_schedules(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration);

@@ -10,6 +10,8 @@
 
 namespace riffle::search {
 
+inline constexpr std::size_t kMaxStatesToCount = 10'000;
+
 struct OutOfBudget : std::exception {
   explicit OutOfBudget(Bound which) : bound(which) {}
   Bound bound;

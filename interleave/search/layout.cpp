@@ -8,31 +8,28 @@ namespace riffle::search {
 using semantics::Content;
 using semantics::SlotId;
 
-Layout::Layout(const semantics::Slots& slots, const semantics::Assignments& first) : slots_(slots) {
-  for (const auto& [slot, content] : first) {
-    column(slot).contents = {content};
-    column(slot).codes = {{content, 0}};
+Layout::Layout(const semantics::Slots& slots, const semantics::Assignments& first,
+               std::span<const std::vector<SlotId>> alike)
+    : slots_(slots) {
+  for (const auto& [slot, content] : first) *column(slot).dictionary = Dictionary(content);
+  for (const std::vector<SlotId>& group : alike) {
+    for (const SlotId slot : group) columns_[slot].dictionary = columns_[group[0]].dictionary;
   }
 }
 
 Layout::Column& Layout::column(SlotId slot) {
-  while (columns_.size() <= slot) {
-    const Content initial = slots_[static_cast<SlotId>(columns_.size())].initial;
-    columns_.push_back({{}, {initial}, {{initial, 0}}});
-  }
+  while (columns_.size() <= slot)
+    columns_.push_back({{}, std::make_shared<Dictionary>(slots_[static_cast<SlotId>(columns_.size())].initial)});
   return columns_[slot];
 }
 
-Content Layout::content(SlotId slot, const Word* state) {
-  const Column& known = column(slot);
-  return known.contents[known.field.of(state)];
-}
+Content Layout::content(SlotId slot, const Word* state) { return contents(slot)[field(slot).of(state)]; }
 
 std::uint32_t Layout::code(SlotId slot, Content content) {
-  Column& known = column(slot);
+  Dictionary& known = *column(slot).dictionary;
   const auto [found, added] = known.codes.try_emplace(content, static_cast<std::uint32_t>(known.contents.size()));
   if (added) known.contents.push_back(content);
-  outgrown_ = outgrown_ || found->second > known.field.mask;
+  outgrown_ = outgrown_ || found->second > known.highest_code;
   return found->second;
 }
 
@@ -43,7 +40,8 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
   };
   std::vector<Need> needs;
   for (Column& one : columns_) {
-    if (one.contents.size() > 1) needs.push_back({&one, static_cast<int>(std::bit_width(one.contents.size() - 1))});
+    if (one.dictionary->contents.size() > 1)
+      needs.push_back({&one, static_cast<int>(std::bit_width(one.dictionary->contents.size() - 1))});
   }
   std::ranges::sort(
       needs, [](const Need& a, const Need& b) { return std::tie(b.bits, a.column) < std::tie(a.bits, b.column); });
@@ -62,10 +60,10 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
   // Every repacking touches every state, so bits to spare go to the fields that are nearest to needing them.
   std::vector<std::pair<BitField, BitField>> moves;
   const auto fullness = [](const Need& need) {
-    const auto count = static_cast<double>(need.column->contents.size());
-    return need.bits >= 31
-               ? 0
-               : count * std::bit_width(need.column->contents.size()) / static_cast<double>(Word{1} << need.bits);
+    const auto count = static_cast<double>(need.column->dictionary->contents.size());
+    return need.bits >= 31 ? 0
+                           : count * std::bit_width(need.column->dictionary->contents.size()) /
+                                 static_cast<double>(Word{1} << need.bits);
   };
   for (std::uint32_t word = 0; word < words.size(); ++word) {
     for (; spare[word] > 0 && !words[word].empty(); --spare[word]) {
@@ -79,6 +77,8 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
       shift += need.bits;
     }
   }
+  for (Column& one : columns_) one.dictionary->highest_code = one.field.mask;
+  for (Column& one : columns_) one.dictionary->highest_code &= one.field.mask;
   words_ = words.size();
   outgrown_ = false;
   return moves;

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <exception>
+#include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -17,6 +19,7 @@ struct BitField {
   std::uint32_t mask = 0;
 
   std::uint32_t of(const Word* state) const { return static_cast<std::uint32_t>(state[word] >> shift) & mask; }
+  void set(Word* state, Word code) const { state[word] = (state[word] & ~(Word{mask} << shift)) | code << shift; }
 };
 
 /// A slot has more contents than its field can tell apart.
@@ -24,11 +27,15 @@ struct Outgrown : std::exception {};
 
 class Layout {
  public:
-  Layout(const semantics::Slots& slots, const semantics::Assignments& first);
+  /// The slots in each list of `alike` give the same content the same code.
+  Layout(const semantics::Slots& slots, const semantics::Assignments& first,
+         std::span<const std::vector<semantics::SlotId>> alike);
 
   std::size_t words() const { return words_; }
   BitField field(semantics::SlotId slot) { return column(slot).field; }
   semantics::Content content(semantics::SlotId slot, const Word* state);
+  /// By code.
+  std::span<const semantics::Content> contents(semantics::SlotId slot) { return column(slot).dictionary->contents; }
   /// May leave the layout outgrown.
   std::uint32_t code(semantics::SlotId slot, semantics::Content content);
   bool outgrown() const { return outgrown_; }
@@ -36,10 +43,17 @@ class Layout {
   std::vector<std::pair<BitField, BitField>> widen();
 
  private:
-  struct Column {
-    BitField field;
+  struct Dictionary {
+    explicit Dictionary(semantics::Content first) : contents{first}, codes{{first, 0}} {}
+
     std::vector<semantics::Content> contents;
     std::unordered_map<semantics::Content, std::uint32_t> codes;
+    std::uint32_t highest_code = 0;  // that fits all of its columns
+  };
+
+  struct Column {
+    BitField field;
+    std::shared_ptr<Dictionary> dictionary;
   };
 
   Column& column(semantics::SlotId slot);

@@ -7,15 +7,31 @@ namespace riffle::search {
 
 using semantics::SlotId;
 
+namespace {
+
+std::vector<std::vector<SlotId>> record_slots(semantics::Slots& slots,
+                                              std::span<const std::vector<semantics::ThreadId>> groups) {
+  std::vector<std::vector<SlotId>> all;
+  for (const auto& group : groups) {
+    all.emplace_back();
+    for (const semantics::ThreadId thread : group)
+      all.back().push_back(slots.of(semantics::SlotKey::Kind::Thread, thread));
+  }
+  return all;
+}
+
+}  // namespace
+
 semantics::Content PackedSpace::View::get(SlotId slot) {
   if (std::ranges::find(read, slot) == read.end()) read.push_back(slot);
   return layout_.content(slot, state_);
 }
 
-PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assignments& first, Budget& budget)
+PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assignments& first,
+                         std::span<const std::vector<semantics::ThreadId>> like_threads, Budget& budget)
     : semantics_(semantics),
       budget_(budget),
-      layout_(semantics.slots(), first),
+      layout_(semantics.slots(), first, record_slots(semantics.slots(), like_threads)),
       threads_(spec::kMaxThreads),
       properties_(spec::kMaxProperties) {}
 
@@ -54,8 +70,9 @@ void PackedSpace::compile(Leaf& leaf) {
 const PackedSpace::Leaf* PackedSpace::learn_outlook(const Word* state, semantics::ThreadId thread) {
   budget_.check();
   View view(layout_, state);
-  Leaf& leaf = leaves_.emplace_back(Leaf{semantics_.look(thread, view), {}, 0, 0});
+  Leaf& leaf = leaves_.emplace_back(Leaf{semantics_.look(thread, view), {}, 0, 0, thread});
   remember(threads_[thread], view, state, reinterpret_cast<Branch>(&leaf) + 1);
+  leaf.read = std::move(view.read);
   compile(leaf);
   if (layout_.outgrown()) throw Outgrown{};
   return &leaf;

@@ -20,6 +20,10 @@ class PackedSpace {
     std::vector<Word> patches;
     std::uint32_t successors = 0;
     std::uint32_t transitions = 0;
+    semantics::ThreadId thread = 0;
+    bool solo = false;  // no other thread need move before it
+    mutable bool relied_on = false;
+    std::vector<semantics::SlotId> read;
   };
 
   class View final : public semantics::Reader {
@@ -34,8 +38,11 @@ class PackedSpace {
     const Word* state_;
   };
 
-  PackedSpace(semantics::Semantics& semantics, const semantics::Assignments& first, Budget& budget);
+  PackedSpace(semantics::Semantics& semantics, const semantics::Assignments& first,
+              std::span<const std::vector<semantics::ThreadId>> like_threads, Budget& budget);
 
+  Layout& layout() { return layout_; }
+  std::deque<Leaf>& leaves() { return leaves_; }
   std::size_t words() const { return layout_.words(); }
   /// Throws Outgrown, as do `look` and `pack`: call `widen` and try again.
   const Leaf* look(const Word* state, semantics::ThreadId thread) {

@@ -16,6 +16,19 @@ void append(std::vector<Step>& steps, const std::vector<Step>& more) {
   steps.insert(steps.end(), more.begin(), more.end());
 }
 
+/// Drops the solo moves after which their thread does nothing.
+Schedule without_idle_picks(const Schedule& schedule, const std::vector<Pick>& last) {
+  semantics::ThreadSet acting = 0;
+  for (const Pick& pick : last) acting |= semantics::bit(pick.thread);
+  Schedule needed{schedule.initial, {}};
+  for (auto pick = schedule.picks.rbegin(); pick != schedule.picks.rend(); ++pick) {
+    if (!pick->solo) acting |= semantics::bit(pick->thread);
+    if ((acting & semantics::bit(pick->thread)) != 0) needed.picks.push_back(*pick);
+  }
+  std::ranges::reverse(needed.picks);
+  return needed;
+}
+
 }  // namespace
 
 Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assignments> initial,
@@ -76,7 +89,11 @@ std::string Recorder::describe(const Sighting& sighting, const PlainSpace::State
 }
 
 void Recorder::record(const Sighting& sighting, const Schedule& schedule) {
-  auto [steps, state] = replay(schedule);
+  const Concern& concern = sighting.concern;
+  const bool needs_rest = concern.kind == Kind::Deadlock ||
+                          (concern.kind == Kind::Property &&
+                           semantics_.model().spec.properties[concern.index].kind == spec::Property::Kind::AtEnd);
+  auto [steps, state] = replay(needs_rest ? schedule : without_idle_picks(schedule, sighting.last));
   std::string message = sighting.last.empty() ? describe(sighting, state, steps) : sighting.message;
   for (const Pick& pick : sighting.last) {
     const auto outlook = space_.look(state, pick.thread, true);

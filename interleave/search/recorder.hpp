@@ -11,6 +11,7 @@ namespace riffle::search {
 struct Pick {
   semantics::ThreadId thread = 0;
   std::size_t move = 0;
+  bool solo = false;  // nobody else can tell that it was made
 };
 
 /// Choices, not states: it means the same to every backend.

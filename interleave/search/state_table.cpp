@@ -57,6 +57,13 @@ void StateTable::rebuild(int bits) {
   }
 }
 
+void StateTable::clear() {
+  size_ = 0;
+  states_.clear();
+  index_.clear();
+  rebuild(kFirstBits);
+}
+
 void StateTable::make_room(std::size_t states) {
   if (states * words_ > states_.size()) states_.grow(std::max<std::size_t>(2 * states * words_, 4096));
 }

@@ -23,6 +23,7 @@ class StateTable {
 
   /// Adds those that are new. Taking many at once hides the time that memory takes to answer.
   void insert(const Word* states, std::size_t count);
+  void clear();
   std::optional<std::size_t> find(const Word* state) const;
   /// Rewrites every state, as `words` words from now on.
   void repack(std::size_t words, const std::function<void(const Word* from, Word* to)>& convert);

@@ -77,6 +77,8 @@ class Semantics {
   Cells& cells() { return cells_; }
   Observations& observed() { return observed_; }
   const ProgramOrder& program_order() const { return order_; }
+  /// Whether `program_order` is being gathered, which takes every step of every thread.
+  bool weak_orders() const { return weak_orders_; }
   bool truncates(Reader& state);
 
  private:
