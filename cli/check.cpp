@@ -22,8 +22,8 @@ using Seconds = std::chrono::duration<double>;
 std::atomic<bool> interrupted = false;
 
 bool wants_colour() {
-  const char* refused = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): no other thread is running
-  const char* terminal = std::getenv("TERM");     // NOLINT(concurrency-mt-unsafe)
+  const char* refused = std::getenv("NO_COLOR");  // No other thread is running
+  const char* terminal = std::getenv("TERM");
   return isatty(STDOUT_FILENO) != 0 && (!refused || *refused == '\0') &&
          (!terminal || std::string_view(terminal) != "dumb");
 }

@@ -101,7 +101,7 @@ class Explorer {
 
   void sample_schedules(semantics::Semantics& semantics, search::Recorder& recorder) {
     const search::PlainSpace space(semantics);
-    std::minstd_rand random(1);  // NOLINT(cert-msc51-cpp): the same inputs must give the same artifact
+    std::minstd_rand random(1);  // The same inputs must give the same artifact
     for (int sample = 0; sample < kSampledSchedules; ++sample) {
       std::vector<Step> steps;
       search::PlainSpace::State state =

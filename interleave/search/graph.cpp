@@ -128,8 +128,7 @@ class GraphSearch {
   template <std::size_t Words>
   void expand(std::size_t end) {
     const std::size_t words = Words != 0 ? Words : table_.words();
-    std::array<const Outlook*, spec::kMaxThreads>
-        outlooks;  // NOLINT(cppcoreguidelines-pro-type-member-init): set before use
+    std::array<const Outlook*, spec::kMaxThreads> outlooks;  // Set before use
     if (reducing_) admit_new_leaves();
     for (; next_ < end && sound_; ++next_) {
       const Word* state = table_[next_];

@@ -40,7 +40,7 @@ void PackedSpace::remember(Branch& root, const View& view, const Word* state, Br
   for (const SlotId slot : view.read) {
     const std::uint32_t code = layout_.field(slot).of(state);
     if (*at == 0) *at = reinterpret_cast<Branch>(&nodes_.emplace_back(Node{layout_.field(slot), code, {}, slot}));
-    Node& node = *reinterpret_cast<Node*>(*at);  // NOLINT(performance-no-int-to-ptr)
+    Node& node = *reinterpret_cast<Node*>(*at);
     if (node.slot != slot) throw std::logic_error("a step depends on more than the slots that it reads");
     if (code < node.first) node.branches.insert(node.branches.begin(), std::exchange(node.first, code) - code, 0);
     node.branches.resize(std::max<std::size_t>(node.branches.size(), code - node.first + 1));

@@ -47,8 +47,7 @@ class PackedSpace {
   /// Throws Outgrown, as do `look` and `pack`: call `widen` and try again.
   const Leaf* look(const Word* state, semantics::ThreadId thread) {
     const std::uintptr_t known = find(threads_[thread], state);
-    return known != 0 ? reinterpret_cast<const Leaf*>(known - 1)
-                      : learn_outlook(state, thread);  // NOLINT(performance-no-int-to-ptr)
+    return known != 0 ? reinterpret_cast<const Leaf*>(known - 1) : learn_outlook(state, thread);
   }
   bool any(const Word* state, int property, bool answer) {
     const std::uintptr_t known = find(properties_[property], state);
@@ -77,7 +76,7 @@ class PackedSpace {
 
   static Branch find(Branch at, const Word* state) {
     while (at != 0 && (at & 1) == 0) {
-      const Node& node = *reinterpret_cast<const Node*>(at);  // NOLINT(performance-no-int-to-ptr)
+      const Node& node = *reinterpret_cast<const Node*>(at);
       const std::size_t index = node.field.of(state) - node.first;
       at = index < node.branches.size() ? node.branches[index] : 0;
     }

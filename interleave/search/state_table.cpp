@@ -75,7 +75,7 @@ void StateTable::insert_batch(const Word* states, std::size_t count) {
   Word* const list = states_.data();
   const Entry mask = mask_;
   std::size_t size = size_;
-  std::array<std::uint64_t, kBatch> hashes;  // NOLINT(cppcoreguidelines-pro-type-member-init): set before use
+  std::array<std::uint64_t, kBatch> hashes;  // Set before use
   for (std::size_t one = 0; one < count; ++one) {
     hashes[one] = hash_of(states + one * words, words);
     __builtin_prefetch(index + home(hashes[one]), 1);

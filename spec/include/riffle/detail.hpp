@@ -138,7 +138,7 @@ constexpr auto join(const Items&... items) {
 }
 
 /// The next of the words that riffle hands to a predicate.
-extern "C" long long __riffle_input() noexcept;  // NOLINT(bugprone-reserved-identifier)
+extern "C" long long __riffle_input() noexcept;
 
 /// Values as 64-bit words: integers as themselves, floating values as the bits of a double.
 template <class T>
