@@ -48,7 +48,7 @@ struct Field {
   int bit_width = 0;
   bool base = false;
   bool captures_local = false;
-  std::optional<std::int64_t> initial;  // of that local, if constant
+  std::optional<std::int64_t> initial;  // of that local, or of an aggregate's member, if constant
 };
 
 struct Type {

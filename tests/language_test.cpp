@@ -157,6 +157,10 @@ INSTANTIATE_TEST_SUITE_P(Pointers, Construct, ::testing::ValuesIn(std::vector<Pr
     {"PassThroughVarargs", {"cstdarg"},
      "void set(int n, ...) { va_list all; va_start(all, n); *va_arg(all, int*) = 1; } void h() { set(1, &hit); }",
      kHits, "p", "inconclusive:cell-escapes"},
+    {"InAnAggregateLeaveItsInitializers", {"atomic"},
+     R"(struct Database;
+        struct Service { Database& database; bool open = true; std::atomic<int> left{-2}; void h() { if (open) ++left; } };)",
+     R"(handler("h"), at_end("p", cell<int>("Service::left"), [](int n) { return n == 0; }))", "p", "holds"},
     {"ReachTheFirstFieldOfAPimpl", {"atomic", "memory"},
      R"(struct Door { struct Impl { std::atomic<int> opened{0}; }; std::unique_ptr<Impl> impl = std::make_unique<Impl>();
                       void h() { if (impl->opened == 0) ++impl->opened; } };)",

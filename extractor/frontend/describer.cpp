@@ -40,6 +40,18 @@ void describe_capture(const LambdaCapture& capture, const Origins& origins, Fiel
     field.initial = first_integer(result.Val);
 }
 
+/// What an integer's or an atomic integer's own initializer gives it, if that is a constant.
+std::optional<std::int64_t> default_value(const FieldDecl* member) {
+  const Expr* given = member->isBitField() ? nullptr : member->getInClassInitializer();
+  if (const auto* made = dyn_cast_or_null<CXXConstructExpr>(given ? given->IgnoreImplicit() : nullptr);
+      made && made->getNumArgs() == 1 && family_of(made->getConstructor()->getParent()) == Family::Atomic)
+    given = made->getArg(0);
+  Expr::EvalResult result;
+  if (!given || given->isValueDependent() || !given->EvaluateAsInt(result, member->getASTContext()))
+    return std::nullopt;
+  return result.Val.getInt().extOrTrunc(64).getExtValue();
+}
+
 bool starts_eagerly(const CXXRecordDecl* task) {
   const auto member = [](const CXXRecordDecl* record, llvm::StringRef name) -> const NamedDecl* {
     const DeclContextLookupResult found = record->lookup(&record->getASTContext().Idents.get(name));
@@ -218,6 +230,7 @@ void Describer::describe_fields(const RecordDecl* record, Type& type) {
       field.bit_offset = static_cast<int>(bits % 8);
       field.bit_width = static_cast<int>(member->getBitWidthValue(context_));
     }
+    if (with_members && with_members->isAggregate()) field.initial = default_value(member);
     if (type.closure) describe_capture(with_members->captures_begin()[member->getFieldIndex()], origins_, field);
     fields.push_back(std::move(field));
   }

@@ -114,6 +114,13 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
     builder.pick("the constructor of " + type.name, numbered(static_cast<int>(constructors.size())), run);
   } else if (llvm::GlobalVariable* table = type.dynamic ? program_.module.getNamedGlobal(type.vtable) : nullptr) {
     builder.CreateStore(builder.at(table, type.vtable_offset), object);
+  } else if (!type.closure) {
+    // An aggregate with a reference member has no constructor to run its members' initializers.
+    for (const Field& field : type.fields) {
+      if (field.initial)
+        builder.CreateStore(builder.getIntN(8 * catalog_.type(field.type).size, *field.initial),
+                            builder.at(object, field.offset));
+    }
   }
   builder.CreateCall(settler(key, false), {object});
 }
