@@ -230,6 +230,12 @@ TEST(Language, AnUnprototypedCFunctionIsFollowed) {
   EXPECT_EQ(verdict_of(artifact_of(model_of(code, kHits, "code.c")), "p"), "violated");
 }
 
+TEST(Language, WhatAnAggregateStartsAsIsListed) {
+  const Json artifact = check({}, "struct Service { int& other; int left = 1; void h() { --left; } };",
+                              R"(once("h"), cell<int>("Service::left"))");
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("The members of Service start as their own initializers say."));
+}
+
 TEST(Trace, LocatesACountedCallThatHasABody) {
   const Json artifact = check({}, "void send() {}\nvoid h() { send(); }",
                               R"(handler("h"), invariant("p", calls("send"), [](int n) { return n < 2; }))");

@@ -117,9 +117,10 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
   } else if (!type.closure) {
     // An aggregate with a reference member has no constructor to run its members' initializers.
     for (const Field& field : type.fields) {
-      if (field.initial)
-        builder.CreateStore(builder.getIntN(8 * catalog_.type(field.type).size, *field.initial),
-                            builder.at(object, field.offset));
+      if (!field.initial) continue;
+      program_.assumptions.insert(fmt::format("The members of {} start as their own initializers say.", type.name));
+      builder.CreateStore(builder.getIntN(model::bits_in(catalog_.type(field.type).size), *field.initial),
+                          builder.at(object, field.offset));
     }
   }
   builder.CreateCall(settler(key, false), {object});
