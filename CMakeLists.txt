@@ -21,7 +21,19 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 add_library(riffle_llvm INTERFACE)
 target_include_directories(riffle_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(riffle_llvm INTERFACE LLVM)
+# Static archives: loading the shared libraries costs a tenth of a small check's time, and half of its memory.
+llvm_map_components_to_libnames(llvm_archives
+  Coverage FrontendDriver FrontendHLSL FrontendOpenMP Linker Option Passes WindowsDriver)
+target_link_libraries(riffle_llvm INTERFACE ${llvm_archives})
+target_link_options(riffle_llvm INTERFACE LINKER:--gc-sections LINKER:--as-needed)
+list(FILTER CLANG_EXPORTED_TARGETS INCLUDE REGEX "^clang[A-Z]")
+foreach(library IN LISTS CLANG_EXPORTED_TARGETS)
+  get_target_property(needs ${library} INTERFACE_LINK_LIBRARIES)
+  if("LLVM" IN_LIST needs)
+    list(TRANSFORM needs REPLACE "^LLVM$" riffle_llvm)
+    set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
+  endif()
+endforeach()
 
 add_subdirectory(spec)
 add_subdirectory(interleave)

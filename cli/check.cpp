@@ -28,14 +28,14 @@ bool wants_colour() {
          (!terminal || std::string_view(terminal) != "dumb");
 }
 
-SearchOptions search_options(const CheckOptions& options, Clock::time_point start) {
+SearchOptions search_options(const CheckOptions& options, unsigned jobs, Clock::time_point start) {
   SearchOptions search{options.backend == "graph" ? Backend::Graph : Backend::Enumerate, options.limits.max_ops, {}};
   const auto machine_bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   search.budget.max_states = options.limits.max_states.value_or(search.budget.max_states);
   search.budget.max_bytes = options.limits.max_memory.value_or(machine_bytes / 2);
   search.budget.deadline = start + std::chrono::duration_cast<Clock::duration>(Seconds(options.limits.timeout_seconds));
   search.budget.interrupted = &interrupted;
-  if (options.no_reduction) search.reduce_above.reset();
+  search.graph = {.jobs = jobs, .reduces = !options.no_reduction};
   return search;
 }
 
@@ -51,7 +51,7 @@ int check(const extractor::Sources& sources, const CheckOptions& options) {
     interrupted = true;
     std::signal(SIGINT, SIG_DFL);
   });
-  const Findings findings = explore(extraction.model, search_options(options, extracted));
+  const Findings findings = explore(extraction.model, search_options(options, sources.jobs, extracted));
 
   verdicts::Report report = verdicts::judge(extraction.model, findings);
   report.backend = options.backend;

@@ -11,7 +11,7 @@ target_link_libraries(riffle_catalog PUBLIC riffle_spec)
 
 file(GLOB frontend CONFIGURE_DEPENDS frontend/*.cpp)
 add_library(riffle_frontend STATIC ${frontend})
-target_link_libraries(riffle_frontend PUBLIC riffle_catalog PRIVATE riffle_llvm clang-cpp Threads::Threads)
+target_link_libraries(riffle_frontend PUBLIC riffle_catalog PRIVATE riffle_llvm clangCodeGen clangTooling Threads::Threads)
 target_compile_definitions(riffle_frontend PRIVATE RIFFLE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
 target_precompile_headers(riffle_frontend PRIVATE
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>

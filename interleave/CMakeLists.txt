@@ -3,4 +3,4 @@ target_link_libraries(riffle_model PUBLIC riffle_spec)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp checks/*.cpp machine/*.cpp search/*.cpp semantics/*.cpp)
 add_library(riffle_interleave STATIC ${sources})
-target_link_libraries(riffle_interleave PUBLIC riffle_model)
+target_link_libraries(riffle_interleave PUBLIC riffle_model Threads::Threads)

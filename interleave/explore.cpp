@@ -72,11 +72,23 @@ class Explorer {
   void run_backend(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
     if (options_.backend == Backend::Enumerate)
       return search_schedules(semantics, recorder, options_.budget, exploration);
-    const bool reducible = !semantics.weak_orders() && !semantics.rules().atomic_steps && !options_.max_ops;
-    search_graph(semantics, recorder, options_.budget, exploration, reducible ? options_.reduce_above : std::nullopt);
+    search::GraphOptions graph = options_.graph;
+    graph.reduces = graph.reduces && !semantics.weak_orders() && !semantics.rules().atomic_steps && !options_.max_ops;
+    search_graph(semantics, recorder, options_.budget, exploration, graph);
+  }
+
+  void report_progress(semantics::Semantics& semantics, const Exploration& exploration) {
+    if (options_.on_progress) options_.on_progress(exploration);
+    if (!options_.on_witness || semantics.rules().atomic_steps) return;
+    const std::size_t known = announced_.size();
+    for (const auto& [concern, witness] : exploration.witnesses) {
+      if (!witness.doubtful) announced_.insert(concern);
+    }
+    if (announced_.size() != known) options_.on_witness({.capture = exploration, .observed = semantics.observed()});
   }
 
   void attempt(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
+    options_.budget.tick = [&] { report_progress(semantics, exploration); };
     try {
       if (!recorder.initial_states().empty()) run_backend(semantics, recorder, exploration);
       if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
@@ -132,6 +144,7 @@ class Explorer {
   machine::Machine machine_;
   semantics::Lessons lessons_;
   Findings findings_;
+  std::set<Concern> announced_;
 };
 
 }  // namespace

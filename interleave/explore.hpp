@@ -3,6 +3,7 @@
 
 #include "interleave/findings.hpp"
 #include "interleave/search/budget.hpp"
+#include "interleave/search/graph_options.hpp"
 
 namespace riffle {
 
@@ -12,8 +13,10 @@ struct SearchOptions {
   Backend backend = Backend::Graph;
   std::optional<std::int64_t> max_ops;
   search::Budget budget;
-  /// A small search is left whole, so that its interleavings can be counted. Empty for no reduction.
-  std::optional<std::size_t> reduce_above = search::kMaxStatesToCount;
+  search::GraphOptions graph;
+  /// Both are called from the search, some 100 times a second: the first always, the second when there is a new witness.
+  std::function<void(const Exploration&)> on_progress;
+  std::function<void(const Findings&)> on_witness;
 };
 
 Findings explore(const model::Model& model, SearchOptions options);

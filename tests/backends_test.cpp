@@ -9,6 +9,9 @@
 namespace riffle::testing {
 namespace {
 
+const SearchOptions kWhole{.graph = {.reduces = false, .whole_up_to = std::numeric_limits<std::size_t>::max()}};
+const SearchOptions kReduced{.graph = {.whole_up_to = 0}};
+
 class RandomProgram {
  public:
   explicit RandomProgram(unsigned seed) : random_(seed) {}
@@ -87,7 +90,7 @@ TEST(Backends, AgreeOnRandomPrograms) {
     const std::string items = program.items(R"(once("a"), once("b"), ignore("c"))");
     SCOPED_TRACE(code + items);
     const model::Model model = model_of(code, items);
-    const Json graph = artifact_of(model, {.reduce_above = std::nullopt});
+    const Json graph = artifact_of(model, kWhole);
     const Json enumerated = artifact_of(model, {.backend = Backend::Enumerate});
     ASSERT_EQ(verdicts_of(graph), verdicts_of(enumerated));
     ASSERT_EQ(verdict_of(graph, "causal-consistency"), "holds");
@@ -110,8 +113,8 @@ TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
     const std::string items = program.items(program.many_handlers());
     SCOPED_TRACE(code + items);
     const model::Model model = model_of(code, items);
-    const Json whole = artifact_of(model, {.reduce_above = std::nullopt});
-    const Json reduced = artifact_of(model, {.reduce_above = 0});
+    const Json whole = artifact_of(model, kWhole);
+    const Json reduced = artifact_of(model, kReduced);
     ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
     if (whole["exploration"]["boundedBy"] != "none") continue;
     ASSERT_EQ(reduced["coverage"], whole["coverage"]);
@@ -123,8 +126,8 @@ TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
 TEST(Reduction, CountsLikeThreadsOnce) {
   const model::Model model = model_of("static int hit; void h() { __sync_fetch_and_add(&hit, 0); }",
                                       R"(handler("h").instances(12), never_hit)");
-  EXPECT_EQ(artifact_of(model, {.reduce_above = std::nullopt})["exploration"]["states"], 4096);
-  EXPECT_EQ(artifact_of(model, {.reduce_above = 0})["exploration"]["states"], 13);
+  EXPECT_EQ(artifact_of(model, kWhole)["exploration"]["states"], 4096);
+  EXPECT_EQ(artifact_of(model, kReduced)["exploration"]["states"], 13);
 }
 
 }  // namespace

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "interleave/search/budget.hpp"
+#include "interleave/search/graph_options.hpp"
 #include "interleave/search/recorder.hpp"
 
 namespace riffle::search {
 
-/// Breadth first over packed states, with memoized steps. Past `reduce_above` states it starts again, and leaves out
-/// those that can decide nothing new.
+/// Breadth first over packed states, with memoized steps.
 void search_graph(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
-                  std::optional<std::size_t> reduce_above);
+                  const GraphOptions& options);
 
 /// Every schedule, one after another, remembering nothing: the oracle for the other.
 void search_schedules(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration);

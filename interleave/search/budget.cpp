@@ -10,9 +10,8 @@ namespace {
 std::uint64_t resident_bytes() {
   std::uint64_t total = 0;
   std::uint64_t resident = 0;
-  std::uint64_t files = 0;
-  std::ifstream("/proc/self/statm") >> total >> resident >> files;
-  return (resident - files) * sysconf(_SC_PAGESIZE);
+  std::ifstream("/proc/self/statm") >> total >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace
@@ -21,15 +20,18 @@ void Budget::check() {
   if (interrupted && *interrupted) throw OutOfBudget(Bound::Interrupt);
   const Clock::time_point now = Clock::now();
   if (now >= deadline) throw OutOfBudget(Bound::Time);
-  if (now < next_memory_check) return;
-  next_memory_check = now + std::chrono::milliseconds(10);
+  if (now < next_tick) return;
+  next_tick = now + std::chrono::milliseconds(10);
   reserve(0);
+  if (tick) tick();
+}
+
+bool Budget::allows(std::uint64_t bytes) const {
+  return max_bytes == std::numeric_limits<std::uint64_t>::max() || resident_bytes() + bytes <= max_bytes;
 }
 
 void Budget::reserve(std::uint64_t bytes) const {
-  if (max_bytes != std::numeric_limits<std::uint64_t>::max() && resident_bytes() + bytes > max_bytes) {
-    throw OutOfBudget(Bound::Memory);
-  }
+  if (!allows(bytes)) throw OutOfBudget(Bound::Memory);
 }
 
 }  // namespace riffle::search

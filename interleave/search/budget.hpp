@@ -4,13 +4,12 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <limits>
 
 #include "interleave/findings.hpp"
 
 namespace riffle::search {
-
-inline constexpr std::size_t kMaxStatesToCount = 10'000;
 
 struct OutOfBudget : std::exception {
   explicit OutOfBudget(Bound which) : bound(which) {}
@@ -24,13 +23,17 @@ struct Budget {
   std::uint64_t max_bytes = std::numeric_limits<std::uint64_t>::max();
   Clock::time_point deadline = Clock::time_point::max();
   const std::atomic<bool>* interrupted = nullptr;
+  /// Called some 100 times a second.
+  std::function<void()> tick;
 
   /// Throws OutOfBudget. Cheap enough to call every few microseconds.
   void check();
-  /// Throws OutOfBudget unless the process can grow by this much.
+  /// Whether the process can grow by this much.
+  bool allows(std::uint64_t bytes) const;
+  /// Throws OutOfBudget unless it can.
   void reserve(std::uint64_t bytes) const;
 
-  Clock::time_point next_memory_check;
+  Clock::time_point next_tick;
 };
 
 }  // namespace riffle::search

@@ -16,7 +16,7 @@ class Enumeration {
         budget_(budget),
         exploration_(exploration),
         space_(semantics),
-        inspector_(space_, semantics, recorder, [this] { return schedule_; }) {}
+        tests_(recorder.state_tests()) {}
 
   void run() {
     std::set<PlainSpace::State> starts;
@@ -45,14 +45,15 @@ class Enumeration {
     ++exploration_.states;
     Visit& visit = stack_.emplace_back(Visit{entry, {}, {}});
     Summary summary;
-    std::vector<const Outlook*> outlooks;
-    for (int thread = 0; thread < semantics_.threads(); ++thread) {
-      outlooks.push_back(visit.outlooks.emplace_back(space_.look(*entry, thread)).get());
-      summary.add(*outlooks.back());
-    }
+    auto& outlooks = visit.outlooks;
+    for (int thread = 0; thread < semantics_.threads(); ++thread)
+      summary.add(*outlooks.emplace_back(space_.look(*entry, thread)));
     exploration_.truncated += summary.truncated ? 1 : 0;
-    if (std::ranges::all_of(outlooks, [](const Outlook* outlook) { return outlook->moves.empty(); })) ++schedules_;
-    inspector_.inspect(*entry, outlooks, summary, schedule_.picks.size());
+    if (std::ranges::all_of(outlooks, [](const auto& outlook) { return outlook->moves.empty(); })) ++schedules_;
+    for (const Sighting& sighting : Inspector(space_, semantics_).inspect(*entry, tests_, outlooks)) {
+      if (recorder_.wants(sighting.concern, sighting.doubtful, schedule_.picks.size()))
+        recorder_.record(sighting.concern, schedule_, false);
+    }
     return true;
   }
 
@@ -85,7 +86,7 @@ class Enumeration {
   Budget& budget_;
   Exploration& exploration_;
   PlainSpace space_;
-  Inspector<PlainSpace> inspector_;
+  StateTests tests_;
   Schedule schedule_;
   std::set<PlainSpace::State> path_;
   std::vector<Visit> stack_;

@@ -1,282 +1,152 @@
+// A small space is swept whole. In a larger one, pairs of threads are tried first, since most bugs take only two and
+// lie far deeper than a sweep of all gets; then comes the sweep that decides, reduced if that is allowed.
 #include <algorithm>
-#include <array>
-#include <cstring>
-#include <numeric>
-#include <stdexcept>
 
 #include "interleave/search/backends.hpp"
-#include "interleave/search/inspector.hpp"
-#include "interleave/search/ownership.hpp"
-#include "interleave/search/packed_space.hpp"
-#include "interleave/search/symmetry.hpp"
+#include "interleave/search/independence.hpp"
+#include "interleave/search/interleavings.hpp"
+#include "interleave/search/pairs.hpp"
 
 namespace riffle::search {
 namespace {
 
-using semantics::Outlook;
-using Leaf = PackedSpace::Leaf;
-
-constexpr std::size_t kStatesPerBatch = 64;
-// Past this many states thrown away for wrong guesses about ownership, guessing stops.
-constexpr std::size_t kMaxWastedStates = 1'000'000;
+// Work is counted, not timed, so that the same inputs give the same traces. A unit is about one state.
+constexpr std::size_t kWorkPerLesson = 100;
+constexpr std::size_t kWorkForPairs = 2'000'000;
+constexpr std::size_t kLeastWorkPerPair = 20'000;
+// Guessing at solo steps stops once wrong guesses have cost this many states, and several of the longest sweep.
+constexpr std::size_t kCheapWaste = 2'000'000;
+constexpr std::size_t kMaxWastedSweeps = 4;
 
 class GraphSearch {
  public:
   GraphSearch(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
-              std::optional<std::size_t> reduce_above)
-      : semantics_(semantics),
-        recorder_(recorder),
-        budget_(budget),
-        exploration_(exploration),
-        reduce_above_(reduce_above),
-        groups_(reduce_above ? like_threads(semantics, recorder.initial_states()) : std::vector<Group>()),
-        space_(semantics, recorder.initial_states().front(), groups_, budget),
-        symmetry_(semantics, space_, groups_),
-        ownership_(semantics),
-        table_(space_.words(), budget),
-        inspector_(space_, semantics, recorder, [this] { return schedule_to(next_); }) {}
-
-  GraphSearch(const GraphSearch&) = delete;
-  GraphSearch& operator=(const GraphSearch&) = delete;
-  ~GraphSearch() { exploration_.states = table_.size(); }
+              const GraphOptions& options)
+      : exploration_(exploration),
+        options_(options),
+        groups_(like_threads(semantics, recorder.initial_states())),
+        crew_(options.jobs),
+        space_(semantics, recorder.initial_states().front(), reduced_groups(), budget),
+        symmetry_(semantics, space_.layout(), reduced_groups()),
+        independence_(semantics),
+        bench_{semantics, recorder, budget, crew_, space_, symmetry_} {
+    space_.on_leaf = [this](Leaf& leaf, std::span<const semantics::SlotId> read) { admit(leaf, read); };
+  }
 
   void run() {
-    while (!pass()) {
-      wasted_ += table_.size();
-      reducing_ = true;
-      table_.clear();
-      origins_.clear();
-      levels_ = {0};
-      next_ = found_words_ = exploration_.transitions = exploration_.truncated = 0;
-      for (const Leaf& leaf : space_.leaves()) leaf.relied_on = false;
+    if (sweep_whole()) return;
+    for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
+    std::size_t wasted = 0;
+    std::size_t longest = 0;
+    for (;;) {
+      const bool guesses = wasted < std::max(kCheapWaste, kMaxWastedSweeps * longest);
+      if (sweep_reduced(options_.reduces && guesses)) return;
+      wasted += exploration_.states;
+      longest = std::max(longest, exploration_.states);
     }
-    if (!reducing_ && table_.size() <= kMaxStatesToCount) exploration_.interleavings = count_interleavings();
   }
 
  private:
-  /// False if the search must start again.
-  bool pass() {
-    sound_ = true;
-    for (std::size_t index = 0; index < recorder_.initial_states().size(); ++index) {
-      widening([&] { table_.insert(space_.pack(recorder_.initial_states()[index]).data(), 1); });
-      origins_.resize(table_.size(), index);
-    }
-    for (std::size_t batches = 0; next_ < table_.size(); ++batches) {
-      if (recorder_.done()) throw OutOfBudget(Bound::Violation);
-      if (!sound_ || (!reducing_ && reduce_above_ && table_.size() > *reduce_above_)) return false;
-      if (batches % 16 == 0) budget_.check();
-      if (next_ == levels_.back()) levels_.push_back(table_.size());
-      const std::size_t end = std::min(next_ + kStatesPerBatch, levels_.back());
-      widening([&] { table_.words() == 1 ? expand<1>(end) : expand<0>(end); });
-      flush();
-    }
-    return sound_;
+  std::vector<Group> reduced_groups() const { return options_.reduces ? groups_ : std::vector<Group>(); }
+
+  void admit(Leaf& leaf, std::span<const semantics::SlotId> read) {
+    if (leaf.eventful) eventful_.push_back(&leaf);
+    if (!options_.reduces) return;
+    new_leaves_.emplace_back(&leaf, std::vector(read.begin(), read.end()));
   }
 
-  void admit_new_leaves() {
-    if (admitted_ == space_.leaves().size()) return;
-    for (; admitted_ < space_.leaves().size(); ++admitted_) {
-      Leaf& leaf = space_.leaves()[admitted_];
-      // Any of the like threads could have been the one to take this step.
-      const bool has_twins = (symmetry_.members() & semantics::bit(leaf.thread)) != 0;
-      const bool still_owned = ownership_.admit(leaf, has_twins ? symmetry_.members() : semantics::bit(leaf.thread));
-      const bool still_alike = symmetry_.admit(leaf);
-      sound_ = sound_ && still_owned && still_alike;
+  /// Whether what was guessed of like threads and of solo steps still stands.
+  std::pair<bool, bool> review_guesses() {
+    bool alike = true;
+    bool independent = true;
+    for (const auto& [leaf, read] : std::exchange(new_leaves_, {})) {
+      alike = symmetry_.admit(*leaf) && alike;
+      independent = independence_.admit(*leaf, read, symmetry_.peers(leaf->thread)) && independent;
     }
-    symmetry_.refresh();
+    return {alike, independent};
   }
 
-  /// Leaves in `found_` only one solo step's successors, if there is one, and sorts them. Gives where they end.
-  std::size_t reduce(Inspector<PackedSpace>::Outlooks outlooks, semantics::ThreadSet skipped, std::size_t filled,
-                     std::size_t& moves) {
-    const std::size_t words = table_.words();
-    if (symmetry_.members() != 0) {
-      for (std::size_t at = found_words_; at < filled; at += words) symmetry_.sort(&found_[at]);
-    }
-    std::size_t end = found_words_;
-    for (const Outlook* outlook : outlooks) {
-      const Leaf& leaf = *static_cast<const Leaf*>(outlook);
-      if ((skipped & semantics::bit(leaf.thread)) != 0) continue;
-      const std::size_t first = std::exchange(end, end + leaf.successors * words);
-      bool alone = leaf.solo && wasted_ < kMaxWastedStates;
-      // A step that may close a cycle could keep the other threads waiting for ever.
-      for (std::size_t at = first; alone && at < end; at += words)
-        alone = table_.find(&found_[at]).value_or(levels_.back()) >= levels_.back();
-      if (!alone) continue;
-      leaf.relied_on = true;
-      moves = leaf.transitions;
-      std::memmove(&found_[found_words_], &found_[first], (end - first) * sizeof(Word));
-      return found_words_ + end - first;
-    }
-    return filled;
-  }
-
-  template <class Work>
-  void widening(Work work) {
-    for (;;) {
-      try {
-        return work();
-      } catch (const Outgrown&) {
-        flush();
-        space_.widen(table_);
-      }
-    }
-  }
-
-  void flush() { table_.insert(found_.data(), std::exchange(found_words_, 0) / table_.words()); }
-
-  template <std::size_t Words>
-  void expand(std::size_t end) {
-    const std::size_t words = Words != 0 ? Words : table_.words();
-    std::array<const Outlook*, spec::kMaxThreads> outlooks;  // Set before use
-    if (reducing_) admit_new_leaves();
-    for (; next_ < end && sound_; ++next_) {
-      const Word* state = table_[next_];
-      const semantics::ThreadSet twins = reducing_ && symmetry_.members() != 0 ? symmetry_.twins(state) : 0;
-      bool reducible = symmetry_.members() != 0;
-      const int threads = semantics_.threads();
-      Summary summary;
-      std::size_t filled = found_words_;
-      std::size_t moves = 0;
-      for (int thread = 0; thread < threads; ++thread) {
-        const Leaf& leaf = *space_.look(state, thread);
-        outlooks[thread] = &leaf;
-        summary.add(leaf);
-        if ((twins & semantics::bit(thread)) != 0) continue;
-        reducible |= leaf.solo;
-        moves += leaf.transitions;
-        if (filled + leaf.successors * words > found_.size()) found_.resize(2 * (filled + leaf.successors * words));
-        const Word* patch = leaf.patches.data();
-        for (std::uint32_t successor = 0; successor < leaf.successors; ++successor) {
-          for (std::size_t word = 0; word < words; ++word, patch += 2)
-            found_[filled++] = (state[word] & patch[0]) | patch[1];
-        }
-      }
-      if (reducing_) admit_new_leaves();
-      if (!sound_) return;
-      if (const std::span all(outlooks.data(), threads); notable(state, all, summary)) {
-        scratch_.assign(state, state + words);
-        inspector_.inspect(scratch_, all, summary, levels_.size() - 2);
-        inspector_.stop_testing_decided();
-      }
-      if (reducing_ && reducible) filled = reduce(std::span(outlooks.data(), threads), twins, filled, moves);
-      found_words_ = filled;
-      exploration_.transitions += moves;
-      exploration_.truncated += summary.truncated ? 1 : 0;
-    }
-  }
-
-  // Nearly every state is of no interest to the inspector, and this says so without copying it.
-  bool notable(const Word* state, Inspector<PackedSpace>::Outlooks outlooks, const Summary& summary) {
-    if (summary.eventful || summary.clashes != 0 || !summary.progress) return true;
-    for (semantics::PropertySet rest = inspector_.to_test(summary); rest != 0; rest &= rest - 1) {
-      const int property = std::countr_zero(rest);
-      if (space_.any(state, property, inspector_.sought(property))) return true;
-    }
-    return summary.waits_for != 0 && Inspector<PackedSpace>::waiting_for_ever(outlooks) != 0;
-  }
-
-  PackedSpace::State state_at(std::size_t index) const { return {table_[index], table_[index] + table_.words()}; }
-
-  template <class Visit>
-  void for_each_move(std::size_t index, Visit visit) {
-    const PackedSpace::State state = state_at(index);
-    for (int thread = 0; thread < semantics_.threads(); ++thread) {
-      const Leaf& leaf = *space_.look(state, thread);
-      for (std::size_t move = 0; move < leaf.moves.size(); ++move) {
-        visit(Pick{thread, move, leaf.relied_on},
-              leaf.moves[move].halts ? PackedSpace::State{} : space_.after(state, leaf, move));
-      }
-    }
-  }
-
-  // States keep no link to their parents; one is found again in the level before.
-  Schedule schedule_to(std::size_t index) {
-    Schedule schedule;
-    // Sorting renames threads at every step. The schedule calls them what the last state does.
-    std::vector<semantics::ThreadId> names(spec::kMaxThreads);
-    std::iota(names.begin(), names.end(), 0);
-    for (std::size_t level = levels_.size() - 2; level-- > 0;) {
-      const PackedSpace::State wanted = state_at(index);
-      const std::size_t picks = schedule.picks.size();
-      for (index = levels_[level]; schedule.picks.size() == picks; ++index) {
-        if (index == levels_[level + 1]) throw std::logic_error("a state has no parent");
-        for_each_move(index, [&](const Pick& pick, PackedSpace::State next) {
-          if (next.empty() || schedule.picks.size() != picks) return;
-          std::map<semantics::ThreadId, semantics::ThreadId> origins;
-          if (reducing_) symmetry_.sort(next.data(), &origins);
-          if (next != wanted) return;
-          const std::vector<semantics::ThreadId> later = names;
-          for (const auto& [place, origin] : origins) names[origin] = later[place];
-          schedule.picks.push_back({names[pick.thread], pick.move, pick.solo});
+  void advance(Sweep& sweep) {
+    sweep.advance();
+    if (bench_.recorder.done()) throw OutOfBudget(Bound::Violation);
+    // A step that breaks only what is known to be broken is of no more interest.
+    std::erase_if(eventful_, [&](Leaf* leaf) {
+      leaf->eventful = std::ranges::any_of(leaf->moves, [&](const semantics::Move& move) {
+        return std::ranges::any_of(move.events, [&](const semantics::Event& event) {
+          return bench_.recorder.wants(event.concern, move.doubtful, std::numeric_limits<std::size_t>::max());
         });
-      }
-      --index;
-    }
-    schedule.initial = origins_[index];
-    std::ranges::reverse(schedule.picks);
-    return schedule;
-  }
-
-  // The number of paths, in topological order; a state that never comes up lies on or after a cycle.
-  std::optional<double> count_interleavings() {
-    std::vector<std::vector<std::size_t>> successors(table_.size());
-    std::vector<std::size_t> waiting(table_.size());
-    std::vector<double> endings(table_.size());
-    for (std::size_t index = 0; index < table_.size(); ++index) {
-      for_each_move(index, [&](const Pick&, const PackedSpace::State& next) {
-        const std::optional<std::size_t> target = next.empty() ? std::nullopt : table_.find(next.data());
-        if (target) ++waiting[successors[index].emplace_back(*target)];
-        endings[index] += target ? 0 : 1;
       });
-      if (successors[index].empty()) endings[index] = std::max(endings[index], 1.0);
-    }
-    std::vector<double> paths(table_.size());
-    std::vector<std::size_t> order;
-    for (std::size_t index = 0; index < origins_.size(); ++index) {
-      paths[index] = 1;
-      if (waiting[index] == 0) order.push_back(index);
-    }
-    double total = 0;
-    for (std::size_t done = 0; done < order.size(); ++done) {
-      const std::size_t index = order[done];
-      total += paths[index] * endings[index];
-      for (const std::size_t target : successors[index]) {
-        paths[target] += paths[index];
-        if (--waiting[target] == 0) order.push_back(target);
-      }
-    }
-    return order.size() == table_.size() ? std::optional(total) : std::nullopt;
+      if (!leaf->eventful && !leaf->truncated) leaf->flags &= ~Leaf::kAlert;
+      return !leaf->eventful;
+    });
   }
 
-  semantics::Semantics& semantics_;
-  Recorder& recorder_;
-  Budget& budget_;
+  /// A round of a sweep whose counts are the search's.
+  void advance_counted(Sweep& sweep) {
+    const auto count = [&] {
+      exploration_.states = std::min<std::uint64_t>(sweep.states().size(), bench_.budget.max_states);
+      exploration_.transitions = sweep.transitions();
+      exploration_.truncated = sweep.truncated();
+    };
+    count();
+    if (sweep.states().size() > bench_.budget.max_states) throw OutOfBudget(Bound::MaxStates);
+    advance(sweep);
+    count();
+  }
+
+  bool sweep_whole() {
+    Sweep sweep(bench_, {});
+    while (!sweep.finished() && sweep.states().size() <= options_.whole_up_to) advance_counted(sweep);
+    if (!sweep.finished()) return false;
+    if (sweep.states().size() <= kMaxStatesToCount)
+      exploration_.interleavings = sweep.widening([&] { return count_interleavings(sweep, bench_); });
+    return true;
+  }
+
+  void sweep_pairs(bool others_follow) {
+    const std::vector<semantics::ThreadSet> pairs = pairs_of_threads(bench_.semantics, groups_);
+    std::size_t left = std::min<std::uint64_t>(kWorkForPairs, bench_.budget.max_states);
+    for (std::size_t index = 0; index < pairs.size() && left != 0; ++index) {
+      const std::size_t share = std::min(left, std::max(kLeastWorkPerPair, left / (pairs.size() - index)));
+      const std::size_t known = space_.learned();
+      Sweep sweep(bench_, {.focus = pairs[index], .others_follow = others_follow, .one_request_each = !others_follow});
+      const auto work = [&] { return sweep.states().size() + kWorkPerLesson * (space_.learned() - known); };
+      while (!sweep.finished() && work() < share) advance(sweep);
+      left -= std::min(left, work());
+    }
+  }
+
+  /// False if it has relied on a guess that is wrong, or had better start again with a new one.
+  bool sweep_reduced(bool may_guess) {
+    review_guesses();
+    const bool takes_solo_steps = may_guess && independence_.any();
+    Sweep sweep(bench_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr, .takes_solo_steps = takes_solo_steps});
+    while (!sweep.finished()) {
+      advance_counted(sweep);
+      const auto [alike, independent] = review_guesses();
+      if (!alike || (takes_solo_steps && !independent)) return false;
+      if (may_guess && !takes_solo_steps && independence_.any() && sweep.states().size() < kCheapWaste) return false;
+    }
+    return true;
+  }
+
   Exploration& exploration_;
-  std::optional<std::size_t> reduce_above_;
+  GraphOptions options_;
   std::vector<Group> groups_;
+  Crew crew_;
   PackedSpace space_;
   Symmetry symmetry_;
-  Ownership ownership_;
-  StateTable table_;
-  Inspector<PackedSpace> inspector_;
-  std::vector<std::size_t> origins_;    // for each first state, which initial state it is
-  std::vector<std::size_t> levels_{0};  // where each depth begins
-  std::size_t next_ = 0;
-  std::vector<Word> found_;
-  std::size_t found_words_ = 0;
-  PackedSpace::State scratch_;
-  bool reducing_ = false;
-  bool sound_ = true;  // no guess that this pass has relied on is known to be wrong
-  std::size_t admitted_ = 0;
-  std::size_t wasted_ = 0;
+  Independence independence_;
+  Workbench bench_;
+  std::vector<Leaf*> eventful_;
+  std::vector<std::pair<Leaf*, std::vector<semantics::SlotId>>> new_leaves_;
 };
 
 }  // namespace
 
 void search_graph(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
-                  std::optional<std::size_t> reduce_above) {
-  GraphSearch(semantics, recorder, budget, exploration, reduce_above).run();
+                  const GraphOptions& options) {
+  GraphSearch(semantics, recorder, budget, exploration, options).run();
 }
 
 }  // namespace riffle::search

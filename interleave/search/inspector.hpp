@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
 #include <map>
 #include <set>
-#include <span>
 #include <vector>
 
-#include "interleave/search/recorder.hpp"
+#include "interleave/semantics/semantics.hpp"
 
 namespace riffle::search {
 
@@ -35,42 +33,76 @@ struct Summary {
   }
 };
 
+/// The threads that wait for each other, or for the mutex of a thread that has ended.
+template <class Outlooks>
+semantics::ThreadSet waiting_for_ever(const Outlooks& outlooks) {
+  semantics::ThreadSet stuck = 0;
+  semantics::ThreadSet ended = 0;
+  for (std::size_t thread = 0; thread < outlooks.size(); ++thread) {
+    stuck |= semantics::ThreadSet{outlooks[thread]->waits_for != 0} << thread;
+    ended |= semantics::ThreadSet{outlooks[thread]->status == semantics::Outlook::Status::Absent} << thread;
+  }
+  for (semantics::ThreadSet before = 0; stuck != 0 && before != stuck;) {
+    before = stuck;
+    for (std::size_t thread = 0; thread < outlooks.size(); ++thread)
+      stuck &= ~(semantics::ThreadSet{(outlooks[thread]->waits_for & (before | ended)) == 0} << thread);
+  }
+  return stuck;
+}
+
+/// Calls `visit(first thread, its access, second thread, its access)` for all that might race.
+template <class Outlooks, class Visit>
+void for_each_clash(const Outlooks& outlooks, Visit visit) {
+  for (int second = 1; second < std::ssize(outlooks); ++second) {
+    for (int first = 0; first < second; ++first) {
+      if ((outlooks[first]->does & outlooks[second]->fears) == 0) continue;
+      for (const semantics::Access& one : outlooks[first]->accesses) {
+        for (const semantics::Access& other : outlooks[second]->accesses) visit(first, one, second, other);
+      }
+    }
+  }
+}
+
+/// The `invariant` and `reachable` properties that are still worth testing.
+struct StateTests {
+  semantics::PropertySet invariants = 0;
+  semantics::PropertySet goals = 0;
+
+  semantics::PropertySet due(semantics::PropertySet mid_update) const { return (invariants & ~mid_update) | goals; }
+};
+
+struct Pick {
+  semantics::ThreadId thread = 0;
+  std::size_t move = 0;
+};
+
+/// Something found in a state.
+struct Sighting {
+  Concern concern;
+  bool doubtful = false;
+  std::string message;     // if empty, it is told from the state
+  std::vector<Pick> last;  // moves from that state which show it: one that breaks a rule, or two that race
+  semantics::ThreadSet stuck = 0;
+};
+
 template <class Space>
 class Inspector {
  public:
   using State = typename Space::State;
-  using Outlook = semantics::Outlook;
-  using Outlooks = std::span<const Outlook* const>;
-  using ThreadSet = semantics::ThreadSet;
+  using Outlooks = std::vector<decltype(std::declval<Space&>().look(State(), 0))>;
 
-  /// `schedule` gives the way to the state being inspected.
-  Inspector(Space& space, semantics::Semantics& semantics, Recorder& recorder, std::function<Schedule()> schedule)
-      : space_(space), semantics_(semantics), recorder_(recorder), schedule_(std::move(schedule)) {
-    for (int index = 0; const spec::Property& property : semantics.model().spec.properties) {
-      const bool open = recorder.open({Concern::Kind::Property, index});
-      if (open && property.kind == Kind::Invariant) invariants_ |= semantics::bit(index);
-      if (open && property.kind == Kind::Reachable) goals_ |= semantics::bit(index);
-      ++index;
-    }
-  }
+  Inspector(Space& space, semantics::Semantics& semantics) : space_(space), semantics_(semantics) {}
 
-  /// The invariants and `reachable` properties to test in a state, and what their predicates must not give.
-  semantics::PropertySet to_test(const Summary& summary) const { return (invariants_ & ~summary.mid_update) | goals_; }
-  bool sought(int property) const { return (goals_ & semantics::bit(property)) != 0; }
-  /// For a backend that meets states in order of depth, and so cannot find a shorter witness later.
-  void stop_testing_decided() {
-    for (semantics::PropertySet rest = invariants_ | goals_; rest != 0; rest &= rest - 1) {
-      if (recorder_.open({Concern::Kind::Property, std::countr_zero(rest)})) continue;
-      invariants_ &= ~(rest & -rest);
-      goals_ &= ~(rest & -rest);
-    }
-  }
-
-  void inspect(const State& state, Outlooks outlooks, const Summary& summary, std::size_t depth) {
-    depth_ = depth;
-    for (semantics::PropertySet rest = to_test(summary); rest != 0; rest &= rest - 1) {
+  /// `outlooks` are those of the first threads, where the caller has them already.
+  std::vector<Sighting> inspect(const State& state, const StateTests& tests, Outlooks outlooks = {}) && {
+    while (std::ssize(outlooks) < semantics_.threads())
+      outlooks.push_back(space_.look(state, static_cast<int>(outlooks.size())));
+    Summary summary;
+    for (const auto& outlook : outlooks) summary.add(*outlook);
+    for (semantics::PropertySet rest = tests.due(summary.mid_update); rest != 0; rest &= rest - 1) {
       const int property = std::countr_zero(rest);
-      if (space_.any(state, property, sought(property))) report(state, {{Concern::Kind::Property, property}});
+      if (space_.any(state, property, (tests.goals & semantics::bit(property)) != 0))
+        report(state, {{Concern::Kind::Property, property}});
     }
     if (summary.eventful) report_events(state, outlooks);
     if (summary.clashes != 0) report_races(state, outlooks);
@@ -79,75 +111,36 @@ class Inspector {
                      .message = "These wait for a mutex or a thread that can never be released.",
                      .stuck = stuck});
     }
-    if (!summary.progress && !moves_on_alone(state, outlooks)) judge_rest(state, outlooks);
-  }
-
-  /// The threads that wait for each other, or for the mutex of a thread that has ended.
-  static ThreadSet waiting_for_ever(Outlooks outlooks) {
-    ThreadSet stuck = 0;
-    ThreadSet ended = 0;
-    for (std::size_t thread = 0; thread < outlooks.size(); ++thread) {
-      if (outlooks[thread]->waits_for != 0) stuck |= semantics::bit(static_cast<int>(thread));
-      if (outlooks[thread]->status == Outlook::Status::Absent) ended |= semantics::bit(static_cast<int>(thread));
-    }
-    for (ThreadSet before = 0; before != stuck;) {
-      before = stuck;
-      for (ThreadSet rest = stuck; rest != 0; rest &= rest - 1) {
-        if ((outlooks[std::countr_zero(rest)]->waits_for & (stuck | ended)) == 0) stuck &= ~(rest & -rest);
-      }
-    }
-    return stuck;
+    if (!summary.progress) judge_rest(state, outlooks);
+    return std::move(found_);
   }
 
  private:
   using Kind = spec::Property::Kind;
+  using Outlook = semantics::Outlook;
+  using ThreadSet = semantics::ThreadSet;
 
   void report(const State& state, Sighting sighting) {
     auto reader = space_.view(state);
     sighting.doubtful = sighting.doubtful || semantics_.doubtful(reader);
-    if (recorder_.wants(sighting.concern, sighting.doubtful, depth_)) recorder_.record(sighting, schedule_());
+    found_.push_back(std::move(sighting));
   }
 
-  void report_events(const State& state, Outlooks outlooks) {
+  void report_events(const State& state, const Outlooks& outlooks) {
     for (int thread = 0; thread < std::ssize(outlooks); ++thread) {
       for (std::size_t index = 0; const semantics::Move& move : outlooks[thread]->moves) {
-        for (const semantics::Event& event : move.events) {
-          if (recorder_.wants(event.concern, false, depth_))
-            report(state, {event.concern, move.doubtful, event.message, {{thread, index}}});
-        }
+        for (const semantics::Event& event : move.events)
+          report(state, {event.concern, move.doubtful, event.message, {{thread, index}}});
         ++index;
       }
     }
   }
 
-  void report_races(const State& state, Outlooks outlooks) {
-    for (int second = 1; second < std::ssize(outlooks); ++second) {
-      for (int first = 0; first < second; ++first) {
-        if ((outlooks[first]->does & outlooks[second]->fears) == 0) continue;
-        for (const semantics::Access& one : outlooks[first]->accesses) {
-          for (const semantics::Access& other : outlooks[second]->accesses) {
-            if (const auto event = semantics_.race(one, other))
-              report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
-          }
-        }
-      }
-    }
-  }
-
-  // A quick way to see that a state is not at rest.
-  bool moves_on_alone(const State& state, Outlooks outlooks) {
-    constexpr int kSteps = 16;
-    for (int thread = 0; thread < std::ssize(outlooks); ++thread) {
-      if (outlooks[thread]->status != Outlook::Status::Ready) continue;
-      State next = space_.after(state, *outlooks[thread], 0);
-      for (int step = 0; step < kSteps && next != state; ++step) {
-        const auto outlook = space_.look(next, thread);
-        if (outlook->progress) return true;
-        if (outlook->status != Outlook::Status::Ready) break;
-        next = space_.after(next, *outlook, 0);
-      }
-    }
-    return false;
+  void report_races(const State& state, const Outlooks& outlooks) {
+    for_each_clash(outlooks, [&](int first, const semantics::Access& one, int second, const semantics::Access& other) {
+      if (const auto event = semantics_.race(one, other))
+        report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
+    });
   }
 
   struct Rest {
@@ -160,9 +153,8 @@ class Inspector {
     Rest rest;
     std::map<State, std::vector<const State*>> sources{{state, {}}};
     std::vector<const State*> open{&sources.begin()->first};
-    while (!open.empty()) {
-      const State* from = open.back();
-      open.pop_back();
+    for (std::size_t next = 0; next < open.size(); ++next) {
+      const State* from = open[next];
       for (int thread = 0; thread < semantics_.threads(); ++thread) {
         const auto outlook = space_.look(*from, thread);
         if (outlook->progress) return std::nullopt;
@@ -188,7 +180,7 @@ class Inspector {
     return returning.size() == sources.size() ? std::optional(rest) : std::nullopt;
   }
 
-  void judge_rest(const State& state, Outlooks outlooks) {
+  void judge_rest(const State& state, const Outlooks& outlooks) {
     const std::optional<Rest> rest = at_rest(state);
     if (!rest) return;
     const std::vector<spec::Property>& properties = semantics_.model().spec.properties;
@@ -217,11 +209,7 @@ class Inspector {
 
   Space& space_;
   semantics::Semantics& semantics_;
-  Recorder& recorder_;
-  std::function<Schedule()> schedule_;
-  semantics::PropertySet invariants_ = 0;
-  semantics::PropertySet goals_ = 0;
-  std::size_t depth_ = 0;
+  std::vector<Sighting> found_;
 };
 
 }  // namespace riffle::search

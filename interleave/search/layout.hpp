@@ -19,6 +19,10 @@ struct BitField {
   std::uint32_t mask = 0;
 
   std::uint32_t of(const Word* state) const { return static_cast<std::uint32_t>(state[word] >> shift) & mask; }
+  template <class Width>
+  std::uint32_t of(const Word* state, Width words) const {
+    return static_cast<std::uint32_t>(state[words == 1 ? 0 : word] >> shift) & mask;
+  }
   void set(Word* state, Word code) const { state[word] = (state[word] & ~(Word{mask} << shift)) | code << shift; }
 };
 

@@ -1,13 +1,18 @@
 #include "interleave/search/packed_space.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace riffle::search {
 
 using semantics::SlotId;
 
 namespace {
+
+using Kind = semantics::SlotKey::Kind;
+
+constexpr std::uint64_t kAllSlots = ~std::uint64_t{0};
+constexpr int kSpawnBit = 63;
+constexpr std::size_t kMaxUsualDepth = 2;
 
 std::vector<std::vector<SlotId>> record_slots(semantics::Slots& slots,
                                               std::span<const std::vector<semantics::ThreadId>> groups) {
@@ -23,7 +28,9 @@ std::vector<std::vector<SlotId>> record_slots(semantics::Slots& slots,
 }  // namespace
 
 semantics::Content PackedSpace::View::get(SlotId slot) {
-  if (std::ranges::find(read, slot) == read.end()) read.push_back(slot);
+  if (slot >= seen_.size()) seen_.resize(2 * slot + 64);
+  if (!seen_[slot]) read.push_back(slot);
+  seen_[slot] = true;
   return layout_.content(slot, state_);
 }
 
@@ -32,57 +39,88 @@ PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assig
     : semantics_(semantics),
       budget_(budget),
       layout_(semantics.slots(), first, record_slots(semantics.slots(), like_threads)),
+      trees_(layout_),
       threads_(spec::kMaxThreads),
-      properties_(spec::kMaxProperties) {}
+      properties_(spec::kMaxProperties),
+      patches_(2 * words()),
+      most_successors_(spec::kMaxThreads) {
+  Leaf& beginning = leaves_.emplace_back();
+  beginning.footprint = {kAllSlots, kAllSlots};
+  beginning.changes_cells = true;
+  numbered_.push_back(&beginning);
+}
 
-void PackedSpace::remember(Branch& root, const View& view, const Word* state, Branch result) {
-  Branch* at = &root;
-  for (const SlotId slot : view.read) {
-    const std::uint32_t code = layout_.field(slot).of(state);
-    if (*at == 0) *at = reinterpret_cast<Branch>(&nodes_.emplace_back(Node{layout_.field(slot), code, {}, slot}));
-    Node& node = *reinterpret_cast<Node*>(*at);
-    if (node.slot != slot) throw std::logic_error("a step depends on more than the slots that it reads");
-    if (code < node.first) node.branches.insert(node.branches.begin(), std::exchange(node.first, code) - code, 0);
-    node.branches.resize(std::max<std::size_t>(node.branches.size(), code - node.first + 1));
-    at = &node.branches[code - node.first];
+std::uint64_t PackedSpace::footprint_of(SlotId slot) {
+  if (semantics_.slots()[slot].key.kind == Kind::Thread) return 0;
+  footprints_.resize(semantics_.slots().size());
+  if (footprints_[slot] == 0) footprints_[slot] = semantics::bit(slots_with_footprints_++ % kSpawnBit);
+  return footprints_[slot];
+}
+
+void PackedSpace::describe(Leaf& leaf, std::span<const SlotId> read) {
+  leaf.number = static_cast<std::uint32_t>(numbered_.size());
+  leaf.transitions = static_cast<std::uint32_t>(leaf.moves.size());
+  leaf.flags = (leaf.progress ? Leaf::kProgress : 0) | (leaf.eventful || leaf.truncated ? Leaf::kAlert : 0) |
+               (leaf.waits_for != 0 ? Leaf::kWaits : 0);
+  leaf.ready = leaf.status == Leaf::Status::Ready;
+  leaf.starts = semantics_.record(leaf.record).phase == semantics::Record::Phase::Waiting;
+  leaf.changes_cells = leaf.mid_update != 0;
+  for (const semantics::Move& move : leaf.moves) {
+    leaf.successors += move.halts ? 0 : 1;
+    leaf.may_be_spurious |= move.spurious;
+    for (const auto& [id, content] : move.writes) {
+      const semantics::Slot& slot = semantics_.slots()[id];
+      const bool spawns = slot.key.kind == Kind::Thread && slot.key.first != leaf.thread;
+      leaf.footprint.writes |= spawns ? kAllSlots : footprint_of(id);
+      leaf.changes_cells |= !slot.instances.empty() || slot.key.kind == Kind::Live;
+    }
   }
-  *at = result;
+  // Every step touches something, so that none commutes with the spawn of its own thread.
+  leaf.footprint.touches = leaf.footprint.writes | semantics::bit(kSpawnBit);
+  for (const SlotId slot : read) leaf.footprint.touches |= footprint_of(slot);
 }
 
 void PackedSpace::compile(Leaf& leaf) {
-  leaf.patches.clear();
-  leaf.successors = 0;
-  leaf.transitions = static_cast<std::uint32_t>(leaf.moves.size());
+  leaf.patches = leaf.successors == 0 ? 0 : static_cast<std::uint32_t>(patches_.size());
   for (const semantics::Move& move : leaf.moves) {
     if (move.halts) continue;
-    ++leaf.successors;
-    const std::size_t first = leaf.patches.size();
-    for (std::size_t word = 0; word < words(); ++word) leaf.patches.insert(leaf.patches.end(), {~Word{0}, 0});
+    const std::size_t first = patches_.size();
+    if (first + 2 * words() > std::numeric_limits<std::uint32_t>::max()) throw OutOfBudget(Bound::Memory);
+    for (std::size_t word = 0; word < words(); ++word) patches_.insert(patches_.end(), {~Word{0}, 0});
     for (const auto& [slot, content] : move.writes) {
       const Word code = layout_.code(slot, content);
       const BitField field = layout_.field(slot);
-      leaf.patches[first + std::size_t{2} * field.word] &= ~(Word{field.mask} << field.shift);
-      leaf.patches[first + std::size_t{2} * field.word + 1] |= code << field.shift;
+      patches_[first + std::size_t{2} * field.word] &= ~(Word{field.mask} << field.shift);
+      patches_[first + std::size_t{2} * field.word + 1] |= code << field.shift;
     }
   }
 }
 
-const PackedSpace::Leaf* PackedSpace::learn_outlook(const Word* state, semantics::ThreadId thread) {
+const Leaf* PackedSpace::look(const Word* state, semantics::ThreadId thread) {
+  if (const Leaf* leaf = known(state, thread)) return leaf;
   budget_.check();
   View view(layout_, state);
-  Leaf& leaf = leaves_.emplace_back(Leaf{semantics_.look(thread, view), {}, 0, 0, thread});
-  remember(threads_[thread], view, state, reinterpret_cast<Branch>(&leaf) + 1);
-  leaf.read = std::move(view.read);
+  Leaf& leaf = leaves_.emplace_back(Leaf{{}, semantics_.look(thread, view)});
+  leaf.record = view.get(semantics_.slots().of(Kind::Thread, thread));
+  leaf.thread = static_cast<std::uint8_t>(thread);
+  describe(leaf, view.read);
+  numbered_.push_back(&leaf);
+  usual_depth_ = std::max(usual_depth_, static_cast<int>(std::min(view.read.size(), kMaxUsualDepth)));
+  if (std::uint32_t& most = most_successors_[thread]; leaf.successors > most)
+    fanout_ += leaf.successors - std::exchange(most, leaf.successors);
+  trees_.remember(threads_[thread], view.read, state, reinterpret_cast<DecisionTrees::Branch>(&leaf));
   compile(leaf);
-  if (layout_.outgrown()) throw Outgrown{};
+  if (on_leaf) on_leaf(leaf, view.read);
   return &leaf;
 }
 
-bool PackedSpace::learn_answer(const Word* state, int property, bool answer) {
+bool PackedSpace::any(const Word* state, int property, bool answer) {
+  if (const DecisionTrees::Branch found = trees_.find(properties_[property], state)) return found == kYes;
   budget_.check();
   View view(layout_, state);
   const bool found = semantics_.cells().any(property, view, answer);
-  remember(properties_[property], view, state, found ? kYes : kNo);
+  trees_.remember(properties_[property], view.read, state, found ? kYes : kNo);
+  ++answers_;
   return found;
 }
 
@@ -98,12 +136,10 @@ PackedSpace::State PackedSpace::pack(const semantics::Assignments& assignments) 
   return state;
 }
 
-PackedSpace::State PackedSpace::after(State state, const semantics::Outlook& outlook, std::size_t move) {
-  const auto before = std::span(outlook.moves).first(move);
-  const std::size_t successor = move - std::ranges::count_if(before, &semantics::Move::halts);
-  const Word* patch = static_cast<const Leaf&>(outlook).patches.data() + 2 * successor * words();
-  for (std::size_t word = 0; word < state.size(); ++word)
-    state[word] = (state[word] & patch[2 * word]) | patch[2 * word + 1];
+PackedSpace::State PackedSpace::after(State state, const semantics::Outlook& outlook, std::size_t move) const {
+  if (layout_.outgrown()) throw Outgrown{};
+  const auto halting = std::ranges::count_if(std::span(outlook.moves).first(move), &semantics::Move::halts);
+  apply(words(), state.data(), static_cast<const Leaf&>(outlook), move - halting, state.data());
   return state;
 }
 
@@ -113,7 +149,8 @@ void PackedSpace::widen(StateTable& table) {
     std::fill_n(to, words(), 0);
     for (const auto& [narrow, wide] : moves) to[wide.word] |= Word{narrow.of(from)} << wide.shift;
   });
-  for (Node& node : nodes_) node.field = layout_.field(node.slot);
+  trees_.refresh();
+  patches_.assign(2 * words(), 0);
   for (Leaf& leaf : leaves_) compile(leaf);
 }
 

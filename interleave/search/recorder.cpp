@@ -12,21 +12,10 @@ using Kind = Concern::Kind;
 
 namespace {
 
+constexpr std::size_t kMaxMovesToShrink = 2000;
+
 void append(std::vector<Step>& steps, const std::vector<Step>& more) {
   steps.insert(steps.end(), more.begin(), more.end());
-}
-
-/// Drops the solo moves after which their thread does nothing.
-Schedule without_idle_picks(const Schedule& schedule, const std::vector<Pick>& last) {
-  semantics::ThreadSet acting = 0;
-  for (const Pick& pick : last) acting |= semantics::bit(pick.thread);
-  Schedule needed{schedule.initial, {}};
-  for (auto pick = schedule.picks.rbegin(); pick != schedule.picks.rend(); ++pick) {
-    if (!pick->solo) acting |= semantics::bit(pick->thread);
-    if ((acting & semantics::bit(pick->thread)) != 0) needed.picks.push_back(*pick);
-  }
-  std::ranges::reverse(needed.picks);
-  return needed;
 }
 
 }  // namespace
@@ -43,23 +32,70 @@ Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assig
     if (spec.cells[cell].kind != spec::Cell::Kind::Calls && !semantics.lessons().raced.contains(cell))
       open_.insert({Kind::Race, cell});
   }
+  tests_ = state_tests();
+}
+
+StateTests Recorder::state_tests() const {
+  StateTests tests;
+  for (const Concern& concern : open_) {
+    if (concern.kind != Kind::Property) continue;
+    const spec::Property::Kind kind = semantics_.model().spec.properties[concern.index].kind;
+    if (kind == spec::Property::Kind::Invariant) tests.invariants |= semantics::bit(concern.index);
+    if (kind == spec::Property::Kind::Reachable) tests.goals |= semantics::bit(concern.index);
+  }
+  return tests;
 }
 
 bool Recorder::wants(const Concern& concern, bool doubtful, std::size_t moves) const {
   const auto known = lengths_.find(concern);
-  if (known == lengths_.end()) return open(concern);
+  if (known == lengths_.end()) return open_.contains(concern);
   return std::pair(doubtful, moves) < std::pair(exploration_.witnesses.at(concern).doubtful, known->second);
 }
 
-std::pair<std::vector<Step>, PlainSpace::State> Recorder::replay(const Schedule& schedule) {
-  std::vector<Step> steps;
+std::optional<PlainSpace::State> Recorder::replay(const Schedule& schedule, std::vector<Step>* steps) {
   PlainSpace::State state = space_.apply({}, initial_.at(schedule.initial));
   for (const Pick& pick : schedule.picks) {
-    const auto outlook = space_.look(state, pick.thread, true);
-    append(steps, outlook->moves.at(pick.move).steps);
+    const auto outlook = space_.look(state, pick.thread, steps != nullptr);
+    if (pick.move >= outlook->moves.size() || outlook->moves[pick.move].halts) return std::nullopt;
+    if (steps) append(*steps, outlook->moves[pick.move].steps);
     state = space_.after(state, *outlook, pick.move);
   }
-  return {std::move(steps), std::move(state)};
+  return state;
+}
+
+std::optional<Sighting> Recorder::sighting_after(const Schedule& schedule, const Concern& concern) {
+  const std::optional<PlainSpace::State> state = replay(schedule);
+  if (!state) return std::nullopt;
+  std::optional<Sighting> firmest;
+  for (Sighting& sighting : Inspector(space_, semantics_).inspect(*state, tests_)) {
+    if (sighting.concern == concern && (!firmest || sighting.doubtful < firmest->doubtful))
+      firmest = std::move(sighting);
+  }
+  return firmest;
+}
+
+// A move can only be left out with all that its thread does later, so each thread is cut back as far as it can be.
+void Recorder::shrink(Schedule& schedule, Sighting& sighting) {
+  for (std::size_t before = 0; std::exchange(before, schedule.picks.size()) != schedule.picks.size();) {
+    for (semantics::ThreadId thread = semantics_.threads(); thread-- > 0;) {
+      const auto moves = [&] { return std::ranges::count(schedule.picks, thread, &Pick::thread); };
+      for (std::ptrdiff_t cut = moves(); cut > 0;) {
+        Schedule shorter{schedule.initial, {}};
+        std::ranges::copy_if(schedule.picks, std::back_inserter(shorter.picks),
+                             [thread, kept = moves() - cut](const Pick& pick) mutable {
+                               return pick.thread != thread || kept-- > 0;
+                             });
+        std::optional<Sighting> still = sighting_after(shorter, sighting.concern);
+        if (!still || still->doubtful > sighting.doubtful) {
+          cut /= 2;
+          continue;
+        }
+        schedule = std::move(shorter);
+        sighting = *std::move(still);
+        cut = std::min(cut, moves());
+      }
+    }
+  }
 }
 
 std::string Recorder::describe(const Sighting& sighting, const PlainSpace::State& state, std::vector<Step>& steps) {
@@ -81,27 +117,23 @@ std::string Recorder::describe(const Sighting& sighting, const PlainSpace::State
   const spec::Property::Kind kind = semantics_.model().spec.properties[sighting.concern.index].kind;
   std::string values;
   PlainSpace::View reader = space_.view(state);
-  if (!semantics_.cells().any(sighting.concern.index, reader, kind == spec::Property::Kind::Reachable, &values)) {
-    throw std::logic_error("a trace does not replay against the model");
-  }
+  semantics_.cells().any(sighting.concern.index, reader, kind == spec::Property::Kind::Reachable, &values);
   return kind == spec::Property::Kind::AtEnd ? fmt::format("At the end, {}.", values)
                                              : fmt::format("After the last step, {}.", values);
 }
 
-void Recorder::record(const Sighting& sighting, const Schedule& schedule) {
-  const Concern& concern = sighting.concern;
-  const bool needs_rest = concern.kind == Kind::Deadlock ||
-                          (concern.kind == Kind::Property &&
-                           semantics_.model().spec.properties[concern.index].kind == spec::Property::Kind::AtEnd);
-  auto [steps, state] = replay(needs_rest ? schedule : without_idle_picks(schedule, sighting.last));
+void Recorder::record(const Concern& concern, Schedule schedule, bool shortest) {
+  std::optional<Sighting> found = sighting_after(schedule, concern);
+  if (!found) throw std::logic_error("a trace does not replay against the model");
+  Sighting& sighting = *found;
+  if (!shortest && schedule.picks.size() <= kMaxMovesToShrink) shrink(schedule, sighting);
+  std::vector<Step> steps;
+  PlainSpace::State state = *replay(schedule, &steps);
   std::string message = sighting.last.empty() ? describe(sighting, state, steps) : sighting.message;
   for (const Pick& pick : sighting.last) {
     const auto outlook = space_.look(state, pick.thread, true);
-    const semantics::Move& move = outlook->moves.at(std::min(pick.move, outlook->moves.size() - 1));
-    if (sighting.last.size() == 1 &&
-        std::ranges::count(move.events, sighting.concern, &semantics::Event::concern) == 0) {
-      throw std::logic_error("a trace does not replay against the model");
-    }
+    if (outlook->moves.empty()) continue;
+    const semantics::Move& move = outlook->moves.at(pick.move);
     append(steps, move.steps);
     state = space_.apply(state, move.writes);
   }

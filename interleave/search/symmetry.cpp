@@ -1,7 +1,8 @@
 #include "interleave/search/symmetry.hpp"
 
 #include <algorithm>
-#include <array>
+#include <bit>
+#include <numeric>
 
 namespace riffle::search {
 
@@ -53,40 +54,55 @@ std::vector<Group> like_threads(semantics::Semantics& semantics, std::span<const
   return groups;
 }
 
-Symmetry::Symmetry(semantics::Semantics& semantics, PackedSpace& space, const std::vector<Group>& groups)
-    : slots_(semantics.slots()), layout_(space.layout()) {
+Renaming no_renaming() {
+  Renaming renaming;
+  std::iota(renaming.begin(), renaming.end(), 0);
+  return renaming;
+}
+
+Symmetry::Symmetry(semantics::Semantics& semantics, Layout& layout, const std::vector<Group>& groups)
+    : slots_(semantics.slots()), layout_(layout), groups_(groups) {
   for (const Group& group : groups) {
-    groups_.emplace_back();
     for (const ThreadId thread : group) {
-      groups_.back().push_back({thread, {}});
+      record_slots_[thread] = slots_.of(Kind::Thread, thread);
       members_ |= bit(thread);
     }
   }
 }
 
-bool Symmetry::admit(const PackedSpace::Leaf& leaf) {
-  if (members_ == 0) return true;
+ThreadSet Symmetry::peers(ThreadId thread) const {
+  ThreadSet all = bit(thread);
+  for (const Group& group : groups_) {
+    if (std::ranges::count(group, thread) == 0) continue;
+    for (const ThreadId peer : group) all |= bit(peer);
+  }
+  return all;
+}
+
+bool Symmetry::admit(const Leaf& leaf) {
+  if ((members_ & bit(leaf.thread)) == 0) return true;
   for (const semantics::Move& move : leaf.moves) {
     for (const auto& [slot, content] : move.writes) {
       switch (slots_[slot].key.kind) {
         case Kind::Lock:
         case Kind::Strand:
+        case Kind::Queue:
         case Kind::Fresh:
-          if (std::ranges::count(namings_, slot, &Naming::slot) == 0) namings_.push_back({slot, {}, {}});
+          if (std::ranges::count(namings_, slot, &Naming::slot) == 0) namings_.push_back({.slot = slot});
           break;
         case Kind::Line:
-        case Kind::Queue:
         case Kind::Life:
         case Kind::Anchors:
         case Kind::Made:
         case Kind::Turn:
-          groups_.clear();
-          namings_.clear();
-          members_ = 0;
+          if (slots_[slot].key.kind == Kind::Line && content == 0) break;
+          members_ &= ~peers(leaf.thread);
+          std::erase_if(groups_, [&](const Group& group) { return std::ranges::count(group, leaf.thread) != 0; });
           return false;
         case Kind::Data:
         case Kind::Live:
         case Kind::Thread:
+        case Kind::Finished:
         case Kind::Anchor:
         case Kind::Ops:
         case Kind::Doubt: break;
@@ -97,60 +113,102 @@ bool Symmetry::admit(const PackedSpace::Leaf& leaf) {
 }
 
 void Symmetry::refresh() {
-  for (std::vector<Member>& group : groups_) {
-    for (Member& member : group) member.field = layout_.field(slots_.of(Kind::Thread, member.thread));
+  for (const Group& group : groups_) {
+    for (const ThreadId thread : group) records_[thread] = layout_.field(record_slots_[thread]);
   }
   for (Naming& naming : namings_) {
     naming.field = layout_.field(naming.slot);
     for (const semantics::Content content : layout_.contents(naming.slot).subspan(naming.by_code.size())) {
-      // One holder, counted from 1, or else a set.
       const model::Value& value = slots_.value(content);
-      naming.by_code.push_back(value.id == 0                   ? static_cast<ThreadSet>(value.bits)
-                               : value.id <= spec::kMaxThreads ? bit(static_cast<int>(value.id) - 1)
-                                                               : 0);
+      const Mention mention = value.id == 0 ? Mention{value.bits, 0} : Mention{bit(static_cast<int>(value.id) - 1), value.bits};
+      naming.codes.emplace(mention, naming.by_code.size());
+      naming.by_code.push_back(mention);
     }
   }
 }
 
-ThreadSet Symmetry::named(const Word* state) const {
-  ThreadSet threads = 0;
-  for (const Naming& naming : namings_) threads |= naming.by_code[naming.field.of(state)];
-  return threads;
-}
-
-void Symmetry::sort(Word* state, std::map<ThreadId, ThreadId>* origins) const {
-  constexpr int kThreadBits = 8;
-  const ThreadSet fixed = named(state);
-  for (const std::vector<Member>& group : groups_) {
-    std::array<const Member*, spec::kMaxThreads> places;
-    std::array<Word, spec::kMaxThreads> records;  // each with its thread in the low bits
-    std::size_t count = 0;
-    bool moved = false;
-    for (const Member& member : group) {
-      if ((fixed & bit(member.thread)) != 0) continue;
-      const Word record = Word{member.field.of(state)} << kThreadBits | member.thread;
-      std::size_t at = count;
-      for (; at > 0 && records[at - 1] > record; --at) records[at] = records[at - 1];
-      moved = moved || at != count;
-      records[at] = record;
-      places[count++] = &member;
-    }
-    for (std::size_t at = 0; moved && at < count; ++at) {
-      places[at]->field.set(state, records[at] >> kThreadBits);
-      if (origins) (*origins)[places[at]->thread] = static_cast<ThreadId>(records[at] % (1 << kThreadBits));
+// Sets the renaming of members only. False if it moves none.
+bool Symmetry::order(const Word* state, Renaming& renaming) const {
+  // A key is a thread's record, then a bit for each slot that names it, then its number.
+  constexpr int kThreadBits = 6;
+  constexpr int kNamingBits = 27;
+  std::array<Word, spec::kMaxThreads> keys;  // Set before use
+  for (const Group& group : groups_) {
+    for (const ThreadId thread : group) keys[thread] = Word{records_[thread].of(state)} << (kThreadBits + kNamingBits) | thread;
+  }
+  for (std::size_t index = 0; const Naming& naming : namings_) {
+    for (ThreadSet rest = naming.by_code[naming.field.of(state)].first & members_; rest != 0; rest &= rest - 1)
+      keys[std::countr_zero(rest)] ^= Word{1} << (kThreadBits + index % kNamingBits);
+    ++index;
+  }
+  bool moved = false;
+  for (const Group& group : groups_) {
+    for (const ThreadId thread : group) {
+      std::size_t rank = 0;
+      for (const ThreadId other : group) rank += keys[other] < keys[thread] ? 1 : 0;
+      renaming[thread] = static_cast<std::uint8_t>(group[rank]);
+      moved |= group[rank] != thread;
     }
   }
+  return moved;
+}
+
+Renaming Symmetry::sorting(const Word* state) const {
+  Renaming renaming = no_renaming();
+  order(state, renaming);
+  return renaming;
+}
+
+Symmetry::Mention Symmetry::renamed(Mention mention, const Renaming& renaming) const {
+  ThreadSet threads = mention.first & ~members_;
+  for (ThreadSet rest = mention.first & members_; rest != 0; rest &= rest - 1)
+    threads |= bit(renaming[std::countr_zero(rest)]);
+  return {threads, mention.second};
+}
+
+bool Symmetry::try_rename(Word* state, const Renaming& renaming) const {
+  // All codes are found before any is set, since a failure must leave the state as it is.
+  thread_local std::vector<std::pair<const BitField*, Word>> changes;
+  changes.clear();
+  for (const Naming& naming : namings_) {
+    const Mention& before = naming.by_code[naming.field.of(state)];
+    const Mention after = renamed(before, renaming);
+    if (after == before) continue;
+    const auto code = naming.codes.find(after);
+    if (code == naming.codes.end()) return false;
+    changes.emplace_back(&naming.field, code->second);
+  }
+  for (const auto& [field, code] : changes) field->set(state, code);
+  std::array<Word, spec::kMaxThreads> records;  // Set before use
+  for (const Group& group : groups_) {
+    for (const ThreadId thread : group) records[renaming[thread]] = records_[thread].of(state);
+    for (const ThreadId thread : group) records_[thread].set(state, records[thread]);
+  }
+  return true;
+}
+
+bool Symmetry::rename(Word* state, const Renaming& renaming) {
+  for (const Naming& naming : namings_) {
+    const auto [threads, depth] = renamed(naming.by_code[naming.field.of(state)], renaming);
+    const model::Value holder{.id = static_cast<std::uint32_t>(std::countr_zero(threads) + 1), .bits = depth};
+    layout_.code(naming.slot, slots_.content(depth != 0 ? holder : model::Value::of(static_cast<std::int64_t>(threads))));
+  }
+  refresh();
+  return !layout_.outgrown() && try_rename(state, renaming);
 }
 
 ThreadSet Symmetry::twins(const Word* state) const {
-  const ThreadSet fixed = named(state);
   ThreadSet found = 0;
-  for (const std::vector<Member>& group : groups_) {
-    const Member* last = nullptr;
-    for (const Member& member : group) {
-      if ((fixed & bit(member.thread)) != 0) continue;
-      if (last && last->field.of(state) == member.field.of(state)) found |= bit(member.thread);
-      last = &member;
+  for (const Group& group : groups_) {
+    for (std::size_t index = 1; index < group.size(); ++index) {
+      const ThreadId one = group[index - 1];
+      const ThreadId other = group[index];
+      const auto names_both_or_neither = [&](const Naming& naming) {
+        const ThreadSet named = naming.by_code[naming.field.of(state)].first;
+        return ((named >> one ^ named >> other) & 1) == 0;
+      };
+      if (records_[one].of(state) == records_[other].of(state) && std::ranges::all_of(namings_, names_both_or_neither))
+        found |= bit(other);
     }
   }
   return found;

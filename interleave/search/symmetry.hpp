@@ -1,6 +1,7 @@
 // Like threads can trade places, so of the states that differ only in that way, one is enough.
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <vector>
@@ -14,40 +15,55 @@ using Group = std::vector<semantics::ThreadId>;
 /// The threads that start alike and run the same code, whatever their number is.
 std::vector<Group> like_threads(semantics::Semantics& semantics, std::span<const semantics::Assignments> initial);
 
+/// For each thread, the one whose place it takes.
+using Renaming = std::array<std::uint8_t, spec::kMaxThreads>;
+Renaming no_renaming();
+
+/// Const members may be called from many threads.
 class Symmetry {
  public:
-  Symmetry(semantics::Semantics& semantics, PackedSpace& space, const std::vector<Group>& groups);
+  Symmetry(semantics::Semantics& semantics, Layout& layout, const std::vector<Group>& groups);
 
-  semantics::ThreadSet members() const { return members_; }
-  /// False if the step leaves a thread's number where sorting cannot see it, which ends the symmetry.
-  bool admit(const PackedSpace::Leaf& leaf);
-  /// Call when the space has learned steps, before the two below.
+  bool any() const { return !groups_.empty(); }
+  /// The thread, and those that are like it.
+  semantics::ThreadSet peers(semantics::ThreadId thread) const;
+  /// False if the step leaves its thread's number where it cannot be renamed, which ends that group.
+  bool admit(const Leaf& leaf);
+  /// Call when the layout has changed or learned contents, before the members below.
   void refresh();
 
-  /// Sorts the records of like threads that the rest of the state does not name. `origins`, if given, gets the
-  /// thread that each moved record came from.
-  void sort(Word* state, std::map<semantics::ThreadId, semantics::ThreadId>* origins = nullptr) const;
-  /// The threads whose moves lead where those of an earlier one do.
+  /// Puts like threads in order. False if that takes a content with no code yet, which `rename` would give it.
+  bool sort(Word* state) const {
+    Renaming renaming;  // Set before use
+    return !order(state, renaming) || try_rename(state, renaming);
+  }
+  Renaming sorting(const Word* state) const;
+  /// False, with the state as it was, if the layout is now outgrown.
+  bool rename(Word* state, const Renaming& renaming);
+  /// In a sorted state, the threads whose moves lead where those of an earlier one do.
   semantics::ThreadSet twins(const Word* state) const;
 
  private:
-  struct Member {
-    semantics::ThreadId thread = 0;
-    BitField field;
-  };
+  /// Whom a content names, and what else it says: 0 for a set, or else how often its one holder has locked it.
+  using Mention = std::pair<semantics::ThreadSet, std::int64_t>;
   /// A slot that can name threads, as a mutex names its holder.
   struct Naming {
     semantics::SlotId slot = 0;
     BitField field;
-    std::vector<semantics::ThreadSet> by_code;
+    std::vector<Mention> by_code;
+    std::map<Mention, std::uint32_t> codes;
   };
 
-  semantics::ThreadSet named(const Word* state) const;
+  bool order(const Word* state, Renaming& renaming) const;
+  bool try_rename(Word* state, const Renaming& renaming) const;
+  Mention renamed(Mention mention, const Renaming& renaming) const;
 
   semantics::Slots& slots_;
   Layout& layout_;
-  std::vector<std::vector<Member>> groups_;
+  std::vector<Group> groups_;
   semantics::ThreadSet members_ = 0;
+  std::array<semantics::SlotId, spec::kMaxThreads> record_slots_{};
+  std::array<BitField, spec::kMaxThreads> records_;
   std::vector<Naming> namings_;
 };
 

@@ -26,6 +26,10 @@ bool weak(const model::Instruction& instruction) {
          instruction.order != model::Order::Sequential;
 }
 
+bool stores_differ(const Access& first, const Access& second) {
+  return first.store && second.store && (first.value != second.value || first.value.is(Value::Kind::Unknown));
+}
+
 bool same_effect(const Move& a, const Move& b) {
   return a.writes == b.writes && a.events == b.events && a.spurious == b.spurious && a.halts == b.halts;
 }
@@ -226,13 +230,35 @@ bool Semantics::truncates(Reader& state) {
   return rules_.max_ops && slots_.value(state.get(slots_.of(SlotKey::Kind::Ops))).bits >= *rules_.max_ops;
 }
 
+std::vector<Hold> Semantics::held(const Record& record) const {
+  std::vector<Hold> holds;
+  for (const SlotId lock : record.locks) {
+    if (slots_[lock].key.kind != SlotKey::Kind::Data)
+      holds.push_back({lock, std::ranges::count(record.shared, lock) != 0});
+  }
+  return holds;
+}
+
+std::optional<Hold> Semantics::awaited(const Record& record) {
+  if (record.phase != Record::Phase::Running) return std::nullopt;
+  const Operation& pending = machine_.pending(record.local);
+  if (pending.kind != Kind::Lock) return std::nullopt;
+  const auto mode = static_cast<model::LockMode>(pending.variant);
+  const SlotKey::Kind kind = mode == model::LockMode::Strand ? SlotKey::Kind::Strand : SlotKey::Kind::Lock;
+  return Hold{slots_.of(kind, pending.address.id, pending.address.bits), mode == model::LockMode::Shared};
+}
+
+bool Semantics::carded(const Slot& slot) const {
+  return std::ranges::any_of(slot.instances,
+                             [&](int instance) { return !lessons_.raced.contains(cells_.instances()[instance].cell); });
+}
+
 void Semantics::fill_race_masks(Outlook& outlook) {
   constexpr int kBuckets = 12;
   enum Class : std::uint8_t { Any, Write, Plain, PlainWrite, Store };
   for (const Access& access : outlook.accesses) {
     const Slot& slot = slots_[access.slot];
-    const bool carded = std::ranges::any_of(
-        slot.instances, [&](int instance) { return !lessons_.raced.contains(cells_.instances()[instance].cell); });
+    const bool carded = this->carded(slot);
     if (slot.ordinal < 0 ? slot.instances.empty() : !carded && model_.spec.sequential) continue;
     // A declared cell may be read before anyone knows that it is written, so its bucket is fixed otherwise.
     const int bucket =
@@ -251,15 +277,21 @@ std::string Semantics::name_of(const Address& address) const {
   return model_.field_at(machine_.origin(address.first), address.second).second;
 }
 
+bool Semantics::may_race(const Access& first, const Access& second) const {
+  if (first.slot != second.slot || !(first.writes || second.writes)) return false;
+  if (first.atomic && second.atomic) return stores_differ(first, second) && carded(slots_[first.slot]);
+  return carded(slots_[first.slot]) ||
+         !(model_.spec.sequential || data_races_.contains({first.slot, first.site, first.at, second.site, second.at}));
+}
+
 std::optional<Event> Semantics::race(const Access& first, const Access& second) {
-  if (first.slot != second.slot || !(first.writes || second.writes)) return std::nullopt;
+  if (!may_race(first, second)) return std::nullopt;
   const Slot& slot = slots_[first.slot];
   const bool data_race = !first.atomic || !second.atomic;
-  const bool write_order =
-      first.store && second.store && (first.value != second.value || first.value.is(Value::Kind::Unknown));
   const auto [one, other] = std::minmax(model_.sites[first.at].at, model_.sites[second.at].at);
   const std::string places = fmt::format("{} and {}", one.str(), other.str());
   if (data_race && !model_.spec.sequential) {
+    data_races_.insert({first.slot, first.site, first.at, second.site, second.at});
     const std::string name =
         slot.instances.empty() ? name_of(slot.address()) : cells_.instances()[slot.instances[0]].name;
     observed_.gaps.insert(
@@ -272,7 +304,7 @@ std::optional<Event> Semantics::race(const Access& first, const Access& second) 
   }
   for (const int index : slot.instances) {
     const Instance& instance = cells_.instances()[index];
-    if (lessons_.raced.contains(instance.cell) || !(data_race || write_order)) continue;
+    if (lessons_.raced.contains(instance.cell)) continue;
     return Event{{Concern::Kind::Race, instance.cell},
                  data_race
                      ? fmt::format("Data race: the accesses to {} at {} are unordered, and one is a write.",

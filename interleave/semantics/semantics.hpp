@@ -45,9 +45,18 @@ struct Record {
   PropertySet mid_update = 0;
   std::vector<Capture> captures;
   std::vector<SlotId> locks;  // a data slot here is a spinlock
+  std::vector<SlotId> shared;  // those of them that others may hold too
   std::vector<std::pair<model::ObjectId, std::uint16_t>> paths;
 
   auto operator<=>(const Record&) const = default;
+};
+
+/// A mutex or a strand, as one thread holds it.
+struct Hold {
+  SlotId lock = 0;
+  bool shared = false;
+
+  auto operator<=>(const Hold&) const = default;
 };
 
 /// Throws Restart from any member that learns a lesson.
@@ -64,7 +73,14 @@ class Semantics {
 
   /// How two threads' next accesses race, if they do.
   std::optional<Event> race(const Access& first, const Access& second);
+  /// Whether `race` could tell or note anything. Safe from many threads.
+  bool may_race(const Access& first, const Access& second) const;
   bool doubtful(Reader& state) { return state.get(doubt_) != 0; }
+
+  const Record& record(Content content) const { return records_[content]; }
+  std::vector<Hold> held(const Record& record) const;
+  /// The lock that the next step takes, if it waits for as long as it cannot.
+  std::optional<Hold> awaited(const Record& record);
 
   int threads() const { return static_cast<int>(identities_.size()); }
   const Identity& identity(ThreadId thread) const { return identities_[thread]; }
@@ -89,6 +105,7 @@ class Semantics {
   std::vector<Draft> perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate);
   std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate);
   bool silent(ThreadId thread, const Record& record);
+  bool carded(const Slot& slot) const;
   void fill_race_masks(Outlook& outlook);
   void note_order(ThreadId thread, const Record& from, Draft& to);
   std::uint32_t memory_event(ThreadId thread, const Record& record);
@@ -109,6 +126,7 @@ class Semantics {
   model::Interner<std::vector<ThreadId>> lines_;
   ProgramOrder order_;
   bool weak_orders_ = false;
+  std::set<std::tuple<SlotId, model::SiteId, model::SiteId, model::SiteId, model::SiteId>> data_races_;
 };
 
 }  // namespace riffle::semantics

@@ -36,6 +36,7 @@ struct SlotKey {
     Live,     // whether object `first` has been shared
     Thread,   // the record of thread `first`
     Life,     // whether it runs, for joins
+    Finished, // how many instances of handler `first` have ended, for `.after`
     Fresh,    // the threads whose last read of cell instance `first` is still current
     Anchor,   // what is known of a shared unknown
     Anchors,  // how many unknowns thread `first` has shared at site `second`

@@ -49,6 +49,7 @@ void Action::hold(SlotId slot, LockMode mode) {
   set(slot, mode == LockMode::Shared ? set_of(members(state) | bit(thread_))
                                      : Value{.id = static_cast<std::uint32_t>(thread_ + 1), .bits = state.bits + 1});
   self_.locks.insert(std::ranges::upper_bound(self_.locks, slot), slot);
+  if (mode == LockMode::Shared) self_.shared.insert(std::ranges::upper_bound(self_.shared, slot), slot);
 }
 
 Action::Result Action::lock() {
@@ -99,6 +100,7 @@ Action::Result Action::unlock() {
     set(slot, --state.bits == 0 ? Value{} : state);
   } else if (std::ranges::count(self_.locks, slot) == 0) {
     set(slot, set_of(members(state) & ~bit(thread_)));
+    std::erase(self_.shared, slot);
   }
   strand ? tell_sync(Primitive::Suspend, SlotKind::Strand) : tell_sync(Primitive::Unlock, SlotKind::Lock);
   return Answer{};

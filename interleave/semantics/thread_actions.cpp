@@ -34,11 +34,11 @@ bool Action::start() {
   }
   self_.handler = handlers[choices_.pick(handlers.size())];
   const spec::Handler& handler = model_.spec.handlers[self_.handler];
-  for (ThreadId other = 0; other < world_.threads(); ++other) {
-    const Identity& earlier = world_.identity(other);
-    if (earlier.parent >= 0 || std::ranges::count(handler.after, earlier.handler) == 0) continue;
-    if (get(slots_.of(SlotKind::Life, other)).bits == kFinished) continue;
-    if (handlers.size() == 1) block(0, {}, "starts after " + label(other));
+  for (const int index : handler.after) {
+    const spec::Handler& earlier = model_.spec.handlers[index];
+    if (!model_.handlers[index] || get(slots_.of(SlotKind::Finished, index)).bits == model_.spec.instances(earlier))
+      continue;
+    if (handlers.size() == 1) block(0, {}, "starts after " + earlier.name());
     return false;
   }
   const std::int64_t instance = who.instance;
@@ -89,7 +89,8 @@ void Action::end() {
   if (world_.identity(thread_).parent >= 0) {
     set(life, Value::of(get(life).bits == kDetached ? kFree : kFinished));
   } else if (std::ranges::any_of(model_.spec.handlers, awaited)) {
-    set(life, Value::of(kFinished));
+    const SlotId finished = slots_.of(SlotKind::Finished, self_.handler);
+    set(finished, Value::of(get(finished).bits + 1));
   }
   draft_.move.lap = repeats();
   draft_.move.progress = draft_.move.progress || !draft_.move.lap;
@@ -98,7 +99,7 @@ void Action::end() {
     if (slots_[lock].key.kind == SlotKind::Strand) set(lock, {});
     return slots_[lock].key.kind != SlotKind::Lock;
   });
-  self_ = draft_.move.lap ? Record{.phase = Record::Phase::Waiting, .locks = self_.locks} : Record{};
+  self_ = draft_.move.lap ? Record{.phase = Record::Phase::Waiting, .locks = self_.locks, .shared = self_.shared} : Record{};
 }
 
 ThreadId Action::root() const {

@@ -1,0 +1,89 @@
+// One breadth-first pass over packed states, on all workers. It goes in rounds: the workers expand batches of states,
+// and then one thread learns the steps that they missed and inspects what they noticed. What a round holds does not
+// depend on the number of workers, so neither does anything that the search finds.
+#pragma once
+
+#include <vector>
+
+#include "interleave/search/expander.hpp"
+#include "interleave/search/recorder.hpp"
+
+namespace riffle::search {
+
+/// What the sweeps of one search share.
+struct Workbench {
+  semantics::Semantics& semantics;
+  Recorder& recorder;
+  Budget& budget;
+  Crew& crew;
+  PackedSpace& space;
+  Symmetry& symmetry;
+};
+
+class Sweep {
+ public:
+  Sweep(const Workbench& bench, Steering steering);
+
+  bool finished() const { return pending_.empty() && next_ == table_.size(); }
+  /// One round. Leaves what it finds with the recorder.
+  void advance();
+
+  const StateTable& states() const { return table_; }
+  /// How many of the first states are initial ones.
+  std::size_t starts() const { return initial_.size(); }
+  std::size_t depth() const { return depth_; }
+  std::uint64_t transitions() const { return transitions_; }
+  std::uint64_t truncated() const { return truncated_; }
+  Schedule schedule_to(StateId state);
+
+  /// Repeats `work`, with wider states, for as long as it throws Outgrown.
+  template <class Work>
+  auto widening(Work work) {
+    for (;;) {
+      try {
+        return work();
+      } catch (const Outgrown&) {
+        widen();
+      }
+    }
+  }
+
+ private:
+  struct Range {
+    StateId first = 0;
+    StateId count = 0;
+  };
+  /// States keep no link to their parents. Those up to `end` in the table have theirs among `parents`.
+  struct Origin {
+    Range parents;
+    StateId end = 0;
+  };
+
+  void widen();
+  std::span<Batch> plan();
+  void learn(Batch& batch);
+  void inspect(StateId state);
+  PackedSpace::State state_at(std::size_t index) const { return {table_[index], table_[index] + table_.words()}; }
+  PackedSpace::State renamed(PackedSpace::State state, const Renaming& renaming);
+  std::pair<StateId, Pick> parent_of(StateId state);
+
+  Workbench bench_;
+  Steering steering_;
+  StateTests tests_;
+  StateTable table_;
+  std::vector<Expander> expanders_;
+  std::vector<Batch> batches_;
+  std::vector<std::size_t> initial_;  // for each first state, which initial state it is
+  std::vector<Origin> origins_;
+  std::vector<Range> pending_;  // to be tried again
+  // The leaves that led to the states of this level, and of the next.
+  std::vector<std::uint32_t> arrivals_;
+  std::vector<std::uint32_t> next_arrivals_;
+  std::size_t next_ = 0;
+  std::size_t level_end_ = 0;
+  std::size_t depth_ = 0;
+  std::uint64_t transitions_ = 0;
+  std::uint64_t truncated_ = 0;
+};
+
+}  // namespace riffle::search
