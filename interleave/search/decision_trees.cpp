@@ -4,42 +4,55 @@
 
 namespace riffle::search {
 
-DecisionTrees::Branch DecisionTrees::far(const Node& from, const Word* state) const {
-  const auto found = far_.find(from.key(state));
+std::uint64_t DecisionTrees::key(Branch node, const Word* state) const {
+  return static_cast<std::uint64_t>(node) << 32 | nodes_[node].field.of(state);
+}
+
+DecisionTrees::Branch DecisionTrees::far(Branch node, const Word* state) const {
+  const auto found = far_.find(key(node, state));
   return found == far_.end() ? 0 : found->second;
 }
 
-DecisionTrees::Branch& DecisionTrees::place(Node& from, const Word* state) {
-  const std::uint32_t code = from.field.of(state);
-  if (from.near(state) != 0) return from.branches[code - from.first];
-  if (const auto found = far_.find(from.key(state)); found != far_.end()) return found->second;
-  if (from.used++ == 0) from.first = code;
-  const std::uint32_t first = std::min(from.first, code);
-  const std::uint32_t count = std::max(from.first + from.count, code + 1) - first;
-  if (count > 256 + 8 * from.used) return far_[from.key(state)];
-  from.branches.insert(from.branches.begin(), from.first - first, 0);
-  from.branches.resize(count + 1);
-  from.first = first;
-  from.count = count;
-  return from.branches[code - first];
+DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
+  if (const auto found = far_.find(key(index, state)); found != far_.end()) return found->second;
+  Node& node = nodes_[index];
+  const std::uint32_t code = node.field.of(state);
+  if (code - node.first >= node.count) {
+    if (node.count == 0) node.first = code;
+    // With room to spare on the side that grows, so that a table is moved only now and then.
+    const std::uint32_t first = code < node.first ? code - std::min(code, node.count / 2) : node.first;
+    const std::uint32_t end = code < node.first ? node.first + node.count : code + 1 + node.count / 2;
+    if (end - first > 128 + 16 * std::size_t{extents_[index].used}) {
+      ++extents_[index].used;
+      return far_[key(index, state)];
+    }
+    const std::size_t base = branches_.size();
+    if (base + end - first >= std::numeric_limits<std::uint32_t>::max()) throw OutOfBudget(Bound::Memory);
+    branches_.resize(base + end - first + 1);
+    std::copy_n(&branches_[node.base], node.count, &branches_[base + node.first - first]);
+    node = {node.field, first, end - first, static_cast<std::uint32_t>(base)};
+  }
+  Branch& branch = branches_[node.base + code - node.first];
+  extents_[index].used += branch == 0 ? 1 : 0;
+  return branch;
 }
 
 void DecisionTrees::remember(Branch& root, std::span<const semantics::SlotId> read, const Word* state, Branch result) {
   Branch* at = &root;
   for (const semantics::SlotId slot : read) {
     if (*at == 0) {
-      nodes_.push_back({.field = layout_.field(slot), .slot = slot, .number = static_cast<std::uint32_t>(nodes_.size())});
-      *at = reinterpret_cast<Branch>(&nodes_.back()) + 1;
+      *at = ~static_cast<Branch>(nodes_.size());
+      nodes_.push_back({layout_.field(slot)});
+      extents_.push_back({slot});
     }
-    if (!is_node(*at) || node(*at).slot != slot)
-      throw std::logic_error("a step depends on more than the slots that it reads");
-    at = &place(node(*at), state);
+    if (*at > 0 || extents_[~*at].slot != slot) throw std::logic_error("a step depends on more than the slots that it reads");
+    at = &place(~*at, state);
   }
   *at = result;
 }
 
 void DecisionTrees::refresh() {
-  for (Node& one : nodes_) one.field = layout_.field(one.slot);
+  for (std::size_t node = 0; node < nodes_.size(); ++node) nodes_[node].field = layout_.field(extents_[node].slot);
 }
 
 }  // namespace riffle::search

@@ -1,42 +1,71 @@
 // Memos of pure functions of a packed state. A node looks at one slot, and a path holds the slots that one call read.
+// All of it lies in two arrays, since the probes of the visited set keep driving it out of the caches.
 #pragma once
 
 #include <algorithm>
-#include <deque>
+#include <array>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "interleave/search/layout.hpp"
 
 namespace riffle::search {
 
+/// How many states are looked up together.
+inline constexpr std::size_t kStatesPerBatch = 128;
+
 class DecisionTrees {
  public:
-  /// 0 if not yet known, odd for a node, and otherwise a result.
-  using Branch = std::uintptr_t;
+  /// 0 if not yet known, a result if positive, and otherwise `~node`.
+  using Branch = std::int32_t;
 
-  explicit DecisionTrees(Layout& layout) : layout_(layout) {}
+  explicit DecisionTrees(Layout& layout) : layout_(layout), branches_(1) {}
 
-  Branch find(Branch at, const Word* state) const {
-    while (is_node(at)) {
-      const Branch next = node(at).near(state);
-      at = next != 0 ? next : far(node(at), state);
+  template <class Width>
+  Branch find(Branch at, const Word* state, Width words) const {
+    while (at < 0) {
+      const Branch next = near(nodes_[~at], state, words);
+      at = next != 0 ? next : far(~at, state);
     }
     return at;
   }
 
-  /// The same. Its first `levels` take no branch that the processor would have to guess.
+  /// For a batch, a level at a time, which leaves the processor no branch to guess. False if any is not known.
   template <class Width>
-  Branch find(Branch root, const Word* state, Width words, int levels) const {
-    Branch at = root;
-    for (int level = 0; level < levels; ++level) {
-      const Branch inner = -(at & 1);
-      const Branch stand_in = reinterpret_cast<Branch>(&empty_) + 1;
-      at = node(stand_in ^ ((at ^ stand_in) & inner)).near(state, words) | (at & ~inner);
+  bool find_each(Branch root, const Word* states, std::size_t count, Width words, Branch* __restrict results) const {
+    if (root >= 0) {
+      std::fill_n(results, count, root);
+      return root != 0;
     }
-    while (is_node(at)) at = node(at).near(state, words);
-    return at != 0 ? at : find(root, state);
+    // Each loop waits for one load only, so that the processor overlaps many of its turns.
+    const Node top = nodes_[~root];
+    for (std::size_t one = 0; one < count; ++one) results[one] = near(top, states + one * words, words);
+    std::array<std::uint8_t, kStatesPerBatch> open;  // Set before use
+    std::size_t left = 0;
+    for (std::size_t one = 0; one < count; ++one) {
+      open[left] = static_cast<std::uint8_t>(one);
+      left += static_cast<std::uint32_t>(results[one]) >> 31;
+    }
+    while (left != 0) {
+      const std::span inner(open.data(), std::exchange(left, 0));
+      std::array<std::uint32_t, kStatesPerBatch> places;  // Set before use
+      for (std::size_t at = 0; at < inner.size(); ++at)
+        places[at] = nodes_[~results[inner[at]]].place(states + inner[at] * words, words);
+      for (std::size_t at = 0; at < inner.size(); ++at) {
+        const std::uint8_t one = open[left] = inner[at];
+        left += static_cast<std::uint32_t>(results[one] = branches_[places[at]]) >> 31;
+      }
+    }
+    bool complete = true;
+    for (std::size_t one = 0; one < count; ++one) complete &= results[one] != 0;
+    if (complete) return true;
+    complete = true;
+    for (std::size_t one = 0; one < count; ++one) {
+      if (results[one] == 0) complete &= (results[one] = find(root, states + one * words, words)) != 0;
+    }
+    return complete;
   }
 
   void remember(Branch& root, std::span<const semantics::SlotId> read, const Word* state, Branch result);
@@ -46,28 +75,32 @@ class DecisionTrees {
  private:
   struct Node {
     BitField field;
-    std::uint32_t first = 0;  // the code of branches[0]
-    std::uint32_t count = 0;  // branches[count] is 0, and stands for every other code
-    std::uint32_t used = 0;
-    std::vector<Branch> branches{0};
-    semantics::SlotId slot = 0;
-    std::uint32_t number = 0;
+    std::uint32_t first = 0;  // the lowest code that it has a branch for
+    std::uint32_t count = 0;
+    std::uint32_t base = 0;  // in `branches_`; the one at `count` is 0, and stands for every other code
 
-    template <class Width = std::size_t>
-    Branch near(const Word* state, Width words = 0) const {
-      return branches[std::min(field.of(state, words) - first, count)];
+    template <class Width>
+    std::uint32_t place(const Word* state, Width words) const {
+      return base + std::min(field.of(state, words) - first, count);
     }
-    std::uint64_t key(const Word* state) const { return std::uint64_t{number} << 32 | field.of(state); }
+  };
+  struct Extent {
+    semantics::SlotId slot = 0;
+    std::uint32_t used = 0;
   };
 
-  static bool is_node(Branch branch) { return (branch & 1) != 0; }
-  static Node& node(Branch branch) { return *reinterpret_cast<Node*>(branch - 1); }
-  Branch far(const Node& from, const Word* state) const;
-  Branch& place(Node& from, const Word* state);
+  template <class Width>
+  Branch near(const Node& node, const Word* state, Width words) const {
+    return branches_[node.place(state, words)];
+  }
+  std::uint64_t key(Branch node, const Word* state) const;
+  Branch far(Branch node, const Word* state) const;
+  Branch& place(Branch node, const Word* state);
 
   Layout& layout_;
-  std::deque<Node> nodes_;
-  Node empty_;
+  std::vector<Node> nodes_;
+  std::vector<Extent> extents_;
+  std::vector<Branch> branches_;
   /// Branches for codes so far from a node's others that a table up to them would be mostly empty.
   std::unordered_map<std::uint64_t, Branch> far_;
 };

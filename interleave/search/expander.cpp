@@ -7,162 +7,268 @@ namespace riffle::search {
 
 using semantics::PropertySet;
 using semantics::ThreadSet;
+using Status = semantics::Outlook::Status;
 
 namespace {
 
 ThreadSet lowest(ThreadSet threads) { return threads & -threads; }
 
-ThreadSet movers(const Word* state, std::span<const Leaf* const> leaves, const Steering& steering, std::size_t depth) {
-  ThreadSet able = 0;
-  ThreadSet ready = 0;
-  ThreadSet solo = 0;
-  ThreadSet starting = 0;
-  for (std::size_t thread = 0; thread < leaves.size(); ++thread) {
-    able |= ThreadSet{leaves[thread]->transitions != 0} << thread;
-    ready |= ThreadSet{leaves[thread]->ready} << thread;
-    solo |= ThreadSet{leaves[thread]->solo} << thread;
-    starting |= ThreadSet{leaves[thread]->starts} << thread;
+/// The states of a batch that have something in common, by their place in it.
+class Shortlist {
+ public:
+  void add_if(bool wanted, std::size_t state) {
+    states_[size_] = static_cast<std::uint32_t>(state);
+    size_ += wanted ? 1 : 0;
   }
-  if (steering.takes_solo_steps && solo != 0) return lowest(solo);
-  const ThreadSet focus = steering.focus & able;
-  if (steering.symmetry) return able & ~steering.symmetry->twins(state);
-  if (steering.others_follow && (ready & focus) == 0) return focus | lowest(ready);
-  return steering.one_request_each && depth >= 2 ? focus & ~starting : focus;
-}
+  std::span<const std::uint32_t> states() const { return {states_.data(), size_}; }
+
+ private:
+  std::array<std::uint32_t, kStatesPerBatch + 1> states_;  // Set before use
+  std::size_t size_ = 0;
+};
 
 }  // namespace
 
-template <bool Restricted, class Width>
-std::size_t Expander::generate(Width words, const Word* states, const std::uint32_t* arrivals, const Steering& steering,
-                               bool tests_states, Batch& batch) {
-  const PackedSpace& space = space_;
-  const std::size_t threads = threads_;
-  Word* __restrict const successors = successors_.data();
-  std::uint32_t* __restrict const departures = departures_.data();
-  std::size_t filled = 0;
-  std::size_t suspected = 0;
-  std::uint64_t transitions = 0;
-  for (std::size_t one = 0, count = batch.count; one < count; ++one) {
-    const Word* const state = states + one * words;
-    const Leaf** __restrict const leaves = &leaves_[one * threads];
-    const Leaf& arrival = space.leaf(arrivals[one]);
-    // The first successor is written in any case, and kept only if it is wanted: no branch to guess.
-    const auto emit = [&](const Leaf& leaf, bool wanted) {
-      const std::uint32_t kept = leaf.successors & -static_cast<std::uint32_t>(wanted);
-      space.apply(words, state, leaf, 0, successors + filled * words);
-      departures[filled] = leaf.number;
-      for (std::size_t more = 1; more < kept; ++more) [[unlikely]] {
-        space.apply(words, state, leaf, more, successors + (filled + more) * words);
-        departures[filled + more] = leaf.number;
+/// One batch. It goes through the states once for each kind of work, so that no loop has a branch that is hard to guess.
+template <class Width>
+class Expansion {
+ public:
+  Expansion(Expander& worker, Width words, const Word* states, const ShapeId* arrivals, const Steering& steering, Batch& batch)
+      : worker_(worker),
+        space_(worker.space_),
+        steps_(space_.steps(words)),
+        threads_(worker.semantics_.threads()),
+        states_(states),
+        arrivals_(arrivals),
+        steering_(steering),
+        batch_(batch) {}
+
+  StateTable::Offer run(const StateTests& tests) && {
+    if (!look_up()) return {};
+    const std::size_t filled = steering_.restricts() ? generate<true>() : generate<false>();
+    if (steering_.takes_solo_steps || steering_.symmetry) reduce(filled);
+    if (!batch_.done()) return {};
+    screen_steps();
+    screen_cells(tests);
+    std::ranges::sort(batch_.notable);
+    batch_.notable.erase(std::ranges::unique(batch_.notable).begin(), batch_.notable.end());
+    return {worker_.successors_.data(), worker_.departures_.data(), filled};
+  }
+
+ private:
+  const Word* state(std::size_t one) const { return states_ + one * steps_.words; }
+  LeafId leaf(std::size_t one, std::size_t thread) const { return worker_.leaves_[thread * kStatesPerBatch + one]; }
+  const Shape& shape(std::size_t one, std::size_t thread) const { return steps_.shape(leaf(one, thread)); }
+  void note(std::size_t one) { batch_.notable.push_back(static_cast<StateId>(batch_.first + one)); }
+
+  bool look_up() {
+    bool complete = true;
+    for (std::size_t thread = 0; thread < threads_; ++thread) {
+      complete &= space_.known(states_, batch_.count, static_cast<int>(thread), steps_.words, &worker_.leaves_[thread * kStatesPerBatch]);
+    }
+    for (std::size_t one = 0; !complete && one < batch_.count; ++one) {
+      for (std::size_t thread = 0; thread < threads_; ++thread) {
+        if (leaf(one, thread) == 0) batch_.unknown_steps.emplace_back(batch_.first + one, thread);
       }
-      filled += kept;
-    };
-    std::uint64_t does = 0;
-    std::uint64_t clashes = 0;
-    std::uint8_t flags = 0;
-    for (std::size_t thread = 0; thread < threads; ++thread) {
-      const Leaf* leaf = leaves[thread] = space.known(state, static_cast<int>(thread), words);
-      if (!leaf) [[unlikely]] {
-        batch.unknown_steps.emplace_back(batch.first + one, thread);
-        leaf = leaves[thread] = &space.leaf(0);
+    }
+    return complete;
+  }
+
+  ThreadSet movers(std::size_t one, ThreadSet able) const {
+    if (steering_.symmetry) return able & ~steering_.symmetry->twins(state(one));
+    if (~steering_.focus == 0) return able;
+    ThreadSet ready = 0;
+    ThreadSet starting = 0;
+    for (std::size_t thread = 0; thread < threads_; ++thread) {
+      ready |= ThreadSet{shape(one, thread).status == Status::Ready} << thread;
+      starting |= ThreadSet{shape(one, thread).starts} << thread;
+    }
+    const ThreadSet focus = steering_.focus & able;
+    if (steering_.others_follow && (ready & focus) == 0) return focus | lowest(ready);
+    return steering_.one_request_each && batch_.depth >= 2 ? focus & ~starting : focus;
+  }
+
+  template <bool Restricted>
+  std::size_t generate() {
+    const Steps<Width> steps = steps_;
+    const LeafId* const leaves = worker_.leaves_.data();
+    Word* __restrict const successors = worker_.successors_.data();
+    ShapeId* __restrict const departures = worker_.departures_.data();
+    std::size_t filled = 0;
+    std::uint64_t transitions = 0;
+    for (std::size_t one = 0, count = batch_.count, threads = threads_; one < count; ++one) {
+      const Word* const from = states_ + one * steps.words;
+      // The first successor is written in any case, and kept only if it is wanted.
+      const auto emit = [&](LeafId id, const Shape& step, bool wanted) {
+        const std::size_t kept = step.successors & -static_cast<std::uint32_t>(wanted);
+        transitions += step.transitions;
+        steps.apply(from, id, 0, successors + filled * steps.words);
+        departures[filled] = steps.shape_id(id);
+        for (std::size_t more = 1; more < kept; ++more) [[unlikely]] {
+          steps.apply(from, id, more, successors + (filled + more) * steps.words);
+          departures[filled + more] = steps.shape_id(id);
+        }
+        filled += kept;
+      };
+      const Shape& arrival = steps.shapes[arrivals_[one]];
+      const Footprint arrived = arrival.footprint;
+      const std::size_t last_mover = arrival.thread;
+      std::uint64_t does = 0;
+      std::uint64_t clashes = 0;
+      unsigned flags = 0;
+      ThreadSet able = 0;
+      ThreadSet solo = 0;
+      for (std::size_t thread = 0; thread < threads; ++thread) {
+        const LeafId id = leaves[thread * kStatesPerBatch + one];
+        const Shape& step = steps.shape(id);
+        clashes |= does & step.fears;
+        does |= step.does;
+        flags |= step.flags;
+        if constexpr (Restricted) {
+          able |= ThreadSet{step.transitions != 0} << thread;
+          solo |= ThreadSet{step.solo} << thread;
+        } else {
+          // Of two steps that commute, the lower thread's goes first. The other order leads to the same state.
+          emit(id, step, static_cast<int>(thread >= last_mover) | static_cast<int>(step.footprint.meets(arrived)));
+        }
       }
-      clashes |= does & leaf->fears;
-      does |= leaf->does;
-      flags |= leaf->flags;
+      if constexpr (Restricted) {
+        const bool alone = steering_.takes_solo_steps && solo != 0;
+        // Solo steps may lead back to lower numbers unseen. But they make no loop, so some state at rest has none.
+        if (steering_.takes_solo_steps)
+          flags = alone || (flags & Shape::kProgress) != 0 ? flags | Shape::kOnward : flags & ~Shape::kOnward;
+        for (ThreadSet rest = alone ? lowest(solo) : movers(one, able); rest != 0; rest &= rest - 1) {
+          const LeafId id = leaves[std::countr_zero(rest) * kStatesPerBatch + one];
+          emit(id, steps.shape(id), true);
+        }
+      }
       if constexpr (!Restricted) {
-        // Of two steps that commute, the lower thread's goes first. The other order leads to the same state.
-        emit(*leaf, (thread >= arrival.thread) | leaf->footprint.meets(arrival.footprint));
-        transitions += leaf->transitions;
+        // The parent had no circle of waits, and a thread that can go on is in none.
+        const bool goes_on = steps.shape(leaves[last_mover * kStatesPerBatch + one]).status == Status::Ready;
+        flags &= ~(static_cast<unsigned>(goes_on > arrival.redirects_waits) * Shape::kWaits);
+      }
+      flags_[one] = flags ^ Shape::kOnward ^ (clashes != 0 ? kClashes : 0);
+    }
+    batch_.transitions = transitions;
+    return filled;
+  }
+
+  void reduce(std::size_t successors) {
+    for (std::size_t one = 0; one < successors; ++one) {
+      Word* const next = &worker_.successors_[one * steps_.words];
+      const semantics::ThreadId mover = steps_.shapes[worker_.departures_[one]].thread;
+      // The states between solo steps show nothing that the last of them does not, and are not stored.
+      for (LeafId id = 0; steering_.takes_solo_steps && steps_.shape(id = space_.known(next, mover, steps_.words)).runs_on();) {
+        steps_.apply(next, id, 0, next);
+        ++batch_.transitions;
+        worker_.departures_[one] = PackedSpace::kBeginning;
+      }
+      if (steering_.symmetry && !steering_.symmetry->sort(next, mover))
+        batch_.unsortable.insert(batch_.unsortable.end(), next, next + steps_.words);
+    }
+  }
+
+  // A quick way to see that a state is not at rest: one thread, running alone, soon changes something.
+  bool moves_on(std::size_t one) const {
+    constexpr std::size_t kMaxSteps = 16;
+    Word* const ahead = worker_.gathered_.data();
+    for (std::size_t thread = threads_; thread-- > 0;) {
+      LeafId id = leaf(one, thread);
+      for (std::size_t step = 0; step < kMaxSteps && steps_.shape(id).status == Status::Ready; ++step) {
+        const Shape& next = steps_.shape(id);
+        if ((next.flags & Shape::kProgress) != 0) return true;
+        // A choice goes differently each time, in case the first way only leads round again.
+        const std::size_t way = next.successors == 1 || next.may_be_spurious ? 0 : (step + thread) % next.successors;
+        steps_.apply(step == 0 ? state(one) : ahead, id, way, ahead);
+        id = space_.known(ahead, static_cast<int>(thread), steps_.words);
+        if (id == leaf(one, thread) && next.successors == 1) break;
       }
     }
-    if constexpr (Restricted) {
-      for (ThreadSet rest = movers(state, {leaves, threads}, steering, batch.depth); rest != 0; rest &= rest - 1) {
-        emit(*leaves[std::countr_zero(rest)], true);
-        transitions += leaves[std::countr_zero(rest)]->transitions;
+    return false;
+  }
+
+  bool may_race(std::size_t one) const {
+    bool found = false;
+    for_each_clash(
+        threads_, [&](std::size_t thread) -> const Leaf& { return space_.leaf(leaf(one, thread)); },
+        [&](int, const semantics::Access& first, int, const semantics::Access& second) {
+          found = found || worker_.semantics_.may_race(first, second);
+        });
+    return found;
+  }
+
+  Shortlist flagged(unsigned flag) const {
+    Shortlist list;
+    for (std::size_t one = 0; one < batch_.count; ++one) list.add_if((flags_[one] & flag) != 0, one);
+    return list;
+  }
+
+  void screen_steps() {
+    unsigned any = 0;
+    for (std::size_t one = 0; one < batch_.count; ++one) any |= flags_[one];
+    const auto screen = [&](unsigned flag, auto test) {
+      if ((any & flag) == 0) return;
+      for (const Shortlist list = flagged(flag); const std::uint32_t one : list.states()) {
+        if (test(one)) note(one);
+      }
+    };
+    if ((any & Shape::kTruncated) != 0) batch_.truncated = flagged(Shape::kTruncated).states().size();
+    screen(Shape::kEventful, [](std::size_t) { return true; });
+    screen(kClashes, [&](std::size_t one) { return may_race(one); });
+    screen(kNothingOnward, [&](std::size_t one) { return !moves_on(one); });
+    screen(Shape::kWaits, [&](std::size_t one) {
+      return waiting_for_ever(threads_, [&](std::size_t thread) -> const Shape& { return shape(one, thread); }) != 0;
+    });
+  }
+
+  // A state whose cells are as in its parent has been judged there.
+  void screen_cells(const StateTests& tests) {
+    if (tests.due(0) == 0) return;
+    Shortlist changed;
+    for (std::size_t one = 0; one < batch_.count; ++one) changed.add_if(steps_.shapes[arrivals_[one]].changes_cells, one);
+    Word* next = worker_.gathered_.data();
+    for (const std::uint32_t one : changed.states()) {
+      for (std::size_t word = 0; word < steps_.words; ++word) *next++ = state(one)[word];
+    }
+    for (PropertySet rest = tests.due(0); rest != 0; rest &= rest - 1) {
+      std::array<DecisionTrees::Branch, kStatesPerBatch> said;  // Set before use
+      space_.answers(worker_.gathered_.data(), changed.states().size(), std::countr_zero(rest), steps_.words, said.data());
+      for (std::size_t index = 0; index < changed.states().size(); ++index) {
+        if (said[index] == PackedSpace::kNo) continue;
+        PropertySet mid_update = 0;
+        for (std::size_t thread = 0; thread < threads_; ++thread) mid_update |= shape(changed.states()[index], thread).mid_update;
+        if ((tests.due(mid_update) & lowest(rest)) != 0) note(changed.states()[index]);
       }
     }
-    const bool changed = tests_states & arrival.changes_cells;
-    suspects_[suspected] = {static_cast<std::uint32_t>(one), flags, clashes != 0, changed};
-    suspected += (flags != Leaf::kProgress) | (clashes != 0) | changed;
   }
-  suspected_ = suspected;
-  batch.transitions = transitions;
-  return filled;
-}
 
-// A quick way to see that a state is not at rest: one thread, running alone, soon changes something.
-template <class Width>
-bool Expander::moves_on(Width words, const Word* state, Leaves leaves) {
-  constexpr std::size_t kMaxSteps = 16;
-  Word* const ahead = lookahead_.data();
-  for (std::size_t thread = threads_; thread-- > 0;) {
-    const Leaf* leaf = leaves[thread];
-    for (std::size_t step = 0; step < kMaxSteps && leaf && leaf->ready; ++step) {
-      // A choice goes differently each time, in case the first way only leads round again.
-      const std::size_t way = leaf->successors == 1 || leaf->may_be_spurious ? 0 : (step + thread) % leaf->successors;
-      space_.apply(words, step == 0 ? state : ahead, *leaf, way, ahead);
-      leaf = space_.known(ahead, static_cast<int>(thread), words);
-      if (leaf && (leaf->flags & Leaf::kProgress) != 0) return true;
-      if (leaf == leaves[thread] && leaf->successors == 1) break;
-    }
-  }
-  return false;
-}
+  // Beside the other flags of a Shape.
+  static constexpr unsigned kNothingOnward = Shape::kOnward;
+  static constexpr unsigned kClashes = 0x100;
 
-bool Expander::may_race(Leaves leaves) const {
-  bool found = false;
-  for_each_clash(leaves, [&](int, const semantics::Access& one, int, const semantics::Access& other) {
-    found = found || semantics_.may_race(one, other);
-  });
-  return found;
-}
+  Expander& worker_;
+  const PackedSpace& space_;
+  Steps<Width> steps_;
+  std::size_t threads_;
+  const Word* states_;
+  const ShapeId* arrivals_;
+  const Steering& steering_;
+  Batch& batch_;
+  std::array<unsigned, kStatesPerBatch> flags_;  // Set by `generate`
+};
 
-template <class Width>
-bool Expander::notable(Width words, const Word* state, const Suspect& suspect, const StateTests& tests) {
-  const Leaves leaves = leaves_of(suspect.state);
-  if (suspect.changed) {
-    PropertySet mid_update = 0;
-    for (const Leaf* leaf : leaves) mid_update |= leaf->mid_update;
-    for (PropertySet rest = tests.due(mid_update); rest != 0; rest &= rest - 1) {
-      if (!space_.cleared(state, std::countr_zero(rest), words)) return true;
-    }
-  }
-  return (suspect.clashes && may_race(leaves)) ||
-         ((suspect.flags & Leaf::kWaits) != 0 && waiting_for_ever(leaves) != 0) ||
-         ((suspect.flags & Leaf::kProgress) == 0 && !moves_on(words, state, leaves));
-}
-
-StateTable::Offer Expander::expand(const Word* states, const std::uint32_t* arrivals, const Steering& steering,
+StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, const Steering& steering,
                                    const StateTests& tests, Batch& batch) {
   batch.unknown_steps.clear();
   batch.unsortable.clear();
   batch.notable.clear();
   batch.truncated = 0;
-  threads_ = semantics_.threads();
-  leaves_.resize(kStatesPerBatch * threads_);
+  leaves_.resize(kStatesPerBatch * semantics_.threads());
   departures_.resize(std::max(departures_.size(), batch.count * space_.fanout() + 1));
   successors_.resize(departures_.size() * space_.words());
-  lookahead_.resize(space_.words());
-  return with_width(space_.words(), [&](auto words) -> StateTable::Offer {
-    const bool tests_states = tests.due(0) != 0;
-    const std::size_t filled = steering.restricts() ? generate<true>(words, states, arrivals, steering, tests_states, batch)
-                                                    : generate<false>(words, states, arrivals, steering, tests_states, batch);
-    for (std::size_t one = 0; steering.symmetry && batch.unknown_steps.empty() && one < filled; ++one) {
-      Word* const state = &successors_[one * words];
-      if (!steering.symmetry->sort(state)) batch.unsortable.insert(batch.unsortable.end(), state, state + words);
-    }
-    if (!batch.done()) return {};
-    for (const Suspect& suspect : std::span(suspects_).first(suspected_)) {
-      bool eventful = false;
-      if ((suspect.flags & Leaf::kAlert) != 0) {
-        eventful = std::ranges::any_of(leaves_of(suspect.state), &Leaf::eventful);
-        batch.truncated += std::ranges::any_of(leaves_of(suspect.state), &Leaf::truncated) ? 1 : 0;
-      }
-      if (eventful || notable(words, states + suspect.state * words, suspect, tests))
-        batch.notable.push_back(static_cast<StateId>(batch.first + suspect.state));
-    }
-    return {successors_.data(), departures_.data(), filled};
-  });
+  gathered_.resize(kStatesPerBatch * space_.words());
+  return with_width(space_.words(),
+                    [&](auto words) { return Expansion(*this, words, states, arrivals, steering, batch).run(tests); });
 }
 
 }  // namespace riffle::search

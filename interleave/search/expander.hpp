@@ -2,16 +2,14 @@
 // each worker runs one. Whatever takes more than lookups is left for one thread to do afterwards.
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
+#include "interleave/search/grading.hpp"
 #include "interleave/search/inspector.hpp"
 #include "interleave/search/symmetry.hpp"
 
 namespace riffle::search {
-
-inline constexpr std::size_t kStatesPerBatch = 128;
 
 /// Which threads may move. By default, all.
 struct Steering {
@@ -23,6 +21,9 @@ struct Steering {
   bool others_follow = false;
   /// Handlers start in the first two moves or never, so that a worker serves one request.
   bool one_request_each = false;
+
+  /// If given, and for as long as it holds, only the deepest level is indexed.
+  const Grading* grading = nullptr;
 
   bool restricts() const { return symmetry || takes_solo_steps || ~focus != 0; }
 };
@@ -48,40 +49,20 @@ class alignas(64) Expander {
  public:
   Expander(const PackedSpace& space, const semantics::Semantics& semantics) : space_(space), semantics_(semantics) {}
 
-  /// `arrivals` are the numbers of the leaves that first led to the states. The result lasts until the next call.
-  StateTable::Offer expand(const Word* states, const std::uint32_t* arrivals, const Steering& steering,
-                           const StateTests& tests, Batch& batch);
+  /// `arrivals` are the shapes of the steps that first led to the states. The result lasts until the next call.
+  StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const Steering& steering, const StateTests& tests,
+                           Batch& batch);
 
  private:
-  using Leaves = std::span<const Leaf* const>;
-
-  /// A state that takes a closer look, and why.
-  struct Suspect {
-    std::uint32_t state = 0;
-    std::uint8_t flags = 0;
-    bool clashes = false;
-    bool changed = false;
-  };
-
-  template <bool Restricted, class Width>
-  std::size_t generate(Width words, const Word* states, const std::uint32_t* arrivals, const Steering& steering,
-                       bool tests_states, Batch& batch);
   template <class Width>
-  bool notable(Width words, const Word* state, const Suspect& suspect, const StateTests& tests);
-  template <class Width>
-  bool moves_on(Width words, const Word* state, Leaves leaves);
-  bool may_race(Leaves leaves) const;
-  Leaves leaves_of(std::size_t state) const { return {leaves_.data() + state * threads_, threads_}; }
+  friend class Expansion;
 
   const PackedSpace& space_;
   const semantics::Semantics& semantics_;
-  std::size_t threads_ = 0;
-  std::vector<const Leaf*> leaves_;
+  std::vector<LeafId> leaves_;  // for each thread, and each state
   std::vector<Word> successors_;
-  std::vector<std::uint32_t> departures_;  // the leaf of each successor
-  std::array<Suspect, kStatesPerBatch + 1> suspects_;
-  std::size_t suspected_ = 0;
-  std::vector<Word> lookahead_;
+  std::vector<ShapeId> departures_;  // for each successor
+  std::vector<Word> gathered_;
 };
 
 }  // namespace riffle::search

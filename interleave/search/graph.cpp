@@ -28,9 +28,10 @@ class GraphSearch {
         crew_(options.jobs),
         space_(semantics, recorder.initial_states().front(), reduced_groups(), budget),
         symmetry_(semantics, space_.layout(), reduced_groups()),
-        independence_(semantics),
+        independence_(semantics, space_),
+        grading_(semantics.slots(), recorder.initial_states()),
         bench_{semantics, recorder, budget, crew_, space_, symmetry_} {
-    space_.on_leaf = [this](Leaf& leaf, std::span<const semantics::SlotId> read) { admit(leaf, read); };
+    space_.on_leaf = [this](const Leaf& leaf, std::span<const semantics::SlotId> read) { admit(leaf, read); };
   }
 
   void run() {
@@ -49,7 +50,8 @@ class GraphSearch {
  private:
   std::vector<Group> reduced_groups() const { return options_.reduces ? groups_ : std::vector<Group>(); }
 
-  void admit(Leaf& leaf, std::span<const semantics::SlotId> read) {
+  void admit(const Leaf& leaf, std::span<const semantics::SlotId> read) {
+    grading_.admit(leaf);
     if (leaf.eventful) eventful_.push_back(&leaf);
     if (!options_.reduces) return;
     new_leaves_.emplace_back(&leaf, std::vector(read.begin(), read.end()));
@@ -70,14 +72,17 @@ class GraphSearch {
     sweep.advance();
     if (bench_.recorder.done()) throw OutOfBudget(Bound::Violation);
     // A step that breaks only what is known to be broken is of no more interest.
-    std::erase_if(eventful_, [&](Leaf* leaf) {
-      leaf->eventful = std::ranges::any_of(leaf->moves, [&](const semantics::Move& move) {
+    std::erase_if(eventful_, [&](const Leaf* leaf) {
+      const bool wanted = std::ranges::any_of(leaf->moves, [&](const semantics::Move& move) {
         return std::ranges::any_of(move.events, [&](const semantics::Event& event) {
           return bench_.recorder.wants(event.concern, move.doubtful, std::numeric_limits<std::size_t>::max());
         });
       });
-      if (!leaf->eventful && !leaf->truncated) leaf->flags &= ~Leaf::kAlert;
-      return !leaf->eventful;
+      if (wanted) return false;
+      Shape shape = space_.shape(leaf->id);
+      shape.flags &= ~Shape::kEventful;
+      space_.reshape(leaf->id, shape);
+      return true;
     });
   }
 
@@ -120,7 +125,7 @@ class GraphSearch {
   bool sweep_reduced(bool may_guess) {
     review_guesses();
     const bool takes_solo_steps = may_guess && independence_.any();
-    Sweep sweep(bench_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr, .takes_solo_steps = takes_solo_steps});
+    Sweep sweep(bench_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr, .takes_solo_steps = takes_solo_steps, .grading = &grading_});
     while (!sweep.finished()) {
       advance_counted(sweep);
       const auto [alike, independent] = review_guesses();
@@ -137,9 +142,10 @@ class GraphSearch {
   PackedSpace space_;
   Symmetry symmetry_;
   Independence independence_;
+  Grading grading_;
   Workbench bench_;
-  std::vector<Leaf*> eventful_;
-  std::vector<std::pair<Leaf*, std::vector<semantics::SlotId>>> new_leaves_;
+  std::vector<const Leaf*> eventful_;
+  std::vector<std::pair<const Leaf*, std::vector<semantics::SlotId>>> new_leaves_;
 };
 
 }  // namespace

@@ -93,6 +93,12 @@ bool Independence::extends_no_loop(const Leaf& leaf) {
   return true;
 }
 
+void Independence::mark(LeafId leaf, bool solo) {
+  Shape shape = space_.shape(leaf);
+  if (std::exchange(shape.solo, solo) != solo) solo ? ++solo_leaves_ : --solo_leaves_;
+  space_.reshape(leaf, shape);
+}
+
 bool Independence::note(SlotId slot, const Manner& manner, ThreadSet actors) {
   ThreadSet& known = uses_[slot].actors[manner];
   if ((known & actors) == actors) return true;
@@ -100,12 +106,12 @@ bool Independence::note(SlotId slot, const Manner& manner, ThreadSet actors) {
   const std::size_t before = solo_leaves_;
   for (auto& [use, leaves] : uses_[slot].solo_leaves) {
     if ((actors & ~bit(use.second)) == 0 || !conflict(use.first, manner)) continue;
-    for (Leaf* leaf : std::exchange(leaves, {})) solo_leaves_ -= std::exchange(leaf->solo, false) ? 1 : 0;
+    for (const LeafId leaf : std::exchange(leaves, {})) mark(leaf, false);
   }
   return solo_leaves_ == before;
 }
 
-bool Independence::admit(Leaf& leaf, std::span<const SlotId> read, ThreadSet actors) {
+bool Independence::admit(const Leaf& leaf, std::span<const SlotId> read, ThreadSet actors) {
   const semantics::Record& record = semantics_.record(leaf.record);
   const std::vector<Hold> held = semantics_.held(record);
   const std::optional<Hold> awaited = semantics_.awaited(record);
@@ -122,10 +128,9 @@ bool Independence::admit(Leaf& leaf, std::span<const SlotId> read, ThreadSet act
               return (use.second & ~bit(leaf.thread)) != 0 && conflict(use.first, manner);
             });
   }
-  leaf.solo = alone && extends_no_loop(leaf);
-  if (!leaf.solo) return sound;
-  ++solo_leaves_;
-  for (const auto& [slot, writes] : slots) uses_[slot].solo_leaves[{{writes, held}, leaf.thread}].push_back(&leaf);
+  if (!alone || !extends_no_loop(leaf)) return sound;
+  mark(leaf.id, true);
+  for (const auto& [slot, writes] : slots) uses_[slot].solo_leaves[{{writes, held}, leaf.thread}].push_back(leaf.id);
   return sound;
 }
 

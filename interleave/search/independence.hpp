@@ -14,10 +14,10 @@ namespace riffle::search {
 
 class Independence {
  public:
-  explicit Independence(semantics::Semantics& semantics) : semantics_(semantics) {}
+  Independence(semantics::Semantics& semantics, PackedSpace& space) : semantics_(semantics), space_(space) {}
 
   /// Sets the leaf's `solo`. `actors` are all who may take such a step. False if it clears that of others.
-  bool admit(Leaf& leaf, std::span<const semantics::SlotId> read, semantics::ThreadSet actors);
+  bool admit(const Leaf& leaf, std::span<const semantics::SlotId> read, semantics::ThreadSet actors);
 
   bool any() const { return solo_leaves_ != 0; }
 
@@ -27,15 +27,17 @@ class Independence {
 
   struct Uses {
     std::map<Manner, semantics::ThreadSet> actors;
-    std::map<std::pair<Manner, semantics::ThreadId>, std::vector<Leaf*>> solo_leaves;
+    std::map<std::pair<Manner, semantics::ThreadId>, std::vector<LeafId>> solo_leaves;
   };
 
+  void mark(LeafId leaf, bool solo);
   bool note(semantics::SlotId slot, const Manner& manner, semantics::ThreadSet actors);
   bool seen_by_a_property(semantics::SlotId slot, semantics::PropertySet unjudged) const;
   bool ordinary(const Leaf& leaf) const;
   bool extends_no_loop(const Leaf& leaf);
 
   semantics::Semantics& semantics_;
+  PackedSpace& space_;
   std::vector<Uses> uses_;
   std::size_t solo_leaves_ = 0;
   std::vector<std::vector<semantics::Content>> solo_steps_;  // from each record to others

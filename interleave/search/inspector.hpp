@@ -3,9 +3,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "interleave/semantics/semantics.hpp"
@@ -34,30 +36,32 @@ struct Summary {
 };
 
 /// The threads that wait for each other, or for the mutex of a thread that has ended.
-template <class Outlooks>
-semantics::ThreadSet waiting_for_ever(const Outlooks& outlooks) {
+template <class OutlookOf>
+semantics::ThreadSet waiting_for_ever(std::size_t threads, OutlookOf outlook_of) {
+  std::array<semantics::ThreadSet, spec::kMaxThreads> awaited;  // Set before use
   semantics::ThreadSet stuck = 0;
   semantics::ThreadSet ended = 0;
-  for (std::size_t thread = 0; thread < outlooks.size(); ++thread) {
-    stuck |= semantics::ThreadSet{outlooks[thread]->waits_for != 0} << thread;
-    ended |= semantics::ThreadSet{outlooks[thread]->status == semantics::Outlook::Status::Absent} << thread;
+  for (std::size_t thread = threads; thread-- > 0;) {
+    const auto& outlook = outlook_of(thread);
+    awaited[thread] = outlook.waits_for;
+    stuck = 2 * stuck + (outlook.waits_for != 0 ? 1 : 0);
+    ended = 2 * ended + (outlook.status == semantics::Outlook::Status::Absent ? 1 : 0);
   }
   for (semantics::ThreadSet before = 0; stuck != 0 && before != stuck;) {
-    before = stuck;
-    for (std::size_t thread = 0; thread < outlooks.size(); ++thread)
-      stuck &= ~(semantics::ThreadSet{(outlooks[thread]->waits_for & (before | ended)) == 0} << thread);
+    before = std::exchange(stuck, 0);
+    for (std::size_t thread = threads; thread-- > 0;) stuck = 2 * stuck + ((awaited[thread] & (before | ended)) != 0 ? 1 : 0);
   }
   return stuck;
 }
 
 /// Calls `visit(first thread, its access, second thread, its access)` for all that might race.
-template <class Outlooks, class Visit>
-void for_each_clash(const Outlooks& outlooks, Visit visit) {
-  for (int second = 1; second < std::ssize(outlooks); ++second) {
+template <class OutlookOf, class Visit>
+void for_each_clash(std::size_t threads, OutlookOf outlook_of, Visit visit) {
+  for (int second = 1; std::cmp_less(second, threads); ++second) {
     for (int first = 0; first < second; ++first) {
-      if ((outlooks[first]->does & outlooks[second]->fears) == 0) continue;
-      for (const semantics::Access& one : outlooks[first]->accesses) {
-        for (const semantics::Access& other : outlooks[second]->accesses) visit(first, one, second, other);
+      if ((outlook_of(first).does & outlook_of(second).fears) == 0) continue;
+      for (const semantics::Access& one : outlook_of(first).accesses) {
+        for (const semantics::Access& other : outlook_of(second).accesses) visit(first, one, second, other);
       }
     }
   }
@@ -83,6 +87,7 @@ struct Sighting {
   std::string message;     // if empty, it is told from the state
   std::vector<Pick> last;  // moves from that state which show it: one that breaks a rule, or two that race
   semantics::ThreadSet stuck = 0;
+  bool at_rest = false;
 };
 
 template <class Space>
@@ -106,7 +111,7 @@ class Inspector {
     }
     if (summary.eventful) report_events(state, outlooks);
     if (summary.clashes != 0) report_races(state, outlooks);
-    if (const ThreadSet stuck = summary.waits_for != 0 ? waiting_for_ever(outlooks) : 0) {
+    if (const ThreadSet stuck = summary.waits_for != 0 ? waiting_for_ever(outlooks.size(), each_of(outlooks)) : 0) {
       report(state, {.concern = {Concern::Kind::Deadlock},
                      .message = "These wait for a mutex or a thread that can never be released.",
                      .stuck = stuck});
@@ -119,6 +124,10 @@ class Inspector {
   using Kind = spec::Property::Kind;
   using Outlook = semantics::Outlook;
   using ThreadSet = semantics::ThreadSet;
+
+  static auto each_of(const Outlooks& outlooks) {
+    return [&outlooks](std::size_t thread) -> const Outlook& { return *outlooks[thread]; };
+  }
 
   void report(const State& state, Sighting sighting) {
     auto reader = space_.view(state);
@@ -137,7 +146,7 @@ class Inspector {
   }
 
   void report_races(const State& state, const Outlooks& outlooks) {
-    for_each_clash(outlooks, [&](int first, const semantics::Access& one, int second, const semantics::Access& other) {
+    for_each_clash(outlooks.size(), each_of(outlooks), [&](int first, const semantics::Access& one, int second, const semantics::Access& other) {
       if (const auto event = semantics_.race(one, other))
         report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
     });
@@ -198,12 +207,12 @@ class Inspector {
     if (stuck != 0) {
       report(state, {.concern = {Concern::Kind::Deadlock},
                      .message = "Not every handler has finished, and none can move.",
-                     .stuck = stuck});
+                     .stuck = stuck, .at_rest = true});
       return;
     }
     for (int index = 0; index < std::ssize(properties); ++index) {
       if (properties[index].kind == Kind::AtEnd && space_.any(state, index, false))
-        report(state, {{Concern::Kind::Property, index}});
+        report(state, {.concern = {Concern::Kind::Property, index}, .at_rest = true});
     }
   }
 

@@ -50,6 +50,7 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
   for (const Need& need : needs) {
     auto roomiest = std::ranges::max_element(spare);
     if (*roomiest < need.bits) {
+      if (words.size() > std::numeric_limits<std::uint16_t>::max()) throw OutOfBudget(Bound::Memory);
       words.emplace_back();
       roomiest = spare.insert(spare.end(), 64);
     }
@@ -65,13 +66,13 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
                            : count * std::bit_width(need.column->dictionary->contents.size()) /
                                  static_cast<double>(Word{1} << need.bits);
   };
-  for (std::uint32_t word = 0; word < words.size(); ++word) {
+  for (std::size_t word = 0; word < words.size(); ++word) {
     for (; spare[word] > 0 && !words[word].empty(); --spare[word]) {
       Need& fullest = *std::ranges::max_element(words[word], {}, fullness);
       fullest.bits = std::min(fullest.bits + 1, 31);
     }
-    for (std::uint32_t shift = 0; const Need& need : words[word]) {
-      const BitField wider{word, shift, (1U << need.bits) - 1};
+    for (std::uint16_t shift = 0; const Need& need : words[word]) {
+      const BitField wider{static_cast<std::uint16_t>(word), shift, (1U << need.bits) - 1};
       if (need.column->field.mask != 0) moves.emplace_back(need.column->field, wider);
       need.column->field = wider;
       shift += need.bits;

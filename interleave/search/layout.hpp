@@ -14,8 +14,8 @@
 namespace riffle::search {
 
 struct BitField {
-  std::uint32_t word = 0;
-  std::uint32_t shift = 0;
+  std::uint16_t word = 0;
+  std::uint16_t shift = 0;
   std::uint32_t mask = 0;
 
   std::uint32_t of(const Word* state) const { return static_cast<std::uint32_t>(state[word] >> shift) & mask; }

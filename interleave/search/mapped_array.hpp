@@ -34,14 +34,14 @@ class MappedArray {
   }
 
   /// A page for each worker: threads that met a new page together would each clear one, and all but one in vain.
-  void zero(Crew& crew, Budget& budget) {
+  void zero(std::size_t size, Crew& crew, Budget& budget) {
     constexpr std::size_t kPerPage = kHugePage / sizeof(T);
     constexpr std::size_t kPerCheck = 64 * kPerPage;
-    for (std::size_t done = 0; done < size_; done += kPerCheck) {
+    for (std::size_t done = 0; done < size; done += kPerCheck) {
       if (done != 0) budget.check();
-      crew.run((std::min(kPerCheck, size_ - done) - 1) / kPerPage + 1, [&](std::size_t task, std::size_t) {
+      crew.run((std::min(kPerCheck, size - done) - 1) / kPerPage + 1, [&](std::size_t task, std::size_t) {
         const std::size_t first = done + task * kPerPage;
-        std::fill_n(data_ + first, std::min(kPerPage, size_ - first), T{});
+        std::fill_n(data_ + first, std::min(kPerPage, size - first), T{});
       });
     }
   }

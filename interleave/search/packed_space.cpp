@@ -12,7 +12,6 @@ using Kind = semantics::SlotKey::Kind;
 
 constexpr std::uint64_t kAllSlots = ~std::uint64_t{0};
 constexpr int kSpawnBit = 63;
-constexpr std::size_t kMaxUsualDepth = 2;
 
 std::vector<std::vector<SlotId>> record_slots(semantics::Slots& slots,
                                               std::span<const std::vector<semantics::ThreadId>> groups) {
@@ -42,12 +41,19 @@ PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assig
       trees_(layout_),
       threads_(spec::kMaxThreads),
       properties_(spec::kMaxProperties),
-      patches_(2 * words()),
       most_successors_(spec::kMaxThreads) {
-  Leaf& beginning = leaves_.emplace_back();
-  beginning.footprint = {kAllSlots, kAllSlots};
-  beginning.changes_cells = true;
-  numbered_.push_back(&beginning);
+  compile(leaves_.emplace_back(), intern({.footprint = {kAllSlots, kAllSlots}, .changes_cells = true, .redirects_waits = true}));
+}
+
+ShapeId PackedSpace::intern(const Shape& shape) {
+  const auto [found, added] = shape_ids_.try_emplace(shape, shapes_.size());
+  if (added) shapes_.push_back(shape);
+  return found->second;
+}
+
+void PackedSpace::reshape(LeafId leaf, const Shape& shape) {
+  Word& head = rows_[leaf * (1 + 2 * words())];
+  head = head >> 32 << 32 | intern(shape);
 }
 
 std::uint64_t PackedSpace::footprint_of(SlotId slot) {
@@ -57,65 +63,71 @@ std::uint64_t PackedSpace::footprint_of(SlotId slot) {
   return footprints_[slot];
 }
 
-void PackedSpace::describe(Leaf& leaf, std::span<const SlotId> read) {
-  leaf.number = static_cast<std::uint32_t>(numbered_.size());
-  leaf.transitions = static_cast<std::uint32_t>(leaf.moves.size());
-  leaf.flags = (leaf.progress ? Leaf::kProgress : 0) | (leaf.eventful || leaf.truncated ? Leaf::kAlert : 0) |
-               (leaf.waits_for != 0 ? Leaf::kWaits : 0);
-  leaf.ready = leaf.status == Leaf::Status::Ready;
-  leaf.starts = semantics_.record(leaf.record).phase == semantics::Record::Phase::Waiting;
-  leaf.changes_cells = leaf.mid_update != 0;
+Shape PackedSpace::shape_of(const Leaf& leaf, std::span<const SlotId> read) {
+  Shape shape{.does = leaf.does,
+              .fears = leaf.fears,
+              .waits_for = leaf.waits_for,
+              .transitions = static_cast<std::uint32_t>(leaf.moves.size()),
+              .thread = static_cast<std::uint8_t>(leaf.thread),
+              .status = leaf.status,
+              .starts = semantics_.record(leaf.record).phase == semantics::Record::Phase::Waiting,
+              .changes_cells = leaf.mid_update != 0,
+              .mid_update = leaf.mid_update};
+  shape.flags = (leaf.progress ? Shape::kProgress | Shape::kOnward : 0) | (leaf.eventful ? Shape::kEventful : 0) |
+                (leaf.truncated ? Shape::kTruncated : 0) | (leaf.waits_for != 0 ? Shape::kWaits : 0);
   for (const semantics::Move& move : leaf.moves) {
-    leaf.successors += move.halts ? 0 : 1;
-    leaf.may_be_spurious |= move.spurious;
+    shape.successors += move.halts ? 0 : 1;
+    shape.may_be_spurious |= move.spurious;
     for (const auto& [id, content] : move.writes) {
       const semantics::Slot& slot = semantics_.slots()[id];
       const bool spawns = slot.key.kind == Kind::Thread && slot.key.first != leaf.thread;
-      leaf.footprint.writes |= spawns ? kAllSlots : footprint_of(id);
-      leaf.changes_cells |= !slot.instances.empty() || slot.key.kind == Kind::Live;
+      if (slot.key.kind == Kind::Thread && content > leaf.record && !move.spurious) shape.flags |= Shape::kOnward;
+      shape.footprint.writes |= spawns ? kAllSlots : footprint_of(id);
+      shape.redirects_waits |= slot.key.kind == Kind::Strand || slot.key.kind == Kind::Line || slot.key.kind == Kind::Life;
+      shape.changes_cells |= !slot.instances.empty() || slot.key.kind == Kind::Live;
     }
   }
   // Every step touches something, so that none commutes with the spawn of its own thread.
-  leaf.footprint.touches = leaf.footprint.writes | semantics::bit(kSpawnBit);
-  for (const SlotId slot : read) leaf.footprint.touches |= footprint_of(slot);
+  shape.footprint.touches = shape.footprint.writes | semantics::bit(kSpawnBit);
+  for (const SlotId slot : read) shape.footprint.touches |= footprint_of(slot);
+  return shape;
 }
 
-void PackedSpace::compile(Leaf& leaf) {
-  leaf.patches = leaf.successors == 0 ? 0 : static_cast<std::uint32_t>(patches_.size());
+void PackedSpace::compile(const Leaf& leaf, ShapeId shape) {
+  rows_.push_back(Word{further_.size() / (2 * words())} << 32 | shape);
+  std::vector<Word>* patches = &rows_;
   for (const semantics::Move& move : leaf.moves) {
     if (move.halts) continue;
-    const std::size_t first = patches_.size();
-    if (first + 2 * words() > std::numeric_limits<std::uint32_t>::max()) throw OutOfBudget(Bound::Memory);
-    for (std::size_t word = 0; word < words(); ++word) patches_.insert(patches_.end(), {~Word{0}, 0});
+    const std::size_t first = patches->size();
+    for (std::size_t word = 0; word < words(); ++word) patches->insert(patches->end(), {~Word{0}, 0});
     for (const auto& [slot, content] : move.writes) {
       const Word code = layout_.code(slot, content);
       const BitField field = layout_.field(slot);
-      patches_[first + std::size_t{2} * field.word] &= ~(Word{field.mask} << field.shift);
-      patches_[first + std::size_t{2} * field.word + 1] |= code << field.shift;
+      (*patches)[first + std::size_t{2} * field.word] &= ~(Word{field.mask} << field.shift);
+      (*patches)[first + std::size_t{2} * field.word + 1] |= code << field.shift;
     }
+    patches = &further_;
   }
+  for (std::size_t word = 0; patches == &rows_ && word < words(); ++word) rows_.insert(rows_.end(), {~Word{0}, 0});
 }
 
 const Leaf* PackedSpace::look(const Word* state, semantics::ThreadId thread) {
-  if (const Leaf* leaf = known(state, thread)) return leaf;
+  if (const LeafId id = known(state, thread, words())) return &leaves_[id];
   budget_.check();
   View view(layout_, state);
-  Leaf& leaf = leaves_.emplace_back(Leaf{{}, semantics_.look(thread, view)});
-  leaf.record = view.get(semantics_.slots().of(Kind::Thread, thread));
-  leaf.thread = static_cast<std::uint8_t>(thread);
-  describe(leaf, view.read);
-  numbered_.push_back(&leaf);
-  usual_depth_ = std::max(usual_depth_, static_cast<int>(std::min(view.read.size(), kMaxUsualDepth)));
-  if (std::uint32_t& most = most_successors_[thread]; leaf.successors > most)
-    fanout_ += leaf.successors - std::exchange(most, leaf.successors);
-  trees_.remember(threads_[thread], view.read, state, reinterpret_cast<DecisionTrees::Branch>(&leaf));
-  compile(leaf);
+  Leaf& leaf = leaves_.emplace_back(Leaf{semantics_.look(thread, view), static_cast<LeafId>(leaves_.size()), thread,
+                                         view.get(semantics_.slots().of(Kind::Thread, thread))});
+  const Shape shape = shape_of(leaf, view.read);
+  if (std::uint32_t& most = most_successors_[thread]; shape.successors > most)
+    fanout_ += shape.successors - std::exchange(most, shape.successors);
+  trees_.remember(threads_[thread], view.read, state, leaf.id);
+  compile(leaf, intern(shape));
   if (on_leaf) on_leaf(leaf, view.read);
   return &leaf;
 }
 
 bool PackedSpace::any(const Word* state, int property, bool answer) {
-  if (const DecisionTrees::Branch found = trees_.find(properties_[property], state)) return found == kYes;
+  if (const DecisionTrees::Branch said = trees_.find(properties_[property], state, words())) return said == kYes;
   budget_.check();
   View view(layout_, state);
   const bool found = semantics_.cells().any(property, view, answer);
@@ -139,19 +151,21 @@ PackedSpace::State PackedSpace::pack(const semantics::Assignments& assignments) 
 PackedSpace::State PackedSpace::after(State state, const semantics::Outlook& outlook, std::size_t move) const {
   if (layout_.outgrown()) throw Outgrown{};
   const auto halting = std::ranges::count_if(std::span(outlook.moves).first(move), &semantics::Move::halts);
-  apply(words(), state.data(), static_cast<const Leaf&>(outlook), move - halting, state.data());
+  steps(words()).apply(state.data(), static_cast<const Leaf&>(outlook).id, move - halting, state.data());
   return state;
 }
 
 void PackedSpace::widen(StateTable& table) {
+  const std::vector<Word> narrow_rows = std::exchange(rows_, {});
+  const Steps<std::size_t> before{words(), narrow_rows.data(), nullptr, nullptr};
   const std::vector<std::pair<BitField, BitField>> moves = layout_.widen();
   table.repack(words(), [&](const Word* from, Word* to) {
     std::fill_n(to, words(), 0);
     for (const auto& [narrow, wide] : moves) to[wide.word] |= Word{narrow.of(from)} << wide.shift;
   });
   trees_.refresh();
-  patches_.assign(2 * words(), 0);
-  for (Leaf& leaf : leaves_) compile(leaf);
+  further_.clear();
+  for (const Leaf& leaf : leaves_) compile(leaf, before.shape_id(leaf.id));
 }
 
 }  // namespace riffle::search

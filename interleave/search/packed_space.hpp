@@ -6,49 +6,41 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "interleave/search/decision_trees.hpp"
+#include "interleave/search/leaf.hpp"
 #include "interleave/semantics/semantics.hpp"
 
 namespace riffle::search {
 
-/// The slots that a step depends on or changes, hashed to bits. Two steps whose footprints do not meet commute.
-struct Footprint {
-  std::uint64_t touches = 0;
-  std::uint64_t writes = 0;
+/// The known leaves, compiled for states of some width. Good until the space learns.
+template <class Width>
+struct Steps {
+  /// A leaf's row holds its shape, and where its further patches are; then its first patch. A patch is, for each word
+  /// of a state, what to keep and what to set.
+  const Word* row(LeafId leaf) const { return rows + leaf * (1 + 2 * words); }
+  ShapeId shape_id(LeafId leaf) const { return static_cast<ShapeId>(*row(leaf)); }
+  const Shape& shape(LeafId leaf) const { return shapes[shape_id(leaf)]; }
 
-  bool meets(const Footprint& other) const { return ((writes & other.touches) | (touches & other.writes)) != 0; }
+  /// A leaf without successors may be asked for its first, which changes nothing.
+  void apply(const Word* state, LeafId leaf, std::size_t successor, Word* next) const {
+    const Word* patch = successor == 0 ? row(leaf) + 1 : further + ((*row(leaf) >> 32) + successor - 1) * 2 * words;
+    for (std::size_t word = 0; word < words; ++word) next[word] = (state[word] & patch[2 * word]) | patch[2 * word + 1];
+  }
+
+  Width words;
+  const Word* rows;
+  const Word* further;
+  const Shape* shapes;
 };
-
-/// What the hot loop needs of an outlook. With the outlook's own first members, it fills one cache line.
-struct Compiled {
-  enum Flag : std::uint8_t {
-    kProgress = 1,
-    kAlert = 2,  // it has an event that is still looked for, or is truncated
-    kWaits = 4,
-  };
-
-  Footprint footprint;
-  std::uint32_t patches = 0;  // for each move that leads to a state, and each word: what to keep and what to set
-  std::uint32_t successors = 0;
-  std::uint32_t transitions = 0;
-  std::uint32_t number = 0;
-  semantics::Content record = 0;
-  std::uint8_t thread = 0;
-  std::uint8_t flags = 0;
-  bool ready = false;
-  bool solo = false;             // no other thread need move before it
-  bool starts = false;           // a handler's next step is its first
-  bool may_be_spurious = false;  // of a ready thread, a move other than the first
-  bool changes_cells = false;    // or whether they are judged
-};
-
-struct alignas(64) Leaf : Compiled, semantics::Outlook {};
 
 class PackedSpace {
  public:
   using State = std::vector<Word>;
+  /// The shape of how an initial state comes about: it changes everything. Leaf 0, which is not known, has it too.
+  static constexpr ShapeId kBeginning = 0;
 
   class View final : public semantics::Reader {
    public:
@@ -67,34 +59,36 @@ class PackedSpace {
               std::span<const std::vector<semantics::ThreadId>> like_threads, Budget& budget);
 
   /// Told of each new leaf, and of the slots that it depends on.
-  std::function<void(Leaf&, std::span<const semantics::SlotId> read)> on_leaf;
+  std::function<void(const Leaf&, std::span<const semantics::SlotId> read)> on_leaf;
 
   Layout& layout() { return layout_; }
   std::size_t words() const { return layout_.words(); }
   std::size_t learned() const { return leaves_.size() + answers_; }
   /// No state has more successors than this, by the steps that are known.
   std::size_t fanout() const { return fanout_; }
+  const Leaf& leaf(LeafId id) const { return leaves_[id]; }
+  template <class Width>
+  Steps<Width> steps(Width width) const {
+    return {width, rows_.data(), further_.data(), shapes_.data()};
+  }
+  Shape shape(LeafId leaf) const { return steps(words()).shape(leaf); }
+  void reshape(LeafId leaf, const Shape& shape);
 
-  /// Null if not known.
-  const Leaf* known(const Word* state, semantics::ThreadId thread) const {
-    return reinterpret_cast<const Leaf*>(trees_.find(threads_[thread], state));
-  }
+  /// 0 if not known.
   template <class Width>
-  const Leaf* known(const Word* state, semantics::ThreadId thread, Width words) const {
-    return reinterpret_cast<const Leaf*>(trees_.find(threads_[thread], state, words, usual_depth_));
+  LeafId known(const Word* state, semantics::ThreadId thread, Width width) const {
+    return trees_.find(threads_[thread], state, width);
   }
-  /// Whether `any` is known to give false.
+  /// For a batch of states. False if any is not known.
   template <class Width>
-  bool cleared(const Word* state, int property, Width words) const {
-    return trees_.find(properties_[property], state, words, 0) == kNo;
+  bool known(const Word* states, std::size_t count, semantics::ThreadId thread, Width width, LeafId* leaves) const {
+    return trees_.find_each(threads_[thread], states, count, width, leaves);
   }
-  /// Number 0 stands for how an initial state comes about: it changes everything.
-  const Leaf& leaf(std::uint32_t number) const { return *numbered_[number]; }
-  /// A leaf without successors may be asked for its first, which means nothing.
+  enum Answer : DecisionTrees::Branch { kUnknown, kNo, kYes };
+  /// What `any` has said of each of a batch of states.
   template <class Width>
-  void apply(Width words, const Word* state, const Leaf& leaf, std::size_t successor, Word* next) const {
-    const Word* patch = patches_.data() + leaf.patches + 2 * successor * words;
-    for (std::size_t word = 0; word < words; ++word) next[word] = (state[word] & patch[2 * word]) | patch[2 * word + 1];
+  void answers(const Word* states, std::size_t count, int property, Width width, DecisionTrees::Branch* said) const {
+    trees_.find_each(properties_[property], states, count, width, said);
   }
 
   /// May leave the layout outgrown.
@@ -111,12 +105,10 @@ class PackedSpace {
   View view(const State& state) { return {layout_, state.data()}; }
 
  private:
-  static constexpr DecisionTrees::Branch kNo = 2;
-  static constexpr DecisionTrees::Branch kYes = 4;
-
-  void describe(Leaf& leaf, std::span<const semantics::SlotId> read);
+  Shape shape_of(const Leaf& leaf, std::span<const semantics::SlotId> read);
+  ShapeId intern(const Shape& shape);
   std::uint64_t footprint_of(semantics::SlotId slot);
-  void compile(Leaf& leaf);
+  void compile(const Leaf& leaf, ShapeId shape);
 
   semantics::Semantics& semantics_;
   Budget& budget_;
@@ -125,12 +117,13 @@ class PackedSpace {
   std::vector<DecisionTrees::Branch> threads_;
   std::vector<DecisionTrees::Branch> properties_;
   std::deque<Leaf> leaves_;
-  std::vector<const Leaf*> numbered_;
-  int usual_depth_ = 0;
+  std::size_t answers_ = 0;
+  std::vector<Shape> shapes_;
+  std::map<Shape, ShapeId> shape_ids_;
+  std::vector<Word> rows_;
+  std::vector<Word> further_;
   std::vector<std::uint64_t> footprints_;  // for each slot
   int slots_with_footprints_ = 0;
-  std::size_t answers_ = 0;
-  std::vector<Word> patches_;
   std::vector<std::uint32_t> most_successors_;  // for each thread
   std::size_t fanout_ = 0;
 };

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kFirstBits = 10;
 constexpr int kMaxBits = 32;
-constexpr std::size_t kStatesPerTask = 1 << 14;
+constexpr int kMaxSparseBits = 24;
 constexpr std::size_t kStatesPerCheck = 1 << 20;
 
 template <class Width>
@@ -49,68 +49,111 @@ StateTable::StateTable(std::size_t words, Budget& budget, Crew& crew)
   rebuild(kFirstBits);
 }
 
-// Calls `visit(state, its number, its home in the index, its tag)`, having asked memory for that home some time before.
-template <bool Compares, class Width, class Visit>
-void StateTable::probe_each(Width words, const Word* states, std::size_t count, Visit visit) const {
-  constexpr std::size_t kAhead = 32;
-  Entry* const index = index_.data();
-  const Word* const list = states_.data();
-  const int shift = 64 - bits_;
-  const Entry tag_mask = ~mask_;
-  std::array<std::uint64_t, kAhead> hashes;  // Set before use
-  const auto ask = [&](std::size_t one) {
-    hashes[one % kAhead] = hash_of(states + one * words, words);
-    __builtin_prefetch(index + (hashes[one % kAhead] >> shift));
-  };
-  for (std::size_t one = 0; one < std::min(kAhead, count); ++one) ask(one);
-  for (std::size_t one = 0; one < count; ++one) {
-    const std::uint64_t hash = hashes[one % kAhead];
-    if (one + kAhead < count) ask(one + kAhead);
-    if (Compares && one + kAhead / 3 < count) {
-      // That home has arrived by now. If its tag fits, the state that it names will be needed.
-      const std::uint64_t later = hashes[(one + kAhead / 3) % kAhead];
-      const Entry entry = std::atomic_ref(index[later >> shift]).load(std::memory_order_relaxed);
-      const Entry fits = -static_cast<Entry>(((entry ^ static_cast<Entry>(later)) & tag_mask) == 0);
-      __builtin_prefetch(list + ((entry - 1) & ~tag_mask & fits) * words);
+/// A run of states on their way into the index. Each stage is a short loop of its own, without a branch that is hard to
+/// guess: only so does the processor keep many requests to memory under way.
+template <class Width>
+struct StateTable::Probes {
+  static constexpr std::size_t kMax = 512;
+
+  Probes(const StateTable& table, Width width, const Word* first, std::size_t left)
+      : words(width),
+        states(first),
+        count(std::min(left, kMax)),
+        index(table.index_.data()),
+        list(table[table.floor_]),
+        mask(table.mask_) {
+    const int shift = 64 - table.bits_;
+    for (std::size_t one = 0; one < count; ++one) {
+      const std::uint64_t hash = hash_of(state(one), words);
+      places[one] = static_cast<Entry>(hash >> shift);
+      tags[one] = static_cast<Entry>(hash) & ~mask;
     }
-    visit(states + one * words, one, static_cast<Entry>(hash >> shift), static_cast<Entry>(hash) & tag_mask);
+    for (std::size_t one = 0; one < count; ++one) __builtin_prefetch(index + places[one]);
   }
+
+  /// Moves each place past the first few entries that are taken by other tags, and asks for the state that it then names.
+  void approach() {
+    constexpr int kSteps = 3;
+    for (int step = 0; step < kSteps; ++step) {
+      for (std::size_t one = 0; one < count; ++one) {
+        const Entry entry = load(places[one], std::memory_order_relaxed);
+        places[one] = (places[one] + ((entry != 0 ? 1 : 0) & ((entry ^ tags[one]) > mask ? 1 : 0))) & mask;
+      }
+    }
+    for (std::size_t one = 0; one < count; ++one) {
+      const Entry position = (load(places[one], std::memory_order_acquire) ^ tags[one]) - 1;
+      fits[one] = position < mask;
+      positions[one] = position & -static_cast<Entry>(position < mask);
+      __builtin_prefetch(list + positions[one] * words);
+    }
+  }
+
+  const Word* state(std::size_t one) const { return states + one * words; }
+  Entry load(Entry place, std::memory_order order) const { return std::atomic_ref(index[place]).load(order); }
+
+  const Width words;
+  const Word* const states;
+  const std::size_t count;
+  Entry* const index;
+  const Word* const list;
+  const Entry mask;
+  // Set before use.
+  std::array<Entry, kMax> places;
+  std::array<Entry, kMax> tags;
+  std::array<Entry, kMax> positions;
+  std::array<bool, kMax> fits;
+};
+
+int StateTable::bits_for(std::size_t states, std::size_t more, int at_least) const {
+  int bits = at_least;
+  while (states > std::size_t{5} << (bits - 3) || states + more > std::size_t{7} << (bits - 3)) ++bits;
+  return bits;
 }
 
 void StateTable::rebuild(int bits) {
   if (bits > kMaxBits) throw OutOfBudget(Bound::Memory);
   const std::size_t entries = std::size_t{1} << bits;
-  budget_.reserve((entries - index_.size()) * sizeof(Entry));
   // The list has all that the old index had, so its memory is used again.
-  index_.grow(entries);
+  if (entries > index_.size()) {
+    budget_.reserve((entries - index_.size()) * sizeof(Entry));
+    index_.grow(entries);
+  }
   bits_ = bits;
   mask_ = static_cast<Entry>(entries - 1);
-  index_.zero(crew_, budget_);
-  for (std::size_t done = 0; done < size_; done += kStatesPerCheck) {
+  index_.zero(entries, crew_, budget_);
+  constexpr std::size_t kRun = Probes<std::size_t>::kMax;
+  for (std::size_t done = floor_; done < size_; done += kStatesPerCheck) {
     budget_.check();
-    const std::size_t tasks = (std::min(kStatesPerCheck, size_ - done) - 1) / kStatesPerTask + 1;
-    crew_.run(tasks, [&](std::size_t task, std::size_t) {
-      const std::size_t first = done + task * kStatesPerTask;
-      const auto insert = [first, index = index_.data(), mask = mask_, contended = crew_.splits(tasks)](
-                              const Word*, std::size_t one, Entry at, Entry tag) {
-        while (std::atomic_ref(index[at]).load(std::memory_order_relaxed) != 0 ||
-               !replace(index[at], 0, tag | static_cast<Entry>(first + one + 1), contended))
-          at = (at + 1) & mask;
-      };
-      with_width(words_,
-                 [&](auto words) { probe_each<false>(words, (*this)[first], std::min(kStatesPerTask, size_ - first), insert); });
+    const std::size_t tasks = (std::min(kStatesPerCheck, size_ - done) - 1) / kRun + 1;
+    crew_.run(tasks, [&, contended = crew_.splits(tasks)](std::size_t task, std::size_t) {
+      with_width(words_, [&](auto words) {
+        const std::size_t first = done + task * kRun;
+        const Probes probes(*this, words, (*this)[first], size_ - first);
+        for (std::size_t one = 0; one < probes.count; ++one) {
+          const Entry entry = probes.tags[one] | static_cast<Entry>(first - floor_ + one + 1);
+          Entry at = probes.places[one];
+          while (probes.load(at, std::memory_order_relaxed) != 0 || !replace(probes.index[at], 0, entry, contended))
+            at = (at + 1) & probes.mask;
+        }
+      });
     });
   }
 }
 
+void StateTable::index_from(std::size_t first, std::size_t expected) {
+  floor_ = first;
+  rebuild(bits_for(expected, 0, kFirstBits));
+}
+
 void StateTable::open(std::size_t windows, std::size_t room) {
+  if (size_ + windows * room > std::numeric_limits<StateId>::max()) throw OutOfBudget(Bound::Memory);
   open_windows_ = windows;
   room_ = room;
-  // A small index is cheap to keep sparse, and then needs rebuilding less often.
-  int bits = bits_;
-  while (size_ > std::size_t{5} << (bits - 3) || size_ + windows * room > std::size_t{7} << (bits - 3))
-    bits += bits < 24 && budget_.allows(4 * (sizeof(Entry) << (bits + 2))) ? 2 : 1;
-  if (bits != bits_) rebuild(bits);
+  if (const int bits = bits_for(size_ - floor_, windows * room, bits_); bits != bits_) {
+    // A small index is cheap to keep sparse, and then needs rebuilding less often.
+    const bool sparse = bits < kMaxSparseBits && bits % 2 != 0 && budget_.allows(8 * (sizeof(Entry) << bits));
+    rebuild(sparse ? bits + 1 : bits);
+  }
   make_room(states_, (size_ + windows * room) * words_);
   make_room(staged_, windows * room * words_);
   make_room(tickets_, windows * room);
@@ -122,33 +165,45 @@ void StateTable::open(std::size_t windows, std::size_t room) {
 
 void StateTable::offer(std::size_t window, const Offer& offered) {
   with_width(words_, [&](auto words) {
-    Entry* const index = index_.data();
     Ticket* const tickets = tickets_.data();
-    const Word* const list = states_.data();
     Word* const staged = staged_.data();
-    const Entry mask = mask_;
-    const std::size_t size = size_;
+    const std::size_t size = size_ - floor_;
     const bool contended = crew_.splits(open_windows_);
     std::size_t next = window * room_;
-    probe_each<true>(words, offered.states, offered.count, [&](const Word* state, std::size_t one, Entry at, Entry tag) {
-      for (;;) {
-        const Entry entry = std::atomic_ref(index[at]).load(std::memory_order_acquire);
-        const std::size_t position = (entry & mask) - std::size_t{1};
-        if (entry != 0) {
-          if ((entry & ~mask) != tag ||
-              !same(state, position < size ? list + position * words : staged + (position - size) * words, words)) {
-            at = (at + 1) & mask;
+    for (std::size_t first = 0; first < offered.count; first += Probes<std::size_t>::kMax) {
+      Probes probes(*this, words, offered.states + first * words, offered.count - first);
+      probes.approach();
+      const auto stored = [&](std::size_t position) {
+        return position < size ? probes.list + position * words : staged + (position - size) * words;
+      };
+      std::array<std::uint16_t, Probes<std::size_t>::kMax> open;  // Set before use
+      std::size_t left = 0;
+      for (std::size_t one = 0; one < probes.count; ++one) {
+        const Word* const known = probes.fits[one] ? stored(probes.positions[one]) : probes.state(one);
+        open[left] = static_cast<std::uint16_t>(one);
+        const bool equal = same(probes.state(one), known, words);
+ const bool earlier = probes.positions[one] < size + next;
+ left += 1 - (equal & earlier & probes.fits[one]);
+      }
+      for (const std::size_t one : std::span(open.data(), left)) {
+        const Word* const state = probes.state(one);
+        const Entry tag = probes.tags[one];
+        for (Entry at = probes.places[one];;) {
+          const Entry entry = probes.load(at, std::memory_order_acquire);
+          const std::size_t position = (entry & probes.mask) - std::size_t{1};
+          if (entry != 0 && ((entry ^ tag) > probes.mask || !same(state, stored(position), words))) {
+            at = (at + 1) & probes.mask;
             continue;
           }
-          if (position < size + next) return;
+          if (entry != 0 && position < size + next) break;
+          for (std::size_t word = 0; word < words; ++word) staged[next * words + word] = state[word];
+          if (!replace(probes.index[at], entry, tag | static_cast<Entry>(size + next + 1), contended)) continue;
+          if (entry != 0) windows_[(position - size) / room_].lost.fetch_add(1, std::memory_order_relaxed);
+          tickets[next++] = {at, offered.notes[first + one]};
+          break;
         }
-        for (std::size_t word = 0; word < words; ++word) staged[next * words + word] = state[word];
-        if (!replace(index[at], entry, tag | static_cast<Entry>(size + next + 1), contended)) continue;
-        if (entry != 0) windows_[(position - size) / room_].lost.fetch_add(1, std::memory_order_relaxed);
-        tickets[next++] = {at, offered.notes[one]};
-        return;
       }
-    });
+    }
     windows_[window].staged = next - window * room_;
   });
 }
@@ -159,6 +214,7 @@ void StateTable::commit(std::vector<std::uint32_t>& notes) {
   notes.resize(notes.size() + end - size_);
   crew_.run(open_windows_, [&](std::size_t number, std::size_t) {
     with_width(words_, [&](auto words) {
+      const std::size_t floor = floor_;
       const std::size_t size = size_;
       const Entry mask = mask_;
       Entry* const index = index_.data();
@@ -173,10 +229,10 @@ void StateTable::commit(std::vector<std::uint32_t>& notes) {
         const std::atomic_ref place(index[tickets[one].place]);
         const Entry entry = place.load(std::memory_order_relaxed);
         // A lost state's entry holds a lower position, both before its winner is moved and after.
-        if ((entry & mask) != size + first + one + 1) continue;
+        if ((entry & mask) != size - floor + first + one + 1) continue;
         for (std::size_t word = 0; word < words; ++word) *state++ = staged[one * words + word];
         *note++ = tickets[one].note;
-        place.store((entry & ~mask) | static_cast<Entry>(++position), std::memory_order_relaxed);
+        place.store((entry & ~mask) | static_cast<Entry>(++position - floor), std::memory_order_relaxed);
       }
     });
   });
@@ -185,12 +241,18 @@ void StateTable::commit(std::vector<std::uint32_t>& notes) {
 
 void StateTable::find(std::span<const Word> states, StateId* ids) const {
   with_width(words_, [&](auto words) {
-    probe_each<true>(words, states.data(), states.size() / words, [&](const Word* state, std::size_t one, Entry at, Entry tag) {
-      const Entry* const index = index_.data();
-      while (index[at] != 0 && ((index[at] & ~mask_) != tag || !same(state, (*this)[(index[at] & mask_) - 1], words)))
-        at = (at + 1) & mask_;
-      ids[one] = index[at] != 0 ? (index[at] & mask_) - 1 : static_cast<StateId>(size_);
-    });
+    for (std::size_t first = 0; first * words < states.size(); first += Probes<std::size_t>::kMax) {
+      Probes probes(*this, words, &states[first * words], states.size() / words - first);
+      probes.approach();
+      for (std::size_t one = 0; one < probes.count; ++one) {
+        Entry at = probes.places[one];
+        while (probes.index[at] != 0 &&
+               ((probes.index[at] ^ probes.tags[one]) > mask_ ||
+                !same(probes.state(one), probes.list + ((probes.index[at] & mask_) - 1) * words, words)))
+          at = (at + 1) & mask_;
+        ids[first + one] = static_cast<StateId>(probes.index[at] != 0 ? floor_ + (probes.index[at] & mask_) - 1 : size_);
+      }
+    }
   });
 }
 

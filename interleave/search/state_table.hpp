@@ -55,13 +55,16 @@ class StateTable {
   /// Where the states that came through a window end in the list.
   std::size_t end_of(std::size_t window) const { return windows_[window].end; }
 
+  /// From now on, states are only compared with those from `first` on, of which there will be about `expected`.
+  void index_from(std::size_t first, std::size_t expected);
+  bool indexes_all() const { return floor_ == 0; }
   /// Between rounds, from any thread. Gives `size()` for a state that is not there.
   void find(std::span<const Word> states, StateId* ids) const;
   /// Rewrites every state, as `words` words from now on.
   void repack(std::size_t words, const std::function<void(const Word* from, Word* to)>& convert);
 
  private:
-  /// An entry is a state's position + 1 in its low bits, and more bits of its hash in the rest. During a round,
+  /// An entry is a state's position past `floor_`, plus 1, in its low bits, and more bits of its hash in the rest. During a round,
   /// positions from `size_` on are those of `staged_`.
   using Entry = std::uint32_t;
 
@@ -76,14 +79,17 @@ class StateTable {
     std::uint32_t note = 0;
   };
 
-  template <bool Compares, class Width, class Visit>
-  void probe_each(Width words, const Word* states, std::size_t count, Visit visit) const;
+  template <class Width>
+  struct Probes;
+
+  int bits_for(std::size_t states, std::size_t more, int at_least) const;
   void rebuild(int bits);
 
   Budget& budget_;
   Crew& crew_;
   std::size_t words_;
   std::size_t size_ = 0;
+  std::size_t floor_ = 0;
   int bits_ = 0;
   Entry mask_ = 0;
   MappedArray<Word> states_;

@@ -21,8 +21,7 @@ Sweep::Sweep(const Workbench& bench, Steering steering)
   for (std::size_t index = 0; const semantics::Assignments& initial : bench.recorder.initial_states()) {
     const PackedSpace::State state = widening([&] { return bench.space.pack(initial); });
     table_.open(1, 1);
-    const std::uint32_t beginning = 0;
-    table_.offer(0, {state.data(), &beginning, 1});
+    table_.offer(0, {state.data(), &PackedSpace::kBeginning, 1});
     table_.commit(arrivals_);
     initial_.resize(table_.size(), index++);
   }
@@ -40,7 +39,9 @@ std::span<Batch> Sweep::plan() {
     ++depth_;
     arrivals_.swap(next_arrivals_);
     next_arrivals_.clear();
+    if (graded()) table_.index_from(level_end_, 2 * arrivals_.size());
   }
+  if (!table_.indexes_all() && !graded()) table_.index_from(0, table_.size());
   const std::size_t words = kStatesPerBatch * std::max<std::size_t>(bench_.space.fanout(), 1) * table_.words();
   const std::size_t most = std::clamp<std::size_t>(kMaxWordsPerRound / words, 1, batches_.size());
   std::size_t planned = 0;
@@ -64,7 +65,7 @@ void Sweep::advance() {
   table_.open(round.size(), std::ranges::max_element(round, {}, &Batch::count)->count * bench_.space.fanout());
   bench_.crew.run(round.size(), [&](std::size_t task, std::size_t worker) {
     Batch& batch = round[task];
-    const std::uint32_t* arrivals = &arrivals_[arrivals_.size() - (level_end_ - batch.first)];
+    const ShapeId* arrivals = &arrivals_[arrivals_.size() - (level_end_ - batch.first)];
     table_.offer(task, expanders_[worker].expand(table_[batch.first], arrivals, steering_, tests_, batch));
   });
   table_.commit(next_arrivals_);
@@ -99,29 +100,37 @@ void Sweep::inspect(StateId state) {
   const auto look = [&] { return Inspector(bench_.space, bench_.semantics).inspect(state_at(state), tests_); };
   for (const Sighting& sighting : widening(look)) {
     if (!bench_.recorder.wants(sighting.concern, sighting.doubtful, depth_)) continue;
-    bench_.recorder.record(sighting.concern, schedule_to(state), !steering_.restricts());
+    // Threads at rest are only noticed at one point of their loops.
+    bench_.recorder.record(sighting.concern, schedule_to(state), !steering_.restricts() && !sighting.at_rest);
     tests_ = bench_.recorder.state_tests();
   }
 }
 
 PackedSpace::State Sweep::renamed(PackedSpace::State state, const Renaming& renaming) {
-  if (!steering_.symmetry) return state;
   bench_.symmetry.refresh();
   if (!bench_.symmetry.rename(state.data(), renaming)) throw Outgrown{};
   return state;
 }
 
-std::pair<StateId, Pick> Sweep::parent_of(StateId child) {
+Sweep::Edge Sweep::edge_to(StateId child) {
+  PackedSpace& space = bench_.space;
   const Range parents = std::ranges::upper_bound(origins_, child, {}, &Origin::end)->parents;
-  const PackedSpace::State wanted = state_at(child);
+  const auto is_child = [&, wanted = state_at(child)](PackedSpace::State state, semantics::ThreadId mover) {
+    return (!steering_.symmetry || steering_.symmetry->sort(state.data(), mover)) && state == wanted;
+  };
   for (StateId parent = parents.first; parent < parents.first + parents.count; ++parent) {
     const PackedSpace::State state = state_at(parent);
     for (semantics::ThreadId thread = 0; thread < bench_.semantics.threads(); ++thread) {
-      const Leaf& leaf = *bench_.space.look(state, thread);
+      const Leaf& leaf = *space.look(state, thread);
       for (std::size_t move = 0; move < leaf.moves.size(); ++move) {
         if (leaf.moves[move].halts) continue;
-        PackedSpace::State next = bench_.space.after(state, leaf, move);
-        if ((!steering_.symmetry || steering_.symmetry->sort(next.data())) && next == wanted) return {parent, {thread, move}};
+        PackedSpace::State next = space.after(state, leaf, move);
+        for (Edge edge{parent, {thread, move}};; ++edge.solo_steps) {
+          if (is_child(next, thread)) return edge;
+          const LeafId then = space.known(next.data(), thread, space.words());
+          if (!steering_.takes_solo_steps || !space.shape(then).runs_on()) break;
+          next = space.after(next, space.leaf(then), 0);
+        }
       }
     }
   }
@@ -129,32 +138,35 @@ std::pair<StateId, Pick> Sweep::parent_of(StateId child) {
 }
 
 Schedule Sweep::schedule_to(StateId state) {
+  PackedSpace& space = bench_.space;
   bench_.symmetry.refresh();
-  std::vector<std::pair<StateId, Pick>> path;
-  while (state >= starts()) state = path.emplace_back(widening([&] { return parent_of(state); })).first;
+  std::vector<Edge> path;
+  while (state >= starts()) state = path.emplace_back(widening([&] { return edge_to(state); })).parent;
   std::ranges::reverse(path);
   Schedule schedule{initial_[state], {}};
   // Sorting renames threads at every step. The schedule keeps the names that they began with.
   Renaming names = no_renaming();
-  for (const auto& [parent, pick] : path) {
-    if (!steering_.symmetry) {
-      schedule.picks.push_back(pick);
-      continue;
-    }
-    widening([&] {
-      PackedSpace& space = bench_.space;
-      const PackedSpace::State next = space.after(state_at(parent), *space.look(state_at(parent), pick.thread), pick.move);
-      const PackedSpace::State from = renamed(state_at(parent), names);
+  for (const Edge& edge : path) {
+    const semantics::ThreadId thread = edge.pick.thread;
+    Pick pick{names[thread], edge.pick.move};
+    const auto find_it_under_those_names = [&] {
+      PackedSpace::State next = state_at(edge.parent);
+      const PackedSpace::State from = renamed(next, names);
+      next = space.after(next, *space.look(next, thread), edge.pick.move);
       const PackedSpace::State to = renamed(next, names);
-      const Leaf& leaf = *space.look(from, names[pick.thread]);
-      std::size_t move = 0;
-      while (leaf.moves.at(move).halts || space.after(from, leaf, move) != to) ++move;
-      schedule.picks.push_back({names[pick.thread], move});
+      const Leaf& leaf = *space.look(from, pick.thread);
+      for (pick.move = 0; leaf.moves.at(pick.move).halts || space.after(from, leaf, pick.move) != to;) ++pick.move;
+      for (std::size_t step = 0; step < edge.solo_steps; ++step) next = space.after(next, *space.look(next, thread), 0);
       bench_.symmetry.refresh();
+      return bench_.symmetry.sorting(next.data());
+    };
+    if (steering_.symmetry) {
+      const Renaming sorting = widening(find_it_under_those_names);
       const Renaming earlier = names;
-      const Renaming sorting = bench_.symmetry.sorting(next.data());
-      for (std::size_t thread = 0; thread < names.size(); ++thread) names[sorting[thread]] = earlier[thread];
-    });
+      for (std::size_t place = 0; place < names.size(); ++place) names[sorting[place]] = earlier[place];
+    }
+    schedule.picks.push_back(pick);
+    schedule.picks.insert(schedule.picks.end(), edge.solo_steps, {pick.thread, 0});
   }
   return schedule;
 }

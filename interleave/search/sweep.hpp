@@ -59,13 +59,20 @@ class Sweep {
     StateId end = 0;
   };
 
+  struct Edge {
+    StateId parent = 0;
+    Pick pick;
+    std::size_t solo_steps = 0;  // that follow it
+  };
+
+  bool graded() const { return steering_.grading && steering_.grading->holds() && !steering_.restricts(); }
   void widen();
   std::span<Batch> plan();
   void learn(Batch& batch);
   void inspect(StateId state);
   PackedSpace::State state_at(std::size_t index) const { return {table_[index], table_[index] + table_.words()}; }
   PackedSpace::State renamed(PackedSpace::State state, const Renaming& renaming);
-  std::pair<StateId, Pick> parent_of(StateId state);
+  Edge edge_to(StateId child);
 
   Workbench bench_;
   Steering steering_;
@@ -76,9 +83,9 @@ class Sweep {
   std::vector<std::size_t> initial_;  // for each first state, which initial state it is
   std::vector<Origin> origins_;
   std::vector<Range> pending_;  // to be tried again
-  // The leaves that led to the states of this level, and of the next.
-  std::vector<std::uint32_t> arrivals_;
-  std::vector<std::uint32_t> next_arrivals_;
+  // The steps that led to the states of this level, and of the next.
+  std::vector<ShapeId> arrivals_;
+  std::vector<ShapeId> next_arrivals_;
   std::size_t next_ = 0;
   std::size_t level_end_ = 0;
   std::size_t depth_ = 0;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <numeric>
+#include <utility>
 
 namespace riffle::search {
 
@@ -63,6 +65,10 @@ Renaming no_renaming() {
 Symmetry::Symmetry(semantics::Semantics& semantics, Layout& layout, const std::vector<Group>& groups)
     : slots_(semantics.slots()), layout_(layout), groups_(groups) {
   for (const Group& group : groups) {
+    for (std::size_t index = 1; index < group.size(); ++index) {
+      neighbours_[group[index]].before = group[index - 1];
+      neighbours_[group[index - 1]].after = group[index];
+    }
     for (const ThreadId thread : group) {
       record_slots_[thread] = slots_.of(Kind::Thread, thread);
       members_ |= bit(thread);
@@ -151,6 +157,24 @@ bool Symmetry::order(const Word* state, Renaming& renaming) const {
     }
   }
   return moved;
+}
+
+bool Symmetry::sort(Word* state, ThreadId mover) const {
+  if (!namings_.empty()) {
+    Renaming renaming;  // Set before use
+    return !order(state, renaming) || try_rename(state, renaming);
+  }
+  if ((members_ & bit(mover)) == 0) return true;
+  // Only its own record can be out of place.
+  const Word record = records_[mover].of(state);
+  const auto shift = [&](int Neighbours::*side, auto misplaced) {
+    for (int next = neighbours_[mover].*side; next >= 0 && misplaced(records_[next].of(state), record); next = neighbours_[next].*side)
+      records_[std::exchange(mover, next)].set(state, records_[next].of(state));
+  };
+  shift(&Neighbours::after, std::less());
+  shift(&Neighbours::before, std::greater());
+  records_[mover].set(state, record);
+  return true;
 }
 
 Renaming Symmetry::sorting(const Word* state) const {

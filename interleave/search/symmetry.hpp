@@ -32,11 +32,9 @@ class Symmetry {
   /// Call when the layout has changed or learned contents, before the members below.
   void refresh();
 
-  /// Puts like threads in order. False if that takes a content with no code yet, which `rename` would give it.
-  bool sort(Word* state) const {
-    Renaming renaming;  // Set before use
-    return !order(state, renaming) || try_rename(state, renaming);
-  }
+  /// Puts like threads in order, after a move from a sorted state. False if that takes a content with no code yet, which
+  /// `rename` would give it.
+  bool sort(Word* state, semantics::ThreadId mover) const;
   Renaming sorting(const Word* state) const;
   /// False, with the state as it was, if the layout is now outgrown.
   bool rename(Word* state, const Renaming& renaming);
@@ -54,6 +52,12 @@ class Symmetry {
     std::map<Mention, std::uint32_t> codes;
   };
 
+  /// In a thread's group; -1 for none.
+  struct Neighbours {
+    int before = -1;
+    int after = -1;
+  };
+
   bool order(const Word* state, Renaming& renaming) const;
   bool try_rename(Word* state, const Renaming& renaming) const;
   Mention renamed(Mention mention, const Renaming& renaming) const;
@@ -64,6 +68,7 @@ class Symmetry {
   semantics::ThreadSet members_ = 0;
   std::array<semantics::SlotId, spec::kMaxThreads> record_slots_{};
   std::array<BitField, spec::kMaxThreads> records_;
+  std::array<Neighbours, spec::kMaxThreads> neighbours_;
   std::vector<Naming> namings_;
 };
 
