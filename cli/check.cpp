@@ -36,6 +36,7 @@ SearchOptions search_options(const CheckOptions& options, unsigned jobs, Clock::
   search.budget.deadline = start + std::chrono::duration_cast<Clock::duration>(Seconds(options.limits.timeout_seconds));
   search.budget.interrupted = &interrupted;
   search.graph = {.jobs = jobs, .reduces = !options.no_reduction};
+  search.exits_soon = true;
   return search;
 }
 

@@ -15,28 +15,44 @@ using Kind = Concern::Kind;
 
 constexpr int kSampledSchedules = 8;
 constexpr std::size_t kMaxSampledMoves = 100;
-// A counterexample found just before time ran out still needs telling from a stale read.
-constexpr auto kGrace = std::chrono::milliseconds(500);
+// A counterexample found just before a budget ran out still needs telling from a stale read.
+constexpr auto kGrace = std::chrono::milliseconds(400);
+constexpr std::uint64_t kGraceShareOfMemory = 20;
 
 class Explorer {
  public:
   Explorer(const model::Model& model, SearchOptions options) : model_(model), options_(options), machine_(model) {}
 
-  Findings run() && {
+  Findings run() {
     findings_.capture = search(false, {});
     if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty()) {
-      Budget& budget = options_.budget;
-      if (budget.deadline != Budget::Clock::time_point::max() || findings_.capture.bounded_by == Bound::Interrupt) {
-        const auto grace = Budget::Clock::now() + kGrace;
-        budget.deadline = findings_.capture.bounded_by == Bound::Interrupt ? grace : std::max(budget.deadline, grace);
-      }
-      if (findings_.capture.bounded_by == Bound::Interrupt) budget.interrupted = nullptr;
+      if (is_budget(findings_.capture.bounded_by)) grant_grace();
       findings_.atomic_steps = search(true, open);
     }
     return std::move(findings_);
   }
 
  private:
+  /// One try at a search. Taking a large one apart takes seconds, so that is put off until the memory is needed.
+  struct Attempt {
+    Attempt(machine::Machine& machine, semantics::Lessons& lessons, semantics::Rules rules, Exploration& exploration)
+        : semantics(machine, lessons, rules), recorder(semantics, semantics.initial_states(), exploration) {}
+
+    semantics::Semantics semantics;
+    search::Recorder recorder;
+    std::unique_ptr<search::Search> search;
+  };
+
+  void grant_grace() {
+    Budget& budget = options_.budget;
+    const Bound stop = findings_.capture.bounded_by;
+    if (stop == Bound::MaxStates) return;
+    abandoned_ = std::move(attempt_);
+    budget.deadline = Budget::Clock::now() + kGrace;
+    if (stop == Bound::Interrupt) budget.interrupted = nullptr;
+    if (!budget.allows(budget.max_bytes / kGraceShareOfMemory)) budget.max_bytes += budget.max_bytes / kGraceShareOfMemory;
+  }
+
   std::set<Concern> left_for_atomic_steps() const {
     std::set<Concern> open;
     for (const auto& [concern, witness] : findings_.capture.witnesses) {
@@ -54,10 +70,10 @@ class Explorer {
     Exploration exploration;
     for (;;) {
       try {
-        semantics::Semantics semantics(machine_, lessons_, {atomic_steps, options_.max_ops});
-        search::Recorder recorder(semantics, semantics.initial_states(), exploration);
-        if (atomic_steps) recorder.only(only);
-        attempt(semantics, recorder, exploration);
+        attempt_.reset();
+        attempt_ = std::make_unique<Attempt>(machine_, lessons_, semantics::Rules{atomic_steps, options_.max_ops}, exploration);
+        if (atomic_steps) attempt_->recorder.only(only);
+        attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;
       } catch (const semantics::Restart&) {
         // A race is not looked for again; any other witness may have lacked steps that are now visible.
@@ -69,12 +85,12 @@ class Explorer {
     }
   }
 
-  void run_backend(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
+  std::unique_ptr<search::Search> backend(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
     if (options_.backend == Backend::Enumerate)
-      return search_schedules(semantics, recorder, options_.budget, exploration);
+      return enumeration(semantics, recorder, options_.budget, exploration);
     search::GraphOptions graph = options_.graph;
     graph.reduces = graph.reduces && !semantics.weak_orders() && !semantics.rules().atomic_steps && !options_.max_ops;
-    search_graph(semantics, recorder, options_.budget, exploration, graph);
+    return graph_search(semantics, recorder, options_.budget, exploration, graph);
   }
 
   void report_progress(semantics::Semantics& semantics, const Exploration& exploration) {
@@ -90,7 +106,7 @@ class Explorer {
   void attempt(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
     options_.budget.tick = [&] { report_progress(semantics, exploration); };
     try {
-      if (!recorder.initial_states().empty()) run_backend(semantics, recorder, exploration);
+      if (!recorder.initial_states().empty()) (attempt_->search = backend(semantics, recorder, exploration))->run();
       if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
     } catch (const search::OutOfBudget& stop) {
       exploration.bounded_by = stop.bound;
@@ -144,11 +160,18 @@ class Explorer {
   machine::Machine machine_;
   semantics::Lessons lessons_;
   Findings findings_;
+  std::unique_ptr<Attempt> attempt_;
+  std::unique_ptr<Attempt> abandoned_;
   std::set<Concern> announced_;
 };
 
 }  // namespace
 
-Findings explore(const model::Model& model, SearchOptions options) { return Explorer(model, options).run(); }
+Findings explore(const model::Model& model, SearchOptions options) {
+  auto explorer = std::make_unique<Explorer>(model, options);
+  Findings findings = explorer->run();
+  if (options.exits_soon) static_cast<void>(explorer.release());
+  return findings;
+}
 
 }  // namespace riffle

@@ -8,7 +8,7 @@ namespace {
 
 using semantics::Outlook;
 
-class Enumeration {
+class Enumeration final : public Search {
  public:
   Enumeration(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration)
       : semantics_(semantics),
@@ -18,7 +18,7 @@ class Enumeration {
         space_(semantics),
         tests_(recorder.state_tests()) {}
 
-  void run() {
+  void run() override {
     std::set<PlainSpace::State> starts;
     for (const semantics::Assignments& initial : recorder_.initial_states()) {
       if (const auto [start, added] = starts.insert(space_.apply({}, initial)); added) enter(*start);
@@ -96,8 +96,8 @@ class Enumeration {
 
 }  // namespace
 
-void search_schedules(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration) {
-  Enumeration(semantics, recorder, budget, exploration).run();
+std::unique_ptr<Search> enumeration(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration) {
+  return std::make_unique<Enumeration>(semantics, recorder, budget, exploration);
 }
 
 }  // namespace riffle::search

@@ -46,7 +46,7 @@ class Expansion {
   StateTable::Offer run(const StateTests& tests) && {
     if (!look_up()) return {};
     const std::size_t filled = steering_.restricts() ? generate<true>() : generate<false>();
-    if (steering_.takes_solo_steps || steering_.symmetry) reduce(filled);
+    if (steering_.symmetry) sort(filled);
     if (!batch_.done()) return {};
     screen_steps();
     screen_cells(tests);
@@ -134,12 +134,18 @@ class Expansion {
       }
       if constexpr (Restricted) {
         const bool alone = steering_.takes_solo_steps && solo != 0;
-        // Solo steps may lead back to lower numbers unseen. But they make no loop, so some state at rest has none.
-        if (steering_.takes_solo_steps)
-          flags = alone || (flags & Shape::kProgress) != 0 ? flags | Shape::kOnward : flags & ~Shape::kOnward;
+        // Where solo steps follow, it is their end that tells whether a step leads onward.
+        if (steering_.takes_solo_steps && (flags & Shape::kProgress) == 0) flags &= ~Shape::kOnward;
         for (ThreadSet rest = alone ? lowest(solo) : movers(one, able); rest != 0; rest &= rest - 1) {
           const LeafId id = leaves[std::countr_zero(rest) * kStatesPerBatch + one];
-          emit(id, steps.shape(id), true);
+          const Shape& step = steps.shape(id);
+          const std::size_t first = filled;
+          emit(id, step, true);
+          for (std::size_t next = first; steering_.takes_solo_steps && next < filled; ++next) {
+            const LeafId end = run_on(next, step.thread);
+            const bool real = step.status == Status::Ready && (next == first || !step.may_be_spurious);
+            flags |= real && space_.record(end) > space_.record(id) ? Shape::kOnward : 0;
+          }
         }
       }
       if constexpr (!Restricted) {
@@ -149,39 +155,49 @@ class Expansion {
       }
       flags_[one] = flags ^ Shape::kOnward ^ (clashes != 0 ? kClashes : 0);
     }
-    batch_.transitions = transitions;
+    batch_.transitions += transitions;
     return filled;
   }
 
-  void reduce(std::size_t successors) {
-    for (std::size_t one = 0; one < successors; ++one) {
-      Word* const next = &worker_.successors_[one * steps_.words];
-      const semantics::ThreadId mover = steps_.shapes[worker_.departures_[one]].thread;
-      // The states between solo steps show nothing that the last of them does not, and are not stored.
-      for (LeafId id = 0; steering_.takes_solo_steps && steps_.shape(id = space_.known(next, mover, steps_.words)).runs_on();) {
-        steps_.apply(next, id, 0, next);
-        ++batch_.transitions;
-        worker_.departures_[one] = PackedSpace::kBeginning;
-      }
-      if (steering_.symmetry && !steering_.symmetry->sort(next, mover))
-        batch_.unsortable.insert(batch_.unsortable.end(), next, next + steps_.words);
+  /// Takes the solo steps that follow a successor, and gives the leaf after them. The states between show nothing that
+  /// the last does not.
+  LeafId run_on(std::size_t successor, semantics::ThreadId mover) {
+    Word* const state = &worker_.successors_[successor * steps_.words];
+    worker_.movers_[successor] = mover;
+    for (;;) {
+      const LeafId id = space_.known(state, mover, steps_.words);
+      if (!steps_.shape(id).runs_on()) return id;
+      steps_.apply(state, id, 0, state);
+      ++batch_.transitions;
+      worker_.departures_[successor] = PackedSpace::kBeginning;
     }
   }
 
-  // A quick way to see that a state is not at rest: one thread, running alone, soon changes something.
+  void sort(std::size_t successors) {
+    for (std::size_t one = 0; one < successors; ++one) {
+      Word* const next = &worker_.successors_[one * steps_.words];
+      const semantics::ThreadId mover = steering_.takes_solo_steps ? worker_.movers_[one] : steps_.shapes[worker_.departures_[one]].thread;
+      if (!steering_.symmetry->sort(next, mover)) batch_.unsortable.insert(batch_.unsortable.end(), next, next + steps_.words);
+    }
+  }
+
+  // A quick way to see that a state is not at rest: threads take turns from there, and one soon changes something.
   bool moves_on(std::size_t one) const {
-    constexpr std::size_t kMaxSteps = 16;
+    constexpr std::size_t kLaps = 3;
+    constexpr std::size_t kStepsPerTurn = 12;
     Word* const ahead = worker_.gathered_.data();
-    for (std::size_t thread = threads_; thread-- > 0;) {
-      LeafId id = leaf(one, thread);
-      for (std::size_t step = 0; step < kMaxSteps && steps_.shape(id).status == Status::Ready; ++step) {
+    std::copy_n(state(one), steps_.words, ahead);
+    for (std::size_t turn = 0; turn < kLaps * threads_; ++turn) {
+      const auto thread = static_cast<semantics::ThreadId>(turn % threads_);
+      const LeafId first = space_.known(ahead, thread, steps_.words);
+      LeafId id = first;
+      for (std::size_t step = 0; step < kStepsPerTurn && steps_.shape(id).status == Status::Ready; ++step) {
         const Shape& next = steps_.shape(id);
         if ((next.flags & Shape::kProgress) != 0) return true;
         // A choice goes differently each time, in case the first way only leads round again.
-        const std::size_t way = next.successors == 1 || next.may_be_spurious ? 0 : (step + thread) % next.successors;
-        steps_.apply(step == 0 ? state(one) : ahead, id, way, ahead);
-        id = space_.known(ahead, static_cast<int>(thread), steps_.words);
-        if (id == leaf(one, thread) && next.successors == 1) break;
+        steps_.apply(ahead, id, next.may_be_spurious ? 0 : (step + 7 * turn) % next.successors, ahead);
+        id = space_.known(ahead, thread, steps_.words);
+        if (id == first && next.successors == 1) break;
       }
     }
     return false;
@@ -231,10 +247,10 @@ class Expansion {
       for (std::size_t word = 0; word < steps_.words; ++word) *next++ = state(one)[word];
     }
     for (PropertySet rest = tests.due(0); rest != 0; rest &= rest - 1) {
-      std::array<DecisionTrees::Branch, kStatesPerBatch> said;  // Set before use
-      space_.answers(worker_.gathered_.data(), changed.states().size(), std::countr_zero(rest), steps_.words, said.data());
+      std::array<Answers::Said, kStatesPerBatch> said;  // Set before use
+      space_.answers().find_each(std::countr_zero(rest), worker_.gathered_.data(), changed.states().size(), steps_.words, said.data());
       for (std::size_t index = 0; index < changed.states().size(); ++index) {
-        if (said[index] == PackedSpace::kNo) continue;
+        if (said[index] == Answers::kNo) continue;
         PropertySet mid_update = 0;
         for (std::size_t thread = 0; thread < threads_; ++thread) mid_update |= shape(changed.states()[index], thread).mid_update;
         if ((tests.due(mid_update) & lowest(rest)) != 0) note(changed.states()[index]);
@@ -262,10 +278,11 @@ StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, 
   batch.unknown_steps.clear();
   batch.unsortable.clear();
   batch.notable.clear();
-  batch.truncated = 0;
+  batch.transitions = batch.truncated = 0;
   leaves_.resize(kStatesPerBatch * semantics_.threads());
   departures_.resize(std::max(departures_.size(), batch.count * space_.fanout() + 1));
   successors_.resize(departures_.size() * space_.words());
+  movers_.resize(departures_.size());
   gathered_.resize(kStatesPerBatch * space_.words());
   return with_width(space_.words(),
                     [&](auto words) { return Expansion(*this, words, states, arrivals, steering, batch).run(tests); });

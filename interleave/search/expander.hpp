@@ -62,6 +62,7 @@ class alignas(64) Expander {
   std::vector<LeafId> leaves_;  // for each thread, and each state
   std::vector<Word> successors_;
   std::vector<ShapeId> departures_;  // for each successor
+  std::vector<semantics::ThreadId> movers_;
   std::vector<Word> gathered_;
 };
 

@@ -18,7 +18,7 @@ constexpr std::size_t kLeastWorkPerPair = 20'000;
 constexpr std::size_t kCheapWaste = 2'000'000;
 constexpr std::size_t kMaxWastedSweeps = 4;
 
-class GraphSearch {
+class GraphSearch final : public Search {
  public:
   GraphSearch(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
               const GraphOptions& options)
@@ -34,7 +34,7 @@ class GraphSearch {
     space_.on_leaf = [this](const Leaf& leaf, std::span<const semantics::SlotId> read) { admit(leaf, read); };
   }
 
-  void run() {
+  void run() override {
     if (sweep_whole()) return;
     for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
     std::size_t wasted = 0;
@@ -150,9 +150,9 @@ class GraphSearch {
 
 }  // namespace
 
-void search_graph(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
+std::unique_ptr<Search> graph_search(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
                   const GraphOptions& options) {
-  GraphSearch(semantics, recorder, budget, exploration, options).run();
+  return std::make_unique<GraphSearch>(semantics, recorder, budget, exploration, options);
 }
 
 }  // namespace riffle::search

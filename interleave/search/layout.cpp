@@ -8,6 +8,12 @@ namespace riffle::search {
 using semantics::Content;
 using semantics::SlotId;
 
+namespace {
+
+constexpr std::ptrdiff_t kManyColumns = 48;
+
+}  // namespace
+
 Layout::Layout(const semantics::Slots& slots, const semantics::Assignments& first,
                std::span<const std::vector<SlotId>> alike)
     : slots_(slots) {
@@ -17,10 +23,14 @@ Layout::Layout(const semantics::Slots& slots, const semantics::Assignments& firs
   }
 }
 
-Layout::Column& Layout::column(SlotId slot) {
-  while (columns_.size() <= slot)
-    columns_.push_back({{}, std::make_shared<Dictionary>(slots_[static_cast<SlotId>(columns_.size())].initial)});
-  return columns_[slot];
+Layout::Column& Layout::add_columns(SlotId up_to) {
+  columns_.resize(std::max<std::size_t>(columns_.size(), up_to + 1));
+  for (; known_ <= up_to; ++known_) {
+    Column& added = columns_[known_];
+    added.dictionary = std::make_shared<Dictionary>(slots_[static_cast<SlotId>(known_)].initial);
+    added.dictionary->highest_code = added.field.mask;
+  }
+  return columns_[up_to];
 }
 
 Content Layout::content(SlotId slot, const Word* state) { return contents(slot)[field(slot).of(state)]; }
@@ -38,10 +48,25 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
     Column* column;
     int bits;
   };
+  const auto contents_of = [](const Column& one) { return one.dictionary ? one.dictionary->contents.size() : 1; };
+  // Each slot that starts to change costs a repacking. Where many do, the others and some to come get room beforehand.
+  column(static_cast<SlotId>(slots_.size() - 1));
+  const auto changing = std::ranges::count_if(columns_, [&](const Column& one) { return contents_of(one) > 1; });
+  const bool generous = changing > kManyColumns;
+  if (generous) columns_.resize(std::max(columns_.size(), known_ + changing / 4));
   std::vector<Need> needs;
-  for (Column& one : columns_) {
-    if (one.dictionary->contents.size() > 1)
-      needs.push_back({&one, static_cast<int>(std::bit_width(one.dictionary->contents.size() - 1))});
+  for (SlotId slot = 0; Column& one : columns_) {
+    const bool constant = slot < known_ && slots_[slot].key.kind == semantics::SlotKey::Kind::Data &&
+                          !slots_.written(slot) && slots_[slot].instances.empty();
+    const auto bits = static_cast<int>(std::bit_width(contents_of(one) - 1));
+    if (generous && !(constant && bits == 0)) {
+      needs.push_back({&one, bits > 1 ? std::min(bits + 2, 31) : 2});
+    } else if (bits != 0) {
+      needs.push_back({&one, bits});
+    } else {
+      one.field = {};
+    }
+    ++slot;
   }
   std::ranges::sort(
       needs, [](const Need& a, const Need& b) { return std::tie(b.bits, a.column) < std::tie(a.bits, b.column); });
@@ -60,11 +85,9 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
 
   // Every repacking touches every state, so bits to spare go to the fields that are nearest to needing them.
   std::vector<std::pair<BitField, BitField>> moves;
-  const auto fullness = [](const Need& need) {
-    const auto count = static_cast<double>(need.column->dictionary->contents.size());
-    return need.bits >= 31 ? 0
-                           : count * std::bit_width(need.column->dictionary->contents.size()) /
-                                 static_cast<double>(Word{1} << need.bits);
+  const auto fullness = [&](const Need& need) {
+    const std::size_t count = contents_of(*need.column);
+    return need.bits >= 31 ? 0 : static_cast<double>(count * std::bit_width(count)) / static_cast<double>(Word{1} << need.bits);
   };
   for (std::size_t word = 0; word < words.size(); ++word) {
     for (; spare[word] > 0 && !words[word].empty(); --spare[word]) {
@@ -78,8 +101,8 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
       shift += need.bits;
     }
   }
-  for (Column& one : columns_) one.dictionary->highest_code = one.field.mask;
-  for (Column& one : columns_) one.dictionary->highest_code &= one.field.mask;
+  for (Column& one : std::span(columns_).first(known_)) one.dictionary->highest_code = one.field.mask;
+  for (Column& one : std::span(columns_).first(known_)) one.dictionary->highest_code &= one.field.mask;
   words_ = words.size();
   outgrown_ = false;
   return moves;

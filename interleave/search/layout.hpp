@@ -60,10 +60,12 @@ class Layout {
     std::shared_ptr<Dictionary> dictionary;
   };
 
-  Column& column(semantics::SlotId slot);
+  Column& column(semantics::SlotId slot) { return slot < known_ ? columns_[slot] : add_columns(slot); }
+  Column& add_columns(semantics::SlotId up_to);
 
   const semantics::Slots& slots_;
   std::vector<Column> columns_;
+  std::size_t known_ = 0;  // the columns after these have a field, and wait for their slot
   std::size_t words_ = 1;
   bool outgrown_ = false;
 };

@@ -40,7 +40,7 @@ PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assig
       layout_(semantics.slots(), first, record_slots(semantics.slots(), like_threads)),
       trees_(layout_),
       threads_(spec::kMaxThreads),
-      properties_(spec::kMaxProperties),
+      answers_(layout_, trees_),
       most_successors_(spec::kMaxThreads) {
   compile(leaves_.emplace_back(), intern({.footprint = {kAllSlots, kAllSlots}, .changes_cells = true, .redirects_waits = true}));
 }
@@ -117,6 +117,7 @@ const Leaf* PackedSpace::look(const Word* state, semantics::ThreadId thread) {
   View view(layout_, state);
   Leaf& leaf = leaves_.emplace_back(Leaf{semantics_.look(thread, view), static_cast<LeafId>(leaves_.size()), thread,
                                          view.get(semantics_.slots().of(Kind::Thread, thread))});
+  records_.push_back(leaf.record);
   const Shape shape = shape_of(leaf, view.read);
   if (std::uint32_t& most = most_successors_[thread]; shape.successors > most)
     fanout_ += shape.successors - std::exchange(most, shape.successors);
@@ -127,12 +128,11 @@ const Leaf* PackedSpace::look(const Word* state, semantics::ThreadId thread) {
 }
 
 bool PackedSpace::any(const Word* state, int property, bool answer) {
-  if (const DecisionTrees::Branch said = trees_.find(properties_[property], state, words())) return said == kYes;
+  if (const Answers::Said said = answers_.find(property, state)) return said == Answers::kYes;
   budget_.check();
   View view(layout_, state);
   const bool found = semantics_.cells().any(property, view, answer);
-  trees_.remember(properties_[property], view.read, state, found ? kYes : kNo);
-  ++answers_;
+  answers_.remember(property, view.read, state, found ? Answers::kYes : Answers::kNo);
   return found;
 }
 
@@ -159,10 +159,12 @@ void PackedSpace::widen(StateTable& table) {
   const std::vector<Word> narrow_rows = std::exchange(rows_, {});
   const Steps<std::size_t> before{words(), narrow_rows.data(), nullptr, nullptr};
   const std::vector<std::pair<BitField, BitField>> moves = layout_.widen();
-  table.repack(words(), [&](const Word* from, Word* to) {
+  const auto convert = [&](const Word* from, Word* to) {
     std::fill_n(to, words(), 0);
     for (const auto& [narrow, wide] : moves) to[wide.word] |= Word{narrow.of(from)} << wide.shift;
-  });
+  };
+  table.repack(words(), convert);
+  answers_.repack(convert);
   trees_.refresh();
   further_.clear();
   for (const Leaf& leaf : leaves_) compile(leaf, before.shape_id(leaf.id));

@@ -9,7 +9,7 @@
 #include <map>
 #include <vector>
 
-#include "interleave/search/decision_trees.hpp"
+#include "interleave/search/answers.hpp"
 #include "interleave/search/leaf.hpp"
 #include "interleave/semantics/semantics.hpp"
 
@@ -63,10 +63,11 @@ class PackedSpace {
 
   Layout& layout() { return layout_; }
   std::size_t words() const { return layout_.words(); }
-  std::size_t learned() const { return leaves_.size() + answers_; }
+  std::size_t learned() const { return leaves_.size() + answers_.size(); }
   /// No state has more successors than this, by the steps that are known.
   std::size_t fanout() const { return fanout_; }
   const Leaf& leaf(LeafId id) const { return leaves_[id]; }
+  semantics::Content record(LeafId id) const { return records_[id]; }
   template <class Width>
   Steps<Width> steps(Width width) const {
     return {width, rows_.data(), further_.data(), shapes_.data()};
@@ -84,12 +85,7 @@ class PackedSpace {
   bool known(const Word* states, std::size_t count, semantics::ThreadId thread, Width width, LeafId* leaves) const {
     return trees_.find_each(threads_[thread], states, count, width, leaves);
   }
-  enum Answer : DecisionTrees::Branch { kUnknown, kNo, kYes };
-  /// What `any` has said of each of a batch of states.
-  template <class Width>
-  void answers(const Word* states, std::size_t count, int property, Width width, DecisionTrees::Branch* said) const {
-    trees_.find_each(properties_[property], states, count, width, said);
-  }
+  const Answers& answers() const { return answers_; }
 
   /// May leave the layout outgrown.
   const Leaf* look(const Word* state, semantics::ThreadId thread);
@@ -115,9 +111,9 @@ class PackedSpace {
   Layout layout_;
   DecisionTrees trees_;
   std::vector<DecisionTrees::Branch> threads_;
-  std::vector<DecisionTrees::Branch> properties_;
+  Answers answers_;
   std::deque<Leaf> leaves_;
-  std::size_t answers_ = 0;
+  std::vector<semantics::Content> records_{0};  // of the leaves, close together
   std::vector<Shape> shapes_;
   std::map<Shape, ShapeId> shape_ids_;
   std::vector<Word> rows_;
