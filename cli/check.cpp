@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
+#include "cli/progress.hpp"
 #include "extractor/extract.hpp"
 #include "interleave/explore.hpp"
 #include "verdicts/artifact.hpp"
@@ -20,13 +21,6 @@ using Clock = search::Budget::Clock;
 using Seconds = std::chrono::duration<double>;
 
 std::atomic<bool> interrupted = false;
-
-bool wants_colour() {
-  const char* refused = std::getenv("NO_COLOR");  // No other thread is running
-  const char* terminal = std::getenv("TERM");
-  return isatty(STDOUT_FILENO) != 0 && (!refused || *refused == '\0') &&
-         (!terminal || std::string_view(terminal) != "dumb");
-}
 
 SearchOptions search_options(const CheckOptions& options, unsigned jobs, Clock::time_point start) {
   SearchOptions search{options.backend == "graph" ? Backend::Graph : Backend::Enumerate, options.limits.max_ops, {}};
@@ -52,7 +46,12 @@ int check(const extractor::Sources& sources, const CheckOptions& options) {
     interrupted = true;
     std::signal(SIGINT, SIG_DFL);
   });
-  const Findings findings = explore(extraction.model, search_options(options, sources.jobs, extracted));
+  Progress progress(extraction.model, options.output != "-");
+  SearchOptions search = search_options(options, sources.jobs, extracted);
+  search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
+  search.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
+  const Findings findings = explore(extraction.model, search);
+  progress.erase_line();
 
   verdicts::Report report = verdicts::judge(extraction.model, findings);
   report.backend = options.backend;
@@ -61,7 +60,7 @@ int check(const extractor::Sources& sources, const CheckOptions& options) {
   if (options.stats) report.timing = {Seconds(extracted - start).count(), Seconds(Clock::now() - extracted).count()};
   const std::vector<std::string> failures = options.gate.failures(report);
   if (options.output) write_output(*options.output, verdicts::dump(verdicts::artifact(report)));
-  if (options.output != "-") write_output("-", verdicts::render_cards(report, failures, wants_colour()));
+  if (options.output != "-") write_output("-", verdicts::render_cards(report, failures, is_smart_terminal(STDOUT_FILENO) && colour_is_welcome()));
   return failures.empty() ? kPassed : kGateFailed;
 }
 

@@ -1,4 +1,6 @@
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Threading.h>
 #include <unistd.h>
 
@@ -34,7 +36,7 @@ void add_source_options(CLI::App& command, extractor::Sources& sources) {
   command.add_option("--jobs", sources.jobs, "Use at most N threads")
       ->type_name("N")
       ->check(CLI::Range(1, 4096).description(""));
-  command.add_flag("--no-cache")->description("Neither read nor write a cache");
+  command.add_flag_callback("--no-cache", [&] { sources.cache_folder.reset(); }, "Neither read nor write the cache");
   command.footer("Whatever follows -- is passed to the compiler.");
 }
 
@@ -84,6 +86,7 @@ void clear_outputs(std::span<char*> words) {
 int run(std::span<char*> all) {
   const std::span<char*> words(all.begin(), std::ranges::find(all, std::string_view("--")));
   extractor::Sources sources{.jobs = llvm::hardware_concurrency().compute_thread_count(), .exits_soon = true};
+  if (llvm::SmallString<128> folder; llvm::sys::path::cache_directory(folder)) sources.cache_folder = (folder + "/riffle").str();
   if (words.size() < all.size()) sources.flags.assign(all.begin() + std::ssize(words) + 1, all.end());
 
   CLI::App app("riffle checks every interleaving of C++ handlers against the properties of a spec.", "riffle");

@@ -1,6 +1,7 @@
 #include "cli/output_file.hpp"
 
 #include <llvm/Support/Error.h>
+#include <llvm/Support/Process.h>
 #include <llvm/Support/raw_ostream.h>
 #include <unistd.h>
 
@@ -50,5 +51,9 @@ void write_output(const std::string& path, std::string_view text) {
   });
   if (error) throw InputError("--output {}: {}", path, llvm::toString(std::move(error)));
 }
+
+bool is_smart_terminal(int descriptor) { return isatty(descriptor) != 0 && llvm::sys::Process::GetEnv("TERM") != "dumb"; }
+
+bool colour_is_welcome() { return llvm::sys::Process::GetEnv("NO_COLOR").value_or("").empty(); }
 
 }  // namespace riffle::cli

@@ -12,4 +12,8 @@ void clear_output(const std::string& path);
 /// All or nothing; "-" is standard output. Throws InputError.
 void write_output(const std::string& path, std::string_view text);
 
+/// Whether the descriptor is a terminal that understands escape sequences.
+bool is_smart_terminal(int descriptor);
+bool colour_is_welcome();
+
 }  // namespace riffle::cli

@@ -9,9 +9,13 @@ add_custom_command(OUTPUT embedded.cpp
 add_library(riffle_catalog STATIC catalog.cpp embedded.cpp)
 target_link_libraries(riffle_catalog PUBLIC riffle_spec)
 
+file(GLOB cache CONFIGURE_DEPENDS cache/*.cpp)
+add_library(riffle_cache STATIC ${cache})
+target_link_libraries(riffle_cache PUBLIC riffle_model riffle_llvm nlohmann_json::nlohmann_json)
+
 file(GLOB frontend CONFIGURE_DEPENDS frontend/*.cpp)
 add_library(riffle_frontend STATIC ${frontend})
-target_link_libraries(riffle_frontend PUBLIC riffle_catalog PRIVATE riffle_llvm clangCodeGen clangTooling Threads::Threads)
+target_link_libraries(riffle_frontend PUBLIC riffle_catalog riffle_cache PRIVATE riffle_llvm clangCodeGen clangTooling Threads::Threads)
 target_compile_definitions(riffle_frontend PRIVATE RIFFLE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
 target_precompile_headers(riffle_frontend PRIVATE
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>

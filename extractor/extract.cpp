@@ -8,6 +8,8 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
+#include "extractor/cache/cache.hpp"
+#include "extractor/cache/model_codec.hpp"
 #include "extractor/frontend/frontend.hpp"
 #include "extractor/lower/lowering.hpp"
 #include "extractor/prepare/preparer.hpp"
@@ -263,7 +265,12 @@ class Pipeline {
 }  // namespace
 
 Extraction extract(const Sources& sources) {
-  auto frontend = std::make_unique<Frontend>(sources);
+  Commands commands(sources);
+  const Cache cache(sources.cache_folder);
+  const nlohmann::json key{"model", commands.identity(), sources.spec_name ? "=" + *sources.spec_name : ""};
+  if (const auto entry = cache.load(key)) return {decode(entry->data.at("model")), entry->data.at("inputs")};
+
+  auto frontend = std::make_unique<Frontend>(sources, std::move(commands), cache);
   std::unique_ptr<Pipeline> pipeline;
   do {
     pipeline.reset();
@@ -271,6 +278,8 @@ Extraction extract(const Sources& sources) {
   } while (frontend->add_definitions(pipeline->undefined()));
   if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
   Extraction extraction{pipeline->lower(), frontend->output().catalog.inputs};
+  if (cache.enabled())
+    cache.save(key, frontend->output().evidence, {{"model", encode(extraction.model)}, {"inputs", extraction.inputs}});
   if (sources.exits_soon) {
     llvm::BuryPointer(std::move(pipeline));
     llvm::BuryPointer(std::move(frontend));

@@ -5,6 +5,7 @@
 //   prepare/   writes entries, set-up code and stand-ins, and simplifies each function
 //   analysis/  finds what pointers point to and what is relevant
 //   lower/     turns the relevant part into the Model
+//   cache/     keeps models and preambles between runs
 #pragma once
 
 #include <map>

@@ -14,6 +14,7 @@ struct Sources {
   std::optional<std::string> build_directory;
   std::vector<std::string> flags;
   unsigned jobs = 1;
+  std::optional<std::string> cache_folder;
   /// Lets extraction leave its memory to the end of the process.
   bool exits_soon = false;
   /// Runs the IR verifier after the passes, for tests.

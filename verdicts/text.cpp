@@ -50,6 +50,12 @@ class Writer {
     return std::move(out_);
   }
 
+  std::string early() && {
+    paragraph("Found so far, while the search goes on:", 0);
+    for (const Card& card : report_.cards) write_card(card);
+    return std::move(out_);
+  }
+
  private:
   void paragraph(std::string_view raw, std::size_t indent) {
     const std::string text = printable(raw);
@@ -153,5 +159,7 @@ class Writer {
 std::string render_cards(const Report& report, const std::vector<std::string>& failures, bool colour) {
   return Writer(report, colour).run(failures);
 }
+
+std::string render_early_cards(const Report& report, bool colour) { return Writer(report, colour).early(); }
 
 }  // namespace riffle::verdicts

@@ -2,6 +2,7 @@
 
 #include <clang/Driver/Options.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Option/ArgList.h>
 #include <llvm/Option/OptTable.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -214,11 +215,25 @@ std::vector<Command> Commands::given() const {
   return commands;
 }
 
-std::vector<Command> Commands::pick(const std::function<bool(std::string_view)>& wanted) {
+std::string Command::identity() const {
+  const char separator = '\0';
+  return llvm::join_items(separator, file, directory, is_spec ? "spec" : "source", std::to_string(flags.size()),
+                          llvm::join(flags, {&separator, 1}), "");
+}
+
+std::string Commands::identity() const {
+  std::string all = spec().identity();
+  for (const Command& command : given()) all += command.identity();
+  for (const Command& command : picks() ? database_ : std::vector<Command>()) all += "?" + finish(command).identity();
+  return all;
+}
+
+std::vector<Command> Commands::pick(const std::function<bool(std::string_view)>& wanted, Evidence& evidence) {
+  const auto files = watched_files(evidence);
   std::vector<Command> commands;
   for (std::size_t index = 0; index < database_.size(); ++index) {
     if (picked_[index] || database_[index].file == fs::canonical(sources_.spec)) continue;
-    const auto text = llvm::MemoryBuffer::getFile(database_[index].file);
+    const auto text = files->getBufferForFile(database_[index].file);
     picked_[index] = text && wanted((*text)->getBuffer());
     if (picked_[index]) commands.push_back(finish(database_[index]));
   }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "extractor/cache/evidence.hpp"
 #include "extractor/sources.hpp"
 
 namespace riffle::extractor {
@@ -16,6 +17,9 @@ struct Command {
   std::vector<std::string> flags;
   bool is_c = false;
   bool is_spec = false;
+
+  /// Equal for equal commands.
+  std::string identity() const;
 };
 
 /// Members throw InputError.
@@ -28,7 +32,9 @@ class Commands {
   /// Whether the units are riffle's to pick from the build.
   bool picks() const { return !database_.empty() && sources_.files.empty(); }
   /// The build's units that have not been picked yet and whose text passes.
-  std::vector<Command> pick(const std::function<bool(std::string_view text)>& wanted);
+  std::vector<Command> pick(const std::function<bool(std::string_view text)>& wanted, Evidence& evidence);
+  /// Equal where the same files would be compiled in the same way.
+  std::string identity() const;
 
  private:
   Command for_file(const std::string& file) const;

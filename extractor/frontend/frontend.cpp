@@ -45,24 +45,24 @@ bool mentions_spec(std::string_view text, const spec::Declarations& spec) {
 
 }  // namespace
 
-Frontend::Frontend(const Sources& sources)
+Frontend::Frontend(const Sources& sources, Commands all, const Cache& cache)
     : sources_(sources),
-      commands_(std::make_unique<Commands>(sources)),
+      commands_(std::move(all)), cache_(cache),
       context_(std::make_unique<llvm::LLVMContext>()) {
-  std::vector<Command> commands = commands_->given();
-  commands.insert(commands.begin(), commands_->spec());
+  std::vector<Command> commands = commands_.given();
+  commands.insert(commands.begin(), commands_.spec());
   compile(commands);
-  if (commands_->picks())
-    compile(commands_->pick([&](std::string_view text) { return mentions_spec(text, output_.spec); }));
+  if (commands_.picks())
+    compile(commands_.pick([&](std::string_view text) { return mentions_spec(text, output_.spec); }, output_.evidence));
 }
 
 Frontend::~Frontend() = default;
 
 bool Frontend::add_definitions(const std::vector<std::string>& names) {
-  if (!commands_->picks()) return false;
-  const std::vector<Command> more = commands_->pick([&](std::string_view text) {
+  if (!commands_.picks()) return false;
+  const std::vector<Command> more = commands_.pick([&](std::string_view text) {
     return std::ranges::any_of(names, [&](const std::string& name) { return defines(text, name); });
-  });
+  }, output_.evidence);
   compile(more);
   return !more.empty();
 }
@@ -81,7 +81,7 @@ void Frontend::compile(const std::vector<Command>& commands) {
   // A failure is passed down the line, so that the first file's error is the one reported.
   const auto run = [&](std::size_t index) {
     bool announced = !commands[index].is_spec;
-    auto unit = std::make_unique<Unit>(commands[index]);
+    auto unit = std::make_unique<Unit>(commands[index], cache_);
     try {
       if (index > 0 && turns[index - 1].wait_for(std::chrono::seconds(0)) == std::future_status::ready)
         turns[index - 1].get();
@@ -135,7 +135,7 @@ std::unique_ptr<llvm::Module> Frontend::link() {
   for (std::size_t step = 1; step <= modules_.size(); ++step) {
     const std::size_t index = step % modules_.size();
     std::unique_ptr<llvm::Module> module =
-        commands_->picks() ? llvm::CloneModule(*modules_[index]) : std::move(modules_[index]);
+        commands_.picks() ? llvm::CloneModule(*modules_[index]) : std::move(modules_[index]);
     if (llvm::NamedMDNode* flags = module->getModuleFlagsMetadata()) module->eraseNamedMetadata(flags);
     if (!program) {
       program = std::move(module);
@@ -149,7 +149,7 @@ std::unique_ptr<llvm::Module> Frontend::link() {
           earlier->hasAppendingLinkage())
         continue;
       // A build has many programs, and each may have its own `main` or test double.
-      if (index != 0 && !commands_->picks()) {
+      if (index != 0 && !commands_.picks()) {
         throw InputError("{}: '{}' is also defined in an earlier source", module->getSourceFileName(),
                          llvm::demangle(object.getName()));
       }

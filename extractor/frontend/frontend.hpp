@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "extractor/catalog.hpp"
+#include "extractor/frontend/commands.hpp"
 #include "extractor/sources.hpp"
 
 namespace llvm {
@@ -24,16 +25,16 @@ struct Output {
   spec::Declarations spec;
   std::string spec_symbol;
   std::vector<std::string> callables;  // symbols; each takes the spec's address
+  Evidence evidence;
 };
 
-struct Command;
-class Commands;
+class Cache;
 
 /// Members throw InputError.
 class Frontend {
  public:
   /// Compiles the spec and the sources. Given a build and no sources, it picks the units that mention the spec's names.
-  explicit Frontend(const Sources& sources);
+  Frontend(const Sources& sources, Commands commands, const Cache& cache);
   Frontend(const Frontend&) = delete;
   Frontend& operator=(const Frontend&) = delete;
   ~Frontend();
@@ -47,7 +48,8 @@ class Frontend {
   void compile(const std::vector<Command>& commands);
 
   const Sources& sources_;
-  std::unique_ptr<Commands> commands_;
+  Commands commands_;
+  const Cache& cache_;
   std::unique_ptr<llvm::LLVMContext> context_;
   std::vector<std::unique_ptr<llvm::Module>> modules_;  // the spec's first
   Output output_;

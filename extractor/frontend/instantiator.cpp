@@ -29,8 +29,9 @@ bool has_body_to_follow(const FunctionDecl* function) {
 
 }  // namespace
 
-void UsedFunctions::DeclarationMarkedUsed(const Decl* decl) {
-  if (const auto* function = dyn_cast<FunctionDecl>(decl)) all.push_back(const_cast<FunctionDecl*>(function));
+void UsedDecls::DeclarationMarkedUsed(const Decl* decl) {
+  const auto* variable = dyn_cast<VarDecl>(decl);
+  if (isa<FunctionDecl>(decl) || (variable && variable->isFileVarDecl())) all.push_back(const_cast<Decl*>(decl));
 }
 
 NamedDecl* Instantiator::lookup(std::initializer_list<llvm::StringRef> path) const {
@@ -167,7 +168,8 @@ void Instantiator::instantiate_pending() {
 void Instantiator::instantiate_models() {
   do {
     for (; next_used_ < used_.all.size(); ++next_used_) {
-      if (!used_.all[next_used_]->isDependentContext()) follows(used_.all[next_used_]);
+      auto* function = dyn_cast<FunctionDecl>(used_.all[next_used_]);
+      if (function && !function->isDependentContext()) follows(function);
     }
     instantiate_pending();
   } while (next_used_ < used_.all.size());

@@ -16,17 +16,17 @@ class CodeGenerator;
 
 namespace riffle::extractor {
 
-/// Every function that the code has come to use, in order.
-class UsedFunctions final : public clang::ASTMutationListener {
+/// Every function and global that the code has come to use, in order.
+class UsedDecls final : public clang::ASTMutationListener {
  public:
   void DeclarationMarkedUsed(const clang::Decl* decl) override;
 
-  std::vector<clang::FunctionDecl*> all;
+  std::vector<clang::Decl*> all;
 };
 
 class Instantiator {
  public:
-  Instantiator(clang::Sema& sema, const Origins& origins, UsedFunctions& used)
+  Instantiator(clang::Sema& sema, const Origins& origins, UsedDecls& used)
       : sema_(sema), origins_(origins), used_(used) {}
 
   /// What the code itself needs. Errors are the user's, and are reported.
@@ -63,7 +63,7 @@ class Instantiator {
 
   clang::Sema& sema_;
   const Origins& origins_;
-  UsedFunctions& used_;
+  UsedDecls& used_;
   std::size_t next_used_ = 0;
   llvm::DenseMap<const clang::FunctionDecl*, bool> followed_;
   llvm::MapVector<clang::FunctionDecl*, clang::FunctionDecl*> bridges_;

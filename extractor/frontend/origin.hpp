@@ -18,6 +18,7 @@ class Origins {
   bool is_user(const clang::Decl* decl) const;
   bool is_user(clang::SourceLocation location) const;
   void adopt(const clang::Decl* decl);
+  const llvm::DenseSet<clang::FileID>& adopted() const { return adopted_; }
 
   std::string absolute(llvm::StringRef file) const;
   Location locate(clang::SourceLocation location) const;

@@ -15,6 +15,7 @@
 #include "extractor/frontend/describer.hpp"
 #include "extractor/frontend/embedded.hpp"
 #include "extractor/frontend/library_policy.hpp"
+#include "extractor/frontend/preamble.hpp"
 #include "extractor/frontend/spec_reader.hpp"
 #include "extractor/frontend/usage.hpp"
 #include "extractor/frontend/vtables.hpp"
@@ -29,114 +30,34 @@ namespace {
 constexpr const char* kEmbeddedFolder = "/<built-in>";
 constexpr unsigned kMaxErrors = 5;
 
-/// Keeps what the parser hands over until the spec says what code is needed.
-class Backlog final : public ASTConsumer {
- public:
-  bool HandleTopLevelDecl(DeclGroupRef group) override {
-    for (Decl* decl : group) {
-      events_.emplace_back(decl, Event::TopLevel);
-      // From here on, the compiler asks the models which promise a coroutine has.
-      const auto* space = dyn_cast<NamespaceDecl>(decl);
-      if (space && space->getName() == "__riffle_coroutines")
-        sema->StdCoroutineTraitsCache = cast<ClassTemplateDecl>(*space->decls_begin());
-    }
-    return true;
-  }
-  void HandleInlineFunctionDefinition(FunctionDecl* function) override {
-    events_.emplace_back(function, Event::Inline);
-  }
-  void HandleTagDeclDefinition(TagDecl* tag) override { events_.emplace_back(tag, Event::Tag); }
-  void HandleCXXStaticMemberVarInstantiation(VarDecl* variable) override {
-    events_.emplace_back(variable, Event::StaticMember);
-  }
-  void CompleteTentativeDefinition(VarDecl* variable) override { events_.emplace_back(variable, Event::Tentative); }
-  void HandleVTable(CXXRecordDecl* record) override { events_.emplace_back(record, Event::Vtable); }
-  ASTMutationListener* GetASTMutationListener() override { return &used; }
-
-  // The standard library's bodies are most of what a unit parses, and most of them are never followed.
-  bool shouldSkipFunctionBody(Decl* decl) override {
-    const FunctionDecl* function = decl->getAsFunction();
-    if (!function || !is_standard(function) || top_namespace(function) == "__riffle" || origins->is_user(function))
-      return false;
-    const Treatment treatment = treatment_of(function, *origins);
-    const llvm::StringRef name = model_name(function);
-    return !treatment.follow && treatment.models != "string_view" && !name.contains("begin") && !name.contains("end");
-  }
-
-  void replay(ASTConsumer& generator) const {
-    for (const auto& [decl, event] : events_) {
-      switch (event) {
-        case Event::TopLevel: hand_over(decl, generator); break;
-        case Event::Inline:
-          if (decl->isUsed()) generator.HandleInlineFunctionDefinition(cast<FunctionDecl>(decl));
-          break;
-        case Event::Tag:
-          if (origins->is_user(decl)) generator.HandleTagDeclDefinition(cast<TagDecl>(decl));
-          break;
-        case Event::StaticMember: generator.HandleCXXStaticMemberVarInstantiation(cast<VarDecl>(decl)); break;
-        case Event::Tentative: generator.CompleteTentativeDefinition(cast<VarDecl>(decl)); break;
-        case Event::Vtable:
-          if (origins->is_user(decl)) generator.HandleVTable(cast<CXXRecordDecl>(decl));
-          break;
-      }
-    }
-  }
-
-  UsedFunctions used;
-  const Origins* origins = nullptr;
-  Sema* sema = nullptr;
-
- private:
-  enum class Event : std::uint8_t { TopLevel, Inline, Tag, StaticMember, Tentative, Vtable };
-
-  // Even to note a definition for later, the generator mangles its name, so it only hears of those in use.
-  void hand_over(Decl* decl, ASTConsumer& generator) const {
-    if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl) && !origins->is_user(decl)) {
-      for (Decl* inner : cast<DeclContext>(decl)->decls()) {
-        if (!inner->isTemplated() && !(isa<CXXRecordDecl>(decl) && isa<FunctionDecl>(inner)))
-          hand_over(inner, generator);
-      }
-      return;
-    }
-    const auto* function = dyn_cast<FunctionDecl>(decl);
-    const bool model = function && function->getIdentifier() && function->getName().starts_with("__riffle_model_");
-    if (model || origins->is_user(decl) || (isa<FunctionDecl, VarDecl>(decl) && decl->isUsed()))
-      generator.HandleTopLevelDecl(DeclGroupRef(decl));
-  }
-
-  std::vector<std::pair<Decl*, Event>> events_;
-};
-
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files_for(const Command& command) {
-  auto embedded = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  for (const EmbeddedFile& file : kEmbedded) {
-    embedded->addFile(fmt::format("{}/{}", kEmbeddedFolder, file.path), 0, llvm::MemoryBuffer::getMemBuffer(file.text));
-  }
-  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::createPhysicalFileSystem().release());
-  files->pushOverlay(embedded);
-  if (const std::error_code error = files->setCurrentWorkingDirectory(command.directory)) {
-    throw InputError("{}: cannot be compiled in {}: {}", command.file, command.directory, error.message());
-  }
-  return files;
+std::string digest_of(llvm::StringRef text) {
+  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(text)), /*LowerCase=*/true);
 }
 
 }  // namespace
 
 struct Unit::State {
-  explicit State(Command given) : command(std::move(given)) {}
+  State(Command given, const Cache& cache) : command(std::move(given)), preamble(cache, command, compiler, evidence) {}
 
   void check() const {
     if (compiler.getDiagnostics().hasErrorOccurred())
       throw InputError("{} does not compile:\n{}", command.file, llvm::StringRef(messages).rtrim().str());
   }
 
+  llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system();
   void configure();
-  void record_files(Catalog& catalog) const;
+  void add_models();
+  void note_files();
+  void record_files(Catalog& catalog);
 
   Command command;
   std::string messages;
   llvm::raw_string_ostream stream{messages};
+  Evidence evidence;
+  llvm::IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem> memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  Preamble preamble;
   CompilerInstance compiler;
+  FilesRead files_read;
   Backlog* backlog = nullptr;
   std::unique_ptr<Parser> parser;
   std::unique_ptr<Origins> origins;
@@ -147,6 +68,25 @@ struct Unit::State {
   Wanted wanted;
 };
 
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> Unit::State::file_system() {
+  for (const EmbeddedFile& file : kEmbedded)
+    memory->addFile(fmt::format("{}/{}", kEmbeddedFolder, file.path), 0, llvm::MemoryBuffer::getMemBuffer(file.text));
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(watched_files(evidence));
+  files->pushOverlay(memory);
+  if (const std::error_code error = files->setCurrentWorkingDirectory(command.directory)) {
+    throw InputError("{}: cannot be compiled in {}: {}", command.file, command.directory, error.message());
+  }
+  return files;
+}
+
+// Ahead of the user's macros, which could be any word that the models use.
+void Unit::State::add_models() {
+  std::string predefines = compiler.getPreprocessor().getPredefines();
+  predefines.insert(predefines.find("# 1 \"<command line>\""),
+        fmt::format("#include \"{}/riffle/models/{}.hpp\"\n", kEmbeddedFolder, command.is_spec ? "posix" : "all"));
+  compiler.getPreprocessor().setPredefines(std::move(predefines));
+}
+
 void Unit::State::configure() {
   auto* options = new DiagnosticOptions;
   compiler.setDiagnostics(
@@ -154,7 +94,7 @@ void Unit::State::configure() {
   std::vector<const char*> arguments{RIFFLE_CLANG, "-isystem", kEmbeddedFolder};
   for (const std::string& flag : command.flags) arguments.push_back(flag.c_str());
   arguments.insert(arguments.end(), {"--", command.file.c_str()});
-  const auto files = files_for(command);
+  const auto files = file_system();
   std::shared_ptr<CompilerInvocation> invocation =
       createInvocation(arguments, {.Diags = &compiler.getDiagnostics(), .VFS = files});
   check();
@@ -184,30 +124,27 @@ void Unit::State::configure() {
     throw InputError("{}: C++ must be C++11 or later", command.file);
 }
 
-Unit::Unit(const Command& command) : state_(std::make_unique<State>(command)) {}
+Unit::Unit(const Command& command, const Cache& cache) : state_(std::make_unique<State>(command, cache)) {}
 Unit::~Unit() = default;
 
 void Unit::parse() {
   State& unit = *state_;
   unit.configure();
   CompilerInstance& compiler = unit.compiler;
+  const bool cached = unit.preamble.find(*unit.memory);
   compiler.createPreprocessor(TU_Complete);
   Preprocessor& preprocessor = compiler.getPreprocessor();
-  if (!unit.command.is_c) {
-    // Ahead of the user's macros, which could be any word that the models use.
-    std::string predefines = preprocessor.getPredefines();
-    predefines.insert(
-        predefines.find("# 1 \"<command line>\""),
-        fmt::format("#include \"{}/riffle/models/{}.hpp\"\n", kEmbeddedFolder, unit.command.is_spec ? "posix" : "all"));
-    preprocessor.setPredefines(std::move(predefines));
-  }
-  preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
   compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);
   compiler.createASTContext();
+  if (cached) {
+    unit.preamble.attach();
+  } else {
+    if (!unit.command.is_c) unit.add_models();
+    preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
+  }
   unit.origins = std::make_unique<Origins>(compiler.getASTContext(), unit.command.directory);
-  auto backlog = std::make_unique<Backlog>();
+  auto backlog = std::make_unique<Backlog>(*unit.origins);
   unit.backlog = backlog.get();
-  backlog->origins = unit.origins.get();
   compiler.getASTContext().setASTMutationListener(&backlog->used);
   compiler.setASTConsumer(std::move(backlog));
   compiler.createSema(TU_Complete, nullptr);
@@ -218,10 +155,19 @@ void Unit::parse() {
   unit.parser = std::make_unique<Parser>(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/true);
   preprocessor.EnterMainSourceFile();
   unit.parser->Initialize();
+  if (cached) unit.preamble.restore(*unit.backlog, unit.files_read);
   compiler.getSema().ActOnStartOfTranslationUnit();
   const EnterExpressionEvaluationContext evaluated(compiler.getSema(),
                                                    Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+  const SourceManager& sources = compiler.getSourceManager();
+  bool in_preamble = !cached;
   for (Parser::DeclGroupPtrTy group; unit.parser->getCurToken().isNot(tok::eof);) {
+    const Token& next = unit.parser->getCurToken();
+    if (in_preamble && sources.isWrittenInMainFile(sources.getExpansionLoc(next.getLocation()))) {
+      in_preamble = false;
+      unit.note_files();
+      unit.preamble.save(next, *unit.backlog, unit.files_read);
+    }
     unit.parser->ParseTopLevelDecl(group, unit.imports);
     if (group) unit.backlog->HandleTopLevelDecl(group.get());
   }
@@ -251,18 +197,32 @@ void Unit::instantiate(const spec::Declarations& spec) {
   unit.code = index_user_code(*unit.origins);
 }
 
-void Unit::State::record_files(Catalog& catalog) const {
+void Unit::State::note_files() {
   const SourceManager& sources = compiler.getSourceManager();
   for (unsigned index = 0; index < sources.local_sloc_entry_size(); ++index) {
     const SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(index);
     if (!entry.isFile() || !entry.getFile().getContentCache().OrigEntry) continue;
     const std::string path = origins->absolute(entry.getFile().getName());
-    if (path.starts_with(kEmbeddedFolder) || !origins->is_user(SourceLocation::getFromRawEncoding(entry.getOffset()))) {
+    const auto text = entry.getFile().getContentCache().getBufferDataIfLoaded();
+    const bool own = !path.starts_with(kEmbeddedFolder) && !SrcMgr::isSystem(entry.getFile().getFileCharacteristic());
+    std::string& digest = files_read[path];
+    if (own && text) digest = digest_of(*text);
+  }
+}
+
+void Unit::State::record_files(Catalog& catalog) {
+  note_files();
+  const SourceManager& sources = compiler.getSourceManager();
+  for (const FileID adopted : origins->adopted()) {
+    const OptionalFileEntryRef file = sources.getFileEntryRefForID(adopted);
+    if (file && !file->getName().starts_with(kEmbeddedFolder))
+      files_read[origins->absolute(file->getName())] = digest_of(sources.getBufferData(adopted));
+  }
+  for (const auto& [path, digest] : files_read) {
+    if (digest.empty()) {
       catalog.system_files.insert(path);
-    } else if (const auto text = entry.getFile().getContentCache().getBufferDataIfLoaded()) {
-      std::string& digest = catalog.inputs[display_path(path)];
-      if (digest.empty())
-        digest = llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(*text)), /*LowerCase=*/true);
+    } else {
+      catalog.inputs[display_path(path)] = digest;
     }
   }
 }
@@ -296,6 +256,7 @@ std::unique_ptr<llvm::Module> Unit::generate(llvm::LLVMContext& context, std::si
   describer.describe_user_code(unit.code, unit.wanted);
   if (unit.spec.variable) output.spec_symbol = describer.symbol(unit.spec.variable);
   for (const FunctionDecl* callable : unit.spec.callables) output.callables.push_back(describer.symbol(callable));
+  output.evidence.insert(unit.evidence.begin(), unit.evidence.end());
   return std::unique_ptr<llvm::Module>(generator->ReleaseModule());
 }
 

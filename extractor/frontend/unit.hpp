@@ -11,7 +11,7 @@ namespace riffle::extractor {
 
 class Unit {
  public:
-  explicit Unit(const Command& command);
+  Unit(const Command& command, const Cache& cache);
   Unit(const Unit&) = delete;
   Unit& operator=(const Unit&) = delete;
   ~Unit();

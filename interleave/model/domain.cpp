@@ -17,6 +17,12 @@ Domain Domain::between(std::int64_t low, std::int64_t high) {
   return domain;
 }
 
+Domain Domain::of_intervals(std::vector<Interval> intervals) {
+  Domain domain;
+  domain.intervals_ = std::move(intervals);
+  return domain;
+}
+
 Domain Domain::of_width(int width) {
   return width == 1 ? between(0, 1) : between(kLowest >> (64 - width), kHighest >> (64 - width));
 }

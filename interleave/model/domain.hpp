@@ -24,6 +24,8 @@ class Domain {
   static Domain between(std::int64_t low, std::int64_t high);
   static Domain only(std::int64_t value) { return between(value, value); }
   static Domain of_width(int width);
+  /// They must be ordered and disjoint.
+  static Domain of_intervals(std::vector<Interval> intervals);
   static Domain of_values(std::vector<std::int64_t> values);
   /// The values x for which `x relation constant` holds, or `constant relation x` if `swapped`.
   static Domain satisfying(Relation relation, std::int64_t constant, bool swapped, int width);

@@ -36,13 +36,12 @@ void Answers::remember(int property, std::span<const semantics::SlotId> read, co
   if (memo.slots.empty() && read.size() <= kMaxTreeDepth) return trees_.remember(memo.tree, read, state, said);
   const std::size_t known = memo.slots.size();
   for (const semantics::SlotId slot : read) {
-    if (!std::binary_search(memo.slots.begin(), memo.slots.begin() + static_cast<std::ptrdiff_t>(known), slot)) memo.slots.push_back(slot);
+    if (slot >= memo.has_slot.size()) memo.has_slot.resize(slot + 1);
+    if (!memo.has_slot[slot]) memo.slots.push_back(slot);
+    memo.has_slot[slot] = true;
   }
   // An earlier answer did not read the new slots, so it is as right for their first contents as for any.
-  if (memo.slots.size() != known) {
-    std::ranges::sort(memo.slots);
-    set_mask(memo);
-  }
+  if (memo.slots.size() != known) set_mask(memo);
   memo.table.emplace(key(memo, state), said);
 }
 

@@ -38,7 +38,8 @@ class Answers {
   /// A tree, until the predicate turns out to read many slots. Then a table, by the bits of all that it has read.
   struct Memo {
     Said tree = kUnknown;
-    std::vector<semantics::SlotId> slots;  // in order
+    std::vector<semantics::SlotId> slots;
+    std::vector<bool> has_slot;
     std::vector<Word> mask;
     std::unordered_map<std::string, Said> table;
   };

@@ -149,11 +149,15 @@ bool Symmetry::order(const Word* state, Renaming& renaming) const {
   }
   bool moved = false;
   for (const Group& group : groups_) {
+    if (std::ranges::is_sorted(group, {}, [&](ThreadId thread) { return keys[thread]; })) {
+      for (const ThreadId thread : group) renaming[thread] = static_cast<std::uint8_t>(thread);
+      continue;
+    }
+    moved = true;
     for (const ThreadId thread : group) {
       std::size_t rank = 0;
       for (const ThreadId other : group) rank += keys[other] < keys[thread] ? 1 : 0;
       renaming[thread] = static_cast<std::uint8_t>(group[rank]);
-      moved |= group[rank] != thread;
     }
   }
   return moved;

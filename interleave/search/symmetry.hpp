@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "interleave/search/packed_space.hpp"
@@ -44,12 +44,15 @@ class Symmetry {
  private:
   /// Whom a content names, and what else it says: 0 for a set, or else how often its one holder has locked it.
   using Mention = std::pair<semantics::ThreadSet, std::int64_t>;
+  struct Hash {
+    std::size_t operator()(const Mention& mention) const noexcept { return mention.first ^ mention.second << 32; }
+  };
   /// A slot that can name threads, as a mutex names its holder.
   struct Naming {
     semantics::SlotId slot = 0;
     BitField field;
     std::vector<Mention> by_code;
-    std::map<Mention, std::uint32_t> codes;
+    std::unordered_map<Mention, std::uint32_t, Hash> codes;
   };
 
   /// In a thread's group; -1 for none.

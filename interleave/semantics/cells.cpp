@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "interleave/machine/calculator.hpp"
+
 namespace riffle::semantics {
 
 using machine::Operation;
@@ -15,6 +17,7 @@ namespace {
 
 // Each pause is 100,000 instructions.
 constexpr int kMaxPauses = 100;
+constexpr std::size_t kFewWords = 8;
 
 std::int64_t span_of(const model::Cell& cell) {
   return cell.bit_width != 0 ? (cell.bit_offset + cell.bit_width + 7) / 8 : cell.type.size;
@@ -124,7 +127,8 @@ Reading Cells::read(const Instance& instance, Reader& state) const {
     if (present.bits == 0) return {false, 0};
   }
   if (!cell.has_value) return {true, 1};
-  const std::optional<Value> value = bytes_of(instance, slots_, state).whole(span_of(cell));
+  const std::optional<Value> value = instance.slots.size() == 1 ? slots_.value(state.get(instance.slots[0]))
+                                                                : bytes_of(instance, slots_, state).whole(span_of(cell));
   if (!value || !value->known()) return {};
   if (cell.absent_as_word && value->bits == model::kAbsentWord) return {false, 0};
   const std::int64_t bits = value->bits >> cell.bit_offset;
@@ -182,6 +186,9 @@ bool Cells::gather(const Tuple& tuple, Reader& state, std::vector<std::int64_t>&
 
 std::optional<std::int64_t> Cells::evaluate(int callable, std::span<const std::int64_t> words, Reader& state) {
   if (observed_.broken.contains(callable)) return std::nullopt;
+  if (words.size() > kFewWords) {
+    if (const auto result = machine::calculate(model_, model_.callables[callable], words)) return result;
+  }
   const auto give_up = [&](const Operation& at, const std::string& why) {
     const Location& place = model_.sites[at.at].at;
     observed_.broken.emplace(callable, place.known() ? fmt::format("{} at {}", why, place.str()) : why);

@@ -1,0 +1,24 @@
+// All that a compilation learned from the file system: what it read, and also what it looked for and did not find, since
+// a new header can hide an old one. While that is all still so, the compilation would give the same again.
+#pragma once
+
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <set>
+#include <string>
+#include <tuple>
+
+namespace riffle::extractor {
+
+enum class Asked : std::uint8_t { Kind, Contents, Listing };
+
+/// The question, the absolute path, and a hash of the answer.
+using Evidence = std::set<std::tuple<Asked, std::string, std::uint64_t>>;
+
+/// The real file system, with its own working directory. It adds to `evidence`, and is for one thread.
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> watched_files(Evidence& evidence);
+
+/// Contents are compared, never times.
+bool still_true(const Evidence& evidence);
+
+}  // namespace riffle::extractor

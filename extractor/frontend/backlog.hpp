@@ -1,0 +1,43 @@
+// Keeps what the parser hands over until the spec says what code is needed.
+#pragma once
+
+#include <clang/AST/ASTConsumer.h>
+
+#include <vector>
+
+#include "extractor/frontend/instantiator.hpp"
+
+namespace riffle::extractor {
+
+class Backlog final : public clang::ASTConsumer {
+ public:
+  enum class Event : std::uint8_t { TopLevel, Inline, Tag, StaticMember, Tentative, Vtable };
+
+  explicit Backlog(const Origins& origins) : origins_(origins) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override;
+  void HandleInlineFunctionDefinition(clang::FunctionDecl* function) override { add(function, Event::Inline); }
+  void HandleTagDeclDefinition(clang::TagDecl* tag) override { add(tag, Event::Tag); }
+  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl* variable) override { add(variable, Event::StaticMember); }
+  void CompleteTentativeDefinition(clang::VarDecl* variable) override { add(variable, Event::Tentative); }
+  void HandleVTable(clang::CXXRecordDecl* record) override { add(record, Event::Vtable); }
+  clang::ASTMutationListener* GetASTMutationListener() override { return &used; }
+  bool shouldSkipFunctionBody(clang::Decl* decl) override;
+
+  void add(clang::Decl* decl, Event event);
+  /// Without those of the standard library: to load all of that would cost half a parse, and `used` has what matters.
+  std::vector<std::pair<clang::Decl*, Event>> events_for_preamble() const;
+  void replay(clang::ASTConsumer& generator) const;
+
+  UsedDecls used;
+  clang::Sema* sema = nullptr;
+
+ private:
+  void hand_over(clang::Decl* decl, clang::ASTConsumer& generator) const;
+  bool left_out_of_preamble(const clang::Decl* decl) const;
+
+  const Origins& origins_;
+  std::vector<std::pair<clang::Decl*, Event>> events_;
+};
+
+}  // namespace riffle::extractor
