@@ -60,7 +60,9 @@ int check(const extractor::Sources& sources, const CheckOptions& options) {
   if (options.stats) report.timing = {Seconds(extracted - start).count(), Seconds(Clock::now() - extracted).count()};
   const std::vector<std::string> failures = options.gate.failures(report);
   if (options.output) write_output(*options.output, verdicts::dump(verdicts::artifact(report)));
-  if (options.output != "-") write_output("-", verdicts::render_cards(report, failures, is_smart_terminal(STDOUT_FILENO) && colour_is_welcome()));
+  if (options.output != "-")
+    write_output("-",
+                 verdicts::render_cards(report, failures, is_smart_terminal(STDOUT_FILENO) && colour_is_welcome()));
   return failures.empty() ? kPassed : kGateFailed;
 }
 

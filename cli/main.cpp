@@ -86,7 +86,8 @@ void clear_outputs(std::span<char*> words) {
 int run(std::span<char*> all) {
   const std::span<char*> words(all.begin(), std::ranges::find(all, std::string_view("--")));
   extractor::Sources sources{.jobs = llvm::hardware_concurrency().compute_thread_count(), .exits_soon = true};
-  if (llvm::SmallString<128> folder; llvm::sys::path::cache_directory(folder)) sources.cache_folder = (folder + "/riffle").str();
+  if (llvm::SmallString<128> folder; llvm::sys::path::cache_directory(folder))
+    sources.cache_folder = (folder + "/riffle").str();
   if (words.size() < all.size()) sources.flags.assign(all.begin() + std::ssize(words) + 1, all.end());
 
   CLI::App app("riffle checks every interleaving of C++ handlers against the properties of a spec.", "riffle");

@@ -52,7 +52,9 @@ void write_output(const std::string& path, std::string_view text) {
   if (error) throw InputError("--output {}: {}", path, llvm::toString(std::move(error)));
 }
 
-bool is_smart_terminal(int descriptor) { return isatty(descriptor) != 0 && llvm::sys::Process::GetEnv("TERM") != "dumb"; }
+bool is_smart_terminal(int descriptor) {
+  return isatty(descriptor) != 0 && llvm::sys::Process::GetEnv("TERM") != "dumb";
+}
 
 bool colour_is_welcome() { return llvm::sys::Process::GetEnv("NO_COLOR").value_or("").empty(); }
 

@@ -33,7 +33,8 @@ void Progress::show_violations() {
   if (report.cards.empty()) return;
   erase_line();
   (cards_are_printed_ ? std::cout : std::cerr)
-      << verdicts::render_early_cards(report, is_smart_terminal(cards_are_printed_ ? STDOUT_FILENO : STDERR_FILENO) && colour_is_welcome())
+      << verdicts::render_early_cards(
+             report, is_smart_terminal(cards_are_printed_ ? STDOUT_FILENO : STDERR_FILENO) && colour_is_welcome())
       << std::flush;
 }
 

@@ -50,7 +50,8 @@ class Explorer {
     abandoned_ = std::move(attempt_);
     budget.deadline = Budget::Clock::now() + kGrace;
     if (stop == Bound::Interrupt) budget.interrupted = nullptr;
-    if (!budget.allows(budget.max_bytes / kGraceShareOfMemory)) budget.max_bytes += budget.max_bytes / kGraceShareOfMemory;
+    if (!budget.allows(budget.max_bytes / kGraceShareOfMemory))
+      budget.max_bytes += budget.max_bytes / kGraceShareOfMemory;
   }
 
   std::set<Concern> left_for_atomic_steps() const {
@@ -71,7 +72,8 @@ class Explorer {
     for (;;) {
       try {
         attempt_.reset();
-        attempt_ = std::make_unique<Attempt>(machine_, lessons_, semantics::Rules{atomic_steps, options_.max_ops}, exploration);
+        attempt_ = std::make_unique<Attempt>(machine_, lessons_, semantics::Rules{atomic_steps, options_.max_ops},
+                                             exploration);
         if (atomic_steps) attempt_->recorder.only(only);
         attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;
@@ -85,9 +87,9 @@ class Explorer {
     }
   }
 
-  std::unique_ptr<search::Search> backend(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
-    if (options_.backend == Backend::Enumerate)
-      return enumeration(semantics, recorder, options_.budget, exploration);
+  std::unique_ptr<search::Search> backend(semantics::Semantics& semantics, search::Recorder& recorder,
+                                          Exploration& exploration) {
+    if (options_.backend == Backend::Enumerate) return enumeration(semantics, recorder, options_.budget, exploration);
     search::GraphOptions graph = options_.graph;
     graph.reduces = graph.reduces && !semantics.weak_orders() && !semantics.rules().atomic_steps && !options_.max_ops;
     return graph_search(semantics, recorder, options_.budget, exploration, graph);

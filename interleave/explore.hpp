@@ -16,7 +16,8 @@ struct SearchOptions {
   search::GraphOptions graph;
   /// Lets the search leave its memory to the end of the process.
   bool exits_soon = false;
-  /// Both are called from the search, some 100 times a second: the first always, the second when there is a new witness.
+  /// Both are called from the search, some 100 times a second: the first always, the second when there is a new
+  /// witness.
   std::function<void(const Exploration&)> on_progress;
   std::function<void(const Findings&)> on_witness;
 };

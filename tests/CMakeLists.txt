@@ -12,3 +12,12 @@ target_compile_options(riffle_tests PRIVATE -O0)
 add_dependencies(riffle_tests riffle)
 
 gtest_discover_tests(riffle_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+
+# These objects come before the library's own copies of them.
+file(GLOB shared_by_workers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/interleave/search/*.cpp)
+add_executable(riffle_race_test threads/race_test.cpp ${shared_by_workers})
+target_link_libraries(riffle_race_test PRIVATE riffle_extractor riffle_interleave nlohmann_json::nlohmann_json GTest::gmock_main)
+target_compile_definitions(riffle_race_test PRIVATE RIFFLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GTEST_HAS_CXXABI_H_=0)
+target_compile_options(riffle_race_test PRIVATE -O1 -fsanitize=thread)
+target_link_options(riffle_race_test PRIVATE -fsanitize=thread)
+add_test(NAME ThreadSanitizer COMMAND riffle_race_test)

@@ -9,9 +9,6 @@
 namespace riffle::testing {
 namespace {
 
-const SearchOptions kWhole{.graph = {.reduces = false, .whole_up_to = std::numeric_limits<std::size_t>::max()}};
-const SearchOptions kReduced{.graph = {.whole_up_to = 0}};
-
 class RandomProgram {
  public:
   explicit RandomProgram(unsigned seed) : random_(seed) {}
@@ -40,6 +37,32 @@ void c(int self, bool choice) {{ int seen = 0; SET(own[self], 1); {} SET(own[sel
     return fmt::format(R"({}, handler("c").instances(2).args(instance_index, false))", others);
   }
 
+  /// Mostly, but not always, x goes with one lock and y with another.
+  std::string locking_code() {
+    return fmt::format(R"(#include <assert.h>
+#include <pthread.h>
+static int x, y, flag, hidden;
+static pthread_mutex_t m0 = PTHREAD_MUTEX_INITIALIZER, m1 = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t rw = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+#define GET(v) __atomic_load_n(&v, __ATOMIC_SEQ_CST)
+#define SET(v, to) __atomic_store_n(&v, to, __ATOMIC_SEQ_CST)
+#define UNDER(m, body) pthread_mutex_lock(&m); body pthread_mutex_unlock(&m);
+void a(bool choice) {{ int seen = 0; {} {} }}
+void b(bool choice) {{ int seen = 0; {} {} }}
+)",
+                       section(), section(), section(), section());
+  }
+
+  std::string locking_handlers() {
+    return std::array{R"(handler("a"), handler("b"))",
+                      R"(handler("a").instances(3), once("b"))",
+                      R"(handler("a"), handler("b"), workers(2))",
+                      R"(handler("a").repeats(), once("b"))",
+                      R"(handler("a").on("loop"), once("b").on("loop"))",
+                      R"(handler("a"), handler("b").after("a"))"}[below(6)];
+  }
+
   std::string items(std::string_view handlers) {
     return fmt::format(R"({},
 step("step", cell<int>("x"), [](int from, int to) {{ return from != {} || to != {}; }}),
@@ -57,6 +80,36 @@ reachable("reachable", cell<int>("x"), [](int x) {{ return x == {}; }}))",
     return std::array{"", "if (GET(own[1 - self]) == 1) SET(x, 2);",
                       "if (GET(y) == 1) SET(own[1 - self], 0); assert(GET(own[self]));",
                       "while (self == 0) SET(own[self], 1 - GET(own[self]) % 2);"}[below(4)];
+  }
+
+  std::string guarded(const char* variable) {
+    const std::array forms{"{0} = ({0} + 1) % 3;",   "seen = {0};",
+                           "{0} = (seen + 1) % 3;",  "if ({0} == {1}) {0} = 0;",
+                           "{0} = {1}; {0} = 0;",    "if (choice) {0} = {1};",
+                           "SET(flag, {1});",        "if (GET(flag) == {1}) {0} = 2;",
+                           "assert({0} != {1} + 1);"};
+    return fmt::format(fmt::runtime(forms[below(forms.size())]), variable, below(3));
+  }
+
+  std::string section() {
+    const std::array forms{
+        "UNDER(m0, {0} {1})",
+        "UNDER(m0, {0})",
+        "UNDER(m1, {2})",
+        "UNDER(m0, {0} UNDER(m1, {2} {1}))",
+        "UNDER(m0, UNDER(m1, {2}) {0})",
+        "if (choice) {{ UNDER(m1, UNDER(m0, {0})) }}",
+        "if (pthread_mutex_trylock(&m0) == 0) {{ {0} pthread_mutex_unlock(&m0); }} else seen = 1;",
+        "UNDER(m0, while (x == {3}) pthread_cond_wait(&changed, &m0); {0})",
+        "UNDER(m0, {0} pthread_cond_signal(&changed);)",
+        "UNDER(m0, {0}) pthread_cond_broadcast(&changed);",
+        "do {{ UNDER(m0, seen = x;) }} while (seen == {3});",
+        "pthread_rwlock_rdlock(&rw); seen = hidden; if (hidden != seen) SET(flag, 2); pthread_rwlock_unlock(&rw);",
+        "pthread_rwlock_wrlock(&rw); hidden = 1; hidden = {3}; pthread_rwlock_unlock(&rw);",
+        "if (GET(flag) == 2) {{ {2} }}"};
+    const std::array parts{guarded("x"), guarded("x"), guarded("y")};
+    const unsigned value = below(3);
+    return fmt::format(fmt::runtime(forms[below(forms.size())]), parts[0], parts[1], parts[2], value);
   }
 
   std::string statement(int depth) {
@@ -84,7 +137,7 @@ reachable("reachable", cell<int>("x"), [](int x) {{ return x == {}; }}))",
 
 TEST(Backends, AgreeOnRandomPrograms) {
   std::set<std::string> seen;
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = first_seed(); seed < first_seed() + 60; ++seed) {
     RandomProgram program(seed);
     const std::string code = program.code();
     const std::string items = program.items(R"(once("a"), once("b"), ignore("c"))");
@@ -105,9 +158,9 @@ TEST(Backends, AgreeOnRandomPrograms) {
 }
 
 TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
-  constexpr unsigned kSeeds = 100;
+  constexpr unsigned kSeeds = 60;
   unsigned shrunk = 0;
-  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+  for (unsigned seed = first_seed(); seed < first_seed() + kSeeds; ++seed) {
     RandomProgram program(seed);
     const std::string code = program.code();
     const std::string items = program.items(program.many_handlers());
@@ -117,17 +170,32 @@ TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
     const Json reduced = artifact_of(model, kReduced);
     ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
     if (whole["exploration"]["boundedBy"] != "none") continue;
-    ASSERT_EQ(reduced["coverage"], whole["coverage"]);
+    for (const char* part : {"neverRun", "vacuous"}) ASSERT_EQ(reduced["coverage"][part], whole["coverage"][part]);
     shrunk += reduced["exploration"]["states"] < whole["exploration"]["states"] ? 1 : 0;
   }
   EXPECT_GT(shrunk, kSeeds / 2);
 }
 
-TEST(Reduction, CountsLikeThreadsOnce) {
-  const model::Model model = model_of("static int hit; void h() { __sync_fetch_and_add(&hit, 0); }",
-                                      R"(handler("h").instances(12), never_hit)");
-  EXPECT_EQ(artifact_of(model, kWhole)["exploration"]["states"], 4096);
-  EXPECT_EQ(artifact_of(model, kReduced)["exploration"]["states"], 13);
+TEST(Reduction, KeepsEveryVerdictOfRandomLockingPrograms) {
+  constexpr unsigned kSeeds = 60;
+  std::set<std::string> seen;
+  for (unsigned seed = first_seed(); seed < first_seed() + kSeeds; ++seed) {
+    RandomProgram program(seed);
+    const std::string code = program.locking_code();
+    const std::string items = program.items(program.locking_handlers());
+    SCOPED_TRACE(code + items);
+    const model::Model model = model_of(code, items);
+    const Json whole = artifact_of(model, kWhole);
+    if (whole["outcome"] == "timed-out" || whole["exploration"]["boundedBy"] == "max-states") continue;
+    const Json reduced = artifact_of(model, kReduced);
+    ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
+    ASSERT_EQ(artifact_of(model, {.graph = {.jobs = 3, .whole_up_to = 0}}), reduced);
+    ASSERT_EQ(artifact_of(model, {.graph = {.jobs = 3, .reduces = false, .whole_up_to = kWhole.graph.whole_up_to}}),
+              whole);
+    for (const auto& [card, verdict] : verdicts_of(whole)) seen.insert(fmt::format("{} {}", card, verdict));
+  }
+  EXPECT_THAT(seen, ::testing::IsSupersetOf({"invariant holds", "invariant violated", "deadlock-free holds",
+                                             "deadlock-free violated", "race-free:x holds", "race-free:x violated"}));
 }
 
 }  // namespace

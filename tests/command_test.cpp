@@ -127,6 +127,18 @@ TEST_F(Command, EachBudgetGivesAnHonestArtifact) {
   }
 }
 
+TEST_F(Command, ShowsAViolationAndItsProgressWhileTheSearchGoesOn) {
+  scratch_.write("shop.cpp", std::regex_replace(kRacy, std::regex("--stock;"), "for (;;) --stock;"));
+  // On a terminal, which gets Ctrl-C once both have appeared.
+  const Result result = scratch_.run(R"(touch log
+    (until grep -q 'violated' log && grep -q 'states, ' log; do sleep 0.1; done; printf '\003') |
+      TERM=xterm NO_COLOR=1 script -qefc 'exec riffle check spec.cpp shop.cpp --output out.json --timeout 100' log)");
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("Found so far.*violated +p .*states, .*stopped by interrupt"));
+  const Json saved = Json::parse(read_file(scratch_.path() / "out.json"));
+  EXPECT_EQ(verdict_of(saved, "p"), "violated");
+  EXPECT_EQ(verdict_of(saved, "deadlock-free"), "inconclusive:budget");
+}
+
 TEST_F(Command, FindsItsUnitsInAGccBuild) {
   scratch_.write("shop.cpp", "void take(); void buy() { take(); }");
   scratch_.write("store.cpp", "static int stock = START; void take() { --stock; }");

@@ -56,6 +56,19 @@ TEST_P(Construct, GetsItsVerdict) {
 
 std::string name_of(const ::testing::TestParamInfo<Program>& info) { return info.param.name; }
 
+TEST(Assumptions, ListThatAnAwaiterResumes) {
+  const Json artifact = check({"coroutine"}, R"(struct Never { bool await_ready() { return false; }
+    void await_suspend(std::coroutine_handle<>) {} void await_resume() {} }; Task h() { co_await Never{}; })",
+                              kOnce);
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("An awaiter that is handed a coroutine resumes it"));
+}
+
+TEST(Assumptions, ListWhereAnAggregateStarts) {
+  const Json artifact = check({}, "struct Plan { int seats = 1; }; void h(Plan& plan) { --plan.seats; }",
+                              R"(once("h"), cell<int>("Plan::seats"))");
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("The members of Plan start as"));
+}
+
 // clang-format off
 INSTANTIATE_TEST_SUITE_P(Containers, Construct, ::testing::ValuesIn(std::vector<Program>{
     {"KeepAPointer", {"vector"},

@@ -23,7 +23,7 @@ constexpr Spec snippet{{{}}};
 }
 
 Json artifact_of(const model::Model& model, SearchOptions options) {
-  options.budget.max_states = 5'000'000;
+  options.budget.max_states = std::min<std::uint64_t>(options.budget.max_states, 5'000'000);
   return Json::parse(verdicts::dump(verdicts::artifact(verdicts::judge(model, explore(model, options)))));
 }
 

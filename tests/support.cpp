@@ -33,11 +33,13 @@ std::string test_name(std::string text) {
 }
 
 Result run(const fs::path& folder, const std::string& script) {
+  static const Scratch cache;
   const Scratch streams;
   const std::string out = streams.path() / "out";
   const std::string err = streams.path() / "err";
-  const std::string whole = fmt::format("cd {} || exit\nPATH={}:$PATH\n{}", shell_word(folder.string()),
-                                        shell_word(RIFFLE_BINARY_DIR), script);
+  const std::string whole =
+      fmt::format("cd {} || exit\nPATH={}:$PATH\nexport XDG_CACHE_HOME={}\n{}", shell_word(folder.string()),
+                  shell_word(RIFFLE_BINARY_DIR), shell_word(cache.path().string()), script);
   const int exit = llvm::sys::ExecuteAndWait("/bin/bash", {"bash", "-c", whole}, std::nullopt, {{""}, {out}, {err}});
   return {exit, read_file(out), read_file(err)};
 }

@@ -37,7 +37,8 @@ Cache::Cache(std::optional<std::string> folder) : folder_(std::move(folder)) {
 
 // The prefix is the one that pruneCache looks for.
 std::string Cache::path_for(const Json& key) const {
-  return *folder_ + "/llvmcache-" + llvm::toHex(llvm::SHA256::hash(Json::to_msgpack(Json::array({setting_, key}))), true);
+  return *folder_ + "/llvmcache-" +
+         llvm::toHex(llvm::SHA256::hash(Json::to_msgpack(Json::array({setting_, key}))), true);
 }
 
 std::optional<Cache::Entry> Cache::load(const Json& key) const {
@@ -45,7 +46,9 @@ std::optional<Cache::Entry> Cache::load(const Json& key) const {
   auto file = llvm::MemoryBuffer::getFile(path_for(key), /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file || (*file)->getBufferSize() < kTrailerBytes) return std::nullopt;
   const llvm::StringRef body = (*file)->getBuffer().drop_back(kTrailerBytes);
-  const auto trailer = [&](int word) { return llvm::support::endian::read64le(body.end() + word * sizeof(std::uint64_t)); };
+  const auto trailer = [&](int word) {
+    return llvm::support::endian::read64le(body.end() + word * sizeof(std::uint64_t));
+  };
   const llvm::StringRef blob = body.take_front(trailer(0));
   const llvm::StringRef packed = body.substr(blob.size());
   if (llvm::xxh3_64bits(blob) != trailer(1) || llvm::xxh3_64bits(packed) != trailer(2)) return std::nullopt;

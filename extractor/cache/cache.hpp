@@ -28,7 +28,8 @@ class Cache {
   /// `key` is all that decides the result, but for files, this program and the environment. Empty if the entry is
   /// missing or damaged, or its evidence no longer holds.
   std::optional<Entry> load(const nlohmann::json& key) const;
-  void save(const nlohmann::json& key, const Evidence& evidence, const nlohmann::json& data, llvm::StringRef blob = {}) const;
+  void save(const nlohmann::json& key, const Evidence& evidence, const nlohmann::json& data,
+            llvm::StringRef blob = {}) const;
 
  private:
   std::string path_for(const nlohmann::json& key) const;

@@ -49,7 +49,8 @@ class WatchedFile final : public vfs::File {
 
 class WatchedFiles final : public vfs::ProxyFileSystem {
  public:
-  explicit WatchedFiles(Evidence& evidence) : ProxyFileSystem(vfs::createPhysicalFileSystem().release()), evidence_(evidence) {}
+  explicit WatchedFiles(Evidence& evidence)
+      : ProxyFileSystem(vfs::createPhysicalFileSystem().release()), evidence_(evidence) {}
 
   llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override {
     llvm::ErrorOr<vfs::Status> found = ProxyFileSystem::status(path);

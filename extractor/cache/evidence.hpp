@@ -1,5 +1,5 @@
-// All that a compilation learned from the file system: what it read, and also what it looked for and did not find, since
-// a new header can hide an old one. While that is all still so, the compilation would give the same again.
+// All that a compilation learned from the file system: what it read, and also what it looked for and did not find,
+// since a new header can hide an old one. While that is all still so, the compilation would give the same again.
 #pragma once
 
 #include <llvm/Support/VirtualFileSystem.h>

@@ -25,11 +25,13 @@ RIFFLE_MEMBERS(spec::Row, cell, code)
 RIFFLE_MEMBERS(spec::Handler, function, lambda, at, instances, arguments, after, repeats, strand, rows)
 RIFFLE_MEMBERS(spec::Property, kind, name, at, cells, code)
 RIFFLE_MEMBERS(spec::Directive, kind, name, at, values)
-RIFFLE_MEMBERS(spec::Declarations, name, at, cells, handlers, properties, directives, pool, pool_repeats, no_timeouts, sequential, callables)
+RIFFLE_MEMBERS(spec::Declarations, name, at, cells, handlers, properties, directives, pool, pool_repeats, no_timeouts,
+               sequential, callables)
 RIFFLE_MEMBERS(model::Value, kind, flags, tag, id, bits)
 RIFFLE_MEMBERS(model::Piece, offset, size, from, value)
 RIFFLE_MEMBERS(model::Domain::Interval, low, high)
-RIFFLE_MEMBERS(model::Instruction, opcode, variant, width, flag, order, failure_order, results, result, site, immediate, operands, targets)
+RIFFLE_MEMBERS(model::Instruction, opcode, variant, width, flag, order, failure_order, results, result, site, immediate,
+               operands, targets)
 RIFFLE_MEMBERS(model::Function, name, parameters, registers, may_idle, starts_task, constants, code)
 RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler)
 RIFFLE_MEMBERS(model::Site, at, user, in_loop, writes_cell, op, criteria, action, subjects, callees)
@@ -40,7 +42,8 @@ RIFFLE_MEMBERS(model::Field, where, name, type, criteria)
 RIFFLE_MEMBERS(model::CellSite, cell, offset, host, presence, holder)
 RIFFLE_MEMBERS(model::Object, kind, name, initial, fields, cells, bases)
 RIFFLE_MEMBERS(model::Cell, type, bit_offset, bit_width, owner, absent_as_word, has_value, counter, influence)
-RIFFLE_MEMBERS(model::Model, spec, functions, objects, sites, unknowns, messages, gaps, standing_gaps, assumptions, populations, cells, handlers, callables, setup, base_exception, keys)
+RIFFLE_MEMBERS(model::Model, spec, functions, objects, sites, unknowns, messages, gaps, standing_gaps, assumptions,
+               populations, cells, handlers, callables, setup, base_exception, keys)
 
 #undef RIFFLE_MEMBERS
 
@@ -55,7 +58,8 @@ namespace nlohmann {
 template <riffle::extractor::Record T>
 struct adl_serializer<T> {
   static void to_json(json& data, const T& whole) {
-    data = std::apply([](const auto&... each) { return json::array_t{json(each)...}; }, riffle::extractor::members(whole));
+    data =
+        std::apply([](const auto&... each) { return json::array_t{json(each)...}; }, riffle::extractor::members(whole));
   }
   static void from_json(const json& data, T& whole) {
     std::size_t index = 0;

@@ -21,13 +21,13 @@ void Backlog::add(Decl* decl, Event event) {
 
 // The standard library's bodies are most of what a unit parses, and most of them are never followed.
 bool Backlog::shouldSkipFunctionBody(Decl* decl) {
-    const FunctionDecl* function = decl->getAsFunction();
-    if (!function || !is_standard(function) || top_namespace(function) == "__riffle" || origins_.is_user(function))
-      return false;
-    const Treatment treatment = treatment_of(function, origins_);
-    const llvm::StringRef name = model_name(function);
-    return !treatment.follow && treatment.models != "string_view" && !name.contains("begin") && !name.contains("end");
-  }
+  const FunctionDecl* function = decl->getAsFunction();
+  if (!function || !is_standard(function) || top_namespace(function) == "__riffle" || origins_.is_user(function))
+    return false;
+  const Treatment treatment = treatment_of(function, origins_);
+  const llvm::StringRef name = model_name(function);
+  return !treatment.follow && treatment.models != "string_view" && !name.contains("begin") && !name.contains("end");
+}
 
 bool Backlog::left_out_of_preamble(const Decl* decl) const {
   const auto* space = dyn_cast<NamespaceDecl>(decl);
@@ -37,7 +37,8 @@ bool Backlog::left_out_of_preamble(const Decl* decl) const {
 
 std::vector<std::pair<Decl*, Backlog::Event>> Backlog::events_for_preamble() const {
   std::vector<std::pair<Decl*, Event>> kept = events_;
-  std::erase_if(kept, [&](const auto& one) { return one.second != Event::StaticMember && left_out_of_preamble(one.first); });
+  std::erase_if(kept,
+                [&](const auto& one) { return one.second != Event::StaticMember && left_out_of_preamble(one.first); });
   return kept;
 }
 
@@ -49,37 +50,36 @@ void Backlog::replay(ASTConsumer& generator) const {
     if (definition && definition->isFromASTFile() && !definition->isTemplated() && left_out_of_preamble(definition))
       generator.HandleTopLevelDecl(DeclGroupRef(definition));
   }
-    for (const auto& [decl, event] : events_) {
-      switch (event) {
-        case Event::TopLevel: hand_over(decl, generator); break;
-        case Event::Inline:
-          if (decl->isUsed()) generator.HandleInlineFunctionDefinition(cast<FunctionDecl>(decl));
-          break;
-        case Event::Tag:
-          if (origins_.is_user(decl)) generator.HandleTagDeclDefinition(cast<TagDecl>(decl));
-          break;
-        case Event::StaticMember: generator.HandleCXXStaticMemberVarInstantiation(cast<VarDecl>(decl)); break;
-        case Event::Tentative: generator.CompleteTentativeDefinition(cast<VarDecl>(decl)); break;
-        case Event::Vtable:
-          if (origins_.is_user(decl)) generator.HandleVTable(cast<CXXRecordDecl>(decl));
-          break;
-      }
+  for (const auto& [decl, event] : events_) {
+    switch (event) {
+      case Event::TopLevel: hand_over(decl, generator); break;
+      case Event::Inline:
+        if (decl->isUsed()) generator.HandleInlineFunctionDefinition(cast<FunctionDecl>(decl));
+        break;
+      case Event::Tag:
+        if (origins_.is_user(decl)) generator.HandleTagDeclDefinition(cast<TagDecl>(decl));
+        break;
+      case Event::StaticMember: generator.HandleCXXStaticMemberVarInstantiation(cast<VarDecl>(decl)); break;
+      case Event::Tentative: generator.CompleteTentativeDefinition(cast<VarDecl>(decl)); break;
+      case Event::Vtable:
+        if (origins_.is_user(decl)) generator.HandleVTable(cast<CXXRecordDecl>(decl));
+        break;
     }
   }
+}
 
 // Even to note a definition for later, the generator mangles its name, so it only hears of those in use.
 void Backlog::hand_over(Decl* decl, ASTConsumer& generator) const {
-    if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl) && !origins_.is_user(decl)) {
-      for (Decl* inner : cast<DeclContext>(decl)->decls()) {
-        if (!inner->isTemplated() && !(isa<CXXRecordDecl>(decl) && isa<FunctionDecl>(inner)))
-          hand_over(inner, generator);
-      }
-      return;
+  if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl) && !origins_.is_user(decl)) {
+    for (Decl* inner : cast<DeclContext>(decl)->decls()) {
+      if (!inner->isTemplated() && !(isa<CXXRecordDecl>(decl) && isa<FunctionDecl>(inner))) hand_over(inner, generator);
     }
-    const auto* function = dyn_cast<FunctionDecl>(decl);
-    const bool model = function && function->getIdentifier() && function->getName().starts_with("__riffle_model_");
-    if (model || origins_.is_user(decl) || (isa<FunctionDecl, VarDecl>(decl) && decl->isUsed()))
-      generator.HandleTopLevelDecl(DeclGroupRef(decl));
+    return;
   }
+  const auto* function = dyn_cast<FunctionDecl>(decl);
+  const bool model = function && function->getIdentifier() && function->getName().starts_with("__riffle_model_");
+  if (model || origins_.is_user(decl) || (isa<FunctionDecl, VarDecl>(decl) && decl->isUsed()))
+    generator.HandleTopLevelDecl(DeclGroupRef(decl));
+}
 
 }  // namespace riffle::extractor

@@ -46,9 +46,7 @@ bool mentions_spec(std::string_view text, const spec::Declarations& spec) {
 }  // namespace
 
 Frontend::Frontend(const Sources& sources, Commands all, const Cache& cache)
-    : sources_(sources),
-      commands_(std::move(all)), cache_(cache),
-      context_(std::make_unique<llvm::LLVMContext>()) {
+    : sources_(sources), commands_(std::move(all)), cache_(cache), context_(std::make_unique<llvm::LLVMContext>()) {
   std::vector<Command> commands = commands_.given();
   commands.insert(commands.begin(), commands_.spec());
   compile(commands);
@@ -60,9 +58,11 @@ Frontend::~Frontend() = default;
 
 bool Frontend::add_definitions(const std::vector<std::string>& names) {
   if (!commands_.picks()) return false;
-  const std::vector<Command> more = commands_.pick([&](std::string_view text) {
-    return std::ranges::any_of(names, [&](const std::string& name) { return defines(text, name); });
-  }, output_.evidence);
+  const std::vector<Command> more = commands_.pick(
+      [&](std::string_view text) {
+        return std::ranges::any_of(names, [&](const std::string& name) { return defines(text, name); });
+      },
+      output_.evidence);
   compile(more);
   return !more.empty();
 }

@@ -24,6 +24,11 @@ llvm::StringRef Preamble::text() const {
 }
 
 bool Preamble::find(llvm::vfs::InMemoryFileSystem& memory) {
+  if (!cache_.enabled()) return false;
+  // The reader lets a file differ from what it was only if its contents were given, not read.
+  SourceManager& sources = compiler_.getSourceManager();
+  sources.overrideFileContents(*sources.getFileEntryRefForID(sources.getMainFileID()),
+                               llvm::MemoryBuffer::getMemBufferCopy(text()));
   entry_ = cache_.load(key_);
   if (!entry_) return false;
   const auto& head = entry_->data.at("head").get_ref<const std::string&>();

@@ -1,4 +1,5 @@
-// The includes at the head of a file are most of its parse, and seldom change. The compiler's state after them is cached.
+// The includes at the head of a file are most of its parse, and seldom change. The compiler's state after them is
+// cached.
 #pragma once
 
 #include <clang/Frontend/CompilerInstance.h>

@@ -54,7 +54,8 @@ struct Unit::State {
   std::string messages;
   llvm::raw_string_ostream stream{messages};
   Evidence evidence;
-  llvm::IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem> memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  llvm::IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem> memory =
+      llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   Preamble preamble;
   CompilerInstance compiler;
   FilesRead files_read;
@@ -82,8 +83,9 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> Unit::State::file_system() {
 // Ahead of the user's macros, which could be any word that the models use.
 void Unit::State::add_models() {
   std::string predefines = compiler.getPreprocessor().getPredefines();
-  predefines.insert(predefines.find("# 1 \"<command line>\""),
-        fmt::format("#include \"{}/riffle/models/{}.hpp\"\n", kEmbeddedFolder, command.is_spec ? "posix" : "all"));
+  predefines.insert(
+      predefines.find("# 1 \"<command line>\""),
+      fmt::format("#include \"{}/riffle/models/{}.hpp\"\n", kEmbeddedFolder, command.is_spec ? "posix" : "all"));
   compiler.getPreprocessor().setPredefines(std::move(predefines));
 }
 

@@ -110,6 +110,9 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
       return parameter == 0 && builder.CreateStore(object, memory);
     });
   };
+  // Whoever makes an aggregate may give its members other values.
+  if (!type.closure && std::ranges::any_of(type.fields, [](const Field& field) { return field.initial.has_value(); }))
+    program_.assumptions.insert(fmt::format("The members of {} start as their own initializers say.", type.name));
   if (!constructors.empty()) {
     builder.pick("the constructor of " + type.name, numbered(static_cast<int>(constructors.size())), run);
   } else if (llvm::GlobalVariable* table = type.dynamic ? program_.module.getNamedGlobal(type.vtable) : nullptr) {
@@ -118,7 +121,6 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
     // An aggregate with a reference member has no constructor to run its members' initializers.
     for (const Field& field : type.fields) {
       if (!field.initial) continue;
-      program_.assumptions.insert(fmt::format("The members of {} start as their own initializers say.", type.name));
       builder.CreateStore(builder.getIntN(model::bits_in(catalog_.type(field.type).size), *field.initial),
                           builder.at(object, field.offset));
     }

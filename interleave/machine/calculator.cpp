@@ -22,7 +22,8 @@ constexpr int kObjectShift = 32;
 
 std::int64_t word_of(const Value& value) {
   if (value.known()) return value.bits;
-  return (std::int64_t{static_cast<int>(value.kind)} << kKindShift | std::int64_t{value.id} << kObjectShift) + value.bits;
+  return (std::int64_t{static_cast<int>(value.kind)} << kKindShift | std::int64_t{value.id} << kObjectShift) +
+         value.bits;
 }
 
 /// The number of what a word points to, or one that is too high if that is of another kind.
@@ -74,10 +75,12 @@ class Calculator {
           value = model::compute(static_cast<model::Arithmetic>(now.variant), get(0), get(1), now.width);
           break;
         case Opcode::Compare:
-          value = model::holds(static_cast<model::Relation>(now.variant), get(0), get(1), now.width) != now.flag ? 1 : 0;
+          value =
+              model::holds(static_cast<model::Relation>(now.variant), get(0), get(1), now.width) != now.flag ? 1 : 0;
           break;
         case Opcode::Convert:
-          value = model::convert(static_cast<model::Conversion>(now.variant), get(0), static_cast<int>(now.immediate), now.width);
+          value = model::convert(static_cast<model::Conversion>(now.variant), get(0), static_cast<int>(now.immediate),
+                                 now.width);
           break;
         case Opcode::Select: value = get(get(0) != 0 ? 1 : 2); break;
         case Opcode::Input:
@@ -97,14 +100,16 @@ class Calculator {
           if (id >= model_.functions.size() || depth == kMaxDepth) return false;
           const model::Function& callee = model_.functions[id];
           std::int64_t* const parameters = enter(callee, depth + 1) + model::kFirstParameter;
-          for (std::size_t index = 0; index < std::min<std::size_t>(now.operands.size() - 1, callee.parameters); ++index)
+          for (std::size_t index = 0; index < std::min<std::size_t>(now.operands.size() - 1, callee.parameters);
+               ++index)
             parameters[index] = get(index + 1);
           if (!execute(callee, depth + 1, {registers + now.result, now.results})) return false;
           pc = now.targets[0];
           continue;
         }
         case Opcode::Return:
-          for (std::size_t index = 0; index < std::min(results.size(), now.operands.size()); ++index) results[index] = get(index);
+          for (std::size_t index = 0; index < std::min(results.size(), now.operands.size()); ++index)
+            results[index] = get(index);
           return true;
         case Opcode::Allocate:
           value = word_of({.kind = Value::Kind::Private, .id = static_cast<std::uint32_t>(objects_.size())});

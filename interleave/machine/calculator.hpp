@@ -9,7 +9,8 @@
 
 namespace riffle::machine {
 
-/// Empty if the function does anything but compute on its inputs, fails, or runs for long: the Interpreter can tell why.
+/// Empty if the function does anything but compute on its inputs, fails, or runs for long: the Interpreter can tell
+/// why.
 std::optional<std::int64_t> calculate(const model::Model& model, model::FunctionId function,
                                       std::span<const std::int64_t> inputs);
 

@@ -17,10 +17,11 @@ class Search {
 };
 
 /// Breadth first over packed states, with memoized steps.
-std::unique_ptr<Search> graph_search(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
-                  const GraphOptions& options);
+std::unique_ptr<Search> graph_search(semantics::Semantics& semantics, Recorder& recorder, Budget& budget,
+                                     Exploration& exploration, const GraphOptions& options);
 
 /// Every schedule, one after another, remembering nothing: the oracle for the other.
-std::unique_ptr<Search> enumeration(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration);
+std::unique_ptr<Search> enumeration(semantics::Semantics& semantics, Recorder& recorder, Budget& budget,
+                                    Exploration& exploration);
 
 }  // namespace riffle::search

@@ -45,7 +45,8 @@ void DecisionTrees::remember(Branch& root, std::span<const semantics::SlotId> re
       nodes_.push_back({layout_.field(slot)});
       extents_.push_back({slot});
     }
-    if (*at > 0 || extents_[~*at].slot != slot) throw std::logic_error("a step depends on more than the slots that it reads");
+    if (*at > 0 || extents_[~*at].slot != slot)
+      throw std::logic_error("a step depends on more than the slots that it reads");
     at = &place(~*at, state);
   }
   *at = result;

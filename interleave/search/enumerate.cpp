@@ -96,7 +96,8 @@ class Enumeration final : public Search {
 
 }  // namespace
 
-std::unique_ptr<Search> enumeration(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration) {
+std::unique_ptr<Search> enumeration(semantics::Semantics& semantics, Recorder& recorder, Budget& budget,
+                                    Exploration& exploration) {
   return std::make_unique<Enumeration>(semantics, recorder, budget, exploration);
 }
 

@@ -29,11 +29,13 @@ class Shortlist {
 
 }  // namespace
 
-/// One batch. It goes through the states once for each kind of work, so that no loop has a branch that is hard to guess.
+/// One batch. It goes through the states once for each kind of work, so that no loop has a branch that is hard to
+/// guess.
 template <class Width>
 class Expansion {
  public:
-  Expansion(Expander& worker, Width words, const Word* states, const ShapeId* arrivals, const Steering& steering, Batch& batch)
+  Expansion(Expander& worker, Width words, const Word* states, const ShapeId* arrivals, const Steering& steering,
+            Batch& batch)
       : worker_(worker),
         space_(worker.space_),
         steps_(space_.steps(words)),
@@ -64,7 +66,8 @@ class Expansion {
   bool look_up() {
     bool complete = true;
     for (std::size_t thread = 0; thread < threads_; ++thread) {
-      complete &= space_.known(states_, batch_.count, static_cast<int>(thread), steps_.words, &worker_.leaves_[thread * kStatesPerBatch]);
+      complete &= space_.known(states_, batch_.count, static_cast<int>(thread), steps_.words,
+                               &worker_.leaves_[thread * kStatesPerBatch]);
     }
     for (std::size_t one = 0; !complete && one < batch_.count; ++one) {
       for (std::size_t thread = 0; thread < threads_; ++thread) {
@@ -176,8 +179,10 @@ class Expansion {
   void sort(std::size_t successors) {
     for (std::size_t one = 0; one < successors; ++one) {
       Word* const next = &worker_.successors_[one * steps_.words];
-      const semantics::ThreadId mover = steering_.takes_solo_steps ? worker_.movers_[one] : steps_.shapes[worker_.departures_[one]].thread;
-      if (!steering_.symmetry->sort(next, mover)) batch_.unsortable.insert(batch_.unsortable.end(), next, next + steps_.words);
+      const semantics::ThreadId mover =
+          steering_.takes_solo_steps ? worker_.movers_[one] : steps_.shapes[worker_.departures_[one]].thread;
+      if (!steering_.symmetry->sort(next, mover))
+        batch_.unsortable.insert(batch_.unsortable.end(), next, next + steps_.words);
     }
   }
 
@@ -241,18 +246,21 @@ class Expansion {
   void screen_cells(const StateTests& tests) {
     if (tests.due(0) == 0) return;
     Shortlist changed;
-    for (std::size_t one = 0; one < batch_.count; ++one) changed.add_if(steps_.shapes[arrivals_[one]].changes_cells, one);
+    for (std::size_t one = 0; one < batch_.count; ++one)
+      changed.add_if(steps_.shapes[arrivals_[one]].changes_cells, one);
     Word* next = worker_.gathered_.data();
     for (const std::uint32_t one : changed.states()) {
       for (std::size_t word = 0; word < steps_.words; ++word) *next++ = state(one)[word];
     }
     for (PropertySet rest = tests.due(0); rest != 0; rest &= rest - 1) {
       std::array<Answers::Said, kStatesPerBatch> said;  // Set before use
-      space_.answers().find_each(std::countr_zero(rest), worker_.gathered_.data(), changed.states().size(), steps_.words, said.data());
+      space_.answers().find_each(std::countr_zero(rest), worker_.gathered_.data(), changed.states().size(),
+                                 steps_.words, said.data());
       for (std::size_t index = 0; index < changed.states().size(); ++index) {
         if (said[index] == Answers::kNo) continue;
         PropertySet mid_update = 0;
-        for (std::size_t thread = 0; thread < threads_; ++thread) mid_update |= shape(changed.states()[index], thread).mid_update;
+        for (std::size_t thread = 0; thread < threads_; ++thread)
+          mid_update |= shape(changed.states()[index], thread).mid_update;
         if ((tests.due(mid_update) & lowest(rest)) != 0) note(changed.states()[index]);
       }
     }

@@ -50,8 +50,8 @@ class alignas(64) Expander {
   Expander(const PackedSpace& space, const semantics::Semantics& semantics) : space_(space), semantics_(semantics) {}
 
   /// `arrivals` are the shapes of the steps that first led to the states. The result lasts until the next call.
-  StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const Steering& steering, const StateTests& tests,
-                           Batch& batch);
+  StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const Steering& steering,
+                           const StateTests& tests, Batch& batch);
 
  private:
   template <class Width>

@@ -125,7 +125,9 @@ class GraphSearch final : public Search {
   bool sweep_reduced(bool may_guess) {
     review_guesses();
     const bool takes_solo_steps = may_guess && independence_.any();
-    Sweep sweep(bench_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr, .takes_solo_steps = takes_solo_steps, .grading = &grading_});
+    Sweep sweep(bench_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr,
+                         .takes_solo_steps = takes_solo_steps,
+                         .grading = &grading_});
     while (!sweep.finished()) {
       advance_counted(sweep);
       const auto [alike, independent] = review_guesses();
@@ -150,8 +152,8 @@ class GraphSearch final : public Search {
 
 }  // namespace
 
-std::unique_ptr<Search> graph_search(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
-                  const GraphOptions& options) {
+std::unique_ptr<Search> graph_search(semantics::Semantics& semantics, Recorder& recorder, Budget& budget,
+                                     Exploration& exploration, const GraphOptions& options) {
   return std::make_unique<GraphSearch>(semantics, recorder, budget, exploration, options);
 }
 

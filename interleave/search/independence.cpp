@@ -41,7 +41,8 @@ std::map<SlotId, bool> touched(const Leaf& leaf, std::span<const SlotId> read, s
 template <class Manner>
 bool conflict(const Manner& one, const Manner& other) {
   const auto exclude = [](const Hold& a, const Hold& b) { return a.lock == b.lock && !(a.shared && b.shared); };
-  return (one.first || other.first) && std::ranges::find_first_of(one.second, other.second, exclude) == one.second.end();
+  return (one.first || other.first) &&
+         std::ranges::find_first_of(one.second, other.second, exclude) == one.second.end();
 }
 
 }  // namespace

@@ -49,7 +49,8 @@ semantics::ThreadSet waiting_for_ever(std::size_t threads, OutlookOf outlook_of)
   }
   for (semantics::ThreadSet before = 0; stuck != 0 && before != stuck;) {
     before = std::exchange(stuck, 0);
-    for (std::size_t thread = threads; thread-- > 0;) stuck = 2 * stuck + ((awaited[thread] & (before | ended)) != 0 ? 1 : 0);
+    for (std::size_t thread = threads; thread-- > 0;)
+      stuck = 2 * stuck + ((awaited[thread] & (before | ended)) != 0 ? 1 : 0);
   }
   return stuck;
 }
@@ -146,10 +147,11 @@ class Inspector {
   }
 
   void report_races(const State& state, const Outlooks& outlooks) {
-    for_each_clash(outlooks.size(), each_of(outlooks), [&](int first, const semantics::Access& one, int second, const semantics::Access& other) {
-      if (const auto event = semantics_.race(one, other))
-        report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
-    });
+    for_each_clash(outlooks.size(), each_of(outlooks),
+                   [&](int first, const semantics::Access& one, int second, const semantics::Access& other) {
+                     if (const auto event = semantics_.race(one, other))
+                       report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
+                   });
   }
 
   struct Rest {
@@ -207,7 +209,8 @@ class Inspector {
     if (stuck != 0) {
       report(state, {.concern = {Concern::Kind::Deadlock},
                      .message = "Not every handler has finished, and none can move.",
-                     .stuck = stuck, .at_rest = true});
+                     .stuck = stuck,
+                     .at_rest = true});
       return;
     }
     for (int index = 0; index < std::ssize(properties); ++index) {

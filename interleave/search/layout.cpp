@@ -55,7 +55,7 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
   const bool generous = changing > kManyColumns;
   if (generous) columns_.resize(std::max(columns_.size(), known_ + changing / 4));
   std::vector<Need> needs;
-  for (SlotId slot = 0; Column& one : columns_) {
+  for (SlotId slot = 0; Column & one : columns_) {
     const bool constant = slot < known_ && slots_[slot].key.kind == semantics::SlotKey::Kind::Data &&
                           !slots_.written(slot) && slots_[slot].instances.empty();
     const auto bits = static_cast<int>(std::bit_width(contents_of(one) - 1));
@@ -87,7 +87,9 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
   std::vector<std::pair<BitField, BitField>> moves;
   const auto fullness = [&](const Need& need) {
     const std::size_t count = contents_of(*need.column);
-    return need.bits >= 31 ? 0 : static_cast<double>(count * std::bit_width(count)) / static_cast<double>(Word{1} << need.bits);
+    return need.bits >= 31
+               ? 0
+               : static_cast<double>(count * std::bit_width(count)) / static_cast<double>(Word{1} << need.bits);
   };
   for (std::size_t word = 0; word < words.size(); ++word) {
     for (; spare[word] > 0 && !words[word].empty(); --spare[word]) {

@@ -42,7 +42,8 @@ PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assig
       threads_(spec::kMaxThreads),
       answers_(layout_, trees_),
       most_successors_(spec::kMaxThreads) {
-  compile(leaves_.emplace_back(), intern({.footprint = {kAllSlots, kAllSlots}, .changes_cells = true, .redirects_waits = true}));
+  compile(leaves_.emplace_back(),
+          intern({.footprint = {kAllSlots, kAllSlots}, .changes_cells = true, .redirects_waits = true}));
 }
 
 ShapeId PackedSpace::intern(const Shape& shape) {
@@ -83,7 +84,8 @@ Shape PackedSpace::shape_of(const Leaf& leaf, std::span<const SlotId> read) {
       const bool spawns = slot.key.kind == Kind::Thread && slot.key.first != leaf.thread;
       if (slot.key.kind == Kind::Thread && content > leaf.record && !move.spurious) shape.flags |= Shape::kOnward;
       shape.footprint.writes |= spawns ? kAllSlots : footprint_of(id);
-      shape.redirects_waits |= slot.key.kind == Kind::Strand || slot.key.kind == Kind::Line || slot.key.kind == Kind::Life;
+      shape.redirects_waits |=
+          slot.key.kind == Kind::Strand || slot.key.kind == Kind::Line || slot.key.kind == Kind::Life;
       shape.changes_cells |= !slot.instances.empty() || slot.key.kind == Kind::Live;
     }
   }

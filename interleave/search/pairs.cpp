@@ -20,7 +20,8 @@ std::vector<ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, s
   };
   const auto stands_for_its_like = [&](ThreadId thread, ThreadId partner) {
     return std::ranges::none_of(like, [&](const Group& group) {
-      return std::ranges::count(group, thread) != 0 && thread != group[0] && (thread != group[1] || partner != group[0]);
+      return std::ranges::count(group, thread) != 0 && thread != group[0] &&
+             (thread != group[1] || partner != group[0]);
     });
   };
   std::vector<std::pair<int, ThreadSet>> ranked;

@@ -81,10 +81,9 @@ void Recorder::shrink(Schedule& schedule, Sighting& sighting) {
       const auto moves = [&] { return std::ranges::count(schedule.picks, thread, &Pick::thread); };
       for (std::ptrdiff_t cut = moves(); cut > 0;) {
         Schedule shorter{schedule.initial, {}};
-        std::ranges::copy_if(schedule.picks, std::back_inserter(shorter.picks),
-                             [thread, kept = moves() - cut](const Pick& pick) mutable {
-                               return pick.thread != thread || kept-- > 0;
-                             });
+        std::ranges::copy_if(
+            schedule.picks, std::back_inserter(shorter.picks),
+            [thread, kept = moves() - cut](const Pick& pick) mutable { return pick.thread != thread || kept-- > 0; });
         std::optional<Sighting> still = sighting_after(shorter, sighting.concern);
         if (!still || still->doubtful > sighting.doubtful) {
           cut /= 2;

@@ -71,7 +71,8 @@ struct StateTable::Probes {
     for (std::size_t one = 0; one < count; ++one) __builtin_prefetch(index + places[one]);
   }
 
-  /// Moves each place past the first few entries that are taken by other tags, and asks for the state that it then names.
+  /// Moves each place past the first few entries that are taken by other tags, and asks for the state that it then
+  /// names.
   void approach() {
     constexpr int kSteps = 3;
     for (int step = 0; step < kSteps; ++step) {
@@ -182,8 +183,8 @@ void StateTable::offer(std::size_t window, const Offer& offered) {
         const Word* const known = probes.fits[one] ? stored(probes.positions[one]) : probes.state(one);
         open[left] = static_cast<std::uint16_t>(one);
         const bool equal = same(probes.state(one), known, words);
- const bool earlier = probes.positions[one] < size + next;
- left += 1 - (equal & earlier & probes.fits[one]);
+        const bool earlier = probes.positions[one] < size + next;
+        left += 1 - (equal & earlier & probes.fits[one]);
       }
       for (const std::size_t one : std::span(open.data(), left)) {
         const Word* const state = probes.state(one);
@@ -250,7 +251,8 @@ void StateTable::find(std::span<const Word> states, StateId* ids) const {
                ((probes.index[at] ^ probes.tags[one]) > mask_ ||
                 !same(probes.state(one), probes.list + ((probes.index[at] & mask_) - 1) * words, words)))
           at = (at + 1) & mask_;
-        ids[first + one] = static_cast<StateId>(probes.index[at] != 0 ? floor_ + (probes.index[at] & mask_) - 1 : size_);
+        ids[first + one] =
+            static_cast<StateId>(probes.index[at] != 0 ? floor_ + (probes.index[at] & mask_) - 1 : size_);
       }
     }
   });

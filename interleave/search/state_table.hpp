@@ -64,8 +64,8 @@ class StateTable {
   void repack(std::size_t words, const std::function<void(const Word* from, Word* to)>& convert);
 
  private:
-  /// An entry is a state's position past `floor_`, plus 1, in its low bits, and more bits of its hash in the rest. During a round,
-  /// positions from `size_` on are those of `staged_`.
+  /// An entry is a state's position past `floor_`, plus 1, in its low bits, and more bits of its hash in the rest.
+  /// During a round, positions from `size_` on are those of `staged_`.
   using Entry = std::uint32_t;
 
   struct alignas(64) Window {

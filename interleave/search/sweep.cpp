@@ -69,7 +69,7 @@ void Sweep::advance() {
     table_.offer(task, expanders_[worker].expand(table_[batch.first], arrivals, steering_, tests_, batch));
   });
   table_.commit(next_arrivals_);
-  for (std::size_t window = 0; Batch& batch : round) {
+  for (std::size_t window = 0; Batch & batch : round) {
     const Range range{static_cast<StateId>(batch.first), static_cast<StateId>(batch.count)};
     if (batch.done()) {
       origins_.push_back({range, static_cast<StateId>(table_.end_of(window))});

@@ -126,7 +126,8 @@ void Symmetry::refresh() {
     naming.field = layout_.field(naming.slot);
     for (const semantics::Content content : layout_.contents(naming.slot).subspan(naming.by_code.size())) {
       const model::Value& value = slots_.value(content);
-      const Mention mention = value.id == 0 ? Mention{value.bits, 0} : Mention{bit(static_cast<int>(value.id) - 1), value.bits};
+      const Mention mention =
+          value.id == 0 ? Mention{value.bits, 0} : Mention{bit(static_cast<int>(value.id) - 1), value.bits};
       naming.codes.emplace(mention, naming.by_code.size());
       naming.by_code.push_back(mention);
     }
@@ -140,7 +141,8 @@ bool Symmetry::order(const Word* state, Renaming& renaming) const {
   constexpr int kNamingBits = 27;
   std::array<Word, spec::kMaxThreads> keys;  // Set before use
   for (const Group& group : groups_) {
-    for (const ThreadId thread : group) keys[thread] = Word{records_[thread].of(state)} << (kThreadBits + kNamingBits) | thread;
+    for (const ThreadId thread : group)
+      keys[thread] = Word{records_[thread].of(state)} << (kThreadBits + kNamingBits) | thread;
   }
   for (std::size_t index = 0; const Naming& naming : namings_) {
     for (ThreadSet rest = naming.by_code[naming.field.of(state)].first & members_; rest != 0; rest &= rest - 1)
@@ -171,8 +173,9 @@ bool Symmetry::sort(Word* state, ThreadId mover) const {
   if ((members_ & bit(mover)) == 0) return true;
   // Only its own record can be out of place.
   const Word record = records_[mover].of(state);
-  const auto shift = [&](int Neighbours::*side, auto misplaced) {
-    for (int next = neighbours_[mover].*side; next >= 0 && misplaced(records_[next].of(state), record); next = neighbours_[next].*side)
+  const auto shift = [&](int Neighbours::* side, auto misplaced) {
+    for (int next = neighbours_[mover].*side; next >= 0 && misplaced(records_[next].of(state), record);
+         next = neighbours_[next].*side)
       records_[std::exchange(mover, next)].set(state, records_[next].of(state));
   };
   shift(&Neighbours::after, std::less());
@@ -219,7 +222,8 @@ bool Symmetry::rename(Word* state, const Renaming& renaming) {
   for (const Naming& naming : namings_) {
     const auto [threads, depth] = renamed(naming.by_code[naming.field.of(state)], renaming);
     const model::Value holder{.id = static_cast<std::uint32_t>(std::countr_zero(threads) + 1), .bits = depth};
-    layout_.code(naming.slot, slots_.content(depth != 0 ? holder : model::Value::of(static_cast<std::int64_t>(threads))));
+    layout_.code(naming.slot,
+                 slots_.content(depth != 0 ? holder : model::Value::of(static_cast<std::int64_t>(threads))));
   }
   refresh();
   return !layout_.outgrown() && try_rename(state, renaming);

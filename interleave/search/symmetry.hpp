@@ -32,8 +32,8 @@ class Symmetry {
   /// Call when the layout has changed or learned contents, before the members below.
   void refresh();
 
-  /// Puts like threads in order, after a move from a sorted state. False if that takes a content with no code yet, which
-  /// `rename` would give it.
+  /// Puts like threads in order, after a move from a sorted state. False if that takes a content with no code yet,
+  /// which `rename` would give it.
   bool sort(Word* state, semantics::ThreadId mover) const;
   Renaming sorting(const Word* state) const;
   /// False, with the state as it was, if the layout is now outgrown.

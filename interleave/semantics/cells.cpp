@@ -127,8 +127,9 @@ Reading Cells::read(const Instance& instance, Reader& state) const {
     if (present.bits == 0) return {false, 0};
   }
   if (!cell.has_value) return {true, 1};
-  const std::optional<Value> value = instance.slots.size() == 1 ? slots_.value(state.get(instance.slots[0]))
-                                                                : bytes_of(instance, slots_, state).whole(span_of(cell));
+  const std::optional<Value> value = instance.slots.size() == 1
+                                         ? slots_.value(state.get(instance.slots[0]))
+                                         : bytes_of(instance, slots_, state).whole(span_of(cell));
   if (!value || !value->known()) return {};
   if (cell.absent_as_word && value->bits == model::kAbsentWord) return {false, 0};
   const std::int64_t bits = value->bits >> cell.bit_offset;

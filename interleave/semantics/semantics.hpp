@@ -44,7 +44,7 @@ struct Record {
   bool chose = false;
   PropertySet mid_update = 0;
   std::vector<Capture> captures;
-  std::vector<SlotId> locks;  // a data slot here is a spinlock
+  std::vector<SlotId> locks;   // a data slot here is a spinlock
   std::vector<SlotId> shared;  // those of them that others may hold too
   std::vector<std::pair<model::ObjectId, std::uint16_t>> paths;
 

@@ -28,22 +28,22 @@ class Reader {
 
 struct SlotKey {
   enum class Kind : std::uint8_t {
-    Data,     // bytes of object `first` at offset `second`
-    Lock,     // who holds the mutex there
-    Strand,   // who runs on the strand there
-    Line,     // and who is to, in order
-    Queue,    // who waits there
-    Live,     // whether object `first` has been shared
-    Thread,   // the record of thread `first`
-    Life,     // whether it runs, for joins
-    Finished, // how many instances of handler `first` have ended, for `.after`
-    Fresh,    // the threads whose last read of cell instance `first` is still current
-    Anchor,   // what is known of a shared unknown
-    Anchors,  // how many unknowns thread `first` has shared at site `second`
-    Made,     // how many objects it has shared that were born at `second`
-    Turn,     // under atomic steps, the thread that alone may run
-    Ops,      // reads and writes of declared cells so far, for --max-ops
-    Doubt,    // whether the run so far rests on a doubtful guess
+    Data,      // bytes of object `first` at offset `second`
+    Lock,      // who holds the mutex there
+    Strand,    // who runs on the strand there
+    Line,      // and who is to, in order
+    Queue,     // who waits there
+    Live,      // whether object `first` has been shared
+    Thread,    // the record of thread `first`
+    Life,      // whether it runs, for joins
+    Finished,  // how many instances of handler `first` have ended, for `.after`
+    Fresh,     // the threads whose last read of cell instance `first` is still current
+    Anchor,    // what is known of a shared unknown
+    Anchors,   // how many unknowns thread `first` has shared at site `second`
+    Made,      // how many objects it has shared that were born at `second`
+    Turn,      // under atomic steps, the thread that alone may run
+    Ops,       // reads and writes of declared cells so far, for --max-ops
+    Doubt,     // whether the run so far rests on a doubtful guess
   };
 
   Kind kind = Kind::Data;

@@ -99,7 +99,8 @@ void Action::end() {
     if (slots_[lock].key.kind == SlotKind::Strand) set(lock, {});
     return slots_[lock].key.kind != SlotKind::Lock;
   });
-  self_ = draft_.move.lap ? Record{.phase = Record::Phase::Waiting, .locks = self_.locks, .shared = self_.shared} : Record{};
+  self_ = draft_.move.lap ? Record{.phase = Record::Phase::Waiting, .locks = self_.locks, .shared = self_.shared}
+                          : Record{};
 }
 
 ThreadId Action::root() const {

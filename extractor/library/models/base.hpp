@@ -43,6 +43,7 @@ long __riffle_self() noexcept;
 int __riffle_timeouts() noexcept;
 int __riffle_keys() noexcept;
 void* __riffle_caught() noexcept;
+void __riffle_assume(const char* sentence) noexcept;
 void __riffle_unsupported(const void* state, const char* what) noexcept;
 [[noreturn]] void __riffle_terminate(const char* why) noexcept;
 [[noreturn]] void __riffle_misuse(const char* what) noexcept;

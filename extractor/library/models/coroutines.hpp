@@ -85,6 +85,7 @@ T await_small(A& awaiter) {
   if constexpr (!kNamesPromise<Bare<A>> && !__is_base_of(std::suspend_always, Bare<A>)) {
     if (!job) {
       if (!awaiter.await_ready()) {
+        __riffle_assume("An awaiter that is handed a coroutine resumes it, once, where it ran before.");
         awaiter.await_suspend(std::coroutine_handle<Own>());
         suspend();
         resume();

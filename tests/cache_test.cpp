@@ -1,0 +1,107 @@
+// A cached run must give the bytes of one without the cache, whatever has changed.
+#include "tests/support.hpp"
+
+namespace riffle::testing {
+namespace {
+
+class Cache : public ::testing::Test {
+ protected:
+  Cache() {
+    scratch_.write("spec.cpp", R"(#include <riffle/spec.hpp>
+constexpr riffle::Spec shop{riffle::handler("buy"),
+                            riffle::invariant("p", riffle::cell<int>("stock"), [](int stock) { return stock >= 0; })};
+)");
+    scratch_.write("late/amount.h", "constexpr int kAmount = 1;\n");
+    scratch_.write("system/start.h", "#define START 2\n");
+    write_handler("stock -= kAmount;");
+    EXPECT_EQ(check(), "holds");
+  }
+
+  void write_handler(const std::string& body) const {
+    scratch_.write("shop.cpp",
+                   "#include <start.h>\n#include <atomic>\n#include \"amount.h\"\n"
+                   "static std::atomic<int> stock{START};\nvoid buy() { " +
+                       body + " }\n");
+  }
+
+  std::string check(const std::string& flags = "") const {
+    const Result cached = scratch_.run(kCheck + kFlags + flags);
+    EXPECT_EQ(cached.out, scratch_.run(kCheck + " --no-cache" + kFlags + flags).out) << cached.err;
+    return verdict_of(Json::parse(cached.out), "p");
+  }
+
+  std::string entries() const { return scratch_.run("stat -c '%n %i' cache/riffle/llvmcache-*").out; }
+
+  const std::string kCheck = "XDG_CACHE_HOME=$PWD/cache riffle check spec.cpp shop.cpp --output -";
+  const std::string kFlags = " -- -Iearly -Ilate -isystem system ";
+  Scratch scratch_;
+};
+
+TEST_F(Cache, CompilesNothingWhenNothingHasChanged) {
+  const std::string before = entries();
+  EXPECT_EQ(std::ranges::count(before, '\n'), 3) << "a model and two preambles";
+  scratch_.run("touch shop.cpp late/amount.h");
+  EXPECT_EQ(check(), "holds");
+  EXPECT_EQ(entries(), before);
+}
+
+TEST_F(Cache, KeepsThePreamblesWhenAHandlerIsEdited) {
+  scratch_.write("before", entries());
+  write_handler("stock -= 2 * kAmount;");
+  EXPECT_EQ(check(), "violated");
+  scratch_.write("after", entries());
+  EXPECT_EQ(scratch_.run("comm -12 before after | wc -l").out, "2\n");
+}
+
+TEST_F(Cache, SeesAnEditThatKeepsTheSizeAndTheTime) {
+  scratch_.run("cp -p late/amount.h old; sed -i s/1/2/ late/amount.h; touch -r old late/amount.h");
+  EXPECT_EQ(check(), "violated");
+}
+
+TEST_F(Cache, SeesAnEditedSystemHeader) {
+  scratch_.write("system/start.h", "#define START 1\n");
+  EXPECT_EQ(check(), "violated");
+}
+
+TEST_F(Cache, SeesANewHeaderThatHidesAnOldOne) {
+  scratch_.write("early/amount.h", "constexpr int kAmount = 2;\n");
+  EXPECT_EQ(check(), "violated");
+}
+
+TEST_F(Cache, SeesNewFlagsAndANewEnvironment) {
+  scratch_.write(
+      "late/amount.h",
+      "#ifndef N\n#define N 1\n#endif\n#if __has_include(<more.h>)\n#define N 2\n#endif\nconstexpr int kAmount = N;\n");
+  EXPECT_EQ(check(), "holds");
+  EXPECT_EQ(check("-DN=2"), "violated");
+  scratch_.write("elsewhere/more.h", "");
+  EXPECT_EQ(scratch_.run("CPATH=elsewhere " + kCheck + kFlags).exit, 1);
+}
+
+TEST_F(Cache, RebuildsDamagedEntries) {
+  for (const std::string damage : {"truncate -s 100", "truncate -s 0", "sed -i 's/e/f/'"}) {
+    scratch_.run(damage + " cache/riffle/llvmcache-*");
+    const std::string damaged = entries();
+    EXPECT_EQ(check(), "holds") << damage;
+    EXPECT_NE(entries(), damaged);
+  }
+}
+
+TEST_F(Cache, IsSharedByRunsAtTheSameTime) {
+  const Result result = scratch_.run("rm -r cache; for run in 1 2 3 4; do " + kCheck + kFlags +
+                                     " > $run & done; wait; md5sum 1 2 3 4 | cut -c1-32 | uniq | wc -l");
+  EXPECT_EQ(result.out + result.err, "1\n");
+  EXPECT_EQ(check(), "holds");
+}
+
+TEST_F(Cache, IsDoneWithoutWhereItCannotBeWritten) {
+  scratch_.run("rm -r cache; touch cache");
+  EXPECT_EQ(check(), "holds");
+}
+
+TEST_F(Cache, IsLeftAloneWhenRefused) {
+  EXPECT_EQ(scratch_.run("rm -r cache; " + kCheck + " --no-cache" + kFlags + "> /dev/null; test -e cache").exit, 1);
+}
+
+}  // namespace
+}  // namespace riffle::testing

@@ -1,0 +1,101 @@
+// What the graph search promises beyond its verdicts.
+#include "tests/snippet.hpp"
+
+namespace riffle::testing {
+namespace {
+
+constexpr const char* kPosix = R"(#include <pthread.h>
+static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+static int hit;
+#define GET(v) __atomic_load_n(&v, __ATOMIC_SEQ_CST)
+#define SET(v, to) __atomic_store_n(&v, to, __ATOMIC_SEQ_CST)
+)";
+
+model::Model posix(const std::string& code, std::string_view items) { return model_of(kPosix + code, items); }
+
+std::set<std::string> actors(const Json& card) {
+  std::set<std::string> all;
+  for (const Json& step : card.at("trace").at("steps"))
+    all.insert(step["handler"].get<std::string>() + step["instance"].dump());
+  return all;
+}
+
+TEST(Reduction, CountsLikeThreadsOnce) {
+  const model::Model model =
+      posix("void h() { __sync_fetch_and_add(&hit, 0); }", R"(handler("h").instances(12), never_hit)");
+  EXPECT_EQ(artifact_of(model, kWhole)["exploration"]["states"], 4096);
+  EXPECT_EQ(artifact_of(model, kReduced)["exploration"]["states"], 13);
+}
+
+TEST(Reduction, TakesACriticalSectionInOneStep) {
+  const model::Model model =
+      posix("static int n; void h() { pthread_mutex_lock(&m); ++n; ++n; pthread_mutex_unlock(&m); }",
+            R"(handler("h").instances(8), at_end("p", cell<int>("n"), [](int n) { return n == 16; }))");
+  const Json reduced = artifact_of(model, kReduced);
+  EXPECT_EQ(verdict_of(reduced, "p"), "holds");
+  EXPECT_EQ(reduced["exploration"]["states"], 9);
+}
+
+TEST(Reduction, LetsATryLockFail) {
+  const model::Model model = posix(R"(static int ready, n;
+void holder() { pthread_mutex_lock(&m); SET(ready, 1); ++n; pthread_mutex_unlock(&m); }
+void prober() { if (GET(ready) && pthread_mutex_trylock(&m) != 0) hit = 1; })",
+                                   R"(once("holder"), once("prober"), never_hit, cell<int>("n"))");
+  EXPECT_EQ(verdict_of(artifact_of(model, kReduced), "p"), verdict_of(artifact_of(model, kWhole), "p"));
+  EXPECT_NE(verdict_of(artifact_of(model, kReduced), "p"), "holds");
+}
+
+TEST(Reduction, SeesThreadsThatPollUnderALockForEver) {
+  const model::Model model = posix(R"(void h() {
+  for (bool done = false; !done;) { pthread_mutex_lock(&m); done = hit; pthread_mutex_unlock(&m); }
+})",
+                                   R"(handler("h").instances(3), cell<int>("hit"))");
+  EXPECT_EQ(verdict_of(artifact_of(model, kReduced), "deadlock-free"), "violated");
+}
+
+TEST(Search, FindsADeepBugOfTwoAmongManyThreads) {
+  const model::Model model = posix(R"(static int noise, stock = 1;
+void h(int self) {
+  for (int round = 0; round < 12; ++round) __sync_fetch_and_xor(&noise, 1 << self);
+  if (GET(stock) > 0) __sync_fetch_and_sub(&stock, 1);
+})",
+                                   R"(handler("h").instances(10).args(instance_index), cell<int>("noise"),
+        invariant("p", cell<int>("stock"), [](int left) { return left >= 0; }))");
+  const Json artifact = artifact_of(model, {.budget = {.max_states = 50'000}});
+  EXPECT_EQ(artifact["exploration"]["boundedBy"], "max-states");
+  ASSERT_EQ(verdict_of(artifact, "stale-read:p"), "violated");
+  EXPECT_EQ(actors(*find_card(artifact, "stale-read:p")).size(), 2);
+}
+
+TEST(Search, FindsALostUpdateThatShowsOnlyWhenManyHaveEnded) {
+  const model::Model model = posix(R"(static int noise, n;
+void h(int self) { for (int round = 0; round < 6; ++round) __sync_fetch_and_xor(&noise, 1 << self); SET(n, GET(n) + 1); })",
+                                   R"(handler("h").instances(10).args(instance_index), cell<int>("noise"),
+                                      at_end("p", cell<int>("n"), [](int n) { return n == 10; }))");
+  EXPECT_EQ(verdict_of(artifact_of(model, {.budget = {.max_states = 50'000}}), "stale-read:p"), "violated");
+}
+
+TEST(Search, JudgesAnInvariantOverHundredsOfCells) {
+  const auto verdict = [](int limit) {
+    return verdict_of(
+        artifact_of(posix(
+            "static int all[200]; void h(int self) { for (int i = 0; i < 100; ++i) SET(all[100 * self + i], i % 3); }",
+            R"(handler("h").args(instance_index), invariant("p", cell<int>("all").objects<200>(), [](std::array<int, 200> all) {
+             int sum = 0; for (int one : all) sum += one; return sum <= )" +
+                std::to_string(limit) + "; })")),
+        "p");
+  };
+  EXPECT_EQ(verdict(198), "holds");
+  EXPECT_EQ(verdict(197), "violated");
+}
+
+TEST(Search, MeetsAStateOnceWhenWaysOfUnequalLengthTurnUpLate) {
+  const model::Model model = posix(R"(static int n;
+void h(int self) { for (int i = 0; i < 8; ++i) __sync_fetch_and_add(&n, 1); if (GET(n) > 22 + self) __sync_fetch_and_add(&n, 0); })",
+                                   R"(handler("h").instances(3).args(instance_index), cell<int>("n"))");
+  EXPECT_EQ(artifact_of(model, {.graph = {.reduces = false, .whole_up_to = 0}})["exploration"]["states"],
+            artifact_of(model, kWhole)["exploration"]["states"]);
+}
+
+}  // namespace
+}  // namespace riffle::testing
