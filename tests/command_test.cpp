@@ -133,7 +133,7 @@ TEST_F(Command, ShowsAViolationAndItsProgressWhileTheSearchGoesOn) {
   const Result result = scratch_.run(R"(touch log
     (until grep -q 'violated' log && grep -q 'states, ' log; do sleep 0.1; done; printf '\003') |
       TERM=xterm NO_COLOR=1 script -qefc 'exec riffle check spec.cpp shop.cpp --output out.json --timeout 100' log)");
-  EXPECT_THAT(result.out, ::testing::ContainsRegex("Found so far.*violated +p .*states, .*stopped by interrupt"));
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("Found so far.*violated +p .*states, .*The search was interrupted"));
   const Json saved = Json::parse(read_file(scratch_.path() / "out.json"));
   EXPECT_EQ(verdict_of(saved, "p"), "violated");
   EXPECT_EQ(verdict_of(saved, "deadlock-free"), "inconclusive:budget");

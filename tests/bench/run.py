@@ -61,7 +61,8 @@ def spin(load: Workload) -> Run:
         flags = PAN_FLAGS + (["-DNFAIR=3"] if load.liveness else SAFETY_FLAGS)
         building += run(["gcc", *flags, "-o", "pan", "pan.c"], folder).seconds
         mode = ["-a", "-f", "-m20000000"] if load.liveness else ["-m5000000" if load.tier == "own" else "-m10000"]
-        result = run(["./pan", "-n", f"-w{load.table_bits}", *mode], folder, {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"})
+        huge_pages = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+        result = run(["./pan", "-n", f"-w{load.table_bits}", *mode], folder, huge_pages)
     stored = re.search(r"(\S+) states, stored", result.output)
     if not stored or "errors: 0" not in result.output or re.search("too small|not completed", result.output):
         sys.exit(f"Spin did not finish {load.name}:\n{result.output}")
