@@ -57,7 +57,12 @@ int check(const extractor::Sources& sources, const CheckOptions& options) {
   report.backend = options.backend;
   report.limits = options.limits;
   report.inputs = std::move(extraction.inputs);
-  if (options.stats) report.timing = {Seconds(extracted - start).count(), Seconds(Clock::now() - extracted).count()};
+  if (options.stats) {
+    report.stats = {Seconds(extracted - start).count(), Seconds(Clock::now() - extracted).count()};
+    for (const auto& [property, searched] : findings.capture.temporal)
+      report.stats->automata.push_back(
+          {extraction.model.spec.properties[property].name, searched.automaton_states, searched.product_states});
+  }
   const std::vector<std::string> failures = options.gate.failures(report);
   if (options.output) write_output(*options.output, verdicts::dump(verdicts::artifact(report)));
   if (options.output != "-")

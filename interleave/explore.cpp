@@ -4,8 +4,10 @@
 #include <random>
 
 #include "interleave/checks/causality.hpp"
+#include "interleave/checks/risk.hpp"
 #include "interleave/checks/weak_memory.hpp"
 #include "interleave/search/backends.hpp"
+#include "interleave/temporal/liveness.hpp"
 
 namespace riffle {
 namespace {
@@ -13,6 +15,8 @@ namespace {
 using search::Budget;
 using Kind = Concern::Kind;
 
+// Cycles are looked for among this many states first, since the whole space may be too large to finish.
+constexpr std::uint64_t kStatesForFirstCycles = 20'000;
 constexpr int kSampledSchedules = 8;
 constexpr std::size_t kMaxSampledMoves = 100;
 // A counterexample found just before a budget ran out still needs telling from a stale read.
@@ -26,7 +30,8 @@ class Explorer {
   Findings run() {
     findings_.capture = search(false, {});
     if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty()) {
-      if (is_budget(findings_.capture.bounded_by)) grant_grace();
+      grant_grace(is_budget(findings_.capture.bounded_by) ? findings_.capture.bounded_by
+                                                          : findings_.capture.temporal_bounded_by);
       findings_.atomic_steps = search(true, open);
     }
     return std::move(findings_);
@@ -41,12 +46,12 @@ class Explorer {
     semantics::Semantics semantics;
     search::Recorder recorder;
     std::unique_ptr<search::Search> search;
+    std::optional<temporal::Liveness> liveness;
   };
 
-  void grant_grace() {
+  void grant_grace(Bound stop) {
     Budget& budget = options_.budget;
-    const Bound stop = findings_.capture.bounded_by;
-    if (stop == Bound::MaxStates) return;
+    if (!is_budget(stop) || stop == Bound::MaxStates) return;
     abandoned_ = std::move(attempt_);
     budget.deadline = Budget::Clock::now() + kGrace;
     if (stop == Bound::Interrupt) budget.interrupted = nullptr;
@@ -108,13 +113,20 @@ class Explorer {
   void attempt(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
     options_.budget.tick = [&] { report_progress(semantics, exploration); };
     try {
-      if (!recorder.initial_states().empty()) (attempt_->search = backend(semantics, recorder, exploration))->run();
+      if (!recorder.initial_states().empty()) {
+        if (!semantics.rules().atomic_steps && !semantics.cells().subjects().empty()) {
+          attempt_->liveness.emplace(semantics, recorder, options_.budget, exploration, options_.graph.jobs);
+          attempt_->liveness->search(std::min(kStatesForFirstCycles, options_.budget.max_states));
+        }
+        (attempt_->search = backend(semantics, recorder, exploration))->run();
+      }
       if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
     } catch (const search::OutOfBudget& stop) {
       exploration.bounded_by = stop.bound;
     } catch (const std::bad_alloc&) {
       exploration.bounded_by = Bound::Memory;
     }
+    if (attempt_->liveness && !is_budget(exploration.bounded_by)) finish_liveness(exploration);
     for (const auto& [concern, witness] : exploration.witnesses) check_causality(witness.steps);
     Observations& observed = findings_.observed;
     if (semantics.rules().atomic_steps) {
@@ -125,8 +137,28 @@ class Explorer {
     observed = semantics.observed();
     observed.executed.insert(machine_.private_writes().begin(), machine_.private_writes().end());
     if (is_budget(exploration.bounded_by) || exploration.bounded_by == Bound::Violation) return;
+    for (int index = 0; index < std::ssize(model_.spec.properties); ++index) {
+      const bool unbroken = model_.spec.properties[index].kind == spec::Property::Kind::Invariant &&
+                            !exploration.witnesses.contains({Kind::Property, index});
+      if (unbroken && checks::never_at_risk(semantics, index)) observed.never_at_risk.insert(index);
+    }
     for (model::Gap& gap : checks::find_weak_cycles(semantics)) observed.gaps.insert(std::move(gap));
     if (!recorder.initial_states().empty()) sample_schedules(semantics, recorder);
+  }
+
+  // Running out here leaves the other cards as they are.
+  void finish_liveness(Exploration& exploration) {
+    temporal::Liveness& liveness = *attempt_->liveness;
+    try {
+      if (liveness.finished()) return;
+      attempt_->search.reset();
+      liveness.search(options_.budget.max_states);
+      if (!liveness.finished()) exploration.temporal_bounded_by = Bound::MaxStates;
+    } catch (const search::OutOfBudget& stop) {
+      exploration.temporal_bounded_by = stop.bound;
+    } catch (const std::bad_alloc&) {
+      exploration.temporal_bounded_by = Bound::Memory;
+    }
   }
 
   void sample_schedules(semantics::Semantics& semantics, search::Recorder& recorder) {

@@ -60,6 +60,7 @@ struct Step {
   std::string before;
   std::string after;
   std::string note;
+  bool in_cycle = false;  // of a lasso
 
   // For checking the trace rather than showing it.
   std::int64_t location = -1;  // equal where the same state or mutex is meant
@@ -68,6 +69,7 @@ struct Step {
   bool shared = false;  // of a lock
   int peer = -1;        // the thread that is spawned or joined
 
+  bool marks_only() const { return primitive == Primitive::Start || (primitive == Primitive::End && note.empty()); }
   bool writes() const { return primitive >= Primitive::Write && primitive <= Primitive::Call; }
 };
 
@@ -83,6 +85,38 @@ constexpr bool is_budget(Bound bound) {
   return bound != Bound::None && bound != Bound::MaxOps && bound != Bound::Violation;
 }
 
+/// The operation that a move begins with. Site 0 is a handler's start.
+struct OperationKey {
+  int handler = -1;
+  model::SiteId site = 0;
+  model::SiteId at = 0;
+  std::uint64_t properties = 0;  // those whose cells it writes
+
+  auto operator<=>(const OperationKey&) const = default;
+};
+
+struct Counts {
+  std::uint64_t enabled = 0;
+  std::uint64_t ran = 0;
+  std::uint64_t successors = 0;
+
+  Counts& operator+=(const Counts& more) {
+    enabled += more.enabled;
+    ran += more.ran;
+    successors += more.successors;
+    return *this;
+  }
+};
+
+struct TemporalSearch {
+  bool finished = false;
+  bool too_intricate = false;
+  bool triggered = false;  // of a leads_to: its trigger is true somewhere
+  bool awaited = false;    // and its response false somewhere
+  std::uint64_t automaton_states = 0;
+  std::uint64_t product_states = 0;
+};
+
 struct Exploration {
   std::uint64_t states = 0;
   std::uint64_t transitions = 0;
@@ -91,6 +125,16 @@ struct Exploration {
   Bound bounded_by = Bound::None;
   /// Counterexamples, and for `reachable` the witness.
   std::map<Concern, Witness> witnesses;
+  std::map<OperationKey, Counts> operations;
+  std::map<int, TemporalSearch> temporal;  // by property
+  Bound temporal_bounded_by = Bound::None;
+};
+
+/// Kept for enums, and for the cells of invariants. An absent value is kAbsentWord.
+struct CellHistory {
+  std::set<std::int64_t> initial;
+  std::map<std::pair<std::int64_t, std::int64_t>, bool> changes;  // and whether no `step` property objected
+  bool overflowed = false;
 };
 
 /// What the semantics noticed on the way, whichever state it was in.
@@ -102,6 +146,10 @@ struct Observations {
   std::set<int> tested;               // properties
   std::map<int, std::string> broken;  // callables that gave no answer, and why
   std::set<std::string> assumptions;
+  std::map<int, CellHistory> histories;             // by cell
+  std::map<int, std::set<std::int64_t>> arguments;  // the values acted on, by unknown
+  std::set<int> loose_terminals;                    // true of a state that is not at rest
+  std::set<int> never_at_risk;                      // invariants
 };
 
 struct Findings {

@@ -183,7 +183,9 @@ class Reader {
       } else if (take("transition")) {
         const int cell = read_cell();
         handler.rows.push_back({cell, read_code()});
-      } else if (!take("unfair")) {
+      } else if (take("unfair")) {
+        handler.unfair = true;
+      } else {
         break;
       }
     }
@@ -192,11 +194,12 @@ class Reader {
 
   void read_property(const Fact& head, Property::Kind kind) {
     Property property{.kind = kind, .name = text(head), .at = head.at};
-    if (take_all("formula").empty()) {
+    while (const Fact* formula = take("formula")) property.formulas.push_back(text(*formula));
+    if (property.formulas.empty()) {
       while (rest_.front().key != "code") property.cells.push_back(read_cell());
       property.code = read_code();
     }
-    take("require_trigger");
+    property.requires_trigger = take("require_trigger") != nullptr;
     out_.properties.push_back(std::move(property));
   }
 
@@ -276,7 +279,48 @@ void validate_names(const Declarations& spec) {
   }
 }
 
+/// Checks the formulas, and gives a temporal property its cells.
+void bind_formulas(const Declarations& spec, Property& property) {
+  std::vector<std::string> predicates;
+  for (const Property& other : spec.properties) {
+    if (other.kind == Property::Kind::Predicate) predicates.push_back(other.name);
+  }
+  for (const std::string& text : property.formulas) {
+    const Formula formula = property.kind == Property::Kind::LeadsTo
+                                ? spec.condition(text)
+                                : parse_formula(text, property.temporal() ? Logic::Temporal : Logic::Propositional);
+    if (!property.temporal()) continue;
+    formula.for_each_name([&](const Formula& name) {
+      const std::optional<int> index = spec.predicate(name.name);
+      if (!index)
+        throw InputError("{}", fault_in(text, name.offset,
+                                        fmt::format("there is no riffle::predicate '{}'.{}", name.name,
+                                                    suggestion(name.name, predicates))));
+      for (const int cell : spec.properties[*index].cells) {
+        if (std::ranges::count(property.cells, cell) == 0) property.cells.push_back(cell);
+      }
+    });
+  }
+}
+
 }  // namespace
+
+std::optional<int> Declarations::predicate(std::string_view called) const {
+  const auto found = std::ranges::find(properties, called, &Property::name);
+  if (found == properties.end() || found->kind != Property::Kind::Predicate) return std::nullopt;
+  return static_cast<int>(found - properties.begin());
+}
+
+Formula Declarations::condition(const std::string& text) const {
+  return predicate(text) ? Formula{.op = Formula::Op::Name, .name = text} : parse_formula(text, Logic::Propositional);
+}
+
+Formula Declarations::formula_of(const Property& property) const {
+  using Op = Formula::Op;
+  if (property.kind == Property::Kind::Ltl) return parse_formula(property.formulas[0], Logic::Temporal);
+  const Formula answered{Op::Eventually, {condition(property.formulas[1])}};
+  return {Op::Always, {Formula{Op::Implies, {condition(property.formulas[0]), answered}}}};
+}
 
 int Declarations::instances(const Handler& handler) const {
   if (pooled(handler)) return 0;
@@ -288,6 +332,13 @@ Declarations declare(std::string name, Location at, std::span<const Fact> facts)
   Reader(spec, facts).read();
   validate_handlers(spec);
   validate_names(spec);
+  for (Property& property : spec.properties) {
+    try {
+      bind_formulas(spec, property);
+    } catch (const InputError& fault) {
+      throw InputError("{}: in the formula of '{}', at {}", property.at.str(), property.name, fault.what());
+    }
+  }
   return spec;
 }
 

@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "spec/formula.hpp"
+
 namespace riffle {
 
 struct Location {
@@ -79,6 +81,7 @@ struct Handler {
   std::optional<std::vector<Argument>> arguments;
   std::vector<int> after;
   bool repeats = false;
+  bool unfair = false;
   std::string strand;
   std::vector<Row> rows;
 
@@ -91,9 +94,12 @@ struct Property {
   Kind kind = Kind::Invariant;
   std::string name;
   Location at;
-  std::vector<int> cells;
+  std::vector<int> cells;  // of a temporal one, those of its predicates
   int code = -1;
+  std::vector<std::string> formulas;  // for leads_to, the trigger and the response
+  bool requires_trigger = false;
 
+  bool temporal() const { return kind == Kind::LeadsTo || kind == Kind::Ltl; }
   bool has_card() const { return kind != Kind::Terminal && kind != Kind::Predicate; }
 };
 
@@ -123,6 +129,12 @@ struct Declarations {
   bool pooled(const Handler& handler) const { return pool > 0 && !handler.instances; }
   /// How many threads run only this handler.
   int instances(const Handler& handler) const;
+  /// Its place among the properties.
+  std::optional<int> predicate(std::string_view called) const;
+  /// A trigger or a response: a predicate's name as it stands, or else a propositional formula.
+  Formula condition(const std::string& text) const;
+  /// Of a temporal property.
+  Formula formula_of(const Property& property) const;
 };
 
 /// One word of a spec, as the compiler evaluated it.

@@ -1,5 +1,7 @@
 #include "verdicts/artifact.hpp"
 
+#include <algorithm>
+
 namespace riffle::verdicts {
 namespace {
 
@@ -10,9 +12,59 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+template <class T, class Convert>
+Json list_of(const std::vector<T>& items, Convert convert) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(convert(item));
+  return list;
+}
+
+Json with_counts(Json json, const Counts& counts) {
+  json.update({{"enabled", counts.enabled}, {"ran", counts.ran}, {"successors", counts.successors}});
+  return json;
+}
+
+Json to_json(const Coverage& coverage) {
+  const auto never_run = [](const Coverage::NeverRun& one) {
+    return Json{{one.cell.empty() ? "handler" : "cell", one.cell.empty() ? one.handler : one.cell},
+                {"at", verdicts::to_json(one.at)}};
+  };
+  const auto operation = [](const Coverage::Operation& one) {
+    Json json = with_counts({{"op", one.op}, {"action", one.action}}, one.counts);
+    if (one.at.known()) json["at"] = verdicts::to_json(one.at);
+    return json;
+  };
+  const auto handler = [&](const Coverage::Handler& one) {
+    Json json = with_counts({{"name", one.name}}, one.counts);
+    json["operations"] = list_of(one.operations, operation);
+    return json;
+  };
+  const auto property = [](const Coverage::Property& one) { return Json{{"name", one.name}, {"writes", one.writes}}; };
+  const auto transition = [](const Coverage::Transition& one) {
+    return Json{{"from", one.from}, {"to", one.to}, {"legal", one.legal}};
+  };
+  const auto cell = [&](const Coverage::Cell& one) {
+    return Json{{"name", one.name},
+                {"values", one.values},
+                {"initial", one.initial},
+                {"neverReached", one.never_reached},
+                {"transitions", list_of(one.transitions, transition)}};
+  };
+  const auto warning = [](const Coverage::Warning& one) {
+    return Json{{"kind", one.kind}, {"message", one.message}, {"at", verdicts::to_json(one.at)}};
+  };
+  return {{"neverRun", list_of(coverage.never_run, never_run)},
+          {"vacuous", coverage.vacuous},
+          {"warnings", list_of(coverage.warnings, warning)},
+          {"lowerBounds", coverage.lower_bounds},
+          {"handlers", list_of(coverage.handlers, handler)},
+          {"properties", list_of(coverage.properties, property)},
+          {"cells", list_of(coverage.cells, cell)}};
+}
+
 Json to_json(const Step& step, const Report& report) {
   Json json{{"op", step.op},
-            {"handler", report.spec.handlers[step.handler].name()},
+            {"handler", report.handlers[step.handler]},
             {"instance", step.instance},
             {"primitive", word(step.primitive)}};
   if (!step.task.empty()) json["thread"] = step.task;
@@ -21,6 +73,7 @@ Json to_json(const Step& step, const Report& report) {
   if (!step.before.empty()) json["before"] = step.before;
   if (!step.after.empty()) json["after"] = step.after;
   if (!step.note.empty()) json["note"] = step.note;
+  if (step.declared) json["declared"] = true;
   return json;
 }
 
@@ -31,27 +84,27 @@ Json to_json(const Card& card, const Report& report) {
             {"declaredAt", verdicts::to_json(card.declared_at)},
             {"reason", {{"code", card.code}, {"message", card.message}}}};
   if (card.at.known()) json["reason"]["at"] = verdicts::to_json(card.at);
+  if (card.claim) json["claim"] = *card.claim;
   if (!card.assumed.empty()) json["assumed"] = card.assumed;
   if (card.trace) {
     json["trace"] = {{"loopStart", nullptr}, {"steps", Json::array()}};
     for (const Step& step : *card.trace) json["trace"]["steps"].push_back(to_json(step, report));
+    if (const auto cycle = std::ranges::find_if(*card.trace, &Step::in_cycle); cycle != card.trace->end())
+      json["trace"]["loopStart"] = cycle - card.trace->begin();
+    if (const auto& stale = card.stale_read)
+      json["trace"]["staleRead"] = {
+          {"read", stale->read}, {"overtakenBy", stale->overtaken_by}, {"usedBy", stale->used_by}};
   }
   return json;
 }
 
 Json bound(const Report& report) {
   Json instances = Json::object();
-  for (const spec::Handler& handler : report.spec.handlers) {
-    if (!report.spec.pooled(handler))
-      instances[handler.name()] = instances.value(handler.name(), 0) + report.spec.instances(handler);
-  }
-  const auto pool = [&](bool repeating) {
-    return report.spec.pool != 0 && report.spec.pool_repeats == repeating ? Json(report.spec.pool) : Json();
-  };
+  for (const auto& [handler, count] : report.instances) instances[handler] = instances.value(handler, 0) + count;
   return {{"maxOps", or_null(report.limits.max_ops)},
           {"instances", instances},
-          {"requests", pool(false)},
-          {"workers", pool(true)},
+          {"requests", or_null(report.requests)},
+          {"workers", or_null(report.workers)},
           {"objects", report.objects},
           {"maxStates", or_null(report.limits.max_states)},
           {"maxMemory", or_null(report.limits.max_memory)},
@@ -77,23 +130,26 @@ Json to_json(const Location& location) {
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
 Json artifact(const Report& report) {
-  Json json{{"schemaVersion", kSchemaVersion}, {"tool", {{"name", "riffle"}, {"version", RIFFLE_VERSION}}},
-            {"spec", report.spec.name},        {"outcome", report.outcome()},
-            {"backend", report.backend},       {"modelBinding", report.binding},
-            {"bound", bound(report)},          {"exploration", exploration(report.exploration)}};
-  if (report.timing)
-    json["timing"] = {{"extractSeconds", report.timing->extract_seconds},
-                      {"searchSeconds", report.timing->search_seconds}};
+  Json json{{"schemaVersion", kSchemaVersion},
+            {"tool", {{"name", "riffle"}, {"version", RIFFLE_VERSION}}},
+            {"spec", report.spec},
+            {"outcome", report.outcome()},
+            {"backend", report.backend},
+            {"modelBinding", report.binding},
+            {"bound", bound(report)},
+            {"exploration", exploration(report.exploration)}};
+  if (report.stats) {
+    json["timing"] = {{"extractSeconds", report.stats->extract_seconds},
+                      {"searchSeconds", report.stats->search_seconds}};
+    json["automata"] = list_of(report.stats->automata, [](const Stats::Automaton& one) {
+      return Json{{"property", one.property}, {"states", one.states}, {"productStates", one.product_states}};
+    });
+  }
   json["inputs"] = Json::array();
   for (const auto& [path, digest] : report.inputs) json["inputs"].push_back({{"path", path}, {"sha256", digest}});
   json["assumptions"] = report.assumptions;
   for (const Card& card : report.cards) json["cards"].push_back(to_json(card, report));
-  json["coverage"] = {{"neverRun", Json::array()}, {"vacuous", report.vacuous}};
-  for (const NeverRun& missed : report.never_run) {
-    json["coverage"]["neverRun"].push_back(
-        {{missed.cell.empty() ? "handler" : "cell", missed.cell.empty() ? missed.handler : missed.cell},
-         {"at", to_json(missed.at)}});
-  }
+  json["coverage"] = to_json(report.coverage);
   return json;
 }
 

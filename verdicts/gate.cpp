@@ -28,8 +28,8 @@ std::vector<std::string> Gate::failures(const Report& report) const {
   if (require_all && std::ranges::none_of(report.cards, &Card::declared))
     reasons.emplace_back("the spec declares no property");
   if (strict_coverage && report.exploration.bounded_by == Bound::None) {
-    if (!report.never_run.empty()) reasons.emplace_back("a write or a handler never ran");
-    if (!report.vacuous.empty()) reasons.emplace_back("a property is vacuous");
+    if (!report.coverage.never_run.empty()) reasons.emplace_back("a write or a handler never ran");
+    if (!report.coverage.vacuous.empty()) reasons.emplace_back("a property is vacuous");
   }
   return reasons;
 }

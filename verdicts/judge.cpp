@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
-#include "interleave/model/outline.hpp"
+#include "verdicts/claims.hpp"
+#include "verdicts/coverage.hpp"
 #include "verdicts/story.hpp"
 
 namespace riffle::verdicts {
@@ -44,7 +46,7 @@ class Judge {
     gaps_.insert(model.standing_gaps.begin(), model.standing_gaps.end());
     gaps_.insert(findings.observed.gaps.begin(), findings.observed.gaps.end());
     if (is_budget(findings.capture.bounded_by)) gaps_.insert(budget_gap(findings.capture.bounded_by));
-    report_.spec = spec_;
+    add_bound();
     report_.exploration = findings.capture;
     report_.binding = "derived";
   }
@@ -75,7 +77,8 @@ class Judge {
     add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at},
         findings_.acausal ? &*findings_.acausal : nullptr, {}, true,
         fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
-    add_bound_and_coverage();
+    resolve_claims(std::array{&report_});
+    report_.coverage = coverage_of(model_, findings_, report_.cards);
     return std::move(report_);
   }
 
@@ -148,21 +151,49 @@ class Judge {
     added.at = {};
   }
 
+  void add_temporal_gaps(int index, std::vector<Gap>& gaps) const {
+    const spec::Property& property = spec_.properties[index];
+    spec_.formula_of(property).for_each_name([&](const spec::Formula& name) {
+      const spec::Property& predicate = spec_.properties[*spec_.predicate(name.name)];
+      add_broken(predicate.code, "predicate", predicate.at, gaps);
+    });
+    const auto search = findings_.capture.temporal.find(index);
+    if (search == findings_.capture.temporal.end()) return;
+    if (search->second.too_intricate)
+      gaps.push_back({Reason::Unsupported, property.at,
+                      "The formula's automaton is too large. Split it into several properties."});
+    if (!search->second.finished && is_budget(findings_.capture.temporal_bounded_by))
+      gaps.push_back(budget_gap(findings_.capture.temporal_bounded_by));
+    std::ranges::sort(gaps);
+  }
+
+  void judge_temporal(int index, const Card& card, const Witness* lasso, const std::vector<Gap>& gaps) {
+    const spec::Property& property = spec_.properties[index];
+    Card& added = add(card, lasso, gaps, false, "True of every fair run.");
+    if (added.verdict != Verdict::Holds || !property.requires_trigger || findings_.capture.temporal.at(index).triggered)
+      return;
+    added.verdict = Verdict::Violated;
+    added.code = "unreachable";
+    added.message =
+        fmt::format("No interleaving reaches a state where its trigger, '{}', is true.", property.formulas[0]);
+  }
+
   void judge_property(int index) {
     const spec::Property& property = spec_.properties[index];
-    const Card card{.name = property.name, .declared = true, .declared_at = property.at};
+    Card card{.name = property.name, .declared = true, .declared_at = property.at};
+    if (property.kind == Kind::Claim) {
+      card.claim = property.formulas[0];
+      report_.cards.push_back(std::move(card));
+      return;
+    }
     Criteria criteria = 0;
     for (const int cell : property.cells) criteria |= model::cell_criterion(cell);
     std::vector<Gap> gaps = spoiling(criteria);
     add_broken(property.code, "predicate", property.at, gaps);
     const Witness* real = witness_in(&findings_.capture, {Concern::Kind::Property, index});
     if (property.kind == Kind::Reachable) return judge_reachable(card, real, gaps);
-    if (property.kind > Kind::Reachable) {
-      gaps.push_back({Reason::Unsupported, property.at, "riffle does not check leads_to, ltl and claim yet."});
-      std::ranges::sort(gaps);
-    }
+    if (property.temporal()) add_temporal_gaps(index, gaps);
     const bool untested = !findings_.observed.tested.contains(index);
-    if (untested && property.kind == Kind::Step && gaps.empty()) report_.vacuous.push_back(property.name);
     if (untested && property.kind != Kind::Step) {
       gaps.push_back(
           {Reason::Vacuous, property.at,
@@ -171,6 +202,7 @@ class Judge {
                  "riffle::may_idle or riffle::terminal, or use an invariant."
                : "No shared object ever holds these cells. Check that the handlers are the right ones."});
     }
+    if (property.temporal()) return judge_temporal(index, card, real, gaps);
     const bool despite_gaps = property.kind != Kind::AtEnd;
     const Witness* stepwise = witness_in(atomic_, {Concern::Kind::Property, index});
     if (!stands(real, gaps, despite_gaps) || stands(stepwise, gaps, despite_gaps)) {
@@ -186,7 +218,9 @@ class Judge {
                     property.name));
     Card& stale =
         add({.name = "stale-read:" + property.name, .declared_at = property.at}, real, all_gaps, despite_gaps, {});
-    stale.message = stale_read_story(report_, real->steps) + stale.message;
+    stale.stale_read = find_stale_read(*stale.trace);
+    if (stale.stale_read)
+      stale.message = tell_stale_read(report_, *stale.trace, *stale.stale_read) + " " + stale.message;
   }
 
   void judge_binding(int index) {
@@ -218,34 +252,17 @@ class Judge {
     }
   }
 
-  void add_bound_and_coverage() {
+  void add_bound() {
+    report_.spec = spec_.name;
+    for (const spec::Handler& handler : spec_.handlers) {
+      report_.handlers.push_back(handler.name());
+      if (!spec_.pooled(handler)) report_.instances.emplace_back(handler.name(), spec_.instances(handler));
+    }
+    if (spec_.pool != 0) (spec_.pool_repeats ? report_.workers : report_.requests) = spec_.pool;
     const Observations& observed = findings_.observed;
     report_.assumptions = model_.assumptions;
     report_.assumptions.insert(report_.assumptions.end(), observed.assumptions.begin(), observed.assumptions.end());
     report_.objects = model_.populations;
-    // A line may have been compiled into several sites, and has run if any of them has.
-    std::map<std::pair<Location, std::string>, bool> writes;
-    for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
-      if (!observed.started.contains(handler))
-        report_.never_run.push_back({spec_.handlers[handler].name(), {}, spec_.handlers[handler].at});
-      if (!model_.handlers[handler]) continue;
-      for (const model::Outline::Operation& operation : model::outline(model_, *model_.handlers[handler]).operations) {
-        const model::Site& site = model_.sites[operation.site];
-        for (const std::string& subject : site.writes_cell ? site.subjects : std::vector<std::string>()) {
-          if (std::ranges::count(spec_.cells, subject, &spec::Cell::name) != 0)
-            writes[{operation.at, subject}] |= observed.executed.contains(operation.site);
-        }
-      }
-    }
-    // A call with another key is no write of a keyed store, so of those only one that is never written is reported.
-    std::set<std::string> excused;
-    for (const auto& [write, ran] : writes) {
-      if (ran && !std::ranges::find(spec_.cells, write.second, &spec::Cell::name)->keys.empty())
-        excused.insert(write.second);
-    }
-    for (const auto& [write, ran] : writes) {
-      if (!ran && !excused.contains(write.second)) report_.never_run.push_back({{}, write.second, write.first});
-    }
   }
 
   const model::Model& model_;

@@ -61,8 +61,7 @@ std::string_view Report::outcome() const {
 }
 
 std::string Report::label(const Step& step) const {
-  return fmt::format("{}[{}]{}{}", spec.handlers[step.handler].name(), step.instance, step.task.empty() ? "" : " ",
-                     step.task);
+  return fmt::format("{}[{}]{}{}", handlers[step.handler], step.instance, step.task.empty() ? "" : " ", step.task);
 }
 
 }  // namespace riffle::verdicts

@@ -1,4 +1,4 @@
-// The verdicts of one run, ready for any rendering.
+// The verdicts of one run, ready for any rendering. The artifact holds all of it.
 #pragma once
 
 #include <map>
@@ -13,23 +13,75 @@ namespace riffle::verdicts {
 
 enum class Verdict : std::uint8_t { Holds, Violated, Inconclusive };
 
+/// Places in a trace.
+struct StaleRead {
+  std::size_t read = 0;
+  std::size_t overtaken_by = 0;  // another handler's write, or its read of the same value
+  std::size_t used_by = 0;
+};
+
 struct Card {
   std::string name;
   Verdict verdict = Verdict::Holds;
   bool gates = true;
   bool declared = false;  // a property of the spec's own
   Location declared_at;
+  std::optional<std::string> claim;  // its formula, if it is one
   std::string code;
   std::string message;
   Location at;  // the line to blame
   std::optional<std::vector<Step>> trace;
+  std::optional<StaleRead> stale_read;
   std::vector<std::string> assumed;  // the gaps in spite of which a counterexample stands
 };
 
-struct NeverRun {
-  std::string handler;  // if it is a whole handler
-  std::string cell;     // if it is a write
-  Location at;
+struct Coverage {
+  struct NeverRun {
+    std::string handler;  // if it is a whole handler
+    std::string cell;     // if it is a write
+    Location at;
+  };
+  struct Operation {
+    int op = 0;
+    std::string action;
+    Location at;
+    Counts counts;
+  };
+  struct Handler {
+    std::string name;
+    Counts counts;
+    std::vector<Operation> operations;
+  };
+  struct Property {
+    std::string name;
+    std::uint64_t writes = 0;  // of its cells
+  };
+  struct Transition {
+    std::string from;
+    std::string to;
+    bool legal = true;
+  };
+  /// Of an enum type.
+  struct Cell {
+    std::string name;
+    std::vector<std::string> values;
+    std::vector<std::string> initial;
+    std::vector<std::string> never_reached;
+    std::vector<Transition> transitions;
+  };
+  struct Warning {
+    std::string kind;
+    std::string message;
+    Location at;
+  };
+
+  bool lower_bounds = false;
+  std::vector<NeverRun> never_run;
+  std::vector<std::string> vacuous;
+  std::vector<Handler> handlers;
+  std::vector<Property> properties;
+  std::vector<Cell> cells;
+  std::vector<Warning> warnings;
 };
 
 struct Limits {
@@ -39,25 +91,36 @@ struct Limits {
   double timeout_seconds = 0;
 };
 
-struct Timing {
+struct Stats {
+  struct Automaton {
+    std::string property;
+    std::uint64_t states = 0;
+    std::uint64_t product_states = 0;
+  };
+
   double extract_seconds = 0;
   double search_seconds = 0;
+  std::vector<Automaton> automata;
 };
 
 struct Report {
-  spec::Declarations spec;
-  std::vector<Card> cards;
-  std::string_view binding;
-  Exploration exploration;
-  std::vector<std::string> assumptions;
+  std::string spec;
+  std::vector<std::string> handlers;  // as steps number them
+  std::vector<std::pair<std::string, int>> instances;
+  std::optional<int> requests;
+  std::optional<int> workers;
   std::map<std::string, int> objects;
-  std::vector<NeverRun> never_run;
-  std::vector<std::string> vacuous;
+  std::vector<std::string> assumptions;
+
+  std::vector<Card> cards;
+  std::string binding;
+  Exploration exploration;
+  Coverage coverage;
 
   std::string backend;
   Limits limits;
   std::map<std::string, std::string> inputs;
-  std::optional<Timing> timing;
+  std::optional<Stats> stats;
 
   std::string_view outcome() const;
   /// "handler[instance]", with the thread if it is one that the instance started.

@@ -11,8 +11,7 @@ std::vector<Step> essential_steps(const std::vector<Step>& steps) {
   std::set<int> acting;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     if (step->primitive != Primitive::Choose) acting.insert(step->thread);
-    if (step->primitive != Primitive::Start && step->primitive != Primitive::End && acting.contains(step->thread))
-      kept.push_back(*step);
+    if (!step->marks_only() && (step->in_cycle || acting.contains(step->thread))) kept.push_back(*step);
   }
   std::ranges::reverse(kept);
   return kept;
@@ -22,7 +21,9 @@ namespace {
 
 bool reads(const Step& step) { return step.primitive == Primitive::Read && !step.before.empty(); }
 
-std::string overtaken_read(const Report& report, const std::vector<Step>& steps, bool last_read_only) {
+std::size_t place_of(const std::vector<Step>& steps, const Step& step) { return &step - steps.data(); }
+
+std::optional<StaleRead> overtaken_read(const std::vector<Step>& steps, bool last_read_only) {
   for (auto use = steps.rbegin(); use != steps.rend(); ++use) {
     if (!use->writes() || !use->declared) continue;
     std::set<std::int64_t> read_again;
@@ -32,22 +33,18 @@ std::string overtaken_read(const Report& report, const std::vector<Step>& steps,
       const auto change = std::find_if(use + 1, read, [&](const Step& step) {
         return step.thread != use->thread && step.writes() && step.location == read->location;
       });
-      if (change == read) continue;
-      return fmt::format("{} read {} as {} at {}; {} then {} {} at {}; the {} at {} still acted on the old value. ",
-                         report.label(*read), read->cell, read->before, read->at.str(), report.label(*change),
-                         change->after == read->before ? "wrote it again as" : "changed it to", change->after,
-                         change->at.str(), use->primitive == Primitive::Call ? "call" : "write", use->at.str());
+      if (change != read) return StaleRead{place_of(steps, *read), place_of(steps, *change), place_of(steps, *use)};
     }
   }
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::string stale_read_story(const Report& report, const std::vector<Step>& steps) {
+std::optional<StaleRead> find_stale_read(const std::vector<Step>& steps) {
   // The read that decided may be an earlier one, as before a `--count` that reads again.
   for (const bool last_read_only : {true, false}) {
-    if (std::string story = overtaken_read(report, steps, last_read_only); !story.empty()) return story;
+    if (const std::optional<StaleRead> found = overtaken_read(steps, last_read_only)) return found;
   }
   // Otherwise two handlers both read before either wrote.
   for (auto second = steps.rbegin(); second != steps.rend(); ++second) {
@@ -56,12 +53,27 @@ std::string stale_read_story(const Report& report, const std::vector<Step>& step
       if (!reads(*first) || first->thread == second->thread || first->location != second->location ||
           first->before != second->before)
         continue;
-      return fmt::format("{} read {} as {} at {}, and before it had acted on that, so did {} at {}. ",
-                         report.label(*first), first->cell, first->before, first->at.str(), report.label(*second),
-                         second->at.str());
+      const auto use = std::find_if(steps.rbegin(), first,
+                                    [&](const Step& step) { return step.thread == first->thread && step.writes(); });
+      return StaleRead{place_of(steps, *first), place_of(steps, *second),
+                       place_of(steps, use != first ? *use : steps.back())};
     }
   }
-  return {};
+  return std::nullopt;
+}
+
+std::string tell_stale_read(const Report& report, const std::vector<Step>& steps, const StaleRead& stale) {
+  const Step& read = steps[stale.read];
+  const Step& other = steps[stale.overtaken_by];
+  const Step& use = steps[stale.used_by];
+  const std::string opening =
+      fmt::format("{} read {} as {} at {}", report.label(read), read.cell, read.before, read.at.str());
+  if (!other.writes())
+    return fmt::format("{}, and before it had acted on that, so did {} at {}.", opening, report.label(other),
+                       other.at.str());
+  return fmt::format("{}; {} then {} {} at {}; the {} at {} still acted on the old value.", opening,
+                     report.label(other), other.after == read.before ? "wrote it again as" : "changed it to",
+                     other.after, other.at.str(), use.primitive == Primitive::Call ? "call" : "write", use.at.str());
 }
 
 }  // namespace riffle::verdicts

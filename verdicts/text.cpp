@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "verdicts/terminal.hpp"
 
@@ -39,13 +40,8 @@ class Writer {
     for (const Card& card : report_.cards) write_card(card);
     out_ += out_.ends_with("\n\n") ? "" : "\n";
     for (const std::string& assumption : report_.assumptions) paragraph("assumed: " + assumption, 0);
-    for (const NeverRun& missed :
-         report_.exploration.bounded_by == Bound::None ? report_.never_run : std::vector<NeverRun>()) {
-      if (!missed.cell.empty())
-        paragraph(fmt::format("warning: the write to {} at {} never ran.", missed.cell, missed.at.str()), 0);
-    }
-    for (const std::string& name : report_.vacuous)
-      paragraph(fmt::format("warning: {} is vacuous: its cells are never written.", name), 0);
+    for (const Coverage::Warning& warning : report_.coverage.warnings) paragraph("warning: " + warning.message, 0);
+    if (report_.stats) write_stats(*report_.stats);
     write_summary(failures);
     return std::move(out_);
   }
@@ -79,6 +75,7 @@ class Writer {
   void write_trace(const std::vector<Step>& steps) {
     std::size_t label_width = 0;
     for (const Step& step : steps) label_width = std::max(label_width, printable(report_.label(step)).size());
+    bool cycling = false;
     for (std::size_t index = 0; index < steps.size(); ++index) {
       if (index == kMaxStepsShown / 2 && steps.size() > kMaxStepsShown) {
         out_ +=
@@ -86,6 +83,7 @@ class Writer {
         index = steps.size() - kMaxStepsShown / 2;
       }
       const Step& step = steps[index];
+      if (step.in_cycle && !std::exchange(cycling, true)) out_ += "      -- from here on, for ever --\n";
       out_ += fmt::format("    {:>3}. {:<{}}  {:<4} {}\n", index + 1, printable(report_.label(step)), label_width,
                           step.op == 0 ? "" : fmt::format("#{}", step.op), printable(action_of(step)));
       if (step.at.known()) out_ += fmt::format("           {}  {}\n", printable(step.at.str()), sources_.at(step.at));
@@ -112,14 +110,36 @@ class Writer {
     if (card.trace) out_ += '\n';
   }
 
+  void write_stats(const Stats& stats) {
+    const auto row = [&](const Counts& counts, std::string_view what) {
+      out_ += fmt::format("{:>12} {:>12} {:>12}  {}\n", counts.enabled, counts.ran, counts.successors, printable(what));
+    };
+    out_ += fmt::format("{:>12} {:>12} {:>12}{}\n", "enabled", "ran", "successors",
+                        report_.coverage.lower_bounds ? "  (lower bounds: the search was cut short)" : "");
+    for (const Coverage::Handler& handler : report_.coverage.handlers) {
+      row(handler.counts, handler.name);
+      for (const Coverage::Operation& operation : handler.operations)
+        row(operation.counts, fmt::format("  #{} {}{}", operation.op, operation.action,
+                                          operation.at.known() ? " at " + operation.at.str() : ""));
+    }
+    for (const Stats::Automaton& automaton : stats.automata) {
+      paragraph(fmt::format("{} has an automaton of {} and a product of {}.", automaton.property,
+                            counted(automaton.states, "state"), counted(automaton.product_states, "state")),
+                0);
+    }
+    paragraph(
+        fmt::format("Extraction took {:.3f} s and the search {:.3f} s.", stats.extract_seconds, stats.search_seconds),
+        0);
+  }
+
   void write_summary(const std::vector<std::string>& failures) {
-    const spec::Declarations& spec = report_.spec;
     const Exploration& explored = report_.exploration;
     int instances = 0;
-    for (const spec::Handler& handler : spec.handlers) instances += spec.instances(handler);
+    for (const auto& [handler, count] : report_.instances) instances += count;
     std::vector<std::string> bound;
     if (instances != 0) bound.push_back(counted(instances, "handler instance"));
-    if (spec.pool != 0) bound.push_back(counted(spec.pool, spec.pool_repeats ? "worker" : "request"));
+    if (report_.requests) bound.push_back(counted(*report_.requests, "request"));
+    if (report_.workers) bound.push_back(counted(*report_.workers, "worker"));
     for (const auto& [name, count] : report_.objects) bound.push_back(fmt::format("{} {}", count, name));
     if (report_.limits.max_ops)
       bound.push_back(fmt::format("at most {}", counted(*report_.limits.max_ops, "operation")));
@@ -132,14 +152,10 @@ class Writer {
                   fmt::join(bound, ", "), explored.truncated,
                   explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : ""),
               0);
-    if (report_.timing)
-      paragraph(fmt::format("Extraction took {:.3f} s and the search {:.3f} s.", report_.timing->extract_seconds,
-                            report_.timing->search_seconds),
-                0);
     const auto open = std::ranges::count(report_.cards, Verdict::Inconclusive, &Card::verdict);
     paragraph(
         fmt::format(
-            "{}: {}. {}{}", spec.name, report_.outcome(),
+            "{}: {}. {}{}", report_.spec, report_.outcome(),
             failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; ")),
             open == 0 ? ""
                       : fmt::format(" {} nothing.", open == 1 ? "1 inconclusive card proves"

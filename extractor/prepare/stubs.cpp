@@ -288,7 +288,9 @@ llvm::Function* Stubs::entry(std::size_t index) {
             const spec::Argument& argument = (*handler.arguments)[position - skipped];
             const Parameter& parameter = described.parameters[position];
             if (argument.kind == spec::Argument::Kind::OneOf) {
+              const std::size_t first = program_.unknowns.size();
               unknowns_.fill_with_one_of(builder, memory, parameter.type, parameter.name, argument.choices, handler.at);
+              if (first < program_.unknowns.size()) program_.unknowns.back().argument_of = static_cast<int>(index);
             } else if (argument.kind == spec::Argument::Kind::InstanceIndex) {
               const Type& declared = catalog_.type(parameter.type);
               const Type& type = declared.reference ? catalog_.type(declared.element) : declared;

@@ -17,6 +17,7 @@ class History {
   /// Empty if the step is possible after those before it.
   std::string add(std::size_t index) {
     const Step& step = steps_[index];
+    if (step.primitive == Primitive::End && !step.marks_only()) return {};
     if (step.primitive == Primitive::Start || (!step.task.empty() && running_.contains(step.thread)))
       ended_.erase(step.thread);
     if (ended_.contains(step.thread)) return "its thread has ended";

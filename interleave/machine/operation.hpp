@@ -68,7 +68,7 @@ struct Operation {
   model::Value operand;
   model::Bytes data;
   std::vector<model::DomainId> options;
-  std::int64_t subject = -1;  // Choose: in Model::unknowns, if it has a name; Spawn: the child's LocalId
+  std::int64_t subject = -1;  // Choose, Anchor: in Model::unknowns, if it has a name; Spawn: the child's LocalId
   std::vector<Published> objects;
   model::Gap gap;  // for Fail, only its message counts
 };

@@ -179,6 +179,7 @@ bool Interpreter::anchor(const Value& unknown) {
     return true;
   asked_ = operation(Kind::Anchor);
   asked_->address = unknown;
+  asked_->subject = symbol(unknown).name;
   return false;
 }
 

@@ -101,6 +101,7 @@ struct Unknown {
   std::string name;
   ValueType type;
   Domain domain;
+  int argument_of = -1;  // the handler whose `args` lists its values
 };
 
 /// Offsets `offset + k * stride` below `end`, or `offset` alone if `stride` is 0.

@@ -48,6 +48,7 @@ class Enumeration final : public Search {
     auto& outlooks = visit.outlooks;
     for (int thread = 0; thread < semantics_.threads(); ++thread)
       summary.add(*outlooks.emplace_back(space_.look(*entry, thread)));
+    count_operations(*entry, outlooks);
     exploration_.truncated += summary.truncated ? 1 : 0;
     if (std::ranges::all_of(outlooks, [](const auto& outlook) { return outlook->moves.empty(); })) ++schedules_;
     for (const Sighting& sighting : Inspector(space_, semantics_).inspect(*entry, tests_, outlooks)) {
@@ -55,6 +56,17 @@ class Enumeration final : public Search {
         recorder_.record(sighting.concern, schedule_, false);
     }
     return true;
+  }
+
+  void count_operations(const PlainSpace::State& state, std::span<const std::shared_ptr<const Outlook>> outlooks) {
+    for (int thread = 0; thread < std::ssize(outlooks); ++thread) {
+      const std::vector<semantics::Move>& moves = outlooks[thread]->moves;
+      if (moves.empty()) continue;
+      const semantics::Content record =
+          space_.view(state).get(semantics_.slots().of(semantics::SlotKey::Kind::Thread, thread));
+      exploration_.operations[semantics_.operation_of(thread, semantics_.record(record), *outlooks[thread])] +=
+          {1, 1, static_cast<std::uint64_t>(std::ranges::count(moves, false, &semantics::Move::halts))};
+    }
   }
 
   void step() {

@@ -50,8 +50,11 @@ class Expansion {
     const std::size_t filled = steering_.restricts() ? generate<true>() : generate<false>();
     if (steering_.symmetry) sort(filled);
     if (!batch_.done()) return {};
-    screen_steps();
-    screen_cells(tests);
+    if (steering_.restricts()) tally();
+    if (steering_.inspects) {
+      screen_steps();
+      screen_cells(tests);
+    }
     std::ranges::sort(batch_.notable);
     batch_.notable.erase(std::ranges::unique(batch_.notable).begin(), batch_.notable.end());
     return {worker_.successors_.data(), worker_.departures_.data(), filled};
@@ -98,13 +101,12 @@ class Expansion {
     Word* __restrict const successors = worker_.successors_.data();
     ShapeId* __restrict const departures = worker_.departures_.data();
     std::size_t filled = 0;
-    std::uint64_t transitions = 0;
+    Expander::Tally* __restrict const tallies = worker_.tallies_.data();
     for (std::size_t one = 0, count = batch_.count, threads = threads_; one < count; ++one) {
       const Word* const from = states_ + one * steps.words;
       // The first successor is written in any case, and kept only if it is wanted.
       const auto emit = [&](LeafId id, const Shape& step, bool wanted) {
         const std::size_t kept = step.successors & -static_cast<std::uint32_t>(wanted);
-        transitions += step.transitions;
         steps.apply(from, id, 0, successors + filled * steps.words);
         departures[filled] = steps.shape_id(id);
         for (std::size_t more = 1; more < kept; ++more) [[unlikely]] {
@@ -133,6 +135,7 @@ class Expansion {
         } else {
           // Of two steps that commute, the lower thread's goes first. The other order leads to the same state.
           emit(id, step, static_cast<int>(thread >= last_mover) | static_cast<int>(step.footprint.meets(arrived)));
+          ++tallies[steps.shape_id(id)].met;
         }
       }
       if constexpr (Restricted) {
@@ -144,6 +147,7 @@ class Expansion {
           const Shape& step = steps.shape(id);
           const std::size_t first = filled;
           emit(id, step, true);
+          worker_.taken_.push_back(steps.shape_id(id));
           for (std::size_t next = first; steering_.takes_solo_steps && next < filled; ++next) {
             const LeafId end = run_on(next, step.thread);
             const bool real = step.status == Status::Ready && (next == first || !step.may_be_spurious);
@@ -158,7 +162,6 @@ class Expansion {
       }
       flags_[one] = flags ^ Shape::kOnward ^ (clashes != 0 ? kClashes : 0);
     }
-    batch_.transitions += transitions;
     return filled;
   }
 
@@ -171,7 +174,7 @@ class Expansion {
       const LeafId id = space_.known(state, mover, steps_.words);
       if (!steps_.shape(id).runs_on()) return id;
       steps_.apply(state, id, 0, state);
-      ++batch_.transitions;
+      worker_.chained_.push_back(steps_.shape_id(id));
       worker_.departures_[successor] = PackedSpace::kBeginning;
     }
   }
@@ -184,6 +187,19 @@ class Expansion {
       if (!steering_.symmetry->sort(next, mover))
         batch_.unsortable.insert(batch_.unsortable.end(), next, next + steps_.words);
     }
+  }
+
+  // Only once the batch is sure not to be tried again.
+  void tally() {
+    Expander::Tally* const tallies = worker_.tallies_.data();
+    for (std::size_t thread = 0; thread < threads_; ++thread) {
+      for (std::size_t one = 0; one < batch_.count; ++one) {
+        Expander::Tally& tally = tallies[steps_.shape_id(leaf(one, thread))];
+        tally = {tally.met + 1, tally.skipped + 1};
+      }
+    }
+    for (const ShapeId shape : worker_.taken_) --tallies[shape].skipped;
+    for (const ShapeId shape : worker_.chained_) ++tallies[shape].met;
   }
 
   // A quick way to see that a state is not at rest: threads take turns from there, and one soon changes something.
@@ -286,7 +302,10 @@ StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, 
   batch.unknown_steps.clear();
   batch.unsortable.clear();
   batch.notable.clear();
-  batch.transitions = batch.truncated = 0;
+  batch.truncated = 0;
+  taken_.clear();
+  chained_.clear();
+  tallies_.resize(space_.shapes());
   leaves_.resize(kStatesPerBatch * semantics_.threads());
   departures_.resize(std::max(departures_.size(), batch.count * space_.fanout() + 1));
   successors_.resize(departures_.size() * space_.words());

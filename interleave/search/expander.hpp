@@ -22,6 +22,7 @@ struct Steering {
   /// Handlers start in the first two moves or never, so that a worker serves one request.
   bool one_request_each = false;
 
+  bool inspects = true;
   /// If given, and for as long as it holds, only the deepest level is indexed.
   const Grading* grading = nullptr;
 
@@ -39,7 +40,6 @@ struct alignas(64) Batch {
   std::vector<Word> unsortable;
 
   std::vector<StateId> notable;  // those in which the Inspector may find something
-  std::uint64_t transitions = 0;
   std::uint64_t truncated = 0;
 
   bool done() const { return unknown_steps.empty() && unsortable.empty(); }
@@ -53,6 +53,13 @@ class alignas(64) Expander {
   StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const Steering& steering,
                            const StateTests& tests, Batch& batch);
 
+  /// How often the steps of one shape were next in a state, and how often they were then left out.
+  struct Tally {
+    std::uint64_t met = 0;
+    std::uint64_t skipped = 0;
+  };
+  std::span<const Tally> tallies() const { return tallies_; }
+
  private:
   template <class Width>
   friend class Expansion;
@@ -64,6 +71,9 @@ class alignas(64) Expander {
   std::vector<ShapeId> departures_;  // for each successor
   std::vector<semantics::ThreadId> movers_;
   std::vector<Word> gathered_;
+  std::vector<ShapeId> taken_;
+  std::vector<ShapeId> chained_;  // the solo steps that followed those
+  std::vector<Tally> tallies_;
 };
 
 }  // namespace riffle::search

@@ -86,23 +86,34 @@ class GraphSearch final : public Search {
     });
   }
 
-  /// A round of a sweep whose counts are the search's.
-  void advance_counted(Sweep& sweep) {
+  /// Runs a sweep whose counts are the search's, for as long as `goes_on` says after each round. False if it stops
+  /// early.
+  template <class Test>
+  bool run_counted(Sweep& sweep, Test goes_on) {
     const auto count = [&] {
       exploration_.states = std::min<std::uint64_t>(sweep.states().size(), bench_.budget.max_states);
-      exploration_.transitions = sweep.transitions();
-      exploration_.truncated = sweep.truncated();
     };
+    bool wanted = true;
+    try {
+      while (wanted && !sweep.finished()) {
+        count();
+        if (sweep.states().size() > bench_.budget.max_states) throw OutOfBudget(Bound::MaxStates);
+        advance(sweep);
+        wanted = goes_on();
+      }
+    } catch (const OutOfBudget&) {
+      count();
+      sweep.tally(exploration_);
+      throw;
+    }
     count();
-    if (sweep.states().size() > bench_.budget.max_states) throw OutOfBudget(Bound::MaxStates);
-    advance(sweep);
-    count();
+    sweep.tally(exploration_);
+    return wanted;
   }
 
   bool sweep_whole() {
     Sweep sweep(bench_, {});
-    while (!sweep.finished() && sweep.states().size() <= options_.whole_up_to) advance_counted(sweep);
-    if (!sweep.finished()) return false;
+    if (!run_counted(sweep, [&] { return sweep.states().size() <= options_.whole_up_to; })) return false;
     if (sweep.states().size() <= kMaxStatesToCount)
       exploration_.interleavings = sweep.widening([&] { return count_interleavings(sweep, bench_); });
     return true;
@@ -128,13 +139,11 @@ class GraphSearch final : public Search {
     Sweep sweep(bench_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr,
                          .takes_solo_steps = takes_solo_steps,
                          .grading = &grading_});
-    while (!sweep.finished()) {
-      advance_counted(sweep);
+    return run_counted(sweep, [&] {
       const auto [alike, independent] = review_guesses();
-      if (!alike || (takes_solo_steps && !independent)) return false;
-      if (may_guess && !takes_solo_steps && independence_.any() && sweep.states().size() < kCheapWaste) return false;
-    }
-    return true;
+      const bool misses_out = may_guess && independence_.any() && sweep.states().size() < kCheapWaste;
+      return alike && (takes_solo_steps ? independent : !misses_out);
+    });
   }
 
   Exploration& exploration_;

@@ -68,12 +68,15 @@ void for_each_clash(std::size_t threads, OutlookOf outlook_of, Visit visit) {
   }
 }
 
-/// The `invariant` and `reachable` properties that are still worth testing.
+/// The `invariant`, `reachable` and `terminal` predicates that are still worth testing.
 struct StateTests {
   semantics::PropertySet invariants = 0;
   semantics::PropertySet goals = 0;
+  semantics::PropertySet terminals = 0;
 
-  semantics::PropertySet due(semantics::PropertySet mid_update) const { return (invariants & ~mid_update) | goals; }
+  semantics::PropertySet due(semantics::PropertySet mid_update) const {
+    return (invariants & ~mid_update) | goals | terminals;
+  }
 };
 
 struct Pick {
@@ -107,8 +110,12 @@ class Inspector {
     for (const auto& outlook : outlooks) summary.add(*outlook);
     for (semantics::PropertySet rest = tests.due(summary.mid_update); rest != 0; rest &= rest - 1) {
       const int property = std::countr_zero(rest);
-      if (space_.any(state, property, (tests.goals & semantics::bit(property)) != 0))
+      if (!space_.any(state, property, (tests.invariants & semantics::bit(property)) == 0)) continue;
+      if ((tests.terminals & semantics::bit(property)) == 0) {
         report(state, {{Concern::Kind::Property, property}});
+      } else if (!at_rest(state)) {
+        semantics_.observed().loose_terminals.insert(property);
+      }
     }
     if (summary.eventful) report_events(state, outlooks);
     if (summary.clashes != 0) report_races(state, outlooks);

@@ -43,18 +43,21 @@ PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assig
       answers_(layout_, trees_),
       most_successors_(spec::kMaxThreads) {
   compile(leaves_.emplace_back(),
-          intern({.footprint = {kAllSlots, kAllSlots}, .changes_cells = true, .redirects_waits = true}));
+          intern({.footprint = {kAllSlots, kAllSlots}, .changes_cells = true, .redirects_waits = true}, {}));
 }
 
-ShapeId PackedSpace::intern(const Shape& shape) {
-  const auto [found, added] = shape_ids_.try_emplace(shape, shapes_.size());
-  if (added) shapes_.push_back(shape);
+ShapeId PackedSpace::intern(const Shape& shape, OperationKey operation) {
+  const auto [found, added] = shape_ids_.try_emplace({shape, operation}, shapes_.size());
+  if (added) {
+    shapes_.push_back(shape);
+    operations_.push_back(operation);
+  }
   return found->second;
 }
 
 void PackedSpace::reshape(LeafId leaf, const Shape& shape) {
   Word& head = rows_[leaf * (1 + 2 * words())];
-  head = head >> 32 << 32 | intern(shape);
+  head = head >> 32 << 32 | intern(shape, operations_[static_cast<ShapeId>(head)]);
 }
 
 std::uint64_t PackedSpace::footprint_of(SlotId slot) {
@@ -124,7 +127,7 @@ const Leaf* PackedSpace::look(const Word* state, semantics::ThreadId thread) {
   if (std::uint32_t& most = most_successors_[thread]; shape.successors > most)
     fanout_ += shape.successors - std::exchange(most, shape.successors);
   trees_.remember(threads_[thread], view.read, state, leaf.id);
-  compile(leaf, intern(shape));
+  compile(leaf, intern(shape, semantics_.operation_of(thread, semantics_.record(leaf.record), leaf)));
   if (on_leaf) on_leaf(leaf, view.read);
   return &leaf;
 }

@@ -66,6 +66,7 @@ class PackedSpace {
   std::size_t learned() const { return leaves_.size() + answers_.size(); }
   /// No state has more successors than this, by the steps that are known.
   std::size_t fanout() const { return fanout_; }
+  LeafId leaves() const { return static_cast<LeafId>(leaves_.size()); }
   const Leaf& leaf(LeafId id) const { return leaves_[id]; }
   semantics::Content record(LeafId id) const { return records_[id]; }
   template <class Width>
@@ -73,6 +74,9 @@ class PackedSpace {
     return {width, rows_.data(), further_.data(), shapes_.data()};
   }
   Shape shape(LeafId leaf) const { return steps(words()).shape(leaf); }
+  std::size_t shapes() const { return shapes_.size(); }
+  /// Leaves of different operations have different shapes.
+  const OperationKey& operation(ShapeId shape) const { return operations_[shape]; }
   void reshape(LeafId leaf, const Shape& shape);
 
   /// 0 if not known.
@@ -102,7 +106,7 @@ class PackedSpace {
 
  private:
   Shape shape_of(const Leaf& leaf, std::span<const semantics::SlotId> read);
-  ShapeId intern(const Shape& shape);
+  ShapeId intern(const Shape& shape, OperationKey operation);
   std::uint64_t footprint_of(semantics::SlotId slot);
   void compile(const Leaf& leaf, ShapeId shape);
 
@@ -115,7 +119,8 @@ class PackedSpace {
   std::deque<Leaf> leaves_;
   std::vector<semantics::Content> records_{0};  // of the leaves, close together
   std::vector<Shape> shapes_;
-  std::map<Shape, ShapeId> shape_ids_;
+  std::vector<OperationKey> operations_;  // for each shape
+  std::map<std::pair<Shape, OperationKey>, ShapeId> shape_ids_;
   std::vector<Word> rows_;
   std::vector<Word> further_;
   std::vector<std::uint64_t> footprints_;  // for each slot

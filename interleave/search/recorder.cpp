@@ -26,7 +26,8 @@ Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assig
   const spec::Declarations& spec = semantics.model().spec;
   open_ = {{Kind::Deadlock}, {Kind::Assertion}};
   for (int index = 0; index < std::ssize(spec.properties); ++index) {
-    if (spec.properties[index].kind <= spec::Property::Kind::Reachable) open_.insert({Kind::Property, index});
+    if (spec.properties[index].kind <= spec::Property::Kind::Reachable || spec.properties[index].temporal())
+      open_.insert({Kind::Property, index});
   }
   for (int cell = 0; cell < std::ssize(spec.cells); ++cell) {
     if (spec.cells[cell].kind != spec::Cell::Kind::Calls && !semantics.lessons().raced.contains(cell))
@@ -37,6 +38,11 @@ Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assig
 
 StateTests Recorder::state_tests() const {
   StateTests tests;
+  for (int index = 0; const spec::Property& property : semantics_.model().spec.properties) {
+    if (property.kind == spec::Property::Kind::Terminal && !semantics_.observed().loose_terminals.contains(index))
+      tests.terminals |= semantics::bit(index);
+    ++index;
+  }
   for (const Concern& concern : open_) {
     if (concern.kind != Kind::Property) continue;
     const spec::Property::Kind kind = semantics_.model().spec.properties[concern.index].kind;
@@ -136,14 +142,16 @@ void Recorder::record(const Concern& concern, Schedule schedule, bool shortest) 
     append(steps, move.steps);
     state = space_.apply(state, move.writes);
   }
-  exploration_.witnesses[sighting.concern] = {std::move(message), std::move(steps), sighting.doubtful};
-  lengths_[sighting.concern] = schedule.picks.size();
-  if (sighting.doubtful) return;
-  open_.erase(sighting.concern);
+  keep(concern, {std::move(message), std::move(steps), sighting.doubtful}, schedule.picks.size());
+}
+
+void Recorder::keep(const Concern& concern, Witness witness, std::size_t moves) {
+  lengths_[concern] = moves;
+  if ((exploration_.witnesses[concern] = std::move(witness)).doubtful) return;
+  open_.erase(concern);
   // Watching a cell for lost updates costs states, which are wasted once its card is decided.
   semantics::Lessons& lessons = semantics_.lessons();
-  if (sighting.concern.kind == Kind::Race && lessons.raced.insert(sighting.concern.index).second)
-    throw semantics::Restart{};
+  if (concern.kind == Kind::Race && lessons.raced.insert(concern.index).second) throw semantics::Restart{};
 }
 
 }  // namespace riffle::search

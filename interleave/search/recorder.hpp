@@ -25,6 +25,7 @@ class Recorder {
   /// The schedule ends in a state that has a sighting of this concern. Unless it is known to be a shortest one, the
   /// moves that it can do without are left out.
   void record(const Concern& concern, Schedule schedule, bool shortest);
+  void keep(const Concern& concern, Witness witness, std::size_t moves);
   /// Whether every card has its counterexample, so that searching on can change nothing.
   bool done() const { return open_.empty(); }
   /// Ends the search once these have their witnesses.

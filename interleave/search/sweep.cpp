@@ -73,7 +73,6 @@ void Sweep::advance() {
     const Range range{static_cast<StateId>(batch.first), static_cast<StateId>(batch.count)};
     if (batch.done()) {
       origins_.push_back({range, static_cast<StateId>(table_.end_of(window))});
-      transitions_ += batch.transitions;
       truncated_ += batch.truncated;
     } else {
       pending_.push_back(range);
@@ -86,6 +85,22 @@ void Sweep::advance() {
     for (const StateId state : batch.notable) inspect(state);
   }
   if (bench_.space.layout().outgrown()) widen();
+}
+
+void Sweep::tally(Exploration& exploration) const {
+  exploration.truncated = truncated_;
+  exploration.transitions = 0;
+  exploration.operations.clear();
+  const Shape* const shapes = bench_.space.steps(table_.words()).shapes;
+  for (const Expander& worker : expanders_) {
+    for (ShapeId id = 0; id < worker.tallies().size(); ++id) {
+      const auto [met, skipped] = worker.tallies()[id];
+      if (met == 0 || shapes[id].transitions == 0) continue;
+      exploration.transitions += (met - skipped) * shapes[id].transitions;
+      exploration.operations[bench_.space.operation(id)] +=
+          {met, met - skipped, (met - skipped) * shapes[id].successors};
+    }
+  }
 }
 
 void Sweep::learn(Batch& batch) {
@@ -104,6 +119,7 @@ void Sweep::inspect(StateId state) {
     bench_.recorder.record(sighting.concern, schedule_to(state), !steering_.restricts() && !sighting.at_rest);
     tests_ = bench_.recorder.state_tests();
   }
+  for (const int terminal : bench_.semantics.observed().loose_terminals) tests_.terminals &= ~semantics::bit(terminal);
 }
 
 PackedSpace::State Sweep::renamed(PackedSpace::State state, const Renaming& renaming) {

@@ -32,8 +32,8 @@ class Sweep {
   /// How many of the first states are initial ones.
   std::size_t starts() const { return initial_.size(); }
   std::size_t depth() const { return depth_; }
-  std::uint64_t transitions() const { return transitions_; }
-  std::uint64_t truncated() const { return truncated_; }
+  /// Sets the transitions, the truncated states and the counts of operations.
+  void tally(Exploration& exploration) const;
   Schedule schedule_to(StateId state);
 
   /// Repeats `work`, with wider states, for as long as it throws Outgrown.
@@ -89,7 +89,6 @@ class Sweep {
   std::size_t next_ = 0;
   std::size_t level_end_ = 0;
   std::size_t depth_ = 0;
-  std::uint64_t transitions_ = 0;
   std::uint64_t truncated_ = 0;
 };
 

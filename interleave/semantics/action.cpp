@@ -166,6 +166,15 @@ Value Action::resolve(const Value& value) {
   return Value::of(chosen);
 }
 
+// With no values, any that it can have.
+void Action::note_argument(std::optional<model::DomainId> values) {
+  const auto unknown = static_cast<int>(operation_->subject);
+  if (unknown < 0 || model_.unknowns[unknown].argument_of < 0) return;
+  std::erase_if(draft_.arguments, [&](const auto& earlier) { return earlier.first == unknown; });
+  draft_.arguments.emplace_back(unknown,
+                                values ? *values : world_.machine_.domains().intern(model_.unknowns[unknown].domain));
+}
+
 Action::Result Action::choose() {
   auto& domains = world_.machine_.domains();
   model::DomainId left = operation_->options[choices_.pick(operation_->options.size())];
@@ -177,6 +186,7 @@ Action::Result Action::choose() {
     if (after == before) return Answer{left};
     set(anchor.id, Value::of(left + 1));
   }
+  note_argument(left);
   if (operation_->flag) doubt();
   if (world_.rules_.atomic_steps && !setting_up() && !model_.spec.handlers[self_.handler].rows.empty())
     self_.chose = true;

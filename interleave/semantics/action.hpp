@@ -53,6 +53,7 @@ class Action {
   void doubt();
   model::Domain known_of(const Value& anchor);
   Value resolve(const Value& value);
+  void note_argument(std::optional<model::DomainId> values);
   Result choose();
   Result halt();
   std::string label(ThreadId thread);

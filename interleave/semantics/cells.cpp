@@ -18,6 +18,9 @@ namespace {
 // Each pause is 100,000 instructions.
 constexpr int kMaxPauses = 100;
 constexpr std::size_t kFewWords = 8;
+constexpr std::size_t kMaxSubjects = 64;
+constexpr std::size_t kMaxChanges = 4096;
+constexpr std::size_t kMaxValuations = 1000;
 
 std::int64_t span_of(const model::Cell& cell) {
   return cell.bit_width != 0 ? (cell.bit_offset + cell.bit_width + 7) / 8 : cell.type.size;
@@ -43,7 +46,13 @@ model::Bytes bytes_of(const Instance& instance, const Slots& slots, Reader& stat
 }  // namespace
 
 Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Observations& observed)
-    : machine_(machine), model_(machine.model()), slots_(slots), observed_(observed), together_(model_.cells.size()) {
+    : machine_(machine),
+      model_(machine.model()),
+      slots_(slots),
+      observed_(observed),
+      valuations_(model_.spec.properties.size()),
+      has_history_(model_.cells.size()),
+      together_(model_.cells.size()) {
   for (model::ObjectId object = 0; object < model_.objects.size(); ++object) {
     if (model_.objects[object].kind <= model::Object::Kind::Constant) add_instances(object, false);
   }
@@ -58,8 +67,12 @@ Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Ob
     instance.counts =
         !instance.contested || lessons.used.contains(instance.object) || std::ranges::none_of(instances_, used_rival);
   }
+  for (std::size_t cell = 0; cell < model_.cells.size(); ++cell)
+    has_history_[cell] = !model_.cells[cell].type.enumerators.empty();
   for (int index = 0; const spec::Property& property : model_.spec.properties) {
     tuples_.push_back(tuples_of(property));
+    if (property.temporal()) add_subjects(index);
+    for (const int cell : property.cells) has_history_[cell] = has_history_[cell] || property.kind == Kind::Invariant;
     const bool several =
         property.cells.size() > 1 || (!property.cells.empty() && model_.spec.cells[property.cells[0]].count > 1);
     const bool locked = std::ranges::none_of(property.cells, [&](int cell) { return lessons.unlocked.contains(cell); });
@@ -67,6 +80,20 @@ Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Ob
       for (const int cell : property.cells) together_[cell] |= bit(index);
     }
     ++index;
+  }
+}
+
+void Cells::add_subjects(int property) {
+  for (const Tuple& tuple : tuples_[property]) {
+    if (subjects_.size() == kMaxSubjects) {
+      observed_.gaps.insert(
+          {model::Reason::Unsupported, model_.spec.properties[property].at,
+           fmt::format("The temporal properties apply to more than {} combinations of objects. Model fewer objects.",
+                       kMaxSubjects)});
+      return;
+    }
+    for (const int instance : tuple) instances_[instance].subjects |= bit(static_cast<int>(subjects_.size()));
+    subjects_.push_back({property, tuple});
   }
 }
 
@@ -231,6 +258,8 @@ bool Cells::any(int property, Reader& state, bool answer, std::string* values) {
     std::vector<std::int64_t> words;
     if (!gather(tuple, state, words)) continue;
     observed_.tested.insert(property);
+    if (model_.spec.properties[property].kind == Kind::Invariant && valuations(property))
+      valuations_[property].insert(words);
     const std::optional<std::int64_t> result = evaluate(model_.spec.properties[property].code, words, state);
     if (!result || (*result != 0) != answer) continue;
     if (values) {
@@ -245,7 +274,66 @@ bool Cells::any(int property, Reader& state, bool answer, std::string* values) {
   return false;
 }
 
+std::optional<PropertySet> Cells::letter(int subject, Reader& state) {
+  const auto& [property, instances] = subjects_[subject];
+  if (std::vector<std::int64_t> words; !gather(instances, state, words)) return std::nullopt;
+  observed_.tested.insert(property);
+  PropertySet named = 0;
+  model_.spec.formula_of(model_.spec.properties[property]).for_each_name([&](const spec::Formula& name) {
+    named |= bit(*model_.spec.predicate(name.name));
+  });
+  PropertySet found = 0;
+  for (; named != 0; named &= named - 1) {
+    const spec::Property& predicate = model_.spec.properties[std::countr_zero(named)];
+    Tuple own;
+    for (const int cell : predicate.cells)
+      std::ranges::copy_if(instances, std::back_inserter(own),
+                           [&](int index) { return instances_[index].cell == cell; });
+    std::vector<std::int64_t> words;
+    gather(own, state, words);
+    if (evaluate(predicate.code, words, state).value_or(0) != 0) found |= named & -named;
+  }
+  return found;
+}
+
+const Cells::Valuations* Cells::valuations(int invariant) const {
+  return valuations_[invariant].size() < kMaxValuations ? &valuations_[invariant] : nullptr;
+}
+
+std::optional<bool> Cells::try_out(int property, std::span<const std::int64_t> words, Reader& state) {
+  const int callable = model_.spec.properties[property].code;
+  if (observed_.broken.contains(callable)) return std::nullopt;
+  const std::optional<std::int64_t> result = evaluate(callable, words, state);
+  observed_.broken.erase(callable);
+  return result ? std::optional(*result != 0) : std::nullopt;
+}
+
+std::optional<std::int64_t> Cells::remembered_word(const Instance& instance, Reader& state) const {
+  if (!has_history_[instance.cell] || !live(instance, state)) return std::nullopt;
+  const Reading value = read(instance, state);
+  return value.present ? value.word : model::kAbsentWord;
+}
+
+void Cells::note_starting_value(const Instance& instance, Reader& state) {
+  if (const auto word = remembered_word(instance, state)) observed_.histories[instance.cell].initial.insert(*word);
+}
+
 void Cells::judge_write(std::span<const int> written, Reader& before, Draft& after) {
+  const bool legal = !breaks_a_step(written, before, after);
+  for (const int index : written) {
+    const Instance& instance = instances_[index];
+    after.move.subjects |= instance.subjects;
+    const std::optional<std::int64_t> from = remembered_word(instance, before);
+    const std::optional<std::int64_t> to = remembered_word(instance, after);
+    if (!from || !to) continue;
+    CellHistory& history = observed_.histories[instance.cell];
+    history.overflowed = history.changes.size() == kMaxChanges;
+    if (!history.overflowed) history.changes.try_emplace({*from, *to}, true).first->second &= legal;
+  }
+}
+
+bool Cells::breaks_a_step(std::span<const int> written, Reader& before, Draft& after) {
+  const std::size_t events = after.move.events.size();
   for (int property = 0; property < std::ssize(tuples_); ++property) {
     if (model_.spec.properties[property].kind != Kind::Step) continue;
     for (const Tuple& tuple : tuples_[property]) {
@@ -262,6 +350,7 @@ void Cells::judge_write(std::span<const int> written, Reader& before, Draft& aft
       break;
     }
   }
+  return after.move.events.size() != events;
 }
 
 std::optional<std::int64_t> Cells::apply_row(const spec::Row& row, std::int64_t from, Reader& state) {

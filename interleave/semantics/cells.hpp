@@ -22,6 +22,7 @@ struct Instance {
   std::string name;
   bool contested = false;  // other objects have this cell too
   bool counts = true;
+  SubjectSet subjects = 0;
 };
 
 /// A cell's value as predicates get it: an integer, or the bits of a double.
@@ -30,6 +31,12 @@ struct Reading {
   std::optional<std::int64_t> word;  // empty if not known
 
   auto operator<=>(const Reading&) const = default;
+};
+
+/// A temporal property applies to every combination of its cells' objects, each by itself.
+struct Subject {
+  int property = 0;
+  std::vector<int> instances;
 };
 
 class Cells {
@@ -47,9 +54,21 @@ class Cells {
 
   /// Whether some live combination of the property's objects makes its predicate give `answer`.
   bool any(int property, Reader& state, bool answer, std::string* values = nullptr);
-  /// The `step` properties that a write to these instances breaks.
+  /// What a write to these instances means to the properties, and to coverage.
   void judge_write(std::span<const int> written, Reader& before, Draft& after);
   std::optional<std::int64_t> apply_row(const spec::Row& row, std::int64_t from, Reader& state);
+
+  void note_starting_value(const Instance& instance, Reader& state);
+
+  const std::vector<Subject>& subjects() const { return subjects_; }
+  /// The predicates of its formula that are true. Empty until its objects exist.
+  std::optional<PropertySet> letter(int subject, Reader& state);
+
+  using Valuations = std::set<std::vector<std::int64_t>>;
+  /// What an invariant has been asked about; null if that is too much to keep.
+  const Valuations* valuations(int invariant) const;
+  /// On values that no state need have, so it is no fault if the predicate gives no answer.
+  std::optional<bool> try_out(int property, std::span<const std::int64_t> words, Reader& state);
 
   /// The invariants over several values that this cell is one of, where all of them change under locks.
   PropertySet changes_with_others(int cell) const { return together_[cell]; }
@@ -58,6 +77,9 @@ class Cells {
   using Tuple = std::vector<int>;
 
   void add_instances(model::ObjectId object, bool made);
+  void add_subjects(int property);
+  bool breaks_a_step(std::span<const int> written, Reader& before, Draft& after);
+  std::optional<std::int64_t> remembered_word(const Instance& instance, Reader& state) const;
   std::vector<Tuple> tuples_of(const spec::Property& property) const;
   bool gather(const Tuple& tuple, Reader& state, std::vector<std::int64_t>& words) const;
   std::optional<std::int64_t> evaluate(int callable, std::span<const std::int64_t> words, Reader& state);
@@ -68,7 +90,10 @@ class Cells {
   Observations& observed_;
   std::vector<Instance> instances_;
   std::vector<std::vector<Tuple>> tuples_;  // for each property
-  std::vector<PropertySet> together_;       // for each cell
+  std::vector<Subject> subjects_;
+  std::vector<Valuations> valuations_;  // for each property
+  std::vector<bool> has_history_;       // for each cell
+  std::vector<PropertySet> together_;   // for each cell
 };
 
 }  // namespace riffle::semantics

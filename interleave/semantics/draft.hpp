@@ -29,6 +29,8 @@ class Draft final : public Reader {
   Move move;
   /// Threads that have yet to be brought to their next visible operation.
   std::vector<ThreadId> unsettled;
+  /// Unknowns from `args` that the move has acted on, and the values that each is left with.
+  std::vector<std::pair<int, model::DomainId>> arguments;
 
  private:
   Reader* base_;

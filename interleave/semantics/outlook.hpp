@@ -13,6 +13,7 @@ namespace riffle::semantics {
 using ThreadId = int;
 using ThreadSet = std::uint64_t;
 using PropertySet = std::uint64_t;
+using SubjectSet = std::uint64_t;  // of Cells::subjects
 
 constexpr std::uint64_t bit(int index) { return std::uint64_t{1} << index; }
 
@@ -25,8 +26,9 @@ struct Event {
 
 /// One operation that others can see, and all that its thread then does unseen.
 struct Move {
-  Assignments writes;     // ordered by slot
-  bool progress = false;  // it cannot be part of an idle loop
+  Assignments writes;       // ordered by slot
+  SubjectSet subjects = 0;  // those that see it as a step
+  bool progress = false;    // it cannot be part of an idle loop
   bool spurious = false;
   bool halts = false;  // the run ends here
   bool lap = false;    // a repeating handler is about to start again

@@ -31,7 +31,8 @@ bool stores_differ(const Access& first, const Access& second) {
 }
 
 bool same_effect(const Move& a, const Move& b) {
-  return a.writes == b.writes && a.events == b.events && a.spurious == b.spurious && a.halts == b.halts;
+  return a.writes == b.writes && a.events == b.events && a.subjects == b.subjects && a.spurious == b.spurious &&
+         a.halts == b.halts;
 }
 
 }  // namespace
@@ -116,6 +117,7 @@ std::vector<Assignments> Semantics::initial_states() {
   choose_initial_values(states);
   std::vector<Assignments> all;
   for (Draft& state : states) {
+    for (const Instance& instance : cells_.instances()) cells_.note_starting_value(instance, state);
     for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
       state.set(thread_slot(thread), records_.intern({.phase = Record::Phase::Waiting}));
     }
@@ -127,7 +129,9 @@ std::vector<Assignments> Semantics::initial_states() {
         continue;
       const Outlook start = look(thread, state, true);
       const auto shows = [](const Step& step) { return step.at.known(); };
-      if (start.moves.size() != 1 || start.eventful || std::ranges::any_of(start.moves[0].steps, shows)) continue;
+      if (start.moves.size() != 1 || start.eventful || start.moves[0].subjects != 0 ||
+          std::ranges::any_of(start.moves[0].steps, shows))
+        continue;
       for (const auto& [slot, content] : start.moves[0].writes) state.set(slot, content);
     }
     all.push_back(std::move(state.move.writes));
@@ -212,6 +216,7 @@ Outlook Semantics::look(ThreadId thread, Reader& state, bool narrate) {
   start.unsettled.push_back(thread);
   for (Draft& draft : settle(perform(start, thread, outlook, narrate), narrate)) {
     if (rules_.atomic_steps && ends_atomic_step(record(thread, draft), machine_)) draft.set(turn, 0);
+    note_arguments(thread, draft);
     Move& move = draft.move;
     outlook.progress = outlook.progress || (move.progress && !move.spurious);
     outlook.eventful = outlook.eventful || !move.events.empty();
@@ -228,6 +233,39 @@ Outlook Semantics::look(ThreadId thread, Reader& state, bool narrate) {
 
 bool Semantics::truncates(Reader& state) {
   return rules_.max_ops && slots_.value(state.get(slots_.of(SlotKey::Kind::Ops))).bits >= *rules_.max_ops;
+}
+
+void Semantics::note_arguments(ThreadId thread, Draft& draft) {
+  if (draft.arguments.empty()) return;
+  const Record& after = record(thread, draft);
+  if (after.phase == Record::Phase::Running && machine_.pending(after.local).kind == Kind::Abandon) return;
+  for (const auto& [unknown, left] : draft.arguments) {
+    const model::Domain values = model_.unknowns[unknown].domain.intersect(machine_.domains()[left]);
+    for (const std::int64_t value : values.few() ? values.values() : std::vector<std::int64_t>())
+      observed_.arguments[unknown].insert(value);
+  }
+}
+
+bool Semantics::fair(ThreadId thread, const Record& record) const {
+  const spec::Declarations& spec = model_.spec;
+  const int handler = record.phase == Record::Phase::Running ? record.handler : identities_[thread].handler;
+  if (handler != Identity::kPooled) return !spec.handlers[handler].unfair;
+  return std::ranges::any_of(spec.handlers, [&](const spec::Handler& one) { return spec.pooled(one) && !one.unfair; });
+}
+
+OperationKey Semantics::operation_of(ThreadId thread, const Record& record, const Outlook& outlook) const {
+  if (record.phase != Record::Phase::Running) return {identities_[thread].handler};
+  const Operation& pending = machine_.pending(record.local);
+  OperationKey key{record.handler, pending.site, pending.at};
+  for (const Access& access : outlook.accesses) {
+    if (!access.writes) continue;
+    for (const int instance : slots_[access.slot].instances) {
+      for (int index = 0; const spec::Property& property : model_.spec.properties)
+        key.properties |= PropertySet{std::ranges::count(property.cells, cells_.instances()[instance].cell) != 0}
+                          << index++;
+    }
+  }
+  return key;
 }
 
 std::vector<Hold> Semantics::held(const Record& record) const {

@@ -78,6 +78,9 @@ class Semantics {
   bool doubtful(Reader& state) { return state.get(doubt_) != 0; }
 
   const Record& record(Content content) const { return records_[content]; }
+  /// Whether it must move in the end if it stays able to.
+  bool fair(ThreadId thread, const Record& record) const;
+  OperationKey operation_of(ThreadId thread, const Record& record, const Outlook& outlook) const;
   std::vector<Hold> held(const Record& record) const;
   /// The lock that the next step takes, if it waits for as long as it cannot.
   std::optional<Hold> awaited(const Record& record);
@@ -105,6 +108,7 @@ class Semantics {
   std::vector<Draft> perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate);
   std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate);
   bool silent(ThreadId thread, const Record& record);
+  void note_arguments(ThreadId thread, Draft& draft);
   bool carded(const Slot& slot) const;
   void fill_race_masks(Outlook& outlook);
   void note_order(ThreadId thread, const Record& from, Draft& to);

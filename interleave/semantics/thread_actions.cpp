@@ -191,6 +191,7 @@ std::int64_t Action::next_ordinal(SlotKind counter, std::int64_t of, std::int64_
 }
 
 Action::Result Action::anchor() {
+  note_argument(std::nullopt);
   const bool recurs = !setting_up() && (operation_->in_loop || repeats());
   const std::int64_t ordinal =
       next_ordinal(SlotKind::Anchors, operation_->site, recurs ? kMaxAnchorsPerStore : kMaxAnchorsPerObject);
@@ -254,6 +255,11 @@ Action::Result Action::publish() {
         }
         set(slot, stored);
       }
+    }
+    for (const Instance& instance : cells_.instances()) {
+      if (instance.object != id || setting_up()) continue;
+      draft_.move.subjects |= instance.subjects;
+      cells_.note_starting_value(instance, draft_);
     }
   }
   return ids;

@@ -1,0 +1,143 @@
+#include "interleave/temporal/fair_cycle.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace riffle::temporal {
+namespace {
+
+using semantics::ThreadSet;
+
+/// Tarjan's algorithm without recursion. A node's mark is its place on the stack, from 1.
+class Components {
+ public:
+  Components(Product& product, search::Budget& budget) : product_(product), graph_(product.graph()), budget_(budget) {}
+
+  FairCycle run() && {
+    roots_ = product_.starts();
+    explore_roots();
+    found_.product_size = visits_;
+    // Their nodes are new again, and all others are done, so a search from them stays among them.
+    while (!remainders_.empty()) {
+      roots_ = std::move(remainders_.back());
+      remainders_.pop_back();
+      for (const Node node : roots_) mark(node) = kNew;
+      explore_roots();
+    }
+    return std::move(found_);
+  }
+
+ private:
+  static constexpr std::uint32_t kNew = 0;
+  static constexpr std::uint32_t kDone = std::numeric_limits<std::uint32_t>::max();
+
+  struct Visit {
+    std::uint32_t place = 0;
+    std::uint32_t low = 0;
+    std::size_t targets = 0;  // where its own begin
+  };
+
+  std::uint32_t& mark(Node node) {
+    if (node.layer >= marks_.size()) marks_.resize(node.layer + 1);
+    if (marks_[node.layer].empty()) {
+      budget_.reserve(graph_.states.size() * sizeof(std::uint32_t));
+      marks_[node.layer].resize(graph_.states.size());
+    }
+    return marks_[node.layer][node.state];
+  }
+
+  void explore_roots() {
+    while (!roots_.empty()) {
+      const Node root = roots_.back();
+      roots_.pop_back();
+      if (mark(root) == kNew) enter(root);
+      while (!path_.empty()) step();
+    }
+  }
+
+  void enter(Node node) {
+    if (++visits_ % 4096 == 0) budget_.check();
+    stack_.push_back(node);
+    const std::uint32_t place = mark(node) = static_cast<std::uint32_t>(stack_.size());
+    Visit visit{place, place, targets_.size()};
+    product_.for_each_arc(node, [&](const Arc& arc) {
+      const std::uint32_t seen = mark(arc.target);
+      if (arc.move && arc.move->halts) consider({&node, 1});
+      if (seen == kNew) (arc.recurs() ? targets_ : roots_).push_back(arc.target);
+      if (seen != kNew && arc.recurs()) visit.low = std::min(visit.low, seen);
+    });
+    path_.push_back(visit);
+  }
+
+  void step() {
+    Visit& visit = path_.back();
+    while (targets_.size() > visit.targets) {
+      const Node target = targets_.back();
+      targets_.pop_back();
+      if (mark(target) == kNew) return enter(target);
+      visit.low = std::min(visit.low, mark(target));
+    }
+    const Visit left = visit;
+    path_.pop_back();
+    if (left.low != left.place) {
+      path_.back().low = std::min(path_.back().low, left.low);
+      return;
+    }
+    const std::span<const Node> component = std::span(stack_).subspan(left.place - 1);
+    if (component[0].layer != Node::kUnborn) judge(component, left.place);
+    for (const Node node : component) mark(node) = kDone;
+    stack_.resize(left.place - 1);
+  }
+
+  void judge(std::span<const Node> component, std::uint32_t first_place) {
+    bool accepted = component[0].layer == Node::kFrozen;
+    Delays for_ever = accepted ? 0 : ~Delays{0};
+    ThreadSet moving = 0;
+    ThreadSet always_obliged = ~ThreadSet{0};
+    ThreadSet offered = 0;
+    for (const Node node : component) {
+      if (++judged_ % 4096 == 0) budget_.check();
+      always_obliged &= graph_.states[node.state].obliged;
+      offered |= graph_.states[node.state].offered;
+      product_.for_each_arc(node, [&](const Arc& arc) {
+        if (!arc.recurs() || mark(arc.target) < first_place || mark(arc.target) == kDone) return;
+        moving |= semantics::bit(arc.move->thread);
+        accepted |= arc.steps;
+        for_ever &= arc.steps ? arc.delays : for_ever;
+      });
+    }
+    if (!accepted || for_ever != 0 || (always_obliged & ~moving) != 0) return;
+    const ThreadSet starved = offered & ~moving;
+    if (starved == 0) return consider(component);
+    std::ranges::copy_if(component, std::back_inserter(remainders_.emplace_back()),
+                         [&](Node node) { return (graph_.states[node.state].offered & starved) == 0; });
+  }
+
+  // States are numbered breadth first.
+  void consider(std::span<const Node> component) {
+    const std::pair rank(product_.doubtful(component[0]), std::ranges::min(component, {}, &Node::state).state);
+    if (!found_.nodes.empty() && rank >= best_) return;
+    best_ = rank;
+    found_.nodes.assign(component.begin(), component.end());
+  }
+
+  Product& product_;
+  const RunGraph& graph_;
+  search::Budget& budget_;
+  std::vector<std::vector<std::uint32_t>> marks_;  // for each layer, and each state
+  std::vector<Node> roots_;
+  std::vector<Node> stack_;
+  std::vector<Node> targets_;
+  std::vector<Visit> path_;
+  std::vector<std::vector<Node>> remainders_;
+  std::uint64_t visits_ = 0;
+  std::uint64_t judged_ = 0;
+  FairCycle found_;
+  std::pair<bool, std::uint32_t> best_;
+};
+
+}  // namespace
+
+FairCycle find_fair_cycle(Product& product, search::Budget& budget) { return Components(product, budget).run(); }
+
+}  // namespace riffle::temporal

@@ -1,0 +1,120 @@
+#include "interleave/temporal/lasso.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <stdexcept>
+#include <unordered_set>
+
+namespace riffle::temporal {
+namespace {
+
+using semantics::ThreadSet;
+
+class LassoMaker {
+ public:
+  LassoMaker(std::span<const Node> nodes, Product& product, search::Budget& budget)
+      : product_(product), budget_(budget) {
+    for (const Node node : nodes) members_.insert(node.key());
+  }
+
+  Lasso run() && {
+    const std::vector<Node> starts = product_.starts();
+    const auto start = std::ranges::find_if(starts, [&](Node node) { return inside(node); });
+    const std::vector<Arc> stem = start != starts.end()
+                                      ? std::vector{Arc{*start}}
+                                      : path(starts, false, [&](const Arc& arc) { return inside(arc.target); });
+    Lasso lasso{.start = stem.front().target.state};
+    add_moves(stem, lasso.stem);
+    const Node entry = stem.back().target;
+    std::optional<Arc> ending;
+    product_.for_each_arc(entry, [&](const Arc& arc) { ending = arc.move && arc.move->halts ? arc : ending; });
+    if (ending) {
+      lasso.stem.push_back(*ending->move);
+      return lasso;
+    }
+    cycle_ = {Arc{entry}};
+    for (;;) {
+      if (const Goal goal = next_goal()) {
+        std::ranges::copy(std::span<const Arc>(path({cycle_.back().target}, true, goal)).subspan(1),
+                          std::back_inserter(cycle_));
+      } else {
+        add_moves(cycle_, lasso.cycle);
+        return lasso;
+      }
+    }
+  }
+
+ private:
+  using Goal = std::function<bool(const Arc&)>;
+
+  bool inside(Node node) const { return members_.contains(node.key()); }
+  const RunGraph::State& state(Node node) const { return product_.graph().states[node.state]; }
+
+  static void add_moves(std::span<const Arc> arcs, std::vector<RunGraph::Move>& moves) {
+    for (const Arc& arc : arcs) {
+      if (arc.move) moves.push_back(*arc.move);
+    }
+  }
+
+  /// What the cycle still lacks, if anything.
+  Goal next_goal() const {
+    const Node entry = cycle_.front().target;
+    bool accepted = entry.layer == Node::kFrozen;
+    Delays for_ever = accepted ? 0 : ~Delays{0};
+    ThreadSet moved = 0;
+    ThreadSet always_obliged = ~ThreadSet{0};
+    ThreadSet offered = 0;
+    for (const Arc& arc : cycle_) {
+      moved |= arc.move ? semantics::bit(arc.move->thread) : 0;
+      always_obliged &= state(arc.target).obliged;
+      offered |= state(arc.target).offered;
+      accepted |= arc.steps;
+      for_ever &= arc.steps ? arc.delays : for_ever;
+    }
+    if (!accepted || for_ever != 0) return [=](const Arc& arc) { return arc.steps && (for_ever & ~arc.delays) != 0; };
+    if (const ThreadSet owed = (always_obliged | offered) & ~moved) {
+      return [=, this](const Arc& arc) {
+        return (owed & (semantics::bit(arc.move->thread) | ~(state(arc.target).obliged | offered))) != 0;
+      };
+    }
+    if (cycle_.back().target == entry) return {};
+    return [=](const Arc& arc) { return arc.target == entry; };
+  }
+
+  /// Breadth first. The first arc only names where it starts.
+  std::vector<Arc> path(const std::vector<Node>& from, bool recurring, const Goal& goal) {
+    std::vector<std::pair<Arc, std::size_t>> reached;  // each with the place of the one before
+    std::unordered_set<std::uint64_t> seen;
+    for (const Node node : from) {
+      if (seen.insert(node.key()).second) reached.emplace_back(Arc{node}, reached.size());
+    }
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      if (next % 4096 == 0) budget_.check();
+      std::vector<Arc> arcs;
+      product_.for_each_arc(reached[next].first.target, [&](const Arc& arc) {
+        if (!arcs.empty() || (recurring && !(arc.recurs() && inside(arc.target)))) return;
+        if (goal(arc)) arcs.push_back(arc);
+        if (seen.insert(arc.target.key()).second) reached.emplace_back(arc, next);
+      });
+      if (arcs.empty()) continue;
+      for (; reached[next].second != next; next = reached[next].second) arcs.push_back(reached[next].first);
+      arcs.push_back(reached[next].first);
+      std::ranges::reverse(arcs);
+      return arcs;
+    }
+    throw std::logic_error("a fair cycle cannot be followed");
+  }
+
+  Product& product_;
+  search::Budget& budget_;
+  std::unordered_set<std::uint64_t> members_;
+  std::vector<Arc> cycle_;
+};
+
+}  // namespace
+
+Lasso lasso_through(std::span<const Node> nodes, Product& product, search::Budget& budget) {
+  return LassoMaker(nodes, product, budget).run();
+}
+
+}  // namespace riffle::temporal

@@ -1,0 +1,101 @@
+// A program's runs, each beside the runs of an automaton on what it shows.
+//
+// The automaton steps only at writes of the formula's cells. At any point the product may guess that no more will come,
+// if the automaton accepts the last letter repeated; it is then *frozen*, and makes only the other moves.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "interleave/temporal/automaton.hpp"
+#include "interleave/temporal/run_graph.hpp"
+
+namespace riffle::temporal {
+
+struct Node {
+  /// Any other layer is a state of the automaton, counted from here.
+  static constexpr std::uint32_t kUnborn = 0;
+  static constexpr std::uint32_t kFrozen = 1;
+  static constexpr std::uint32_t kFirstState = 2;
+
+  std::uint32_t state = 0;
+  std::uint32_t layer = 0;
+
+  std::uint64_t key() const { return std::uint64_t{layer} << 32 | state; }
+  bool operator==(const Node&) const = default;
+};
+
+struct Arc {
+  Node target;
+  const RunGraph::Move* move = nullptr;  // null where it freezes
+  bool steps = false;                    // the automaton does
+  Delays delays = 0;
+
+  /// Whether a cycle may take it.
+  bool recurs() const { return !move || !(move->spurious || move->halts); }
+};
+
+class Product {
+ public:
+  Product(const RunGraph& graph, const Labelling& labelling, Automaton& automaton)
+      : graph_(graph), labelling_(labelling), automaton_(automaton) {}
+
+  const RunGraph& graph() const { return graph_; }
+  bool doubtful(Node node) const { return labelling_.labels[labelling_.of_state[node.state]].doubtful; }
+
+  std::vector<Node> starts() {
+    std::vector<Node> all;
+    for (std::uint32_t state = 0; state < graph_.starts; ++state) {
+      for (const Automaton::Step& step : row(Node::kUnborn, state).steps) all.push_back({state, step.state});
+    }
+    return all;
+  }
+
+  /// A move that ends the run is only made when frozen, and leads nowhere else.
+  template <class Visit>
+  void for_each_arc(Node from, Visit visit) {
+    if (from.layer >= Node::kFirstState && row(from.layer, from.state).may_freeze)
+      visit(Arc{{from.state, Node::kFrozen}});
+    for (const RunGraph::Edge& edge : graph_.edges_of(from.state)) {
+      const RunGraph::Move& move = graph_.moves[edge.move];
+      if (move.halts && from.layer != Node::kFrozen) continue;
+      if ((move.writes & labelling_.subject) == 0) {
+        visit(Arc{{edge.target, from.layer}, &move});
+      } else if (from.layer != Node::kFrozen) {
+        for (const Automaton::Step& step : row(from.layer, edge.target).steps)
+          visit(Arc{{edge.target, step.state}, &move, from.layer != Node::kUnborn, step.delays});
+      }
+    }
+  }
+
+ private:
+  struct Row {
+    bool known = false;
+    bool may_freeze = false;
+    std::vector<Automaton::Step> steps;  // to layers
+  };
+
+  const Row& row(std::uint32_t layer, std::uint32_t state) {
+    if (layer >= rows_.size()) rows_.resize(layer + 1, std::vector<Row>(labelling_.labels.size()));
+    Row& found = rows_[layer][labelling_.of_state[state]];
+    if (found.known) return found;
+    found.known = true;
+    const std::optional<Letter> letter = labelling_.labels[labelling_.of_state[state]].letter;
+    if (!letter) {
+      found.steps.resize(layer == Node::kUnborn ? 1 : 0);
+      return found;
+    }
+    const std::uint32_t from = layer == Node::kUnborn ? Automaton::kStart : layer - Node::kFirstState;
+    found.may_freeze = automaton_.accepts_repeated(from, *letter);
+    found.steps = automaton_.steps(from, *letter);
+    for (Automaton::Step& step : found.steps) step.state += Node::kFirstState;
+    return found;
+  }
+
+  const RunGraph& graph_;
+  const Labelling& labelling_;
+  Automaton& automaton_;
+  std::deque<std::vector<Row>> rows_;  // for each layer, and each label
+};
+
+}  // namespace riffle::temporal

@@ -1,0 +1,60 @@
+// The states of a program and its moves, with all that fairness asks about. A run is a path through it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "interleave/semantics/outlook.hpp"
+#include "interleave/temporal/letter.hpp"
+
+namespace riffle::temporal {
+
+struct RunGraph {
+  static constexpr std::size_t kStatesPerBlock = 128;
+
+  struct Move {
+    semantics::ThreadId thread = 0;
+    std::size_t index = 0;
+    semantics::SubjectSet writes = 0;
+    bool spurious = false;
+    bool halts = false;
+
+    auto operator<=>(const Move&) const = default;
+  };
+  struct Edge {
+    std::uint32_t target = 0;
+    std::uint32_t move = 0;
+  };
+  struct State {
+    semantics::ThreadSet obliged = 0;  // fair, and able to move
+    semantics::ThreadSet offered = 0;  // those of them for which a mutex is free
+    std::uint32_t first_edge = 0;      // in its block
+    std::uint32_t edges = 0;
+  };
+
+  std::span<const Edge> edges_of(std::size_t state) const {
+    return std::span(blocks[state / kStatesPerBlock]).subspan(states[state].first_edge, states[state].edges);
+  }
+
+  std::size_t starts = 0;  // the first states are the initial ones
+  std::vector<State> states;
+  std::vector<std::vector<Edge>> blocks;
+  std::vector<Move> moves;
+};
+
+/// What one subject of a formula sees of the states.
+struct Labelling {
+  struct Label {
+    std::optional<Letter> letter;  // empty until its objects exist
+    bool doubtful = false;
+
+    auto operator<=>(const Label&) const = default;
+  };
+
+  semantics::SubjectSet subject = 0;
+  std::vector<Label> labels;
+  std::vector<std::uint32_t> of_state;
+};
+
+}  // namespace riffle::temporal

@@ -1,0 +1,139 @@
+#include "interleave/temporal/witness.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "interleave/temporal/evaluator.hpp"
+
+namespace riffle::temporal {
+namespace {
+
+using semantics::bit;
+using semantics::ThreadId;
+using semantics::ThreadSet;
+using Status = semantics::Outlook::Status;
+
+class Replay {
+ public:
+  Replay(const semantics::Assignments& initial, int subject, semantics::Semantics& semantics)
+      : semantics_(semantics),
+        spec_(semantics.model().spec),
+        property_(spec_.properties[semantics.cells().subjects()[subject].property]),
+        subject_(subject),
+        space_(semantics),
+        state_(space_.apply({}, initial)) {}
+
+  Witness run(const Lasso& lasso) && {
+    observe();
+    for (const RunGraph::Move& move : lasso.stem) make(move, false);
+    const search::PlainSpace::State entry = state_;
+    const std::size_t stem_letters = letters_.size();
+    note_obligations();
+    for (const RunGraph::Move& move : lasso.cycle) {
+      make(move, true);
+      note_obligations();
+    }
+    const bool halted = !lasso.stem.empty() && lasso.stem.back().halts;
+    const auto alphabet = [&](const std::string& name) { return *spec_.predicate(name); };
+    if (state_ != entry || (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty() ||
+        is_true_of(spec_.formula_of(property_), alphabet, letters_, std::min(stem_letters, letters_.size() - 1)))
+      throw std::logic_error("a lasso does not replay against the model");
+
+    const bool shows_a_cycle =
+        std::ranges::any_of(steps_, [](const Step& step) { return step.in_cycle && !step.marks_only(); });
+    if (!shows_a_cycle) add_standstill(halted);
+    search::PlainSpace::View view = space_.view(state_);
+    return {message(shows_a_cycle, halted), std::move(steps_), semantics_.doubtful(view)};
+  }
+
+ private:
+  void observe() {
+    search::PlainSpace::View view = space_.view(state_);
+    if (const std::optional<Letter> letter = semantics_.cells().letter(subject_, view)) letters_.push_back(*letter);
+  }
+
+  void make(const RunGraph::Move& pick, bool in_cycle) {
+    const auto outlook = space_.look(state_, pick.thread, true);
+    const semantics::Move& move = outlook->moves.at(pick.index);
+    for (const Step& step : move.steps) steps_.emplace_back(step).in_cycle = in_cycle;
+    state_ = space_.apply(state_, move.writes);
+    if ((move.subjects & bit(subject_)) != 0) observe();
+    moved_ |= in_cycle && !move.spurious ? bit(pick.thread) : 0;
+  }
+
+  const semantics::Record& record(ThreadId thread) {
+    return semantics_.record(space_.view(state_).get(semantics_.slots().of(semantics::SlotKey::Kind::Thread, thread)));
+  }
+
+  void note_obligations() {
+    for (ThreadId thread = 0; thread < semantics_.threads(); ++thread) {
+      const bool ready = space_.look(state_, thread)->status == Status::Ready;
+      const bool fair = semantics_.fair(thread, record(thread));
+      always_obliged_ &= ready && fair ? ~ThreadSet{0} : ~bit(thread);
+      offered_ |= ready && fair && semantics_.awaited(record(thread)) ? bit(thread) : 0;
+      unfair_ |= ready && !fair ? bit(thread) : 0;
+    }
+    always_obliged_ &= ~ThreadSet{0} >> (spec::kMaxThreads - std::max(semantics_.threads(), 1));
+  }
+
+  // The cycle of a run in which nothing more happens is that: who waits, or else the last that was done.
+  void add_standstill(bool halted) {
+    const std::size_t before = steps_.size();
+    for (ThreadId thread = 0; !halted && thread < semantics_.threads(); ++thread) {
+      for (const auto outlook = space_.look(state_, thread, true); const Step& step : outlook->waiting)
+        steps_.emplace_back(step).in_cycle = true;
+    }
+    if (steps_.size() != before) return;
+    Step last{.at = spec_.handlers[0].at};
+    for (const Step& step : steps_) last = step.at.known() ? step : last;
+    steps_.push_back({.primitive = Primitive::End,
+                      .thread = last.thread,
+                      .handler = last.handler,
+                      .instance = last.instance,
+                      .task = last.task,
+                      .at = last.at,
+                      .note = "nothing more happens",
+                      .in_cycle = true});
+  }
+
+  std::string message(bool cycles, bool halted) {
+    std::string text = fmt::format("{} {}.",
+                                   property_.kind == spec::Property::Kind::Ltl
+                                       ? std::string("The formula is false of this run,")
+                                       : fmt::format("'{}' is true and '{}' never follows in this run,",
+                                                     property_.formulas[0], property_.formulas[1]),
+                                   cycles ? "whose cycle repeats for ever" : "after which nothing changes");
+    std::set<std::string> starved;
+    for (ThreadId thread = 0; !halted && thread < semantics_.threads(); ++thread) {
+      if ((unfair_ & ~moved_ & bit(thread)) == 0) continue;
+      const int handler = record(thread).phase == semantics::Record::Phase::Running
+                              ? record(thread).handler
+                              : semantics_.identity(thread).handler;
+      starved.insert(handler == semantics::Identity::kPooled ? "a request" : spec_.handlers[handler].name());
+    }
+    return starved.empty() ? text : fmt::format("{} Starved, as .unfair() allows: {}.", text, fmt::join(starved, ", "));
+  }
+
+  semantics::Semantics& semantics_;
+  const spec::Declarations& spec_;
+  const spec::Property& property_;
+  int subject_;
+  search::PlainSpace space_;
+  search::PlainSpace::State state_;
+  std::vector<Step> steps_;
+  std::vector<Letter> letters_;
+  ThreadSet moved_ = 0;
+  ThreadSet always_obliged_ = ~ThreadSet{0};
+  ThreadSet offered_ = 0;
+  ThreadSet unfair_ = 0;
+};
+
+}  // namespace
+
+Witness tell(const Lasso& lasso, const semantics::Assignments& initial, int subject, semantics::Semantics& semantics) {
+  return Replay(initial, subject, semantics).run(lasso);
+}
+
+}  // namespace riffle::temporal
