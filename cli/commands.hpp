@@ -15,6 +15,8 @@ inline constexpr int kNotChecked = 2;
 
 struct CheckOptions {
   std::optional<std::string> output;
+  std::optional<std::string> sarif;
+  std::string format = "text";
   verdicts::Gate gate;
   verdicts::Limits limits{.timeout_seconds = 600};
   std::string backend = "graph";
@@ -23,6 +25,25 @@ struct CheckOptions {
 };
 
 int check(const extractor::Sources& sources, const CheckOptions& options);
+
+/// Half of the machine's.
+std::uint64_t default_memory();
+
+int init(const extractor::Sources& sources);
+int explain(const std::string& artifact, const std::optional<std::string>& card);
+/// Of `given`, the files and the build directory replace the artifact's, and the flags follow its own.
+int replay(const std::string& artifact, const std::optional<std::string>& card, const extractor::Sources& given);
+int verify(const std::string& artifact, const verdicts::Gate& gate);
+
+struct SuiteOptions {
+  std::string file;
+  std::string shard = "1/1";
+  std::optional<std::string> junit;
+  std::optional<std::string> artifacts;
+};
+
+/// Of `sources`, only the jobs and the cache count.
+int run_suite(const SuiteOptions& options, const extractor::Sources& sources);
 
 enum class ModelFormat : std::uint8_t { Text, Json, Dot };
 

@@ -16,20 +16,20 @@ namespace riffle::cli {
 
 namespace fs = std::filesystem;
 
-void clear_output(const std::string& path) {
+void clear_output(std::string_view option, const std::string& path) {
   if (path == "-") return;
   // As when the file's name was forgotten, and `--output` took the spec's.
   static const std::set<fs::path> kSources{".c", ".cc", ".cpp", ".cxx", ".c++", ".C",
                                            ".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl"};
   const fs::path file = path;
   std::error_code error;
-  if (kSources.contains(file.extension()) || file.filename() == "compile_commands.json")
-    throw InputError("--output {}: that is the name of an input", path);
-  if (path.empty() || fs::is_directory(file, error)) throw InputError("--output '{}': needs the name of a file", path);
+  if (kSources.contains(file.extension()) || file.filename() == "compile_commands.json" || (option == "--junit" && file.extension() == ".json"))
+    throw InputError("{} {}: that is the name of an input", option, path);
+  if (path.empty() || fs::is_directory(file, error)) throw InputError("{} '{}': needs the name of a file", option, path);
   if (fs::exists(file, error) && !fs::is_regular_file(file, error)) return;
   const fs::path folder = fs::absolute(file).parent_path();
-  if (access(folder.c_str(), W_OK) != 0) throw InputError("--output {}: cannot write in {}", path, folder.string());
-  if (!fs::remove(file, error) && error) throw InputError("--output {}: {}", path, error.message());
+  if (access(folder.c_str(), W_OK) != 0) throw InputError("{} {}: cannot write in {}", option, path, folder.string());
+  if (!fs::remove(file, error) && error) throw InputError("{} {}: {}", option, path, error.message());
 }
 
 void write_output(const std::string& path, std::string_view text) {
@@ -49,7 +49,7 @@ void write_output(const std::string& path, std::string_view text) {
     file.clear_error();
     return llvm::errorCodeToError(failure);
   });
-  if (error) throw InputError("--output {}: {}", path, llvm::toString(std::move(error)));
+  if (error) throw InputError("{}: {}", path, llvm::toString(std::move(error)));
 }
 
 bool is_smart_terminal(int descriptor) {

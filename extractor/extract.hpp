@@ -6,6 +6,8 @@
 //   analysis/  finds what pointers point to and what is relevant
 //   lower/     turns the relevant part into the Model
 //   cache/     keeps models and preambles between runs
+//
+// survey/ is apart: it proposes a spec for sources that have none.
 #pragma once
 
 #include <map>

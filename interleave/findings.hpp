@@ -67,10 +67,30 @@ struct Step {
   bool declared = false;
   bool exact = true;    // `before` and `after` are known values
   bool shared = false;  // of a lock
+  bool on_mutex = false;  // of a thread that is blocked
   int peer = -1;        // the thread that is spawned or joined
 
   bool marks_only() const { return primitive == Primitive::Start || (primitive == Primitive::End && note.empty()); }
   bool writes() const { return primitive >= Primitive::Write && primitive <= Primitive::Call; }
+};
+
+/// Places in a trace.
+struct StaleRead {
+  std::size_t read = 0;
+  std::size_t overtaken_by = 0;  // another handler's write, or its read of the same value
+  std::size_t used_by = 0;
+};
+
+/// Two steps of one thread that others should not be able to come between.
+struct Stretch {
+  Step from;
+  Step to;
+  Location suspends_at;  // if it does, on the way
+};
+
+struct Repair {
+  std::vector<Stretch> stretches;
+  bool checked = false;  // a whole search with them atomic finds nothing
 };
 
 struct Witness {
@@ -157,6 +177,7 @@ struct Findings {
   /// Only searched where it can differ from `capture`: every atomic-steps run is a read-capture run.
   std::optional<Exploration> atomic_steps;
   Observations observed;
+  std::map<Concern, Repair> repairs;
   std::optional<Witness> acausal;
   std::size_t schedules_checked = 0;
 };

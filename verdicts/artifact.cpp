@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "verdicts/digest.hpp"
+
 namespace riffle::verdicts {
 namespace {
-
-constexpr int kSchemaVersion = 1;
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -77,6 +77,12 @@ Json to_json(const Step& step, const Report& report) {
   return json;
 }
 
+Json trace_of(const Card& card, const Report& report) {
+  const auto cycle = std::ranges::find_if(*card.trace, &Step::in_cycle);
+  return {{"loopStart", cycle == card.trace->end() ? Json() : Json(cycle - card.trace->begin())},
+          {"steps", list_of(*card.trace, [&](const Step& step) { return to_json(step, report); })}};
+}
+
 Json to_json(const Card& card, const Report& report) {
   Json json{{"name", card.name},
             {"verdict", word(card.verdict)},
@@ -84,13 +90,15 @@ Json to_json(const Card& card, const Report& report) {
             {"declaredAt", verdicts::to_json(card.declared_at)},
             {"reason", {{"code", card.code}, {"message", card.message}}}};
   if (card.at.known()) json["reason"]["at"] = verdicts::to_json(card.at);
+  if (card.hint) {
+    const auto stretch = [](const auto& ends) { return Json{{"from", verdicts::to_json(ends.first)}, {"to", verdicts::to_json(ends.second)}}; };
+    json["hint"] = {{"message", card.hint->message}, {"checked", card.hint->checked}, {"stretches", list_of(card.hint->stretches, stretch)}};
+  }
   if (card.claim) json["claim"] = *card.claim;
   if (!card.assumed.empty()) json["assumed"] = card.assumed;
   if (card.trace) {
-    json["trace"] = {{"loopStart", nullptr}, {"steps", Json::array()}};
-    for (const Step& step : *card.trace) json["trace"]["steps"].push_back(to_json(step, report));
-    if (const auto cycle = std::ranges::find_if(*card.trace, &Step::in_cycle); cycle != card.trace->end())
-      json["trace"]["loopStart"] = cycle - card.trace->begin();
+    json["trace"] = trace_of(card, report);
+    json["trace"]["seal"] = seal_of(card, report);
     if (const auto& stale = card.stale_read)
       json["trace"]["staleRead"] = {
           {"read", stale->read}, {"overtakenBy", stale->overtaken_by}, {"usedBy", stale->used_by}};
@@ -129,6 +137,8 @@ Json to_json(const Location& location) {
 
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
+std::string seal_of(const Card& card, const Report& report) { return digest_of(dump({card.name, trace_of(card, report)})); }
+
 Json artifact(const Report& report) {
   Json json{{"schemaVersion", kSchemaVersion},
             {"tool", {{"name", "riffle"}, {"version", RIFFLE_VERSION}}},
@@ -144,6 +154,10 @@ Json artifact(const Report& report) {
     json["automata"] = list_of(report.stats->automata, [](const Stats::Automaton& one) {
       return Json{{"property", one.property}, {"states", one.states}, {"productStates", one.product_states}};
     });
+  }
+  if (const auto& command = report.command) {
+    json["command"] = {{"spec", command->spec}, {"sources", command->sources}, {"flags", command->flags}, {"withheld", command->withheld}};
+    if (!command->build_directory.empty()) json["command"]["buildDirectory"] = command->build_directory;
   }
   json["inputs"] = Json::array();
   for (const auto& [path, digest] : report.inputs) json["inputs"].push_back({{"path", path}, {"sha256", digest}});

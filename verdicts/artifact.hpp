@@ -9,6 +9,10 @@ namespace riffle::verdicts {
 
 using Json = nlohmann::ordered_json;
 
+inline constexpr int kSchemaVersion = 1;
+
+/// A digest of the card's trace, by which an edit shows. It is no signature: anyone can compute it.
+std::string seal_of(const Card& card, const Report& report);
 Json artifact(const Report& report);
 Json to_json(const Location& location);
 /// Bytes that are not UTF-8 are replaced.

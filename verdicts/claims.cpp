@@ -69,6 +69,7 @@ class Resolver {
                    card || !local.starts_with(kStale) ? card : card_named(report, local.substr(kStale.size()))};
     };
     if (const Cited own = in(home, name); own.card) return own;
+    if (name.starts_with(home.spec + ".")) return in(home, name.substr(home.spec.size() + 1));
     for (Report* other : reports_) {
       if (name.starts_with(other->spec + ".")) return in(*other, name.substr(other->spec.size() + 1));
     }
@@ -93,11 +94,9 @@ class Resolver {
       if (!fault.empty()) return;
       const Cited cited = find(*claim.report, name.name);
       if (!cited.card) {
-        std::vector<std::string> names;
-        for (const Card& card : claim.report->cards) names.push_back(card.name);
-        fault = fmt::format("There is no card '{}'.{}{}", name.name, spec::suggestion(name.name, names),
-                            name.name.find('.') != std::string::npos && reports_.size() == 1
-                                ? " Another spec's cards can be cited only in a suite."
+        fault = fmt::format("There is no card '{}'.{}{}", name.name, spec::suggestion(name.name, claim.report->card_names()),
+                            name.name.find('.') != std::string::npos
+                                ? " Another spec's cards are known only in a suite that checks it."
                                 : "");
       } else if (std::set<const Card*> seen; leads_to(cited, claim.card, seen)) {
         fault =
@@ -147,8 +146,8 @@ class Resolver {
 
 }  // namespace
 
-void resolve_claims(std::span<Report* const> reports) {
-  Resolver resolver(reports);
+void resolve_claims(std::span<Report* const> reports, std::span<Report* const> citable) {
+  Resolver resolver(citable);
   for (Report* report : reports) {
     for (Card& card : report->cards) resolver.resolve({report, &card});
   }

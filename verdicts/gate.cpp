@@ -4,16 +4,14 @@
 
 #include "spec/error.hpp"
 #include "spec/names.hpp"
-#include "verdicts/judge.hpp"
 
 namespace riffle::verdicts {
 
-void Gate::validate(const spec::Declarations& spec) const {
-  const std::vector<std::string> names = card_names(spec);
+void Gate::validate(const std::string& spec, const std::vector<std::string>& cards) const {
   for (const std::string& name : require_holds) {
-    if (std::ranges::count(names, name) == 0)
-      throw InputError("--require-holds: spec '{}' has no card '{}'.{}", spec.name, name,
-                       spec::suggestion(name, names));
+    if (std::ranges::count(cards, name) == 0)
+      throw InputError("--require-holds: spec '{}' has no card '{}'.{}", spec, name,
+                       spec::suggestion(name, cards));
   }
 }
 

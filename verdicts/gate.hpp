@@ -10,7 +10,7 @@ struct Gate {
   bool strict_coverage = false;
 
   /// Throws InputError if a required card is not one of the spec's.
-  void validate(const spec::Declarations& spec) const;
+  void validate(const std::string& spec, const std::vector<std::string>& cards) const;
   /// Why the report does not pass; empty if it does.
   std::vector<std::string> failures(const Report& report) const;
 };

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "interleave/repair/stale_read.hpp"
 #include "verdicts/claims.hpp"
 #include "verdicts/coverage.hpp"
+#include "verdicts/hints.hpp"
 #include "verdicts/story.hpp"
 
 namespace riffle::verdicts {
@@ -77,7 +79,8 @@ class Judge {
     add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at},
         findings_.acausal ? &*findings_.acausal : nullptr, {}, true,
         fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
-    resolve_claims(std::array{&report_});
+    add_hints();
+    resolve_claims(std::array{&report_}, std::array{&report_});
     report_.coverage = coverage_of(model_, findings_, report_.cards);
     return std::move(report_);
   }
@@ -218,7 +221,7 @@ class Judge {
                     property.name));
     Card& stale =
         add({.name = "stale-read:" + property.name, .declared_at = property.at}, real, all_gaps, despite_gaps, {});
-    stale.stale_read = find_stale_read(*stale.trace);
+    stale.stale_read = repair::find_stale_read(*stale.trace);
     if (stale.stale_read)
       stale.message = tell_stale_read(report_, *stale.trace, *stale.stale_read) + " " + stale.message;
   }
@@ -252,6 +255,13 @@ class Judge {
     }
   }
 
+  void add_hints() {
+    for (Card& card : report_.cards) {
+      const std::optional<Concern> concern = concern_of(spec_, card.name);
+      if (card.verdict == Verdict::Violated && concern && findings_.repairs.contains(*concern)) card.hint = hint_for(findings_.repairs.at(*concern));
+    }
+  }
+
   void add_bound() {
     report_.spec = spec_.name;
     for (const spec::Handler& handler : spec_.handlers) {
@@ -277,11 +287,21 @@ class Judge {
 
 Report judge(const model::Model& model, const Findings& findings) { return Judge(model, findings).run(); }
 
-std::vector<std::string> card_names(const spec::Declarations& spec) {
-  std::vector<std::string> names;
-  model::Model empty{.spec = spec};
-  for (const Card& card : judge(empty, {}).cards) names.push_back(card.name);
-  return names;
+std::vector<std::string> card_names(const spec::Declarations& spec) { return judge({.spec = spec}, {}).card_names(); }
+
+std::optional<Concern> concern_of(const spec::Declarations& spec, std::string_view card) {
+  if (card == "deadlock-free") return Concern{Concern::Kind::Deadlock};
+  if (card == "assertions") return Concern{Concern::Kind::Assertion};
+  for (int index = 0; index < std::ssize(spec.properties); ++index) {
+    if (card == spec.properties[index].name || card == "stale-read:" + spec.properties[index].name) return Concern{Concern::Kind::Property, index};
+  }
+  for (int index = 0; index < std::ssize(spec.cells); ++index) {
+    if (card == "race-free:" + spec.cells[index].name && spec.cells[index].kind != spec::Cell::Kind::Calls) return Concern{Concern::Kind::Race, index};
+  }
+  for (int index = 0; index < std::ssize(spec.handlers); ++index) {
+    if (card == "binding:" + spec.handlers[index].name() && !spec.handlers[index].rows.empty()) return Concern{Concern::Kind::Binding, index};
+  }
+  return std::nullopt;
 }
 
 }  // namespace riffle::verdicts

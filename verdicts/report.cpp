@@ -48,6 +48,17 @@ std::string_view word(Primitive primitive) {
                   primitive);
 }
 
+const Card* Report::card(std::string_view name) const {
+  const auto found = std::ranges::find(cards, name, &Card::name);
+  return found == cards.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> Report::card_names() const {
+  std::vector<std::string> names;
+  for (const Card& one : cards) names.push_back(one.name);
+  return names;
+}
+
 std::string_view Report::outcome() const {
   const auto gating = [&](Verdict verdict) {
     return std::ranges::any_of(cards, [&](const Card& card) { return card.gates && card.verdict == verdict; });

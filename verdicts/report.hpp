@@ -13,11 +13,19 @@ namespace riffle::verdicts {
 
 enum class Verdict : std::uint8_t { Holds, Violated, Inconclusive };
 
-/// Places in a trace.
-struct StaleRead {
-  std::size_t read = 0;
-  std::size_t overtaken_by = 0;  // another handler's write, or its read of the same value
-  std::size_t used_by = 0;
+struct Hint {
+  std::string message;
+  bool checked = false;
+  std::vector<std::pair<Location, Location>> stretches;
+};
+
+/// How to extract the model again.
+struct Command {
+  std::string spec;
+  std::vector<std::string> sources;
+  std::string build_directory;
+  std::vector<std::string> flags;
+  std::vector<std::string> withheld;  // macros whose values are not kept
 };
 
 struct Card {
@@ -32,6 +40,8 @@ struct Card {
   Location at;  // the line to blame
   std::optional<std::vector<Step>> trace;
   std::optional<StaleRead> stale_read;
+  std::string seal;  // as an artifact gave it
+  std::optional<Hint> hint;
   std::vector<std::string> assumed;  // the gaps in spite of which a counterexample stands
 };
 
@@ -120,8 +130,12 @@ struct Report {
   std::string backend;
   Limits limits;
   std::map<std::string, std::string> inputs;
+  std::optional<Command> command;
   std::optional<Stats> stats;
 
+  /// Null if there is none.
+  const Card* card(std::string_view name) const;
+  std::vector<std::string> card_names() const;
   std::string_view outcome() const;
   /// "handler[instance]", with the thread if it is one that the instance started.
   std::string label(const Step& step) const;

@@ -1,6 +1,6 @@
 #include "verdicts/story.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -17,51 +17,6 @@ std::vector<Step> essential_steps(const std::vector<Step>& steps) {
   return kept;
 }
 
-namespace {
-
-bool reads(const Step& step) { return step.primitive == Primitive::Read && !step.before.empty(); }
-
-std::size_t place_of(const std::vector<Step>& steps, const Step& step) { return &step - steps.data(); }
-
-std::optional<StaleRead> overtaken_read(const std::vector<Step>& steps, bool last_read_only) {
-  for (auto use = steps.rbegin(); use != steps.rend(); ++use) {
-    if (!use->writes() || !use->declared) continue;
-    std::set<std::int64_t> read_again;
-    for (auto read = use + 1; read != steps.rend(); ++read) {
-      if (read->thread != use->thread || !reads(*read) || (last_read_only && !read_again.insert(read->location).second))
-        continue;
-      const auto change = std::find_if(use + 1, read, [&](const Step& step) {
-        return step.thread != use->thread && step.writes() && step.location == read->location;
-      });
-      if (change != read) return StaleRead{place_of(steps, *read), place_of(steps, *change), place_of(steps, *use)};
-    }
-  }
-  return std::nullopt;
-}
-
-}  // namespace
-
-std::optional<StaleRead> find_stale_read(const std::vector<Step>& steps) {
-  // The read that decided may be an earlier one, as before a `--count` that reads again.
-  for (const bool last_read_only : {true, false}) {
-    if (const std::optional<StaleRead> found = overtaken_read(steps, last_read_only)) return found;
-  }
-  // Otherwise two handlers both read before either wrote.
-  for (auto second = steps.rbegin(); second != steps.rend(); ++second) {
-    if (!reads(*second)) continue;
-    for (auto first = second + 1; first != steps.rend(); ++first) {
-      if (!reads(*first) || first->thread == second->thread || first->location != second->location ||
-          first->before != second->before)
-        continue;
-      const auto use = std::find_if(steps.rbegin(), first,
-                                    [&](const Step& step) { return step.thread == first->thread && step.writes(); });
-      return StaleRead{place_of(steps, *first), place_of(steps, *second),
-                       place_of(steps, use != first ? *use : steps.back())};
-    }
-  }
-  return std::nullopt;
-}
-
 std::string tell_stale_read(const Report& report, const std::vector<Step>& steps, const StaleRead& stale) {
   const Step& read = steps[stale.read];
   const Step& other = steps[stale.overtaken_by];
@@ -74,6 +29,51 @@ std::string tell_stale_read(const Report& report, const std::vector<Step>& steps
   return fmt::format("{}; {} then {} {} at {}; the {} at {} still acted on the old value.", opening,
                      report.label(other), other.after == read.before ? "wrote it again as" : "changed it to",
                      other.after, other.at.str(), use.primitive == Primitive::Call ? "call" : "write", use.at.str());
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string action_of(const Step& step) {
+  std::string text = fmt::format("{}{}{}",
+                                 step.primitive == Primitive::Blocked && step.before.empty() && !step.cell.empty()
+                                     ? "blocked on"
+                                     : word(step.primitive),
+                                 step.cell.empty() ? "" : " ", step.cell);
+  if (step.writes()) {
+    text += fmt::format(": {} -> {}", step.before, step.after);
+  } else if (!step.after.empty()) {
+    text += ": " + step.after;
+  }
+  return step.note.empty() ? text : fmt::format("{} ({})", text, step.note);
+}
+
+std::string tell_hint(const Hint& hint) {
+  return fmt::format("Hint ({}): {}", hint.checked ? "checked: with that made atomic, the card is clean" : "not checked", hint.message);
+}
+
+std::string tell_exploration(const Report& report) {
+    const Exploration& explored = report.exploration;
+    int instances = 0;
+    for (const auto& [handler, count] : report.instances) instances += count;
+    std::vector<std::string> bound;
+    if (instances != 0) bound.push_back(counted(instances, "handler instance"));
+    if (report.requests) bound.push_back(counted(*report.requests, "request"));
+    if (report.workers) bound.push_back(counted(*report.workers, "worker"));
+    for (const auto& [name, count] : report.objects) bound.push_back(fmt::format("{} {}", count, name));
+    if (report.limits.max_ops)
+      bound.push_back(fmt::format("at most {}", counted(*report.limits.max_ops, "operation")));
+  const std::string schedules = explored.interleavings ? fmt::format(" ({:.16g} interleaving{})", *explored.interleavings, *explored.interleavings == 1 ? "" : "s") : "";
+  return fmt::format("Explored {} and {}{} of {}; {} truncated{}.", counted(explored.states, "state"), counted(explored.transitions, "transition"),
+                     schedules, fmt::join(bound, ", "), explored.truncated,
+                     explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : "");
+}
+
+std::string tell_gate(const Report& report, const std::vector<std::string>& failures) {
+  const std::string gate = failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; "));
+  const auto open = std::ranges::count(report.cards, Verdict::Inconclusive, &Card::verdict);
+  return open == 0 ? gate : fmt::format("{} {} {} nothing.", gate, counted(open, "inconclusive card"), open == 1 ? "proves" : "prove");
 }
 
 }  // namespace riffle::verdicts

@@ -1,4 +1,4 @@
-// Traces, told for people.
+// The sentences that all renderings share.
 #pragma once
 
 #include "verdicts/report.hpp"
@@ -8,8 +8,13 @@ namespace riffle::verdicts {
 /// Without the steps that only mark a start or an end, and the choices that nothing came of.
 std::vector<Step> essential_steps(const std::vector<Step>& steps);
 
-std::optional<StaleRead> find_stale_read(const std::vector<Step>& steps);
 /// Who read what, who changed it, and which write used the old value.
 std::string tell_stale_read(const Report& report, const std::vector<Step>& steps, const StaleRead& stale);
+std::string counted(std::uint64_t count, std::string_view noun);
+std::string action_of(const Step& step);
+std::string tell_hint(const Hint& hint);
+std::string tell_exploration(const Report& report);
+/// `failures` are the gate's.
+std::string tell_gate(const Report& report, const std::vector<std::string>& failures);
 
 }  // namespace riffle::verdicts

@@ -24,8 +24,20 @@ std::string printable(std::string_view text, bool keep_lines) {
   return shown;
 }
 
-std::string SourceLines::at(const Location& location) {
-  constexpr std::size_t kMaxShown = 160;
+std::string wrapped(std::string_view text, std::size_t indent, std::size_t hang) {
+  constexpr std::size_t kWidth = 100;
+  const std::string visible = printable(text);
+  std::string out;
+  for (std::string_view rest = visible; !rest.empty(); indent = hang) {
+    std::size_t end = rest.size() + indent <= kWidth ? rest.size() : rest.rfind(' ', kWidth - indent);
+    if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
+    out += fmt::format("{:{}}{}\n", "", indent, rest.substr(0, end));
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return out;
+}
+
+std::string_view SourceLines::line(const Location& location) {
   const auto [file, added] = files_.try_emplace(location.file);
   if (added) {
     std::ifstream in(location.file);
@@ -34,6 +46,12 @@ std::string SourceLines::at(const Location& location) {
   if (location.line < 1 || location.line > std::ssize(file->second)) return {};
   std::string_view line = file->second[location.line - 1];
   if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+  return line.substr(0, line.find_last_not_of('\r') + 1);
+}
+
+std::string SourceLines::at(const Location& location) {
+  constexpr std::size_t kMaxShown = 160;
+  std::string_view line = this->line(location);
   line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
   line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
   if (line.size() <= kMaxShown) return printable(line);

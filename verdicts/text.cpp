@@ -6,31 +6,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
 
 namespace riffle::verdicts {
 namespace {
 
-constexpr std::size_t kWidth = 100;
 constexpr std::size_t kMaxStepsShown = 200;
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string action_of(const Step& step) {
-  std::string text = fmt::format("{}{}{}",
-                                 step.primitive == Primitive::Blocked && step.before.empty() && !step.cell.empty()
-                                     ? "blocked on"
-                                     : word(step.primitive),
-                                 step.cell.empty() ? "" : " ", step.cell);
-  if (step.writes()) {
-    text += fmt::format(": {} -> {}", step.before, step.after);
-  } else if (!step.after.empty()) {
-    text += ": " + step.after;
-  }
-  return step.note.empty() ? text : fmt::format("{} ({})", text, step.note);
-}
 
 class Writer {
  public:
@@ -42,7 +24,8 @@ class Writer {
     for (const std::string& assumption : report_.assumptions) paragraph("assumed: " + assumption, 0);
     for (const Coverage::Warning& warning : report_.coverage.warnings) paragraph("warning: " + warning.message, 0);
     if (report_.stats) write_stats(*report_.stats);
-    write_summary(failures);
+    paragraph(tell_exploration(report_), 0);
+    paragraph(fmt::format("{}: {}. {}", report_.spec, report_.outcome(), tell_gate(report_, failures)), 0);
     return std::move(out_);
   }
 
@@ -53,16 +36,7 @@ class Writer {
   }
 
  private:
-  void paragraph(std::string_view raw, std::size_t indent) {
-    const std::string text = printable(raw);
-    std::size_t hang = indent;
-    for (std::string_view rest = text; !rest.empty(); hang = indent == 0 ? 2 : indent) {
-      std::size_t end = rest.size() + hang <= kWidth ? rest.size() : rest.rfind(' ', kWidth - hang);
-      if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
-      out_ += fmt::format("{:{}}{}\n", "", hang, rest.substr(0, end));
-      rest.remove_prefix(std::min(end + 1, rest.size()));
-    }
-  }
+  void paragraph(std::string_view text, std::size_t indent) { out_ += wrapped(text, indent, indent == 0 ? 2 : indent); }
 
   std::string verdict_word(Verdict verdict) const {
     const std::string padded = fmt::format("{:<12}", word(verdict));
@@ -107,6 +81,7 @@ class Writer {
     }
     if (card.trace) write_trace(*card.trace);
     for (const std::string& gap : card.assumed) paragraph("in spite of: " + gap, 4);
+    if (card.hint) paragraph(tell_hint(*card.hint), 4);
     if (card.trace) out_ += '\n';
   }
 
@@ -129,37 +104,6 @@ class Writer {
     }
     paragraph(
         fmt::format("Extraction took {:.3f} s and the search {:.3f} s.", stats.extract_seconds, stats.search_seconds),
-        0);
-  }
-
-  void write_summary(const std::vector<std::string>& failures) {
-    const Exploration& explored = report_.exploration;
-    int instances = 0;
-    for (const auto& [handler, count] : report_.instances) instances += count;
-    std::vector<std::string> bound;
-    if (instances != 0) bound.push_back(counted(instances, "handler instance"));
-    if (report_.requests) bound.push_back(counted(*report_.requests, "request"));
-    if (report_.workers) bound.push_back(counted(*report_.workers, "worker"));
-    for (const auto& [name, count] : report_.objects) bound.push_back(fmt::format("{} {}", count, name));
-    if (report_.limits.max_ops)
-      bound.push_back(fmt::format("at most {}", counted(*report_.limits.max_ops, "operation")));
-    paragraph(fmt::format(
-                  "Explored {} and {}{} of {}; {} truncated{}.", counted(explored.states, "state"),
-                  counted(explored.transitions, "transition"),
-                  explored.interleavings ? fmt::format(" ({:.16g} interleaving{})", *explored.interleavings,
-                                                       *explored.interleavings == 1 ? "" : "s")
-                                         : "",
-                  fmt::join(bound, ", "), explored.truncated,
-                  explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : ""),
-              0);
-    const auto open = std::ranges::count(report_.cards, Verdict::Inconclusive, &Card::verdict);
-    paragraph(
-        fmt::format(
-            "{}: {}. {}{}", report_.spec, report_.outcome(),
-            failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; ")),
-            open == 0 ? ""
-                      : fmt::format(" {} nothing.", open == 1 ? "1 inconclusive card proves"
-                                                              : fmt::format("{} inconclusive cards prove", open))),
         0);
   }
 

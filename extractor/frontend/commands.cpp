@@ -141,7 +141,7 @@ bool defines(std::string_view text, std::string_view qualified_function) {
 }
 
 Commands::Commands(const Sources& sources) : sources_(sources) {
-  require_file(sources.spec);
+  if (!sources.spec.empty()) require_file(sources.spec);
   std::ranges::for_each(sources.files, require_file);
   if (sources.build_directory) database_ = load_database(*sources.build_directory);
   picked_.resize(database_.size());
@@ -208,7 +208,7 @@ Command Commands::spec() const {
 
 std::vector<Command> Commands::given() const {
   std::vector<Command> commands;
-  std::set<fs::path> seen{fs::canonical(sources_.spec)};
+  std::set<fs::path> seen{fs::weakly_canonical(sources_.spec)};
   for (const std::string& file : sources_.files) {
     if (seen.insert(fs::canonical(file)).second) commands.push_back(finish(for_file(file)));
   }

@@ -220,6 +220,10 @@ class Expansion {
         id = space_.known(ahead, thread, steps_.words);
         if (id == first && next.successors == 1) break;
       }
+      if (id == 0) {
+        batch_.worth_learning.push_back(thread);
+        batch_.worth_learning.insert(batch_.worth_learning.end(), ahead, ahead + steps_.words);
+      }
     }
     return false;
   }
@@ -302,6 +306,7 @@ StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, 
   batch.unknown_steps.clear();
   batch.unsortable.clear();
   batch.notable.clear();
+  batch.worth_learning.clear();
   batch.truncated = 0;
   taken_.clear();
   chained_.clear();

@@ -40,6 +40,8 @@ struct alignas(64) Batch {
   std::vector<Word> unsortable;
 
   std::vector<StateId> notable;  // those in which the Inspector may find something
+  /// Steps that it would have helped to know: a thread, then the words of a state.
+  std::vector<Word> worth_learning;
   std::uint64_t truncated = 0;
 
   bool done() const { return unknown_steps.empty() && unsortable.empty(); }

@@ -76,8 +76,8 @@ void Sweep::advance() {
       truncated_ += batch.truncated;
     } else {
       pending_.push_back(range);
-      learn(batch);
     }
+    learn(batch);
     ++window;
   }
   if (bench_.space.layout().outgrown()) widen();
@@ -105,6 +105,8 @@ void Sweep::tally(Exploration& exploration) const {
 
 void Sweep::learn(Batch& batch) {
   for (const auto& [state, thread] : batch.unknown_steps) bench_.space.look(table_[state], thread);
+  for (std::size_t at = 0; at < batch.worth_learning.size(); at += 1 + table_.words())
+    bench_.space.look(&batch.worth_learning[at + 1], static_cast<semantics::ThreadId>(batch.worth_learning[at]));
   for (std::size_t at = 0; at < batch.unsortable.size(); at += table_.words()) {
     bench_.symmetry.refresh();
     bench_.symmetry.rename(&batch.unsortable[at], bench_.symmetry.sorting(&batch.unsortable[at]));

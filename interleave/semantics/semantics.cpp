@@ -41,7 +41,7 @@ Semantics::Semantics(machine::Machine& machine, Lessons& lessons, Rules rules)
     : machine_(machine),
       model_(machine.model()),
       lessons_(lessons),
-      rules_(rules),
+      rules_(std::move(rules)),
       slots_(machine, lessons),
       cells_(machine, slots_, lessons, observed_),
       doubt_(slots_.of(SlotKey::Kind::Doubt)) {
@@ -58,7 +58,7 @@ Semantics::Semantics(machine::Machine& machine, Lessons& lessons, Rules rules)
   }
   for (int request = 0; any_pooled && request < spec.pool; ++request)
     identities_.push_back({Identity::kPooled, request});
-  weak_orders_ = !spec.sequential && !rules.atomic_steps &&
+  weak_orders_ = !spec.sequential && !rules_.atomic_steps &&
                  std::ranges::any_of(model_.functions,
                                      [](const auto& function) { return std::ranges::any_of(function.code, weak); });
 }
@@ -206,7 +206,7 @@ Outlook Semantics::look(ThreadId thread, Reader& state, bool narrate) {
   Outlook outlook{.mid_update = current.mid_update};
   if (current.phase == Record::Phase::Absent) return outlook;
   const SlotId turn = slots_.of(SlotKey::Kind::Turn);
-  if (rules_.atomic_steps) {
+  if (rules_.atomic_steps || !rules_.stretches.empty()) {
     const std::int64_t holder = slots_.value(state.get(turn)).bits;
     if (holder != 0 && holder != thread + 1)
       return {.mid_update = current.mid_update, .status = Status::Held, .progress = true};
@@ -216,6 +216,7 @@ Outlook Semantics::look(ThreadId thread, Reader& state, bool narrate) {
   start.unsettled.push_back(thread);
   for (Draft& draft : settle(perform(start, thread, outlook, narrate), narrate)) {
     if (rules_.atomic_steps && ends_atomic_step(record(thread, draft), machine_)) draft.set(turn, 0);
+    if (!rules_.stretches.empty()) pass_turn(thread, current, draft);
     note_arguments(thread, draft);
     Move& move = draft.move;
     outlook.progress = outlook.progress || (move.progress && !move.spurious);
@@ -233,6 +234,25 @@ Outlook Semantics::look(ThreadId thread, Reader& state, bool narrate) {
 
 bool Semantics::truncates(Reader& state) {
   return rules_.max_ops && slots_.value(state.get(slots_.of(SlotKey::Kind::Ops))).bits >= *rules_.max_ops;
+}
+
+// The Turn slot's id is the stretch that its holder is in, from 1.
+void Semantics::pass_turn(ThreadId thread, const Record& before, Draft& after) {
+  const auto point = [&](const Record& of) {
+    if (of.phase != Record::Phase::Running) return AtomicStretch::Point();
+    const Operation& pending = machine_.pending(of.local);
+    return AtomicStretch::Point(model_.sites[pending.site].op, model_.sites[pending.at].at);
+  };
+  const SlotId turn = slots_.of(SlotKey::Kind::Turn);
+  const std::uint32_t inside = slots_.value(after.get(turn)).id;
+  const Record& next = record(thread, after);
+  after.set(turn, 0);
+  for (std::uint32_t number = 1; const AtomicStretch& stretch : rules_.stretches) {
+    const bool begun = point(before) == stretch.first || (inside == number && point(before) != stretch.last);
+    if (begun && stretch.later.contains(point(next)) && !ends_atomic_step(next, machine_))
+      after.set(turn, slots_.content({.id = number, .bits = thread + 1}));
+    ++number;
+  }
 }
 
 void Semantics::note_arguments(ThreadId thread, Draft& draft) {

@@ -10,9 +10,21 @@
 
 namespace riffle::semantics {
 
+/// Once a thread has performed `first`, nobody else runs for as long as its next operation is one of `later`.
+struct AtomicStretch {
+  using Point = std::pair<int, Location>;  // an operation's number, and the user's line that it is reached from
+
+  Point first;
+  Point last;
+  std::set<Point> later;
+
+  bool operator==(const AtomicStretch&) const = default;
+};
+
 struct Rules {
   bool atomic_steps = false;
   std::optional<std::int64_t> max_ops;
+  std::vector<AtomicStretch> stretches;
 };
 
 /// Who a thread is. Its number stays the same in every state.
@@ -108,6 +120,7 @@ class Semantics {
   std::vector<Draft> perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate);
   std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate);
   bool silent(ThreadId thread, const Record& record);
+  void pass_turn(ThreadId thread, const Record& before, Draft& after);
   void note_arguments(ThreadId thread, Draft& draft);
   bool carded(const Slot& slot) const;
   void fill_race_masks(Outlook& outlook);

@@ -56,7 +56,9 @@ void Liveness::judge(int index, const RunGraph& graph) {
         continue;
       const Lasso lasso = lasso_through(cycle.nodes, product, bench_.budget);
       const semantics::Assignments& initial = bench_.recorder.initial_states()[sweep_.schedule_to(lasso.start).initial];
-      bench_.recorder.keep({Concern::Kind::Property, index}, tell(lasso, initial, subject, semantics), 0);
+      std::optional<Witness> witness = tell(lasso, initial, subject, semantics);
+      if (!witness) throw std::logic_error("a lasso does not replay against the model");
+      bench_.recorder.keep({Concern::Kind::Property, index}, *std::move(witness), 0);
     } catch (const TooIntricate&) {
       result.too_intricate = true;
     }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "interleave/temporal/evaluator.hpp"
 
@@ -25,7 +24,7 @@ class Replay {
         space_(semantics),
         state_(space_.apply({}, initial)) {}
 
-  Witness run(const Lasso& lasso) && {
+  std::optional<Witness> run(const Lasso& lasso) && {
     observe();
     for (const RunGraph::Move& move : lasso.stem) make(move, false);
     const search::PlainSpace::State entry = state_;
@@ -37,15 +36,15 @@ class Replay {
     }
     const bool halted = !lasso.stem.empty() && lasso.stem.back().halts;
     const auto alphabet = [&](const std::string& name) { return *spec_.predicate(name); };
-    if (state_ != entry || (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty() ||
+    if (state_ != entry || std::ranges::any_of(lasso.cycle, [](const RunGraph::Move& move) { return move.spurious || move.halts; }) || (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty() ||
         is_true_of(spec_.formula_of(property_), alphabet, letters_, std::min(stem_letters, letters_.size() - 1)))
-      throw std::logic_error("a lasso does not replay against the model");
+      return std::nullopt;
 
     const bool shows_a_cycle =
         std::ranges::any_of(steps_, [](const Step& step) { return step.in_cycle && !step.marks_only(); });
     if (!shows_a_cycle) add_standstill(halted);
     search::PlainSpace::View view = space_.view(state_);
-    return {message(shows_a_cycle, halted), std::move(steps_), semantics_.doubtful(view)};
+    return Witness{message(shows_a_cycle, halted), std::move(steps_), semantics_.doubtful(view)};
   }
 
  private:
@@ -132,7 +131,7 @@ class Replay {
 
 }  // namespace
 
-Witness tell(const Lasso& lasso, const semantics::Assignments& initial, int subject, semantics::Semantics& semantics) {
+std::optional<Witness> tell(const Lasso& lasso, const semantics::Assignments& initial, int subject, semantics::Semantics& semantics) {
   return Replay(initial, subject, semantics).run(lasso);
 }
 

@@ -1,0 +1,24 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/output_file.hpp"
+#include "verdicts/artifact_reader.hpp"
+#include "verdicts/digest.hpp"
+#include "verdicts/story.hpp"
+#include "verdicts/terminal.hpp"
+
+namespace riffle::cli {
+
+int verify(const std::string& artifact, const verdicts::Gate& gate) {
+  const verdicts::Report report = verdicts::read_artifact(artifact);
+  gate.validate(report.spec, report.card_names());
+  std::vector<std::string> failures = gate.failures(report);
+  for (const auto& [path, digest] : report.inputs) {
+    const std::optional<std::string> now = verdicts::digest_of_file(path);
+    if (now != digest) failures.push_back(fmt::format("{} {}", path, now ? "has changed" : "is missing"));
+  }
+  write_output("-", verdicts::wrapped(fmt::format("{}: {}. {}", report.spec, report.outcome(), verdicts::tell_gate(report, failures)), 0, 2));
+  return failures.empty() ? kPassed : kGateFailed;
+}
+
+}  // namespace riffle::cli

@@ -1,0 +1,32 @@
+# The test that riffle_add_check adds. A file may belong to several targets, so riffle gets only this one's commands.
+cmake_minimum_required(VERSION 3.20)
+
+file(READ "${BUILD}/compile_commands.json" rest)
+string(REGEX REPLACE "[.+]" "\\\\\\0" pattern "${TARGET}")
+set(commands "")
+set(sources "")
+# CMake writes a member a line. To index the whole as JSON would parse it again for each entry.
+while(rest MATCHES "\n{\n[^\n]*\n[^\n]*CMakeFiles/${pattern}\\.dir/[^\n]*(\n [^\n]*)*\n}")
+  set(entry "${CMAKE_MATCH_0}")
+  string(FIND "${rest}" "${entry}" start)
+  math(EXPR start "${start} + 1")
+  string(SUBSTRING "${rest}" ${start} -1 rest)
+  string(JSON source GET "${entry}" file)
+  if(source MATCHES "\\.(c|C|cc|cpp|cxx|c\\+\\+)$" AND NOT source MATCHES "/cmake_pch\\.")
+    string(APPEND commands ",${entry}")
+    list(APPEND sources "${source}")
+  endif()
+endwhile()
+if(NOT sources)
+  message(FATAL_ERROR "${TARGET} compiles no C or C++ source")
+endif()
+string(SUBSTRING "${commands}" 1 -1 commands)
+file(WRITE "${SCRATCH}/compile_commands.json" "[${commands}\n]\n")
+
+list(POP_FRONT ARGUMENTS spec)
+execute_process(
+  COMMAND "${RIFFLE}" check --require-all -p "${SCRATCH}" --output "${SCRATCH}/verdicts.json" "${spec}" ${sources} ${ARGUMENTS}
+  RESULT_VARIABLE status)
+if(NOT status EQUAL 0)
+  message(FATAL_ERROR "riffle exited with ${status}")
+endif()

@@ -1,0 +1,209 @@
+#include "extractor/survey/starter.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+#include "spec/error.hpp"
+
+namespace riffle::extractor {
+namespace {
+
+using Kind = Survey::State::Kind;
+
+// Each cell multiplies the states, so the rest are left for the user to switch on.
+constexpr std::size_t kMaxCellsInUse = 4;
+constexpr std::size_t kMaxCellsListed = 20;
+
+/// All that a function does, with what it calls.
+struct Entry {
+  const Survey::Routine* routine = nullptr;
+  std::set<DeclKey> reads;
+  std::set<DeclKey> writes;
+  std::set<DeclKey> adds;
+  std::set<DeclKey> fills;
+  bool locks = false;
+};
+
+struct Candidate {
+  DeclKey key;
+  const Survey::State* state = nullptr;
+  int risk = 0;
+  std::string why;
+  bool usable = true;
+};
+
+std::string literal(std::string_view text) {
+  std::string out;
+  llvm::raw_string_ostream(out).write_escaped(text);
+  return '"' + out + '"';
+}
+
+/// A backslash would carry a comment on into the next line.
+std::string comment(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == '\\'; }, '?');
+  return "// " + text + "\n";
+}
+
+class Starter {
+ public:
+  explicit Starter(const Survey& survey) : survey_(survey) {}
+
+  std::string run() && {
+    find_entries();
+    for (const auto& [key, state] : survey_.states) rank(key, state);
+    std::ranges::sort(candidates_, {}, [](const Candidate& one) { return std::tuple(!one.usable, -one.risk, one.state->at); });
+    candidates_.resize(std::min(candidates_.size(), kMaxCellsListed));
+    std::string cells;
+    for (const Candidate& candidate : candidates_) cells += describe(candidate);
+    const std::string handlers = list_handlers();
+    if (handlers.empty())
+      throw InputError("these sources have no function that takes a lock or writes a global or a member. Add those that do.");
+    return fmt::format(R"(// A starter spec. Save it in the folder where `riffle init` ran, and check it with the same sources and flags.
+#include <riffle/spec.hpp>
+{}
+// The shared state, riskiest first. A cell gets a race-free card once it stands in the Spec.
+{}
+constexpr riffle::Spec starter{{
+    // Two requests at once, each to any of these. Drop those that never run at the same time as others.
+    riffle::requests(2),
+{}
+{}
+    // Now say what must be true, as in:
+    // riffle::invariant("never-negative", riffle::cell<int>("stock"), [](int stock) {{ return stock >= 0; }}),
+}};
+)",
+                       fmt::join(preambles_, ""), cells, handlers, items_);
+  }
+
+ private:
+  bool registered(const DeclKey& key) const {
+    const auto found = survey_.routines.find(key);
+    return found != survey_.routines.end() && !found->second.selector.empty();
+  }
+
+  Entry closure(const DeclKey& start) const {
+    Entry entry{&survey_.routines.at(start)};
+    std::set<DeclKey> seen;
+    for (std::vector<DeclKey> open{start}; !open.empty();) {
+      const DeclKey key = std::move(open.back());
+      open.pop_back();
+      const auto usage = survey_.usage.find(key);
+      if (usage == survey_.usage.end() || !usage->second.structs.empty() || (key != start && registered(key)) || !seen.insert(key).second) continue;
+      open.insert(open.end(), usage->second.mentions.begin(), usage->second.mentions.end());
+      open.insert(open.end(), usage->second.overriders.begin(), usage->second.overriders.end());
+      for (const auto& [written, at] : usage->second.writes) entry.writes.insert(written);
+      const auto routine = survey_.routines.find(key);
+      if (routine == survey_.routines.end()) continue;
+      entry.reads.insert(routine->second.reads.begin(), routine->second.reads.end());
+      entry.adds.insert(routine->second.adds.begin(), routine->second.adds.end());
+      entry.fills.insert(routine->second.fills.begin(), routine->second.fills.end());
+      entry.locks = entry.locks || routine->second.locks;
+    }
+    return entry;
+  }
+
+  // What nothing in the sources calls is called from outside.
+  void find_entries() {
+    std::set<DeclKey> called;
+    for (const auto& [key, usage] : survey_.usage) {
+      for (const DeclKey& other : usage.mentions) {
+        const auto callee = survey_.usage.find(other);
+        if (other != key) called.insert(other);
+        if (other != key && callee != survey_.usage.end()) called.insert(callee->second.overriders.begin(), callee->second.overriders.end());
+      }
+    }
+    for (const auto& [key, routine] : survey_.routines) {
+      const auto usage = survey_.usage.find(key);
+      if (usage == survey_.usage.end() || routine.name.empty() || !usage->second.entry || !usage->second.structs.empty()) continue;
+      if (!called.contains(key) || registered(key)) entries_.push_back(closure(key));
+    }
+  }
+
+  void rank(const DeclKey& key, const Survey::State& state) {
+    const auto count = [&](auto test) { return static_cast<int>(std::ranges::count_if(entries_, test)); };
+    const int writers = count([&](const Entry& one) { return one.writes.contains(key); });
+    const int users = count([&](const Entry& one) { return one.reads.contains(key); });
+    const int unlocked = count([&](const Entry& one) { return one.reads.contains(key) && !one.locks; });
+    if ((state.kind == Kind::Callback ? users : writers) == 0) return;
+    Candidate candidate{key, &state, std::min(writers, 3) + std::min(users - writers, 1)};
+    std::vector<std::string> reasons{fmt::format("written by {} of the {} handlers that use it", writers, std::max(users, writers))};
+    const auto weigh = [&](bool applies, int risk, const char* reason) {
+      candidate.risk += applies ? risk : 0;
+      if (applies && reason) reasons.emplace_back(reason);
+    };
+    weigh(state.kind == Kind::Enum, 4, "a state machine");
+    weigh(state.kind == Kind::Flag, 1, nullptr);
+    weigh(state.atomic, 3, "atomic, which does not make a check and an act one step");
+    weigh(state.global || state.beside_a_lock, 3, nullptr);
+    weigh(!state.atomic && unlocked != 0, 2, "used with no lock");
+    if (state.kind == Kind::Callback) {
+      reasons = {"a callback: count its calls in a property"};
+      candidate.usable = false;
+    } else if (state.kind == Kind::Number && count([&](const Entry& one) { return one.fills.contains(key); }) != 0) {
+      reasons.emplace_back("its value comes from outside, so it needs riffle::returns");
+      candidate.usable = false;
+    }
+    candidate.why = fmt::format("{}", fmt::join(reasons, "; "));
+    candidates_.push_back(std::move(candidate));
+  }
+
+  std::string variable_for(const std::string& name) {
+    std::string base = llvm::StringRef(name).substr(name.rfind(':') + 1).trim('_').str() + "_cell";
+    if (llvm::isDigit(base[0])) base.insert(0, "the_");
+    const int uses = ++variables_[base];
+    return uses == 1 ? base : base + std::to_string(uses);
+  }
+
+  std::string describe(const Candidate& candidate) {
+    const Survey::State& state = *candidate.state;
+    const std::string variable = variable_for(state.name);
+    if (candidate.usable && used_.size() < kMaxCellsInUse) {
+      used_.insert(candidate.key);
+      items_ += fmt::format("    {},\n{}", variable, step_for(state, variable));
+    }
+    return comment(fmt::format("{}: {}.", state.at.str(), candidate.why)) + fmt::format("constexpr auto {} = {};\n", variable, state.declaration);
+  }
+
+  std::string step_for(const Survey::State& state, const std::string& variable) {
+    const auto found = survey_.relations.find(state.type);
+    if (found == survey_.relations.end()) return {};
+    const auto& [name, type, preamble] = found->second;
+    if (preamble.empty()) return "    " + comment(fmt::format("Declare {} in a header, and a riffle::step can hold every write against it.", name));
+    preambles_.insert("\n" + preamble + "\n");
+    return fmt::format("    riffle::step(\"legal-steps-of-{0}\", {0}, [](int from, int to) {{\n"
+                       "      return from == to || {1}(static_cast<{2}>(from), static_cast<{2}>(to));\n    }}),\n",
+                       variable, name, type);
+  }
+
+  std::string list_handlers() const {
+    std::set<std::string> lines;
+    for (const Entry& entry : entries_) {
+      const auto in_use = [&](const DeclKey& key) { return used_.contains(key); };
+      if (!entry.locks && std::ranges::none_of(entry.reads, in_use) && std::ranges::none_of(entry.writes, in_use)) continue;
+      const Survey::Routine& routine = *entry.routine;
+      std::string line = fmt::format("    riffle::handler({}{})", literal(routine.name), routine.selector.empty() ? "" : ", " + literal(routine.selector));
+      if (routine.name == "main" && routine.selector.empty()) line += ".instances(1)";
+      const bool needs_numbers = std::ranges::any_of(entry.adds, in_use) && std::ranges::count(routine.numbers, true) != 0;
+      std::vector<const char*> arguments;
+      for (const bool number : routine.numbers) arguments.push_back(number ? "1" : "riffle::any");
+      lines.insert(line + (needs_numbers ? fmt::format(".args({}),  // Try other numbers with riffle::one_of\n", fmt::join(arguments, ", ")) : ",\n"));
+    }
+    return fmt::format("{}", fmt::join(lines, ""));
+  }
+
+  const Survey& survey_;
+  std::vector<Entry> entries_;
+  std::vector<Candidate> candidates_;
+  std::set<DeclKey> used_;
+  std::map<std::string, int> variables_;
+  std::set<std::string> preambles_;
+  std::string items_;
+};
+
+}  // namespace
+
+std::string starter_spec(const Survey& survey) { return Starter(survey).run(); }
+
+}  // namespace riffle::extractor

@@ -1,0 +1,184 @@
+#include "interleave/replay.hpp"
+
+#include <algorithm>
+
+#include "interleave/search/budget.hpp"
+#include "interleave/search/inspector.hpp"
+#include "interleave/search/plain_space.hpp"
+#include "interleave/temporal/witness.hpp"
+
+namespace riffle {
+namespace {
+
+using State = search::PlainSpace::State;
+using Move = temporal::RunGraph::Move;
+
+constexpr std::size_t kMaxPoints = 500'000;
+
+
+/// Depth first through the moves that agree with the trace.
+class Follower {
+ public:
+  Follower(semantics::Semantics& semantics, const Concern& concern, std::span<const Step> steps)
+      : semantics_(semantics), spec_(semantics.model().spec), space_(semantics), concern_(concern), steps_(steps) {
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+      if (compared(steps[index])) expected_.push_back(index);
+    }
+    if (concern.kind != Concern::Kind::Property) return;
+    const spec::Property::Kind kind = spec_.properties[concern.index].kind;
+    if (kind == spec::Property::Kind::Invariant) tests_.invariants = semantics::bit(concern.index);
+    if (kind == spec::Property::Kind::Reachable) tests_.goals = semantics::bit(concern.index);
+  }
+
+  Replayed run() && {
+    for (const semantics::Assignments& initial : semantics_.initial_states()) {
+      points_.push_back({space_.apply({}, initial)});
+      for (std::vector<std::size_t> open{points_.size() - 1}; !open.empty() && !result_.reproduces;) {
+        const std::size_t point = open.back();
+        open.pop_back();
+        expand(point, open);
+      }
+    }
+    result_.diverges_at = furthest_ < expected_.size() ? expected_[furthest_] : steps_.size();
+    return std::move(result_);
+  }
+
+ private:
+  struct Point {
+    State state;
+    std::size_t matched = 0;
+    std::optional<std::size_t> parent;
+    Move move;
+  };
+
+  // Whether a read of undeclared state shows depends on what else a search has seen, and waits follow from the rest.
+  bool compared(const Step& step) const {
+    const auto declares = [&](const spec::Cell& cell) { return step.cell == cell.name || step.cell.starts_with(cell.name + "["); };
+    return step.primitive != Primitive::Start && step.primitive != Primitive::End && step.primitive != Primitive::Blocked &&
+           (step.primitive != Primitive::Read || std::ranges::any_of(spec_.cells, declares));
+  }
+
+  // Handlers that differ only in their arguments have one name.
+  bool same_actor(const Step& a, const Step& b) const {
+    return a.instance == b.instance && a.task == b.task && (a.handler == b.handler || spec_.handlers[a.handler].name() == spec_.handlers[b.handler].name());
+  }
+
+  bool same_step(const Step& a, const Step& b) const {
+    return std::tie(a.primitive, a.cell, a.before, a.after) == std::tie(b.primitive, b.cell, b.before, b.after) && same_actor(a, b);
+  }
+
+  void reach(std::size_t matched) {
+    if (matched > furthest_) result_.instead.clear();
+    furthest_ = std::max(furthest_, matched);
+  }
+
+  /// How many are matched after the move. A trace leaves out the choices that nothing came of.
+  std::optional<std::size_t> follow(const semantics::Move& move, std::size_t matched) {
+    for (const Step& step : move.steps) {
+      const Step* wanted = matched < expected_.size() ? &steps_[expected_[matched]] : nullptr;
+      if (wanted && same_step(step, *wanted)) {
+        reach(++matched);
+      } else if (compared(step) && step.primitive != Primitive::Choose) {
+        const auto known = [&](const Step& other) { return same_step(step, other); };
+        if (wanted && matched == furthest_ && same_actor(step, *wanted) && std::ranges::none_of(result_.instead, known))
+          result_.instead.push_back(step);
+        return std::nullopt;
+      }
+    }
+    return matched;
+  }
+
+  void expand(std::size_t index, std::vector<std::size_t>& open) {
+    const Point point = points_[index];
+    result_.reproduces = shows_it(index);
+    const std::size_t first = open.size();
+    for (semantics::ThreadId thread = 0; !point.move.halts && thread < semantics_.threads(); ++thread) {
+      const auto outlook = space_.look(point.state, thread, true);
+      if (point.matched == furthest_ && furthest_ < expected_.size() && result_.instead.empty() && !outlook->waiting.empty() &&
+          same_actor(outlook->waiting[0], steps_[expected_[furthest_]]))
+        result_.instead = outlook->waiting;
+      for (std::size_t way = 0; way < outlook->moves.size(); ++way) {
+        const semantics::Move& move = outlook->moves[way];
+        const std::optional<std::size_t> matched = follow(move, point.matched);
+        if (!matched || !may_be_needed(move, *matched, point.matched)) continue;
+        points_.push_back({space_.apply(point.state, move.writes), *matched, index, {thread, way, move.subjects, move.spurious, move.halts}});
+        if (points_.size() > kMaxPoints) throw search::OutOfBudget(Bound::MaxStates);
+        result_.reproduces = result_.reproduces || closes_a_lasso(points_.size() - 1);
+        if (seen_.emplace(points_.back().state, *matched, move.halts).second) open.push_back(points_.size() - 1);
+      }
+    }
+    std::ranges::sort(open.begin() + static_cast<std::ptrdiff_t>(first), open.end(), {}, [&](std::size_t one) { return std::pair(points_[one].matched, one); });
+  }
+
+  // A start that shows nothing can wait until its handler's turn comes, or the end.
+  bool may_be_needed(const semantics::Move& move, std::size_t matched, std::size_t before) const {
+    if (matched != before || matched == expected_.size() || move.steps.empty()) return true;
+    return move.steps[0].primitive != Primitive::Start || move.steps.back().primitive == Primitive::End ||
+           same_actor(move.steps[0], steps_[expected_[matched]]) || spec_.pool == 0;
+  }
+
+  bool shows_it(std::size_t index) {
+    if (points_[index].move.halts) return false;
+    if (!points_[index].parent && closes_a_lasso(index)) return true;
+    for (const search::Sighting& sighting : search::Inspector(space_, semantics_).inspect(points_[index].state, tests_)) {
+      if (sighting.concern != concern_) continue;
+      State state = points_[index].state;
+      std::optional<std::size_t> matched = points_[index].matched;
+      for (const search::Pick& pick : sighting.last) {
+        const auto outlook = space_.look(state, pick.thread, true);
+        if (!matched || outlook->moves.empty()) break;
+        matched = follow(outlook->moves.at(pick.move), *matched);
+        state = space_.after(state, *outlook, pick.move);
+      }
+      if (matched == expected_.size()) return true;
+    }
+    return false;
+  }
+
+  bool closes_a_lasso(std::size_t last) {
+    if (concern_.kind != Concern::Kind::Property || !spec_.properties[concern_.index].temporal() ||
+        points_[last].matched != expected_.size())
+      return false;
+    std::vector<std::size_t> path{last};
+    while (points_[path.back()].parent) path.push_back(*points_[path.back()].parent);
+    std::ranges::reverse(path);
+    for (std::size_t entry = 0; entry < path.size(); ++entry) {
+      if (points_[path[entry]].state != points_[last].state) continue;
+      temporal::Lasso lasso;
+      for (std::size_t at = 1; at < path.size(); ++at) (at <= entry ? lasso.stem : lasso.cycle).push_back(points_[path[at]].move);
+      for (int subject = 0; subject < std::ssize(semantics_.cells().subjects()); ++subject) {
+        if (semantics_.cells().subjects()[subject].property == concern_.index && temporal::tell(lasso, points_[path[0]].state, subject, semantics_))
+          return true;
+      }
+    }
+    return false;
+  }
+
+  semantics::Semantics& semantics_;
+  const spec::Declarations& spec_;
+  search::PlainSpace space_;
+  Concern concern_;
+  std::span<const Step> steps_;
+  std::vector<std::size_t> expected_;  // those that are compared
+  search::StateTests tests_;
+  std::vector<Point> points_;
+  std::set<std::tuple<State, std::size_t, bool>> seen_;
+  std::size_t furthest_ = 0;
+  Replayed result_;
+};
+
+}  // namespace
+
+Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps) {
+  machine::Machine machine(model);
+  for (semantics::Lessons lessons;;) {
+    try {
+      semantics::Semantics semantics(machine, lessons, {.atomic_steps = concern.kind == Concern::Kind::Binding});
+      return Follower(semantics, concern, steps).run();
+    } catch (const semantics::Restart&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace riffle

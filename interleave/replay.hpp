@@ -1,0 +1,21 @@
+// Whether a saved trace is still a run of a model, and still shows what it showed.
+#pragma once
+
+#include <span>
+
+#include "interleave/findings.hpp"
+
+namespace riffle {
+
+struct Replayed {
+  bool reproduces = false;
+  /// Otherwise, the first step that the model cannot take, or the number of steps if it takes all to no effect.
+  std::size_t diverges_at = 0;
+  std::vector<Step> instead;  // what that step's thread can do there
+};
+
+/// Steps are compared by who does what to which cell, and by its values; lines may have moved. Their `handler` counts
+/// in the model's spec. Throws search::OutOfBudget if there are too many ways to try.
+Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps);
+
+}  // namespace riffle

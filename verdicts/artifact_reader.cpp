@@ -1,0 +1,149 @@
+#include "verdicts/artifact_reader.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <span>
+
+#include "verdicts/artifact.hpp"
+#include "verdicts/json_file.hpp"
+
+namespace riffle::verdicts {
+namespace {
+
+template <class Enum>
+Enum choice(const Field& field, Enum last) {
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (word(static_cast<Enum>(value)) == field.text()) return static_cast<Enum>(value);
+  }
+  field.fail(fmt::format("cannot be \"{}\"", field.text()));
+}
+
+int small(const Field& field) {
+  if (field.count() > std::numeric_limits<int>::max()) field.fail("is too large");
+  return static_cast<int>(field.count());
+}
+
+Location location(const std::optional<Field>& field) {
+  return field ? Location{(*field)["file"].text(), small((*field)["line"]), small((*field)["column"])} : Location{};
+}
+
+Counts counts(const Field& field) { return {field["enabled"].count(), field["ran"].count(), field["successors"].count()}; }
+
+Step step(const Field& field, Report& report) {
+  const std::string handler = field["handler"].text();
+  const auto known = std::ranges::find(report.handlers, handler) - report.handlers.begin();
+  if (known == std::ssize(report.handlers)) report.handlers.push_back(handler);
+  const std::optional<Field> declared = field.find("declared");
+  return {.primitive = choice(field["primitive"], Primitive::End),
+          .op = small(field["op"]),
+          .handler = static_cast<int>(known),
+          .instance = small(field["instance"]),
+          .task = field.text("thread"),
+          .at = location(field.find("at")),
+          .cell = field.text("cell"),
+          .before = field.text("before"),
+          .after = field.text("after"),
+          .note = field.text("note"),
+          .declared = declared && declared->flag()};
+}
+
+void read_trace(const Field& field, Card& card, Report& report) {
+  std::vector<Step>& steps = card.trace.emplace();
+  for (const Field& one : field["steps"].items()) steps.push_back(step(one, report));
+  const auto place = [&](const Field& index) {
+    if (index.count() >= steps.size()) index.fail("is past the last step");
+    return index.count();
+  };
+  if (const auto start = field.find("loopStart")) {
+    for (Step& one : std::span(steps).subspan(place(*start))) one.in_cycle = true;
+  }
+  if (const auto stale = field.find("staleRead"))
+    card.stale_read = {place((*stale)["read"]), place((*stale)["overtakenBy"]), place((*stale)["usedBy"])};
+  card.seal = field.text("seal");
+}
+
+Card card(const Field& field, Report& report) {
+  Card read{.name = field["name"].text(),
+            .verdict = choice(field["verdict"], Verdict::Inconclusive),
+            .gates = field["gates"].flag(),
+            .declared_at = location(field["declaredAt"]),
+            .code = field["reason"]["code"].text(),
+            .message = field["reason"]["message"].text(),
+            .at = location(field["reason"].find("at")),
+            .assumed = field.texts("assumed")};
+  read.declared = read.gates && read.name != "deadlock-free" && read.name != "assertions" &&
+                  !read.name.starts_with("stale-read:") && !read.name.starts_with("binding:");
+  if (const auto claim = field.find("claim")) read.claim = claim->text();
+  if (const auto trace = field.find("trace")) read_trace(*trace, read, report);
+  if (const auto hint = field.find("hint")) {
+    read.hint = {(*hint)["message"].text(), (*hint)["checked"].flag()};
+    for (const Field& one : hint->items("stretches")) read.hint->stretches.emplace_back(location(one["from"]), location(one["to"]));
+  }
+  return read;
+}
+
+Coverage coverage(const Field& field) {
+  Coverage read{.vacuous = field.texts("vacuous")};
+  for (const Field& one : field["neverRun"].items()) read.never_run.push_back({one.text("handler"), one.text("cell"), location(one["at"])});
+  for (const Field& one : field.items("warnings")) read.warnings.push_back({one["kind"].text(), one["message"].text(), location(one["at"])});
+  for (const Field& one : field.items("properties")) read.properties.push_back({one["name"].text(), one["writes"].count()});
+  for (const Field& one : field.items("handlers")) {
+    read.handlers.push_back({one["name"].text(), counts(one)});
+    for (const Field& op : one.items("operations"))
+      read.handlers.back().operations.push_back({small(op["op"]), op["action"].text(), location(op.find("at")), counts(op)});
+  }
+  for (const Field& one : field.items("cells")) {
+    read.cells.push_back({one["name"].text(), one.texts("values"), one.texts("initial"), one.texts("neverReached")});
+    for (const Field& edge : one.items("transitions"))
+      read.cells.back().transitions.push_back({edge["from"].text(), edge["to"].text(), edge["legal"].flag()});
+  }
+  return read;
+}
+
+void read_bound(const Field& bound, Report& report) {
+  for (const auto& [handler, count] : bound["instances"].members()) report.instances.emplace_back(handler, small(count));
+  for (const auto& [name, count] : bound["objects"].members()) report.objects[name] = small(count);
+  if (const auto count = bound.find("requests")) report.requests = small(*count);
+  if (const auto count = bound.find("workers")) report.workers = small(*count);
+  if (const auto count = bound.find("maxOps")) report.limits.max_ops = count->count();
+  if (const auto count = bound.find("maxStates")) report.limits.max_states = count->count();
+  if (const auto count = bound.find("maxMemory")) report.limits.max_memory = count->count();
+  report.limits.timeout_seconds = bound["timeoutSeconds"].number();
+}
+
+Exploration exploration(const Field& field) {
+  const std::optional<Field> schedules = field.find("interleavings");
+  return {field["states"].count(), field["transitions"].count(), field["truncated"].count(),
+          schedules ? std::optional(schedules->number()) : std::nullopt, choice(field["boundedBy"], Bound::Interrupt)};
+}
+
+}  // namespace
+
+Report read_artifact(const std::string& path) {
+  const nlohmann::json document = read_json(path, "an artifact", kSchemaVersion);
+  const Field root(document, path);
+  Report report{.spec = root["spec"].text(),
+                .assumptions = root.texts("assumptions"),
+                .binding = root["modelBinding"].text(),
+                .exploration = exploration(root["exploration"]),
+                .coverage = coverage(root["coverage"]),
+                .backend = root["backend"].text()};
+  report.coverage.lower_bounds = report.exploration.bounded_by != Bound::None;
+  read_bound(root["bound"], report);
+  for (const Field& one : root["cards"].items()) report.cards.push_back(card(one, report));
+  for (const Field& one : root["inputs"].items()) report.inputs[one["path"].text()] = one["sha256"].text();
+  if (const auto command = root.find("command")) {
+    report.command = {(*command)["spec"].text(), command->texts("sources"), command->text("buildDirectory"),
+                      command->texts("flags"), command->texts("withheld")};
+  }
+  if (const auto timing = root.find("timing")) {
+    report.stats = {(*timing)["extractSeconds"].number(), (*timing)["searchSeconds"].number()};
+    for (const Field& one : root.items("automata"))
+      report.stats->automata.push_back({one["property"].text(), one["states"].count(), one["productStates"].count()});
+  }
+  if (!report.card("deadlock-free") || report.inputs.empty()) root.fail("lacks cards or inputs that every artifact has");
+  if (root["outcome"].text() != report.outcome()) root["outcome"].fail("does not agree with the cards");
+  return report;
+}
+
+}  // namespace riffle::verdicts
