@@ -39,10 +39,13 @@ SearchOptions search_options(const CheckOptions& options, unsigned jobs, Clock::
 
 }  // namespace
 
-std::uint64_t default_memory() { return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2; }
+std::uint64_t default_memory() {
+  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+}
 
 int check(const extractor::Sources& sources, const CheckOptions& options) {
-  if (options.output && options.output == options.sarif) throw InputError("--output and --sarif cannot both be {}", *options.output);
+  if (options.output && options.output == options.sarif)
+    throw InputError("--output and --sarif cannot both be {}", *options.output);
   const bool prints_cards = options.output != "-" && options.sarif != "-";
   const Clock::time_point start = Clock::now();
   extractor::Extraction extraction = extractor::extract(sources);
@@ -75,8 +78,10 @@ int check(const extractor::Sources& sources, const CheckOptions& options) {
   if (options.output) write_output(*options.output, verdicts::dump(verdicts::artifact(report)));
   if (options.sarif) write_output(*options.sarif, verdicts::dump(verdicts::sarif(report)));
   if (prints_cards) {
-    write_output("-", options.format == "markdown" ? verdicts::render_markdown(report, failures)
-                      : verdicts::render_cards(report, failures, is_smart_terminal(STDOUT_FILENO) && colour_is_welcome()));
+    write_output(
+        "-", options.format == "markdown"
+                 ? verdicts::render_markdown(report, failures)
+                 : verdicts::render_cards(report, failures, is_smart_terminal(STDOUT_FILENO) && colour_is_welcome()));
   }
   return failures.empty() ? kPassed : kGateFailed;
 }

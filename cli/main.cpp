@@ -32,13 +32,18 @@ void add_build_option(CLI::App& command, extractor::Sources& sources, const std:
 }
 
 void add_machine_options(CLI::App& command, extractor::Sources& sources) {
-  command.add_option("--jobs", sources.jobs, "Use at most N threads")->type_name("N")->check(CLI::Range(1, 4096).description(""));
+  command.add_option("--jobs", sources.jobs, "Use at most N threads")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""));
   command.add_flag_callback("--no-cache", [&] { sources.cache_folder.reset(); }, "Neither read nor write the cache");
 }
 
 void add_source_options(CLI::App& command, extractor::Sources& sources) {
   const auto named = [](const std::string& path) { return path.empty() ? "needs the name of a file" : ""; };
-  command.add_option("SPEC", sources.spec, "The C++ file that holds the riffle::Spec")->required()->type_name("")->check(named);
+  command.add_option("SPEC", sources.spec, "The C++ file that holds the riffle::Spec")
+      ->required()
+      ->type_name("")
+      ->check(named);
   command.add_option("SOURCE", sources.files, "C++ or C files with the handlers")->type_name("");
   add_build_option(command, sources, "Take flags, and without SOURCEs the files, from its compile_commands.json");
   command.add_option("--spec", sources.spec_name, "Which of the file's specs")->type_name("NAME");
@@ -46,16 +51,25 @@ void add_source_options(CLI::App& command, extractor::Sources& sources) {
 }
 
 void add_gate_options(CLI::App& command, verdicts::Gate& gate) {
-  command.add_option("--require-holds", gate.require_holds, "Fail unless these cards hold")->type_name("A,B")->delimiter(',')->allow_extra_args(false);
-  command.add_flag("--require-all", gate.require_all, "Fail unless every gating card holds, and a property is declared");
-  command.add_flag("--strict-coverage", gate.strict_coverage, "Fail on a write or a handler that never ran, or a vacuous property");
+  command.add_option("--require-holds", gate.require_holds, "Fail unless these cards hold")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_flag("--require-all", gate.require_all,
+                   "Fail unless every gating card holds, and a property is declared");
+  command.add_flag("--strict-coverage", gate.strict_coverage,
+                   "Fail on a write or a handler that never ran, or a vacuous property");
 }
 
 void add_check_options(CLI::App& command, CheckOptions& options) {
   const auto count = CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description("");
-  command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of the cards")->type_name("FILE");
-  command.add_option("--sarif", options.sarif, "Also write SARIF 2.1.0 there; - prints it instead of the cards")->type_name("FILE");
-  command.add_option("--format", options.format, "Print the cards as text (the default) or markdown")->type_name("NAME")->check(CLI::IsMember({"text", "markdown"}).description(""));
+  command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of the cards")
+      ->type_name("FILE");
+  command.add_option("--sarif", options.sarif, "Also write SARIF 2.1.0 there; - prints it instead of the cards")
+      ->type_name("FILE");
+  command.add_option("--format", options.format, "Print the cards as text (the default) or markdown")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"text", "markdown"}).description(""));
   add_gate_options(command, options.gate);
   command
       .add_option("--max-ops", options.limits.max_ops, "Cut interleavings after N reads and writes of declared cells")
@@ -97,7 +111,8 @@ std::vector<Synopsis> synopses(const CLI::App& app) {
     all.push_back({command->get_name(), command->get_description(), {}});
     for (const CLI::Option* option : command->get_options()) {
       if (option == command->get_help_ptr()) continue;
-      all.back().options.push_back({option->get_name(), option->get_expected_min() == 0 ? "" : option->get_type_name(), option->get_description(), option->get_required()});
+      all.back().options.push_back({option->get_name(), option->get_expected_min() == 0 ? "" : option->get_type_name(),
+                                    option->get_description(), option->get_required()});
     }
   }
   return all;
@@ -126,16 +141,22 @@ int run(std::span<char*> all) {
   starting.add_option("SOURCE", sources.files, "C++ or C files")->required()->type_name("");
   add_build_option(starting, sources, "Take flags from its compile_commands.json");
 
+  add_machine_options(starting, sources);
+
   std::string artifact;
   std::optional<std::string> card;
   CLI::App& explaining = *app.add_subcommand("explain", "Tell a saved trace as a story");
   CLI::App& replaying = *app.add_subcommand("replay", "Say whether a saved trace still happens in today's sources");
-  CLI::App& verifying = *app.add_subcommand("verify", "Apply the gate to an artifact, and fail if its inputs have changed");
+  CLI::App& verifying =
+      *app.add_subcommand("verify", "Apply the gate to an artifact, and fail if its inputs have changed");
   for (CLI::App* command : {&explaining, &replaying, &verifying}) {
     command->add_option("ARTIFACT", artifact, "What check --output wrote")->required()->type_name("");
-    if (command != &verifying) command->add_option("CARD", card, "Which card; default: the violated ones")->type_name("");
+    if (command != &verifying)
+      command->add_option("CARD", card, "Which card; default: the violated ones")->type_name("");
   }
-  replaying.add_option("--source", sources.files, "Use these files in place of the artifact's")->type_name("FILE")->allow_extra_args(false);
+  replaying.add_option("--source", sources.files, "Use these files in place of the artifact's")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   add_build_option(replaying, sources, "Use this build in place of the artifact's");
   add_machine_options(replaying, sources);
   add_gate_options(verifying, options.gate);
@@ -145,15 +166,20 @@ int run(std::span<char*> all) {
   testing.add_option("SUITE", suite.file, "A JSON file of specs and cases")->required()->type_name("");
   testing.add_option("--shard", suite.shard, "Run only the I-th of N parts, from 1")->type_name("I/N");
   testing.add_option("--junit", suite.junit, "Write a JUnit report there")->type_name("FILE");
-  testing.add_option("--artifacts", suite.artifacts, "Write each case's artifact to DIR/SPEC/CASE.json")->type_name("DIR");
+  testing.add_option("--artifacts", suite.artifacts, "Write each case's artifact to DIR/SPEC/CASE.json")
+      ->type_name("DIR");
   add_machine_options(testing, sources);
 
   std::string shell;
   CLI::App& completing = *app.add_subcommand("completion", "Print a shell's completion script");
-  completing.add_option("SHELL", shell, "bash, zsh or fish")->required()->type_name("")->check(CLI::IsMember({"bash", "zsh", "fish"}).description(""));
+  completing.add_option("SHELL", shell, "bash, zsh or fish")
+      ->required()
+      ->type_name("")
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}).description(""));
   const CLI::App& describing = *app.add_subcommand("manual", "Print the man page");
 
-  if (words.size() > 1 && (words[1] == std::string_view("check") || words[1] == std::string_view("suite"))) clear_outputs(words);
+  if (words.size() > 1 && (words[1] == std::string_view("check") || words[1] == std::string_view("suite")))
+    clear_outputs(words);
   try {
     app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::Success& asked) {
@@ -170,7 +196,8 @@ int run(std::span<char*> all) {
   if (verifying) return verify(artifact, options.gate);
   if (testing) return run_suite(suite, sources);
   if (completing || describing) {
-    write_output("-", completing ? completion_script(shell, synopses(app)) : manual_page(app.get_description(), synopses(app)));
+    write_output(
+        "-", completing ? completion_script(shell, synopses(app)) : manual_page(app.get_description(), synopses(app)));
     return kPassed;
   }
   return extract(sources, *json ? ModelFormat::Json : *dot ? ModelFormat::Dot : ModelFormat::Text);

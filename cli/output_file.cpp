@@ -23,9 +23,11 @@ void clear_output(std::string_view option, const std::string& path) {
                                            ".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl"};
   const fs::path file = path;
   std::error_code error;
-  if (kSources.contains(file.extension()) || file.filename() == "compile_commands.json" || (option == "--junit" && file.extension() == ".json"))
+  if (kSources.contains(file.extension()) || file.filename() == "compile_commands.json" ||
+      (option == "--junit" && file.extension() == ".json"))
     throw InputError("{} {}: that is the name of an input", option, path);
-  if (path.empty() || fs::is_directory(file, error)) throw InputError("{} '{}': needs the name of a file", option, path);
+  if (path.empty() || fs::is_directory(file, error))
+    throw InputError("{} '{}': needs the name of a file", option, path);
   if (fs::exists(file, error) && !fs::is_regular_file(file, error)) return;
   const fs::path folder = fs::absolute(file).parent_path();
   if (access(folder.c_str(), W_OK) != 0) throw InputError("{} {}: cannot write in {}", option, path, folder.string());

@@ -28,7 +28,8 @@ void Progress::show_violations() {
   unshown_->atomic_steps = unshown_->capture;
   verdicts::Report report = verdicts::judge(model_, *std::exchange(unshown_, std::nullopt));
   std::erase_if(report.cards, [&](const verdicts::Card& card) {
-    return card.verdict != verdicts::Verdict::Violated || !card.gates || !card.trace || !shown_.insert(card.name).second;
+    return card.verdict != verdicts::Verdict::Violated || !card.gates || !card.trace ||
+           !shown_.insert(card.name).second;
   });
   if (report.cards.empty()) return;
   erase_line();

@@ -37,7 +37,8 @@ verdicts::Command command_of(const Report& report) {
 extractor::Sources sources_for(const Report& report, extractor::Sources given) {
   verdicts::Command command = command_of(report);
   for (const std::string& macro : command.withheld) {
-    if (std::ranges::none_of(given.flags, [&](const std::string& flag) { return flag.find(macro + "=") != std::string::npos; }))
+    if (std::ranges::none_of(given.flags,
+                             [&](const std::string& flag) { return flag.find(macro + "=") != std::string::npos; }))
       throw InputError("the artifact does not keep the value of the macro {0}. Give it again: -- -D{0}=VALUE", macro);
   }
   given.spec = command.spec;
@@ -61,13 +62,16 @@ std::optional<std::string> divergence(const Report& report, const Card& card, co
   }
   const Replayed replayed = riffle::replay(model, *concern, steps);
   if (replayed.reproduces) return std::nullopt;
-  if (replayed.diverges_at == steps.size()) return "all of its steps can still happen, but they no longer lead to that.";
+  if (replayed.diverges_at == steps.size())
+    return "all of its steps can still happen, but they no longer lead to that.";
   const Step& step = (*card.trace)[replayed.diverges_at];
   std::vector<std::string> instead;
-  for (const Step& other : replayed.instead) instead.push_back(verdicts::action_of(other) + (other.at.known() ? " at " + other.at.str() : ""));
-  return fmt::format("it diverges at step {}, where {} did: {}{}. {}", replayed.diverges_at + 1, report.label(step), verdicts::action_of(step),
-                     step.at.known() ? " at " + step.at.str() : "",
-                     instead.empty() ? "It no longer gets there." : fmt::format("Now it does: {}.", fmt::join(instead, ", or ")));
+  for (const Step& other : replayed.instead)
+    instead.push_back(verdicts::action_of(other) + (other.at.known() ? " at " + other.at.str() : ""));
+  return fmt::format(
+      "it diverges at step {}, where {} did: {}{}. {}", replayed.diverges_at + 1, report.label(step),
+      verdicts::action_of(step), step.at.known() ? " at " + step.at.str() : "",
+      instead.empty() ? "It no longer gets there." : fmt::format("Now it does: {}.", fmt::join(instead, ", or ")));
 }
 
 }  // namespace
@@ -87,10 +91,16 @@ int replay(const std::string& artifact, const std::optional<std::string>& name, 
     try {
       const std::optional<std::string> why_not = divergence(report, *card, model);
       reproduces = reproduces || !why_not;
-      write_output("-", verdicts::wrapped(why_not ? fmt::format("{} does not reproduce: {} Other interleavings are for riffle check to judge.", card->name, *why_not)
-                                                  : fmt::format("{} still reproduces, in {}.", card->name, verdicts::counted(card->trace->size(), "step")), 0, 2));
+      write_output(
+          "-", verdicts::wrapped(
+                   why_not ? fmt::format("{} does not reproduce: {} Other interleavings are for riffle check to judge.",
+                                         card->name, *why_not)
+                           : fmt::format("{} still reproduces, in {}.", card->name,
+                                         verdicts::counted(card->trace->size(), "step")),
+                   0, 2));
     } catch (const search::OutOfBudget&) {
-      throw InputError("{}: there are too many ways to follow the trace of {}. Run riffle check.", artifact, card->name);
+      throw InputError("{}: there are too many ways to follow the trace of {}. Run riffle check.", artifact,
+                       card->name);
     }
   }
   return reproduces ? kPassed : kGateFailed;

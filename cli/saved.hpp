@@ -10,9 +10,10 @@
 
 namespace riffle::cli {
 
-/// The named card, or its stale-read card if that has the trace. With no name, the violated ones that have traces, and of
-/// those only the gating ones if there are any. Throws InputError for an unknown name.
-std::vector<const verdicts::Card*> cards_to_tell(const verdicts::Report& report, const std::optional<std::string>& name);
+/// The named card, or its stale-read card if that has the trace. With no name, the violated ones that have traces, and
+/// of those only the gating ones if there are any. Throws InputError for an unknown name.
+std::vector<const verdicts::Card*> cards_to_tell(const verdicts::Report& report,
+                                                 const std::optional<std::string>& name);
 
 /// As an artifact may keep it: with paths that move with the checkout, and no macro that could be a secret.
 verdicts::Command recorded(const extractor::Sources& sources);

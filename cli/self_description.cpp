@@ -27,7 +27,8 @@ std::string switches_of(const Synopsis& command) {
 
 std::string for_bash(const std::vector<Synopsis>& commands) {
   std::string cases;
-  for (const Synopsis& command : commands) cases += fmt::format("      {}) words='{}' ;;\n", command.name, switches_of(command));
+  for (const Synopsis& command : commands)
+    cases += fmt::format("      {}) words='{}' ;;\n", command.name, switches_of(command));
   return fmt::format(R"(_riffle() {{
   local current=${{COMP_WORDS[COMP_CWORD]}} words=
   if ((COMP_CWORD == 1)); then
@@ -39,12 +40,14 @@ std::string for_bash(const std::vector<Synopsis>& commands) {
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }}
 complete -o default -F _riffle riffle
-)", names_of(commands), cases);
+)",
+                     names_of(commands), cases);
 }
 
 std::string for_zsh(const std::vector<Synopsis>& commands) {
   std::string cases;
-  for (const Synopsis& command : commands) cases += fmt::format("    {}) compadd -- {} ;;\n", command.name, switches_of(command));
+  for (const Synopsis& command : commands)
+    cases += fmt::format("    {}) compadd -- {} ;;\n", command.name, switches_of(command));
   return fmt::format(R"(#compdef riffle
 if ((CURRENT == 2)); then
   compadd -- {}
@@ -54,18 +57,21 @@ elif [[ $PREFIX == -* ]]; then
 else
   _files
 fi
-)", names_of(commands), cases);
+)",
+                     names_of(commands), cases);
 }
 
 std::string for_fish(const std::vector<Synopsis>& commands) {
   std::string out;
   for (const Synopsis& command : commands) {
-    out += fmt::format("complete -c riffle -f -n __fish_use_subcommand -a {} -d '{}'\n", command.name, replaced(command.description, '\'', "\\'"));
+    out += fmt::format("complete -c riffle -f -n __fish_use_subcommand -a {} -d '{}'\n", command.name,
+                       replaced(command.description, '\'', "\\'"));
     for (const Synopsis::Option& option : command.options) {
       if (!option.name.starts_with('-')) continue;
       const bool is_long = option.name.starts_with("--");
-      out += fmt::format("complete -c riffle -n '__fish_seen_subcommand_from {}' -{} {}{} -d '{}'\n", command.name, is_long ? 'l' : 's',
-                         option.name.substr(is_long ? 2 : 1), option.value.empty() ? "" : " -r", replaced(option.description, '\'', "\\'"));
+      out += fmt::format("complete -c riffle -n '__fish_seen_subcommand_from {}' -{} {}{} -d '{}'\n", command.name,
+                         is_long ? 'l' : 's', option.name.substr(is_long ? 2 : 1), option.value.empty() ? "" : " -r",
+                         replaced(option.description, '\'', "\\'"));
     }
   }
   return out;
@@ -80,8 +86,10 @@ std::string manual_page(const std::string& summary, const std::vector<Synopsis>&
     synopsis += fmt::format(".B riffle {}\n", command.name);
     sections += fmt::format(".SS {}\n{}.\n", command.name, roff(command.description));
     for (const Synopsis::Option& option : command.options) {
-      if (!option.name.starts_with('-')) synopsis += fmt::format(fmt::runtime(option.required ? "\\fI{}\\fR\n" : "[\\fI{}\\fR]\n"), option.name);
-      sections += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n\\&{}.\n", roff(option.name), option.value, roff(option.description));
+      if (!option.name.starts_with('-'))
+        synopsis += fmt::format(fmt::runtime(option.required ? "\\fI{}\\fR\n" : "[\\fI{}\\fR]\n"), option.name);
+      sections += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n\\&{}.\n", roff(option.name), option.value,
+                              roff(option.description));
     }
     synopsis += "[\\fIOPTION\\fR...]\n.br\n";
   }
@@ -107,7 +115,8 @@ Nothing was done; standard error says why.
 .TP
 .I $XDG_CACHE_HOME/riffle
 The cache, by default under \fI~/.cache\fR. It can be deleted at any time.
-)", RIFFLE_VERSION, synopsis, summary, sections);
+)",
+                     RIFFLE_VERSION, synopsis, summary, sections);
 }
 
 std::string completion_script(const std::string& shell, const std::vector<Synopsis>& commands) {

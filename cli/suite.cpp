@@ -20,17 +20,21 @@ namespace fs = std::filesystem;
 
 void pick_shard(llvm::StringRef shard, suite::RunOptions& run) {
   const auto [index, count] = shard.split('/');
-  if (index.getAsInteger(10, run.shard) || count.getAsInteger(10, run.shards) || run.shard < 1 || run.shard > run.shards)
+  if (index.getAsInteger(10, run.shard) || count.getAsInteger(10, run.shards) || run.shard < 1 ||
+      run.shard > run.shards)
     throw InputError("--shard {}: must be I/N, with I from 1 to N", shard.str());
   --run.shard;
 }
 
-fs::path artifact_of(const fs::path& folder, const suite::Case& one) { return folder / one.spec / (one.name + ".json"); }
+fs::path artifact_of(const fs::path& folder, const suite::Case& one) {
+  return folder / one.spec / (one.name + ".json");
+}
 
 }  // namespace
 
 int run_suite(const SuiteOptions& options, const extractor::Sources& sources) {
-  suite::RunOptions run{llvm::sys::fs::getMainExecutable("riffle", nullptr), sources.jobs, default_memory(), sources.cache_folder.has_value()};
+  suite::RunOptions run{llvm::sys::fs::getMainExecutable("riffle", nullptr), sources.jobs, default_memory(),
+                        sources.cache_folder.has_value()};
   pick_shard(options.shard, run);
   const std::vector<suite::Case> cases = suite::read_suite(options.file);
   const fs::path here = fs::current_path();
@@ -46,13 +50,18 @@ int run_suite(const SuiteOptions& options, const extractor::Sources& sources) {
 
   std::string out;
   for (const suite::Result& result : results) {
-    out += fmt::format("{}  {}\n", result.faults.empty() ? "passed" : "FAILED", verdicts::printable(result.of->title()));
-    for (const std::string& fault : result.faults) out += result.report ? verdicts::wrapped(fault, 4, 6) : "    " + verdicts::printable(fault, true) + "\n";
-    if (options.artifacts && result.report) write_output(artifact_of(*options.artifacts, *result.of), verdicts::dump(verdicts::artifact(*result.report)));
+    out +=
+        fmt::format("{}  {}\n", result.faults.empty() ? "passed" : "FAILED", verdicts::printable(result.of->title()));
+    for (const std::string& fault : result.faults)
+      out += result.report ? verdicts::wrapped(fault, 4, 6) : "    " + verdicts::printable(fault, true) + "\n";
+    if (options.artifacts && result.report)
+      write_output(artifact_of(*options.artifacts, *result.of), verdicts::dump(verdicts::artifact(*result.report)));
   }
-  const auto failed = std::ranges::count_if(results, [](const suite::Result& result) { return !result.faults.empty(); });
+  const auto failed =
+      std::ranges::count_if(results, [](const suite::Result& result) { return !result.faults.empty(); });
   if (options.junit) write_output(*options.junit, suite::render_junit(results));
-  write_output("-", fmt::format("{}{} passed, {} failed.\n", out, verdicts::counted(results.size() - failed, "case"), failed));
+  write_output(
+      "-", fmt::format("{}{} passed, {} failed.\n", out, verdicts::counted(results.size() - failed, "case"), failed));
   return failed == 0 ? kPassed : kGateFailed;
 }
 

@@ -17,7 +17,9 @@ int verify(const std::string& artifact, const verdicts::Gate& gate) {
     const std::optional<std::string> now = verdicts::digest_of_file(path);
     if (now != digest) failures.push_back(fmt::format("{} {}", path, now ? "has changed" : "is missing"));
   }
-  write_output("-", verdicts::wrapped(fmt::format("{}: {}. {}", report.spec, report.outcome(), verdicts::tell_gate(report, failures)), 0, 2));
+  write_output(
+      "-", verdicts::wrapped(
+               fmt::format("{}: {}. {}", report.spec, report.outcome(), verdicts::tell_gate(report, failures)), 0, 2));
   return failures.empty() ? kPassed : kGateFailed;
 }
 

@@ -69,7 +69,8 @@ class Explorer {
 
   bool may_be_mended(const Concern& concern) const {
     if (concern.kind != Kind::Property) return concern.kind != Kind::Binding;
-    return model_.spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd && !findings_.atomic_steps->witnesses.contains(concern);
+    return model_.spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd &&
+           !findings_.atomic_steps->witnesses.contains(concern);
   }
 
   // Each search with the stretches so far made atomic either is clean, or shows another to add.
@@ -105,7 +106,9 @@ class Explorer {
       try {
         Attempt attempt(machine_, lessons, rules, exploration);
         attempt.recorder.only({concern});
-        graph_search(attempt.semantics, attempt.recorder, options_.budget, exploration, {.jobs = options_.graph.jobs, .reduces = false})->run();
+        graph_search(attempt.semantics, attempt.recorder, options_.budget, exploration,
+                     {.jobs = options_.graph.jobs, .reduces = false})
+            ->run();
         if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
         break;
       } catch (const semantics::Restart&) {

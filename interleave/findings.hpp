@@ -65,10 +65,11 @@ struct Step {
   // For checking the trace rather than showing it.
   std::int64_t location = -1;  // equal where the same state or mutex is meant
   bool declared = false;
-  bool exact = true;    // `before` and `after` are known values
-  bool shared = false;  // of a lock
+  bool exact = true;      // `before` and `after` are known values
+  bool shared = false;    // of a lock
+  bool atomic = false;    // of an access
   bool on_mutex = false;  // of a thread that is blocked
-  int peer = -1;        // the thread that is spawned or joined
+  int peer = -1;          // the thread that is spawned or joined
 
   bool marks_only() const { return primitive == Primitive::Start || (primitive == Primitive::End && note.empty()); }
   bool writes() const { return primitive >= Primitive::Write && primitive <= Primitive::Call; }

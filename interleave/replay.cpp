@@ -15,7 +15,6 @@ using Move = temporal::RunGraph::Move;
 
 constexpr std::size_t kMaxPoints = 500'000;
 
-
 /// Depth first through the moves that agree with the trace.
 class Follower {
  public:
@@ -53,18 +52,23 @@ class Follower {
 
   // Whether a read of undeclared state shows depends on what else a search has seen, and waits follow from the rest.
   bool compared(const Step& step) const {
-    const auto declares = [&](const spec::Cell& cell) { return step.cell == cell.name || step.cell.starts_with(cell.name + "["); };
-    return step.primitive != Primitive::Start && step.primitive != Primitive::End && step.primitive != Primitive::Blocked &&
+    const auto declares = [&](const spec::Cell& cell) {
+      return step.cell == cell.name || step.cell.starts_with(cell.name + "[");
+    };
+    return step.primitive != Primitive::Start && step.primitive != Primitive::End &&
+           step.primitive != Primitive::Blocked &&
            (step.primitive != Primitive::Read || std::ranges::any_of(spec_.cells, declares));
   }
 
   // Handlers that differ only in their arguments have one name.
   bool same_actor(const Step& a, const Step& b) const {
-    return a.instance == b.instance && a.task == b.task && (a.handler == b.handler || spec_.handlers[a.handler].name() == spec_.handlers[b.handler].name());
+    return a.instance == b.instance && a.task == b.task &&
+           (a.handler == b.handler || spec_.handlers[a.handler].name() == spec_.handlers[b.handler].name());
   }
 
   bool same_step(const Step& a, const Step& b) const {
-    return std::tie(a.primitive, a.cell, a.before, a.after) == std::tie(b.primitive, b.cell, b.before, b.after) && same_actor(a, b);
+    return std::tie(a.primitive, a.cell, a.before, a.after) == std::tie(b.primitive, b.cell, b.before, b.after) &&
+           same_actor(a, b);
   }
 
   void reach(std::size_t matched) {
@@ -94,20 +98,24 @@ class Follower {
     const std::size_t first = open.size();
     for (semantics::ThreadId thread = 0; !point.move.halts && thread < semantics_.threads(); ++thread) {
       const auto outlook = space_.look(point.state, thread, true);
-      if (point.matched == furthest_ && furthest_ < expected_.size() && result_.instead.empty() && !outlook->waiting.empty() &&
-          same_actor(outlook->waiting[0], steps_[expected_[furthest_]]))
+      if (point.matched == furthest_ && furthest_ < expected_.size() && result_.instead.empty() &&
+          !outlook->waiting.empty() && same_actor(outlook->waiting[0], steps_[expected_[furthest_]]))
         result_.instead = outlook->waiting;
       for (std::size_t way = 0; way < outlook->moves.size(); ++way) {
         const semantics::Move& move = outlook->moves[way];
         const std::optional<std::size_t> matched = follow(move, point.matched);
         if (!matched || !may_be_needed(move, *matched, point.matched)) continue;
-        points_.push_back({space_.apply(point.state, move.writes), *matched, index, {thread, way, move.subjects, move.spurious, move.halts}});
+        points_.push_back({space_.apply(point.state, move.writes),
+                           *matched,
+                           index,
+                           {thread, way, move.subjects, move.spurious, move.halts}});
         if (points_.size() > kMaxPoints) throw search::OutOfBudget(Bound::MaxStates);
         result_.reproduces = result_.reproduces || closes_a_lasso(points_.size() - 1);
         if (seen_.emplace(points_.back().state, *matched, move.halts).second) open.push_back(points_.size() - 1);
       }
     }
-    std::ranges::sort(open.begin() + static_cast<std::ptrdiff_t>(first), open.end(), {}, [&](std::size_t one) { return std::pair(points_[one].matched, one); });
+    std::ranges::sort(open.begin() + static_cast<std::ptrdiff_t>(first), open.end(), {},
+                      [&](std::size_t one) { return std::pair(points_[one].matched, one); });
   }
 
   // A start that shows nothing can wait until its handler's turn comes, or the end.
@@ -120,7 +128,8 @@ class Follower {
   bool shows_it(std::size_t index) {
     if (points_[index].move.halts) return false;
     if (!points_[index].parent && closes_a_lasso(index)) return true;
-    for (const search::Sighting& sighting : search::Inspector(space_, semantics_).inspect(points_[index].state, tests_)) {
+    for (const search::Sighting& sighting :
+         search::Inspector(space_, semantics_).inspect(points_[index].state, tests_)) {
       if (sighting.concern != concern_) continue;
       State state = points_[index].state;
       std::optional<std::size_t> matched = points_[index].matched;
@@ -145,9 +154,11 @@ class Follower {
     for (std::size_t entry = 0; entry < path.size(); ++entry) {
       if (points_[path[entry]].state != points_[last].state) continue;
       temporal::Lasso lasso;
-      for (std::size_t at = 1; at < path.size(); ++at) (at <= entry ? lasso.stem : lasso.cycle).push_back(points_[path[at]].move);
+      for (std::size_t at = 1; at < path.size(); ++at)
+        (at <= entry ? lasso.stem : lasso.cycle).push_back(points_[path[at]].move);
       for (int subject = 0; subject < std::ssize(semantics_.cells().subjects()); ++subject) {
-        if (semantics_.cells().subjects()[subject].property == concern_.index && temporal::tell(lasso, points_[path[0]].state, subject, semantics_))
+        if (semantics_.cells().subjects()[subject].property == concern_.index &&
+            temporal::tell(lasso, points_[path[0]].state, subject, semantics_))
           return true;
       }
     }

@@ -1,7 +1,5 @@
 #include "suite/runner.hpp"
 
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/ThreadPool.h>
@@ -12,28 +10,16 @@
 
 #include "spec/error.hpp"
 #include "spec/formula.hpp"
+#include "suite/temporary_file.hpp"
 #include "verdicts/artifact_reader.hpp"
 #include "verdicts/claims.hpp"
 
 namespace riffle::suite {
 namespace {
 
-class TemporaryFile {
- public:
-  TemporaryFile() {
-    if (const std::error_code error = llvm::sys::fs::createTemporaryFile("riffle", "", path_))
-      throw InputError("cannot make a temporary file: {}", error.message());
-    remover_.setFile(path_);
-  }
-  llvm::StringRef path() const { return path_; }
-
- private:
-  llvm::SmallString<128> path_;
-  llvm::FileRemover remover_;
-};
-
 verdicts::Report check(const Case& one, const RunOptions& options, unsigned side_by_side) {
-  std::vector<std::string> words{options.program, "check", "--output=-", fmt::format("--jobs={}", options.jobs / side_by_side),
+  std::vector<std::string> words{options.program, "check", "--output=-",
+                                 fmt::format("--jobs={}", options.jobs / side_by_side),
                                  fmt::format("--max-memory={}", options.memory / side_by_side)};
   if (!options.caches) words.emplace_back("--no-cache");
   words.insert(words.end(), one.arguments.begin(), one.arguments.end());
@@ -42,8 +28,8 @@ verdicts::Report check(const Case& one, const RunOptions& options, unsigned side
   const TemporaryFile artifact;
   const TemporaryFile errors;
   std::string failure;
-  const int exit = llvm::sys::ExecuteAndWait(options.program, std::vector<llvm::StringRef>(words.begin(), words.end()), std::nullopt,
-                                             {{""}, artifact.path(), errors.path()}, 0, 0, &failure);
+  const int exit = llvm::sys::ExecuteAndWait(options.program, std::vector<llvm::StringRef>(words.begin(), words.end()),
+                                             std::nullopt, {{""}, artifact.path(), errors.path()}, 0, 0, &failure);
   if (exit == 0 || exit == 1) return verdicts::read_artifact(artifact.path().str());
   const auto said = llvm::MemoryBuffer::getFile(errors.path());
   throw InputError("nothing was checked: {}", exit < 0 || !said ? failure : (*said)->getBuffer().rtrim().str());
@@ -70,7 +56,8 @@ void run_all(std::deque<Result>& results, std::size_t first, const RunOptions& o
 
 bool cites(const Result& result, const std::string& spec) {
   bool found = false;
-  for (const verdicts::Card& card : result.report ? std::span(result.report->cards) : std::span<const verdicts::Card>()) {
+  for (const verdicts::Card& card :
+       result.report ? std::span(result.report->cards) : std::span<const verdicts::Card>()) {
     if (!card.claim) continue;
     spec::parse_formula(*card.claim, spec::Logic::Propositional).for_each_name([&](const spec::Formula& cited) {
       found = found || cited.name.starts_with(spec + ".");
@@ -83,7 +70,8 @@ bool cites(const Result& result, const std::string& spec) {
 
 std::vector<Result> run_cases(std::span<const Case> cases, const RunOptions& options) {
   std::deque<Result> results;
-  for (std::size_t index = options.shard; index < cases.size(); index += options.shards) results.push_back({&cases[index]});
+  for (std::size_t index = options.shard; index < cases.size(); index += options.shards)
+    results.push_back({&cases[index]});
   const std::size_t own = results.size();
   for (std::size_t done = 0; done < results.size();) {
     run_all(results, std::exchange(done, results.size()), options);

@@ -54,7 +54,8 @@ void read_expectations(const Field& field, Case& one) {
   for (const auto& [card, wanted] : field.members()) {
     if (!card.starts_with(kStale)) continue;
     const std::string property = card.substr(kStale.size());
-    if (property == "deadlock-free" || property == "assertions" || property.starts_with("race-free:") || property.starts_with("binding:"))
+    if (property == "deadlock-free" || property == "assertions" || property.starts_with("race-free:") ||
+        property.starts_with("binding:"))
       wanted.fail("can never be there: only a property of the spec has a stale-read card");
     if (one.expected.contains(property) && one.expected[property].verdict == Verdict::Violated)
       wanted.fail(fmt::format("can never be there when {} is itself violated", property));
@@ -67,14 +68,19 @@ class Reader {
 
   Case read_case(const Field& spec, const Field& field) const {
     allow_only(field, {"name", "sources", "expect"}, true);
-    Case one{.spec = spec["name"].text(), .arguments = {existing(spec["file"]), "--spec=" + spec["name"].text()}, .flags = spec.texts("flags")};
+    Case one{.spec = spec["name"].text(),
+             .arguments = {existing(spec["file"]), "--spec=" + spec["name"].text()},
+             .flags = spec.texts("flags")};
     for (const Field& source : field.items("sources")) one.arguments.push_back(existing(source));
     std::ranges::copy(field.texts("flags"), std::back_inserter(one.flags));
     const auto setting = [&](const std::string& key) { return field.find(key) ? field.find(key) : spec.find(key); };
-    if (const auto build = setting("buildDirectory")) one.arguments.insert(one.arguments.end(), {"-p", existing(*build)});
+    if (const auto build = setting("buildDirectory"))
+      one.arguments.insert(one.arguments.end(), {"-p", existing(*build)});
     if (const auto limit = setting("maxOps")) one.arguments.push_back(fmt::format("--max-ops={}", limit->count()));
-    if (const auto limit = setting("maxStates")) one.arguments.push_back(fmt::format("--max-states={}", limit->count()));
-    if (const auto limit = setting("timeoutSeconds")) one.arguments.push_back(fmt::format("--timeout={}", limit->number()));
+    if (const auto limit = setting("maxStates"))
+      one.arguments.push_back(fmt::format("--max-states={}", limit->count()));
+    if (const auto limit = setting("timeoutSeconds"))
+      one.arguments.push_back(fmt::format("--timeout={}", limit->number()));
     if (const auto expected = field.find("expect")) read_expectations(*expected, one);
     return one;
   }
@@ -82,7 +88,8 @@ class Reader {
  private:
   std::string existing(const Field& field) const {
     const std::string path = field.text();
-    if (std::error_code error; path.empty() || !fs::exists(folder_ / path, error)) field.fail(fmt::format("names '{}', which does not exist", path));
+    if (std::error_code error; path.empty() || !fs::exists(folder_ / path, error))
+      field.fail(fmt::format("names '{}', which does not exist", path));
     return path.starts_with('-') ? "./" + path : path;
   }
 
@@ -114,18 +121,22 @@ std::vector<Case> read_suite(const std::string& path) {
 
 std::vector<std::string> departures(const Case& expecting, const verdicts::Report& report) {
   std::vector<std::string> faults;
-  if (is_budget(report.exploration.bounded_by)) return {fmt::format("the search was stopped by {}", verdicts::word(report.exploration.bounded_by))};
+  if (is_budget(report.exploration.bounded_by))
+    return {fmt::format("the search was stopped by {}", verdicts::word(report.exploration.bounded_by))};
   for (const auto& [name, expected] : expecting.expected) {
-    if (!report.card(name)) faults.push_back(fmt::format("there is no card {}.{}", name, spec::suggestion(name, report.card_names())));
+    if (!report.card(name))
+      faults.push_back(fmt::format("there is no card {}.{}", name, spec::suggestion(name, report.card_names())));
   }
   for (const verdicts::Card& card : report.cards) {
     const auto listed = expecting.expected.find(card.name);
     if (listed == expecting.expected.end() && !card.gates) continue;
     const Expectation expected = listed == expecting.expected.end() ? Expectation{} : listed->second;
-    if (card.verdict == expected.verdict && (expected.code.empty() ? card.code != model::code_of(model::Reason::Budget) : card.code == expected.code))
+    if (card.verdict == expected.verdict &&
+        (expected.code.empty() ? card.code != model::code_of(model::Reason::Budget) : card.code == expected.code))
       continue;
-    faults.push_back(fmt::format("{}: expected {}{}, got {}{}. {}", card.name, word(expected.verdict), expected.code.empty() ? "" : ":" + expected.code,
-                                 word(card.verdict), card.verdict == Verdict::Inconclusive ? ":" + card.code : "", card.message));
+    faults.push_back(fmt::format("{}: expected {}{}, got {}{}. {}", card.name, word(expected.verdict),
+                                 expected.code.empty() ? "" : ":" + expected.code, word(card.verdict),
+                                 card.verdict == Verdict::Inconclusive ? ":" + card.code : "", card.message));
   }
   return faults;
 }

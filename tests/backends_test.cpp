@@ -135,6 +135,20 @@ reachable("reachable", cell<int>("x"), [](int x) {{ return x == {}; }}))",
   std::mt19937 random_;
 };
 
+void expect_the_same_coverage(const Json& reduced, const Json& whole) {
+  for (const char* part : {"neverRun", "vacuous", "warnings", "cells"}) EXPECT_EQ(reduced[part], whole[part]);
+  const auto ran = [](const Json& coverage) {
+    std::set<std::string> all;
+    for (const Json& handler : coverage["handlers"]) {
+      for (const Json& operation : handler["operations"]) {
+        if (operation["ran"] != 0) all.insert(handler["name"].dump() + operation["op"].dump());
+      }
+    }
+    return all;
+  };
+  EXPECT_EQ(ran(reduced), ran(whole));
+}
+
 TEST(Backends, AgreeOnRandomPrograms) {
   std::set<std::string> seen;
   for (unsigned seed = first_seed(); seed < first_seed() + 60; ++seed) {
@@ -170,7 +184,7 @@ TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
     const Json reduced = artifact_of(model, kReduced);
     ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
     if (whole["exploration"]["boundedBy"] != "none") continue;
-    for (const char* part : {"neverRun", "vacuous"}) ASSERT_EQ(reduced["coverage"][part], whole["coverage"][part]);
+    expect_the_same_coverage(reduced["coverage"], whole["coverage"]);
     shrunk += reduced["exploration"]["states"] < whole["exploration"]["states"] ? 1 : 0;
   }
   EXPECT_GT(shrunk, kSeeds / 2);
@@ -189,6 +203,7 @@ TEST(Reduction, KeepsEveryVerdictOfRandomLockingPrograms) {
     if (whole["outcome"] == "timed-out" || whole["exploration"]["boundedBy"] == "max-states") continue;
     const Json reduced = artifact_of(model, kReduced);
     ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
+    if (whole["exploration"]["boundedBy"] == "none") expect_the_same_coverage(reduced["coverage"], whole["coverage"]);
     ASSERT_EQ(artifact_of(model, {.graph = {.jobs = 3, .whole_up_to = 0}}), reduced);
     ASSERT_EQ(artifact_of(model, {.graph = {.jobs = 3, .reduces = false, .whole_up_to = kWhole.graph.whole_up_to}}),
               whole);

@@ -173,12 +173,5 @@ TEST_F(Command, ExtractGivesDataAndAGraph) {
   EXPECT_THAT(graph, HasSubstr("->"));
 }
 
-TEST_F(Command, WorksWhenInstalled) {
-  const Result result = scratch_.run("cmake --install " + shell_word(RIFFLE_BINARY_DIR) +
-                                     " --prefix here && here/bin/riffle check spec.cpp shop.cpp");
-  EXPECT_THAT(result.out, HasSubstr("stale-read:p is violated")) << result.err;
-  EXPECT_TRUE(fs::exists(scratch_.path() / "here/include/riffle/spec.hpp"));
-}
-
 }  // namespace
 }  // namespace riffle::testing

@@ -59,6 +59,16 @@ void expect_artifact(const Json& expected, const Json& artifact) {
   }
 }
 
+void expect_traces_to_replay(const fs::path& folder, const Json& artifact) {
+  const Scratch scratch;
+  const std::string saved = shell_word(scratch.write("verdicts.json", artifact.dump()));
+  for (const Json& card : artifact["cards"]) {
+    if (!card.contains("trace") || !artifact["command"]["withheld"].empty()) continue;
+    const Result result = run(folder, "riffle replay " + saved + " " + shell_word(card["name"].get<std::string>()));
+    EXPECT_EQ(result.exit, 0) << result.out << result.err;
+  }
+}
+
 class Fixture : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(Fixture, GetsItsVerdictsFromBothBackends) {
@@ -77,6 +87,7 @@ TEST_P(Fixture, GetsItsVerdictsFromBothBackends) {
 
     const Json artifact = Json::parse(result.out);
     expect_artifact(expected, artifact);
+    expect_traces_to_replay(folder, artifact);
     const Json& schedules = artifact["exploration"]["interleavings"];
     if (schedules.is_null() || schedules > kEnumerable || arguments.find("--backend") != std::string::npos ||
         !artifact["bound"]["maxStates"].is_null())

@@ -83,13 +83,13 @@ std::map<std::string, std::string> verdicts_of(const Json& artifact) {
   return verdicts;
 }
 
-std::string schema_faults(const Json& artifact) {
+std::string schema_faults(const Json& document, const std::string& kind) {
   using Adapter = valijson::adapters::NlohmannJsonAdapter;
-  const Json document = Json::parse(read_file(source_root() / "docs/verdicts.schema.json"));
+  const Json rules = Json::parse(read_file(source_root() / "docs" / (kind + ".schema.json")));
   valijson::Schema schema;
-  valijson::SchemaParser().populateSchema(Adapter(document), schema);
+  valijson::SchemaParser().populateSchema(Adapter(rules), schema);
   valijson::ValidationResults results;
-  if (valijson::Validator().validate(schema, Adapter(artifact), &results)) return {};
+  if (valijson::Validator().validate(schema, Adapter(document), &results)) return {};
   std::string faults;
   for (const auto& error : results) faults += fmt::format("{}: {}\n", fmt::join(error.context, ""), error.description);
   return faults;

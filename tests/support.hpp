@@ -52,7 +52,7 @@ const Json* find_card(const Json& artifact, const std::string& name);
 /// `stale-read:` card.
 std::string verdict_of(const Json& artifact, const std::string& card);
 std::map<std::string, std::string> verdicts_of(const Json& artifact);
-/// How the artifact departs from docs/verdicts.schema.json; empty if it does not.
-std::string schema_faults(const Json& artifact);
+/// How the document departs from docs/KIND.schema.json; empty if it does not.
+std::string schema_faults(const Json& document, const std::string& kind = "verdicts");
 
 }  // namespace riffle::testing

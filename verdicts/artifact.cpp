@@ -91,8 +91,12 @@ Json to_json(const Card& card, const Report& report) {
             {"reason", {{"code", card.code}, {"message", card.message}}}};
   if (card.at.known()) json["reason"]["at"] = verdicts::to_json(card.at);
   if (card.hint) {
-    const auto stretch = [](const auto& ends) { return Json{{"from", verdicts::to_json(ends.first)}, {"to", verdicts::to_json(ends.second)}}; };
-    json["hint"] = {{"message", card.hint->message}, {"checked", card.hint->checked}, {"stretches", list_of(card.hint->stretches, stretch)}};
+    const auto stretch = [](const auto& ends) {
+      return Json{{"from", verdicts::to_json(ends.first)}, {"to", verdicts::to_json(ends.second)}};
+    };
+    json["hint"] = {{"message", card.hint->message},
+                    {"checked", card.hint->checked},
+                    {"stretches", list_of(card.hint->stretches, stretch)}};
   }
   if (card.claim) json["claim"] = *card.claim;
   if (!card.assumed.empty()) json["assumed"] = card.assumed;
@@ -137,7 +141,9 @@ Json to_json(const Location& location) {
 
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
-std::string seal_of(const Card& card, const Report& report) { return digest_of(dump({card.name, trace_of(card, report)})); }
+std::string seal_of(const Card& card, const Report& report) {
+  return digest_of(dump({card.name, trace_of(card, report)}));
+}
 
 Json artifact(const Report& report) {
   Json json{{"schemaVersion", kSchemaVersion},
@@ -156,7 +162,10 @@ Json artifact(const Report& report) {
     });
   }
   if (const auto& command = report.command) {
-    json["command"] = {{"spec", command->spec}, {"sources", command->sources}, {"flags", command->flags}, {"withheld", command->withheld}};
+    json["command"] = {{"spec", command->spec},
+                       {"sources", command->sources},
+                       {"flags", command->flags},
+                       {"withheld", command->withheld}};
     if (!command->build_directory.empty()) json["command"]["buildDirectory"] = command->build_directory;
   }
   json["inputs"] = Json::array();

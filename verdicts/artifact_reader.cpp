@@ -27,7 +27,9 @@ Location location(const std::optional<Field>& field) {
   return field ? Location{(*field)["file"].text(), small((*field)["line"]), small((*field)["column"])} : Location{};
 }
 
-Counts counts(const Field& field) { return {field["enabled"].count(), field["ran"].count(), field["successors"].count()}; }
+Counts counts(const Field& field) {
+  return {field["enabled"].count(), field["ran"].count(), field["successors"].count()};
+}
 
 Step step(const Field& field, Report& report) {
   const std::string handler = field["handler"].text();
@@ -77,20 +79,25 @@ Card card(const Field& field, Report& report) {
   if (const auto trace = field.find("trace")) read_trace(*trace, read, report);
   if (const auto hint = field.find("hint")) {
     read.hint = {(*hint)["message"].text(), (*hint)["checked"].flag()};
-    for (const Field& one : hint->items("stretches")) read.hint->stretches.emplace_back(location(one["from"]), location(one["to"]));
+    for (const Field& one : hint->items("stretches"))
+      read.hint->stretches.emplace_back(location(one["from"]), location(one["to"]));
   }
   return read;
 }
 
 Coverage coverage(const Field& field) {
   Coverage read{.vacuous = field.texts("vacuous")};
-  for (const Field& one : field["neverRun"].items()) read.never_run.push_back({one.text("handler"), one.text("cell"), location(one["at"])});
-  for (const Field& one : field.items("warnings")) read.warnings.push_back({one["kind"].text(), one["message"].text(), location(one["at"])});
-  for (const Field& one : field.items("properties")) read.properties.push_back({one["name"].text(), one["writes"].count()});
+  for (const Field& one : field["neverRun"].items())
+    read.never_run.push_back({one.text("handler"), one.text("cell"), location(one["at"])});
+  for (const Field& one : field.items("warnings"))
+    read.warnings.push_back({one["kind"].text(), one["message"].text(), location(one["at"])});
+  for (const Field& one : field.items("properties"))
+    read.properties.push_back({one["name"].text(), one["writes"].count()});
   for (const Field& one : field.items("handlers")) {
     read.handlers.push_back({one["name"].text(), counts(one)});
     for (const Field& op : one.items("operations"))
-      read.handlers.back().operations.push_back({small(op["op"]), op["action"].text(), location(op.find("at")), counts(op)});
+      read.handlers.back().operations.push_back(
+          {small(op["op"]), op["action"].text(), location(op.find("at")), counts(op)});
   }
   for (const Field& one : field.items("cells")) {
     read.cells.push_back({one["name"].text(), one.texts("values"), one.texts("initial"), one.texts("neverReached")});
@@ -101,7 +108,8 @@ Coverage coverage(const Field& field) {
 }
 
 void read_bound(const Field& bound, Report& report) {
-  for (const auto& [handler, count] : bound["instances"].members()) report.instances.emplace_back(handler, small(count));
+  for (const auto& [handler, count] : bound["instances"].members())
+    report.instances.emplace_back(handler, small(count));
   for (const auto& [name, count] : bound["objects"].members()) report.objects[name] = small(count);
   if (const auto count = bound.find("requests")) report.requests = small(*count);
   if (const auto count = bound.find("workers")) report.workers = small(*count);
@@ -141,7 +149,8 @@ Report read_artifact(const std::string& path) {
     for (const Field& one : root.items("automata"))
       report.stats->automata.push_back({one["property"].text(), one["states"].count(), one["productStates"].count()});
   }
-  if (!report.card("deadlock-free") || report.inputs.empty()) root.fail("lacks cards or inputs that every artifact has");
+  if (!report.card("deadlock-free") || report.inputs.empty())
+    root.fail("lacks cards or inputs that every artifact has");
   if (root["outcome"].text() != report.outcome()) root["outcome"].fail("does not agree with the cards");
   return report;
 }

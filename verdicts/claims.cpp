@@ -94,10 +94,10 @@ class Resolver {
       if (!fault.empty()) return;
       const Cited cited = find(*claim.report, name.name);
       if (!cited.card) {
-        fault = fmt::format("There is no card '{}'.{}{}", name.name, spec::suggestion(name.name, claim.report->card_names()),
-                            name.name.find('.') != std::string::npos
-                                ? " Another spec's cards are known only in a suite that checks it."
-                                : "");
+        fault = fmt::format(
+            "There is no card '{}'.{}{}", name.name, spec::suggestion(name.name, claim.report->card_names()),
+            name.name.find('.') != std::string::npos ? " Another spec's cards are known only in a suite that checks it."
+                                                     : "");
       } else if (std::set<const Card*> seen; leads_to(cited, claim.card, seen)) {
         fault =
             cited.card == claim.card ? "It cites itself." : fmt::format("It cites itself by way of '{}'.", name.name);

@@ -14,11 +14,13 @@ namespace {
 std::string deed(const Step& step) {
   const std::string change = fmt::format("{}, which goes from {} to {}", step.cell, step.before, step.after);
   switch (step.primitive) {
-    case Primitive::Read: return step.after.empty() ? "looks at " + step.cell : fmt::format("reads {} and sees {}", step.cell, step.after);
+    case Primitive::Read:
+      return step.after.empty() ? "looks at " + step.cell : fmt::format("reads {} and sees {}", step.cell, step.after);
     case Primitive::Write: return "writes " + change;
     case Primitive::Update: return "updates " + change + " in one step";
     case Primitive::CompareExchange: return "compare-exchanges " + change;
-    case Primitive::Call: return fmt::format("calls {}, whose count goes from {} to {}", step.cell, step.before, step.after);
+    case Primitive::Call:
+      return fmt::format("calls {}, whose count goes from {} to {}", step.cell, step.before, step.after);
     case Primitive::Choose: return fmt::format("goes on with {} being {}", step.cell, step.after);
     case Primitive::Fence: return "passes a fence";
     case Primitive::Lock: return "locks " + step.cell;
@@ -52,19 +54,24 @@ std::string remark(const Card& card, std::size_t index) {
 }  // namespace
 
 std::string explain(const Report& report, const Card& card) {
-  std::string out = wrapped(fmt::format("{} {}{}. {}", card.name, card.verdict == Verdict::Holds ? "" : "is ", word(card.verdict), card.message), 0, 0);
+  std::string out = wrapped(fmt::format("{} {}{}. {}", card.name, card.verdict == Verdict::Holds ? "" : "is ",
+                                        word(card.verdict), card.message),
+                            0, 0);
   if (!card.trace) return out + "It has no trace.\n";
   std::vector<std::pair<std::string, std::pair<std::string, std::string>>> values;
   std::string story;
   bool cycling = false;
   for (std::size_t index = 0; const Step& step : *card.trace) {
     if (step.in_cycle && !std::exchange(cycling, true)) story += "From here on, for ever:\n";
-    story += wrapped(fmt::format("{:>3}. {} {}{}{}.{}", index + 1, report.label(step), deed(step), step.note.empty() ? "" : " (" + step.note + ")",
-                                 step.at.known() ? " at " + step.at.str() : "", remark(card, index)), 0, 5);
+    story += wrapped(fmt::format("{:>3}. {} {}{}{}.{}", index + 1, report.label(step), deed(step),
+                                 step.note.empty() ? "" : " (" + step.note + ")",
+                                 step.at.known() ? " at " + step.at.str() : "", remark(card, index)),
+                     0, 5);
     ++index;
     if (step.before.empty()) continue;
     const auto known = std::ranges::find(values, step.cell, [](const auto& one) { return one.first; });
-    (known != values.end() ? *known : values.emplace_back(step.cell, std::pair(step.before, ""))).second.second = step.after;
+    (known != values.end() ? *known : values.emplace_back(step.cell, std::pair(step.before, ""))).second.second =
+        step.after;
   }
   std::vector<std::string> before;
   std::vector<std::string> after;

@@ -10,8 +10,7 @@ namespace riffle::verdicts {
 void Gate::validate(const std::string& spec, const std::vector<std::string>& cards) const {
   for (const std::string& name : require_holds) {
     if (std::ranges::count(cards, name) == 0)
-      throw InputError("--require-holds: spec '{}' has no card '{}'.{}", spec, name,
-                       spec::suggestion(name, cards));
+      throw InputError("--require-holds: spec '{}' has no card '{}'.{}", spec, name, spec::suggestion(name, cards));
   }
 }
 

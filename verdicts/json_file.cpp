@@ -14,9 +14,11 @@ nlohmann::json read_json(const std::string& path, std::string_view kind, int ver
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw InputError("{}: {}", path, error.message());
-  if (size > kMaxMebibytes << 20) throw InputError("{}: is too large; the limit for {} is {} MiB", path, kind, kMaxMebibytes);
+  if (size > kMaxMebibytes << 20)
+    throw InputError("{}: is too large; the limit for {} is {} MiB", path, kind, kMaxMebibytes);
   std::string text(size, 0);
-  if (!std::ifstream(path).read(text.data(), static_cast<std::streamsize>(size))) throw InputError("{}: cannot be read", path);
+  if (!std::ifstream(path).read(text.data(), static_cast<std::streamsize>(size)))
+    throw InputError("{}: cannot be read", path);
   nlohmann::json document;
   try {
     document = nlohmann::json::parse(text);
@@ -27,7 +29,8 @@ nlohmann::json read_json(const std::string& path, std::string_view kind, int ver
   if (!document.contains("schemaVersion")) throw InputError("{}: is not {}: it has no schemaVersion", path, kind);
   const std::uint64_t found = Field(document, path)["schemaVersion"].count();
   if (found > static_cast<std::uint64_t>(version))
-    throw InputError("{}: has schemaVersion {}, which is newer than this riffle's {}. Upgrade riffle.", path, found, version);
+    throw InputError("{}: has schemaVersion {}, which is newer than this riffle's {}. Upgrade riffle.", path, found,
+                     version);
   if (found == 0) Field(document, path)["schemaVersion"].fail("is not a version");
   return document;
 }
@@ -69,7 +72,8 @@ std::vector<Field> Field::items(const std::string& key) const {
 std::vector<std::pair<std::string, Field>> Field::members() const {
   if (!value_->is_object()) fail("must be an object");
   std::vector<std::pair<std::string, Field>> all;
-  for (auto member = value_->begin(); member != value_->end(); ++member) all.emplace_back(member.key(), below(*member, "." + member.key()));
+  for (auto member = value_->begin(); member != value_->end(); ++member)
+    all.emplace_back(member.key(), below(*member, "." + member.key()));
   return all;
 }
 

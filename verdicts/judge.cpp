@@ -258,7 +258,8 @@ class Judge {
   void add_hints() {
     for (Card& card : report_.cards) {
       const std::optional<Concern> concern = concern_of(spec_, card.name);
-      if (card.verdict == Verdict::Violated && concern && findings_.repairs.contains(*concern)) card.hint = hint_for(findings_.repairs.at(*concern));
+      if (card.verdict == Verdict::Violated && concern && findings_.repairs.contains(*concern))
+        card.hint = hint_for(findings_.repairs.at(*concern));
     }
   }
 
@@ -293,13 +294,16 @@ std::optional<Concern> concern_of(const spec::Declarations& spec, std::string_vi
   if (card == "deadlock-free") return Concern{Concern::Kind::Deadlock};
   if (card == "assertions") return Concern{Concern::Kind::Assertion};
   for (int index = 0; index < std::ssize(spec.properties); ++index) {
-    if (card == spec.properties[index].name || card == "stale-read:" + spec.properties[index].name) return Concern{Concern::Kind::Property, index};
+    if (card == spec.properties[index].name || card == "stale-read:" + spec.properties[index].name)
+      return Concern{Concern::Kind::Property, index};
   }
   for (int index = 0; index < std::ssize(spec.cells); ++index) {
-    if (card == "race-free:" + spec.cells[index].name && spec.cells[index].kind != spec::Cell::Kind::Calls) return Concern{Concern::Kind::Race, index};
+    if (card == "race-free:" + spec.cells[index].name && spec.cells[index].kind != spec::Cell::Kind::Calls)
+      return Concern{Concern::Kind::Race, index};
   }
   for (int index = 0; index < std::ssize(spec.handlers); ++index) {
-    if (card == "binding:" + spec.handlers[index].name() && !spec.handlers[index].rows.empty()) return Concern{Concern::Kind::Binding, index};
+    if (card == "binding:" + spec.handlers[index].name() && !spec.handlers[index].rows.empty())
+      return Concern{Concern::Kind::Binding, index};
   }
   return std::nullopt;
 }

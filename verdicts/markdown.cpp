@@ -33,8 +33,9 @@ std::string code(std::string_view text) {
 }
 
 std::string details(const Report& report, const Card& card) {
-  std::string out = fmt::format("\n#### {} is {}\n\n{}{}\n", code(card.name), word(card.verdict),
-                                card.verdict == Verdict::Inconclusive ? code(card.code) + ": " : "", plain(card.message));
+  std::string out =
+      fmt::format("\n#### {} is {}\n\n{}{}\n", code(card.name), word(card.verdict),
+                  card.verdict == Verdict::Inconclusive ? code(card.code) + ": " : "", plain(card.message));
   if (card.verdict == Verdict::Inconclusive && card.at.known()) out += fmt::format("At {}.\n", code(card.at.str()));
   if (card.hint) out += fmt::format("\n{}\n", plain(tell_hint(*card.hint)));
   for (const std::string& gap : card.assumed) out += fmt::format("\nIn spite of: {}\n", plain(gap));
@@ -44,8 +45,8 @@ std::string details(const Report& report, const Card& card) {
   if (skipped != 0) out += fmt::format("| 1 to {} | | are in the artifact | |\n", skipped);
   for (std::size_t index = skipped; index < card.trace->size(); ++index) {
     const Step& step = (*card.trace)[index];
-    out += fmt::format("| {}{} | {} | {} | {} |\n", index + 1, step.in_cycle ? ", for ever" : "", code(report.label(step)),
-                       code(action_of(step)), step.at.known() ? code(step.at.str()) : "");
+    out += fmt::format("| {}{} | {} | {} | {} |\n", index + 1, step.in_cycle ? ", for ever" : "",
+                       code(report.label(step)), code(action_of(step)), step.at.known() ? code(step.at.str()) : "");
   }
   return out;
 }
@@ -53,22 +54,28 @@ std::string details(const Report& report, const Card& card) {
 }  // namespace
 
 std::string render_markdown(const Report& report, const std::vector<std::string>& failures) {
-  std::vector<std::string> parts{
-      fmt::format("### riffle: {} {} the gate\n\n{}\n\n| Verdict | Card | Declared at |\n|---|---|---|\n", code(report.spec),
-                  failures.empty() ? "passes" : "fails", plain(tell_exploration(report) + " " + tell_gate(report, failures)))};
+  std::vector<std::string> parts{fmt::format(
+      "### riffle: {} {} the gate\n\n{}\n\n| Verdict | Card | Declared at |\n|---|---|---|\n", code(report.spec),
+      failures.empty() ? "passes" : "fails", plain(tell_exploration(report) + " " + tell_gate(report, failures)))};
   for (const Card& card : report.cards) {
-    parts.push_back(fmt::format("| {1}{0}{1}{2} | {3} | {4} |\n", word(card.verdict), card.verdict == Verdict::Holds ? "" : "**",
-                                card.gates || card.verdict == Verdict::Holds ? "" : " (does not gate)", code(card.name), code(card.declared_at.str())));
+    parts.push_back(fmt::format("| {1}{0}{1}{2} | {3} | {4} |\n", word(card.verdict),
+                                card.verdict == Verdict::Holds ? "" : "**",
+                                card.gates || card.verdict == Verdict::Holds ? "" : " (does not gate)", code(card.name),
+                                code(card.declared_at.str())));
   }
   for (const Card& card : report.cards) {
     if (card.verdict != Verdict::Holds) parts.push_back(details(report, card));
   }
-  if (!report.assumptions.empty() || !report.coverage.warnings.empty()) parts.emplace_back("\n#### Assumptions and warnings\n\n");
-  for (const std::string& assumption : report.assumptions) parts.push_back(fmt::format("- Assumed: {}\n", plain(assumption)));
-  for (const Coverage::Warning& warning : report.coverage.warnings) parts.push_back(fmt::format("- Warning: {}\n", plain(warning.message)));
+  if (!report.assumptions.empty() || !report.coverage.warnings.empty())
+    parts.emplace_back("\n#### Assumptions and warnings\n\n");
+  for (const std::string& assumption : report.assumptions)
+    parts.push_back(fmt::format("- Assumed: {}\n", plain(assumption)));
+  for (const Coverage::Warning& warning : report.coverage.warnings)
+    parts.push_back(fmt::format("- Warning: {}\n", plain(warning.message)));
   std::string out;
   for (const std::string& part : parts) {
-    if (!out.empty() && out.size() + part.size() > kMaxBytes) return out + "\nThe rest does not fit a comment. The artifact has all.\n";
+    if (!out.empty() && out.size() + part.size() > kMaxBytes)
+      return out + "\nThe rest does not fit a comment. The artifact has all.\n";
     out += part;
   }
   return out;

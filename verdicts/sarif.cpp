@@ -57,16 +57,20 @@ class Writer {
   }
 
  private:
-  std::string id_of(const Card& card) const { return fmt::format("{}/{}", report_.spec, card.name).substr(0, kMaxName); }
+  std::string id_of(const Card& card) const {
+    return fmt::format("{}/{}", report_.spec, card.name).substr(0, kMaxName);
+  }
 
   Json rule(const Card& card) const {
-    const std::string full = fmt::format("The card {} of the spec {}, declared at {}, must hold in every interleaving of the handlers.",
-                                         card.name, report_.spec, card.declared_at.str());
+    const std::string full =
+        fmt::format("The card {} of the spec {}, declared at {}, must hold in every interleaving of the handlers.",
+                    card.name, report_.spec, card.declared_at.str());
     return {{"id", id_of(card)},
             {"name", card.name.substr(0, kMaxName)},
             {"shortDescription", message(card.name + " must hold", kMaxDescription)},
             {"fullDescription", message(full, kMaxDescription)},
-            {"help", message("A violation comes with an interleaving that shows it. An inconclusive card proves nothing, and says why.")},
+            {"help", message("A violation comes with an interleaving that shows it. An inconclusive card proves "
+                             "nothing, and says why.")},
             {"defaultConfiguration", {{"level", card.gates ? "error" : "warning"}}},
             {"properties", {{"tags", {"concurrency"}}}}};
   }
@@ -76,9 +80,12 @@ class Writer {
     const auto column = [&](std::size_t bytes) {
       return 1 + std::ranges::count_if(line.substr(0, bytes), [](char byte) { return (byte & 0xc0) != 0x80; });
     };
-    const Json region{{"startLine", std::max(at.line, 1)}, {"startColumn", column(std::max(at.column, 1) - 1)},
-                      {"endLine", std::max(at.line, 1)}, {"endColumn", column(line.size())}};
-    return {{"physicalLocation", {{"artifactLocation", {{"uri", uri_of(at.file)}, {"uriBaseId", "%SRCROOT%"}}}, {"region", region}}}};
+    const Json region{{"startLine", std::max(at.line, 1)},
+                      {"startColumn", column(std::max(at.column, 1) - 1)},
+                      {"endLine", std::max(at.line, 1)},
+                      {"endColumn", column(line.size())}};
+    return {{"physicalLocation",
+             {{"artifactLocation", {{"uri", uri_of(at.file)}, {"uriBaseId", "%SRCROOT%"}}}, {"region", region}}}};
   }
 
   Json thread_flows(const Card& card) {
@@ -90,7 +97,8 @@ class Writer {
       auto flow = std::find_if(flows.begin(), flows.end(), [&](const Json& one) { return one["id"] == actor; });
       if (flow == flows.end()) flow = flows.insert(flows.end(), Json{{"id", actor}, {"message", message(actor)}});
       Json place = location(step.at.known() ? step.at : card.declared_at);
-      place["message"] = message(fmt::format("{}. {}: {}{}", index + 1, actor, action_of(step), step.in_cycle ? ", for ever" : ""));
+      place["message"] =
+          message(fmt::format("{}. {}: {}{}", index + 1, actor, action_of(step), step.in_cycle ? ", for ever" : ""));
       (*flow)["locations"].push_back({{"location", place}, {"executionOrder", index + 1}});
     }
     return flows;
@@ -103,9 +111,12 @@ class Writer {
     const std::uint64_t fingerprint = llvm::xxh3_64bits(id_of(card) + '\n' + sources_.at(at));
     Json json{{"ruleId", id_of(card)},
               {"ruleIndex", rule_index},
-              {"level", !violated ? "note" : card.gates ? "error" : "warning"},
-              {"message", message(fmt::format("{} is {}{}. {}{}", card.name, word(card.verdict), violated ? "" : " (" + card.code + ")",
-                                              card.message, card.hint ? " " + tell_hint(*card.hint) : ""))},
+              {"level", !violated    ? "note"
+                        : card.gates ? "error"
+                                     : "warning"},
+              {"message", message(fmt::format("{} is {}{}. {}{}", card.name, word(card.verdict),
+                                              violated ? "" : " (" + card.code + ")", card.message,
+                                              card.hint ? " " + tell_hint(*card.hint) : ""))},
               {"locations", Json::array({location(at)})},
               {"partialFingerprints", {{"primaryLocationLineHash", fmt::format("{:016x}:1", fingerprint)}}}};
     if (card.trace && !card.trace->empty()) json["codeFlows"].push_back({{"threadFlows", thread_flows(card)}});

@@ -50,30 +50,37 @@ std::string action_of(const Step& step) {
 }
 
 std::string tell_hint(const Hint& hint) {
-  return fmt::format("Hint ({}): {}", hint.checked ? "checked: with that made atomic, the card is clean" : "not checked", hint.message);
+  return fmt::format("Hint ({}): {}",
+                     hint.checked ? "checked: with that made atomic, the card is clean" : "not checked", hint.message);
 }
 
 std::string tell_exploration(const Report& report) {
-    const Exploration& explored = report.exploration;
-    int instances = 0;
-    for (const auto& [handler, count] : report.instances) instances += count;
-    std::vector<std::string> bound;
-    if (instances != 0) bound.push_back(counted(instances, "handler instance"));
-    if (report.requests) bound.push_back(counted(*report.requests, "request"));
-    if (report.workers) bound.push_back(counted(*report.workers, "worker"));
-    for (const auto& [name, count] : report.objects) bound.push_back(fmt::format("{} {}", count, name));
-    if (report.limits.max_ops)
-      bound.push_back(fmt::format("at most {}", counted(*report.limits.max_ops, "operation")));
-  const std::string schedules = explored.interleavings ? fmt::format(" ({:.16g} interleaving{})", *explored.interleavings, *explored.interleavings == 1 ? "" : "s") : "";
-  return fmt::format("Explored {} and {}{} of {}; {} truncated{}.", counted(explored.states, "state"), counted(explored.transitions, "transition"),
-                     schedules, fmt::join(bound, ", "), explored.truncated,
-                     explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : "");
+  const Exploration& explored = report.exploration;
+  int instances = 0;
+  for (const auto& [handler, count] : report.instances) instances += count;
+  std::vector<std::string> bound;
+  if (instances != 0) bound.push_back(counted(instances, "handler instance"));
+  if (report.requests) bound.push_back(counted(*report.requests, "request"));
+  if (report.workers) bound.push_back(counted(*report.workers, "worker"));
+  for (const auto& [name, count] : report.objects) bound.push_back(fmt::format("{} {}", count, name));
+  if (report.limits.max_ops) bound.push_back(fmt::format("at most {}", counted(*report.limits.max_ops, "operation")));
+  const std::string schedules =
+      explored.interleavings
+          ? fmt::format(" ({:.16g} interleaving{})", *explored.interleavings, *explored.interleavings == 1 ? "" : "s")
+          : "";
+  return fmt::format(
+      "Explored {} and {}{} of {}; {} truncated{}.", counted(explored.states, "state"),
+      counted(explored.transitions, "transition"), schedules, fmt::join(bound, ", "), explored.truncated,
+      explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : "");
 }
 
 std::string tell_gate(const Report& report, const std::vector<std::string>& failures) {
-  const std::string gate = failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; "));
+  const std::string gate =
+      failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; "));
   const auto open = std::ranges::count(report.cards, Verdict::Inconclusive, &Card::verdict);
-  return open == 0 ? gate : fmt::format("{} {} {} nothing.", gate, counted(open, "inconclusive card"), open == 1 ? "proves" : "prove");
+  return open == 0 ? gate
+                   : fmt::format("{} {} {} nothing.", gate, counted(open, "inconclusive card"),
+                                 open == 1 ? "proves" : "prove");
 }
 
 }  // namespace riffle::verdicts

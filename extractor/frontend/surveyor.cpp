@@ -33,7 +33,8 @@ Family family(QualType type) {
 
 QualType argument(QualType type, unsigned index) {
   const auto* instance = dyn_cast_or_null<ClassTemplateSpecializationDecl>(type->getAsRecordDecl());
-  const bool has = instance && index < instance->getTemplateArgs().size() && instance->getTemplateArgs()[index].getKind() == TemplateArgument::Type;
+  const bool has = instance && index < instance->getTemplateArgs().size() &&
+                   instance->getTemplateArgs()[index].getKind() == TemplateArgument::Type;
   return has ? instance->getTemplateArgs()[index].getAsType() : QualType();
 }
 
@@ -65,16 +66,21 @@ class Surveyor {
  private:
   std::string spelling(QualType type) const {
     if (type.isNull() || !(type->isArithmeticType() || type->isEnumeralType())) return {};
-    return type->isBooleanType() ? "bool" : type->isFloatingType() ? "double" : context_.getTypeSize(type) > 32 ? "long long"
-           : type->isUnsignedIntegerType() && is_number(type) && context_.getTypeSize(type) == 32 ? "unsigned" : "int";
+    return type->isBooleanType()                                                                  ? "bool"
+           : type->isFloatingType()                                                               ? "double"
+           : context_.getTypeSize(type) > 32                                                      ? "long long"
+           : type->isUnsignedIntegerType() && is_number(type) && context_.getTypeSize(type) == 32 ? "unsigned"
+                                                                                                  : "int";
   }
 
   void add_state(const ValueDecl* decl, const RecordDecl* owner) {
     if (decl->getType().isConstQualified() || !decl->getIdentifier() || decl->getType()->isReferenceType()) return;
     const ConstantArrayType* array = context_.getAsConstantArrayType(decl->getType());
     const QualType whole = array ? array->getElementType() : decl->getType();
-    Survey::State state{.name = origins_.name(decl), .at = origins_.locate(decl->getLocation()),
-                        .atomic = family(whole) == Family::Atomic || whole->isAtomicType(), .global = !owner};
+    Survey::State state{.name = origins_.name(decl),
+                        .at = origins_.locate(decl->getLocation()),
+                        .atomic = family(whole) == Family::Atomic || whole->isAtomicType(),
+                        .global = !owner};
     if (decl->getParentFunctionOrMethod() && !owner) state.name = decl->getName();
     const QualType type = family(whole) == Family::Atomic ? argument(whole, 0) : whole.getAtomicUnqualifiedType();
     if (type.isNull()) return;
@@ -86,7 +92,9 @@ class Surveyor {
       const bool maps = type->getAsRecordDecl()->getName().contains("map");
       const bool few = maps && !spelling(argument(type, 1)).empty();
       state.kind = few && is_number(argument(type, 1)) ? Kind::Number : Kind::Container;
-      state.declaration = family(type) == Family::Sequence ? "size" : fmt::format("entry<{}>", few ? spelling(argument(type, 1)) : "bool");
+      state.declaration = family(type) == Family::Sequence
+                              ? "size"
+                              : fmt::format("entry<{}>", few ? spelling(argument(type, 1)) : "bool");
     } else if (family(type) == Family::Callable) {
       state.kind = Kind::Callback;
       state.declaration = "calls";
@@ -95,9 +103,10 @@ class Surveyor {
     }
     state.declaration = fmt::format("riffle::{}(\"{}\"){}", state.declaration, state.name,
                                     array ? fmt::format(".objects<{}>()", array->getZExtSize()) : "");
-    state.beside_a_lock = owner && std::ranges::any_of(owner->fields(), [](const FieldDecl* field) {
-      return family(field->getType()) == Family::Sync || family(field->getType()) == Family::Atomic;
-    });
+    state.beside_a_lock =
+        owner && std::ranges::any_of(owner->fields(), [](const FieldDecl* field) {
+          return family(field->getType()) == Family::Sync || family(field->getType()) == Family::Atomic;
+        });
     survey_.states.try_emplace(origins_.key(decl), std::move(state));
   }
 
@@ -106,8 +115,11 @@ class Surveyor {
     if (function->getNumParams() != 2 || !function->getReturnType()->isBooleanType() || !function->getIdentifier() ||
         (method && method->isInstance()) || function->isTemplateInstantiation())
       return;
-    const QualType type = function->getParamDecl(0)->getType().getNonReferenceType().getCanonicalType().getUnqualifiedType();
-    if (!type->isEnumeralType() || !context_.hasSameUnqualifiedType(type, function->getParamDecl(1)->getType().getNonReferenceType())) return;
+    const QualType type =
+        function->getParamDecl(0)->getType().getNonReferenceType().getCanonicalType().getUnqualifiedType();
+    if (!type->isEnumeralType() ||
+        !context_.hasSameUnqualifiedType(type, function->getParamDecl(1)->getType().getNonReferenceType()))
+      return;
     const std::string name = function->getName().lower();
     const auto says = [&](const char* part) { return name.find(part) != std::string::npos; };
     if (std::ranges::none_of(std::array{"transition", "can", "may", "allow", "legal", "valid", "permit"}, says) ||
@@ -131,7 +143,8 @@ class Surveyor {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     if (!method || !method->getParent()->isLambda()) routine.name = name_for_a_spec(function);
     routine.numbers.clear();
-    for (const ParmVarDecl* parameter : function->parameters()) routine.numbers.push_back(is_number(parameter->getType().getNonReferenceType()));
+    for (const ParmVarDecl* parameter : function->parameters())
+      routine.numbers.push_back(is_number(parameter->getType().getNonReferenceType()));
     walk(function->getBody(), [&](const Stmt* node) {
       if (const ValueDecl* decl = named_by(node); decl && isa<VarDecl, FieldDecl>(decl)) {
         if (origins_.is_user(decl)) routine.reads.insert(origins_.key(decl));
@@ -152,11 +165,13 @@ class Surveyor {
       note_source(object, call->getArg(infix ? 1 : 0), routine);
     // A library that is given a text and a lambda keeps the lambda under that text, as a route or a topic.
     const FunctionDecl* callee = call->getDirectCallee();
-    if (routine.name.empty() || !callee || is_standard(callee) || (origins_.is_user(callee) && call->getNumArgs() != 2)) return;
+    if (routine.name.empty() || !callee || is_standard(callee) || (origins_.is_user(callee) && call->getNumArgs() != 2))
+      return;
     std::string text;
     for (const Expr* given : call->arguments()) {
       walk(given, [&](const Stmt* node) {
-        if (const auto* literal = dyn_cast<StringLiteral>(node); literal && text.empty() && literal->isOrdinary() && callee->getIdentifier())
+        if (const auto* literal = dyn_cast<StringLiteral>(node);
+            literal && text.empty() && literal->isOrdinary() && callee->getIdentifier())
           text = selector(call, literal);
         const auto* lambda = dyn_cast<LambdaExpr>(node);
         if (lambda && !text.empty() && !lambda->isGenericLambda()) {
@@ -172,7 +187,8 @@ class Surveyor {
   /// As it is written, from the callee's name to the end of the literal.
   std::string selector(const CallExpr* call, const StringLiteral* literal) const {
     return Lexer::getSourceText(CharSourceRange::getTokenRange(call->getCallee()->getEndLoc(), literal->getEndLoc()),
-                                context_.getSourceManager(), context_.getLangOpts()).str();
+                                context_.getSourceManager(), context_.getLangOpts())
+        .str();
   }
 
   void note_source(const Expr* target, const Expr* value, Survey::Routine& routine) const {
@@ -183,20 +199,22 @@ class Surveyor {
       return !written;
     });
     if (!written) return;
-    const std::function<bool(const Stmt*)> trace = [&, seen = std::make_shared<std::set<const Decl*>>()](const Stmt* node) {
-      const ValueDecl* decl = named_by(node);
-      const auto* function = dyn_cast_or_null<FunctionDecl>(decl);
-      const auto* local = dyn_cast_or_null<VarDecl>(decl);
-      if (function && !function->hasBody() && !isa<CXXMethodDecl>(function)) routine.fills.insert(origins_.key(written));
-      if (isa_and_nonnull<ParmVarDecl>(decl) && is_number(decl->getType().getNonReferenceType())) {
-        routine.adds.insert(origins_.key(written));
-      } else if (isa_and_nonnull<ParmVarDecl>(decl) && !origins_.is_user(decl)) {
-        routine.fills.insert(origins_.key(written));
-      } else if (local && local->isLocalVarDecl() && seen->insert(local).second) {
-        walk(local->getInit(), trace);
-      }
-      return true;
-    };
+    const std::function<bool(const Stmt*)> trace =
+        [&, seen = std::make_shared<std::set<const Decl*>>()](const Stmt* node) {
+          const ValueDecl* decl = named_by(node);
+          const auto* function = dyn_cast_or_null<FunctionDecl>(decl);
+          const auto* local = dyn_cast_or_null<VarDecl>(decl);
+          if (function && !function->hasBody() && !isa<CXXMethodDecl>(function))
+            routine.fills.insert(origins_.key(written));
+          if (isa_and_nonnull<ParmVarDecl>(decl) && is_number(decl->getType().getNonReferenceType())) {
+            routine.adds.insert(origins_.key(written));
+          } else if (isa_and_nonnull<ParmVarDecl>(decl) && !origins_.is_user(decl)) {
+            routine.fills.insert(origins_.key(written));
+          } else if (local && local->isLocalVarDecl() && seen->insert(local).second) {
+            walk(local->getInit(), trace);
+          }
+          return true;
+        };
     walk(value, trace);
   }
 
@@ -210,16 +228,21 @@ std::unique_ptr<ASTUnit> parse(const Command& command) {
   llvm::raw_string_ostream stream(messages);
   auto* options = new DiagnosticOptions;
   options->ErrorLimit = 5;
-  const IntrusiveRefCntPtr<DiagnosticsEngine> diagnostics = CompilerInstance::createDiagnostics(options, new TextDiagnosticPrinter(stream, options));
+  const IntrusiveRefCntPtr<DiagnosticsEngine> diagnostics =
+      CompilerInstance::createDiagnostics(options, new TextDiagnosticPrinter(stream, options));
   std::vector<const char*> arguments{RIFFLE_CLANG};
   for (const std::string& flag : command.flags) arguments.push_back(flag.c_str());
   arguments.insert(arguments.end(), {"--", command.file.c_str()});
   const IntrusiveRefCntPtr<llvm::vfs::FileSystem> files = llvm::vfs::createPhysicalFileSystem().release();
   static_cast<void>(files->setCurrentWorkingDirectory(command.directory));
-  const std::shared_ptr<CompilerInvocation> invocation = createInvocation(arguments, {.Diags = diagnostics, .VFS = files});
-  std::unique_ptr<ASTUnit> unit = invocation ? ASTUnit::LoadFromCompilerInvocation(invocation, std::make_shared<PCHContainerOperations>(), diagnostics,
-                                                                                   new FileManager({}, files)) : nullptr;
-  if (!unit || diagnostics->hasErrorOccurred()) throw InputError("{} does not compile:\n{}", command.file, llvm::StringRef(messages).rtrim().str());
+  const std::shared_ptr<CompilerInvocation> invocation =
+      createInvocation(arguments, {.Diags = diagnostics, .VFS = files});
+  std::unique_ptr<ASTUnit> unit =
+      invocation ? ASTUnit::LoadFromCompilerInvocation(invocation, std::make_shared<PCHContainerOperations>(),
+                                                       diagnostics, new FileManager({}, files))
+                 : nullptr;
+  if (!unit || diagnostics->hasErrorOccurred())
+    throw InputError("{} does not compile:\n{}", command.file, llvm::StringRef(messages).rtrim().str());
   diagnostics->setClient(new IgnoringDiagConsumer);
   return unit;
 }

@@ -12,9 +12,13 @@ namespace {
 
 using Kind = Survey::State::Kind;
 
-// Each cell multiplies the states, so the rest are left for the user to switch on.
-constexpr std::size_t kMaxCellsInUse = 4;
-constexpr std::size_t kMaxCellsListed = 20;
+constexpr std::size_t kMaxCellsListed = 12;
+constexpr std::size_t kMaxCallbacksListed = 4;
+
+struct Scope {
+  std::size_t cells = 0;   // each multiplies the states, so the rest are left for the user to switch on
+  bool innermost = false;  // the handlers are the functions that write them, not those that are called from outside
+};
 
 /// All that a function does, with what it calls.
 struct Entry {
@@ -48,19 +52,23 @@ std::string comment(std::string text) {
 
 class Starter {
  public:
-  explicit Starter(const Survey& survey) : survey_(survey) {}
+  Starter(const Survey& survey, Scope scope) : survey_(survey), scope_(scope) {}
 
   std::string run() && {
     find_entries();
     for (const auto& [key, state] : survey_.states) rank(key, state);
-    std::ranges::sort(candidates_, {}, [](const Candidate& one) { return std::tuple(!one.usable, -one.risk, one.state->at); });
-    candidates_.resize(std::min(candidates_.size(), kMaxCellsListed));
+    std::ranges::sort(candidates_, {},
+                      [](const Candidate& one) { return std::tuple(!one.usable, -one.risk, one.state->at); });
     std::string cells;
-    for (const Candidate& candidate : candidates_) cells += describe(candidate);
+    for (std::size_t listed = 0, callbacks = 0; const Candidate& candidate : candidates_) {
+      if (candidate.state->kind == Kind::Callback ? ++callbacks <= kMaxCallbacksListed : ++listed <= kMaxCellsListed)
+        cells += describe(candidate);
+    }
+    const std::string outer = scope_.innermost ? narrow_to_writers() : "";
     const std::string handlers = list_handlers();
-    if (handlers.empty())
-      throw InputError("these sources have no function that takes a lock or writes a global or a member. Add those that do.");
-    return fmt::format(R"(// A starter spec. Save it in the folder where `riffle init` ran, and check it with the same sources and flags.
+    if (handlers.empty()) return {};
+    return fmt::format(
+        R"(// A starter spec. Save it in the folder where `riffle init` ran, and check it with the same sources and flags.
 #include <riffle/spec.hpp>
 {}
 // The shared state, riskiest first. A cell gets a race-free card once it stands in the Spec.
@@ -74,7 +82,7 @@ constexpr riffle::Spec starter{{
     // riffle::invariant("never-negative", riffle::cell<int>("stock"), [](int stock) {{ return stock >= 0; }}),
 }};
 )",
-                       fmt::join(preambles_, ""), cells, handlers, items_);
+        fmt::join(preambles_, ""), cells, handlers + outer, items_);
   }
 
  private:
@@ -90,7 +98,9 @@ constexpr riffle::Spec starter{{
       const DeclKey key = std::move(open.back());
       open.pop_back();
       const auto usage = survey_.usage.find(key);
-      if (usage == survey_.usage.end() || !usage->second.structs.empty() || (key != start && registered(key)) || !seen.insert(key).second) continue;
+      if (usage == survey_.usage.end() || !usage->second.structs.empty() || (key != start && registered(key)) ||
+          !seen.insert(key).second)
+        continue;
       open.insert(open.end(), usage->second.mentions.begin(), usage->second.mentions.end());
       open.insert(open.end(), usage->second.overriders.begin(), usage->second.overriders.end());
       for (const auto& [written, at] : usage->second.writes) entry.writes.insert(written);
@@ -111,12 +121,15 @@ constexpr riffle::Spec starter{{
       for (const DeclKey& other : usage.mentions) {
         const auto callee = survey_.usage.find(other);
         if (other != key) called.insert(other);
-        if (other != key && callee != survey_.usage.end()) called.insert(callee->second.overriders.begin(), callee->second.overriders.end());
+        if (other != key && callee != survey_.usage.end())
+          called.insert(callee->second.overriders.begin(), callee->second.overriders.end());
       }
     }
     for (const auto& [key, routine] : survey_.routines) {
       const auto usage = survey_.usage.find(key);
-      if (usage == survey_.usage.end() || routine.name.empty() || !usage->second.entry || !usage->second.structs.empty()) continue;
+      if (usage == survey_.usage.end() || routine.name.empty() || !usage->second.entry ||
+          !usage->second.structs.empty())
+        continue;
       if (!called.contains(key) || registered(key)) entries_.push_back(closure(key));
     }
   }
@@ -128,14 +141,15 @@ constexpr riffle::Spec starter{{
     const int unlocked = count([&](const Entry& one) { return one.reads.contains(key) && !one.locks; });
     if ((state.kind == Kind::Callback ? users : writers) == 0) return;
     Candidate candidate{key, &state, std::min(writers, 3) + std::min(users - writers, 1)};
-    std::vector<std::string> reasons{fmt::format("written by {} of the {} handlers that use it", writers, std::max(users, writers))};
+    std::vector<std::string> reasons{
+        fmt::format("handlers that write it: {}, that only read it: {}", writers, std::max(users - writers, 0))};
     const auto weigh = [&](bool applies, int risk, const char* reason) {
       candidate.risk += applies ? risk : 0;
       if (applies && reason) reasons.emplace_back(reason);
     };
     weigh(state.kind == Kind::Enum, 4, "a state machine");
     weigh(state.kind == Kind::Flag, 1, nullptr);
-    weigh(state.atomic, 3, "atomic, which does not make a check and an act one step");
+    weigh(state.atomic, 3, "atomic");
     weigh(state.global || state.beside_a_lock, 3, nullptr);
     weigh(!state.atomic && unlocked != 0, 2, "used with no lock");
     if (state.kind == Kind::Callback) {
@@ -159,41 +173,70 @@ constexpr riffle::Spec starter{{
   std::string describe(const Candidate& candidate) {
     const Survey::State& state = *candidate.state;
     const std::string variable = variable_for(state.name);
-    if (candidate.usable && used_.size() < kMaxCellsInUse) {
+    if (candidate.usable && used_.size() < scope_.cells) {
       used_.insert(candidate.key);
       items_ += fmt::format("    {},\n{}", variable, step_for(state, variable));
     }
-    return comment(fmt::format("{}: {}.", state.at.str(), candidate.why)) + fmt::format("constexpr auto {} = {};\n", variable, state.declaration);
+    return comment(fmt::format("{}: {}.", state.at.str(), candidate.why)) +
+           fmt::format("constexpr auto {} = {};\n", variable, state.declaration);
   }
 
   std::string step_for(const Survey::State& state, const std::string& variable) {
     const auto found = survey_.relations.find(state.type);
     if (found == survey_.relations.end()) return {};
     const auto& [name, type, preamble] = found->second;
-    if (preamble.empty()) return "    " + comment(fmt::format("Declare {} in a header, and a riffle::step can hold every write against it.", name));
+    if (preamble.empty())
+      return "    " +
+             comment(fmt::format("Declare {} in a header, and a riffle::step can hold every write against it.", name));
     preambles_.insert("\n" + preamble + "\n");
-    return fmt::format("    riffle::step(\"legal-steps-of-{0}\", {0}, [](int from, int to) {{\n"
-                       "      return from == to || {1}(static_cast<{2}>(from), static_cast<{2}>(to));\n    }}),\n",
-                       variable, name, type);
+    return fmt::format(
+        "    riffle::step(\"only-legal-steps{3}\", {0}, [](int from, int to) {{\n"
+        "      return from == to || {1}(static_cast<{2}>(from), static_cast<{2}>(to));\n    }}),\n",
+        variable, name, type, ++steps_ == 1 ? "" : fmt::format("-{}", steps_));
+  }
+
+  /// Gives the handlers that it replaces, as comments.
+  std::string narrow_to_writers() {
+    std::string outer =
+        "    // They are reached from these, which take more sources or time to follow. A lock that one of them holds "
+        "is not seen.\n";
+    for (const std::string all = list_handlers();
+         const llvm::StringRef line : llvm::split(llvm::StringRef(all).rtrim(), '\n'))
+      outer += "    " + comment(line.ltrim().str());
+    entries_.clear();
+    for (const auto& [key, routine] : survey_.routines) {
+      const auto usage = survey_.usage.find(key);
+      if (usage == survey_.usage.end() || routine.name.empty() || !usage->second.structs.empty()) continue;
+      if (std::ranges::any_of(used_, [&](const DeclKey& cell) { return usage->second.writes.contains(cell); }))
+        entries_.push_back(closure(key));
+    }
+    return outer;
   }
 
   std::string list_handlers() const {
     std::set<std::string> lines;
     for (const Entry& entry : entries_) {
       const auto in_use = [&](const DeclKey& key) { return used_.contains(key); };
-      if (!entry.locks && std::ranges::none_of(entry.reads, in_use) && std::ranges::none_of(entry.writes, in_use)) continue;
+      if (!entry.locks && std::ranges::none_of(entry.reads, in_use) && std::ranges::none_of(entry.writes, in_use))
+        continue;
       const Survey::Routine& routine = *entry.routine;
-      std::string line = fmt::format("    riffle::handler({}{})", literal(routine.name), routine.selector.empty() ? "" : ", " + literal(routine.selector));
+      std::string line = fmt::format("    riffle::handler({}{})", literal(routine.name),
+                                     routine.selector.empty() ? "" : ", " + literal(routine.selector));
       if (routine.name == "main" && routine.selector.empty()) line += ".instances(1)";
-      const bool needs_numbers = std::ranges::any_of(entry.adds, in_use) && std::ranges::count(routine.numbers, true) != 0;
+      const bool needs_numbers =
+          std::ranges::any_of(entry.adds, in_use) && std::ranges::count(routine.numbers, true) != 0;
       std::vector<const char*> arguments;
       for (const bool number : routine.numbers) arguments.push_back(number ? "1" : "riffle::any");
-      lines.insert(line + (needs_numbers ? fmt::format(".args({}),  // Try other numbers with riffle::one_of\n", fmt::join(arguments, ", ")) : ",\n"));
+      lines.insert(line + (needs_numbers ? fmt::format(".args({}),  // Try other numbers with riffle::one_of\n",
+                                                       fmt::join(arguments, ", "))
+                                         : ",\n"));
     }
     return fmt::format("{}", fmt::join(lines, ""));
   }
 
   const Survey& survey_;
+  Scope scope_;
+  int steps_ = 0;
   std::vector<Entry> entries_;
   std::vector<Candidate> candidates_;
   std::set<DeclKey> used_;
@@ -204,6 +247,16 @@ constexpr riffle::Spec starter{{
 
 }  // namespace
 
-std::string starter_spec(const Survey& survey) { return Starter(survey).run(); }
+std::vector<std::string> starter_specs(const Survey& survey) {
+  std::vector<std::string> specs;
+  for (const Scope scope : {Scope{4, false}, Scope{1, false}, Scope{1, true}}) {
+    std::string spec = Starter(survey, scope).run();
+    if (!spec.empty() && std::ranges::count(specs, spec) == 0) specs.push_back(std::move(spec));
+  }
+  if (specs.empty())
+    throw InputError(
+        "these sources have no function that takes a lock or writes a global or a member. Add those that do.");
+  return specs;
+}
 
 }  // namespace riffle::extractor

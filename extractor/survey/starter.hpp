@@ -4,8 +4,8 @@
 
 namespace riffle::extractor {
 
-/// The text of a spec for the riskiest shared state, to be saved in the working directory. Throws InputError if there is
-/// none to speak of.
-std::string starter_spec(const Survey& survey);
+/// The texts of specs for the riskiest shared state, to be saved in the working directory. Each takes in less of the
+/// code than the one before. Throws InputError if there is nothing to speak of.
+std::vector<std::string> starter_specs(const Survey& survey);
 
 }  // namespace riffle::extractor

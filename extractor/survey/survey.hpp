@@ -27,8 +27,8 @@ struct Survey {
 
   /// Beside a function's Usage.
   struct Routine {
-    std::string name;       // with its parameters where it is overloaded
-    std::string selector;   // for a lambda that is registered somewhere: the text that picks it in the function `name`
+    std::string name;      // with its parameters where it is overloaded
+    std::string selector;  // for a lambda that is registered somewhere: the text that picks it in the function `name`
     std::vector<bool> numbers;  // for each parameter, whether it is one
     std::set<DeclKey> reads;
     std::set<DeclKey> fills;  // the numbers that it writes with what comes from outside

@@ -39,7 +39,8 @@ std::vector<Stretch> stretches_to_blame(const Concern& concern, const std::vecto
 
 semantics::AtomicStretch spelled_out(const model::Model& model, const Stretch& stretch) {
   using Point = semantics::AtomicStretch::Point;
-  const std::vector<model::Outline::Operation> all = model::outline(model, *model.handlers[stretch.from.handler]).operations;
+  const std::vector<model::Outline::Operation> all =
+      model::outline(model, *model.handlers[stretch.from.handler]).operations;
   const auto point = [&](std::size_t index) { return Point(model.sites[all[index].site].op, all[index].at); };
   semantics::AtomicStretch result{{stretch.from.op, stretch.from.at}, {stretch.to.op, stretch.to.at}, {}};
   // Backwards from the last, as far as the first.
@@ -47,7 +48,8 @@ semantics::AtomicStretch spelled_out(const model::Model& model, const Stretch& s
   for (std::size_t before = 0; std::exchange(before, result.later.size()) != result.later.size();) {
     for (std::size_t index = all.size(); index-- > 0;) {
       const auto leads_on = [&](std::size_t next) { return result.later.contains(point(next)); };
-      if (point(index) != result.first && std::ranges::any_of(all[index].next, leads_on)) result.later.insert(point(index));
+      if (point(index) != result.first && std::ranges::any_of(all[index].next, leads_on))
+        result.later.insert(point(index));
     }
   }
   return result;

@@ -7,7 +7,8 @@
 
 namespace riffle::repair {
 
-/// From a stale read to the write that used it; or, in a deadlock, from each thread's first lock to the one it waits for.
+/// From a stale read to the write that used it; or, in a deadlock, from each thread's first lock to the one it waits
+/// for.
 std::vector<Stretch> stretches_to_blame(const Concern& concern, const std::vector<Step>& steps);
 
 /// With every operation that can come between its two ends.

@@ -204,7 +204,7 @@ class Expansion {
 
   // A quick way to see that a state is not at rest: threads take turns from there, and one soon changes something.
   bool moves_on(std::size_t one) const {
-    constexpr std::size_t kLaps = 3;
+    constexpr std::size_t kLaps = 12;
     constexpr std::size_t kStepsPerTurn = 12;
     Word* const ahead = worker_.gathered_.data();
     std::copy_n(state(one), steps_.words, ahead);

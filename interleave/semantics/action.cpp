@@ -130,7 +130,8 @@ std::string Action::label(ThreadId thread) {
 Action::Result Action::block(ThreadSet waits_for, std::string cell, std::string note) {
   outlook_.status = Outlook::Status::Blocked;
   outlook_.waits_for = waits_for;
-  if (outlook_.waiting.empty() && tell(Primitive::Blocked, std::move(cell), std::move(note))) outlook_.waiting[0].on_mutex = outlook_.on_mutex;
+  if (outlook_.waiting.empty() && tell(Primitive::Blocked, std::move(cell), std::move(note)))
+    outlook_.waiting[0].on_mutex = outlook_.on_mutex;
   return std::nullopt;
 }
 

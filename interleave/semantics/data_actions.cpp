@@ -148,6 +148,7 @@ void Action::narrate_access(const std::vector<SlotId>& slots, Primitive primitiv
     step.location =
         instance.presence.value_or(instance.slots.empty() ? 0 : instance.slots[0]) + (std::int64_t{index + 1} << 32);
     step.declared = true;
+    step.atomic = operation_->order != Order::Plain;
     step.exact = old.word && now.word;
   }
   for (const SlotId slot : slots) {

@@ -37,12 +37,15 @@ class Components {
     std::size_t targets = 0;  // where its own begin
   };
 
+  void add_layer(std::uint32_t layer) {
+    budget_.reserve(graph_.states.size() * sizeof(std::uint32_t));
+    marks_.resize(std::max<std::size_t>(marks_.size(), layer + 1));
+    marks_[layer].resize(graph_.states.size());
+  }
+
   std::uint32_t& mark(Node node) {
-    if (node.layer >= marks_.size()) marks_.resize(node.layer + 1);
-    if (marks_[node.layer].empty()) {
-      budget_.reserve(graph_.states.size() * sizeof(std::uint32_t));
-      marks_[node.layer].resize(graph_.states.size());
-    }
+    if (node.layer >= marks_.size() || marks_[node.layer].empty()) [[unlikely]]
+      add_layer(node.layer);
     return marks_[node.layer][node.state];
   }
 
@@ -60,12 +63,19 @@ class Components {
     stack_.push_back(node);
     const std::uint32_t place = mark(node) = static_cast<std::uint32_t>(stack_.size());
     Visit visit{place, place, targets_.size()};
+    // The path jumps about in memory, so all that the next few steps need is asked for at once.
+    for (const RunGraph::Edge& edge : graph_.edges_of(node.state)) {
+      __builtin_prefetch(&marks_[node.layer][edge.target]);
+      __builtin_prefetch(&graph_.states[edge.target]);
+    }
     product_.for_each_arc(node, [&](const Arc& arc) {
       const std::uint32_t seen = mark(arc.target);
       if (arc.move && arc.move->halts) consider({&node, 1});
       if (seen == kNew) (arc.recurs() ? targets_ : roots_).push_back(arc.target);
       if (seen != kNew && arc.recurs()) visit.low = std::min(visit.low, seen);
     });
+    for (const Node target : std::span(targets_).subspan(visit.targets))
+      __builtin_prefetch(graph_.edges_of(target.state).data());
     path_.push_back(visit);
   }
 

@@ -4,7 +4,6 @@
 // if the automaton accepts the last letter repeated; it is then *frozen*, and makes only the other moves.
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "interleave/temporal/automaton.hpp"
@@ -76,9 +75,13 @@ class Product {
   };
 
   const Row& row(std::uint32_t layer, std::uint32_t state) {
+    const bool known = layer < rows_.size() && rows_[layer][labelling_.of_state[state]].known;
+    return known ? rows_[layer][labelling_.of_state[state]] : add_row(layer, state);
+  }
+
+  [[gnu::noinline]] const Row& add_row(std::uint32_t layer, std::uint32_t state) {
     if (layer >= rows_.size()) rows_.resize(layer + 1, std::vector<Row>(labelling_.labels.size()));
     Row& found = rows_[layer][labelling_.of_state[state]];
-    if (found.known) return found;
     found.known = true;
     const std::optional<Letter> letter = labelling_.labels[labelling_.of_state[state]].letter;
     if (!letter) {
@@ -95,7 +98,7 @@ class Product {
   const RunGraph& graph_;
   const Labelling& labelling_;
   Automaton& automaton_;
-  std::deque<std::vector<Row>> rows_;  // for each layer, and each label
+  std::vector<std::vector<Row>> rows_;  // for each layer, and each label
 };
 
 }  // namespace riffle::temporal

@@ -36,7 +36,9 @@ class Replay {
     }
     const bool halted = !lasso.stem.empty() && lasso.stem.back().halts;
     const auto alphabet = [&](const std::string& name) { return *spec_.predicate(name); };
-    if (state_ != entry || std::ranges::any_of(lasso.cycle, [](const RunGraph::Move& move) { return move.spurious || move.halts; }) || (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty() ||
+    if (state_ != entry ||
+        std::ranges::any_of(lasso.cycle, [](const RunGraph::Move& move) { return move.spurious || move.halts; }) ||
+        (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty() ||
         is_true_of(spec_.formula_of(property_), alphabet, letters_, std::min(stem_letters, letters_.size() - 1)))
       return std::nullopt;
 
@@ -131,7 +133,8 @@ class Replay {
 
 }  // namespace
 
-std::optional<Witness> tell(const Lasso& lasso, const semantics::Assignments& initial, int subject, semantics::Semantics& semantics) {
+std::optional<Witness> tell(const Lasso& lasso, const semantics::Assignments& initial, int subject,
+                            semantics::Semantics& semantics) {
   return Replay(initial, subject, semantics).run(lasso);
 }
 

@@ -1,0 +1,74 @@
+#include "tests/support.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+struct Started {
+  std::string spec;
+  Json artifact;
+};
+
+Started start(const std::string& code, const std::string& header = "") {
+  const Scratch scratch;
+  scratch.write("src/shop.cpp", code);
+  scratch.write("src/shop.hpp", header);
+  const Result result =
+      scratch.run("riffle init src/shop.cpp > spec.cpp && riffle check spec.cpp src/shop.cpp --output -");
+  EXPECT_EQ(result.err, "");
+  return {read_file(scratch.path() / "spec.cpp"), Json::parse(result.out)};
+}
+
+TEST(Init, FindsATransitionPredicateAndItsRace) {
+  const auto [spec, artifact] = start(R"(#include <atomic>
+#include "shop.hpp"
+static std::atomic<Order> order{Order::New}; static int log_level;
+static void go(Order to) { if (can_move(order, to)) order = to; }
+void ship() { go(Order::Shipped); } void cancel() { go(Order::Cancelled); } void be_quiet() { log_level = 1; })",
+                                      "enum class Order { New, Shipped, Cancelled };\ninline bool can_move(Order from, "
+                                      "Order) { return from == Order::New; }");
+  EXPECT_LT(spec.find("(\"order\")"), spec.find("(\"log_level\")"));
+  EXPECT_THAT(spec, Not(HasSubstr("handler(\"go\")")));
+  EXPECT_EQ(verdict_of(artifact, "only-legal-steps"), "stale");
+  EXPECT_EQ(verdict_of(artifact, "race-free:order"), "violated");
+}
+
+TEST(Init, GivesVerdictsOnAClassWithOverloadsAndAmounts) {
+  const auto [spec, artifact] = start(R"(#include <mutex>
+class Till { public:
+  void add(int amount) { std::lock_guard a(cash_); std::lock_guard b(book_); total_ += amount; }
+  void add(const char*) { std::lock_guard b(book_); std::lock_guard a(cash_); ++total_; }
+ private: std::mutex cash_, book_; int total_ = 0; };)");
+  EXPECT_EQ(verdict_of(artifact, "deadlock-free"), "violated") << spec;
+  EXPECT_EQ(verdict_of(artifact, "race-free:Till::total_"), "holds");
+}
+
+TEST(Init, MakesEachRouteAHandler) {
+  const auto [spec, artifact] = start(R"(#include <functional>
+struct Server { void Post(const char*, std::function<void()>); };
+static int hits;
+void install(Server& server) { server.Post("/hit", [] { ++hits; }); server.Post("/ping", [] {}); })");
+  EXPECT_THAT(spec, HasSubstr(R"x(riffle::handler("install", "Post(\"/hit\""))x"));
+  EXPECT_THAT(spec, Not(HasSubstr("/ping")));
+  EXPECT_EQ(verdict_of(artifact, "race-free:hits"), "violated");
+}
+
+TEST(Init, NarrowsToTheWritersWhereTheCallersCannotBeFollowed) {
+  const auto [spec, artifact] = start(R"(#include <atomic>
+class Link { public: void poll() { read_more(); close(); } void close() { if (open_) open_ = false; }
+ private: void read_more(); std::atomic<bool> open_{true}; };)");
+  EXPECT_THAT(spec, HasSubstr("// riffle::handler(\"Link::poll\")"));
+  EXPECT_EQ(verdict_of(artifact, "race-free:Link::open_"), "violated");
+}
+
+TEST(Init, SaysWhyItHasNothingToOffer) {
+  const Scratch scratch;
+  EXPECT_THAT(scratch.run("echo 'int twice(int n) { return 2 * n; }' > a.cpp; riffle init a.cpp").err,
+              HasSubstr("no function that takes a lock or writes"));
+  EXPECT_THAT(scratch.run("echo 'int x = ;' > a.cpp; riffle init a.cpp").err, HasSubstr("a.cpp:1:9"));
+}
+
+}  // namespace
+}  // namespace riffle::testing

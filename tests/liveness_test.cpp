@@ -1,0 +1,118 @@
+// Fairness, lassos and claims, beyond the fixtures.
+#include "spec/error.hpp"
+#include "tests/snippet.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr const char* kPrelude = R"(#include <pthread.h>
+#include <stdlib.h>
+static int done, tick;
+#define GET(v) __atomic_load_n(&v, __ATOMIC_SEQ_CST)
+#define SET(v, to) __atomic_store_n(&v, to, __ATOMIC_SEQ_CST)
+)";
+
+Json finishing(const std::string& code, const std::string& handlers, SearchOptions options = {}) {
+  return artifact_of(model_of(kPrelude + code, handlers + R"(, cell<int>("tick"),
+      predicate("finished", cell<int>("done"), [](int done) { return done != 0; }), ltl("p", "<> finished"))"),
+                     options);
+}
+
+TEST(Fairness, ASpuriousFailureDoesNotGoOnForEver) {
+  EXPECT_EQ(
+      verdict_of(
+          finishing("void h() { int seen = 0; while (!__atomic_compare_exchange_n(&done, &seen, 1, true, 5, 5)) {} }",
+                    R"(once("h"))"),
+          "p"),
+      "holds");
+}
+
+TEST(Fairness, ASpinlockCanStarveWhereAMutexCannot) {
+  const auto verdict = [](const std::string& lock, const std::string& unlock) {
+    return verdict_of(finishing("static int busy; static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;\n"
+                                "void hog() { " +
+                                    lock + "SET(tick, !GET(tick));" + unlock +
+                                    "}\n"
+                                    "void h() { " +
+                                    lock + "SET(done, 1);" + unlock + "}",
+                                R"(once("hog").repeats(), once("h"))"),
+                      "p");
+  };
+  EXPECT_EQ(verdict("while (__atomic_exchange_n(&busy, 1, 5)) {}", "SET(busy, 0);"), "violated");
+  EXPECT_EQ(verdict("pthread_mutex_lock(&m);", "pthread_mutex_unlock(&m);"), "holds");
+}
+
+TEST(Fairness, AFreeChoiceIsNotFair) {
+  const Json artifact =
+      finishing("void h(bool now) { SET(tick, !GET(tick)); if (now) SET(done, 1); }", R"(once("h").repeats())");
+  ASSERT_EQ(verdict_of(artifact, "p"), "violated");
+  const Json& trace = find_card(artifact, "p")->at("trace");
+  EXPECT_EQ(trace["loopStart"], 0);
+  EXPECT_EQ(trace["steps"].size(), 6);
+}
+
+TEST(Fairness, AnUnfairHandlerMayNeverMoveEvenAlone) {
+  const Json artifact = finishing("void h() { SET(done, 1); }", R"(once("h").unfair())");
+  EXPECT_EQ(verdict_of(artifact, "p"), "violated");
+  EXPECT_THAT(find_card(artifact, "p")->at("reason")["message"].get<std::string>(),
+              HasSubstr("Starved, as .unfair() allows: h"));
+}
+
+TEST(Liveness, ARunThatExitsIsOver) {
+  EXPECT_EQ(
+      verdict_of(finishing("void h() { SET(done, 1); } void quit() { exit(0); }", R"(once("h"), once("quit"))"), "p"),
+      "violated");
+}
+
+TEST(Liveness, FindsANearCycleInASpaceWithoutEnd) {
+  const Json artifact = finishing("void h(bool counts) { if (counts) for (;;) __sync_fetch_and_add(&tick, 1); }",
+                                  R"(once("h"))", {.budget = {.max_states = 1000}});
+  EXPECT_EQ(verdict_of(artifact, "p"), "violated");
+  EXPECT_EQ(verdict_of(artifact, "deadlock-free"), "inconclusive:budget");
+}
+
+TEST(Liveness, NeverHoldsOnAPartOfTheSpace) {
+  const Json artifact =
+      finishing("void h() { for (int i = 0; i < 3; ++i) __sync_fetch_and_add(&tick, 1); SET(done, 1); }",
+                R"(handler("h").instances(6))", {.budget = {.max_states = 2000}, .graph = {.whole_up_to = 0}});
+  EXPECT_EQ(verdict_of(artifact, "deadlock-free"), "holds");
+  EXPECT_EQ(verdict_of(artifact, "p"), "inconclusive:budget");
+}
+
+TEST(Liveness, AppliesToEachObjectByItself) {
+  const auto verdict = [](const std::string& finish) {
+    return verdict_of(
+        artifact_of(
+            model_of("struct Job { int stage = 0; }; static Job jobs[2];\n"
+                     "void h() { jobs[0].stage = 1; jobs[1].stage = 1; jobs[0].stage = 2; " +
+                         finish + " }",
+                     R"(once("h"), predicate("begun", cell<int>("Job::stage"), [](int stage) { return stage == 1; }),
+           predicate("ended", cell<int>("Job::stage"), [](int stage) { return stage == 2; }), leads_to("p", "begun", "ended"))")),
+        "p");
+  };
+  EXPECT_EQ(verdict(""), "violated");
+  EXPECT_EQ(verdict("jobs[1].stage = 2;"), "holds");
+}
+
+TEST(Liveness, AnUnknownPredicateIsAnInvalidSpec) {
+  EXPECT_THAT([] { finishing("void h() {}", R"(once("h"), ltl("q", "[] <> finishd"))"); },
+              ::testing::ThrowsMessage<InputError>(
+                  HasSubstr("column 7: there is no riffle::predicate 'finishd'. Did you mean 'finished'?")));
+}
+
+TEST(Claims, SayWhatDecidesThem) {
+  const Json artifact = finishing(
+      "void h() {}", R"(once("h"), claim("late", "early && race-free:done"), claim("early", "assertions && p"),
+                                                    claim("typo", "deadlock-free || asertions"))");
+  const auto message = [&](const char* card) {
+    return find_card(artifact, card)->at("reason")["message"].get<std::string>();
+  };
+  EXPECT_EQ(message("late"), "'early && race-free:done' is false, since early is violated.");
+  EXPECT_EQ(verdict_of(artifact, "typo"), "inconclusive:unresolved-citation");
+  EXPECT_THAT(message("typo"), HasSubstr("Did you mean 'assertions'?"));
+}
+
+}  // namespace
+}  // namespace riffle::testing

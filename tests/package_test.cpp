@@ -1,0 +1,60 @@
+// riffle as it is installed, away from the checkout.
+#include "tests/support.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+TEST(Package, AProjectChecksEachTargetWithItsOwnFlags) {
+  const Scratch scratch;
+  scratch.write("my app/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(shop CXX)
+enable_testing()
+find_package(riffle 0.1 REQUIRED)
+foreach(amount 1 2)
+  add_library(shop${amount} shop.cpp)
+  target_include_directories(shop${amount} PRIVATE include)
+  target_compile_definitions(shop${amount} PRIVATE AMOUNT=${amount} "LABEL=\"{a b}\"")
+  riffle_add_check(takes-${amount} TARGET shop${amount} SPEC spec.cpp OPTIONS --timeout 60)
+endforeach()
+)");
+  scratch.write("my app/include/start.h", "constexpr int kStart = 2;");
+  scratch.write("my app/shop.cpp",
+                "#include <start.h>\nstatic int stock = kStart; void buy() { __sync_fetch_and_sub(&stock, AMOUNT); }");
+  scratch.write("my app/spec.cpp", R"(#include <riffle/spec.hpp>
+constexpr riffle::Spec shop{riffle::handler("buy"), riffle::invariant("p", riffle::cell<int>("stock"), [](int n) { return n >= 0; })};
+)");
+  const Result result = scratch.run(
+      "cmake --install " + shell_word(RIFFLE_BINARY_DIR) +
+      " --prefix first && mv first moved && "
+      "cmake -S 'my app' -B out -G Ninja -DCMAKE_PREFIX_PATH=$PWD/moved && ctest --test-dir out --output-on-failure");
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("takes-1 \\.+ +Passed.*takes-2 \\.+\\*\\*\\*Failed.*p is violated"))
+      << result.err;
+}
+
+TEST(Package, TheDebHoldsAWorkingProgramAndItsManual) {
+  const Scratch scratch;
+  fs::copy(source_root() / "fixtures/coupons", scratch.path());
+  ASSERT_EQ(scratch
+                .run("cpack --config " + shell_word(RIFFLE_BINARY_DIR) +
+                     "/CPackConfig.cmake -B . && dpkg-deb -x riffle_*.deb root")
+                .exit,
+            0);
+  EXPECT_THAT(scratch.run("dpkg-deb -f riffle_*.deb Depends").out,
+              ::testing::AllOf(HasSubstr("libclang-common-19-dev"), HasSubstr("libfmt")));
+  EXPECT_THAT(scratch.run("root/usr/bin/riffle check spec.cpp racy.cpp").out,
+              HasSubstr("stale-read:never-overused is violated"));
+  EXPECT_TRUE(fs::exists(scratch.path() / "root/usr/include/riffle/spec.hpp"));
+  const Result manual = scratch.run("groff -man -ww -Tascii -P-cbu root/usr/share/man/man1/riffle.1");
+  EXPECT_THAT(manual.out, HasSubstr("--require-holds A,B"));
+  EXPECT_EQ(manual.err, "");
+  EXPECT_EQ(scratch
+                .run(". root/usr/share/bash-completion/completions/riffle; COMP_WORDS=(riffle suite --sh); "
+                     "COMP_CWORD=2; _riffle; echo ${COMPREPLY[*]}")
+                .out,
+            "--shard\n");
+}
+
+}  // namespace
+}  // namespace riffle::testing
