@@ -68,7 +68,7 @@ class Pipeline {
     std::ranges::copy_if(entries_, std::back_inserter(roots),
                          [](const llvm::Function* entry) { return entry != nullptr; });
     const Relevance::Functions running = flow.closure(roots);
-    Relevance relevance(points_to_, flow, memory, running);
+    Relevance relevance(points_to_, flow, memory, running, program_.temporal());
     for (const llvm::Function* callable : callables_) relevance.require_result(*callable);
     const CallGaps gaps = find_call_gaps(program_, points_to_, flow, memory, running, relevance);
 
@@ -90,6 +90,7 @@ class Pipeline {
       model.cells.push_back(describe_cell(cell, analysis, lowering));
     lowering.finish();
     add_standing_gaps(model, analysis, running);
+    if (program_.temporal()) assume_that_loops_end(relevance, lowering);
     add_assumptions(model);
     model::number_operations(model);
     return model;
@@ -222,6 +223,15 @@ class Pipeline {
                 cell.name));
       }
       ++index;
+    }
+  }
+
+  void assume_that_loops_end(const Relevance& relevance, Lowering& lowering) {
+    program_.assumptions.insert("A loop that counts to a bound gets there, and recursion over untracked data ends.");
+    for (const llvm::BasicBlock* exit : relevance.taken_to_end()) {
+      const auto [at, user] = lowering.locate(*exit->getTerminator());
+      if (user && !relevance.decides(*exit))
+        program_.assumptions.insert(fmt::format("The loop at {}:{} ends.", at.file, at.line));
     }
   }
 

@@ -3,6 +3,7 @@
 
 #include <llvm/IR/Module.h>
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <vector>
@@ -29,6 +30,7 @@ struct Program {
   std::vector<OutsideCall> outside;
   std::set<std::string> assumptions;
 
+  bool temporal() const { return std::ranges::any_of(spec.properties, &spec::Property::temporal); }
   const Function* described(const llvm::Function& function) const {
     llvm::StringRef symbol = function.getName();
     symbol.consume_back(kCoroutineBody);

@@ -6,7 +6,7 @@
 #include "interleave/checks/causality.hpp"
 #include "interleave/checks/risk.hpp"
 #include "interleave/checks/weak_memory.hpp"
-#include "interleave/repair/stretches.hpp"
+#include "interleave/repair/repairs.hpp"
 #include "interleave/search/backends.hpp"
 #include "interleave/temporal/liveness.hpp"
 
@@ -18,9 +18,6 @@ using Kind = Concern::Kind;
 
 // Cycles are looked for among this many states first, since the whole space may be too large to finish.
 constexpr std::uint64_t kStatesForFirstCycles = 20'000;
-// A hint must not cost much more than the verdict did.
-constexpr std::uint64_t kStatesForHints = 200'000;
-constexpr std::size_t kMaxStretches = 8;
 constexpr int kSampledSchedules = 8;
 constexpr std::size_t kMaxSampledMoves = 100;
 // A counterexample found just before a budget ran out still needs telling from a stale read.
@@ -38,10 +35,7 @@ class Explorer {
                                                           : findings_.capture.temporal_bounded_by);
       findings_.atomic_steps = search(true, open);
     }
-    options_.budget.max_states = std::min(options_.budget.max_states, kStatesForHints);
-    for (const auto& [concern, witness] : findings_.capture.witnesses) {
-      if (!witness.doubtful && may_be_mended(concern)) find_repair(concern, witness.steps);
-    }
+    findings_.repairs = repair::find_repairs(machine_, lessons_, findings_, options_);
     return std::move(findings_);
   }
 
@@ -65,60 +59,6 @@ class Explorer {
     if (stop == Bound::Interrupt) budget.interrupted = nullptr;
     if (!budget.allows(budget.max_bytes / kGraceShareOfMemory))
       budget.max_bytes += budget.max_bytes / kGraceShareOfMemory;
-  }
-
-  bool may_be_mended(const Concern& concern) const {
-    if (concern.kind != Kind::Property) return concern.kind != Kind::Binding;
-    return model_.spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd &&
-           !findings_.atomic_steps->witnesses.contains(concern);
-  }
-
-  // Each search with the stretches so far made atomic either is clean, or shows another to add.
-  void find_repair(const Concern& concern, std::vector<Step> steps) {
-    Repair repair;
-    semantics::Rules rules{.max_ops = options_.max_ops};
-    for (std::size_t before = 0; rules.stretches.size() < kMaxStretches; before = rules.stretches.size()) {
-      for (const Stretch& stretch : repair::stretches_to_blame(concern, steps)) {
-        semantics::AtomicStretch spelled = repair::spelled_out(model_, stretch);
-        if (std::ranges::count(rules.stretches, spelled) != 0) continue;
-        rules.stretches.push_back(std::move(spelled));
-        repair.stretches.push_back(stretch);
-      }
-      if (rules.stretches.size() == before) break;
-      const Exploration tried = search_for(concern, rules);
-      options_.budget.max_states -= std::min(options_.budget.max_states, tried.states);
-      repair.checked = tried.witnesses.empty() && tried.bounded_by == Bound::None;
-      if (tried.witnesses.empty()) break;
-      steps = tried.witnesses.begin()->second.steps;
-    }
-    // Where an assertion or a race has another cause, a stale read in its trace is a coincidence.
-    const bool guess = !repair.checked && (concern.kind == Kind::Assertion || concern.kind == Kind::Race);
-    if (!repair.stretches.empty() && !guess) findings_.repairs[concern] = std::move(repair);
-  }
-
-  /// A search for one concern that leaves the findings alone.
-  Exploration search_for(const Concern& concern, const semantics::Rules& rules) {
-    semantics::Lessons lessons = lessons_;
-    if (concern.kind == Kind::Race) lessons.raced.erase(concern.index);
-    options_.budget.tick = nullptr;
-    Exploration exploration;
-    while (exploration.witnesses.empty()) {
-      try {
-        Attempt attempt(machine_, lessons, rules, exploration);
-        attempt.recorder.only({concern});
-        graph_search(attempt.semantics, attempt.recorder, options_.budget, exploration,
-                     {.jobs = options_.graph.jobs, .reduces = false})
-            ->run();
-        if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
-        break;
-      } catch (const semantics::Restart&) {
-        continue;
-      } catch (const search::OutOfBudget& stop) {
-        exploration.bounded_by = stop.bound;
-        break;
-      }
-    }
-    return exploration;
   }
 
   std::set<Concern> left_for_atomic_steps() const {

@@ -87,6 +87,7 @@ struct Stretch {
   Step from;
   Step to;
   Location suspends_at;  // if it does, on the way
+  std::set<std::string> locks;  // that it takes on the way
 };
 
 struct Repair {

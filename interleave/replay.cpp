@@ -5,6 +5,7 @@
 #include "interleave/search/budget.hpp"
 #include "interleave/search/inspector.hpp"
 #include "interleave/search/plain_space.hpp"
+#include "interleave/search/probe.hpp"
 #include "interleave/temporal/witness.hpp"
 
 namespace riffle {
@@ -14,6 +15,7 @@ using State = search::PlainSpace::State;
 using Move = temporal::RunGraph::Move;
 
 constexpr std::size_t kMaxPoints = 500'000;
+constexpr std::uint64_t kStatesForLessons = 50'000;
 
 /// Depth first through the moves that agree with the trace.
 class Follower {
@@ -22,6 +24,7 @@ class Follower {
       : semantics_(semantics), spec_(semantics.model().spec), space_(semantics), concern_(concern), steps_(steps) {
     for (std::size_t index = 0; index < steps.size(); ++index) {
       if (compared(steps[index])) expected_.push_back(index);
+      if (optional(steps[index])) optional_.push_back(index);
     }
     if (concern.kind != Concern::Kind::Property) return;
     const spec::Property::Kind kind = spec_.properties[concern.index].kind;
@@ -48,16 +51,40 @@ class Follower {
     std::size_t matched = 0;
     std::optional<std::size_t> parent;
     Move move;
+    std::optional<std::size_t> read = 0;
   };
 
-  // Whether a read of undeclared state shows depends on what else a search has seen, and waits follow from the rest.
-  bool compared(const Step& step) const {
+  // Whether a read of undeclared state shows depends on what else a search has seen.
+  bool optional(const Step& step) const {
     const auto declares = [&](const spec::Cell& cell) {
-      return step.cell == cell.name || step.cell.starts_with(cell.name + "[");
+      return cell.kind != spec::Cell::Kind::Calls && (step.cell == cell.name || step.cell.starts_with(cell.name + "["));
     };
+    return step.primitive == Primitive::Read && std::ranges::none_of(spec_.cells, declares);
+  }
+
+  // Waits follow from the rest.
+  bool compared(const Step& step) const {
     return step.primitive != Primitive::Start && step.primitive != Primitive::End &&
-           step.primitive != Primitive::Blocked &&
-           (step.primitive != Primitive::Read || std::ranges::any_of(spec_.cells, declares));
+           step.primitive != Primitive::Blocked && !optional(step);
+  }
+
+  /// How many optional steps are matched after the move, while all that came before it were, each in its place. That
+  /// way is tried first and kept apart, since a cycle may be fair only with all of them.
+  std::optional<std::size_t> follow_closely(const semantics::Move& move, const Point& from) const {
+    std::optional<std::size_t> read = from.read;
+    std::size_t matched = from.matched;
+    for (const Step& step : move.steps) {
+      if (!read) break;
+      const std::size_t next_read = *read < optional_.size() ? optional_[*read] : steps_.size();
+      const std::size_t next_other = matched < expected_.size() ? expected_[matched] : steps_.size();
+      const std::size_t next = std::min(next_read, next_other);
+      if (next < steps_.size() && same_step(step, steps_[next])) {
+        ++(next == next_read ? *read : matched);
+      } else if (optional(step) || (compared(step) && step.primitive != Primitive::Choose)) {
+        read.reset();
+      }
+    }
+    return read;
   }
 
   // Handlers that differ only in their arguments have one name.
@@ -108,21 +135,24 @@ class Follower {
         points_.push_back({space_.apply(point.state, move.writes),
                            *matched,
                            index,
-                           {thread, way, move.subjects, move.spurious, move.halts}});
+                           Move::of(thread, way, move), follow_closely(move, point)});
         if (points_.size() > kMaxPoints) throw search::OutOfBudget(Bound::MaxStates);
         result_.reproduces = result_.reproduces || closes_a_lasso(points_.size() - 1);
-        if (seen_.emplace(points_.back().state, *matched, move.halts).second) open.push_back(points_.size() - 1);
+        if (seen_.emplace(points_.back().state, *matched, points_.back().read, move.halts).second) open.push_back(points_.size() - 1);
       }
     }
     std::ranges::sort(open.begin() + static_cast<std::ptrdiff_t>(first), open.end(), {},
-                      [&](std::size_t one) { return std::pair(points_[one].matched, one); });
+                      [&](std::size_t one) { return std::tuple(points_[one].read.has_value(), points_[one].matched, points_[one].read, one); });
   }
 
-  // A start that shows nothing can wait until its handler's turn comes, or the end.
+  // A start that shows nothing can wait until its handler's turn comes. The two last steps may race, so both must be next.
   bool may_be_needed(const semantics::Move& move, std::size_t matched, std::size_t before) const {
     if (matched != before || matched == expected_.size() || move.steps.empty()) return true;
+    const auto own = [&](const Step& step) { return same_actor(move.steps[0], step); };
+    const std::size_t first = matched == 0 ? 0 : expected_[matched - 1] + 1;
     return move.steps[0].primitive != Primitive::Start || move.steps.back().primitive == Primitive::End ||
-           same_actor(move.steps[0], steps_[expected_[matched]]) || spec_.pool == 0;
+           spec_.pool == 0 || std::ranges::any_of(steps_.subspan(first, expected_[matched] + 1 - first), own) ||
+           own(steps_.back());
   }
 
   bool shows_it(std::size_t index) {
@@ -171,9 +201,10 @@ class Follower {
   Concern concern_;
   std::span<const Step> steps_;
   std::vector<std::size_t> expected_;  // those that are compared
+  std::vector<std::size_t> optional_;
   search::StateTests tests_;
   std::vector<Point> points_;
-  std::set<std::tuple<State, std::size_t, bool>> seen_;
+  std::set<std::tuple<State, std::size_t, std::optional<std::size_t>, bool>> seen_;
   std::size_t furthest_ = 0;
   Replayed result_;
 };
@@ -182,9 +213,13 @@ class Follower {
 
 Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps) {
   machine::Machine machine(model);
-  for (semantics::Lessons lessons;;) {
+  const semantics::Rules rules{.atomic_steps = concern.kind == Concern::Kind::Binding};
+  // Other runs teach rules that the trace alone does not, such as that a cell is also touched under no lock.
+  semantics::Lessons lessons;
+  search::probe(machine, lessons, concern, rules, {.max_states = kStatesForLessons}, 1);
+  for (;;) {
     try {
-      semantics::Semantics semantics(machine, lessons, {.atomic_steps = concern.kind == Concern::Kind::Binding});
+      semantics::Semantics semantics(machine, lessons, rules);
       return Follower(semantics, concern, steps).run();
     } catch (const semantics::Restart&) {
       continue;

@@ -45,6 +45,26 @@ class Till { public:
   EXPECT_EQ(verdict_of(artifact, "race-free:Till::total_"), "holds");
 }
 
+TEST(Init, LetsAPoolsOwnThreadIdle) {
+  const auto [spec, artifact] = start(R"(#include <condition_variable>
+#include <thread>
+class Pool { public: Pool() : thread_([this] { work(); }) {}
+  void submit() { std::lock_guard held(mutex_); busy_ = true; wanted_.notify_one(); }
+ private: void work() { for (;;) { std::unique_lock held(mutex_); while (!busy_) wanted_.wait(held); busy_ = false; } }
+  std::mutex mutex_; std::condition_variable wanted_; bool busy_ = false; std::thread thread_; };)");
+  EXPECT_THAT(spec, HasSubstr("\n    riffle::handler(\"Pool::work\")"));
+  EXPECT_EQ(verdict_of(artifact, "deadlock-free"), "holds") << spec;
+  EXPECT_EQ(verdict_of(artifact, "race-free:Pool::busy_"), "holds");
+}
+
+TEST(Init, NamesTheFieldsOfATypedefAndLikeNamedStatics) {
+  const auto [spec, artifact] = start(R"(typedef struct { int refs; } conn_t;
+void retain(conn_t* conn) { ++conn->refs; }
+int next_id() { static int last; return ++last; } int next_token() { static int last; return ++last; })");
+  for (const char* cell : {"conn_t::refs", "next_id::last", "next_token::last"})
+    EXPECT_EQ(verdict_of(artifact, std::string("race-free:") + cell), "violated") << spec;
+}
+
 TEST(Init, MakesEachRouteAHandler) {
   const auto [spec, artifact] = start(R"(#include <functional>
 struct Server { void Post(const char*, std::function<void()>); };

@@ -44,6 +44,52 @@ TEST(Fairness, ASpinlockCanStarveWhereAMutexCannot) {
   EXPECT_EQ(verdict("pthread_mutex_lock(&m);", "pthread_mutex_unlock(&m);"), "holds");
 }
 
+std::string after_loop(const std::string& loop, const std::string& items = "") {
+  return verdict_of(finishing("bool sent(); static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;\n"
+                              "struct Guard { Guard() { pthread_mutex_lock(&m); } ~Guard() { pthread_mutex_unlock(&m); } };\n"
+                              "void h(int n, const char* first, const char* last) { " + loop + " SET(done, 1); }",
+                              R"(once("h"))" + items), "p");
+}
+
+TEST(Loops, ThatTouchNothingMayStillNeverEnd) {
+  EXPECT_EQ(after_loop("while (!sent()) {}"), "violated");
+  EXPECT_EQ(after_loop("for (int i = 0; i < n;) sent();"), "violated");
+  EXPECT_EQ(after_loop("for (int i = 0; i < n || !sent(); ++i) {}"), "violated");
+  EXPECT_EQ(after_loop("while (!sent()) {}", R"(, returns("sent", false))"), "violated");
+  EXPECT_EQ(after_loop("while (!sent()) {}", R"(, returns("sent", true))"), "holds");
+}
+
+TEST(Loops, ThatCountToAnUnknownBoundEnd) {
+  for (const char* loop : {"for (int i = 0; i < n; ++i) { Guard held; }", "for (unsigned left = n; left--;) SET(tick, 1);",
+                           "for (; first != last; ++first) SET(tick, !GET(tick));",
+                           "for (int i = 0; !sent() && i < n; ++i) SET(tick, 1);",
+                           "for (int i = 0;; ++i) { Guard held; if (i >= n) break; }"})
+    EXPECT_EQ(after_loop(loop), "holds") << loop;
+}
+
+TEST(Loops, ThatEndCanStillBeRunAgainForEver) {
+  EXPECT_EQ(after_loop("while (n > 100) for (int i = 0; i < n; ++i) SET(tick, !GET(tick));"), "violated");
+}
+
+TEST(Loops, ThatAreTakenToEndAreListed) {
+  const Json artifact = finishing("void h() {\nwhile (rand() % 2) {}\nSET(done, 1); }", R"(once("h"))");
+  EXPECT_EQ(verdict_of(artifact, "p"), "holds");
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("code.cpp:7 ends."));
+}
+
+TEST(Loops, OnAValueReadOnceAreADeadlock) {
+  const Json artifact = artifact_of(model_of(std::string(kPrelude) + "void h() { int ready = GET(tick); while (!ready) {} }"
+                                             "void set() { SET(tick, 1); }", R"(once("h"), once("set"))"));
+  EXPECT_EQ(verdict_of(artifact, "deadlock-free"), "violated");
+}
+
+TEST(Loops, ThatCountTheirSpinsAreStillWaits) {
+  const Json artifact = artifact_of(model_of(std::string(kPrelude) + "void nap(); static int hit;"
+      "void h() { for (int spins = 0;; ++spins) { if (spins > 3) nap(); if (GET(tick)) break; } if (!GET(done)) SET(hit, 1); }"
+      "void set() { SET(done, 1); SET(tick, 1); }", R"(once("h"), once("set"), never_hit)"));
+  EXPECT_EQ(verdict_of(artifact, "p"), "holds");
+}
+
 TEST(Fairness, AFreeChoiceIsNotFair) {
   const Json artifact =
       finishing("void h(bool now) { SET(tick, !GET(tick)); if (now) SET(done, 1); }", R"(once("h").repeats())");

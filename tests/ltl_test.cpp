@@ -171,7 +171,8 @@ TEST(Liveness, AgreesWithSpinOnRandomSystems) {
     ASSERT_EQ(built.exit, 0) << built.out << built.err;
     for (int index = 0; index < kFormulas; ++index) {
       const std::string said = scratch.run(fmt::format("./pan -a -f -n -w14 -m100000 -N f{}", index)).out;
-      ASSERT_THAT(said, ::testing::AllOf(HasSubstr("errors: "), ::testing::Not(HasSubstr("too small"))));
+      // A cycle that Spin has found stands even if its search was too deep elsewhere.
+      ASSERT_THAT(said, ::testing::AnyOf(HasSubstr("errors: 1"), ::testing::AllOf(HasSubstr("errors: 0"), ::testing::Not(HasSubstr("too small")))));
       const std::string verdict = said.find("errors: 0") != std::string::npos ? "holds" : "violated";
       ASSERT_EQ(verdict_of(artifact, fmt::format("f{}", index)), verdict) << index;
       ++outcomes[verdict];

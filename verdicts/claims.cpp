@@ -109,6 +109,8 @@ class Resolver {
   Value cite(const std::string& name, Report& home) {
     const Cited cited = find(home, name);
     resolve(cited);
+    // The claim is out of date once the cited card is.
+    if (cited.report != &home) home.inputs.insert(cited.report->inputs.begin(), cited.report->inputs.end());
     const Card* stale = card_named(*cited.report, std::string(kStale) + cited.card->name);
     if (!stale) return {cited.card->verdict, name, cited.card};
     return {stale->verdict, cited.report == &home ? stale->name : cited.report->spec + "." + stale->name, stale};

@@ -20,10 +20,22 @@ std::string advice(const Stretch& stretch) {
         "Test {} again after the co_await at {}: what was read at {} may have changed before the {} at {}.", from.cell,
         stretch.suspends_at.str(), from.at.str(), use, to.at.str());
   }
-  return fmt::format(
-      "Make the read at {} and the {} at {} {}one critical section, under a mutex that all writers of {} take.",
-      from.at.str(), use, to.at.str(), from.location == to.location && from.atomic ? "one compare-exchange, or " : "",
-      from.cell);
+  return fmt::format("Make the read at {} and the {} at {} {}one critical section.", from.at.str(), use, to.at.str(),
+                     from.location == to.location && from.atomic ? "one compare-exchange, or " : "");
+}
+
+// The search that checks a hint lets nobody else run in a stretch, which only one mutex for all of them comes near.
+std::string mutex_advice(const std::vector<Stretch>& stretches) {
+  std::set<std::string> cells;
+  std::set<std::string> locks;
+  for (const Stretch& stretch : stretches) {
+    if (stretch.suspends_at.known()) continue;
+    cells.insert(stretch.from.cell);
+    locks.insert(stretch.locks.begin(), stretch.locks.end());
+  }
+  if (cells.empty()) return {};
+  return fmt::format(" All writers of {} must take one and the same mutex{}.", fmt::join(cells, " and "),
+                     locks.empty() ? "" : fmt::format(": {0}, or a new one that is always taken before {0}", fmt::join(locks, " or ")));
 }
 
 }  // namespace
@@ -36,9 +48,9 @@ Hint hint_for(const Repair& repair) {
     sentences.push_back(advice(stretch));
     hint.stretches.emplace_back(stretch.from.at, stretch.to.at);
   }
-  if (repair.stretches[0].from.primitive == Primitive::Lock)
-    sentences.emplace_back("Or take them in one order everywhere.");
-  hint.message = fmt::format("{}", fmt::join(sentences, " "));
+  const bool crossed = repair.stretches[0].from.primitive == Primitive::Lock;
+  hint.message = fmt::format("{}{}", fmt::join(sentences, " "),
+                             crossed ? " Or take them in one order everywhere." : mutex_advice(repair.stretches));
   return hint;
 }
 

@@ -5,6 +5,8 @@
 #include <llvm/IR/Instructions.h>
 
 #include <algorithm>
+#include <optional>
+#include <set>
 
 namespace riffle::extractor {
 namespace {
@@ -18,9 +20,14 @@ const llvm::Value* before_step(const llvm::Value* value) {
   return steps ? step->getOperand(0) : nullptr;
 }
 
+const llvm::Value* before_casts(const llvm::Value* value) {
+  while (const auto* cast = llvm::dyn_cast<llvm::CastInst>(value)) value = cast->getOperand(0);
+  return value;
+}
+
 const llvm::PHINode* counter_in(const llvm::ICmpInst& comparison, const llvm::Loop& loop) {
   for (const llvm::Value* side : comparison.operand_values()) {
-    while (const auto* cast = llvm::dyn_cast<llvm::CastInst>(side)) side = cast->getOperand(0);
+    side = before_casts(side);
     const auto* counter = llvm::dyn_cast<llvm::PHINode>(before_step(side) ? before_step(side) : side);
     if (!counter || counter->getParent() != loop.getHeader()) continue;
     const auto stepped = [&](const llvm::BasicBlock* from) {
@@ -29,6 +36,65 @@ const llvm::PHINode* counter_in(const llvm::ICmpInst& comparison, const llvm::Lo
     if (std::ranges::all_of(counter->blocks(), stepped)) return counter;
   }
   return nullptr;
+}
+
+/// What the comparison is sure to come to as the counter goes on, if anything.
+std::optional<bool> final_outcome(const llvm::ICmpInst& comparison, const llvm::PHINode& counter,
+                                  const llvm::Loop& loop) {
+  std::set<std::int64_t> strides;
+  for (const llvm::BasicBlock* from : counter.blocks()) {
+    if (!loop.contains(from)) continue;
+    const auto* step = llvm::cast<llvm::Instruction>(counter.getIncomingValueForBlock(from));
+    const std::int64_t amount = llvm::cast<llvm::ConstantInt>(step->getOperand(1))->getValue().trySExtValue().value_or(0);
+    strides.insert(step->getOpcode() == llvm::Instruction::Sub ? -amount : amount);
+  }
+  const std::int64_t stride = *strides.begin();
+  const llvm::Value* left = before_casts(comparison.getOperand(0));
+  const bool on_left = left == &counter || before_step(left) == &counter;
+  const llvm::Value* bound = before_casts(comparison.getOperand(on_left ? 1 : 0));
+  const unsigned width = counter.getType()->getScalarSizeInBits();
+  const bool wraps = width != 0 && width < 32 && !llvm::isa<llvm::Constant>(bound) &&
+                     bound->getType()->getScalarSizeInBits() > width;
+  if (strides.size() != 1 || stride == 0 || wraps) return std::nullopt;
+  const llvm::CmpInst::Predicate predicate = on_left ? comparison.getPredicate() : comparison.getSwappedPredicate();
+  if (!comparison.isEquality()) return (llvm::ICmpInst::isGT(predicate) || llvm::ICmpInst::isGE(predicate)) == (stride > 0);
+  const bool may_step_over = width != 0 && stride != 1 && stride != -1;
+  return may_step_over ? std::nullopt : std::optional(predicate == llvm::CmpInst::ICMP_EQ);
+}
+
+/// Whether another round can follow when the comparison has that outcome. `&&` and the end of a scope pass their
+/// decision on in a phi, so the last such one is carried along.
+bool goes_round(const llvm::Loop& loop, const llvm::ICmpInst& comparison, bool outcome) {
+  using Point = std::tuple<const llvm::BasicBlock*, const llvm::Value*, const llvm::ConstantInt*>;
+  std::set<Point> seen;
+  for (std::vector<Point> open{{loop.getHeader(), nullptr, nullptr}}; !open.empty();) {
+    const Point point = open.back();
+    open.pop_back();
+    const auto known = [&](const llvm::Value* value) {
+      return value == &comparison         ? llvm::ConstantInt::getBool(comparison.getContext(), outcome)
+             : value == std::get<1>(point) ? std::get<2>(point)
+                                           : llvm::dyn_cast<llvm::ConstantInt>(value);
+    };
+    const llvm::BasicBlock* block = std::get<0>(point);
+    const llvm::Instruction* end = block->getTerminator();
+    const bool branches = llvm::isa<llvm::BranchInst, llvm::SwitchInst>(end);
+    const llvm::ConstantInt* decided = branches ? known(end->getOperand(0)) : nullptr;
+    const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(end);
+    const llvm::BasicBlock* only = !decided ? nullptr
+                                   : choice ? choice->findCaseValue(decided)->getCaseSuccessor()
+                                            : end->getSuccessor(decided->isZero() ? 1 : 0);
+    for (const llvm::BasicBlock* next : llvm::successors(block)) {
+      if ((only && next != only) || !loop.contains(next)) continue;
+      if (next == loop.getHeader()) return true;
+      Point after{next, std::get<1>(point), std::get<2>(point)};
+      for (const llvm::PHINode& phi : next->phis()) {
+        const auto decides = [](const llvm::User* user) { return llvm::cast<llvm::Instruction>(user)->isTerminator(); };
+        if (std::ranges::any_of(phi.users(), decides)) after = {next, &phi, known(phi.getIncomingValueForBlock(block))};
+      }
+      if (seen.insert(after).second) open.push_back(after);
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -71,15 +137,16 @@ std::vector<const llvm::PHINode*> Loops::tallies_of(const llvm::ICmpInst& compar
   return tallies;
 }
 
-bool Loops::counts(const llvm::Loop& loop) {
-  return std::ranges::any_of(loop.blocks(), [&](const llvm::BasicBlock* block) {
-    return std::ranges::any_of(*block, [&](const llvm::Instruction& instruction) {
+const llvm::PHINode* Loops::ending_counter(const llvm::Loop& loop) {
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    for (const llvm::Instruction& instruction : *block) {
       const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
-      const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
-      return comparison && branch && branch->isConditional() && branch->getCondition() == comparison &&
-             counter_in(*comparison, loop) && (block == loop.getHeader() || loop.isLoopExiting(block));
-    });
-  });
+      const llvm::PHINode* counter = comparison ? counter_in(*comparison, loop) : nullptr;
+      const std::optional<bool> outcome = counter ? final_outcome(*comparison, *counter, loop) : std::nullopt;
+      if (outcome && !goes_round(loop, *comparison, *outcome)) return counter;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace riffle::extractor

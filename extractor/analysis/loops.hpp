@@ -14,8 +14,11 @@ class Loops {
   const llvm::PHINode* counter_of(const llvm::ICmpInst& comparison) const;
   /// If it does: the loop's other counters that only go up.
   std::vector<const llvm::PHINode*> tallies_of(const llvm::ICmpInst& comparison) const;
-  /// Whether the loop ends by itself, once a counter has gone far enough.
-  static bool counts(const llvm::Loop& loop);
+  const llvm::Loop* headed_by(const llvm::BasicBlock& block) const {
+    return info_.isLoopHeader(&block) ? info_.getLoopFor(&block) : nullptr;
+  }
+  /// If the loop ends by itself once a counter has gone far enough: that counter.
+  static const llvm::PHINode* ending_counter(const llvm::Loop& loop);
 
  private:
   llvm::LoopInfo info_;

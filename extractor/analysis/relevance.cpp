@@ -42,8 +42,8 @@ const llvm::Value* argument_for(const CallBase& call, const llvm::Argument& para
   return index < call.arg_size() ? call.getArgOperand(index) : nullptr;
 }
 
-Relevance::Relevance(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running)
-    : points_to_(points_to), flow_(flow), memory_(memory), running_(running) {
+Relevance::Relevance(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running, bool temporal)
+    : points_to_(points_to), flow_(flow), memory_(memory), running_(running), temporal_(temporal) {
   for (const llvm::Function* function : points_to.functions()) {
     for (const Instruction& instruction : llvm::instructions(*function)) {
       for (const Access& access : flow.runs(instruction) ? memory.accesses(instruction) : std::vector<Access>()) {
@@ -114,27 +114,51 @@ void Relevance::add_roots(const llvm::Function& function) {
   }
 }
 
-// A loop that only another handler can end is a wait, whatever it does meanwhile.
+bool Relevance::may_not_end(const llvm::Loop& loop, llvm::ArrayRef<BasicBlock*> exits) const {
+  const llvm::Function* function = loop.getHeader()->getParent();
+  const auto inside = [&](Node node) {
+    const auto* value = static_cast<const llvm::Value*>(node.second);
+    if (node.first == Kind::Effects) return false;
+    if (node.first == Kind::Range || node.first == Kind::Result || node.first == Kind::Unwinding) return true;
+    if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(value)) return parameter->getParent() != function;
+    const auto* block = llvm::isa<Instruction>(value) ? llvm::cast<Instruction>(value)->getParent()
+                                                      : llvm::dyn_cast<BasicBlock>(value);
+    return block && (block->getParent() != function || loop.contains(block));
+  };
+  const auto left_by = [&](llvm::function_ref<bool(const Instruction&)> test) {
+    const auto passes = [&](Node node) {
+      return node.first == Kind::Run && test(*static_cast<const Instruction*>(node.second));
+    };
+    return std::ranges::any_of(exits, [&](const BasicBlock* exit) { return finds({Kind::Decision, exit}, inside, passes); });
+  };
+  const auto shared = [&](Node node) { return is_shared_input(node); };
+  if (std::ranges::any_of(exits, [&](const BasicBlock* exit) { return finds({Kind::Decision, exit}, inside, shared); }))
+    return true;
+  const auto varies = [&](const Instruction& one) {
+    return one.mayWriteToMemory() || one.isVolatile() ||
+           (llvm::isa<llvm::PHINode>(one) && one.getParent() == loop.getHeader());
+  };
+  // It is left at once or never.
+  if (!left_by(varies)) return temporal_ || computed_from_shared(*loop.getHeader());
+  const auto answers = [](const Instruction& one) { return one.getMetadata(kAnswerMetadata) != nullptr; };
+  const auto from_library = [&](const Instruction& one) {
+    return (is(one, Intrinsic::Unknown) || is(one, Intrinsic::Forget)) && !answers(one);
+  };
+  return temporal_ && left_by(answers) && !left_by(from_library);
+}
+
+// A loop that only another handler can end is a wait, whatever it does meanwhile. For liveness, so is a retry.
 void Relevance::add_waiting_loops(const llvm::Function& function) {
   const Loops loops(function);
   for (const llvm::Loop* loop : loops.all()) {
-    if (Loops::counts(*loop)) continue;
-    const auto inside = [&](Node node) {
-      const auto* value = static_cast<const llvm::Value*>(node.second);
-      if (node.first == Kind::Effects) return false;
-      if (node.first == Kind::Range || node.first == Kind::Result || node.first == Kind::Unwinding) return true;
-      if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(value)) return parameter->getParent() != &function;
-      const auto* block = llvm::isa<Instruction>(value) ? llvm::cast<Instruction>(value)->getParent()
-                                                        : llvm::dyn_cast<BasicBlock>(value);
-      return block && (block->getParent() != &function || loop->contains(block));
-    };
     llvm::SmallVector<BasicBlock*> exits;
     loop->getExitingBlocks(exits);
     llvm::erase_if(exits, [&](const BasicBlock* exit) { return !flow_.of(*exit) || flow_.of(*exit)->ways < 2; });
-    if (std::ranges::none_of(exits, [&](const BasicBlock* exit) {
-          return finds({Kind::Decision, exit}, inside, [&](Node node) { return is_shared_input(node); });
-        }))
+    if (exits.empty() || Loops::ending_counter(*loop)) continue;
+    if (!may_not_end(*loop, exits)) {
+      taken_to_end_.push_back(exits.front());
       continue;
+    }
     for (const BasicBlock* exit : exits) mark({Kind::Decision, exit}, model::kScheduling);
     mark({Kind::Effects, &function}, model::kScheduling);
   }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/Analysis/LoopInfo.h>
 
 #include "extractor/analysis/flow.hpp"
 #include "extractor/analysis/memory.hpp"
@@ -14,8 +15,8 @@ class Relevance {
  public:
   using Functions = llvm::SetVector<const llvm::Function*>;
 
-  /// `running` is all that handlers may call or spawn.
-  Relevance(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running);
+  /// `running` is all that handlers may call or spawn. To `temporal` properties it matters whether loops end.
+  Relevance(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running, bool temporal);
 
   void require(const llvm::Instruction& instruction, model::Criteria criteria);
   void require_result(const llvm::Function& function);
@@ -31,6 +32,8 @@ class Relevance {
   bool changes(const Place& place, std::int64_t size) const;
   /// What depends on the reads of a range.
   model::Criteria readers_of(const Place& place, std::int64_t size) const;
+  /// An exit of each loop that is not known to end, and is not kept for that reason.
+  const std::vector<const llvm::BasicBlock*>& taken_to_end() const { return taken_to_end_; }
 
  private:
   enum class Kind : unsigned { Run, Value, Reached, Decision, Effects, Result, Unwinding, Range };
@@ -50,6 +53,7 @@ class Relevance {
 
   static const Range& range_of(Node node) { return *static_cast<const Range*>(node.second); }
   void add_roots(const llvm::Function& function);
+  bool may_not_end(const llvm::Loop& loop, llvm::ArrayRef<llvm::BasicBlock*> exits) const;
   void add_waiting_loops(const llvm::Function& function);
   void mark(Node node, model::Criteria criteria);
   void pass_arguments(const llvm::CallBase& call, const llvm::Argument& parameter);
@@ -66,6 +70,8 @@ class Relevance {
   const Flow& flow_;
   const Memory& memory_;
   const Functions& running_;
+  bool temporal_;
+  std::vector<const llvm::BasicBlock*> taken_to_end_;
   std::map<AbstractObjectId, std::vector<Write>> writes_;
   mutable std::map<Range, std::optional<bool>> ranges_;  // that are read; whether handlers change them
   llvm::DenseMap<Node, model::Criteria> marks_;

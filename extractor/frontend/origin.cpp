@@ -57,6 +57,10 @@ Location Origins::locate(SourceLocation location) const {
 std::string Origins::name(const NamedDecl* decl) const {
   std::string text;
   if (const auto* function = dyn_cast<FunctionDecl>(decl->getDeclContext())) text = name(function) + "::";
+  // C gives a struct its name with a typedef.
+  const auto* record = dyn_cast<RecordDecl>(decl->getDeclContext());
+  if (const TypedefNameDecl* alias = record ? record->getTypedefNameForAnonDecl() : nullptr)
+    return name(alias) + "::" + decl->getNameAsString();
   llvm::raw_string_ostream out(text);
   decl->printQualifiedName(out, policy_);
   return text;

@@ -40,6 +40,10 @@ QualType argument(QualType type, unsigned index) {
 
 bool is_number(QualType type) { return type->isArithmeticType() && !type->isBooleanType() && !type->isEnumeralType(); }
 
+bool is_wait(const FunctionDecl* function) {
+  return function->getIdentifier() && (function->getName().ends_with("wait") || function->getName() == "acquire");
+}
+
 const ValueDecl* named_by(const Stmt* node) {
   if (const auto* member = dyn_cast<MemberExpr>(node)) return member->getMemberDecl();
   const auto* name = dyn_cast<DeclRefExpr>(node);
@@ -81,7 +85,6 @@ class Surveyor {
                         .at = origins_.locate(decl->getLocation()),
                         .atomic = family(whole) == Family::Atomic || whole->isAtomicType(),
                         .global = !owner};
-    if (decl->getParentFunctionOrMethod() && !owner) state.name = decl->getName();
     const QualType type = family(whole) == Family::Atomic ? argument(whole, 0) : whole.getAtomicUnqualifiedType();
     if (type.isNull()) return;
     if (!spelling(type).empty()) {
@@ -141,7 +144,7 @@ class Surveyor {
   void add_routine(const FunctionDecl* function) {
     Survey::Routine& routine = survey_.routines[origins_.key(function)];
     const auto* method = dyn_cast<CXXMethodDecl>(function);
-    if (!method || !method->getParent()->isLambda()) routine.name = name_for_a_spec(function);
+    if (routine.name.empty() && (!method || !method->getParent()->isLambda())) routine.name = name_for_a_spec(function);
     routine.numbers.clear();
     for (const ParmVarDecl* parameter : function->parameters())
       routine.numbers.push_back(is_number(parameter->getType().getNonReferenceType()));
@@ -163,8 +166,9 @@ class Surveyor {
     const Expr* object = member ? member->getImplicitObjectArgument() : infix ? call->getArg(0) : nullptr;
     if (object && call->getNumArgs() != 0 && family(object->getType()) == Family::Atomic)
       note_source(object, call->getArg(infix ? 1 : 0), routine);
-    // A library that is given a text and a lambda keeps the lambda under that text, as a route or a topic.
     const FunctionDecl* callee = call->getDirectCallee();
+    routine.waits = routine.waits || (callee && !origins_.is_user(callee) && is_wait(callee));
+    // A library that is given a text and a lambda keeps the lambda under that text, as a route or a topic.
     if (routine.name.empty() || !callee || is_standard(callee) || (origins_.is_user(callee) && call->getNumArgs() != 2))
       return;
     std::string text;

@@ -32,6 +32,7 @@ class Emitter {
   void add_gap(model::Gap gap);
   void unsupported(const std::string& what, bool stops = true);
   void go(const llvm::BasicBlock* to);
+  void mark_round(const llvm::Loop& loop, const llvm::BasicBlock& from);
   void emit_edge(const Edge& edge);
   void emit_block(const llvm::BasicBlock& block);
   void emit_end(const llvm::BasicBlock& block, const BlockFlow& flow);

@@ -127,6 +127,15 @@ void Emitter::go(const BasicBlock* to) {
   out_.code.back().targets.push_back(static_cast<std::uint32_t>(edges_.try_emplace(edge).first - edges_.begin()));
 }
 
+void Emitter::mark_round(const llvm::Loop& loop, const BasicBlock& from) {
+  const llvm::PHINode* counter = analysis_.program.temporal() ? Loops::ending_counter(loop) : nullptr;
+  if (!counter || !analysis_.relevance.needed(*counter)) return;
+  action_ = {};
+  model::Instruction& round = add(Opcode::Round, {registers_of(*counter)});
+  round.flag = !loop.contains(&from);
+  round.immediate = lowering_.loop(*loop.getHeader());
+}
+
 void Emitter::emit_edge(const Edge& edge) {
   const auto [from, to] = edge;
   if (!to) return static_cast<void>(out_.code.push_back({.opcode = Opcode::Return}));
@@ -147,6 +156,7 @@ void Emitter::emit_edge(const Edge& edge) {
     }
   }
   for (const auto& [phi, sources] : moves) move(registers_of(*phi), sources);
+  if (const llvm::Loop* loop = loops_.headed_by(*to)) mark_round(*loop, *from);
   out_.code.push_back(
       {.opcode = Opcode::Jump,
        .targets = {static_cast<std::uint32_t>(edges_.try_emplace({nullptr, to}).first - edges_.begin())}});

@@ -284,7 +284,10 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
 
 void Emitter::emit_call(const llvm::CallBase& call) {
   if (const auto gaps = analysis_.gaps.find(&call); gaps != analysis_.gaps.end()) {
-    for (const model::Gap& gap : gaps->second) add_gap(gap);
+    for (const model::Gap& gap : gaps->second) {
+      add_gap(gap);
+      if (!direct_callee(call)) out_.code.back().operands = {operand(*call.getCalledOperand())};
+    }
   }
   if (const Primitive* primitive = primitive_of(call)) return emit_primitive(call, *primitive);
   if (const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&call)) return emit_intrinsic(*intrinsic);

@@ -25,6 +25,9 @@ class Lowering {
   /// Empty if the machine has no such value.
   std::optional<model::Value> scalar(const llvm::Constant& constant);
   model::SiteId site(const llvm::Instruction& instruction, bool in_loop, std::string_view action = {});
+  std::int64_t loop(const llvm::BasicBlock& header) { return loops_.try_emplace(&header, loops_.size()).first->second; }
+  /// The innermost line of the user's, and whether there is one.
+  std::pair<Location, bool> locate(const llvm::Instruction& instruction);
   /// Lowers all that has been referred to.
   void finish();
 
@@ -35,12 +38,12 @@ class Lowering {
   void lay_out(const llvm::Constant& value, std::int64_t offset, model::Bytes& bytes);
   void add_bases(const llvm::GlobalVariable& type, std::vector<model::ObjectId>& bases);
   std::string name_of(const llvm::Value& origin);
-  std::pair<Location, bool> locate(const llvm::Instruction& instruction);
 
   const Analysis& analysis_;
   model::Model& model_;
   llvm::MapVector<const llvm::Function*, model::FunctionId> functions_;
   llvm::MapVector<const llvm::Value*, model::ObjectId> objects_;
+  llvm::DenseMap<const llvm::BasicBlock*, std::int64_t> loops_;
   llvm::DenseMap<const llvm::DIFile*, std::pair<std::string, bool>> files_;
 };
 

@@ -50,8 +50,11 @@ llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout
       return llvm::ConstantInt::get(instruction.getType(), 1);
   }
   if (tells_of_types(instruction) || llvm::isa<CallBase>(instruction)) return nullptr;
-  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction),
-                                   llvm::SimplifyQuery(layout).getWithoutUndef());
+  const llvm::SimplifyQuery query = llvm::SimplifyQuery(layout).getWithoutUndef();
+  // Without the branches that lead here, so that coverage can report a write whose guard contradicts itself.
+  if (const auto* test = llvm::dyn_cast<llvm::ICmpInst>(&instruction))
+    return llvm::simplifyICmpInst(test->getPredicate(), test->getOperand(0), test->getOperand(1), query);
+  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction), query);
 }
 
 void fold(llvm::Function& function) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
 
@@ -31,6 +32,13 @@ bool library_may_throw(llvm::StringRef name) {
 
 bool is_callback(const Function& function) {
   return function.name == "__riffle::callback" || function.name == "__riffle::counted_callback";
+}
+
+void mark_answers(llvm::Function& stub) {
+  for (llvm::Instruction& instruction : llvm::instructions(stub)) {
+    if (is(instruction, Intrinsic::Unknown) || is(instruction, Intrinsic::Forget))
+      set_text(instruction, kAnswerMetadata, "yes");
+  }
 }
 
 std::string shown_name(const Function& function) {
@@ -244,6 +252,7 @@ void Stubs::define(llvm::Function& function) {
         write_outside(builder, function, described);
       }
     });
+    if (described.user || is_callback(described) || replaced != program_.bindings.replaced.end()) mark_answers(function);
   }
   Builder builder(program_, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   llvm::DISubprogram* source = function.getSubprogram();

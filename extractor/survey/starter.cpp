@@ -27,6 +27,7 @@ struct Entry {
   std::set<DeclKey> writes;
   std::set<DeclKey> adds;
   std::set<DeclKey> fills;
+  std::set<std::string> waits_in;
   bool locks = false;
 };
 
@@ -110,15 +111,23 @@ constexpr riffle::Spec starter{{
       entry.adds.insert(routine->second.adds.begin(), routine->second.adds.end());
       entry.fills.insert(routine->second.fills.begin(), routine->second.fills.end());
       entry.locks = entry.locks || routine->second.locks;
+      if (routine->second.waits && !routine->second.name.empty()) entry.waits_in.insert(routine->second.name);
     }
     return entry;
   }
 
-  // What nothing in the sources calls is called from outside.
+  // What nothing in the sources calls is called from outside, and so is what a constructor hands to a thread.
   void find_entries() {
+    std::set<DeclKey> started;
+    for (const auto& [key, usage] : survey_.usage) {
+      if (!usage.structs.empty()) started.insert(usage.hands_on.begin(), usage.hands_on.end());
+    }
     std::set<DeclKey> called;
     for (const auto& [key, usage] : survey_.usage) {
+      const auto routine = survey_.routines.find(key);
+      if (started.contains(key) && routine != survey_.routines.end() && routine->second.name.empty()) continue;
       for (const DeclKey& other : usage.mentions) {
+        if (!usage.structs.empty() && usage.hands_on.contains(other)) continue;
         const auto callee = survey_.usage.find(other);
         if (other != key) called.insert(other);
         if (other != key && callee != survey_.usage.end())
@@ -198,8 +207,8 @@ constexpr riffle::Spec starter{{
   /// Gives the handlers that it replaces, as comments.
   std::string narrow_to_writers() {
     std::string outer =
-        "    // They are reached from these, which take more sources or time to follow. A lock that one of them holds "
-        "is not seen.\n";
+        "    // Those only write the riskiest cell. The real entry points are these, which take more sources or time\n"
+        "    // to follow. A lock that one of them holds is not seen.\n";
     for (const std::string all = list_handlers();
          const llvm::StringRef line : llvm::split(llvm::StringRef(all).rtrim(), '\n'))
       outer += "    " + comment(line.ltrim().str());
@@ -215,10 +224,13 @@ constexpr riffle::Spec starter{{
 
   std::string list_handlers() const {
     std::set<std::string> lines;
+    std::set<std::string> waits;
     for (const Entry& entry : entries_) {
       const auto in_use = [&](const DeclKey& key) { return used_.contains(key); };
       if (!entry.locks && std::ranges::none_of(entry.reads, in_use) && std::ranges::none_of(entry.writes, in_use))
         continue;
+      for (const std::string& name : entry.waits_in)
+        waits.insert(fmt::format("    riffle::may_idle({}),  // The request that it waits for may not come\n", literal(name)));
       const Survey::Routine& routine = *entry.routine;
       std::string line = fmt::format("    riffle::handler({}{})", literal(routine.name),
                                      routine.selector.empty() ? "" : ", " + literal(routine.selector));
@@ -231,7 +243,7 @@ constexpr riffle::Spec starter{{
                                                        fmt::join(arguments, ", "))
                                          : ",\n"));
     }
-    return fmt::format("{}", fmt::join(lines, ""));
+    return fmt::format("{}{}", fmt::join(lines, ""), fmt::join(waits, ""));
   }
 
   const Survey& survey_;

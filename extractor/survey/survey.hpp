@@ -34,6 +34,7 @@ struct Survey {
     std::set<DeclKey> fills;  // the numbers that it writes with what comes from outside
     std::set<DeclKey> adds;   // and with what comes from its parameters
     bool locks = false;
+    bool waits = false;  // for a condition
   };
 
   /// A function that takes two values of an enum and gives a bool.

@@ -150,6 +150,7 @@ bool Interpreter::execute() {
     }
     case Opcode::MayThrow: return may_throw();
     case Opcode::Land: return land();
+    case Opcode::Round: return round();
     case Opcode::Allocate:
       local_.objects.push_back({static_cast<model::ObjectId>(instruction.immediate), {}});
       return yield(Value{.kind = Value::Kind::Private, .id = static_cast<std::uint32_t>(local_.objects.size() - 1)});
@@ -168,7 +169,7 @@ bool Interpreter::execute() {
     case Opcode::Abandon: return ask(operation(Kind::Abandon)) != nullptr;
     case Opcode::Fail: return fail(model_.messages[instruction.immediate]);
     case Opcode::Gap: {
-      if (local_.gap_noted) return next();
+      if (local_.gap_noted || (!instruction.operands.empty() && get(0).is(Value::Kind::Code))) return next();
       Operation wanted = operation(Kind::Gap);
       wanted.gap = model_.gaps[instruction.immediate];
       wanted.gap.at = model_.sites[wanted.at].at;
@@ -203,6 +204,15 @@ bool Interpreter::branch() {
   }
   if (!rest.empty()) options.push_back(std::move(rest));
   return options.size() == 1 ? jump(target) : choose(value, options);
+}
+
+// While its counter is known, a loop is never in the same state twice.
+bool Interpreter::round() {
+  const bool exact = !get(0).unsettled() && (get(0).flags & Value::kAnywhere) == 0;
+  if (local_.handler < 0 || (exact && !now().flag)) return next();
+  Operation wanted = operation(Kind::Round);
+  wanted.subject = now().immediate;
+  return ask(std::move(wanted)) && next();
 }
 
 bool Interpreter::call() {

@@ -44,6 +44,7 @@ class Interpreter {
   bool fail(std::string message);
   bool execute();
   bool branch();
+  bool round();
   bool call();
   bool call_outside();
   bool leave();

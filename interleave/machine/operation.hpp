@@ -44,6 +44,7 @@ struct Operation {
     Choose,   // one of `options` for an unknown; answer: the domain that it is left with
     Anchor,   // makes an unknown one that all threads agree on; answer: its id, or -1
     Publish,  // makes `objects` shared; answer: their ids, as `data`
+    Round,    // of counted loop `subject`, with its counter unknown; or with `flag`, its start
     Pause,    // a long computation lets the search check its budgets
     End,      // with `operand` as the result
   };

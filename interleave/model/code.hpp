@@ -39,6 +39,7 @@ enum class Opcode : std::uint8_t {
   Throw,     // (exception[, type]); targets as for Call
   MayThrow,  // (even outside a try, whether it does): throws an unknown exception; targets as for Call
   Land,      // = exception, selector (caught types...)
+  Round,     // (counter): counted loop number `immediate` goes round; flag: it is entered
 
   Allocate,         // = a zeroed private object, born at Model::objects[immediate]
   ThreadLocal,      // = (global): this thread's copy of it
@@ -85,7 +86,7 @@ enum class Opcode : std::uint8_t {
   Exit,
 
   Fail,     // Model::messages[immediate]
-  Gap,      // Model::gaps[immediate]
+  Gap,      // Model::gaps[immediate] ([callee]: unless that is a function of the model)
   Abandon,  // a precondition does not hold, so the path is not one of the program's
 };
 

@@ -33,6 +33,7 @@ std::vector<Stretch> stretches_to_blame(const Concern& concern, const std::vecto
   Stretch stretch{steps[stale->read], steps[stale->used_by]};
   for (const Step& step : std::span(steps).subspan(stale->read, stale->used_by - stale->read)) {
     if (step.thread == stretch.from.thread && step.primitive == Primitive::Suspend) stretch.suspends_at = step.at;
+    if (step.thread == stretch.from.thread && step.primitive == Primitive::Lock) stretch.locks.insert(step.cell);
   }
   return {stretch};
 }

@@ -93,6 +93,10 @@ Action::Result Action::dispatch() {
       return operation_->gap.stops ? cut() : Answer{};
     }
     case Kind::Choose: return choose();
+    case Kind::Round:
+      (operation_->flag ? draft_.move.rounds.entered : draft_.move.rounds.continued) |=
+          bit(static_cast<int>(operation_->subject % 64));
+      return Answer{};
     case Kind::Anchor: return anchor();
     case Kind::Publish: return publish();
     default: return Answer{};

@@ -24,10 +24,26 @@ struct Event {
   bool operator==(const Event&) const = default;
 };
 
+/// The counted loops whose length is not known, as one thread goes through them. Loops may share a bit.
+struct Rounds {
+  std::uint64_t continued = 0;
+  std::uint64_t entered = 0;
+
+  /// Such a loop ends, so a run can only keep going round it by entering it again and again.
+  std::uint64_t endless() const { return continued & ~entered; }
+  Rounds& operator|=(const Rounds& more) {
+    continued |= more.continued;
+    entered |= more.entered;
+    return *this;
+  }
+  auto operator<=>(const Rounds&) const = default;
+};
+
 /// One operation that others can see, and all that its thread then does unseen.
 struct Move {
   Assignments writes;       // ordered by slot
   SubjectSet subjects = 0;  // those that see it as a step
+  Rounds rounds;
   bool progress = false;    // it cannot be part of an idle loop
   bool spurious = false;
   bool halts = false;  // the run ends here

@@ -32,7 +32,7 @@ bool stores_differ(const Access& first, const Access& second) {
 
 bool same_effect(const Move& a, const Move& b) {
   return a.writes == b.writes && a.events == b.events && a.subjects == b.subjects && a.spurious == b.spurious &&
-         a.halts == b.halts;
+         a.halts == b.halts && a.rounds == b.rounds;
 }
 
 }  // namespace
@@ -168,7 +168,7 @@ std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate) {
   std::vector<Draft> settled;
   std::vector<std::pair<Draft, std::size_t>> open;
   for (auto draft = drafts.rbegin(); draft != drafts.rend(); ++draft) open.emplace_back(std::move(*draft), 0);
-  std::set<std::tuple<Assignments, std::size_t, bool>> seen;
+  std::set<std::tuple<Assignments, std::size_t, bool, Rounds>> seen;
   std::vector<const void*> path;
   for (std::size_t steps = 0; !open.empty(); ++steps) {
     auto [draft, depth] = std::move(open.back());
@@ -186,7 +186,7 @@ std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate) {
     const Operation& pending = machine_.pending(record(thread, draft).local);
     if (pending.kind == Kind::Pause) steps += kMaxSetupSteps / 100;
     if (pending.kind == Kind::Choose || (pending.in_loop && !setting_up)) {
-      const auto [entry, added] = seen.emplace(draft.move.writes, draft.move.events.size(), draft.move.spurious);
+      const auto [entry, added] = seen.emplace(draft.move.writes, draft.move.events.size(), draft.move.spurious, draft.move.rounds);
       if (!added) {
         if (!setting_up && std::ranges::count(path, &*entry) != 0) settled.push_back(std::move(draft));
         continue;
@@ -236,7 +236,7 @@ bool Semantics::truncates(Reader& state) {
   return rules_.max_ops && slots_.value(state.get(slots_.of(SlotKey::Kind::Ops))).bits >= *rules_.max_ops;
 }
 
-// The Turn slot's id is the stretch that its holder is in, from 1.
+// The Turn slot's id is the stretch that its holder is in, from 1. A library's own operations have no number.
 void Semantics::pass_turn(ThreadId thread, const Record& before, Draft& after) {
   const auto point = [&](const Record& of) {
     if (of.phase != Record::Phase::Running) return AtomicStretch::Point();
@@ -249,7 +249,8 @@ void Semantics::pass_turn(ThreadId thread, const Record& before, Draft& after) {
   after.set(turn, 0);
   for (std::uint32_t number = 1; const AtomicStretch& stretch : rules_.stretches) {
     const bool begun = point(before) == stretch.first || (inside == number && point(before) != stretch.last);
-    if (begun && stretch.later.contains(point(next)) && !ends_atomic_step(next, machine_))
+    const bool goes_on = point(next).first == 0 || stretch.later.contains(point(next));
+    if (begun && goes_on && !ends_atomic_step(next, machine_))
       after.set(turn, slots_.content({.id = number, .bits = thread + 1}));
     ++number;
   }

@@ -19,7 +19,8 @@ class Components {
     found_.product_size = visits_;
     // Their nodes are new again, and all others are done, so a search from them stays among them.
     while (!remainders_.empty()) {
-      roots_ = std::move(remainders_.back());
+      region_ = std::move(remainders_.back());
+      roots_ = std::move(region_.nodes);
       remainders_.pop_back();
       for (const Node node : roots_) mark(node) = kNew;
       explore_roots();
@@ -71,8 +72,9 @@ class Components {
     product_.for_each_arc(node, [&](const Arc& arc) {
       const std::uint32_t seen = mark(arc.target);
       if (arc.move && arc.move->halts) consider({&node, 1});
-      if (seen == kNew) (arc.recurs() ? targets_ : roots_).push_back(arc.target);
-      if (seen != kNew && arc.recurs()) visit.low = std::min(visit.low, seen);
+      const bool recurs = region_.allows(arc);
+      if (seen == kNew) (recurs ? targets_ : roots_).push_back(arc.target);
+      if (seen != kNew && recurs) visit.low = std::min(visit.low, seen);
     });
     for (const Node target : std::span(targets_).subspan(visit.targets))
       __builtin_prefetch(graph_.edges_of(target.state).data());
@@ -105,30 +107,34 @@ class Components {
     ThreadSet moving = 0;
     ThreadSet always_obliged = ~ThreadSet{0};
     ThreadSet offered = 0;
+    LoopTally loops;
     for (const Node node : component) {
       if (++judged_ % 4096 == 0) budget_.check();
       always_obliged &= graph_.states[node.state].obliged;
       offered |= graph_.states[node.state].offered;
       product_.for_each_arc(node, [&](const Arc& arc) {
-        if (!arc.recurs() || mark(arc.target) < first_place || mark(arc.target) == kDone) return;
+        if (!region_.allows(arc) || mark(arc.target) < first_place || mark(arc.target) == kDone) return;
         moving |= semantics::bit(arc.move->thread);
+        loops.add(*arc.move);
         accepted |= arc.steps;
         for_ever &= arc.steps ? arc.delays : for_ever;
       });
     }
     if (!accepted || for_ever != 0 || (always_obliged & ~moving) != 0) return;
     const ThreadSet starved = offered & ~moving;
-    if (starved == 0) return consider(component);
-    std::ranges::copy_if(component, std::back_inserter(remainders_.emplace_back()),
+    if (starved == 0 && !loops.any_endless()) return consider(component);
+    Region& rest = remainders_.emplace_back(Region{.exclusions = region_.exclusions});
+    if (loops.any_endless()) rest.exclusions.push_back(std::move(loops));
+    std::ranges::copy_if(component, std::back_inserter(rest.nodes),
                          [&](Node node) { return (graph_.states[node.state].offered & starved) == 0; });
   }
 
   // States are numbered breadth first.
   void consider(std::span<const Node> component) {
     const std::pair rank(product_.doubtful(component[0]), std::ranges::min(component, {}, &Node::state).state);
-    if (!found_.nodes.empty() && rank >= best_) return;
+    if (!found_.region.nodes.empty() && rank >= best_) return;
     best_ = rank;
-    found_.nodes.assign(component.begin(), component.end());
+    found_.region = {{component.begin(), component.end()}, region_.exclusions};
   }
 
   Product& product_;
@@ -139,7 +145,8 @@ class Components {
   std::vector<Node> stack_;
   std::vector<Node> targets_;
   std::vector<Visit> path_;
-  std::vector<std::vector<Node>> remainders_;
+  Region region_;  // that is being searched
+  std::vector<Region> remainders_;
   std::uint64_t visits_ = 0;
   std::uint64_t judged_ = 0;
   FairCycle found_;

@@ -2,7 +2,8 @@
 //
 // A run that stays in a strongly connected component can take all of its arcs. So the component will do unless some
 // thread never moves in it, and is either always able to, or is offered its mutex somewhere. In the second case, a fair
-// run may still stay in what is left without those offers.
+// run may still stay in what is left without those offers. Likewise without the rounds of a counted loop that
+// is never entered there.
 #pragma once
 
 #include <vector>
@@ -13,7 +14,7 @@
 namespace riffle::temporal {
 
 struct FairCycle {
-  std::vector<Node> nodes;  // empty if there is none
+  Region region;  // without nodes if there is none
   std::uint64_t product_size = 0;
 };
 

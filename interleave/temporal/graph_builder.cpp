@@ -53,7 +53,7 @@ class Builder {
       abilities_.push_back({self, semantics.awaited(record) ? self : 0, static_cast<std::uint32_t>(moves_.size()),
                             static_cast<std::uint32_t>(leaf.moves.size())});
       for (std::size_t index = 0; const semantics::Move& move : leaf.moves)
-        moves_.push_back(kinds.intern({leaf.thread, index++, move.subjects, move.spurious, move.halts}));
+        moves_.push_back(kinds.intern(RunGraph::Move::of(leaf.thread, index++, move)));
     }
     for (std::uint32_t id = 0; id < kinds.size(); ++id) graph_.moves.push_back(kinds[id]);
   }

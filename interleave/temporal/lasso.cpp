@@ -12,9 +12,9 @@ using semantics::ThreadSet;
 
 class LassoMaker {
  public:
-  LassoMaker(std::span<const Node> nodes, Product& product, search::Budget& budget)
-      : product_(product), budget_(budget) {
-    for (const Node node : nodes) members_.insert(node.key());
+  LassoMaker(const Region& region, Product& product, search::Budget& budget)
+      : region_(region), product_(product), budget_(budget) {
+    for (const Node node : region.nodes) members_.insert(node.key());
   }
 
   Lasso run() && {
@@ -64,7 +64,9 @@ class LassoMaker {
     ThreadSet moved = 0;
     ThreadSet always_obliged = ~ThreadSet{0};
     ThreadSet offered = 0;
+    LoopTally loops;
     for (const Arc& arc : cycle_) {
+      if (arc.move) loops.add(*arc.move);
       moved |= arc.move ? semantics::bit(arc.move->thread) : 0;
       always_obliged &= state(arc.target).obliged;
       offered |= state(arc.target).offered;
@@ -77,6 +79,7 @@ class LassoMaker {
         return (owed & (semantics::bit(arc.move->thread) | ~(state(arc.target).obliged | offered))) != 0;
       };
     }
+    if (loops.any_endless()) return [=](const Arc& arc) { return (loops.endless(*arc.move) & arc.move->rounds.entered) != 0; };
     if (cycle_.back().target == entry) return {};
     return [=](const Arc& arc) { return arc.target == entry; };
   }
@@ -92,7 +95,7 @@ class LassoMaker {
       if (next % 4096 == 0) budget_.check();
       std::vector<Arc> arcs;
       product_.for_each_arc(reached[next].first.target, [&](const Arc& arc) {
-        if (!arcs.empty() || (recurring && !(arc.recurs() && inside(arc.target)))) return;
+        if (!arcs.empty() || (recurring && !(region_.allows(arc) && inside(arc.target)))) return;
         if (goal(arc)) arcs.push_back(arc);
         if (seen.insert(arc.target.key()).second) reached.emplace_back(arc, next);
       });
@@ -105,6 +108,7 @@ class LassoMaker {
     throw std::logic_error("a fair cycle cannot be followed");
   }
 
+  const Region& region_;
   Product& product_;
   search::Budget& budget_;
   std::unordered_set<std::uint64_t> members_;
@@ -113,8 +117,8 @@ class LassoMaker {
 
 }  // namespace
 
-Lasso lasso_through(std::span<const Node> nodes, Product& product, search::Budget& budget) {
-  return LassoMaker(nodes, product, budget).run();
+Lasso lasso_through(const Region& region, Product& product, search::Budget& budget) {
+  return LassoMaker(region, product, budget).run();
 }
 
 }  // namespace riffle::temporal

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "interleave/search/budget.hpp"
@@ -15,7 +14,7 @@ struct Lasso {
   std::vector<RunGraph::Move> cycle;
 };
 
-/// A shortest way into the nodes of a FairCycle, and a short way round them that is fair and accepted.
-Lasso lasso_through(std::span<const Node> nodes, Product& product, search::Budget& budget);
+/// A shortest way into the region of a FairCycle, and a short way round it that is fair and accepted.
+Lasso lasso_through(const Region& region, Product& product, search::Budget& budget);
 
 }  // namespace riffle::temporal

@@ -51,10 +51,10 @@ void Liveness::judge(int index, const RunGraph& graph) {
       Product product(graph, labelling, automaton);
       const FairCycle cycle = find_fair_cycle(product, bench_.budget);
       result.product_states += cycle.product_size;
-      if (cycle.nodes.empty() ||
-          !bench_.recorder.wants({Concern::Kind::Property, index}, product.doubtful(cycle.nodes[0]), 0))
+      if (cycle.region.nodes.empty() ||
+          !bench_.recorder.wants({Concern::Kind::Property, index}, product.doubtful(cycle.region.nodes[0]), 0))
         continue;
-      const Lasso lasso = lasso_through(cycle.nodes, product, bench_.budget);
+      const Lasso lasso = lasso_through(cycle.region, product, bench_.budget);
       const semantics::Assignments& initial = bench_.recorder.initial_states()[sweep_.schedule_to(lasso.start).initial];
       std::optional<Witness> witness = tell(lasso, initial, subject, semantics);
       if (!witness) throw std::logic_error("a lasso does not replay against the model");

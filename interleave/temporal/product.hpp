@@ -29,9 +29,17 @@ struct Arc {
   const RunGraph::Move* move = nullptr;  // null where it freezes
   bool steps = false;                    // the automaton does
   Delays delays = 0;
+};
 
-  /// Whether a cycle may take it.
-  bool recurs() const { return !move || !(move->spurious || move->halts); }
+/// Nodes, and the moves among them that a cycle may take.
+struct Region {
+  std::vector<Node> nodes;
+  std::vector<LoopTally> exclusions;  // of the loops that are endless there
+
+  bool allows(const Arc& arc) const {
+    const auto excludes = [&](const LoopTally& tally) { return (tally.endless(*arc.move) & arc.move->rounds.continued) != 0; };
+    return !arc.move || !(arc.move->spurious || arc.move->halts || std::ranges::any_of(exclusions, excludes));
+  }
 };
 
 class Product {

@@ -1,6 +1,8 @@
 // The states of a program and its moves, with all that fairness asks about. A run is a path through it.
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -19,7 +21,11 @@ struct RunGraph {
     semantics::SubjectSet writes = 0;
     bool spurious = false;
     bool halts = false;
+    semantics::Rounds rounds;
 
+    static Move of(semantics::ThreadId thread, std::size_t index, const semantics::Move& move) {
+      return {thread, index, move.subjects, move.spurious, move.halts, move.rounds};
+    }
     auto operator<=>(const Move&) const = default;
   };
   struct Edge {
@@ -41,6 +47,24 @@ struct RunGraph {
   std::vector<State> states;
   std::vector<std::vector<Edge>> blocks;
   std::vector<Move> moves;
+};
+
+/// The counted loops that some moves go through.
+class LoopTally {
+ public:
+  void add(const RunGraph::Move& move) {
+    if (move.rounds != semantics::Rounds{}) rounds_[move.thread] |= move.rounds;
+  }
+  /// The loops that the move's thread goes round and never enters.
+  std::uint64_t endless(const RunGraph::Move& move) const {
+    return rounds_.contains(move.thread) ? rounds_.at(move.thread).endless() : 0;
+  }
+  bool any_endless() const {
+    return std::ranges::any_of(rounds_, [](const auto& thread) { return thread.second.endless() != 0; });
+  }
+
+ private:
+  std::map<semantics::ThreadId, semantics::Rounds> rounds_;
 };
 
 /// What one subject of a formula sees of the states.

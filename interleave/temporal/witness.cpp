@@ -30,13 +30,15 @@ class Replay {
     const search::PlainSpace::State entry = state_;
     const std::size_t stem_letters = letters_.size();
     note_obligations();
+    LoopTally loops;
     for (const RunGraph::Move& move : lasso.cycle) {
+      loops.add(move);
       make(move, true);
       note_obligations();
     }
     const bool halted = !lasso.stem.empty() && lasso.stem.back().halts;
     const auto alphabet = [&](const std::string& name) { return *spec_.predicate(name); };
-    if (state_ != entry ||
+    if (state_ != entry || loops.any_endless() ||
         std::ranges::any_of(lasso.cycle, [](const RunGraph::Move& move) { return move.spurious || move.halts; }) ||
         (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty() ||
         is_true_of(spec_.formula_of(property_), alphabet, letters_, std::min(stem_letters, letters_.size() - 1)))

@@ -1,0 +1,61 @@
+#include "interleave/repair/repairs.hpp"
+
+#include <algorithm>
+
+#include "interleave/repair/stretches.hpp"
+#include "interleave/search/probe.hpp"
+
+namespace riffle::repair {
+namespace {
+
+using Kind = Concern::Kind;
+
+// A hint must not cost much more than the verdict did.
+constexpr std::uint64_t kStatesForHints = 200'000;
+constexpr std::size_t kMaxStretches = 8;
+
+bool may_be_mended(const spec::Declarations& spec, const Findings& findings, const Concern& concern) {
+  if (concern.kind != Kind::Property) return concern.kind != Kind::Binding;
+  return spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd && findings.atomic_steps &&
+         !findings.atomic_steps->witnesses.contains(concern);
+}
+
+// Each search with the stretches so far made atomic either is clean, or shows another to add.
+Repair find_repair(machine::Machine& machine, semantics::Lessons lessons, const Concern& concern,
+                   std::vector<Step> steps, SearchOptions& options) {
+  Repair repair;
+  semantics::Rules rules{.max_ops = options.max_ops};
+  for (std::size_t before = 0; rules.stretches.size() < kMaxStretches; before = rules.stretches.size()) {
+    for (const Stretch& stretch : stretches_to_blame(concern, steps)) {
+      semantics::AtomicStretch spelled = spelled_out(machine.model(), stretch);
+      if (std::ranges::count(rules.stretches, spelled) != 0) continue;
+      rules.stretches.push_back(std::move(spelled));
+      repair.stretches.push_back(stretch);
+    }
+    if (rules.stretches.size() == before) break;
+    const Exploration tried = search::probe(machine, lessons, concern, rules, options.budget, options.graph.jobs);
+    options.budget.max_states -= std::min(options.budget.max_states, tried.states);
+    repair.checked = tried.witnesses.empty() && tried.bounded_by == Bound::None;
+    if (tried.witnesses.empty()) break;
+    steps = tried.witnesses.begin()->second.steps;
+  }
+  return repair;
+}
+
+}  // namespace
+
+std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantics::Lessons& lessons,
+                                       const Findings& findings, SearchOptions options) {
+  options.budget.max_states = std::min(options.budget.max_states, kStatesForHints);
+  std::map<Concern, Repair> repairs;
+  for (const auto& [concern, witness] : findings.capture.witnesses) {
+    if (witness.doubtful || !may_be_mended(machine.model().spec, findings, concern)) continue;
+    Repair repair = find_repair(machine, lessons, concern, witness.steps, options);
+    // Where an assertion or a race has another cause, a stale read in its trace is a coincidence.
+    const bool guess = !repair.checked && (concern.kind == Kind::Assertion || concern.kind == Kind::Race);
+    if (!repair.stretches.empty() && !guess) repairs[concern] = std::move(repair);
+  }
+  return repairs;
+}
+
+}  // namespace riffle::repair

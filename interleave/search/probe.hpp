@@ -1,0 +1,12 @@
+#pragma once
+
+#include "interleave/search/budget.hpp"
+#include "interleave/semantics/semantics.hpp"
+
+namespace riffle::search {
+
+/// An unreduced search for one concern, which ends at its first witness or with the budget.
+Exploration probe(machine::Machine& machine, semantics::Lessons& lessons, const Concern& concern,
+                  const semantics::Rules& rules, Budget budget, std::size_t jobs);
+
+}  // namespace riffle::search
