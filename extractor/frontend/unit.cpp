@@ -12,6 +12,7 @@
 
 #include <functional>
 
+#include "extractor/frontend/confined_files.hpp"
 #include "extractor/frontend/describer.hpp"
 #include "extractor/frontend/embedded.hpp"
 #include "extractor/frontend/library_policy.hpp"
@@ -44,7 +45,9 @@ struct Unit::State {
       throw InputError("{} does not compile:\n{}", command.file, llvm::StringRef(messages).rtrim().str());
   }
 
-  llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system();
+  using Files = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
+
+  Files with_embedded(Files disk);
   void configure();
   void add_models();
   void note_files();
@@ -69,10 +72,8 @@ struct Unit::State {
   Wanted wanted;
 };
 
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> Unit::State::file_system() {
-  for (const EmbeddedFile& file : kEmbedded)
-    memory->addFile(fmt::format("{}/{}", kEmbeddedFolder, file.path), 0, llvm::MemoryBuffer::getMemBuffer(file.text));
-  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(watched_files(evidence));
+Unit::State::Files Unit::State::with_embedded(Files disk) {
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(std::move(disk));
   files->pushOverlay(memory);
   if (const std::error_code error = files->setCurrentWorkingDirectory(command.directory)) {
     throw InputError("{}: cannot be compiled in {}: {}", command.file, command.directory, error.message());
@@ -96,9 +97,11 @@ void Unit::State::configure() {
   std::vector<const char*> arguments{RIFFLE_CLANG, "-isystem", kEmbeddedFolder};
   for (const std::string& flag : command.flags) arguments.push_back(flag.c_str());
   arguments.insert(arguments.end(), {"--", command.file.c_str()});
-  const auto files = file_system();
+  for (const EmbeddedFile& file : kEmbedded)
+    memory->addFile(fmt::format("{}/{}", kEmbeddedFolder, file.path), 0, llvm::MemoryBuffer::getMemBuffer(file.text));
+  const Files disk = watched_files(evidence);
   std::shared_ptr<CompilerInvocation> invocation =
-      createInvocation(arguments, {.Diags = &compiler.getDiagnostics(), .VFS = files});
+      createInvocation(arguments, {.Diags = &compiler.getDiagnostics(), .VFS = with_embedded(disk)});
   check();
   if (!invocation) throw InputError("{}: the compiler flags do not make one compilation", command.file);
   compiler.setInvocation(std::move(invocation));
@@ -114,7 +117,8 @@ void Unit::State::configure() {
   compiler.getDiagnosticOpts().ErrorLimit = kMaxErrors;
   compiler.getDiagnosticOpts().TemplateBacktraceLimit = 4;
   compiler.createDiagnostics(new TextDiagnosticPrinter(stream, &compiler.getDiagnosticOpts()));
-  compiler.createFileManager(files);
+  // The driver had to look around for the system's headers. The code itself may be allowed less.
+  compiler.createFileManager(with_embedded(readable_files(disk, compiler.getHeaderSearchOpts())));
   compiler.createSourceManager(compiler.getFileManager());
   if (!compiler.createTarget() || !compiler.InitializeSourceManager(compiler.getFrontendOpts().Inputs.front())) {
     check();

@@ -1,0 +1,109 @@
+// The parts of docs/verdicts.schema.json that the pages use. Optional fields are absent from older artifacts.
+
+export type Verdict = "holds" | "violated" | "inconclusive";
+
+export interface Location {
+  file: string;
+  line: number;
+  column: number;
+}
+
+export interface Step {
+  op: number;
+  handler: string;
+  instance: number;
+  primitive: string;
+  thread?: string;
+  cell?: string;
+  at?: Location;
+  before?: string;
+  after?: string;
+  note?: string;
+  declared?: boolean;
+}
+
+export interface Trace {
+  loopStart: number | null;
+  steps: Step[];
+  staleRead?: { read: number; overtakenBy: number; usedBy: number };
+}
+
+export interface CardHead {
+  name: string;
+  verdict: Verdict;
+  gates: boolean;
+}
+
+export interface Card extends CardHead {
+  declaredAt: Location;
+  reason: { code: string; message: string; at?: Location };
+  assumed?: string[];
+  claim?: string;
+  trace?: Trace;
+}
+
+export interface Transition {
+  from: string;
+  to: string;
+  legal: boolean;
+}
+
+export interface EnumCell {
+  name: string;
+  values: string[];
+  initial: string[];
+  neverReached: string[];
+  transitions: Transition[];
+}
+
+export interface Coverage {
+  neverRun: { at: Location; handler?: string; cell?: string }[];
+  vacuous: string[];
+  warnings?: { kind: string; message: string; at: Location }[];
+  lowerBounds?: boolean;
+  handlers?: { name: string; operations: { action: string; ran: number; at?: Location }[] }[];
+  cells?: EnumCell[];
+}
+
+export interface Artifact {
+  schemaVersion: number;
+  tool: { name: string; version: string };
+  spec: string;
+  outcome: string;
+  backend: string;
+  modelBinding: string;
+  bound: {
+    maxOps: number | null;
+    instances: Record<string, number>;
+    requests: number | null;
+    workers: number | null;
+    objects: Record<string, number>;
+  };
+  exploration: { states: number; transitions: number; interleavings: number | null; boundedBy: string };
+  inputs: { path: string; sha256: string }[];
+  assumptions: string[];
+  cards: Card[];
+  coverage: Coverage;
+}
+
+/** How a file compares with the one that was checked. Only one that is the same has its text. */
+export interface Source {
+  state: "same" | "changed" | "missing";
+  text?: string;
+}
+
+/** What <riffle-cards> shows. */
+export interface Run {
+  artifact: Artifact;
+  sources: Record<string, Source>;
+}
+
+/** One row of the overview. */
+export interface Summary {
+  spec: string;
+  outcome: string;
+  cards: CardHead[];
+  changed: boolean;
+  page: string;
+  file: string;
+}

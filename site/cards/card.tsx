@@ -1,0 +1,92 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Card } from "./artifact";
+import { Excerpt } from "./code";
+import { useReport } from "./context";
+import { Disclosure } from "./disclosure";
+import type { Group } from "./groups";
+import { linkTo } from "./links";
+import { List, Scope } from "./scope";
+import { TraceViewer } from "./trace/viewer";
+import { Badge } from "./verdict";
+import { counted } from "./words";
+
+interface CardProps {
+  card: Card;
+  /** Whether a `stale-read:` card stands beside it. */
+  undermined?: boolean;
+  showsDeclaration?: boolean;
+  opensTrace: boolean;
+}
+
+function CardView({ card, undermined, showsDeclaration, opensTrace }: CardProps) {
+  const { artifact, listings, name, target } = useReport();
+  const linked = target?.card === card.name ? target : undefined;
+  const { trace, reason } = card;
+  const hasTrace = trace !== undefined && trace.steps.length > 0;
+  const heading = useRef<HTMLAnchorElement>(null);
+  useLayoutEffect(() => {
+    if (!linked || (linked.step && hasTrace)) return;
+    heading.current?.focus({ preventScroll: true });
+    heading.current?.scrollIntoView({ block: "start" });
+  }, [linked, hasTrace]);
+
+  return (
+    <article class={undermined ? "card undermined" : "card"} aria-label={card.name}>
+      <header>
+        <Badge standing={card.verdict} />
+        <h3>
+          <a ref={heading} href={linkTo(name, { card: card.name })}>
+            {card.name}
+          </a>
+        </h3>
+        {undermined && <span class="flag violated">not a pass: see the stale read below</span>}
+        {!card.gates && <span class="flag">does not gate</span>}
+        {artifact.coverage.vacuous.includes(card.name) && <span class="flag inconclusive">vacuous</span>}
+        {listings.changed.length > 0 && <span class="flag inconclusive">sources changed since the run</span>}
+      </header>
+      <p class="reason">
+        {card.verdict === "inconclusive" && <b>{reason.code}: </b>}
+        {reason.message}
+      </p>
+      {card.claim && (
+        <p class="reason">
+          Claims <code>{card.claim}</code>
+        </p>
+      )}
+      {card.assumed && (
+        <div class="reason">
+          In spite of: <List items={card.assumed} />
+        </div>
+      )}
+      {reason.at && !hasTrace && <Excerpt label="Cause at" at={reason.at} />}
+      {showsDeclaration && <Excerpt label="Declared at" at={card.declaredAt} />}
+      {hasTrace && (
+        <Disclosure
+          class="trace"
+          summary={`${card.verdict === "holds" ? "Witness" : "Trace"} of ${counted(trace.steps.length, "step")}`}
+          opener={linked ?? opensTrace}
+        >
+          <TraceViewer card={card.name} trace={trace} linked={linked} />
+        </Disclosure>
+      )}
+    </article>
+  );
+}
+
+/** One frame for a card and its `stale-read:` card, in the colour of the worse. */
+export function GroupView({ group, opensTrace }: { group: Group<Card>; opensTrace: boolean }) {
+  const { card, stale, standing, builtIn } = group;
+  const brief = builtIn && (standing === "holds" || !card.gates);
+  return (
+    <div class={`group ${standing} ${brief ? "brief" : ""}`}>
+      <CardView
+        card={card}
+        undermined={stale !== undefined && card.verdict === "holds"}
+        showsDeclaration={!brief}
+        opensTrace={opensTrace}
+      />
+      {stale && <CardView card={stale} opensTrace={opensTrace} />}
+      {!brief && <Scope />}
+    </div>
+  );
+}

@@ -1,0 +1,99 @@
+// The entry of riffle-cards.js: <riffle-cards> and <riffle-overview>.
+import { type ComponentChildren, render } from "preact";
+import { useErrorBoundary } from "preact/hooks";
+import palette from "../pages/palette.css";
+import type { Run, Summary } from "./artifact";
+import type { StepEvent } from "./context";
+import { loadRun, loadScript } from "./load";
+import { Overview } from "./overview";
+import { Report } from "./report";
+import base from "./styles/base.css";
+import cards from "./styles/cards.css";
+import code from "./styles/code.css";
+import diagram from "./styles/diagram.css";
+import trace from "./styles/trace.css";
+
+const styles = new CSSStyleSheet();
+styles.replaceSync(palette + base + cards + code + diagram + trace);
+
+function Failure({ children }: { children: ComponentChildren }) {
+  return (
+    <p class="notice violated" role="alert">
+      {children}
+    </p>
+  );
+}
+
+function UnlessDamaged({ children }: { children: ComponentChildren }) {
+  const [error] = useErrorBoundary((cause) => console.error(cause));
+  return error ? <Failure>The verdicts are damaged, and cannot be shown.</Failure> : children;
+}
+
+abstract class Panel<Data> extends HTMLElement {
+  private readonly root = this.attachShadow({ mode: "open" });
+  private requests = 0;
+
+  constructor() {
+    super();
+    this.root.adoptedStyleSheets = [styles];
+  }
+
+  protected abstract load(src: string): Promise<Data>;
+  protected abstract view(data: Data): ComponentChildren;
+
+  protected show(data: Data) {
+    // A new key starts every trace afresh, and drops a load that is under way.
+    render(<UnlessDamaged key={++this.requests}>{this.view(data)}</UnlessDamaged>, this.root);
+  }
+
+  async attributeChangedCallback() {
+    const request = ++this.requests;
+    // Several attributes that are set together make one load.
+    await Promise.resolve();
+    const src = this.getAttribute("src");
+    if (src === null || request !== this.requests) return;
+    try {
+      const data = await this.load(src);
+      if (request === this.requests) this.show(data);
+    } catch (error) {
+      if (request !== this.requests) return;
+      render(<Failure>{`Cannot show ${src}. ${(error as Error).message}`}</Failure>, this.root);
+    }
+  }
+}
+
+export class RiffleCards extends Panel<Run> {
+  static observedAttributes = ["src", "sources"];
+
+  /** Shows a run that the page already has, in place of `src`. */
+  set run(run: Run) {
+    this.show(run);
+  }
+
+  protected load(src: string) {
+    return loadRun(src, this.getAttribute("sources"));
+  }
+
+  protected view(run: Run) {
+    const onStep = (detail: StepEvent) => this.dispatchEvent(new CustomEvent("riffle-step", { detail, bubbles: true }));
+    return <Report run={run} name={this.id || run.artifact.spec} onStep={onStep} />;
+  }
+}
+
+class RiffleOverview extends Panel<Summary[]> {
+  static observedAttributes = ["src"];
+
+  protected load(src: string) {
+    return loadScript<Summary[]>(new URL(src, document.baseURI));
+  }
+
+  protected view(summaries: Summary[]) {
+    return <Overview summaries={summaries} />;
+  }
+}
+
+// A site's theme and one of its pages may both include the script.
+if (!customElements.get("riffle-cards")) {
+  customElements.define("riffle-cards", RiffleCards);
+  customElements.define("riffle-overview", RiffleOverview);
+}

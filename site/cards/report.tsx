@@ -1,0 +1,103 @@
+import { useMemo, useState } from "preact/hooks";
+import type { Card, Run } from "./artifact";
+import { GroupView } from "./card";
+import { ReportContext, type StepEvent, useReport } from "./context";
+import { CoverageView } from "./coverage";
+import { type Group, groupCards } from "./groups";
+import { useTarget } from "./links";
+import { Listings } from "./listing";
+import { Scope } from "./scope";
+import { Badge, outcomeOf, Tally } from "./verdict";
+import { counted } from "./words";
+
+const MAX_OPEN_TRACES = 3;
+const MAX_UNFILTERED_CARDS = 20;
+
+function Header({ groups }: { groups: Group[] }) {
+  const { artifact, listings } = useReport();
+  const { standing, meaning } = outcomeOf(artifact.outcome);
+  return (
+    <header class="run">
+      <div class="title">
+        <h2>{artifact.spec}</h2>
+        <Badge standing={standing}>{artifact.outcome}</Badge>
+        <Tally groups={groups} />
+      </div>
+      <p>{meaning}</p>
+      {listings.changed.length > 0 && (
+        <p class="notice inconclusive">
+          <b>Out of date.</b> Changed since the run: {listings.changed.join(", ")}. Check again before you rely on these
+          cards.
+        </p>
+      )}
+    </header>
+  );
+}
+
+function Cards({ groups }: { groups: Group<Card>[] }) {
+  const [filter, setFilter] = useState("");
+  const opened = groups
+    .filter(({ card, stale, standing }) => standing === "violated" && (card.trace || stale?.trace))
+    .slice(0, MAX_OPEN_TRACES);
+  const shown = groups.filter(({ card, stale, standing }) =>
+    `${standing} ${(stale ?? card).name}`.toLowerCase().includes(filter.toLowerCase()),
+  );
+  const section = (title: string, members: Group<Card>[]) =>
+    members.length > 0 && (
+      <section key={title} aria-label={title}>
+        <h2 class="section">{title}</h2>
+        {members.map((group) => (
+          <GroupView key={group.card.name} group={group} opensTrace={opened.includes(group)} />
+        ))}
+      </section>
+    );
+  const isProminent = (group: Group) => !group.builtIn || group.standing === "violated";
+  return (
+    <>
+      {(groups.length > MAX_UNFILTERED_CARDS || filter) && (
+        <input
+          type="search"
+          aria-label="Filter the cards"
+          placeholder="Filter by name or verdict"
+          onInput={(event) => setFilter(event.currentTarget.value)}
+        />
+      )}
+      {shown.length === 0 && <p>No card matches.</p>}
+      {section("Properties", shown.filter(isProminent))}
+      {section(
+        "Built-in checks",
+        shown.filter((group) => !isProminent(group)),
+      )}
+    </>
+  );
+}
+
+function Footer() {
+  const { tool, backend, exploration } = useReport().artifact;
+  const { states, transitions, interleavings } = exploration;
+  return (
+    <footer>
+      <h2 class="section">This run</h2>
+      <Scope />
+      <p>
+        {tool.name} {tool.version}, {backend} backend: {counted(states, "state")}, {counted(transitions, "transition")}
+        {interleavings !== null && `, ${counted(interleavings, "interleaving")}`}.
+      </p>
+    </footer>
+  );
+}
+
+export function Report({ run, name, onStep }: { run: Run; name: string; onStep: (event: StepEvent) => void }) {
+  const { artifact, sources } = run;
+  const target = useTarget(name);
+  const listings = useMemo(() => new Listings(sources), [sources]);
+  const groups = useMemo(() => groupCards(artifact.cards), [artifact]);
+  return (
+    <ReportContext.Provider value={{ artifact, listings, name, target, onStep }}>
+      <Header groups={groups} />
+      <Cards groups={groups} />
+      <CoverageView />
+      <Footer />
+    </ReportContext.Provider>
+  );
+}

@@ -1,0 +1,136 @@
+// Time runs down, with a column for each handler instance. Only the rows near the visible ones exist.
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Lane, Moment, Story } from "./story";
+
+const ROW_HEIGHT = 54;
+const HEAD_HEIGHT = 38;
+const ROWS_PER_BLOCK = 30;
+
+export function LaneLetter({ lane }: { lane: Lane }) {
+  return (
+    <span class={`letter ${lane.hue}`} title={lane.fullLabel}>
+      {lane.letter}
+    </span>
+  );
+}
+
+interface RowProps {
+  story: Story;
+  index: number;
+  current: number;
+  onPick: (index: number) => void;
+}
+
+function Row({ story, index, current, onPick }: RowProps) {
+  const { step, lane, column, action, effect, marks } = story.moments[index] as Moment;
+  const { loopStart } = story.trace;
+  const tags = marks.map(({ tag }) => tag);
+  if (loopStart !== null && index >= loopStart) tags.push("in the cycle");
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list has the focus and the keys
+    <div
+      id={`step-${index}`}
+      class={`row ${lane.hue} ${index > current ? "ahead" : ""}`}
+      role="option"
+      aria-selected={index === current}
+      aria-posinset={index + 1}
+      aria-setsize={story.moments.length}
+      aria-label={[`${index + 1}. ${lane.fullLabel} ${action} ${effect}`.trim(), ...tags].join(", ")}
+      style={{ "--row": index, "--column": column }}
+      onClick={() => onPick(index)}
+    >
+      <span class="ordinal">{index + 1}</span>
+      <div class={`chip ${step.before === undefined ? "minor" : ""}`} title={`${action} ${effect}`}>
+        <span class="action">{action}</span>
+        <span class="effect">{effect}</span>
+        <span class="tags">
+          {marks.map(({ kind, tag }) => (
+            <span class={`tag ${kind}`}>{tag}</span>
+          ))}
+        </span>
+      </div>
+    </div>
+  );
+}
+
+function reveal(scroller: HTMLElement, index: number) {
+  const top = index * ROW_HEIGHT;
+  const lowest = top + HEAD_HEIGHT + ROW_HEIGHT * 2 - scroller.clientHeight;
+  scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, lowest), top - ROW_HEIGHT);
+  const chip = scroller.querySelector<HTMLElement>("[aria-selected=true] .chip");
+  if (chip) scroller.scrollLeft = chip.offsetLeft + (chip.offsetWidth - scroller.clientWidth) / 2;
+}
+
+interface Props {
+  story: Story;
+  current: number;
+  onPick: (index: number) => void;
+  list: RefObject<HTMLDivElement | null>;
+}
+
+export function Lanes({ story, current, onPick, list }: Props) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const [block, setBlock] = useState(0);
+  useLayoutEffect(() => {
+    if (scroller.current) reveal(scroller.current, current);
+  }, [current]);
+
+  const count = story.moments.length;
+  const rows = new Set([current]);
+  const end = Math.min(count, (block + 2) * ROWS_PER_BLOCK);
+  for (let index = Math.max(0, (block - 1) * ROWS_PER_BLOCK); index < end; ++index) rows.add(index);
+  const { stale } = story;
+  const { loopStart } = story.trace;
+  return (
+    <div
+      ref={scroller}
+      class="lanes"
+      tabIndex={-1}
+      style={{
+        "--lanes": story.lanes.length,
+        "--rows": count,
+        "--row-height": `${ROW_HEIGHT}px`,
+        "--head-height": `${HEAD_HEIGHT}px`,
+      }}
+      onScroll={(event) => setBlock(Math.floor(event.currentTarget.scrollTop / ROW_HEIGHT / ROWS_PER_BLOCK))}
+    >
+      <div class="lane-heads">
+        {story.lanes.map((lane) => (
+          <div class="lane-head" title={lane.fullLabel}>
+            <LaneLetter lane={lane} />
+            <span>{lane.label}</span>
+          </div>
+        ))}
+      </div>
+      <div
+        ref={list}
+        class="rows"
+        role="listbox"
+        tabIndex={0}
+        aria-label="Steps"
+        aria-activedescendant={`step-${current}`}
+      >
+        {story.lanes.map((lane, column) => (
+          <div class={`lifeline ${lane.hue}`} style={{ "--column": column }} />
+        ))}
+        {loopStart !== null && loopStart < count && (
+          <div class="cycle" style={{ "--row": loopStart }} aria-hidden="true">
+            <span>↻ repeats for ever</span>
+          </div>
+        )}
+        {[...rows]
+          .sort((one, other) => one - other)
+          .map((index) => (
+            <Row key={index} story={story} index={index} current={current} onPick={onPick} />
+          ))}
+        {stale && (
+          <div
+            class="stale-arc"
+            style={{ "--column": stale.column, "--row": stale.read, "--span": stale.usedBy - stale.read }}
+          />
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,145 @@
+// What the viewer works out from a trace's steps.
+import type { EnumCell, Step, Trace } from "../artifact";
+import { shortNames } from "../words";
+
+export interface Lane {
+  /** A, B, ...: the lane's name where there is no room for more. */
+  letter: string;
+  label: string;
+  fullLabel: string;
+  /** The class that gives it its colour. */
+  hue: string;
+}
+
+export interface Mark {
+  kind: "stale" | "overtakes" | "illegal";
+  tag: string;
+  explanation: string;
+}
+
+export interface Moment {
+  step: Step;
+  lane: Lane;
+  column: number;
+  /** "write front_door" */
+  action: string;
+  /** "Closed → Open" */
+  effect: string;
+  marks: Mark[];
+}
+
+export interface CellValue {
+  cell: string;
+  value: string;
+  /** The value before, if this very step wrote the cell. */
+  was: string | undefined;
+}
+
+const HUES = 6;
+const WRITING = new Set(["write", "read-modify-write", "compare-exchange", "call"]);
+
+export const writes = (step: Step) => WRITING.has(step.primitive);
+
+function letterOf(column: number): string {
+  return (column < 26 ? "" : letterOf(Math.floor(column / 26) - 1)) + String.fromCharCode(65 + (column % 26));
+}
+
+function effectOf(step: Step): string {
+  const values = writes(step) && step.before !== undefined ? `${step.before} → ${step.after}` : step.after;
+  return values && step.note ? `${values} (${step.note})` : (values ?? step.note ?? "");
+}
+
+export class Story {
+  readonly lanes: Lane[] = [];
+  readonly moments: Moment[];
+  /** Present only if the trace has the steps that it names. */
+  readonly stale: { read: number; usedBy: number; column: number } | undefined;
+
+  constructor(
+    readonly trace: Trace,
+    enumCells: EnumCell[],
+  ) {
+    const handlers = shortNames(trace.steps.map((step) => step.handler));
+    const cells = shortNames(trace.steps.flatMap((step) => step.cell ?? []));
+    const columns = new Map<string, number>();
+    this.moments = trace.steps.map((step) => {
+      const suffix = `[${step.instance}]${step.thread ? ` ${step.thread}` : ""}`;
+      const fullLabel = step.handler + suffix;
+      const column = columns.get(fullLabel) ?? columns.size;
+      columns.set(fullLabel, column);
+      this.lanes[column] ??= {
+        letter: letterOf(column),
+        label: handlers.get(step.handler) + suffix,
+        fullLabel,
+        hue: `hue-${column % HUES}`,
+      };
+      const action = step.cell ? `${step.primitive} ${cells.get(step.cell)}` : step.primitive;
+      return { step, lane: this.lanes[column], column, action, effect: effectOf(step), marks: [] };
+    });
+    this.stale = this.markStaleRead();
+    this.markIllegalMoves(enumCells);
+  }
+
+  private markStaleRead() {
+    if (!this.trace.staleRead) return undefined;
+    const { read, overtakenBy, usedBy } = this.trace.staleRead;
+    const [reading, other, using] = [read, overtakenBy, usedBy].map((index) => this.moments[index]);
+    if (!reading || !other || !using) return undefined;
+    const seen = `${reading.step.cell} as ${reading.step.before}`;
+    reading.marks.push({
+      kind: "stale",
+      tag: "stale read",
+      explanation: `This value decides step ${usedBy + 1}, but step ${overtakenBy + 1} comes between.`,
+    });
+    other.marks.push({
+      kind: "overtakes",
+      tag: "comes between",
+      explanation: `${reading.lane.label} has read ${seen}, and has not acted on it yet.`,
+    });
+    using.marks.push({
+      kind: "stale",
+      tag: `acts on step ${read + 1}`,
+      explanation: `It still relies on step ${read + 1}, which read ${seen}.`,
+    });
+    return { read, usedBy, column: reading.column };
+  }
+
+  private markIllegalMoves(enumCells: EnumCell[]) {
+    for (const { name, transitions } of enumCells) {
+      const illegal = transitions.filter(({ legal }) => !legal);
+      for (const { step, marks } of this.moments) {
+        if (step.cell !== name || !writes(step)) continue;
+        if (!illegal.some(({ from, to }) => from === step.before && to === step.after)) continue;
+        marks.push({
+          kind: "illegal",
+          tag: "illegal move",
+          explanation: `The spec forbids the move from ${step.before} to ${step.after}.`,
+        });
+      }
+    }
+  }
+
+  /** After a step. A cell that is first touched later has the value that it is then found with. */
+  valuesAfter(current: number): CellValue[] {
+    const values = new Map<string, CellValue>();
+    this.trace.steps.forEach((step, index) => {
+      const { cell, before, after } = step;
+      if (cell === undefined || before === undefined) return;
+      if (index <= current) {
+        values.set(cell, { cell, value: after ?? before, was: index === current && writes(step) ? before : undefined });
+      } else if (!values.has(cell)) {
+        values.set(cell, { cell, value: before, was: undefined });
+      }
+    });
+    return [...values.values()];
+  }
+
+  /** Each lane's latest step with a place in the source, up to and including this one. */
+  positionsAfter(current: number): Moment[] {
+    const latest = new Map<Lane, Moment>();
+    for (const moment of this.moments.slice(0, current + 1)) {
+      if (moment.step.at) latest.set(moment.lane, moment);
+    }
+    return [...latest.values()];
+  }
+}

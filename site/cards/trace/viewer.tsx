@@ -1,0 +1,123 @@
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Trace } from "../artifact";
+import { useReport } from "../context";
+import { Diagram } from "../diagram";
+import { linkTo, type Target } from "../links";
+import { LaneLetter, Lanes } from "./lanes";
+import { SourcePane } from "./source";
+import { type CellValue, type Moment, Story } from "./story";
+
+const PAGE_STEPS = 10;
+
+function stepForKey(key: string, current: number, last: number): number | undefined {
+  const steps: Record<string, number> = {
+    ArrowDown: current + 1,
+    ArrowRight: current + 1,
+    ArrowUp: current - 1,
+    ArrowLeft: current - 1,
+    PageDown: current + PAGE_STEPS,
+    PageUp: current - PAGE_STEPS,
+    Home: 0,
+    End: last,
+  };
+  return steps[key];
+}
+
+function Narration({ story, current }: { story: Story; current: number }) {
+  const { lane, action, effect, marks } = story.moments[current] as Moment;
+  const { loopStart } = story.trace;
+  const notes = marks.map(({ explanation }) => explanation);
+  if (loopStart !== null && current === story.moments.length - 1) {
+    notes.push(
+      loopStart <= current ? `The run goes back to step ${loopStart + 1}, for ever.` : "Nothing changes after this.",
+    );
+  }
+  return (
+    <div class="narration" aria-live="polite">
+      <p>
+        <LaneLetter lane={lane} /> <b>{lane.label}</b> {action}
+        {effect && `: ${effect}`}
+      </p>
+      <p class="explanation">{notes.join(" ")}</p>
+    </div>
+  );
+}
+
+function Values({ values }: { values: CellValue[] }) {
+  const { cells } = useReport().artifact.coverage;
+  return (
+    <dl class="values" aria-label="Values after this step">
+      {values.map(({ cell, value, was }) => {
+        const enumCell = cells?.find(({ name }) => name === cell);
+        return (
+          <div key={cell} class={was === undefined ? "" : "written"}>
+            <dt>{cell}</dt>
+            <dd>
+              {was !== undefined && `${was} → `}
+              <b>{value}</b>
+            </dd>
+            {enumCell && (
+              <dd class="picture">
+                <Diagram cell={enumCell} now={{ value, was }} />
+              </dd>
+            )}
+          </div>
+        );
+      })}
+    </dl>
+  );
+}
+
+export function TraceViewer({ card, trace, linked }: { card: string; trace: Trace; linked: Target | undefined }) {
+  const { artifact, name, onStep } = useReport();
+  const story = useMemo(() => new Story(trace, artifact.coverage.cells ?? []), [trace, artifact]);
+  const last = trace.steps.length - 1;
+  const [current, setCurrent] = useState(0);
+  const viewer = useRef<HTMLElement>(null);
+  const list = useRef<HTMLDivElement>(null);
+
+  useLayoutEffect(() => {
+    if (!linked?.step) return;
+    setCurrent(Math.min(linked.step - 1, last));
+    list.current?.focus({ preventScroll: true });
+    viewer.current?.scrollIntoView({ block: "nearest" });
+  }, [linked, last]);
+
+  const go = (wanted: number) => {
+    const index = Math.max(0, Math.min(wanted, last));
+    setCurrent(index);
+    onStep({ card, step: index + 1, at: trace.steps[index]?.at });
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    const wanted = stepForKey(event.key, current, last);
+    const scrollsSource = (event.target as Element).closest(".source, .diagram");
+    if (wanted === undefined || scrollsSource || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    go(wanted);
+  };
+
+  return (
+    <section ref={viewer} class="viewer" aria-label={`Trace of ${card}`} onKeyDown={onKeyDown}>
+      <div class="controls">
+        <button type="button" aria-disabled={current === 0} onClick={() => go(current - 1)}>
+          Back
+        </button>
+        <button type="button" aria-disabled={current === last} onClick={() => go(current + 1)}>
+          Next
+        </button>
+        <span class="position">{`Step ${current + 1} of ${last + 1}`}</span>
+        <span class="keys">
+          <kbd>↑</kbd> <kbd>↓</kbd> <kbd>Home</kbd> <kbd>End</kbd>
+        </span>
+        <a href={linkTo(name, { card, step: current + 1 })}>Link to this step</a>
+      </div>
+      <Lanes story={story} current={current} onPick={go} list={list} />
+      <div class="detail">
+        <Narration story={story} current={current} />
+        <SourcePane moment={story.moments[current] as Moment} positions={story.positionsAfter(current)} />
+        <Values values={story.valuesAfter(current)} />
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,42 @@
+#include "site/pages/sources.hpp"
+
+#include <set>
+
+#include "site/files.hpp"
+
+namespace riffle::site {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::uintmax_t kMaxSourceBytes = std::uintmax_t{64} << 20;
+
+void add_cited_files(const Json& value, std::set<std::string>& files) {
+  if (!value.is_structured()) return;
+  if (const auto file = value.find("file"); file != value.end() && file->is_string()) files.insert(*file);
+  for (const Json& part : value) add_cited_files(part, files);
+}
+
+}  // namespace
+
+Json find_sources(const Json& artifact, const std::vector<std::filesystem::path>& roots, bool quotes) {
+  std::set<std::string> quoted;
+  if (quotes) add_cited_files(artifact, quoted);
+  Json sources = Json::object();
+  for (const Json& input : artifact.at("inputs")) {
+    const std::string path = input.at("path");
+    Json& source = sources[path] = {{"state", "missing"}};
+    for (const std::filesystem::path& root : roots) {
+      const std::optional<std::string> text = read_file(root / path, kMaxSourceBytes);
+      if (!text) continue;
+      const bool same = input.at("sha256") == sha256(*text);
+      source["state"] = same ? "same" : "changed";
+      if (!same) continue;
+      if (quoted.contains(path)) source["text"] = *text;
+      break;
+    }
+  }
+  return sources;
+}
+
+}  // namespace riffle::site

@@ -1,0 +1,59 @@
+#include "site/playground/server/workspace.hpp"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/Program.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "site/files.hpp"
+#include "site/playground/server/limits.hpp"
+#include "spec/error.hpp"
+
+namespace riffle::site {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+Workspace::Workspace() {
+  std::error_code error;
+  std::string folder = fs::absolute(fs::temp_directory_path(error) / "riffle-playground-XXXXXX");
+  if (error || !mkdtemp(folder.data()))
+    throw InputError("cannot make a temporary folder: {}", error ? error.message() : std::strerror(errno));
+  root_ = folder;
+  fs::create_directory(root_ / "files");
+}
+
+Workspace::~Workspace() {
+  std::error_code ignored;
+  fs::remove_all(root_, ignored);
+}
+
+Json Workspace::check(const Json& files) {
+  const std::lock_guard lock(busy_);
+  const std::string folder = root_ / "files";
+  const std::string cache = root_ / "cache";
+  const std::string out = root_ / "out";
+  const std::string err = root_ / "err";
+  for (const char* name : kPlaygroundFiles) write_file(fs::path(folder) / name, files.at(name).get<std::string>());
+  fs::remove(out);
+  fs::remove(err);
+
+  // No environment, since variables such as CPATH would add to what the compiler may read.
+  std::string failure;
+  const int exit = llvm::sys::ExecuteAndWait("/proc/self/exe", {"riffle", kCheckCommand, folder, cache},
+                                             llvm::ArrayRef<llvm::StringRef>(), {{""}, {out}, {err}}, 0, 0, &failure);
+  if (exit == 0 || exit == 1) {
+    const std::optional<std::string> artifact = read_file(out, kMaxAnswerBytes);
+    if (!artifact) return {{"error", "The result is too large for the playground. Use riffle check."}};
+    return {{"artifact", Json::parse(*artifact)}};
+  }
+  if (exit == kOutOfTime)
+    return {{"error", fmt::format("The check was stopped after {} seconds, the playground's limit.", kCheckSeconds)}};
+  if (exit == kOutOfMemory)
+    return {{"error", fmt::format("The check was stopped at {} MiB, the playground's limit.", kCheckBytes >> 20)}};
+  if (exit < 0) return {{"error", "The check was stopped: " + failure}};
+  return {{"error", read_file(err, kMaxAnswerBytes).value_or("The compiler's messages are too long to show.")}};
+}
+
+}  // namespace riffle::site

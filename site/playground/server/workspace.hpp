@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace riffle::site {
+
+/// The editors' files. A request cannot choose a name.
+inline constexpr const char* kSpecFile = "spec.cpp";
+inline constexpr const char* kHandlersFile = "handlers.cpp";
+inline constexpr std::array kPlaygroundFiles{"door.hpp", kHandlersFile, kSpecFile};
+
+/// The hidden subcommand that runs one check. Its arguments are the files' folder and the cache's.
+inline constexpr const char* kCheckCommand = "playground-check";
+
+/// A private temporary folder in which checks run, one at a time and each in a child process. It stays the same
+/// between checks, so that they share precompiled headers.
+class Workspace {
+ public:
+  Workspace();
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  /// `files` has a string for each of kPlaygroundFiles. Gives `{"artifact": ...}` or `{"error": "..."}`.
+  nlohmann::json check(const nlohmann::json& files);
+
+ private:
+  std::filesystem::path root_;
+  std::mutex busy_;
+};
+
+}  // namespace riffle::site
