@@ -27,7 +27,8 @@ std::string html_text(llvm::StringRef text) {
 // As a string to parse: an object literal would give a key named __proto__ a meaning.
 std::string data_script(const Json& data) {
   const Json text = data.dump(-1, ' ', false, Json::error_handler_t::replace);
-  return fmt::format("document.currentScript.riffleData = {};\n", text.dump(-1, ' ', /*ensure_ascii=*/true));
+  return fmt::format("document.currentScript.riffleData = JSON.parse({});\n",
+                     text.dump(-1, ' ', /*ensure_ascii=*/true));
 }
 
 /// Without an extension, fit for any file system and any URL, and not yet in `files`.

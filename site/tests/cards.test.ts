@@ -1,0 +1,235 @@
+// The pages of `riffle site`, opened from files.
+import assert from "node:assert/strict";
+import { appendFileSync, cpSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import type { Artifact } from "../cards/artifact";
+import { withCards, withSteps } from "./large";
+import { card, check, fileUrl, fixture, hasVerdict, launch, pageOf, scratch, shows, site, visit } from "./support";
+
+const browser = await launch();
+after(() => browser.close());
+
+const submission = fixture("submission");
+const guarded = check(submission, "spec.cpp", "guarded.cpp");
+const guardedPage = pageOf(submission, guarded);
+const STALE = "stale-read:only-legal-steps";
+
+test("the overview lists each spec, the worst first, and links to its cards", async () => {
+  const fixed = check(submission, "spec.cpp", "compare_exchange.cpp");
+  const dayZero = check(submission, "spec.cpp");
+  await visit(browser, fileUrl(site(submission, [fixed, dayZero, guarded]), "index.html"), async (page) => {
+    await shows(page.locator(".run"), "1 of 3 specs clean");
+    const outcomes = await page.locator(".title .badge").allTextContents();
+    assert.deepEqual(outcomes, ["counterexample", "inconclusive", "clean"]);
+    assert.equal(await page.getByRole("article").first().getByText("only-legal-steps", { exact: true }).count(), 0);
+    await page.getByRole("link", { name: STALE }).click();
+    await hasVerdict(page, STALE, "violated");
+    await page.getByRole("link", { name: "All specs" }).click();
+    await page.getByRole("link", { name: "submission" }).nth(1).click();
+    await hasVerdict(page, "only-legal-steps", "inconclusive");
+    await shows(card(page, "only-legal-steps"), "unimplemented-operation: Handler 'agora::start_processing'");
+  });
+});
+
+test("submission: a stale read shares its property's frame, which is not a pass", async () => {
+  await visit(browser, guardedPage, async (page) => {
+    const frame = page.locator(".group.violated");
+    await hasVerdict(frame, "only-legal-steps", "holds");
+    await hasVerdict(frame, STALE, "violated");
+    await shows(card(frame, "only-legal-steps"), "not a pass");
+    await shows(frame.locator(".excerpt"), "from == to || can_transition(from, to); }),");
+    await shows(frame.locator(".scope"), "agora::start_processing ×2");
+    await shows(frame.locator(".scope"), "verified");
+    await hasVerdict(page.locator(".group.holds"), "terminal-is-final", "holds");
+  });
+});
+
+test("door: the diagram marks the offending move alone", async () => {
+  const door = fixture("door");
+  await visit(browser, pageOf(door, check(door, "spec.cpp", "forced.cpp", "--spec", "forced")), async (page) => {
+    await hasVerdict(page, "only-legal-moves", "violated");
+    await shows(card(page, "only-legal-moves").locator(".line.current"), "void force_open()");
+    const diagram = page.getByRole("region", { name: "Transitions" }).getByRole("img");
+    const words = (await diagram.getAttribute("aria-label")) ?? "";
+    assert.match(words, /Locked to Open \(illegal\)/);
+    assert.match(words, /Locked to Closed(,|$)/);
+    assert.equal(await diagram.locator(".illegal .cross").count(), words.split("(illegal)").length - 1);
+    assert.deepEqual((await diagram.locator("text").allTextContents()).sort(), ["Closed", "Locked", "Open"]);
+  });
+});
+
+test("coupons: the keys move the step, the source line and the values together", async () => {
+  const coupons = fixture("coupons");
+  await visit(browser, pageOf(coupons, check(coupons, "spec.cpp", "racy.cpp")), async (page) => {
+    await shows(page.locator(".group.violated .scope"), "All requests concern one shop::Coupon.");
+    const trace = card(page, "stale-read:never-overused");
+    assert.deepEqual(await trace.locator(".lane-head").allTextContents(), ["Aredeem[0]", "Bredeem[1]"]);
+    await trace.getByRole("button", { name: "Next" }).focus();
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Tab");
+    assert.equal(await trace.locator("[role=listbox]:focus").count(), 1);
+    for (const [key, step, line, value] of [
+      ["ArrowDown", "Step 2 of", "return uses_left_;", "uses_left_1"],
+      ["End", "Step 13 of 13", "--uses_left_;", "0 → -1"],
+      ["ArrowDown", "Step 13 of 13", "--uses_left_;", "0 → -1"],
+      ["ArrowUp", "Step 12 of", "--uses_left_;", "uses_left_0"],
+      ["Home", "Step 1 of", "lock(mutex_);", "uses_left_1"],
+    ] as const) {
+      await page.keyboard.press(key);
+      await shows(trace.locator(".position"), step);
+      await shows(trace.locator(".line.current"), line);
+      await shows(trace.locator(".values"), value);
+    }
+  });
+});
+
+test("the stale read is drawn from the read to the write that used it", async () => {
+  await visit(browser, guardedPage, async (page) => {
+    const trace = card(page, STALE);
+    const arc = await trace.locator(".stale-arc").boundingBox();
+    const from = await trace.getByRole("option", { name: /read .*Received, stale read/ }).boundingBox();
+    const to = await trace.getByRole("option", { name: /BriefReady → Processing, acts on step/ }).boundingBox();
+    assert.ok(arc && from && to);
+    assert.ok(arc.y > from.y && arc.y < from.y + from.height);
+    assert.ok(arc.y + arc.height > to.y && arc.y + arc.height < to.y + to.height);
+  });
+});
+
+test("a step's link opens that step, even of a trace that starts closed", async () => {
+  const name = "race-free:agora::submission_state";
+  let link = "";
+  await visit(browser, guardedPage, async (page) => {
+    await card(page, name).getByText("Trace of").press("Enter");
+    await card(page, name).getByRole("option").nth(2).click();
+    await shows(card(page, name).locator(".position"), "Step 3 of");
+    link = (await card(page, name).getByRole("link", { name: "Link to this step" }).getAttribute("href")) ?? "";
+  });
+  await visit(browser, guardedPage + link, async (page) => {
+    await shows(card(page, name).locator(".position"), "Step 3 of");
+    await page.keyboard.press("ArrowUp");
+    await shows(card(page, name).locator(".position"), "Step 2 of");
+  });
+});
+
+test("a lasso's cycle is marked", async () => {
+  const folder = scratch({
+    "spec.cpp": `#include <atomic>
+#include <riffle/spec.hpp>
+std::atomic<int> phase;
+void start() { phase = 1; }
+void flip() { phase = 2; phase = 1; }
+constexpr auto cell = riffle::cell<int>("phase");
+constexpr riffle::Spec lasso{riffle::handler("start").instances(1),
+    riffle::handler("flip").instances(1).after("start").repeats(),
+    riffle::predicate("done", cell, [](int value) { return value == 3; }), riffle::ltl("ends", "<> done")};`,
+  });
+  const artifact = check(folder, "spec.cpp");
+  const trace = artifact.cards.find(({ name }) => name === "ends")?.trace;
+  assert.ok(trace?.loopStart);
+  const { loopStart, steps } = trace;
+  await visit(browser, pageOf(folder, artifact), async (page) => {
+    const lasso = card(page, "ends");
+    await shows(lasso.locator(".cycle"), "repeats for ever");
+    assert.equal(await lasso.getByRole("option", { name: "in the cycle" }).count(), steps.length - loopStart);
+    await lasso.getByRole("listbox").press("End");
+    await shows(lasso.locator(".narration"), `goes back to step ${loopStart + 1}`);
+  });
+});
+
+test("coverage stands on the source, with the write that never ran", async () => {
+  const folder = scratch({
+    "spec.cpp": `#include <atomic>
+#include <riffle/spec.hpp>
+std::atomic<int> level;
+void fill() {
+  if (level == 7)
+    level = 8;
+}
+constexpr riffle::Spec covered{riffle::handler("fill"), riffle::cell<int>("level")};`,
+  });
+  await visit(browser, pageOf(folder, check(folder, "spec.cpp")), async (page) => {
+    const lines = page.getByRole("region", { name: "Coverage" }).locator(".line");
+    await shows(lines.filter({ hasText: "level = 8" }), "never ran");
+    assert.match((await lines.filter({ hasText: "level == 7" }).textContent()) ?? "", /read level [1-9]\d*×/);
+  });
+});
+
+test("a card whose sources have changed says so, and quotes none of the new text", async () => {
+  const folder = scratch();
+  cpSync(submission, folder, { recursive: true });
+  appendFileSync(join(folder, "guarded.cpp"), "// edited\n");
+  await visit(browser, pageOf(folder, guarded), async (page) => {
+    await shows(card(page, "terminal-is-final"), "sources changed since the run");
+    await shows(card(page, STALE).locator(".source"), "guarded.cpp has changed since the run");
+    assert.equal(await page.getByText("// edited").count(), 0);
+  });
+});
+
+test("markup and quotes in a name, a path and a source line show as text", async () => {
+  const name = `<script>alert("a")</script> 'b' &amp;`;
+  const path = `<script>"x'.cpp`;
+  const line = `void set() { flag = 1; }  // </script><img src=x onerror="alert('c')"> é`;
+  const folder = scratch({
+    [path]: `\uFEFFint flag;\r\n${line}\r\n`,
+    "spec.cpp": `#include <riffle/spec.hpp>
+constexpr riffle::Spec markup{riffle::handler("set").instances(1),
+    riffle::invariant(${JSON.stringify(name)}, riffle::cell<int>("flag"), [](int flag) { return flag == 0; })};`,
+  });
+  const spec = `</title><script>alert(1)</script>{}`;
+  const output = site(folder, [{ ...check(folder, "spec.cpp", path), spec }]);
+  await visit(browser, fileUrl(output, "index.html"), async (page) => {
+    page.on("dialog", () => assert.fail("a script ran"));
+    await page.getByRole("link", { name }).click();
+    assert.equal(await card(page, name).locator("h3").textContent(), name);
+    assert.equal(await card(page, name).locator(".source figcaption").textContent(), `${path}:2`);
+    assert.equal(await card(page, name).locator(".current code").textContent(), line);
+    assert.equal(await page.title(), `${spec} · riffle`);
+    assert.equal(await page.locator("body script, img").count(), 0);
+  });
+});
+
+test("an artifact of the previous release renders whole, and so does one with more fields", async () => {
+  const older: Artifact = JSON.parse(
+    JSON.stringify(guarded, (key, value) => (key === "staleRead" || key === "declared" ? undefined : value)),
+  );
+  older.coverage = { neverRun: [], vacuous: ["terminal-is-final"] };
+  const newer = { ...guarded, more: [{}], cards: guarded.cards.map((one) => ({ ...one, more: 1 })) };
+  for (const artifact of [older, newer]) {
+    await visit(browser, pageOf(submission, artifact), async (page) => {
+      await card(page, STALE).getByRole("listbox").press("End");
+      await shows(card(page, STALE).locator(".values"), "BriefReady → Processing");
+      assert.equal(await page.getByRole("article").count(), guarded.cards.length);
+    });
+  }
+});
+
+test("1,000 cards can be filtered, and the end of 2,000 steps reached", async () => {
+  await visit(browser, pageOf(submission, withCards(guarded, 1000)), async (page) => {
+    await shows(page.locator(".tally"), "1000 violated");
+    await page.getByRole("searchbox").fill("property-999");
+    await page.waitForFunction(
+      () => document.querySelector("riffle-cards")?.shadowRoot?.querySelectorAll(".card").length === 1,
+    );
+    await hasVerdict(page, "property-999", "violated");
+  });
+  await visit(browser, pageOf(submission, withSteps(guarded, 2000)), async (page) => {
+    await page.getByRole("listbox").press("End");
+    await page.getByRole("option", { name: /^1999\./ }).click();
+    await shows(page.locator(".position"), "Step 1999 of 2000");
+  });
+});
+
+test("a phone's page does not scroll sideways", async () => {
+  const phone = { viewport: { width: 360, height: 740 } };
+  const measure = () => document.documentElement.scrollWidth;
+  await visit(
+    browser,
+    guardedPage,
+    async (page) => {
+      await hasVerdict(page, STALE, "violated");
+      assert.equal(await page.evaluate(measure), 360);
+    },
+    phone,
+  );
+});
