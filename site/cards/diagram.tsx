@@ -21,7 +21,7 @@ function arrange(cell: EnumCell) {
   const id = (value: string) => `value ${values.indexOf(value)}`;
   const widthOf = (value: string) => value.length * LETTER_WIDTH + 24;
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
-  graph.setGraph({ rankdir: "LR", ranksep: 44, nodesep: 30, edgesep: 22, marginx: MARGIN, marginy: MARGIN });
+  graph.setGraph({ rankdir: "LR", ranksep: 44, nodesep: 40, edgesep: 40, marginx: MARGIN, marginy: MARGIN });
   for (const value of values) graph.setNode(id(value), { width: widthOf(value), height: NODE_HEIGHT });
   // The legal moves decide the shape, and the others go round them.
   for (const { from, to, legal } of moves) graph.setEdge(id(from), id(to), { weight: legal ? 8 : 1 });
@@ -39,8 +39,10 @@ function arrange(cell: EnumCell) {
       points: stays ? loopOver(box) : (graph.edge(id(transition.from), id(transition.to)).points ?? []),
     };
   });
-  const { width = 0, height = 0 } = graph.graph();
-  return { boxes, arrows, width, height };
+  // The layout's own size leaves out the arrows.
+  const levels = [...boxes, ...arrows.flatMap(({ points }) => points)].map(({ y }) => y);
+  const top = Math.min(...levels) - MARGIN;
+  return { boxes, arrows, top, width: graph.graph().width ?? 0, height: Math.max(...levels) + MARGIN - top };
 }
 
 function loopOver({ x, y }: Box): Point[] {
@@ -93,15 +95,15 @@ interface Props {
 
 export function Diagram({ cell, now }: Props) {
   const picture = useMemo(() => (cell.transitions.length > MAX_ARROWS ? undefined : arrange(cell)), [cell]);
-  if (!picture) return now ? null : <List items={cell.transitions.map(inWords)} />;
-  const { boxes, arrows, width, height } = picture;
+  if (!picture?.boxes.length) return now ? null : <List items={cell.transitions.map(inWords)} />;
+  const { boxes, arrows, top, width, height } = picture;
   return (
     <figure class="diagram">
       <div class="scrolls">
         <svg
           role="img"
           aria-label={`${cell.name} goes from ${cell.transitions.map(inWords).join(", ") || "no value to another"}`}
-          viewBox={`0 0 ${width} ${height}`}
+          viewBox={`0 ${top} ${width} ${height}`}
           style={{ maxWidth: `${width}px`, minWidth: `${width * 0.7}px` }}
         >
           {arrows.map(({ transition, points }) => (

@@ -63,7 +63,7 @@ abstract class Panel<Data> extends HTMLElement {
 }
 
 export class RiffleCards extends Panel<Run> {
-  static observedAttributes = ["src", "sources"];
+  static observedAttributes = ["src", "sources", "brief"];
 
   /** Shows a run that the page already has, in place of `src`. */
   set run(run: Run) {
@@ -76,7 +76,7 @@ export class RiffleCards extends Panel<Run> {
 
   protected view(run: Run) {
     const onStep = (detail: StepEvent) => this.dispatchEvent(new CustomEvent("riffle-step", { detail, bubbles: true }));
-    return <Report run={run} name={this.id || run.artifact.spec} onStep={onStep} />;
+    return <Report run={run} name={this.id || run.artifact.spec} brief={this.hasAttribute("brief")} onStep={onStep} />;
   }
 }
 

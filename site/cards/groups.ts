@@ -1,7 +1,7 @@
 // A card and its `stale-read:` card are one result, wherever cards are shown or counted.
 import type { CardHead, Verdict } from "./artifact";
 
-export const STALE_PREFIX = "stale-read:";
+const STALE_PREFIX = "stale-read:";
 
 /** "advisory" is a card that does not hold and does not gate. */
 export type Standing = Verdict | "advisory";
@@ -33,4 +33,9 @@ export function groupCards<Card extends CardHead>(cards: Card[]): Group<Card>[] 
       return { card, stale, standing: standingOf(worst), builtIn: BUILT_IN.test(card.name) };
     })
     .sort((one, other) => rank(one.standing) - rank(other.standing));
+}
+
+/** A property, or a built-in card that fails the gate. */
+export function isProminent(group: Group): boolean {
+  return !group.builtIn || group.standing === "violated";
 }

@@ -1,5 +1,5 @@
 import type { Summary } from "./artifact";
-import { type Group, groupCards, STANDINGS } from "./groups";
+import { type Group, groupCards, isProminent, STANDINGS } from "./groups";
 import { linkTo } from "./links";
 import { Badge, outcomeOf, Tally } from "./verdict";
 import { counted } from "./words";
@@ -18,7 +18,7 @@ function CardLink({ summary, group: { card, stale, standing } }: { summary: Summ
 
 function SpecSummary({ summary, showsFile }: { summary: Summary; showsFile: boolean }) {
   const groups = groupCards(summary.cards);
-  const listed = groups.filter((group) => !group.builtIn || group.standing === "violated");
+  const listed = groups.filter(isProminent);
   const { standing } = outcomeOf(summary.outcome);
   return (
     <article class={`group summary ${standing}`} aria-label={summary.spec}>

@@ -3,7 +3,8 @@ import type { Card, Run } from "./artifact";
 import { GroupView } from "./card";
 import { ReportContext, type StepEvent, useReport } from "./context";
 import { CoverageView } from "./coverage";
-import { type Group, groupCards } from "./groups";
+import { Disclosure } from "./disclosure";
+import { type Group, groupCards, isProminent } from "./groups";
 import { useTarget } from "./links";
 import { Listings } from "./listing";
 import { Scope } from "./scope";
@@ -34,7 +35,9 @@ function Header({ groups }: { groups: Group[] }) {
   );
 }
 
-function Cards({ groups }: { groups: Group<Card>[] }) {
+/** With `brief`, what is not about the properties starts folded. */
+function Body({ groups, brief }: { groups: Group<Card>[]; brief: boolean }) {
+  const { target } = useReport();
   const [filter, setFilter] = useState("");
   const opened = groups
     .filter(({ card, stale, standing }) => standing === "violated" && (card.trace || stale?.trace))
@@ -51,7 +54,15 @@ function Cards({ groups }: { groups: Group<Card>[] }) {
         ))}
       </section>
     );
-  const isProminent = (group: Group) => !group.builtIn || group.standing === "violated";
+  const others = shown.filter((group) => !isProminent(group));
+  const rest = (
+    <>
+      {section("Built-in checks", others)}
+      <CoverageView />
+      <Footer />
+    </>
+  );
+  const wanted = others.some(({ card }) => card.name === target?.card) && target;
   return (
     <>
       {(groups.length > MAX_UNFILTERED_CARDS || filter) && (
@@ -64,9 +75,12 @@ function Cards({ groups }: { groups: Group<Card>[] }) {
       )}
       {shown.length === 0 && <p>No card matches.</p>}
       {section("Properties", shown.filter(isProminent))}
-      {section(
-        "Built-in checks",
-        shown.filter((group) => !isProminent(group)),
+      {brief ? (
+        <Disclosure class="rest" summary="Built-in checks and coverage" opener={wanted}>
+          {rest}
+        </Disclosure>
+      ) : (
+        rest
       )}
     </>
   );
@@ -87,7 +101,14 @@ function Footer() {
   );
 }
 
-export function Report({ run, name, onStep }: { run: Run; name: string; onStep: (event: StepEvent) => void }) {
+interface Props {
+  run: Run;
+  name: string;
+  brief: boolean;
+  onStep: (event: StepEvent) => void;
+}
+
+export function Report({ run, name, brief, onStep }: Props) {
   const { artifact, sources } = run;
   const target = useTarget(name);
   const listings = useMemo(() => new Listings(sources), [sources]);
@@ -95,9 +116,7 @@ export function Report({ run, name, onStep }: { run: Run; name: string; onStep: 
   return (
     <ReportContext.Provider value={{ artifact, listings, name, target, onStep }}>
       <Header groups={groups} />
-      <Cards groups={groups} />
-      <CoverageView />
-      <Footer />
+      <Body groups={groups} brief={brief} />
     </ReportContext.Provider>
   );
 }

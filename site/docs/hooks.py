@@ -49,7 +49,7 @@ def tour_stop(name: str, outcome: str, files: list[str]) -> str:
 
     shown = dict.fromkeys([*reversed(files), *(read["path"] for read in verdicts["inputs"])])
     tabs = [f'=== "{path}"\n\n{textwrap.indent(listing(TOUR_SOURCES / path), "    ")}' for path in shown]
-    cards = f'<div><riffle-cards id="{name}-cards" src="verdicts/{name}.js"></riffle-cards></div>'
+    cards = f'<div><riffle-cards id="{name}-cards" src="verdicts/{name}.js" brief></riffle-cards></div>'
     return "\n".join([*tabs, f"```sh\nriffle check {' '.join(files)}\n```\n", cards])
 
 

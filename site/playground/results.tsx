@@ -9,6 +9,8 @@ import type { Workbench } from "./workbench";
 function Cards({ artifact, files, bench }: { artifact: Artifact; files: Files; bench: Workbench }) {
   const holder = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
+    // A link to a step of the cards before would take the focus from the editor.
+    history.replaceState(null, "", location.pathname);
     const cards = document.createElement("riffle-cards") as RiffleCards;
     cards.addEventListener("riffle-step", (event) => bench.step((event as CustomEvent<StepEvent>).detail));
     holder.current?.replaceChildren(cards);

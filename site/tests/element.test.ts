@@ -2,11 +2,12 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { card, check, fileUrl, fixture, hasVerdict, launch, read, root, scratch, shows, site, visit } from "./support";
+import { card, check, fixture, hasVerdict, launch, read, root, scratch, shows, site, visit } from "./support";
 
 const coupons = fixture("coupons");
 const artifact = check(coupons, "spec.cpp", "racy.cpp");
@@ -22,11 +23,15 @@ const files = new Map([
   ["/edited/racy.cpp", "// edited"],
   ...artifact.inputs.map(({ path }) => [`/src/${path}`, read(coupons, path)] as const),
 ]);
+const manual = scratch();
 const server = createServer((request, response) => {
-  const body = files.get(request.url ?? "");
+  const path = request.url ?? "";
+  const file = join(manual, path);
+  const body = files.get(path) ?? (existsSync(file) ? readFileSync(file) : undefined);
   response.writeHead(body === undefined ? 404 : 200).end(body);
 }).listen(0, "127.0.0.1");
 await once(server, "listening");
+const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 const browser = await launch();
 after(async () => {
   await browser.close();
@@ -36,7 +41,7 @@ after(async () => {
 function hostPage(body: string): string {
   const path = `/page-${files.size}.html`;
   files.set(path, `<!doctype html><style>h3 { display: none }</style><script src="riffle-cards.js"></script>${body}`);
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
+  return origin + path;
 }
 
 test("one script and an artifact give the cards, untouched by the page's styles", async () => {
@@ -55,6 +60,16 @@ test("with sources it shows the lines, and notices a change", async () => {
     await shows(page.locator("#edited .notice"), "Changed since the run: racy.cpp");
     await shows(page.locator("#edited .position"), "Step 1 of");
     assert.equal(await page.locator("#same").getByText("sources changed").count(), 0);
+  });
+});
+
+test("brief folds the built-in cards, unless a link names one", async () => {
+  const url = hostPage(`<riffle-cards src="verdicts.json" brief></riffle-cards>`);
+  await visit(browser, url, async (page) => {
+    await hasVerdict(page, STALE, "violated");
+    assert.equal(await card(page, "deadlock-free").count(), 0);
+    await page.goto(`${url}#spec=coupons&card=deadlock-free`);
+    await hasVerdict(page, "deadlock-free", "holds");
   });
 });
 
@@ -77,11 +92,10 @@ test("it says why it cannot show a file, and recovers when src changes", async (
 });
 
 test("the manual builds with MkDocs, and its tour has the checker's cards beside the sources", async () => {
-  const output = scratch();
-  const words = ["build", "--strict", "--config-file", join(root, "site/docs/mkdocs.yml"), "--site-dir", output];
+  const words = ["build", "--strict", "--config-file", join(root, "site/docs/mkdocs.yml"), "--site-dir", manual];
   const built = spawnSync("mkdocs", words, { encoding: "utf8" });
   assert.equal(built.status, 0, built.error?.message ?? built.stderr);
-  await visit(browser, fileUrl(output, "tour.html"), async (page) => {
+  await visit(browser, `${origin}/tour.html`, async (page) => {
     await hasVerdict(page.locator("#day-0-cards"), "only-legal-steps", "inconclusive");
     await hasVerdict(page.locator("#unguarded-cards"), "only-legal-steps", "violated");
     await hasVerdict(page.locator("#guarded-cards"), "stale-read:only-legal-steps", "violated");

@@ -103,6 +103,12 @@ test("a check that crashes or outgrows a limit ends alone", async () => {
   assert.ok((await checkWith("")).artifact);
 });
 
+test("a compilation that goes on and on is stopped", async () => {
+  const slow = "constexpr int slow(int sum) { for (int i = 0; i < 100000; ++i) sum ^= i * 3 % 7; return sum; }";
+  const uses = Array.from({ length: 6000 }, (_, index) => `static_assert(slow(${index}) >= 0);`);
+  assert.match((await checkWith([slow, ...uses].join("\n"))).error, /stopped after 15 seconds/);
+});
+
 test("a port that is taken is an error", () => {
   const { status, stderr } = riffle(root, "serve", "--port", port);
   assert.equal(status, 2);

@@ -3,9 +3,11 @@ import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Lane, Moment, Story } from "./story";
 
-const ROW_HEIGHT = 54;
+const ROW_HEIGHT = 58;
 const HEAD_HEIGHT = 38;
 const ROWS_PER_BLOCK = 30;
+const MIN_LETTERS = 17;
+const MAX_LETTERS = 32;
 
 export function LaneLetter({ lane }: { lane: Lane }) {
   return (
@@ -77,6 +79,10 @@ export function Lanes({ story, current, onPick, list }: Props) {
   }, [current]);
 
   const count = story.moments.length;
+  const letters = story.moments.reduce(
+    (most, { action, effect }) => Math.min(MAX_LETTERS, Math.max(most, action.length, effect.length)),
+    MIN_LETTERS,
+  );
   const rows = new Set([current]);
   const end = Math.min(count, (block + 2) * ROWS_PER_BLOCK);
   for (let index = Math.max(0, (block - 1) * ROWS_PER_BLOCK); index < end; ++index) rows.add(index);
@@ -89,6 +95,7 @@ export function Lanes({ story, current, onPick, list }: Props) {
       tabIndex={-1}
       style={{
         "--lanes": story.lanes.length,
+        "--letters": letters,
         "--rows": count,
         "--row-height": `${ROW_HEIGHT}px`,
         "--head-height": `${HEAD_HEIGHT}px`,

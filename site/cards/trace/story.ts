@@ -52,6 +52,8 @@ function effectOf(step: Step): string {
 export class Story {
   readonly lanes: Lane[] = [];
   readonly moments: Moment[];
+  /** With the illegal moves of this trace alone, so that they stand out. */
+  readonly enumCells: EnumCell[];
   /** Present only if the trace has the steps that it names. */
   readonly stale: { read: number; usedBy: number; column: number } | undefined;
 
@@ -77,7 +79,7 @@ export class Story {
       return { step, lane: this.lanes[column], column, action, effect: effectOf(step), marks: [] };
     });
     this.stale = this.markStaleRead();
-    this.markIllegalMoves(enumCells);
+    this.enumCells = enumCells.map((cell) => this.markIllegalMoves(cell));
   }
 
   private markStaleRead() {
@@ -104,19 +106,16 @@ export class Story {
     return { read, usedBy, column: reading.column };
   }
 
-  private markIllegalMoves(enumCells: EnumCell[]) {
-    for (const { name, transitions } of enumCells) {
-      const illegal = transitions.filter(({ legal }) => !legal);
-      for (const { step, marks } of this.moments) {
-        if (step.cell !== name || !writes(step)) continue;
-        if (!illegal.some(({ from, to }) => from === step.before && to === step.after)) continue;
-        marks.push({
-          kind: "illegal",
-          tag: "illegal move",
-          explanation: `The spec forbids the move from ${step.before} to ${step.after}.`,
-        });
-      }
-    }
+  private markIllegalMoves(cell: EnumCell): EnumCell {
+    const moves = this.moments.filter(({ step }) => step.cell === cell.name && writes(step));
+    const transitions = cell.transitions.filter(({ from, to, legal }) => {
+      if (legal) return true;
+      const offenders = moves.filter(({ step }) => step.before === from && step.after === to);
+      const explanation = `The spec forbids the move from ${from} to ${to}.`;
+      for (const { marks } of offenders) marks.push({ kind: "illegal", tag: "illegal", explanation });
+      return offenders.length > 0;
+    });
+    return { ...cell, transitions };
   }
 
   /** After a step. A cell that is first touched later has the value that it is then found with. */

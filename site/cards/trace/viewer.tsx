@@ -5,7 +5,7 @@ import { Diagram } from "../diagram";
 import { linkTo, type Target } from "../links";
 import { LaneLetter, Lanes } from "./lanes";
 import { SourcePane } from "./source";
-import { type CellValue, type Moment, Story } from "./story";
+import { type Moment, Story } from "./story";
 
 const PAGE_STEPS = 10;
 
@@ -43,12 +43,11 @@ function Narration({ story, current }: { story: Story; current: number }) {
   );
 }
 
-function Values({ values }: { values: CellValue[] }) {
-  const { cells } = useReport().artifact.coverage;
+function Values({ story, current }: { story: Story; current: number }) {
   return (
     <dl class="values" aria-label="Values after this step">
-      {values.map(({ cell, value, was }) => {
-        const enumCell = cells?.find(({ name }) => name === cell);
+      {story.valuesAfter(current).map(({ cell, value, was }) => {
+        const enumCell = story.enumCells.find(({ name }) => name === cell);
         return (
           <div key={cell} class={was === undefined ? "" : "written"}>
             <dt>{cell}</dt>
@@ -116,7 +115,7 @@ export function TraceViewer({ card, trace, linked }: { card: string; trace: Trac
       <div class="detail">
         <Narration story={story} current={current} />
         <SourcePane moment={story.moments[current] as Moment} positions={story.positionsAfter(current)} />
-        <Values values={story.valuesAfter(current)} />
+        <Values story={story} current={current} />
       </div>
     </section>
   );
