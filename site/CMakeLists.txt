@@ -41,7 +41,7 @@ add_library(riffle_site STATIC ${sources} embedded.cpp)
 target_include_directories(riffle_site SYSTEM PRIVATE ${VALIJSON_INCLUDE_DIR})
 target_compile_definitions(riffle_site PRIVATE VALIJSON_USE_EXCEPTIONS=1)
 target_link_libraries(riffle_site
-  PUBLIC riffle_spec nlohmann_json::nlohmann_json PRIVATE riffle_llvm PkgConfig::httplib Threads::Threads)
+  PUBLIC riffle_spec nlohmann_json::nlohmann_json PRIVATE riffle_verdicts riffle_llvm PkgConfig::httplib Threads::Threads)
 
 if(NOT RIFFLE_FRONT_END)
   return()
@@ -49,7 +49,7 @@ endif()
 
 set(with_riffle ${CMAKE_COMMAND} -E env RIFFLE=$<TARGET_FILE:riffle> RIFFLE_ROOT=${PROJECT_SOURCE_DIR})
 add_custom_target(docs
-  COMMAND ${with_riffle} mkdocs build --strict --config-file ${here}/docs/mkdocs.yml --site-dir ${PROJECT_BINARY_DIR}/manual
+  COMMAND ${with_riffle} mkdocs build --strict --config-file ${here}/docs/mkdocs.yml --site-dir ${PROJECT_BINARY_DIR}/docs-site
   DEPENDS riffle USES_TERMINAL)
 
 if(BUILD_TESTING)

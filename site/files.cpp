@@ -1,9 +1,7 @@
 #include "site/files.hpp"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/SHA256.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include "spec/error.hpp"
@@ -30,10 +28,6 @@ void write_file(const fs::path& path, std::string_view text) {
     return llvm::errorCodeToError(failure);
   });
   if (error) throw InputError("cannot write {}: {}", path.string(), llvm::toString(std::move(error)));
-}
-
-std::string sha256(std::string_view text) {
-  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(text)), /*LowerCase=*/true);
 }
 
 }  // namespace riffle::site

@@ -13,6 +13,4 @@ std::optional<std::string> read_file(const std::filesystem::path& path, std::uin
 /// All or nothing. Throws InputError.
 void write_file(const std::filesystem::path& path, std::string_view text);
 
-std::string sha256(std::string_view text);
-
 }  // namespace riffle::site

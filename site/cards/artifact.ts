@@ -39,6 +39,7 @@ export interface Card extends CardHead {
   reason: { code: string; message: string; at?: Location };
   assumed?: string[];
   claim?: string;
+  hint?: { message: string; checked: boolean };
   trace?: Trace;
 }
 

@@ -69,6 +69,11 @@ function CardView({ card, undermined, showsDeclaration, opensTrace }: CardProps)
           <TraceViewer card={card.name} trace={trace} linked={linked} />
         </Disclosure>
       )}
+      {card.hint && (
+        <p class="reason">
+          <b>{card.hint.checked ? "Fix (checked in the model):" : "Possible fix:"}</b> {card.hint.message}
+        </p>
+      )}
     </article>
   );
 }

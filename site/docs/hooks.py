@@ -19,6 +19,7 @@ ROOT = HERE.parent.parent
 TOUR_SOURCES = ROOT / "fixtures/submission"
 TOUR_STOP = re.compile(r"<!-- ([\w-]+), ([\w-]+): (.+) -->")
 LINK_OUT_OF_DOCS = re.compile(r"\]\(\.\./([^)#]+)[^)]*\)")
+RELATIVE_LINK = re.compile(r"\]\(([\w-]*[./][\w./#-]+)\)")
 LANGUAGES = {".cpp": "cpp", ".hpp": "cpp", ".c": "c", ".h": "cpp", ".json": "json"}
 
 scratch = tempfile.TemporaryDirectory(prefix="riffle-manual-")
@@ -71,8 +72,8 @@ def example(path: str) -> str:
 
 
 def home() -> str:
-    return re.sub(r"\]\((?![a-z]+:|#)([\w./-]+(#[\w-]+)?)\)", r"](../\1)", (ROOT / "README.md").read_text()).replace(
-        "](../docs/", "](")
+    """The README, with its links as they would be from docs/."""
+    return RELATIVE_LINK.sub(r"](../\1)", (ROOT / "README.md").read_text()).replace("](../docs/", "](")
 
 
 def write(path: str, text: str) -> None:

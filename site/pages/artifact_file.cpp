@@ -8,37 +8,18 @@
 #include <valijson/validator.hpp>
 
 #include "site/assets.hpp"
-#include "site/files.hpp"
 #include "spec/error.hpp"
+#include "verdicts/json_file.hpp"
 
 namespace riffle::site {
 namespace {
 
-namespace fs = std::filesystem;
 using Json = nlohmann::json;
 using Adapter = valijson::adapters::NlohmannJsonAdapter;
 
+/// The version that cards/artifact.ts describes.
 constexpr int kSchemaVersion = 1;
-constexpr std::uintmax_t kMaxMebibytes = 64;
 constexpr int kMaxDepth = 32;
-
-Json parse(const std::string& path) {
-  std::error_code error;
-  if (!fs::exists(path, error)) throw InputError("{}: no such file", path);
-  if (!fs::is_regular_file(path, error)) throw InputError("{}: is not a regular file", path);
-  if (fs::file_size(path, error) > kMaxMebibytes << 20)
-    throw InputError("{}: is larger than {} MiB, too much for a page", path, kMaxMebibytes);
-  const std::optional<std::string> text = read_file(path, kMaxMebibytes << 20);
-  if (!text) throw InputError("{}: cannot be read", path);
-  try {
-    return Json::parse(*text);
-  } catch (const Json::parse_error& failure) {
-    throw InputError("{}: is not JSON: it is {}", path,
-                     failure.byte > text->size() ? "cut short" : fmt::format("damaged at byte {}", failure.byte));
-  } catch (const Json::out_of_range&) {
-    throw InputError("{}: is damaged: a number in it is too large", path);
-  }
-}
 
 bool deeper_than(const Json& value, int depth) {
   return value.is_structured() && (depth == 0 || std::any_of(value.begin(), value.end(), [&](const Json& part) {
@@ -71,13 +52,9 @@ void validate(const Json& artifact, const std::string& path) {
 }  // namespace
 
 Json read_artifact(const std::string& path) {
-  Json artifact = parse(path);
-  const auto version = artifact.find("schemaVersion");
-  if (version == artifact.end() || !version->is_number_integer() || deeper_than(artifact, kMaxDepth))
-    throw InputError("{}: is not an artifact of riffle check --output", path);
-  if (*version > kSchemaVersion)
-    throw InputError("{}: has schema version {}, and this riffle reads version {}. Use a newer riffle.", path,
-                     version->dump(), kSchemaVersion);
+  Json artifact = verdicts::read_json(path, "an artifact", kSchemaVersion);
+  // Copying and writing JSON recurse.
+  if (deeper_than(artifact, kMaxDepth)) throw InputError("{}: is not an artifact: it is nested too deeply", path);
   validate(artifact, path);
   return artifact;
 }

@@ -7,6 +7,7 @@
 
 #include "site/files.hpp"
 #include "spec/error.hpp"
+#include "verdicts/digest.hpp"
 
 namespace riffle::site {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::uintmax_t kMaxBytes = std::uintmax_t{1} << 30;
 /// Lines in the form of sha256sum's.
 using List = std::set<std::string>;
 
-std::string entry(const std::string& name, std::string_view text) { return sha256(text) + "  " + name; }
+std::string entry(const std::string& name, std::string_view text) { return verdicts::digest_of(text) + "  " + name; }
 
 List read_list(const fs::path& folder) {
   List list;

@@ -9,7 +9,7 @@ import type { CompileError } from "./check";
 import { suggest, suggestions } from "./suggestion";
 
 export interface EditorEvents {
-  onChange: () => void;
+  onChange: (text: string) => void;
   onAskCompletion: () => void;
 }
 
@@ -58,9 +58,9 @@ export class Editor {
         suggestions(onAskCompletion),
         // Mod-Enter is the page's key for Check.
         keymap.of([...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...historyKeymap, ...lintKeymap]),
-        EditorView.lineWrapping,
+
         EditorView.contentAttributes.of({ "aria-label": name }),
-        EditorView.updateListener.of((update) => update.docChanged && onChange()),
+        EditorView.updateListener.of((update) => update.docChanged && onChange(this.text)),
       ],
     });
   }

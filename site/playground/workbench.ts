@@ -1,6 +1,7 @@
 // The playground's state, which the page and the WebMCP tools share.
 import type { StepEvent } from "../cards/context";
 import { check, type Result } from "./check";
+import { saveDraft, savedDraft } from "./drafts";
 import { Editor } from "./editor";
 import { byFile, FILE_NAMES, type FileName, type Files } from "./files";
 import { FIRST_FILES } from "./lessons";
@@ -8,8 +9,11 @@ import { FIRST_FILES } from "./lessons";
 export class Workbench extends EventTarget {
   readonly editors = byFile(
     (name) =>
-      new Editor(name, FIRST_FILES[name], {
-        onChange: () => this.changed(),
+      new Editor(name, savedDraft(name) ?? FIRST_FILES[name], {
+        onChange: (text) => {
+          saveDraft(name, text);
+          this.changed();
+        },
         onAskCompletion: () => this.dispatchEvent(new CustomEvent("ask-completion", { detail: name })),
       }),
   );

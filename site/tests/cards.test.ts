@@ -41,6 +41,7 @@ test("submission: a stale read shares its property's frame, which is not a pass"
     await shows(frame.locator(".excerpt"), "from == to || can_transition(from, to); }),");
     await shows(frame.locator(".scope"), "agora::start_processing ×2");
     await shows(frame.locator(".scope"), "verified");
+    await shows(card(frame, STALE), "one compare-exchange");
     await hasVerdict(page.locator(".group.holds"), "terminal-is-final", "holds");
   });
 });
@@ -89,7 +90,7 @@ test("the stale read is drawn from the read to the write that used it", async ()
     const trace = card(page, STALE);
     const arc = await trace.locator(".stale-arc").boundingBox();
     const from = await trace.getByRole("option", { name: /read .*Received, stale read/ }).boundingBox();
-    const to = await trace.getByRole("option", { name: /BriefReady → Processing, acts on step/ }).boundingBox();
+    const to = await trace.getByRole("option", { name: /BriefReady → Processing, uses step/ }).boundingBox();
     assert.ok(arc && from && to);
     assert.ok(arc.y > from.y && arc.y < from.y + from.height);
     assert.ok(arc.y + arc.height > to.y && arc.y + arc.height < to.y + to.height);

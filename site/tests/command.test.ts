@@ -19,10 +19,10 @@ function refuses(folder: string, message: RegExp, ...words: string[]) {
 for (const [what, text, message] of [
   ["empty", "", /cut short/],
   ["truncated", json.slice(0, 500), /cut short/],
-  ["not JSON", "holds  never-overused", /damaged at byte/],
+  ["not JSON", "holds  never-overused", /damaged/],
   ["other JSON", "[1]", /is not an artifact/],
   ["nested without end", `{"schemaVersion":1,"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, /is not an artifact/],
-  ["newer", altered({ schemaVersion: 2 }), /schema version 2.*newer riffle/],
+  ["newer", altered({ schemaVersion: 2 }), /schemaVersion 2.*Upgrade/],
   ["without its cards", altered({ cards: undefined }), /damaged.*cards/],
   ["of an unknown verdict", altered({ cards: [{ ...artifact.cards[0], verdict: "fine" }] }), /damaged.*verdict/],
 ] as const) {
@@ -35,9 +35,9 @@ for (const [what, text, message] of [
 
 test("bad arguments are named", () => {
   const folder = scratch({ "good.json": json, "huge.json": "" });
-  truncateSync(join(folder, "huge.json"), 65 << 20);
-  refuses(folder, /huge.json: is larger than 64 MiB/, "huge.json", "--output", "out");
-  refuses(folder, /absent.json: no such file/, "absent.json", "--output", "out");
+  truncateSync(join(folder, "huge.json"), 129 << 20);
+  refuses(folder, /huge.json: is too large/, "huge.json", "--output", "out");
+  refuses(folder, /absent.json: No such file/, "absent.json", "--output", "out");
   refuses(folder, /--output is required/, "good.json");
   refuses(folder, /--output good.json: /, "good.json", "--output", "good.json");
   refuses(folder, /--source-root nowhere/, "good.json", "--output", "out", "--source-root", "nowhere");

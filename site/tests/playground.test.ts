@@ -101,6 +101,17 @@ test("a compile error stands in its editor's gutter, until it is mended", async 
   });
 });
 
+test("edits outlast a reload, and Reset step takes them back", async () => {
+  await visit(browser, url, async (page) => {
+    await editor(page, "handlers.cpp").pressSequentially("// mine");
+    await page.reload();
+    await shows(editor(page, "handlers.cpp"), "// mine");
+    await press(page, "Reset step");
+    await hasVerdict(page, PROPERTY, "violated");
+    assert.equal(await page.getByText("// mine").count(), 0);
+  });
+});
+
 test("the WebMCP tools read, edit and check", async () => {
   await visit(browser, url, async (page) => {
     assert.match((await call(page, "read_editors")).files["handlers.cpp"], /void force_open/);

@@ -100,7 +100,7 @@ export class Story {
     });
     using.marks.push({
       kind: "stale",
-      tag: `acts on step ${read + 1}`,
+      tag: `uses step ${read + 1}`,
       explanation: `It still relies on step ${read + 1}, which read ${seen}.`,
     });
     return { read, usedBy, column: reading.column };

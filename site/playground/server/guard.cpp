@@ -7,7 +7,7 @@
 #include <array>
 #include <system_error>
 
-#include "site/files.hpp"
+#include "verdicts/digest.hpp"
 
 namespace riffle::site {
 
@@ -26,7 +26,7 @@ bool Guard::is_own_host(const std::string& host) const {
 
 // Digests, so that the time that it takes says nothing about the token.
 bool Guard::has_token(const std::string& path) const {
-  return sha256(path.substr(0, prefix_.size())) == sha256(prefix_);
+  return verdicts::digest_of(path.substr(0, prefix_.size())) == verdicts::digest_of(prefix_);
 }
 
 std::optional<Refusal> Guard::refusal(const httplib::Request& request) const {

@@ -38,7 +38,8 @@ void add_asset(httplib::Server& server, const std::string& path, std::string_vie
 
 void add_routes(httplib::Server& server, const std::string& prefix, Workspace& workspace) {
   add_asset(server, prefix, "playground.html", "text/html; charset=utf-8");
-  for (const char* name : {"page.css", "palette.css", "playground.css"}) add_asset(server, prefix + name, name, "text/css");
+  for (const char* name : {"page.css", "palette.css", "playground.css"})
+    add_asset(server, prefix + name, name, "text/css");
   for (const char* name : {"riffle-cards.js", "playground.js"})
     add_asset(server, prefix + name, name, "text/javascript");
   server.Post(prefix + "check", [&workspace](const Request& request, Response& response) {

@@ -1,0 +1,18 @@
+// Edits outlast a reload of the tab. A browser may refuse storage, and then they do not.
+import type { FileName } from "./files";
+
+export function savedDraft(name: FileName): string | undefined {
+  try {
+    return sessionStorage.getItem(name) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function saveDraft(name: FileName, text: string) {
+  try {
+    sessionStorage.setItem(name, text);
+  } catch (error) {
+    console.warn(`${name} will not outlast a reload`, error);
+  }
+}
