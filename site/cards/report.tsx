@@ -54,6 +54,7 @@ function Body({ groups, brief }: { groups: Group<Card>[]; brief: boolean }) {
         ))}
       </section>
     );
+  const prominent = shown.filter(isProminent);
   const others = shown.filter((group) => !isProminent(group));
   const rest = (
     <>
@@ -74,7 +75,7 @@ function Body({ groups, brief }: { groups: Group<Card>[]; brief: boolean }) {
         />
       )}
       {shown.length === 0 && <p>No card matches.</p>}
-      {section("Properties", shown.filter(isProminent))}
+      {section(prominent.some((group) => group.builtIn) ? "Properties and failed checks" : "Properties", prominent)}
       {brief ? (
         <Disclosure class="rest" summary="Built-in checks and coverage" opener={wanted}>
           {rest}

@@ -138,6 +138,21 @@ constexpr riffle::Spec lasso{riffle::handler("start").instances(1),
   });
 });
 
+test("a deadlock ends with the steps that are stuck", async () => {
+  const folder = scratch({
+    "spec.cpp": `#include <mutex>
+#include <riffle/spec.hpp>
+std::mutex left, right;
+void east() { std::lock_guard first(left), second(right); }
+void west() { std::lock_guard first(right), second(left); }
+constexpr riffle::Spec crossed{riffle::handler("east").instances(1), riffle::handler("west").instances(1)};`,
+  });
+  await visit(browser, pageOf(folder, check(folder, "spec.cpp")), async (page) => {
+    await hasVerdict(page, "deadlock-free", "violated");
+    assert.equal(await page.getByRole("option", { name: /blocked on (left|right).*, stuck/ }).count(), 2);
+  });
+});
+
 test("coverage stands on the source, with the write that never ran", async () => {
   const folder = scratch({
     "spec.cpp": `#include <atomic>

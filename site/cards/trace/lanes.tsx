@@ -43,7 +43,10 @@ function Row({ story, index, current, onPick }: RowProps) {
       onClick={() => onPick(index)}
     >
       <span class="ordinal">{index + 1}</span>
-      <div class={`chip ${step.before === undefined ? "minor" : ""}`} title={`${action} ${effect}`}>
+      <div
+        class={`chip ${step.before === undefined && marks.length === 0 ? "minor" : ""}`}
+        title={`${action} ${effect}`}
+      >
         <span class="action">{action}</span>
         <span class="effect">{effect}</span>
         <span class="tags">

@@ -12,7 +12,7 @@ export interface Lane {
 }
 
 export interface Mark {
-  kind: "stale" | "overtakes" | "illegal";
+  kind: "stale" | "overtakes" | "fault";
   tag: string;
   explanation: string;
 }
@@ -38,7 +38,12 @@ export interface CellValue {
 const HUES = 6;
 const WRITING = new Set(["write", "read-modify-write", "compare-exchange", "call"]);
 
-export const writes = (step: Step) => WRITING.has(step.primitive);
+const FAULTS = new Map<string, Mark>([
+  ["blocked", { kind: "fault", tag: "stuck", explanation: "It never gets past this." }],
+  ["fail", { kind: "fault", tag: "fails", explanation: "The run fails here." }],
+]);
+
+const writes = (step: Step) => WRITING.has(step.primitive);
 
 function letterOf(column: number): string {
   return (column < 26 ? "" : letterOf(Math.floor(column / 26) - 1)) + String.fromCharCode(65 + (column % 26));
@@ -75,8 +80,10 @@ export class Story {
         fullLabel,
         hue: `hue-${column % HUES}`,
       };
-      const action = step.cell ? `${step.primitive} ${cells.get(step.cell)}` : step.primitive;
-      return { step, lane: this.lanes[column], column, action, effect: effectOf(step), marks: [] };
+      const verb = step.primitive === "blocked" ? "blocked on" : step.primitive;
+      const action = step.cell ? `${verb} ${cells.get(step.cell)}` : step.primitive;
+      const fault = FAULTS.get(step.primitive);
+      return { step, lane: this.lanes[column], column, action, effect: effectOf(step), marks: fault ? [fault] : [] };
     });
     this.stale = this.markStaleRead();
     this.enumCells = enumCells.map((cell) => this.markIllegalMoves(cell));
@@ -112,7 +119,7 @@ export class Story {
       if (legal) return true;
       const offenders = moves.filter(({ step }) => step.before === from && step.after === to);
       const explanation = `The spec forbids the move from ${from} to ${to}.`;
-      for (const { marks } of offenders) marks.push({ kind: "illegal", tag: "illegal", explanation });
+      for (const { marks } of offenders) marks.push({ kind: "fault", tag: "illegal", explanation });
       return offenders.length > 0;
     });
     return { ...cell, transitions };
