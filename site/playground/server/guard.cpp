@@ -14,7 +14,7 @@ namespace riffle::site {
 Guard::Guard(int port) : port_(port) {
   std::array<std::uint8_t, 16> token{};
   if (const std::error_code error = llvm::getRandomBytes(token.data(), token.size())) throw std::system_error(error);
-  prefix_ = "/" + llvm::toHex(token, /*LowerCase=*/true) + "/";
+  prefix_ = fmt::format("/{}/", llvm::toHex(token, /*LowerCase=*/true));
 }
 
 // Any other name may be one that a web site has pointed at the loopback address.
