@@ -1,0 +1,62 @@
+#include "site/pages/artifact_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <valijson/adapters/nlohmann_json_adapter.hpp>
+#include <valijson/schema_parser.hpp>
+#include <valijson/validator.hpp>
+
+#include "site/assets.hpp"
+#include "spec/error.hpp"
+#include "verdicts/json_file.hpp"
+
+namespace riffle::site {
+namespace {
+
+using Json = nlohmann::json;
+using Adapter = valijson::adapters::NlohmannJsonAdapter;
+
+/// The version that cards/artifact.ts describes.
+constexpr int kSchemaVersion = 1;
+constexpr int kMaxDepth = 32;
+
+bool deeper_than(const Json& value, int depth) {
+  return value.is_structured() && (depth == 0 || std::any_of(value.begin(), value.end(), [&](const Json& part) {
+                                     return deeper_than(part, depth - 1);
+                                   }));
+}
+
+// A verdict that the page does not know could not be shown truthfully, so that list stays closed.
+void allow_additions(Json& schema) {
+  if (!schema.is_object()) return;
+  if (schema.value("additionalProperties", Json()) == false) schema.erase("additionalProperties");
+  if (schema.contains("enum") && schema["enum"].front().is_string()) schema = {{"type", "string"}};
+  for (const auto& [name, part] : schema.items()) {
+    if (name != "verdict") allow_additions(part);
+  }
+}
+
+void validate(const Json& artifact, const std::string& path) {
+  Json document = Json::parse(asset("verdicts.schema.json"));
+  allow_additions(document);
+  valijson::Schema schema;
+  valijson::SchemaParser().populateSchema(Adapter(document), schema);
+  valijson::ValidationResults results;
+  if (valijson::Validator().validate(schema, Adapter(artifact), &results)) return;
+  const auto& first = *results.begin();
+  throw InputError("{}: is damaged at artifact{}: {}", path,
+                   fmt::join(first.context.begin() + 1, first.context.end(), ""), first.description);
+}
+
+}  // namespace
+
+Json read_artifact(const std::string& path) {
+  Json artifact = verdicts::read_json(path, "an artifact", kSchemaVersion);
+  // Copying and writing JSON recurse.
+  if (deeper_than(artifact, kMaxDepth)) throw InputError("{}: is not an artifact: it is nested too deeply", path);
+  validate(artifact, path);
+  return artifact;
+}
+
+}  // namespace riffle::site
