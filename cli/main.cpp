@@ -1,4 +1,5 @@
 #include <llvm/ADT/SmallString.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Threading.h>
@@ -12,6 +13,7 @@
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 #include "cli/self_description.hpp"
+#include "cli/site_commands.hpp"
 #include "spec/error.hpp"
 #include "verdicts/terminal.hpp"
 
@@ -108,6 +110,7 @@ void clear_outputs(std::span<char*> words) {
 std::vector<Synopsis> synopses(const CLI::App& app) {
   std::vector<Synopsis> all;
   for (const CLI::App* command : app.get_subcommands({})) {
+    if (command->get_group().empty()) continue;
     all.push_back({command->get_name(), command->get_description(), {}});
     for (const CLI::Option* option : command->get_options()) {
       if (option == command->get_help_ptr()) continue;
@@ -118,12 +121,20 @@ std::vector<Synopsis> synopses(const CLI::App& app) {
   return all;
 }
 
+std::vector<std::string> with_response_files(std::span<char*> flags) {
+  llvm::BumpPtrAllocator memory;
+  llvm::SmallVector<const char*> words(flags.begin(), flags.end());
+  if (llvm::Error error = llvm::cl::ExpansionContext(memory, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(words))
+    throw InputError("{}", llvm::toString(std::move(error)));
+  return {words.begin(), words.end()};
+}
+
 int run(std::span<char*> all) {
   const std::span<char*> words(all.begin(), std::ranges::find(all, std::string_view("--")));
   extractor::Sources sources{.jobs = llvm::hardware_concurrency().compute_thread_count(), .exits_soon = true};
   if (llvm::SmallString<128> folder; llvm::sys::path::cache_directory(folder))
     sources.cache_folder = (folder + "/riffle").str();
-  if (words.size() < all.size()) sources.flags.assign(all.begin() + std::ssize(words) + 1, all.end());
+  if (words.size() < all.size()) sources.flags = with_response_files(all.subspan(words.size() + 1));
 
   CLI::App app("riffle checks every interleaving of C++ handlers against the properties of a spec.", "riffle");
   app.set_version_flag("--version", "riffle " RIFFLE_VERSION);
@@ -170,6 +181,9 @@ int run(std::span<char*> all) {
       ->type_name("DIR");
   add_machine_options(testing, sources);
 
+  std::function<int()> site_command;
+  add_site_commands(app, site_command);
+
   std::string shell;
   CLI::App& completing = *app.add_subcommand("completion", "Print a shell's completion script");
   completing.add_option("SHELL", shell, "bash, zsh or fish")
@@ -189,6 +203,7 @@ int run(std::span<char*> all) {
     throw InputError("{}\nRun with --help for the usage.",
                      unknown.empty() ? error.what() : "unknown argument " + unknown[0]);
   }
+  if (site_command) return site_command();
   if (checking) return check(sources, options);
   if (starting) return init(sources);
   if (explaining) return explain(artifact, card);

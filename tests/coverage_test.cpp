@@ -29,6 +29,11 @@ TEST(Coverage, CountsEachOperation) {
   EXPECT_EQ(coverage["lowerBounds"], false);
 }
 
+TEST(Coverage, ReportsAGuardThatContradictsItself) {
+  EXPECT_THAT(warnings("static int n; void h(int k) { if (k == 1) n = 1;\nif (k == 1 && k == 2) n = 2; }", R"(once("h"), cell<int>("n"))"),
+              ElementsAre(::testing::ContainsRegex("the write to n at .*:2:.* never ran")));
+}
+
 TEST(Coverage, IsMarkedAndSilentAfterAHalt) {
   const Json coverage =
       artifact_of(model_of("static int hit, n; void h() { while (__sync_fetch_and_add(&n, 1) < 99) {} hit = 0; }",

@@ -67,6 +67,10 @@ TEST(Loops, ThatCountToAnUnknownBoundEnd) {
     EXPECT_EQ(after_loop(loop), "holds") << loop;
 }
 
+TEST(Loops, OverAContainerOfUnknownLengthEnd) {
+  EXPECT_EQ(verdict_of(finishing("#include <vector>\nvoid h(const std::vector<int>& all) { for (int one : all) SET(tick, one > 0); SET(done, 1); }", R"(once("h"))"), "p"), "holds");
+}
+
 TEST(Loops, ThatEndCanStillBeRunAgainForEver) {
   EXPECT_EQ(after_loop("while (n > 100) for (int i = 0; i < n; ++i) SET(tick, !GET(tick));"), "violated");
 }

@@ -11,7 +11,7 @@ TEST(Package, AProjectChecksEachTargetWithItsOwnFlags) {
   scratch.write("my app/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
 project(shop CXX)
 enable_testing()
-find_package(riffle 0.1 REQUIRED)
+find_package(riffle 0.2 REQUIRED)
 foreach(amount 1 2)
   add_library(shop${amount} shop.cpp)
   target_include_directories(shop${amount} PRIVATE include)

@@ -40,6 +40,27 @@ TEST_F(Saved, ReplayFollowsAMovedAndShiftedCheckout) {
             0);
 }
 
+TEST_F(Saved, ReplayFollowsRequestsAndCyclesOfUndeclaredReads) {
+  scratch_.write("spin.cpp", R"(#include <riffle/spec.hpp>
+#include <pthread.h>
+static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER; static int n;
+void hog() { pthread_mutex_lock(&m); pthread_mutex_unlock(&m); }
+void me() { while (pthread_mutex_trylock(&m) != 0) {} __atomic_store_n(&n, 1, 5); pthread_mutex_unlock(&m); }
+void one() { __atomic_store_n(&n, 1, 5); } void two() { __atomic_store_n(&n, 2, 5); }
+using namespace riffle;
+constexpr Spec starved{handler("hog").instances(1).repeats(), handler("me").instances(1), ignore("one", "two"),
+                       predicate("set", cell<int>("n"), [](int n) { return n == 1; }), ltl("p", "<> set")};
+constexpr Spec pooled{handler("one"), handler("two"), requests(2), cell<int>("n")};)");
+  EXPECT_EQ(scratch_.run("riffle check spin.cpp --spec starved --output v.json; riffle replay v.json p").exit, 0);
+  EXPECT_EQ(scratch_.run("riffle check spin.cpp --spec pooled --output v.json; riffle replay v.json race-free:n").exit, 0);
+}
+
+TEST_F(Saved, AResponseFileIsExpanded) {
+  scratch_.write("flags.rsp", "-DSIZE=3\n");
+  EXPECT_EQ(scratch_.run("riffle check spec.cpp racy.cpp --output v.json -- @flags.rsp").exit, 1);
+  EXPECT_THAT(saved().dump(), HasSubstr("-DSIZE=3"));
+}
+
 TEST_F(Saved, ReplaySaysWhereAFixDiverges) {
   const Result result = scratch_.run("cp fixed.cpp racy.cpp; riffle replay v.json");
   EXPECT_EQ(result.exit, 1);

@@ -68,6 +68,14 @@ TEST_F(Suite, AClaimCitesTheFirstCaseOfALaterSpecInAnyShard) {
               HasSubstr("ready: expected holds, got violated"));
 }
 
+TEST_F(Suite, AClaimRestsOnTheInputsOfWhatItCites) {
+  scratch_.write("checks/other.cpp", "static int stock = 2; void buy() {}");
+  run({spec_of("release", {kGood}), spec_of("shop", {Json{{"name", "other"}, {"sources", {"other.cpp"}}}})}, "--artifacts out");
+  const std::string verify = "cd checks && riffle verify ../out/release/good.json";
+  EXPECT_EQ(scratch_.run(verify).exit, 0);
+  EXPECT_THAT(scratch_.run("echo >> checks/other.cpp; " + verify).out, HasSubstr("other.cpp has changed"));
+}
+
 TEST_F(Suite, TheShardsTogetherAreTheWhole) {
   std::string all;
   for (const std::string shard : {"1/2", "2/2"})

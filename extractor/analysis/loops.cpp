@@ -3,6 +3,7 @@
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <algorithm>
 #include <optional>
@@ -70,7 +71,9 @@ bool goes_round(const llvm::Loop& loop, const llvm::ICmpInst& comparison, bool o
   for (std::vector<Point> open{{loop.getHeader(), nullptr, nullptr}}; !open.empty();) {
     const Point point = open.back();
     open.pop_back();
-    const auto known = [&](const llvm::Value* value) {
+    const auto known = [&](const llvm::Value* value) -> const llvm::ConstantInt* {
+      using namespace llvm::PatternMatch;
+      if (match(value, m_Not(m_Specific(&comparison)))) return llvm::ConstantInt::getBool(comparison.getContext(), !outcome);
       return value == &comparison         ? llvm::ConstantInt::getBool(comparison.getContext(), outcome)
              : value == std::get<1>(point) ? std::get<2>(point)
                                            : llvm::dyn_cast<llvm::ConstantInt>(value);

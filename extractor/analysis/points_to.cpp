@@ -248,16 +248,20 @@ void PointsTo::add_block_copy(const Value& to, const Value& from, const Value& l
       const bool exact = size != 0 && stored.offsets.stride == period && (period == 0 || size <= period) &&
                          stored.size <= size && source.object != kForeign;
       const std::int64_t within = period == 0 ? distance : (distance % period + period) % period;
-      copy(stored.node,
-           exact ? content({transit, {within}}, stored.size) : content({transit, {0}}, size != 0 ? size : kMaxOffset));
+      // Moving some of an array's elements keeps their fields apart.
+      const bool elements = size == 0 && period > 1 && stored.offsets.stride % period == 0 && source.object != kForeign;
+      copy(stored.node, exact      ? content({transit, {within}}, stored.size)
+                        : elements ? content({transit, {within, period, kMaxOffset}}, stored.size)
+                                   : content({transit, {0}}, size != 0 ? size : kMaxOffset));
     });
   });
   watch(to, [=, this](const Place& target) {
     touch(target.object);
     if (target.object == kForeign) return;
     read({transit, {0}}, kMaxOffset, [=, this](const Content& carried) {
-      copy(carried.node, size == 0 ? content(target, target.open_size())
-                                   : content(target.moved(carried.offsets.offset), carried.size));
+      const bool aligned = size != 0 || (carried.offsets.stride != 0 && carried.offsets.stride == target.offsets.stride);
+      copy(carried.node, aligned ? content(target.moved(carried.offsets.offset), carried.size)
+                                 : content(target, target.open_size()));
     });
   });
 }

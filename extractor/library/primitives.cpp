@@ -14,7 +14,8 @@ llvm::StringMap<Primitive> make_table() {
   llvm::StringMap<Primitive> table;
   for (const Primitive& primitive :
        std::initializer_list<Primitive>{{"input", Intrinsic::Plain, Opcode::Input},
-                                        {"is_object", Intrinsic::Plain, Opcode::IsObject},
+                                        {"opaque", Intrinsic::Plain, Opcode::Move},
+{"is_object", Intrinsic::Plain, Opcode::IsObject},
                                         {"is_known", Intrinsic::Plain, Opcode::IsKnown},
                                         {"in_setup", Intrinsic::Plain, Opcode::InSetup},
                                         {"text", Intrinsic::Plain, Opcode::Text},

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -50,11 +51,19 @@ llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout
       return llvm::ConstantInt::get(instruction.getType(), 1);
   }
   if (tells_of_types(instruction) || llvm::isa<CallBase>(instruction)) return nullptr;
-  const llvm::SimplifyQuery query = llvm::SimplifyQuery(layout).getWithoutUndef();
-  // Without the branches that lead here, so that coverage can report a write whose guard contradicts itself.
-  if (const auto* test = llvm::dyn_cast<llvm::ICmpInst>(&instruction))
-    return llvm::simplifyICmpInst(test->getPredicate(), test->getOperand(0), test->getOperand(1), query);
-  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction), query);
+  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction), llvm::SimplifyQuery(layout).getWithoutUndef());
+}
+
+// A guard that contradicts an earlier one is a typo. Folded away, its write could not be reported as never run.
+void keep_contradictions(llvm::Function& function) {
+  for (Instruction& instruction : llvm::instructions(function)) {
+    auto* test = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
+    if (!test || !test->getOperand(0)->getType()->isIntegerTy() || (test->getDebugLoc() && test->getDebugLoc().getInlinedAt()) ||
+        !llvm::isImpliedByDomCondition(test, test, function.getDataLayout()))
+      continue;
+    llvm::IRBuilder<> builder(test);
+    test->setOperand(0, emit(builder, "opaque", test->getOperand(0)->getType(), {test->getOperand(0)}));
+  }
 }
 
 void fold(llvm::Function& function) {
@@ -100,6 +109,7 @@ void Preparer::simplify(llvm::Function& function) {
   llvm::SROAPass(llvm::SROAOptions::PreserveCFG).run(function, analyses_);
   analyses_.clear();
   resolve_buffer_sizes(function);
+  if (states_[&function].user) keep_contradictions(function);
   fold(function);
 }
 
@@ -136,8 +146,8 @@ void Preparer::prepare(llvm::Function& function) {
 
   stubs_.define(function);
   const Function* described = program_.described(function);
-  const bool user = described && described->user && state.had_body;
-  if (user) state.sources.insert(described->key);
+  state.user = described && described->user && state.had_body;
+  if (state.user) state.sources.insert(described->key);
   if (described && described->name == "__riffle::run_at_once") function.addFnAttr(kStartsTask);
   if (function.isPresplitCoroutine()) split_coroutine(program_, function);
   start_eager_coroutines(program_, function);
@@ -151,7 +161,7 @@ void Preparer::prepare(llvm::Function& function) {
   resolve_caught_exceptions(function);
   end_blocks_at_calls(function);
   const bool uses_variadics = state.had_body && function.isVarArg();
-  state.inlinable = function.getInstructionCount() <= (user ? kMaxInlinedUser : kMaxInlinedLibrary) &&
+  state.inlinable = function.getInstructionCount() <= (state.user ? kMaxInlinedUser : kMaxInlinedLibrary) &&
                     !uses_variadics && !function.hasFnAttribute(kStartsTask) &&
                     !(function.getName().starts_with("riffle.") && function.hasFnAttribute(llvm::Attribute::Cold)) &&
                     !program_.bindings.may_idle.contains(function.getName().str());

@@ -23,6 +23,7 @@ class Preparer {
     bool started = false;
     bool inlinable = false;
     bool had_body = false;
+    bool user = false;
     std::set<DeclKey> sources;
   };
 
