@@ -1,5 +1,6 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Error.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Threading.h>
@@ -124,7 +125,8 @@ std::vector<Synopsis> synopses(const CLI::App& app) {
 std::vector<std::string> with_response_files(std::span<char*> flags) {
   llvm::BumpPtrAllocator memory;
   llvm::SmallVector<const char*> words(flags.begin(), flags.end());
-  if (llvm::Error error = llvm::cl::ExpansionContext(memory, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(words))
+  if (llvm::Error error =
+          llvm::cl::ExpansionContext(memory, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(words))
     throw InputError("{}", llvm::toString(std::move(error)));
   return {words.begin(), words.end()};
 }

@@ -131,8 +131,9 @@ struct Global {
 struct Usage {
   std::string name;
   Location at;
-  bool entry = false;                  // counts as code that may run, even if nothing calls it
-  DeclKey structs;                     // the class that it constructs or destroys
+  bool entry = false;     // counts as code that may run, even if nothing calls it
+  bool variable = false;  // it is an initializer. What it registers can be called by anyone, so that stays an entry.
+  DeclKey structs;        // the class that it constructs or destroys
   std::map<DeclKey, Location> writes;  // variables, fields, and classes as a whole
   std::set<DeclKey> mentions;
   std::set<DeclKey> hands_on;  // lambdas, and functions whose address it takes

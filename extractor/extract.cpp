@@ -23,7 +23,7 @@ using CellKind = spec::Cell::Kind;
 
 class Pipeline {
  public:
-  Pipeline(const Output& output, std::unique_ptr<llvm::Module> module)
+  Pipeline(const Output& output, std::unique_ptr<llvm::Module> module, const std::set<DeclKey>& reached)
       : module_(std::move(module)),
         program_{*module_, output.catalog, output.spec,
                  bind(output.spec, output.catalog,
@@ -31,7 +31,7 @@ class Pipeline {
                         const llvm::Function* function = module_->getFunction(symbol);
                         return function && !function->isDeclaration();
                       })},
-        writers_(output.spec, output.catalog, program_.bindings),
+        writers_(output.spec, output.catalog, program_.bindings, reached),
         workshop_(program_),
         objects_(program_, workshop_, writers_),
         stubs_(program_, workshop_, objects_),
@@ -48,7 +48,19 @@ class Pipeline {
     while (grow()) points_to_.solve();
     points_to_.reach(*objects_.setup());
     points_to_.solve();
+    std::vector<const llvm::Function*> roots;
+    std::ranges::copy_if(entries_, std::back_inserter(roots),
+                         [](const llvm::Function* entry) { return entry != nullptr; });
+    flow_ = std::make_unique<Flow>(points_to_);
+    running_ = flow_->closure(roots);
+    for (const llvm::Function* function : running_)
+      reached_.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
   }
+
+  /// The user's functions that handlers turn out to call.
+  const std::set<DeclKey>& reached() const { return reached_; }
+  /// Whether set-up took some of them for code that ran before the handlers.
+  bool misjudged_the_start() const { return writers_.outdated_by(reached_); }
 
   /// The user's functions that are reached and have no body.
   std::vector<std::string> undefined() const {
@@ -62,15 +74,11 @@ class Pipeline {
   bool valid() const { return !llvm::verifyModule(*module_, &llvm::errs(), std::array{false}.data()); }
 
   model::Model lower() {
-    const Flow flow(points_to_);
+    const Flow& flow = *flow_;
     const Memory memory(program_, points_to_, objects_, workshop_);
-    std::vector<const llvm::Function*> roots;
-    std::ranges::copy_if(entries_, std::back_inserter(roots),
-                         [](const llvm::Function* entry) { return entry != nullptr; });
-    const Relevance::Functions running = flow.closure(roots);
-    Relevance relevance(points_to_, flow, memory, running, program_.temporal());
+    Relevance relevance(points_to_, flow, memory, running_, program_.temporal());
     for (const llvm::Function* callable : callables_) relevance.require_result(*callable);
-    const CallGaps gaps = find_call_gaps(program_, points_to_, flow, memory, running, relevance);
+    const CallGaps gaps = find_call_gaps(program_, points_to_, flow, memory, running_, relevance);
 
     model::Model model{.spec = program_.spec,
                        .sites = {{}},
@@ -89,7 +97,7 @@ class Pipeline {
     for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell)
       model.cells.push_back(describe_cell(cell, analysis, lowering));
     lowering.finish();
-    add_standing_gaps(model, analysis, running);
+    add_standing_gaps(model, analysis);
     if (program_.temporal()) assume_that_loops_end(relevance, lowering);
     add_assumptions(model);
     model::number_operations(model);
@@ -171,7 +179,7 @@ class Pipeline {
     });
   }
 
-  void add_standing_gaps(model::Model& model, const Analysis& analysis, const Relevance::Functions& running) {
+  void add_standing_gaps(model::Model& model, const Analysis& analysis) {
     const spec::Declarations& spec = program_.spec;
     for (int index = 0; index < std::ssize(spec.handlers); ++index) {
       for (const spec::Row& row : entries_[index] ? spec.handlers[index].rows : std::vector<spec::Row>()) {
@@ -190,9 +198,6 @@ class Pipeline {
              .handler = index});
       }
     }
-    std::set<DeclKey> reached;
-    for (const llvm::Function* function : running)
-      reached.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
     for (int index = 0; const spec::Cell& cell : spec.cells) {
       const BoundCell& bound = program_.bindings.cells[index];
       const auto add = [&](Reason reason, const Location& at, std::string message) {
@@ -200,7 +205,7 @@ class Pipeline {
       };
       const std::size_t instances = analysis.memory.instances(index);
       if (const auto write =
-              cell.kind != CellKind::Calls && bound.found ? writers_.unmodeled(bound, reached) : std::nullopt) {
+              cell.kind != CellKind::Calls && bound.found ? writers_.unmodeled(bound, reached_) : std::nullopt) {
         add(Reason::UnmodeledWrite, write->at,
             fmt::format("{} is written here by way of '{}', which is not a handler. Declare it as one, or name it in "
                         "riffle::ignore if it never runs "
@@ -270,6 +275,9 @@ class Pipeline {
   std::vector<llvm::Function*> callables_;
   std::set<AbstractObjectId> with_cells_;
   std::set<TypeKey> required_;
+  std::unique_ptr<Flow> flow_;
+  Relevance::Functions running_;
+  std::set<DeclKey> reached_;
 };
 
 }  // namespace
@@ -282,10 +290,14 @@ Extraction extract(const Sources& sources) {
 
   auto frontend = std::make_unique<Frontend>(sources, std::move(commands), cache);
   std::unique_ptr<Pipeline> pipeline;
-  do {
-    pipeline.reset();
-    pipeline = std::make_unique<Pipeline>(frontend->output(), frontend->link());
-  } while (frontend->add_definitions(pipeline->undefined()));
+  const auto build = [&](const std::set<DeclKey>& reached) {
+    do {
+      pipeline.reset();
+      pipeline = std::make_unique<Pipeline>(frontend->output(), frontend->link(), reached);
+    } while (frontend->add_definitions(pipeline->undefined()));
+  };
+  build({});
+  if (pipeline->misjudged_the_start()) build(std::set(pipeline->reached()));
   if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
   Extraction extraction{pipeline->lower(), frontend->output().catalog.inputs};
   if (cache.enabled())

@@ -86,7 +86,7 @@ struct StaleRead {
 struct Stretch {
   Step from;
   Step to;
-  Location suspends_at;  // if it does, on the way
+  Location suspends_at;         // if it does, on the way
   std::set<std::string> locks;  // that it takes on the way
 };
 

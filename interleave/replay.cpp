@@ -132,20 +132,21 @@ class Follower {
         const semantics::Move& move = outlook->moves[way];
         const std::optional<std::size_t> matched = follow(move, point.matched);
         if (!matched || !may_be_needed(move, *matched, point.matched)) continue;
-        points_.push_back({space_.apply(point.state, move.writes),
-                           *matched,
-                           index,
-                           Move::of(thread, way, move), follow_closely(move, point)});
+        points_.push_back({space_.apply(point.state, move.writes), *matched, index, Move::of(thread, way, move),
+                           follow_closely(move, point)});
         if (points_.size() > kMaxPoints) throw search::OutOfBudget(Bound::MaxStates);
         result_.reproduces = result_.reproduces || closes_a_lasso(points_.size() - 1);
-        if (seen_.emplace(points_.back().state, *matched, points_.back().read, move.halts).second) open.push_back(points_.size() - 1);
+        if (seen_.emplace(points_.back().state, *matched, points_.back().read, move.halts).second)
+          open.push_back(points_.size() - 1);
       }
     }
-    std::ranges::sort(open.begin() + static_cast<std::ptrdiff_t>(first), open.end(), {},
-                      [&](std::size_t one) { return std::tuple(points_[one].read.has_value(), points_[one].matched, points_[one].read, one); });
+    std::ranges::sort(open.begin() + static_cast<std::ptrdiff_t>(first), open.end(), {}, [&](std::size_t one) {
+      return std::tuple(points_[one].read.has_value(), points_[one].matched, points_[one].read, one);
+    });
   }
 
-  // A start that shows nothing can wait until its handler's turn comes. The two last steps may race, so both must be next.
+  // A start that shows nothing can wait until its handler's turn comes. The two last steps may race, so both must be
+  // next.
   bool may_be_needed(const semantics::Move& move, std::size_t matched, std::size_t before) const {
     if (matched != before || matched == expected_.size() || move.steps.empty()) return true;
     const auto own = [&](const Step& step) { return same_actor(move.steps[0], step); };

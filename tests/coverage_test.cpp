@@ -30,7 +30,8 @@ TEST(Coverage, CountsEachOperation) {
 }
 
 TEST(Coverage, ReportsAGuardThatContradictsItself) {
-  EXPECT_THAT(warnings("static int n; void h(int k) { if (k == 1) n = 1;\nif (k == 1 && k == 2) n = 2; }", R"(once("h"), cell<int>("n"))"),
+  EXPECT_THAT(warnings("static int n; void h(int k) { if (k == 1) n = 1;\nif (k == 1 && k == 2) n = 2; }",
+                       R"(once("h"), cell<int>("n"))"),
               ElementsAre(::testing::ContainsRegex("the write to n at .*:2:.* never ran")));
 }
 

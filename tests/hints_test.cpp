@@ -41,13 +41,16 @@ void buy() { if (__atomic_load_n(&stock, 5) <= 0) return;
 }
 
 TEST(Hints, AskForOneMutexAndGiveItsOrder) {
-  const Json found = hint(R"(#include <pthread.h>
+  const Json found = hint(
+      R"(#include <pthread.h>
 static int alice = 1, bob = 1; static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 void a() { if (!__atomic_load_n(&bob, 5)) return; pthread_mutex_lock(&log_lock); pthread_mutex_unlock(&log_lock); __atomic_store_n(&alice, 0, 5); }
 void b() { if (__atomic_load_n(&alice, 5)) __atomic_store_n(&bob, 0, 5); })",
-      R"(once("a"), once("b"), invariant("p", cells(cell<int>("alice"), cell<int>("bob")), [](int a, int b) { return a || b; }))", "stale-read:p");
+      R"(once("a"), once("b"), invariant("p", cells(cell<int>("alice"), cell<int>("bob")), [](int a, int b) { return a || b; }))",
+      "stale-read:p");
   EXPECT_EQ(found["checked"], true);
-  EXPECT_THAT(found["message"].get<std::string>(), HasSubstr("All writers of alice and bob must take one and the same mutex: log_lock, or"));
+  EXPECT_THAT(found["message"].get<std::string>(),
+              HasSubstr("All writers of alice and bob must take one and the same mutex: log_lock, or"));
 }
 
 TEST(Hints, MendALostUpdate) {

@@ -70,7 +70,41 @@ TEST(Assumptions, ListWhereAnAggregateStarts) {
 }
 
 // clang-format off
+INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"AssertOnAFieldThatNobodyWrites", {"cassert"},
+     "struct Service { int limit = 2; void h(bool check) { if (check) assert(limit != 2); } };",
+     kOnce, "assertions", "violated"},
+    {"AssumeAParameterWithinAFixedLimit", {"cassert"},
+     "struct Service { int limit = 2; bool any = false; void h(int n) { assert(n < limit || any); } };",
+     kOnce, "assertions", "holds"},
+    {"SpinOnAFlagThatNobodySets", {"atomic"},
+     "struct Service { std::atomic<int> ready{0}; void h() { while (ready.load() == 0) {} } };",
+     kOnce, "deadlock-free", "violated"},
+    {"InitializeAnUnusedStaticOnce", {"atomic"},
+     "std::atomic<int> loads; int load() { if (++loads > 1) hit = 1; return 0; } int h() { static int n = load(); return n; }",
+     R"(handler("h"), never_hit)", "p", "holds"},
+    {"FindALockFreeThatOnlyAGuardCalls", {"atomic", "mutex"},
+     "struct Spin { std::atomic<bool> taken; void lock() { while (taken.exchange(true)) {} } void unlock() { taken = false; } };"
+     "Spin spin; void h() { std::lock_guard held(spin); }",
+     R"(handler("h"))", "deadlock-free", "holds"},
+    {"FindAFlagClearThatOnlyATableSets", {},
+     "static bool done; static void first() { hit = done; done = true; } void (*const table[])() = {first}; void h() { table[0](); }",
+     kHits, "p", "holds"},
+    {"FindItSetIfOtherCodeUsesTheTable", {},
+     "static bool done; static void first() { done = true; } void (*const table[])() = {first};"
+     "void h() { hit = done; table[0](); } void earlier() { table[0](); }",
+     kHits, "p", "violated"},
+}), name_of);
+
 INSTANTIATE_TEST_SUITE_P(Containers, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"KeepAnObjectApartFromItsCount", {"deque", "memory"},
+     "struct Job { int state = 5; }; std::deque<std::shared_ptr<Job>> jobs;"
+     "void h() { jobs.push_back(std::make_shared<Job>()); jobs.front()->state = 6; jobs.pop_front(); }",
+     R"(once("h"), invariant("p", cell<int>("Job::state"), [](int state) { return state >= 5; }))", "p", "holds"},
+    {"WatchAnObjectThatIsHandedToAThread", {"memory", "thread"},
+     "struct Job { int state = 0; }; Job other;"
+     "void h() { other.state = 1; std::thread([job = std::make_shared<Job>()] { job->state = 3; }).join(); }",
+     R"(once("h"), invariant("p", cell<int>("Job::state"), [](int state) { return state != 3; }))", "p", "violated"},
     {"KeepAPointer", {"vector"},
      "std::vector<int*> all; void h() { int x = 0; all.push_back(&x); *all.back() = 1; hit = x; }",
      kHits, "p", "violated"},

@@ -45,10 +45,13 @@ TEST(Fairness, ASpinlockCanStarveWhereAMutexCannot) {
 }
 
 std::string after_loop(const std::string& loop, const std::string& items = "") {
-  return verdict_of(finishing("bool sent(); static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;\n"
-                              "struct Guard { Guard() { pthread_mutex_lock(&m); } ~Guard() { pthread_mutex_unlock(&m); } };\n"
-                              "void h(int n, const char* first, const char* last) { " + loop + " SET(done, 1); }",
-                              R"(once("h"))" + items), "p");
+  return verdict_of(
+      finishing("bool sent(); static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;\n"
+                "struct Guard { Guard() { pthread_mutex_lock(&m); } ~Guard() { pthread_mutex_unlock(&m); } };\n"
+                "void h(int n, const char* first, const char* last) { " +
+                    loop + " SET(done, 1); }",
+                R"(once("h"))" + items),
+      "p");
 }
 
 TEST(Loops, ThatTouchNothingMayStillNeverEnd) {
@@ -60,15 +63,19 @@ TEST(Loops, ThatTouchNothingMayStillNeverEnd) {
 }
 
 TEST(Loops, ThatCountToAnUnknownBoundEnd) {
-  for (const char* loop : {"for (int i = 0; i < n; ++i) { Guard held; }", "for (unsigned left = n; left--;) SET(tick, 1);",
-                           "for (; first != last; ++first) SET(tick, !GET(tick));",
-                           "for (int i = 0; !sent() && i < n; ++i) SET(tick, 1);",
-                           "for (int i = 0;; ++i) { Guard held; if (i >= n) break; }"})
+  for (const char* loop :
+       {"for (int i = 0; i < n; ++i) { Guard held; }", "for (unsigned left = n; left--;) SET(tick, 1);",
+        "for (; first != last; ++first) SET(tick, !GET(tick));", "for (int i = 0; !sent() && i < n; ++i) SET(tick, 1);",
+        "for (int i = 0;; ++i) { Guard held; if (i >= n) break; }"})
     EXPECT_EQ(after_loop(loop), "holds") << loop;
 }
 
 TEST(Loops, OverAContainerOfUnknownLengthEnd) {
-  EXPECT_EQ(verdict_of(finishing("#include <vector>\nvoid h(const std::vector<int>& all) { for (int one : all) SET(tick, one > 0); SET(done, 1); }", R"(once("h"))"), "p"), "holds");
+  EXPECT_EQ(verdict_of(finishing("#include <vector>\nvoid h(const std::vector<int>& all) { for (int one : all) "
+                                 "SET(tick, one > 0); SET(done, 1); }",
+                                 R"(once("h"))"),
+                       "p"),
+            "holds");
 }
 
 TEST(Loops, ThatEndCanStillBeRunAgainForEver) {
@@ -82,15 +89,20 @@ TEST(Loops, ThatAreTakenToEndAreListed) {
 }
 
 TEST(Loops, OnAValueReadOnceAreADeadlock) {
-  const Json artifact = artifact_of(model_of(std::string(kPrelude) + "void h() { int ready = GET(tick); while (!ready) {} }"
-                                             "void set() { SET(tick, 1); }", R"(once("h"), once("set"))"));
+  const Json artifact =
+      artifact_of(model_of(std::string(kPrelude) + "void h() { int ready = GET(tick); while (!ready) {} }"
+                                                   "void set() { SET(tick, 1); }",
+                           R"(once("h"), once("set"))"));
   EXPECT_EQ(verdict_of(artifact, "deadlock-free"), "violated");
 }
 
 TEST(Loops, ThatCountTheirSpinsAreStillWaits) {
-  const Json artifact = artifact_of(model_of(std::string(kPrelude) + "void nap(); static int hit;"
-      "void h() { for (int spins = 0;; ++spins) { if (spins > 3) nap(); if (GET(tick)) break; } if (!GET(done)) SET(hit, 1); }"
-      "void set() { SET(done, 1); SET(tick, 1); }", R"(once("h"), once("set"), never_hit)"));
+  const Json artifact =
+      artifact_of(model_of(std::string(kPrelude) + "void nap(); static int hit;"
+                                                   "void h() { for (int spins = 0;; ++spins) { if (spins > 3) nap(); "
+                                                   "if (GET(tick)) break; } if (!GET(done)) SET(hit, 1); }"
+                                                   "void set() { SET(done, 1); SET(tick, 1); }",
+                           R"(once("h"), once("set"), never_hit)"));
   EXPECT_EQ(verdict_of(artifact, "p"), "holds");
 }
 

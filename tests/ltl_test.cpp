@@ -87,7 +87,7 @@ bool automaton_accepts(const spec::Formula& formula, const std::vector<Letter>& 
   temporal::Automaton automaton(formula, kAlphabet);
   temporal::Product product(graph, labelling, automaton);
   search::Budget budget;
-  return !temporal::find_fair_cycle(product, budget).nodes.empty();
+  return !temporal::find_fair_cycle(product, budget).region.nodes.empty();
 }
 
 TEST(Automaton, AcceptsTheLassosThatTheEvaluatorRejects) {
@@ -172,7 +172,9 @@ TEST(Liveness, AgreesWithSpinOnRandomSystems) {
     for (int index = 0; index < kFormulas; ++index) {
       const std::string said = scratch.run(fmt::format("./pan -a -f -n -w14 -m100000 -N f{}", index)).out;
       // A cycle that Spin has found stands even if its search was too deep elsewhere.
-      ASSERT_THAT(said, ::testing::AnyOf(HasSubstr("errors: 1"), ::testing::AllOf(HasSubstr("errors: 0"), ::testing::Not(HasSubstr("too small")))));
+      ASSERT_THAT(said,
+                  ::testing::AnyOf(HasSubstr("errors: 1"),
+                                   ::testing::AllOf(HasSubstr("errors: 0"), ::testing::Not(HasSubstr("too small")))));
       const std::string verdict = said.find("errors: 0") != std::string::npos ? "holds" : "violated";
       ASSERT_EQ(verdict_of(artifact, fmt::format("f{}", index)), verdict) << index;
       ++outcomes[verdict];

@@ -52,7 +52,8 @@ constexpr Spec starved{handler("hog").instances(1).repeats(), handler("me").inst
                        predicate("set", cell<int>("n"), [](int n) { return n == 1; }), ltl("p", "<> set")};
 constexpr Spec pooled{handler("one"), handler("two"), requests(2), cell<int>("n")};)");
   EXPECT_EQ(scratch_.run("riffle check spin.cpp --spec starved --output v.json; riffle replay v.json p").exit, 0);
-  EXPECT_EQ(scratch_.run("riffle check spin.cpp --spec pooled --output v.json; riffle replay v.json race-free:n").exit, 0);
+  EXPECT_EQ(scratch_.run("riffle check spin.cpp --spec pooled --output v.json; riffle replay v.json race-free:n").exit,
+            0);
 }
 
 TEST_F(Saved, AResponseFileIsExpanded) {

@@ -70,7 +70,8 @@ TEST_F(Suite, AClaimCitesTheFirstCaseOfALaterSpecInAnyShard) {
 
 TEST_F(Suite, AClaimRestsOnTheInputsOfWhatItCites) {
   scratch_.write("checks/other.cpp", "static int stock = 2; void buy() {}");
-  run({spec_of("release", {kGood}), spec_of("shop", {Json{{"name", "other"}, {"sources", {"other.cpp"}}}})}, "--artifacts out");
+  run({spec_of("release", {kGood}), spec_of("shop", {Json{{"name", "other"}, {"sources", {"other.cpp"}}}})},
+      "--artifacts out");
   const std::string verify = "cd checks && riffle verify ../out/release/good.json";
   EXPECT_EQ(scratch_.run(verify).exit, 0);
   EXPECT_THAT(scratch_.run("echo >> checks/other.cpp; " + verify).out, HasSubstr("other.cpp has changed"));

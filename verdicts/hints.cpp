@@ -34,8 +34,10 @@ std::string mutex_advice(const std::vector<Stretch>& stretches) {
     locks.insert(stretch.locks.begin(), stretch.locks.end());
   }
   if (cells.empty()) return {};
-  return fmt::format(" All writers of {} must take one and the same mutex{}.", fmt::join(cells, " and "),
-                     locks.empty() ? "" : fmt::format(": {0}, or a new one that is always taken before {0}", fmt::join(locks, " or ")));
+  return fmt::format(
+      " All writers of {} must take one and the same mutex{}.", fmt::join(cells, " and "),
+      locks.empty() ? ""
+                    : fmt::format(": {0}, or a new one that is always taken before {0}", fmt::join(locks, " or ")));
 }
 
 }  // namespace

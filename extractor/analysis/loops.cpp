@@ -46,7 +46,8 @@ std::optional<bool> final_outcome(const llvm::ICmpInst& comparison, const llvm::
   for (const llvm::BasicBlock* from : counter.blocks()) {
     if (!loop.contains(from)) continue;
     const auto* step = llvm::cast<llvm::Instruction>(counter.getIncomingValueForBlock(from));
-    const std::int64_t amount = llvm::cast<llvm::ConstantInt>(step->getOperand(1))->getValue().trySExtValue().value_or(0);
+    const std::int64_t amount =
+        llvm::cast<llvm::ConstantInt>(step->getOperand(1))->getValue().trySExtValue().value_or(0);
     strides.insert(step->getOpcode() == llvm::Instruction::Sub ? -amount : amount);
   }
   const std::int64_t stride = *strides.begin();
@@ -54,11 +55,12 @@ std::optional<bool> final_outcome(const llvm::ICmpInst& comparison, const llvm::
   const bool on_left = left == &counter || before_step(left) == &counter;
   const llvm::Value* bound = before_casts(comparison.getOperand(on_left ? 1 : 0));
   const unsigned width = counter.getType()->getScalarSizeInBits();
-  const bool wraps = width != 0 && width < 32 && !llvm::isa<llvm::Constant>(bound) &&
-                     bound->getType()->getScalarSizeInBits() > width;
+  const bool wraps =
+      width != 0 && width < 32 && !llvm::isa<llvm::Constant>(bound) && bound->getType()->getScalarSizeInBits() > width;
   if (strides.size() != 1 || stride == 0 || wraps) return std::nullopt;
   const llvm::CmpInst::Predicate predicate = on_left ? comparison.getPredicate() : comparison.getSwappedPredicate();
-  if (!comparison.isEquality()) return (llvm::ICmpInst::isGT(predicate) || llvm::ICmpInst::isGE(predicate)) == (stride > 0);
+  if (!comparison.isEquality())
+    return (llvm::ICmpInst::isGT(predicate) || llvm::ICmpInst::isGE(predicate)) == (stride > 0);
   const bool may_step_over = width != 0 && stride != 1 && stride != -1;
   return may_step_over ? std::nullopt : std::optional(predicate == llvm::CmpInst::ICMP_EQ);
 }
@@ -73,8 +75,9 @@ bool goes_round(const llvm::Loop& loop, const llvm::ICmpInst& comparison, bool o
     open.pop_back();
     const auto known = [&](const llvm::Value* value) -> const llvm::ConstantInt* {
       using namespace llvm::PatternMatch;
-      if (match(value, m_Not(m_Specific(&comparison)))) return llvm::ConstantInt::getBool(comparison.getContext(), !outcome);
-      return value == &comparison         ? llvm::ConstantInt::getBool(comparison.getContext(), outcome)
+      if (match(value, m_Not(m_Specific(&comparison))))
+        return llvm::ConstantInt::getBool(comparison.getContext(), !outcome);
+      return value == &comparison          ? llvm::ConstantInt::getBool(comparison.getContext(), outcome)
              : value == std::get<1>(point) ? std::get<2>(point)
                                            : llvm::dyn_cast<llvm::ConstantInt>(value);
     };

@@ -189,8 +189,11 @@ std::vector<Access> Memory::accesses(const llvm::Instruction& instruction) const
   } else if (const Primitive* primitive = primitive_of(instruction)) {
     switch (primitive->kind) {
       case Intrinsic::Count:
-      case Intrinsic::Await:
-      case Intrinsic::Claim: add(operand(0), 4, true, true); break;
+      case Intrinsic::Await: add(operand(0), 4, true, true); break;
+      case Intrinsic::Claim:
+        add(operand(0), 8, true, true);
+        for (Access& guard : all) guard.place = guard.place.moved(-4);
+        break;
       case Intrinsic::Park: add(operand(0), constant_size(*operand(1)), true, false); break;
       case Intrinsic::Forget: add(operand(0), constant_size(*operand(1)), false, true); break;
       case Intrinsic::Unsupported:

@@ -259,9 +259,10 @@ void PointsTo::add_block_copy(const Value& to, const Value& from, const Value& l
     touch(target.object);
     if (target.object == kForeign) return;
     read({transit, {0}}, kMaxOffset, [=, this](const Content& carried) {
-      const bool aligned = size != 0 || (carried.offsets.stride != 0 && carried.offsets.stride == target.offsets.stride);
-      copy(carried.node, aligned ? content(target.moved(carried.offsets.offset), carried.size)
-                                 : content(target, target.open_size()));
+      const bool aligned =
+          size != 0 || (carried.offsets.stride != 0 && carried.offsets.stride == target.offsets.stride);
+      copy(carried.node,
+           aligned ? content(target.moved(carried.offsets.offset), carried.size) : content(target, target.open_size()));
     });
   });
 }

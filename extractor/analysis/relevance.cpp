@@ -42,7 +42,8 @@ const llvm::Value* argument_for(const CallBase& call, const llvm::Argument& para
   return index < call.arg_size() ? call.getArgOperand(index) : nullptr;
 }
 
-Relevance::Relevance(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running, bool temporal)
+Relevance::Relevance(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running,
+                     bool temporal)
     : points_to_(points_to), flow_(flow), memory_(memory), running_(running), temporal_(temporal) {
   for (const llvm::Function* function : points_to.functions()) {
     for (const Instruction& instruction : llvm::instructions(*function)) {
@@ -121,25 +122,33 @@ bool Relevance::may_not_end(const llvm::Loop& loop, llvm::ArrayRef<BasicBlock*> 
     if (node.first == Kind::Effects) return false;
     if (node.first == Kind::Range || node.first == Kind::Result || node.first == Kind::Unwinding) return true;
     if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(value)) return parameter->getParent() != function;
-    const auto* block = llvm::isa<Instruction>(value) ? llvm::cast<Instruction>(value)->getParent()
-                                                      : llvm::dyn_cast<BasicBlock>(value);
+    const auto* block =
+        llvm::isa<Instruction>(value) ? llvm::cast<Instruction>(value)->getParent() : llvm::dyn_cast<BasicBlock>(value);
     return block && (block->getParent() != function || loop.contains(block));
   };
   const auto left_by = [&](llvm::function_ref<bool(const Instruction&)> test) {
     const auto passes = [&](Node node) {
       return node.first == Kind::Run && test(*static_cast<const Instruction*>(node.second));
     };
-    return std::ranges::any_of(exits, [&](const BasicBlock* exit) { return finds({Kind::Decision, exit}, inside, passes); });
+    return std::ranges::any_of(exits,
+                               [&](const BasicBlock* exit) { return finds({Kind::Decision, exit}, inside, passes); });
   };
   const auto shared = [&](Node node) { return is_shared_input(node); };
   if (std::ranges::any_of(exits, [&](const BasicBlock* exit) { return finds({Kind::Decision, exit}, inside, shared); }))
     return true;
   const auto varies = [&](const Instruction& one) {
-    return one.mayWriteToMemory() || one.isVolatile() ||
-           (llvm::isa<llvm::PHINode>(one) && one.getParent() == loop.getHeader());
+    if (llvm::isa<llvm::PHINode>(one)) return one.getParent() == loop.getHeader();
+    const bool elsewhere = one.getFunction() != function && !running_.contains(one.getFunction());
+    return !elsewhere && (is_unknown_input({Kind::Run, &one}) ||
+                          (one.mayWriteToMemory() && !llvm::isa<llvm::LoadInst, CallBase>(one)) ||
+                          llvm::isa<llvm::MemIntrinsic>(one));
   };
   // It is left at once or never.
-  if (!left_by(varies)) return temporal_ || computed_from_shared(*loop.getHeader());
+  const auto polls = [&](const Instruction& one) {
+    return std::ranges::any_of(memory_.accesses(one),
+                               [&](const Access& access) { return memory_.shared(access.place.object); });
+  };
+  if (!left_by(varies)) return temporal_ || left_by(polls) || computed_from_shared(*loop.getHeader());
   const auto answers = [](const Instruction& one) { return one.getMetadata(kAnswerMetadata) != nullptr; };
   const auto from_library = [&](const Instruction& one) {
     return (is(one, Intrinsic::Unknown) || is(one, Intrinsic::Forget)) && !answers(one);
@@ -337,21 +346,46 @@ bool Relevance::computed_from_shared(const BasicBlock& block) const {
   });
 }
 
+bool Relevance::is_unknown_input(Node node) const {
+  const auto* value = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
+  if (!value || is(*value, Intrinsic::Unknown) || is(*value, Intrinsic::Forget) || is(*value, Intrinsic::ChosenNull))
+    return value != nullptr;
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(value)) {
+    return std::ranges::all_of(points_to_.places(*load->getPointerOperand()),
+                               [](const Place& place) { return place.object == PointsTo::kForeign; });
+  }
+  return is_call(*value) && points_to_.calls_outside(*llvm::cast<CallBase>(value));
+}
+
 bool Relevance::is_precondition(const Instruction& assertion) const {
-  const auto unknown = [&](Node node) {
-    const auto* value = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
-    if (!value || is(*value, Intrinsic::Unknown) || is(*value, Intrinsic::Forget) || is(*value, Intrinsic::ChosenNull))
-      return value != nullptr;
-    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(value))
-      return std::ranges::count(points_to_.places(*load->getPointerOperand()), PointsTo::kForeign, &Place::object) != 0;
-    return is_call(*value) && points_to_.calls_outside(*llvm::cast<CallBase>(value));
-  };
   const auto leads_there = [&](llvm::function_ref<bool(Node)> test) {
     const auto everything = [](Node) { return true; };
     return finds({Kind::Run, &assertion}, everything, test) ||
            finds({Kind::Effects, assertion.getFunction()}, everything, test);
   };
-  return !leads_there([&](Node node) { return is_shared_input(node); }) && leads_there(unknown);
+  const auto shared = [&](Node node) {
+    return is_shared_input(node) ||
+           (node.first == Kind::Range && !memory_.cells_in(range_of(node).place, range_of(node).size).empty());
+  };
+  const auto unknown = [&](Node node) { return is_unknown_input(node); };
+  if (leads_there(shared)) return false;
+  // The branches of its own condition have the macro's location. An `assert(false)` has none.
+  llvm::SetVector<const BasicBlock*> tests;
+  tests.insert(assertion.getParent());
+  for (std::size_t index = 0; index < tests.size(); ++index) {
+    for (const BasicBlock* controller : flow_.of(*tests[index])->controllers) {
+      if (controller->getTerminator()->getDebugLoc() == assertion.getDebugLoc()) tests.insert(controller);
+    }
+  }
+  tests.remove_if([&](const BasicBlock* test) { return flow_.of(*test)->successors.size() < 2; });
+  const auto feeds = [](Node node) {
+    if (node.first != Kind::Reached) return node.first != Kind::Effects;
+    const BasicBlock* next = static_cast<const BasicBlock*>(node.second)->getSingleSuccessor();
+    return next && !next->phis().empty();
+  };
+  return tests.empty() ? leads_there(unknown) : std::ranges::any_of(tests, [&](const BasicBlock* test) {
+    return finds({Kind::Decision, test}, feeds, unknown);
+  });
 }
 
 Criteria Relevance::readers_of(const Place& place, std::int64_t size) const {

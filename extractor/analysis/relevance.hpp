@@ -64,6 +64,7 @@ class Relevance {
   /// Whether the search backwards from `start`, through the nodes that `enters` admits, meets one that passes `test`.
   bool finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::function_ref<bool(Node)> test) const;
   bool is_shared_input(Node node) const;
+  bool is_unknown_input(Node node) const;
   bool computed_from_shared(const llvm::BasicBlock& block) const;
 
   const PointsTo& points_to_;

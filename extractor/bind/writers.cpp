@@ -5,14 +5,26 @@
 
 namespace riffle::extractor {
 
-Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings) : catalog_(catalog) {
+namespace {
+
+void add_writes(const Usage& usage, std::set<DeclKey>& writes) {
+  for (const auto& [written, at] : usage.writes) {
+    if (usage.structs.empty()) writes.insert(written);
+  }
+}
+
+}  // namespace
+
+Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings,
+                 const std::set<DeclKey>& reached)
+    : catalog_(catalog) {
   for (const std::vector<std::string>& symbols : bindings.handlers) {
     for (const std::string& symbol : symbols) handlers_.insert(catalog.function(symbol)->key);
   }
   std::set<DeclKey> mentioned;
   for (const auto& [key, usage] : catalog.usage) {
     for (const DeclKey& other : usage.mentions) {
-      if (other != key) walk(other, mentioned, [](const DeclKey&, const Usage&) { return nullptr; });
+      if (other != key && !usage.variable) walk(other, mentioned, [](const DeclKey&, const Usage&) { return nullptr; });
     }
     const auto replaces = [&](const spec::Directive& directive) {
       const bool cuts =
@@ -28,24 +40,41 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
     if (usage.entry && !mentioned.contains(key)) entries_.push_back(key);
   }
 
-  const auto collect = [&](std::set<DeclKey>& writes, const Usage& usage) {
-    for (const auto& [written, at] : usage.writes) {
-      if (usage.structs.empty()) writes.insert(written);
-    }
-    return &usage.mentions;
-  };
   std::set<DeclKey> seen = replaced_;
-  for (const DeclKey& handler : handlers_)
-    walk(handler, seen, [&](const DeclKey&, const Usage& usage) { return collect(by_handlers_, usage); });
+  for (const std::set<DeclKey>* starts : {&std::as_const(handlers_), &reached}) {
+    for (const DeclKey& start : *starts) {
+      walk(start, seen, [&](const DeclKey&, const Usage& usage) {
+        add_writes(usage, by_handlers_);
+        return &usage.mentions;
+      });
+    }
+  }
+  earlier_ = written_earlier(reached);
+}
+
+std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) const {
+  std::set<DeclKey> writes;
   // Nothing runs before `main`.
-  if (handlers_.contains("main")) return;
-  seen = replaced_;
+  if (handlers_.contains("main")) return writes;
+  std::set<DeclKey> seen = replaced_;
   seen.insert(handlers_.begin(), handlers_.end());
   for (const DeclKey& entry : entries_) {
+    if (reached.contains(entry)) continue;
     walk(entry, seen, [&](const DeclKey&, const Usage& usage) {
-      return usage.structs.empty() ? collect(earlier_, usage) : nullptr;
+      add_writes(usage, writes);
+      return usage.structs.empty() ? &usage.mentions : nullptr;
     });
   }
+  return writes;
+}
+
+bool Writers::earlier(const DeclKey& key) const {
+  if (earlier_.contains(key)) told_.insert(key);
+  return earlier_.contains(key);
+}
+
+bool Writers::outdated_by(const std::set<DeclKey>& reached) const {
+  return !told_.empty() && !std::ranges::includes(written_earlier(reached), told_);
 }
 
 void Writers::walk(const DeclKey& from, std::set<DeclKey>& seen,

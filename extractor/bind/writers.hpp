@@ -9,21 +9,25 @@ namespace riffle::extractor {
 
 class Writers {
  public:
-  Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings);
+  /// `reached` are functions that handlers are known to call although no code mentions them, as a library does.
+  Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings,
+          const std::set<DeclKey>& reached);
 
   bool by_handlers(const DeclKey& key) const { return by_handlers_.contains(key); }
   /// By code that may have run before the handlers, constructors and destructors aside.
-  bool earlier(const DeclKey& key) const { return earlier_.contains(key); }
+  bool earlier(const DeclKey& key) const;
+  /// Whether `earlier` has said so of something that is not, once these functions are known to be reached.
+  bool outdated_by(const std::set<DeclKey>& reached) const;
 
   struct Write {
     std::string entry;
     Location at;
   };
-  /// A write of the cell on a path from an entry that passes through no handler. `reached` are the
-  /// functions that handlers turn out to call, some of which no code mentions.
+  /// A write of the cell on a path from an entry that passes through no handler.
   std::optional<Write> unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const;
 
  private:
+  std::set<DeclKey> written_earlier(const std::set<DeclKey>& reached) const;
   /// Visits all that `from` leads to; `visit` says which of a function's mentions to follow.
   void walk(const DeclKey& from, std::set<DeclKey>& seen,
             const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const;
@@ -34,6 +38,7 @@ class Writers {
   std::vector<DeclKey> entries_;
   std::set<DeclKey> by_handlers_;
   std::set<DeclKey> earlier_;
+  mutable std::set<DeclKey> told_;  // of those
 };
 
 }  // namespace riffle::extractor

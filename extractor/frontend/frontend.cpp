@@ -134,8 +134,7 @@ std::unique_ptr<llvm::Module> Frontend::link() {
   // The spec comes last, since a definition in it replaces the sources' own.
   for (std::size_t step = 1; step <= modules_.size(); ++step) {
     const std::size_t index = step % modules_.size();
-    std::unique_ptr<llvm::Module> module =
-        commands_.picks() ? llvm::CloneModule(*modules_[index]) : std::move(modules_[index]);
+    std::unique_ptr<llvm::Module> module = llvm::CloneModule(*modules_[index]);
     if (llvm::NamedMDNode* flags = module->getModuleFlagsMetadata()) module->eraseNamedMetadata(flags);
     if (!program) {
       program = std::move(module);

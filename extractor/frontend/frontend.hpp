@@ -41,6 +41,7 @@ class Frontend {
 
   /// Where units are picked from a build: adds those that define these functions. False if there are none.
   bool add_definitions(const std::vector<std::string>& names);
+  /// A new copy each time.
   std::unique_ptr<llvm::Module> link();
   const Output& output() const { return output_; }
 

@@ -171,11 +171,11 @@ void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Ca
   }
   for (const VarDecl* variable : code.variables) {
     if (!variable->isFileVarDecl() || !variable->hasInit() || top_namespace(variable) == "riffle") continue;
-    Usage scanned{.name = origins.name(variable)};
+    Usage scanned{.name = origins.name(variable), .variable = true};
     Scanner(origins, scanned).scan(variable->getInit(), true);
-    // A function that an initializer registers somewhere can be called by anyone, so it stays an entry.
-    scanned.mentions.clear();
-    if (!scanned.writes.empty()) catalog.usage.emplace(origins.key(variable), std::move(scanned));
+    std::erase_if(scanned.mentions, [&](const DeclKey& key) { return !scanned.hands_on.contains(key); });
+    if (!scanned.writes.empty() || !scanned.mentions.empty())
+      catalog.usage.emplace(origins.key(variable), std::move(scanned));
   }
 }
 

@@ -15,7 +15,7 @@ llvm::StringMap<Primitive> make_table() {
   for (const Primitive& primitive :
        std::initializer_list<Primitive>{{"input", Intrinsic::Plain, Opcode::Input},
                                         {"opaque", Intrinsic::Plain, Opcode::Move},
-{"is_object", Intrinsic::Plain, Opcode::IsObject},
+                                        {"is_object", Intrinsic::Plain, Opcode::IsObject},
                                         {"is_known", Intrinsic::Plain, Opcode::IsKnown},
                                         {"in_setup", Intrinsic::Plain, Opcode::InSetup},
                                         {"text", Intrinsic::Plain, Opcode::Text},

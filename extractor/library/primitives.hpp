@@ -20,7 +20,7 @@ enum class Intrinsic : std::uint8_t {
   Counter,
   Count,
   Await,
-  Claim,  // an Await that matters only if its word does: the guard of a function's static
+  Claim,  // an Await on the second word of a static's guard, which matters only if the guard does
   Park,
   Spawn,
   Strand,

@@ -51,14 +51,16 @@ llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout
       return llvm::ConstantInt::get(instruction.getType(), 1);
   }
   if (tells_of_types(instruction) || llvm::isa<CallBase>(instruction)) return nullptr;
-  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction), llvm::SimplifyQuery(layout).getWithoutUndef());
+  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction),
+                                   llvm::SimplifyQuery(layout).getWithoutUndef());
 }
 
 // A guard that contradicts an earlier one is a typo. Folded away, its write could not be reported as never run.
 void keep_contradictions(llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     auto* test = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
-    if (!test || !test->getOperand(0)->getType()->isIntegerTy() || (test->getDebugLoc() && test->getDebugLoc().getInlinedAt()) ||
+    if (!test || !test->getOperand(0)->getType()->isIntegerTy() ||
+        (test->getDebugLoc() && test->getDebugLoc().getInlinedAt()) ||
         !llvm::isImpliedByDomCondition(test, test, function.getDataLayout()))
       continue;
     llvm::IRBuilder<> builder(test);

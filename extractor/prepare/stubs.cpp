@@ -252,7 +252,8 @@ void Stubs::define(llvm::Function& function) {
         write_outside(builder, function, described);
       }
     });
-    if (described.user || is_callback(described) || replaced != program_.bindings.replaced.end()) mark_answers(function);
+    if (described.user || is_callback(described) || replaced != program_.bindings.replaced.end())
+      mark_answers(function);
   }
   Builder builder(program_, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   llvm::DISubprogram* source = function.getSubprogram();

@@ -125,6 +125,7 @@ constexpr riffle::Spec starter{{
     std::set<DeclKey> called;
     for (const auto& [key, usage] : survey_.usage) {
       const auto routine = survey_.routines.find(key);
+      if (usage.variable) continue;
       if (started.contains(key) && routine != survey_.routines.end() && routine->second.name.empty()) continue;
       for (const DeclKey& other : usage.mentions) {
         if (!usage.structs.empty() && usage.hands_on.contains(other)) continue;
@@ -230,7 +231,8 @@ constexpr riffle::Spec starter{{
       if (!entry.locks && std::ranges::none_of(entry.reads, in_use) && std::ranges::none_of(entry.writes, in_use))
         continue;
       for (const std::string& name : entry.waits_in)
-        waits.insert(fmt::format("    riffle::may_idle({}),  // The request that it waits for may not come\n", literal(name)));
+        waits.insert(
+            fmt::format("    riffle::may_idle({}),  // The request that it waits for may not come\n", literal(name)));
       const Survey::Routine& routine = *entry.routine;
       std::string line = fmt::format("    riffle::handler({}{})", literal(routine.name),
                                      routine.selector.empty() ? "" : ", " + literal(routine.selector));

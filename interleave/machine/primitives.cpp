@@ -233,7 +233,8 @@ const Answer* Interpreter::hand_off(Local child, Local parent, Operation wanted)
   for (const std::uint32_t id : handed.objects()) {
     // Cells count once they are handed to another thread. A coroutine that is split off is still the same task.
     const bool watched = now().opcode != Opcode::Split && !model_.objects[local_.objects[id].origin].cells.empty();
-    if (const Value object{.kind = Value::Kind::Private, .id = id}; watched || kept.has(object)) common.push_back(object);
+    if (const Value object{.kind = Value::Kind::Private, .id = id}; watched || kept.has(object))
+      common.push_back(object);
   }
   if (wanted.address.is(Value::Kind::Private)) common.push_back(wanted.address);
   if (!common.empty() && !publish(common)) return nullptr;

@@ -44,7 +44,7 @@ struct Move {
   Assignments writes;       // ordered by slot
   SubjectSet subjects = 0;  // those that see it as a step
   Rounds rounds;
-  bool progress = false;    // it cannot be part of an idle loop
+  bool progress = false;  // it cannot be part of an idle loop
   bool spurious = false;
   bool halts = false;  // the run ends here
   bool lap = false;    // a repeating handler is about to start again

@@ -186,7 +186,8 @@ std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate) {
     const Operation& pending = machine_.pending(record(thread, draft).local);
     if (pending.kind == Kind::Pause) steps += kMaxSetupSteps / 100;
     if (pending.kind == Kind::Choose || (pending.in_loop && !setting_up)) {
-      const auto [entry, added] = seen.emplace(draft.move.writes, draft.move.events.size(), draft.move.spurious, draft.move.rounds);
+      const auto [entry, added] =
+          seen.emplace(draft.move.writes, draft.move.events.size(), draft.move.spurious, draft.move.rounds);
       if (!added) {
         if (!setting_up && std::ranges::count(path, &*entry) != 0) settled.push_back(std::move(draft));
         continue;

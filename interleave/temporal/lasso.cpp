@@ -79,7 +79,8 @@ class LassoMaker {
         return (owed & (semantics::bit(arc.move->thread) | ~(state(arc.target).obliged | offered))) != 0;
       };
     }
-    if (loops.any_endless()) return [=](const Arc& arc) { return (loops.endless(*arc.move) & arc.move->rounds.entered) != 0; };
+    if (loops.any_endless())
+      return [=](const Arc& arc) { return (loops.endless(*arc.move) & arc.move->rounds.entered) != 0; };
     if (cycle_.back().target == entry) return {};
     return [=](const Arc& arc) { return arc.target == entry; };
   }

@@ -37,7 +37,9 @@ struct Region {
   std::vector<LoopTally> exclusions;  // of the loops that are endless there
 
   bool allows(const Arc& arc) const {
-    const auto excludes = [&](const LoopTally& tally) { return (tally.endless(*arc.move) & arc.move->rounds.continued) != 0; };
+    const auto excludes = [&](const LoopTally& tally) {
+      return (tally.endless(*arc.move) & arc.move->rounds.continued) != 0;
+    };
     return !arc.move || !(arc.move->spurious || arc.move->halts || std::ranges::any_of(exclusions, excludes));
   }
 };
