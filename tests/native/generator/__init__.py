@@ -1,0 +1,1 @@
+"""Seeded random handler programs. `generator.programs.generate` is the way in."""

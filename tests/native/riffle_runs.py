@@ -1,0 +1,41 @@
+"""Runs `riffle check`, and reads its cards."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Sequence
+
+SEARCH_SECONDS = 20
+
+
+class RiffleFailure(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Card:
+    # `violated` also where the card holds and a stale-read card stands beside it.
+    verdict: str
+    reason: str
+
+
+@dataclass
+class RiffleRunner:
+    program: Path
+    cache: Path
+
+    def check(self, folder: Path, arguments: Sequence[str]) -> dict[str, Card]:
+        """Gives the gating cards."""
+        command = [str(self.program), "check", "--jobs", "1", "--timeout", str(SEARCH_SECONDS), "--output", "-"]
+        result = subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True,
+                                env={**os.environ, "XDG_CACHE_HOME": str(self.cache)})
+        if result.returncode not in (0, 1):
+            raise RiffleFailure(f"exit {result.returncode}: {result.stderr[:300]}")
+        listed = json.loads(result.stdout)["cards"]
+        cards = {card["name"]: Card(card["verdict"], (card.get("reason") or {}).get("code", ""))
+                 for card in listed if card["gates"]}
+        for name in [name for name in cards if name.startswith("stale-read:")]:
+            cards[name.removeprefix("stale-read:")] = cards.pop(name)
+        return cards

@@ -1,0 +1,19 @@
+// The explorer's side of the observers that a scenario registers.
+#pragma once
+
+#include <set>
+#include <string>
+
+namespace native {
+
+void observe_state();
+void observe_end();
+
+/// These two go around each step, and `note_write` between them.
+void observe_before_step();
+void observe_after_step();
+void note_write(const volatile void* address);
+
+const std::set<std::string>& reports();
+
+}  // namespace native
