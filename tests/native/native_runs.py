@@ -49,10 +49,10 @@ class NativeRunner:
         if result.returncode != 0:
             raise CompileError(result.stderr)
 
-    def run(self, text: str, scenarios: Sequence[str], flags: Sequence[str] = ()) -> dict[str, Behaviour]:
+    def run(self, text: str, scenarios: Sequence[str]) -> dict[str, Behaviour]:
         source, library = self.folder / "scenarios.cpp", self.folder / "scenarios.so"
         source.write_text(text)
-        self.compile("-include-pch", str(self.precompiled), str(source), *flags, *LINK_FLAGS, "-o", str(library))
+        self.compile("-include-pch", str(self.precompiled), str(source), *LINK_FLAGS, "-o", str(library))
         output = subprocess.run([self.explorer, library, str(MAX_STATES), *scenarios], stdout=subprocess.PIPE,
                                 text=True, check=True).stdout
         behaviours = {name: Behaviour() for name in scenarios}

@@ -34,8 +34,8 @@ def handler_item(program: Program, handler: Handler) -> str:
     return item + f'.after("{handler.after}")' * bool(handler.after) + '.on("strand")' * handler.on_strand
 
 
-def family(label: str, kind: str, subject: str, cells: Sequence[Cell],
-           seen: list[Numbers]) -> tuple[str, list[str], dict[str, bool]]:
+def family(label: str, kind: str, subject: str, cells: Sequence[Cell], seen: list[Numbers],
+           against_each: bool) -> tuple[str, list[str], dict[str, bool]]:
     """One property that allows just what was seen, and one against each thing seen."""
     parameters = ", ".join(f"{cell.value_type} c{index}" for index, cell in enumerate(cells))
     numbers = [f"static_cast<long>({number.replace('@', f'c{index}')})"
@@ -51,22 +51,22 @@ def family(label: str, kind: str, subject: str, cells: Sequence[Cell],
     items = [f'riffle::{kind}("only-native-{label}s", {subject}, []({parameters}) {{ {named} '
              f'return {" || ".join(map(equals, seen)) or "false"}; }})']
     violated = {f"only-native-{label}s": False}
-    for values in sorted(random.Random(0).sample(seen, min(len(seen), MAX_PROBES[label]))):
+    for values in sorted(random.Random(0).sample(seen, min(len(seen), MAX_PROBES[label]) * against_each)):
         name = f"no-{label}_" + "_".join(map(str, values))
         items.append(f'riffle::{kind}("{name}", {subject}, {label}_is_not({", ".join(map(str, values))}))')
         violated[name] = True
     return definition, items, violated
 
 
-def probes(program: Program, native: Behaviour) -> Probes:
+def probes(program: Program, native: Behaviour, against_each: bool = True) -> Probes:
     lines = ["#include <riffle/spec.hpp>"]
     lines += [f"constexpr auto cell{index} = {cell.spec};" for index, cell in enumerate(program.cells)]
     every_cell = f"riffle::cells({', '.join(f'cell{index}' for index in range(len(program.cells)))})"
-    families = [family("end", "at_end", every_cell, program.cells, native.of("end"))]
+    families = [family("end", "at_end", every_cell, program.cells, native.of("end"), against_each)]
     if program.stepped:
         subject = f"cell{program.cells.index(program.stepped)}"
-        families.append(family("step", "step", subject, [program.stepped] * 2, native.of("step")))
-        families.append(family("value", "invariant", subject, [program.stepped], native.of("value")))
+        families.append(family("step", "step", subject, [program.stepped] * 2, native.of("step"), against_each))
+        families.append(family("value", "invariant", subject, [program.stepped], native.of("value"), against_each))
     items = [handler_item(program, handler) for handler in program.handlers] + program.world
     items += [f"riffle::requests({program.requests})"] * bool(program.requests)
     violated = {card: native.has(label) for card, label in BUILT_IN.items()}

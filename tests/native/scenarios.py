@@ -5,7 +5,8 @@ from generator.model import Handler, Program
 
 def call(program: Program, handler: Handler) -> str:
     arguments = ", ".join(argument.native for argument in handler.arguments)
-    return f"{'service->' * program.is_class}{handler.name}({arguments});"
+    owner = "services[0]." if program.objects == 1 else f"services[native::choose({program.objects})]."
+    return f"{owner * program.is_class}{handler.name}({arguments});"
 
 
 def start_handlers(program: Program) -> list[str]:
@@ -28,7 +29,7 @@ def start_handlers(program: Program) -> list[str]:
 
 def scenario(program: Program) -> str:
     numbers = ", ".join(f"static_cast<long>({number})" for cell in program.cells for number in cell.native_numbers)
-    set_up = ["service = new Service;"] * program.is_class + start_handlers(program)
+    set_up = [f"services = new Service[{program.objects}];"] * program.is_class + start_handlers(program)
     set_up.append(f'native::on_end([] {{ native::report("end", {{{numbers}}}); }});')
     if program.stepped:
         value = f"static_cast<long>({program.stepped.native_numbers[0]})"
@@ -36,6 +37,6 @@ def scenario(program: Program) -> str:
                       '[](long before, long after) { native::report("step", {before, after}); });')
         set_up.append(f'native::on_state([] {{ native::report("value", {{{value}}}); }});')
     return "\n".join([program.source, '#include "harness.hpp"', f"namespace {program.name} {{", *program.outside,
-                      "Service* service;" * program.is_class,
+                      "Service* services;" * program.is_class,
                       "std::mutex strand;" * any(handler.on_strand for handler in program.handlers),
                       f'extern "C" void run_{program.name}() {{', *set_up, "}", "}", ""])

@@ -33,6 +33,7 @@ class Draft:
     tier: int
     # Either everything is a member of `Service`, or everything is global.
     is_class: bool
+    objects: int
     weak_orders: bool
     has_races: bool = False
     members: list[str] = field(default_factory=list)
@@ -53,4 +54,4 @@ class Draft:
 
     def native(self, expression: str) -> str:
         """How the native scenario spells an expression that begins with a member's name."""
-        return f"service->{expression}" if self.is_class else expression
+        return f"services[0].{expression}" if self.is_class else expression

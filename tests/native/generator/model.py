@@ -36,6 +36,7 @@ class Program:
     name: str
     source: str
     is_class: bool
+    objects: int
     handlers: list[Handler]
     cells: list[Cell]
     # The cell whose writes are compared too, and not only its last value.

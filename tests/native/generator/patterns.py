@@ -13,7 +13,7 @@ DETOURS = [
     'static_cast<int>(std::string($a > 0 ? "yes" : "no") == "yes")',
 ]
 CONDITIONS = ["$e == $k", "$e != $k", "$e < $k", "$e > $k", "$e >= $p", "$e % 2 == 0", "$e == 0", "$e != 0",
-              "$e > 0 && $e < 3", "$e == $k || $p > 1", "!($e <= $p)"]
+              "$e > 0 && $e < 3", "$e == $k || $x > 1", "!($e <= $p)"]
 UNKNOWN_CONDITIONS = ["@ > 1", "@ >= 1", "@ == 1", "@ != 2", "@ < 2", "2 < @"]
 
 LOCAL_STATEMENTS = [

@@ -37,10 +37,10 @@ def add_resource(draft: Draft) -> Resource:
         return scalars.atomic(draft)
     if kind == "builtin":
         return scalars.builtin_atomic(draft)
-    if kind == "bits":
-        return scalars.bit_field(draft, guard)
-    if kind == "structure":
-        return structure(draft, guard)
+    if kind in ("bits", "structure"):
+        resource = scalars.bit_field(draft, guard) if kind == "bits" else structure(draft, guard)
+        # Their cells are written for one object.
+        return resource if draft.objects == 1 else replace(resource, cell=None)
     return scalars.plain(draft, guard if kind == "guarded" else None)
 
 
@@ -70,7 +70,7 @@ def add_wait(draft: Draft, handlers: int) -> list[list[str]]:
     return duties
 
 
-def write_handler(writer: Writer, handler: Handler, duties: list[str], declared: list[Resource]) -> str:
+def write_handler(writer: Writer, handler: Handler, duties: list[str], results: list[Resource]) -> str:
     draft = writer.draft
     parameter, start, argument = draft.pick(PARAMETERS)
     handler.arguments.append(argument)
@@ -85,9 +85,9 @@ def write_handler(writer: Writer, handler: Handler, duties: list[str], declared:
         else:
             line, scope = writer.statement(scope)
         lines.append(line)
-    if draft.chance(0.75):
+    if draft.chance(0.9):
         # Lets what the handler has learned show in the outcome.
-        target = draft.rng.choice(declared)
+        target = draft.rng.choice(results)
         telling = [write for write in target.writes if "$p" in write or "$e" in write]
         lines.append(f"const int total = {' + '.join(scope.variables)};")
         pattern = draft.pick(telling or target.writes).replace("$p", "total").replace("$e", "total")
@@ -98,10 +98,13 @@ def write_handler(writer: Writer, handler: Handler, duties: list[str], declared:
 
 def generate(seed: int) -> Program:
     rng = random.Random(seed)
-    draft = Draft(rng, tier=rng.choices([0, 1, 2], [5, 4, 1.5])[0], is_class=rng.random() < 0.5,
-                  weak_orders=rng.random() < 0.1)
+    is_class = rng.random() < 0.5
+    draft = Draft(rng, tier=rng.choices([0, 1, 2], [5, 4, 1.5])[0], is_class=is_class,
+                  objects=2 if is_class and rng.random() < 0.12 else 1, weak_orders=rng.random() < 0.1)
     declared = add_state(draft)
-    handlers = [Handler(f"handle_{letter}", count) for letter, count in zip("abc", rng.choice(CASTS))]
+    tallies = [scalars.tally(draft)] if draft.chance(0.5) else []
+    cast = rng.choice([cast for cast in CASTS if sum(cast) * draft.objects <= 4])
+    handlers = [Handler(f"handle_{letter}", count) for letter, count in zip("abc", cast)]
     threads = sum(handler.instances for handler in handlers)
     duties = add_wait(draft, len(handlers))
     arrangement = rng.choices(["free", "requests", "after", "strand"], [12, 1, 1, 1])[0]
@@ -117,22 +120,23 @@ def generate(seed: int) -> Program:
     functions = []
     for handler, duty in zip(handlers, duties):
         writer.fuel = rng.randint(2, 5) if threads == 2 and not spawns else rng.randint(2, 3)
-        functions.append(write_handler(writer, handler, duty, declared))
+        functions.append(write_handler(writer, handler, duty, tallies or declared))
 
     members = "\n".join(filter(None, draft.members))
     if draft.is_class:
         text = f"class Service {{\n{members}\npublic:\n" + "\n".join(functions) + "\n};"
     else:
         text = f"namespace {{\n{members}\n}}\n" + "\n".join(functions)
-    cells = [each.cell for each in declared if each.cell]
+    cells = [each.cell for each in declared + tallies if each.cell]
     support = support_for(text + " ".join(cell.spec for cell in cells))
     name = f"p{seed}"
     source = "\n".join([includes(draft.tier), f"namespace {name} {{", *(each.source for each in support), text, "}\n"])
     world = [each.world for each in support if each.world]
+    world += ['riffle::objects("Service", 2)'] * (draft.objects == 2)
     if draft.has_races or draft.weak_orders:
         world.append("riffle::assume_sequential_consistency()")
     steppable = [cell for cell in cells if cell.native_address]
-    return Program(name, source, draft.is_class, handlers, cells,
+    return Program(name, source, draft.is_class, draft.objects, handlers, cells,
                    stepped=rng.choice(steppable) if steppable and draft.chance(0.35) else None,
                    requests=threads if arrangement == "requests" else 0, world=world,
                    outside=[each.native for each in support if each.native])

@@ -89,16 +89,23 @@ def cell_type(type_name: str) -> str:
     return type_name if type_name in ("long", "unsigned", "bool", "double") else "int"
 
 
+def pair_cell(name: str, type_name: str, native_paths: list[str]) -> Cell:
+    seen_as = cell_type(type_name)
+    return Cell(f'riffle::cell<{seen_as}>("{name}").objects<2>()', f"std::array<{seen_as}, 2>", ("@[0]", "@[1]"),
+                tuple(f"static_cast<{type_name}>({path})" for path in native_paths))
+
+
 def declare(draft: Draft, stored_type: str, type_name: str) -> tuple[str, Cell]:
     """Adds a variable or an array of two, and gives the pattern that reaches it."""
     name, seen_as = draft.fresh("value"), cell_type(type_name)
     first, second = typed([f"TO({draft.pick([0, 0, 1, 2])})", "TO(1)"], "", type_name)
+    if draft.objects == 2:
+        draft.members.append(f"{stored_type} {name}{{{first}}};")
+        return name, pair_cell(name, type_name, [f"services[{index}].{name}" for index in (0, 1)])
     if draft.chance(0.12):
         draft.members.append(draft.pick([f"{stored_type} {name}[2]{{{first}, {second}}};",
                                          f"std::array<{stored_type}, 2> {name}{{{first}, {second}}};"]))
-        return f"{name}[$i]", Cell(f'riffle::cell<{seen_as}>("{name}").objects<2>()', f"std::array<{seen_as}, 2>",
-                                   ("@[0]", "@[1]"),
-                                   tuple(f"static_cast<{type_name}>({draft.native(name)}[{i}])" for i in (0, 1)))
+        return f"{name}[$i]", pair_cell(name, type_name, [f"{draft.native(name)}[{index}]" for index in (0, 1)])
     place = draft.pick([place for place in PLACES if not (place.global_only and draft.is_class)])
     words = {"DECLARE": f"{stored_type} {name}{{{first}}};", "NAME": name, "HOLDER": draft.fresh("Holder"),
              "OWNER": draft.fresh("holder")}
@@ -136,6 +143,11 @@ def bit_field(draft: Draft, guard: Optional[Lock]) -> Resource:
     fields = [resource(f"{name}.{field}", "int", ["static_cast<int>(@)"], PLAIN_WRITES + PLAIN_NUMBER_WRITES, None,
                        None) for field in ("low", "high")]
     return Resource([*fields[0].reads, *fields[1].reads], [*fields[0].writes, *fields[1].writes], guard, cell)
+
+
+def tally(draft: Draft) -> Resource:
+    path, cell = declare(draft, "std::atomic<int>", "int")
+    return resource(path, "int", [], ["@ += $p;"], None, cell)
 
 
 def store() -> Resource:

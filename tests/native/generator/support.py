@@ -46,8 +46,9 @@ SUPPORT = {
                       "default; };"),
     "Defer": Support("template <class F> struct Defer { F action; ~Defer() { action(); } };\n"
                      "template <class F> Defer(F) -> Defer<F>;"),
-    "Spinlock": Support("struct Spinlock { std::atomic_flag taken = ATOMIC_FLAG_INIT; void lock() { while "
-                        "(taken.test_and_set()) {} } bool try_lock() { return !taken.test_and_set(); } void unlock() { "
+    # lock() calls try_lock(), since what an uncalled function writes starts as any value.
+    "Spinlock": Support("struct Spinlock { std::atomic_flag taken = ATOMIC_FLAG_INIT; bool try_lock() { return "
+                        "!taken.test_and_set(); } void lock() { while (!try_lock()) {} } void unlock() { "
                         "taken.clear(); } };"),
     "TicketLock": Support("struct TicketLock { std::atomic<int> next{0}, serving{0}; void lock() { const int mine = "
                           "next++; while (serving != mine) {} } void unlock() { ++serving; } };"),

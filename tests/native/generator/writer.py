@@ -122,7 +122,8 @@ class Writer:
         draft = self.draft
         readable = [each for each in draft.resources if each.reads and each.guard in (None, *scope.held)]
         if self.fuel <= 0 or not readable or draft.chance(0.2):
-            return "quote()" if draft.chance(0.04) else self.pure(scope)
+            # Never a constant, or Clang would drop the code that it guards, and leave helpers uncalled.
+            return "quote()" if draft.chance(0.04) else self.text(draft.pick(["$x", "$x", "($x + $p)"]), scope)
         if draft.chance(0.2):
             return self.text(self.operation(), scope, "$e")
         self.fuel -= 1

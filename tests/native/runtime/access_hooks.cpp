@@ -43,10 +43,10 @@ void* copy(void* target, const void* source, std::size_t size) {
 
 }  // namespace
 
-#define PLAIN_HOOKS(size)                                                           \
-  void __tsan_read##size(void* address) { plain(address, size, false); }            \
-  void __tsan_write##size(void* address) { plain(address, size, true); }            \
-  void __tsan_unaligned_read##size(void* address) { plain(address, size, false); }  \
+#define PLAIN_HOOKS(size)                                                          \
+  void __tsan_read##size(void* address) { plain(address, size, false); }           \
+  void __tsan_write##size(void* address) { plain(address, size, true); }           \
+  void __tsan_unaligned_read##size(void* address) { plain(address, size, false); } \
   void __tsan_unaligned_write##size(void* address) { plain(address, size, true); }
 
 #define UPDATE_HOOK(T, name, result)            \
@@ -56,19 +56,19 @@ void* copy(void* target, const void* source, std::size_t size) {
     return old;                                 \
   }
 
-#define ATOMIC_HOOKS(bits, T)                                                                            \
-  UPDATE_HOOK(T, __tsan_atomic##bits##_store, operand)                                                   \
-  UPDATE_HOOK(T, __tsan_atomic##bits##_exchange, operand)                                                \
-  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_add, old + operand)                                         \
-  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_sub, old - operand)                                         \
-  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_and, (old & operand))                                       \
-  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_or, old | operand)                                          \
-  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_xor, old ^ operand)                                         \
-  T __tsan_atomic##bits##_load(const volatile T* address, int) { return load(address); }                 \
-  T __tsan_atomic##bits##_compare_exchange_val(volatile T* address, T expected, T desired, int, int) {   \
-    const T old = load(address);                                                                         \
-    if (old == expected) write_back(address, desired);                                                   \
-    return old;                                                                                          \
+#define ATOMIC_HOOKS(bits, T)                                                                          \
+  UPDATE_HOOK(T, __tsan_atomic##bits##_store, operand)                                                 \
+  UPDATE_HOOK(T, __tsan_atomic##bits##_exchange, operand)                                              \
+  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_add, old + operand)                                       \
+  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_sub, old - operand)                                       \
+  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_and, (old & operand))                                     \
+  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_or, old | operand)                                        \
+  UPDATE_HOOK(T, __tsan_atomic##bits##_fetch_xor, old ^ operand)                                       \
+  T __tsan_atomic##bits##_load(const volatile T* address, int) { return load(address); }               \
+  T __tsan_atomic##bits##_compare_exchange_val(volatile T* address, T expected, T desired, int, int) { \
+    const T old = load(address);                                                                       \
+    if (old == expected) write_back(address, desired);                                                 \
+    return old;                                                                                        \
   }
 
 extern "C" {

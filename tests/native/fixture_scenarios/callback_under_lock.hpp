@@ -1,0 +1,5 @@
+#include "properties.hpp"
+
+extern "C" void scenario() {
+  native::spawn([] { main(); });
+}
