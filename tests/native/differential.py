@@ -65,7 +65,7 @@ def judge(tools: Tools, program: Program, native: Behaviour) -> Result:
     return Result("same")
 
 
-def run(tools: Tools, seeds: Sequence[int], keep: Optional[Path], verbose: bool) -> Counter[str]:
+def run(tools: Tools, seeds: Sequence[int], keep: Optional[Path] = None, verbose: bool = False) -> bool:
     totals: Counter[str] = Counter()
     for program, native in run_natively(tools, [generate(seed) for seed in seeds]):
         result = judge(tools, program, native)
@@ -76,7 +76,8 @@ def run(tools: Tools, seeds: Sequence[int], keep: Optional[Path], verbose: bool)
             print(program.name, result.verdict, f"[{' '.join(facts)}]", result.detail, flush=True)
         if keep and result.verdict not in ("same", "too-large"):
             write_case(keep / program.name, program.source, probes(program, native))
-    return totals
+    print(", ".join(f"{count} {verdict}" for verdict, count in totals.most_common()))
+    return totals["same"] > 0 and not any(totals[fault] for fault in FAULTS)
 
 
 def main() -> None:
@@ -86,9 +87,8 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="print a line for every program")
     options = parser.parse_args()
     with open_tools(options) as tools:
-        totals = run(tools, [seed for seeds in options.seeds for seed in seeds], options.keep, options.verbose)
-    print(", ".join(f"{count} {verdict}" for verdict, count in totals.most_common()))
-    sys.exit(1 if any(totals[fault] for fault in FAULTS) or not totals["same"] else 0)
+        passed = run(tools, [seed for seeds in options.seeds for seed in seeds], options.keep, options.verbose)
+    sys.exit(0 if passed else 1)
 
 
 if __name__ == "__main__":

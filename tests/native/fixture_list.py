@@ -17,7 +17,7 @@ class Edit:
 class Fixture:
     folder: str
     correct: str = "fixed.cpp"
-    # Shows that the scenario can find a violation. None if that variant is missing or fails only outside the scenario.
+    # Shows that the scenario can find a violation.
     broken: Optional[str] = "racy.cpp"
     # What riffle needs besides the spec and the source.
     arguments: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ def store_swap(folder: str, replacements: dict[str, str]) -> Fixture:
 FIXTURES = [
     Fixture("coupons"),
     Fixture("submission", "locked.cpp", "guarded.cpp"),
-    Fixture("submission", "compare_exchange.cpp", None),
+    Fixture("submission", "compare_exchange.cpp", "guarded.cpp"),
     Fixture("acceptance/core/overdraft", "locked.cpp", "plain.cpp"),
     Fixture("acceptance/core/stock-ledger", "one_section.cpp", None),
     Fixture("acceptance/core/lost-update", "fetch_add.cpp", "load_store.cpp"),
@@ -43,7 +43,7 @@ FIXTURES = [
                       "queue-size scope-guard templates transfer undeclared-flag virtual-calls weak-ptr"),
     Fixture("acceptance/objects/callback-member", edits=(
         Edit(MOVE_CHECK, {"if (!on_done_) return;": "if (!on_done_) return; mutex_.unlock(); mutex_.lock();"}),)),
-    Fixture("acceptance/objects/order-service", arguments=("routes.cpp", "--spec", "three_requests")),
+    Fixture("acceptance/objects/order-service", arguments=("routes.cpp", "--spec", "two_workers")),
     Fixture("acceptance/objects/translation-units", arguments=("web.cpp", "wholesale.cpp")),
     *group("reported", "absence-tested-before-key-lock callback-between-compare-and-store cas-loop-overwrites-sum "
                        "last-two-workers-both-finish stop-gated-on-running-flag user-callback-under-table-lock"),

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Iterator, Sequence
 
@@ -39,8 +40,10 @@ def spared(native: Behaviour) -> str:
 
 def fate(cards: dict[str, Card]) -> str:
     """Of a mutant that fails natively."""
-    verdicts = {card.verdict for card in cards.values()}
-    return "caught" if "violated" in verdicts else "inconclusive" if "inconclusive" in verdicts else "missed"
+    if any(card.verdict == "violated" for card in cards.values()):
+        return "caught"
+    reasons = sorted({card.reason for card in cards.values() if card.verdict == "inconclusive"})
+    return f"inconclusive ({' '.join(reasons)})" if reasons else "missed"
 
 
 def run_fixture(tools: Tools, folder: Path, fixture: Fixture, source: str) -> Behaviour:
@@ -114,21 +117,25 @@ def mutate_generated(tools: Tools, seeds: Sequence[int]) -> Iterator[Outcome]:
             yield f"{original.name}:{mutant.line}", mutant.kind, result
 
 
+def run(tools: Tools, fixtures: Sequence[str], seeds: Sequence[int]) -> bool:
+    runs = [mutate_fixture(tools, fixture) for fixture in FIXTURES
+            if any(text in f"fixtures/{fixture.folder}" for text in fixtures)]
+    totals: Counter[str] = Counter()
+    for place, kind, result in chain(*runs, mutate_generated(tools, seeds)):
+        print(place, kind, result, flush=True)
+        totals[result] += 1
+    print(", ".join(f"{count} {result}" for result, count in totals.most_common()))
+    return totals["caught"] > 0 and totals["missed"] == 0
+
+
 def main() -> None:
     parser = option_parser(__doc__)
     parser.add_argument("--fixtures", nargs="+", default=[], metavar="TEXT", help="those whose path has this text")
     parser.add_argument("--seeds", type=seed_range, nargs="+", default=[], metavar="FIRST[-LAST]")
     options = parser.parse_args()
-    totals: Counter[str] = Counter()
     with open_tools(options) as tools:
-        runs = [mutate_fixture(tools, fixture) for fixture in FIXTURES
-                if any(text in f"fixtures/{fixture.folder}" for text in options.fixtures)]
-        runs.append(mutate_generated(tools, [seed for seeds in options.seeds for seed in seeds]))
-        for place, kind, result in (outcome for run in runs for outcome in run):
-            print(place, kind, result, flush=True)
-            totals[result] += 1
-    print(", ".join(f"{count} {result}" for result, count in totals.most_common()))
-    sys.exit(1 if totals["missed"] or not totals["caught"] else 0)
+        passed = run(tools, options.fixtures, [seed for seeds in options.seeds for seed in seeds])
+    sys.exit(0 if passed else 1)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A program while it is being written."""
 
 import random
+import re
 from dataclasses import dataclass, field
 from typing import Optional, Sequence, TypeVar
 
@@ -8,6 +9,10 @@ from generator.model import Cell
 from generator.support import tier_of
 
 T = TypeVar("T")
+
+
+def substitute(text: str, words: dict[str, str]) -> str:
+    return re.sub("|".join(words), lambda word: words[word[0]], text)
 
 
 @dataclass(frozen=True)

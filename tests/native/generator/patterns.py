@@ -117,7 +117,10 @@ CALLS = [
 FUNCTION_CALLS = [("", "int (*$t)(int) = $c ? FIRST : SECOND; int $n = $t($p);"),
                   ("int (*const theROUTE[])(int) = {FIRST, SECOND};", "int $n = theROUTE[$i]($p);"),
                   ("", "int $n = std::bind(FIRST, $p)();")]
-METHOD_CALLS = [("", "auto $t = $c ? &Service::FIRST : &Service::SECOND; int $n = (this->*$t)($p);"),
+METHOD_CALLS = [("struct ROUTE { int (*call)(void*, int); void* context; };",
+                 "const ROUTE $t{[](void* $u, int value) { return static_cast<Service*>($u)->FIRST(value); }, this}; "
+                 "int $n = $t.call($t.context, $p);"),
+                ("", "auto $t = $c ? &Service::FIRST : &Service::SECOND; int $n = (this->*$t)($p);"),
                 ("", "int $n = std::invoke(&Service::FIRST, this, $p);"),
                 ("", "int $n = std::bind(&Service::FIRST, this, $p)();")]
 

@@ -1,10 +1,9 @@
 """Shared numbers: their types, where they live, and the ways to read and write them."""
 
-import re
 from dataclasses import dataclass
 from typing import Optional
 
-from generator.draft import Draft, Lock, Resource
+from generator.draft import Draft, Lock, Resource, substitute
 from generator.model import Cell
 
 # `@` is the variable, TYPE its type, and TO(...) converts an int to that. writer.py explains the other placeholders.
@@ -48,6 +47,14 @@ ADDRESSED_WRITES = [
     "std::tie(@, $x) = std::make_pair(TO($p), $k);",
     "[&$t = @](int $u) { $t = TO($u); }($e);",
 ]
+# Other ways to name the variable.
+ALIASES = [
+    "(*static_cast<decltype(&@)>(static_cast<void*>(&@)))",
+    "(*reinterpret_cast<decltype(&@)>(reinterpret_cast<unsigned long>(&@)))",
+    "(*std::optional(&@).value())", "std::get<1>(std::forward_as_tuple($k, @))", "(*std::array{&@, &@}[$i])",
+    "([&]() -> auto& { return @; }())", "std::ref(@).get()", "(**std::make_unique<decltype(&@)>(&@))",
+    "(*std::function<decltype(&@)()>([&] { return &@; })())",
+]
 INTEGERS = ["int"] * 8 + ["long", "unsigned", "short", "unsigned char", "signed char"]
 
 
@@ -79,8 +86,13 @@ def typed(patterns: list[str], path: str, type_name: str) -> list[str]:
     return [pattern.replace("@", path).replace("TO(", conversion).replace("TYPE", type_name) for pattern in patterns]
 
 
-def resource(path: str, type_name: str, reads: list[str], writes: list[str], guard: Optional[Lock],
+def through_alias(draft: Draft, pattern: str) -> str:
+    return pattern.replace("@", draft.pick(ALIASES), 1) if draft.chance(0.12) else pattern
+
+
+def resource(draft: Draft, path: str, type_name: str, reads: list[str], writes: list[str], guard: Optional[Lock],
              cell: Optional[Cell]) -> Resource:
+    reads, writes = ([through_alias(draft, pattern) for pattern in each] for each in (reads, writes))
     as_int = reads if type_name == "int" else [f"static_cast<int>({read})" for read in reads]
     return Resource(typed(as_int, path, type_name), typed(writes, path, type_name), guard, cell)
 
@@ -109,8 +121,7 @@ def declare(draft: Draft, stored_type: str, type_name: str) -> tuple[str, Cell]:
     place = draft.pick([place for place in PLACES if not (place.global_only and draft.is_class)])
     words = {"DECLARE": f"{stored_type} {name}{{{first}}};", "NAME": name, "HOLDER": draft.fresh("Holder"),
              "OWNER": draft.fresh("holder")}
-    members, path, cell = (re.sub("|".join(words), lambda word: words[word[0]], text)
-                           for text in (place.members, place.path, place.cell))
+    members, path, cell = (substitute(text, words) for text in (place.members, place.path, place.cell))
     draft.members.append(members)
     return path, Cell(f'riffle::cell<{seen_as}>("{cell}")', seen_as, ("@",),
                       (f"static_cast<{type_name}>({draft.native(path)})",), f"&{draft.native(path)}")
@@ -120,34 +131,34 @@ def atomic(draft: Draft) -> Resource:
     type_name = draft.pick(INTEGERS + ["bool", "Phase", "Phase"])
     path, cell = declare(draft, f"std::atomic<{type_name}>", type_name)
     writes = ATOMIC_WRITES + (ATOMIC_NUMBER_WRITES if type_name in INTEGERS else [])
-    return resource(path, type_name, ATOMIC_READS, writes, None, cell)
+    return resource(draft, path, type_name, ATOMIC_READS, writes, None, cell)
 
 
 def builtin_atomic(draft: Draft) -> Resource:
     type_name = draft.pick(INTEGERS)
     path, cell = declare(draft, type_name, type_name)
-    return resource(path, type_name, BUILTIN_READS, BUILTIN_WRITES, None, cell)
+    return resource(draft, path, type_name, BUILTIN_READS, BUILTIN_WRITES, None, cell)
 
 
 def plain(draft: Draft, guard: Optional[Lock]) -> Resource:
     type_name = draft.pick(INTEGERS + ["bool", "Phase", "double"])
     path, cell = declare(draft, type_name, type_name)
     writes = PLAIN_WRITES + ADDRESSED_WRITES + (PLAIN_NUMBER_WRITES * 2 if type_name not in ("bool", "Phase") else [])
-    return resource(path, type_name, ["@", "@", "same(@)"], writes, guard, cell)
+    return resource(draft, path, type_name, ["@", "@", "same(@)"], writes, guard, cell)
 
 
 def bit_field(draft: Draft, guard: Optional[Lock]) -> Resource:
     holder, name = draft.fresh("Bits"), draft.fresh("bits")
     draft.members.append(f"struct {holder} {{ unsigned low : 3 = 1; int high : 4 = 0; }}; {holder} {name};")
     cell = Cell(f'riffle::cell<int>("{holder}::high")', "int", ("@",), (draft.native(f"{name}.high"),))
-    fields = [resource(f"{name}.{field}", "int", ["static_cast<int>(@)"], PLAIN_WRITES + PLAIN_NUMBER_WRITES, None,
-                       None) for field in ("low", "high")]
-    return Resource([*fields[0].reads, *fields[1].reads], [*fields[0].writes, *fields[1].writes], guard, cell)
+    paths = [f"{name}.low", f"{name}.high"]
+    writes = [write for path in paths for write in typed(PLAIN_WRITES + PLAIN_NUMBER_WRITES, path, "int")]
+    return Resource([f"static_cast<int>({path})" for path in paths], writes, guard, cell)
 
 
 def tally(draft: Draft) -> Resource:
     path, cell = declare(draft, "std::atomic<int>", "int")
-    return resource(path, "int", [], ["@ += $p;"], None, cell)
+    return resource(draft, path, "int", [], ["@ += $p;"], None, cell)
 
 
 def store() -> Resource:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from typing import Callable, Optional
 
 from generator import patterns
-from generator.draft import Draft, Lock, Resource
+from generator.draft import Draft, Lock, Resource, substitute
 
 MAX_DEPTH = 3
 MEMORY_ORDERS = {"load": ["acquire", "relaxed"], "store": ["release", "relaxed"], "order": ["acq_rel", "relaxed"]}
@@ -267,7 +267,6 @@ class Writer:
         words |= {word: self.helper(scope) for word in ("FIRST", "SECOND") if word in members + statement}
         words |= {word: text * draft.is_class for word, text in
                   {"PARAMETER ": "Service& owner, ", "OWNER ": "owner.", "SELF ": "*this, ", "CAPTURE": "this"}.items()}
-        members, statement = (re.sub("|".join(words), lambda word: words[word[0]], text)
-                              for text in (members, statement))
+        members, statement = substitute(members, words), substitute(statement, words)
         draft.members.append(members)
         return self.fill(statement, scope)

@@ -1,0 +1,20 @@
+#!/usr/bin/env python3
+"""The batch for CI: planted differences, a few generated programs, and a few mutants."""
+
+import sys
+
+import differential
+import mutation
+import planted
+from tools import open_tools, option_parser
+
+
+def main() -> None:
+    with open_tools(option_parser(__doc__).parse_args()) as tools:
+        passed = [planted.run(tools), differential.run(tools, range(1, 25)),
+                  mutation.run(tools, ["overdraft", "lost-update"], range(1, 6))]
+    sys.exit(0 if all(passed) else 1)
+
+
+if __name__ == "__main__":
+    main()
