@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator, Optional, Sequence
+from typing import Optional, Sequence
 
 from generator.model import Program
 from generator.programs import generate
@@ -26,11 +26,12 @@ class Result:
     detail: str = ""
 
 
-def run_natively(tools: Tools, programs: Sequence[Program]) -> Iterator[tuple[Program, Behaviour]]:
+def run_natively(tools: Tools, programs: Sequence[Program]) -> list[tuple[Program, Behaviour]]:
+    behaviours: list[Behaviour] = []
     for first in range(0, len(programs), BATCH):
         batch = programs[first:first + BATCH]
-        behaviours = tools.native.run("".join(map(scenario, batch)), [f"run_{program.name}" for program in batch])
-        yield from zip(batch, behaviours.values())
+        behaviours += tools.native.run("".join(map(scenario, batch)), [f"run_{each.name}" for each in batch]).values()
+    return list(zip(programs, behaviours))
 
 
 def write_case(folder: Path, source: str, expected: Probes) -> None:

@@ -40,6 +40,8 @@ class Draft:
     is_class: bool
     objects: int
     weak_orders: bool
+    # Whether a function with no body throws. What it throws is unknown, so then no catch clause looks inside.
+    outside_throws: bool
     has_races: bool = False
     members: list[str] = field(default_factory=list)
     locks: list[Lock] = field(default_factory=list)

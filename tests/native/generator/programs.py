@@ -100,7 +100,8 @@ def generate(seed: int) -> Program:
     rng = random.Random(seed)
     is_class = rng.random() < 0.5
     draft = Draft(rng, tier=rng.choices([0, 1, 2], [5, 4, 1.5])[0], is_class=is_class,
-                  objects=2 if is_class and rng.random() < 0.12 else 1, weak_orders=rng.random() < 0.1)
+                  objects=2 if is_class and rng.random() < 0.12 else 1, weak_orders=rng.random() < 0.1,
+                  outside_throws=rng.random() < 0.2)
     declared = add_state(draft)
     tallies = [scalars.tally(draft)] if draft.chance(0.5) else []
     cast = rng.choice([cast for cast in CASTS if sum(cast) * draft.objects <= 4])

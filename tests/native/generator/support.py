@@ -36,7 +36,8 @@ class Support:
 # An entry may use those above it.
 SUPPORT = {
     "Phase": Support("enum class Phase : unsigned char { Idle, Open, Busy, Done };"),
-    "to_phase": Support("Phase to_phase(int value) { return static_cast<Phase>(value & 3); }"),
+    # constexpr, or an observer that reads a function's static would be the one to initialize it.
+    "to_phase": Support("constexpr Phase to_phase(int value) { return static_cast<Phase>(value & 3); }"),
     "Refusal": Support("struct Refusal { int code; };"),
     "Timeout": Support("struct Timeout : Refusal { explicit Timeout(int code) : Refusal{code + 1} {} };"),
     "Reply": Support("struct Reply { bool ok; int value; long padding[3]; };"),
@@ -46,10 +47,10 @@ SUPPORT = {
                       "default; };"),
     "Defer": Support("template <class F> struct Defer { F action; ~Defer() { action(); } };\n"
                      "template <class F> Defer(F) -> Defer<F>;"),
-    # lock() calls try_lock(), since what an uncalled function writes starts as any value.
+    # What an uncalled function writes starts as any value, so lock() exists only where it is used.
     "Spinlock": Support("struct Spinlock { std::atomic_flag taken = ATOMIC_FLAG_INIT; bool try_lock() { return "
-                        "!taken.test_and_set(); } void lock() { while (!try_lock()) {} } void unlock() { "
-                        "taken.clear(); } };"),
+                        "!taken.test_and_set(); } template <class = void> void lock() { while (!try_lock()) {} } "
+                        "void unlock() { taken.clear(); } };"),
     "TicketLock": Support("struct TicketLock { std::atomic<int> next{0}, serving{0}; void lock() { const int mine = "
                           "next++; while (serving != mine) {} } void unlock() { ++serving; } };"),
     "PosixMutex": Support("struct PosixMutex { pthread_mutex_t raw = PTHREAD_MUTEX_INITIALIZER; void lock() { "
@@ -82,7 +83,12 @@ SUPPORT = {
     "ask": Support("bool ask() noexcept;", "bool ask() noexcept { return native::choose(2) == 1; }"),
     "quote": Support("int quote() noexcept;", "int quote() noexcept { return native::one_of({1, 3}); }",
                      'riffle::returns("quote", 1, 3)'),
-    "charge": Support("void charge();", "void charge() { if (native::choose(2) == 1) throw std::exception(); }"),
+    # It may throw anything. These types tell apart all that the program's catch clauses can.
+    "charge": Support("void charge();",
+                      "template <class Base> struct Standard : Base, std::exception { Standard() : Base{0} {} }; "
+                      "void charge() { switch (native::choose(8)) { case 0: throw std::exception(); case 1: throw 0; "
+                      "case 2: throw Refusal{}; case 3: throw Timeout(0); case 4: throw Standard<Refusal>(); "
+                      "case 5: throw Standard<Timeout>(); case 6: throw nullptr; } }"),
     "submit": Support("void submit(std::function<void()> task) noexcept;",
                       "void submit(std::function<void()> task) noexcept { native::spawn(std::move(task)); }",
                       'riffle::spawns("submit")'),
@@ -101,5 +107,5 @@ def support_for(text: str) -> list[Support]:
     for name, support in reversed(SUPPORT.items()):
         if re.search(rf"(?<![.\w]){name}\b", text):
             needed.insert(0, support)
-            text += support.source
+            text += support.source + support.native
     return needed

@@ -174,7 +174,7 @@ class Writer:
         return self.fill(f"if ($c) {self.draft.pick(scope.exits)}", scope)
 
     def throw(self, scope: Scope) -> tuple[str, Scope]:
-        if scope.in_try and self.draft.chance(0.15):
+        if scope.in_try and self.draft.outside_throws and self.draft.chance(0.4):
             return "charge();", scope
         return self.fill(f"if ($c) {self.draft.pick(patterns.THROWS)}", scope)
 
@@ -185,6 +185,8 @@ class Writer:
         catches = self.draft.pick(patterns.CATCHES + patterns.RETHROWS * scope.may_throw)
         if "..." not in catches and not (scope.may_throw and self.draft.chance(0.4)):
             catches += " catch (...) { --$x; }"
+        if self.draft.outside_throws:
+            catches = catches.replace("$t.code", "$k").replace("int $v", "int")
         return f"try {{\n{tried}}} {self.text(catches, scope)}", scope
 
     def task(self, scope: Scope) -> tuple[str, Scope]:
