@@ -1,6 +1,8 @@
 #include "interleave/replay.hpp"
 
 #include <fmt/format.h>
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -10,6 +12,7 @@
 #include "cli/saved.hpp"
 #include "extractor/extract.hpp"
 #include "interleave/search/budget.hpp"
+#include "native/replay.hpp"
 #include "spec/error.hpp"
 #include "verdicts/artifact.hpp"
 #include "verdicts/artifact_reader.hpp"
@@ -74,10 +77,8 @@ std::optional<std::string> divergence(const Report& report, const Card& card, co
       instead.empty() ? "It no longer gets there." : fmt::format("Now it does: {}.", fmt::join(instead, ", or ")));
 }
 
-}  // namespace
-
-int replay(const std::string& artifact, const std::optional<std::string>& name, const extractor::Sources& given) {
-  const Report report = verdicts::read_artifact(artifact);
+std::vector<const Card*> cards_to_replay(const std::string& artifact, const Report& report,
+                                         const std::optional<std::string>& name) {
   const std::vector<const Card*> cards = cards_to_tell(report, name);
   if (cards.empty()) throw InputError("{}: no card is violated with a trace", artifact);
   for (const Card* card : cards) {
@@ -85,6 +86,46 @@ int replay(const std::string& artifact, const std::optional<std::string>& name, 
     if ((report.command || !card->seal.empty()) && card->seal != verdicts::seal_of(*card, report))
       throw InputError("{}: the trace of {} has been changed since riffle wrote it", artifact, card->name);
   }
+  return cards;
+}
+
+/// The last lines of what a program printed, indented.
+std::string quoted_output(llvm::StringRef output) {
+  constexpr std::size_t kMaxLines = 12;
+  llvm::SmallVector<llvm::StringRef> lines;
+  output.split(lines, '\n', -1, false);
+  std::string text;
+  for (const llvm::StringRef line : llvm::ArrayRef(lines).take_back(kMaxLines))
+    text += "  | " + verdicts::printable(line) + "\n";
+  return text;
+}
+
+std::string tell(const Card& card, const native::Outcome& outcome) {
+  using Kind = native::Outcome::Kind;
+  const char* verdict = outcome.kind == Kind::Confirmed  ? "is confirmed"
+                        : outcome.kind == Kind::Mismatch ? "has a mismatch"
+                                                         : "cannot be run";
+  std::string text = verdicts::wrapped(fmt::format("{} {}: {}", card.name, verdict, outcome.message), 0, 2);
+  for (const std::string& note : outcome.notes) text += verdicts::wrapped(note, 2, 4);
+  return text + quoted_output(outcome.output);
+}
+
+}  // namespace
+
+int replay_natively(const std::string& artifact, const std::optional<std::string>& name,
+                    const extractor::Sources& given) {
+  using Kind = native::Outcome::Kind;
+  const Report report = verdicts::read_artifact(artifact);
+  const std::vector<const Card*> cards = cards_to_replay(artifact, report, name);
+  const std::vector<native::Outcome> outcomes = native::replay(report, cards, sources_for(report, given));
+  for (std::size_t index = 0; index < cards.size(); ++index) write_output("-", tell(*cards[index], outcomes[index]));
+  const Kind worst = std::ranges::max_element(outcomes, {}, &native::Outcome::kind)->kind;
+  return worst == Kind::Confirmed ? kPassed : worst == Kind::Mismatch ? kGateFailed : kNotChecked;
+}
+
+int replay(const std::string& artifact, const std::optional<std::string>& name, const extractor::Sources& given) {
+  const Report report = verdicts::read_artifact(artifact);
+  const std::vector<const Card*> cards = cards_to_replay(artifact, report, name);
   const model::Model model = extractor::extract(sources_for(report, given)).model;
   bool reproduces = false;
   for (const Card* card : cards) {

@@ -1,0 +1,19 @@
+# The runtime is compiled with the user's code. It is built here only to be checked.
+file(GLOB runtime CONFIGURE_DEPENDS runtime/*pp)
+add_library(riffle_native_runtime OBJECT ${runtime})
+
+add_custom_command(OUTPUT embedded.cpp
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.cpp -DRUNTIME=${CMAKE_CURRENT_SOURCE_DIR}/runtime
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${runtime} embed.cmake)
+
+file(GLOB compile CONFIGURE_DEPENDS compile/*.cpp)
+add_library(riffle_native_compile OBJECT ${compile})
+target_link_libraries(riffle_native_compile PRIVATE riffle_frontend riffle_llvm clangCodeGen)
+target_compile_definitions(riffle_native_compile PRIVATE RIFFLE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
+target_precompile_headers(riffle_native_compile PRIVATE
+  <clang/AST/Attr.h> <clang/AST/ExprCXX.h> <clang/Sema/Sema.h> <llvm/IR/Module.h> <fmt/format.h> <filesystem> <map> <set>)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp run/*.cpp)
+add_library(riffle_native STATIC ${sources} embedded.cpp)
+target_link_libraries(riffle_native PUBLIC riffle_verdicts PRIVATE riffle_native_compile riffle_extractor riffle_llvm)

@@ -1,0 +1,17 @@
+// The harness's way into handlers, and its stand-ins for the functions that the spec or a trace speaks of.
+#pragma once
+
+#include "native/compile/makers.hpp"
+
+namespace riffle::native {
+
+/// For the handlers that this unit defines, unless an earlier one has.
+void add_entries(const Demand& demand, const extractor::Origins& origins, const extractor::UserCode& code,
+                 const extractor::Wanted& wanted, Harness& harness, Makers& makers, Program& program);
+
+/// By canonical declaration, places among the Program's callees.
+std::map<const clang::Decl*, int> add_callees(const Demand& demand, const extractor::Origins& origins,
+                                              const extractor::UserCode& code, Harness& harness, Makers& makers,
+                                              Program& program);
+
+}  // namespace riffle::native

@@ -1,0 +1,129 @@
+#include "native/replay.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/FileSystem.h>
+
+#include <algorithm>
+
+#include "extractor/extract.hpp"
+#include "native/compile/build.hpp"
+#include "native/compile/link_flags.hpp"
+#include "native/run/run.hpp"
+#include "spec/error.hpp"
+#include "verdicts/digest.hpp"
+
+namespace riffle::native {
+namespace {
+
+using Inputs = std::map<std::string, std::string>;
+
+constexpr const char* kUseThreads =
+    "Write a driver in the spec file that does the same with std::thread, and check again.";
+
+bool has(const Script& script, Primitive primitive) {
+  return std::ranges::count(script.steps(), primitive, &Step::primitive) != 0;
+}
+
+/// For what exists only in the model.
+void refuse_the_unreal(const Script& script) {
+  const spec::Declarations& spec = script.spec();
+  if (script.steps().empty()) throw CannotRun("its trace has no step.");
+  for (const spec::Cell& cell : spec.cells) {
+    const auto is_its = [&](const Step& step) { return step.cell.substr(0, step.cell.find('[')) == cell.name; };
+    if (cell.kind == spec::Cell::Kind::Store && std::ranges::any_of(script.steps(), is_its))
+      throw CannotRun(
+          "{} is a store outside the process. Define its functions in the spec file over a global, make that the cell, "
+          "and check again.",
+          cell.name);
+  }
+  if (has(script, Primitive::Suspend))
+    throw CannotRun("its tasks take turns on a strand, and riffle can only schedule threads. {}", kUseThreads);
+  const auto spawner = std::ranges::find(spec.directives, spec::Directive::Kind::Spawns, &spec::Directive::kind);
+  if (spawner != spec.directives.end() && has(script, Primitive::Spawn))
+    throw CannotRun("{} runs its tasks, and riffle can only schedule threads. {}", spawner->name, kUseThreads);
+}
+
+void add_with_predecessors(const spec::Handler& handler, Demand& demand) {
+  if (!demand.handlers.insert(handler.name()).second) return;
+  for (const int earlier : handler.after) add_with_predecessors(demand.spec.handlers[earlier], demand);
+}
+
+void add_demands(const Script& script, Demand& demand) {
+  for (const Step& step : script.steps()) {
+    add_with_predecessors(script.handler(step), demand);
+    (step.primitive == Primitive::Choose ? demand.choices : demand.cells).insert(step.cell);
+    if (step.primitive == Primitive::Fail && step.note.find("container") != std::string::npos)
+      demand.checks_containers = true;
+  }
+}
+
+/// Of a build's units, those that the check picked.
+std::vector<extractor::Command> units_of(const extractor::Sources& sources, const Inputs& inputs) {
+  extractor::Commands commands(sources);
+  const auto was_read = [&](std::string_view text) {
+    return std::ranges::count(inputs, verdicts::digest_of(text), &Inputs::value_type::second) != 0;
+  };
+  extractor::Evidence unused;
+  std::vector<extractor::Command> units = commands.picks() ? commands.pick(was_read, unused) : commands.given();
+  units.insert(units.begin(), commands.spec());
+  return units;
+}
+
+std::vector<std::string> changed_files(const Inputs& then, const Inputs& now) {
+  std::vector<std::string> changed;
+  for (const auto& [path, digest] : now) {
+    if (!then.contains(path) || then.at(path) != digest) changed.push_back(path);
+  }
+  return changed;
+}
+
+}  // namespace
+
+std::vector<Outcome> replay(const verdicts::Report& report, std::span<const verdicts::Card* const> cards,
+                            extractor::Sources sources) {
+  const std::vector<std::string> link_flags = take_link_flags(sources.flags);
+  // Only for the spec's declarations, and for which files are the user's.
+  const extractor::Extraction read = extractor::extract(sources);
+  Demand demand{read.model.spec, report.objects};
+  for (const spec::Cell& cell : demand.spec.cells) demand.cells.insert(cell.name);
+  for (const auto& [path, digest] : read.inputs) demand.user_files.insert(path);
+
+  std::vector<Outcome> outcomes(cards.size());
+  std::map<std::size_t, Script> scripts;
+  for (std::size_t index = 0; index < cards.size(); ++index) {
+    try {
+      const Script script(report, *cards[index], demand.spec);
+      refuse_the_unreal(script);
+      add_demands(script, demand);
+      scripts.emplace(index, script);
+    } catch (const CannotRun& obstacle) {
+      outcomes[index] = obstacle.outcome();
+    }
+  }
+  if (scripts.empty()) return outcomes;
+
+  llvm::SmallString<128> folder;
+  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("riffle", folder))
+    throw InputError("no temporary folder can be made: {}", error.message());
+  const auto tidy = llvm::make_scope_exit([&] { llvm::sys::fs::remove_directories(folder); });
+  const std::vector<std::string> changed = changed_files(report.inputs, read.inputs);
+  try {
+    const Program program =
+        build(units_of(sources, read.inputs), link_flags, demand, std::filesystem::absolute(folder.c_str()));
+    for (const auto& [index, script] : scripts) {
+      outcomes[index] =
+          program.uses_asio && has(script, Primitive::Spawn)
+              ? CannotRun("Asio runs its tasks, and riffle can only schedule threads. {}", kUseThreads).outcome()
+              : run(program, script, changed.empty());
+      if (!changed.empty())
+        outcomes[index].notes.push_back(
+            fmt::format("Not compared: the steps' lines, since {} changed after the check.", fmt::join(changed, ", ")));
+    }
+  } catch (const CannotRun& obstacle) {
+    for (const auto& [index, script] : scripts) outcomes[index] = obstacle.outcome();
+  }
+  return outcomes;
+}
+
+}  // namespace riffle::native
