@@ -33,6 +33,9 @@ int init(const extractor::Sources& sources);
 int explain(const std::string& artifact, const std::optional<std::string>& card);
 /// Of `given`, the files and the build directory replace the artifact's, and the flags follow its own.
 int replay(const std::string& artifact, const std::optional<std::string>& card, const extractor::Sources& given);
+/// The same, but it compiles and runs the real code. The flags may include the linker's.
+int replay_natively(const std::string& artifact, const std::optional<std::string>& card,
+                    const extractor::Sources& given);
 int verify(const std::string& artifact, const verdicts::Gate& gate);
 
 struct SuiteOptions {

@@ -157,6 +157,8 @@ int run(std::span<char*> all) {
   replaying.add_option("--source", sources.files, "Use these files in place of the artifact's")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  const CLI::Option* natively = replaying.add_flag("--run")->description(
+      "Compile the real handlers and run them, side effects and all, under the trace's schedule");
   add_build_option(replaying, sources, "Use this build in place of the artifact's");
   add_machine_options(replaying, sources);
   add_gate_options(verifying, options.gate);
@@ -192,7 +194,7 @@ int run(std::span<char*> all) {
   if (checking) return check(sources, options);
   if (starting) return init(sources);
   if (explaining) return explain(artifact, card);
-  if (replaying) return replay(artifact, card, sources);
+  if (replaying) return (*natively ? replay_natively : replay)(artifact, card, sources);
   if (verifying) return verify(artifact, options.gate);
   if (testing) return run_suite(suite, sources);
   if (completing || describing) {
