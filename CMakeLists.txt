@@ -35,6 +35,7 @@ foreach(library IN LISTS CLANG_EXPORTED_TARGETS)
   endif()
 endforeach()
 
+add_subdirectory(support)
 add_subdirectory(spec)
 add_subdirectory(interleave)
 add_subdirectory(extractor)

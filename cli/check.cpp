@@ -11,7 +11,7 @@
 #include "cli/saved.hpp"
 #include "extractor/extract.hpp"
 #include "interleave/explore.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 #include "verdicts/artifact.hpp"
 #include "verdicts/judge.hpp"
 #include "verdicts/markdown.hpp"

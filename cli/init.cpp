@@ -6,7 +6,8 @@
 #include "extractor/extract.hpp"
 #include "extractor/survey/starter.hpp"
 #include "interleave/explore.hpp"
-#include "suite/temporary_file.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
 #include "verdicts/judge.hpp"
 #include "verdicts/terminal.hpp"
 
@@ -18,8 +19,8 @@ constexpr auto kTimeToTry = std::chrono::seconds(5);
 
 /// The share of its cards that a spec gets a verdict on, at little cost.
 double usefulness(const std::string& text, extractor::Sources sources) {
-  const suite::TemporaryFile file;
-  sources.spec = file.path();
+  const TemporaryFolder folder;
+  sources.spec = folder.path() / "spec.cpp";
   sources.flags.insert(sources.flags.end(), {"-iquote", "."});
   sources.exits_soon = false;
   write_output(sources.spec, text);

@@ -1,33 +1,25 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
-#include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Threading.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <csignal>
 #include <span>
 
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 #include "cli/self_description.hpp"
 #include "cli/site_commands.hpp"
-#include "spec/error.hpp"
+#include "support/crash.hpp"
+#include "support/error.hpp"
 #include "verdicts/terminal.hpp"
 
 namespace riffle::cli {
 namespace {
 
 constexpr double kMaxTimeout = 1e9;
-
-void report_crash(int /*signal*/) {
-  constexpr std::string_view kMessage = "riffle: internal error: it crashed, and nothing was checked\n";
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
-  _exit(kNotChecked);
-}
 
 void add_build_option(CLI::App& command, extractor::Sources& sources, const std::string& description) {
   command.add_option("-p", sources.build_directory, description)->type_name("BUILD_DIR");
@@ -227,11 +219,8 @@ int run(std::span<char*> all) {
 
 int main(int count, char** words) {
   using namespace riffle;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) std::signal(signal, cli::report_crash);
-  llvm::install_fatal_error_handler([](void*, const char* reason, bool) {
-    std::fputs(reason, stderr);
-    cli::report_crash(0);
-  });
+  exit_on_crash(cli::kNotChecked);
+  const CrashNote note("it crashed");
   try {
     return cli::run({words, static_cast<std::size_t>(count)});
   } catch (const InputError& error) {

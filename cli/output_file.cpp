@@ -1,8 +1,6 @@
 #include "cli/output_file.hpp"
 
-#include <llvm/Support/Error.h>
 #include <llvm/Support/Process.h>
-#include <llvm/Support/raw_ostream.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -10,7 +8,8 @@
 #include <iostream>
 #include <set>
 
-#include "spec/error.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace riffle::cli {
 
@@ -43,15 +42,7 @@ void write_output(const std::string& path, std::string_view text) {
       throw InputError("cannot write to {}", path == "-" ? "standard output" : path);
     return;
   }
-  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {
-    out << text;
-    auto& file = static_cast<llvm::raw_fd_ostream&>(out);
-    file.flush();
-    const std::error_code failure = file.error();
-    file.clear_error();
-    return llvm::errorCodeToError(failure);
-  });
-  if (error) throw InputError("{}: {}", path, llvm::toString(std::move(error)));
+  write_file(path, {text});
 }
 
 bool is_smart_terminal(int descriptor) {

@@ -13,7 +13,7 @@
 #include "extractor/extract.hpp"
 #include "interleave/search/budget.hpp"
 #include "native/replay.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 #include "verdicts/artifact.hpp"
 #include "verdicts/artifact_reader.hpp"
 #include "verdicts/judge.hpp"

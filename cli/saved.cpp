@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "spec/error.hpp"
 #include "spec/names.hpp"
+#include "support/error.hpp"
 
 namespace riffle::cli {
 namespace {

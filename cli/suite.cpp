@@ -6,9 +6,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
-#include "spec/error.hpp"
 #include "suite/junit.hpp"
 #include "suite/runner.hpp"
+#include "support/error.hpp"
 #include "verdicts/artifact.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"

@@ -2,8 +2,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
+#include "support/digest.hpp"
+#include "support/files.hpp"
 #include "verdicts/artifact_reader.hpp"
-#include "verdicts/digest.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
 
@@ -14,8 +15,9 @@ int verify(const std::string& artifact, const verdicts::Gate& gate) {
   gate.validate(report.spec, report.card_names());
   std::vector<std::string> failures = gate.failures(report);
   for (const auto& [path, digest] : report.inputs) {
-    const std::optional<std::string> now = verdicts::digest_of_file(path);
-    if (now != digest) failures.push_back(fmt::format("{} {}", path, now ? "has changed" : "is missing"));
+    const std::optional<std::string> now = read_file(path);
+    if (!now || digest_of(*now) != digest)
+      failures.push_back(fmt::format("{} {}", path, now ? "has changed" : "is missing"));
   }
   write_output(
       "-", verdicts::wrapped(

@@ -1,17 +1,14 @@
-set(spec_headers ${PROJECT_SOURCE_DIR}/spec/include/riffle)
-set(models ${CMAKE_CURRENT_SOURCE_DIR}/library/models)
-file(GLOB embedded CONFIGURE_DEPENDS ${spec_headers}/*.hpp ${models}/*.hpp)
-add_custom_command(OUTPUT embedded.cpp
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.cpp -DSPEC=${spec_headers} -DMODELS=${models}
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${embedded} embed.cmake)
+file(GLOB spec_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/spec/include/riffle/*.hpp)
+file(GLOB models CONFIGURE_DEPENDS library/models/*.hpp)
+riffle_embed(riffle::extractor::kEmbedded
+  riffle/ "${spec_headers}" riffle/models/ "${models}" "" ${CMAKE_CURRENT_SOURCE_DIR}/library/coroutine)
 
 add_library(riffle_catalog STATIC catalog.cpp embedded.cpp)
 target_link_libraries(riffle_catalog PUBLIC riffle_spec)
 
 file(GLOB cache CONFIGURE_DEPENDS cache/*.cpp)
 add_library(riffle_cache STATIC ${cache})
-target_link_libraries(riffle_cache PUBLIC riffle_model riffle_llvm nlohmann_json::nlohmann_json)
+target_link_libraries(riffle_cache PUBLIC riffle_model riffle_support riffle_llvm nlohmann_json::nlohmann_json)
 
 file(GLOB frontend CONFIGURE_DEPENDS frontend/*.cpp)
 add_library(riffle_frontend STATIC ${frontend})

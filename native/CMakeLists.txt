@@ -2,10 +2,7 @@
 file(GLOB runtime CONFIGURE_DEPENDS runtime/*pp)
 add_library(riffle_native_runtime OBJECT ${runtime})
 
-add_custom_command(OUTPUT embedded.cpp
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.cpp -DRUNTIME=${CMAKE_CURRENT_SOURCE_DIR}/runtime
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${runtime} embed.cmake)
+riffle_embed(riffle::native::kRuntimeFiles runtime/ "${runtime}")
 
 file(GLOB compile CONFIGURE_DEPENDS compile/*.cpp)
 add_library(riffle_native_compile OBJECT ${compile})

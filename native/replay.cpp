@@ -1,8 +1,6 @@
 #include "native/replay.hpp"
 
 #include <fmt/format.h>
-#include <llvm/ADT/ScopeExit.h>
-#include <llvm/Support/FileSystem.h>
 
 #include <algorithm>
 
@@ -10,8 +8,8 @@
 #include "native/compile/build.hpp"
 #include "native/compile/link_flags.hpp"
 #include "native/run/run.hpp"
-#include "spec/error.hpp"
-#include "verdicts/digest.hpp"
+#include "support/digest.hpp"
+#include "support/files.hpp"
 
 namespace riffle::native {
 namespace {
@@ -62,7 +60,7 @@ void add_demands(const Script& script, Demand& demand) {
 std::vector<extractor::Command> units_of(const extractor::Sources& sources, const Inputs& inputs) {
   extractor::Commands commands(sources);
   const auto was_read = [&](std::string_view text) {
-    return std::ranges::count(inputs, verdicts::digest_of(text), &Inputs::value_type::second) != 0;
+    return std::ranges::count(inputs, digest_of(text), &Inputs::value_type::second) != 0;
   };
   extractor::Evidence unused;
   std::vector<extractor::Command> units = commands.picks() ? commands.pick(was_read, unused) : commands.given();
@@ -103,14 +101,10 @@ std::vector<Outcome> replay(const verdicts::Report& report, std::span<const verd
   }
   if (scripts.empty()) return outcomes;
 
-  llvm::SmallString<128> folder;
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("riffle", folder))
-    throw InputError("no temporary folder can be made: {}", error.message());
-  const auto tidy = llvm::make_scope_exit([&] { llvm::sys::fs::remove_directories(folder); });
+  const TemporaryFolder folder;
   const std::vector<std::string> changed = changed_files(report.inputs, read.inputs);
   try {
-    const Program program =
-        build(units_of(sources, read.inputs), link_flags, demand, std::filesystem::absolute(folder.c_str()));
+    const Program program = build(units_of(sources, read.inputs), link_flags, demand, folder.path());
     for (const auto& [index, script] : scripts) {
       outcomes[index] =
           program.uses_asio && has(script, Primitive::Spawn)

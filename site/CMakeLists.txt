@@ -28,9 +28,7 @@ if(RIFFLE_FRONT_END)
   list(APPEND assets ${bundles} ${pages})
 endif()
 
-add_custom_command(OUTPUT embedded.cpp
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.cpp "-DFILES=${assets}" -P ${here}/embed.cmake
-  DEPENDS ${assets} embed.cmake VERBATIM)
+riffle_embed(riffle::site::kAssets "" "${assets}")
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)

@@ -1,8 +1,11 @@
 #include "site/assets.hpp"
 
-#include "spec/error.hpp"
+#include "support/embedded.hpp"
+#include "support/error.hpp"
 
 namespace riffle::site {
+
+extern const EmbeddedFiles kAssets;
 
 std::string_view asset(std::string_view name) {
   const auto found = kAssets.find(name);

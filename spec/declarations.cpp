@@ -5,8 +5,8 @@
 #include <set>
 #include <string_view>
 
-#include "spec/error.hpp"
 #include "spec/names.hpp"
+#include "support/error.hpp"
 
 namespace riffle {
 

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <utility>
 
-#include "spec/error.hpp"
+#include "support/error.hpp"
 
 namespace riffle::spec {
 namespace {

@@ -1,6 +1,5 @@
 #include "suite/runner.hpp"
 
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/ThreadPool.h>
 
@@ -8,9 +7,9 @@
 #include <chrono>
 #include <deque>
 
-#include "spec/error.hpp"
 #include "spec/formula.hpp"
-#include "suite/temporary_file.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
 #include "verdicts/artifact_reader.hpp"
 #include "verdicts/claims.hpp"
 
@@ -25,14 +24,15 @@ verdicts::Report check(const Case& one, const RunOptions& options, unsigned side
   words.insert(words.end(), one.arguments.begin(), one.arguments.end());
   words.emplace_back("--");
   words.insert(words.end(), one.flags.begin(), one.flags.end());
-  const TemporaryFile artifact;
-  const TemporaryFile errors;
+  const TemporaryFolder folder;
+  const std::string artifact = folder.path() / "artifact";
+  const std::string errors = folder.path() / "errors";
   std::string failure;
   const int exit = llvm::sys::ExecuteAndWait(options.program, std::vector<llvm::StringRef>(words.begin(), words.end()),
-                                             std::nullopt, {{""}, artifact.path(), errors.path()}, 0, 0, &failure);
-  if (exit == 0 || exit == 1) return verdicts::read_artifact(artifact.path().str());
-  const auto said = llvm::MemoryBuffer::getFile(errors.path());
-  throw InputError("nothing was checked: {}", exit < 0 || !said ? failure : (*said)->getBuffer().rtrim().str());
+                                             std::nullopt, {{""}, {artifact}, {errors}}, 0, 0, &failure);
+  if (exit == 0 || exit == 1) return verdicts::read_artifact(artifact);
+  const std::optional<std::string> said = read_file(errors);
+  throw InputError("nothing was checked: {}", exit < 0 || !said ? failure : llvm::StringRef(*said).rtrim().str());
 }
 
 void run_all(std::deque<Result>& results, std::size_t first, const RunOptions& options) {

@@ -21,3 +21,6 @@ target_compile_definitions(riffle_race_test PRIVATE RIFFLE_SOURCE_DIR="${PROJECT
 target_compile_options(riffle_race_test PRIVATE -O1 -fsanitize=thread)
 target_link_options(riffle_race_test PRIVATE -fsanitize=thread)
 add_test(NAME ThreadSanitizer COMMAND riffle_race_test)
+
+add_subdirectory(fuzz)
+add_subdirectory(native)

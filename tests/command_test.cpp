@@ -51,6 +51,13 @@ void buy() {
   Scratch scratch_;
 };
 
+TEST_F(Command, ACrashOfClangNamesTheFile) {
+  for (const std::string way : {"crash", "overflow_stack", "llvm_fatal_error"}) {
+    scratch_.write("shop.cpp", "#pragma clang __debug " + way + "\n");
+    EXPECT_THAT(refusal("spec.cpp shop.cpp"), HasSubstr("Clang crashed on ")) << way;
+  }
+}
+
 TEST_F(Command, BadUsageNamesTheCauseAndLeavesNoArtifact) {
   EXPECT_THAT(refusal("spec.cpp absent.cpp"), HasSubstr("absent.cpp"));
   EXPECT_THAT(refusal("spec.cpp shop.cpp --frobnicate"), HasSubstr("--frobnicate"));

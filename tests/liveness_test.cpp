@@ -1,5 +1,5 @@
 // Fairness, lassos and claims, beyond the fixtures.
-#include "spec/error.hpp"
+#include "support/error.hpp"
 #include "tests/snippet.hpp"
 
 namespace riffle::testing {

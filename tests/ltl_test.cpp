@@ -5,7 +5,7 @@
 
 #include "interleave/temporal/evaluator.hpp"
 #include "interleave/temporal/fair_cycle.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 #include "tests/snippet.hpp"
 
 namespace riffle::testing {

@@ -1,14 +1,11 @@
 #include "tests/support.hpp"
 
 #include <fmt/format.h>
-#include <llvm/ADT/SmallString.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
 
 #include <algorithm>
 #include <fstream>
 #include <regex>
-#include <sstream>
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
@@ -17,11 +14,7 @@ namespace riffle::testing {
 
 fs::path source_root() { return RIFFLE_SOURCE_DIR; }
 
-std::string read_file(const fs::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
+std::string read_file(const fs::path& path) { return riffle::read_file(path).value_or(""); }
 
 std::string shell_word(std::string_view text) {
   return "'" + std::regex_replace(std::string(text), std::regex("'"), "'\\''") + "'";
@@ -44,22 +37,10 @@ Result run(const fs::path& folder, const std::string& script) {
   return {exit, read_file(out), read_file(err)};
 }
 
-Scratch::Scratch() {
-  llvm::SmallString<128> made;
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("riffle-test", made))
-    throw std::system_error(error);
-  path_ = made.str().str();
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
 std::string Scratch::write(const fs::path& name, std::string_view text) const {
-  fs::create_directories((path_ / name).parent_path());
-  std::ofstream(path_ / name) << text;
-  return path_ / name;
+  fs::create_directories((path() / name).parent_path());
+  std::ofstream(path() / name) << text;
+  return path() / name;
 }
 
 const Json* find_card(const Json& artifact, const std::string& name) {

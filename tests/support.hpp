@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/files.hpp"
+
 namespace riffle::testing {
 
 namespace fs = std::filesystem;
@@ -30,20 +32,10 @@ struct Result {
 /// Runs a bash script in the folder, with `riffle` on the PATH.
 Result run(const fs::path& folder, const std::string& script);
 
-/// A folder that is removed again.
-class Scratch {
+class Scratch : public TemporaryFolder {
  public:
-  Scratch();
-  ~Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-
-  const fs::path& path() const { return path_; }
   std::string write(const fs::path& name, std::string_view text) const;
-  Result run(const std::string& script) const { return testing::run(path_, script); }
-
- private:
-  fs::path path_;
+  Result run(const std::string& script) const { return testing::run(path(), script); }
 };
 
 /// Null if there is none.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "verdicts/digest.hpp"
+#include "support/digest.hpp"
 
 namespace riffle::verdicts {
 namespace {

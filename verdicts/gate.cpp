@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "spec/error.hpp"
 #include "spec/names.hpp"
+#include "support/error.hpp"
 
 namespace riffle::verdicts {
 

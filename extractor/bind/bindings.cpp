@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
-#include "spec/error.hpp"
 #include "spec/names.hpp"
+#include "support/error.hpp"
 
 namespace riffle::extractor {
 namespace {

@@ -5,10 +5,13 @@
 #include <llvm/Support/EndianStream.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Process.h>
-#include <llvm/Support/SHA256.h>
 #include <llvm/Support/xxhash.h>
 
 #include <filesystem>
+
+#include "support/digest.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace riffle::extractor {
 namespace {
@@ -37,8 +40,7 @@ Cache::Cache(std::optional<std::string> folder) : folder_(std::move(folder)) {
 
 // The prefix is the one that pruneCache looks for.
 std::string Cache::path_for(const Json& key) const {
-  return *folder_ + "/llvmcache-" +
-         llvm::toHex(llvm::SHA256::hash(Json::to_msgpack(Json::array({setting_, key}))), true);
+  return *folder_ + "/llvmcache-" + digest_of(llvm::toStringRef(Json::to_msgpack(Json::array({setting_, key}))));
 }
 
 std::optional<Cache::Entry> Cache::load(const Json& key) const {
@@ -61,16 +63,15 @@ std::optional<Cache::Entry> Cache::load(const Json& key) const {
 void Cache::save(const Json& key, const Evidence& evidence, const Json& data, llvm::StringRef blob) const {
   if (!folder_ || fs::create_directories(*folder_, /*IgnoreExisting=*/true, fs::owner_all)) return;
   const std::vector<std::uint8_t> packed = Json::to_msgpack(Json::array({data, evidence}));
-  const std::array<std::uint64_t, 3> trailer{blob.size(), llvm::xxh3_64bits(blob), llvm::xxh3_64bits(packed)};
-  llvm::consumeError(llvm::writeToOutput(path_for(key), [&](llvm::raw_ostream& out) {
-    out << blob << llvm::toStringRef(packed);
-    llvm::support::endian::write(out, llvm::ArrayRef(trailer), llvm::endianness::little);
-    auto& file = static_cast<llvm::raw_fd_ostream&>(out);
-    file.flush();
-    const std::error_code failure = file.error();
-    file.clear_error();
-    return llvm::errorCodeToError(failure);
-  }));
+  std::string trailer;
+  llvm::raw_string_ostream out(trailer);
+  for (const std::uint64_t word : {blob.size(), llvm::xxh3_64bits(blob), llvm::xxh3_64bits(packed)})
+    llvm::support::endian::write(out, word, llvm::endianness::little);
+  try {
+    write_file(path_for(key), {blob, llvm::toStringRef(packed), trailer});
+  } catch (const InputError&) {
+    return;  // A full disk costs only time.
+  }
   llvm::pruneCache(*folder_, {.Interval = std::chrono::minutes(1), .MaxSizeBytes = kMaxFolderBytes});
 }
 

@@ -12,7 +12,7 @@
 #include <filesystem>
 #include <set>
 
-#include "spec/error.hpp"
+#include "support/error.hpp"
 
 namespace riffle::extractor {
 namespace {

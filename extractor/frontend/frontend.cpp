@@ -1,10 +1,7 @@
 #include "extractor/frontend/frontend.hpp"
 
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Linker/Linker.h>
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/thread.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -13,9 +10,11 @@
 #include <atomic>
 #include <future>
 
+#include "extractor/frontend/linking.hpp"
 #include "extractor/frontend/unit.hpp"
-#include "spec/error.hpp"
 #include "spec/names.hpp"
+#include "support/crash.hpp"
+#include "support/error.hpp"
 
 namespace riffle::extractor {
 namespace {
@@ -80,6 +79,7 @@ void Frontend::compile(const std::vector<Command>& commands) {
 
   // A failure is passed down the line, so that the first file's error is the one reported.
   const auto run = [&](std::size_t index) {
+    const CrashNote note("Clang crashed on " + commands[index].file);
     bool announced = !commands[index].is_spec;
     auto unit = std::make_unique<Unit>(commands[index], cache_);
     try {
@@ -121,15 +121,6 @@ void Frontend::compile(const std::vector<Command>& commands) {
 }
 
 std::unique_ptr<llvm::Module> Frontend::link() {
-  std::string complaints;
-  context_->setDiagnosticHandlerCallBack(
-      [](const llvm::DiagnosticInfo* diagnostic, void* text) {
-        if (diagnostic->getSeverity() != llvm::DS_Error) return;
-        llvm::raw_string_ostream out(*static_cast<std::string*>(text));
-        llvm::DiagnosticPrinterRawOStream printer(out);
-        diagnostic->print(printer);
-      },
-      &complaints);
   std::unique_ptr<llvm::Module> program;
   // The spec comes last, since a definition in it replaces the sources' own.
   for (std::size_t step = 1; step <= modules_.size(); ++step) {
@@ -155,9 +146,8 @@ std::unique_ptr<llvm::Module> Frontend::link() {
       (index == 0 ? earlier : &object)->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
     }
     const std::string name = module->getSourceFileName();
-    if (llvm::Linker::linkModules(*program, std::move(module))) throw InputError("{}: {}", name, complaints);
+    if (const auto complaints = link_into(*program, std::move(module))) throw InputError("{}: {}", name, *complaints);
   }
-  context_->setDiagnosticHandlerCallBack(nullptr);
   return program;
 }
 

@@ -10,7 +10,7 @@
 #include "extractor/frontend/library_policy.hpp"
 #include "extractor/frontend/usage.hpp"
 #include "extractor/survey/survey.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 
 namespace riffle::extractor {
 

@@ -7,8 +7,6 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Parse/Parser.h>
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/SHA256.h>
 
 #include <functional>
 
@@ -20,7 +18,8 @@
 #include "extractor/frontend/spec_reader.hpp"
 #include "extractor/frontend/usage.hpp"
 #include "extractor/frontend/vtables.hpp"
-#include "spec/error.hpp"
+#include "support/digest.hpp"
+#include "support/error.hpp"
 
 namespace riffle::extractor {
 
@@ -30,10 +29,6 @@ namespace {
 
 constexpr const char* kEmbeddedFolder = "/<built-in>";
 constexpr unsigned kMaxErrors = 5;
-
-std::string digest_of(llvm::StringRef text) {
-  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(text)), /*LowerCase=*/true);
-}
 
 }  // namespace
 
@@ -97,8 +92,8 @@ void Unit::State::configure() {
   std::vector<const char*> arguments{RIFFLE_CLANG, "-isystem", kEmbeddedFolder};
   for (const std::string& flag : command.flags) arguments.push_back(flag.c_str());
   arguments.insert(arguments.end(), {"--", command.file.c_str()});
-  for (const EmbeddedFile& file : kEmbedded)
-    memory->addFile(fmt::format("{}/{}", kEmbeddedFolder, file.path), 0, llvm::MemoryBuffer::getMemBuffer(file.text));
+  for (const auto& [path, text] : kEmbedded)
+    memory->addFile(fmt::format("{}/{}", kEmbeddedFolder, path), 0, llvm::MemoryBuffer::getMemBuffer(text));
   const Files disk = watched_files(evidence);
   std::shared_ptr<CompilerInvocation> invocation =
       createInvocation(arguments, {.Diags = &compiler.getDiagnostics(), .VFS = with_embedded(disk)});

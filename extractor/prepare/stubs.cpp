@@ -10,7 +10,7 @@
 #include "extractor/bind/types.hpp"
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/stand_ins.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 
 namespace riffle::extractor {
 

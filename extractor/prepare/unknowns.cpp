@@ -7,7 +7,7 @@
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
 #include "extractor/prepare/objects.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 
 namespace riffle::extractor {
 

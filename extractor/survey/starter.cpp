@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "spec/error.hpp"
+#include "support/error.hpp"
 
 namespace riffle::extractor {
 namespace {

@@ -1,13 +1,11 @@
 #include "native/compile/build.hpp"
 
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Linker/Linker.h>
 
 #include <algorithm>
 
+#include "extractor/frontend/linking.hpp"
 #include "native/compile/instrument.hpp"
 #include "native/compile/toolchain.hpp"
 #include "native/compile/unit.hpp"
@@ -24,17 +22,9 @@ void merge(llvm::Module& whole, std::unique_ptr<llvm::Module> unit) {
         !object.isDeclaration())
       object.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
   }
-  std::string complaints;
-  whole.getContext().setDiagnosticHandlerCallBack(
-      [](const llvm::DiagnosticInfo* diagnostic, void* text) {
-        llvm::raw_string_ostream out(*static_cast<std::string*>(text));
-        llvm::DiagnosticPrinterRawOStream printer(out);
-        diagnostic->print(printer);
-      },
-      &complaints);
   const std::string name = unit->getSourceFileName();
-  if (llvm::Linker::linkModules(whole, std::move(unit)))
-    throw CannotRun("{} does not link with the other sources.", name).with_output(complaints);
+  if (const auto complaints = extractor::link_into(whole, std::move(unit)))
+    throw CannotRun("{} does not link with the other sources.", name).with_output(*complaints);
 }
 
 }  // namespace

@@ -2,28 +2,25 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/Regex.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
-#include "native/compile/runtime_files.hpp"
+#include "extractor/frontend/embedded.hpp"
 #include "native/outcome.hpp"
+#include "support/files.hpp"
 
 namespace riffle::native {
+
+/// The files of runtime/.
+extern const EmbeddedFiles kRuntimeFiles;
+
 namespace {
 
 namespace fs = std::filesystem;
-
-void write_file(const fs::path& path, std::string_view text) {
-  fs::create_directories(path.parent_path());
-  if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
-    throw CannotRun("{} cannot be written. Point TMPDIR at a folder with room.", path.string());
-}
 
 /// As GNU ld, gold, lld and mold name them.
 std::vector<std::string> undefined_symbols(llvm::StringRef complaints) {
@@ -41,15 +38,16 @@ Toolchain::Toolchain(fs::path folder, std::vector<std::string> link_flags)
     : folder_(std::move(folder)), link_flags_(std::move(link_flags)) {
   if (!llvm::sys::fs::can_execute(RIFFLE_CLANG))
     throw CannotRun("it takes {} to build the handlers. Install clang-19.", RIFFLE_CLANG);
-  for (const extractor::EmbeddedFile& file : extractor::kEmbedded) {
-    if (fs::path(file.path).parent_path() == "riffle") write_file(folder_ / file.path, file.text);
+  for (const char* subfolder : {"riffle", "runtime"}) fs::create_directory(folder_ / subfolder);
+  for (const auto& [path, text] : extractor::kEmbedded) {
+    if (fs::path(path).parent_path() == "riffle") write_file(folder_ / path, {text});
   }
   std::string whole;
-  for (const extractor::EmbeddedFile& file : kRuntimeFiles) {
-    write_file(folder_ / "runtime" / file.path, file.text);
-    if (file.path.ends_with(".cpp")) whole += fmt::format("#include \"runtime/{}\"\n", file.path);
+  for (const auto& [path, text] : kRuntimeFiles) {
+    write_file(folder_ / path, {text});
+    if (path.ends_with(".cpp")) whole += fmt::format("#include \"{}\"\n", path);
   }
-  write_file(folder_ / "runtime.cpp", whole);
+  write_file(folder_ / "runtime.cpp", {whole});
   std::vector<std::string> arguments{"-std=c++17", "-c", folder_ / "runtime.cpp", "-o", folder_ / "runtime.o"};
   std::ranges::copy_if(link_flags_, std::back_inserter(arguments),
                        [](const std::string& flag) { return flag.starts_with("-stdlib="); });
@@ -71,15 +69,14 @@ std::optional<std::string> Toolchain::run_clang(const std::vector<std::string>& 
   std::string failure;
   if (llvm::sys::ExecuteAndWait(RIFFLE_CLANG, words, environment, {{""}, {log}, {log}}, 0, 0, &failure) == 0)
     return std::nullopt;
-  const auto text = llvm::MemoryBuffer::getFile(log);
-  return (text ? (*text)->getBuffer().str() : "") + failure;
+  return read_file(log).value_or("") + failure;
 }
 
 std::vector<std::string> Toolchain::link(const llvm::Module& module) {
   std::string bitcode;
   llvm::raw_string_ostream stream(bitcode);
   llvm::WriteBitcodeToFile(module, stream);
-  write_file(folder_ / "handlers.bc", bitcode);
+  write_file(folder_ / "handlers.bc", {bitcode});
   std::vector<std::string> arguments{folder_ / "handlers.bc", folder_ / "runtime.o", "-o", executable(),
                                      "-Wl,--no-demangle"};
   arguments.insert(arguments.end(), link_flags_.begin(), link_flags_.end());

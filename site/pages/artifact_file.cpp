@@ -8,7 +8,7 @@
 #include <valijson/validator.hpp>
 
 #include "site/assets.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 #include "verdicts/json_file.hpp"
 
 namespace riffle::site {

@@ -5,9 +5,9 @@
 #include <set>
 #include <sstream>
 
-#include "site/files.hpp"
-#include "spec/error.hpp"
-#include "verdicts/digest.hpp"
+#include "support/digest.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace riffle::site {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::uintmax_t kMaxBytes = std::uintmax_t{1} << 30;
 /// Lines in the form of sha256sum's.
 using List = std::set<std::string>;
 
-std::string entry(const std::string& name, std::string_view text) { return verdicts::digest_of(text) + "  " + name; }
+std::string entry(const std::string& name, std::string_view text) { return digest_of(text) + "  " + name; }
 
 List read_list(const fs::path& folder) {
   List list;
@@ -30,7 +30,7 @@ List read_list(const fs::path& folder) {
 }
 
 void write_list(const List& list, const fs::path& folder) {
-  write_file(folder / kListName, fmt::format("{}\n", fmt::join(list, "\n")));
+  write_file(folder / kListName, {fmt::format("{}\n", fmt::join(list, "\n"))});
 }
 
 bool is_listed(const List& list, const fs::path& folder, const std::string& name) {
@@ -56,7 +56,7 @@ void replace_site(const SiteFiles& files, const fs::path& folder) {
   for (const fs::path& subfolder : subfolders) fs::create_directories(folder / subfolder);
   // Old and new together, so that a run that is interrupted can be repeated.
   write_list(known, folder);
-  for (const auto& [name, text] : files) write_file(folder / name, text);
+  for (const auto& [name, text] : files) write_file(folder / name, {text});
   for (const fs::path& subfolder : subfolders) {
     for (const fs::directory_entry& found : fs::directory_iterator(folder / subfolder)) {
       const std::string name = subfolder / found.path().filename();

@@ -7,7 +7,7 @@
 #include "site/pages/artifact_file.hpp"
 #include "site/pages/output_folder.hpp"
 #include "site/pages/sources.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 
 namespace riffle::site {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "site/files.hpp"
-#include "verdicts/digest.hpp"
+#include "support/digest.hpp"
+#include "support/files.hpp"
 
 namespace riffle::site {
 namespace {
@@ -30,7 +30,7 @@ Json find_sources(const Json& artifact, const std::vector<std::filesystem::path>
     for (const std::filesystem::path& root : roots) {
       const std::optional<std::string> text = read_file(root / path, kMaxSourceBytes);
       if (!text) continue;
-      const bool same = input.at("sha256") == verdicts::digest_of(*text);
+      const bool same = input.at("sha256") == digest_of(*text);
       source["state"] = same ? "same" : "changed";
       if (!same) continue;
       if (quoted.contains(path)) source["text"] = *text;

@@ -7,7 +7,7 @@
 #include <array>
 #include <system_error>
 
-#include "verdicts/digest.hpp"
+#include "support/digest.hpp"
 
 namespace riffle::site {
 
@@ -26,7 +26,7 @@ bool Guard::is_own_host(const std::string& host) const {
 
 // Digests, so that the time that it takes says nothing about the token.
 bool Guard::has_token(const std::string& path) const {
-  return verdicts::digest_of(path.substr(0, prefix_.size())) == verdicts::digest_of(prefix_);
+  return digest_of(path.substr(0, prefix_.size())) == digest_of(prefix_);
 }
 
 std::optional<Refusal> Guard::refusal(const httplib::Request& request) const {

@@ -11,7 +11,7 @@
 #include "site/playground/server/guard.hpp"
 #include "site/playground/server/limits.hpp"
 #include "site/playground/server/workspace.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
 
 namespace riffle::site {
 namespace {

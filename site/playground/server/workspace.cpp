@@ -1,41 +1,25 @@
 #include "site/playground/server/workspace.hpp"
 
-#include <llvm/ADT/SmallString.h>
 #include <llvm/Support/Program.h>
 
-#include <cstdlib>
-#include <cstring>
-
-#include "site/files.hpp"
 #include "site/playground/server/limits.hpp"
-#include "spec/error.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace riffle::site {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-Workspace::Workspace() {
-  std::error_code error;
-  std::string folder = fs::absolute(fs::temp_directory_path(error) / "riffle-playground-XXXXXX");
-  if (error || !mkdtemp(folder.data()))
-    throw InputError("cannot make a temporary folder: {}", error ? error.message() : std::strerror(errno));
-  root_ = folder;
-  fs::create_directory(root_ / "files");
-}
-
-Workspace::~Workspace() {
-  std::error_code ignored;
-  fs::remove_all(root_, ignored);
-}
+Workspace::Workspace() { fs::create_directory(root_.path() / "files"); }
 
 Json Workspace::check(const Json& files) {
   const std::lock_guard lock(busy_);
-  const std::string folder = root_ / "files";
-  const std::string cache = root_ / "cache";
-  const std::string out = root_ / "out";
-  const std::string err = root_ / "err";
-  for (const char* name : kPlaygroundFiles) write_file(fs::path(folder) / name, files.at(name).get<std::string>());
+  const std::string folder = root_.path() / "files";
+  const std::string cache = root_.path() / "cache";
+  const std::string out = root_.path() / "out";
+  const std::string err = root_.path() / "err";
+  for (const char* name : kPlaygroundFiles) write_file(fs::path(folder) / name, {files.at(name).get<std::string>()});
   fs::remove(out);
   fs::remove(err);
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
-#include <filesystem>
 #include <mutex>
 #include <nlohmann/json.hpp>
-#include <string>
+
+#include "support/files.hpp"
 
 namespace riffle::site {
 
@@ -21,15 +21,12 @@ inline constexpr const char* kCheckCommand = "playground-check";
 class Workspace {
  public:
   Workspace();
-  ~Workspace();
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
 
   /// `files` has a string for each of kPlaygroundFiles. Gives `{"artifact": ...}` or `{"error": "..."}`.
   nlohmann::json check(const nlohmann::json& files);
 
  private:
-  std::filesystem::path root_;
+  TemporaryFolder root_;
   std::mutex busy_;
 };
 

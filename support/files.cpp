@@ -1,12 +1,15 @@
-#include "site/files.hpp"
+#include "support/files.hpp"
 
 #include <llvm/Support/Error.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "spec/error.hpp"
+#include <cstdlib>
+#include <cstring>
 
-namespace riffle::site {
+#include "support/error.hpp"
+
+namespace riffle {
 
 namespace fs = std::filesystem;
 
@@ -18,9 +21,9 @@ std::optional<std::string> read_file(const fs::path& path, std::uintmax_t max_by
   return (*buffer)->getBuffer().str();
 }
 
-void write_file(const fs::path& path, std::string_view text) {
+void write_file(const fs::path& path, std::initializer_list<std::string_view> parts) {
   llvm::Error error = llvm::writeToOutput(path.string(), [&](llvm::raw_ostream& out) {
-    out << text;
+    for (const std::string_view part : parts) out << part;
     auto& file = static_cast<llvm::raw_fd_ostream&>(out);
     file.flush();
     const std::error_code failure = file.error();
@@ -30,4 +33,17 @@ void write_file(const fs::path& path, std::string_view text) {
   if (error) throw InputError("cannot write {}: {}", path.string(), llvm::toString(std::move(error)));
 }
 
-}  // namespace riffle::site
+TemporaryFolder::TemporaryFolder() {
+  std::error_code error;
+  std::string folder = fs::absolute(fs::temp_directory_path(error) / "riffle-XXXXXX");
+  if (error || !mkdtemp(folder.data()))
+    throw InputError("cannot make a temporary folder: {}", error ? error.message() : std::strerror(errno));
+  path_ = folder;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace riffle

@@ -1,0 +1,23 @@
+// A crash, in riffle or in Clang, ends in a message and an exit code, since a signal could be taken for anything.
+#pragma once
+
+#include <string>
+
+namespace riffle {
+
+void exit_on_crash(int exit_code);
+
+/// While it lives, a crash of this thread is told in these words, even one that has used up the stack.
+class CrashNote {
+ public:
+  explicit CrashNote(std::string words);
+  ~CrashNote();
+  CrashNote(const CrashNote&) = delete;
+  CrashNote& operator=(const CrashNote&) = delete;
+
+ private:
+  std::string words_;
+  const std::string* outer_;
+};
+
+}  // namespace riffle

@@ -1,0 +1,86 @@
+// `riffle replay --run`, which compiles the real handlers and leads them through a trace.
+#include "tests/support.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+/// Messages are wrapped.
+Result replay(const Scratch& scratch, const std::string& arguments) {
+  return scratch.run("set -o pipefail; riffle replay v.json --run " + arguments + " | tr -s ' \\n' ' '");
+}
+
+class Confirmed : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(Confirmed, Natively) {
+  const Scratch scratch;
+  fs::copy(source_root() / "fixtures" / GetParam(), scratch.path());
+  ASSERT_EQ(scratch.run("riffle check spec.cpp racy.c* --output v.json").exit, 1);
+  const Result result = replay(scratch, "");
+  EXPECT_EQ(result.exit, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr("is confirmed"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Fixtures, Confirmed,
+                         ::testing::Values("coupons", "acceptance/threads/lock-order", "acceptance/threads/pthreads-c",
+                                           "acceptance/threads/lost-wakeup"),
+                         [](const auto& info) { return test_name(info.param); });
+
+class NativeReplay : public ::testing::Test {
+ protected:
+  /// Two instances of `handle` must not take the global `count` to 2.
+  void check(const std::string& code, const std::string& handler = "handle") {
+    scratch_.write("a.cpp", code);
+    scratch_.write("spec.cpp", "#include <riffle/spec.hpp>\nconstexpr riffle::Spec s{riffle::handler(\"" + handler +
+                                   R"("), riffle::invariant("p", riffle::cell<int>("count"),
+                                                            [](int count) { return count < 2; })};)");
+    ASSERT_EQ(scratch_.run("riffle check spec.cpp a.cpp --output v.json").exit, 1);
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(NativeReplay, ReportsTheFirstValueThatDiffers) {
+  check("static int count; void handle() { count += 1; }");
+  scratch_.write("a.cpp", "static int count; void handle() { count += 5; }");
+  const Result result = replay(scratch_, "p");
+  EXPECT_EQ(result.exit, 1);
+  EXPECT_THAT(result.out, HasSubstr("natively, count is 5 after the step, and not 1"));
+}
+
+TEST_F(NativeReplay, NamesAMissingSymbolAndTakesLinkFlags) {
+  check("static int count; void audit(); void handle() { audit(); count += 1; }");
+  const Result missing = replay(scratch_, "p");
+  EXPECT_EQ(missing.exit, 2);
+  EXPECT_THAT(missing.out, HasSubstr("the symbol audit() is missing"));
+  ASSERT_EQ(scratch_.run("echo 'void audit() {}' | clang++-19 -xc++ - -c -o audit.o").exit, 0);
+  EXPECT_EQ(replay(scratch_, "p -- audit.o").exit, 0);
+}
+
+TEST_F(NativeReplay, SaysThatItCannotConstructTheObject) {
+  check("struct Db; struct Shop { explicit Shop(Db) = delete; int count = 0; void handle() { count += 1; } };",
+        "Shop::handle");
+  const Result result = replay(scratch_, "p");
+  EXPECT_EQ(result.exit, 2);
+  EXPECT_THAT(result.out, HasSubstr("Write a driver in the spec file"));
+}
+
+TEST_F(NativeReplay, RunsSideEffectsOnlyWhenAsked) {
+  check(R"(#include <stdio.h>
+static int count; void handle() { fclose(fopen("ran", "w")); count += 1; })");
+  EXPECT_EQ(scratch_.run("riffle replay v.json p").exit, 0);
+  EXPECT_FALSE(fs::exists(scratch_.path() / "ran"));
+  EXPECT_EQ(replay(scratch_, "p").exit, 0);
+  EXPECT_TRUE(fs::exists(scratch_.path() / "ran"));
+}
+
+TEST_F(NativeReplay, OutlivesACrashOfTheCode) {
+  check("#include <signal.h>\nstatic int count; void handle() { raise(SIGSEGV); count += 1; }");
+  const Result result = replay(scratch_, "p");
+  EXPECT_EQ(result.exit, 2);
+  EXPECT_THAT(result.out, HasSubstr("crashes"));
+}
+
+}  // namespace
+}  // namespace riffle::testing
