@@ -15,10 +15,12 @@ namespace riffle::cli {
 namespace {
 
 constexpr std::uint64_t kStatesToTry = 200'000;
-constexpr auto kTimeToTry = std::chrono::seconds(5);
+constexpr auto kTimeToTry = std::chrono::seconds(2);
+constexpr int kMaxTries = 6;
 
-/// The share of its cards that a spec gets a verdict on, at little cost.
-double usefulness(const std::string& text, extractor::Sources sources) {
+/// The share of its cards that a spec gets a verdict on, at little cost. What is wrong with its cells goes into
+/// `scope`.
+double try_out(const std::string& text, extractor::Sources sources, extractor::Scope& scope) {
   const TemporaryFolder folder;
   sources.spec = folder.path() / "spec.cpp";
   sources.flags.insert(sources.flags.end(), {"-iquote", "."});
@@ -29,27 +31,53 @@ double usefulness(const std::string& text, extractor::Sources sources) {
       .max_states = kStatesToTry, .max_bytes = default_memory(), .deadline = search::Budget::Clock::now() + kTimeToTry};
   const verdicts::Report report =
       verdicts::judge(model, explore(model, {.budget = budget, .graph = {.jobs = sources.jobs}}));
+  for (const verdicts::Card& card : report.cards) {
+    for (const spec::Cell& cell : model.spec.cells) {
+      if (cell.kind != spec::Cell::Kind::Variable && cell.kind != spec::Cell::Kind::Size) continue;
+      if (card.code == model::code_of(model::Reason::UnknownCell) && card.at == cell.at)
+        scope.without_start.insert(cell.name);
+      if (card.code == model::code_of(model::Reason::UnknownValue) &&
+          card.message.find(cell.name + " ") != std::string::npos)
+        scope.not_known.insert(cell.name);
+    }
+  }
   const auto open = std::ranges::count(report.cards, verdicts::Verdict::Inconclusive, &verdicts::Card::verdict);
   // The card on causality is always decided.
   return 1 - static_cast<double>(open) / static_cast<double>(report.cards.size() - 1);
 }
 
+/// False if there is nothing left to give up.
+bool narrow(extractor::Scope& scope) {
+  return std::exchange(scope.cells, 1) > 1 || !std::exchange(scope.innermost, true);
+}
+
 }  // namespace
 
 int init(const extractor::Sources& sources) {
-  const std::vector<std::string> specs = extractor::starter_specs(extractor::survey(sources));
-  const std::string* best = &specs.front();
+  const extractor::Survey survey = extractor::survey(sources);
+  extractor::Scope scope;
+  std::set<std::string> tried{""};
+  std::string best;
   double best_share = -1;
   std::string fault;
-  for (auto spec = specs.begin(); spec != specs.end() && best_share < 1; ++spec) {
+  while (best_share < 1 && tried.size() <= kMaxTries) {
+    const std::string spec = extractor::starter_spec(survey, scope);
+    if (!tried.insert(spec).second) {
+      if (narrow(scope)) continue;
+      break;
+    }
+    if (best.empty()) best = spec;
     try {
-      if (const double share = usefulness(*spec, sources); share > best_share)
-        std::tie(best, best_share) = std::pair(&*spec, share);
+      if (const double share = try_out(spec, sources, scope); share > best_share)
+        std::tie(best, best_share) = std::pair(spec, share);
     } catch (const InputError& error) {
       fault = error.what();
     }
   }
-  write_output("-", *best);
+  if (best.empty())
+    throw InputError(
+        "these sources have no function that takes a lock or writes a global or a member. Add those that do.");
+  write_output("-", best);
   if (best_share < 0)
     std::cerr << "riffle: this spec needs an edit before it can be checked: " << verdicts::printable(fault, true)
               << '\n';

@@ -12,14 +12,28 @@ namespace {
 
 bool in_identifier(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
+// Between stars, the earliest place for a piece leaves the most for the rest.
 bool matches(std::string_view pattern, std::string_view text) {
-  const std::size_t star = pattern.find('*');
+  std::size_t star = pattern.find('*');
   if (star == std::string_view::npos) return pattern == text;
   if (!text.starts_with(pattern.substr(0, star))) return false;
-  for (std::size_t skip = star; skip <= text.size(); ++skip) {
-    if (matches(pattern.substr(star + 1), text.substr(skip))) return true;
+  for (; star != std::string_view::npos; star = pattern.find('*')) {
+    const std::size_t found = text.find(pattern.substr(0, star));
+    if (found == std::string_view::npos) return false;
+    text.remove_prefix(found + star);
+    pattern.remove_prefix(star + 1);
   }
-  return false;
+  return text.ends_with(pattern);
+}
+
+/// Where the keyword starts, after which brackets are part of the name; else the end.
+std::size_t operator_in(std::string_view name) {
+  constexpr std::string_view kKeyword = "operator";
+  for (std::size_t at = 0; (at = name.find(kKeyword, at)) != std::string_view::npos; ++at) {
+    const std::size_t end = at + kKeyword.size();
+    if ((at == 0 || name[at - 1] == ':') && (end == name.size() || !in_identifier(name[end]))) return at;
+  }
+  return name.size();
 }
 
 template <class Test>
@@ -63,7 +77,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string without_template_arguments(std::string_view name) {
-  const std::size_t operator_at = std::min(name.find("operator"), name.size());
+  const std::size_t operator_at = operator_in(name);
   std::string bare;
   int depth = 0;
   for (const char letter : name.substr(0, operator_at)) {
@@ -84,10 +98,13 @@ bool names(std::string_view written, std::string_view qualified) {
 }
 
 FunctionName split_parameters(std::string_view written) {
-  const std::string_view call = "operator()";
-  const std::size_t call_at = written.find(call);
-  const std::size_t open = written.find('(', call_at == std::string_view::npos ? 0 : call_at + call.size());
-  if (open == std::string_view::npos) return {written, {}};
+  const std::size_t operator_at = operator_in(written);
+  std::size_t open = 0;
+  for (int depth = 0; open < operator_at && (written[open] != '(' || depth > 0); ++open)
+    depth += written[open] == '<' ? 1 : written[open] == '>' ? -1 : 0;
+  if (constexpr std::string_view kCall = "operator()"; open == operator_at)
+    open = std::min(written.find('(', open + (written.substr(open).starts_with(kCall) ? kCall.size() : 0)),
+                    written.size());
   return {written.substr(0, open), written.substr(open)};
 }
 

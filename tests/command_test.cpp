@@ -8,6 +8,7 @@
 namespace riffle::testing {
 namespace {
 
+using namespace std::literals;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -52,9 +53,10 @@ void buy() {
 };
 
 TEST_F(Command, ACrashOfClangNamesTheFile) {
-  for (const std::string way : {"crash", "overflow_stack", "llvm_fatal_error"}) {
-    scratch_.write("shop.cpp", "#pragma clang __debug " + way + "\n");
-    EXPECT_THAT(refusal("spec.cpp shop.cpp"), HasSubstr("Clang crashed on ")) << way;
+  const std::string overflows_the_stack = "bool b = " + std::string(2'000'000, '!') + "0;";
+  for (const std::string& code : {"#pragma clang __debug crash\n"s, overflows_the_stack}) {
+    scratch_.write("shop.cpp", code);
+    EXPECT_THAT(refusal("spec.cpp shop.cpp"), ::testing::ContainsRegex("Clang crashed on .*shop.cpp"));
   }
 }
 

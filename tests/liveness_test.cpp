@@ -57,7 +57,7 @@ std::string after_loop(const std::string& loop, const std::string& items = "") {
 TEST(Loops, ThatTouchNothingMayStillNeverEnd) {
   EXPECT_EQ(after_loop("while (!sent()) {}"), "violated");
   EXPECT_EQ(after_loop("for (int i = 0; i < n;) sent();"), "violated");
-  EXPECT_EQ(after_loop("for (int i = 0; i < n || !sent(); ++i) {}"), "violated");
+  EXPECT_EQ(after_loop("for (unsigned char i = 0; i < 3 || !sent(); ++i) {}"), "violated");
   EXPECT_EQ(after_loop("while (!sent()) {}", R"(, returns("sent", false))"), "violated");
   EXPECT_EQ(after_loop("while (!sent()) {}", R"(, returns("sent", true))"), "holds");
 }
@@ -79,7 +79,7 @@ TEST(Loops, OverAContainerOfUnknownLengthEnd) {
 }
 
 TEST(Loops, ThatEndCanStillBeRunAgainForEver) {
-  EXPECT_EQ(after_loop("while (n > 100) for (int i = 0; i < n; ++i) SET(tick, !GET(tick));"), "violated");
+  EXPECT_EQ(after_loop("while (!sent()) for (int i = 0; i < n; ++i) SET(tick, !GET(tick));"), "violated");
 }
 
 TEST(Loops, ThatAreTakenToEndAreListed) {

@@ -157,7 +157,8 @@ TEST(Liveness, AgreesWithSpinOnRandomSystems) {
     std::mt19937 random(seed);
     System system(random);
     for (int index = 0; index < kFormulas; ++index) {
-      std::string formula = random_formula(random, 2, true);
+      // Spin takes minutes to translate some deeper ones.
+      std::string formula = random_formula(random, index % 3 == 0 ? 2 : 1, true);
       formula = fmt::format(fmt::runtime(std::array{"{}", "[] <> {}", "<> [] {}"}[index % 3]), formula);
       system.items += fmt::format("ltl(\"f{}\", \"{}\"), ", index, formula);
       std::ranges::replace(formula, 'R', 'V');

@@ -18,11 +18,18 @@ TEST(Names, TemplateArgumentsCountOnlyIfWritten) {
   EXPECT_TRUE(names("Box::put", "Box<int>::put"));
   EXPECT_TRUE(names("Box<int>::put", "Box<int>::put"));
   EXPECT_FALSE(names("Box<long>::put", "Box<int>::put"));
+  EXPECT_TRUE(names("operators::put", "operators<int>::put"));
+  EXPECT_EQ(split_parameters("Queue<std::function<void ()>>::pop(int)").name, "Queue<std::function<void ()>>::pop");
+  EXPECT_EQ(split_parameters("Box<int>::operator<(int)").name, "Box<int>::operator<");
+  EXPECT_EQ(split_parameters("Task::operator()").name, "Task::operator()");
 }
 
 TEST(Names, AStarIsAnyText) {
   EXPECT_TRUE(names("metrics::*", "app::metrics::Counter::add"));
   EXPECT_FALSE(names("metrics::*", "app::tracing::add"));
+  EXPECT_TRUE(names("a*b*a", "abba"));
+  EXPECT_FALSE(names("ab*ba", "aba"));
+  EXPECT_FALSE(names("*a*a*a*a*a*a*a*a*a*a*a*a*b", std::string(200, 'a')));
 }
 
 TEST(Names, ParametersPickAnOverload) {

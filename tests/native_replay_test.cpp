@@ -59,7 +59,7 @@ TEST_F(NativeReplay, NamesAMissingSymbolAndTakesLinkFlags) {
 }
 
 TEST_F(NativeReplay, SaysThatItCannotConstructTheObject) {
-  check("struct Db; struct Shop { explicit Shop(Db) = delete; int count = 0; void handle() { count += 1; } };",
+  check("static int count; struct Db; struct Shop { Shop(Db) = delete; int step; void handle() { count += 1; } };",
         "Shop::handle");
   const Result result = replay(scratch_, "p");
   EXPECT_EQ(result.exit, 2);

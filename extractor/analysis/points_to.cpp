@@ -17,6 +17,8 @@ namespace {
 
 // Past this, an object's offsets are no longer kept apart, so that the analysis ends.
 constexpr std::size_t kMaxPlacesPerObject = 2048;
+// Fields do not nest this deep, so such an address has gone round a cycle, and would go on for ever.
+constexpr int kMaxDerivations = 10;
 constexpr std::int64_t kMaxOffset = 1 << 28;
 
 bool carries_pointers(const llvm::Type* type) {
@@ -104,14 +106,17 @@ PointsTo::NodeId PointsTo::node(const Value& value) {
   return id;
 }
 
-bool PointsTo::insert(NodeId into, Place place) {
+bool PointsTo::insert(NodeId into, Place place, int derivations) {
   const std::int64_t offset = place.offsets.offset;
   const bool astray = offset < -kMaxOffset || (offset > kMaxOffset && offset < model::kShadowBase);
   if (place.object == kForeign || astray || objects_[place.object].places > kMaxPlacesPerObject)
     place = Place::anywhere_in(place.object);
   const std::uint32_t known = places_.size();
   const PlaceId id = places_.intern(place);
-  if (id == known) ++objects_[place.object].places;
+  if (id == known) {
+    ++objects_[place.object].places;
+    derivations_.push_back(derivations);
+  }
   if (!nodes_[into].places.test_and_set(id)) return false;
   changed_.insert(into);
   return true;
@@ -209,14 +214,15 @@ void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
     }
   }
   watch(*address.getPointerOperand(), [this, result, moves = std::move(moves)](Place place) {
+    const int derivations = derivations_[places_.intern(place)] + 1;
     for (const Move& move : moves) {
-      const bool steps =
-          move.count == 0 || (move.within_array && place.offsets.stride != 0 && move.step % place.offsets.stride == 0);
+      const bool steps = derivations > kMaxDerivations || move.count == 0 ||
+                         (move.within_array && place.offsets.stride != 0 && move.step % place.offsets.stride == 0);
       place = steps            ? place.stepped(move.step)
               : move.count < 0 ? place.moved(move.step)
                                : place.indexed(move.step, move.count);
     }
-    insert(result, place);
+    insert(result, place, derivations);
   });
 }
 

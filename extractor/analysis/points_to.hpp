@@ -82,7 +82,7 @@ class PointsTo {
   NodeId fresh_node();
   NodeId node(const llvm::Value& value);
   NodeId result_of(const llvm::Function& function);
-  bool insert(NodeId into, Place place);
+  bool insert(NodeId into, Place place, int derivations = 0);
   void copy(NodeId from, NodeId to);
   void watch(const llvm::Value& pointer, Watcher watcher);
   NodeId content(const Place& place, std::int64_t size);
@@ -101,6 +101,7 @@ class PointsTo {
 
   Hooks hooks_;
   model::Interner<Place> places_;
+  std::vector<int> derivations_;  // for each place, how many address computations first led to it
   std::deque<Node> nodes_;
   std::deque<Object> objects_;
   llvm::DenseMap<const llvm::Value*, NodeId> node_ids_;

@@ -291,29 +291,32 @@ void Relevance::dependences(Node node, Visit visit) const {
         if (flow && flow->leaves && flow->unwinds == (node.first == Kind::Unwinding)) visit({Kind::Decision, &block});
       }
       return;
-    case Kind::Range: {
-      const Range& range = range_of(node);
-      const auto writes = writes_.find(range.place.object);
-      if (writes == writes_.end()) return;
-      for (const Write& write : writes->second) {
-        if (!overlap(range.place.offsets, range.size, write.range.place.offsets, write.range.size)) continue;
-        visit({Kind::Run, write.instruction});
-        if (has_effect(*write.instruction)) visit({Kind::Effects, write.instruction->getFunction()});
+    case Kind::Range:
+      for (const Instruction* write : writes_to(range_of(node))) {
+        visit({Kind::Run, write});
+        if (has_effect(*write)) visit({Kind::Effects, write->getFunction()});
       }
-    }
   }
 }
 
-bool Relevance::changes(const Place& place, std::int64_t size) const {
-  const Range range{place, size};
-  std::optional<bool>& known = ranges_[range];
-  if (known) return *known;
+std::vector<const Instruction*> Relevance::writes_to(const Range& range) const {
+  std::vector<const Instruction*> found;
   const auto writes = writes_.find(range.place.object);
-  known = memory_.shared(range.place.object) && writes != writes_.end() &&
-          std::ranges::any_of(writes->second, [&](const Write& write) {
-            return running_.contains(write.instruction->getFunction()) &&
-                   overlap(range.place.offsets, range.size, write.range.place.offsets, write.range.size);
-          });
+  if (writes == writes_.end()) return found;
+  for (const Write& write : writes->second) {
+    if (overlap(range.place.offsets, range.size, write.range.place.offsets, write.range.size))
+      found.push_back(write.instruction);
+  }
+  return found;
+}
+
+bool Relevance::changes(const Place& place, std::int64_t size) const {
+  std::optional<bool>& known = ranges_[{place, size}];
+  if (!known) {
+    known = memory_.shared(place.object) &&
+            std::ranges::any_of(writes_to({place, size}),
+                                [&](const Instruction* write) { return running_.contains(write->getFunction()); });
+  }
   return *known;
 }
 
@@ -367,7 +370,14 @@ bool Relevance::is_precondition(const Instruction& assertion) const {
     return is_shared_input(node) ||
            (node.first == Kind::Range && !memory_.cells_in(range_of(node).place, range_of(node).size).empty());
   };
-  const auto unknown = [&](Node node) { return is_unknown_input(node); };
+  // What a field held before its constructor ran counts only if nothing sets it.
+  const auto unknown = [&](Node node) {
+    if (node.first != Kind::Range)
+      return is_unknown_input(node) && !static_cast<const Instruction*>(node.second)->getMetadata(kBlankMetadata);
+    const std::vector<const Instruction*> writes = writes_to(range_of(node));
+    return !writes.empty() &&
+           std::ranges::all_of(writes, [](const Instruction* one) { return one->getMetadata(kUnseenMetadata); });
+  };
   if (leads_there(shared)) return false;
   // The branches of its own condition have the macro's location. An `assert(false)` has none.
   llvm::SetVector<const BasicBlock*> tests;

@@ -52,6 +52,7 @@ class Relevance {
   };
 
   static const Range& range_of(Node node) { return *static_cast<const Range*>(node.second); }
+  std::vector<const llvm::Instruction*> writes_to(const Range& range) const;
   void add_roots(const llvm::Function& function);
   bool may_not_end(const llvm::Loop& loop, llvm::ArrayRef<llvm::BasicBlock*> exits) const;
   void add_waiting_loops(const llvm::Function& function);

@@ -40,6 +40,16 @@ QualType argument(QualType type, unsigned index) {
 
 bool is_number(QualType type) { return type->isArithmeticType() && !type->isBooleanType() && !type->isEnumeralType(); }
 
+/// Whether it is of that family, or a small class around one, as projects write for their mutexes.
+bool wraps(QualType type, Family wanted, int depth = 2) {
+  constexpr int kMaxFields = 3;
+  const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
+  if (!record || family(type) != Family::None) return family(type) == wanted;
+  const auto inner = [&](const FieldDecl* field) { return wraps(field->getType(), wanted, depth - 1); };
+  return depth != 0 && std::ranges::distance(record->fields()) <= kMaxFields &&
+         std::ranges::any_of(record->fields(), inner);
+}
+
 bool is_wait(const FunctionDecl* function) {
   return function->getIdentifier() && (function->getName().ends_with("wait") || function->getName() == "acquire");
 }
@@ -84,7 +94,7 @@ class Surveyor {
     Survey::State state{.name = origins_.name(decl),
                         .at = origins_.locate(decl->getLocation()),
                         .atomic = family(whole) == Family::Atomic || whole->isAtomicType(),
-                        .global = !owner};
+                        .owner = owner ? origins_.key(owner) : ""};
     const QualType type = family(whole) == Family::Atomic ? argument(whole, 0) : whole.getAtomicUnqualifiedType();
     if (type.isNull()) return;
     if (!spelling(type).empty()) {
@@ -106,10 +116,9 @@ class Surveyor {
     }
     state.declaration = fmt::format("riffle::{}(\"{}\"){}", state.declaration, state.name,
                                     array ? fmt::format(".objects<{}>()", array->getZExtSize()) : "");
-    state.beside_a_lock =
-        owner && std::ranges::any_of(owner->fields(), [](const FieldDecl* field) {
-          return family(field->getType()) == Family::Sync || family(field->getType()) == Family::Atomic;
-        });
+    state.beside_a_lock = owner && std::ranges::any_of(owner->fields(), [](const FieldDecl* field) {
+                            return wraps(field->getType(), Family::Sync) || wraps(field->getType(), Family::Atomic);
+                          });
     survey_.states.try_emplace(origins_.key(decl), std::move(state));
   }
 
@@ -145,13 +154,16 @@ class Surveyor {
     Survey::Routine& routine = survey_.routines[origins_.key(function)];
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     if (routine.name.empty() && (!method || !method->getParent()->isLambda())) routine.name = name_for_a_spec(function);
+    routine.owner = method ? origins_.key(method->getParent()) : "";
+    routine.in_source = context_.getSourceManager().isInMainFile(function->getLocation());
+    routine.is_public = !method || method->getAccess() == AS_public;
     routine.numbers.clear();
     for (const ParmVarDecl* parameter : function->parameters())
       routine.numbers.push_back(is_number(parameter->getType().getNonReferenceType()));
     walk(function->getBody(), [&](const Stmt* node) {
       if (const ValueDecl* decl = named_by(node); decl && isa<VarDecl, FieldDecl>(decl)) {
         if (origins_.is_user(decl)) routine.reads.insert(origins_.key(decl));
-        routine.locks = routine.locks || family(decl->getType()) == Family::Sync;
+        routine.locks = routine.locks || wraps(decl->getType(), Family::Sync);
       }
       if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp())
         note_source(assignment->getLHS(), assignment->getRHS(), routine);

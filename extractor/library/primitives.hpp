@@ -66,6 +66,8 @@ std::int64_t constant_argument(const llvm::CallBase& call, unsigned index);
 inline constexpr const char* kUnseenMetadata = "riffle.unseen";
 /// On an unknown that a function of the user's gives, or one that the spec replaces.
 inline constexpr const char* kAnswerMetadata = "riffle.answer";
+/// On an unknown that stands for a field before its constructor has run.
+inline constexpr const char* kBlankMetadata = "riffle.blank";
 /// On an allocation of pre-existing objects: their class, or for a captured variable its type.
 inline constexpr const char* kPreexistingMetadata = "riffle.preexisting";
 /// On a call that is only followed once the object that it is handed is touched.

@@ -190,8 +190,9 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
   if (type.size == 0) return;
   if (is_scalar(type)) {
     const int width = model::bits_in(type.size);
-    builder.scramble(builder.unknown(builder.getIntNTy(width), {name, value_type(type), values_of(type, width)}),
-                     address);
+    Value* any = builder.unknown(builder.getIntNTy(width), {name, value_type(type), values_of(type, width)});
+    if (style.extent == Extent::Blank) set_text(*llvm::cast<llvm::Instruction>(any), kBlankMetadata, "yes");
+    builder.scramble(any, address);
   } else if (type.kind == Kind::Pointer) {
     if (style.extent != Extent::Contents)
       builder.scramble(pointer_to(builder, type.element, !type.reference, name, style), address);

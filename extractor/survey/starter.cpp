@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "support/error.hpp"
+#include "spec/names.hpp"
 
 namespace riffle::extractor {
 namespace {
@@ -14,11 +14,7 @@ using Kind = Survey::State::Kind;
 
 constexpr std::size_t kMaxCellsListed = 12;
 constexpr std::size_t kMaxCallbacksListed = 4;
-
-struct Scope {
-  std::size_t cells = 0;   // each multiplies the states, so the rest are left for the user to switch on
-  bool innermost = false;  // the handlers are the functions that write them, not those that are called from outside
-};
+constexpr int kSameLeague = 18;  // of risk
 
 /// All that a function does, with what it calls.
 struct Entry {
@@ -51,9 +47,19 @@ std::string comment(std::string text) {
   return "// " + text + "\n";
 }
 
+bool runs_once(llvm::StringRef name) {
+  const llvm::StringRef qualified = spec::split_parameters(name).name;
+  const std::string last = qualified.substr(qualified.rfind(':') + 1).lower();
+  return name == "main" || last == "start" || last == "init" || last.starts_with("initialize");
+}
+
 class Starter {
  public:
-  Starter(const Survey& survey, Scope scope) : survey_(survey), scope_(scope) {}
+  Starter(const Survey& survey, const Scope& scope) : survey_(survey), scope_(scope) {
+    for (const auto& [key, routine] : survey.routines) {
+      if (routine.in_source) at_home_.insert(routine.owner);
+    }
+  }
 
   std::string run() && {
     find_entries();
@@ -129,6 +135,11 @@ constexpr riffle::Spec starter{{
       if (started.contains(key) && routine != survey_.routines.end() && routine->second.name.empty()) continue;
       for (const DeclKey& other : usage.mentions) {
         if (!usage.structs.empty() && usage.hands_on.contains(other)) continue;
+        // A destructor that stops the object does not make `stop` private.
+        const auto target = survey_.routines.find(other);
+        if (target != survey_.routines.end() && target->second.is_public && !usage.structs.empty() &&
+            target->second.owner == usage.structs)
+          continue;
         const auto callee = survey_.usage.find(other);
         if (other != key) called.insert(other);
         if (other != key && callee != survey_.usage.end())
@@ -147,6 +158,8 @@ constexpr riffle::Spec starter{{
   void rank(const DeclKey& key, const Survey::State& state) {
     const auto count = [&](auto test) { return static_cast<int>(std::ranges::count_if(entries_, test)); };
     const int writers = count([&](const Entry& one) { return one.writes.contains(key); });
+    const bool written_here =
+        count([&](const Entry& one) { return one.routine->in_source && one.writes.contains(key); }) != 0;
     const int users = count([&](const Entry& one) { return one.reads.contains(key); });
     const int unlocked = count([&](const Entry& one) { return one.reads.contains(key) && !one.locks; });
     if ((state.kind == Kind::Callback ? users : writers) == 0) return;
@@ -160,12 +173,16 @@ constexpr riffle::Spec starter{{
     weigh(state.kind == Kind::Enum, 4, "a state machine");
     weigh(state.kind == Kind::Flag, 1, nullptr);
     weigh(state.atomic, 3, "atomic");
-    weigh(state.global || state.beside_a_lock, 3, nullptr);
+    weigh(state.owner.empty() || state.beside_a_lock, 6, nullptr);
+    // Headers bring in much that the sources are not about.
+    weigh(written_here, 10, nullptr);
+    weigh(written_here && (state.owner.empty() || at_home_.contains(state.owner)), 10, nullptr);
     weigh(!state.atomic && unlocked != 0, 2, "used with no lock");
     if (state.kind == Kind::Callback) {
       reasons = {"a callback: count its calls in a property"};
       candidate.usable = false;
-    } else if (state.kind == Kind::Number && count([&](const Entry& one) { return one.fills.contains(key); }) != 0) {
+    } else if (scope_.not_known.contains(state.name) ||
+               (state.kind == Kind::Number && count([&](const Entry& one) { return one.fills.contains(key); }) != 0)) {
       reasons.emplace_back("its value comes from outside, so it needs riffle::returns");
       candidate.usable = false;
     }
@@ -183,12 +200,18 @@ constexpr riffle::Spec starter{{
   std::string describe(const Candidate& candidate) {
     const Survey::State& state = *candidate.state;
     const std::string variable = variable_for(state.name);
-    if (candidate.usable && used_.size() < scope_.cells) {
+    // The objects of a class with no lock are often mere values, which one pre-existing object would misrepresent.
+    const bool fits = used_.empty() || state.owner.empty() || subjects_.contains(state.owner) ||
+                      (state.beside_a_lock && at_home_.contains(state.owner)) || subjects_ == std::set<DeclKey>{""};
+    if (candidate.usable && fits && used_.size() < scope_.cells &&
+        candidate.risk > candidates_.front().risk - kSameLeague) {
       used_.insert(candidate.key);
+      subjects_.insert(state.owner);
       items_ += fmt::format("    {},\n{}", variable, step_for(state, variable));
     }
     return comment(fmt::format("{}: {}.", state.at.str(), candidate.why)) +
-           fmt::format("constexpr auto {} = {};\n", variable, state.declaration);
+           fmt::format("constexpr auto {} = {}{}\n", variable, state.declaration,
+                       scope_.without_start.contains(state.name) ? ".initially(0);  // The sources do not say" : ";");
   }
 
   std::string step_for(const Survey::State& state, const std::string& variable) {
@@ -228,15 +251,19 @@ constexpr riffle::Spec starter{{
     std::set<std::string> waits;
     for (const Entry& entry : entries_) {
       const auto in_use = [&](const DeclKey& key) { return used_.contains(key); };
-      if (!entry.locks && std::ranges::none_of(entry.reads, in_use) && std::ranges::none_of(entry.writes, in_use))
+      const Survey::Routine& routine = *entry.routine;
+      const bool may_deadlock =
+          entry.locks && (routine.owner.empty() ? routine.in_source
+                                                : subjects_.empty() || subjects_.contains(routine.owner) ||
+                                                      (routine.in_source && subjects_.contains("")));
+      if (!may_deadlock && std::ranges::none_of(entry.reads, in_use) && std::ranges::none_of(entry.writes, in_use))
         continue;
       for (const std::string& name : entry.waits_in)
         waits.insert(
             fmt::format("    riffle::may_idle({}),  // The request that it waits for may not come\n", literal(name)));
-      const Survey::Routine& routine = *entry.routine;
       std::string line = fmt::format("    riffle::handler({}{})", literal(routine.name),
                                      routine.selector.empty() ? "" : ", " + literal(routine.selector));
-      if (routine.name == "main" && routine.selector.empty()) line += ".instances(1)";
+      if (runs_once(routine.name) && routine.selector.empty()) line += ".instances(1)";
       const bool needs_numbers =
           std::ranges::any_of(entry.adds, in_use) && std::ranges::count(routine.numbers, true) != 0;
       std::vector<const char*> arguments;
@@ -249,7 +276,9 @@ constexpr riffle::Spec starter{{
   }
 
   const Survey& survey_;
-  Scope scope_;
+  const Scope& scope_;
+  std::set<DeclKey> at_home_;   // the classes whose methods the sources define
+  std::set<DeclKey> subjects_;  // those of the cells in use
   int steps_ = 0;
   std::vector<Entry> entries_;
   std::vector<Candidate> candidates_;
@@ -261,16 +290,6 @@ constexpr riffle::Spec starter{{
 
 }  // namespace
 
-std::vector<std::string> starter_specs(const Survey& survey) {
-  std::vector<std::string> specs;
-  for (const Scope scope : {Scope{4, false}, Scope{1, false}, Scope{1, true}}) {
-    std::string spec = Starter(survey, scope).run();
-    if (!spec.empty() && std::ranges::count(specs, spec) == 0) specs.push_back(std::move(spec));
-  }
-  if (specs.empty())
-    throw InputError(
-        "these sources have no function that takes a lock or writes a global or a member. Add those that do.");
-  return specs;
-}
+std::string starter_spec(const Survey& survey, const Scope& scope) { return Starter(survey, scope).run(); }
 
 }  // namespace riffle::extractor

@@ -4,8 +4,15 @@
 
 namespace riffle::extractor {
 
-/// The texts of specs for the riskiest shared state, to be saved in the working directory. Each takes in less of the
-/// code than the one before. Throws InputError if there is nothing to speak of.
-std::vector<std::string> starter_specs(const Survey& survey);
+/// How much a starter spec attempts, and what earlier tries have shown of cells, by name.
+struct Scope {
+  std::size_t cells = 4;   // each multiplies the states, so the rest are left for the user to switch on
+  bool innermost = false;  // the handlers are the functions that write them, not those that are called from outside
+  std::set<std::string> without_start;
+  std::set<std::string> not_known;  // handlers write values that riffle cannot derive
+};
+
+/// The text of a spec file. Empty if it would have no handler.
+std::string starter_spec(const Survey& survey, const Scope& scope);
 
 }  // namespace riffle::extractor

@@ -20,7 +20,7 @@ struct Survey {
     std::string declaration;  // in a spec
     Location at;
     bool atomic = false;
-    bool global = false;
+    DeclKey owner;               // empty for a global
     bool beside_a_lock = false;  // its class has a mutex or an atomic
     TypeKey type;                // of an enum
   };
@@ -33,6 +33,9 @@ struct Survey {
     std::set<DeclKey> reads;
     std::set<DeclKey> fills;  // the numbers that it writes with what comes from outside
     std::set<DeclKey> adds;   // and with what comes from its parameters
+    DeclKey owner;
+    bool in_source = false;  // and not in a header
+    bool is_public = true;
     bool locks = false;
     bool waits = false;  // for a condition
   };
