@@ -41,7 +41,11 @@ double try_out(const std::string& text, extractor::Sources sources, extractor::S
         scope.not_known.insert(cell.name);
     }
   }
-  const auto open = std::ranges::count(report.cards, verdicts::Verdict::Inconclusive, &verdicts::Card::verdict);
+  // An inner function's assertions are about its callers.
+  const auto open = std::ranges::count_if(report.cards, [&](const verdicts::Card& card) {
+    return card.verdict == verdicts::Verdict::Inconclusive ||
+           (scope.innermost && card.name == "assertions" && card.verdict == verdicts::Verdict::Violated);
+  });
   // The card on causality is always decided.
   return 1 - static_cast<double>(open) / static_cast<double>(report.cards.size() - 1);
 }

@@ -65,6 +65,26 @@ int next_id() { static int last; return ++last; } int next_token() { static int 
     EXPECT_EQ(verdict_of(artifact, std::string("race-free:") + cell), "violated") << spec;
 }
 
+TEST(Init, PrefersTheSourcesOwnClassAndStartsItFirst) {
+  const auto [spec, artifact] = start(R"(#include "shop.hpp"
+void Queue::start() { open_ = true; }
+void Queue::push() { Held held(lock_); if (open_) jobs_.push(log_level()); }
+int Queue::size() { return jobs_.size(); }
+void Queue::stop() { Held held(lock_); open_ = false; })",
+                                      R"(#include <mutex>
+#include <queue>
+inline int& log_level() { static int level; return level; } inline void quiet() { log_level() = 1; }
+struct Lock { std::mutex inner; };
+struct Held { Lock& lock; Held(Lock& l) : lock(l) { l.inner.lock(); } ~Held() { lock.inner.unlock(); } };
+class Queue { public: ~Queue() { stop(); } void start(); void push(); int size(); void stop();
+  Queue& operator=(Queue&& other) { open_ = other.open_; return *this; }
+ private: Lock lock_; bool open_ = false; std::queue<int> jobs_; };)");
+  EXPECT_THAT(spec, HasSubstr(R"(handler("Queue::stop").after("Queue::start"))"));
+  EXPECT_THAT(spec, Not(HasSubstr("quiet")));
+  EXPECT_EQ(verdict_of(artifact, "race-free:Queue::open_"), "holds") << spec;
+  EXPECT_EQ(verdict_of(artifact, "race-free:Queue::jobs_"), "violated");
+}
+
 TEST(Init, MakesEachRouteAHandler) {
   const auto [spec, artifact] = start(R"(#include <functional>
 struct Server { void Post(const char*, std::function<void()>); };

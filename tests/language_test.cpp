@@ -74,6 +74,23 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
     {"AssertOnAFieldThatNobodyWrites", {"cassert"},
      "struct Service { int limit = 2; void h(bool check) { if (check) assert(limit != 2); } };",
      kOnce, "assertions", "violated"},
+    {"AssumeAFieldThatNobodySets", {"cassert"}, "struct Service { int limit; void h() { assert(limit > 0); } };",
+     kOnce, "assertions", "holds"},
+    {"StartAnUnknownNumberOfThreads", {"thread", "vector"},
+     "struct Pool { std::vector<std::thread> all; void h() { hit = all.size() == 2; }"
+     "explicit Pool(int n) { for (int i = 0; i < n; ++i) all.emplace_back([] {}); } };",
+     kHits, "p", "violated"},
+    {"FillAVectorOfUnknownLength", {"thread", "vector"},
+     "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { hit = idle; }"
+     "explicit Pool(unsigned long n) : all(n) { for (auto& one : all) one = std::thread([] {}); } };",
+     kHits, "p", "violated"},
+    {"TakeAContextForWhatItIsCastTo", {"mutex"},
+     "struct Token { std::mutex lock; int done = 0; };"
+     "void h(void* context) { auto* token = static_cast<Token*>(context); std::lock_guard held(token->lock); ++token->done; }",
+     R"(handler("h"), cell<int>("Token::done"))", "race-free:Token::done", "holds"},
+    {"CallACallbackThatWrapsAnother", {"functional"},
+     "void h(const std::function<void()>& task) { std::function<void()> timed = [&] { task(); }; timed(); }",
+     kHits, "p", "holds"},
     {"AssumeAParameterWithinAFixedLimit", {"cassert"},
      "struct Service { int limit = 2; bool any = false; void h(int n) { assert(n < limit || any); } };",
      kOnce, "assertions", "holds"},
@@ -105,6 +122,11 @@ INSTANTIATE_TEST_SUITE_P(Containers, Construct, ::testing::ValuesIn(std::vector<
      "struct Job { int state = 0; }; Job other;"
      "void h() { other.state = 1; std::thread([job = std::make_shared<Job>()] { job->state = 3; }).join(); }",
      R"(once("h"), invariant("p", cell<int>("Job::state"), [](int state) { return state != 3; }))", "p", "violated"},
+    {"CopyARecursiveValue", {"deque", "functional", "map", "string", "vector"},
+     "struct Reply { int kind; std::vector<Reply> rows; std::string text; };"
+     "struct Job { std::function<void()> done; std::multimap<int, int> tags; Reply reply; }; std::deque<Job> jobs;"
+     "void h(const Job& job) { jobs.push_back(job); Job next = std::move(jobs.front()); jobs.pop_front(); hit = jobs.size(); }",
+     kHits, "p", "holds"},
     {"KeepAPointer", {"vector"},
      "std::vector<int*> all; void h() { int x = 0; all.push_back(&x); *all.back() = 1; hit = x; }",
      kHits, "p", "violated"},

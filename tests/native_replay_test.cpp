@@ -23,8 +23,8 @@ TEST_P(Confirmed, Natively) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Fixtures, Confirmed,
-                         ::testing::Values("coupons", "acceptance/threads/lock-order", "acceptance/threads/pthreads-c",
-                                           "acceptance/threads/lost-wakeup"),
+                         ::testing::Values("acceptance/objects/queue-size", "acceptance/threads/lock-order",
+                                           "acceptance/threads/pthreads-c", "acceptance/threads/lost-wakeup"),
                          [](const auto& info) { return test_name(info.param); });
 
 class NativeReplay : public ::testing::Test {

@@ -38,11 +38,18 @@ QualType argument(QualType type, unsigned index) {
   return has ? instance->getTemplateArgs()[index].getAsType() : QualType();
 }
 
+bool is_sequence(QualType type) {
+  const RecordDecl* record = type->getAsRecordDecl();
+  const bool adapts = record && is_standard(record) && (record->getName() == "queue" || record->getName() == "stack");
+  return adapts || family(type) == Family::Sequence;
+}
+
 bool is_number(QualType type) { return type->isArithmeticType() && !type->isBooleanType() && !type->isEnumeralType(); }
 
 /// Whether it is of that family, or a small class around one, as projects write for their mutexes.
 bool wraps(QualType type, Family wanted, int depth = 2) {
   constexpr int kMaxFields = 3;
+  if (type->isPointerType()) type = type->getPointeeType();
   const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
   if (!record || family(type) != Family::None) return family(type) == wanted;
   const auto inner = [&](const FieldDecl* field) { return wraps(field->getType(), wanted, depth - 1); };
@@ -62,7 +69,8 @@ const ValueDecl* named_by(const Stmt* node) {
 
 class Surveyor {
  public:
-  Surveyor(const Origins& origins, Survey& survey) : origins_(origins), context_(origins.context()), survey_(survey) {}
+  Surveyor(const Origins& origins, int source, Survey& survey)
+      : origins_(origins), context_(origins.context()), source_(source), survey_(survey) {}
 
   void add(const UserCode& code) {
     for (const VarDecl* variable : code.variables) {
@@ -78,6 +86,10 @@ class Surveyor {
   }
 
  private:
+  std::optional<int> source_of(const Decl* decl) const {
+    return context_.getSourceManager().isInMainFile(decl->getLocation()) ? std::optional(source_) : std::nullopt;
+  }
+
   std::string spelling(QualType type) const {
     if (type.isNull() || !(type->isArithmeticType() || type->isEnumeralType())) return {};
     return type->isBooleanType()                                                                  ? "bool"
@@ -93,6 +105,7 @@ class Surveyor {
     const QualType whole = array ? array->getElementType() : decl->getType();
     Survey::State state{.name = origins_.name(decl),
                         .at = origins_.locate(decl->getLocation()),
+                        .source = source_of(decl),
                         .atomic = family(whole) == Family::Atomic || whole->isAtomicType(),
                         .owner = owner ? origins_.key(owner) : ""};
     const QualType type = family(whole) == Family::Atomic ? argument(whole, 0) : whole.getAtomicUnqualifiedType();
@@ -101,13 +114,12 @@ class Surveyor {
       state.kind = type->isBooleanType() ? Kind::Flag : type->isEnumeralType() ? Kind::Enum : Kind::Number;
       state.declaration = fmt::format("cell<{}>", spelling(type));
       if (type->isEnumeralType() && !array) state.type = origins_.name(type.getCanonicalType());
-    } else if (family(type) == Family::Sequence || family(type) == Family::Map) {
+    } else if (is_sequence(type) || family(type) == Family::Map) {
       const bool maps = type->getAsRecordDecl()->getName().contains("map");
       const bool few = maps && !spelling(argument(type, 1)).empty();
       state.kind = few && is_number(argument(type, 1)) ? Kind::Number : Kind::Container;
-      state.declaration = family(type) == Family::Sequence
-                              ? "size"
-                              : fmt::format("entry<{}>", few ? spelling(argument(type, 1)) : "bool");
+      state.declaration =
+          is_sequence(type) ? "size" : fmt::format("entry<{}>", few ? spelling(argument(type, 1)) : "bool");
     } else if (family(type) == Family::Callable) {
       state.kind = Kind::Callback;
       state.declaration = "calls";
@@ -155,7 +167,7 @@ class Surveyor {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     if (routine.name.empty() && (!method || !method->getParent()->isLambda())) routine.name = name_for_a_spec(function);
     routine.owner = method ? origins_.key(method->getParent()) : "";
-    routine.in_source = context_.getSourceManager().isInMainFile(function->getLocation());
+    routine.source = source_of(function);
     routine.is_public = !method || method->getAccess() == AS_public;
     routine.numbers.clear();
     for (const ParmVarDecl* parameter : function->parameters())
@@ -236,6 +248,7 @@ class Surveyor {
 
   const Origins& origins_;
   ASTContext& context_;
+  int source_;
   Survey& survey_;
 };
 
@@ -268,12 +281,12 @@ std::unique_ptr<ASTUnit> parse(const Command& command) {
 Survey survey(const Sources& sources) {
   Survey found;
   Catalog catalog;
-  for (const Command& command : Commands(sources).given()) {
+  for (int source = 0; const Command& command : Commands(sources).given()) {
     const std::unique_ptr<ASTUnit> unit = parse(command);
     const Origins origins(unit->getASTContext(), command.directory);
     const UserCode code = index_user_code(origins);
     record_usage(code, origins, false, catalog);
-    Surveyor(origins, found).add(code);
+    Surveyor(origins, source++, found).add(code);
   }
   found.usage = std::move(catalog.usage);
   return found;

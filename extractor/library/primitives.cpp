@@ -18,6 +18,7 @@ llvm::StringMap<Primitive> make_table() {
                                         {"is_object", Intrinsic::Plain, Opcode::IsObject},
                                         {"is_known", Intrinsic::Plain, Opcode::IsKnown},
                                         {"in_setup", Intrinsic::Plain, Opcode::InSetup},
+                                        {"nesting", Intrinsic::Plain, Opcode::Nesting},
                                         {"text", Intrinsic::Plain, Opcode::Text},
                                         {"joined", Intrinsic::Plain, Opcode::Joined},
                                         {"key", Intrinsic::Plain, Opcode::Key},

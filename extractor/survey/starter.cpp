@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "spec/names.hpp"
 
@@ -14,7 +15,6 @@ using Kind = Survey::State::Kind;
 
 constexpr std::size_t kMaxCellsListed = 12;
 constexpr std::size_t kMaxCallbacksListed = 4;
-constexpr int kSameLeague = 18;  // of risk
 
 /// All that a function does, with what it calls.
 struct Entry {
@@ -47,17 +47,24 @@ std::string comment(std::string text) {
   return "// " + text + "\n";
 }
 
-bool runs_once(llvm::StringRef name) {
+std::string last_word(std::string_view name) {
   const llvm::StringRef qualified = spec::split_parameters(name).name;
-  const std::string last = qualified.substr(qualified.rfind(':') + 1).lower();
-  return name == "main" || last == "start" || last == "init" || last.starts_with("initialize");
+  return qualified.substr(qualified.rfind(':') + 1).lower();
+}
+
+/// By its name, it runs once and before the rest.
+bool starts_up(const Survey::Routine& routine) {
+  const std::string word = last_word(routine.name);
+  return routine.selector.empty() && (word == "start" || word == "init" || word.starts_with("initialize"));
 }
 
 class Starter {
  public:
   Starter(const Survey& survey, const Scope& scope) : survey_(survey), scope_(scope) {
     for (const auto& [key, routine] : survey.routines) {
-      if (routine.in_source) at_home_.insert(routine.owner);
+      if (!routine.source || routine.owner.empty()) continue;
+      int& home = homes_.try_emplace(routine.owner, *routine.source).first->second;
+      home = std::min(home, *routine.source);
     }
   }
 
@@ -122,6 +129,22 @@ constexpr riffle::Spec starter{{
     return entry;
   }
 
+  std::optional<int> home_of(const Survey::State& state) const {
+    const auto home = homes_.find(state.owner);
+    return home == homes_.end() ? state.source : home->second;
+  }
+
+  // A public method is still for others if its destructor or a header's convenience calls it, or if it locks for
+  // itself.
+  bool leaves_it_an_entry(const DeclKey& from, const DeclKey& to) const {
+    const auto caller = survey_.routines.find(from);
+    const auto callee = survey_.routines.find(to);
+    if (caller == survey_.routines.end() || callee == survey_.routines.end() || !callee->second.is_public) return false;
+    return caller->second.owner == callee->second.owner
+               ? callee->second.locks || !survey_.usage.at(from).structs.empty()
+               : callee->second.source && !caller->second.source;
+  }
+
   // What nothing in the sources calls is called from outside, and so is what a constructor hands to a thread.
   void find_entries() {
     std::set<DeclKey> started;
@@ -135,15 +158,12 @@ constexpr riffle::Spec starter{{
       if (started.contains(key) && routine != survey_.routines.end() && routine->second.name.empty()) continue;
       for (const DeclKey& other : usage.mentions) {
         if (!usage.structs.empty() && usage.hands_on.contains(other)) continue;
-        // A destructor that stops the object does not make `stop` private.
-        const auto target = survey_.routines.find(other);
-        if (target != survey_.routines.end() && target->second.is_public && !usage.structs.empty() &&
-            target->second.owner == usage.structs)
-          continue;
         const auto callee = survey_.usage.find(other);
-        if (other != key) called.insert(other);
-        if (other != key && callee != survey_.usage.end())
-          called.insert(callee->second.overriders.begin(), callee->second.overriders.end());
+        std::set<DeclKey> targets = callee == survey_.usage.end() ? std::set<DeclKey>() : callee->second.overriders;
+        targets.insert(other);
+        for (const DeclKey& target : targets) {
+          if (other != key && !leaves_it_an_entry(key, target)) called.insert(target);
+        }
       }
     }
     for (const auto& [key, routine] : survey_.routines) {
@@ -159,7 +179,7 @@ constexpr riffle::Spec starter{{
     const auto count = [&](auto test) { return static_cast<int>(std::ranges::count_if(entries_, test)); };
     const int writers = count([&](const Entry& one) { return one.writes.contains(key); });
     const bool written_here =
-        count([&](const Entry& one) { return one.routine->in_source && one.writes.contains(key); }) != 0;
+        count([&](const Entry& one) { return one.routine->source && one.writes.contains(key); }) != 0;
     const int users = count([&](const Entry& one) { return one.reads.contains(key); });
     const int unlocked = count([&](const Entry& one) { return one.reads.contains(key) && !one.locks; });
     if ((state.kind == Kind::Callback ? users : writers) == 0) return;
@@ -176,7 +196,8 @@ constexpr riffle::Spec starter{{
     weigh(state.owner.empty() || state.beside_a_lock, 6, nullptr);
     // Headers bring in much that the sources are not about.
     weigh(written_here, 10, nullptr);
-    weigh(written_here && (state.owner.empty() || at_home_.contains(state.owner)), 10, nullptr);
+    weigh(written_here && home_of(state), 10, nullptr);
+    weigh(home_of(state) == 0, 6, nullptr);
     weigh(!state.atomic && unlocked != 0, 2, "used with no lock");
     if (state.kind == Kind::Callback) {
       reasons = {"a callback: count its calls in a property"};
@@ -201,12 +222,12 @@ constexpr riffle::Spec starter{{
     const Survey::State& state = *candidate.state;
     const std::string variable = variable_for(state.name);
     // The objects of a class with no lock are often mere values, which one pre-existing object would misrepresent.
-    const bool fits = used_.empty() || state.owner.empty() || subjects_.contains(state.owner) ||
-                      (state.beside_a_lock && at_home_.contains(state.owner)) || subjects_ == std::set<DeclKey>{""};
-    if (candidate.usable && fits && used_.size() < scope_.cells &&
-        candidate.risk > candidates_.front().risk - kSameLeague) {
+    const Candidate& first = *std::ranges::max_element(candidates_, {}, &Candidate::risk);
+    const bool fits = state.owner == first.state->owner ||
+                      (home_of(state) == home_of(*first.state) &&
+                       (state.owner.empty() || state.beside_a_lock || first.state->owner.empty()));
+    if (candidate.usable && fits && used_.size() < scope_.cells) {
       used_.insert(candidate.key);
-      subjects_.insert(state.owner);
       items_ += fmt::format("    {},\n{}", variable, step_for(state, variable));
     }
     return comment(fmt::format("{}: {}.", state.at.str(), candidate.why)) +
@@ -246,39 +267,59 @@ constexpr riffle::Spec starter{{
     return outer;
   }
 
+  bool in_use(const std::set<DeclKey>& states) const {
+    return std::ranges::any_of(states, [&](const DeclKey& key) { return used_.contains(key); });
+  }
+
+  bool matters(const Entry& entry) const {
+    const Survey::Routine& routine = *entry.routine;
+    const auto beside = [&](const DeclKey& key) { return survey_.states.at(key).owner == routine.owner; };
+    const bool near = routine.owner.empty() ? routine.source.has_value()
+                      : used_.empty()       ? routine.source || homes_.empty()
+                                            : std::ranges::any_of(used_, beside);
+    return (entry.locks && near) || in_use(entry.reads) || in_use(entry.writes);
+  }
+
+  std::string arguments_of(const Entry& entry) const {
+    std::vector<const char*> arguments;
+    for (const bool number : entry.routine->numbers) arguments.push_back(number ? "1" : "riffle::any");
+    const bool counts = in_use(entry.adds) || starts_up(*entry.routine);
+    return counts && std::ranges::count(entry.routine->numbers, true) != 0
+               ? fmt::format(".args({})", fmt::join(arguments, ", "))
+               : "";
+  }
+
   std::string list_handlers() const {
-    std::set<std::string> lines;
-    std::set<std::string> waits;
+    std::string after;
     for (const Entry& entry : entries_) {
-      const auto in_use = [&](const DeclKey& key) { return used_.contains(key); };
-      const Survey::Routine& routine = *entry.routine;
-      const bool may_deadlock =
-          entry.locks && (routine.owner.empty() ? routine.in_source
-                                                : subjects_.empty() || subjects_.contains(routine.owner) ||
-                                                      (routine.in_source && subjects_.contains("")));
-      if (!may_deadlock && std::ranges::none_of(entry.reads, in_use) && std::ranges::none_of(entry.writes, in_use))
-        continue;
-      for (const std::string& name : entry.waits_in)
-        waits.insert(
-            fmt::format("    riffle::may_idle({}),  // The request that it waits for may not come\n", literal(name)));
-      std::string line = fmt::format("    riffle::handler({}{})", literal(routine.name),
-                                     routine.selector.empty() ? "" : ", " + literal(routine.selector));
-      if (runs_once(routine.name) && routine.selector.empty()) line += ".instances(1)";
-      const bool needs_numbers =
-          std::ranges::any_of(entry.adds, in_use) && std::ranges::count(routine.numbers, true) != 0;
-      std::vector<const char*> arguments;
-      for (const bool number : routine.numbers) arguments.push_back(number ? "1" : "riffle::any");
-      lines.insert(line + (needs_numbers ? fmt::format(".args({}),  // Try other numbers with riffle::one_of\n",
-                                                       fmt::join(arguments, ", "))
-                                         : ",\n"));
+      if (matters(entry) && starts_up(*entry.routine)) after += fmt::format(".after({})", literal(entry.routine->name));
     }
-    return fmt::format("{}{}", fmt::join(lines, ""), fmt::join(waits, ""));
+    std::set<std::string> lines;
+    std::set<std::string> world;
+    const auto direct = [&](const char* directive, const std::string& name, const char* why) {
+      world.insert(fmt::format("    riffle::{}({}),  // {}\n", directive, literal(name), why));
+    };
+    for (const Entry& entry : entries_ | std::views::filter([&](const Entry& one) { return matters(one); })) {
+      const Survey::Routine& routine = *entry.routine;
+      if (last_word(routine.name) == "operator=" && !scope_.innermost) {
+        direct("ignore", routine.name, "Nobody assigns to an object that is in use");
+        continue;
+      }
+      for (const std::string& name : entry.waits_in)
+        direct("may_idle", name, "The request that it waits for may not come");
+      const bool once = starts_up(routine) || (routine.name == "main" && routine.selector.empty());
+      const std::string arguments = arguments_of(entry);
+      lines.insert(fmt::format("    riffle::handler({}{}){}{},{}\n", literal(routine.name),
+                               routine.selector.empty() ? "" : ", " + literal(routine.selector),
+                               once ? ".instances(1)" : after, arguments,
+                               arguments.empty() ? "" : "  // Try other numbers with riffle::one_of"));
+    }
+    return lines.empty() ? "" : fmt::format("{}{}", fmt::join(lines, ""), fmt::join(world, ""));
   }
 
   const Survey& survey_;
   const Scope& scope_;
-  std::set<DeclKey> at_home_;   // the classes whose methods the sources define
-  std::set<DeclKey> subjects_;  // those of the cells in use
+  std::map<DeclKey, int> homes_;  // the first source that defines methods of each class
   int steps_ = 0;
   std::vector<Entry> entries_;
   std::vector<Candidate> candidates_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct Survey {
     std::string name;
     std::string declaration;  // in a spec
     Location at;
+    std::optional<int> source;  // as for a Routine
     bool atomic = false;
     DeclKey owner;               // empty for a global
     bool beside_a_lock = false;  // its class has a mutex or an atomic
@@ -34,7 +36,7 @@ struct Survey {
     std::set<DeclKey> fills;  // the numbers that it writes with what comes from outside
     std::set<DeclKey> adds;   // and with what comes from its parameters
     DeclKey owner;
-    bool in_source = false;  // and not in a header
+    std::optional<int> source;  // which of the given files defines it, unless a header does
     bool is_public = true;
     bool locks = false;
     bool waits = false;  // for a condition

@@ -154,6 +154,26 @@ std::optional<bool> Interpreter::compare_unknowns(Relation relation, Value left,
   return truth(derive(recipe(Source::Compare, relation, width, left, right), Domain::between(0, 1)));
 }
 
+// A position in a container of unknown length is a multiple of that length and a constant. To ask whether it is at the
+// end is to ask for the length, which takes no guess.
+std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::int64_t constant) {
+  for (;; position = symbol(position).recipe.left) {
+    const Symbol::Recipe& made = symbol(position).recipe;
+    if (made.source != Source::Compute || made.width != 64 || !is_symbol(made.left) || !made.right.known() ||
+        symbol(position).decided_at != 0)
+      return std::nullopt;
+    const std::int64_t other = made.right.bits;
+    if (made.variant == static_cast<int>(Arithmetic::Add)) {
+      constant = model::compute(Arithmetic::Subtract, constant, other, 64);
+      continue;
+    }
+    if (made.variant != static_cast<int>(Arithmetic::Multiply) || other >= -1 || model::wrap(other, 32) != other ||
+        !domain(made.left).fits(32))
+      return std::nullopt;
+    return std::pair(made.left, constant % other == 0 ? Domain::only(constant / other) : Domain());
+  }
+}
+
 std::optional<bool> Interpreter::compare(Relation relation, Value left, Value right, int width) {
   if (left.known() && right.known()) return model::holds(relation, left.bits, right.bits, width);
   if (!is_symbol(left) && !is_symbol(right)) return compare_pointers(relation, left, right);
@@ -162,6 +182,8 @@ std::optional<bool> Interpreter::compare(Relation relation, Value left, Value ri
   const bool swapped = left.known();
   Value unknown = swapped ? right : left;
   std::int64_t constant = swapped ? left.bits : right.bits;
+  if (const auto solved = relation == Relation::Equal ? solve(unknown, constant) : std::nullopt)
+    return within(solved->first, solved->second);
   // A widened unsigned value is compared at its own width, where narrowing it is exact.
   const auto& parts = symbol(unknown).recipe.parts.pieces();
   if (parts.size() == 1 && parts[0].offset == 0 && parts[0].from == 0 && is_symbol(parts[0].value)) {

@@ -61,6 +61,7 @@ class Interpreter {
   std::optional<bool> compare(model::Relation relation, Value left, Value right, int width);
   std::optional<bool> compare_pointers(model::Relation relation, const Value& left, const Value& right);
   std::optional<bool> compare_unknowns(model::Relation relation, Value left, Value right, int width);
+  std::optional<std::pair<Value, Domain>> solve(Value position, std::int64_t constant);
   std::optional<Value> convert(model::Conversion conversion, Value value, int from, int to);
   bool execute_compute();
   bool execute_compare();

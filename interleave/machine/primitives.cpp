@@ -33,6 +33,8 @@ bool Interpreter::execute_primitive() {
     case Opcode::IsObject: return yield(Value::of(get(0).pointer() ? 1 : 0));
     case Opcode::IsKnown: return yield(Value::of(get(0).unsettled() ? 0 : 1));
     case Opcode::InSetup: return yield(Value::of(local_.handler == Local::kSetup ? 1 : 0));
+    case Opcode::Nesting:
+      return yield(Value::of(std::ranges::count(local_.frames, frame().function, &Frame::function)));
     case Opcode::Text: return yield(text(get(0)));
     case Opcode::Joined: return yield(joined(get(0), get(1)));
     case Opcode::Key: return select_key();

@@ -83,6 +83,7 @@ bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& option
   wanted.address = unknown;
   wanted.operand = exported(unknown);
   wanted.subject = chosen.name;
+  wanted.tests_count = now().opcode == model::Opcode::Compare && now().immediate >= 0;
   wanted.variant = static_cast<std::uint8_t>(now().opcode);
   for (const Domain& option : options) wanted.options.push_back(machine_.domains().intern(option));
   asked_ = std::move(wanted);

@@ -57,6 +57,7 @@ enum class Opcode : std::uint8_t {
   IsObject,  // = (pointer): whether it points to memory that the model holds
   IsKnown,   // = (value)
   InSetup,   // = whether this is set-up code
+  Nesting,   // = how many calls of this function are under way
   Text,      // = (pointer): a number that stands for the string's contents
   Joined,    // = (number, number): an unknown that is the same whenever both are
   Key,  // = (map, kind of map, token, 1 in a literal table or -1 for a store): which modelled key this is; -1 if the

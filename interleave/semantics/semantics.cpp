@@ -19,7 +19,6 @@ namespace {
 // Past these a handler's unseen work is cut into several moves, so that the search can mind its budgets.
 constexpr std::size_t kMaxUnseenSteps = 2'000;
 constexpr std::size_t kMaxSetupSteps = 200'000;
-constexpr std::size_t kMaxInitialStates = 100'000;
 
 bool weak(const model::Instruction& instruction) {
   return instruction.opcode != model::Opcode::Fence && instruction.order != model::Order::Plain &&
@@ -63,82 +62,6 @@ Semantics::Semantics(machine::Machine& machine, Lessons& lessons, Rules rules)
                                      [](const auto& function) { return std::ranges::any_of(function.code, weak); });
 }
 
-std::vector<Draft> Semantics::set_up(Reader& defaults) {
-  Draft start(defaults);
-  if (!model_.setup) return {start};
-  const machine::LocalId local = machine_.start(machine::Local::kSetup, *model_.setup, {});
-  start.set(thread_slot(kSetupThread), records_.intern({.phase = Record::Phase::Running, .local = local}));
-  start.unsettled.push_back(kSetupThread);
-  std::vector<Draft> states = settle({start}, false);
-  const bool unfinished =
-      std::erase_if(states, [&](Draft& state) { return state.get(thread_slot(kSetupThread)) != 0; }) != 0;
-  if (unfinished || (states.empty() && observed_.gaps.empty())) {
-    observed_.gaps.insert({Reason::Unsupported, model_.spec.at,
-                           "The initializers and constructors that run before the handlers do not finish. Name what "
-                           "they wait for or loop in with riffle::ignore."});
-  }
-  return states;
-}
-
-void Semantics::choose_initial_values(std::vector<Draft>& states) {
-  for (const Instance& instance : cells_.instances()) {
-    const spec::Cell& declared = model_.spec.cells[instance.cell];
-    std::vector<Draft> chosen;
-    for (Draft& state : states) {
-      if (cells_.live(instance, state) && !declared.initially.empty()) {
-        for (const spec::Constant& value : declared.initially) {
-          cells_.write(instance, chosen.emplace_back(state), cells_.reading(instance.cell, value));
-        }
-        continue;
-      }
-      if (cells_.live(instance, state) && !cells_.read(instance, state).word) {
-        observed_.gaps.insert(
-            {Reason::UnknownCell, declared.at,
-             fmt::format("The starting value of '{}' is not known. Give it with .initially(...), or add "
-                         "the source that sets it.",
-                         declared.name),
-             model_.cells[instance.cell].influence});
-      }
-      chosen.push_back(std::move(state));
-    }
-    if (chosen.size() > kMaxInitialStates) {
-      chosen.erase(chosen.begin() + kMaxInitialStates, chosen.end());
-      observed_.gaps.insert(
-          {Reason::Budget, declared.at,
-           fmt::format("There are more than {} starting states. Give fewer values in .initially.", kMaxInitialStates)});
-    }
-    states = std::move(chosen);
-  }
-}
-
-std::vector<Assignments> Semantics::initial_states() {
-  Defaults defaults(slots_);
-  std::vector<Draft> states = set_up(defaults);
-  choose_initial_values(states);
-  std::vector<Assignments> all;
-  for (Draft& state : states) {
-    for (const Instance& instance : cells_.instances()) cells_.note_starting_value(instance, state);
-    for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
-      state.set(thread_slot(thread), records_.intern({.phase = Record::Phase::Waiting}));
-    }
-    // A start that decides nothing is not worth a step of its own.
-    for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
-      const int handler = identities_[thread].handler;
-      if (handler == Identity::kPooled || model_.spec.handlers[handler].repeats ||
-          !model_.spec.handlers[handler].after.empty())
-        continue;
-      const Outlook start = look(thread, state, true);
-      const auto shows = [](const Step& step) { return step.at.known(); };
-      if (start.moves.size() != 1 || start.eventful || start.moves[0].subjects != 0 ||
-          std::ranges::any_of(start.moves[0].steps, shows))
-        continue;
-      for (const auto& [slot, content] : start.moves[0].writes) state.set(slot, content);
-    }
-    all.push_back(std::move(state.move.writes));
-  }
-  return all;
-}
-
 bool Semantics::silent(ThreadId thread, const Record& record) {
   if (record.phase != Record::Phase::Running) return false;
   if (thread == kSetupThread) return true;
@@ -164,12 +87,13 @@ std::vector<Draft> Semantics::perform(const Draft& from, ThreadId thread, Outloo
 }
 
 // Depth first, so that meeting a draft again on the current path tells a loop from two ways to one place.
-std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate) {
+std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate, LoopCuts* cuts) {
   std::vector<Draft> settled;
   std::vector<std::pair<Draft, std::size_t>> open;
   for (auto draft = drafts.rbegin(); draft != drafts.rend(); ++draft) open.emplace_back(std::move(*draft), 0);
   std::set<std::tuple<Assignments, std::size_t, bool, Rounds>> seen;
-  std::vector<const void*> path;
+  using Visit = std::pair<const void*, model::SiteId>;  // an entry of `seen`, and the loop that it is a test of
+  std::vector<Visit> path;
   for (std::size_t steps = 0; !open.empty(); ++steps) {
     auto [draft, depth] = std::move(open.back());
     open.pop_back();
@@ -189,10 +113,15 @@ std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate) {
       const auto [entry, added] =
           seen.emplace(draft.move.writes, draft.move.events.size(), draft.move.spurious, draft.move.rounds);
       if (!added) {
-        if (!setting_up && std::ranges::count(path, &*entry) != 0) settled.push_back(std::move(draft));
+        if (!setting_up && std::ranges::count(path, &*entry, &Visit::first) != 0) settled.push_back(std::move(draft));
         continue;
       }
-      path.push_back(&*entry);
+      const bool counts = cuts && pending.tests_count && (!cuts->only_those || cuts->loops.contains(pending.at));
+      if (counts && std::ranges::count(path, pending.at, &Visit::second) > cuts->rounds) {
+        cuts->loops.insert(pending.at);
+        continue;
+      }
+      path.emplace_back(&*entry, counts ? pending.at : 0);
     }
     Outlook unseen;
     std::vector<Draft> outcomes = perform(draft, thread, unseen, narrate);

@@ -115,10 +115,17 @@ class Semantics {
  private:
   friend class Action;
 
+  /// Where set-up stops following a loop whose count is not known.
+  struct LoopCuts {
+    int rounds = 0;
+    std::set<model::SiteId> loops;
+    bool only_those = false;
+  };
+
   std::vector<Draft> set_up(Reader& defaults);
   void choose_initial_values(std::vector<Draft>& states);
   std::vector<Draft> perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate);
-  std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate);
+  std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate, LoopCuts* cuts = nullptr);
   bool silent(ThreadId thread, const Record& record);
   void pass_turn(ThreadId thread, const Record& before, Draft& after);
   void note_arguments(ThreadId thread, Draft& draft);

@@ -15,6 +15,7 @@ void* __riffle_shadow(const void*) noexcept;
 int __riffle_is_object(const void*) noexcept;
 int __riffle_is_known(long) noexcept;
 int __riffle_in_setup() noexcept;
+long __riffle_nesting() noexcept;
 long __riffle_text(const void*) noexcept;
 long __riffle_joined(long, long) noexcept;
 long __riffle_key(const void* map, const void* kind, long token, int literal) noexcept;
@@ -107,9 +108,11 @@ typename After<decltype(Model::run(Result<R>(), some<P>()...)), R>::Type bridge(
 template <class T>
 T unknown() noexcept;
 
+constexpr long kMaxLength = 0x7fffffff;
+
 inline long unknown_length() {
   const long length = unknown<long>();
-  if (length < 0 || length > 0x7fffffff) __builtin_unreachable();
+  if (length < 0 || length > kMaxLength) __builtin_unreachable();
   return length;
 }
 

@@ -66,7 +66,9 @@ template <class R, class... A>
 struct Target<R(A...)>::Unknown {
   template <bool Counted>
   static R call(Target*, A&&... arguments) {
-    if (Target* target = fitting<Target>()) return target->invoke(target, RIFFLE_PASS(arguments)...);
+    // A callback that wraps another fits its own capture, without end.
+    if (Target* target = __riffle_nesting() <= 2 ? fitting<Target>() : nullptr)
+      return target->invoke(target, RIFFLE_PASS(arguments)...);
     if constexpr (Counted) {
       return counted_callback<R, A...>(RIFFLE_PASS(arguments)...);
     } else {
