@@ -41,9 +41,9 @@ double try_out(const std::string& text, extractor::Sources sources, extractor::S
         scope.not_known.insert(cell.name);
     }
   }
-  // An inner function's assertions are about its callers.
+  // A data race is a finding, which a narrower spec would hide. An inner function's assertions are about its callers.
   const auto open = std::ranges::count_if(report.cards, [&](const verdicts::Card& card) {
-    return card.verdict == verdicts::Verdict::Inconclusive ||
+    return (card.verdict == verdicts::Verdict::Inconclusive && card.code != model::code_of(model::Reason::DataRace)) ||
            (scope.innermost && card.name == "assertions" && card.verdict == verdicts::Verdict::Violated);
   });
   // The card on causality is always decided.

@@ -69,7 +69,7 @@ TEST(Init, PrefersTheSourcesOwnClassAndStartsItFirst) {
   const auto [spec, artifact] = start(R"(#include "shop.hpp"
 void Queue::start() { open_ = true; }
 void Queue::push() { Held held(lock_); if (open_) jobs_.push(log_level()); }
-int Queue::size() { return jobs_.size(); }
+int Queue::size() { if (jobs_.empty()) return 0; Held held(lock_); return jobs_.size(); }
 void Queue::stop() { Held held(lock_); open_ = false; })",
                                       R"(#include <mutex>
 #include <queue>

@@ -81,9 +81,9 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
      "explicit Pool(int n) { for (int i = 0; i < n; ++i) all.emplace_back([] {}); } };",
      kHits, "p", "violated"},
     {"FillAVectorOfUnknownLength", {"thread", "vector"},
-     "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { hit = idle; }"
-     "explicit Pool(unsigned long n) : all(n) { for (auto& one : all) one = std::thread([] {}); } };",
-     kHits, "p", "violated"},
+     "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { ++idle; } void work();"
+     "explicit Pool(unsigned long n) : all(n) { for (auto& one : all) one = std::thread(&Pool::work, this); } };",
+     R"(handler("h"), cell<int>("idle"))", "race-free:idle", "violated"},
     {"TakeAContextForWhatItIsCastTo", {"mutex"},
      "struct Token { std::mutex lock; int done = 0; };"
      "void h(void* context) { auto* token = static_cast<Token*>(context); std::lock_guard held(token->lock); ++token->done; }",

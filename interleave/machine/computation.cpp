@@ -155,7 +155,7 @@ std::optional<bool> Interpreter::compare_unknowns(Relation relation, Value left,
 }
 
 // A position in a container of unknown length is a multiple of that length and a constant. To ask whether it is at the
-// end is to ask for the length, which takes no guess.
+// end is to ask for the length, which takes no guess. The product is signed, so it does not wrap.
 std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::int64_t constant) {
   for (;; position = symbol(position).recipe.left) {
     const Symbol::Recipe& made = symbol(position).recipe;
@@ -167,9 +167,7 @@ std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::
       constant = model::compute(Arithmetic::Subtract, constant, other, 64);
       continue;
     }
-    if (made.variant != static_cast<int>(Arithmetic::Multiply) || other >= -1 || model::wrap(other, 32) != other ||
-        !domain(made.left).fits(32))
-      return std::nullopt;
+    if (made.variant != static_cast<int>(Arithmetic::Multiply) || other >= -1) return std::nullopt;
     return std::pair(made.left, constant % other == 0 ? Domain::only(constant / other) : Domain());
   }
 }

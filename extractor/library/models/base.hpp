@@ -108,11 +108,9 @@ typename After<decltype(Model::run(Result<R>(), some<P>()...)), R>::Type bridge(
 template <class T>
 T unknown() noexcept;
 
-constexpr long kMaxLength = 0x7fffffff;
-
 inline long unknown_length() {
   const long length = unknown<long>();
-  if (length < 0 || length > kMaxLength) __builtin_unreachable();
+  if (length < 0 || length > 0x7fffffff) __builtin_unreachable();
   return length;
 }
 

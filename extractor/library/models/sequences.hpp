@@ -108,7 +108,6 @@ struct Sequence {
   template <class... Value>
   void resize(long wanted, const Value&... value) {
     if (!__riffle_is_known(wanted) || wanted > kMaxKept) hide();
-    if (wanted < 0 || wanted > kMaxLength) __builtin_unreachable();
     if (hidden()) {
       length = wanted;
       return;
