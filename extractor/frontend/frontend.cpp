@@ -15,6 +15,7 @@
 #include "spec/names.hpp"
 #include "support/crash.hpp"
 #include "support/error.hpp"
+#include "support/heap.hpp"
 
 namespace riffle::extractor {
 namespace {
@@ -113,6 +114,7 @@ void Frontend::compile(const std::vector<Command>& commands) {
   std::vector<llvm::thread> workers;
   for (std::size_t worker = 0; worker < std::min<std::size_t>(sources_.jobs, commands.size()); ++worker) {
     workers.emplace_back(std::optional(kStackBytes), [&] {
+      warm_heap();
       for (std::size_t index = next++; index < commands.size(); index = next++) run(index);
     });
   }
