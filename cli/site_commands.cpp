@@ -73,7 +73,7 @@ void add_site_commands(CLI::App& app, std::function<int()>& chosen) {
   writing
       .add_option("--source-root", options.source_root, "Where the checks ran; default: here, or beside the artifact")
       ->type_name("DIR");
-  writing.add_flag("--no-sources", options.omits_sources, "Put no source code into the site");
+  writing.add_flag("--no-sources", options.omits_sources, "Put no source files into the site");
 
   CLI::App& serving = *app.add_subcommand("serve", "Start the playground, for a browser on this machine");
   serving.add_option("--port", run_with(serving, serve, chosen), "Default: any free one")

@@ -1,6 +1,5 @@
 #include "extractor/extract.hpp"
 
-#include <fmt/core.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/BuryPointer.h>
@@ -11,14 +10,13 @@
 #include "extractor/cache/cache.hpp"
 #include "extractor/cache/model_codec.hpp"
 #include "extractor/frontend/frontend.hpp"
-#include "extractor/lower/lowering.hpp"
+#include "extractor/lower/caveats.hpp"
 #include "extractor/prepare/preparer.hpp"
 #include "interleave/model/outline.hpp"
 
 namespace riffle::extractor {
 namespace {
 
-using model::Reason;
 using CellKind = spec::Cell::Kind;
 
 class Pipeline {
@@ -97,9 +95,9 @@ class Pipeline {
     for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell)
       model.cells.push_back(describe_cell(cell, analysis, lowering));
     lowering.finish();
-    add_standing_gaps(model, analysis);
-    if (program_.temporal()) assume_that_loops_end(relevance, lowering);
-    add_assumptions(model);
+    add_unwritten_rows(analysis, entries_, model);
+    add_gaps_of_cells(analysis, writers_, reached_, model);
+    list_assumptions(lowering, model);
     model::number_operations(model);
     return model;
   }
@@ -166,101 +164,6 @@ class Pipeline {
     }
     if (kind == CellKind::Calls && !bound.homes.empty()) cell.counter = lowering.object(*workshop_.counter(index));
     return cell;
-  }
-
-  static bool writes(const Relevance::Functions& functions, const Analysis& analysis,
-                     const std::function<bool(const Access&)>& test) {
-    return std::ranges::any_of(functions, [&](const llvm::Function* function) {
-      return std::ranges::any_of(llvm::instructions(*function), [&](const llvm::Instruction& instruction) {
-        return analysis.flow.runs(instruction) && !instruction.getMetadata(kUnseenMetadata) &&
-               std::ranges::any_of(analysis.memory.accesses(instruction),
-                                   [&](const Access& access) { return access.writes && test(access); });
-      });
-    });
-  }
-
-  void add_standing_gaps(model::Model& model, const Analysis& analysis) {
-    const spec::Declarations& spec = program_.spec;
-    for (int index = 0; index < std::ssize(spec.handlers); ++index) {
-      for (const spec::Row& row : entries_[index] ? spec.handlers[index].rows : std::vector<spec::Row>()) {
-        const auto of_cell = [&](const Access& access) {
-          return std::ranges::count(analysis.memory.cells_in(access.place, access.size), row.cell) != 0;
-        };
-        if (!program_.bindings.cells[row.cell].found ||
-            writes(analysis.flow.closure({entries_[index]}), analysis, of_cell))
-          continue;
-        model.standing_gaps.push_back(
-            {.reason = Reason::UnimplementedOperation,
-             .at = program_.catalog.function(program_.bindings.handlers[index][0])->at,
-             .message =
-                 fmt::format("'{}' has a row for {}, and no code that writes it. Write that code, or drop the row.",
-                             spec.handlers[index].name(), spec.cells[row.cell].name),
-             .handler = index});
-      }
-    }
-    for (int index = 0; const spec::Cell& cell : spec.cells) {
-      const BoundCell& bound = program_.bindings.cells[index];
-      const auto add = [&](Reason reason, const Location& at, std::string message) {
-        model.standing_gaps.push_back({reason, at, std::move(message), model.cells[index].influence});
-      };
-      const std::size_t instances = analysis.memory.instances(index);
-      if (const auto write =
-              cell.kind != CellKind::Calls && bound.found ? writers_.unmodeled(bound, reached_) : std::nullopt) {
-        add(Reason::UnmodeledWrite, write->at,
-            fmt::format("{} is written here by way of '{}', which is not a handler. Declare it as one, or name it in "
-                        "riffle::ignore if it never runs "
-                        "beside the handlers.",
-                        cell.name, write->entry));
-      }
-      if (bound.found && (instances == 0 || (cell.count != 0 && (instances % cell.count != 0 ||
-                                                                 (bound.homes.empty() || bound.homes[0].owner.empty()
-                                                                      ? std::cmp_not_equal(instances, cell.count)
-                                                                      : false))))) {
-        add(Reason::UnknownCell, cell.at,
-            fmt::format("The spec speaks of {} of '{}', and the sources have {}. Correct the count in .objects<N>().",
-                        std::max(cell.count, 1), cell.name, instances));
-      }
-      if (cell.kind == CellKind::Calls && program_.catalog.type(bound.type).kind == Type::Kind::Pointer &&
-          writers_.by_handlers(bound.key)) {
-        add(Reason::Unsupported, cell.at,
-            fmt::format(
-                "Handlers assign to the function pointer '{}'. Count the functions that it may point to instead.",
-                cell.name));
-      }
-      ++index;
-    }
-  }
-
-  void assume_that_loops_end(const Relevance& relevance, Lowering& lowering) {
-    program_.assumptions.insert("A loop that counts to a bound gets there, and recursion over untracked data ends.");
-    for (const llvm::BasicBlock* exit : relevance.taken_to_end()) {
-      const auto [at, user] = lowering.locate(*exit->getTerminator());
-      if (user && !relevance.decides(*exit))
-        program_.assumptions.insert(fmt::format("The loop at {}:{} ends.", at.file, at.line));
-    }
-  }
-
-  void add_assumptions(model::Model& model) {
-    std::set<std::string>& assumptions = program_.assumptions;
-    for (const model::Object& object : model.objects) {
-      if (object.kind == model::Object::Kind::Assumed && (!object.cells.empty() || !object.fields.empty()))
-        assumptions.insert(fmt::format("All requests concern one {}.", object.name));
-    }
-    const auto has = [&](model::Opcode opcode) {
-      return std::ranges::any_of(model.functions, [&](const model::Function& function) {
-        return std::ranges::count(function.code, opcode, &model::Instruction::opcode) != 0;
-      });
-    };
-    if (has(model::Opcode::Key))
-      assumptions.insert(fmt::format("All requests concern {} of each map and store.",
-                                     model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
-    if (model.base_exception && has(model::Opcode::MayThrow))
-      assumptions.insert("What a function with no body throws is a std::exception.");
-    if (has(model::Opcode::ThreadLocal))
-      assumptions.insert("Each request finds its thread_local variables as a new thread would.");
-    if (model.spec.sequential) assumptions.insert("Memory is sequentially consistent, as the spec says.");
-    if (model.spec.no_timeouts) assumptions.insert("Timed waits never time out, as the spec says.");
-    model.assumptions.assign(assumptions.begin(), assumptions.end());
   }
 
   std::unique_ptr<llvm::Module> module_;

@@ -105,6 +105,7 @@ export interface Summary {
   outcome: string;
   cards: CardHead[];
   changed: boolean;
+  missing: boolean;
   page: string;
   file: string;
 }

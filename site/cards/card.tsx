@@ -7,7 +7,7 @@ import type { Group } from "./groups";
 import { linkTo } from "./links";
 import { List, Scope } from "./scope";
 import { TraceViewer } from "./trace/viewer";
-import { Badge } from "./verdict";
+import { Badge, Freshness } from "./verdict";
 import { counted } from "./words";
 
 interface CardProps {
@@ -42,7 +42,7 @@ function CardView({ card, undermined, showsDeclaration, opensTrace }: CardProps)
         {undermined && <span class="flag violated">not a pass: see the stale read below</span>}
         {!card.gates && <span class="flag">does not gate</span>}
         {artifact.coverage.vacuous.includes(card.name) && <span class="flag inconclusive">vacuous</span>}
-        {listings.changed.length > 0 && <span class="flag inconclusive">sources changed since the run</span>}
+        <Freshness changed={listings.changed.length > 0} missing={listings.missing.length > 0} />
       </header>
       <p class="reason">
         {card.verdict === "inconclusive" && <b>{reason.code}: </b>}

@@ -1,7 +1,7 @@
 // Source files as lines of highlighted tokens.
 import { parser } from "@lezer/cpp";
 import { highlightCode, tagHighlighter, tags } from "@lezer/highlight";
-import type { Run } from "./artifact";
+import type { Run, Source } from "./artifact";
 
 export interface Token {
   text: string;
@@ -33,9 +33,13 @@ function tokenize(raw: string): Line[] {
 export class Listings {
   private readonly tokenized = new Map<string, Line[]>();
   readonly changed: string[];
+  readonly missing: string[];
 
   constructor(private readonly sources: Run["sources"]) {
-    this.changed = Object.keys(sources).filter((path) => sources[path]?.state === "changed");
+    const pathsThatAre = (state: Source["state"]) =>
+      Object.keys(sources).filter((path) => sources[path]?.state === state);
+    this.changed = pathsThatAre("changed");
+    this.missing = pathsThatAre("missing");
   }
 
   /** Undefined unless the page has the very text that was checked. */

@@ -1,7 +1,7 @@
 import type { Summary } from "./artifact";
 import { type Group, groupCards, isProminent, STANDINGS } from "./groups";
 import { linkTo } from "./links";
-import { Badge, outcomeOf, Tally } from "./verdict";
+import { Badge, Freshness, outcomeOf, Tally } from "./verdict";
 import { counted } from "./words";
 
 const MAX_CARDS_LISTED = 8;
@@ -28,7 +28,7 @@ function SpecSummary({ summary, showsFile }: { summary: Summary; showsFile: bool
         </h2>
         {showsFile && <span class="path">{summary.file}</span>}
         <Badge standing={standing}>{summary.outcome}</Badge>
-        {summary.changed && <span class="flag inconclusive">sources changed since the run</span>}
+        <Freshness changed={summary.changed} missing={summary.missing} />
         <Tally groups={groups} />
       </div>
       <ul class="listed">

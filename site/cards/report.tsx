@@ -31,6 +31,11 @@ function Header({ groups }: { groups: Group[] }) {
           cards.
         </p>
       )}
+      {listings.missing.length > 0 && (
+        <p class="notice inconclusive">
+          <b>Perhaps out of date.</b> Not found: {listings.missing.join(", ")}.
+        </p>
+      )}
     </header>
   );
 }

@@ -43,3 +43,9 @@ export function Tally({ groups }: { groups: Group[] }) {
     </ul>
   );
 }
+
+/** Says so if the cards may not be about today's sources. */
+export function Freshness({ changed, missing }: { changed: boolean; missing: boolean }) {
+  if (!changed && !missing) return null;
+  return <span class="flag inconclusive">{changed ? "sources changed since the run" : "sources not found"}</span>;
+}

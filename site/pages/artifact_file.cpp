@@ -49,6 +49,23 @@ void validate(const Json& artifact, const std::string& path) {
                    fmt::join(first.context.begin() + 1, first.context.end(), ""), first.description);
 }
 
+/// What a schema cannot say.
+void check_agreement(const verdicts::Field& artifact) {
+  for (const verdicts::Field& card : artifact["cards"].items()) {
+    if (artifact["outcome"].text() == "clean" && card["gates"].flag() && card["verdict"].text() != "holds")
+      artifact["outcome"].fail("does not agree with the cards");
+    const std::optional<verdicts::Field> trace = card.find("trace");
+    if (!trace) continue;
+    const auto check_index = [&](const verdicts::Field& index) {
+      if (index.count() >= (*trace)["steps"].value().size()) index.fail("is past the last step");
+    };
+    if (const auto start = trace->find("loopStart")) check_index(*start);
+    if (const auto stale = trace->find("staleRead")) {
+      for (const char* role : {"read", "overtakenBy", "usedBy"}) check_index((*stale)[role]);
+    }
+  }
+}
+
 }  // namespace
 
 Json read_artifact(const std::string& path) {
@@ -56,6 +73,7 @@ Json read_artifact(const std::string& path) {
   // Copying and writing JSON recurse.
   if (deeper_than(artifact, kMaxDepth)) throw InputError("{}: is not an artifact: it is nested too deeply", path);
   validate(artifact, path);
+  check_agreement({artifact, path});
   return artifact;
 }
 

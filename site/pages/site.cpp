@@ -45,9 +45,14 @@ Json summary(const Json& artifact, const Json& sources) {
   Json cards = Json::array();
   for (const Json& card : artifact["cards"])
     cards.push_back({{"name", card["name"]}, {"verdict", card["verdict"]}, {"gates", card["gates"]}});
-  bool changed = false;
-  for (const Json& source : sources) changed |= source["state"] == "changed";
-  return {{"spec", artifact["spec"]}, {"outcome", artifact["outcome"]}, {"cards", cards}, {"changed", changed}};
+  const auto any_is = [&](const char* state) {
+    return std::any_of(sources.begin(), sources.end(), [&](const Json& source) { return source["state"] == state; });
+  };
+  return {{"spec", artifact["spec"]},
+          {"outcome", artifact["outcome"]},
+          {"cards", cards},
+          {"changed", any_is("changed")},
+          {"missing", any_is("missing")}};
 }
 
 void warn_of_sources(const std::string& artifact, const Json& sources, std::vector<std::string>& warnings) {

@@ -1,7 +1,7 @@
-// Edits outlast a reload of the tab. A browser may refuse storage, and then they do not.
+// Edits and progress outlast a reload of the tab. A browser may refuse storage, and then they do not.
 import type { FileName } from "./files";
 
-export function savedDraft(name: FileName): string | undefined {
+export function savedDraft(name: FileName | "progress"): string | undefined {
   try {
     return sessionStorage.getItem(name) ?? undefined;
   } catch {
@@ -9,7 +9,7 @@ export function savedDraft(name: FileName): string | undefined {
   }
 }
 
-export function saveDraft(name: FileName, text: string) {
+export function saveDraft(name: FileName | "progress", text: string) {
   try {
     sessionStorage.setItem(name, text);
   } catch (error) {

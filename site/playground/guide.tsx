@@ -1,4 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import { saveDraft, savedDraft } from "./drafts";
+import { FILE_NAMES, type Files } from "./files";
 import { FIRST_FILES, LESSONS, type Lesson } from "./lessons";
 import type { Workbench } from "./workbench";
 
@@ -6,9 +8,20 @@ function Prose({ text }: { text: string }) {
   return <>{text.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
 }
 
+interface Progress {
+  index: number;
+  passed: number[];
+}
+
+const saved: Progress = JSON.parse(savedDraft("progress") ?? "null") ?? { index: 0, passed: [] };
+
+const hasOwnEdits = (files: Files) =>
+  FILE_NAMES.some((name) => LESSONS.every(({ solution }) => solution[name] !== files[name]));
+
 export function Guide({ bench }: { bench: Workbench }) {
-  const [index, setIndex] = useState(0);
-  const [passed, setPassed] = useState<ReadonlySet<number>>(new Set());
+  const [index, setIndex] = useState(saved.index);
+  const [passed, setPassed] = useState<ReadonlySet<number>>(new Set(saved.passed));
+  useLayoutEffect(() => saveDraft("progress", JSON.stringify({ index, passed: [...passed] })), [index, passed]);
   const lesson = LESSONS[index] as Lesson;
   const artifact = bench.result?.artifact;
   const isDoneNow = artifact !== undefined && lesson.isDone(artifact, bench.stepped);
@@ -16,7 +29,8 @@ export function Guide({ bench }: { bench: Workbench }) {
     if (isDoneNow) setPassed((before) => new Set(before).add(index));
   }, [isDoneNow, index]);
 
-  const show = (files: Lesson["solution"]) => {
+  const show = (files: Files) => {
+    if (hasOwnEdits(bench.files) && !confirm("Replace your edits? Ctrl+Z in an editor brings them back.")) return;
     bench.load(files);
     bench.check();
   };

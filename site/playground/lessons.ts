@@ -26,7 +26,9 @@ const STALE = `stale-read:${PROPERTY}`;
 const card = (artifact: Artifact, name: string) => artifact.cards.find((one) => one.name === name);
 const declaresForceOpen = (artifact: Artifact) =>
   Object.keys(artifact.bound.instances).some((name) => name.endsWith("force_open"));
-const passes = (artifact: Artifact) => artifact.outcome === "clean" && card(artifact, PROPERTY)?.verdict === "holds";
+const holds = (artifact: Artifact) =>
+  card(artifact, PROPERTY)?.verdict === "holds" && !artifact.coverage.vacuous.includes(PROPERTY);
+const passes = (artifact: Artifact) => artifact.outcome === "clean" && holds(artifact);
 
 const withoutForceOpen = (text: string) => text.replace(/^.*force_open.*\n\n?/m, "");
 const files = (handlers: string, specText = spec): Files => ({
@@ -52,7 +54,7 @@ export const LESSONS: Lesson[] = [
     moral: "The logic is right now, so `only-legal-moves` holds. Look at what stands beside it, though.",
     solution: files(guarded),
     edits: true,
-    isDone: (artifact) => card(artifact, PROPERTY)?.verdict === "holds",
+    isDone: holds,
   },
   {
     title: "Meet the stale read",

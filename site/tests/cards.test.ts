@@ -182,6 +182,12 @@ test("a card whose sources have changed says so, and quotes none of the new text
   });
 });
 
+test("so does one whose sources are gone", async () => {
+  await visit(browser, pageOf(scratch(), guarded), (page) =>
+    shows(card(page, "terminal-is-final"), "sources not found"),
+  );
+});
+
 test("markup and quotes in a name, a path and a source line show as text", async () => {
   const name = `<script>alert("a")</script> 'b' &amp;`;
   const path = `<script>"x'.cpp`;
@@ -236,7 +242,7 @@ test("1,000 cards can be filtered, and the end of 2,000 steps reached", async ()
   });
 });
 
-test("a phone's page does not scroll sideways", async () => {
+test("a phone's page does not scroll sideways, and shows all three lanes", async () => {
   const phone = { viewport: { width: 360, height: 740 } };
   const measure = () => document.documentElement.scrollWidth;
   await visit(
@@ -245,6 +251,9 @@ test("a phone's page does not scroll sideways", async () => {
     async (page) => {
       await hasVerdict(page, STALE, "violated");
       assert.equal(await page.evaluate(measure), 360);
+      const chips = await card(page, STALE).locator(".chip").all();
+      const boxes = await Promise.all(chips.map((chip) => chip.boundingBox()));
+      assert.equal(boxes.filter((box) => box && box.x >= 0 && box.x + box.width <= 360).length, 6);
     },
     phone,
   );

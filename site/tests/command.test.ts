@@ -24,6 +24,8 @@ for (const [what, text, message] of [
   ["nested without end", `{"schemaVersion":1,"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, /is not an artifact/],
   ["newer", altered({ schemaVersion: 2 }), /schemaVersion 2.*Upgrade/],
   ["without its cards", altered({ cards: undefined }), /damaged.*cards/],
+  ["clean beside a violation", altered({ outcome: "clean" }), /outcome does not agree/],
+  ["pointing past its trace", json.replace(/"usedBy": \d+/, '"usedBy": 99'), /usedBy is past the last step/],
   ["of an unknown verdict", altered({ cards: [{ ...artifact.cards[0], verdict: "fine" }] }), /damaged.*verdict/],
 ] as const) {
   test(`an artifact that is ${what} is named, and nothing is written`, () => {

@@ -101,14 +101,29 @@ test("a compile error stands in its editor's gutter, until it is mended", async 
   });
 });
 
-test("edits outlast a reload, and Reset step takes them back", async () => {
+test("edits and progress outlast a reload, and Reset step asks before it takes them back", async () => {
   await visit(browser, url, async (page) => {
     await editor(page, "handlers.cpp").pressSequentially("// mine");
+    await press(page, "Next step");
     await page.reload();
+    await shows(page.locator("[aria-current=step]"), "Guard it");
+    await press(page, "Make the edit for me");
     await shows(editor(page, "handlers.cpp"), "// mine");
+    page.once("dialog", (dialog) => dialog.accept());
     await press(page, "Reset step");
     await hasVerdict(page, PROPERTY, "violated");
     assert.equal(await page.getByText("// mine").count(), 0);
+  });
+});
+
+test("deleting every write is no fix", async () => {
+  await visit(browser, url, async (page) => {
+    const text = (await call(page, "read_editors")).files["handlers.cpp"].replaceAll(/front_door.store\(.*?\)/g, "");
+    await call(page, "edit_file", { file: "handlers.cpp", text });
+    await page.getByRole("button", { name: "Fix it" }).click();
+    await press(page, "Check");
+    await shows(card(page, PROPERTY), "vacuous");
+    assert.equal(await page.locator(".moral").count(), 0);
   });
 });
 

@@ -8,6 +8,7 @@ const HEAD_HEIGHT = 38;
 const ROWS_PER_BLOCK = 30;
 const MIN_LETTERS = 17;
 const MAX_LETTERS = 32;
+const MAX_LANES_BESIDE_SOURCE = 3;
 
 export function LaneLetter({ lane }: { lane: Lane }) {
   return (
@@ -94,7 +95,7 @@ export function Lanes({ story, current, onPick, list }: Props) {
   return (
     <div
       ref={scroller}
-      class="lanes"
+      class={story.lanes.length > MAX_LANES_BESIDE_SOURCE ? "lanes crowded" : "lanes"}
       tabIndex={-1}
       style={{
         "--lanes": story.lanes.length,

@@ -94,6 +94,7 @@ export function TraceViewer({ card, trace, linked }: { card: string; trace: Trac
     event.preventDefault();
     event.stopPropagation();
     go(wanted);
+    viewer.current?.scrollIntoView({ block: "nearest" });
   };
 
   return (

@@ -1,0 +1,117 @@
+#include "extractor/lower/caveats.hpp"
+
+#include <fmt/core.h>
+#include <llvm/IR/InstIterator.h>
+
+#include <algorithm>
+
+namespace riffle::extractor {
+
+using model::Reason;
+using CellKind = spec::Cell::Kind;
+
+namespace {
+
+bool writes(const Relevance::Functions& functions, const Analysis& analysis,
+            const std::function<bool(const Access&)>& test) {
+  return std::ranges::any_of(functions, [&](const llvm::Function* function) {
+    return std::ranges::any_of(llvm::instructions(*function), [&](const llvm::Instruction& instruction) {
+      return analysis.flow.runs(instruction) && !instruction.getMetadata(kUnseenMetadata) &&
+             std::ranges::any_of(analysis.memory.accesses(instruction),
+                                 [&](const Access& access) { return access.writes && test(access); });
+    });
+  });
+}
+
+}  // namespace
+
+void add_unwritten_rows(const Analysis& analysis, llvm::ArrayRef<llvm::Function*> entries, model::Model& model) {
+  const Program& program = analysis.program;
+  const spec::Declarations& spec = program.spec;
+  for (int index = 0; index < std::ssize(spec.handlers); ++index) {
+    for (const spec::Row& row : entries[index] ? spec.handlers[index].rows : std::vector<spec::Row>()) {
+      const auto of_cell = [&](const Access& access) {
+        return std::ranges::count(analysis.memory.cells_in(access.place, access.size), row.cell) != 0;
+      };
+      if (!program.bindings.cells[row.cell].found || writes(analysis.flow.closure({entries[index]}), analysis, of_cell))
+        continue;
+      model.standing_gaps.push_back(
+          {.reason = Reason::UnimplementedOperation,
+           .at = program.catalog.function(program.bindings.handlers[index][0])->at,
+           .message =
+               fmt::format("'{}' has a row for {}, and no code that writes it. Write that code, or drop the row.",
+                           spec.handlers[index].name(), spec.cells[row.cell].name),
+           .handler = index});
+    }
+  }
+}
+
+void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const std::set<DeclKey>& reached,
+                       model::Model& model) {
+  const Program& program = analysis.program;
+  for (int index = 0; const spec::Cell& cell : program.spec.cells) {
+    const BoundCell& bound = program.bindings.cells[index];
+    const auto add = [&](Reason reason, const Location& at, std::string message) {
+      model.standing_gaps.push_back({reason, at, std::move(message), model.cells[index].influence});
+    };
+    const std::size_t instances = analysis.memory.instances(index);
+    if (const auto write =
+            cell.kind != CellKind::Calls && bound.found ? writers.unmodeled(bound, reached) : std::nullopt) {
+      add(Reason::UnmodeledWrite, write->at,
+          fmt::format("{} is written here by way of '{}', which is not a handler. Declare it as one, or name it in "
+                      "riffle::ignore if it never runs "
+                      "beside the handlers.",
+                      cell.name, write->entry));
+    }
+    // A class may have any number of objects, each with that many.
+    const bool in_objects = !bound.homes.empty() && !bound.homes[0].owner.empty();
+    const bool miscounted =
+        cell.count != 0 && (in_objects ? instances % cell.count != 0 : std::cmp_not_equal(instances, cell.count));
+    if (bound.found && (instances == 0 || miscounted)) {
+      add(Reason::UnknownCell, cell.at,
+          fmt::format("The spec speaks of {} of '{}', and the sources have {}. Correct the count in .objects<N>().",
+                      std::max(cell.count, 1), cell.name, instances));
+    }
+    if (cell.kind == CellKind::Calls && program.catalog.type(bound.type).kind == Type::Kind::Pointer &&
+        writers.by_handlers(bound.key)) {
+      add(Reason::Unsupported, cell.at,
+          fmt::format("Handlers assign to the function pointer '{}'. Count the functions that it may point to instead.",
+                      cell.name));
+    }
+    ++index;
+  }
+}
+
+void list_assumptions(Lowering& lowering, model::Model& model) {
+  const Analysis& analysis = lowering.analysis();
+  std::set<std::string> assumptions = analysis.program.assumptions;
+  if (analysis.program.temporal()) {
+    assumptions.insert("A loop that counts to a bound gets there, and recursion over untracked data ends.");
+    for (const llvm::BasicBlock* exit : analysis.relevance.taken_to_end()) {
+      const auto [at, user] = lowering.locate(*exit->getTerminator());
+      if (user && !analysis.relevance.decides(*exit))
+        assumptions.insert(fmt::format("The loop at {}:{} ends.", at.file, at.line));
+    }
+  }
+  for (const model::Object& object : model.objects) {
+    if (object.kind == model::Object::Kind::Assumed && (!object.cells.empty() || !object.fields.empty()))
+      assumptions.insert(fmt::format("All requests concern one {}.", object.name));
+  }
+  const auto has = [&](model::Opcode opcode) {
+    return std::ranges::any_of(model.functions, [&](const model::Function& function) {
+      return std::ranges::count(function.code, opcode, &model::Instruction::opcode) != 0;
+    });
+  };
+  if (has(model::Opcode::Key))
+    assumptions.insert(fmt::format("All requests concern {} of each map and store.",
+                                   model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
+  if (model.base_exception && has(model::Opcode::MayThrow))
+    assumptions.insert("What a function with no body throws is a std::exception.");
+  if (has(model::Opcode::ThreadLocal))
+    assumptions.insert("Each request finds its thread_local variables as a new thread would.");
+  if (model.spec.sequential) assumptions.insert("Memory is sequentially consistent, as the spec says.");
+  if (model.spec.no_timeouts) assumptions.insert("Timed waits never time out, as the spec says.");
+  model.assumptions.assign(assumptions.begin(), assumptions.end());
+}
+
+}  // namespace riffle::extractor
