@@ -32,6 +32,11 @@ double try_out(const std::string& text, extractor::Sources sources, extractor::S
   const verdicts::Report report =
       verdicts::judge(model, explore(model, {.budget = budget, .graph = {.jobs = sources.jobs}}));
   for (const verdicts::Card& card : report.cards) {
+    for (const auto& [name, count] : model.populations) {
+      if (card.code == model::code_of(model::Reason::SeveralObjects) &&
+          card.message.find(" " + name) != std::string::npos)
+        scope.several.insert(name);
+    }
     for (const spec::Cell& cell : model.spec.cells) {
       if (cell.kind != spec::Cell::Kind::Variable && cell.kind != spec::Cell::Kind::Size) continue;
       if (card.code == model::code_of(model::Reason::UnknownCell) && card.at == cell.at)

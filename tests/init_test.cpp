@@ -85,6 +85,13 @@ class Queue { public: ~Queue() { stop(); } void start(); void push(); int size()
   EXPECT_EQ(verdict_of(artifact, "race-free:Queue::jobs_"), "violated");
 }
 
+TEST(Init, GivesATransferTwoAccounts) {
+  const auto [spec, artifact] = start(R"(#include <mutex>
+struct Account { std::mutex lock; int balance = 1; void pay(Account& to); };
+void Account::pay(Account& to) { if (&to == this) return; std::lock_guard a(lock), b(to.lock); --balance; ++to.balance; })");
+  EXPECT_EQ(verdict_of(artifact, "deadlock-free"), "violated") << spec;
+}
+
 TEST(Init, MakesEachRouteAHandler) {
   const auto [spec, artifact] = start(R"(#include <functional>
 struct Server { void Post(const char*, std::function<void()>); };

@@ -63,6 +63,20 @@ TEST(Assumptions, ListThatAnAwaiterResumes) {
   EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("An awaiter that is handed a coroutine resumes it"));
 }
 
+TEST(Assumptions, ListThatAConstructorsThreadDoesNotRun) {
+  const Json artifact =
+      check({"thread"}, "struct Pool { std::thread worker{[] {}}; void h() { worker.join(); } };", kOnce);
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("Threads that constructors and initializers start do not run"));
+}
+
+TEST(Traces, NameAFieldThatFollowsAnArray) {
+  const Json artifact = check({"array", "cassert"}, R"(struct Counter { struct Shard { long pad = 0; int n = 0; };
+    std::array<Shard, 2> shards; long pad = 0; int total = 0;
+    void h(int k) { ++shards[k].n; ++total; assert(total <= shards[k].n); } };)",
+                              R"(handler("h").args(instance_index))");
+  EXPECT_THAT(find_card(artifact, "assertions")->dump(), HasSubstr("Counter::total"));
+}
+
 TEST(Assumptions, ListWhereAnAggregateStarts) {
   const Json artifact = check({}, "struct Plan { int seats = 1; }; void h(Plan& plan) { --plan.seats; }",
                               R"(once("h"), cell<int>("Plan::seats"))");
@@ -84,6 +98,17 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
      "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { ++idle; } void work();"
      "explicit Pool(unsigned long n) : all(n) { for (auto& one : all) one = std::thread(&Pool::work, this); } };",
      R"(handler("h"), cell<int>("idle"))", "race-free:idle", "violated"},
+    {"CountToAnUnknownNumberOfThreads", {"condition_variable", "thread", "vector"},
+     "std::mutex lock; std::condition_variable wake; bool stop; void h(unsigned n) { std::vector<std::thread> all;"
+     "for (unsigned i = 0; i < n; ++i) all.emplace_back([] { std::unique_lock held(lock); while (!stop) wake.wait(held); });"
+     "{ std::lock_guard held(lock); stop = true; } wake.notify_one(); for (auto& one : all) one.join(); }",
+     kOnce, "deadlock-free", "violated"},
+    {"KnowThatAJoinedTextHasLetters", {"string"},
+     "void h(std::string a, std::string b) { const std::string url = \"http://\" + a; b += a; b += '/';"
+     "hit = url.empty() || b.empty(); }",
+     kHits, "p", "holds"},
+    {"AllowThatUnknownPartsAreEmpty", {"string"}, "void h(std::string a, std::string b) { b += a; hit = b.empty(); }",
+     kHits, "p", "violated"},
     {"TakeAContextForWhatItIsCastTo", {"mutex"},
      "struct Token { std::mutex lock; int done = 0; };"
      "void h(void* context) { auto* token = static_cast<Token*>(context); std::lock_guard held(token->lock); ++token->done; }",

@@ -66,6 +66,18 @@ TEST_F(NativeReplay, SaysThatItCannotConstructTheObject) {
   EXPECT_THAT(result.out, HasSubstr("Write a driver in the spec file"));
 }
 
+TEST_F(NativeReplay, SharesTheObjectBehindAContext) {
+  check("struct Job { int count = 0; }; void handle(void* context) { static_cast<Job*>(context)->count += 1; }");
+  EXPECT_EQ(replay(scratch_, "p").exit, 0);
+}
+
+TEST_F(NativeReplay, BlamesItsOwnMadeUpArgumentsBeforeTheModel) {
+  check("struct Pool { int size, count = 0; Pool(int n) : size(n > 1) {} void handle() { if (size) count += 1; } };");
+  const Result result = replay(scratch_, "p");
+  EXPECT_EQ(result.exit, 2);
+  EXPECT_THAT(result.out, HasSubstr("riffle made up n for a constructor"));
+}
+
 TEST_F(NativeReplay, RunsSideEffectsOnlyWhenAsked) {
   check(R"(#include <stdio.h>
 static int count; void handle() { fclose(fopen("ran", "w")); count += 1; })");

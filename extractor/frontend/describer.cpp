@@ -1,7 +1,6 @@
 #include "extractor/frontend/describer.hpp"
 
 #include <clang/AST/RecordLayout.h>
-#include <clang/AST/TypeOrdering.h>
 #include <clang/AST/VTableBuilder.h>
 #include <clang/CodeGen/CGFunctionInfo.h>
 #include <clang/CodeGen/CodeGenABITypes.h>
@@ -51,24 +50,6 @@ std::optional<std::int64_t> default_value(const FieldDecl* member) {
   if (!given || given->isValueDependent() || !given->EvaluateAsInt(result, member->getASTContext()))
     return std::nullopt;
   return result.Val.getInt().extOrTrunc(64).getExtValue();
-}
-
-void add_casts(const Stmt* node, const ParmVarDecl* parameter, llvm::SmallSetVector<QualType, 2>& types) {
-  if (!node) return;
-  const auto* cast = dyn_cast<CastExpr>(node);
-  const auto* name = cast ? dyn_cast<DeclRefExpr>(cast->getSubExpr()->IgnoreParenImpCasts()) : nullptr;
-  if (name && name->getDecl() == parameter && cast->getType()->isPointerType() && !cast->getType()->isVoidPointerType())
-    types.insert(cast->getType().getCanonicalType());
-  for (const Stmt* child : node->children()) add_casts(child, parameter, types);
-}
-
-/// The `void*` that C passes to a callback is what the callback casts it to.
-QualType meant_type(const ParmVarDecl* parameter, const FunctionDecl* function, const Origins& origins) {
-  llvm::SmallSetVector<QualType, 2> types;
-  if (parameter->getType()->isVoidPointerType() && origins.is_user(function))
-    add_casts(function->getBody(), parameter, types);
-  const RecordDecl* record = types.size() == 1 ? types[0]->getPointeeType()->getAsRecordDecl() : nullptr;
-  return record && origins.is_user(record) ? types[0] : parameter->getType();
 }
 
 bool starts_eagerly(const CXXRecordDecl* task) {

@@ -2,6 +2,7 @@
 
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/AST/TypeOrdering.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringSet.h>
 
@@ -151,7 +152,24 @@ void force_constructors(CXXRecordDecl* record, Sema& sema, Wanted& wanted) {
   }
 }
 
+void add_casts(const Stmt* node, const ParmVarDecl* parameter, llvm::SmallSetVector<QualType, 2>& types) {
+  if (!node) return;
+  const auto* cast = dyn_cast<CastExpr>(node);
+  const auto* name = cast ? dyn_cast<DeclRefExpr>(cast->getSubExpr()->IgnoreParenImpCasts()) : nullptr;
+  if (name && name->getDecl() == parameter && cast->getType()->isPointerType() && !cast->getType()->isVoidPointerType())
+    types.insert(cast->getType().getCanonicalType());
+  for (const Stmt* child : node->children()) add_casts(child, parameter, types);
+}
+
 }  // namespace
+
+QualType meant_type(const ParmVarDecl* parameter, const FunctionDecl* function, const Origins& origins) {
+  llvm::SmallSetVector<QualType, 2> types;
+  if (parameter->getType()->isVoidPointerType() && origins.is_user(function))
+    add_casts(function->getBody(), parameter, types);
+  const RecordDecl* record = types.size() == 1 ? types[0]->getPointeeType()->getAsRecordDecl() : nullptr;
+  return record && origins.is_user(record) ? types[0] : parameter->getType();
+}
 
 bool has_complete_signature(const FunctionDecl* function) {
   const auto complete = [](QualType type) { return type->isVoidType() || !type->isIncompleteType(); };

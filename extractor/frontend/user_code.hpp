@@ -43,4 +43,8 @@ bool has_complete_signature(const clang::FunctionDecl* function);
 /// For a constructor or a destructor, the variant that works on an object of exactly that class.
 clang::GlobalDecl global_decl(const clang::FunctionDecl* function);
 
+/// The `void*` that C passes to a callback is what the callback casts it to.
+clang::QualType meant_type(const clang::ParmVarDecl* parameter, const clang::FunctionDecl* function,
+                           const Origins& origins);
+
 }  // namespace riffle::extractor

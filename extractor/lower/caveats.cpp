@@ -23,6 +23,14 @@ bool writes(const Relevance::Functions& functions, const Analysis& analysis,
   });
 }
 
+bool starts_threads(const llvm::Function* setup, const Analysis& analysis) {
+  return std::ranges::any_of(analysis.flow.closure({setup}), [&](const llvm::Function* function) {
+    return std::ranges::any_of(llvm::instructions(*function), [&](const llvm::Instruction& instruction) {
+      return is(instruction, Intrinsic::Spawn) && analysis.flow.runs(instruction);
+    });
+  });
+}
+
 }  // namespace
 
 void add_unwritten_rows(const Analysis& analysis, llvm::ArrayRef<llvm::Function*> entries, model::Model& model) {
@@ -82,7 +90,7 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
   }
 }
 
-void list_assumptions(Lowering& lowering, model::Model& model) {
+void list_assumptions(Lowering& lowering, const llvm::Function* setup, model::Model& model) {
   const Analysis& analysis = lowering.analysis();
   std::set<std::string> assumptions = analysis.program.assumptions;
   if (analysis.program.temporal()) {
@@ -93,6 +101,10 @@ void list_assumptions(Lowering& lowering, model::Model& model) {
         assumptions.insert(fmt::format("The loop at {}:{} ends.", at.file, at.line));
     }
   }
+  if (starts_threads(setup, analysis))
+    assumptions.insert(
+        "Threads that constructors and initializers start do not run, and joining one returns at once. To check one, "
+        "construct the object in a handler in the spec file.");
   for (const model::Object& object : model.objects) {
     if (object.kind == model::Object::Kind::Assumed && (!object.cells.empty() || !object.fields.empty()))
       assumptions.insert(fmt::format("All requests concern one {}.", object.name));

@@ -309,11 +309,15 @@ constexpr riffle::Spec starter{{
         direct("may_idle", name, "The request that it waits for may not come");
       const bool once = starts_up(routine) || (routine.name == "main" && routine.selector.empty());
       const std::string arguments = arguments_of(entry);
-      lines.insert(fmt::format("    riffle::handler({}{}){}{},{}\n", literal(routine.name),
-                               routine.selector.empty() ? "" : ", " + literal(routine.selector),
-                               once ? ".instances(1)" : after, arguments,
-                               arguments.empty() ? "" : "  // Try other numbers with riffle::one_of"));
+      lines.insert(fmt::format(
+          "    riffle::handler({}{}){}{},{}\n", literal(routine.name),
+          routine.selector.empty() ? "" : ", " + literal(routine.selector), once ? ".instances(1)" : after, arguments,
+          starts_up(routine)  ? "  // Once, and first. If callers may overlap it, drop this and each .after"
+          : arguments.empty() ? ""
+                              : "  // Try other numbers with riffle::one_of"));
     }
+    for (const std::string& name : scope_.several)
+      world.insert(fmt::format("    riffle::objects({}, 2),  // A request may concern more than one\n", literal(name)));
     return lines.empty() ? "" : fmt::format("{}{}", fmt::join(lines, ""), fmt::join(world, ""));
   }
 

@@ -138,7 +138,8 @@ std::string Local::key() const {
   for (const Symbol& one : symbols) {
     const Symbol::Recipe& recipe = one.recipe;
     out.all(static_cast<int>(recipe.source), recipe.variant, recipe.width, recipe.left, recipe.right, recipe.parts);
-    out.all(one.domain, one.name, one.anchor, one.decided_at, one.depth, one.guessed, one.doubtful, one.unshareable);
+    out.all(one.domain, one.name, one.anchor, one.decided_at, one.depth, one.guessed, one.doubtful, one.unshareable,
+            one.bounds_loop);
   }
   out.count(inputs);
   for (const std::int64_t input : inputs) out.add(input);

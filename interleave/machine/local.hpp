@@ -56,6 +56,7 @@ struct Symbol {
   bool guessed = false;   // a guess was made about something computed from it
   bool doubtful = false;  // other copies of it are not known to agree
   bool unshareable = false;
+  bool bounds_loop = false;  // a loop that counts up to it is still going round
 
   bool guess() const { return recipe.source >= Source::Compute; }
 };

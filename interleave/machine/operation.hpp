@@ -60,7 +60,7 @@ struct Operation {
                       // doubtful guess
   bool may_idle = false;
   bool in_loop = false;
-  bool tests_count = false;  // Choose: whether a counted loop goes on
+  bool tests_count = false;  // Choose: whether a counted loop goes on; Spawn: in such a loop, whose count is unknown
   model::Order order = model::Order::Plain;
   model::Order failure_order = model::Order::Plain;
   model::SiteId site = 0;

@@ -105,7 +105,10 @@ Value Interpreter::joined(const Value& left, const Value& right) {
   constexpr int kMaxParts = 6;
   const auto parts = [&](const Value& part) { return part.is(Value::Kind::Symbol) ? symbol(part).depth + 1 : 1; };
   const int count = std::min(parts(left) + parts(right), kMaxParts + 1);
-  const Domain any = Domain::of_width(64);
+  const auto has_letters = [&](const Value& part) {
+    return part.is(Value::Kind::Symbol) ? domain(part).intersect(Domain::only(0)).empty() : part != Value{};
+  };
+  const Domain any = Domain::of_width(64).without(has_letters(left) || has_letters(right) ? Domain::only(0) : Domain());
   const Value text =
       count > kMaxParts ? fresh(any) : derive({.source = Symbol::Source::Joined, .left = left, .right = right}, any);
   if (text.is(Value::Kind::Symbol)) symbol(text).depth = count - 1;
@@ -269,6 +272,7 @@ bool Interpreter::spawn() {
   Operation wanted = operation(Kind::Spawn);
   wanted.flag = now().opcode == Opcode::Post;
   if (wanted.flag) wanted.address = get(2);
+  wanted.tests_count = wanted.in_loop && std::ranges::any_of(local_.symbols, &Symbol::bounds_loop);
   const Answer* answer = hand_off(std::move(child), std::move(parent), std::move(wanted));
   return answer && yield(Value::of(answer->number));
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include "interleave/machine/interpreter.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 
 // Longer recipes are blurred, so that a loop over an unknown has finitely many states.
 constexpr int kMaxRecipeDepth = 4;
+
+const Domain kManyRounds = Domain::between(Domain::kFew, std::numeric_limits<std::int64_t>::max());
 
 Value symbol_value(std::size_t id) { return {.kind = Value::Kind::Symbol, .id = static_cast<std::uint32_t>(id)}; }
 
@@ -83,7 +86,7 @@ bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& option
   wanted.address = unknown;
   wanted.operand = exported(unknown);
   wanted.subject = chosen.name;
-  wanted.tests_count = now().opcode == model::Opcode::Compare && now().immediate >= 0;
+  wanted.tests_count = now().tests_count();
   wanted.variant = static_cast<std::uint8_t>(now().opcode);
   for (const Domain& option : options) wanted.options.push_back(machine_.domains().intern(option));
   asked_ = std::move(wanted);
@@ -94,6 +97,8 @@ void Interpreter::narrow(const Value& unknown, model::DomainId left) {
   const std::uint32_t site = now().site + 1;
   symbol(unknown).domain = left;
   symbol(unknown).decided_at = site;
+  if (now().tests_count() && !symbol(unknown).guess())
+    symbol(unknown).bounds_loop = !domain(unknown).intersect(kManyRounds).empty();
   if (!symbol(unknown).guess()) return;
   std::vector<Value> inputs;
   roots(unknown, inputs);

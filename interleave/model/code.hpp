@@ -114,6 +114,8 @@ struct Instruction {
   std::int64_t immediate = -1;
   std::vector<Operand> operands;
   std::vector<std::uint32_t> targets;
+
+  bool tests_count() const { return opcode == Opcode::Compare && immediate >= 0; }
 };
 
 struct Function {

@@ -69,9 +69,12 @@ std::string ValueType::show(const Domain& domain) const {
 }
 
 std::pair<const Field*, std::string> Model::field_at(ObjectId object, std::int64_t offset) const {
+  // Where an array ends is not always known, so what follows it is asked first.
+  for (const Field& field : objects[object].fields) {
+    if (field.where.stride == 0 && field.where.offset == offset) return {&field, field.name};
+  }
   for (const Field& field : objects[object].fields) {
     const auto& [first, stride, end] = field.where;
-    if (stride == 0 && offset == first) return {&field, field.name};
     if (stride != 0 && offset >= first && offset < end && (offset - first) % stride == 0) {
       return {&field, fmt::format("{}[{}]", field.name, (offset - first) / stride)};
     }

@@ -12,7 +12,7 @@ using model::Value;
 
 namespace {
 
-/// The bits of a Life slot. Its id is the Local that spawned the thread, from 1.
+/// The bits of a Life slot. Its id is the same for the threads of one loop with no known bound.
 enum Life : std::uint8_t { kFree, kRunning, kDetached, kFinished };
 
 constexpr int kTasksPerLoop = 2;
@@ -108,6 +108,8 @@ ThreadId Action::root() const {
 }
 
 Action::Result Action::spawn() {
+  // Such a loop either comes back to the same Local, or counts up to an unknown.
+  const std::uint32_t origin = operation_->tests_count ? ~operation_->at : self_.local + 1;
   int children = 0;
   int alike = 0;
   std::optional<ThreadId> child;
@@ -117,7 +119,7 @@ Action::Result Action::spawn() {
     const Value life = get(slots_.of(SlotKind::Life, other));
     ++children;
     if (life.bits == kFree) child = other;
-    if (life.bits != kFree && life.id == self_.local + 1) ++alike;
+    if (life.bits != kFree && life.id == origin) ++alike;
   }
   if (alike >= kTasksPerLoop) {
     world_.observed_.assumptions.insert(
@@ -137,7 +139,7 @@ Action::Result Action::spawn() {
         {world_.identity(thread_).handler, world_.identity(thread_).instance, root(), children});
     get(slots_.of(SlotKind::Life, *child));
   }
-  set(slots_.of(SlotKind::Life, *child), {.id = self_.local + 1, .bits = operation_->flag ? kDetached : kRunning});
+  set(slots_.of(SlotKind::Life, *child), {.id = origin, .bits = operation_->flag ? kDetached : kRunning});
   line_up(*child);
   const Record born{.phase = Record::Phase::Running,
                     .handler = self_.handler,

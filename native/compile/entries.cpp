@@ -44,7 +44,7 @@ std::string call_of(const FunctionDecl* function, const spec::Handler& handler, 
       wish.choices = given.choices;
       if (given.kind == spec::Argument::Kind::InstanceIndex) wish.source = Unknown::Source::InstanceIndex;
     }
-    arguments.push_back(makers.value(parameter->getType(), wish));
+    arguments.push_back(makers.value(extractor::meant_type(parameter, function, origins), wish));
   }
   std::string callee = (harness.is_c() ? "" : "::") + origins.name(function);
   if (const auto* method = dyn_cast<CXXMethodDecl>(function)) {

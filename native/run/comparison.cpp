@@ -35,7 +35,7 @@ std::vector<const Step*> Comparison::together_with(const Step& step) const {
   std::vector<const Step*> all;
   for (const Step& other : script_.steps().subspan(script_.index_of(step))) {
     if (script_.actor(other) != script_.actor(step) || other.at != step.at) break;
-    if (other.primitive == Primitive::Choose || (cues_.of(other) == Cue::None && other.cell == step.cell)) continue;
+    if (other.primitive == Primitive::Choose || (cues_.of(other) == Cue::None && !other.declared)) continue;
     if (cues_.of(other) != cues_.of(step)) break;
     all.push_back(&other);
   }
@@ -133,7 +133,9 @@ void Comparison::call_library(const Step& step, Actor& actor) {
   const bool divided =
       !last->writes() && next && next->writes() && cues_.of(*next) == Cue::Library && next->at == step.at;
   if (divided || (!director_.complete_call(actor) && last->writes()))
-    throw CannotRun("the trace goes on in the middle of a call of the library, which riffle can only run whole.");
+    throw CannotRun(
+        "the trace goes on in the middle of a call of the library, which riffle can only run whole. If that is a data "
+        "race, mend it first.");
   if (last->writes()) expect_after(*last, slot);
   for (const Step* other : together_with(step)) {
     if (other <= last && other->before == step.before && !other->writes() && step.before != kUnknown)

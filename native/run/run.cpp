@@ -26,6 +26,7 @@ class Run {
   Run(const Program& program, const Script& script, bool lines_hold)
       : program_(program),
         script_(script),
+        unchanged_(lines_hold),
         child_(program.executable),
         stage_(program, script, child_),
         cues_(program, script, stage_, lines_hold),
@@ -38,7 +39,8 @@ class Run {
       return confirmation();
     } catch (const Mismatch& mismatch) {
       if (mismatch.step()) current_ = &script_.steps()[*mismatch.step()];
-      const std::string excuse = doubt();
+      // Of changed code, a mismatch only says that this trace no longer happens.
+      const std::string excuse = unchanged_ ? doubt() : "";
       return excuse.empty() ? Outcome{Outcome::Kind::Mismatch, where() + mismatch.what()}
                             : Outcome{Outcome::Kind::CannotRun, fmt::format("{}{} That proves nothing, since {}",
                                                                             where(), mismatch.what(), excuse)};
@@ -91,11 +93,14 @@ class Run {
       if (last.kind == Event::Kind::End || last.kind == Event::Kind::Wake || last.kind == Event::Kind::Join) continue;
       // Threads that wait for each other do so whatever the rest go on to do.
       if (script_.card().name != "deadlock-free" &&
-          (cues_.is_counted(last) || !cues_.cells_written_by(last).empty() || last.kind == Event::Kind::Lock))
+          (cues_.is_counted(last) || !cues_.cells_written_by(last).empty() || last.kind == Event::Kind::Lock)) {
+        const std::string more = fmt::format("every step happens, but then {} {}, where the trace has it end.",
+                                             actor.role.name, stage_.describe(last));
+        if (!unchanged_) throw Mismatch("{}", more);
         throw CannotRun(
-            "every step happens, but then {} {}, where the trace has it end. A trace leaves out the choices after a "
-            "thread's last step: settle them with .args or riffle::returns.",
-            actor.role.name, stage_.describe(last));
+            "{} A trace leaves out the choices after a thread's last step: settle them with .args or riffle::returns.",
+            more);
+      }
     }
   }
 
@@ -108,7 +113,8 @@ class Run {
       if (step.primitive == Primitive::Choose && !stage_.choices().imposed(step) &&
           (!current_ || &step < current_ || script_.actor(step) == script_.actor(*current_)))
         return fmt::format(
-            "riffle could not make {} be {}, as {} chose. Settle it with .args or riffle::returns, or in a driver in "
+            "riffle could not impose the choice of {} ({}) that {} made. Settle it with .args or riffle::returns, or "
+            "in a driver in "
             "the spec file.",
             step.cell, step.after, which);
       if (current_ && &step > current_) continue;
@@ -123,7 +129,12 @@ class Run {
         return fmt::format("riffle could not follow {} natively, so the order may have been another.", which);
       if (&step == current_ && rests_on_library(step)) return "the library may do this in other steps than its model.";
     }
-    return {};
+    for (const auto& [name, count] : script_.objects()) {
+      if (stage_.memory().object(name, 0) == 0)
+        return fmt::format("the trace starts with a {}, and riffle has made none. {}", name, kWriteADriver);
+    }
+    if (stage_.made_up().empty()) return {};
+    return fmt::format("riffle made up {} for a constructor. {}", fmt::join(stage_.made_up(), " and "), kWriteADriver);
   }
 
   bool rests_on_library(const Step& step) const {
@@ -169,6 +180,7 @@ class Run {
 
   const Program& program_;
   const Script& script_;
+  bool unchanged_;
   Child child_;
   Stage stage_;
   Cues cues_;

@@ -16,6 +16,7 @@ class Script {
 
   const verdicts::Card& card() const { return card_; }
   const spec::Declarations& spec() const { return spec_; }
+  const std::map<std::string, int>& objects() const { return report_.objects; }
   std::span<const Step> steps() const { return *card_.trace; }
   std::size_t index_of(const Step& step) const { return &step - steps().data(); }
   const spec::Handler& handler(const Step& step) const { return *handlers_[step.handler]; }

@@ -58,6 +58,7 @@ Event Stage::next(Actor& actor) {
     if (event.kind == Kind::Object) {
       memory_.add(event.address, program_.layouts.at(event.value), setting_up_);
     } else if (event.kind == Kind::Ask) {
+      if (setting_up_) made_up_.insert(program_.unknowns.at(event.value).name);
       actor.answer = choices_.value(program_.unknowns.at(event.value), actor.role);
     } else if (event.kind == Kind::Find) {
       actor.answer = static_cast<std::int64_t>(memory_.object(program_.classes.at(event.value), event.address));

@@ -52,7 +52,11 @@ class Stage {
   /// Such as "writes balance at bank.cpp:9:3".
   std::string describe(const Event& event) const;
 
+  /// The constructors' arguments that set-up has made up. A trace does not tell which the model took.
+  const std::set<std::string>& made_up() const { return made_up_; }
+
  private:
+  std::set<std::string> made_up_;
   Event resume(Actor& actor);
   std::int64_t answer_to_entry(const Actor& actor, const Callee& callee);
   void record(Actor& actor, const Event& event, std::int64_t result);

@@ -27,6 +27,15 @@ long token_of(const T& text) {
   }
 }
 
+template <class T>
+long token_to_join(const T& part) {
+  if constexpr (__is_same(T, char)) {
+    return __riffle_joined(part, 2);
+  } else {
+    return token_of(part);
+  }
+}
+
 template <class R>
 R holding_text(long token) {
   R text;
@@ -65,7 +74,13 @@ struct assign {
 };
 struct plus {
   RIFFLE_MODEL(class A, class B)(Result<R>, const A& a, const B& b) {
-    return holding_text<R>(__riffle_joined(token_of(a), token_of(b)));
+    return holding_text<R>(__riffle_joined(token_to_join(a), token_to_join(b)));
+  }
+};
+struct append {
+  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& more) {
+    as<long>(self) = __riffle_joined(token_of(*self), token_to_join(more));
+    return static_cast<R>(*self);
   }
 };
 struct c_str {
@@ -84,6 +99,8 @@ struct size {
 struct convert {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return R(self->c_str(), self->size()); }
 };
+using advance = append;
+using push_back = append;
 using clear = construct;
 using destroy = nothing;
 using reserve = nothing;
