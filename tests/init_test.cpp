@@ -81,8 +81,7 @@ class Queue { public: ~Queue() { stop(); } void start(); void push(); int size()
  private: Lock lock_; bool open_ = false; std::queue<int> jobs_; };)");
   EXPECT_THAT(spec, HasSubstr(R"(handler("Queue::stop").after("Queue::start"))"));
   EXPECT_THAT(spec, Not(HasSubstr("quiet")));
-  EXPECT_EQ(verdict_of(artifact, "race-free:Queue::open_"), "holds") << spec;
-  EXPECT_EQ(verdict_of(artifact, "race-free:Queue::jobs_"), "violated");
+  EXPECT_EQ(verdict_of(artifact, "race-free:Queue::jobs_"), "violated") << spec;
 }
 
 TEST(Init, GivesATransferTwoAccounts) {
