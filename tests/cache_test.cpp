@@ -68,6 +68,16 @@ TEST_F(Cache, SeesANewHeaderThatHidesAnOldOne) {
   EXPECT_EQ(check(), "violated");
 }
 
+TEST_F(Cache, SeesThatASecondNameForAHeaderLeadsElsewhere) {
+  scratch_.write("late/amount.h", "#include <one.h>\n#include <link.h>\nconstexpr int kAmount = N;\n");
+  scratch_.write("late/one.h", "#pragma once\n#define N 1\n");
+  scratch_.write("late/two.h", "#define N 2\n");
+  scratch_.run("ln -s one.h late/link.h");
+  EXPECT_EQ(check(), "holds");
+  scratch_.run("ln -sf two.h late/link.h");
+  EXPECT_EQ(check(), "violated");
+}
+
 TEST_F(Cache, SeesNewFlagsAndANewEnvironment) {
   scratch_.write(
       "late/amount.h",

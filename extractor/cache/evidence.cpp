@@ -4,6 +4,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
+#include <map>
 
 namespace riffle::extractor {
 namespace {
@@ -54,7 +55,7 @@ class WatchedFiles final : public vfs::ProxyFileSystem {
 
   llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override {
     llvm::ErrorOr<vfs::Status> found = ProxyFileSystem::status(path);
-    evidence_.emplace(Asked::Kind, absolute(path), answer(found));
+    note(absolute(path), found);
     return found;
   }
 
@@ -62,7 +63,7 @@ class WatchedFiles final : public vfs::ProxyFileSystem {
 
   llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& path) override {
     llvm::ErrorOr<std::unique_ptr<vfs::File>> file = ProxyFileSystem::openFileForRead(path);
-    evidence_.emplace(Asked::Kind, absolute(path), file ? answer((*file)->status()) : 0);
+    note(absolute(path), file ? (*file)->status() : file.getError());
     if (!file) return file;
     return std::make_unique<WatchedFile>(std::move(*file), absolute(path), evidence_);
   }
@@ -73,6 +74,14 @@ class WatchedFiles final : public vfs::ProxyFileSystem {
   }
 
  private:
+  // The compiler reads a file once, however many names it has. Each name may later lead to another.
+  void note(const std::string& path, const llvm::ErrorOr<vfs::Status>& status) {
+    evidence_.emplace(Asked::Kind, path, answer(status));
+    if (status && status->isRegularFile() &&
+        first_names_.try_emplace(status->getUniqueID(), path).first->second != path)
+      evidence_.emplace(Asked::Contents, path, answer(getUnderlyingFS().getBufferForFile(path, -1, false, true)));
+  }
+
   std::string absolute(const llvm::Twine& path) const {
     llvm::SmallString<256> whole;
     path.toVector(whole);
@@ -81,6 +90,7 @@ class WatchedFiles final : public vfs::ProxyFileSystem {
   }
 
   Evidence& evidence_;
+  std::map<llvm::sys::fs::UniqueID, std::string> first_names_;
 };
 
 }  // namespace

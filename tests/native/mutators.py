@@ -14,10 +14,10 @@ LOCK_CALLS = [(r"([\w.>-]+)\.lock\(\);", "{}.unlock();"), (r"([\w.>-]+)\.acquire
 # An operation, and statement expressions that do the same with a separate store. {0} is the atomic.
 SPLIT_OPERATIONS = [
     (r"compare_exchange_\w+", "({0}.store({2}), true)"),
-    (r"compare_exchange_\w+", "({{ auto& target = {0}; const auto found = target.load(); const bool matches = "
-                              "found == {1}; if (matches) target.store({2}); else {1} = found; matches; }})"),
-    ("exchange", "({{ auto& target = {0}; auto found = target.load(); target.store({1}); found; }})"),
-    ("fetch_add", "({{ auto& target = {0}; auto found = target.load(); target.store(found + {1}); found; }})"),
+    (r"compare_exchange_\w+", "({{ auto& mutated = {0}; const auto found = mutated.load(); const bool matches = "
+                              "found == {1}; if (matches) mutated.store({2}); else {1} = found; matches; }})"),
+    ("exchange", "({{ auto& mutated = {0}; auto found = mutated.load(); mutated.store({1}); found; }})"),
+    ("fetch_add", "({{ auto& mutated = {0}; auto found = mutated.load(); mutated.store(found + {1}); found; }})"),
     ("test_and_set", "({{ const bool found = {0}.test(); {0}.test_and_set(); found; }})"),
 ]
 
