@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Optional, Sequence
+from typing import Iterator, Optional, Sequence
 
 from generator.model import Program
 from generator.programs import generate
@@ -26,12 +26,11 @@ class Result:
     detail: str = ""
 
 
-def run_natively(tools: Tools, programs: Sequence[Program]) -> list[tuple[Program, Behaviour]]:
-    behaviours: list[Behaviour] = []
+def run_natively(tools: Tools, programs: Sequence[Program]) -> Iterator[tuple[Program, Behaviour]]:
     for first in range(0, len(programs), BATCH):
         batch = programs[first:first + BATCH]
-        behaviours += tools.native.run("".join(map(scenario, batch)), [f"run_{each.name}" for each in batch]).values()
-    return list(zip(programs, behaviours))
+        names = [f"run_{each.name}" for each in batch]
+        yield from zip(batch, tools.native.run("".join(map(scenario, batch)), names).values())
 
 
 def write_case(folder: Path, source: str, expected: Probes) -> None:

@@ -5,7 +5,7 @@ ARITHMETIC = ["($a + $k)", "($a + $a)", "($a - $a)", "($a * 2)", "($a % 3)", "($
 DETOURS = [
     "std::max<int>($a, $k)", "std::min<int>($a, $k)", "std::clamp<int>($a, 0, 2)", "positive($a).value_or($k)",
     "reply_with($a).value", "static_cast<int>(Amount{$a} + Amount{$k})", "triangle($a & 3)", "sum_of($a, $k, 1)",
-    "scaled($a)", "kWeights[$a & 3]", "std::get<1>(std::make_tuple($k, $a))", "std::array<int, 2>{$a, $k}[$i]",
+    "scaled($a)", "kWeights[($a & 3)]", "std::get<1>(std::make_tuple($k, $a))", "std::array<int, 2>{$a, $k}[$i]",
     "[](auto value) { return value + 1; }($a)", "static_cast<int>($a * 1.5)",
     "static_cast<int>(static_cast<signed char>($a * 100))",
     "static_cast<int>(static_cast<unsigned>($a) % 5u)", "__builtin_popcount($a & 7)", "(*std::make_unique<int>($a))",
