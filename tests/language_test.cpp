@@ -19,6 +19,7 @@ struct Program {
 };
 
 constexpr const char* kHits = R"(once("h"), never_hit)";
+constexpr const char* kEndsClear = R"(once("h"), at_end("p", cell<int>("hit"), [](int n) { return n == 0; }))";
 constexpr const char* kOnce = R"(once("h"))";
 
 constexpr const char* kKeyed = R"(once("h"),
@@ -213,14 +214,31 @@ INSTANTIATE_TEST_SUITE_P(OutsideCalls, Construct, ::testing::ValuesIn(std::vecto
      "void send(); void h() { try { send(); } catch (...) { hit = 1; } }",
      kHits, "p", "violated"},
     {"ThrowAStandardException", {"exception"},
+     "void send(); void h() noexcept { try { hit = 1; send(); hit = 0; } catch (const std::exception&) { hit = 0; } }",
+     kEndsClear, "p", "holds"},
+    {"ThrowAStandardExceptionInACoroutine", {"coroutine", "exception"},
+     "void send(); Task h() { try { hit = 1; send(); hit = 0; } catch (std::exception&) { hit = 0; } co_return; }",
+     kEndsClear, "p", "holds"},
+    {"ThrowPastAStandardClause", {"exception"},
      "void send(); void h() { try { send(); } catch (const std::exception&) {} catch (...) { hit = 1; } }",
-     kHits, "p", "holds"},
+     kHits, "p", "violated"},
+    {"ThrowPastAStandardClauseToTheCaller", {"exception"},
+     R"(void send(); void retry(int n) { try { send(); } catch (const std::exception&) { if (n) retry(n - 1); } }
+        void h() { try { retry(1); } catch (...) { hit = 1; } })",
+     kHits, "p", "violated"},
+    {"ThrowPastAStandardClauseToAnotherType", {"exception"},
+     "void send(); void h() { try { send(); } catch (const std::exception&) {} catch (const char*) { hit = 1; } }",
+     kHits, "p", "violated"},
+    {"ThrowNothingThatNoClauseExpects", {"exception"},
+     R"(void send();
+        void h() { try { hit = 1; send(); hit = 0; } catch (std::exception&) { hit = 0; } catch (int) { hit = 0; } })",
+     kEndsClear, "p", "holds"},
     {"ThrowIntoATryOfACoroutine", {"coroutine"},
      "Task send(); Task h() { try { co_await send(); } catch (...) { hit = 1; } }",
      kHits, "p", "violated"},
     {"DoNotThrowInACoroutineWithNoTry", {"coroutine"},
      "void log(); Task send(); Task h() { hit = 1; log(); co_await send(); hit = 0; }",
-     R"(once("h"), at_end("p", cell<int>("hit"), [](int hit) { return hit == 0; }))", "p", "holds"},
+     kEndsClear, "p", "holds"},
     {"TakeAnIncompleteType", {},
      "struct Later; struct Sink { virtual Later put(Later); virtual void ping() {} }; void h(Sink& s) { s.ping(); hit = 1; }",
      kHits, "p", "violated"},

@@ -127,4 +127,8 @@ model::Guard guard_of(const llvm::CallBase& call) {
   return model::Guard::None;
 }
 
+bool catches_all(const llvm::LandingPadInst& pad) {
+  return llvm::any_of(pad.operand_values(), [](const auto* clause) { return clause->getName() == kCatchAllMarker; });
+}
+
 }  // namespace riffle::extractor

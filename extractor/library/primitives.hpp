@@ -77,9 +77,12 @@ inline constexpr const char* kStartsTask = "riffle.starts-task";
 /// Landing pads list these among their clauses: the first one says what an exception would meet.
 inline constexpr const char* kTryMarker = "riffle.try";
 inline constexpr const char* kNoThrowMarker = "riffle.noexcept";
+inline constexpr const char* kCatchAllMarker = "riffle.catch-all";
 
 void set_text(llvm::Instruction& instruction, const char* kind, llvm::StringRef text);
 llvm::StringRef text_of(const llvm::Instruction& instruction, const char* kind);
 model::Guard guard_of(const llvm::CallBase& call);
+/// Whether the pad leads to a `catch (...)` of the user's.
+bool catches_all(const llvm::LandingPadInst& pad);
 
 }  // namespace riffle::extractor

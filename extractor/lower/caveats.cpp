@@ -118,7 +118,8 @@ void list_assumptions(Lowering& lowering, const llvm::Function* setup, model::Mo
     assumptions.insert(fmt::format("All requests concern {} of each map and store.",
                                    model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
   if (model.base_exception && has(model::Opcode::MayThrow))
-    assumptions.insert("What a function with no body throws is a std::exception.");
+    assumptions.insert(
+        "What a function with no body throws is a std::exception, or what a later catch clause expects.");
   if (has(model::Opcode::ThreadLocal))
     assumptions.insert("Each request finds its thread_local variables as a new thread would.");
   if (model.spec.sequential) assumptions.insert("Memory is sequentially consistent, as the spec says.");

@@ -169,6 +169,7 @@ void Emitter::add_call_targets(const llvm::CallBase& call) {
   const BasicBlock* pad = invoke && analysis_.flow.of(*invoke->getUnwindDest()) ? invoke->getUnwindDest() : nullptr;
   const BasicBlock* next = block.getTerminator()->getSuccessor(0);
   out_.code.back().variant = static_cast<std::uint8_t>(guard_of(call));
+  out_.code.back().flag = invoke && catches_all(*invoke->getLandingPadInst());
   const bool can_throw = flow.decider == &call && (!invoke || flow.successors.back() == pad);
   if (!can_throw || analysis_.relevance.decides(block) || flow.dead_end || out_.code.back().opcode == Opcode::Throw) {
     go(analysis_.flow.of(*next) ? next : nullptr);

@@ -370,6 +370,7 @@ void Emitter::emit(const Instruction& instruction) {
           types.push_back(operand(*clause));
       }
       add_result(Opcode::Land, registers_of(instruction), std::move(types)).results = 2;
+      out_.code.back().flag = catches_all(llvm::cast<llvm::LandingPadInst>(instruction));
       return;
     }
     default: return unsupported(fmt::format("the compiler's `{}` instruction", instruction.getOpcodeName()));

@@ -126,14 +126,18 @@ CallBase* start_of_coroutine(const Program& program, llvm::Function& function) {
   return nullptr;
 }
 
+bool tells_promise(const Program& program, const BasicBlock& handler) {
+  return std::ranges::any_of(handler, [&](const Instruction& instruction) {
+    return calls(program, instruction, "__riffle::Promise", "unhandled_exception");
+  });
+}
+
 bool ends_coroutine(const Program& program, llvm::LandingPadInst& pad) {
   if (pad.getNumClauses() != 1 || !pad.getFunction()->getName().ends_with(kCoroutineBody)) return false;
   const auto blocks = llvm::depth_first(pad.getParent());
   const auto handler =
       llvm::find_if(blocks, [](const BasicBlock* block) { return block->getName().starts_with("catch"); });
-  return handler != blocks.end() && std::ranges::any_of(**handler, [&](const Instruction& instruction) {
-           return calls(program, instruction, "__riffle::Promise", "unhandled_exception");
-         });
+  return handler != blocks.end() && tells_promise(program, **handler);
 }
 
 void split_coroutine(Program& program, llvm::Function& function) {

@@ -8,6 +8,8 @@ namespace riffle::extractor {
 
 /// Null if the coroutine has kept a promise of its own.
 llvm::CallBase* start_of_coroutine(const Program& program, llvm::Function& function);
+/// Whether the block is the `catch` that the compiler puts after a coroutine's body.
+bool tells_promise(const Program& program, const llvm::BasicBlock& handler);
 /// Whether the pad belongs to the `try` that the compiler puts around a coroutine's body.
 bool ends_coroutine(const Program& program, llvm::LandingPadInst& pad);
 void split_coroutine(Program& program, llvm::Function& function);

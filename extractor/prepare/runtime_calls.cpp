@@ -1,6 +1,7 @@
 #include "extractor/prepare/runtime_calls.hpp"
 
 #include <fmt/core.h>
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -88,13 +89,27 @@ class Rewriter {
     }
   }
 
+  // A typed clause is entered where its test succeeds.
+  bool is_written_catch_all(const llvm::BasicBlock& block) const {
+    if (!block.getName().starts_with("catch") || block.getName().starts_with("catch.")) return false;
+    return !tells_promise(program_, block) && llvm::none_of(llvm::predecessors(&block), [&](const auto* from) {
+      return from->getTerminator()->getNumSuccessors() == 2 && from->getTerminator()->getSuccessor(0) == &block;
+    });
+  }
+
   // Inlining appends the clauses of outer pads, so the first marker is the innermost.
   void mark(llvm::LandingPadInst& pad) {
     if (pad.getNumClauses() == 0) return;
-    const bool terminates = pad.getParent()->getName().starts_with("terminate.lpad");
-    if (terminates || (user_ && !ends_coroutine(program_, pad)))
-      pad.addClause(program_.module.getOrInsertGlobal(terminates ? kNoThrowMarker : kTryMarker,
-                                                      pad.getType()->getStructElementType(1)));
+    const auto add = [&](const char* marker) {
+      pad.addClause(program_.module.getOrInsertGlobal(marker, pad.getType()->getStructElementType(1)));
+    };
+    if (pad.getParent()->getName().starts_with("terminate.lpad")) return add(kNoThrowMarker);
+    if (!user_ || ends_coroutine(program_, pad)) return;
+    const bool takes_all = pad.getClause(pad.getNumClauses() - 1)->isNullValue();
+    add(kTryMarker);
+    if (takes_all && llvm::any_of(llvm::depth_first(pad.getParent()),
+                                  [&](const llvm::BasicBlock* block) { return is_written_catch_all(*block); }))
+      add(kCatchAllMarker);
   }
 
   void check_divisor(llvm::Instruction& division) {

@@ -289,18 +289,30 @@ bool Interpreter::derives(model::ObjectId type, model::ObjectId base) const {
   return type == base || std::ranges::count(model_.objects[type].bases, base) != 0;
 }
 
+// What outside code throws is a std::exception, unless a later clause expects something else: the last such one
+// then takes what the others leave.
+std::optional<std::size_t> Interpreter::last_resort() {
+  if (std::ranges::any_of(local_.frames, [&](const Frame& outer) { return at(outer).flag; })) return std::nullopt;
+  std::optional<std::size_t> last;
+  for (std::size_t clause = 0; clause < now().operands.size() && !raw(clause).known(); ++clause) {
+    const model::ObjectId type = raw(clause).id;
+    if (type == model_.base_exception ? !last : last && !derives(type, *model_.base_exception)) last = clause;
+  }
+  return last;
+}
+
 bool Interpreter::land() {
   const Value exception = frame().registers[model::kInFlight];
+  const std::optional<std::size_t> sure = last_resort();
   Value selector = Value::of(0);
   for (std::size_t clause = 0; clause < now().operands.size() && selector.known(); ++clause) {
     const Value type = raw(clause);
     if (type.known()) break;
     const std::optional<bool> caught =
         exception.tag != 0 ? derives(exception.tag - 1U, type.id)
-        : type.id == model_.base_exception
-            ? true
-            : truth(
-                  derive({.source = Symbol::Source::Choice, .left = exception, .right = type}, Domain::between(0, 1)));
+        : clause == sure   ? true
+                           : truth(derive({.source = Symbol::Source::Choice, .left = exception, .right = type},
+                                          Domain::between(0, 1)));
     if (!caught) return false;
     if (*caught) selector = type;
   }

@@ -51,6 +51,7 @@ class Interpreter {
   bool raise(Value exception);
   bool may_throw();
   bool land();
+  std::optional<std::size_t> last_resort();
   bool derives(model::ObjectId type, model::ObjectId base) const;
 
   // computation.cpp

@@ -34,11 +34,11 @@ enum class Opcode : std::uint8_t {
 
   Jump,      // targets[0]
   Switch,    // (value, cases...); targets: default, then one for each case
-  Call,      // = (callee, arguments...); targets: return, unwind if caught here; variant: Guard
+  Call,      // = (callee, arguments...); targets: return, unwind if caught here; variant: Guard; flag: as Land
   Return,    // (values...)
   Throw,     // (exception[, type]); targets as for Call
   MayThrow,  // (even outside a try, whether it does): throws an unknown exception; targets as for Call
-  Land,      // = exception, selector (caught types...)
+  Land,      // = exception, selector (caught types...); flag: the user's `catch (...)` is among them
   Round,     // (counter): counted loop number `immediate` goes round; flag: it is entered
 
   Allocate,         // = a zeroed private object, born at Model::objects[immediate]

@@ -183,7 +183,9 @@ class Writer:
         tried, inner = self.statements(inner, self.draft.pick([0, 1]))
         tried += "\n" + self.throw(inner)[0] + self.block(inner)
         catches = self.draft.pick(patterns.CATCHES + patterns.RETHROWS * scope.may_throw)
-        if "..." not in catches and not (scope.may_throw and self.draft.chance(0.4)):
+        # riffle lists it as an assumption that nothing from outside gets past a last clause for std::exception.
+        assumed = self.draft.outside_throws and "std::exception&" in catches
+        if "..." not in catches and (assumed or not (scope.may_throw and self.draft.chance(0.4))):
             catches += " catch (...) { --$x; }"
         if self.draft.outside_throws:
             catches = catches.replace("$t.code", "$k").replace("int $v", "int")
