@@ -53,13 +53,18 @@ def judge(tools: Tools, program: Program, native: Behaviour) -> Result:
         return Result("too-large")
     expected = probes(program, native)
     try:
-        comparison = compare(expected, native, check(tools, program.source, expected))
+        cards = check(tools, program.source, expected)
     except RiffleFailure as failure:
         return Result("riffle-failed", " ".join(str(failure).split()))
+    comparison = compare(expected, native, cards)
     if comparison.false_holds:
         return Result("false-holds", " ".join(comparison.false_holds + comparison.false_alarms))
     if comparison.false_alarms:
-        return Result("false-alarm", " ".join(comparison.false_alarms))
+        # A helper behind a dead branch is code that no handler reaches: riffle lets it run first, and no native run
+        # does.
+        early = all(any(name.startswith(f"{program.name}::shared") for name in cards[card].guessed)
+                    for card in comparison.false_alarms)
+        return Result("written-earlier" if early else "false-alarm", " ".join(comparison.false_alarms))
     if comparison.inconclusive:
         return Result("inconclusive", " ".join(sorted(set(comparison.inconclusive.values()))))
     return Result("same")

@@ -19,6 +19,13 @@ class Card:
     # `violated` also where the card holds and a stale-read card stands beside it.
     verdict: str
     reason: str
+    # What the trace takes to start as any value.
+    guessed: frozenset[str]
+
+
+def guessed(steps: list[dict[str, str]]) -> frozenset[str]:
+    return frozenset(step["cell"] for step in steps
+                     if "cell" in step and (step["primitive"] == "choose" or step.get("before") == "unknown"))
 
 
 @dataclass
@@ -34,7 +41,8 @@ class RiffleRunner:
         if result.returncode not in (0, 1):
             raise RiffleFailure(f"exit {result.returncode}: {result.stderr[:300]}")
         listed = json.loads(result.stdout)["cards"]
-        cards = {card["name"]: Card(card["verdict"], (card.get("reason") or {}).get("code", ""))
+        cards = {card["name"]: Card(card["verdict"], (card.get("reason") or {}).get("code", ""),
+                                    guessed((card.get("trace") or {}).get("steps", [])))
                  for card in listed if card["gates"]}
         for name in [name for name in cards if name.startswith("stale-read:")]:
             cards[name.removeprefix("stale-read:")] = cards.pop(name)

@@ -82,7 +82,9 @@ STRUCTURES = [
                "for (Node* $t = @; $t; $t = $t->next) $x += $t->weight;"]),
     Structure("std::function<int(int)> @;", ["(@ ? @($k) : -1)"],
               ["@ = [$t = $p](int $u) { return $t + $u; };", "@ = nullptr;", "if (!@) @ = triangle;",
-               "if (const auto $t = std::exchange(@, nullptr)) $x = $t($p);", "if ($c) $x = @(1);"]),
+               "if (const auto $t = std::exchange(@, nullptr)) $x = $t($p);",
+               # A callable that nothing ever sets would be a function with no body.
+               "if ($c) { $x = @(1); @ = triangle; }"]),
     Structure("std::atomic<int> @Left{0}, @Right{1}; std::atomic<std::atomic<int>*> @{&@Left};",
               ["@.load()->load()", "@Left.load()", "(@ == &@Right ? 1 : 0)"],
               ["@ = &@Right;", "*@.load() += $p;", "@.exchange($c ? &@Left : &@Right)->store($p);"], needs_lock=False),
