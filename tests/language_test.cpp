@@ -140,6 +140,12 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
 }), name_of);
 
 INSTANTIATE_TEST_SUITE_P(Containers, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"ViewsKeepAllTheirConstructors", {"string_view"},
+     R"(using namespace std::literals; constexpr auto narrow = "abc"sv; constexpr auto wide = U"abc"sv;
+        static_assert(std::string_view(narrow.begin() + 1, narrow.end()) == "bc"sv);
+        static_assert(std::u32string_view(wide.begin() + 1, wide.end()) == U"bc"sv);
+        void h() { if (narrow.size() == 3) hit = 1; })",
+     kHits, "p", "violated"},
     {"KeepAnObjectApartFromItsCount", {"deque", "memory"},
      "struct Job { int state = 5; }; std::deque<std::shared_ptr<Job>> jobs;"
      "void h() { jobs.push_back(std::make_shared<Job>()); jobs.front()->state = 6; jobs.pop_front(); }",

@@ -17,7 +17,7 @@ class Backlog final : public clang::ASTConsumer {
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override;
   void HandleInlineFunctionDefinition(clang::FunctionDecl* function) override { add(function, Event::Inline); }
-  void HandleTagDeclDefinition(clang::TagDecl* tag) override { add(tag, Event::Tag); }
+  void HandleTagDeclDefinition(clang::TagDecl* tag) override;
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl* variable) override { add(variable, Event::StaticMember); }
   void CompleteTentativeDefinition(clang::VarDecl* variable) override { add(variable, Event::Tentative); }
   void HandleVTable(clang::CXXRecordDecl* record) override { add(record, Event::Vtable); }
@@ -38,6 +38,7 @@ class Backlog final : public clang::ASTConsumer {
 
   const Origins& origins_;
   std::vector<std::pair<clang::Decl*, Event>> events_;
+  std::vector<clang::Decl*> hidden_;
 };
 
 }  // namespace riffle::extractor
