@@ -42,8 +42,20 @@ class Explorer {
  private:
   /// One try at a search. Taking a large one apart takes seconds, so that is put off until the memory is needed.
   struct Attempt {
-    Attempt(machine::Machine& machine, semantics::Lessons& lessons, semantics::Rules rules, Exploration& exploration)
-        : semantics(machine, lessons, rules), recorder(semantics, semantics.initial_states(), exploration) {}
+    Attempt(machine::Machine& machine, semantics::Lessons& lessons, semantics::Rules rules, Budget budget,
+            Exploration& exploration)
+        : semantics(machine, lessons, rules), recorder(semantics, starts(budget, exploration), exploration) {}
+
+    /// None if set-up runs out of budget.
+    std::vector<semantics::Assignments> starts(Budget& budget, Exploration& exploration) {
+      budget.tick = nullptr;
+      try {
+        return semantics.initial_states([&] { budget.check(); });
+      } catch (const search::OutOfBudget& stop) {
+        exploration.bounded_by = stop.bound;
+        return {};
+      }
+    }
 
     semantics::Semantics semantics;
     search::Recorder recorder;
@@ -80,7 +92,7 @@ class Explorer {
       try {
         attempt_.reset();
         attempt_ = std::make_unique<Attempt>(machine_, lessons_, semantics::Rules{atomic_steps, options_.max_ops},
-                                             exploration);
+                                             options_.budget, exploration);
         if (atomic_steps) attempt_->recorder.only(only);
         attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;

@@ -136,6 +136,16 @@ TEST_F(Command, EachBudgetGivesAnHonestArtifact) {
   }
 }
 
+TEST_F(Command, BudgetsStopASetUpThatNeverEnds) {
+  scratch_.write("shop.cpp",
+                 "static int stock = [] { for (int n = 0;; ++n) if (n == -1) return n; }(); void buy() { --stock; }");
+  const Json cut = artifact("spec.cpp shop.cpp --timeout 0");
+  EXPECT_EQ(cut["exploration"]["boundedBy"], "time");
+  EXPECT_EQ(cut["exploration"]["states"], 0);
+  EXPECT_EQ(verdict_of(cut, "p"), "inconclusive:budget");
+  EXPECT_EQ(verdict_of(cut, "deadlock-free"), "inconclusive:budget");
+}
+
 TEST_F(Command, ShowsAViolationAndItsProgressWhileTheSearchGoesOn) {
   scratch_.write("shop.cpp", std::regex_replace(kRacy, std::regex("--stock;"), "for (;;) --stock;"));
   // On a terminal, which gets Ctrl-C once both have appeared.

@@ -124,7 +124,10 @@ std::optional<bool> Interpreter::compare_pointers(Relation relation, const Value
     return relation != Relation::Equal && std::tie(left.kind, left.id) < std::tie(right.kind, right.id);
   }
   if (((left.flags | right.flags) & Value::kAnywhere) != 0) {
-    return truth(derive(recipe(Source::Compare, relation, 64, left, right), Domain::between(0, 1)));
+    const auto outcome = truth(derive(recipe(Source::Compare, relation, 64, left, right), Domain::between(0, 1)));
+    // That is how a loop over an array of unknown length counts, such as the one of `new T[n]`.
+    if (!outcome) asked_->tests_count = asked_->in_loop;
+    return outcome;
   }
   if (left.is(Value::Kind::Shared) && left.tag != 0 && right.tag != 0 && left.tag != right.tag) {
     const model::Object& object = model_.objects[machine_.origin(left.id)];

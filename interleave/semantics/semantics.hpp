@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -78,8 +79,8 @@ class Semantics {
 
   Semantics(machine::Machine& machine, Lessons& lessons, Rules rules);
 
-  /// Each differs from the defaults by these assignments.
-  std::vector<Assignments> initial_states();
+  /// Each differs from the defaults by these assignments. `each_step` of set-up may throw to give it up.
+  std::vector<Assignments> initial_states(const std::function<void()>& each_step = [] {});
   /// A pure function of the slots that it reads.
   Outlook look(ThreadId thread, Reader& state, bool narrate = false);
 
@@ -115,17 +116,18 @@ class Semantics {
  private:
   friend class Action;
 
-  /// Where set-up stops following a loop whose count is not known.
-  struct LoopCuts {
+  /// What ends set-up early: its caller, or a loop whose count is not known.
+  struct Cuts {
+    std::function<void()> each_step;
     int rounds = 0;
     std::set<model::SiteId> loops;
     bool only_those = false;
   };
 
-  std::vector<Draft> set_up(Reader& defaults);
+  std::vector<Draft> set_up(Reader& defaults, const std::function<void()>& each_step);
   void choose_initial_values(std::vector<Draft>& states);
   std::vector<Draft> perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate);
-  std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate, LoopCuts* cuts = nullptr);
+  std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate, Cuts* cuts = nullptr);
   bool silent(ThreadId thread, const Record& record);
   void pass_turn(ThreadId thread, const Record& before, Draft& after);
   void note_arguments(ThreadId thread, Draft& draft);
