@@ -42,15 +42,15 @@ class Explorer {
  private:
   /// One try at a search. Taking a large one apart takes seconds, so that is put off until the memory is needed.
   struct Attempt {
-    Attempt(machine::Machine& machine, semantics::Lessons& lessons, semantics::Rules rules, Budget budget,
+    Attempt(machine::Machine& machine, semantics::Lessons& lessons, semantics::Rules rules, const Budget& budget,
             Exploration& exploration)
         : semantics(machine, lessons, rules), recorder(semantics, starts(budget, exploration), exploration) {}
 
     /// None if set-up runs out of budget.
-    std::vector<semantics::Assignments> starts(Budget& budget, Exploration& exploration) {
-      budget.tick = nullptr;
+    std::vector<semantics::Assignments> starts(const Budget& budget, Exploration& exploration) {
+      semantics.mind_budget = budget.guard();
       try {
-        return semantics.initial_states([&] { budget.check(); });
+        return semantics.initial_states();
       } catch (const search::OutOfBudget& stop) {
         exploration.bounded_by = stop.bound;
         return {};
@@ -141,6 +141,7 @@ class Explorer {
       exploration.bounded_by = Bound::Memory;
     }
     if (attempt_->liveness && !is_budget(exploration.bounded_by)) finish_liveness(exploration);
+    semantics.mind_budget = nullptr;
     for (const auto& [concern, witness] : exploration.witnesses) check_causality(witness.steps);
     Observations& observed = findings_.observed;
     if (semantics.rules().atomic_steps) {

@@ -26,6 +26,12 @@ void Budget::check() {
   if (tick) tick();
 }
 
+std::function<void()> Budget::guard() const {
+  Budget quiet = *this;
+  quiet.tick = nullptr;
+  return [quiet]() mutable { quiet.check(); };
+}
+
 bool Budget::allows(std::uint64_t bytes) const {
   return max_bytes == std::numeric_limits<std::uint64_t>::max() || resident_bytes() + bytes <= max_bytes;
 }

@@ -28,6 +28,8 @@ struct Budget {
 
   /// Throws OutOfBudget. Cheap enough to call every few microseconds.
   void check();
+  /// `check` without `tick`, for the middle of a move.
+  std::function<void()> guard() const;
   /// Whether the process can grow by this much.
   bool allows(std::uint64_t bytes) const;
   /// Throws OutOfBudget unless it can.

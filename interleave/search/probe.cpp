@@ -15,7 +15,8 @@ Exploration probe(machine::Machine& machine, semantics::Lessons& lessons, const 
   while (exploration.witnesses.empty()) {
     try {
       semantics::Semantics semantics(machine, lessons, rules);
-      Recorder recorder(semantics, semantics.initial_states([&] { budget.check(); }), exploration);
+      semantics.mind_budget = budget.guard();
+      Recorder recorder(semantics, semantics.initial_states(), exploration);
       if (recorder.initial_states().empty()) break;
       recorder.only({concern});
       graph_search(semantics, recorder, budget, exploration, {.jobs = jobs, .reduces = false})->run();

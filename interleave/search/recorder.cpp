@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "interleave/search/budget.hpp"
+
 namespace riffle::search {
 
 using semantics::Outlook;
@@ -131,7 +133,12 @@ void Recorder::record(const Concern& concern, Schedule schedule, bool shortest) 
   std::optional<Sighting> found = sighting_after(schedule, concern);
   if (!found) throw std::logic_error("a trace does not replay against the model");
   Sighting& sighting = *found;
-  if (!shortest && schedule.picks.size() <= kMaxMovesToShrink) shrink(schedule, sighting);
+  try {
+    if (!shortest && schedule.picks.size() <= kMaxMovesToShrink) shrink(schedule, sighting);
+  } catch (const OutOfBudget&) {
+    // A longer trace beats none. The search stops at its own next look at the budget.
+    semantics_.mind_budget = nullptr;
+  }
   std::vector<Step> steps;
   PlainSpace::State state = *replay(schedule, &steps);
   std::string message = sighting.last.empty() ? describe(sighting, state, steps) : sighting.message;

@@ -18,15 +18,15 @@ constexpr int kRoundsOfBuilding = 2;
 
 }  // namespace
 
-std::vector<Draft> Semantics::set_up(Reader& defaults, const std::function<void()>& each_step) {
+std::vector<Draft> Semantics::set_up(Reader& defaults) {
   Draft start(defaults);
   if (!model_.setup) return {start};
   const machine::LocalId local = machine_.start(machine::Local::kSetup, *model_.setup, {});
   start.set(thread_slot(kSetupThread), records_.intern({.phase = Record::Phase::Running, .local = local}));
   start.unsettled.push_back(kSetupThread);
-  Cuts cuts{each_step, kRoundsToRepeat};
+  LoopCuts cuts{kRoundsToRepeat};
   std::vector<Draft> states = settle({start}, false, &cuts);
-  if (!cuts.loops.empty()) states = settle({start}, false, &(cuts = {each_step, kRoundsOfBuilding, cuts.loops, true}));
+  if (!cuts.loops.empty()) states = settle({start}, false, &(cuts = {kRoundsOfBuilding, cuts.loops, true}));
   for (const model::SiteId loop : cuts.loops) {
     observed_.assumptions.insert(fmt::format("Before the handlers start, the loop at {} goes round at most {} times.",
                                              model_.sites[loop].at.str(), kRoundsOfBuilding));
@@ -72,9 +72,9 @@ void Semantics::choose_initial_values(std::vector<Draft>& states) {
   }
 }
 
-std::vector<Assignments> Semantics::initial_states(const std::function<void()>& each_step) {
+std::vector<Assignments> Semantics::initial_states() {
   Defaults defaults(slots_);
-  std::vector<Draft> states = set_up(defaults, each_step);
+  std::vector<Draft> states = set_up(defaults);
   choose_initial_values(states);
   std::vector<Assignments> all;
   for (Draft& state : states) {

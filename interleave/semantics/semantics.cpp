@@ -87,7 +87,7 @@ std::vector<Draft> Semantics::perform(const Draft& from, ThreadId thread, Outloo
 }
 
 // Depth first, so that meeting a draft again on the current path tells a loop from two ways to one place.
-std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate, Cuts* cuts) {
+std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate, LoopCuts* cuts) {
   std::vector<Draft> settled;
   std::vector<std::pair<Draft, std::size_t>> open;
   for (auto draft = drafts.rbegin(); draft != drafts.rend(); ++draft) open.emplace_back(std::move(*draft), 0);
@@ -95,7 +95,6 @@ std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate, Cu
   using Visit = std::pair<const void*, model::SiteId>;  // an entry of `seen`, and the loop that it is a test of
   std::vector<Visit> path;
   for (std::size_t steps = 0; !open.empty(); ++steps) {
-    if (cuts) cuts->each_step();
     auto [draft, depth] = std::move(open.back());
     open.pop_back();
     path.resize(depth);
@@ -124,6 +123,7 @@ std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate, Cu
       }
       path.emplace_back(&*entry, counts ? pending.at : 0);
     }
+    if (mind_budget) mind_budget();
     Outlook unseen;
     std::vector<Draft> outcomes = perform(draft, thread, unseen, narrate);
     for (auto next = outcomes.rbegin(); next != outcomes.rend(); ++next)

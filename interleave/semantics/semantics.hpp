@@ -79,8 +79,8 @@ class Semantics {
 
   Semantics(machine::Machine& machine, Lessons& lessons, Rules rules);
 
-  /// Each differs from the defaults by these assignments. `each_step` of set-up may throw to give it up.
-  std::vector<Assignments> initial_states(const std::function<void()>& each_step = [] {});
+  /// Each differs from the defaults by these assignments.
+  std::vector<Assignments> initial_states();
   /// A pure function of the slots that it reads.
   Outlook look(ThreadId thread, Reader& state, bool narrate = false);
 
@@ -113,21 +113,23 @@ class Semantics {
   bool weak_orders() const { return weak_orders_; }
   bool truncates(Reader& state);
 
+  /// Called between the operations of set-up or of a move, and may throw: one move can take seconds and gigabytes.
+  std::function<void()> mind_budget;
+
  private:
   friend class Action;
 
-  /// What ends set-up early: its caller, or a loop whose count is not known.
-  struct Cuts {
-    std::function<void()> each_step;
+  /// Where set-up stops following a loop whose count is not known.
+  struct LoopCuts {
     int rounds = 0;
     std::set<model::SiteId> loops;
     bool only_those = false;
   };
 
-  std::vector<Draft> set_up(Reader& defaults, const std::function<void()>& each_step);
+  std::vector<Draft> set_up(Reader& defaults);
   void choose_initial_values(std::vector<Draft>& states);
   std::vector<Draft> perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate);
-  std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate, Cuts* cuts = nullptr);
+  std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate, LoopCuts* cuts = nullptr);
   bool silent(ThreadId thread, const Record& record);
   void pass_turn(ThreadId thread, const Record& before, Draft& after);
   void note_arguments(ThreadId thread, Draft& draft);
