@@ -1,4 +1,6 @@
 // A cached run must give the bytes of one without the cache, whatever has changed.
+#include <fmt/core.h>
+
 #include "tests/support.hpp"
 
 namespace riffle::testing {
@@ -51,6 +53,22 @@ TEST_F(Cache, KeepsThePreamblesWhenAHandlerIsEdited) {
   EXPECT_EQ(check(), "violated");
   scratch_.write("after", entries());
   EXPECT_EQ(scratch_.run("comm -12 before after | wc -l").out, "2\n");
+}
+
+TEST_F(Cache, KeepsThePreprocessorsStateAcrossAPreamble) {
+  scratch_.write("late/push.h",
+                 "#define AMOUNT 2\n_Pragma(\"push_macro(\\\"AMOUNT\\\")\")\n#undef AMOUNT\n#define AMOUNT 0\n");
+  scratch_.write("late/counts.h", "enum { kFirst = __COUNTER__, kSecond = __COUNTER__ };\n");
+  for (const auto& [head, amount] : {std::pair{"#include <push.h>", "AMOUNT"},
+                                     {"#include <counts.h>", "__COUNTER__"},
+                                     {"#include <start.h>\n#line 200", "__LINE__ / 100"}}) {
+    for (const char* edit : {"", "// edited"}) {
+      scratch_.write("shop.cpp", fmt::format("{}\nstatic int stock = 2;\n#pragma pop_macro(\"AMOUNT\")\n"
+                                             "void buy() {{ __sync_fetch_and_sub(&stock, {}); }} {}\n",
+                                             head, amount, edit));
+      EXPECT_EQ(check(), "violated") << head << edit;
+    }
+  }
 }
 
 TEST_F(Cache, SeesAnEditThatKeepsTheSizeAndTheTime) {

@@ -14,6 +14,27 @@ namespace {
 
 constexpr const char* kPath = "/<built-in>/preamble.pch";
 
+class MacroStackWatcher final : public PPCallbacks {
+ public:
+  MacroStackWatcher(const Preprocessor& preprocessor, std::multiset<std::string>& pushed)
+      : preprocessor_(preprocessor), pushed_(pushed) {}
+
+  // Called with the pragma's name still to be lexed. Clang's own predefines push two macros for good.
+  void PragmaDirective(SourceLocation, PragmaIntroducerKind) override {
+    const auto* lexer = static_cast<const Lexer*>(preprocessor_.getCurrentLexer());
+    if (!lexer || lexer->getFileID() == preprocessor_.getPredefinesFileID()) return;
+    const llvm::StringRef rest =
+        lexer->getBuffer().substr(lexer->getBufferLocation() - lexer->getBuffer().data()).ltrim();
+    const auto macro = [&] { return rest.split('"').second.split('"').first.str(); };
+    if (rest.starts_with("push_macro")) pushed_.insert(macro());
+    if (rest.starts_with("pop_macro")) pushed_.extract(macro());
+  }
+
+ private:
+  const Preprocessor& preprocessor_;
+  std::multiset<std::string>& pushed_;
+};
+
 }  // namespace
 
 Preamble::Preamble(const Cache& cache, const Command& command, CompilerInstance& compiler, Evidence& evidence)
@@ -43,6 +64,12 @@ bool Preamble::find(llvm::vfs::InMemoryFileSystem& memory) {
 void Preamble::attach() {
   compiler_.createPCHExternalASTSource(kPath, DisableValidationForModuleKind::PCH, false, nullptr, false);
   if (!compiler_.getASTContext().getExternalSource()) throw std::logic_error("a cached preamble cannot be read");
+  compiler_.getPreprocessor().setCounterValue(entry_->data.at("counter"));
+}
+
+void Preamble::watch() {
+  Preprocessor& preprocessor = compiler_.getPreprocessor();
+  preprocessor.addPPCallbacks(std::make_unique<MacroStackWatcher>(preprocessor, pushed_macros_));
 }
 
 void Preamble::restore(Backlog& backlog, FilesRead& files) {
@@ -72,13 +99,16 @@ void Preamble::save(const Token& first, const Backlog& backlog, const FilesRead&
   SourceManager& sources = compiler_.getSourceManager();
   const llvm::StringRef head = text().take_front(sources.getFileOffset(first.getLocation())).rtrim(" \t");
   if (!head.ends_with("\n") || !first.isAtStartOfLine() || !head.contains("include")) return;
+  // A precompiled header keeps neither the file's own #line directives nor the stacks of push_macro.
+  if (sources.getSLocEntry(sources.getMainFileID()).getFile().hasLineDirectives() || !pushed_macros_.empty()) return;
 
   llvm::SmallVector<char, 0> bytes;
   llvm::BitstreamWriter stream(bytes);
   InMemoryModuleCache modules;
   ASTWriter writer(stream, bytes, modules, {}, /*IncludeTimestamps=*/false);
   writer.WriteAST(compiler_.getSema(), kPath, nullptr, "");
-  nlohmann::json data{{"head", head.str()}, {"files", files}};
+  nlohmann::json data{
+      {"head", head.str()}, {"files", files}, {"counter", compiler_.getPreprocessor().getCounterValue()}};
   data["events"] = data["used"] = nlohmann::json::array();
   for (const auto& [decl, event] : backlog.events_for_preamble())
     data["events"].push_back({writer.getDeclID(decl).getRawValue(), event});

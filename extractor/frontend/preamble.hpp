@@ -4,6 +4,8 @@
 
 #include <clang/Frontend/CompilerInstance.h>
 
+#include <set>
+
 #include "extractor/cache/cache.hpp"
 #include "extractor/frontend/backlog.hpp"
 #include "extractor/frontend/commands.hpp"
@@ -24,7 +26,8 @@ class Preamble {
   void attach();
   void restore(Backlog& backlog, FilesRead& files);
 
-  /// At the file's own first token.
+  /// If it was not: before the first token, and then at the file's own first one.
+  void watch();
   void save(const clang::Token& first, const Backlog& backlog, const FilesRead& files) const;
 
  private:
@@ -35,6 +38,7 @@ class Preamble {
   clang::CompilerInstance& compiler_;
   Evidence& evidence_;
   std::optional<Cache::Entry> entry_;
+  std::multiset<std::string> pushed_macros_;
 };
 
 }  // namespace riffle::extractor

@@ -140,6 +140,7 @@ void Unit::parse() {
   if (cached) {
     unit.preamble.attach();
   } else {
+    unit.preamble.watch();
     if (!unit.command.is_c) unit.add_models();
     preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
   }
