@@ -71,6 +71,22 @@ TEST_F(Cache, KeepsThePreprocessorsStateAcrossAPreamble) {
   }
 }
 
+TEST_F(Cache, TellsUnnamedAndLocalThingsApartAcrossAPreamble) {
+  scratch_.write("late/amount.h", R"(struct Pair { struct { char c; } small; struct { short s; } large; };
+template <class T> int size_of(const T&) { return sizeof(T); }
+inline int statics(bool first) { if (first) { static int n = 1; return n; } static int n = 2; return n; }
+inline int classes(bool first) { if (first) { struct L { static int n() { return 1; } }; return L::n(); }
+  struct L { static int n() { return 2; } }; return L::n(); }
+namespace { int later(); }
+inline int amount() { Pair pair{};
+  return size_of(pair.small) != size_of(pair.large) && statics(true) != statics(false) && classes(true) != classes(false) ? later() : 0; }
+)");
+  for (const std::string edit : {"", "/* edited */"}) {
+    write_handler("stock -= amount(); } namespace { int later() { return 2; }" + edit);
+    EXPECT_EQ(check(), "violated") << edit;
+  }
+}
+
 TEST_F(Cache, SeesAnEditThatKeepsTheSizeAndTheTime) {
   scratch_.run("cp -p late/amount.h old; sed -i s/1/2/ late/amount.h; touch -r old late/amount.h");
   EXPECT_EQ(check(), "violated");

@@ -3,11 +3,28 @@
 
 #include <clang/AST/ASTConsumer.h>
 
+#include <functional>
 #include <vector>
 
 #include "extractor/frontend/instantiator.hpp"
 
 namespace riffle::extractor {
+
+/// Also keeps the three kinds of change that a precompiled header has only if its writer is told of them.
+class Mutations final : public UsedDecls {
+ public:
+  void AddedManglingNumber(const clang::Decl* decl, unsigned number) override {
+    for_writer.emplace_back([=](ASTMutationListener& writer) { writer.AddedManglingNumber(decl, number); });
+  }
+  void AddedStaticLocalNumbers(const clang::Decl* decl, unsigned number) override {
+    for_writer.emplace_back([=](ASTMutationListener& writer) { writer.AddedStaticLocalNumbers(decl, number); });
+  }
+  void AddedAnonymousNamespace(const clang::TranslationUnitDecl* unit, clang::NamespaceDecl* space) override {
+    for_writer.emplace_back([=](ASTMutationListener& writer) { writer.AddedAnonymousNamespace(unit, space); });
+  }
+
+  std::vector<std::function<void(ASTMutationListener&)>> for_writer;
+};
 
 class Backlog final : public clang::ASTConsumer {
  public:
@@ -29,7 +46,7 @@ class Backlog final : public clang::ASTConsumer {
   std::vector<std::pair<clang::Decl*, Event>> events_for_preamble() const;
   void replay(clang::ASTConsumer& generator) const;
 
-  UsedDecls used;
+  Mutations used;
   clang::Sema* sema = nullptr;
 
  private:

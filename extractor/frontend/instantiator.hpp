@@ -17,7 +17,7 @@ class CodeGenerator;
 namespace riffle::extractor {
 
 /// Every function and global that the code has come to use, in order.
-class UsedDecls final : public clang::ASTMutationListener {
+class UsedDecls : public clang::ASTMutationListener {
  public:
   void DeclarationMarkedUsed(const clang::Decl* decl) override;
 

@@ -106,6 +106,7 @@ void Preamble::save(const Token& first, const Backlog& backlog, const FilesRead&
   llvm::BitstreamWriter stream(bytes);
   InMemoryModuleCache modules;
   ASTWriter writer(stream, bytes, modules, {}, /*IncludeTimestamps=*/false);
+  for (const auto& tell : backlog.used.for_writer) tell(writer);
   writer.WriteAST(compiler_.getSema(), kPath, nullptr, "");
   nlohmann::json data{
       {"head", head.str()}, {"files", files}, {"counter", compiler_.getPreprocessor().getCounterValue()}};
