@@ -370,10 +370,12 @@ bool Relevance::is_precondition(const Instruction& assertion) const {
     return is_shared_input(node) ||
            (node.first == Kind::Range && !memory_.cells_in(range_of(node).place, range_of(node).size).empty());
   };
+  const auto given = [&](Node node) {
+    return is_unknown_input(node) && !static_cast<const Instruction*>(node.second)->getMetadata(kBlankMetadata);
+  };
   // What a field held before its constructor ran counts only if nothing sets it.
-  const auto unknown = [&](Node node) {
-    if (node.first != Kind::Range)
-      return is_unknown_input(node) && !static_cast<const Instruction*>(node.second)->getMetadata(kBlankMetadata);
+  const auto unset = [&](Node node) {
+    if (node.first != Kind::Range) return false;
     const std::vector<const Instruction*> writes = writes_to(range_of(node));
     return !writes.empty() &&
            std::ranges::all_of(writes, [](const Instruction* one) { return one->getMetadata(kUnseenMetadata); });
@@ -393,9 +395,16 @@ bool Relevance::is_precondition(const Instruction& assertion) const {
     const BasicBlock* next = static_cast<const BasicBlock*>(node.second)->getSingleSuccessor();
     return next && !next->phis().empty();
   };
-  return tests.empty() ? leads_there(unknown) : std::ranges::any_of(tests, [&](const BasicBlock* test) {
-    return finds({Kind::Decision, test}, feeds, unknown);
-  });
+  // An unset field that is read only under a known condition, as an empty optional's value is, decides nothing.
+  const auto always_feeds = [&](Node node) {
+    const auto* value = node.first == Kind::Value ? static_cast<const llvm::Value*>(node.second) : nullptr;
+    return feeds(node) && !(llvm::isa_and_nonnull<Instruction>(value) && value->hasOneUser() &&
+                            llvm::isa<llvm::PHINode>(value->user_back()));
+  };
+  if (tests.empty()) return leads_there(given) || leads_there(unset);
+  const auto on_given = [&](const BasicBlock* test) { return finds({Kind::Decision, test}, feeds, given); };
+  const auto on_unset = [&](const BasicBlock* test) { return finds({Kind::Decision, test}, always_feeds, unset); };
+  return std::ranges::any_of(tests, on_given) || std::ranges::all_of(tests, on_unset);
 }
 
 Criteria Relevance::readers_of(const Place& place, std::int64_t size) const {

@@ -62,7 +62,8 @@ def judge(tools: Tools, program: Program, native: Behaviour) -> Result:
     if comparison.false_alarms:
         # A helper behind a dead branch is code that no handler reaches: riffle lets it run first, and no native run
         # does.
-        early = all(any(name.startswith(f"{program.name}::shared") for name in cards[card].guessed)
+        undeclared = tuple(f"{program.name}::{kind}" for kind in ("shared", "value"))
+        early = all(any(name.startswith(undeclared) for name in cards[card].guessed)
                     for card in comparison.false_alarms)
         return Result("written-earlier" if early else "false-alarm", " ".join(comparison.false_alarms))
     if comparison.inconclusive:
