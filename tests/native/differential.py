@@ -62,7 +62,7 @@ def judge(tools: Tools, program: Program, native: Behaviour) -> Result:
     if comparison.false_alarms:
         # A helper behind a dead branch is code that no handler reaches: riffle lets it run first, and no native run
         # does.
-        undeclared = tuple(f"{program.name}::{kind}" for kind in ("shared", "value"))
+        undeclared = tuple(f"{program.name}::{kind}" for kind in ("shared", "value", "mutex"))
         early = all(any(name.startswith(undeclared) for name in cards[card].guessed)
                     for card in comparison.false_alarms)
         return Result("written-earlier" if early else "false-alarm", " ".join(comparison.false_alarms))

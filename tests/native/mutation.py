@@ -107,8 +107,12 @@ def mutate_generated(tools: Tools, seeds: Sequence[int]) -> Iterator[Outcome]:
         breaking = []
         for mutant, program in mutants[original.name]:
             native = behaviours[program.name]
-            if fails(native) or any(set(native.of(label)) - set(allowed.of(label)) for label in ("end", "step")):
+            differs = any(set(native.of(label)) - set(allowed.of(label)) for label in ("end", "step"))
+            if differs or native.has("assertion") or native.has("deadlock"):
                 breaking.append(mutant)
+            elif native.has("crash"):
+                # No card speaks of memory safety.
+                yield f"{original.name}:{mutant.line}", mutant.kind, "only-crashes"
             else:
                 yield f"{original.name}:{mutant.line}", mutant.kind, spared(native)
         clean = breaking and all(card.verdict == "holds" for card in check(tools, original.source, spec).values())
