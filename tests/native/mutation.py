@@ -108,16 +108,15 @@ def mutate_generated(tools: Tools, seeds: Sequence[int]) -> Iterator[Outcome]:
         for mutant, program in mutants[original.name]:
             native = behaviours[program.name]
             differs = any(set(native.of(label)) - set(allowed.of(label)) for label in ("end", "step"))
-            if differs or native.has("assertion") or native.has("deadlock"):
-                breaking.append(mutant)
-            elif native.has("crash"):
-                # No card speaks of memory safety.
-                yield f"{original.name}:{mutant.line}", mutant.kind, "only-crashes"
+            if differs or fails(native):
+                breaking.append((mutant, not differs and list(filter(native.has, FAILURES)) == ["crash"]))
             else:
                 yield f"{original.name}:{mutant.line}", mutant.kind, spared(native)
         clean = breaking and all(card.verdict == "holds" for card in check(tools, original.source, spec).values())
-        for mutant in breaking:
+        for mutant, only_crashes in breaking:
             result = fate(check(tools, mutant.text, spec)) if clean else "original-not-clean"
+            if only_crashes and result == "missed":
+                result = "only-crashes"  # No card speaks of memory safety.
             yield f"{original.name}:{mutant.line}", mutant.kind, result
 
 
