@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "extractor/frontend/asio_policy.hpp"
+
 namespace riffle::extractor {
 
 using namespace clang;
@@ -128,35 +130,8 @@ const Kind& kind_by_name(llvm::StringRef name) {
   return found != classes.end() ? found->second : has_opaque_name(name) ? kOpaque : plain;
 }
 
-bool in_asio(const Decl* decl) {
-  for (const DeclContext* scope = decl->getDeclContext(); scope; scope = scope->getParent()) {
-    const auto* space = dyn_cast<NamespaceDecl>(scope);
-    if (space && (space->getName() == "asio" || space->getName() == "beast")) return true;
-  }
-  return false;
-}
-
-bool has_member(const CXXRecordDecl* record, llvm::StringRef name) {
-  const auto declares = [&](const CXXRecordDecl* part) {
-    return !part->lookup(&record->getASTContext().Idents.get(name)).empty();
-  };
-  return declares(record) || std::ranges::any_of(record->bases(), [&](const CXXBaseSpecifier& base) {
-           const CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
-           return parent && parent->hasDefinition() && has_member(parent->getDefinition(), name);
-         });
-}
-
-Kind kind_in_asio(const RecordDecl* any) {
-  const auto* record = dyn_cast_or_null<CXXRecordDecl>(any->getDefinition());
-  const llvm::StringRef name = any->getName();
-  if (name == "awaitable") return {Family::Handle, {"awaitable", false}};
-  if (name.starts_with("executor_binder") || name == "detached_t") return {};
-  const bool executes = name.contains("executor") || name == "strand" || (record && has_member(record, "get_executor"));
-  return executes && !name.ends_with("_t") ? Kind{Family::Executor, {"executor", false}} : kOpaque;
-}
-
 Kind kind_of(const RecordDecl* record) {
-  if (in_asio(record)) return kind_in_asio(record);
+  if (in_asio(record)) return {family_in_asio(record), treatment_in_asio(record)};
   if (!is_standard(record)) return {};
   if (in_opaque_namespace(record)) return kOpaque;
   const Kind& kind = kind_by_name(record->getName());
@@ -305,14 +280,7 @@ bool is_wrapper(const RecordDecl* record, const Origins& origins) {
 
 Treatment treatment_of(const FunctionDecl* function, const Origins& origins) {
   const FunctionDecl* definition = function->getDefinition();
-  if (in_asio(function)) {
-    const auto* method = dyn_cast<CXXMethodDecl>(function);
-    if (method) return kind_of(method->getParent()).treatment;
-    const bool combines =
-        function->getOverloadedOperator() == OO_PipePipe || function->getOverloadedOperator() == OO_AmpAmp;
-    return {function->isOverloadedOperator() && !combines ? "" : "asio_functions",
-            model_name(function) == "bind_executor"};
-  }
+  if (in_asio(function)) return treatment_in_asio(function);
   if (origins.is_user(definition ? definition : function) || top_namespace(function) == "__riffle") return {};
   if (is_standard(function)) return treatment_of_standard(function);
   const bool reserved =
