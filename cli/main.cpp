@@ -9,6 +9,7 @@
 #include <span>
 
 #include "cli/commands.hpp"
+#include "cli/limits.hpp"
 #include "cli/output_file.hpp"
 #include "cli/self_description.hpp"
 #include "cli/site_commands.hpp"
@@ -42,6 +43,7 @@ void add_source_options(CLI::App& command, extractor::Sources& sources) {
   command.add_option("SOURCE", sources.files, "C++ or C files with the handlers")->type_name("");
   add_build_option(command, sources, "Take flags, and without SOURCEs the files, from its compile_commands.json");
   command.add_option("--spec", sources.spec_name, "Which of the file's specs")->type_name("NAME");
+  command.add_flag_callback("--no-slice", [&] { sources.slices = false; })->group("");
   add_machine_options(command, sources);
 }
 
@@ -187,6 +189,7 @@ int run(std::span<char*> all) {
       ->type_name("")
       ->check(CLI::IsMember({"bash", "zsh", "fish"}).description(""));
   const CLI::App& describing = *app.add_subcommand("manual", "Print the man page");
+  const CLI::App& limiting = *app.add_subcommand("limits", "Print every cap, assumption and guess that riffle has");
 
   if (words.size() > 1 && (words[1] == std::string_view("check") || words[1] == std::string_view("suite")))
     clear_outputs(words);
@@ -206,6 +209,10 @@ int run(std::span<char*> all) {
   if (replaying) return (*natively ? replay_natively : replay)(artifact, card, sources);
   if (verifying) return verify(artifact, options.gate);
   if (testing) return run_suite(suite, sources);
+  if (limiting) {
+    write_output("-", limits_page());
+    return kPassed;
+  }
   if (completing || describing) {
     write_output(
         "-", completing ? completion_script(shell, synopses(app)) : manual_page(app.get_description(), synopses(app)));

@@ -108,6 +108,7 @@ struct Function {
   bool standard = false;  // of the standard library, or of riffle's models
   bool instantiated = false;
   bool may_throw = false;
+  bool prints = false;  // it takes a printf format, so it only reads its variadic arguments
   bool broken = false;  // its body, or its model's, could not be instantiated
   bool has_signature = false;
   std::vector<Parameter> parameters;  // `this` first, unless Free
@@ -155,6 +156,7 @@ struct Catalog {
   std::map<DeclKey, Usage> usage;
   std::map<std::size_t, std::set<LambdaMatch>> lambdas;  // by handler
   std::set<std::string> function_names;                  // of all that the user's code defines
+  std::set<std::string> flag_enums;                      // the names of those that meet bit operators
   std::map<std::string, std::string> inputs;             // path, SHA-256
   std::set<std::string> system_files;                    // absolute
 

@@ -71,12 +71,14 @@ class Pipeline {
 
   bool valid() const { return !llvm::verifyModule(*module_, &llvm::errs(), std::array{false}.data()); }
 
-  model::Model lower() {
+  model::Model lower(bool slices) {
     const Flow& flow = *flow_;
     const Memory memory(program_, points_to_, objects_, workshop_);
     Relevance relevance(points_to_, flow, memory, running_, program_.temporal());
     for (const llvm::Function* callable : callables_) relevance.require_result(*callable);
     const CallGaps gaps = find_call_gaps(program_, points_to_, flow, memory, running_, relevance);
+    if (!slices) relevance.keep_everything();
+    relevance.keep_approximations();
 
     model::Model model{.spec = program_.spec,
                        .sites = {{}},
@@ -188,7 +190,8 @@ class Pipeline {
 Extraction extract(const Sources& sources) {
   Commands commands(sources);
   const Cache cache(sources.cache_folder);
-  const nlohmann::json key{"model", commands.identity(), sources.spec_name ? "=" + *sources.spec_name : ""};
+  const nlohmann::json key{"model", commands.identity(), sources.spec_name ? "=" + *sources.spec_name : "",
+                           sources.slices};
   if (const auto entry = cache.load(key)) return {decode(entry->data.at("model")), entry->data.at("inputs")};
 
   auto frontend = std::make_unique<Frontend>(sources, std::move(commands), cache);
@@ -202,7 +205,7 @@ Extraction extract(const Sources& sources) {
   build({});
   if (pipeline->misjudged_the_start()) build(std::set(pipeline->reached()));
   if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
-  Extraction extraction{pipeline->lower(), frontend->output().catalog.inputs};
+  Extraction extraction{pipeline->lower(sources.slices), frontend->output().catalog.inputs};
   if (cache.enabled())
     cache.save(key, frontend->output().evidence, {{"model", encode(extraction.model)}, {"inputs", extraction.inputs}});
   if (sources.exits_soon) {

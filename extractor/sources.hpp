@@ -19,6 +19,8 @@ struct Sources {
   bool exits_soon = false;
   /// Runs the IR verifier after the passes, for tests.
   bool verifies = false;
+  /// Off, the model keeps all the code that runs. Tests compare its verdicts with the slice's.
+  bool slices = true;
 };
 
 }  // namespace riffle::extractor

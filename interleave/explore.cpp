@@ -5,6 +5,7 @@
 
 #include "interleave/checks/causality.hpp"
 #include "interleave/checks/risk.hpp"
+#include "interleave/checks/vacuity.hpp"
 #include "interleave/checks/weak_memory.hpp"
 #include "interleave/repair/repairs.hpp"
 #include "interleave/search/backends.hpp"
@@ -150,13 +151,14 @@ class Explorer {
       return;
     }
     observed = semantics.observed();
-    observed.executed.insert(machine_.private_writes().begin(), machine_.private_writes().end());
+    observed.executed.insert(machine_.ran_unseen().begin(), machine_.ran_unseen().end());
     if (is_budget(exploration.bounded_by) || exploration.bounded_by == Bound::Violation) return;
     for (int index = 0; index < std::ssize(model_.spec.properties); ++index) {
       const bool unbroken = model_.spec.properties[index].kind == spec::Property::Kind::Invariant &&
                             !exploration.witnesses.contains({Kind::Property, index});
       if (unbroken && checks::never_at_risk(semantics, index)) observed.never_at_risk.insert(index);
     }
+    for (model::Gap& gap : checks::find_dropped_threads(model_, observed)) observed.gaps.insert(std::move(gap));
     for (model::Gap& gap : checks::find_weak_cycles(semantics)) observed.gaps.insert(std::move(gap));
     if (!recorder.initial_states().empty()) sample_schedules(semantics, recorder);
   }

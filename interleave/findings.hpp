@@ -61,6 +61,7 @@ struct Step {
   std::string after;
   std::string note;
   bool in_cycle = false;  // of a lasso
+  bool widens = false;    // from here on the run may not be one of the code's, as `note` says
 
   // For checking the trace rather than showing it.
   std::int64_t location = -1;  // equal where the same state or mutex is meant
@@ -159,6 +160,16 @@ struct CellHistory {
   bool overflowed = false;
 };
 
+/// An assumption has ended a thread's run.
+struct Drop {
+  int thread = 0;
+  model::SiteId site = 0;
+  model::SiteId at = 0;
+  bool tested = false;  // the site counts as executed wherever the assumption is true
+
+  auto operator<=>(const Drop&) const = default;
+};
+
 /// What the semantics noticed on the way, whichever state it was in.
 struct Observations {
   std::set<model::Gap> gaps;
@@ -168,6 +179,10 @@ struct Observations {
   std::set<int> tested;               // properties
   std::map<int, std::string> broken;  // callables that gave no answer, and why
   std::set<std::string> assumptions;
+  std::set<Drop> drops;
+  std::uint64_t ended = 0;   // the threads that have in some run
+  std::uint64_t looped = 0;  // those that have waited, or acted in a loop
+  std::string doubt_of_setup;
   std::map<int, CellHistory> histories;             // by cell
   std::map<int, std::set<std::int64_t>> arguments;  // the values acted on, by unknown
   std::set<int> loose_terminals;                    // true of a state that is not at rest

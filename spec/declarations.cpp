@@ -93,6 +93,8 @@ class Reader {
       out_.no_timeouts = true;
     } else if (head.key == "sequential") {
       out_.sequential = true;
+    } else if (head.key == "closed_world") {
+      out_.closed_world = true;
     } else if (head.key != "spec") {
       throw InputError("{}: '{}' cannot stand in a Spec by itself", out_.at.str(), head.key);
     }

@@ -124,6 +124,7 @@ struct Declarations {
   bool pool_repeats = false;
   bool no_timeouts = false;
   bool sequential = false;
+  bool closed_world = false;
   int callables = 0;
 
   bool pooled(const Handler& handler) const { return pool > 0 && !handler.instances; }

@@ -59,5 +59,10 @@ TEST_P(Page, ShowsWhatItsCommandsPrint) {
 INSTANTIATE_TEST_SUITE_P(All, Page, ::testing::ValuesIn(pages_with_commands()),
                          [](const auto& info) { return test_name(info.param); });
 
+TEST(Limits, PageIsWhatTheCodeDeclares) {
+  EXPECT_EQ(read_file(source_root() / "docs/limits.md"), Scratch().run("riffle limits").out)
+      << "Run: build/riffle limits > docs/limits.md";
+}
+
 }  // namespace
 }  // namespace riffle::testing

@@ -129,6 +129,10 @@ class Judge {
       const auto guess = std::ranges::find_if(
           *card.trace, [](const Step& step) { return step.primitive == Primitive::Choose && !step.note.empty(); });
       if (guess != card.trace->end()) card.at = guess->at;
+      const auto wider = std::ranges::find_if(witness->steps, &Step::widens);
+      const std::string& why = wider != witness->steps.end() ? wider->note : findings_.observed.doubt_of_setup;
+      if (!why.empty()) card.message = witness->message + " But the code may not do this. " + why;
+      if (wider != witness->steps.end()) card.at = wider->at;
     } else if (!gaps.empty()) {
       card.verdict = Verdict::Inconclusive;
       card.code = model::code_of(gaps[0].reason);

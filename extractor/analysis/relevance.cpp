@@ -72,8 +72,45 @@ void Relevance::require_result(const llvm::Function& function) {
       const Primitive* primitive = flow_.runs(instruction) ? primitive_of(instruction) : nullptr;
       const bool endless =
           instruction.isTerminator() && flow_.runs(instruction) && flow_.of(*instruction.getParent())->endless;
-      if (endless || (primitive && (primitive->kind == Intrinsic::Sync || primitive->opcode == model::Opcode::Fail)))
+      // Each input takes the next word, so an unused one is needed too.
+      if (endless || (primitive && (primitive->kind == Intrinsic::Sync || primitive->opcode == model::Opcode::Fail ||
+                                    primitive->opcode == model::Opcode::Input)))
         require(instruction, model::kKept);
+    }
+  }
+  propagate();
+}
+
+void Relevance::keep_everything() {
+  for (const llvm::Function* function : points_to_.functions()) {
+    mark({Kind::Effects, function}, model::kKept);
+    for (const llvm::Argument& parameter : function->args()) mark({Kind::Value, &parameter}, model::kKept);
+    for (const Instruction& instruction : llvm::instructions(*function)) {
+      const Primitive* primitive = primitive_of(instruction);
+      const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+      const bool remark =
+          (primitive && (primitive->opcode == model::Opcode::Gap || primitive->kind == Intrinsic::View)) ||
+          (intrinsic && intrinsic->isAssumeLikeIntrinsic());
+      if (!flow_.runs(instruction) || remark) continue;
+      mark({instruction.getType()->isVoidTy() ? Kind::Run : Kind::Value, &instruction}, model::kKept);
+      if (instruction.isTerminator()) mark({Kind::Decision, instruction.getParent()}, model::kKept);
+    }
+  }
+  propagate();
+}
+
+void Relevance::keep_approximations() {
+  for (const llvm::Function* function : points_to_.functions()) {
+    std::optional<llvm::DominatorTree> tree;
+    for (const Instruction& instruction : llvm::instructions(*function)) {
+      if (!(is(instruction, Intrinsic::Wider) || is(instruction, Intrinsic::Assume)) || !flow_.runs(instruction))
+        continue;
+      if (!tree) tree.emplace(const_cast<llvm::Function&>(*function));
+      llvm::SmallVector<BasicBlock*> guarded;
+      tree->getDescendants(const_cast<BasicBlock*>(instruction.getParent()), guarded);
+      if (std::ranges::any_of(guarded,
+                              [&](const BasicBlock* block) { return marks_.contains({Kind::Reached, block}); }))
+        mark({Kind::Run, &instruction}, model::kKept);
     }
   }
   propagate();
@@ -351,7 +388,8 @@ bool Relevance::computed_from_shared(const BasicBlock& block) const {
 
 bool Relevance::is_unknown_input(Node node) const {
   const auto* value = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
-  if (!value || is(*value, Intrinsic::Unknown) || is(*value, Intrinsic::Forget) || is(*value, Intrinsic::ChosenNull))
+  if (!value || is(*value, Intrinsic::Unknown) || is(*value, Intrinsic::Forget) || is(*value, Intrinsic::ChosenNull) ||
+      is(*value, Intrinsic::Guess))
     return value != nullptr;
   if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(value)) {
     return std::ranges::all_of(points_to_.places(*load->getPointerOperand()),
@@ -371,7 +409,8 @@ bool Relevance::is_precondition(const Instruction& assertion) const {
            (node.first == Kind::Range && !memory_.cells_in(range_of(node).place, range_of(node).size).empty());
   };
   const auto given = [&](Node node) {
-    return is_unknown_input(node) && !static_cast<const Instruction*>(node.second)->getMetadata(kBlankMetadata);
+    const auto* input = static_cast<const Instruction*>(node.second);
+    return is_unknown_input(node) && !input->getMetadata(kBlankMetadata) && !is(*input, Intrinsic::Guess);
   };
   // What a field held before its constructor ran counts only if nothing sets it.
   const auto unset = [&](Node node) {

@@ -20,6 +20,10 @@ class Relevance {
 
   void require(const llvm::Instruction& instruction, model::Criteria criteria);
   void require_result(const llvm::Function& function);
+  /// Turns the slice off.
+  void keep_everything();
+  /// Last of all: keeps each Wider and Assume that comes before something which is kept.
+  void keep_approximations();
 
   /// What depends on the instruction's being executed; 0 if it is dropped.
   model::Criteria of(const llvm::Instruction& instruction) const { return marks_.lookup({Kind::Run, &instruction}); }

@@ -65,6 +65,9 @@ llvm::StringMap<Primitive> make_table() {
                                         {"misuse", Intrinsic::Misuse, Opcode::Fail, "assert"},
                                         {"terminate", Intrinsic::Terminate, Opcode::Fail, "terminate"},
                                         {"unsupported", Intrinsic::Unsupported, Opcode::Gap},
+                                        {"wider", Intrinsic::Wider, Opcode::Gap},
+                                        {"assume", Intrinsic::Assume, Opcode::Gap},
+                                        {"guess", Intrinsic::Guess, Opcode::Unknown},
                                         {"timeouts", Intrinsic::Timeouts},
                                         {"keys", Intrinsic::Keys}}) {
     table[primitive.name] = primitive;

@@ -41,6 +41,9 @@ enum class Intrinsic : std::uint8_t {
   Misuse,       // (message): likewise, and only looked for on shared state
   Terminate,    // (message)
   Unsupported,  // (address, what): a gap if what lies there matters; always, if the address is null
+  Wider,        // (sentence): the run may not be one of the code's
+  Assume,       // (sentence)
+  Guess,        // (sentence): an unknown that may have values which the code does not produce
   Timeouts,     // whether timed waits may time out
   Keys,         // how many keys of a map are modelled
 };

@@ -1,6 +1,7 @@
 #include "extractor/lower/caveats.hpp"
 
 #include <fmt/core.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
@@ -29,6 +30,32 @@ bool starts_threads(const llvm::Function* setup, const Analysis& analysis) {
       return is(instruction, Intrinsic::Spawn) && analysis.flow.runs(instruction);
     });
   });
+}
+
+// The search lists an assumption where it meets one. One that the slice has dropped is listed wherever it could be met:
+// at its own line, or else at the user's calls that lead to it.
+void list_dropped_assumptions(Lowering& lowering, std::set<std::string>& assumptions) {
+  const Analysis& analysis = lowering.analysis();
+  for (const llvm::Function* function : analysis.points_to.functions()) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      llvm::StringRef sentence;
+      if (!is(instruction, Intrinsic::Assume) || !analysis.flow.runs(instruction) ||
+          analysis.relevance.of(instruction) != 0 || !llvm::getConstantStringInfo(instruction.getOperand(0), sentence))
+        continue;
+      std::set<Location> lines;
+      llvm::SetVector<const llvm::Instruction*> sites;
+      sites.insert(&instruction);
+      for (std::size_t index = 0; index < sites.size(); ++index) {
+        if (const auto [at, user] = lowering.locate(*sites[index]); user) {
+          lines.insert(at);
+        } else {
+          for (const llvm::CallBase* call : analysis.flow.callers(*sites[index]->getFunction())) sites.insert(call);
+        }
+      }
+      if (lines.empty()) lines.emplace();
+      for (const Location& at : lines) assumptions.insert(model::listed({.at = at, .message = sentence.str()}));
+    }
+  }
 }
 
 }  // namespace
@@ -93,6 +120,7 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
 void list_assumptions(Lowering& lowering, const llvm::Function* setup, model::Model& model) {
   const Analysis& analysis = lowering.analysis();
   std::set<std::string> assumptions = analysis.program.assumptions;
+  list_dropped_assumptions(lowering, assumptions);
   if (analysis.program.temporal()) {
     assumptions.insert("A loop that counts to a bound gets there, and recursion over untracked data ends.");
     for (const llvm::BasicBlock* exit : analysis.relevance.taken_to_end()) {

@@ -253,6 +253,16 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
     case Intrinsic::Probe: return;
     case Intrinsic::Unsupported:
       return unsupported(text.str(), llvm::isa<llvm::ConstantPointerNull>(call.getArgOperand(0)));
+    case Intrinsic::Wider:
+      return add_gap(
+          {.reason = model::Reason::UnknownValue, .message = text.str(), .effect = model::Gap::Effect::Doubts});
+    case Intrinsic::Assume: return add_gap({.message = text.str(), .effect = model::Gap::Effect::Assumes});
+    case Intrinsic::Guess:
+      add_result(Opcode::Unknown, registers_of(call), {}).immediate = std::ssize(lowering_.model().unknowns);
+      lowering_.model().unknowns.push_back({.name = "a guess",
+                                            .domain = model::Domain::of_width(64),
+                                            .doubt = text.empty() ? "It is a guess." : text.str()});
+      return;
     case Intrinsic::ChosenNull: return move(registers_of(call), {constant(model::Value::chosen_null())});
     case Intrinsic::BeginCatch: return move(registers_of(call), {operand(*call.getArgOperand(0))});
     case Intrinsic::Caught: return unsupported("the current exception outside the function that caught it");

@@ -40,7 +40,8 @@ bool pure(const Instruction& instruction) {
   const Primitive* primitive = primitive_of(instruction);
   if (!primitive) return !llvm::isa<llvm::LoadInst>(instruction) && llvm::wouldInstructionBeTriviallyDead(&instruction);
   return (primitive->kind == Intrinsic::Plain && primitive->opcode != model::Opcode::Input) ||
-         primitive->kind == Intrinsic::Unknown || primitive->kind == Intrinsic::Allocate;
+         primitive->kind == Intrinsic::Unknown || primitive->kind == Intrinsic::Guess ||
+         primitive->kind == Intrinsic::Allocate;
 }
 
 llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout& layout) {

@@ -260,11 +260,6 @@ class Rewriter {
     Builder builder(program_, &call);
     if (allocates(name)) return replace(call, builder.allocate());
     if (does_nothing(name)) return replace(call, nullptr);
-    if (llvm::StringRef sentence;
-        name == "__riffle_assume" && llvm::getConstantStringInfo(call.getArgOperand(0), sentence)) {
-      program_.assumptions.insert(sentence.str());
-      return replace(call, nullptr);
-    }
     if (described && described->user && !callee->isDeclaration()) return;
     if (name == "__cxa_throw") return throw_instead(call, "throw", {call.getArgOperand(0), call.getArgOperand(1)});
     if (name == "__cxa_rethrow")

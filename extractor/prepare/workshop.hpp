@@ -9,6 +9,7 @@
 
 #include "extractor/library/primitives.hpp"
 #include "extractor/program.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::extractor {
 
@@ -35,6 +36,12 @@ class Builder : public llvm::IRBuilder<> {
   void scramble(llvm::Value* value, llvm::Value* address);
   void unsupported(llvm::Value* address, llvm::StringRef what) {
     emit(*this, "unsupported", nullptr, {address, CreateGlobalString(what)});
+  }
+  void approximate(const model::Wider& wider, const auto&... words) {
+    emit(*this, "wider", nullptr, {CreateGlobalString(wider.sentence(words...))});
+  }
+  void approximate(const model::Assumed& assumed, const auto&... words) {
+    emit(*this, "assume", nullptr, {CreateGlobalString(assumed.sentence(words...))});
   }
 
   // These continue at the end of the current block.

@@ -99,11 +99,23 @@ const Answer* Interpreter::ask(Operation wanted) {
 }
 
 bool Interpreter::gap(Reason reason, std::string message, bool stops) {
+  return gap({.reason = reason, .message = std::move(message)}, stops);
+}
+
+bool Interpreter::gap(model::Gap met, bool stops) {
   if (local_.gap_noted && !stops) return true;
   Operation wanted = operation(Kind::Gap);
   const model::Criteria criteria = stops ? model::kEverything : model_.sites[wanted.site].criteria;
-  wanted.gap = {reason, model_.sites[wanted.at].at, std::move(message), criteria, stops};
+  wanted.gap = {met.reason, model_.sites[wanted.at].at, std::move(met.message), criteria, stops, -1, met.effect};
   asked_ = std::move(wanted);
+  return false;
+}
+
+bool Interpreter::abandon(model::Gap assumption, bool tested) {
+  asked_ = operation(Kind::Abandon);
+  asked_->flag = tested;
+  asked_->gap = std::move(assumption);
+  asked_->gap.at = model_.sites[asked_->at].at;
   return false;
 }
 
@@ -131,6 +143,7 @@ bool Interpreter::execute() {
     case Opcode::Unknown: {
       const Value unknown = fresh(model_.unknowns[instruction.immediate].domain);
       symbol(unknown).name = static_cast<std::int32_t>(instruction.immediate);
+      symbol(unknown).doubtful = !model_.unknowns[instruction.immediate].doubt.empty();
       return yield(unknown);
     }
     case Opcode::Input: {
@@ -166,7 +179,9 @@ bool Interpreter::execute() {
     case Opcode::CompareExchange: return execute_compare_exchange();
     case Opcode::Fence: return ask(operation(Kind::Fence)) && next();
     case Opcode::Exit: return ask(operation(Kind::Exit)) != nullptr;
-    case Opcode::Abandon: return ask(operation(Kind::Abandon)) != nullptr;
+    case Opcode::Abandon:
+      return abandon(instruction.immediate < 0 ? model::Gap{} : model_.gaps[instruction.immediate], instruction.flag);
+    case Opcode::Pass: machine_.ran_unseen_.insert(instruction.site); return next();
     case Opcode::Fail: return fail(model_.messages[instruction.immediate]);
     case Opcode::Gap: {
       if (local_.gap_noted || (!instruction.operands.empty() && get(0).is(Value::Kind::Code))) return next();

@@ -41,6 +41,10 @@ class Interpreter {
   Operation operation(Kind kind);
   const Answer* ask(Operation wanted);
   bool gap(model::Reason reason, std::string message, bool stops);
+  /// For what an Approximation yields. True once it has been noted; never, if it `stops` the thread.
+  bool gap(model::Gap met, bool stops = false);
+  /// Leaves this run out, as the assumption allows.
+  bool abandon(model::Gap assumption, bool tested = false);
   bool fail(std::string message);
   bool execute();
   bool branch();

@@ -36,8 +36,8 @@ class Machine {
   /// The thread that shared an object, if one did.
   std::optional<int> maker(model::ObjectId shared) const;
 
-  /// The stores that have gone to an object that was not shared.
-  const std::set<model::SiteId>& private_writes() const { return private_writes_; }
+  /// The stores that have gone to an object that was not shared, and the preconditions that have been true.
+  const std::set<model::SiteId>& ran_unseen() const { return ran_unseen_; }
 
   const model::Model& model() const { return model_; }
   model::Interner<model::Domain>& domains() { return domains_; }
@@ -59,7 +59,7 @@ class Machine {
   std::deque<Entry> entries_;
   std::unordered_map<std::string, LocalId> ids_;
   std::vector<std::optional<Liveness>> liveness_;
-  std::set<model::SiteId> private_writes_;
+  std::set<model::SiteId> ran_unseen_;
   model::Interner<model::Domain> domains_;
   model::Interner<std::tuple<model::ObjectId, int, std::int64_t>> made_;
   model::Interner<std::vector<std::int64_t>> paths_;

@@ -81,7 +81,7 @@ bool Interpreter::write(const Value& address, std::int64_t size, Bytes data) {
   if (!foreign) return false;
   if (*foreign) return true;
   if (address.is(Value::Kind::Private)) {
-    if (model_.sites[now().site].writes_cell) machine_.private_writes_.insert(now().site);
+    if (model_.sites[now().site].writes_cell) machine_.ran_unseen_.insert(now().site);
     if (anywhere(address)) {
       forget_from(address);
     } else {

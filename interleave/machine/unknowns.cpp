@@ -83,6 +83,11 @@ bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& option
                   if (!chosen.guess()) return root.guessed && decided_elsewhere;
                   return root.doubtful || root.anchor >= 0 || (decided_elsewhere && chosen.decided_at == 0);
                 });
+  inputs.push_back(unknown);
+  for (const Value& input : inputs) {
+    if (const int name = symbol(input).name; name >= 0 && !model_.unknowns[name].doubt.empty())
+      wanted.gap.message = model_.unknowns[name].doubt;
+  }
   wanted.address = unknown;
   wanted.operand = exported(unknown);
   wanted.subject = chosen.name;

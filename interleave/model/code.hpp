@@ -44,7 +44,8 @@ enum class Opcode : std::uint8_t {
   Allocate,         // = a zeroed private object, born at Model::objects[immediate]
   ThreadLocal,      // = (global): this thread's copy of it
   Load,             // = (address)
-  Store,            // (address, value); flag: by unseen code, so never to a declared cell
+  Store,            // (address, value); flag: by unseen code, so never to a declared cell; immediate, also of the
+                    // writes below: the gap that it is to write memory which the model does not hold, or -1
   Copy,             // (to, from, size); at most one side is shared
   Fill,             // (address, byte, size)
   Forget,           // (address, size): unseen code has written there
@@ -88,7 +89,8 @@ enum class Opcode : std::uint8_t {
 
   Fail,     // Model::messages[immediate]
   Gap,      // Model::gaps[immediate] ([callee]: unless that is a function of the model)
-  Abandon,  // a precondition does not hold, so the path is not one of the program's
+  Abandon,  // the assumption Model::gaps[immediate] is false, so the path is left out; flag: a Pass has its site
+  Pass,     // that assumption is true here
 };
 
 /// What an exception would meet at a call: nothing special, a `try` of the user's, or `noexcept`.

@@ -60,14 +60,21 @@ enum class Reason : std::uint8_t {
 };
 std::string_view code_of(Reason reason);
 
-/// Something that riffle could not follow. It spoils the cards that depend on `criteria`.
+/// Something that riffle could not follow exactly. approximation.hpp makes these.
 struct Gap {
+  enum class Effect : std::uint8_t {
+    Spoils,   // the cards that depend on `criteria`
+    Doubts,   // a counterexample that passes here
+    Assumes,  // it is listed
+  };
+
   Reason reason = Reason::Unsupported;
   Location at;
   std::string message;  // the cause, then the way out
   Criteria criteria = kEverything;
   bool stops = false;  // the handler cannot be followed past it
   int handler = -1;    // the one at fault, if that leaves the others' bindings standing
+  Effect effect = Effect::Spoils;
 
   auto operator<=>(const Gap&) const = default;
 };
@@ -102,6 +109,7 @@ struct Unknown {
   ValueType type;
   Domain domain;
   int argument_of = -1;  // the handler whose `args` lists its values
+  std::string doubt;     // if it has values that the code may not produce: why
 };
 
 /// Offsets `offset + k * stride` below `end`, or `offset` alone if `stride` is 0.

@@ -41,7 +41,8 @@ std::vector<std::uint32_t> program_order(const Function& function) {
 }
 
 bool is_operation(const Model& model, const Instruction& instruction) {
-  const bool computes = instruction.opcode <= Opcode::ThreadLocal || instruction.opcode == Opcode::Gap;
+  const bool computes = instruction.opcode <= Opcode::ThreadLocal || instruction.opcode == Opcode::Gap ||
+                        instruction.opcode == Opcode::Pass;
   return !computes && !model.sites[instruction.site].action.empty();
 }
 
@@ -80,7 +81,7 @@ class Outliner {
       const Site& site = model_.sites[instruction.site];
       const Location& at = site.user ? site.at : caller;
       std::size_t point = base + pc;
-      if (instruction.opcode == Opcode::Gap) {
+      if (instruction.opcode == Opcode::Gap && model_.gaps[instruction.immediate].effect == Gap::Effect::Spoils) {
         Gap gap = model_.gaps[instruction.immediate];
         gap.at = at;
         outline_.gaps.insert(std::move(gap));

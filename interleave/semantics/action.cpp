@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "interleave/model/approximation.hpp"
+
 namespace riffle::semantics {
 
 using machine::Answer;
@@ -43,9 +45,14 @@ bool Action::perform() {
   if (self_.phase == Record::Phase::Waiting) {
     if (!start()) return false;
   } else if (operation_ = &world_.machine_.pending(self_.local); operation_->kind == Kind::End) {
+    if (!setting_up()) world_.observed_.ended |= bit(thread_);
     end();
   } else {
     const Result answer = dispatch();
+    if (!setting_up() && operation_->kind < Kind::Abandon) {
+      if (draft_.move.halts) world_.observed_.ended |= bit(thread_);
+      if (operation_->in_loop || !answer) world_.observed_.looped |= bit(thread_);
+    }
     if (!answer) return false;
     if (!setting_up()) {
       world_.observed_.executed.insert(operation_->site);
@@ -81,9 +88,13 @@ Action::Result Action::dispatch() {
     case Kind::Detach: return join_or_detach();
     case Kind::Exit:
     case Kind::Fail: return halt();
-    case Kind::Abandon: return cut();
+    case Kind::Abandon: return abandon();
     case Kind::Self: return Answer{thread_ + 1};
     case Kind::Gap: {
+      if (operation_->gap.effect != model::Gap::Effect::Spoils) {
+        note(operation_->gap);
+        return Answer{};
+      }
       // What outside code does during set-up shows in the starting values.
       const model::Reason reason = operation_->gap.reason;
       const bool outside_call = reason == model::Reason::UnknownCall || reason == model::Reason::CellEscapes;
@@ -148,6 +159,28 @@ void Action::note_gap(model::Reason reason, std::string message, model::Criteria
   world_.observed_.gaps.insert({reason, place(), std::move(message), criteria});
 }
 
+void Action::note(model::Gap met, model::Criteria criteria) {
+  met.at = place();
+  met.criteria = criteria;
+  switch (met.effect) {
+    case model::Gap::Effect::Spoils: world_.observed_.gaps.insert(std::move(met)); return;
+    case model::Gap::Effect::Assumes: world_.observed_.assumptions.insert(model::listed(met)); return;
+    case model::Gap::Effect::Doubts:
+      doubt();
+      if (setting_up()) world_.observed_.doubt_of_setup = met.message;
+      if (Step* step = tell(Primitive::Choose, "riffle's account of this", std::move(met.message))) {
+        step->after = "a guess";
+        step->widens = true;
+      }
+  }
+}
+
+Action::Result Action::abandon() {
+  if (!operation_->gap.message.empty()) note(operation_->gap);
+  if (!setting_up()) world_.observed_.drops.insert({thread_, operation_->site, operation_->at, operation_->flag});
+  return cut();
+}
+
 void Action::doubt() {
   draft_.move.doubtful = true;
   set(world_.doubt_, Value::of(1));
@@ -205,6 +238,8 @@ Action::Result Action::choose() {
     const model::Unknown& unknown = named ? model_.unknowns[operation_->subject] : unnamed;
     step->cell = unknown.name;
     step->after = unknown.type.show(domains[left]);
+    step->widens = !operation_->gap.message.empty();
+    if (step->widens) step->note = operation_->gap.message;
   }
   return Answer{left};
 }

@@ -50,7 +50,10 @@ class Action {
   Result block(ThreadSet waits_for, std::string cell, std::string note);
   Result cut();
   void note_gap(model::Reason reason, std::string message, model::Criteria criteria);
+  /// Acts on what an Approximation yields, at this operation's line.
+  void note(model::Gap met, model::Criteria criteria = model::kEverything);
   void doubt();
+  Result abandon();
   model::Domain known_of(const Value& anchor);
   Value resolve(const Value& value);
   void note_argument(std::optional<model::DomainId> values);

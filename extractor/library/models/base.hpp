@@ -44,8 +44,14 @@ long __riffle_self() noexcept;
 int __riffle_timeouts() noexcept;
 int __riffle_keys() noexcept;
 void* __riffle_caught() noexcept;
+// A model that is not exact says so with one of these, or with `guess` below. Each text must be a literal, in the call.
+// From here on the run may not be one of the code's. It counts if anything that follows it in its branch does.
+void __riffle_wider(const char* sentence) noexcept;
+// Part of the bound, which the output lists with the user's line.
 void __riffle_assume(const char* sentence) noexcept;
+// A gap, "riffle cannot follow WHAT", for the cards that depend on that state; for all of them if it is null.
 void __riffle_unsupported(const void* state, const char* what) noexcept;
+long __riffle_guess(const char* sentence) noexcept;
 [[noreturn]] void __riffle_terminate(const char* why) noexcept;
 [[noreturn]] void __riffle_misuse(const char* what) noexcept;
 [[noreturn]] void __riffle_rethrow(void*);
@@ -107,6 +113,13 @@ typename After<decltype(Model::run(Result<R>(), some<P>()...)), R>::Type bridge(
 /// Any value of the type, as from a function with no body.
 template <class T>
 T unknown() noexcept;
+
+/// Any integer, truth value or enumerator, where the library has one particular value. A counterexample that branches
+/// on it is inconclusive, for the reason given.
+template <class T>
+T guess(const char* sentence) noexcept {
+  return static_cast<T>(__riffle_guess(sentence));
+}
 
 inline long unknown_length() {
   const long length = unknown<long>();

@@ -304,6 +304,9 @@ constexpr auto no_timeouts() { return detail::item(detail::flag("no_timeouts"));
 /// Waives `weak-memory` and `data-race`.
 constexpr auto assume_sequential_consistency() { return detail::item(detail::flag("sequential")); }
 
+/// Only the handlers run: objects start as their constructors leave them, and other code never writes them.
+constexpr auto closed_world() { return detail::item(detail::flag("closed_world")); }
+
 /// Handlers, properties, cells and the world, in any order. The variable's name is the spec's name.
 template <class... Items>
 struct Spec {
