@@ -1,241 +1,203 @@
+// The first run that the memory orders allow and no interleaving has goes wrong in one of two ways, and both show as
+// a ring: segments of program order in distinct threads, each linked to the next by a pair of related events.
+//
+// - A critical cycle (Shasha and Snir) among atomics. Coherence forbids it if all links but one are happens-before,
+//   and the single order of seq_cst does if the others are all in it.
+// - A data race that no interleaving shows, since one access leads to the other through reads of what was written. It
+//   is one if any of those reads does not synchronize.
+//
+// Values and branches are all but ignored, so there may be a ring and no such run, and never the other way round.
 #include "interleave/checks/weak_memory.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
-#include <map>
+#include <bit>
+
+#include "interleave/checks/event_graph.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::checks {
 namespace {
 
+using model::Criteria;
 using model::Order;
-using semantics::Address;
+using semantics::bit;
 using semantics::MemoryEvent;
-using semantics::ThreadId;
-using Kind = machine::Operation::Kind;
-using EventId = std::uint32_t;
-using EventSet = std::vector<bool>;
+using Role = MemoryEvent::Role;
 
-// Past this many partial cycles, the answer is that there may be one.
-constexpr std::size_t kMaxSteps = 2'000'000;
+const model::Narrower kWeakOrders{
+    "Memory orders", model::Reason::WeakMemory,
+    "The memory orders at {lines} allow outcomes that no interleaving has. Strengthen them "
+    "to seq_cst, or waive this with riffle::assume_sequential_consistency()."};
+const model::Narrower kRingSteps{"Memory orders", model::Reason::WeakMemory,
+                                 "There are too many accesses with weak memory orders to rule out reordering in "
+                                 "{limit} steps. Use seq_cst, or waive "
+                                 "this with riffle::assume_sequential_consistency().",
+                                 30'000'000};
 
-bool reads(const MemoryEvent& event) { return event.kind != Kind::Write; }
-bool writes(const MemoryEvent& event) { return event.kind != Kind::Read && event.kind != Kind::Park; }
-bool accesses(const MemoryEvent& event) { return event.kind <= Kind::CompareExchange || event.kind == Kind::Park; }
+/// How one thread's last event is followed by the next thread's first.
+enum class Link : std::uint8_t { None, Synchronized, Sequential, Weak };
+enum class Ring : std::uint8_t { Cycle, Race };
 
-/// Two accesses of one thread to different locations, and what orders them on every path between.
-struct Segment {
-  EventId first;
-  EventId last;
-  bool acquires;  // at first's location
-  bool releases;  // at last's
-  bool fenced;    // sequentially consistent
+/// What matters of a partial ring to how it can go on.
+struct Progress {
+  semantics::ThreadSet threads = 0;
+  bool unsynchronized = false;  // at some link
+  Criteria once = 0;            // what depends on the location of such a link
+  Criteria twice = 0;
+
+  auto operator<=>(const Progress&) const = default;
 };
 
-/// How one thread's last access is followed by the next thread's first.
-enum class Link : std::uint8_t { Synchronized, Plain, Sequential, Weak };
-
-class CycleFinder {
+class RingFinder {
  public:
-  explicit CycleFinder(const semantics::Semantics& semantics)
-      : semantics_(semantics), order_(semantics.program_order()), next_(order_.events.size()) {
-    for (const auto& [from, to] : order_.edges) next_[from].push_back(to);
-    for (EventId id = 0; id < order_.events.size(); ++id) {
-      if (!accesses(event(id))) continue;
-      if (event(id).kind == Kind::Write && event(id).order == Order::Relaxed && !fenced_before(id))
-        unreleased_.insert(event(id).address);
-      add_segments(id);
-    }
-  }
+  explicit RingFinder(const semantics::Semantics& semantics) : model_(semantics.model()), graph_(semantics) {}
 
   std::vector<model::Gap> find() {
-    for (const auto& [address, segments] : segments_) {
-      for (const Segment& segment : segments) {
-        ring_ = {&segment};
-        extend();
-      }
+    for (EventId first = 0; first < graph_.size(); ++first) {
+      const auto any_partner = [&](const auto& test) { return std::ranges::any_of(graph_.partners(first), test); };
+      if (any_partner([&](EventId other) { return may_race(first, other); })) search(Ring::Race, first);
+      // Every cycle that counts has a weak link, so it is looked for from there.
+      if (any_partner([&](EventId other) { return may_be_weak(first, other); })) search(Ring::Cycle, first);
     }
     std::vector<model::Gap> gaps;
     for (auto& [criteria, gap] : found_) gaps.push_back(std::move(gap));
-    if (steps_ > kMaxSteps) {
-      gaps.push_back(
-          {model::Reason::WeakMemory,
-           {},
-           "There are too many accesses with weak memory orders to rule out reordering. Use seq_cst, or waive this "
-           "with riffle::assume_sequential_consistency()."});
-    }
+    if (steps_ > kRingSteps.limit) gaps.push_back(kRingSteps.gap());
     return gaps;
   }
 
  private:
-  const MemoryEvent& event(EventId id) const { return order_.events[id]; }
-
-  /// What can follow `from` without a barrier in between.
-  EventSet reach(const std::vector<EventId>& from, const std::function<bool(EventId)>& barrier) const {
-    EventSet seen(next_.size());
-    for (std::vector<EventId> open = from; !open.empty();) {
-      const EventId at = open.back();
-      open.pop_back();
-      for (const EventId to : next_[at]) {
-        if (!seen[to] && !barrier(to)) open.push_back(to);
-        seen[to] = true;
-      }
-    }
-    return seen;
+  bool may_race(EventId one, EventId other) const {
+    return graph_[one].role <= Role::Publish && !(is_atomic(graph_[one]) && is_atomic(graph_[other])) &&
+           !graph_.excluded(one, other);
   }
 
-  bool is_fence(EventId id, bool (*strong)(Order)) const {
-    return event(id).kind == Kind::Fence && strong(event(id).order);
+  bool may_be_weak(EventId one, EventId other) const {
+    return is_atomic(graph_[one]) && is_atomic(graph_[other]) && !graph_.excluded(one, other) &&
+           (graph_[one].order != Order::Sequential || graph_[other].order != Order::Sequential);
   }
 
-  bool fenced_before(EventId id) const {
-    const std::vector<EventId> firsts(order_.firsts.begin(), order_.firsts.end());
-    return !order_.firsts.contains(id) && !reach(firsts, [&](EventId at) { return is_fence(at, model::releases); })[id];
-  }
-
-  void add_segments(EventId first) {
-    const Address& start = event(first).address;
-    const auto acquiring = [&](EventId at) {
-      const MemoryEvent& one = event(at);
-      return is_fence(at, model::acquires) ||
-             (accesses(one) && one.address == start && reads(one) && model::acquires(one.order));
-    };
-    const EventSet later = reach({first}, [](EventId) { return false; });
-    const EventSet unacquired = reach({first}, acquiring);
-    const EventSet unfenced = reach(
-        {first}, [&](EventId at) { return is_fence(at, [](Order order) { return order == Order::Sequential; }); });
-    std::map<Address, EventSet> unreleased;
-    for (EventId last = 0; last < later.size(); ++last) {
-      const MemoryEvent& end = event(last);
-      if (!later[last] || !accesses(end) || end.address == start) continue;
-      const auto releasing = [&](EventId at) {
-        const MemoryEvent& one = event(at);
-        return (is_fence(at, model::releases) && writes(end)) ||
-               (accesses(one) && one.address == end.address && writes(one) && model::releases(one.order));
-      };
-      auto [known, added] = unreleased.try_emplace(end.address);
-      if (added || end.kind == Kind::Read) known->second = reach({first}, releasing);
-      segments_[start].push_back({first, last, reads(event(first)) ? acquiring(first) || !unacquired[last] : false,
-                                  releasing(last) || !known->second[last], !unfenced[last]});
-      if (!reads(event(first)))
-        segments_[start].back().acquires =
-            !reach({first}, [&](EventId at) { return event(at).kind != Kind::Fence && acquiring(at); })[last];
-      if (end.kind == Kind::Read) unreleased.erase(known);
-    }
-  }
-
-  // Whether `id` comes before the spawn of `other` or after its join, on every path.
-  bool apart(EventId id, ThreadId other) {
-    const auto [known, added] = beside_.try_emplace({event(id).thread, other});
-    if (added) {
-      std::vector<EventId> spawns;
-      for (const auto& [spawn, child] : order_.spawns) {
-        if (child == other && event(spawn).thread == event(id).thread) spawns.push_back(spawn);
-      }
-      known->second = spawns.empty() ? EventSet(next_.size(), true)
-                                     : reach(spawns, [&](EventId at) { return order_.joins.contains({at, other}); });
-    }
-    return !known->second[id];
-  }
-
-  std::optional<Link> link(const Segment& from, const Segment& to) {
-    const MemoryEvent& a = event(from.last);
-    const MemoryEvent& b = event(to.first);
-    if (a.address != b.address || !(writes(a) || writes(b)) || !semantics_.may_overlap(a.thread, b.thread))
-      return std::nullopt;
-    const bool excluded = std::ranges::find_first_of(a.locks, b.locks) != a.locks.end();
-    if (apart(from.last, b.thread) || apart(to.first, a.thread)) return std::nullopt;
-    if (excluded && std::ranges::none_of(a.locks, [&](auto lock) { return spinlock(lock); })) return Link::Synchronized;
-    if (a.order == Order::Plain || b.order == Order::Plain) return Link::Plain;
-    if (from.releases && to.acquires && !unreleased_.contains(a.address)) return Link::Synchronized;
+  Link link(const Segment& from, const Segment& to) {
+    const MemoryEvent& a = graph_[from.last];
+    const MemoryEvent& b = graph_[to.first];
+    if (ring_ == Ring::Race && to.acquires && reads(b) && from.releases) return Link::Synchronized;
+    if (graph_.excluded(from.last, to.first)) return Link::Synchronized;
+    // What is read after a store of the thread's own is outside the release sequence, unless it is a release itself.
+    const bool carried = reads(b) || to.acquires || !graph_.others_write(from.last, to.first, /*plainly=*/true);
+    if (from.releases && to.acquires_later && carried && graph_.sequence_is_unbroken(from.last, b.thread))
+      return Link::Synchronized;
     const bool sequential =
         (a.order == Order::Sequential || from.fenced) && (b.order == Order::Sequential || to.fenced);
-    return sequential ? Link::Sequential : Link::Weak;
+    return sequential && ring_ == Ring::Cycle ? Link::Sequential : Link::Weak;
   }
 
-  bool spinlock(semantics::SlotId lock) const {
-    return semantics_.slots()[lock].key.kind == semantics::SlotKey::Kind::Data;
+  // Plain accesses that do not race are ordered by way of other links.
+  bool can_link(EventId from, EventId to) const {
+    const MemoryEvent& a = graph_[from];
+    const MemoryEvent& b = graph_[to];
+    if (a.role > Role::Publish) return true;
+    if (!is_atomic(a) || !is_atomic(b)) return false;
+    return ring_ == Ring::Race ? writes(a) && reads(b) : a.address != graph_[opening_->first].address;
   }
 
-  void extend() {
-    if (++steps_ > kMaxSteps) return;
-    if (const std::optional<Link> closing = ring_.size() > 1 ? link(*ring_.back(), *ring_.front()) : std::nullopt) {
-      links_.push_back(*closing);
-      judge();
-      links_.pop_back();
+  // Two links in a row at one location are as good as one, unless the thread between them ends a release sequence.
+  bool can_pass(EventId before, const Segment& segment) {
+    const MemoryEvent& first = graph_[segment.first];
+    const MemoryEvent& last = graph_[segment.last];
+    if (!is_atomic(first) || !is_atomic(last) || first.address != last.address) return true;
+    return ring_ == Ring::Race && (last.role == Role::Store || stores_to(before, segment));
+  }
+
+  bool stores_to(EventId write, const Segment& segment) {
+    const auto own_store = [&](const Segment& part) {
+      return graph_[part.last].role == Role::Store && graph_[part.last].address == graph_[write].address;
+    };
+    return !graph_.sequence_is_unbroken(write, graph_[segment.first].thread) ||
+           std::ranges::any_of(graph_.segments_from(segment.first), own_store);
+  }
+
+  Progress across(Progress progress, EventId from, EventId to) const {
+    const Criteria location = model_.sites[graph_[from].site].criteria | model_.sites[graph_[to].site].criteria;
+    progress.unsynchronized = true;
+    progress.twice |= progress.once & location;
+    progress.once |= location;
+    return progress;
+  }
+
+  void search(Ring ring, EventId first) {
+    ring_ = ring;
+    // The closing link looks at how the first segment begins, so only segments that begin alike share their work.
+    std::map<std::tuple<bool, bool, bool>, std::set<Visit>> visits;
+    for (const Segment& segment : graph_.segments_from(first)) {
+      opening_ = &segment;
+      visited_ = &visits[{segment.acquires, segment.acquires_later, segment.fenced}];
+      if (ring == Ring::Race || can_pass(first, segment)) extend(segment, {bit(graph_[first].thread)});
     }
-    const auto candidates = segments_.find(event(ring_.back()->last).address);
-    if (candidates == segments_.end()) return;
-    for (const Segment& segment : candidates->second) {
-      const bool repeats = std::ranges::any_of(ring_, [&](const Segment* earlier) {
-        return event(earlier->first).thread == event(segment.first).thread ||
-               event(earlier->first).address == candidates->first;
-      });
-      // Each ring is looked for from its first thread only.
-      if (repeats || event(segment.first).thread < event(ring_.front()->first).thread) continue;
-      const std::optional<Link> joint = link(*ring_.back(), segment);
-      if (!joint) continue;
-      ring_.push_back(&segment);
-      links_.push_back(*joint);
-      extend();
-      links_.pop_back();
-      ring_.pop_back();
-    }
   }
 
-  // Happens-before with one more edge is acyclic by coherence, and seq_cst edges among themselves are too.
-  void judge() {
-    if (std::ranges::count(links_, Link::Weak) == 0 ||
-        std::ssize(links_) - std::ranges::count(links_, Link::Synchronized) < 2)
+  void extend(const Segment& segment, const Progress& progress) {
+    if (steps_ > kRingSteps.limit ||
+        !visited_->emplace(segment.last, segment.releases, segment.fenced, progress).second)
       return;
-    const model::Model& model = semantics_.model();
-    model::Criteria seen = 0;
-    model::Criteria twice = 0;
-    std::set<Location> places;
-    for (std::size_t index = 0; index < ring_.size(); ++index) {
-      const MemoryEvent& a = event(ring_[index]->last);
-      const MemoryEvent& b = event(ring_[(index + 1) % ring_.size()]->first);
-      const model::Criteria location = model.sites[a.site].criteria | model.sites[b.site].criteria;
-      twice |= seen & location;
-      seen |= location;
-      places.insert({model.sites[a.at].at, model.sites[b.at].at});
+    if (progress.unsynchronized) close(segment, progress);
+    for (const EventId next : graph_.partners(segment.last)) {
+      if ((progress.threads & bit(graph_[next].thread)) != 0 || !can_link(segment.last, next)) continue;
+      for (const Segment& following : graph_.segments_from(next)) {
+        ++steps_;
+        if (!can_pass(segment.last, following)) continue;
+        const bool ordered = graph_[next].role > Role::Publish || link(segment, following) == Link::Synchronized;
+        Progress further = ordered ? progress : across(progress, segment.last, next);
+        further.threads |= bit(graph_[next].thread);
+        if (!ordered) blamed_.insert(blamed_.end(), {segment.last, next});
+        extend(following, further);
+        if (!ordered) blamed_.resize(blamed_.size() - 2);
+      }
     }
+  }
+
+  void close(const Segment& segment, const Progress& progress) {
+    const EventId first = opening_->first;
+    if (std::ranges::count(graph_.partners(segment.last), first) == 0) return;
+    const bool closes = ring_ == Ring::Race ? may_race(first, segment.last)
+                                            : is_atomic(graph_[segment.last]) && link(segment, *opening_) == Link::Weak;
+    if (!closes) return;
+    const Criteria spoiled = spoiled_by(across(progress, segment.last, first));
+    if (spoiled == 0 || found_.contains(spoiled)) return;
+    std::set<Location> places{model_.sites[graph_[first].at].at, model_.sites[graph_[segment.last].at].at};
+    for (const EventId event : blamed_) places.insert(model_.sites[graph_[event].at].at);
     std::vector<std::string> lines;
     std::ranges::transform(places, std::back_inserter(lines), &Location::str);
-    // A card that depends on one of the locations alone sees only its modification order, which all threads agree on.
-    const auto& properties = model.spec.properties;
-    for (const spec::Property& property : properties) {
-      model::Criteria cells = 0;
-      for (const int cell : property.cells) cells |= model::cell_criterion(cell);
-      if (std::popcount(cells & seen) > 1) twice |= cells & seen;
-    }
-    if ((seen & model::kScheduling) != 0) twice |= seen & ~(twice & model::kScheduling ? 0 : model::kScheduling);
-    found_.try_emplace(
-        twice,
-        model::Gap{model::Reason::WeakMemory, *places.begin(),
-                   fmt::format("The memory orders at {} allow outcomes that no interleaving has. Strengthen them to "
-                               "seq_cst, or waive this with riffle::assume_sequential_consistency().",
-                               fmt::join(lines, ", ")),
-                   twice});
+    found_.emplace(spoiled, kWeakOrders.gap_at(*places.begin(), spoiled, fmt::to_string(fmt::join(lines, ", "))));
   }
 
-  const semantics::Semantics& semantics_;
-  const semantics::ProgramOrder& order_;
-  std::vector<std::vector<EventId>> next_;
-  std::map<Address, std::vector<Segment>> segments_;  // by where they begin
-  std::set<Address> unreleased_;                      // where a relaxed store ends release sequences
-  std::map<std::pair<ThreadId, ThreadId>, EventSet> beside_;
-  std::vector<const Segment*> ring_;
-  std::vector<Link> links_;
-  std::map<model::Criteria, model::Gap> found_;
-  std::size_t steps_ = 0;
+  // A card that depends on one of the locations alone sees only its modification order, which all threads agree on.
+  Criteria spoiled_by(const Progress& ring) const {
+    Criteria twice = ring.twice;
+    for (const spec::Property& property : model_.spec.properties) {
+      Criteria cells = 0;
+      for (const int cell : property.cells) cells |= model::cell_criterion(cell);
+      if (std::popcount(cells & ring.once) > 1) twice |= cells & ring.once;
+    }
+    // Every card depends on who runs.
+    if ((ring.once & model::kScheduling) != 0) twice |= ring.once & ~model::kScheduling;
+    return twice;
+  }
+
+  using Visit = std::tuple<EventId, bool, bool, Progress>;
+
+  const model::Model& model_;
+  EventGraph graph_;
+  Ring ring_ = Ring::Cycle;
+  const Segment* opening_ = nullptr;
+  std::set<Visit>* visited_ = nullptr;
+  std::vector<EventId> blamed_;
+  std::map<Criteria, model::Gap> found_;
+  std::int64_t steps_ = 0;
 };
 
 }  // namespace
 
-std::vector<model::Gap> find_weak_cycles(const semantics::Semantics& semantics) {
-  return CycleFinder(semantics).find();
-}
+std::vector<model::Gap> find_weak_cycles(const semantics::Semantics& semantics) { return RingFinder(semantics).find(); }
 
 }  // namespace riffle::checks

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "interleave/machine/interpreter.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::machine {
 
@@ -16,7 +17,13 @@ using model::Value;
 namespace {
 
 constexpr int kStepsBetweenPauses = 100'000;
-constexpr std::size_t kMaxCallDepth = 256;
+const model::Narrower kCallDepth{
+    "Recursion", Reason::Unsupported,
+    "Calls nest deeper than {limit} here. Bound the recursion with .args or riffle::returns.", 256};
+// An exception carries its type in its pointer's tag.
+const model::Narrower kThrownTypes{"Exceptions", Reason::Unsupported,
+                                   "This throws in a model of more than {limit} objects. Check fewer handlers at once.",
+                                   0xffff};
 
 }  // namespace
 
@@ -157,8 +164,10 @@ bool Interpreter::execute() {
     case Opcode::Return: return leave();
     case Opcode::Throw: {
       Value exception = get(0);
-      if (instruction.operands.size() > 1 && exception.pointer())
+      if (instruction.operands.size() > 1 && exception.pointer()) {
+        if (get(1).id >= kThrownTypes.limit) return gap(kThrownTypes.gap(), true);
         exception.tag = static_cast<std::uint16_t>(get(1).id + 1);
+      }
       return raise(exception);
     }
     case Opcode::MayThrow: return may_throw();
@@ -236,12 +245,7 @@ bool Interpreter::call() {
     if (callee.known() && callee.bits == 0) return fail("an empty callback is called");
     return call_outside();
   }
-  if (local_.frames.size() >= kMaxCallDepth) {
-    return gap(Reason::Unsupported,
-               fmt::format("Calls nest deeper than {} here. Bound the recursion with .args or riffle::returns.",
-                           kMaxCallDepth),
-               true);
-  }
+  if (std::ssize(local_.frames) >= kCallDepth.limit) return gap(kCallDepth.gap(), true);
   const model::Function& function = model_.functions[callee.id];
   Frame inner{callee.id, 0, std::vector<Value>(function.registers)};
   const std::size_t passed = std::min<std::size_t>(now().operands.size() - 1, function.parameters);
@@ -265,8 +269,7 @@ bool Interpreter::call_outside() {
 bool Interpreter::leave() {
   if (local_.frames.size() == 1) {
     const Value result = now().operands.empty() ? Value{} : get(0);
-    local_ = {.handler = local_.handler, .result = result.known() ? result : Value::unknown()};
-    return true;
+    return finish(result.known() ? result : Value::unknown());
   }
   Frame& caller = local_.frames[local_.frames.size() - 2];
   const Instruction& site = at(caller);
@@ -276,16 +279,30 @@ bool Interpreter::leave() {
   return jump(site.targets[0]);
 }
 
+// A worker keeps the thread_local variables that it has changed for its next request, whichever handler serves that.
+bool Interpreter::finish(const Value& result) {
+  const spec::Handler* handler = local_.handler >= 0 ? &model_.spec.handlers[local_.handler] : nullptr;
+  const bool repeats = handler && (handler->repeats || (model_.spec.pool_repeats && model_.spec.pooled(*handler)));
+  std::erase_if(local_.thread_locals, [&](const auto& copy) {
+    return !repeats || (copy.second.is(Value::Kind::Private) &&
+                        local_.objects[copy.second.id].bytes == model_.objects[copy.first].initial);
+  });
+  std::ranges::sort(local_.thread_locals);
+  local_ = local_.thread_locals.empty() ? Local{.handler = local_.handler, .result = result}
+                                        : Local{.objects = std::move(local_.objects),
+                                                .symbols = std::move(local_.symbols),
+                                                .thread_locals = std::move(local_.thread_locals)};
+  return true;
+}
+
 bool Interpreter::raise(Value exception) {
   while (!local_.frames.empty() && now().targets.size() < 2) local_.frames.pop_back();
-  if (local_.frames.empty()) {
-    local_ = {.handler = local_.handler, .result = Value::unknown()};
-    return true;
-  }
+  if (local_.frames.empty()) return finish(Value::unknown());
   // Where nothing depends on whether it was thrown, both ways lead to the same place.
   if (now().targets[0] != now().targets[1]) {
-    frame().registers[model::kInFlight] =
-        exception.pointer() || exception.is(Value::Kind::Symbol) ? exception : fresh(Domain::of_width(64));
+    frame().registers[model::kInFlight] = exception.pointer() || exception.is(Value::Kind::Symbol)
+                                              ? exception
+                                              : fresh(Domain::of_width(64).without(Domain::only(0)));
   }
   return jump(now().targets[1]);
 }

@@ -52,6 +52,7 @@ class Interpreter {
   bool call();
   bool call_outside();
   bool leave();
+  bool finish(const Value& result);
   bool raise(Value exception);
   bool may_throw();
   bool land();

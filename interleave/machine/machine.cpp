@@ -20,8 +20,15 @@ Local entering(const model::Model& model, int handler, model::FunctionId functio
 
 Machine::Machine(const model::Model& model) : model_(model), liveness_(model.functions.size()) {}
 
-LocalId Machine::start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments) {
+LocalId Machine::start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments,
+                       std::optional<LocalId> earlier) {
   Local local = entering(model_, handler, function);
+  if (earlier) {
+    const Local& last = entries_[*earlier].local;
+    local.objects = last.objects;
+    local.symbols = last.symbols;
+    local.thread_locals = last.thread_locals;
+  }
   std::ranges::transform(arguments, local.frames[0].registers.begin() + model::kFirstParameter, Value::of);
   return run(std::move(local));
 }

@@ -22,7 +22,10 @@ class Machine {
  public:
   explicit Machine(const model::Model& model);
 
-  LocalId start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments);
+  /// `earlier` is how the same thread ended its last request, if it has thread_local variables to keep.
+  LocalId start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments,
+                std::optional<LocalId> earlier = std::nullopt);
+  bool has_thread_locals(LocalId local) const { return !entries_[local].local.thread_locals.empty(); }
   /// Starts a predicate or a row.
   LocalId call(model::FunctionId function, std::span<const std::int64_t> inputs);
   const Operation& pending(LocalId local) const { return entries_[local].operation; }

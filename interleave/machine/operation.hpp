@@ -39,7 +39,8 @@ struct Operation {
     Fail,
     Abandon,
     // No other thread can see the rest.
-    Self,  // answer: the thread's handle
+    Self,   // answer: the thread's handle
+    Holds,  // answer: whether it holds the mutex
     Gap,
     Choose,   // one of `options` for an unknown; answer: the domain that it is left with
     Anchor,   // makes an unknown one that all threads agree on; answer: its id, or -1
@@ -56,8 +57,8 @@ struct Operation {
 
   Kind kind = Kind::End;
   std::uint8_t variant = 0;
-  bool flag = false;  // Write: by unseen code; CompareExchange, TryLock: weak; Sleep: timed; Spawn: detached; Choose: a
-                      // doubtful guess
+  bool flag = false;  // Write: by unseen code; CompareExchange, TryLock: weak; Lock: no reentry; Sleep: timed; Spawn:
+                      // detached; Choose: a doubtful guess
   bool may_idle = false;
   bool in_loop = false;
   bool tests_count = false;  // Choose: whether a counted loop goes on; Spawn: in such a loop, whose count is unknown

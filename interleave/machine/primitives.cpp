@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interleave/machine/interpreter.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::machine {
 
@@ -12,6 +13,23 @@ using model::LockMode;
 using model::Opcode;
 using model::Reason;
 using model::Value;
+
+namespace {
+
+const model::Narrower kUnknownLock{"Locks", Reason::UnknownValue,
+                                   "Which object this synchronizes on is not known. Settle it with .args or "
+                                   "riffle::returns, or construct the object in "
+                                   "a handler in the spec file."};
+const model::Narrower kUnknownEntry{"Threads", Reason::UnknownCall,
+                                    "The function that this thread runs is not known. Add the source that defines it."};
+const model::Narrower kUnknownHandle{"Threads", Reason::Unsupported,
+                                     "Which thread this joins is not known. Start it in a handler, or name the "
+                                     "function that joins it in riffle::ignore."};
+const model::Assumed kOutsideThreadEnds{
+    "Threads",
+    "The thread that is joined here was started before the handlers. It does not run beside them, and has ended."};
+
+}  // namespace
 
 bool Interpreter::execute_primitive() {
   switch (now().opcode) {
@@ -47,12 +65,16 @@ bool Interpreter::execute_primitive() {
       return (!get(0).is(Value::Kind::Shared) || local_.handler == Local::kSetup ||
               ask(access(Kind::Count, get(0), 4))) &&
              next();
-    case Opcode::IsA:
-      if (!get(0).is(Value::Kind::Shared)) return yield(fresh(Domain::between(0, 1)));
-      return yield(Value::of(derives(get(0).id, get(1).id) ? 1 : 0));
     case Opcode::Lock: return synchronize(Kind::Lock);
     case Opcode::TryLock: return synchronize(Kind::TryLock);
     case Opcode::Unlock: return synchronize(Kind::Unlock);
+    case Opcode::Holds: {
+      const Value mutex = get(0);
+      if (mutex.is(Value::Kind::Shared)) return synchronize(Kind::Holds);
+      const bool held =
+          mutex.pointer() && !local_.objects[mutex.id].bytes.slice(kHeldBase + mutex.bits, 1).pieces().empty();
+      return yield(Value::of(held ? 1 : 0));
+    }
     case Opcode::Enqueue: return synchronize(Kind::Enqueue);
     case Opcode::Park: return synchronize(Kind::Park);
     case Opcode::Sleep: return synchronize(Kind::Sleep);
@@ -195,17 +217,16 @@ bool Interpreter::synchronize(Kind kind) {
   if (!outside(address).has_value()) return false;
   if (!address.pointer() || (address.flags & (Value::kAnywhere | Value::kPicked)) != 0) {
     const bool guessed = address.pointer() && (address.flags & Value::kAnywhere) == 0;
-    if (!gap(Reason::UnknownValue,
-             "Which object this synchronizes on is not known. Settle it with .args or riffle::returns, or "
-             "construct the object in a handler in the spec file.",
-             !guessed)) {
-      return false;
-    }
+    if (!gap(kUnknownLock.gap(), !guessed)) return false;
   }
   Operation wanted = access(kind, address, 4);
   Value detail = now().operands.size() > 1 ? get(1) : Value{};
   if (!settle_if_few(detail)) return false;
   wanted.variant = static_cast<std::uint8_t>(detail.bits);
+  if (kind == Kind::Lock) {
+    wanted.flag = (detail.bits & model::kNoReentry) != 0;
+    wanted.variant &= ~model::kNoReentry;
+  }
   if (address.is(Value::Kind::Private)) {
     const bool locks = (kind == Kind::Lock || kind == Kind::TryLock || kind == Kind::Unlock) &&
                        static_cast<LockMode>(wanted.variant) != LockMode::Strand;
@@ -260,10 +281,7 @@ const Answer* Interpreter::hand_off(Local child, Local parent, Operation wanted)
 bool Interpreter::spawn() {
   if (local_.handler == Local::kSetup) return yield(Value::of(model::kOutsideThread));
   const Value entry = get(0);
-  if (!entry.is(Value::Kind::Code)) {
-    return gap(Reason::UnknownCall, "The function that this thread runs is not known. Add the source that defines it.",
-               true);
-  }
+  if (!entry.is(Value::Kind::Code)) return gap(kUnknownEntry.gap(), true);
   Local parent = local_;
   machine_.liveness(frame().function).clear_after(frame().pc, parent.frames.back().registers);
   Local child{.handler = local_.handler, .objects = local_.objects, .symbols = local_.symbols};
@@ -300,12 +318,17 @@ bool Interpreter::split() {
 }
 
 bool Interpreter::use_handle(Kind kind) {
-  const Value handle = get(0);
-  // Threads that were started before the handlers do not run beside them.
-  if (!handle.known() || handle.bits == model::kOutsideThread) return next();
+  Value handle = get(0);
+  if (!settle_if_few(handle)) return false;
+  if (!handle.known() || handle.bits == model::kOutsideThread) {
+    if (kind == Kind::Detach) return next();
+    return gap(handle.known() ? kOutsideThreadEnds.gap() : kUnknownHandle.gap()) && yield(Value::of(1));
+  }
   Operation wanted = operation(kind);
   wanted.address = handle;
-  return ask(std::move(wanted)) && next();
+  if (now().operands.size() > 1) wanted.variant = static_cast<std::uint8_t>(get(1).bits);
+  const Answer* answer = ask(std::move(wanted));
+  return answer && yield(Value::of(answer->number));
 }
 
 }  // namespace riffle::machine

@@ -15,6 +15,11 @@ constexpr bool acquires(Order order) { return order == Order::Acquire || order >
 constexpr bool releases(Order order) { return order >= Order::Release; }
 
 enum class LockMode : std::uint8_t { Exclusive, Recursive, Shared, Strand };
+/// Added to the mode of a `Lock` that riffle cannot follow if the thread holds the mutex already.
+inline constexpr int kNoReentry = 4;
+
+/// Whether `Join` waits for the thread's end and frees its handle, only waits, or only looks.
+enum class Joining : std::uint8_t { Frees, Waits, Looks };
 
 /// What `Await` waits for in a 32-bit word, and what it then does to it.
 enum class Awaited : std::uint8_t { Zero, NonZero, PositiveThenDecrement, ZeroThenSet };
@@ -65,11 +70,11 @@ enum class Opcode : std::uint8_t {
         // map is to hold it exactly
   Counter,  // = (pointer): the `calls` cell of the callable stored there, or null
   Count,    // (counter), unless it is null
-  IsA,      // = (type, base): whether one is derived from the other
 
   Lock,       // (mutex, LockMode)
   TryLock,    // = success (mutex, LockMode, may fail spuriously)
   Unlock,     // (mutex, LockMode)
+  Holds,      // = (mutex): whether this thread does
   Enqueue,    // (queue): joins its waiters
   Park,       // = joined (address, size, value): joins the waiters if that value is there
   Sleep,      // = notified (queue, timed, may wake spuriously)
@@ -82,7 +87,7 @@ enum class Opcode : std::uint8_t {
   Strand,     // = the strand that this thread runs on
   SetStrand,  // (strand)
   LineUp,     // (strand)
-  Join,       // (handle)
+  Join,       // = whether it has ended (handle[, Joining])
   Detach,     // (handle)
   Self,       // = this thread's handle
   Exit,

@@ -11,6 +11,13 @@ using model::Domain;
 using model::Value;
 using Kind = machine::Operation::Kind;
 
+namespace {
+
+const model::Assumed kSetupGoesOn{"Constructors and initializers",
+                                  "The code that runs before the handlers does not {stop} here."};
+
+}  // namespace
+
 std::size_t Choices::pick(std::size_t options) {
   if (next_ == picks_.size()) picks_.emplace_back(0, options);
   return picks_[next_++].first;
@@ -42,13 +49,15 @@ Action::Action(Semantics& world, Draft& draft, ThreadId thread, Choices& choices
       self_(world.record(thread, draft)) {}
 
 bool Action::perform() {
+  const Record& before = world_.record(thread_, draft_);
+  Result answer = Answer{};
   if (self_.phase == Record::Phase::Waiting) {
     if (!start()) return false;
   } else if (operation_ = &world_.machine_.pending(self_.local); operation_->kind == Kind::End) {
     if (!setting_up()) world_.observed_.ended |= bit(thread_);
     end();
   } else {
-    const Result answer = dispatch();
+    answer = dispatch();
     if (!setting_up() && operation_->kind < Kind::Abandon) {
       if (draft_.move.halts) world_.observed_.ended |= bit(thread_);
       if (operation_->in_loop || !answer) world_.observed_.looped |= bit(thread_);
@@ -61,6 +70,7 @@ bool Action::perform() {
     if (draft_.move.halts) return !setting_up();
     self_.local = world_.machine_.advance(self_.local, *answer);
   }
+  if (world_.weak_orders_ && !setting_up()) note_order(before, *answer);
   draft_.set(world_.thread_slot(thread_), world_.records_.intern(self_));
   return true;
 }
@@ -84,12 +94,13 @@ Action::Result Action::dispatch() {
     case Kind::LineUp: line_up(thread_); return Answer{};
     case Kind::Spawn: return spawn();
     case Kind::JoinTasks: return join_tasks();
-    case Kind::Join:
-    case Kind::Detach: return join_or_detach();
+    case Kind::Join: return join();
+    case Kind::Detach: return detach();
     case Kind::Exit:
     case Kind::Fail: return halt();
     case Kind::Abandon: return abandon();
-    case Kind::Self: return Answer{thread_ + 1};
+    case Kind::Self: return Answer{own_handle()};
+    case Kind::Holds: return holds();
     case Kind::Gap: {
       if (operation_->gap.effect != model::Gap::Effect::Spoils) {
         note(operation_->gap);
@@ -143,6 +154,7 @@ std::string Action::label(ThreadId thread) {
 }
 
 Action::Result Action::block(ThreadSet waits_for, std::string cell, std::string note) {
+  if (setting_up()) this->note(kSetupGoesOn.gap("wait"));
   outlook_.status = Outlook::Status::Blocked;
   outlook_.waits_for = waits_for;
   if (outlook_.waiting.empty() && tell(Primitive::Blocked, std::move(cell), std::move(note)))
@@ -153,10 +165,6 @@ Action::Result Action::block(ThreadSet waits_for, std::string cell, std::string 
 Action::Result Action::cut() {
   outlook_.status = Outlook::Status::Cut;
   return std::nullopt;
-}
-
-void Action::note_gap(model::Reason reason, std::string message, model::Criteria criteria) {
-  world_.observed_.gaps.insert({reason, place(), std::move(message), criteria});
 }
 
 void Action::note(model::Gap met, model::Criteria criteria) {
@@ -246,6 +254,7 @@ Action::Result Action::choose() {
 
 Action::Result Action::halt() {
   draft_.move.halts = draft_.move.progress = true;
+  if (setting_up()) note(kSetupGoesOn.gap(operation_->kind == Kind::Fail ? "fail" : "exit"));
   if (operation_->kind == Kind::Fail) {
     tell(Primitive::Fail, {}, operation_->gap.message);
     draft_.move.events.push_back(

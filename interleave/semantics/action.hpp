@@ -49,7 +49,6 @@ class Action {
   Step* tell(Primitive primitive, std::string cell = {}, std::string note = {});
   Result block(ThreadSet waits_for, std::string cell, std::string note);
   Result cut();
-  void note_gap(model::Reason reason, std::string message, model::Criteria criteria);
   /// Acts on what an Approximation yields, at this operation's line.
   void note(model::Gap met, model::Criteria criteria = model::kEverything);
   void doubt();
@@ -92,6 +91,7 @@ class Action {
   Result unlock();
   Result enter_strand();
   void line_up(ThreadId thread);
+  Result holds();
   Result enqueue();
   Result park();
   Result sleep();
@@ -103,12 +103,19 @@ class Action {
   void end();
   void check_rows_at_end();
   Result spawn();
-  Result join_or_detach();
+  Result join();
+  Result detach();
+  std::int64_t own_handle() const;
   Result join_tasks();
   ThreadId root() const;
   Result anchor();
   Result publish();
   std::int64_t next_ordinal(SlotKind counter, std::int64_t of, std::int64_t limit);
+
+  // program_order.cpp
+  std::uint32_t point_of(ThreadId thread, const Record& record);
+  std::vector<MemoryEvent> events_of(const machine::Answer& answer);
+  void note_order(const Record& before, const machine::Answer& answer);
 
   Semantics& world_;
   const model::Model& model_;

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "interleave/machine/calculator.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::semantics {
 
@@ -18,9 +19,11 @@ namespace {
 // Each pause is 100,000 instructions.
 constexpr int kMaxPauses = 100;
 constexpr std::size_t kFewWords = 8;
-constexpr std::size_t kMaxSubjects = 64;
 constexpr std::size_t kMaxChanges = 4096;
 constexpr std::size_t kMaxValuations = 1000;
+const model::Narrower kSubjects{
+    "Temporal properties", model::Reason::Unsupported,
+    "The temporal properties apply to more than {limit} combinations of objects. Model fewer objects.", 64};
 
 std::int64_t span_of(const model::Cell& cell) {
   return cell.bit_width != 0 ? (cell.bit_offset + cell.bit_width + 7) / 8 : cell.type.size;
@@ -85,11 +88,8 @@ Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Ob
 
 void Cells::add_subjects(int property) {
   for (const Tuple& tuple : tuples_[property]) {
-    if (subjects_.size() == kMaxSubjects) {
-      observed_.gaps.insert(
-          {model::Reason::Unsupported, model_.spec.properties[property].at,
-           fmt::format("The temporal properties apply to more than {} combinations of objects. Model fewer objects.",
-                       kMaxSubjects)});
+    if (std::ssize(subjects_) == kSubjects.limit) {
+      observed_.gaps.insert(kSubjects.gap_at(model_.spec.properties[property].at, model::kEverything));
       return;
     }
     for (const int instance : tuple) instances_[instance].subjects |= bit(static_cast<int>(subjects_.size()));

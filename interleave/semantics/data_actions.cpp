@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interleave/model/approximation.hpp"
 #include "interleave/semantics/action.hpp"
 
 namespace riffle::semantics {
@@ -11,6 +12,29 @@ using model::Bytes;
 using model::Order;
 using model::Reason;
 using model::Value;
+
+namespace {
+
+const model::Narrower kTwoPaths{"Objects", Reason::SeveralObjects,
+                                "This handler reaches {class} along two paths, which may be two objects, and one is "
+                                "modelled. Give their number with "
+                                ".objects<N>() or riffle::objects(\"{class}\", n)."};
+const model::Narrower kLockOfOneObject{"Objects", Reason::SeveralObjects,
+                                       "{cell} is shared by all objects, but guarded only by {mutex}, of which each "
+                                       "object has its own. Give the number of "
+                                       "objects with riffle::objects."};
+const model::Narrower kMaxOps{"Length of a run", Reason::Truncated,
+                              "Some interleavings go past --max-ops {count}. Raise it or leave it out."};
+const model::Narrower kUnknownWritten{
+    "Unknown values", Reason::UnknownValue,
+    "The value written to {cell} here is not known. Settle it with .args, riffle::returns or a .transition row, or add "
+    "the source that computes it."};
+const model::Narrower kClippedRead{
+    "Unknown values", Reason::UnknownValue,
+    "This reads far into a long buffer whose contents were not known when it became shared. Say what fills it with "
+    "riffle::ignore or a definition in the spec file."};
+
+}  // namespace
 
 std::vector<SlotId> Action::accessed() {
   return slots_.covering(operation_->address.id, operation_->address.bits, operation_->size);
@@ -50,12 +74,7 @@ void Action::check_path(model::Criteria criteria) {
   if (first == self_.paths.end()) {
     self_.paths.emplace_back(address.id, address.tag);
   } else if (first->second != address.tag) {
-    note_gap(
-        Reason::SeveralObjects,
-        fmt::format("This handler reaches {0} along two paths, which may be two objects, and one is modelled. Give "
-                    "their number with .objects<N>() or riffle::objects(\"{0}\", n).",
-                    object.name),
-        criteria);
+    note(kTwoPaths.gap(object.name, object.name), criteria);
   }
 }
 
@@ -83,12 +102,8 @@ void Action::check_locks(const Instance& instance) {
   const bool global = !instance.live && model_.objects[instance.object].kind == model::Object::Kind::Global &&
                       kind != spec::Cell::Kind::Calls && kind != spec::Cell::Kind::Store;
   if (global && std::ranges::all_of(locks, one_of_many)) {
-    note_gap(
-        Reason::SeveralObjects,
-        fmt::format("{} is shared by all objects, but guarded only by {}, of which each object has its own. Give the "
-                    "number of objects with riffle::objects.",
-                    instance.name, world_.name_of(slots_[locks[0]].address())),
-        model_.cells[instance.cell].influence);
+    note(kLockOfOneObject.gap(instance.name, world_.name_of(slots_[locks[0]].address())),
+         model_.cells[instance.cell].influence);
   }
 }
 
@@ -96,10 +111,7 @@ bool Action::admit(const std::vector<SlotId>& slots) {
   const std::vector<int> instances = instances_in(slots);
   if (instances.empty() || setting_up()) return true;
   if (world_.truncates(draft_)) {
-    world_.observed_.gaps.insert(
-        {Reason::Truncated,
-         {},
-         fmt::format("Some interleavings go past --max-ops {}. Raise it or leave it out.", *world_.rules_.max_ops)});
+    world_.observed_.gaps.insert(kMaxOps.gap(*world_.rules_.max_ops));
     outlook_.truncated = true;
     cut();
     return false;
@@ -123,6 +135,14 @@ bool Action::admit(const std::vector<SlotId>& slots) {
 }
 
 Bytes Action::load(const std::vector<SlotId>& slots) {
+  const Value& address = operation_->address;
+  if (const auto clipped = world_.lessons_.clipped.find(address.id); clipped != world_.lessons_.clipped.end()) {
+    for (const auto& [begin, end] : clipped->second) {
+      if (address.bits >= end || address.bits + operation_->size <= begin) continue;
+      note(kClippedRead.gap(), model_.sites[operation_->site].criteria);
+      doubt();
+    }
+  }
   Bytes bytes;
   for (const SlotId slot : slots) {
     const Slot& data = slots_[slot];
@@ -214,12 +234,7 @@ void Action::finish_write(int index, Reader& before, Primitive primitive) {
     cells_.write(instance, draft_, expected);
     world_.observed_.supplied.emplace(self_.handler, place());
   } else if (!written.word && (!instance.presence || get(*instance.presence) != Value{})) {
-    note_gap(
-        Reason::UnknownValue,
-        fmt::format("The value written to {} here is not known. Settle it with .args, riffle::returns or a .transition "
-                    "row, or add the source that computes it.",
-                    instance.name),
-        model_.cells[instance.cell].influence);
+    note(kUnknownWritten.gap(instance.name), model_.cells[instance.cell].influence);
   } else if (expected.word && written != expected) {
     draft_.move.events.push_back(
         {{Concern::Kind::Binding, self_.handler},

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "interleave/model/approximation.hpp"
 #include "interleave/semantics/semantics.hpp"
 
 namespace riffle::semantics {
@@ -11,10 +12,21 @@ using model::Reason;
 
 namespace {
 
-constexpr std::size_t kMaxInitialStates = 100'000;
+const model::Narrower kInitialStates{"Starting states", Reason::Budget,
+                                     "There are more than {limit} starting states. Give fewer values in .initially.",
+                                     100'000};
+const model::Narrower kUnknownStart{
+    "Starting states", Reason::UnknownCell,
+    "The starting value of '{cell}' is not known. Give it with .initially(...), or add the source that sets it."};
+const model::Narrower kEndlessSetup{
+    "Constructors and initializers", Reason::Unsupported,
+    "The initializers and constructors that run before the handlers do not finish. Name what they wait for or loop in "
+    "with riffle::ignore."};
 // A loop to an unknown count that builds nothing has repeated a state by then. One that does is cut much sooner.
 constexpr int kRoundsToRepeat = 8;
-constexpr int kRoundsOfBuilding = 2;
+const model::Assumed kRoundsOfBuilding{
+    "Constructors and initializers", "Before the handlers start, the loop at {line} goes round at most {limit} times.",
+    2};
 
 }  // namespace
 
@@ -26,17 +38,14 @@ std::vector<Draft> Semantics::set_up(Reader& defaults) {
   start.unsettled.push_back(kSetupThread);
   LoopCuts cuts{kRoundsToRepeat};
   std::vector<Draft> states = settle({start}, false, &cuts);
-  if (!cuts.loops.empty()) states = settle({start}, false, &(cuts = {kRoundsOfBuilding, cuts.loops, true}));
-  for (const model::SiteId loop : cuts.loops) {
-    observed_.assumptions.insert(fmt::format("Before the handlers start, the loop at {} goes round at most {} times.",
-                                             model_.sites[loop].at.str(), kRoundsOfBuilding));
-  }
+  if (!cuts.loops.empty())
+    states = settle({start}, false, &(cuts = {static_cast<int>(kRoundsOfBuilding.limit), cuts.loops, true}));
+  for (const model::SiteId loop : cuts.loops)
+    observed_.assumptions.insert(kRoundsOfBuilding.sentence(model_.sites[loop].at.str()));
   const bool unfinished =
       std::erase_if(states, [&](Draft& state) { return state.get(thread_slot(kSetupThread)) != 0; }) != 0;
   if (unfinished || (states.empty() && observed_.gaps.empty())) {
-    observed_.gaps.insert({Reason::Unsupported, model_.spec.at,
-                           "The initializers and constructors that run before the handlers do not finish. Name what "
-                           "they wait for or loop in with riffle::ignore."});
+    observed_.gaps.insert(kEndlessSetup.gap_at(model_.spec.at, model::kEverything));
   }
   return states;
 }
@@ -53,20 +62,13 @@ void Semantics::choose_initial_values(std::vector<Draft>& states) {
         continue;
       }
       if (cells_.live(instance, state) && !cells_.read(instance, state).word) {
-        observed_.gaps.insert(
-            {Reason::UnknownCell, declared.at,
-             fmt::format("The starting value of '{}' is not known. Give it with .initially(...), or add "
-                         "the source that sets it.",
-                         declared.name),
-             model_.cells[instance.cell].influence});
+        observed_.gaps.insert(kUnknownStart.gap_at(declared.at, model_.cells[instance.cell].influence, declared.name));
       }
       chosen.push_back(std::move(state));
     }
-    if (chosen.size() > kMaxInitialStates) {
-      chosen.erase(chosen.begin() + kMaxInitialStates, chosen.end());
-      observed_.gaps.insert(
-          {Reason::Budget, declared.at,
-           fmt::format("There are more than {} starting states. Give fewer values in .initially.", kMaxInitialStates)});
+    if (std::ssize(chosen) > kInitialStates.limit) {
+      chosen.erase(chosen.begin() + kInitialStates.limit, chosen.end());
+      observed_.gaps.insert(kInitialStates.gap_at(declared.at, model::kEverything));
     }
     states = std::move(chosen);
   }

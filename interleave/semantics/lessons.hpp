@@ -15,6 +15,8 @@ namespace riffle::semantics {
 using Address = std::pair<model::ObjectId, std::int64_t>;
 
 struct Lessons {
+  /// By object, the ranges that were shared as unknown, and too long to be given slots.
+  std::map<model::ObjectId, std::set<std::pair<std::int64_t, std::int64_t>>> clipped;
   std::set<Address> cuts;           // where a slot must begin
   std::set<Address> written;        // after set-up
   std::set<model::SiteId> loud;     // reads that have met written state

@@ -21,8 +21,11 @@ constexpr std::size_t kMaxUnseenSteps = 2'000;
 constexpr std::size_t kMaxSetupSteps = 200'000;
 
 bool weak(const model::Instruction& instruction) {
-  return instruction.opcode != model::Opcode::Fence && instruction.order != model::Order::Plain &&
-         instruction.order != model::Order::Sequential;
+  const auto weak_order = [](model::Order order) {
+    return order != model::Order::Plain && order != model::Order::Sequential;
+  };
+  return instruction.opcode != model::Opcode::Fence &&
+         (weak_order(instruction.order) || weak_order(instruction.failure_order));
 }
 
 bool stores_differ(const Access& first, const Access& second) {
@@ -78,10 +81,7 @@ std::vector<Draft> Semantics::perform(const Draft& from, ThreadId thread, Outloo
   Choices choices;
   do {
     Draft draft = from;
-    const Record& before = record(thread, draft);
-    if (!Action(*this, draft, thread, choices, outlook, narrate).perform()) continue;
-    if (weak_orders_ && thread != kSetupThread) note_order(thread, before, draft);
-    outcomes.push_back(std::move(draft));
+    if (Action(*this, draft, thread, choices, outlook, narrate).perform()) outcomes.push_back(std::move(draft));
   } while (choices.advance());
   return outcomes;
 }
@@ -315,37 +315,6 @@ bool Semantics::may_overlap(ThreadId first, ThreadId second) const {
   const Identity& b = identities_[second];
   return first != second && !(b.parent < 0 && follows(follows, a.handler, b.handler)) &&
          !(a.parent < 0 && follows(follows, b.handler, a.handler));
-}
-
-std::uint32_t Semantics::memory_event(ThreadId thread, const Record& record) {
-  if (record.phase != Record::Phase::Running)
-    return order_.events.intern({.thread = thread, .site = static_cast<model::SiteId>(record.phase)});
-  const Operation& pending = machine_.pending(record.local);
-  MemoryEvent event{thread,        pending.kind, pending.site, pending.at, {pending.address.id, pending.address.bits},
-                    pending.order, record.locks};
-  // What a thread writes before it shares an object counts as one write, to one location for all that it makes.
-  const std::optional<int> maker =
-      pending.address.is(Value::Kind::Shared) ? machine_.maker(pending.address.id) : std::nullopt;
-  if (pending.kind == Kind::Publish) event.kind = Kind::Write;
-  if (pending.kind == Kind::Publish || (pending.order == model::Order::Plain && maker && maker != kSetupThread)) {
-    event.address = {pending.kind == Kind::Publish ? thread : *maker, std::numeric_limits<std::int64_t>::min()};
-    event.order = model::Order::Plain;
-  }
-  return order_.events.intern(event);
-}
-
-void Semantics::note_order(ThreadId thread, const Record& from, Draft& to) {
-  const std::uint32_t event = memory_event(thread, from);
-  order_.edges.emplace(event, memory_event(thread, record(thread, to)));
-  if (from.phase == Record::Phase::Waiting) {
-    order_.firsts.insert(event);
-    return;
-  }
-  const Operation& done = machine_.pending(from.local);
-  if (done.kind == Kind::Join) order_.joins.emplace(event, done.address.bits - 1);
-  if (done.kind != Kind::Spawn) return;
-  order_.spawns.emplace(event, to.unsettled.back());
-  order_.firsts.insert(memory_event(to.unsettled.back(), record(to.unsettled.back(), to)));
 }
 
 }  // namespace riffle::semantics

@@ -54,6 +54,7 @@ struct Record {
   Phase phase = Phase::Absent;
   int handler = 0;
   machine::LocalId local = 0;
+  std::optional<machine::LocalId> earlier;  // a worker's thread_local variables, as its last request left them
   bool chose = false;
   PropertySet mid_update = 0;
   std::vector<Capture> captures;
@@ -135,8 +136,6 @@ class Semantics {
   void note_arguments(ThreadId thread, Draft& draft);
   bool carded(const Slot& slot) const;
   void fill_race_masks(Outlook& outlook);
-  void note_order(ThreadId thread, const Record& from, Draft& to);
-  std::uint32_t memory_event(ThreadId thread, const Record& record);
   SlotId thread_slot(ThreadId thread) { return slots_.of(SlotKey::Kind::Thread, thread); }
   const Record& record(ThreadId thread, Reader& state) { return records_[state.get(thread_slot(thread))]; }
   std::string name_of(const Address& address) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "interleave/model/approximation.hpp"
 #include "interleave/semantics/action.hpp"
 
 namespace riffle::semantics {
@@ -15,6 +16,19 @@ using model::LockMode;
 using model::Value;
 
 namespace {
+
+const model::Narrower kReentry{
+    "Locks", model::Reason::Unsupported,
+    "This takes a lock that the thread already holds. That is undefined for a std::shared_mutex, and depends on the "
+    "kind "
+    "of a pthread mutex. Take it once, or initialize the mutex in a constructor or a handler."};
+const model::Narrower kUnlockOfAnother{
+    "Locks", model::Reason::Unsupported,
+    "This unlocks a mutex that the thread does not hold, which is undefined. If its caller takes the lock, make the "
+    "caller the handler."};
+const model::Narrower kUnknownCount{
+    "Waits", model::Reason::UnknownValue,
+    "The count that this waits on is not known. Construct the object in a handler in the spec file."};
 
 ThreadSet members(const Value& value) { return static_cast<ThreadSet>(value.bits); }
 Value set_of(ThreadSet threads) { return Value::of(static_cast<std::int64_t>(threads)); }
@@ -45,24 +59,35 @@ Step* Action::tell_sync(Primitive primitive, SlotKind kind, std::string note) {
 }
 
 void Action::hold(SlotId slot, LockMode mode) {
+  self_.locks.insert(std::ranges::upper_bound(self_.locks, slot), slot);
+  // Set-up runs alone, so only its own record tells of its locks.
+  if (setting_up()) return;
   const Value state = get(slot);
   set(slot, mode == LockMode::Shared ? set_of(members(state) | bit(thread_))
                                      : Value{.id = static_cast<std::uint32_t>(thread_ + 1), .bits = state.bits + 1});
-  self_.locks.insert(std::ranges::upper_bound(self_.locks, slot), slot);
   if (mode == LockMode::Shared) self_.shared.insert(std::ranges::upper_bound(self_.shared, slot), slot);
 }
 
 Action::Result Action::lock() {
-  if (setting_up()) return Answer{1};
   const auto mode = static_cast<LockMode>(operation_->variant);
-  if (mode == LockMode::Strand) return enter_strand();
+  if (mode == LockMode::Strand) return setting_up() ? Answer{1} : enter_strand();
   const SlotId slot = sync_slot(SlotKind::Lock);
+  const bool tries = operation_->kind == Operation::Kind::TryLock;
+  const bool again = std::ranges::count(self_.locks, slot) != 0;
+  if (again && !tries && operation_->flag) {
+    note(kReentry.gap());
+    return cut();
+  }
+  if (setting_up()) {
+    if (again && mode == LockMode::Exclusive) return tries ? Answer{0} : block(0, {}, {});
+    hold(slot, mode);
+    return Answer{1};
+  }
   const Value state = get(slot);
   check_path(model::kScheduling);
   ThreadSet holders = state.id != 0 ? bit(static_cast<int>(state.id) - 1) : members(state);
   if ((mode == LockMode::Shared && state.id == 0) || (mode == LockMode::Recursive && holders == bit(thread_)))
     holders = 0;
-  const bool tries = operation_->kind == Operation::Kind::TryLock;
   if (tries && (holders != 0 || (operation_->flag && choices_.pick(2) == 1))) {
     draft_.move.spurious = holders == 0;
     tell_sync(Primitive::Read, SlotKind::Lock, holders == 0 ? "try_lock fails spuriously" : "try_lock fails");
@@ -80,20 +105,20 @@ Action::Result Action::lock() {
   return Answer{1};
 }
 
+Action::Result Action::holds() {
+  return Answer{std::ranges::count(self_.locks, sync_slot(SlotKind::Lock)) != 0 ? 1 : 0};
+}
+
 Action::Result Action::unlock() {
-  if (setting_up()) return Answer{};
   const bool strand = static_cast<LockMode>(operation_->variant) == LockMode::Strand;
   const SlotId slot = sync_slot(strand ? SlotKind::Strand : SlotKind::Lock);
   const auto held = std::ranges::find(self_.locks, slot);
   if (held == self_.locks.end()) {
-    note_gap(
-        model::Reason::Unsupported,
-        "This unlocks a mutex that the thread does not hold, which is undefined. If its caller takes the lock, make "
-        "the caller the handler.",
-        model::kEverything);
+    if (!setting_up()) note(kUnlockOfAnother.gap());
     return Answer{};
   }
   self_.locks.erase(held);
+  if (setting_up()) return Answer{};
   self_.mid_update = 0;
   Value state = get(slot);
   if (state.id != 0) {
@@ -134,7 +159,7 @@ Action::Result Action::enter_strand() {
 }
 
 Action::Result Action::enqueue() {
-  if (setting_up()) return cut();
+  if (setting_up()) return block(0, {}, {});
   const SlotId slot = sync_slot(SlotKind::Queue);
   set(slot, set_of(members(get(slot)) | bit(thread_)));
   tell_sync(Primitive::Wait, SlotKind::Queue);
@@ -189,9 +214,7 @@ Action::Result Action::await() {
   if (slots.size() == 1) resolve(get(slots[0]));
   const Value word = load(slots).whole(operation_->size).value_or(Value::unknown());
   if (!word.known()) {
-    note_gap(model::Reason::UnknownValue,
-             "The count that this waits on is not known. Construct the object in a handler in the spec file.",
-             model::kEverything);
+    note(kUnknownCount.gap());
     return cut();
   }
   const auto awaited = static_cast<Awaited>(operation_->variant);

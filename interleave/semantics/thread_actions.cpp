@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interleave/model/approximation.hpp"
 #include "interleave/semantics/action.hpp"
 
 namespace riffle::semantics {
@@ -15,11 +16,32 @@ namespace {
 /// The bits of a Life slot. Its id is the same for the threads of one loop with no known bound.
 enum Life : std::uint8_t { kFree, kRunning, kDetached, kFinished };
 
-constexpr int kTasksPerLoop = 2;
-constexpr std::int64_t kMaxObjectsPerSite = 128;
+const model::Assumed kTasksPerLoop{"Threads", "The loop at {line} has at most {limit} tasks under way.", 2};
+const model::Narrower kThreads{"Threads", Reason::Unsupported,
+                               "This starts more than {limit} threads. Lower the count with .args or riffle::returns.",
+                               spec::kMaxThreads};
+const model::Narrower kNotJoinable{"Threads", Reason::Unsupported,
+                                   "This {joins} a thread that was never started here, or has been joined or detached "
+                                   "already. If other code starts it, "
+                                   "make that code a handler."};
+const model::Narrower kLockedBySetup{
+    "Constructors and initializers", Reason::Unsupported,
+    "A constructor or an initializer leaves {mutex} locked. Construct the object in a handler in the spec file."};
+const model::Narrower kObjectsPerSite{"Objects", Reason::Unsupported,
+                                      "More than {limit} objects made at one place become shared here. Bound the loop, "
+                                      "or use requests instead of workers.",
+                                      128};
+const model::Narrower kUnknownCellShared{
+    "Unknown values", Reason::UnknownValue,
+    "An object becomes shared here whose {cell} is not known. Settle it with .args or riffle::returns."};
 // A thread that keeps storing unknowns gets no more anchors, or it would never see a state twice.
-constexpr std::int64_t kMaxAnchorsPerStore = 2;
-constexpr std::int64_t kMaxAnchorsPerObject = 32;
+const model::Wider kAnchorsInLoop{
+    "Unknown values",
+    "Readers may disagree on an unknown value that a loop or a worker stores, once it has stored {limit} at that line.",
+    2};
+const model::Wider kAnchorsAtOnce{
+    "Unknown values", "Readers may disagree on the unknown values that one line shares, after the first {limit}.", 32};
+// Reading past this much of an unknown range is a gap.
 constexpr std::int64_t kMaxUnknownBytes = 1024;
 
 }  // namespace
@@ -43,7 +65,8 @@ bool Action::start() {
   }
   const std::int64_t instance = who.instance;
   self_.phase = Record::Phase::Running;
-  self_.local = world_.machine_.start(self_.handler, *model_.handlers[self_.handler], std::span(&instance, 1));
+  self_.local =
+      world_.machine_.start(self_.handler, *model_.handlers[self_.handler], std::span(&instance, 1), self_.earlier);
   world_.observed_.started.insert(self_.handler);
   draft_.move.progress = !repeats();
   tell(Primitive::Start);
@@ -74,6 +97,9 @@ void Action::check_rows_at_end() {
 
 void Action::end() {
   if (setting_up()) {
+    for (const SlotId lock : self_.locks)
+      world_.observed_.gaps.insert(
+          kLockedBySetup.gap_at(model_.spec.at, model::kEverything, world_.name_of(slots_[lock].address())));
     self_ = {};
     return;
   }
@@ -93,14 +119,16 @@ void Action::end() {
     set(finished, Value::of(get(finished).bits + 1));
   }
   draft_.move.lap = repeats();
-  draft_.move.progress = draft_.move.progress || !draft_.move.lap;
+  const auto kept = world_.machine_.has_thread_locals(self_.local) ? std::optional(self_.local) : std::nullopt;
+  draft_.move.progress = draft_.move.progress || !draft_.move.lap || kept != self_.earlier;
   // A mutex that a repeating handler keeps is still its own in the next round.
   std::erase_if(self_.locks, [&](SlotId lock) {
     if (slots_[lock].key.kind == SlotKind::Strand) set(lock, {});
     return slots_[lock].key.kind != SlotKind::Lock;
   });
-  self_ = draft_.move.lap ? Record{.phase = Record::Phase::Waiting, .locks = self_.locks, .shared = self_.shared}
-                          : Record{};
+  self_ = draft_.move.lap
+              ? Record{.phase = Record::Phase::Waiting, .earlier = kept, .locks = self_.locks, .shared = self_.shared}
+              : Record{};
 }
 
 ThreadId Action::root() const {
@@ -121,17 +149,13 @@ Action::Result Action::spawn() {
     if (life.bits == kFree) child = other;
     if (life.bits != kFree && life.id == origin) ++alike;
   }
-  if (alike >= kTasksPerLoop) {
-    world_.observed_.assumptions.insert(
-        fmt::format("The loop at {} has at most {} tasks under way.", place().str(), kTasksPerLoop));
+  if (alike >= kTasksPerLoop.limit) {
+    world_.observed_.assumptions.insert(kTasksPerLoop.sentence(place().str()));
     return cut();
   }
   if (!child) {
     if (world_.threads() == spec::kMaxThreads) {
-      note_gap(Reason::Unsupported,
-               fmt::format("This starts more than {} threads. Lower the count with .args or riffle::returns.",
-                           spec::kMaxThreads),
-               model::kEverything);
+      note(kThreads.gap());
       return cut();
     }
     child = world_.threads();
@@ -151,22 +175,53 @@ Action::Result Action::spawn() {
   return Answer{*child + 1};
 }
 
-Action::Result Action::join_or_detach() {
+// Initializers run on the thread that goes on to `main`.
+std::int64_t Action::own_handle() const {
+  for (ThreadId thread = 0; setting_up() && thread < world_.threads(); ++thread) {
+    const int handler = world_.identity(thread).handler;
+    const std::string name = handler == Identity::kPooled ? "" : model_.spec.handlers[handler].name();
+    if (name == "main" || name == "::main") return thread + 1;
+  }
+  return thread_ + 1;
+}
+
+Action::Result Action::join() {
   const std::int64_t handle = operation_->address.bits;
-  if (handle < 1 || handle > world_.threads()) return Answer{};
   const auto other = static_cast<ThreadId>(handle - 1);
-  const SlotId slot = slots_.of(SlotKind::Life, other);
-  Value life = get(slot);
-  const bool joins = operation_->kind == Operation::Kind::Join;
-  if (joins && life.bits == kRunning) {
+  const bool exists = handle >= 1 && handle <= spec::kMaxThreads;
+  const std::int64_t life = exists ? get(slots_.of(SlotKind::Life, other)).bits : std::int64_t{kFree};
+  if (life == kFree || life == kDetached) {
+    note(kNotJoinable.gap("joins"));
+    doubt();
+    return Answer{1};
+  }
+  const auto joining = static_cast<model::Joining>(operation_->variant);
+  if (life == kRunning && joining == model::Joining::Looks) return Answer{0};
+  if (life == kRunning) {
     outlook_.may_idle = operation_->may_idle;
     return block(bit(other), {}, narrate_ ? "joins " + label(other) : "");
   }
-  life.bits = kDetached;
-  set(slot, get(slot).bits == kRunning ? life : Value{});
-  if (joins) self_.mid_update = 0;
-  if (Step* step = tell(joins ? Primitive::Join : Primitive::Detach, {}, narrate_ ? label(other) : ""))
-    step->peer = other;
+  self_.mid_update = 0;
+  if (joining != model::Joining::Frees) return Answer{1};
+  set(slots_.of(SlotKind::Life, other), {});
+  if (Step* step = tell(Primitive::Join, {}, narrate_ ? label(other) : "")) step->peer = other;
+  return Answer{1};
+}
+
+Action::Result Action::detach() {
+  const std::int64_t handle = operation_->address.bits;
+  // Nobody can join a handler's own thread in any case.
+  if (handle < 1 || handle > world_.threads() || world_.identity(static_cast<ThreadId>(handle - 1)).parent < 0)
+    return Answer{};
+  const auto other = static_cast<ThreadId>(handle - 1);
+  const SlotId slot = slots_.of(SlotKind::Life, other);
+  const Value life = get(slot);
+  if (life.bits == kFree || life.bits == kDetached) {
+    note(kNotJoinable.gap("detaches"));
+    return Answer{};
+  }
+  set(slot, life.bits == kRunning ? Value{.id = life.id, .bits = kDetached} : Value{});
+  if (Step* step = tell(Primitive::Detach, {}, narrate_ ? label(other) : "")) step->peer = other;
   return Answer{};
 }
 
@@ -196,7 +251,7 @@ Action::Result Action::anchor() {
   note_argument(std::nullopt);
   const bool recurs = !setting_up() && (operation_->in_loop || repeats());
   const std::int64_t ordinal =
-      next_ordinal(SlotKind::Anchors, operation_->site, recurs ? kMaxAnchorsPerStore : kMaxAnchorsPerObject);
+      next_ordinal(SlotKind::Anchors, operation_->site, (recurs ? kAnchorsInLoop : kAnchorsAtOnce).limit);
   if (ordinal < 0) return Answer{-1};
   return Answer{slots_.of(SlotKind::Anchor, thread_, operation_->site, ordinal)};
 }
@@ -204,13 +259,9 @@ Action::Result Action::anchor() {
 Action::Result Action::publish() {
   Answer ids;
   for (const Operation::Published& object : operation_->objects) {
-    const std::int64_t ordinal = next_ordinal(SlotKind::Made, object.origin, kMaxObjectsPerSite);
+    const std::int64_t ordinal = next_ordinal(SlotKind::Made, object.origin, kObjectsPerSite.limit);
     if (ordinal < 0) {
-      note_gap(Reason::Unsupported,
-               fmt::format("More than {} objects made at one place become shared here. Bound the loop, or use requests "
-                           "instead of workers.",
-                           kMaxObjectsPerSite),
-               model::kEverything);
+      note(kObjectsPerSite.gap());
       return cut();
     }
     const model::ObjectId id = world_.machine_.shared_id(object.origin, thread_, ordinal);
@@ -224,7 +275,7 @@ Action::Result Action::publish() {
     for (model::Piece piece : operation_->objects[index].bytes.pieces()) {
       Value& value = piece.value;
       if (value.is(Value::Kind::Held)) {
-        for (std::int64_t depth = 0; depth < value.bits && !setting_up(); ++depth) {
+        for (std::int64_t depth = 0; depth < value.bits; ++depth) {
           const Address mutex{id, piece.offset - machine::kHeldBase};
           const SlotId slot = slots_.of(SlotKind::Lock, mutex.first, mutex.second);
           hold(slot, static_cast<model::LockMode>(value.tag));
@@ -240,6 +291,9 @@ Action::Result Action::publish() {
         value.kind = Value::Kind::Shared;
         value.id = ids.data.pieces()[value.id].value.id;
       }
+      if (piece.size > kMaxUnknownBytes &&
+          world_.lessons_.clipped[id].emplace(piece.offset + kMaxUnknownBytes, piece.offset + piece.size).second)
+        throw Restart{};
       const std::vector<SlotId> slots = slots_.covering(id, piece.offset, std::min(piece.size, kMaxUnknownBytes));
       for (const SlotId slot : slots) {
         const Slot& data = slots_[slot];
@@ -249,11 +303,7 @@ Action::Result Action::publish() {
         if (!data.instances.empty() && !setting_up()) stored = resolve(stored);
         if (!data.instances.empty() && !setting_up() && !stored.known()) {
           const Instance& instance = cells_.instances()[data.instances[0]];
-          note_gap(Reason::UnknownValue,
-                   fmt::format(
-                       "An object becomes shared here whose {} is not known. Settle it with .args or riffle::returns.",
-                       instance.name),
-                   model_.cells[instance.cell].influence);
+          note(kUnknownCellShared.gap(instance.name), model_.cells[instance.cell].influence);
         }
         set(slot, stored);
       }

@@ -1,0 +1,239 @@
+#include "interleave/checks/event_graph.hpp"
+
+#include <algorithm>
+
+namespace riffle::checks {
+
+using model::Order;
+using semantics::MemoryEvent;
+using semantics::SlotId;
+using semantics::ThreadId;
+using Role = MemoryEvent::Role;
+
+namespace {
+
+bool accesses(const MemoryEvent& event) { return event.role <= Role::Publish; }
+bool is_sequential(Order order) { return order == Order::Sequential; }
+
+bool overlap(const MemoryEvent& a, const MemoryEvent& b) {
+  return a.role == Role::Publish || b.role == Role::Publish ||
+         (a.address.second < b.address.second + b.size && b.address.second < a.address.second + a.size);
+}
+
+}  // namespace
+
+bool reads(const MemoryEvent& event) { return event.role == Role::Read || event.role == Role::Update; }
+bool writes(const MemoryEvent& event) { return accesses(event) && event.role != Role::Read; }
+bool is_atomic(const MemoryEvent& event) { return accesses(event) && event.order != Order::Plain; }
+
+EventGraph::EventGraph(const semantics::Semantics& semantics)
+    : semantics_(semantics),
+      order_(semantics.program_order()),
+      next_(order_.events.size()),
+      partners_(size()),
+      linked_(size()) {
+  for (const auto& [from, to] : order_.edges) next_[from].push_back(to);
+  std::map<model::ObjectId, std::vector<EventId>> by_object;
+  std::vector<EventId> synchronizing;
+  for (EventId id = 0; id < size(); ++id) {
+    const MemoryEvent& event = (*this)[id];
+    if (accesses(event)) by_object[event.address.first].push_back(id);
+    if (is_atomic(event)) atomics_[event.address].push_back(id);
+    if (event.role > Role::Fence && event.role != Role::Point) synchronizing.push_back(id);
+  }
+  const auto link = [&](const std::vector<EventId>& events, const auto& related) {
+    for (const EventId one : events) {
+      for (const EventId other : events) {
+        if ((*this)[one].thread == (*this)[other].thread || !related(one, other)) continue;
+        partners_[one].push_back(other);
+        linked_[one] = linked_[other] = true;
+      }
+    }
+  };
+  for (const auto& [object, events] : by_object)
+    link(events, [&](EventId one, EventId other) { return conflict(one, other); });
+  link(synchronizing, [&](EventId from, EventId to) { return hands_over(from, to); });
+}
+
+// Two atomic reads are related too, through a third thread's write that only the later one sees.
+bool EventGraph::conflict(EventId one, EventId other) {
+  const MemoryEvent& a = (*this)[one];
+  const MemoryEvent& b = (*this)[other];
+  if (!overlap(a, b) || (!writes(a) && !writes(b) && !(is_atomic(a) && is_atomic(b) && others_write(one, other))))
+    return false;
+  return semantics_.may_overlap(a.thread, b.thread) && !apart(one, b.thread) && !apart(other, a.thread);
+}
+
+bool EventGraph::hands_over(EventId from, EventId to) const {
+  const MemoryEvent& a = (*this)[from];
+  const MemoryEvent& b = (*this)[to];
+  const auto shares = [](const MemoryEvent& lock) { return lock.value == static_cast<int>(model::LockMode::Shared); };
+  switch (a.role) {
+    case Role::Spawn: return b.role == Role::Start && std::cmp_equal(b.thread, a.address.first);
+    case Role::Unlock: return b.role == Role::Lock && a.address == b.address && !(shares(a) && shares(b));
+    case Role::Notify: return b.role == Role::Wake && a.address == b.address;
+    case Role::End:
+      if (b.role == Role::Join) return std::cmp_equal(a.thread, b.address.first);
+      if (semantics_.identity(a.thread).parent >= 0) return b.role == Role::JoinTasks;
+      if (b.role != Role::Start || semantics_.identity(b.thread).parent >= 0) return false;
+      // A request of a pool may be any handler.
+      return std::ranges::any_of(semantics_.model().spec.handlers, [&, index = -1](const spec::Handler& later) mutable {
+        const int handler = semantics_.identity(b.thread).handler;
+        return (++index == handler || handler == semantics::Identity::kPooled) &&
+               std::ranges::count(later.after, semantics_.identity(a.thread).handler) != 0;
+      });
+    default: return false;
+  }
+}
+
+/// What can follow `from` without a barrier in between.
+EventGraph::EventSet EventGraph::reach(const std::vector<EventId>& from,
+                                       const std::function<bool(EventId)>& barrier) const {
+  EventSet seen(size());
+  for (std::vector<EventId> open = from; !open.empty();) {
+    const EventId at = open.back();
+    open.pop_back();
+    for (const EventId to : next_[at]) {
+      if (!seen[to] && !barrier(to)) open.push_back(to);
+      seen[to] = true;
+    }
+  }
+  return seen;
+}
+
+// Whether `id` comes before the spawn of `other` or after its join, on every path.
+bool EventGraph::apart(EventId id, ThreadId other) {
+  const ThreadId own = (*this)[id].thread;
+  const auto [known, added] = beside_.try_emplace({own, other});
+  if (!added) return !known->second[id];
+  const auto names_other = [&](EventId at, Role role) {
+    return (*this)[at].role == role && std::cmp_equal((*this)[at].address.first, other);
+  };
+  std::vector<EventId> spawns;
+  for (EventId at = 0; at < size(); ++at) {
+    if (names_other(at, Role::Spawn)) spawns.push_back(at);
+  }
+  const bool only_parent =
+      !spawns.empty() && std::ranges::all_of(spawns, [&](EventId at) { return (*this)[at].thread == own; });
+  known->second =
+      only_parent ? reach(spawns, [&](EventId at) { return names_other(at, Role::Join); }) : EventSet(size(), true);
+  return !known->second[id];
+}
+
+bool EventGraph::is_fence(EventId id, bool (*strong)(Order)) const {
+  return (*this)[id].role == Role::Fence && strong((*this)[id].order);
+}
+
+/// What can follow these reads of one location before a fence or another read there acquires.
+EventGraph::EventSet EventGraph::unacquired_after(const std::vector<EventId>& loads) const {
+  return reach(loads, [&](EventId at) {
+    const MemoryEvent& one = (*this)[at];
+    return is_fence(at, model::acquires) ||
+           (reads(one) && one.address == (*this)[loads[0]].address && model::acquires(one.order));
+  });
+}
+
+// A read after a store takes in another thread's write only if it gives another value.
+EventGraph::EventSet EventGraph::unacquired_after_store(EventId store) const {
+  const MemoryEvent& own = (*this)[store];
+  const auto sees_more = [&](EventId at) {
+    const MemoryEvent& one = (*this)[at];
+    return reads(one) && is_atomic(one) && one.address == own.address && one.value != own.value;
+  };
+  EventSet open = reach({store}, sees_more);
+  std::vector<EventId> relaxed;
+  for (const EventId at : atomics_.at(own.address)) {
+    if (open[at] && sees_more(at) && !model::acquires((*this)[at].order)) relaxed.push_back(at);
+  }
+  const EventSet unfenced = unacquired_after(relaxed);
+  for (EventId at = 0; at < size(); ++at) open[at] = open[at] || unfenced[at];
+  return open;
+}
+
+// Its thread has acquired the last such store, and nobody else has made one since.
+bool EventGraph::is_spinlock_release(EventId store) const {
+  const MemoryEvent& event = (*this)[store];
+  const auto is_that_lock = [&](SlotId lock) {
+    const semantics::Slot& slot = semantics_.slots()[lock];
+    return slot.key.kind == semantics::SlotKey::Kind::Data && slot.address() == event.address;
+  };
+  if (event.role != Role::Store || std::ranges::none_of(event.locks, is_that_lock)) return false;
+  std::vector<EventId> relaxed = atomics_.at(event.address);
+  std::erase_if(relaxed,
+                [&](EventId at) { return (*this)[at].role != Role::Update || model::acquires((*this)[at].order); });
+  return model::releases(event.order) && !unacquired_after(relaxed)[store];
+}
+
+const std::vector<Segment>& EventGraph::segments_from(EventId first) {
+  const auto [known, added] = segments_.try_emplace(first);
+  if (!added) return known->second;
+  const MemoryEvent& start = (*this)[first];
+  const EventSet later = reach({first}, [](EventId) { return false; });
+  const auto before_fence = [&](bool (*strong)(Order)) {
+    return reach({first}, [&](EventId at) { return is_fence(at, strong); });
+  };
+  const EventSet unfenced = before_fence(is_sequential);
+  const EventSet no_acquire_fence = before_fence(model::acquires);
+  const EventSet no_release_fence = before_fence(model::releases);
+  const bool acquired =
+      (reads(start) && model::acquires(start.order)) || (is_atomic(start) && is_spinlock_release(first));
+  const EventSet unacquired = !is_atomic(start) || acquired ? EventSet(size(), !acquired)
+                              : reads(start)                ? unacquired_after({first})
+                                                            : unacquired_after_store(first);
+  std::map<semantics::Address, EventSet> unreleased;
+  const auto releasing = [&](EventId at) {
+    return writes((*this)[at]) && (model::releases((*this)[at].order) || !no_release_fence[at]);
+  };
+  const auto released = [&](EventId last) {
+    const semantics::Address& address = (*this)[last].address;
+    // Since C++20 the thread's own later store ends a release sequence like anyone's.
+    const auto ends_sequence = [&](EventId at) {
+      return later[at] && (*this)[at].role == Role::Store && !releasing(at);
+    };
+    if (std::ranges::any_of(atomics_.at(address), ends_sequence)) return false;
+    const auto [open, fresh] = unreleased.try_emplace(address);
+    if (fresh)
+      open->second = reach({first}, [&](EventId at) { return (*this)[at].address == address && releasing(at); });
+    return releasing(last) || !open->second[last];
+  };
+  for (EventId last = 0; last < size(); ++last) {
+    if (!later[last] || !linked_[last]) continue;
+    known->second.push_back({first, last, acquired || (reads(start) && !no_acquire_fence[last]), !unacquired[last],
+                             is_atomic((*this)[last]) && released(last), !unfenced[last]});
+  }
+  return known->second;
+}
+
+bool EventGraph::excluded(EventId one, EventId other) const {
+  const MemoryEvent& a = (*this)[one];
+  const MemoryEvent& b = (*this)[other];
+  // Whether a spinlock orders anything is up to its own memory orders.
+  return std::ranges::any_of(a.locks, [&](SlotId lock) {
+    return semantics_.slots()[lock].key.kind != semantics::SlotKey::Kind::Data &&
+           std::ranges::count(b.locks, lock) != 0 &&
+           (std::ranges::count(a.shared, lock) == 0 || std::ranges::count(b.shared, lock) == 0);
+  });
+}
+
+bool EventGraph::sequence_is_unbroken(EventId write, ThreadId reader) {
+  const auto [known, added] = unbroken_.try_emplace({write, reader});
+  if (!added) return known->second;
+  const MemoryEvent& release = (*this)[write];
+  // A failed attempt to take a spinlock comes between the holder's acquire and its store.
+  const bool after_unlock = is_spinlock_release(write) || !model::releases(release.order);
+  return known->second = std::ranges::all_of(atomics_.at(release.address), [&](EventId at) {
+           const MemoryEvent& one = (*this)[at];
+           return one.role != Role::Store || one.thread == release.thread || one.thread == reader ||
+                  (apart(at, release.thread) && apart(at, reader)) || (after_unlock && is_spinlock_release(at));
+         });
+}
+
+bool EventGraph::others_write(EventId one, EventId other, bool plainly) const {
+  return std::ranges::any_of(atomics_.at((*this)[one].address), [&](EventId at) {
+    const MemoryEvent& third = (*this)[at];
+    if (!writes(third) || third.thread == (*this)[other].thread) return false;
+    return third.thread != (*this)[one].thread || (plainly && !model::releases(third.order));
+  });
+}
+
+}  // namespace riffle::checks
