@@ -22,6 +22,7 @@ struct CheckOptions {
   std::string backend = "graph";
   bool no_reduction = false;
   bool stats = false;
+  std::map<std::string, std::string> response_files;  // by absolute path, each with its SHA-256
 };
 
 int check(const extractor::Sources& sources, const CheckOptions& options);

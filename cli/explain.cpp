@@ -12,8 +12,8 @@ int explain(const std::string& artifact, const std::optional<std::string>& card)
   const verdicts::Report report = verdicts::read_artifact(artifact);
   std::vector<std::string> stories;
   for (const verdicts::Card* one : cards_to_tell(report, card)) stories.push_back(verdicts::explain(report, *one));
-  write_output("-", stories.empty() ? "No card is violated with a trace. Name a card to see its reason.\n"
-                                    : fmt::format("{}", fmt::join(stories, "\n")));
+  print(stories.empty() ? "No card is violated with a trace. Name a card to see its reason.\n"
+                        : fmt::format("{}", fmt::join(stories, "\n")));
   return kPassed;
 }
 

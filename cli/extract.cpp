@@ -8,9 +8,9 @@ namespace riffle::cli {
 
 int extract(const extractor::Sources& sources, ModelFormat format) {
   const verdicts::Json model = verdicts::describe_model(extractor::extract(sources).model);
-  write_output("-", format == ModelFormat::Json  ? verdicts::dump(model)
-                    : format == ModelFormat::Dot ? verdicts::render_model_dot(model)
-                                                 : verdicts::render_model_text(model));
+  print(format == ModelFormat::Json  ? verdicts::dump(model)
+        : format == ModelFormat::Dot ? verdicts::render_model_dot(model)
+                                     : verdicts::render_model_text(model));
   return kPassed;
 }
 

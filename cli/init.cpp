@@ -25,7 +25,7 @@ double try_out(const std::string& text, extractor::Sources sources, extractor::S
   sources.spec = folder.path() / "spec.cpp";
   sources.flags.insert(sources.flags.end(), {"-iquote", "."});
   sources.exits_soon = false;
-  write_output(sources.spec, text);
+  write_file(sources.spec, {text});
   const model::Model model = extractor::extract(sources).model;
   const search::Budget budget{
       .max_states = kStatesToTry, .max_bytes = default_memory(), .deadline = search::Budget::Clock::now() + kTimeToTry};
@@ -86,7 +86,7 @@ int init(const extractor::Sources& sources) {
   if (best.empty())
     throw InputError(
         "these sources have no function that takes a lock or writes a global or a member. Add those that do.");
-  write_output("-", best);
+  print(best);
   if (best_share < 0)
     std::cerr << "riffle: this spec needs an edit before it can be checked: " << verdicts::printable(fault, true)
               << '\n';

@@ -1,20 +1,22 @@
 #include <llvm/ADT/SmallString.h>
-#include <llvm/Support/CommandLine.h>
-#include <llvm/Support/Error.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Threading.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <span>
 
 #include "cli/commands.hpp"
 #include "cli/limits.hpp"
+#include "cli/old_outputs.hpp"
 #include "cli/output_file.hpp"
 #include "cli/self_description.hpp"
 #include "cli/site_commands.hpp"
+#include "extractor/frontend/flags.hpp"
 #include "support/crash.hpp"
 #include "support/error.hpp"
+#include "support/interrupt.hpp"
 #include "verdicts/terminal.hpp"
 
 namespace riffle::cli {
@@ -89,19 +91,6 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   command.add_flag("--stats", options.stats, "Report counts for each operation, and how long each stage took");
 }
 
-// Before the arguments are parsed, since an older artifact must be gone even if they are wrong.
-void clear_outputs(std::span<char*> words) {
-  for (std::size_t index = 0; index < words.size(); ++index) {
-    const std::string_view word = words[index];
-    if (word == "--help" || word == "-h") return;
-    for (const std::string option : {"--output", "--sarif", "--junit"}) {
-      if ((option == "--junit") != (words[1] == std::string_view("suite"))) continue;
-      if (word == option && index + 1 < words.size()) clear_output(option, words[index + 1]);
-      if (word.starts_with(option + "=")) clear_output(option, std::string(word.substr(option.size() + 1)));
-    }
-  }
-}
-
 std::vector<Synopsis> synopses(const CLI::App& app) {
   std::vector<Synopsis> all;
   for (const CLI::App* command : app.get_subcommands({})) {
@@ -116,21 +105,11 @@ std::vector<Synopsis> synopses(const CLI::App& app) {
   return all;
 }
 
-std::vector<std::string> with_response_files(std::span<char*> flags) {
-  llvm::BumpPtrAllocator memory;
-  llvm::SmallVector<const char*> words(flags.begin(), flags.end());
-  if (llvm::Error error =
-          llvm::cl::ExpansionContext(memory, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(words))
-    throw InputError("{}", llvm::toString(std::move(error)));
-  return {words.begin(), words.end()};
-}
-
 int run(std::span<char*> all) {
   const std::span<char*> words(all.begin(), std::ranges::find(all, std::string_view("--")));
   extractor::Sources sources{.jobs = llvm::hardware_concurrency().compute_thread_count(), .exits_soon = true};
   if (llvm::SmallString<128> folder; llvm::sys::path::cache_directory(folder))
     sources.cache_folder = (folder + "/riffle").str();
-  if (words.size() < all.size()) sources.flags = with_response_files(all.subspan(words.size() + 1));
 
   CLI::App app("riffle checks every interleaving of C++ handlers against the properties of a spec.", "riffle");
   app.set_version_flag("--version", "riffle " RIFFLE_VERSION);
@@ -191,8 +170,6 @@ int run(std::span<char*> all) {
   const CLI::App& describing = *app.add_subcommand("manual", "Print the man page");
   const CLI::App& limiting = *app.add_subcommand("limits", "Print every cap, assumption and guess that riffle has");
 
-  if (words.size() > 1 && (words[1] == std::string_view("check") || words[1] == std::string_view("suite")))
-    clear_outputs(words);
   try {
     app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::Success& asked) {
@@ -202,6 +179,12 @@ int run(std::span<char*> all) {
     throw InputError("{}\nRun with --help for the usage.",
                      unknown.empty() ? error.what() : "unknown argument " + unknown[0]);
   }
+  if (words.size() + 1 < all.size()) {
+    if (!checking && !extracting && !starting && !replaying)
+      throw InputError("{} takes no compiler flags after --", app.get_subcommands().front()->get_name());
+    sources.flags = extractor::expand_response_files({all.begin() + std::ssize(words) + 1, all.end()},
+                                                     std::filesystem::current_path(), options.response_files);
+  }
   if (site_command) return site_command();
   if (checking) return check(sources, options);
   if (starting) return init(sources);
@@ -210,12 +193,11 @@ int run(std::span<char*> all) {
   if (verifying) return verify(artifact, options.gate);
   if (testing) return run_suite(suite, sources);
   if (limiting) {
-    write_output("-", limits_page());
+    print(limits_page());
     return kPassed;
   }
   if (completing || describing) {
-    write_output(
-        "-", completing ? completion_script(shell, synopses(app)) : manual_page(app.get_description(), synopses(app)));
+    print(completing ? completion_script(shell, synopses(app)) : manual_page(app.get_description(), synopses(app)));
     return kPassed;
   }
   return extract(sources, *json ? ModelFormat::Json : *dot ? ModelFormat::Dot : ModelFormat::Text);
@@ -227,9 +209,11 @@ int run(std::span<char*> all) {
 int main(int count, char** words) {
   using namespace riffle;
   exit_on_crash(cli::kNotChecked);
+  handle_interrupts();
   const CrashNote note("it crashed");
+  const std::span<char*> all(words, count);
   try {
-    return cli::run({words, static_cast<std::size_t>(count)});
+    return cli::without_old_outputs(all, [&] { return cli::run(all); });
   } catch (const InputError& error) {
     std::cerr << "riffle: " << verdicts::printable(error.what(), true) << '\n';
   } catch (const std::exception& error) {

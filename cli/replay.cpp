@@ -118,7 +118,7 @@ int replay_natively(const std::string& artifact, const std::optional<std::string
   const Report report = verdicts::read_artifact(artifact);
   const std::vector<const Card*> cards = cards_to_replay(artifact, report, name);
   const std::vector<native::Outcome> outcomes = native::replay(report, cards, sources_for(report, given));
-  for (std::size_t index = 0; index < cards.size(); ++index) write_output("-", tell(*cards[index], outcomes[index]));
+  for (std::size_t index = 0; index < cards.size(); ++index) print(tell(*cards[index], outcomes[index]));
   const Kind worst = std::ranges::max_element(outcomes, {}, &native::Outcome::kind)->kind;
   return worst == Kind::Confirmed ? kPassed : worst == Kind::Mismatch ? kGateFailed : kNotChecked;
 }
@@ -132,13 +132,12 @@ int replay(const std::string& artifact, const std::optional<std::string>& name, 
     try {
       const std::optional<std::string> why_not = divergence(report, *card, model);
       reproduces = reproduces || !why_not;
-      write_output(
-          "-", verdicts::wrapped(
-                   why_not ? fmt::format("{} does not reproduce: {} Other interleavings are for riffle check to judge.",
-                                         card->name, *why_not)
-                           : fmt::format("{} still reproduces, in {}.", card->name,
-                                         verdicts::counted(card->trace->size(), "step")),
-                   0, 2));
+      print(verdicts::wrapped(
+          why_not
+              ? fmt::format("{} does not reproduce: {} Other interleavings are for riffle check to judge.", card->name,
+                            *why_not)
+              : fmt::format("{} still reproduces, in {}.", card->name, verdicts::counted(card->trace->size(), "step")),
+          0, 2));
     } catch (const search::OutOfBudget&) {
       throw InputError("{}: there are too many ways to follow the trace of {}. Run riffle check.", artifact,
                        card->name);

@@ -27,13 +27,13 @@ int write_site(const site::SiteOptions& options) {
   for (const std::string& warning : site::write_site(options))
     std::cerr << "riffle: warning: " << verdicts::printable(warning) << '\n';
   const std::filesystem::path index = std::filesystem::path(options.output) / "index.html";
-  write_output("-", fmt::format("Wrote {}\n", verdicts::printable(index.string())));
+  print(fmt::format("Wrote {}\n", verdicts::printable(index.string())));
   return kPassed;
 }
 
 int serve(const int& port) {
   site::serve(port, [](const std::string& address) {
-    write_output("-", fmt::format("The playground is at {}\nCtrl+C stops it.\n", address));
+    print(fmt::format("The playground is at {}\nCtrl+C stops it.\n", address));
   });
   return kPassed;
 }

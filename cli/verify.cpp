@@ -14,14 +14,19 @@ int verify(const std::string& artifact, const verdicts::Gate& gate) {
   const verdicts::Report report = verdicts::read_artifact(artifact);
   gate.validate(report.spec, report.card_names());
   std::vector<std::string> failures = gate.failures(report);
-  for (const auto& [path, digest] : report.inputs) {
-    const std::optional<std::string> now = read_file(path);
-    if (!now || digest_of(*now) != digest)
-      failures.push_back(fmt::format("{} {}", path, now ? "has changed" : "is missing"));
+  for (const auto* files : {&report.inputs, &report.build_inputs}) {
+    for (const auto& [path, digest] : *files) {
+      const std::optional<std::string> now = read_file(path);
+      if (!now || digest_of(*now) != digest)
+        failures.push_back(fmt::format("{} {}", path, now ? "has changed" : "is missing"));
+    }
   }
-  write_output(
-      "-", verdicts::wrapped(
-               fmt::format("{}: {}. {}", report.spec, report.outcome(), verdicts::tell_gate(report, failures)), 0, 2));
+  for (const std::string& path : report.absent) {
+    if (std::error_code ignored; std::filesystem::exists(path, ignored))
+      failures.push_back(fmt::format("{} is new, where the compiler looked for it", path));
+  }
+  print(verdicts::wrapped(
+      fmt::format("{}: {}. {}", report.spec, report.outcome(), verdicts::tell_gate(report, failures)), 0, 2));
   return failures.empty() ? kPassed : kGateFailed;
 }
 

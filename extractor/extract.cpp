@@ -188,13 +188,16 @@ class Pipeline {
 }  // namespace
 
 Extraction extract(const Sources& sources) {
-  Commands commands(sources);
+  const Commands commands(sources);
   const Cache cache(sources.cache_folder);
   const nlohmann::json key{"model", commands.identity(), sources.spec_name ? "=" + *sources.spec_name : "",
                            sources.slices};
-  if (const auto entry = cache.load(key)) return {decode(entry->data.at("model")), entry->data.at("inputs")};
+  if (const auto entry = cache.load(key)) {
+    const Digests inputs = entry->data.at("inputs");
+    return {decode(entry->data.at("model")), inputs, commands.footprint(inputs, entry->evidence)};
+  }
 
-  auto frontend = std::make_unique<Frontend>(sources, std::move(commands), cache);
+  auto frontend = std::make_unique<Frontend>(sources, commands, cache);
   std::unique_ptr<Pipeline> pipeline;
   const auto build = [&](const std::set<DeclKey>& reached) {
     do {
@@ -206,6 +209,8 @@ Extraction extract(const Sources& sources) {
   if (pipeline->misjudged_the_start()) build(std::set(pipeline->reached()));
   if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
   Extraction extraction{pipeline->lower(sources.slices), frontend->output().catalog.inputs};
+  extraction.footprint = commands.footprint(extraction.inputs, frontend->output().evidence);
+  std::ranges::copy(frontend->output().assumptions, std::back_inserter(extraction.model.assumptions));
   if (cache.enabled())
     cache.save(key, frontend->output().evidence, {{"model", encode(extraction.model)}, {"inputs", extraction.inputs}});
   if (sources.exits_soon) {

@@ -13,6 +13,7 @@
 #include <map>
 #include <string>
 
+#include "extractor/footprint.hpp"
 #include "extractor/sources.hpp"
 #include "interleave/model/model.hpp"
 
@@ -21,6 +22,7 @@ namespace riffle::extractor {
 struct Extraction {
   model::Model model;
   std::map<std::string, std::string> inputs;  // every non-system file that was read, and its SHA-256
+  Footprint footprint;
 };
 
 /// Throws InputError.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <deque>
 
 #include "spec/formula.hpp"
@@ -12,6 +13,7 @@
 #include "support/files.hpp"
 #include "verdicts/artifact_reader.hpp"
 #include "verdicts/claims.hpp"
+#include "verdicts/gate.hpp"
 
 namespace riffle::suite {
 namespace {
@@ -28,8 +30,15 @@ verdicts::Report check(const Case& one, const RunOptions& options, unsigned side
   const std::string artifact = folder.path() / "artifact";
   const std::string errors = folder.path() / "errors";
   std::string failure;
-  const int exit = llvm::sys::ExecuteAndWait(options.program, std::vector<llvm::StringRef>(words.begin(), words.end()),
-                                             std::nullopt, {{""}, {artifact}, {errors}}, 0, 0, &failure);
+  llvm::sys::ProcessInfo child;
+  const OnInterrupt running(
+      [&] {
+        child = llvm::sys::ExecuteNoWait(options.program, std::vector<llvm::StringRef>(words.begin(), words.end()),
+                                         std::nullopt, {{""}, {artifact}, {errors}}, 0, &failure);
+        if (child.Pid == llvm::sys::ProcessInfo::InvalidPid) throw InputError("nothing was checked: {}", failure);
+      },
+      [&child] { kill(child.Pid, SIGKILL); });
+  const int exit = llvm::sys::Wait(child, std::nullopt, &failure).ReturnCode;
   if (exit == 0 || exit == 1) return verdicts::read_artifact(artifact);
   const std::optional<std::string> said = read_file(errors);
   throw InputError("nothing was checked: {}", exit < 0 || !said ? failure : llvm::StringRef(*said).rtrim().str());
@@ -90,7 +99,9 @@ std::vector<Result> run_cases(std::span<const Case> cases, const RunOptions& opt
   verdicts::resolve_claims(reports, cited);
   results.resize(own);
   for (Result& result : results) {
-    if (result.report) result.faults = departures(*result.of, *result.report);
+    if (!result.report) continue;
+    result.report->gate_failures = verdicts::Gate().failures(*result.report);
+    result.faults = departures(*result.of, *result.report);
   }
   return {std::make_move_iterator(results.begin()), std::make_move_iterator(results.end())};
 }

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(riffle_support STATIC ${sources})
 target_include_directories(riffle_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(riffle_support PUBLIC fmt::fmt PRIVATE riffle_llvm)
+target_link_libraries(riffle_support PUBLIC fmt::fmt PRIVATE riffle_llvm Threads::Threads)
 
 # riffle_embed(VARIABLE [PREFIX FILES]...) writes embedded.cpp, which defines that EmbeddedFiles. Each FILES is one list.
 function(riffle_embed variable)

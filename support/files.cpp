@@ -33,7 +33,11 @@ void write_file(const fs::path& path, std::initializer_list<std::string_view> pa
   if (error) throw InputError("cannot write {}: {}", path.string(), llvm::toString(std::move(error)));
 }
 
-TemporaryFolder::TemporaryFolder() {
+TemporaryFolder::TemporaryFolder() : removal_([this] { make(); }, [this] { remove(); }) {}
+
+TemporaryFolder::~TemporaryFolder() { remove(); }
+
+void TemporaryFolder::make() {
   std::error_code error;
   std::string folder = fs::absolute(fs::temp_directory_path(error) / "riffle-XXXXXX");
   if (error || !mkdtemp(folder.data()))
@@ -41,7 +45,7 @@ TemporaryFolder::TemporaryFolder() {
   path_ = folder;
 }
 
-TemporaryFolder::~TemporaryFolder() {
+void TemporaryFolder::remove() const {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }

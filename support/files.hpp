@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/interrupt.hpp"
+
 namespace riffle {
 
 /// Nothing unless it is a regular file that can be read, of at most `max_bytes`.
@@ -14,7 +16,7 @@ std::optional<std::string> read_file(const std::filesystem::path& path, std::uin
 /// All or nothing. Throws InputError.
 void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
 
-/// Private to the user, empty at first, and removed again.
+/// Private to the user, empty at first, and removed again, also on an interrupt.
 class TemporaryFolder {
  public:
   /// Throws InputError.
@@ -26,7 +28,11 @@ class TemporaryFolder {
   const std::filesystem::path& path() const { return path_; }
 
  private:
+  void make();
+  void remove() const;
+
   std::filesystem::path path_;
+  OnInterrupt removal_;
 };
 
 }  // namespace riffle

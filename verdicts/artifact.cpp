@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/digest.hpp"
+#include "support/utf8.hpp"
 
 namespace riffle::verdicts {
 namespace {
@@ -133,13 +134,27 @@ Json exploration(const Exploration& explored) {
           {"boundedBy", word(explored.bounded_by)}};
 }
 
+Json files(const std::map<std::string, std::string>& digests) {
+  Json list = Json::array();
+  for (const auto& [path, digest] : digests) list.push_back({{"path", path}, {"sha256", digest}});
+  return list;
+}
+
+void make_utf8(Json& json) {
+  if (json.is_string()) json = to_utf8(json.get_ref<const std::string&>());
+  if (json.is_structured()) std::for_each(json.begin(), json.end(), make_utf8);
+}
+
 }  // namespace
 
 Json to_json(const Location& location) {
   return {{"file", location.file}, {"line", location.line}, {"column", location.column}};
 }
 
-std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+std::string dump(Json json) {
+  make_utf8(json);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 std::string seal_of(const Card& card, const Report& report) {
   return digest_of(dump({card.name, trace_of(card, report)}));
@@ -154,6 +169,8 @@ Json artifact(const Report& report) {
             {"modelBinding", report.binding},
             {"bound", bound(report)},
             {"exploration", exploration(report.exploration)}};
+  if (const auto& failures = report.gate_failures)
+    json["gate"] = {{"passed", failures->empty()}, {"reasons", *failures}};
   if (report.stats) {
     json["timing"] = {{"extractSeconds", report.stats->extract_seconds},
                       {"searchSeconds", report.stats->search_seconds}};
@@ -168,8 +185,9 @@ Json artifact(const Report& report) {
                        {"withheld", command->withheld}};
     if (!command->build_directory.empty()) json["command"]["buildDirectory"] = command->build_directory;
   }
-  json["inputs"] = Json::array();
-  for (const auto& [path, digest] : report.inputs) json["inputs"].push_back({{"path", path}, {"sha256", digest}});
+  json["inputs"] = files(report.inputs);
+  if (!report.build_inputs.empty()) json["buildInputs"] = files(report.build_inputs);
+  if (!report.absent.empty()) json["absent"] = report.absent;
   json["assumptions"] = report.assumptions;
   for (const Card& card : report.cards) json["cards"].push_back(to_json(card, report));
   json["coverage"] = to_json(report.coverage);

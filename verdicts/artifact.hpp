@@ -15,7 +15,7 @@ inline constexpr int kSchemaVersion = 1;
 std::string seal_of(const Card& card, const Report& report);
 Json artifact(const Report& report);
 Json to_json(const Location& location);
-/// Bytes that are not UTF-8 are replaced.
-std::string dump(const Json& json);
+/// Bytes that are not UTF-8 are escaped as support/utf8.hpp says.
+std::string dump(Json json);
 
 }  // namespace riffle::verdicts

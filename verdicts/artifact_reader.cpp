@@ -140,6 +140,12 @@ Report read_artifact(const std::string& path) {
   read_bound(root["bound"], report);
   for (const Field& one : root["cards"].items()) report.cards.push_back(card(one, report));
   for (const Field& one : root["inputs"].items()) report.inputs[one["path"].text()] = one["sha256"].text();
+  for (const Field& one : root.items("buildInputs")) report.build_inputs[one["path"].text()] = one["sha256"].text();
+  for (const Field& one : root.items("absent")) report.absent.insert(one.text());
+  if (const auto gate = root.find("gate")) {
+    report.gate_failures = gate->texts("reasons");
+    if ((*gate)["passed"].flag() != report.gate_failures->empty()) gate->fail("does not agree with its reasons");
+  }
   if (const auto command = root.find("command")) {
     report.command = {(*command)["spec"].text(), command->texts("sources"), command->text("buildDirectory"),
                       command->texts("flags"), command->texts("withheld")};
@@ -152,6 +158,8 @@ Report read_artifact(const std::string& path) {
   if (!report.card("deadlock-free") || report.inputs.empty())
     root.fail("lacks cards or inputs that every artifact has");
   if (root["outcome"].text() != report.outcome()) root["outcome"].fail("does not agree with the cards");
+  if (report.outcome() == "counterexample" && report.gate_failures && report.gate_failures->empty())
+    root["gate"].fail("does not agree with the cards");
   return report;
 }
 

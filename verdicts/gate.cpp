@@ -22,6 +22,9 @@ std::vector<std::string> Gate::failures(const Report& report) const {
       reasons.push_back(fmt::format("{} is {}", card.name, word(card.verdict)));
     }
   }
+  if (report.exploration.bounded_by == Bound::Interrupt ||
+      std::ranges::count(report.cards, kInterrupted, &Card::message) != 0)
+    reasons.emplace_back("the search was interrupted");
   if (require_all && std::ranges::none_of(report.cards, &Card::declared))
     reasons.emplace_back("the spec declares no property");
   if (strict_coverage && report.exploration.bounded_by == Bound::None) {

@@ -2,11 +2,48 @@
 
 #include <filesystem>
 #include <fstream>
+#include <set>
+
+#include "support/utf8.hpp"
 
 namespace riffle::verdicts {
 namespace {
 
 constexpr std::uintmax_t kMaxMebibytes = 128;
+
+/// The parser keeps the last of two equal keys, and says nothing.
+class RepeatFinder final : public nlohmann::json::json_sax_t {
+ public:
+  std::string repeated;
+
+  bool start_object(std::size_t) override {
+    keys_.emplace_back();
+    return true;
+  }
+  bool key(string_t& key) override {
+    if (keys_.back().insert(key).second) return true;
+    repeated = key;
+    return false;
+  }
+  bool end_object() override {
+    keys_.pop_back();
+    return true;
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(number_integer_t) override { return true; }
+  bool number_unsigned(number_unsigned_t) override { return true; }
+  bool number_float(number_float_t, const string_t&) override { return true; }
+  bool string(string_t&) override { return true; }
+  bool binary(binary_t&) override { return true; }
+  bool start_array(std::size_t) override { return true; }
+  bool end_array() override { return true; }
+  bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception&) override { return false; }
+
+ private:
+  std::vector<std::set<std::string>> keys_;
+};
 
 }  // namespace
 
@@ -26,6 +63,8 @@ nlohmann::json read_json(const std::string& path, std::string_view kind, int ver
     const std::string_view message = fault.what();
     throw InputError("{}: is damaged or cut short: {:.200}", path, message.substr(message.find(']') + 2));
   }
+  if (RepeatFinder finder; !nlohmann::json::sax_parse(text, &finder))
+    throw InputError("{}: has the key \"{:.200}\" twice in one object", path, finder.repeated);
   if (!document.contains("schemaVersion")) throw InputError("{}: is not {}: it has no schemaVersion", path, kind);
   const std::uint64_t found = Field(document, path)["schemaVersion"].count();
   if (found > static_cast<std::uint64_t>(version))
@@ -79,7 +118,7 @@ std::vector<std::pair<std::string, Field>> Field::members() const {
 
 std::string Field::text() const {
   if (!value_->is_string()) fail("must be a string");
-  return *value_;
+  return from_utf8(value_->get_ref<const std::string&>());
 }
 
 bool Field::flag() const {

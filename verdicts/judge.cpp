@@ -28,7 +28,7 @@ Gap budget_gap(Bound bound) {
       : bound == Bound::Memory  ? "The search ran out of memory. Raise --max-memory, or lower the instances."
       : bound == Bound::Time    ? "The search ran out of time. Raise --timeout, or lower the instances; a counter that "
                                   "only grows never lets it end."
-                                : "The search was interrupted.";
+                                : kInterrupted;
   return {Reason::Budget, {}, message};
 }
 
@@ -77,7 +77,7 @@ class Judge {
     add({.name = "assertions", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Assertion}),
         spoiling(model::kAssertions), true, "No assertion on tracked values fails.");
     add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at},
-        findings_.acausal ? &*findings_.acausal : nullptr, {}, true,
+        findings_.acausal ? &*findings_.acausal : nullptr, want_of_schedules(), true,
         fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
     add_hints();
     resolve_claims(std::array{&report_}, std::array{&report_});
@@ -92,6 +92,12 @@ class Judge {
     std::ranges::copy_if(gaps_, std::back_inserter(gaps),
                          [&](const Gap& gap) { return (gap.criteria & (criteria | model::kScheduling)) != 0; });
     return gaps;
+  }
+
+  std::vector<Gap> want_of_schedules() const {
+    if (findings_.schedules_checked != 0) return {};
+    if (is_budget(findings_.capture.bounded_by)) return {budget_gap(findings_.capture.bounded_by)};
+    return {{Reason::Vacuous, spec_.at, "No run could start, so there is no schedule to check. See the other cards."}};
   }
 
   void add_broken(int callable, std::string_view what, const Location& at, std::vector<Gap>& gaps) const {

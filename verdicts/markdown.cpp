@@ -54,9 +54,12 @@ std::string details(const Report& report, const Card& card) {
 }  // namespace
 
 std::string render_markdown(const Report& report, const std::vector<std::string>& failures) {
-  std::vector<std::string> parts{fmt::format(
-      "### riffle: {} {} the gate\n\n{}\n\n| Verdict | Card | Declared at |\n|---|---|---|\n", code(report.spec),
-      failures.empty() ? "passes" : "fails", plain(tell_exploration(report) + " " + tell_gate(report, failures)))};
+  std::vector<std::string> parts{
+      fmt::format("### riffle: {} {}\n\n{}\n\n| Verdict | Card | Declared at |\n|---|---|---|\n", code(report.spec),
+                  !failures.empty()           ? "fails the gate"
+                  : gating_cards_hold(report) ? "passes the gate"
+                                              : "is inconclusive",
+                  plain(tell_exploration(report) + " " + tell_gate(report, failures)))};
   for (const Card& card : report.cards) {
     parts.push_back(fmt::format("| {1}{0}{1}{2} | {3} | {4} |\n", word(card.verdict),
                                 card.verdict == Verdict::Holds ? "" : "**",

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,9 @@
 namespace riffle::verdicts {
 
 enum class Verdict : std::uint8_t { Holds, Violated, Inconclusive };
+
+/// What a card says if an interrupt left it open.
+inline constexpr const char* kInterrupted = "The search was interrupted.";
 
 struct Hint {
   std::string message;
@@ -130,7 +134,10 @@ struct Report {
   std::string backend;
   Limits limits;
   std::map<std::string, std::string> inputs;
+  std::map<std::string, std::string> build_inputs;  // files that decide what is compiled, and how
+  std::set<std::string> absent;                     // files that were looked for in vain
   std::optional<Command> command;
+  std::optional<std::vector<std::string>> gate_failures;  // artifacts of 0.2 do not say
   std::optional<Stats> stats;
 
   /// Null if there is none.

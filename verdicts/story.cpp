@@ -74,13 +74,19 @@ std::string tell_exploration(const Report& report) {
       explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : "");
 }
 
+bool gating_cards_hold(const Report& report) {
+  return std::ranges::all_of(report.cards,
+                             [](const Card& card) { return !card.gates || card.verdict == Verdict::Holds; });
+}
+
 std::string tell_gate(const Report& report, const std::vector<std::string>& failures) {
+  const auto open = std::ranges::count(report.cards, Verdict::Inconclusive, &Card::verdict);
+  const std::string unproved =
+      fmt::format("{} {} nothing.", counted(open, "inconclusive card"), open == 1 ? "proves" : "prove");
+  if (failures.empty() && !gating_cards_hold(report)) return "Nothing failed, but " + unproved;
   const std::string gate =
       failures.empty() ? "The gate passes." : fmt::format("The gate fails: {}.", fmt::join(failures, "; "));
-  const auto open = std::ranges::count(report.cards, Verdict::Inconclusive, &Card::verdict);
-  return open == 0 ? gate
-                   : fmt::format("{} {} {} nothing.", gate, counted(open, "inconclusive card"),
-                                 open == 1 ? "proves" : "prove");
+  return open == 0 ? gate : gate + " " + unproved;
 }
 
 }  // namespace riffle::verdicts

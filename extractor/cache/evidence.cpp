@@ -13,7 +13,7 @@ namespace vfs = llvm::vfs;
 using Buffer = llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>>;
 
 std::uint64_t answer(const llvm::ErrorOr<vfs::Status>& status) {
-  return status ? static_cast<std::uint64_t>(status->getType()) + 1 : 0;
+  return status ? static_cast<std::uint64_t>(status->getType()) + 1 : kAbsent;
 }
 
 std::uint64_t answer(const Buffer& contents) { return contents ? llvm::xxh3_64bits((*contents)->getBuffer()) : 0; }

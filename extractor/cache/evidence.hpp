@@ -12,6 +12,9 @@ namespace riffle::extractor {
 
 enum class Asked : std::uint8_t { Kind, Contents, Listing };
 
+/// The answer about the kind of a file that is not there.
+inline constexpr std::uint64_t kAbsent = 0;
+
 /// The question, the absolute path, and a hash of the answer.
 using Evidence = std::set<std::tuple<Asked, std::string, std::uint64_t>>;
 

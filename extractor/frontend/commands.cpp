@@ -1,24 +1,30 @@
 #include "extractor/frontend/commands.hpp"
 
-#include <clang/Driver/Options.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Option/ArgList.h>
-#include <llvm/Option/OptTable.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/VirtualFileSystem.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
+#include "extractor/catalog.hpp"
+#include "interleave/model/approximation.hpp"
+#include "support/digest.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace riffle::extractor {
 namespace {
 
 namespace fs = std::filesystem;
-namespace options = clang::driver::options;
+
+const model::Assumed kNoNdebug{"Build",
+                               "The code is checked without NDEBUG, so each assert runs, side effects and all."};
+const model::Assumed kUnapplied{"Build", "The code is checked without {flag}, which riffle cannot apply."};
+const model::Assumed kFirstEntry{
+    "Build", "{file} is compiled as its first entry in the build says. Another differs in {flags}."};
+const model::Assumed kLikeNeighbour{"Build", "{file} is not in the build, and is compiled like {neighbour}."};
 
 fs::path absolute_in(const fs::path& directory, const fs::path& file) { return fs::weakly_canonical(directory / file); }
 
@@ -28,81 +34,40 @@ void require_file(const std::string& file) {
   if (!fs::is_regular_file(file, error)) throw InputError("{}: no such file", file);
 }
 
-// A build's flags may be GCC's, and most are about output. Those that decide what the code means are kept.
-bool decides_meaning(const llvm::opt::Option& option) {
-  static const std::set<unsigned> kKept{options::OPT_D,
-                                        options::OPT_U,
-                                        options::OPT_isystem,
-                                        options::OPT_iquote,
-                                        options::OPT_idirafter,
-                                        options::OPT_include,
-                                        options::OPT_imacros,
-                                        options::OPT_isysroot,
-                                        options::OPT__sysroot_EQ,
-                                        options::OPT_std_EQ,
-                                        options::OPT_stdlib_EQ,
-                                        options::OPT_nostdinc,
-                                        options::OPT_nostdincxx,
-                                        options::OPT_pthread,
-                                        options::OPT_march_EQ,
-                                        options::OPT_fno_exceptions,
-                                        options::OPT_fexceptions,
-                                        options::OPT_fno_rtti,
-                                        options::OPT_frtti,
-                                        options::OPT_funsigned_char,
-                                        options::OPT_fsigned_char,
-                                        options::OPT_fshort_enums,
-                                        options::OPT_fshort_wchar,
-                                        options::OPT_fms_extensions,
-                                        options::OPT_fchar8__t,
-                                        options::OPT_fno_char8__t,
-                                        options::OPT_fcoroutines,
-                                        options::OPT_fno_threadsafe_statics,
-                                        options::OPT_fpack_struct_EQ,
-                                        options::OPT_ftemplate_depth_EQ};
-  return kKept.contains(option.getUnaliasedOption().getID()) || option.matches(options::OPT_m_x86_Features_Group);
+/// Calls `visit` with each include folder's option and absolute path.
+template <class Visit>
+void for_each_folder(const Flags& flags, const std::string& directory, Visit visit) {
+  for (std::size_t index = 0; index + 1 < flags.kept.size(); ++index) {
+    const std::string& option = flags.kept[index];
+    if (option == "-I" || option == "-iquote" || option == "-isystem")
+      visit(option, (fs::path(directory) / flags.kept[index + 1]).lexically_normal());
+  }
 }
 
-std::vector<std::string> meaningful_flags(const std::vector<std::string>& line) {
-  std::vector<const char*> words;
-  for (const std::string& word : llvm::ArrayRef(line).drop_front()) words.push_back(word.c_str());
-  unsigned missing_at = 0;
-  unsigned missing = 0;
-  const llvm::opt::InputArgList parsed = clang::driver::getDriverOptTable().ParseArgs(
-      words, missing_at, missing, llvm::opt::Visibility(options::ClangOption));
-  llvm::opt::ArgStringList kept;
-  for (const llvm::opt::Arg* argument : parsed) {
-    if (argument->getOption().matches(options::OPT_I)) {
-      kept.append({"-I", argument->getValue()});
-    } else if (decides_meaning(argument->getOption())) {
-      argument->render(parsed, kept);
-    }
-  }
-  return {kept.begin(), kept.end()};
+/// The flags that only one of them has. A macro's value may be a secret, and is left out.
+std::string difference(const Flags& first, const Flags& second) {
+  const auto words = [](const Flags& flags) {
+    std::set<std::string> all(flags.kept.begin(), flags.kept.end());
+    all.insert(flags.unapplied.begin(), flags.unapplied.end());
+    if (flags.ndebug.value_or(false)) all.insert("-DNDEBUG");
+    if (flags.optimization) all.insert("-O" + *flags.optimization);
+    return all;
+  };
+  std::vector<std::string> either;
+  std::ranges::set_symmetric_difference(words(first), words(second), std::back_inserter(either));
+  std::set<std::string> shown;
+  for (const std::string& word : either) shown.insert(word.starts_with("-D") ? word.substr(0, word.find('=')) : word);
+  return shown.empty() ? "its folder or the order of its flags" : llvm::join(shown, " ");
 }
 
-std::vector<Command> load_database(const fs::path& given) {
-  const fs::path file = fs::is_directory(given) ? given / "compile_commands.json" : given;
-  const auto text = llvm::MemoryBuffer::getFile(file.string());
-  if (!text) throw InputError("{}: {}", file.string(), text.getError().message());
-  std::string error;
-  std::unique_ptr<clang::tooling::CompilationDatabase> database =
-      clang::tooling::JSONCompilationDatabase::loadFromBuffer((*text)->getBuffer(), error,
-                                                              clang::tooling::JSONCommandLineSyntax::AutoDetect);
-  if (!database) throw InputError("{}: {}", file.string(), error);
-  database = clang::tooling::expandResponseFiles(std::move(database), llvm::vfs::getRealFileSystem());
-  std::vector<Command> commands;
-  std::set<fs::path> seen;
-  for (const clang::tooling::CompileCommand& entry : database->getAllCompileCommands()) {
-    const fs::path directory = absolute_in(fs::absolute(file).parent_path(), entry.Directory);
-    const fs::path path = absolute_in(directory, entry.Filename);
-    if (entry.CommandLine.empty() || !seen.insert(path).second) continue;
-    const bool is_c = path.extension() == ".c";
-    Command& command = commands.emplace_back(Command{path, directory, meaningful_flags(entry.CommandLine), is_c});
-    if (!is_c) command.flags.insert(command.flags.begin(), "-std=gnu++17");
-  }
-  if (commands.empty()) throw InputError("{}: lists no source file", file.string());
-  return commands;
+/// riffle needs unoptimized code, but the sources may ask whether they are optimized.
+std::vector<std::string> in_place_of_optimization(const std::string& level) {
+  if (level == "0") return {};
+  // Fortified headers only add checks for undefined behaviour, under other names for the C library's functions.
+  std::vector<std::string> flags{"-D__OPTIMIZE__", "-U_FORTIFY_SOURCE"};
+  if (level == "s" || level == "z") flags.emplace_back("-D__OPTIMIZE_SIZE__");
+  if (level == "fast") flags.emplace_back("-ffast-math");
+  return flags;
 }
 
 bool in_identifier(char letter) { return llvm::isAlnum(letter) || letter == '_'; }
@@ -143,74 +108,110 @@ bool defines(std::string_view text, std::string_view qualified_function) {
 Commands::Commands(const Sources& sources) : sources_(sources) {
   if (!sources.spec.empty()) require_file(sources.spec);
   std::ranges::for_each(sources.files, require_file);
-  if (sources.build_directory) database_ = load_database(*sources.build_directory);
+  given_ = given_flags(sources.flags, false, read_);
+  given_absolute_ = given_flags(sources.flags, true, read_);
+  if (sources.build_directory) load_database(*sources.build_directory);
   picked_.resize(database_.size());
 }
 
-// A file that the build does not list, such as a header or the spec, is compiled like its nearest neighbour.
-Command Commands::for_file(const std::string& file) const {
-  Command command{file, fs::current_path(), {}, fs::path(file).extension() == ".c"};
-  if (database_.empty()) return command;
-  command.file = absolute_in(fs::current_path(), file);
-  const auto likeness = [&](const Command& other) {
-    return std::tuple(other.file == command.file, other.is_c == command.is_c,
-                      std::ranges::mismatch(other.file, command.file).in1 - other.file.begin());
-  };
-  const Command& nearest = *std::ranges::max_element(database_, {}, likeness);
-  command.directory = nearest.directory;
-  command.flags = nearest.flags;
-  return command;
+void Commands::load_database(const std::string& given) {
+  const fs::path file = fs::is_directory(given) ? fs::path(given) / "compile_commands.json" : fs::path(given);
+  const auto text = llvm::MemoryBuffer::getFile(file.string());
+  if (!text) throw InputError("{}: {}", file.string(), text.getError().message());
+  read_[fs::absolute(file)] = digest_of((*text)->getBuffer());
+  std::string error;
+  const auto database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
+      (*text)->getBuffer(), error, clang::tooling::JSONCommandLineSyntax::AutoDetect);
+  if (!database) throw InputError("{}: {}", file.string(), error);
+  std::map<std::string, std::size_t> places;
+  for (const clang::tooling::CompileCommand& listed : database->getAllCompileCommands()) {
+    if (listed.CommandLine.empty()) continue;
+    const fs::path directory = absolute_in(fs::absolute(file).parent_path(), listed.Directory);
+    Entry entry{absolute_in(directory, listed.Filename), directory};
+    try {
+      entry.flags = build_flags(listed.CommandLine, directory, read_);
+    } catch (const InputError& fault) {
+      entry.fault = fmt::format("{}: the entry for {}: {}", file.string(), display_path(entry.file), fault.what());
+    }
+    entry.is_c = std::exchange(entry.flags.is_c, std::nullopt).value_or(entry.file.ends_with(".c"));
+    if (!entry.is_c) entry.flags.kept.insert(entry.flags.kept.begin(), "-std=gnu++17");
+    const auto [place, added] = places.try_emplace(entry.file, database_.size());
+    if (added) {
+      database_.push_back(std::move(entry));
+      continue;
+    }
+    Entry& first = database_[place->second];
+    if (first.flags != entry.flags || first.directory != entry.directory)
+      first.assumptions.insert(kFirstEntry.sentence(display_path(entry.file), difference(first.flags, entry.flags)));
+  }
+  if (database_.empty()) throw InputError("{}: lists no source file", file.string());
 }
 
-Command Commands::finish(Command command) const {
-  std::vector<std::string> flags = std::move(command.flags);
-  const bool elsewhere = command.directory != fs::current_path();
-  bool path_follows = false;
-  for (const std::string& flag : sources_.flags) {
-    const bool joined = flag.starts_with("-I") && flag.size() > 2;
-    flags.push_back(!elsewhere     ? flag
-                    : joined       ? "-I" + fs::absolute(flag.substr(2)).string()
-                    : path_follows ? fs::absolute(flag).string()
-                                   : flag);
-    path_follows = flag == "-I" || flag == "-isystem" || flag == "-iquote" || flag == "-idirafter";
-  }
-  command.flags = {"-x", command.is_c ? "c" : "c++", command.is_c ? "-std=gnu17" : "-std=c++20"};
-  for (std::string& flag : flags) {
+// A file that the build does not list, such as a header or the spec, is compiled like its nearest neighbour.
+Commands::Entry Commands::for_file(const std::string& file) const {
+  const bool is_c = file.ends_with(".c");
+  if (database_.empty()) return {.file = file, .directory = fs::current_path(), .is_c = is_c};
+  const std::string path = absolute_in(fs::current_path(), file);
+  const auto likeness = [&](const Entry& other) {
+    return std::tuple(other.file == path, other.is_c == is_c,
+                      std::ranges::mismatch(other.file, path).in1 - other.file.begin());
+  };
+  Entry entry = *std::ranges::max_element(database_, {}, likeness);
+  if (entry.file == path) return entry;
+  entry.assumptions = {kLikeNeighbour.sentence(display_path(path), display_path(entry.file))};
+  entry.file = path;
+  entry.is_c = is_c;
+  return entry;
+}
+
+Command Commands::finish(const Entry& entry, bool is_spec) const {
+  Flags flags = entry.flags;
+  flags.append(entry.directory == fs::current_path() ? given_ : given_absolute_);
+  const bool is_c = !is_spec && flags.is_c.value_or(entry.is_c);
+  Command command{entry.file, entry.directory, {"-x", is_c ? "c" : "c++", is_c ? "-std=gnu17" : "-std=c++20"},
+                  is_c,       is_spec,         entry.assumptions};
+  for (std::string& flag : flags.kept) {
     if (flag.starts_with("-std=")) {
-      if ((flag.find("++") == std::string::npos) != command.is_c) continue;
-      if (command.is_spec && flag.find("++2") == std::string::npos) flag.replace(flag.size() - 2, 2, "20");
+      if ((flag.find("++") == std::string::npos) != is_c) continue;
+      if (is_spec && flag.find("++2") == std::string::npos) flag.replace(flag.size() - 2, 2, "20");
     }
-    command.flags.push_back(std::move(flag));
+    if (is_c || flag != "-fgnu89-inline") command.flags.push_back(std::move(flag));
   }
-  if (command.is_spec) command.flags.emplace_back("-fno-access-control");
-  command.flags.insert(command.flags.end(), {"-UNDEBUG", "-w", "-Wno-everything", "-O0", "-gline-tables-only"});
+  std::ranges::copy(in_place_of_optimization(flags.optimization.value_or("0")), std::back_inserter(command.flags));
+  if (is_spec) command.flags.emplace_back("-fno-access-control");
+  // -w leaves Clang's default errors. The one turned off here is new to Clang, and also hits widespread system headers.
+  command.flags.insert(command.flags.end(),
+                       {"-w", "-Wno-enum-constexpr-conversion", "-Qunused-arguments", "-O0", "-gline-tables-only"});
+  if (flags.ndebug.value_or(false)) command.assumptions.insert(kNoNdebug.sentence());
+  for (const std::string& flag : flags.unapplied) command.assumptions.insert(kUnapplied.sentence(flag));
   return command;
 }
 
 Command Commands::spec() const {
   const auto first =
       std::ranges::find_if(sources_.files, [](const std::string& file) { return !file.ends_with(".c"); });
-  Command command = for_file(first == sources_.files.end() ? sources_.spec : *first);
-  command.file = database_.empty() ? sources_.spec : absolute_in(fs::current_path(), sources_.spec).string();
-  command.is_c = false;
-  command.is_spec = true;
+  Entry entry = for_file(first == sources_.files.end() ? sources_.spec : *first);
+  entry.file = database_.empty() ? sources_.spec : absolute_in(fs::current_path(), sources_.spec).string();
+  entry.assumptions.clear();
+  if (!entry.fault.empty()) throw InputError("{}", entry.fault);
   // The spec may include the headers of any part of the build.
   std::set<std::string> folders;
-  for (const Command& other : database_) {
-    for (std::size_t index = 0; index + 1 < other.flags.size(); ++index) {
-      if (other.flags[index] != "-I" && other.flags[index] != "-isystem") continue;
-      const std::string folder = absolute_in(other.directory, other.flags[index + 1]);
-      if (folders.insert(folder).second) command.flags.insert(command.flags.end(), {other.flags[index], folder});
-    }
+  for (const Entry& other : database_) {
+    for_each_folder(other.flags, other.directory, [&](const std::string& option, const fs::path& folder) {
+      if (option != "-iquote" && folders.insert(folder).second)
+        entry.flags.kept.insert(entry.flags.kept.end(), {option, folder});
+    });
   }
-  return finish(std::move(command));
+  return finish(entry, true);
 }
 
 std::vector<Command> Commands::given() const {
   std::vector<Command> commands;
   std::set<fs::path> seen{fs::weakly_canonical(sources_.spec)};
   for (const std::string& file : sources_.files) {
-    if (seen.insert(fs::canonical(file)).second) commands.push_back(finish(for_file(file)));
+    const Entry entry = for_file(file);
+    if (!entry.fault.empty()) throw InputError("{}", entry.fault);
+    if (seen.insert(fs::canonical(file)).second) commands.push_back(finish(entry));
   }
   return commands;
 }
@@ -218,13 +219,14 @@ std::vector<Command> Commands::given() const {
 std::string Command::identity() const {
   const char separator = '\0';
   return llvm::join_items(separator, file, directory, is_spec ? "spec" : "source", std::to_string(flags.size()),
-                          llvm::join(flags, {&separator, 1}), "");
+                          llvm::join(flags, {&separator, 1}), llvm::join(assumptions, "\n"), "");
 }
 
 std::string Commands::identity() const {
   std::string all = spec().identity();
   for (const Command& command : given()) all += command.identity();
-  for (const Command& command : picks() ? database_ : std::vector<Command>()) all += "?" + finish(command).identity();
+  for (const Entry& entry : picks() ? database_ : std::vector<Entry>())
+    all += "?" + entry.fault + finish(entry).identity();
   return all;
 }
 
@@ -235,9 +237,49 @@ std::vector<Command> Commands::pick(const std::function<bool(std::string_view)>&
     if (picked_[index] || database_[index].file == fs::canonical(sources_.spec)) continue;
     const auto text = files->getBufferForFile(database_[index].file);
     picked_[index] = text && wanted((*text)->getBuffer());
-    if (picked_[index]) commands.push_back(finish(database_[index]));
+    if (!picked_[index]) continue;
+    if (!database_[index].fault.empty()) throw InputError("{}", database_[index].fault);
+    commands.push_back(finish(database_[index]));
   }
   return commands;
+}
+
+Footprint Commands::footprint(const Digests& inputs, const Evidence& evidence) const {
+  Footprint footprint;
+  for (const auto& [path, digest] : read_) {
+    footprint.build_inputs[display_path(path)] = digest;
+    footprint.read.insert(path);
+  }
+  std::set<fs::path> folders;
+  const auto add_folder = [&](const std::string& option, const fs::path& folder) {
+    if (option != "-isystem") folders.insert((folder / "").parent_path());
+  };
+  for (const auto& [path, digest] : inputs) add_folder("", fs::absolute(path).lexically_normal().parent_path());
+  for_each_folder(given_, fs::current_path(), add_folder);
+  for (const Entry& entry : database_) {
+    for_each_folder(entry.flags, entry.directory, add_folder);
+    footprint.read.insert(entry.file);
+    const std::string shown = display_path(entry.file);
+    if (!picks() || inputs.contains(shown)) continue;
+    if (const std::optional<std::string> text = read_file(entry.file)) {
+      footprint.build_inputs[shown] = digest_of(*text);
+    } else {
+      footprint.absent.insert(shown);
+    }
+  }
+  const auto in_users_folder = [&](fs::path path) {
+    while (path.has_relative_path() && !folders.contains(path)) path = path.parent_path();
+    return path.has_relative_path();
+  };
+  for (const auto& [asked, path, answer] : evidence) {
+    if (asked == Asked::Contents) footprint.read.insert(path);
+    if (asked != Asked::Kind || answer != kAbsent) continue;
+    // A path through a missing folder may name, once it is shortened, a file that is there.
+    const fs::path shortened = fs::path(path).lexically_normal();
+    if (std::error_code ignored; in_users_folder(shortened) && (shortened == path || !fs::exists(shortened, ignored)))
+      footprint.absent.insert(display_path(path));
+  }
+  return footprint;
 }
 
 }  // namespace riffle::extractor

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "extractor/cache/evidence.hpp"
+#include "extractor/footprint.hpp"
+#include "extractor/frontend/flags.hpp"
 #include "extractor/sources.hpp"
 
 namespace riffle::extractor {
@@ -17,6 +19,8 @@ struct Command {
   std::vector<std::string> flags;
   bool is_c = false;
   bool is_spec = false;
+  /// Where this departs from the build, or chooses among its ways: a sentence each.
+  std::set<std::string> assumptions;
 
   /// Equal for equal commands.
   std::string identity() const;
@@ -35,13 +39,29 @@ class Commands {
   std::vector<Command> pick(const std::function<bool(std::string_view text)>& wanted, Evidence& evidence);
   /// Equal where the same files would be compiled in the same way.
   std::string identity() const;
+  /// Of an extraction that compiled these inputs, and learned that from the file system.
+  Footprint footprint(const Digests& inputs, const Evidence& evidence) const;
 
  private:
-  Command for_file(const std::string& file) const;
-  Command finish(Command command) const;
+  /// A file, and how the build compiles it.
+  struct Entry {
+    std::string file;
+    std::string directory;
+    Flags flags;
+    bool is_c = false;
+    std::set<std::string> assumptions;
+    std::string fault;  // why its flags cannot be read; an error only once they are needed
+  };
+
+  void load_database(const std::string& given);
+  Entry for_file(const std::string& file) const;
+  Command finish(const Entry& entry, bool is_spec = false) const;
 
   const Sources& sources_;
-  std::vector<Command> database_;
+  Digests read_;
+  Flags given_;
+  Flags given_absolute_;  // for a unit that is compiled in another folder
+  std::vector<Entry> database_;
   std::vector<bool> picked_;
 };
 

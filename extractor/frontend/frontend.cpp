@@ -1,5 +1,6 @@
 #include "extractor/frontend/frontend.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/BuryPointer.h>
@@ -8,10 +9,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
 #include <future>
 
 #include "extractor/frontend/linking.hpp"
 #include "extractor/frontend/unit.hpp"
+#include "interleave/model/approximation.hpp"
 #include "spec/names.hpp"
 #include "support/crash.hpp"
 #include "support/error.hpp"
@@ -21,6 +24,9 @@ namespace riffle::extractor {
 namespace {
 
 constexpr unsigned kStackBytes = 256 << 20;
+
+const model::Assumed kFirstDefinition{"Build",
+                                      "{name} is taken from {unit}, not from {another}. To choose, list the sources."};
 
 std::vector<std::string> last_identifiers(const spec::Declarations& spec) {
   std::vector<std::string> names;
@@ -70,6 +76,8 @@ bool Frontend::add_definitions(const std::vector<std::string>& names) {
 void Frontend::compile(const std::vector<Command>& commands) {
   const std::size_t first = modules_.size();
   modules_.resize(first + commands.size());
+  for (const Command& command : commands)
+    output_.assumptions.insert(command.assumptions.begin(), command.assumptions.end());
   std::promise<void> spec_read;
   const std::shared_future<void> spec_known = spec_read.get_future().share();
   if (first != 0) spec_read.set_value();
@@ -124,31 +132,35 @@ void Frontend::compile(const std::vector<Command>& commands) {
 
 std::unique_ptr<llvm::Module> Frontend::link() {
   std::unique_ptr<llvm::Module> program;
+  std::map<std::string, std::string> definers;  // by symbol, the first unit that defines it
   // The spec comes last, since a definition in it replaces the sources' own.
   for (std::size_t step = 1; step <= modules_.size(); ++step) {
     const std::size_t index = step % modules_.size();
     std::unique_ptr<llvm::Module> module = llvm::CloneModule(*modules_[index]);
     if (llvm::NamedMDNode* flags = module->getModuleFlagsMetadata()) module->eraseNamedMetadata(flags);
+    const std::string file = display_path(std::filesystem::absolute(module->getSourceFileName()));
+    std::map<std::string, std::vector<std::string>> overruled;  // by the unit whose definitions count
+    for (llvm::GlobalObject& object : module->global_objects()) {
+      if (!object.isStrongDefinitionForLinker() || object.hasLocalLinkage() || object.hasAppendingLinkage()) continue;
+      const auto [earlier, first] = definers.try_emplace(object.getName().str(), file);
+      if (first) continue;
+      if (index == 0) {
+        program->getNamedValue(object.getName())->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+        continue;
+      }
+      const std::string name = llvm::demangle(object.getName());
+      // A build has many programs, and each may have its own `main` or test double.
+      if (!commands_.picks()) throw InputError("{}: '{}' is also defined in {}", file, name, earlier->second);
+      object.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+      overruled[earlier->second].push_back(name);
+    }
+    for (const auto& [winner, names] : overruled)
+      output_.assumptions.insert(kFirstDefinition.sentence(llvm::join(names, ", "), winner, file));
     if (!program) {
       program = std::move(module);
       continue;
     }
-    for (llvm::GlobalObject& object : module->global_objects()) {
-      llvm::GlobalValue* earlier = object.isStrongDefinitionForLinker() && !object.hasLocalLinkage()
-                                       ? program->getNamedValue(object.getName())
-                                       : nullptr;
-      if (!earlier || !earlier->isStrongDefinitionForLinker() || earlier->hasLocalLinkage() ||
-          earlier->hasAppendingLinkage())
-        continue;
-      // A build has many programs, and each may have its own `main` or test double.
-      if (index != 0 && !commands_.picks()) {
-        throw InputError("{}: '{}' is also defined in an earlier source", module->getSourceFileName(),
-                         llvm::demangle(object.getName()));
-      }
-      (index == 0 ? earlier : &object)->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
-    }
-    const std::string name = module->getSourceFileName();
-    if (const auto complaints = link_into(*program, std::move(module))) throw InputError("{}: {}", name, *complaints);
+    if (const auto complaints = link_into(*program, std::move(module))) throw InputError("{}: {}", file, *complaints);
   }
   return program;
 }

@@ -26,6 +26,7 @@ struct Output {
   std::string spec_symbol;
   std::vector<std::string> callables;  // symbols; each takes the spec's address
   Evidence evidence;
+  std::set<std::string> assumptions;  // about how the build was read
 };
 
 class Cache;

@@ -5,6 +5,8 @@
 #include <clang/Serialization/ASTReader.h>
 #include <clang/Serialization/ASTWriter.h>
 #include <clang/Serialization/InMemoryModuleCache.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
 
 namespace riffle::extractor {
 
@@ -14,26 +16,80 @@ namespace {
 
 constexpr const char* kPath = "/<built-in>/preamble.pch";
 
-class MacroStackWatcher final : public PPCallbacks {
+// These leave nothing behind, or only what a precompiled header keeps, or only what `pragmas_left_nothing` looks at.
+// Clang ignores those on GCC's options.
+constexpr llvm::StringRef kKnownPragmas =
+    "once system_header diagnostic message warning deprecated region endregion mark unroll nounroll ivdep loop pack "
+    "visibility attribute fp float_control STDC push_options pop_options optimize target";
+
+class PragmaWatcher final : public PPCallbacks {
  public:
-  MacroStackWatcher(const Preprocessor& preprocessor, std::multiset<std::string>& pushed)
-      : preprocessor_(preprocessor), pushed_(pushed) {}
+  PragmaWatcher(const Preprocessor& preprocessor, Preamble::Pragmas& pragmas)
+      : preprocessor_(preprocessor), pragmas_(pragmas) {}
 
   // Called with the pragma's name still to be lexed. Clang's own predefines push two macros for good.
-  void PragmaDirective(SourceLocation, PragmaIntroducerKind) override {
+  void PragmaDirective(SourceLocation, PragmaIntroducerKind introducer) override {
     const auto* lexer = static_cast<const Lexer*>(preprocessor_.getCurrentLexer());
-    if (!lexer || lexer->getFileID() == preprocessor_.getPredefinesFileID()) return;
-    const llvm::StringRef rest =
-        lexer->getBuffer().substr(lexer->getBufferLocation() - lexer->getBuffer().data()).ltrim();
-    const auto macro = [&] { return rest.split('"').second.split('"').first.str(); };
-    if (rest.starts_with("push_macro")) pushed_.insert(macro());
-    if (rest.starts_with("pop_macro")) pushed_.extract(macro());
+    if (!lexer || introducer == PIK___pragma) {
+      pragmas_.all_known = false;
+    } else if (lexer->getFileID() != preprocessor_.getPredefinesFileID()) {
+      note(lexer->getBuffer().substr(lexer->getBufferLocation() - lexer->getBuffer().data()).split('\n').first);
+    }
   }
 
  private:
+  void note(llvm::StringRef rest) {
+    const auto next = [&] {
+      const llvm::StringRef word =
+          (rest = rest.ltrim()).take_while([](char c) { return isAsciiIdentifierContinue(c); });
+      rest = rest.substr(word.size());
+      return word;
+    };
+    llvm::StringRef name = next();
+    const bool clangs = name == "clang";
+    if (clangs || name == "GCC") name = next();
+    if (name == "push_macro" || name == "pop_macro") {
+      count(rest.split('"').second.split('"').first.str(), name == "push_macro");
+    } else if (const llvm::StringRef verb = next(); name == "diagnostic" && (verb == "push" || verb == "pop")) {
+      count("#diagnostic", verb == "push");
+    } else if (name == "omp"
+                   ? preprocessor_.getLangOpts().OpenMP != 0
+                   : !llvm::is_contained(llvm::split(kKnownPragmas, ' '), name) || (clangs && name == "optimize")) {
+      pragmas_.all_known = false;
+    }
+  }
+
+  // A pop with no push does nothing.
+  void count(const std::string& subject, bool pushes) {
+    int& open = pragmas_.open[subject];
+    open = std::max(0, open + (pushes ? 1 : -1));
+  }
+
   const Preprocessor& preprocessor_;
-  std::multiset<std::string>& pushed_;
+  Preamble::Pragmas& pragmas_;
 };
+
+/// Of every macro that is defined, in any order.
+std::uint64_t digest_of_macros(Preprocessor& preprocessor) {
+  std::vector<const IdentifierInfo*> names;
+  for (const auto& [name, state] : preprocessor.macros()) names.push_back(name);
+  std::uint64_t sum = 0;
+  llvm::SmallString<256> text;
+  for (const IdentifierInfo* name : names) {
+    const MacroInfo* macro = preprocessor.getMacroInfo(name);
+    if (!macro || macro->isBuiltinMacro()) continue;
+    text = name->getName();
+    text += macro->isVariadic() ? '.' : macro->isFunctionLike() ? '(' : ' ';
+    for (const IdentifierInfo* parameter : macro->params()) text.append({parameter->getName(), ","});
+    // A literal is read from its place in a file, and the evidence vouches for the file.
+    for (const Token& token : macro->tokens()) {
+      text.append({" ", token.getIdentifierInfo() ? token.getIdentifierInfo()->getName() : token.getName()});
+      text += static_cast<char>(token.getLength());
+    }
+    sum += llvm::xxh3_64bits(text.str());
+  }
+  return sum;
+}
 
 }  // namespace
 
@@ -44,12 +100,16 @@ llvm::StringRef Preamble::text() const {
   return compiler_.getSourceManager().getBufferData(compiler_.getSourceManager().getMainFileID());
 }
 
+// The reader lets a file differ from what it was only if its contents were given, not read.
+void Preamble::pin_text() const {
+  SourceManager& sources = compiler_.getSourceManager();
+  const FileEntryRef file = *sources.getFileEntryRefForID(sources.getMainFileID());
+  if (!sources.isFileOverridden(file)) sources.overrideFileContents(file, llvm::MemoryBuffer::getMemBufferCopy(text()));
+}
+
 bool Preamble::find(llvm::vfs::InMemoryFileSystem& memory) {
   if (!cache_.enabled()) return false;
-  // The reader lets a file differ from what it was only if its contents were given, not read.
-  SourceManager& sources = compiler_.getSourceManager();
-  sources.overrideFileContents(*sources.getFileEntryRefForID(sources.getMainFileID()),
-                               llvm::MemoryBuffer::getMemBufferCopy(text()));
+  pin_text();
   entry_ = cache_.load(key_);
   if (!entry_) return false;
   const auto& head = entry_->data.at("head").get_ref<const std::string&>();
@@ -61,15 +121,28 @@ bool Preamble::find(llvm::vfs::InMemoryFileSystem& memory) {
 }
 
 // The evidence has been checked by contents; the reader would go by times.
-void Preamble::attach() {
+bool Preamble::attach() {
   compiler_.createPCHExternalASTSource(kPath, DisableValidationForModuleKind::PCH, false, nullptr, false);
-  if (!compiler_.getASTContext().getExternalSource()) throw std::logic_error("a cached preamble cannot be read");
-  compiler_.getPreprocessor().setCounterValue(entry_->data.at("counter"));
+  if (!compiler_.getASTContext().getExternalSource()) return false;
+  Preprocessor& preprocessor = compiler_.getPreprocessor();
+  // The reader would have the command line's macros defined again, whatever has become of them since.
+  preprocessor.setPredefines("");
+  preprocessor.setCounterValue(entry_->data.at("counter"));
+  return digest_of_macros(preprocessor) == entry_->data.at("macros");
 }
 
 void Preamble::watch() {
+  if (!cache_.enabled()) return;
+  pin_text();
   Preprocessor& preprocessor = compiler_.getPreprocessor();
-  preprocessor.addPPCallbacks(std::make_unique<MacroStackWatcher>(preprocessor, pushed_macros_));
+  preprocessor.addPPCallbacks(std::make_unique<PragmaWatcher>(preprocessor, pragmas_));
+}
+
+bool Preamble::pragmas_left_nothing() const {
+  const Sema& sema = compiler_.getSema();
+  return pragmas_.all_known && llvm::all_of(pragmas_.open, [](const auto& one) { return one.second == 0; }) &&
+         !sema.AlignPackStack.hasValue() && sema.AlignPackStack.Stack.empty() && !sema.FpPragmaStack.hasValue() &&
+         sema.FpPragmaStack.Stack.empty() && !sema.VisContext && sema.PragmaAttributeStack.empty();
 }
 
 void Preamble::restore(Backlog& backlog, FilesRead& files) {
@@ -99,8 +172,7 @@ void Preamble::save(const Token& first, const Backlog& backlog, const FilesRead&
   SourceManager& sources = compiler_.getSourceManager();
   const llvm::StringRef head = text().take_front(sources.getFileOffset(first.getLocation())).rtrim(" \t");
   if (!head.ends_with("\n") || !first.isAtStartOfLine() || !head.contains("include")) return;
-  // A precompiled header keeps neither the file's own #line directives nor the stacks of push_macro.
-  if (sources.getSLocEntry(sources.getMainFileID()).getFile().hasLineDirectives() || !pushed_macros_.empty()) return;
+  if (sources.getSLocEntry(sources.getMainFileID()).getFile().hasLineDirectives() || !pragmas_left_nothing()) return;
 
   llvm::SmallVector<char, 0> bytes;
   llvm::BitstreamWriter stream(bytes);
@@ -110,6 +182,7 @@ void Preamble::save(const Token& first, const Backlog& backlog, const FilesRead&
   writer.WriteAST(compiler_.getSema(), kPath, nullptr, "");
   nlohmann::json data{
       {"head", head.str()}, {"files", files}, {"counter", compiler_.getPreprocessor().getCounterValue()}};
+  data["macros"] = digest_of_macros(compiler_.getPreprocessor());
   data["events"] = data["used"] = nlohmann::json::array();
   for (const auto& [decl, event] : backlog.events_for_preamble())
     data["events"].push_back({writer.getDeclID(decl).getRawValue(), event});

@@ -33,7 +33,8 @@ constexpr unsigned kMaxErrors = 5;
 }  // namespace
 
 struct Unit::State {
-  State(Command given, const Cache& cache) : command(std::move(given)), preamble(cache, command, compiler, evidence) {}
+  State(Command given, const Cache& store)
+      : command(std::move(given)), cache(store), preamble(cache, command, compiler, evidence) {}
 
   void check() const {
     if (compiler.getDiagnostics().hasErrorOccurred())
@@ -45,10 +46,12 @@ struct Unit::State {
   Files with_embedded(Files disk);
   void configure();
   void add_models();
+  bool begin(bool cached);
   void note_files();
   void record_files(Catalog& catalog);
 
   Command command;
+  const Cache& cache;
   std::string messages;
   llvm::raw_string_ostream stream{messages};
   Evidence evidence;
@@ -108,6 +111,10 @@ void Unit::State::configure() {
   generation.DiscardValueNames = false;
   generation.DisableO0ImplyOptNone = true;
   generation.DebugCompilationDir = command.directory;
+  // Whatever the flags ask for, nothing is written.
+  compiler.getDependencyOutputOpts() = {};
+  compiler.getDiagnosticOpts().DiagnosticLogFile.clear();
+  compiler.getDiagnosticOpts().DiagnosticSerializationFile.clear();
   compiler.getDiagnosticOpts().ShowColors = false;
   compiler.getDiagnosticOpts().ErrorLimit = kMaxErrors;
   compiler.getDiagnosticOpts().TemplateBacktraceLimit = 4;
@@ -128,22 +135,30 @@ void Unit::State::configure() {
 Unit::Unit(const Command& command, const Cache& cache) : state_(std::make_unique<State>(command, cache)) {}
 Unit::~Unit() = default;
 
-void Unit::parse() {
-  State& unit = *state_;
-  unit.configure();
-  CompilerInstance& compiler = unit.compiler;
-  const bool cached = unit.preamble.find(*unit.memory);
+/// Starts from the preamble that was found, or from nothing. False if the preamble does not restore.
+bool Unit::State::begin(bool cached) {
   compiler.createPreprocessor(TU_Complete);
   Preprocessor& preprocessor = compiler.getPreprocessor();
   compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);
   compiler.createASTContext();
-  if (cached) {
-    unit.preamble.attach();
-  } else {
-    unit.preamble.watch();
-    if (!unit.command.is_c) unit.add_models();
-    preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
+  if (cached) return preamble.attach();
+  preamble.watch();
+  if (!command.is_c) add_models();
+  preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
+  return true;
+}
+
+void Unit::parse() {
+  state_->configure();
+  bool cached = state_->preamble.find(*state_->memory);
+  if (!state_->begin(cached)) {
+    state_ = std::make_unique<State>(state_->command, state_->cache);
+    state_->configure();
+    state_->begin(cached = false);
   }
+  State& unit = *state_;
+  CompilerInstance& compiler = unit.compiler;
+  Preprocessor& preprocessor = compiler.getPreprocessor();
   unit.origins = std::make_unique<Origins>(compiler.getASTContext(), unit.command.directory);
   auto backlog = std::make_unique<Backlog>(*unit.origins);
   unit.backlog = backlog.get();

@@ -261,6 +261,8 @@ class Rewriter {
     if (allocates(name)) return replace(call, builder.allocate());
     if (does_nothing(name)) return replace(call, nullptr);
     if (described && described->user && !callee->isDeclaration()) return;
+    if ((name.starts_with("__kmpc_") && name != "__kmpc_global_thread_num") || name.starts_with("omp_"))
+      builder.unsupported(builder.null(), "OpenMP");
     if (name == "__cxa_throw") return throw_instead(call, "throw", {call.getArgOperand(0), call.getArgOperand(1)});
     if (name == "__cxa_rethrow")
       return throw_instead(call, "rethrow", {emit(builder, "caught", builder.getPtrTy(), {})});

@@ -1,5 +1,7 @@
 #include "interleave/search/interleavings.hpp"
 
+#include <cmath>
+
 namespace riffle::search {
 
 // In topological order; a state that never comes up lies on or after a cycle.
@@ -38,7 +40,7 @@ std::optional<double> count_interleavings(const Sweep& sweep, const Workbench& b
       if (--waiting[target] == 0) order.push_back(target);
     }
   }
-  return order.size() == table.size() ? std::optional(total) : std::nullopt;
+  return order.size() == table.size() && std::isfinite(total) ? std::optional(total) : std::nullopt;
 }
 
 }  // namespace riffle::search

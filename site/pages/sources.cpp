@@ -4,6 +4,7 @@
 
 #include "support/digest.hpp"
 #include "support/files.hpp"
+#include "support/utf8.hpp"
 
 namespace riffle::site {
 namespace {
@@ -28,7 +29,7 @@ Json find_sources(const Json& artifact, const std::vector<std::filesystem::path>
     const std::string path = input.at("path");
     Json& source = sources[path] = {{"state", "missing"}};
     for (const std::filesystem::path& root : roots) {
-      const std::optional<std::string> text = read_file(root / path, kMaxSourceBytes);
+      const std::optional<std::string> text = read_file(root / from_utf8(path), kMaxSourceBytes);
       if (!text) continue;
       const bool same = input.at("sha256") == digest_of(*text);
       source["state"] = same ? "same" : "changed";
