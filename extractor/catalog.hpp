@@ -39,6 +39,9 @@ enum class Family : std::uint8_t {
   Handle,    // a future, an exception pointer: null unless a handler made it
 };
 
+/// The group of shared_ptr, weak_ptr and enable_shared_from_this.
+inline constexpr const char* kPointerGroup = "pointers";
+
 struct Field {
   std::string name;
   DeclKey key;  // for a capture by reference, the variable's
@@ -58,6 +61,7 @@ struct Type {
   Family family = Family::None;
   std::string name;
   DeclKey key;
+  std::string group;      // if it has two representations; see prepare/representations.hpp
   std::int64_t size = 0;  // 0 if incomplete
   bool is_signed = false;
   bool user = false;
@@ -95,6 +99,17 @@ struct Parameter {
   bool indirect = false;
 };
 
+/// Of a function that works on a class with two representations, and of its model.
+struct Alternative {
+  std::string group;
+  Family family = Family::None;  // of that class
+  bool member = false;
+  bool hashes = false;
+  bool inexact = false;  // the model is wider, or assumes something
+  std::string model;     // its symbol, if it has one
+  std::string guard;     // the symbol of a check that comes before the library's code
+};
+
 struct Function {
   enum class Role : std::uint8_t { Free, Method, Constructor, Destructor };
 
@@ -116,6 +131,7 @@ struct Function {
   bool result_in_memory = false;
   std::string stand_in;                 // for a function in `store` or `spawns`: the symbol of its model
   std::vector<std::string> overridden;  // names
+  std::optional<Alternative> alternative;
 };
 
 struct Global {
@@ -159,6 +175,8 @@ struct Catalog {
   std::set<std::string> flag_enums;                      // the names of those that meet bit operators
   std::map<std::string, std::string> inputs;             // path, SHA-256
   std::set<std::string> system_files;                    // absolute
+  /// Whether classes with two representations come with their own code too, which takes longer to compile.
+  bool has_library_code = false;
 
   const Type& type(const TypeKey& key) const {
     static const Type none;

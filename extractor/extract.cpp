@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "extractor/analysis/representation_choice.hpp"
 #include "extractor/bind/types.hpp"
 #include "extractor/cache/cache.hpp"
 #include "extractor/cache/model_codec.hpp"
@@ -21,14 +22,16 @@ using CellKind = spec::Cell::Kind;
 
 class Pipeline {
  public:
-  Pipeline(const Output& output, std::unique_ptr<llvm::Module> module, const std::set<DeclKey>& reached)
+  Pipeline(const Output& output, std::unique_ptr<llvm::Module> module, const std::set<DeclKey>& reached,
+           const Groups& followed)
       : module_(std::move(module)),
         program_{*module_, output.catalog, output.spec,
                  bind(output.spec, output.catalog,
                       [&](const std::string& symbol) {
                         const llvm::Function* function = module_->getFunction(symbol);
                         return function && !function->isDeclaration();
-                      })},
+                      }),
+                 {*module_, output.catalog, followed}},
         writers_(output.spec, output.catalog, program_.bindings, reached),
         workshop_(program_),
         objects_(program_, workshop_, writers_),
@@ -71,12 +74,18 @@ class Pipeline {
 
   bool valid() const { return !llvm::verifyModule(*module_, &llvm::errs(), std::array{false}.data()); }
 
+  /// Finds what can matter to a card. False if that has changed the choice, so that the pipeline must be built anew.
+  bool slice(RepresentationChoice& choice) {
+    memory_.emplace(program_, points_to_, objects_, workshop_);
+    relevance_.emplace(points_to_, *flow_, *memory_, running_, program_.temporal());
+    for (const llvm::Function* callable : callables_) relevance_->require_result(*callable);
+    gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *relevance_);
+    return !choice.revise(program_, points_to_, *relevance_, running_);
+  }
+
   model::Model lower(bool slices) {
-    const Flow& flow = *flow_;
-    const Memory memory(program_, points_to_, objects_, workshop_);
-    Relevance relevance(points_to_, flow, memory, running_, program_.temporal());
-    for (const llvm::Function* callable : callables_) relevance.require_result(*callable);
-    const CallGaps gaps = find_call_gaps(program_, points_to_, flow, memory, running_, relevance);
+    const Memory& memory = *memory_;
+    Relevance& relevance = *relevance_;
     if (!slices) relevance.keep_everything();
     relevance.keep_approximations();
 
@@ -85,7 +94,7 @@ class Pipeline {
                        .unknowns = program_.unknowns,
                        .standing_gaps = program_.bindings.gaps,
                        .keys = program_.bindings.keys};
-    const Analysis analysis{program_, objects_, points_to_, flow, memory, relevance, gaps};
+    const Analysis analysis{program_, objects_, points_to_, *flow_, memory, relevance, gaps_};
     Lowering lowering(analysis, model);
     for (const llvm::Function* entry : entries_)
       model.handlers.push_back(entry ? std::optional(lowering.function(*entry)) : std::nullopt);
@@ -183,6 +192,9 @@ class Pipeline {
   std::unique_ptr<Flow> flow_;
   Relevance::Functions running_;
   std::set<DeclKey> reached_;
+  std::optional<Memory> memory_;
+  std::optional<Relevance> relevance_;
+  CallGaps gaps_;
 };
 
 }  // namespace
@@ -199,14 +211,21 @@ Extraction extract(const Sources& sources) {
 
   auto frontend = std::make_unique<Frontend>(sources, commands, cache);
   std::unique_ptr<Pipeline> pipeline;
+  RepresentationChoice choice;
   const auto build = [&](const std::set<DeclKey>& reached) {
     do {
       pipeline.reset();
-      pipeline = std::make_unique<Pipeline>(frontend->output(), frontend->link(), reached);
+      pipeline = std::make_unique<Pipeline>(frontend->output(), frontend->link(), reached, choice.followed());
     } while (frontend->add_definitions(pipeline->undefined()));
   };
-  build({});
-  if (pipeline->misjudged_the_start()) build(std::set(pipeline->reached()));
+  do {
+    if (!choice.followed().empty() && !frontend->output().catalog.has_library_code) {
+      pipeline.reset();
+      frontend = std::make_unique<Frontend>(sources, commands, cache, /*library_code=*/true);
+    }
+    build({});
+    if (pipeline->misjudged_the_start()) build(std::set(pipeline->reached()));
+  } while (!pipeline->slice(choice));
   if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
   Extraction extraction{pipeline->lower(sources.slices), frontend->output().catalog.inputs};
   extraction.footprint = commands.footprint(extraction.inputs, frontend->output().evidence);

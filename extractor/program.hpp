@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "extractor/bind/bindings.hpp"
+#include "extractor/prepare/representations.hpp"
 #include "interleave/model/model.hpp"
 
 namespace riffle::extractor {
@@ -26,6 +27,7 @@ struct Program {
   const Catalog& catalog;
   const spec::Declarations& spec;
   Bindings bindings;
+  Representations representations;
   std::vector<model::Unknown> unknowns;
   std::vector<OutsideCall> outside;
   std::set<std::string> assumptions;

@@ -446,6 +446,16 @@ bool Relevance::is_precondition(const Instruction& assertion) const {
   return std::ranges::any_of(tests, on_given) || std::ranges::all_of(tests, on_unset);
 }
 
+bool Relevance::may_be_unknown(const llvm::Value& value) const {
+  const auto data = [](Node node) {
+    return node.first != Kind::Reached && node.first != Kind::Effects && node.first != Kind::Unwinding;
+  };
+  return finds({Kind::Value, &value}, data, [](Node node) {
+    const auto* made = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
+    return made && (is(*made, Intrinsic::Unknown) || is(*made, Intrinsic::Forget)) && !made->getMetadata(kBlankMetadata);
+  });
+}
+
 Criteria Relevance::readers_of(const Place& place, std::int64_t size) const {
   Criteria criteria = 0;
   for (auto range = ranges_.lower_bound({Place::anywhere_in(place.object), 0});

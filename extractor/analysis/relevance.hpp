@@ -32,6 +32,8 @@ class Relevance {
   bool decides(const llvm::BasicBlock& block) const { return marks_.contains({Kind::Decision, &block}); }
   /// An assertion that only unknown values lead to.
   bool is_precondition(const llvm::Instruction& assertion) const;
+  /// Whether a value may be computed from a parameter or from the result of a function with no body.
+  bool may_be_unknown(const llvm::Value& value) const;
   /// Whether a range is shared and handlers write it.
   bool changes(const Place& place, std::int64_t size) const;
   /// What depends on the reads of a range.

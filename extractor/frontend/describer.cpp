@@ -154,6 +154,7 @@ void Describer::describe_record(const RecordDecl* record, Type& type) {
   type.family = type.user ? Family::None : family_of(record);
   type.foreign = !type.user && !is_standard(record) && !is_wrapper(record, origins_);
   type.is_union = record->isUnion();
+  if (!type.user && type.family != Family::Iterator) type.group = describe_group(record);
   if (type.user) type.key = origins_.key(record);
   if (const auto* with_members = dyn_cast<CXXRecordDecl>(record)) {
     type.dynamic = with_members->isDynamicClass();
@@ -270,6 +271,24 @@ void Describer::describe_signature(const FunctionDecl* decl, const llvm::Functio
   function.has_signature = next == code.arg_size();
 }
 
+std::string Describer::describe_group(const RecordDecl* record) {
+  const std::optional<Group> group = group_of(record);
+  if (!group) return {};
+  return group->kind.str() + (group->element.isNull() ? "" : describe(group->element));
+}
+
+std::optional<Alternative> Describer::describe_alternative(const FunctionDecl* decl) {
+  const Instantiator::TwoWays* ways = instantiator_.two_ways(decl);
+  const RecordDecl* subject = ways ? ways->subject : class_opened_by(decl);
+  const std::optional<Group> group = subject ? group_of(subject) : std::nullopt;
+  if (!group) return std::nullopt;
+  Alternative alternative{describe_group(subject), family_of(subject), ways && ways->member, group->kind == "hash",
+                          ways && ways->inexact};
+  if (ways && ways->model) alternative.model = symbol(ways->model);
+  if (ways && ways->guard) alternative.guard = symbol(ways->guard);
+  return alternative;
+}
+
 void Describer::describe_function(const FunctionDecl* decl, const llvm::Function& code) {
   const auto [entry, added] = catalog_.functions.try_emplace(code.getName().str());
   const FunctionDecl* definition = decl->getDefinition();
@@ -299,7 +318,8 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
   if (const FunctionDecl* stand_in = instantiator_.stand_in(decl)) function.stand_in = symbol(stand_in);
   // Of followed library code, only the targets of callables are ever called with made-up arguments.
   const bool target = decl->getIdentifier() && (decl->getName() == "call" || decl->getName() == "candidate");
-  if (!function.standard || code.isDeclaration() || target) describe_signature(decl, code, function);
+  if (function.standard) function.alternative = describe_alternative(decl);
+  if (!function.standard || code.isDeclaration() || target || function.alternative) describe_signature(decl, code, function);
   if (target && function.standard && decl->getName() == "candidate") {
     function.type = describe(decl->getTemplateSpecializationArgs()->get(0).getAsType());
   }

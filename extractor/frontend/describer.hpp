@@ -29,6 +29,8 @@ class Describer {
   void describe_library(const clang::ClassTemplateSpecializationDecl* instance, Type& type);
   void describe_function(const clang::FunctionDecl* decl, const llvm::Function& code);
   void describe_signature(const clang::FunctionDecl* decl, const llvm::Function& code, Function& function);
+  std::string describe_group(const clang::RecordDecl* record);
+  std::optional<Alternative> describe_alternative(const clang::FunctionDecl* decl);
   void describe_global(const clang::VarDecl* decl, const std::string& symbol);
   void mark_views(const UserCode& code);
 

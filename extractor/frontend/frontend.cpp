@@ -49,10 +49,13 @@ bool mentions_spec(std::string_view text, const spec::Declarations& spec) {
   return false;
 }
 
+bool is_main(const spec::Handler& handler) { return spec::names(handler.function, "main"); }
+
 }  // namespace
 
-Frontend::Frontend(const Sources& sources, Commands all, const Cache& cache)
+Frontend::Frontend(const Sources& sources, Commands all, const Cache& cache, bool library_code)
     : sources_(sources), commands_(std::move(all)), cache_(cache), context_(std::make_unique<llvm::LLVMContext>()) {
+  output_.catalog.has_library_code = library_code;
   std::vector<Command> commands = commands_.given();
   commands.insert(commands.begin(), commands_.spec());
   compile(commands);
@@ -97,11 +100,13 @@ void Frontend::compile(const std::vector<Command>& commands) {
       unit->parse();
       if (!announced) {
         output_.spec = unit->read_spec(sources_.spec_name);
+        // A closed program has few unknowns, so it is likely to want that code, and would be compiled again for it.
+        output_.catalog.has_library_code |= output_.spec.closed_world || std::ranges::any_of(output_.spec.handlers, is_main);
         announced = true;
         spec_read.set_value();
       }
       spec_known.get();
-      unit->instantiate(output_.spec);
+      unit->instantiate(output_.spec, output_.catalog.has_library_code);
       if (index > 0) turns[index - 1].get();
       modules_[first + index] = unit->generate(*context_, first + index, output_);
       generated[index].set_value();

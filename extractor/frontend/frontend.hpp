@@ -35,7 +35,7 @@ class Cache;
 class Frontend {
  public:
   /// Compiles the spec and the sources. Given a build and no sources, it picks the units that mention the spec's names.
-  Frontend(const Sources& sources, Commands commands, const Cache& cache);
+  Frontend(const Sources& sources, Commands commands, const Cache& cache, bool library_code = false);
   Frontend(const Frontend&) = delete;
   Frontend& operator=(const Frontend&) = delete;
   ~Frontend();

@@ -4,7 +4,7 @@
 #include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 
-#include "extractor/frontend/library_policy.hpp"
+#include "extractor/frontend/asio_policy.hpp"
 
 namespace riffle::extractor {
 
@@ -74,32 +74,65 @@ FunctionDecl* Instantiator::bridge(const NamedDecl* model, QualType result, std:
        TemplateArgument::CreatePackCopy(context, parameters)});
 }
 
-bool Instantiator::substitute(FunctionDecl* function, llvm::StringRef family, bool& native) {
+Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::StringRef family,
+                                                  llvm::StringRef section) {
+  if (family.empty() || function->isTrivial() || function->isVariadic() ||
+      function->getReturnType()->isUndeducedType() || function->getAccess() == AS_private)
+    return {};
   const llvm::StringRef name = model_name(function);
-  if (name.starts_with("_") || function->isTrivial() || function->isVariadic() ||
-      function->getReturnType()->isUndeducedType())
-    return false;
-  const NamedDecl* model = lookup({"__riffle", family, name});
-  if (const auto* alias = dyn_cast_or_null<TypedefNameDecl>(model)) {
-    native = alias->getUnderlyingType()->getAsRecordDecl()->getName() == "native";
-    if (native) return false;
-  }
-  const auto* method = dyn_cast<CXXMethodDecl>(function);
-  const bool has_this = method && method->isImplicitObjectMemberFunction();
-  const NamedDecl* other = has_this ? lookup({"__riffle", family, "other"}) : nullptr;
-  if ((!model && !other) || (method && !has_this)) return false;
-
+  const NamedDecl* model =
+      section.empty() ? lookup({"__riffle", family, name}) : lookup({"__riffle", family, section, name});
+  const auto* alias = dyn_cast_or_null<TypedefNameDecl>(model);
+  if (alias && alias->getUnderlyingType()->getAsRecordDecl()->getName() == "native") return {.native = true};
+  const bool has_this = function->isCXXInstanceMember();
   const std::vector<TemplateArgument> parameters = parameters_of(function);
   FunctionDecl* replacement = bridge(model, function->getReturnType(), parameters);
-  if (!replacement) replacement = bridge(other, function->getReturnType(), parameters);
-  if (replacement) bridges_[function] = replacement;
-
+  if (!replacement && has_this && !name.starts_with("_"))
+    replacement = bridge(lookup({"__riffle", family, "other"}), function->getReturnType(), parameters);
   if (const NamedDecl* unsettle = has_this ? lookup({"__riffle", family, "unsettle"}) : nullptr) {
-    const QualType self = sema_.Context.getPointerType(sema_.Context.getRecordType(method->getParent()));
-    FunctionDecl*& known = unsettlers_[method->getParent()];
+    const CXXRecordDecl* record = cast<CXXMethodDecl>(function)->getParent();
+    const QualType self = sema_.Context.getPointerType(sema_.Context.getRecordType(record));
+    FunctionDecl*& known = unsettlers_[record];
     if (!known) known = bridge(unsettle, sema_.Context.VoidTy, {TemplateArgument(self.getCanonicalType())});
   }
-  return replacement != nullptr;
+  return {replacement};
+}
+
+// Members and operators are looked up among their class's models, and other functions in its `non_members` first.
+bool Instantiator::follows_library(FunctionDecl* function, const Treatment& treatment, bool& modelled) {
+  const bool method = isa<CXXMethodDecl>(function);
+  const bool standard = is_standard(function) && top_namespace(function) != "__riffle" && !origins_.is_user(function);
+  const RecordDecl* subject = standard ? subject_of(function) : nullptr;
+  const Treatment of_class = subject && (method || !in_asio(function)) ? treatment_of(subject) : Treatment();
+  const bool two_ways = !of_class.group.empty() && !function->isTrivial();
+  const llvm::StringRef section = method || function->isOverloadedOperator() ? "" : "non_members";
+  Substitute found;
+  if (!method || two_ways) {
+    if (!two_ways || has_standard_allocator(subject)) found = substitute(function, of_class.models, section);
+    const bool needs_model = function->isCXXInstanceMember() && of_class.models != kPointerIterator && !found.native;
+    if (two_ways && (found.model || needs_model)) {
+      const llvm::StringRef name = model_name(function);
+      TwoWays ways{subject, function->isCXXInstanceMember(),
+                   lookup({"__riffle", of_class.models, "inexact", name}) != nullptr, found.model};
+      if (library_code && ways.member)
+        ways.guard = bridge(lookup({"__riffle", of_class.models, "guards", name}), sema_.Context.VoidTy,
+                            {parameters_of(function).front()});
+      two_ways_[function] = ways;
+      if (found.model) two_ways_[found.model] = ways;
+      if (found.model && !library_code) bridges_[function] = found.model;
+      modelled = found.model != nullptr;
+      return library_code;
+    }
+  }
+  if (!found.model && !found.native && !(method && two_ways)) found = substitute(function, treatment.models);
+  if (found.model) bridges_[function] = found.model;
+  modelled = found.model != nullptr;
+  return !modelled && (treatment.follow || found.native);
+}
+
+const Instantiator::TwoWays* Instantiator::two_ways(const FunctionDecl* function) const {
+  const auto found = two_ways_.find(function->getCanonicalDecl());
+  return found == two_ways_.end() ? nullptr : &found->second;
 }
 
 // Nothing may call a callable that is handed to a function with no body, yet what it would do must be known.
@@ -118,25 +151,28 @@ bool Instantiator::follows(FunctionDecl* function) {
   function = function->getCanonicalDecl();
   if (const auto known = followed_.find(function); known != followed_.end()) return known->second;
   const Treatment treatment = treatment_of(function, origins_);
-  bool native = false;
   DiagnosticsEngine& diagnostics = sema_.getDiagnostics();
   const bool quiet = diagnostics.getSuppressAllDiagnostics();
   diagnostics.setSuppressAllDiagnostics(true);
-  const bool modelled = !treatment.models.empty() && substitute(function, treatment.models, native);
+  bool modelled = false;
+  const bool followed = follows_library(function, treatment, modelled);
   const llvm::StringRef role =
       role_of && sema_.getLangOpts().CPlusPlus && !function->isVariadic() ? role_of(function) : "";
   if (!role.empty())
     stand_ins_[function] =
         bridge(lookup({"__riffle", "stand_ins", role}), function->getReturnType(), parameters_of(function), "stand_in");
-  if (!modelled && role.empty() && (!treatment.follow || !has_body_to_follow(function))) keep_callables(function);
+  if (!modelled && role.empty() && (!followed || !has_body_to_follow(function))) keep_callables(function);
   diagnostics.setSuppressAllDiagnostics(quiet);
-  return followed_[function] = !modelled && role.empty() && (treatment.follow || native);
+  return followed_[function] = followed && role.empty();
 }
 
 std::vector<FunctionDecl*> Instantiator::extras() const {
   std::vector<FunctionDecl*> all = handed_;
   for (const auto& [record, unsettle] : unsettlers_) all.push_back(unsettle);
   for (const auto& [function, model] : stand_ins_) all.push_back(model);
+  for (const auto& [function, ways] : two_ways_) {
+    if (library_code) all.insert(all.end(), {ways.model, ways.guard});
+  }
   std::erase(all, nullptr);
   return all;
 }

@@ -8,7 +8,7 @@
 
 #include <vector>
 
-#include "extractor/frontend/origin.hpp"
+#include "extractor/frontend/library_policy.hpp"
 
 namespace clang {
 class CodeGenerator;
@@ -42,6 +42,18 @@ class Instantiator {
   /// Makes calls go to the models, and takes the bodies of all that is not followed away.
   void redirect(clang::CodeGenerator& generator);
 
+  /// A function of a class with two representations. Its model has one too.
+  struct TwoWays {
+    const clang::RecordDecl* subject = nullptr;
+    bool member = false;
+    bool inexact = false;
+    clang::FunctionDecl* model = nullptr;
+    clang::FunctionDecl* guard = nullptr;
+  };
+  const TwoWays* two_ways(const clang::FunctionDecl* function) const;
+  /// Whether those are instantiated as well as their models.
+  bool library_code = false;
+
   /// Says which of "store" and "spawns", if either, the spec names a function in.
   std::function<llvm::StringRef(const clang::FunctionDecl*)> role_of;
   const clang::FunctionDecl* stand_in(const clang::FunctionDecl* function) const {
@@ -59,7 +71,12 @@ class Instantiator {
   bool follows(clang::FunctionDecl* function);
   clang::FunctionDecl* bridge(const clang::NamedDecl* model, clang::QualType result,
                               std::vector<clang::TemplateArgument> parameters, llvm::StringRef pattern = "bridge");
-  bool substitute(clang::FunctionDecl* function, llvm::StringRef family, bool& native);
+  struct Substitute {
+    clang::FunctionDecl* model = nullptr;
+    bool native = false;  // the library's code is to be followed
+  };
+  Substitute substitute(clang::FunctionDecl* function, llvm::StringRef family, llvm::StringRef section = {});
+  bool follows_library(clang::FunctionDecl* function, const Treatment& treatment, bool& modelled);
 
   clang::Sema& sema_;
   const Origins& origins_;
@@ -69,6 +86,7 @@ class Instantiator {
   llvm::MapVector<clang::FunctionDecl*, clang::FunctionDecl*> bridges_;
   llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*> unsettlers_;
   llvm::MapVector<const clang::FunctionDecl*, clang::FunctionDecl*> stand_ins_;
+  llvm::MapVector<const clang::FunctionDecl*, TwoWays> two_ways_;
   std::vector<clang::FunctionDecl*> handed_;
   llvm::DenseSet<const clang::FunctionDecl*> broken_;
 };

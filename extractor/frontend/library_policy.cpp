@@ -29,6 +29,9 @@ struct Row {
 llvm::StringMap<Kind> standard_classes() {
   const auto modelled = [](Family family, const char* models) { return Kind{family, {models, false}}; };
   const auto partly = [](Family family, const char* models) { return Kind{family, {models, true}}; };
+  const auto either = [](Family family, const char* models, const char* group) {
+    return Kind{family, {models, true, group}};
+  };
   llvm::StringMap<Kind> classes;
   for (const Row& row : std::initializer_list<Row>{
            {modelled(Family::Sync, "mutex"), {"mutex", "timed_mutex", "shared_mutex", "shared_timed_mutex"}},
@@ -49,43 +52,36 @@ llvm::StringMap<Kind> standard_classes() {
            {modelled(Family::Handle, "future"), {"future", "shared_future", "__basic_future"}},
            {modelled(Family::Handle, "promise"), {"promise"}},
            {modelled(Family::Handle, "packaged_task"), {"packaged_task"}},
-           {modelled(Family::SharedPointer, "shared_ptr"), {"shared_ptr", "__shared_ptr", "__shared_ptr_access"}},
-           {modelled(Family::SharedPointer, "weak_ptr"), {"weak_ptr", "__weak_ptr"}},
-           {modelled(Family::Handle, "shares_itself"), {"enable_shared_from_this"}},
+           {either(Family::SharedPointer, "shared_ptr", kPointerGroup), {"shared_ptr", "__shared_ptr", "__shared_ptr_access"}},
+           {either(Family::SharedPointer, "weak_ptr", kPointerGroup), {"weak_ptr", "__weak_ptr"}},
+           {either(Family::Handle, "shares_itself", kPointerGroup), {"enable_shared_from_this"}},
            {partly(Family::UniquePointer, ""), {"unique_ptr"}},
-           {modelled(Family::Callable, "function"), {"function", "move_only_function"}},
+           {either(Family::Callable, "function", "functions"), {"function", "move_only_function"}},
            {modelled(Family::Text, "string"), {"basic_string"}},
            {modelled(Family::None, "string_view"), {"basic_string_view"}},
-           {modelled(Family::Sequence, "sequence"), {"vector", "deque", "list"}},
-           {partly(Family::Iterator, "pointer_iterator"), {"__normal_iterator", "__wrap_iter"}},
-           {modelled(Family::Iterator, "sequence_iterator"),
-            {"_Deque_iterator", "_List_iterator", "_List_const_iterator", "__deque_iterator", "__list_iterator",
-             "__list_const_iterator"}},
-           {modelled(Family::Map, "map"), {"map", "unordered_map", "set", "unordered_set"}},
-           {modelled(Family::Iterator, "map_iterator"),
-            {"_Rb_tree_iterator", "_Rb_tree_const_iterator", "_Node_iterator", "_Node_const_iterator",
-             "_Node_iterator_base", "__map_iterator", "__map_const_iterator", "__tree_iterator",
-             "__tree_const_iterator", "__hash_iterator", "__hash_const_iterator", "__hash_map_iterator",
-             "__hash_map_const_iterator"}},
+           {partly(Family::None, "char_traits"), {"char_traits"}},
+           {either(Family::Sequence, "sequence", "vector"), {"vector"}},
+           {either(Family::Iterator, kPointerIterator, "vector"), {"__normal_iterator", "__wrap_iter"}},
+           {either(Family::Sequence, "sequence", "deque"), {"deque"}},
+           {either(Family::Iterator, "sequence_iterator", "deque"), {"_Deque_iterator", "__deque_iterator"}},
+           {either(Family::Sequence, "sequence", "list"), {"list"}},
+           {either(Family::Iterator, "sequence_iterator", "list"),
+            {"_List_iterator", "_List_const_iterator", "__list_iterator", "__list_const_iterator"}},
+           {either(Family::Opaque, "", "forward_list"),
+            {"forward_list", "_Fwd_list_iterator", "_Fwd_list_const_iterator", "__forward_list_iterator",
+             "__forward_list_const_iterator"}},
+           {either(Family::Map, "map", "tree"), {"map", "set"}},
+           {either(Family::Opaque, "", "tree"), {"multimap", "multiset"}},
+           {either(Family::Iterator, "map_iterator", "tree"),
+            {"_Rb_tree_iterator", "_Rb_tree_const_iterator", "__map_iterator", "__map_const_iterator", "__tree_iterator",
+             "__tree_const_iterator"}},
+           {either(Family::Map, "map", "hash"), {"unordered_map", "unordered_set"}},
+           {either(Family::Opaque, "", "hash"), {"unordered_multimap", "unordered_multiset"}},
+           {either(Family::Iterator, "map_iterator", "hash"),
+            {"_Node_iterator", "_Node_const_iterator", "_Node_iterator_base", "__hash_iterator", "__hash_const_iterator",
+             "__hash_map_iterator", "__hash_map_const_iterator"}},
            {kOpaque,
-            {"multimap",
-             "multiset",
-             "unordered_multimap",
-             "unordered_multiset",
-             "forward_list",
-             "valarray",
-             "_Fwd_list_iterator",
-             "_Fwd_list_const_iterator",
-             "__forward_list_iterator",
-             "__forward_list_const_iterator",
-             "_Bit_iterator",
-             "_Bit_const_iterator",
-             "_Bit_iterator_base",
-             "_Bit_reference",
-             "__bit_iterator",
-             "__bit_reference",
-             "hash",
-             "char_traits",
+            {             "valarray",
              "locale",
              "ios_base",
              "basic_ios",
@@ -130,6 +126,8 @@ const Kind& kind_by_name(llvm::StringRef name) {
   return found != classes.end() ? found->second : has_opaque_name(name) ? kOpaque : plain;
 }
 
+bool is_opaque(const Kind& kind) { return kind.family == Family::Opaque && kind.treatment.group.empty(); }
+
 Kind kind_of(const RecordDecl* record) {
   if (in_asio(record)) return {family_in_asio(record), treatment_in_asio(record)};
   if (!is_standard(record)) return {};
@@ -139,11 +137,11 @@ Kind kind_of(const RecordDecl* record) {
       instance && kind.family != Family::None) {
     const TemplateArgument& first = instance->getTemplateArgs()[0];
     const QualType type = first.getKind() == TemplateArgument::Type ? first.getAsType() : QualType();
-    if (record->getName() == "vector" && type->isBooleanType()) return kOpaque;
+    if (record->getName() == "vector" && type->isBooleanType()) return {Family::Opaque, {"", true, "vector"}};
     if (kind.family == Family::Text && !type->isCharType()) return kOpaque;
   }
   const auto* outer = dyn_cast<RecordDecl>(record->getDeclContext());
-  return kind.family == Family::None && outer && kind_of(outer).family == Family::Opaque ? kOpaque : kind;
+  return kind.family == Family::None && outer && is_opaque(kind_of(outer)) ? kOpaque : kind;
 }
 
 // A type as a template's pattern spells it: `basic_string<C>` has a name, and a bare `T` has none.
@@ -163,18 +161,37 @@ Treatment treatment_of_standard(const FunctionDecl* function) {
   if (!pattern) pattern = function;
   const auto note = [&](QualType type) {
     const Kind& kind = kind_as_written(type);
-    if (kind.family == Family::Opaque || kind.family == Family::Text || kind.treatment.models == "string_view")
+    if (is_opaque(kind) || kind.family == Family::Text || kind.treatment.models == "string_view")
       treatment.follow = false;
   };
   note(pattern->getReturnType());
   for (const ParmVarDecl* parameter : pattern->parameters()) note(parameter->getType());
   for (const ParmVarDecl* parameter : function->parameters()) {
     const RecordDecl* record = parameter->getType().getNonReferenceType()->getAsRecordDecl();
-    if (record && treatment.models.empty()) treatment.models = kind_of(record).treatment.models;
     if (record && function->getOverloadedOperator() == OO_LessLess && kind_of(record).family == Family::Opaque)
       treatment.follow = false;
   }
   return treatment;
+}
+
+const RecordDecl* class_opened_in(const Stmt* node) {
+  if (!node) return nullptr;
+  const auto* member = dyn_cast<MemberExpr>(node);
+  if (const auto* field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr) {
+    const Treatment treatment = kind_of(field->getParent()).treatment;
+    if (!treatment.group.empty() && treatment.models != kPointerIterator) return field->getParent();
+  }
+  for (const Stmt* child : node->children()) {
+    if (const RecordDecl* opened = class_opened_in(child)) return opened;
+  }
+  return nullptr;
+}
+
+QualType member_type(const RecordDecl* record, llvm::StringRef name) {
+  const RecordDecl* definition = record->getDefinition();
+  if (!definition) return {};
+  const auto* found = definition->lookup(&record->getASTContext().Idents.get(name)).find_first<TypedefNameDecl>();
+  return found ? found->getUnderlyingType() : QualType();
 }
 
 bool is_posix_sync(const RecordDecl* record) {
@@ -268,6 +285,42 @@ bool is_standard(const Decl* decl) {
 
 Family family_of(const RecordDecl* record) { return is_posix_sync(record) ? Family::Sync : kind_of(record).family; }
 
+Treatment treatment_of(const RecordDecl* record) { return kind_of(record).treatment; }
+
+std::optional<Group> group_of(const RecordDecl* record) {
+  const Kind kind = kind_of(record);
+  const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
+  if (kind.treatment.group.empty() || !instance) return std::nullopt;
+  if (kind.family == Family::SharedPointer || kind.family == Family::Handle || kind.family == Family::Callable)
+    return Group{kind.treatment.group, {}};
+  const QualType value = member_type(record, "value_type");
+  return Group{kind.treatment.group, value.isNull() ? instance->getTemplateArgs()[0].getAsType() : value};
+}
+
+const RecordDecl* subject_of(const FunctionDecl* function) {
+  if (const auto* method = dyn_cast<CXXMethodDecl>(function)) return method->getParent();
+  const RecordDecl* subject = nullptr;
+  for (const ParmVarDecl* parameter : function->parameters()) {
+    const RecordDecl* record = parameter->getType().getNonReferenceType()->getAsRecordDecl();
+    const bool has_models = record && !kind_of(record).treatment.models.empty();
+    // An operator that also takes another class, such as an optional, is that class's.
+    if (record && !has_models && function->isOverloadedOperator()) return nullptr;
+    if (has_models && !subject) subject = record;
+  }
+  const RecordDecl* result = function->getReturnType()->getAsRecordDecl();
+  return result && kind_of(result).family == Family::SharedPointer ? result : subject;
+}
+
+const RecordDecl* class_opened_by(const FunctionDecl* function) {
+  return top_namespace(function) == "__riffle" ? nullptr : class_opened_in(function->getBody());
+}
+
+bool has_standard_allocator(const RecordDecl* record) {
+  const QualType allocator = member_type(record, "allocator_type");
+  const RecordDecl* used = allocator.isNull() ? nullptr : allocator->getAsRecordDecl();
+  return !used || is_standard(used);
+}
+
 bool is_wrapper(const RecordDecl* record, const Origins& origins) {
   const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
   if (instance &&
@@ -315,6 +368,11 @@ llvm::StringRef model_name(const FunctionDecl* function) {
     case OO_Arrow: return "arrow";
     case OO_EqualEqual: return "equal";
     case OO_ExclaimEqual: return "unequal";
+    case OO_Less: return "less";
+    case OO_LessEqual: return "less_equal";
+    case OO_Greater: return "greater";
+    case OO_GreaterEqual: return "greater_equal";
+    case OO_Spaceship: return "three_way";
     case OO_PlusPlus: return "increment";
     case OO_MinusMinus: return "decrement";
     case OO_Plus: return "plus";

@@ -196,12 +196,13 @@ spec::Declarations Unit::read_spec(const std::optional<std::string>& name) {
   return state_->spec.declarations;
 }
 
-void Unit::instantiate(const spec::Declarations& spec) {
+void Unit::instantiate(const spec::Declarations& spec, bool library_code) {
   State& unit = *state_;
   Sema& sema = unit.compiler.getSema();
   const EnterExpressionEvaluationContext evaluated(sema, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
   adopt_named(spec, *unit.origins);
   unit.instantiator->role_of = roles_in(spec, *unit.origins);
+  unit.instantiator->library_code = library_code;
   unit.instantiator->instantiate_pending();
   unit.check();
 

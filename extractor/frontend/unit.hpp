@@ -19,7 +19,7 @@ class Unit {
   void parse();
   /// Only for the spec's unit.
   spec::Declarations read_spec(const std::optional<std::string>& name);
-  void instantiate(const spec::Declarations& spec);
+  void instantiate(const spec::Declarations& spec, bool library_code);
   /// One unit at a time.
   std::unique_ptr<llvm::Module> generate(llvm::LLVMContext& context, std::size_t index, Output& output);
 

@@ -7,12 +7,14 @@
 
 namespace riffle::extractor::layout {
 
-/// In a map's shadow; see models/maps.hpp.
+/// In a map's shadow; see models/map_table.hpp.
 inline constexpr std::int64_t kPresent = 0;
-inline constexpr std::int64_t kItems = std::int64_t{10} * model::kMapCapacity;
+inline constexpr std::int64_t kOpen = 52;
+inline constexpr std::int64_t kAliases = 64;
+inline constexpr std::int64_t kItems = kAliases + std::int64_t{8} * model::kMapCapacity;
 inline constexpr std::int64_t kTableSize = kItems + std::int64_t{256} * model::kMapCapacity;
 
-/// In a sequence, after its length; see models/sequences.hpp.
+/// In a sequence, after its length; see models/sequence_storage.hpp.
 inline constexpr std::int64_t kStorage = 8;
 inline constexpr std::int64_t kHidden = -1;
 inline constexpr std::int64_t kMaxLength = 0x7fffffff;

@@ -20,7 +20,7 @@ llvm::StringMap<Primitive> make_table() {
                                         {"in_setup", Intrinsic::Plain, Opcode::InSetup},
                                         {"nesting", Intrinsic::Plain, Opcode::Nesting},
                                         {"text", Intrinsic::Plain, Opcode::Text},
-                                        {"joined", Intrinsic::Plain, Opcode::Joined},
+                                        {"combine", Intrinsic::Plain, Opcode::Joined},
                                         {"key", Intrinsic::Plain, Opcode::Key},
                                         {"holds", Intrinsic::Plain, Opcode::Holds},
                                         {"self", Intrinsic::Plain, Opcode::Self},

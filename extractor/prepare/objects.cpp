@@ -99,12 +99,13 @@ Value* Objects::make(Builder& builder, Made made) {
 
 void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
   const Type& type = catalog_.type(key);
-  unknowns_.fill(builder, object, key, type.name, {.extent = Style::Extent::Blank, .setup = true});
   std::vector<llvm::Function*> constructors;
   for (const std::string& symbol : type.constructors) {
     llvm::Function* constructor = program_.module.getFunction(symbol);
     if (constructor && !constructor->isDeclaration()) constructors.push_back(constructor);
   }
+  unknowns_.fill(builder, object, key, type.name,
+                 {.extent = Style::Extent::Blank, .setup = true, .constructed = !constructors.empty()});
   const auto run = [&](std::size_t index) {
     unknowns_.call(builder, *constructors[index], kInSetup, [&](std::size_t parameter, Value* memory) {
       return parameter == 0 && builder.CreateStore(object, memory);

@@ -145,9 +145,11 @@ void Preparer::inline_callees(llvm::Function& function) {
 void Preparer::prepare(llvm::Function& function) {
   State& state = states_[&function];
   if (std::exchange(state.started, true)) return;
+  program_.representations.before_definition(program_, function);
   state.had_body = !function.isDeclaration();
 
   stubs_.define(function);
+  program_.representations.after_definition(program_, function);
   const Function* described = program_.described(function);
   state.user = described && described->user && state.had_body;
   if (state.user) state.sources.insert(described->key);

@@ -69,6 +69,7 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
     if (handing.call) emit(builder, "probe", nullptr, {handing.call, function, closure});
   };
   if (type.family == Family::Callable) {
+    program_.representations.require_model(type);
     Value* target = builder.load_pointer(address);
     probe(builder.load_pointer(target), target);
   } else if (type.kind == Kind::Pointer && catalog_.type(type.element).kind == Kind::Function) {

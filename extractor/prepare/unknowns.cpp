@@ -7,6 +7,7 @@
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
 #include "extractor/prepare/objects.hpp"
+#include "interleave/model/library_words.hpp"
 #include "support/error.hpp"
 
 namespace riffle::extractor {
@@ -68,6 +69,7 @@ Value* Unknowns::fresh_object(Builder& builder, const TypeKey& pointee, const st
   Value* object = builder.allocate();
   if (catalog_.type(pointee).kind != Kind::Record) builder.forget(object, 0);
   style.extent = Extent::All;
+  style.constructed = false;
   ++style.depth;
   fill(builder, object, pointee, name, style);
   return object;
@@ -102,12 +104,18 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
 void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name) {
   Value* table = emit(builder, "shadow", builder.getPtrTy(), {address});
   const Type& value = catalog_.type(type.element);
+  builder.scramble(builder.getInt8(1), builder.at(table, layout::kOpen));
+  for (std::int64_t key = 0; key < std::min(program_.bindings.keys, model::kMapCapacity); ++key)
+    builder.scramble(builder.unknown(builder.getInt64Ty(), "the key of " + name), builder.at(table, layout::kAliases + 8 * key));
   for (std::int64_t index = 0; index < model::kMapCapacity; ++index) {
     builder.scramble(
         builder.unknown(builder.getInt8Ty(),
                         {"whether " + name + " has the key", {ValueType::Kind::Bool, 1}, Domain::between(0, 1)}),
         builder.at(table, layout::kPresent + index));
-    if (type.item_size == 0) continue;
+    if (type.item_size == 0) {
+      builder.scramble(builder.null(), builder.at(table, layout::kItems + 8 * index));
+      continue;
+    }
     Value* item = builder.at(table, layout::kItems + index * type.item_size);
     builder.forget(item, std::min<std::int64_t>(type.item_size, 8));
     if (value.size != 0)
@@ -188,6 +196,9 @@ void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, c
 void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const std::string& name, Style style) {
   const Type& type = catalog_.type(key);
   if (type.size == 0) return;
+  // Only the model of shared_ptr knows of objects that existed before the run.
+  if (!style.constructed || type.group == kPointerGroup) program_.representations.require_model(type);
+  if (style.constructed && !type.group.empty() && !program_.representations.modelled(type.group)) return;
   if (is_scalar(type)) {
     const int width = model::bits_in(type.size);
     Value* any = builder.unknown(builder.getIntNTy(width), {name, value_type(type), values_of(type, width)});
@@ -213,8 +224,8 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     fill_record(builder, address, type, name, style);
   } else {
     const std::string symbol =
-        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
-                    static_cast<int>(style.extent), style.setup, style.element, style.path, style.depth);
+        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
+                    static_cast<int>(style.extent), style.setup, style.constructed, style.element, style.path, style.depth);
     builder.CreateCall(
         workshop_.function(symbol, workshop_.nothing(), {workshop_.pointer()},
                            [this, &type, name, style](Builder& inner) {
@@ -264,13 +275,12 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
     }
   }
   choice.domain = Domain::of_values(std::move(words));
-  if (view) {
-    fill(builder, address, key, name, {});
-    const auto data = std::ranges::find(type.fields, Kind::Pointer,
-                                        [&](const Field& field) { return catalog_.type(field.type).kind; });
-    address = builder.at(address, data->offset);
-  }
-  builder.CreateStore(builder.unknown(builder.getIntNTy(width), std::move(choice)), address);
+  Value* chosen = builder.unknown(builder.getIntNTy(width), std::move(choice));
+  if (!view) return static_cast<void>(builder.CreateStore(chosen, address));
+  Value* size = emit(builder, "combine", builder.getInt64Ty(),
+                     {chosen, builder.getInt64(0), builder.getInt32(static_cast<int>(model::Combination::Size))});
+  for (const Field& field : type.fields)
+    builder.CreateStore(catalog_.type(field.type).kind == Kind::Pointer ? chosen : size, builder.at(address, field.offset));
 }
 
 llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, Style style, const Given& given) {

@@ -20,6 +20,7 @@ struct Style {
 
   Extent extent = Extent::All;
   bool setup = false;
+  bool constructed = false;  // a constructor runs next
   bool element = false;  // of a container: only essential classes lead to shared objects
   /// Pointers to shared objects are marked with their path: 0 by where they are made, else by this key; -1 not at all.
   std::int64_t path = 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "interleave/machine/interpreter.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::machine {
 
@@ -20,6 +21,23 @@ constexpr std::int64_t kUnbounded = std::int64_t{1} << 30;
 constexpr std::int64_t kMaxGuessedIndex = 64;
 
 bool is_symbol(const Value& value) { return value.is(Value::Kind::Symbol); }
+
+const model::Assumed kAddressOrder{"Addresses", "Separate objects lie in memory in one fixed order."};
+
+// Objects are aligned, so the low bits of an address are those of its offset. That is where tagged pointers keep flags.
+std::optional<Value> with_low_bits(Arithmetic operation, Value pointer, Value mask) {
+  constexpr std::int64_t kAlignment = 16;
+  if (mask.pointer() && operation != Arithmetic::RemainderUnsigned) std::swap(pointer, mask);
+  if (!pointer.pointer() || !mask.known() || (pointer.flags & Value::kAnywhere) != 0) return std::nullopt;
+  const bool low = mask.bits >= 0 && mask.bits < kAlignment;
+  const std::int64_t bits = model::compute(operation, pointer.bits, mask.bits, 64);
+  if (operation == Arithmetic::And && low) return Value::of(bits);
+  if (operation == Arithmetic::RemainderUnsigned && mask.bits > 0 && kAlignment % mask.bits == 0) return Value::of(bits);
+  const bool keeps_high = operation == Arithmetic::And ? mask.bits < 0 && mask.bits >= -kAlignment
+                                                       : low && (operation == Arithmetic::Or || operation == Arithmetic::Xor);
+  pointer.bits = bits;
+  return keeps_high ? std::optional(pointer) : std::nullopt;
+}
 
 Symbol::Recipe recipe(Source source, auto variant, int width, const Value& left, const Value& right = {}) {
   return {source, static_cast<std::uint8_t>(variant), static_cast<std::uint8_t>(width), left, right, {}};
@@ -104,6 +122,8 @@ std::optional<Value> Interpreter::compute(Arithmetic operation, Value left, Valu
       ((left.flags | right.flags) & Value::kAnywhere) == 0) {
     return Value::of(left.bits - right.bits);
   }
+  if (const std::optional<Value> masked = width == 64 ? with_low_bits(operation, left, right) : std::nullopt)
+    return masked;
   // A pointer to member tells a function from an index by the lowest bit.
   if (operation == Arithmetic::And && left.is(Value::Kind::Code) && right == Value::of(1)) return Value::of(0);
   if (right == Value::of(0) && (operation == Arithmetic::Add || operation == Arithmetic::Subtract)) return left;
@@ -119,9 +139,22 @@ bool Interpreter::execute_compute() {
   return yield(compute(operation, get(0), right, now().width));
 }
 
+// The order must last, though private objects are renumbered and may become shared. Where they were made does.
+std::optional<bool> Interpreter::comes_first(const Value& left, const Value& right) {
+  if (!left.pointer() || !right.pointer()) return std::tie(left.kind, left.id) < std::tie(right.kind, right.id);
+  const auto origin = [&](const Value& pointer) {
+    return pointer.is(Value::Kind::Shared) ? machine_.origin(pointer.id) : local_.objects[pointer.id].origin;
+  };
+  for (const Value& side : {left, right}) {
+    if (origin(left) == origin(right) && side.is(Value::Kind::Private) && !publish({side})) return std::nullopt;
+  }
+  if (!gap(kAddressOrder.gap())) return std::nullopt;
+  return std::pair(origin(left), left.id) < std::pair(origin(right), right.id);
+}
+
 std::optional<bool> Interpreter::compare_pointers(Relation relation, const Value& left, const Value& right) {
   if (left.kind != right.kind || left.id != right.id) {
-    return relation != Relation::Equal && std::tie(left.kind, left.id) < std::tie(right.kind, right.id);
+    return relation != Relation::Equal ? comes_first(left, right) : false;
   }
   if (((left.flags | right.flags) & Value::kAnywhere) != 0) {
     const auto outcome = truth(derive(recipe(Source::Compare, relation, 64, left, right), Domain::between(0, 1)));

@@ -65,6 +65,7 @@ class Interpreter {
   std::optional<Value> bytewise(model::Arithmetic operation, const Value& left, const Value& right, int width);
   Domain range(model::Arithmetic operation, const Value& left, const Value& right, int width);
   std::optional<bool> compare(model::Relation relation, Value left, Value right, int width);
+  std::optional<bool> comes_first(const Value& left, const Value& right);
   std::optional<bool> compare_pointers(model::Relation relation, const Value& left, const Value& right);
   std::optional<bool> compare_unknowns(model::Relation relation, Value left, Value right, int width);
   std::optional<std::pair<Value, Domain>> solve(Value position, std::int64_t constant);
@@ -111,13 +112,18 @@ class Interpreter {
   bool execute_update();
   bool execute_compare_exchange();
 
+  // texts.cpp
+  Value text(const Value& pointer, const Value& length);
+  Value join_unknowns(Symbol::Recipe recipe, const Domain& values);
+  bool combine();
+
+  // keys.cpp
+  Domain keys_left_for(const Value& token);
+  bool select_key();
+
   // primitives.cpp
   bool execute_primitive();
   bool via();
-  Value text(const Value& pointer);
-  Value joined(const Value& left, const Value& right);
-  model::Domain keys_left_for(const Value& token);
-  bool select_key();
   bool lock_privately(const Value& mutex, model::LockMode mode);
   bool synchronize(Kind kind);
   bool spawn();

@@ -18,7 +18,15 @@ Local entering(const model::Model& model, int handler, model::FunctionId functio
 
 }  // namespace
 
-Machine::Machine(const model::Model& model) : model_(model), liveness_(model.functions.size()) {}
+Machine::Machine(const model::Model& model) : model_(model), liveness_(model.functions.size()) {
+  token_of("");
+  // The texts that a spec gives.
+  for (const model::Unknown& choice : model.unknowns) {
+    for (const auto& [token, quoted] : choice.type.enumerators) {
+      if (quoted.starts_with('"')) token_of(quoted.substr(1, quoted.size() - 2));
+    }
+  }
+}
 
 LocalId Machine::start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments,
                        std::optional<LocalId> earlier) {

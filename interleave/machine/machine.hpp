@@ -56,6 +56,9 @@ class Machine {
 
   LocalId run(Local local, const Operation* asked = nullptr, const Answer* answer = nullptr);
   void canonicalize(Local& local);
+  model::Value token_of(std::string letters);
+  /// From there to the end of the text, if the address is in one that is known.
+  std::optional<std::string_view> letters_at(const model::Value& address) const;
   const Liveness& liveness(model::FunctionId function);
 
   const model::Model& model_;
@@ -66,6 +69,7 @@ class Machine {
   model::Interner<model::Domain> domains_;
   model::Interner<std::tuple<model::ObjectId, int, std::int64_t>> made_;
   model::Interner<std::vector<std::int64_t>> paths_;
+  std::unordered_map<std::int64_t, std::string> texts_;  // by token
   std::map<model::ObjectId, std::array<std::optional<model::Value>, model::kMapCapacity>> known_keys_;
 };
 

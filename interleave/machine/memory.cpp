@@ -66,6 +66,12 @@ Value Interpreter::read_outside(Value address, int width) {
 std::optional<Bytes> Interpreter::read(const Value& address, std::int64_t size) {
   const std::optional<bool> foreign = outside(address);
   if (!foreign) return std::nullopt;
+  if (const auto letters = *foreign ? machine_.letters_at(address) : std::nullopt) {
+    Bytes bytes;
+    for (std::int64_t at = 0; const char letter : letters->substr(0, size))
+      bytes.write(at++, 1, Bytes::of(Value::of(letter), 1));
+    return bytes;
+  }
   if (*foreign || anywhere(address)) {
     return Bytes::of(size > 8 ? Value::unknown() : read_outside(address, model::bits_in(size)), size);
   }

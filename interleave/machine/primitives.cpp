@@ -53,8 +53,8 @@ bool Interpreter::execute_primitive() {
     case Opcode::InSetup: return yield(Value::of(local_.handler == Local::kSetup ? 1 : 0));
     case Opcode::Nesting:
       return yield(Value::of(std::ranges::count(local_.frames, frame().function, &Frame::function)));
-    case Opcode::Text: return yield(text(get(0)));
-    case Opcode::Joined: return yield(joined(get(0), get(1)));
+    case Opcode::Text: return yield(text(get(0), get(1)));
+    case Opcode::Joined: return combine();
     case Opcode::Key: return select_key();
     case Opcode::Counter: {
       const model::CellSite* site = cell_at(get(0), true);
@@ -105,95 +105,6 @@ bool Interpreter::via() {
   }
   pointer.tag = static_cast<std::uint16_t>(machine_.paths_.intern(path) % 0xffff + 1);
   return yield(pointer);
-}
-
-Value Interpreter::text(const Value& pointer) {
-  if (!pointer.pointer()) return pointer;
-  const model::ObjectId origin =
-      pointer.is(Value::Kind::Shared) ? machine_.origin(pointer.id) : local_.objects[pointer.id].origin;
-  const model::Object& object = model_.objects[origin];
-  if (object.kind != model::Object::Kind::Constant || pointer.flags != 0) return fresh(Domain::of_width(64));
-  std::string letters;
-  for (std::int64_t at = pointer.bits;; ++at) {
-    const std::optional<Value> letter = object.initial.slice(at, 1).whole(1);
-    if (!letter || !letter->known()) return fresh(Domain::of_width(64));
-    if (letter->bits == 0) return Value::of(model::text_token(letters));
-    letters += static_cast<char>(letter->bits);
-  }
-}
-
-Value Interpreter::joined(const Value& left, const Value& right) {
-  // Longer texts are not remembered, so that a loop that appends has finitely many states.
-  constexpr int kMaxParts = 6;
-  const auto parts = [&](const Value& part) { return part.is(Value::Kind::Symbol) ? symbol(part).depth + 1 : 1; };
-  const int count = std::min(parts(left) + parts(right), kMaxParts + 1);
-  const auto has_letters = [&](const Value& part) {
-    return part.is(Value::Kind::Symbol) ? domain(part).intersect(Domain::only(0)).empty() : part != Value{};
-  };
-  const Domain any = Domain::of_width(64).without(has_letters(left) || has_letters(right) ? Domain::only(0) : Domain());
-  const Value text =
-      count > kMaxParts ? fresh(any) : derive({.source = Symbol::Source::Joined, .left = left, .right = right}, any);
-  if (text.is(Value::Kind::Symbol)) symbol(text).depth = count - 1;
-  return text;
-}
-
-// Keys that the code has found to be equal select the same entry, and keys that it has found to differ do not.
-Domain Interpreter::keys_left_for(const Value& token) {
-  Domain left = Domain::between(0, model_.keys - 1);
-  for (const Symbol& test : local_.symbols) {
-    const Symbol::Recipe& asked = test.recipe;
-    const Domain& answer = machine_.domains()[test.domain];
-    if (asked.source != Symbol::Source::Compare || asked.variant != static_cast<int>(model::Relation::Equal) ||
-        !answer.single() || (asked.left != token && asked.right != token))
-      continue;
-    const Symbol::Recipe picked{.source = Symbol::Source::Choice,
-                                .left = asked.left == token ? asked.right : asked.left};
-    const auto other = std::ranges::find(local_.symbols, picked, &Symbol::recipe);
-    if (other == local_.symbols.end()) continue;
-    const Domain& taken = machine_.domains()[other->domain];
-    if (taken.single()) left = answer.low() != 0 ? left.intersect(taken) : left.without(taken);
-  }
-  return left;
-}
-
-bool Interpreter::select_key() {
-  const model::ObjectId kind = get(1).id;
-  Value token = get(2);
-  token.tag = 0;
-  const auto too_many = [&] {
-    return gap(
-        Reason::SeveralObjects,
-        "More keys are used here than are modelled. Give their number with .objects<N>() on the entry or the store; if "
-        "they are one key, keep it in one variable.",
-        false);
-  };
-  const bool declared = get(3).bits < 0 || cell_at(get(0), true) != nullptr;
-  const bool exact = get(0).is(Value::Kind::Private) || local_.handler == Local::kSetup || get(3).bits > 0;
-  if (exact && !declared) return yield(Value::of(-1));
-  if (token.is(Value::Kind::Private)) return publish({token});
-  if (!token.is(Value::Kind::Symbol)) {
-    // The first keys that handlers name are the modelled ones.
-    auto& keys = machine_.known_keys_[kind];
-    auto* place = std::ranges::find(keys, token);
-    if (place == keys.end()) place = std::ranges::find(keys, std::optional<Value>());
-    if (place != keys.end()) *place = token;
-    const std::int64_t index = place - keys.begin();
-    const std::int64_t limit = declared ? model_.keys : model::kMapCapacity;
-    return (index < limit || too_many()) && yield(Value::of(std::min(index, limit - 1)));
-  }
-  if (model_.keys > 1) {
-    const Domain left = keys_left_for(token);
-    if (left.empty()) return too_many() && yield(Value::of(0));
-    Value index = derive({.source = Symbol::Source::Choice, .left = token}, left);
-    return settle_if_few(index) && yield(index);
-  }
-  const auto used = std::ranges::find(local_.keys, kind, [](const auto& entry) { return entry.first; });
-  if (used == local_.keys.end()) {
-    local_.keys.emplace_back(kind, token);
-  } else if (used->second != token && !too_many()) {
-    return false;
-  }
-  return yield(Value::of(0));
 }
 
 // A mutex that no other thread can reach orders nothing, and locking it must not make its object shared.

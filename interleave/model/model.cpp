@@ -4,11 +4,14 @@
 
 #include <array>
 
+#include "interleave/model/library_words.hpp"
+
 namespace riffle::model {
 
 std::int64_t text_token(std::string_view text) {
   if (text.empty()) return 0;
-  return static_cast<std::int64_t>(std::hash<std::string_view>{}(text) >> 2 | std::uint64_t{1} << 62);
+  const auto hash = static_cast<std::int64_t>(std::hash<std::string_view>{}(text) >> 2 | std::uint64_t{1} << 62);
+  return hash & ~kMaxTextSize;
 }
 
 std::string_view code_of(Reason reason) {

@@ -79,6 +79,12 @@ struct Target<R(A...)>::Unknown {
   static void end(Target*) {}
 };
 
+constexpr bool same_template(const void*, const void*) { return false; }
+template <template <class> class Of, class A, class B>
+constexpr bool same_template(Of<A>*, Of<B>*) {
+  return true;
+}
+
 template <class S>
 struct Callable {
   using Held = Target<typename ValueOf<S>::Type>;
@@ -97,11 +103,12 @@ struct Callable {
     if constexpr (__is_same(T, decltype(nullptr))) {
       return Callable();
     } else if constexpr (__is_same(T, S)) {
+      constexpr bool kCopies = __is_lvalue_reference(F) || __is_const(F);
       Callable& other = as<Callable>(__builtin_addressof(function));
-      Held* held = __is_lvalue_reference(F) ? other.target : take(other.target);
-      return {__is_lvalue_reference(F) && held ? held->clone(held) : held, other.counted_as()};
+      Held* held = kCopies ? other.target : take(other.target);
+      return {kCopies && held ? held->clone(held) : held, other.counted_as()};
     } else {
-      if constexpr (__is_pointer(T) || __is_member_pointer(T)) {
+      if constexpr (__is_pointer(T) || __is_member_pointer(T) || __riffle::same_template(static_cast<T*>(nullptr), static_cast<S*>(nullptr))) {
         if (!function) return Callable();
       }
       static_cast<void>(&candidate<T, Held>);
@@ -159,7 +166,6 @@ struct call {
     return target->invoke(target, RIFFLE_PASS(arguments)...);
   }
 };
-using other = unsupported;
 
 /// Not a member: the extractor calls it to give the object any value.
 struct unsettle {

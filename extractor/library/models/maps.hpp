@@ -1,223 +1,365 @@
-// Maps and sets: a few entries in shadow memory, selected by key. The first are the modelled keys, which
-// unknown keys select; the others serve literal keys. extractor/library/layouts.hpp repeats this layout.
+// map, set and their unordered forms, over map_table.hpp.
 #pragma once
 #pragma clang system_header
 
-#include "sequences.hpp"
-#include "text.hpp"
+#include "map_table.hpp"
 
 namespace __riffle {
 
-constexpr int kMapCapacity = 16;
-
-RIFFLE_DETECT(kMapped, typename T::mapped_type);
-RIFFLE_DETECT(kPair, typename T::second_type);
-
-struct Entries {
-  bool present[kMapCapacity];
-  bool listed[kMapCapacity];  // a literal key has been put here
-  long token[kMapCapacity];
-
-  bool holds(int index) const { return (index < __riffle_keys() || listed[index]) && present[index]; }
-  int next(int index) const {
-    while (index < kMapCapacity && !holds(index)) ++index;
-    return index;
-  }
+template <class S, bool = kHashed<S>>
+struct ComparatorOf {
+  using Type = typename S::key_compare;
+};
+template <class S>
+struct ComparatorOf<S, true> {
+  using Type = typename S::key_equal;
 };
 
-template <class Item>
-constexpr bool inline_item() {
-  if constexpr (kPair<Item>) return __is_scalar(typename Item::second_type) && sizeof(Item) <= 256;
-  return __is_scalar(Item);
-}
-
-/// An item that is an object lives apart, so that it becomes shared, with its cells, only once inserted.
-template <class Item, bool Inline = inline_item<Item>()>
-struct Table : Entries {
-  Item* box[kMapCapacity];
-
-  Item& item(int index) { return __riffle_is_object(box[index]) ? *box[index] : unknown<Item&>(); }
-  template <class Build>
-  void build(int index, Build&& in) {
-    Item* made = static_cast<Item*>(__riffle_allocate());
-    in(made);
-    box[index] = made;
-  }
-};
-
-template <class Item>
-struct Table<Item, true> : Entries {
-  Item items[kMapCapacity];
-
-  Item& item(int index) { return items[index]; }
-  template <class Build>
-  void build(int index, Build&& in) {
-    in(const_cast<Bare<Item>*>(&items[index]));
-  }
-};
-
-/// An iterator points to one of these, or is null at the end.
-struct Cursor {
-  Entries* entries;
-  int index;
-
-  static Cursor* at(Entries* entries, int index) {
-    return index < kMapCapacity ? make<Cursor>(Cursor{entries, index}) : nullptr;
-  }
-};
+/// Whether the container has all of its default template arguments, so that equivalent keys are equal.
+template <class S, bool = kMapped<S>>
+constexpr bool kDefaults = false;
+template <template <class...> class Of, class Key, class Value, class... Rest>
+constexpr bool kDefaults<Of<Key, Value, Rest...>, true> = __is_same(Of<Key, Value, Rest...>, Of<Key, Value>);
+template <template <class...> class Of, class Key, class... Rest>
+constexpr bool kDefaults<Of<Key, Rest...>, false> = __is_same(Of<Key, Rest...>, Of<Key>);
 
 template <class S>
 struct Map {
-  using Key = typename S::key_type;
-  using Item = typename S::value_type;
+  using Key = Bare<typename S::key_type>;
+  using Item = Bare<typename S::value_type>;
+  using Comparator = typename ComparatorOf<S>::Type;
+  // Each way of ordering more entries than this would be a state of its own.
+  static constexpr int kMaxShuffled = 4;
+  // As model::KeyUse.
+  static constexpr int kInOpenMap = 0;
+  static constexpr int kInClosedMap = 1;
 
-  template <class K>
-  long token(const K& key) const {
-    if constexpr (kText<K>) {
-      return token_of(key);
-    } else if constexpr (__is_integral(K) || __is_enum(K) || __is_pointer(K)) {
-      return (long)key;
-    } else {
-      if (__riffle_keys() > 1) __riffle_unsupported(self, "telling keys of this type apart");
-      return 0;
-    }
-  }
+  explicit Map(const S* map) : self(map), table(*static_cast<Table<Item>*>(__riffle_shadow(map))) {}
+  explicit Map(Slots* slots) : self(nullptr), table(*static_cast<Table<Item>*>(slots)) {}
 
-  int select(long key, bool literal = false) const {
-    static char kind;
-    for (int index = __riffle_keys(); index < kMapCapacity; ++index) {
-      if (table.listed[index] && table.token[index] == key) return index;
-    }
-    int index = __riffle_key(self, &kind, key, literal);
-    if (index >= 0) return index;
-    // A map that nobody shares, or a literal one, holds any keys exactly.
-    for (index = kMapCapacity - 1; index > __riffle_keys() && table.listed[index];) --index;
-    if (table.listed[index]) __riffle_unsupported(self, "a map with this many keys");
-    if (table.present[index]) list(index, key);
-    return index;
-  }
-  template <class K>
-  int find(const K& key) const {
-    const int index = select(token(key));
-    return table.present[index] ? index : kMapCapacity;
-  }
-
-  /// Gives the entry, and whether it is new.
-  template <class K, class... V>
-  int insert(bool& added, bool literal, K&& key, V&&... value) {
-    const long word = token(key);
-    const int index = select(word, literal);
-    added = !table.present[index];
-    if (!added) return index;
-    table.build(index, [&](Item* item) {
-      if constexpr (kMapped<S>) {
-        place<Key>(const_cast<Key*>(__builtin_addressof(item->first)), RIFFLE_PASS(key));
-        place<typename S::mapped_type>(__builtin_addressof(item->second), RIFFLE_PASS(value)...);
-      } else {
-        place<Key>(item, RIFFLE_PASS(key));
-      }
-    });
-    mark(index, word);
-    return index;
-  }
-  void list(int index, long word) const {
-    table.listed[index] = true;
-    table.token[index] = word;
-  }
-  void mark(int index, long word) const {
-    if (index >= __riffle_keys()) list(index, word);
-    table.present[index] = true;
-  }
-  template <class V>
-  int insert_item(bool& added, bool literal, V&& item) {
+  template <class Pair>
+  static const auto& key_in(const Pair& item) {
     if constexpr (kMapped<S>) {
-      return insert(added, literal, RIFFLE_PASS(item).first, RIFFLE_PASS(item).second);
+      return item.first;
     } else {
-      return insert(added, literal, RIFFLE_PASS(item));
+      return item;
+    }
+  }
+  const Key& key(int slot) const { return key_in(table.item(slot)); }
+
+  template <class A, class B>
+  bool compare(const A& a, const B& b) const {
+    void* comparator = __is_empty(Comparator) ? &table : table.comparator;
+    if (!__is_empty(Comparator) && !__riffle_is_object(comparator))
+      __riffle_unsupported(nullptr, "the comparator of a map that riffle did not see being made");
+    return (*static_cast<Comparator*>(comparator))(a, b);
+  }
+
+  template <class K>
+  bool equivalent(const K& wanted, const Key& stored) const {
+    if constexpr (kDefaults<S> && (kString<Key> || __is_integral(Key))) {
+      return token(wanted) == token(stored);
+    } else if constexpr (kHashed<S>) {
+      return compare(wanted, stored);
+    } else {
+      return !compare(wanted, stored) && !compare(stored, wanted);
     }
   }
 
-  void erase(int index) {
-    table.present[index] = false;
-    if constexpr (!inline_item<Item>()) {
-      if (__riffle_is_object(table.box[index])) unmake(table.box[index]);
+  template <class K>
+  static long token(const K& key) {
+    if constexpr (kText<K> && !__is_pointer(Key)) {
+      return token_of(key);
+    } else if constexpr (__is_integral(K) || __is_enum(K)) {
+      return static_cast<long>(key);
+    } else {
+      return fingerprint(key);
     }
   }
+
+  /// The slot that holds the key, or would.
+  template <class K>
+  int select(const K& wanted) const {
+    static char kind;
+    const long word = token(wanted);
+    const int keys = __riffle_keys();
+    if (table.open) {
+      // No key is stored in a slot that started out present, so these keys are told apart by their fingerprints.
+      if constexpr (!kDefaults<S>) __riffle_assume("Keys of a map with unknown contents are equivalent only if equal.");
+      const int slot = __riffle_key(self, &kind, word, kInOpenMap);
+      for (int modelled = 0; modelled < keys && slot >= keys; ++modelled) {
+        if (table.alias[modelled] == word) return modelled;
+      }
+      return slot;
+    }
+    int vacant = table.limit();
+    for (int slot = vacant - 1; slot >= keys; --slot) {
+      if (!table.present[slot]) {
+        vacant = slot;
+      } else if (equivalent(wanted, key(slot))) {
+        return slot;
+      }
+    }
+    const int modelled = __riffle_key(self, &kind, word, kInClosedMap);
+    if (modelled >= 0) return modelled;
+    for (int slot = 0; slot < keys; ++slot) {
+      if (!table.present[slot]) continue;
+      // An unknown key gets here in a private copy of a shared map.
+      if (!__riffle_is_known(word)) return __riffle_key(self, &kind, word, kInOpenMap);
+      if (equivalent(wanted, key(slot))) return slot;
+    }
+    return vacant;
+  }
+
+  template <class K>
+  int find(const K& wanted) const {
+    const int slot = select(wanted);
+    return slot < kMapCapacity && table.present[slot] ? slot : kNoSlot;
+  }
+
+  bool precedes(int a, int b) const {
+    if constexpr (kHashed<S>) {
+      return table.rank[a] != table.rank[b] ? table.rank[a] < table.rank[b] : a < b;
+    } else {
+      // Modelled keys are interchangeable, so any one order of them stands for all.
+      if (a < __riffle_keys() && b < __riffle_keys() && (table.open || !__riffle_is_known(token(key(a))))) return a < b;
+      return compare(key(a), key(b));
+    }
+  }
+
+  /// The entry next to this one in iteration. kNoSlot lies before the first and after the last.
+  static int step(Slots* slots, int from, bool forward) {
+    const Map map(slots);
+    const auto ahead = [&](int a, int b) { return forward ? map.precedes(a, b) : map.precedes(b, a); };
+    int next = kNoSlot;
+    for (int slot = 0; slot < slots->limit(); ++slot) {
+      if (slot == from || !slots->holds(slot) || (from != kNoSlot && !ahead(from, slot))) continue;
+      if (next == kNoSlot || ahead(slot, next)) next = slot;
+    }
+    return next;
+  }
+
+  /// The first entry that does not come before the key or, if `past`, that comes after it.
+  template <class K>
+  int bound(const K& wanted, bool past) const {
+    const int found = find(wanted);
+    if (found != kNoSlot) return past ? step(&table, found, true) : found;
+    int slot = kHashed<S> ? kNoSlot : step(&table, kNoSlot, true);
+    while (slot != kNoSlot && compare(key(slot), wanted)) slot = step(&table, slot, true);
+    return slot;
+  }
+
+  // The standard leaves the order of a hash table open, and an insertion may change it unless room was reserved.
+  void rank(int added) {
+    const int others = table.size();
+    if (others >= kMaxShuffled) {
+      __riffle_assume("An unordered container of more than 4 entries iterates over its later ones last.");
+      table.rank[added] = kMapCapacity;
+      return;
+    }
+    char order[kMaxShuffled] = {};
+    int count = 0;
+    const auto put = [&](int slot, bool anywhere) {
+      int at = count++;
+      for (; at > 0 && (anywhere ? unknown<bool>() : precedes(slot, order[at - 1])); --at) order[at] = order[at - 1];
+      order[at] = slot;
+    };
+    for (int slot = 0; slot < table.limit(); ++slot) {
+      if (table.holds(slot)) put(slot, !table.reserved);
+    }
+    put(added, true);
+    for (int at = 0; at < count; ++at) table.rank[order[at]] = at;
+  }
+
+  void occupy(int slot) {
+    if (slot >= __riffle_keys()) {
+      table.stored[slot] = true;
+      if (slot >= table.limit()) table.known = slot + 1 - __riffle_keys();
+    }
+    table.present[slot] = true;
+  }
+
+  struct Insertion {
+    int slot;
+    bool added;
+  };
+
+  template <class K, class Build>
+  Insertion insert_by(const K& wanted, const Build& build) {
+    const int slot = select(wanted);
+    if (slot == kMapCapacity) {
+      __riffle_unsupported(self, "more than 15 keys in a map that is shared or has unknown keys");
+      return {kMapCapacity - 1, false};
+    }
+    if (table.present[slot]) return {slot, false};
+    build(slot);
+    if constexpr (kHashed<S>) rank(slot);
+    occupy(slot);
+    return {slot, true};
+  }
+
+  template <class K, class... V>
+  Insertion try_emplace(K&& wanted, V&&... value) {
+    using Value = Bare<typename S::mapped_type>;
+    return insert_by(wanted, [&](int slot) {
+      table.build(slot, [&](Item* item) {
+        place<Key>(const_cast<Key*>(__builtin_addressof(item->first)), RIFFLE_PASS(wanted));
+        place<Value>(const_cast<Value*>(__builtin_addressof(item->second)), RIFFLE_PASS(value)...);
+      });
+    });
+  }
+
+  template <class... A>
+  Insertion emplace(A&&... arguments) {
+    if constexpr (sizeof...(A) == 1 && (__is_same(Bare<A>, Item) && ...)) {
+      return insert_by(key_in(arguments...), [&](int slot) {
+        table.build(slot, [&](Item* item) { place<Item>(item, RIFFLE_PASS(arguments)...); });
+      });
+    } else {
+      // The item is made before its key is looked up, so the arguments are consumed even if the key is there already.
+      Item* made = make<Item>(RIFFLE_PASS(arguments)...);
+      const Insertion result = insert_by(key_in(*made), [&](int slot) { table.adopt(slot, made); });
+      if (!result.added) unmake(made);
+      return result;
+    }
+  }
+
+  void erase(int slot) {
+    table.present[slot] = false;
+    table.destroy(slot);
+  }
+
   void clear() {
-    for (int index = 0; index < kMapCapacity; ++index) {
-      if (table.present[index]) erase(index);
+    for (int slot = 0; slot < (table.open ? kMapCapacity : table.limit()); ++slot) {
+      if (table.present[slot]) erase(slot);
     }
   }
 
-  /// Entries move, or are copied if `Copies`.
+  /// This one must be empty. Entries move, or are copied if `Copies`.
   template <bool Copies>
   void take_from(const Map& other) {
-    for (int index = 0; index < kMapCapacity; ++index) {
-      if (!other.table.present[index]) continue;
-      if constexpr (Copies || inline_item<Item>()) {
-        table.build(index, [&](Item* item) { place<Item>(item, static_cast<const Item&>(other.table.item(index))); });
+    if constexpr (!__is_empty(Comparator)) table.comparator = other.table.comparator;
+    if (table.open != other.table.open) table.open = other.table.open;
+    for (int slot = 0; table.open && slot < __riffle_keys(); ++slot) table.alias[slot] = other.table.alias[slot];
+    for (int slot = 0; slot < (table.open ? kMapCapacity : other.table.limit()); ++slot) {
+      if (!other.table.present[slot]) continue;
+      if constexpr (Copies) {
+        table.build(slot, [&](Item* item) { place<Item>(item, static_cast<const Item&>(other.table.item(slot))); });
       } else {
-        table.box[index] = other.table.box[index];
+        table.adopt(slot, other.table.address(slot));
       }
-      if (index < __riffle_keys() || other.table.listed[index]) mark(index, other.table.token[index]);
-      if (index >= __riffle_keys()) table.present[index] = true;
-      if (!Copies) other.table.present[index] = false;
+      if constexpr (kHashed<S>) table.rank[slot] = other.table.rank[slot];
+      if (other.table.holds(slot)) {
+        occupy(slot);
+      } else {
+        table.present[slot] = true;
+      }
+      if (!Copies) other.table.present[slot] = false;
     }
   }
 
+  template <class Iterator>
+  void insert_range(Iterator first, Iterator last) {
+    for (; first != last; ++first) emplace(*first);
+  }
+
+  // The arguments of a constructor. Bucket counts, hashers and the default allocator change nothing that is modelled.
   void fill() {}
   template <class First, class... Rest>
   void fill(First&& first, Rest&&... rest) {
     if constexpr (__is_same(Bare<First>, S)) {
       take_from<__is_lvalue_reference(First)>(Map(&first));
     } else if constexpr (kRange<Bare<First>>) {
-      append(true, first.begin(), first.end());
+      insert_range(first.begin(), first.end());
     } else if constexpr (kIterator<Bare<First>>) {
-      append(false, first, rest...);
-    }
-  }
-  template <class Iterator, class... Rest>
-  void append(bool literal, Iterator first, Iterator last, const Rest&...) {
-    for (bool added = false; first != last; ++first) insert_item(added, literal, *first);
-  }
-
-  template <class R>
-  R iterator(int index) const {
-    return holding<R>(Cursor::at(&table, index));
-  }
-  template <class R>
-  R inserted(int index, bool added) const {
-    if constexpr (kPair<R>) {
-      return R(iterator<typename R::first_type>(index), added);
-    } else {
-      return iterator<R>(index);
+      [&](const Bare<First>& last, const auto&...) { insert_range(first, last); }(rest...);
     }
   }
 
-  explicit Map(const S* map) : self(map), table(*static_cast<Table<Item>*>(__riffle_shadow(map))) {}
+  template <class... A>
+  void keep_comparator(const A&... arguments) {
+    if constexpr (!__is_empty(Comparator)) {
+      const auto keep = [&](const auto& one) {
+        if constexpr (__is_same(Bare<decltype(one)>, Comparator)) table.comparator = make<Comparator>(one);
+      };
+      if constexpr (__is_constructible(Comparator)) table.comparator = make<Comparator>();
+      (keep(arguments), ...);
+    }
+  }
+
+  template <class R>
+  R iterator(int slot) const {
+    return holding<R>(make<Cursor>(Cursor{&table, slot, &step}));
+  }
+
+  template <class R>
+  R result(Insertion insertion) const {
+    if constexpr (kPair<R>) return R(iterator<typename R::first_type>(insertion.slot), insertion.added);
+    if constexpr (!kPair<R>) return iterator<R>(insertion.slot);
+  }
 
   const S* self;
   Table<Item>& table;
 };
 
 namespace map {
+
 template <class S>
 Map<Bare<S>> of(S* self) {
   return Map<Bare<S>>(self);
 }
 
+template <class Iterator>
+int slot_of(const Iterator& at) {
+  if (!__riffle_is_object(as<Cursor*>(&at))) __riffle_unsupported(nullptr, "an iterator that riffle did not see made");
+  return as<Cursor*>(&at)->slot;
+}
+
+/// Members that take a hint give a bare iterator, and the hint changes nothing else.
+template <class Model>
+struct Hinted {
+  RIFFLE_MODEL(class S, class First, class... A)(Result<R>, S* self, First&& first, A&&... rest) {
+    if constexpr (kPair<R>) return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(first), RIFFLE_PASS(rest)...));
+    if constexpr (!kPair<R>) return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(rest)...));
+  }
+};
+struct Emplace {
+  template <class M, class... A>
+  static auto in(M map, A&&... arguments) {
+    return map.emplace(RIFFLE_PASS(arguments)...);
+  }
+};
+struct TryEmplace {
+  template <class M, class... A>
+  static auto in(M map, A&&... arguments) {
+    return map.try_emplace(RIFFLE_PASS(arguments)...);
+  }
+};
+struct InsertOrAssign {
+  template <class M, class K, class V>
+  static auto in(M map, K&& key, V&& value) {
+    const auto insertion = map.try_emplace(RIFFLE_PASS(key), RIFFLE_PASS(value));
+    if (!insertion.added) map.table.item(insertion.slot).second = RIFFLE_PASS(value);
+    return insertion;
+  }
+};
+
 struct construct {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
-    __builtin_memset(of(self).table.present, 0, 2 * kMapCapacity);
+    Slots& slots = of(self).table;
+    __builtin_memset(slots.present, 0, kMapCapacity);
+    slots.known = 0;
+    slots.open = slots.reserved = false;
+    of(self).keep_comparator(from...);
     of(self).fill(RIFFLE_PASS(from)...);
   }
 };
 struct destroy {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    if constexpr (!inline_item<typename S::value_type>()) {
+    if constexpr (!__is_trivially_destructible(typename S::value_type)) {
       auto& table = of(self).table;
-      for (int index = table.next(0); index < kMapCapacity; index = table.next(index + 1)) {
-        if (__riffle_is_object(table.box[index])) unmake(table.box[index]);
+      for (int slot = 0; slot < table.limit(); ++slot) {
+        if (table.holds(slot)) table.destroy(slot);
       }
     }
   }
@@ -227,6 +369,7 @@ struct clear {
 };
 struct assign {
   RIFFLE_MODEL(class S, class A)(Result<R>, S* self, A&& from) {
+    if (static_cast<const void*>(__builtin_addressof(from)) == self) return *self;
     of(self).clear();
     of(self).fill(RIFFLE_PASS(from));
     return *self;
@@ -234,27 +377,29 @@ struct assign {
 };
 struct swap {
   RIFFLE_MODEL(class S)(Result<R>, S* self, S& other) {
-    const auto spare = of(static_cast<S*>(__riffle_allocate()));
-    of(spare.self).template take_from<false>(of(self));
+    __riffle_assume("No iterator or reference into a modelled map is kept while the map is swapped.");
+    auto spare = of(static_cast<S*>(__riffle_allocate()));
+    spare.template take_from<false>(of(self));
     of(self).template take_from<false>(of(&other));
     of(&other).template take_from<false>(spare);
   }
 };
 struct size {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    R count = 0;
-    for (int index = 0; index < kMapCapacity; ++index) count += of(self).table.holds(index) ? 1 : 0;
-    return count;
-  }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).table.size(); }
 };
 struct empty {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).table.next(0) == kMapCapacity; }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).table.size() == 0; }
+};
+struct reserve {
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N) { of(self).table.reserved = true; }
 };
 struct begin {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).template iterator<R>(of(self).table.next(0)); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    return of(self).template iterator<R>(of(self).step(&of(self).table, kNoSlot, true));
+  }
 };
 struct end {
-  RIFFLE_MODEL(class S)(Result<R>, S*) { return holding<R>(static_cast<Cursor*>(nullptr)); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).template iterator<R>(kNoSlot); }
 };
 struct find {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) {
@@ -262,89 +407,97 @@ struct find {
   }
 };
 struct count {
-  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) { return of(self).find(key) != kMapCapacity; }
+  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) { return of(self).find(key) != kNoSlot; }
+};
+template <bool Past>
+struct Boundary {
+  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) {
+    return of(self).template iterator<R>(of(self).bound(key, Past));
+  }
+};
+template <class Model>
+struct Reversed {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return R(Model::run(Result<typename R::iterator_type>(), self)); }
+};
+struct equal_range {
+  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) {
+    const Result<typename R::first_type> half;
+    return R(Boundary<false>::run(half, self, key), Boundary<true>::run(half, self, key));
+  }
 };
 struct at {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) {
-    const int index = of(self).find(key);
-    if (index == kMapCapacity) __riffle_throw_named("St12out_of_range");
-    return of(self).table.item(index).second;
+    const int slot = of(self).find(key);
+    if (slot == kNoSlot) __riffle_throw_named("St12out_of_range");
+    return of(self).table.item(slot).second;
   }
 };
 struct index {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, K&& key) {
-    bool added = false;
-    return of(self).table.item(of(self).insert(added, false, RIFFLE_PASS(key))).second;
+    return of(self).table.item(of(self).try_emplace(RIFFLE_PASS(key)).slot).second;
   }
 };
-struct try_emplace {
-  RIFFLE_MODEL(class S, class K, class... V)(Result<R>, S* self, K&& key, V&&... value) {
-    bool added = false;
-    int index = 0;
-    if constexpr (!__is_constructible(typename S::key_type, K) && sizeof...(V) == 0) {
-      index = of(self).insert_item(added, false, RIFFLE_PASS(key));
-    } else if constexpr (__is_constructible(typename S::key_type, K) && (kMapped<S> || sizeof...(V) == 0)) {
-      index = of(self).insert(added, false, RIFFLE_PASS(key), RIFFLE_PASS(value)...);
-    } else {
-      __riffle_unsupported(self, "inserting with a hint or piecewise");
-    }
-    return of(self).template inserted<R>(index, added);
+struct emplace {
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... arguments) {
+    return of(self).template result<R>(of(self).emplace(RIFFLE_PASS(arguments)...));
   }
 };
+RIFFLE_DETECT(kNodeHandle, decltype(some<T>().get_allocator(), some<T>().empty(), !some<T>()));
 struct insert {
-  RIFFLE_MODEL(class S, class V)(Result<R>, S* self, V&& item) {
+  template <class R, class S, class... A, class = char[(kNodeHandle<Bare<A>> || ...) ? -1 : 1]>
+  static R run(Result<R> result, S* self, A&&... arguments) {
     if constexpr (__is_void(R)) {
-      of(self).fill(item);
+      of(self).fill(arguments...);
     } else {
-      bool added = false;
-      const int index = of(self).insert_item(added, false, RIFFLE_PASS(item));
-      return of(self).template inserted<R>(index, added);
+      return Hinted<Emplace>::run(result, self, RIFFLE_PASS(arguments)...);
     }
-  }
-  RIFFLE_MODEL(class S, class A, class B)(Result<R> result, S* self, A&& first, B&& second) {
-    if constexpr (__is_void(R)) {
-      of(self).append(false, first, second);
-    } else {
-      return run(result, self, RIFFLE_PASS(second));
-    }
-  }
-};
-struct insert_or_assign {
-  RIFFLE_MODEL(class S, class K, class V)(Result<R>, S* self, K&& key, V&& value) {
-    bool added = false;
-    const int index = of(self).insert(added, false, RIFFLE_PASS(key), RIFFLE_PASS(value));
-    if (!added) of(self).table.item(index).second = RIFFLE_PASS(value);
-    return of(self).template inserted<R>(index, added);
   }
 };
 struct erase {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& which) {
     if constexpr (__is_integral(R)) {
-      const int index = of(self).find(which);
-      if (index != kMapCapacity) of(self).erase(index);
-      return index != kMapCapacity;
+      const int slot = of(self).find(which);
+      if (slot != kNoSlot) of(self).erase(slot);
+      return slot != kNoSlot;
     } else {
-      const int index = as<Cursor*>(&which)->index;
-      of(self).erase(index);
-      return of(self).template iterator<R>(of(self).table.next(index + 1));
+      const int next = of(self).step(&of(self).table, slot_of(which), true);
+      of(self).erase(slot_of(which));
+      return of(self).template iterator<R>(next);
     }
   }
+  RIFFLE_MODEL(class S, class Iterator)(Result<R> result, S* self, const Iterator& first, const Iterator& last) {
+    R at = of(self).template iterator<R>(slot_of(first));
+    while (slot_of(at) != slot_of(last)) at = run(result, self, at);
+    return at;
+  }
 };
-using emplace = try_emplace;
+using emplace_hint = Hinted<Emplace>;
+using try_emplace = Hinted<TryEmplace>;
+using insert_or_assign = Hinted<InsertOrAssign>;
+using lower_bound = Boundary<false>;
+using upper_bound = Boundary<true>;
 using contains = count;
 using cbegin = begin;
 using cend = end;
-using reserve = nothing;
-using rehash = nothing;
-using other = unsupported;
+using rehash = reserve;
+using rbegin = Reversed<end>;
+using rend = Reversed<begin>;
+using crbegin = rbegin;
+using crend = rend;
+
+namespace inexact {
+using map::swap;
+}  // namespace inexact
+
 }  // namespace map
 
-/// An iterator that is neither null nor a Cursor came from a container that has no model.
+/// An iterator that is no Cursor came from a container whose contents are not known.
 namespace map_iterator {
+
 template <class Item>
 Item& element(Cursor* cursor) {
   if (!__riffle_is_object(cursor)) return unknown<Item&>();
-  return static_cast<Table<Bare<Item>>*>(cursor->entries)->item(cursor->index);
+  return static_cast<Table<Bare<Item>>*>(cursor->slots)->item(cursor->slot);
 }
 
 struct deref {
@@ -355,11 +508,12 @@ struct arrow {
     return __builtin_addressof(element<__remove_pointer(R)>(as<Cursor*>(self)));
   }
 };
-struct increment {
+template <bool Forward>
+struct Step {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    Cursor*& cursor = as<Cursor*>(self);
-    cursor = __riffle_is_object(cursor) ? Cursor::at(cursor->entries, cursor->entries->next(cursor->index + 1))
-                                        : reinterpret_cast<Cursor*>(unknown<long>());
+    Cursor*& at = as<Cursor*>(self);
+    at = __riffle_is_object(at) ? make<Cursor>(Cursor{at->slots, at->step(at->slots, at->slot, Forward), at->step})
+                                : reinterpret_cast<Cursor*>(unknown<long>());
     return *self;
   }
   RIFFLE_MODEL(class S)(Result<R>, S* self, int) {
@@ -373,14 +527,17 @@ struct Compare {
   RIFFLE_MODEL(class A, class B)(Result<R>, A&& left, B&& right) {
     const Cursor* a = OneWord<Cursor*>::word(left);
     const Cursor* b = OneWord<Cursor*>::word(right);
-    return (__riffle_is_object(a) && __riffle_is_object(b) ? a->index == b->index : a == b) == Equal;
+    if (__riffle_is_object(a) && __riffle_is_object(b)) return (a->slot == b->slot) == Equal;
+    return (__riffle_is_object(a) || __riffle_is_object(b) ? a && b && unknown<bool>() : a == b) == Equal;
   }
 };
+using increment = Step<true>;
+using decrement = Step<false>;
 using equal = Compare<true>;
 using unequal = Compare<false>;
 using construct = OneWord<Cursor*>::construct;
 using assign = OneWord<Cursor*>::assign;
-using other = unsupported;
+
 }  // namespace map_iterator
 
 }  // namespace __riffle

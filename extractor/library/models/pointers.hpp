@@ -14,7 +14,11 @@ struct Owner {
 template <class Pointer, class Deleter>
 struct OwnerOf : Owner {
   OwnerOf(Pointer owned, Deleter&& how) : Owner{1, &end}, pointer(owned), deleter(RIFFLE_PASS(how)) {}
-  static void end(Owner* owner) { static_cast<OwnerOf*>(owner)->deleter(static_cast<OwnerOf*>(owner)->pointer); }
+  static void end(Owner* owner) {
+    OwnerOf& self = *static_cast<OwnerOf*>(owner);
+    self.deleter(self.pointer);
+    unmake(__builtin_addressof(self.deleter));
+  }
 
   Pointer pointer;
   Deleter deleter;
@@ -56,9 +60,7 @@ RIFFLE_DETECT(kWeak, decltype(some<T>().expired()));
 RIFFLE_DETECT(kCounted, decltype(some<T>().use_count()));
 RIFFLE_DETECT(kUnique, decltype(some<T>().get_deleter()));
 
-template <class Result, class Base>
-Base* sharing_base(Result (Base::*)());
-RIFFLE_DETECT(kSharesItself, decltype(sharing_base(&T::shared_from_this)));
+RIFFLE_DETECT(kSharesItself, decltype(static_cast<typename T::enable_shared_from_this*>(some<T*>())));
 
 template <class S, class U>
 void* converted(U* pointer) {
@@ -70,15 +72,38 @@ Shared converted(const Other&, Shared shared) {
   return {converted<S>(static_cast<typename Other::element_type*>(shared.object)), shared.owner};
 }
 
-template <class S, class U, class Deleter>
-Shared own(U* pointer, Deleter deleter) {
-  Owner* owner = __riffle_in_setup() ? nullptr : make<OwnerOf<U*, Deleter>>(pointer, RIFFLE_PASS(deleter));
-  if constexpr (kSharesItself<Bare<U>>) {
-    using Base = decltype(sharing_base(&Bare<U>::shared_from_this));
-    if (pointer) as<Shared>(static_cast<Base>(const_cast<Bare<U>*>(pointer))).owner = owner;
+/// In an enable_shared_from_this, `owner` is null for a pre-existing object, and has no uses until the object is owned.
+template <class S, class Pointer, class Deleter>
+Shared own(Pointer pointer, Deleter deleter) {
+  Owner* owner = __riffle_in_setup() ? nullptr : make<OwnerOf<Pointer, Deleter>>(pointer, RIFFLE_PASS(deleter));
+  using U = Bare<__remove_pointer(Pointer)>;
+  if constexpr (kSharesItself<U> && !__is_array(typename ValueOf<S>::Type)) {
+    if (pointer) {
+      Owner*& known = as<Shared>(static_cast<const typename U::enable_shared_from_this*>(pointer)).owner;
+      if (!known || __atomic_load_n(&known->uses, __ATOMIC_SEQ_CST) == 0) known = owner;
+    }
   }
-  return {converted<S>(pointer), owner};
+  return {converted<S>(static_cast<typename S::element_type*>(pointer)), owner};
 }
+
+template <bool Array>
+struct Delete {
+  template <class T>
+  void operator()(T* object) const {
+    if constexpr (Array) delete[] object;
+    if constexpr (!Array) delete object;
+  }
+};
+
+/// A unique_ptr's deleter, which may be a reference.
+template <class Deleter>
+struct Adopted {
+  template <class Pointer>
+  void operator()(Pointer pointer) {
+    deleter(pointer);
+  }
+  Deleter deleter;
+};
 
 struct Unmake {
   template <class T>
@@ -96,12 +121,14 @@ template <class S, class A>
 Shared value(A&& from) {
   using T = Bare<A>;
   if constexpr (__is_pointer(T)) {
-    return own<S>(from, Unmake());
+    return own<S>(from, Delete<__is_array(typename ValueOf<S>::Type)>());
   } else if constexpr (kUnique<T>) {
-    return from ? own<S>(from.release(), static_cast<typename T::deleter_type&&>(from.get_deleter())) : Shared();
+    using Deleter = Adopted<typename T::deleter_type>;
+    if (!from) return Shared();
+    return own<S>(from.release(), Deleter{static_cast<typename T::deleter_type&&>(from.get_deleter())});
   } else if constexpr (kWeak<T>) {
     const Shared locked = as<Shared>(&from).locked();
-    if (!locked.object) __riffle_throw_named("St12bad_weak_ptr");
+    if (!locked.object && !locked.owner) __riffle_throw_named("St12bad_weak_ptr");
     return converted<S>(from, locked);
   } else if constexpr (kCounted<T>) {
     return converted<S>(from, __is_lvalue_reference(A) ? as<Shared>(&from).retained() : as<Shared>(&from).moved());
@@ -109,19 +136,21 @@ Shared value(A&& from) {
     return Shared();
   }
 }
-template <class S, class A, class B, class... Allocator>
-Shared value(A&& first, B&& second, Allocator&&...) {
+template <class S, class A, class B>
+Shared value(A&& first, B&& second) {
   if constexpr (kCounted<Bare<A>>) {
     return {converted<S>(second), value<Bare<A>>(RIFFLE_PASS(first)).owner};
-  } else if constexpr (__is_pointer(Bare<A>)) {
-    return own<S>(first, RIFFLE_PASS(second));
   } else {
-    return own<S>(static_cast<typename S::element_type*>(nullptr), RIFFLE_PASS(second));
+    return own<S>(first, RIFFLE_PASS(second));
   }
 }
 
+/// Constructors that take an allocator have no model.
+template <class... A>
+using WithoutAllocator = char[sizeof...(A) < 3 ? 1 : -1];
+
 struct construct {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
+  RIFFLE_MODEL(class S, class... A, class = WithoutAllocator<A...>)(Result<R>, S* self, A&&... from) {
     const Shared made = value<S>(RIFFLE_PASS(from)...);
     as<Shared>(self).object = made.object;
     as<Shared>(self).owner = made.owner;
@@ -131,7 +160,7 @@ struct destroy {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Shared>(self).release(); }
 };
 struct reset {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
+  RIFFLE_MODEL(class S, class... A, class = WithoutAllocator<A...>)(Result<R>, S* self, A&&... from) {
     as<Shared>(self).replace(value<S>(RIFFLE_PASS(from)...)).release();
   }
 };
@@ -167,9 +196,17 @@ struct use_count {
     return uses;
   }
 };
+struct unique {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return use_count::run(Result<long>(), self) == 1; }
+};
+struct owner_before {
+  static const void* owner_of(const Shared& shared) { return shared.owner ? shared.owner : shared.object; }
+  RIFFLE_MODEL(class S, class Other)(Result<R>, S* self, const Other& other) {
+    return owner_of(as<Shared>(self)) < owner_of(as<Shared>(&other));
+  }
+};
 using arrow = get;
 using to_bool = OneWord<void*>::is_set;
-using other = unsupported;
 }  // namespace shared_ptr
 
 namespace weak_ptr {
@@ -209,8 +246,13 @@ struct expired {
     return weak.owner ? __atomic_load_n(&weak.owner->uses, __ATOMIC_SEQ_CST) == 0 : !weak.object || unknown<bool>();
   }
 };
+struct use_count {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) {
+    return !as<Shared>(self).owner && expired::run(Result<bool>(), self) ? 0 : shared_ptr::use_count::run(result, self);
+  }
+};
 using destroy = nothing;
-using shared_ptr::other;
+using shared_ptr::owner_before;
 using shared_ptr::swap;
 }  // namespace weak_ptr
 
@@ -221,10 +263,16 @@ Shared self_of(S* self) {
 }
 
 struct construct {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&...) { as<Shared>(self).owner = nullptr; }
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&...) {
+    as<Shared>(self).owner = __riffle_in_setup() ? nullptr : make<Owner>();
+  }
 };
 struct shared_from_this {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return holding<R>(self_of<R>(self).retained()); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    const Shared shared = self_of<R>(self);
+    if (shared.owner && !shared.locked().owner) __riffle_throw_named("St12bad_weak_ptr");
+    return holding<R>(shared);
+  }
 };
 struct weak_from_this {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return holding<R>(self_of<R>(self)); }
@@ -232,22 +280,72 @@ struct weak_from_this {
 using destroy = nothing;
 }  // namespace shares_itself
 
-namespace functions {
+namespace shared_ptr::non_members {
+
 struct make_shared {
-  RIFFLE_MODEL(class... A)(Result<R>, A&&... arguments) {
-    using T = Bare<typename R::element_type>;
-    if constexpr (__is_array(typename ValueOf<R>::Type)) {
-      return holding<R>(Shared{__riffle_allocate(), nullptr});
-    } else {
-      return holding<R>(own<R>(make<T>(RIFFLE_PASS(arguments)...), Unmake()));
-    }
+  RIFFLE_MODEL(class... A, class = char[__is_array(typename ValueOf<R>::Type) ? -1 : 1])(Result<R>, A&&... arguments) {
+    return holding<R>(own<R>(make<Bare<typename R::element_type>>(RIFFLE_PASS(arguments)...), Unmake()));
   }
 };
 struct allocate_shared {
-  RIFFLE_MODEL(class Allocator, class... A)(Result<R> result, Allocator&&, A&&... arguments) {
+  template <class R, class Allocator, class... A>
+  static auto run(Result<R> result, Allocator&&, A&&... arguments)
+      -> decltype(make_shared::run(result, RIFFLE_PASS(arguments)...)) {
+    __riffle_assume("The allocator that is given to allocate_shared is not called.");
     return make_shared::run(result, RIFFLE_PASS(arguments)...);
   }
 };
+
+}  // namespace shared_ptr::non_members
+
+namespace shared_ptr::inexact {
+using non_members::allocate_shared;
+}  // namespace shared_ptr::inexact
+
+// The atomic functions on a shared_ptr, which both libraries write with a lock.
+namespace functions {
+
+template <class S>
+struct Locked {
+  explicit Locked(S* pointer) : address(pointer) { __riffle_lock(address, kExclusive); }
+  ~Locked() { __riffle_unlock(address, kExclusive); }
+  S* address;
+};
+template <class S>
+using IfShared = decltype(some<S&>().use_count());
+
+struct atomic_load {
+  RIFFLE_MODEL(class S, class... Order, class = IfShared<S>)(Result<R>, S* pointer, Order...) {
+    const Locked<S> lock(pointer);
+    return *pointer;
+  }
+};
+struct atomic_exchange {
+  RIFFLE_MODEL(class S, class... Order, class = IfShared<S>)(Result<R>, S* pointer, S&& value, Order...) {
+    const Locked<S> lock(pointer);
+    pointer->swap(value);
+    if constexpr (!__is_void(R)) return static_cast<S&&>(value);
+  }
+};
+struct atomic_compare_exchange_strong {
+  RIFFLE_MODEL(class S, class... Order, class = IfShared<S>)(Result<R>, S* pointer, S* expected, S&& value, Order...) {
+    S old;
+    const Locked<S> lock(pointer);
+    if (*pointer == *expected && !pointer->owner_before(*expected) && !expected->owner_before(*pointer))
+      return pointer->swap(value), true;
+    old.swap(*expected);
+    *expected = *pointer;
+    return false;
+  }
+};
+using atomic_store = atomic_exchange;
+using atomic_load_explicit = atomic_load;
+using atomic_store_explicit = atomic_store;
+using atomic_exchange_explicit = atomic_exchange;
+using atomic_compare_exchange_strong_explicit = atomic_compare_exchange_strong;
+using atomic_compare_exchange_weak = atomic_compare_exchange_strong;
+using atomic_compare_exchange_weak_explicit = atomic_compare_exchange_strong;
+
 }  // namespace functions
 
 }  // namespace __riffle

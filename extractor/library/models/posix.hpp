@@ -4,6 +4,8 @@
 #pragma clang system_header
 
 #include "all.hpp"
+#include "c_strings.hpp"
+#include "container_runtime.hpp"
 
 #define RIFFLE_REPLACES(name, result, ...) extern "C" result __riffle_model_##name(__VA_ARGS__)
 

@@ -1,132 +1,217 @@
-// vector, deque and list. One whose contents start out unknown, or whose length the spec sets, hides its
-// elements: each is an unknown value, and its iterators are negative numbers that count up to an end of 0.
+// vector, deque and list, over sequence_storage.hpp.
 #pragma once
 #pragma clang system_header
 
-#include "text.hpp"
+#include "sequence_storage.hpp"
 
 namespace __riffle {
 
-RIFFLE_DETECT(kWaits, decltype(some<T>().valid(), some<T>().wait()));
-RIFFLE_DETECT(kSplices, decltype(some<T>().splice(some<T>().end(), some<T>())));
 RIFFLE_DETECT(kIterator, decltype(*some<T>(), ++some<T&>()));
 RIFFLE_DETECT(kRange, decltype(some<T>().begin()));
 RIFFLE_DETECT(kRandomAccess, decltype(some<T>() - some<T>()));
+RIFFLE_DETECT(kContiguous, decltype(some<T>().capacity()));
+
+template <class S, bool = kContiguous<S>>
+struct StorageOf {
+  using Type = Contiguous<typename S::value_type>;
+};
+template <class S>
+struct StorageOf<S, false> {
+  using Type = Linked<typename S::value_type, !kRandomAccess<typename S::iterator>>;
+};
+
+/// Whether a value leads to nothing else, so that nothing is lost with it but the value.
+template <class T>
+constexpr bool kSelfContained = __is_arithmetic(T) || __is_enum(T) || kString<T>;
 
 template <class S>
-struct Sequence {
+struct Sequence : StorageOf<S>::Type {
+  using Base = typename StorageOf<S>::Type;
   using T = typename S::value_type;
-  static constexpr long kMaxKept = 64;
-  // References to objects must outlive a pop. Scalars move up instead, so that a queue in use for ever has few states.
-  static constexpr bool kStable = !__is_scalar(T) && !kString<T>;
+  using Position = typename Base::Position;
+  using Base::hidden;
+  using Base::length;
 
-  // extractor/library/layouts.hpp repeats the first two.
-  long length;
-  T* storage;  // null until it is needed, and no object at all if the elements are hidden
-  long head;
+  Position begin() const { return hidden() ? this->first_hidden() : Base::begin(); }
+  Position end() const { return hidden() ? nullptr : Base::end(); }
 
-  bool hidden() const { return storage && !__riffle_is_object(storage); }
-  void hide() {
-    if (!hidden()) storage = reinterpret_cast<T*>(-1);
-  }
-  T* begin() const { return hidden() ? reinterpret_cast<T*>(length * -static_cast<long>(sizeof(T))) : storage + head; }
-  T* end() const { return hidden() ? nullptr : storage + head + length; }
-
-  T& at(long index) const {
-    if (!__riffle_is_object(storage)) return unknown<T&>();
-    if (__riffle_is_known(index)) return storage[head + index];
-    long found = 0;
-    while (found + 1 < length && found != index) ++found;
-    return storage[head + found];
-  }
   long filled_length() const {
     const long now = length;
     if (now == 0) __riffle_misuse("an empty container is popped or read");
     return now;
   }
 
-  /// `index` counts from the front, and -1 is the back.
+  T& at(long index) const {
+    if (hidden()) return unknown<T&>();
+    long found = __riffle_is_known(index) ? index : 0;
+    while (found != index && found + 1 < length) ++found;
+    return Base::held(Base::moved(this->first(), found));
+  }
+
+  T& back() const {
+    filled_length();
+    return hidden() ? unknown<T&>() : Base::held(Base::moved(Base::end(), -1));
+  }
+
+  /// From here on the elements are hidden, and there are that many.
+  void forget(long count) {
+    if (!hidden()) {
+      if (length != 0) {
+        if constexpr (!kSelfContained<T>) __riffle_unsupported(this, "adding an unknown number of elements to these");
+        __riffle_wider("The elements of a container are no longer known once an unknown number has been added.");
+        length = count;
+        return this->hide();
+      }
+      this->hide();
+    }
+    length = count;
+  }
+
   template <class... A>
-  T* insert(long index, A&&... arguments) {
-    const long before = length;
-    if (!storage) storage = static_cast<T*>(__riffle_allocate());
-    T* slot = hidden() ? static_cast<T*>(__riffle_allocate()) : storage + head + (index < 0 ? before : index);
-    if (!hidden() && index == 0 && before != 0 && kStable) {
-      slot = storage + --head;
-    } else if (!hidden() && index >= 0 && index != before) {
-      move(slot + 1, slot, before - index);
+  T& add_hidden(A&&... arguments) {
+    T* element = make<T>(RIFFLE_PASS(arguments)...);
+    if constexpr (__is_pointer(T) && !__is_class(__remove_pointer(T)) && !__is_const(__remove_pointer(T)) &&
+                  !__is_function(__remove_pointer(T))) {
+      if (__riffle_is_object(*element))
+        __riffle_unsupported(*element, "a pointer that is put into a container whose elements are not known");
     }
-    place<T>(slot, RIFFLE_PASS(arguments)...);
-    length = before + 1;
-    return slot;
+    if constexpr (!kSelfContained<T>) {
+      __riffle_assume(
+          "What is put into a container whose elements are not known comes out as any value of its type, and is never "
+          "destroyed.");
+    }
+    length = length + 1;
+    return *element;
   }
 
-  /// Gives the position of what followed the erased elements.
-  T* erase(T* first, long count, long before) {
+  template <class... A>
+  T& push_back(A&&... arguments) {
+    return hidden() ? add_hidden(RIFFLE_PASS(arguments)...) : Base::held(this->append(RIFFLE_PASS(arguments)...));
+  }
+
+  template <class... A>
+  Position insert(Position at, A&&... arguments) {
+    if (!hidden()) return Base::insert(at, RIFFLE_PASS(arguments)...);
+    add_hidden(RIFFLE_PASS(arguments)...);
+    return at - 1;
+  }
+
+  /// `Anywhere` is false where `at` is sure to be the end: the elements then need not be assignable.
+  template <bool Anywhere, class Add>
+  Position insert_each(Position at, const Add& add_next) {
+    const long index = Anywhere && !hidden() ? Base::distance(begin(), at) : 0;
+    long count = 0;
+    const auto add = [&](auto&&... arguments) {
+      if constexpr (Anywhere) {
+        const Position added = insert(at, RIFFLE_PASS(arguments)...);
+        at = hidden() ? at : Base::moved(added, 1);
+      } else {
+        push_back(RIFFLE_PASS(arguments)...);
+      }
+    };
+    while (add_next(add, count)) ++count;
+    return !Anywhere ? nullptr : hidden() ? at - count : Base::moved(begin(), index);
+  }
+
+  Position insert_unknown(Position at, long count) {
+    const Position after = hidden() ? at : static_cast<Position>(nullptr) - Base::distance(at, end());
+    forget(length + count);
+    return after - count;
+  }
+
+  template <bool Anywhere, class... Value>
+  Position insert_copies(Position at, long count, const Value&... value) {
+    if (hidden() || !__riffle_is_known(count)) return insert_unknown(at, count);
+    make_room(at, count);
+    return insert_each<Anywhere>(at, [&](const auto& add, long done) { return done < count && (add(value...), true); });
+  }
+
+  template <bool Anywhere, class Iterator>
+  Position insert_range(Position at, Iterator first, Iterator last) {
+    if constexpr (kRandomAccess<Iterator>) {
+      const long count = last - first;
+      if (!__riffle_is_known(count) || (hidden() && kSelfContained<T>)) return insert_unknown(at, count);
+      make_room(at, count);
+    }
+    return insert_each<Anywhere>(at, [&](const auto& add, long) { return first != last && (add(*first), ++first, true); });
+  }
+
+  void make_room(Position& at, long count) {
+    if constexpr (kContiguous<S>) {
+      if constexpr (Base::kReallocates) {
+        if (hidden() || length + count <= this->capacity) return;
+        const long index = at - this->cells;
+        this->reserve(length + (count > length ? count : length));
+        at = this->cells + index;
+      }
+    }
+  }
+
+  Position erase(Position first, long count, long before) {
+    if (!hidden()) return Base::erase(first, count, before);
     length = before - count;
-    if (!__riffle_is_object(storage)) return first + count;
-    for (long index = 0; index < count; ++index) unmake(first + index);
-    if (before == count) {
-      if (head != 0) head = 0;
-      return storage;
-    }
-    if (kStable && first == storage + head) return storage + (head += count);
-    move(first, first + count, storage + head + before - first - count);
-    return first;
+    return first + count;
   }
 
-  void move(T* to, T* from, long count) {
-    if (count == 0) return;
-    if (kSplices<S> && kStable) __riffle_unsupported(this, "inserting or erasing in the middle of a list of objects");
-    __builtin_memmove(to, from, count * sizeof(T));
+  void truncate(long count, long before) {
+    if (hidden()) {
+      length = before - count;
+    } else {
+      Base::truncate(count, before);
+    }
   }
 
   void clear() {
-    if (__riffle_is_object(storage)) {
-      erase(storage + head, length, length);
-    } else {
+    const long before = length;
+    if (hidden()) {
       length = 0;
+    } else {
+      Base::truncate(before, before);
     }
   }
 
   template <class Test>
   long remove_if(Test&& unwanted) {
-    const long before = length;
-    if (hidden()) __riffle_unsupported(this, "removing by value from a list whose elements are not known");
-    long kept = 0;
-    for (long index = 0; !hidden() && index < before; ++index) {
-      if (unwanted(at(index))) {
-        unmake(&at(index));
-      } else if (kept++ != index) {
-        __builtin_memmove(&at(kept - 1), &at(index), sizeof(T));
-      }
+    if (hidden()) return __riffle_unsupported(this, "removing by value from a list whose elements are not known"), 0;
+    // The test may refer to an element that it removes, so none is destroyed before all are tested.
+    Link removed{};
+    long count = 0;
+    for (Position at = begin(); at != end();) {
+      const Position node = at;
+      at = Base::moved(at, 1);
+      if (!unwanted(node->value)) continue;
+      Base::unlink(node, node);
+      node->previous = removed.next;
+      removed.next = node;
+      ++count;
     }
-    if (kept != before) length = kept;
-    return before - kept;
+    if (count != 0) length = length - count;
+    while (const Position node = static_cast<Position>(removed.next)) {
+      removed.next = node->previous;
+      Base::release(node);
+    }
+    return count;
+  }
+
+  void splice(Position at, Sequence& other, Position first, Position last) {
+    const long count = &other == this ? 0 : Base::distance(first, last);
+    if (!hidden() && !other.hidden()) {
+      Base::transfer(at, first, last);
+    } else if (&other != this) {
+      other.forget(other.length);
+      forget(length);
+    }
+    if (&other == this) return;
+    other.length = other.length - count;
+    length = length + count;
   }
 
   template <class... Value>
   void resize(long wanted, const Value&... value) {
-    if (!__riffle_is_known(wanted) || wanted > kMaxKept) hide();
-    if (hidden()) {
-      length = wanted;
-      return;
-    }
-    if (wanted < length) erase(storage + head + wanted, length - wanted, length);
-    while (length < wanted) insert(-1, value...);
-  }
-
-  template <class Iterator>
-  void append(Iterator first, Iterator last) {
-    if constexpr (kRandomAccess<Iterator>) {
-      const long count = last - first;
-      if (!__riffle_is_known(count) || count > kMaxKept) hide();
-      if (hidden()) {
-        length = length + count;
-        return;
-      }
-    }
-    for (; first != last; ++first) insert(-1, *first);
+    if (hidden() || !__riffle_is_known(wanted)) return forget(wanted);
+    const long before = length;
+    if (wanted < before) truncate(before - wanted, before);
+    if (wanted > before) insert_copies<false>(end(), wanted - before, value...);
   }
 
   template <class Other>
@@ -135,40 +220,41 @@ struct Sequence {
     if (&other == this) return;
     clear();
     if (other.hidden()) {
-      hide();
-      length = other.length;
+      forget(other.length);
       if constexpr (!__is_lvalue_reference(Other)) other.clear();
     } else if constexpr (__is_lvalue_reference(Other)) {
-      append(static_cast<const T*>(other.begin()), static_cast<const T*>(other.end()));
+      Position at = end();
+      const long count = other.length;
+      make_room(at, count);
+      Position from = other.begin();
+      for (long done = 0; done < count; ++done, from = Base::moved(from, 1))
+        push_back(static_cast<const T&>(Base::held(from)));
     } else {
       exchange(other);
     }
   }
 
   void exchange(Sequence& other) {
-    const Sequence mine{length, storage, head};
-    length = other.length;
-    other.length = mine.length;
-    if (hidden() || other.hidden()) {
-      hide();
-      other.hide();
-      return;
-    }
-    storage = other.storage;
-    other.storage = mine.storage;
-    if (head == other.head) return;
-    head = other.head;
-    other.head = mine.head;
+    if (&other == this) return;
+    this->exchange_elements(other);
+    const auto swap = [](auto& a, auto& b) {
+      const auto mine = a;
+      a = b;
+      b = mine;
+    };
+    swap(length, other.length);
+    swap(this->cells, other.cells);
+    swap(this->capacity, other.capacity);
   }
 
-  // The arguments of a constructor or of `assign`. An allocator comes last, and is of no interest.
+  // The arguments of a constructor or of `assign`. An allocator comes last, and is the default one.
   void fill() {}
   template <class First>
   void fill(First&& first) {
     if constexpr (__is_same(Bare<First>, S)) {
       take_from(RIFFLE_PASS(first));
     } else if constexpr (kRange<Bare<First>>) {
-      append(first.begin(), first.end());
+      insert_range<false>(end(), first.begin(), first.end());
     } else if constexpr (__is_integral(Bare<First>)) {
       resize(first);
     }
@@ -178,7 +264,7 @@ struct Sequence {
     if constexpr (__is_same(Bare<Second>, typename S::allocator_type)) {
       fill(RIFFLE_PASS(first));
     } else if constexpr (kIterator<Bare<First>>) {
-      append(first, second);
+      insert_range<false>(end(), first, second);
     } else {
       resize(first, second);
     }
@@ -186,27 +272,29 @@ struct Sequence {
 };
 
 namespace sequence {
+
 template <class S>
 Sequence<Bare<S>>& of(S* self) {
   return as<Sequence<Bare<S>>>(self);
 }
+
 template <class S, class Iterator>
-typename S::value_type* position(const Iterator& at) {
-  return as<typename S::value_type*>(&at);
+typename Sequence<S>::Position position(const Iterator& at) {
+  return as<typename Sequence<S>::Position>(&at);
 }
 
 struct construct {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
-    of(self).length = of(self).head = 0;
-    of(self).storage = nullptr;
+    of(self).length = of(self).capacity = 0;
+    of(self).cells = nullptr;
+    of(self).reset();
     of(self).fill(RIFFLE_PASS(from)...);
   }
 };
 struct destroy {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     if constexpr (!__is_trivially_destructible(typename S::value_type)) {
-      for (long index = 0; __riffle_is_object(of(self).storage) && index < of(self).length; ++index)
-        unmake(of(self).begin() + index);
+      if (!of(self).hidden()) of(self).destroy();
     }
   }
 };
@@ -229,39 +317,44 @@ struct clear {
 struct resize {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, const A&... arguments) { of(self).resize(arguments...); }
 };
+struct reserve {
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
+    if constexpr (Sequence<S>::kReallocates) {
+      if (!of(self).hidden()) of(self).reserve(count);
+    }
+  }
+};
 struct swap {
   RIFFLE_MODEL(class S)(Result<R>, S* self, S& other) { of(self).exchange(of(&other)); }
 };
 struct push_back {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... value) {
-    return static_cast<R>(*of(self).insert(-1, RIFFLE_PASS(value)...));
+    return static_cast<R>(of(self).push_back(RIFFLE_PASS(value)...));
   }
 };
 struct push_front {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... value) {
-    return static_cast<R>(*of(self).insert(0, RIFFLE_PASS(value)...));
+    if (of(self).hidden()) return static_cast<R>(of(self).add_hidden(RIFFLE_PASS(value)...));
+    return static_cast<R>(of(self).insert(of(self).begin(), RIFFLE_PASS(value)...)->value);
   }
 };
 struct pop_back {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    const long length = of(self).filled_length();
-    of(self).erase(of(self).end() - 1, 1, length);
-  }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { of(self).truncate(1, of(self).filled_length()); }
 };
 struct pop_front {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     const long length = of(self).filled_length();
-    of(self).erase(of(self).hidden() ? nullptr : of(self).begin(), 1, length);
+    of(self).erase(of(self).hidden() ? nullptr : of(self).first(), 1, length);
   }
 };
 struct front {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     of(self).filled_length();
-    return of(self).at(0);
+    return of(self).hidden() ? unknown<R>() : of(self).held(of(self).first());
   }
 };
 struct back {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).at(of(self).filled_length() - 1); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).back(); }
 };
 struct index {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N at) {
@@ -286,8 +379,7 @@ struct end {
 };
 struct emplace {
   RIFFLE_MODEL(class S, class Iterator, class... A)(Result<R>, S* self, Iterator&& at, A&&... value) {
-    auto* slot = of(self).insert(of(self).hidden() ? -1 : position<S>(at) - of(self).begin(), RIFFLE_PASS(value)...);
-    return holding<R>(of(self).hidden() ? position<S>(at) - 1 : slot);
+    return holding<R>(of(self).insert(position<S>(at), RIFFLE_PASS(value)...));
   }
 };
 struct insert {
@@ -299,13 +391,14 @@ struct insert {
     }
   }
   RIFFLE_MODEL(class S, class Iterator, class A, class B)(Result<R>, S* self, Iterator&& at, A&& first, B&& second) {
-    if (position<S>(at) != of(self).end()) of(self).hide();
     if constexpr (kIterator<Bare<A>>) {
-      of(self).append(first, second);
+      return holding<R>(of(self).template insert_range<true>(position<S>(at), first, second));
+    } else if constexpr (kContiguous<S>) {
+      const typename S::value_type value = second;
+      return holding<R>(of(self).template insert_copies<true>(position<S>(at), first, value));
     } else {
-      of(self).resize(of(self).length + first, second);
+      return holding<R>(of(self).template insert_copies<true>(position<S>(at), first, second));
     }
-    return unknown<R>();
   }
 };
 struct erase {
@@ -313,7 +406,20 @@ struct erase {
     return holding<R>(of(self).erase(position<S>(at), 1, of(self).filled_length()));
   }
   RIFFLE_MODEL(class S, class Iterator)(Result<R>, S* self, Iterator&& first, Iterator&& last) {
-    return holding<R>(of(self).erase(position<S>(first), position<S>(last) - position<S>(first), of(self).length));
+    const long count = of(self).distance(position<S>(first), position<S>(last));
+    return holding<R>(of(self).erase(position<S>(first), count, of(self).length));
+  }
+};
+struct splice {
+  RIFFLE_MODEL(class S, class Iterator, class Other)(Result<R>, S* self, Iterator&& at, Other&& other) {
+    of(self).splice(position<S>(at), of(&other), of(&other).begin(), of(&other).end());
+  }
+  RIFFLE_MODEL(class S, class Iterator, class Other)(Result<R>, S* self, Iterator&& at, Other&& other, Iterator&& one) {
+    of(self).splice(position<S>(at), of(&other), position<S>(one), of(self).moved(position<S>(one), 1));
+  }
+  RIFFLE_MODEL(class S, class Iterator, class Other)
+  (Result<R>, S* self, Iterator&& at, Other&& other, Iterator&& first, Iterator&& last) {
+    of(self).splice(position<S>(at), of(&other), position<S>(first), position<S>(last));
   }
 };
 struct remove_if {
@@ -334,65 +440,106 @@ using rbegin = native;
 using rend = native;
 using crbegin = native;
 using crend = native;
-using reserve = nothing;
 using shrink_to_fit = nothing;
-using other = unsupported;
+
+/// Runs before the library's own code, which does not check this.
+namespace guards {
+struct front {
+  RIFFLE_MODEL(class S)(Result<R>, const S* self) {
+    if (self->empty()) __riffle_misuse("an empty container is popped or read");
+  }
+};
+using back = front;
+using pop_front = front;
+using pop_back = front;
+using index = front;
+}  // namespace guards
+
+namespace inexact {
+using sequence::shrink_to_fit;
+}  // namespace inexact
+
 }  // namespace sequence
 
 /// For iterators that are a pointer already: only what they point to needs a model.
 namespace pointer_iterator {
-template <class T>
-T& element(T* at) {
-  return __riffle_is_object(at) ? *at : unknown<T&>();
-}
+
 struct deref {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return element(as<Referred<R>*>(self)); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return Contiguous<Bare<R>>::element(as<Bare<R>*>(self)); }
 };
 struct arrow {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return __builtin_addressof(element(as<R>(self))); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    return __builtin_addressof(deref::run(Result<__remove_pointer(R)&>(), self));
+  }
 };
 struct index {
-  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N at) { return element(as<Referred<R>*>(self) + at); }
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N at) {
+    return Contiguous<Bare<R>>::element(as<Bare<R>*>(self) + at);
+  }
 };
+
 }  // namespace pointer_iterator
 
 namespace sequence_iterator {
+
 template <class S>
-typename S::value_type*& at(const S* self) {
-  return as<typename S::value_type*>(self);
+using Ring = Linked<typename S::value_type, !kRandomAccess<S>>;
+
+template <class S>
+Node<typename S::value_type>*& at(const S* self) {
+  return as<Node<typename S::value_type>*>(self);
 }
 template <class S>
-typename S::value_type*& at(const S& self) {
+Node<typename S::value_type>*& at(const S& self) {
   return at(&self);
 }
 
 template <int Sign>
-struct Step {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    at(self) += Sign;
-    return *self;
-  }
-  RIFFLE_MODEL(class S)(Result<R>, S* self, int) { return holding<R>((at(self) += Sign) - Sign); }
-};
-template <int Sign>
 struct Advance {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
-    at(self) += Sign * count;
+    at(self) = Ring<S>::moved(at(self), Sign * count);
     return *self;
+  }
+};
+template <int Sign>
+struct Step {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return Advance<Sign>::run(result, self, 1); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self, int) {
+    auto* before = at(self);
+    run(Result<S&>(), self);
+    return holding<R>(before);
   }
 };
 template <int Sign>
 struct Offset {
   RIFFLE_MODEL(class A, class B)(Result<R>, A&& a, B&& b) {
     if constexpr (__is_integral(Bare<B>)) {
-      return holding<R>(at(a) + Sign * b);
+      return holding<R>(Ring<R>::moved(at(a), Sign * b));
     } else if constexpr (__is_integral(Bare<A>)) {
-      return holding<R>(at(b) + a);
+      return holding<R>(Ring<R>::moved(at(b), a));
     } else {
-      return at(a) - at(b);
+      return Ring<Bare<A>>::distance(at(b), at(a));
     }
   }
 };
+struct Order {
+  template <class A, class B>
+  static long of(const A& a, const B& b) {
+    return Ring<A>::distance(at(b), at(a));
+  }
+};
+struct deref {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return Ring<Bare<S>>::element(at(self)); }
+};
+struct arrow {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return __builtin_addressof(Ring<Bare<S>>::element(at(self))); }
+};
+struct index {
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N steps) {
+    return Ring<Bare<S>>::element(Ring<Bare<S>>::moved(at(self), steps));
+  }
+};
+
 using construct = OneWord<void*>::construct;
 using assign = OneWord<void*>::assign;
 using equal = OneWord<void*>::Compare<true>;
@@ -403,10 +550,14 @@ using advance = Advance<1>;
 using retreat = Advance<-1>;
 using plus = Offset<1>;
 using minus = Offset<-1>;
-using pointer_iterator::arrow;
-using pointer_iterator::deref;
-using pointer_iterator::index;
-using other = unsupported;
+RIFFLE_ORDERED_BY(Order);
+
+namespace non_members {
+struct distance {
+  RIFFLE_MODEL(class S)(Result<R>, S&& first, S&& last) { return Ring<S>::distance(at(first), at(last)); }
+};
+}  // namespace non_members
+
 }  // namespace sequence_iterator
 
 }  // namespace __riffle

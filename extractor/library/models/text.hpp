@@ -1,39 +1,66 @@
-// A string is one word that stands for its contents, so copies of it agree and literals can be told apart.
-// Joining the same parts gives the same unknown word, and whatever changes it in any other way leaves a new one.
+// A string is one word, a *token* for its contents: copies of it agree, and literals can be told apart. The machine
+// knows the letters of a known token, and its value is their address. See interleave/machine/texts.cpp.
 #pragma once
 #pragma clang system_header
 
 #include "threads.hpp"
 
+extern "C" void __riffle_may_throw(int even_outside_a_try, int whether);
+
 namespace __riffle {
 
 RIFFLE_DETECT(kString, decltype(some<T>().c_str(), some<T>().shrink_to_fit()));
 RIFFLE_DETECT(kStringView, decltype(some<T>().remove_prefix(0)));
-
 template <class T>
 constexpr bool kText =
     kString<T> || kStringView<T> || __is_same(Decayed<T>, const char*) || __is_same(Decayed<T>, char*);
 
+/// As model::Combination.
+enum Combination { kConcatenation, kLetter, kDecimal, kSize, kOrder, kTuple };
+// Lengths for __riffle_text, and what it gives for letters that the machine cannot read by itself.
+constexpr long kUpToNull = -1;
+constexpr long kAnyLength = -2;
+constexpr long kInMemory = 1;
+
+inline long spell(const char* letters, long length) {
+  long token = 0;
+  for (long at = 0; __riffle_is_known(length); ++at) {
+    if (at == length) return token;
+    const char letter = letters[at];
+    if (!__riffle_is_known(letter) || !__riffle_is_known(token)) break;
+    if (letter == 0 && length == kUpToNull) return token;
+    token = __riffle_combine(token, letter, kLetter);
+  }
+  return __riffle_text(letters, kAnyLength);
+}
+
+inline long text_at(const char* letters, long length) {
+  const long token = __riffle_text(letters, length);
+  if (!__riffle_is_known(token) || token != kInMemory) return token;
+  [[clang::noinline]] return spell(letters, length);
+}
+
+inline long uncomputed_text() { return guess<long>("The letters of a string that is made in this way are not known."); }
+
 template <class T>
 long token_of(const T& text) {
   if constexpr (kString<T>) {
-    return __riffle_text(as<void*>(&text));
+    return as<long>(&text);
   } else if constexpr (kStringView<T>) {
-    return __riffle_text(text.data());
+    return text_at(text.data(), text.size());
   } else if constexpr (kText<T>) {
-    return __riffle_text(text);
+    return text_at(text, kUpToNull);
+  } else if constexpr (__is_same(T, char)) {
+    return __riffle_combine(0, text, kLetter);
   } else {
-    return unknown<long>();
+    return uncomputed_text();
   }
 }
 
-template <class T>
-long token_to_join(const T& part) {
-  if constexpr (__is_same(T, char)) {
-    return __riffle_joined(part, 2);
-  } else {
-    return token_of(part);
-  }
+inline long size_of_text(long token) { return __riffle_combine(token, 0, kSize); }
+
+inline const char* letters_of(long token) {
+  return __riffle_is_known(token) && token == 0 ? "" : reinterpret_cast<const char*>(token);
 }
 
 template <class R>
@@ -48,84 +75,244 @@ struct CompareText {
   RIFFLE_MODEL(class A, class B)(Result<R>, const A& a, const B& b) { return (token_of(a) == token_of(b)) == Equal; }
 };
 
-struct text_is_empty {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return token_of(*self) == 0; }
-};
-
-namespace string {
-RIFFLE_DETECT(kAllocator, decltype(some<T>().allocate(0)));
-
-struct construct {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, const A&... from) {
-    long token = 0;
-    if constexpr ((0 + ... + (kAllocator<A> ? 0 : 1)) > 1) {
-      token = unknown<long>();
+/// The comparison operators, from a function `Order::of(a, b)` whose sign says which comes first.
+template <class Order, bool IfLess, bool IfEqual, bool IfGreater>
+struct Relation {
+  RIFFLE_MODEL(class A, class B)(Result<R>, const A& a, const B& b) {
+    const long sign = Order::of(a, b);
+    if constexpr (__is_same(R, bool)) {
+      return sign < 0 ? IfLess : sign == 0 ? IfEqual : IfGreater;
     } else {
-      ((token = kAllocator<A> ? token : token_of(from)), ...);
+      return sign < 0 ? R::less : sign == 0 ? R::equivalent : R::greater;
     }
-    as<long>(self) = token;
   }
 };
+#define RIFFLE_ORDERED_BY(Order)                            \
+  using less = Relation<Order, true, false, false>;         \
+  using less_equal = Relation<Order, true, true, false>;    \
+  using greater = Relation<Order, false, false, true>;      \
+  using greater_equal = Relation<Order, false, true, true>; \
+  using three_way = less
+
+struct TextOrder {
+  template <class A, class B>
+  static long of(const A& a, const B& b) {
+    const long left = token_of(a);
+    const long right = token_of(b);
+    return left == right ? 0 : __riffle_combine(left, right, kOrder);
+  }
+};
+
+/// Has no body, so it may write what it is handed.
+void write_letters(char*) noexcept;
+
+namespace text {
+
+struct empty {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return token_of(*self) == 0; }
+};
+struct compare {
+  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& other) { return TextOrder::of(*self, other); }
+};
+
+/// A member with no model. Its result is free where the text is unknown, since that may be any text.
+struct other {
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... arguments) {
+    (overwrite(arguments), ...);
+    if (!__riffle_is_known(token_of(*self))) return any<R>(self);
+    __riffle_wider("riffle does not compute this member of a string, though the string is known.");
+    return any<R>(self);
+  }
+  template <class A>
+  static void overwrite(const A& argument) {
+    if constexpr (__is_same(A, char*)) write_letters(argument);
+  }
+  template <class R, class S>
+  static R any(S* self) {
+    if constexpr (!__is_const(S) && kString<S>) as<long>(self) = unknown<long>();
+    if constexpr (!__is_const(S) && !kString<S>) *self = unknown<S>();
+    if constexpr (__is_same(R, S&)) {
+      return *self;
+    } else {
+      return unknown<R>();
+    }
+  }
+};
+
+/// Members that throw if a position is past the end.
+inline void check_position(long token, unsigned long position, unsigned long past) {
+  if (!__riffle_is_known(token) || !__riffle_is_known(position)) return __riffle_may_throw(0, unknown<bool>());
+  if (position >= size_of_text(token) + past) __riffle_throw_named("St12out_of_range");
+}
+struct at {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self, unsigned long position) {
+    check_position(token_of(*self), position, 0);
+    return other::run(result, self);
+  }
+};
+struct substr {
+  RIFFLE_MODEL(class S)(Result<R>, S* self, unsigned long position, unsigned long count) {
+    const long token = token_of(*self);
+    check_position(token, position, 1);
+    if (!__riffle_is_known(token)) return unknown<R>();
+    const unsigned long rest = size_of_text(token) - position;
+    return R(letters_of(token) + position, count < rest ? count : rest);
+  }
+};
+
+}  // namespace text
+
+namespace string {
+
+RIFFLE_DETECT(kAllocator, decltype(some<T>().allocate(0)));
+
+inline long value() { return 0; }
+template <class A>
+long value(A&& from) {
+  if constexpr (kAllocator<Bare<A>>) {
+    return 0;
+  } else if constexpr (kString<Bare<A>> && !__is_lvalue_reference(A) && !__is_const(Referred<A>)) {
+    return take(as<long>(&from));
+  } else {
+    return token_of(from);
+  }
+}
+template <class A, class B, class... Rest>
+long value(A&& first, B&& second, Rest&&...) {
+  if constexpr (kAllocator<Bare<B>>) {
+    return value(RIFFLE_PASS(first));
+  } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_integral(Bare<B>)) {
+    return text_at(first, second);
+  } else if constexpr (__is_integral(Bare<A>)) {
+    return first == 0 ? 0 : __riffle_combine(token_of(static_cast<char>(second)), uncomputed_text(), kConcatenation);
+  } else if constexpr (kString<Bare<A>>) {
+    return __riffle_is_known(token_of(first)) ? uncomputed_text() : unknown<long>();
+  } else {
+    return unknown<long>();
+  }
+}
+
+struct construct {
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) { as<long>(self) = value(RIFFLE_PASS(from)...); }
+};
 struct assign {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, const A&... from) {
-    construct::run(Result<void>(), self, from...);
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
+    as<long>(self) = value(RIFFLE_PASS(from)...);
     return *self;
   }
 };
 struct plus {
-  RIFFLE_MODEL(class A, class B)(Result<R>, const A& a, const B& b) {
-    return holding_text<R>(__riffle_joined(token_to_join(a), token_to_join(b)));
+  RIFFLE_MODEL(class A, class B)(Result<R>, A&& a, B&& b) {
+    const long right = token_of(b);
+    return holding_text<R>(__riffle_combine(value(RIFFLE_PASS(a)), right, kConcatenation));
   }
 };
 struct append {
-  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& more) {
-    as<long>(self) = __riffle_joined(token_of(*self), token_to_join(more));
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, const A&... more) {
+    as<long>(self) = __riffle_combine(token_of(*self), value(more...), kConcatenation);
     return static_cast<R>(*self);
   }
 };
 struct c_str {
-  RIFFLE_MODEL(class S)(Result<R>, const S* self) {
-    const long token = token_of(*self);
-    return __riffle_is_known(token) && token == 0 ? "" : reinterpret_cast<R>(token);
+  RIFFLE_MODEL(class S)(Result<R>, const S* self) { return letters_of(token_of(*self)); }
+};
+/// For members that only read when they are const.
+template <class Model>
+struct IfConst {
+  RIFFLE_MODEL(class S, class... A)(Result<R> result, S* self, A&&... arguments) {
+    if constexpr (__is_const(S)) {
+      if (__riffle_is_known(token_of(*self))) return Model::run(result, self, arguments...);
+    }
+    return text::other::run(result, self);
+  }
+};
+struct Letter {
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N position) { return letters_of(token_of(*self))[position]; }
+};
+struct data {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) {
+    if constexpr (__is_const(S)) return c_str::run(result, self);
+    return text::other::run(result, self);
   }
 };
 struct size {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    const long length = unknown_length();
-    if (__riffle_is_known(token_of(*self)) && (token_of(*self) == 0) != (length == 0)) __builtin_unreachable();
-    return length;
+    const long token = token_of(*self);
+    return token == 0 ? 0 : size_of_text(token);
   }
 };
 struct convert {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return R(self->c_str(), self->size()); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return R(letters_of(token_of(*self)), size_of_text(token_of(*self))); }
 };
 using advance = append;
 using push_back = append;
 using clear = construct;
 using destroy = nothing;
 using reserve = nothing;
+using shrink_to_fit = nothing;
 using length = size;
-using empty = text_is_empty;
+using index = IfConst<Letter>;
+using swap = OneWord<long>::swap;
 using equal = CompareText<true>;
 using unequal = CompareText<false>;
+using text::at;
+using text::compare;
+using text::empty;
+using text::other;
+using text::substr;
+RIFFLE_ORDERED_BY(TextOrder);
+
+namespace non_members {
+struct swap {
+  RIFFLE_MODEL(class S)(Result<R> result, S& a, S& b) { string::swap::run(result, &a, b); }
+};
+}  // namespace non_members
+
 }  // namespace string
 
 namespace functions {
+
 struct to_string {
   RIFFLE_MODEL(class T)(Result<R>, T number) {
-    return holding_text<R>(__is_integral(T) ? __riffle_joined(static_cast<long>(number), 1) : unknown<long>());
+    const long word = static_cast<long>(number);
+    const bool exact = __is_integral(T) && (__is_signed(T) || !__riffle_is_known(word) || word >= 0);
+    return holding_text<R>(exact ? __riffle_combine(word, 0, kDecimal) : uncomputed_text());
   }
 };
+
 }  // namespace functions
 
+namespace char_traits {
+
+struct length {
+  template <class R>
+  static R run(Result<R>, const char* letters) {
+    return size_of_text(token_of(letters));
+  }
+};
+
+}  // namespace char_traits
+
+/// A view keeps the library's own pointer and length.
 namespace string_view {
+
 using construct = native;
+using assign = native;
 using data = native;
 using size = native;
 using length = native;
-using empty = text_is_empty;
+using remove_prefix = native;
+using remove_suffix = native;
+using swap = native;
 using equal = CompareText<true>;
 using unequal = CompareText<false>;
+using text::at;
+using text::compare;
+using text::empty;
+using text::other;
+using text::substr;
+RIFFLE_ORDERED_BY(TextOrder);
+
 }  // namespace string_view
 
 }  // namespace __riffle

@@ -1,0 +1,49 @@
+// The C library's searches and comparisons, which the standard containers and algorithms call. Once one meets a value
+// that is not known, so is its result.
+#pragma once
+#pragma clang system_header
+
+#include "text.hpp"
+
+#define RIFFLE_DEFINES(symbol, result, ...) extern "C" result __riffle_model_##symbol(__VA_ARGS__)
+
+namespace __riffle {
+
+template <class Letter>
+int compare_letters(const Letter* a, const Letter* b, unsigned long count, bool stops_at_null) {
+  for (unsigned long at = 0; __riffle_is_known(count); ++at) {
+    if (at == count) return 0;
+    const Letter left = a[at];
+    const Letter right = b[at];
+    if (!__riffle_is_known(left) || !__riffle_is_known(right)) break;
+    if (left != right) return left < right ? -1 : 1;
+    if (stops_at_null && left == 0) return 0;
+  }
+  return unknown<int>();
+}
+
+template <class Letter>
+const Letter* find_letter(const Letter* letters, Letter wanted, unsigned long count) {
+  for (unsigned long at = 0; __riffle_is_known(count); ++at) {
+    if (at == count) return nullptr;
+    if (!__riffle_is_known(letters[at])) break;
+    if (letters[at] == wanted) return letters + at;
+  }
+  return unknown<bool>() ? letters + unknown_length() : nullptr;
+}
+
+using Byte = unsigned char;
+
+// clang-format off
+RIFFLE_DEFINES(memcmp, int, const Byte* a, const Byte* b, unsigned long count) { return compare_letters(a, b, count, false); }
+RIFFLE_DEFINES(wmemcmp, int, const wchar_t* a, const wchar_t* b, unsigned long count) { return compare_letters(a, b, count, false); }
+RIFFLE_DEFINES(strncmp, int, const Byte* a, const Byte* b, unsigned long count) { return compare_letters(a, b, count, true); }
+RIFFLE_DEFINES(strcmp, int, const Byte* a, const Byte* b) { return compare_letters(a, b, -1, true); }
+RIFFLE_DEFINES(memchr, const Byte*, const Byte* bytes, int wanted, unsigned long count) { return find_letter<Byte>(bytes, wanted, count); }
+RIFFLE_DEFINES(wmemchr, const wchar_t*, const wchar_t* letters, wchar_t wanted, unsigned long count) { return find_letter(letters, wanted, count); }
+RIFFLE_DEFINES(strlen, unsigned long, const char* letters) { return size_of_text(token_of(letters)); }
+// clang-format on
+
+}  // namespace __riffle
+
+#undef RIFFLE_DEFINES

@@ -1,0 +1,261 @@
+// Where a modelled vector, deque or list keeps its elements.
+//
+// A sequence whose contents start out unknown, or whose length the spec sets, *hides* them: each element is then an
+// unknown value, and its positions are negative numbers that count up to an end of 0.
+#pragma once
+#pragma clang system_header
+
+#include "text.hpp"
+
+namespace __riffle {
+
+RIFFLE_DETECT(kWaits, decltype(some<T>().valid(), some<T>().wait()));
+RIFFLE_DETECT(kOwnsShared, decltype(some<T>().owner_before(some<T>())));
+RIFFLE_DETECT(kOwnsAlone, decltype(some<T>().get_deleter(), some<T>().release()));
+RIFFLE_DETECT(kOwnsThread, decltype(some<T>().joinable(), some<T>().native_handle()));
+RIFFLE_DETECT(kOwnsTarget, decltype(some<T>().target_type()));
+
+/// extractor/library/layouts.hpp repeats the first two fields.
+template <class Cell>
+struct Storage {
+  long length;
+  Cell* cells;  // null until they are needed, and no object at all if the elements are hidden
+  long capacity;
+
+  bool hidden() const { return cells && !__riffle_is_object(cells); }
+  void hide() { cells = reinterpret_cast<Cell*>(-1); }
+  Cell* first_hidden() const { return reinterpret_cast<Cell*>(length * -static_cast<long>(sizeof(Cell))); }
+};
+
+/// A vector: the elements lie side by side, and a position is a pointer to one.
+template <class T>
+struct Contiguous : Storage<T> {
+  using Position = T*;
+  using Storage<T>::length;
+  using Storage<T>::cells;
+  using Storage<T>::capacity;
+  static constexpr bool kMovesAsBytes = __is_trivially_copyable(T) || kString<T>;
+  // Only an element's own constructors and destructor can tell that it has been moved to a larger block.
+  static constexpr bool kReallocates = __is_constructible(T, T&&) && !kMovesAsBytes && !kOwnsShared<T> &&
+                                       !kOwnsAlone<T> && !kOwnsThread<T> && !kOwnsTarget<T> && !kWaits<T>;
+
+  static T& element(T* at) { return __riffle_is_object(at) ? *at : unknown<T&>(); }
+  static T& held(T* at) { return *at; }
+  static T* moved(T* at, long steps) { return at + steps; }
+  static long distance(T* from, T* to) { return to - from; }
+  T* first() const { return cells; }
+  T* begin() const { return cells; }
+  T* end() const { return cells + length; }
+
+  void reserve(long wanted) {
+    if constexpr (kReallocates) {
+      if (__riffle_is_known(wanted) && wanted > capacity) move_to(static_cast<T*>(__riffle_allocate()), wanted);
+    }
+  }
+
+  void move_to(T* block, long room) {
+    constexpr bool kMoves = __is_nothrow_constructible(T, T&&) || !__is_constructible(T, const T&);
+    for (long index = 0; index < length; ++index) {
+      if constexpr (kMoves) place<T>(block + index, static_cast<T&&>(cells[index]));
+      if constexpr (!kMoves) place<T>(block + index, static_cast<const T&>(cells[index]));
+    }
+    destroy();
+    cells = block;
+    capacity = room;
+  }
+
+  template <class... A>
+  T* append(A&&... arguments) {
+    const long before = length;
+    if (!cells) cells = static_cast<T*>(__riffle_allocate());
+    T* block = cells;
+    if constexpr (kReallocates) block = before < capacity ? block : static_cast<T*>(__riffle_allocate());
+    place<T>(block + before, RIFFLE_PASS(arguments)...);
+    if constexpr (kReallocates) {
+      if (block != cells) move_to(block, before == 0 ? 1 : 2 * before);
+    }
+    length = before + 1;
+    return block + before;
+  }
+
+  template <class... A>
+  T* insert(T* at, A&&... arguments) {
+    const long index = at - cells;
+    const long before = length;
+    if (index == before) return append(RIFFLE_PASS(arguments)...);
+    // An argument may be one of the elements that are about to move.
+    T* value = make<T>(RIFFLE_PASS(arguments)...);
+    if constexpr (kMovesAsBytes) {
+      __builtin_memmove(at + 1, at, (before - index) * sizeof(T));
+      __builtin_memcpy(at, value, sizeof(T));
+      length = before + 1;
+    } else {
+      append(static_cast<T&&>(cells[before - 1]));
+      for (long to = before - 1; to > index; --to) cells[to] = static_cast<T&&>(cells[to - 1]);
+      cells[index] = static_cast<T&&>(*value);
+      unmake(value);
+    }
+    return cells + index;
+  }
+
+  T* erase(T* first, long count, long before) {
+    if (count == 0) return first;
+    T* const last = cells + before - count;
+    if constexpr (kMovesAsBytes) {
+      if (first != last) __builtin_memmove(first, first + count, (last - first) * sizeof(T));
+    } else {
+      for (T* to = first; to != last; ++to) *to = static_cast<T&&>(to[count]);
+    }
+    truncate(count, before);
+    return first;
+  }
+
+  void truncate(long count, long before) {
+    length = before - count;
+    if constexpr (!__is_trivially_destructible(T)) {
+      for (long index = before - count; index < before; ++index) unmake(cells + index);
+    }
+  }
+
+  void destroy() {
+    if constexpr (!__is_trivially_destructible(T)) {
+      for (long index = 0; index < length; ++index) unmake(cells + index);
+    }
+  }
+
+  void reset() {}
+  void exchange_elements(Contiguous&) {}
+};
+
+struct Link {
+  Link* next;
+  Link* previous;
+};
+
+template <class T>
+struct Node : Link {
+  bool is_end;
+  T value;
+};
+
+/// A deque or a list: a ring of nodes that never move, and a position is a pointer to one. Nodes come from a pool and
+/// return to it, so that a queue which is in use for ever has few states.
+template <class T, bool IsList>
+struct Linked : Storage<Node<T>> {
+  using Position = Node<T>*;
+  using Storage<Node<T>>::length;
+  using Storage<Node<T>>::cells;
+
+  static T& element(Position at) { return __riffle_is_object(at) ? at->value : unknown<T&>(); }
+  static T& held(Position at) { return at->value; }
+
+  static Position moved(Position at, long steps) {
+    if (!__riffle_is_object(at)) return at + steps;
+    if (!__riffle_is_known(steps)) __riffle_unsupported(nullptr, "moving an iterator by an unknown distance");
+    for (; steps > 0; --steps) at = static_cast<Position>(at->next);
+    for (; steps < 0; ++steps) at = static_cast<Position>(at->previous);
+    return at;
+  }
+
+  /// Negative if `to` comes first, which only a deque may be asked.
+  static long distance(Position from, Position to) {
+    if (!__riffle_is_object(from)) return to - from;
+    long steps = 0;
+    for (Link* at = from; at != to; at = at->next, ++steps) {
+      if (!IsList && static_cast<Position>(at)->is_end) return -distance(to, from);
+    }
+    return steps;
+  }
+
+  // A list's end() outlives every change, so it lies with the list itself. A deque's is the first node of its pool.
+  Position end() const { return IsList ? static_cast<Position>(__riffle_shadow(this)) : cells; }
+  Position first() const { return static_cast<Position>(end()->next); }
+  Position begin() const { return length == 0 ? end() : first(); }
+
+  void reserve(long) {}
+
+  /// Puts the nodes from `first` to `last`, both included, before `at`.
+  static void link(Link* at, Link* first, Link* last) {
+    Link* before = at->previous ? at->previous : at;
+    first->previous = before;
+    last->next = at;
+    before->next = first;
+    at->previous = last;
+  }
+
+  static void unlink(Link* first, Link* last) {
+    Link* before = first->previous;
+    Link* after = last->next;
+    before->next = after;
+    after->previous = before;
+  }
+
+  template <class... A>
+  Position insert(Position at, A&&... arguments) {
+    const long before = length;
+    if (!cells) {
+      const Position pool = static_cast<Position>(__riffle_allocate());
+      pool->is_end = true;
+      cells = pool;
+    }
+    Position node = cells + 1;
+    while (node->next) ++node;
+    place<T>(__builtin_addressof(node->value), RIFFLE_PASS(arguments)...);
+    link(at ? at : end(), node, node);
+    length = before + 1;
+    return node;
+  }
+
+  template <class... A>
+  Position append(A&&... arguments) {
+    return insert(nullptr, RIFFLE_PASS(arguments)...);
+  }
+
+  Position erase(Position first, long count, long before) {
+    length = before - count;
+    for (; count > 0; --count) {
+      const Position node = first;
+      first = static_cast<Position>(node->next);
+      unlink(node, node);
+      release(node);
+    }
+    return first;
+  }
+
+  static void release(Position node) {
+    unmake(__builtin_addressof(node->value));
+    node->next = node->previous = nullptr;
+  }
+
+  void truncate(long count, long before) { erase(moved(end(), -count), count, before); }
+
+  void destroy() {
+    if constexpr (!__is_trivially_destructible(T)) {
+      for (Position at = begin(); at != end(); at = moved(at, 1)) unmake(__builtin_addressof(at->value));
+    }
+  }
+
+  /// Moves the nodes from `first` up to `last` before `at`, and leaves the lengths as they are.
+  static void transfer(Link* at, Link* first, Link* last) {
+    if (first == last || at == first || at == last) return;
+    Link* final = last->previous;
+    unlink(first, final);
+    link(at, first, final);
+  }
+
+  void reset() {
+    if constexpr (IsList) end()->next = end()->previous = nullptr;
+  }
+
+  void exchange_elements(Linked& other) {
+    if constexpr (IsList) {
+      const bool mine = !this->hidden() && length != 0;
+      const Position theirs = other.hidden() ? other.end() : other.begin();
+      const Position first = mine ? begin() : end();
+      transfer(first, theirs, other.end());
+      transfer(other.end(), first, end());
+    }
+  }
+};
+
+}  // namespace __riffle
