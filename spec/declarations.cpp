@@ -326,7 +326,7 @@ Formula Declarations::formula_of(const Property& property) const {
 
 int Declarations::instances(const Handler& handler) const {
   if (pooled(handler)) return 0;
-  return handler.instances.value_or(handler.name() == "main" ? 1 : 2);
+  return handler.instances.value_or(handler.name() == "main" || handler.name() == "::main" ? 1 : 2);
 }
 
 Declarations declare(std::string name, Location at, std::span<const Fact> facts) {
