@@ -12,6 +12,7 @@
 #include "extractor/cache/model_codec.hpp"
 #include "extractor/frontend/frontend.hpp"
 #include "extractor/lower/caveats.hpp"
+#include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/preparer.hpp"
 #include "interleave/model/outline.hpp"
 
@@ -54,6 +55,7 @@ class Pipeline {
                          [](const llvm::Function* entry) { return entry != nullptr; });
     flow_ = std::make_unique<Flow>(points_to_);
     running_ = flow_->closure(roots);
+    find_runners_of_contexts(program_, points_to_, running_);
     for (const llvm::Function* function : running_)
       reached_.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
   }

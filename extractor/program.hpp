@@ -14,8 +14,11 @@
 
 namespace riffle::extractor {
 
-/// Added to a coroutine's symbol for the part of it that runs when it is awaited.
-inline constexpr const char* kCoroutineBody = ".body";
+/// The symbol of the coroutine of which this function is a part; otherwise its own.
+inline llvm::StringRef whole_coroutine(llvm::StringRef symbol) {
+  if (!symbol.consume_back(".resume")) symbol.consume_back(".destroy");
+  return symbol;
+}
 
 struct OutsideCall {
   std::string name;
@@ -34,9 +37,7 @@ struct Program {
 
   bool temporal() const { return std::ranges::any_of(spec.properties, &spec::Property::temporal); }
   const Function* described(const llvm::Function& function) const {
-    llvm::StringRef symbol = function.getName();
-    symbol.consume_back(kCoroutineBody);
-    return catalog.function(symbol.str());
+    return catalog.function(whole_coroutine(function.getName()).str());
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "extractor/frontend/coroutine_policy.hpp"
 #include "extractor/frontend/library_policy.hpp"
 
 namespace riffle::extractor {
@@ -18,6 +19,7 @@ bool Backlog::HandleTopLevelDecl(DeclGroupRef group) {
 // seventh of parsing <string>, so they are hidden until that definition is over.
 void Backlog::HandleTagDeclDefinition(TagDecl* tag) {
   add(tag, Event::Tag);
+  answer_about_bodies(tag, origins_);
   const auto* space = dyn_cast<NamespaceDecl>(sema->CurContext->getEnclosingNamespaceContext());
   if (!space || space->getName() != "string_view_literals" || !is_standard(space) ||
       tag->getName() != "basic_string_view")

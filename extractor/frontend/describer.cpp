@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "extractor/frontend/coroutine_policy.hpp"
 #include "extractor/frontend/library_policy.hpp"
 
 namespace riffle::extractor {
@@ -319,7 +320,8 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
   // Of followed library code, only the targets of callables are ever called with made-up arguments.
   const bool target = decl->getIdentifier() && (decl->getName() == "call" || decl->getName() == "candidate");
   if (function.standard) function.alternative = describe_alternative(decl);
-  if (!function.standard || code.isDeclaration() || target || function.alternative) describe_signature(decl, code, function);
+  if (!function.standard || code.isDeclaration() || target || function.alternative || is_driver(decl))
+    describe_signature(decl, code, function);
   if (target && function.standard && decl->getName() == "candidate") {
     function.type = describe(decl->getTemplateSpecializationArgs()->get(0).getAsType());
   }

@@ -6,6 +6,8 @@
 
 #include <filesystem>
 
+#include "extractor/frontend/asio_policy.hpp"
+
 namespace riffle::extractor {
 
 using namespace clang;
@@ -99,9 +101,7 @@ Function Origins::outline(const FunctionDecl* function) const {
 
 bool Origins::is_user(const Decl* decl) const {
   // Asio is a library with a model, also where a project carries its own copy.
-  const llvm::StringRef space = top_namespace(decl);
-  const auto* itself = dyn_cast<NamespaceDecl>(decl);
-  return is_user(decl->getLocation()) && space != "asio" && !(itself && itself->getName() == "asio");
+  return is_user(decl->getLocation()) && !in_asio(decl);
 }
 
 llvm::StringRef top_namespace(const Decl* decl) {

@@ -22,8 +22,9 @@ inline constexpr std::int64_t kMaxLength = 0x7fffffff;
 /// See models/tasks.hpp.
 inline constexpr std::int64_t kAnything = model::kAbsentWord + 1;
 inline constexpr std::int64_t kOutsideAwaitable = model::kAbsentWord + 2;
-inline constexpr std::int64_t kJobRun = 8;
+inline constexpr std::int64_t kJobRun = 0;
 inline constexpr std::int64_t kJobCaptures = 16;
+inline constexpr std::int64_t kJobDiscard = 24;
 
 /// In a shared pointer, after its object; see models/pointers.hpp.
 inline constexpr std::int64_t kOwner = 8;

@@ -15,6 +15,8 @@ llvm::StringMap<Primitive> make_table() {
   for (const Primitive& primitive :
        std::initializer_list<Primitive>{{"input", Intrinsic::Plain, Opcode::Input},
                                         {"opaque", Intrinsic::Plain, Opcode::Move},
+                                        {"runs_context", Intrinsic::Plain, Opcode::Move},
+                                        {"who_runs", Intrinsic::Plain, Opcode::Move},
                                         {"is_object", Intrinsic::Plain, Opcode::IsObject},
                                         {"is_known", Intrinsic::Plain, Opcode::IsKnown},
                                         {"in_setup", Intrinsic::Plain, Opcode::InSetup},

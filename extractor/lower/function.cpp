@@ -42,8 +42,7 @@ model::Function lower_function(const llvm::Function& function, Lowering& lowerin
   }
   lowered.name = described ? described->name : function.getName().str();
   lowered.starts_task = function.hasFnAttribute(kStartsTask);
-  lowered.may_idle =
-      lowering.analysis().program.bindings.may_idle.contains(function.getName().rsplit(kCoroutineBody).first.str());
+  lowered.may_idle = lowering.analysis().program.bindings.may_idle.contains(whole_coroutine(function.getName()).str());
   return lowered;
 }
 

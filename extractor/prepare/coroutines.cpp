@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #include "extractor/library/layouts.hpp"
+#include "extractor/prepare/frames.hpp"
 
 namespace riffle::extractor {
 
@@ -48,6 +49,15 @@ BasicBlock* remove_suspensions(llvm::Function& function) {
   return returning;
 }
 
+/// Where a coroutine goes that is destroyed before it has run; null if it has no parameter to destroy there.
+BasicBlock* way_out_before_start(const Program& program, llvm::Function& function) {
+  const auto found = llvm::find_if(function, [](const BasicBlock& block) { return block.getName() == "init.cleanup"; });
+  const Function* described = program.described(function);
+  const auto has_destructor = [](const Parameter& parameter) { return parameter.indirect; };
+  return found != function.end() && described && std::ranges::any_of(described->parameters, has_destructor) ? &*found
+                                                                                                            : nullptr;
+}
+
 /// The arguments, locals and values of the call that the body goes on using.
 llvm::SetVector<Value*> captures_of(llvm::Function& function, BasicBlock& resumed) {
   llvm::df_iterator_default_set<BasicBlock*> body;
@@ -73,12 +83,12 @@ llvm::SetVector<Value*> captures_of(llvm::Function& function, BasicBlock& resume
   return captures;
 }
 
-llvm::Function* clone_body(Program& program, llvm::Function& function, BasicBlock& resumed,
+llvm::Function* clone_body(Program& program, llvm::Function& function, BasicBlock& resumed, const char* suffix,
                            const llvm::SetVector<Value*>& captures) {
   llvm::LLVMContext& context = function.getContext();
   auto* body = llvm::Function::Create(
       llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::getUnqual(context)}, false),
-      llvm::GlobalValue::ExternalLinkage, function.getName() + kCoroutineBody, program.module);
+      llvm::GlobalValue::ExternalLinkage, function.getName() + suffix, program.module);
   Builder builder(program, BasicBlock::Create(context, "", body));
   Value* saved = builder.load_pointer(builder.at(builder.argument(0), layout::kJobCaptures));
   std::vector<Value*> loaded;
@@ -117,6 +127,15 @@ bool awaited_at_once(const Program& program, CallBase& call) {
          });
 }
 
+/// The first word of the awaitable that a call has just returned; null if it has none.
+Value* awaitable_word(Builder& builder, CallBase& call) {
+  const llvm::Function* callee = direct_callee(call);
+  if (call.hasStructRetAttr() || (callee && callee->hasStructRetAttr()))
+    return builder.load_pointer(call.getArgOperand(0));
+  Value* word = call.getType()->isStructTy() ? builder.CreateExtractValue(&call, 0) : &call;
+  return word->getType()->isPointerTy() ? word : nullptr;
+}
+
 }  // namespace
 
 CallBase* start_of_coroutine(const Program& program, llvm::Function& function) {
@@ -128,12 +147,13 @@ CallBase* start_of_coroutine(const Program& program, llvm::Function& function) {
 
 bool tells_promise(const Program& program, const BasicBlock& handler) {
   return std::ranges::any_of(handler, [&](const Instruction& instruction) {
-    return calls(program, instruction, "__riffle::Promise", "unhandled_exception");
+    return calls(program, instruction, "", "::unhandled_exception");
   });
 }
 
 bool ends_coroutine(const Program& program, llvm::LandingPadInst& pad) {
-  if (pad.getNumClauses() != 1 || !pad.getFunction()->getName().ends_with(kCoroutineBody)) return false;
+  const llvm::StringRef symbol = pad.getFunction()->getName();
+  if (pad.getNumClauses() != 1 || whole_coroutine(symbol) == symbol) return false;
   const auto blocks = llvm::depth_first(pad.getParent());
   const auto handler =
       llvm::find_if(blocks, [](const BasicBlock* block) { return block->getName().starts_with("catch"); });
@@ -141,12 +161,14 @@ bool ends_coroutine(const Program& program, llvm::LandingPadInst& pad) {
 }
 
 void split_coroutine(Program& program, llvm::Function& function) {
+  BasicBlock* unstarted = way_out_before_start(program, function);
   BasicBlock* returning = remove_suspensions(function);
   CallBase& start = *start_of_coroutine(program, function);
   BasicBlock* last = start.getParent();
   BasicBlock& resumed = *last->splitBasicBlock(&start);
   const llvm::SetVector<Value*> captures = captures_of(function, resumed);
-  llvm::Function* body = clone_body(program, function, resumed, captures);
+  llvm::Function* body = clone_body(program, function, resumed, ".resume", captures);
+  llvm::Function* discard = unstarted ? clone_body(program, function, *unstarted, ".destroy", captures) : nullptr;
 
   last->getTerminator()->eraseFromParent();
   Builder builder(program, last);
@@ -156,6 +178,7 @@ void split_coroutine(Program& program, llvm::Function& function) {
     builder.CreateStore(capture, builder.at(saved, std::exchange(offset, offset + 16)));
   Value* job = builder.load_pointer(start.getArgOperand(0));
   builder.CreateStore(body, builder.at(job, layout::kJobRun));
+  if (discard) builder.CreateStore(discard, builder.at(job, layout::kJobDiscard));
   builder.CreateStore(saved, builder.at(job, layout::kJobCaptures));
   builder.when(builder.CreateIsNotNull(builder.CreateLoad(builder.getInt8Ty(), builder.at(start.getArgOperand(0), 8))),
                [&] { builder.CreateCall(program.module.getFunction("__riffle_model_start_eagerly"), {job}); });
@@ -164,12 +187,19 @@ void split_coroutine(Program& program, llvm::Function& function) {
   llvm::EliminateUnreachableBlocks(function);
 }
 
-Value* awaitable_word(Builder& builder, CallBase& call) {
-  const llvm::Function* callee = direct_callee(call);
-  if (call.hasStructRetAttr() || (callee && callee->hasStructRetAttr()))
-    return builder.load_pointer(call.getArgOperand(0));
-  Value* word = call.getType()->isStructTy() ? builder.CreateExtractValue(&call, 0) : &call;
-  return word->getType()->isPointerTy() ? word : nullptr;
+void await_handler(Program& program, Builder& builder, CallBase& call, const TypeKey& result) {
+  const Type& type = program.catalog.type(result);
+  if (llvm::Function* driver = driver_of(program, result)) {
+    const bool in_memory = direct_callee(call)->hasStructRetAttr();
+    Value* task = in_memory ? call.getArgOperand(0) : builder.scratch(type.size);
+    if (!call.getType()->isVoidTy()) builder.CreateStore(&call, task);
+    builder.CreateCall(driver, {task});
+  } else if (has_frame(*direct_callee(call))) {
+    if (!result.empty()) builder.unsupported(builder.null(), "a handler whose coroutine has this result");
+  } else if (Value* word = type.awaitable || direct_callee(call)->isPresplitCoroutine() ? awaitable_word(builder, call)
+                                                                                        : nullptr) {
+    builder.CreateCall(program.module.getFunction("__riffle_model_await_handler"), {word});
+  }
 }
 
 void start_eager_coroutines(Program& program, llvm::Function& function) {
@@ -179,7 +209,9 @@ void start_eager_coroutines(Program& program, llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     auto* call = llvm::dyn_cast<CallBase>(&instruction);
     const Function* callee = call && direct_callee(*call) ? program.described(*direct_callee(*call)) : nullptr;
-    if (callee && callee->user && program.catalog.type(callee->result).eager && !awaited_at_once(program, *call))
+    if (callee && callee->user && program.catalog.type(callee->result).eager && !awaited_at_once(program, *call) &&
+        (!driver_of(program, callee->result) ||
+         program.bindings.stores.contains(direct_callee(*call)->getName().str())))
       eager.push_back(call);
   }
   for (CallBase* call : eager) {

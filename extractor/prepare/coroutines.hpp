@@ -15,7 +15,7 @@ bool ends_coroutine(const Program& program, llvm::LandingPadInst& pad);
 void split_coroutine(Program& program, llvm::Function& function);
 /// Starts each coroutine that would have started by itself, unless it is awaited at once.
 void start_eager_coroutines(Program& program, llvm::Function& function);
-/// The first word of the awaitable that a call has just returned; null if it has none.
-llvm::Value* awaitable_word(Builder& builder, llvm::CallBase& call);
+/// Awaits what a handler has just returned, if that is a coroutine's.
+void await_handler(Program& program, Builder& builder, llvm::CallBase& call, const TypeKey& result);
 
 }  // namespace riffle::extractor

@@ -14,6 +14,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "extractor/prepare/coroutines.hpp"
+#include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
 
 namespace riffle::extractor {
@@ -102,6 +103,7 @@ void end_blocks_at_calls(llvm::Function& function) {
 
 Preparer::Preparer(Program& program, Stubs& stubs) : program_(program), stubs_(stubs) {
   install_replacements(program.module);
+  lower_frames(program);
   analyses_.registerPass([] { return llvm::DominatorTreeAnalysis(); });
   analyses_.registerPass([] { return llvm::AssumptionAnalysis(); });
   analyses_.registerPass([] { return llvm::TargetIRAnalysis(); });
@@ -154,6 +156,8 @@ void Preparer::prepare(llvm::Function& function) {
   state.user = described && described->user && state.had_body;
   if (state.user) state.sources.insert(described->key);
   if (described && described->name == "__riffle::run_at_once") function.addFnAttr(kStartsTask);
+  if (described && described->name == "__riffle::wait_for_turn")
+    program_.bindings.may_idle.insert(function.getName().str());
   if (function.isPresplitCoroutine()) split_coroutine(program_, function);
   start_eager_coroutines(program_, function);
   rewrite_runtime_calls(program_, function);
@@ -163,6 +167,7 @@ void Preparer::prepare(llvm::Function& function) {
   simplify(function);
   // Folding can free more locals, whose address only a branch that is now gone had taken.
   simplify(function);
+  if (state.user) check_awaiter(program_, function);
   resolve_caught_exceptions(function);
   end_blocks_at_calls(function);
   const bool uses_variadics = state.had_body && function.isVarArg();

@@ -218,10 +218,6 @@ class Rewriter {
       case llvm::Intrinsic::trap:
         if (user_) return fail(call, "assertion", "the program traps");
         return replace(call, nullptr);
-      case llvm::Intrinsic::coro_resume:
-        builder.unsupported(builder.null(), "resuming a coroutine by hand");
-        return replace(call, nullptr);
-      case llvm::Intrinsic::coro_destroy:
       case llvm::Intrinsic::is_constant:
       case llvm::Intrinsic::prefetch:
       case llvm::Intrinsic::stacksave:

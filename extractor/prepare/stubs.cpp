@@ -8,7 +8,9 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
+#include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/coroutines.hpp"
+#include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/stand_ins.hpp"
 #include "support/error.hpp"
 
@@ -68,6 +70,10 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
   const auto probe = [&](Value* function, Value* closure) {
     if (handing.call) emit(builder, "probe", nullptr, {handing.call, function, closure});
   };
+  if (handing.call) {
+    hand_coroutine(builder, address, type);
+    hand_context(builder, address, type);
+  }
   if (type.family == Family::Callable) {
     program_.representations.require_model(type);
     Value* target = builder.load_pointer(address);
@@ -316,10 +322,7 @@ llvm::Function* Stubs::entry(std::size_t index) {
           if (!handler.strand.empty())
             builder.CreateCall(workshop_.runtime("enter"), {workshop_.strand(handler.strand)});
           llvm::CallInst* call = unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {}, given);
-          if (Value* task =
-                  call && catalog_.type(described.result).awaitable ? awaitable_word(builder, *call) : nullptr) {
-            builder.CreateCall(workshop_.runtime("await_handler"), {task});
-          }
+          if (call) await_handler(program_, builder, *call, described.result);
           if (symbols[chosen] == "main") emit(builder, "exit", nullptr, {});
         });
       });

@@ -1,9 +1,12 @@
-// Included after <coroutine>. Every coroutine whose result is a handle gets the promise below in place of its
-// own, which is asked for types (what `co_return` takes, what each `co_await` gives) and told of exceptions.
+// Included after <coroutine>. A coroutine whose promise is followed keeps it; see promises.hpp. That of Asio, of
+// another library, or with no bodies is replaced by the one below if its result is a handle. It is then only asked for
+// types (what `co_return` takes, what each `co_await` gives) and told of exceptions.
 #pragma once
 #pragma clang system_header
 
 #if __cpp_impl_coroutine
+
+#include "promises.hpp"
 
 namespace __riffle {
 
@@ -15,20 +18,6 @@ struct Start {
   Job* job;
   bool alone;  // nobody can await it, so it starts by itself
 };
-
-template <class A>
-decltype(auto) awaiter_of(A&& awaitable) {
-  if constexpr (requires { static_cast<A&&>(awaitable).operator co_await(); }) {
-    return static_cast<A&&>(awaitable).operator co_await();
-  } else if constexpr (requires { operator co_await(static_cast<A&&>(awaitable)); }) {
-    return operator co_await(static_cast<A&&>(awaitable));
-  } else {
-    return static_cast<A&&>(awaitable);
-  }
-}
-
-template <class A>
-using Resumed = decltype(some<Referred<decltype(awaiter_of(some<A>()))>&>().await_resume());
 
 template <class Own, class A>
 auto awaited_type() {
@@ -78,24 +67,6 @@ struct Returns<R, Own> {
   Job* job = Job::create();
 };
 
-/// With no job beside it, it can only hand the coroutine to code with no body, or to a `resume`, which is unsupported.
-template <class T, class Own, class A>
-T await_small(A& awaiter) {
-  void* job = take(job_beside<Bare<A>>());
-  if constexpr (!kNamesPromise<Bare<A>> && !__is_base_of(std::suspend_always, Bare<A>)) {
-    if (!job) {
-      if (!awaiter.await_ready()) {
-        __riffle_assume("An awaiter that is handed a coroutine resumes it, once, where it ran before.");
-        awaiter.await_suspend(std::coroutine_handle<Own>());
-        suspend();
-        resume();
-      }
-      return awaiter.await_resume();
-    }
-  }
-  return await_word<T>(job);
-}
-
 template <class R, class Own>
 struct Promise : Returns<R, Own> {
   R get_return_object() {
@@ -106,6 +77,11 @@ struct Promise : Returns<R, Own> {
     // Any other awaiter could move the body to another thread.
     if constexpr (!__is_base_of(std::suspend_always, First) && !__is_base_of(std::suspend_never, First))
       __riffle_unsupported(nullptr, "a coroutine whose initial_suspend gives an awaiter of its own");
+    if constexpr (+Bodies<Own>::kValue == kSomeBodies || kFollowed<Own>) {
+      __riffle_unsupported(nullptr, "a promise that is final, or whose get_return_object has no body here");
+    } else if constexpr (+Bodies<Own>::kValue == kNoBodies) {
+      __riffle_assume("A coroutine whose promise riffle cannot see runs once, and gives its result to who awaits it.");
+    }
     return {this->job, __is_void(R) || __is_empty(R)};
   }
   std::suspend_never final_suspend() noexcept { return {}; }
@@ -123,13 +99,10 @@ struct Promise : Returns<R, Own> {
     const auto resume = [address = __builtin_addressof(awaitable)]() -> T {
       if constexpr (__is_same(Bare<A>, std::suspend_never)) {
         return;
-      } else if constexpr (__is_empty(Bare<A>) && !kAwaitable<Bare<A>> && __is_class(T)) {
-        // A question about the coroutine itself, such as Asio's this_coro::executor.
-        return made_of<T>(__riffle_strand());
-      } else if constexpr (sizeof(A) < sizeof(void*) && kAwaiter<Bare<A>>) {
-        return await_small<T, Own>(*address);
+      } else if constexpr (__is_empty(Bare<A>) && !kAwaitable<Bare<A>> && kExecutes<T> && kOfAsio<Own>) {
+        return made_of<T>(home_of(__riffle_strand()));
       } else {
-        return await_word<T>(sizeof(A) >= sizeof(void*) ? as<void*>(address) : nullptr);
+        return await_modelled<T, Own>(*address);
       }
     };
     return Ready<T, decltype(resume)>{resume};
@@ -144,9 +117,20 @@ concept HandleLike = (__is_void(R) || (sizeof(R) <= 2 * sizeof(void*) && !kWaits
                      !requires { &Own::yield_value; } && !requires(R range) { range.begin(); };
 
 template <class R, class... A>
-  requires HandleLike<R, typename std::coroutine_traits<R, A...>::promise_type>
+using OwnPromise = typename std::coroutine_traits<R, A...>::promise_type;
+template <class Own>
+concept Extensible = kFollowed<Own> && !__is_final(Own);
+
+template <class R, class... A>
+  requires Extensible<OwnPromise<R, A...>>
 struct Traits<R, A...> {
-  using promise_type = Promise<R, typename std::coroutine_traits<R, A...>::promise_type>;
+  using promise_type = PromiseAround<R, OwnPromise<R, A...>>;
+};
+
+template <class R, class... A>
+  requires(!Extensible<OwnPromise<R, A...>>) && HandleLike<R, OwnPromise<R, A...>>
+struct Traits<R, A...> {
+  using promise_type = Promise<R, OwnPromise<R, A...>>;
 };
 
 }  // namespace __riffle

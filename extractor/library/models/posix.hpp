@@ -151,7 +151,18 @@ RIFFLE_REPLACES(__cxa_guard_release, void, int* guard) {
 // For the extractor's own code.
 RIFFLE_REPLACES(enter, void, void* strand) { enter(strand); }
 RIFFLE_REPLACES(await_handler, void, void* word) {
+  const Seating seating;
   if (Job* job = job_in(word)) job->finish();
+}
+RIFFLE_REPLACES(frame_transfer, void, void* frame) {
+  if (frame) run_at_once(run_frames, frame);
+}
+RIFFLE_REPLACES(frame_resume, void, void* frame) {
+  frame ? run_at_once(run_frames, frame) : __riffle_unsupported(nullptr, "resuming a null handle");
+}
+RIFFLE_REPLACES(frame_destroy, void, void* frame) {
+  if (Job* job = job_in(frame)) return job->abandon();
+  if (__riffle_is_object(frame)) static_cast<Frame*>(frame)->destroy(frame);
 }
 RIFFLE_REPLACES(start_eagerly, void, void* word) {
   if (Job* job = job_in(word)) job->start();

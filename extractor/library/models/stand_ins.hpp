@@ -107,7 +107,7 @@ struct store {
   static void post_callback(const Pending& operation, First&& first, Rest&&... rest) {
     if constexpr (kCallback<Decayed<First>>) {
       post_task(nullptr, false,
-                CallbackTask<Pending, Decayed<First>>{operation, __riffle_strand(), RIFFLE_PASS(first)});
+                CallbackTask<Pending, Decayed<First>>{operation, lock_of(__riffle_strand()), RIFFLE_PASS(first)});
       (hand_on(rest), ...);
     } else {
       post_callback(operation, RIFFLE_PASS(rest)...);

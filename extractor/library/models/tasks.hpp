@@ -21,23 +21,55 @@ R made_of(const void* word) {
   return result;
 }
 
-/// A free choice.
-bool runs_at_once() noexcept;
+/// Stands in for the strand of a coroutine of Asio's that needs more than a lock; see asio_coroutines.hpp. The first
+/// word of a strand is null.
+struct Seat {
+  void (*resume)(Seat*);
+  void (*leave)(Seat*);
+  void* home;   // its own executor
+  void* place;  // the one that it is on for now
+  void* lock;   // the strand that it holds
+};
+
+inline Seat* seat_in(void* strand) {
+  return __riffle_is_object(strand) && static_cast<Seat*>(strand)->resume ? static_cast<Seat*>(strand) : nullptr;
+}
+inline void* home_of(void* strand) { return seat_in(strand) ? static_cast<Seat*>(strand)->home : strand; }
+inline void* place_of(void* strand) { return seat_in(strand) ? static_cast<Seat*>(strand)->place : strand; }
+inline void* lock_of(void* strand) { return seat_in(strand) ? static_cast<Seat*>(strand)->lock : strand; }
+
+/// Does nothing, but stays in every slice, and so keeps a `__riffle_wider` or `__riffle_assume` before it.
+inline void always_counts() { __riffle_set_strand(__riffle_strand()); }
 
 inline void enter(void* strand) {
   __riffle_set_strand(strand);
   if (strand) __riffle_lock(strand, kStrand);
 }
 
-/// Lets the strand's other tasks run until `resume`. A task that was started inside its caller parts from it here.
-inline void suspend() {
-  if (!__riffle_split() && __riffle_strand()) __riffle_unlock(__riffle_strand(), kStrand);
+inline void line_up_for(void* strand) {
+  if (strand) __riffle_line_up(strand);
+  enter(strand);
 }
 
-inline void resume() {
-  if (__riffle_strand()) __riffle_line_up(__riffle_strand());
-  enter(__riffle_strand());
+inline void leave() {
+  if (Seat* seat = seat_in(__riffle_strand())) return seat->leave(seat);
+  if (__riffle_strand()) __riffle_unlock(__riffle_strand(), kStrand);
 }
+
+/// Lets the strand's other tasks run until `resume`. A task that was started inside its caller parts from it here.
+inline void suspend() { __riffle_split() ? __riffle_set_strand(lock_of(__riffle_strand())) : leave(); }
+
+inline void resume() {
+  if (Seat* seat = seat_in(__riffle_strand())) return seat->resume(seat);
+  line_up_for(__riffle_strand());
+}
+
+/// A thread that ends lets go of a strand by itself, but not of a seat.
+struct Seating {
+  ~Seating() {
+    if (Seat* seat = seat_in(__riffle_strand())) seat->leave(seat);
+  }
+};
 
 template <class Task>
 void run_posted(void* task) {
@@ -61,20 +93,6 @@ void post_task(void* strand, bool in_line, F&& function) {
 
 /// The machine knows this function by name: a task that suspends above it goes on as a thread of its own.
 inline void run_at_once(void (*run)(void*), void* task) { run(task); }
-
-/// As `post_task`, but it may run inside the caller, and does so on the caller's own strand.
-template <class F>
-void dispatch_task(void* strand, F&& function) {
-  void* own = __riffle_strand();
-  const bool here = strand && strand == own;
-  if (!here && !(runs_at_once() && (!strand || __riffle_try_lock(strand, kStrand, 0))))
-    return post_task(strand, true, RIFFLE_PASS(function));
-  using Task = Bound<Decayed<F>>;
-  __riffle_set_strand(strand);
-  run_at_once(run_posted<Task>, make<Task>(RIFFLE_PASS(function)));
-  __riffle_set_strand(own);
-  if (strand && !here) __riffle_unlock(strand, kStrand);
-}
 
 // Values of a store travel as one word. extractor/library/layouts.hpp repeats these.
 constexpr long kAbsent = -0x7fffffffffffffffL;
@@ -122,9 +140,10 @@ T decode(long word) {
 }
 
 struct Job {
-  long mark;
   void (*run)(Job*);
-  void* captures;  // what the coroutine's start has left for its body
+  long mark;              // where a coroutine's frame has a word that never changes
+  void* captures;         // what the coroutine's start has left for its body
+  void (*discard)(Job*);  // destroys the parameters of a coroutine that has not run
   void* value;
   long word;  // instead of `value`, for an operation on a store
   void* error;
@@ -154,11 +173,12 @@ struct Job {
   void start() {
     if (started) return;
     started = 1;
+    discard = nullptr;
     run_at_once(run_detached, this);
   }
 
   void finish() {
-    if (!started) return run(this);
+    if (!started) return discard = nullptr, run(this);
     if (!__atomic_load_n(&done, __ATOMIC_SEQ_CST)) {
       suspend();
       __riffle_await(&done, kNonZero);
@@ -166,13 +186,60 @@ struct Job {
     }
     if (error) __riffle_rethrow(error);
   }
+
+  void abandon() {
+    if (discard) take(discard)(this);
+  }
 };
 
 inline Job* job_in(void* word) {
   return __riffle_is_object(word) && static_cast<Job*>(word)->mark == kJob ? static_cast<Job*>(word) : nullptr;
 }
 
-/// An awaitable with no room for a word leaves its job here for the `co_await` that follows.
+RIFFLE_DETECT(kAwaiter, decltype(some<T>().await_ready()));
+#if __cpp_impl_coroutine
+RIFFLE_DETECT(kHasAwaiter, decltype(some<T>().operator co_await()));
+#else
+template <class T>
+constexpr bool kHasAwaiter = false;
+#endif
+RIFFLE_DETECT(kNamesPromise, typename T::promise_type);
+template <class T>
+constexpr bool kAwaitable = kAwaiter<T> || kHasAwaiter<T> || kNamesPromise<T>;
+
+/// Which members of a promise or an awaiter have bodies that riffle follows. frontend/coroutine_policy.cpp sets it.
+enum { kNoBodies, kFollowedBodies, kSomeBodies, kBodiesOfAsio };
+template <class T>
+struct Bodies {
+  enum : int { kValue = kNoBodies };
+  static_assert(sizeof(T) != 0, "it must be complete");
+};
+template <class T>
+constexpr bool kFollowed = +Bodies<T>::kValue == kFollowedBodies;
+template <class T>
+constexpr bool kOfAsio = +Bodies<T>::kValue == kBodiesOfAsio;
+
+/// What LLVM makes of a coroutine with a followed promise; see prepare/frames.hpp.
+struct Frame {
+  void (*resume)(void* self, void** next);
+  void (*destroy)(void* self);
+};
+
+inline void run_frames(void* frame) {
+  while (frame) {
+    if (!__riffle_is_object(frame) || job_in(frame))
+      return __riffle_unsupported(nullptr, "resuming a coroutine that riffle has not seen start");
+    void* next = nullptr;
+    if (!static_cast<Frame*>(frame)->resume) return __riffle_unsupported(nullptr, "resuming a coroutine that is done");
+    static_cast<Frame*>(frame)->resume(frame, &next);
+    frame = next;
+  }
+}
+
+template <class R>
+constexpr bool kJobBeside = sizeof(R) < sizeof(void*) || (kFollowed<R> && !kNamesPromise<R>);
+
+/// An awaitable that has no word to spare leaves its job here for the `co_await` that follows.
 template <class R>
 void*& job_beside() {
   static thread_local void* job;
@@ -181,11 +248,16 @@ void*& job_beside() {
 
 template <class R>
 R awaitable_of(Job* job) {
-  if constexpr (sizeof(R) < sizeof job) {
+  if constexpr (kJobBeside<R>) {
     if (job_beside<R>()) __riffle_unsupported(nullptr, "keeping an awaitable for later");
     job_beside<R>() = job;
   }
   return made_of<R>(job);
+}
+
+inline bool is_outside_awaitable(void* word) {
+  return !__riffle_is_object(word) && __riffle_is_known(reinterpret_cast<long>(word)) &&
+         reinterpret_cast<long>(word) == kOutsideAwaitable;
 }
 
 /// Has no body, and may throw.
@@ -203,7 +275,7 @@ T await_word(void* word) {
       return;
     }
   }
-  if (!__riffle_is_known(reinterpret_cast<long>(word)) || reinterpret_cast<long>(word) != kOutsideAwaitable) {
+  if (!is_outside_awaitable(word)) {
     __riffle_unsupported(nullptr,
                          "awaiting this, which is neither a coroutine nor the result of a function with no body");
   }
@@ -211,17 +283,6 @@ T await_word(void* word) {
   resume();
   return awaited<T>();
 }
-
-RIFFLE_DETECT(kAwaiter, decltype(some<T>().await_ready()));
-#if __cpp_impl_coroutine
-RIFFLE_DETECT(kHasAwaiter, decltype(some<T>().operator co_await()));
-#else
-template <class T>
-constexpr bool kHasAwaiter = false;
-#endif
-RIFFLE_DETECT(kNamesPromise, typename T::promise_type);
-template <class T>
-constexpr bool kAwaitable = kAwaiter<T> || kHasAwaiter<T> || kNamesPromise<T>;
 
 /// Converts to any type, for a callback whose parameters riffle knows nothing of.
 struct Anything {
@@ -240,12 +301,13 @@ struct Calls<typename After<decltype(some<F>()(some<A>()...)), void>::Type, F, A
   static constexpr bool kValue = true;
 };
 
-template <class F, class... A>
-void call_with_unknowns(F& function, A... unknowns) {
+/// Calls it with as many copies of `any` as it takes.
+template <class F, class Any, class... A>
+void call_with(F& function, Any any, A... given) {
   if constexpr (Calls<void, F&, A...>::kValue) {
-    function(unknowns...);
+    function(given...);
   } else if constexpr (sizeof...(A) < 4) {
-    call_with_unknowns(function, unknowns..., Anything());
+    __riffle::call_with(function, any, given..., any);
   } else {
     __riffle_unsupported(nullptr, "a completion token of this kind");
   }
@@ -253,7 +315,7 @@ void call_with_unknowns(F& function, A... unknowns) {
 
 template <class F>
 struct Completion {
-  void operator()() { call_with_unknowns(function); }
+  void operator()() { call_with(function, Anything()); }
   F function;
 };
 

@@ -1,0 +1,15 @@
+// Who runs each of Asio's contexts, which decides whether one that set-up code makes has a queue of its own. See
+// library/models/asio.hpp.
+#pragma once
+
+#include "extractor/analysis/relevance.hpp"
+#include "extractor/prepare/workshop.hpp"
+
+namespace riffle::extractor {
+
+/// Answers each `__riffle_who_runs` from the calls of `__riffle_runs_context` that handlers can reach.
+void find_runners_of_contexts(const Program& program, const PointsTo& points_to, const Relevance::Functions& running);
+/// Code with no body that is handed an io_context may run it. Does nothing for any other type.
+void hand_context(Builder& builder, llvm::Value* address, const Type& type);
+
+}  // namespace riffle::extractor
