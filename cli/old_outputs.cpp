@@ -23,6 +23,7 @@ Named pick_out(std::span<char*> words) {
   Named named;
   const llvm::StringRef command = words.size() > 1 ? words[1] : "";
   if (command != "check" && command != "suite") return {};
+  const fs::path here = fs::current_path();  // A suite moves to its own folder.
   bool for_compiler = false;
   for (std::size_t index = 2; index < words.size(); ++index) {
     const llvm::StringRef word = words[index];
@@ -32,13 +33,14 @@ Named pick_out(std::span<char*> words) {
     const bool output = !for_compiler && (command == "check" ? option == "--output" || option == "--sarif"
                                                              : option == "--junit" || option == "--artifacts");
     if (!output) {
-      named.others.insert({word.ltrim('@').str(), value.str(), word.starts_with("-p") ? word.substr(2).str() : ""});
+      for (const llvm::StringRef path : {word.ltrim('@'), value, word.starts_with("-p") ? word.substr(2) : word})
+        named.others.insert(here / path.str());
       continue;
     }
     if (option == word && ++index == words.size()) break;
     if (option == word) value = words[index];
     if (option == "--artifacts") {
-      named.artifact_folders.emplace_back(value.str());
+      named.artifact_folders.push_back(here / value.str());
     } else {
       named.outputs.emplace_back(option.str(), value.str());
     }

@@ -175,6 +175,8 @@ Command Commands::finish(const Entry& entry, bool is_spec) const {
       if ((flag.find("++") == std::string::npos) != is_c) continue;
       if (is_spec && flag.find("++2") == std::string::npos) flag.replace(flag.size() - 2, 2, "20");
     }
+    // A spec's items find their own lines with __builtin_FILE.
+    if (is_spec && flag.starts_with("-fmacro-prefix-map=")) continue;
     if (is_c || flag != "-fgnu89-inline") command.flags.push_back(std::move(flag));
   }
   std::ranges::copy(in_place_of_optimization(flags.optimization.value_or("0")), std::back_inserter(command.flags));
