@@ -71,6 +71,23 @@ TEST_F(Cache, KeepsThePreprocessorsStateAcrossAPreamble) {
   }
 }
 
+TEST_F(Cache, KeepsWhatBecameOfTheCommandLinesMacros) {
+  scratch_.write("late/amount.h", "#undef GONE\n#undef CHANGED\n#define CHANGED 2\n");
+  for (const std::string edit : {"", "/* edited */"}) {
+    write_handler(edit + "\n#ifndef GONE\nstock -= CHANGED;\n#endif\n");
+    EXPECT_EQ(check("-DGONE -DCHANGED=1"), "violated") << edit;
+  }
+}
+
+TEST_F(Cache, KeepsNoPreambleAfterAPragmaThatLeavesSomethingBehind) {
+  for (const char* pragma : {"pack(push, 1)", "redefine_extname a b", "weak c", "GCC diagnostic push",
+                             "GCC visibility push(hidden)", "of_tomorrow"}) {
+    scratch_.write("late/amount.h", fmt::format("#pragma {}\nconstexpr int kAmount = 1;\n", pragma));
+    scratch_.run("rm -r cache; " + kCheck + kFlags);
+    EXPECT_EQ(std::ranges::count(entries(), '\n'), 2) << pragma << ": a model, and the spec's preamble";
+  }
+}
+
 TEST_F(Cache, TellsUnnamedAndLocalThingsApartAcrossAPreamble) {
   scratch_.write("late/amount.h", R"(struct Pair { struct { char c; } small; struct { short s; } large; };
 template <class T> int size_of(const T&) { return sizeof(T); }

@@ -36,7 +36,7 @@ constexpr riffle::Spec shop{{riffle::handler("buy"), riffle::invariant("p", riff
 
   /// What standard error says, after checking that the run failed whole.
   std::string refusal(const std::string& arguments) const {
-    scratch_.write("out.json", "an older artifact");
+    scratch_.write("out.json", read_file(source_root() / "fixtures/released/coupons-1.json"));
     const Result result = scratch_.run("riffle check --output out.json " + arguments);
     EXPECT_EQ(result.exit, 2) << arguments;
     EXPECT_FALSE(fs::exists(scratch_.path() / "out.json")) << arguments;
@@ -128,12 +128,17 @@ TEST_F(Command, TheSchemaRejectsADamagedArtifact) {
 TEST_F(Command, EachBudgetGivesAnHonestArtifact) {
   scratch_.write("shop.cpp", "static int stock; void buy() { for (;;) __sync_fetch_and_add(&stock, 1); }");
   for (const auto& [flag, bound] :
-       {std::pair{"--max-states 100", "max-states"}, {"--max-memory 20M", "memory"}, {"--timeout 0", "time"}}) {
+       {std::pair{"--max-states 100", "max-states"}, {"--max-memory 150M", "memory"}, {"--timeout 0", "time"}}) {
     const Json cut = artifact(std::string("spec.cpp shop.cpp ") + flag);
     EXPECT_EQ(cut["exploration"]["boundedBy"], bound);
     EXPECT_EQ(cut["outcome"], "timed-out");
     EXPECT_EQ(verdict_of(cut, "p"), "inconclusive:budget");
   }
+}
+
+TEST_F(Command, TooManyInterleavingsToCountAreNotCounted) {
+  scratch_.write("shop.cpp", "static int stock = 1200; void buy() { while (__sync_fetch_and_sub(&stock, 1) > 2) {} }");
+  EXPECT_THAT(scratch_.run("riffle check spec.cpp shop.cpp --no-reduction").out, HasSubstr("transitions of 2 handler"));
 }
 
 TEST_F(Command, BudgetsStopASetUpThatNeverEnds) {
@@ -144,6 +149,7 @@ TEST_F(Command, BudgetsStopASetUpThatNeverEnds) {
   EXPECT_EQ(cut["exploration"]["states"], 0);
   EXPECT_EQ(verdict_of(cut, "p"), "inconclusive:budget");
   EXPECT_EQ(verdict_of(cut, "deadlock-free"), "inconclusive:budget");
+  EXPECT_EQ(verdict_of(cut, "causal-consistency"), "inconclusive:budget");
 }
 
 TEST_F(Command, ShowsAViolationAndItsProgressWhileTheSearchGoesOn) {

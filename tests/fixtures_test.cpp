@@ -14,6 +14,8 @@ using ::testing::HasSubstr;
 
 // What `enumerate` finishes in about a second.
 constexpr double kEnumerable = 50'000;
+// Each run starts with an empty cache of its own, so that its first check restores nothing.
+constexpr const char* kCheck = "XDG_CACHE_HOME=$PWD/.cache riffle check --output -";
 
 std::vector<std::string> case_folders() {
   const fs::path root = source_root() / "fixtures";
@@ -59,26 +61,61 @@ void expect_artifact(const Json& expected, const Json& artifact) {
   }
 }
 
-void expect_traces_to_replay(const fs::path& folder, const Json& artifact) {
+void expect_traces_to_replay(const Scratch& copy, const Json& artifact) {
   const Scratch scratch;
   const std::string saved = shell_word(scratch.write("verdicts.json", artifact.dump()));
   for (const Json& card : artifact["cards"]) {
     if (!card.contains("trace") || !artifact["command"]["withheld"].empty()) continue;
-    const Result result = run(folder, "riffle replay " + saved + " " + shell_word(card["name"].get<std::string>()));
+    const Result result = copy.run("XDG_CACHE_HOME=$PWD/.cache riffle replay " + saved + " " +
+                                   shell_word(card["name"].get<std::string>()));
     EXPECT_EQ(result.exit, 0) << result.out << result.err;
+  }
+}
+
+/// The artifact without the digests of its inputs.
+Json apart_from_digests(Json artifact) {
+  for (const char* list : {"inputs", "buildInputs"}) {
+    if (!artifact.contains(list)) continue;
+    for (Json& file : artifact[list]) file.erase("sha256");
+  }
+  return artifact;
+}
+
+// An edit at the end of each source misses the cached model and hits the cached preambles.
+void expect_the_same_after_an_edit(const Scratch& copy, const std::string& check, const Json& first) {
+  const Result again = copy.run("find . -name '*.c' -o -name '*.cpp' | xargs sed -i '$a // edited'; " + check);
+  ASSERT_NE(again.exit, 2) << again.err;
+  EXPECT_EQ(Json::diff(apart_from_digests(first), apart_from_digests(Json::parse(again.out))), Json::array());
+}
+
+// With all of the code, the search may run out of states. Any other reason not to decide must be named in the fixture.
+void expect_the_same_without_the_slice(const Scratch& copy, const std::string& arguments, const Json& sliced,
+                                       const std::string& excuse) {
+  const std::string budget = sliced["bound"]["maxStates"].is_null() ? " --max-states 200000" : "";
+  const Result result = copy.run(std::string(kCheck) + " --no-slice" + budget + arguments);
+  ASSERT_NE(result.exit, 2) << result.err;
+  const Json whole = Json::parse(result.out);
+  for (const auto& [card, verdict] : verdicts_of(sliced)) {
+    const std::string other = verdict_of(whole, card);
+    if (verdict.starts_with("inconclusive") || card.starts_with("stale-read:") || other == "inconclusive:budget" ||
+        other == "inconclusive:" + excuse)
+      continue;
+    EXPECT_EQ(other, verdict) << card << ", with --no-slice";
   }
 }
 
 class Fixture : public ::testing::TestWithParam<std::string> {};
 
-TEST_P(Fixture, GetsItsVerdictsFromBothBackends) {
+TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
   const fs::path folder = source_root() / "fixtures" / GetParam();
   const Json runs = Json::parse(read_file(folder / "case.json")).at("runs");
   for (const Json& expected : runs) {
     std::string arguments;
     for (const Json& word : expected["args"]) arguments += " " + shell_word(word.get<std::string>());
     SCOPED_TRACE(arguments);
-    const Result result = run(folder, "riffle check --output -" + arguments);
+    const Scratch copy;
+    fs::copy(folder, copy.path(), fs::copy_options::recursive);
+    const Result result = copy.run(kCheck + arguments);
     const Json exits = expected["exit"].is_array() ? expected["exit"] : Json::array({expected["exit"]});
     EXPECT_THAT(exits.get<std::vector<int>>(), Contains(result.exit)) << result.err;
     for (const Json& text : expected.value("stderr", Json::array()))
@@ -87,12 +124,16 @@ TEST_P(Fixture, GetsItsVerdictsFromBothBackends) {
 
     const Json artifact = Json::parse(result.out);
     expect_artifact(expected, artifact);
-    expect_traces_to_replay(folder, artifact);
+    expect_traces_to_replay(copy, artifact);
+    if (artifact["outcome"] != "timed-out") {
+      expect_the_same_after_an_edit(copy, kCheck + arguments, artifact);
+      expect_the_same_without_the_slice(copy, arguments, artifact, expected.value("unsliced", ""));
+    }
     const Json& schedules = artifact["exploration"]["interleavings"];
     if (schedules.is_null() || schedules > kEnumerable || arguments.find("--backend") != std::string::npos ||
         !artifact["bound"]["maxStates"].is_null())
       continue;
-    const Json enumerated = Json::parse(run(folder, "riffle check --backend enumerate --output -" + arguments).out);
+    const Json enumerated = Json::parse(copy.run(kCheck + (" --backend enumerate" + arguments)).out);
     EXPECT_EQ(verdicts_of(enumerated), verdicts_of(artifact));
   }
 }

@@ -17,7 +17,10 @@ from tools import Tools, open_tools, option_parser, seed_range
 
 # Programs in one native library share the cost of instantiating templates.
 BATCH = 20
-FAULTS = ("false-holds", "false-alarm", "riffle-failed", "native-failed")
+MAX_UNSLICED_STATES = 200_000
+FAULTS = ("false-holds", "false-alarm", "slice-differs", "riffle-failed", "native-failed")
+# Of all programs, so that neither inconclusive cards nor programs that are too large can excuse the rest.
+REQUIRED_SHARE = 0.85
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,38 @@ def write_case(folder: Path, source: str, expected: Probes) -> None:
     (folder / "spec.cpp").write_text(expected.spec)
 
 
-def check(tools: Tools, source: str, expected: Probes) -> dict[str, Card]:
+def check(tools: Tools, source: str, expected: Probes, *options: str) -> dict[str, Card]:
     # riffle keeps one preamble for each path, so each set of includes gets a folder.
     folder = tools.folder / f"includes-{source.count('#include')}"
     write_case(folder, source, expected)
-    return tools.riffle.check(folder, ["spec.cpp", "a.cpp"])
+    return tools.riffle.check(folder, ["spec.cpp", "a.cpp", *options])
+
+
+def changed_by_slice(sliced: dict[str, Card], whole: dict[str, Card]) -> list[str]:
+    """The whole program may be too large to search, but must not otherwise lose or change a verdict."""
+    return [f"{name}={whole[name].verdict}:{whole[name].reason}" for name, card in sliced.items()
+            if card.verdict not in ("inconclusive", whole[name].verdict) and whole[name].reason != "budget"]
+
+
+def judge_cards(tools: Tools, program: Program, native: Behaviour, closed: bool) -> Result:
+    expected = probes(program, native, closed=closed)
+    cards = check(tools, program.source, expected)
+    comparison = compare(expected, native, cards)
+    if comparison.false_holds:
+        return Result("false-holds", " ".join(comparison.false_holds + comparison.false_alarms))
+    # A helper behind a dead branch is code that no handler reaches. riffle lets that run first and no native run does,
+    # so where it may be the cause, the program has to agree in a closed world.
+    guessing = all(cards[card].guessed for card in comparison.false_alarms)
+    if not closed and guessing and (comparison.false_alarms or comparison.inconclusive):
+        return judge_cards(tools, program, native, closed=True)
+    if comparison.false_alarms:
+        return Result("false-alarm", " ".join(comparison.false_alarms))
+    whole = check(tools, program.source, expected, "--no-slice", "--max-states", str(MAX_UNSLICED_STATES))
+    if changed := changed_by_slice(cards, whole):
+        return Result("slice-differs", " ".join(changed))
+    if comparison.inconclusive:
+        return Result("inconclusive", " ".join(sorted(set(comparison.inconclusive.values()))))
+    return Result("same")
 
 
 def judge(tools: Tools, program: Program, native: Behaviour) -> Result:
@@ -51,24 +81,14 @@ def judge(tools: Tools, program: Program, native: Behaviour) -> Result:
         return Result("native-failed")
     if native.has("too-large"):
         return Result("too-large")
-    expected = probes(program, native)
     try:
-        cards = check(tools, program.source, expected)
+        return judge_cards(tools, program, native, closed=False)
     except RiffleFailure as failure:
         return Result("riffle-failed", " ".join(str(failure).split()))
-    comparison = compare(expected, native, cards)
-    if comparison.false_holds:
-        return Result("false-holds", " ".join(comparison.false_holds + comparison.false_alarms))
-    if comparison.false_alarms:
-        # A helper behind a dead branch is code that no handler reaches: riffle lets it run first, and no native run
-        # does.
-        undeclared = tuple(f"{program.name}::{kind}" for kind in ("shared", "value", "mutex"))
-        early = all(any(name.startswith(undeclared) for name in cards[card].guessed)
-                    for card in comparison.false_alarms)
-        return Result("written-earlier" if early else "false-alarm", " ".join(comparison.false_alarms))
-    if comparison.inconclusive:
-        return Result("inconclusive", " ".join(sorted(set(comparison.inconclusive.values()))))
-    return Result("same")
+
+
+def passes(totals: Counter[str]) -> bool:
+    return totals["same"] >= max(1, REQUIRED_SHARE * totals.total()) and not any(totals[fault] for fault in FAULTS)
 
 
 def run(tools: Tools, seeds: Sequence[int], keep: Optional[Path] = None, verbose: bool = False) -> bool:
@@ -83,7 +103,7 @@ def run(tools: Tools, seeds: Sequence[int], keep: Optional[Path] = None, verbose
         if keep and result.verdict not in ("same", "too-large"):
             write_case(keep / program.name, program.source, probes(program, native))
     print(", ".join(f"{count} {verdict}" for verdict, count in totals.most_common()))
-    return totals["same"] > 0 and not any(totals[fault] for fault in FAULTS)
+    return passes(totals)
 
 
 def main() -> None:

@@ -22,6 +22,9 @@ from tools import Tools, open_tools, option_parser, seed_range
 
 HERE = Path(__file__).resolve().parent
 FAILURES = ("violation", "assertion", "deadlock", "crash")
+# Shares of the mutants that fail natively. No card speaks of memory safety, so one that only crashes is not caught.
+REQUIRED_SHARE = 0.8
+CEILINGS = {"missed": 0, "original-violated": 0, "only-crashes": 0.05, "original-inconclusive": 0.1}
 # What is counted for a mutant: where it came from, its kind, and its fate.
 Outcome = tuple[str, str, str]
 
@@ -103,7 +106,7 @@ def mutate_generated(tools: Tools, seeds: Sequence[int]) -> Iterator[Outcome]:
     behaviours = {program.name: native for program, native in
                   run_natively(tools, [program for each in mutants.values() for _, program in each])}
     for original, allowed in originals:
-        spec = probes(original, allowed, against_each=False)
+        spec = probes(original, allowed, against_each=False, closed=True)
         breaking = []
         for mutant, program in mutants[original.name]:
             native = behaviours[program.name]
@@ -112,12 +115,22 @@ def mutate_generated(tools: Tools, seeds: Sequence[int]) -> Iterator[Outcome]:
                 breaking.append((mutant, not differs and list(filter(native.has, FAILURES)) == ["crash"]))
             else:
                 yield f"{original.name}:{mutant.line}", mutant.kind, spared(native)
-        clean = breaking and all(card.verdict == "holds" for card in check(tools, original.source, spec).values())
+        verdicts = {card.verdict for card in check(tools, original.source, spec).values()} if breaking else set()
+        flaw = next((verdict for verdict in ("violated", "inconclusive") if verdict in verdicts), None)
         for mutant, only_crashes in breaking:
-            result = fate(check(tools, mutant.text, spec)) if clean else "original-not-clean"
+            # Even where riffle cannot decide the original, it must not be clean on the mutant.
+            result = fate(check(tools, mutant.text, spec))
             if only_crashes and result == "missed":
-                result = "only-crashes"  # No card speaks of memory safety.
+                result = "only-crashes"
+            elif flaw and result != "missed":
+                result = f"original-{flaw}"
             yield f"{original.name}:{mutant.line}", mutant.kind, result
+
+
+def passes(totals: Counter[str]) -> bool:
+    failing = totals.total() - totals["harmless"] - totals["undecided"]
+    return (totals["caught"] >= max(1, REQUIRED_SHARE * failing) and totals["undecided"] <= totals.total() / 10
+            and all(totals[result] <= ceiling * failing for result, ceiling in CEILINGS.items()))
 
 
 def run(tools: Tools, fixtures: Sequence[str], seeds: Sequence[int]) -> bool:
@@ -128,7 +141,7 @@ def run(tools: Tools, fixtures: Sequence[str], seeds: Sequence[int]) -> bool:
         print(place, kind, result, flush=True)
         totals[result] += 1
     print(", ".join(f"{count} {result}" for result, count in totals.most_common()))
-    return totals["caught"] > 0 and totals["missed"] == 0
+    return passes(totals)
 
 
 def main() -> None:

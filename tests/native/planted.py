@@ -1,13 +1,17 @@
 """Shows that the evidence can fail: native runs give known answers, and a planted difference is reported."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
-from differential import check, judge, run_natively
+import differential
+import mutation
+from differential import changed_by_slice, check, judge, run_natively
 from generator.model import Cell, Handler, Program
 from generator.support import includes
 from mutation import fate
 from native_runs import Behaviour
 from probes import probes
+from riffle_runs import Card
 from tools import Tools
 
 COUNT = Cell('riffle::cell<int>("count")', "int", ("@",), ("count",), "&count")
@@ -69,6 +73,16 @@ def run(tools: Tools) -> bool:
     only_as_locked = probes(programs["locked"], native["locked"], against_each=False)
     for name, expected in (("locked", "missed"), ("overshooting", "caught")):
         checks.append((f"{name} as a mutant", fate(check(tools, programs[name].source, only_as_locked)), expected))
+    for passes, totals, passing in (
+            (differential.passes, {"same": 23, "too-large": 1}, True),
+            (differential.passes, {"same": 1, "inconclusive (budget)": 23}, False),
+            (mutation.passes, {"caught": 20, "only-crashes": 1, "harmless": 50}, True),
+            (mutation.passes, {"caught": 20, "only-crashes": 2}, False),
+            (mutation.passes, {"caught": 20, "original-inconclusive": 3}, False),
+            (mutation.passes, {"caught": 20, "original-violated": 1}, False)):
+        checks.append((f"a batch of {totals}", passes(Counter(totals)), passing))
+    holding, broken = ({"p": Card(verdict, "", frozenset())} for verdict in ("holds", "violated"))
+    checks.append(("a verdict that the slice changes", len(changed_by_slice(holding, broken)), 1))
     wrong = [f"{what}: got {got}, expected {expected}" for what, got, expected in checks if got != expected]
     print(*wrong, f"{len(checks) - len(wrong)} of {len(checks)} known answers", sep="\n")
     return not wrong

@@ -58,7 +58,7 @@ def family(label: str, kind: str, subject: str, cells: Sequence[Cell], seen: lis
     return definition, items, violated
 
 
-def probes(program: Program, native: Behaviour, against_each: bool = True) -> Probes:
+def probes(program: Program, native: Behaviour, against_each: bool = True, closed: bool = False) -> Probes:
     lines = ["#include <riffle/spec.hpp>"]
     lines += [f"constexpr auto cell{index} = {cell.spec};" for index, cell in enumerate(program.cells)]
     every_cell = f"riffle::cells({', '.join(f'cell{index}' for index in range(len(program.cells)))})"
@@ -69,6 +69,7 @@ def probes(program: Program, native: Behaviour, against_each: bool = True) -> Pr
         families.append(family("value", "invariant", subject, [program.stepped], native.of("value"), against_each))
     items = [handler_item(program, handler) for handler in program.handlers] + program.world
     items += [f"riffle::requests({program.requests})"] * bool(program.requests)
+    items += ["riffle::closed_world()"] * closed
     violated = {card: native.has(label) for card, label in BUILT_IN.items()}
     for definition, properties, expected in families:
         lines.append(definition)

@@ -1,17 +1,18 @@
 #!/usr/bin/env python3
-"""The batch for CI: planted differences, a few generated programs, and a few mutants."""
+"""The batch for CI: planted differences, a few generated programs and specs, and a few mutants."""
 
 import sys
 
 import differential
 import mutation
 import planted
+import predicates
 from tools import open_tools, option_parser
 
 
 def main() -> None:
     with open_tools(option_parser(__doc__).parse_args()) as tools:
-        passed = [planted.run(tools), differential.run(tools, range(1, 25)),
+        passed = [planted.run(tools), differential.run(tools, range(1, 25)), predicates.run(tools, range(1, 21)),
                   mutation.run(tools, ["overdraft", "lost-update"], range(1, 6))]
     sys.exit(0 if all(passed) else 1)
 
