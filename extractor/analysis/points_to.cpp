@@ -303,10 +303,13 @@ void PointsTo::add_primitive(CallBase& call) {
     case Intrinsic::Shadow:
       watch(argument(0), [this, into = node(call)](const Place& place) { insert(into, place.shadow()); });
       break;
-    case Intrinsic::Via:
-    case Intrinsic::BeginCatch: copy(node(argument(0)), node(call)); break;
+    case Intrinsic::Via: copy(node(argument(0)), node(call)); break;
+    case Intrinsic::Held:
+      watch(argument(0), [this, into = node(call)](const Place& place) {
+        if (place.object != kForeign) insert(into, place);
+      });
+      break;
     case Intrinsic::Unknown:
-    case Intrinsic::Caught:
       if (call.getType()->isPointerTy()) copy(foreign_, node(call));
       break;
     case Intrinsic::MayThrow: copy(foreign_, thrown_); break;
@@ -444,7 +447,9 @@ std::vector<bool> PointsTo::shared_objects() const {
   };
   for (AbstractObjectId id = 0; id < objects_.size(); ++id) {
     const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(objects_[id].origin);
-    if (global && !global->isConstant()) share(id);
+    // Nothing takes the address of the thread_local variables that the models and the runtime keep.
+    const bool own = global && global->isThreadLocal() && global->getName().contains("riffle");
+    if (global && !global->isConstant() && !own) share(id);
   }
   for (const Value* argument : spawn_arguments_) {
     for (const Place& place : places(*argument)) share(place.object);

@@ -23,6 +23,18 @@ bool is_call(const Instruction& instruction) {
   return llvm::isa<CallBase>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) && !primitive_of(instruction);
 }
 
+bool does(const Instruction& instruction, model::Opcode opcode) {
+  return primitive_of(instruction) && primitive_of(instruction)->opcode == opcode;
+}
+
+bool may_keep_a_lock(const llvm::Function* function) {
+  const auto has = [&](model::Opcode opcode) {
+    return std::ranges::any_of(llvm::instructions(*function),
+                               [&](const Instruction& one) { return does(one, opcode); });
+  };
+  return has(model::Opcode::Lock) && !has(model::Opcode::Unlock) && !has(model::Opcode::SetStrand);
+}
+
 // Whether the caller could tell that it ran. A call has its callee's effects, which reach the caller by themselves.
 bool has_effect(const Instruction& instruction) {
   const auto own = [](const llvm::Value* pointer) {
@@ -53,6 +65,16 @@ Relevance::Relevance(const PointsTo& points_to, const Flow& flow, const Memory& 
     }
   }
   for (const llvm::Function* function : points_to.functions()) add_roots(*function);
+  // Set-up runs alone, so its locks matter only if it may leave one held.
+  if (std::ranges::any_of(points_to.functions(), may_keep_a_lock)) {
+    for (const llvm::Function* function : points_to.functions()) {
+      for (const Instruction& instruction : llvm::instructions(*function)) {
+        if (flow.runs(instruction) &&
+            (does(instruction, model::Opcode::Lock) || does(instruction, model::Opcode::Unlock)))
+          require(instruction, model::kKept);
+      }
+    }
+  }
   for (const llvm::Function* function : running) add_waiting_loops(*function);
   propagate();
 }

@@ -40,7 +40,12 @@ llvm::StringMap<Kind> standard_classes() {
            {modelled(Family::Sync, "semaphore"), {"counting_semaphore"}},
            {modelled(Family::Sync, "latch"), {"latch"}},
            {modelled(Family::Sync, "barrier"), {"barrier"}},
-           {modelled(Family::Sync, "unmodelled"), {"stop_callback", "_Sp_atomic", "_Sp_locker"}},
+           {modelled(Family::Handle, "stop_callback"), {"stop_callback"}},
+           {modelled(Family::Opaque, "type_info"), {"type_info"}},
+           {modelled(Family::Opaque, "error_category"), {"error_category"}},
+           {modelled(Family::Opaque, "coded_error"), {"system_error", "future_error"}},
+           {partly(Family::None, "error_code"), {"error_code", "error_condition"}},
+           {modelled(Family::Sync, "unmodelled"), {"_Sp_atomic", "_Sp_locker"}},
            {partly(Family::Sync, ""), {"once_flag"}},
            {partly(Family::Atomic, "atomic"), {"atomic", "__atomic_base", "__atomic_float", "atomic_flag"}},
            {partly(Family::None, "atomic_ref"), {"atomic_ref", "__atomic_ref", "__atomic_ref_base"}},
@@ -94,11 +99,6 @@ llvm::StringMap<Kind> standard_classes() {
              "random_device",
              "seed_seq",
              "exception",
-             "error_code",
-             "error_condition",
-             "error_category",
-             "type_info",
-             "type_index",
              "formatter"}}}) {
     for (const char* name : row.classes) classes[name] = row.kind;
   }
@@ -253,6 +253,8 @@ bool calls_anything(const Stmt* statement) {
 // held against what it is handed.
 bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
+  // glibc's pthread_cleanup_push declares one of these.
+  if (method && method->getParent()->getName() == "__pthread_cleanup_class") return true;
   if (method && is_wrapper(method->getParent(), origins)) return true;
   if (const auto* outer = dyn_cast_or_null<FunctionDecl>(function->getParentFunctionOrMethod()))
     return follows_third_party(outer, origins);

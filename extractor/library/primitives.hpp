@@ -34,9 +34,7 @@ enum class Intrinsic : std::uint8_t {
   MayThrow,
   Throw,        // (exception, type)
   Rethrow,      // (exception)
-  ThrowNamed,   // (mangled type)
-  BeginCatch,   // (exception)
-  Caught,       // the exception of the enclosing catch
+  Held,         // (pointer): the same, where the model is known to hold what it points to, or it is null
   Assertion,    // (message): an assert fails; it is a precondition unless shared state leads there
   Misuse,       // (message): likewise, and only looked for on shared state
   Terminate,    // (message)

@@ -148,8 +148,15 @@ void list_assumptions(Lowering& lowering, const llvm::Function* setup, model::Mo
   if (model.base_exception && has(model::Opcode::MayThrow))
     assumptions.insert(
         "What a function with no body throws is a std::exception, or what a later catch clause expects.");
-  if (has(model::Opcode::ThreadLocal))
-    assumptions.insert("Each request finds its thread_local variables as a new thread would.");
+  const auto is_users_thread_local = [&](const model::Function& function, const model::Instruction& instruction) {
+    return instruction.opcode == model::Opcode::ThreadLocal &&
+           model.objects[function.constants[~instruction.operands[0]].id].name.find("riffle") == std::string::npos;
+  };
+  if (std::ranges::any_of(model.functions, [&](const model::Function& function) {
+        return std::ranges::any_of(function.code,
+                                   [&](const auto& one) { return is_users_thread_local(function, one); });
+      }))
+    assumptions.insert("Each request, or each worker's first, finds its thread_local variables as a new thread would.");
   if (model.spec.sequential) assumptions.insert("Memory is sequentially consistent, as the spec says.");
   if (model.spec.no_timeouts) assumptions.insert("Timed waits never time out, as the spec says.");
   model.assumptions.assign(assumptions.begin(), assumptions.end());

@@ -264,8 +264,6 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
                                             .doubt = text.empty() ? "It is a guess." : text.str()});
       return;
     case Intrinsic::ChosenNull: return move(registers_of(call), {constant(model::Value::chosen_null())});
-    case Intrinsic::BeginCatch: return move(registers_of(call), {operand(*call.getArgOperand(0))});
-    case Intrinsic::Caught: return unsupported("the current exception outside the function that caught it");
     case Intrinsic::Assertion:
     case Intrinsic::Misuse:
     case Intrinsic::Terminate:

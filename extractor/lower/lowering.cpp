@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "extractor/lower/names.hpp"
+#include "extractor/prepare/type_infos.hpp"
 
 namespace riffle::extractor {
 
@@ -16,20 +17,6 @@ using ObjectKind = model::Object::Kind;
 namespace {
 
 constexpr std::int64_t kUnknownExtent = 1 << 20;
-
-// The libraries' own exceptions have their type information elsewhere.
-llvm::StringRef standard_base(llvm::StringRef type) {
-  static const llvm::StringMap<llvm::StringRef> kBases{
-      {"St12out_of_range", "St11logic_error"},         {"St16invalid_argument", "St11logic_error"},
-      {"St12domain_error", "St11logic_error"},         {"St12length_error", "St11logic_error"},
-      {"St12future_error", "St11logic_error"},         {"St11range_error", "St13runtime_error"},
-      {"St14overflow_error", "St13runtime_error"},     {"St15underflow_error", "St13runtime_error"},
-      {"St12system_error", "St13runtime_error"},       {"St11regex_error", "St13runtime_error"},
-      {"NSt3__112system_errorE", "St13runtime_error"}, {"NSt3__112future_errorE", "St11logic_error"}};
-  const llvm::StringRef base = kBases.lookup(type);
-  const bool standard = type.starts_with("St") || type.starts_with("NSt");
-  return !base.empty() ? base : standard && type != "St9exception" ? "St9exception" : "";
-}
 
 bool is_users_name(llvm::StringRef local) {
   return !local.empty() && !local.contains("tmp") && !local.starts_with("__");
@@ -110,22 +97,6 @@ void Lowering::lay_out(const llvm::Constant& value, std::int64_t offset, model::
   }
 }
 
-void Lowering::add_bases(const llvm::GlobalVariable& type, std::vector<model::ObjectId>& bases) {
-  std::vector<const llvm::GlobalVariable*> direct;
-  if (type.hasInitializer()) {
-    for (const llvm::Value* part : type.getInitializer()->operand_values()) {
-      if (part->getName().starts_with("_ZTI")) direct.push_back(llvm::cast<llvm::GlobalVariable>(part));
-    }
-  } else if (const llvm::StringRef base = standard_base(type.getName().drop_front(4)); !base.empty()) {
-    direct.push_back(llvm::cast<llvm::GlobalVariable>(
-        analysis_.program.module.getOrInsertGlobal(("_ZTI" + base).str(), type.getType())));
-  }
-  for (const llvm::GlobalVariable* base : direct) {
-    bases.push_back(object(*base));
-    add_bases(*base, bases);
-  }
-}
-
 std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction) {
   for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
     const auto [file, added] = files_.try_emplace(place->getFile());
@@ -190,7 +161,7 @@ void Lowering::finish() {
     model::Bytes bytes;
     std::vector<model::ObjectId> bases;
     if (global && global->getName().starts_with("_ZTI")) {
-      add_bases(*global, bases);
+      for (const TypeInfo* catcher : catchers_of(*const_cast<TypeInfo*>(global))) bases.push_back(object(*catcher));
       if (global->getName() == "_ZTISt9exception") model_.base_exception = id;
     } else if (global && global->hasInitializer()) {
       lay_out(*global->getInitializer(), 0, bytes);

@@ -36,7 +36,6 @@ class Lowering {
 
  private:
   void lay_out(const llvm::Constant& value, std::int64_t offset, model::Bytes& bytes);
-  void add_bases(const llvm::GlobalVariable& type, std::vector<model::ObjectId>& bases);
   std::string name_of(const llvm::Value& origin);
 
   const Analysis& analysis_;

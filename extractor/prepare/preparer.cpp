@@ -14,6 +14,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "extractor/prepare/coroutines.hpp"
+#include "extractor/prepare/exceptions.hpp"
 #include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
 

@@ -1,19 +1,17 @@
 #include "extractor/prepare/runtime_calls.hpp"
 
 #include <fmt/core.h>
-#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "extractor/prepare/coroutines.hpp"
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/exceptions.hpp"
+#include "extractor/prepare/rewriting.hpp"
+#include "extractor/prepare/thread_calls.hpp"
 
 namespace riffle::extractor {
 
@@ -22,25 +20,38 @@ using llvm::Value;
 
 namespace {
 
-constexpr llvm::StringLiteral kReplacementPrefix = "__riffle_model_";
+const model::Assumed kNothingAtExit{
+    "The end of the program",
+    "The run ends at exit, or when main returns: the destructors of static objects and atexit's functions do not run."};
+
+bool is_new(llvm::StringRef name) {
+  return (name.starts_with("_Znwm") || name.starts_with("_Znam")) && !name.contains("Pv") && !name.contains("riffle");
+}
+
+bool is_delete(llvm::StringRef name) { return name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv"); }
 
 bool allocates(llvm::StringRef name) {
-  static const llvm::StringSet<> kNames{"malloc", "calloc", "aligned_alloc", "__cxa_allocate_exception"};
-  return kNames.contains(name) ||
-         ((name.starts_with("_Znwm") || name.starts_with("_Znam")) && !name.contains("Pv") && !name.contains("riffle"));
+  static const llvm::StringSet<> kNames{"malloc", "calloc", "aligned_alloc", "memalign", "valloc", "pvalloc"};
+  return kNames.contains(name) || is_new(name);
 }
 
 bool does_nothing(llvm::StringRef name) {
-  static const llvm::StringSet<> kNames{"free",        "__cxa_free_exception", "__cxa_end_catch", "__cxa_atexit",
-                                        "sched_yield", "thrd_yield",           "pthread_yield"};
-  return kNames.contains(name) || name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv");
+  static const llvm::StringSet<> kNames{"free", "__cxa_atexit", "atexit", "at_quick_exit", "on_exit", "sched_yield"};
+  return kNames.contains(name) || is_delete(name);
 }
 
-/// The type that one of the libraries' `__throw_*` helpers throws; empty where that means running out of memory.
-std::optional<std::string> thrown_by(llvm::StringRef name) {
-  if (!name.consume_front("std::__throw_")) return std::nullopt;
-  if (name.contains("length") || name.contains("alloc")) return "";
-  return fmt::format("St{}{}", name.size(), name.str());
+/// The ways in which the C and C++ libraries give up.
+bool aborts(llvm::StringRef name) {
+  static const llvm::StringSet<> kNames{"abort", "__assert", "__assert_perror_fail", "__cxa_pure_virtual"};
+  return kNames.contains(name) || name.contains("__glibcxx_assert_fail") || name.contains("__libcpp_verbose_abort");
+}
+
+/// The form of `new` or `delete` that the library's own definition of this one calls; empty for the basic forms.
+std::string simpler_form(llvm::StringRef name) {
+  if (name.consume_back("RKSt9nothrow_t")) return name.str();
+  if (name.drop_front(4).starts_with("Pvm")) return (name.take_front(6) + name.drop_front(7)).str();
+  if (name.consume_front("_Zna")) return ("_Znw" + name).str();
+  return name.consume_front("_Zda") ? ("_Zdl" + name).str() : "";
 }
 
 class Rewriter {
@@ -52,12 +63,10 @@ class Rewriter {
 
   void run() {
     copy_by_value_parameters();
-    std::vector<llvm::Instruction*> all;
-    for (llvm::Instruction& instruction : llvm::instructions(function_)) all.push_back(&instruction);
-    for (llvm::Instruction* instruction : all) {
-      if (auto* pad = llvm::dyn_cast<llvm::LandingPadInst>(instruction)) mark(*pad);
-    }
-    for (llvm::Instruction* instruction : all) {
+    if (function_.getName() == "main") note_exit();
+    rewrite_thread_calls(program_, function_);
+    rewrite_exceptions(program_, function_);
+    for (llvm::Instruction* instruction : instructions_of(function_)) {
       if (auto* call = llvm::dyn_cast<CallBase>(instruction)) {
         rewrite(*call);
       } else if (user_ && instruction->isIntDivRem() && !llvm::isa<llvm::Constant>(instruction->getOperand(1))) {
@@ -89,29 +98,6 @@ class Rewriter {
     }
   }
 
-  // A typed clause is entered where its test succeeds.
-  bool is_written_catch_all(const llvm::BasicBlock& block) const {
-    if (!block.getName().starts_with("catch") || block.getName().starts_with("catch.")) return false;
-    return !tells_promise(program_, block) && llvm::none_of(llvm::predecessors(&block), [&](const auto* from) {
-      return from->getTerminator()->getNumSuccessors() == 2 && from->getTerminator()->getSuccessor(0) == &block;
-    });
-  }
-
-  // Inlining appends the clauses of outer pads, so the first marker is the innermost.
-  void mark(llvm::LandingPadInst& pad) {
-    if (pad.getNumClauses() == 0) return;
-    const auto add = [&](const char* marker) {
-      pad.addClause(program_.module.getOrInsertGlobal(marker, pad.getType()->getStructElementType(1)));
-    };
-    if (pad.getParent()->getName().starts_with("terminate.lpad")) return add(kNoThrowMarker);
-    if (!user_ || ends_coroutine(program_, pad)) return;
-    const bool takes_all = pad.getClause(pad.getNumClauses() - 1)->isNullValue();
-    add(kTryMarker);
-    if (takes_all && llvm::any_of(llvm::depth_first(pad.getParent()),
-                                  [&](const llvm::BasicBlock* block) { return is_written_catch_all(*block); }))
-      add(kCatchAllMarker);
-  }
-
   void check_divisor(llvm::Instruction& division) {
     Builder builder(program_, &division);
     llvm::Instruction* end =
@@ -120,36 +106,10 @@ class Rewriter {
     emit(builder, "misuse", nullptr, {builder.CreateGlobalString("a division is by zero")});
   }
 
-  static void replace(CallBase& call, Value* result) {
-    CallBase* plain = &call;
-    if (auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call)) plain = llvm::changeToCall(invoke);
-    if (!plain->getType()->isVoidTy())
-      plain->replaceAllUsesWith(result ? result : llvm::Constant::getNullValue(plain->getType()));
-    plain->eraseFromParent();
-  }
-
-  /// Keeps the call's place in exception handling.
-  void throw_instead(CallBase& call, std::string_view primitive, llvm::ArrayRef<Value*> arguments) {
-    Builder builder(program_, &call);
-    llvm::CallInst* thrown = emit(builder, primitive, nullptr, arguments);
-    if (auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call)) {
-      builder.CreateInvoke({thrown->getFunctionType(), thrown->getCalledOperand()}, invoke->getNormalDest(),
-                           invoke->getUnwindDest(), arguments);
-      thrown->eraseFromParent();
-    }
-    call.eraseFromParent();
-  }
-
-  void throw_named(CallBase& call, llvm::StringRef type) {
-    Builder builder(program_, &call);
-    throw_instead(call, "throw",
-                  {builder.allocate(), program_.module.getOrInsertGlobal(("_ZTI" + type).str(), builder.getPtrTy())});
-  }
-
   void fail(CallBase& call, std::string_view primitive, const std::string& message) {
     Builder builder(program_, &call);
     emit(builder, primitive, nullptr, {builder.CreateGlobalString(message)});
-    replace(call, nullptr);
+    replace_call(call, nullptr);
   }
 
   void rewrite_assembly(CallBase& call) {
@@ -168,8 +128,8 @@ class Rewriter {
         if (operand->getType()->isPointerTy()) builder.unsupported(operand, "inline assembly");
       }
     }
-    replace(call,
-            call.getType()->isVoidTy() ? nullptr : builder.unknown(call.getType(), "a result of inline assembly"));
+    replace_call(call,
+                 call.getType()->isVoidTy() ? nullptr : builder.unknown(call.getType(), "a result of inline assembly"));
   }
 
   Value* expand_with_overflow(Builder& builder, llvm::WithOverflowInst& call) {
@@ -199,47 +159,68 @@ class Rewriter {
     Builder builder(program_, &call);
     Value* first = call.arg_empty() ? nullptr : call.getArgOperand(0);
     if (auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&call))
-      return replace(call, expand_with_overflow(builder, *checked));
+      return replace_call(call, expand_with_overflow(builder, *checked));
     switch (call.getIntrinsicID()) {
       case llvm::Intrinsic::expect:
       case llvm::Intrinsic::expect_with_probability:
       case llvm::Intrinsic::launder_invariant_group:
-      case llvm::Intrinsic::ptr_annotation: return replace(call, first);
-      case llvm::Intrinsic::objectsize: return replace(call, llvm::Constant::getAllOnesValue(call.getType()));
+      case llvm::Intrinsic::ptr_annotation: return replace_call(call, first);
+      case llvm::Intrinsic::objectsize: return replace_call(call, llvm::Constant::getAllOnesValue(call.getType()));
       case llvm::Intrinsic::abs:
-        return replace(call, builder.CreateSelect(builder.CreateIsNeg(first), builder.CreateNeg(first), first));
+        return replace_call(call, builder.CreateSelect(builder.CreateIsNeg(first), builder.CreateNeg(first), first));
       case llvm::Intrinsic::fabs:
-        return replace(call,
-                       builder.CreateSelect(builder.CreateFCmpOLT(first, llvm::Constant::getNullValue(call.getType())),
-                                            builder.CreateFNeg(first), first));
+        return replace_call(
+            call, builder.CreateSelect(builder.CreateFCmpOLT(first, llvm::Constant::getNullValue(call.getType())),
+                                       builder.CreateFNeg(first), first));
       case llvm::Intrinsic::fmuladd:
-        return replace(call,
-                       builder.CreateFAdd(builder.CreateFMul(first, call.getArgOperand(1)), call.getArgOperand(2)));
+        return replace_call(
+            call, builder.CreateFAdd(builder.CreateFMul(first, call.getArgOperand(1)), call.getArgOperand(2)));
       case llvm::Intrinsic::trap:
-        if (user_) return fail(call, "assertion", "the program traps");
-        return replace(call, nullptr);
+      case llvm::Intrinsic::debugtrap: return fail(call, "assertion", "the program traps");
       case llvm::Intrinsic::is_constant:
       case llvm::Intrinsic::prefetch:
       case llvm::Intrinsic::stacksave:
       case llvm::Intrinsic::stackrestore:
-      case llvm::Intrinsic::vaend: return replace(call, nullptr);
+      case llvm::Intrinsic::vaend: return replace_call(call, nullptr);
       default:
-        if (call.isAssumeLikeIntrinsic()) replace(call, nullptr);
+        if (call.isAssumeLikeIntrinsic()) replace_call(call, nullptr);
     }
   }
 
   bool rewrite_primitive(CallBase& call, const Primitive& primitive) {
     Builder builder(program_, &call);
-    llvm::StringRef text;
     switch (primitive.kind) {
-      case Intrinsic::Timeouts: replace(call, builder.getInt32(program_.spec.no_timeouts ? 0 : 1)); return true;
-      case Intrinsic::Keys: replace(call, builder.getInt32(program_.bindings.keys)); return true;
-      case Intrinsic::ThrowNamed:
-        llvm::getConstantStringInfo(call.getArgOperand(0), text);
-        throw_named(call, text);
-        return true;
+      case Intrinsic::Timeouts: replace_call(call, builder.getInt32(program_.spec.no_timeouts ? 0 : 1)); return true;
+      case Intrinsic::Keys: replace_call(call, builder.getInt32(program_.bindings.keys)); return true;
       default: return false;
     }
+  }
+
+  /// False unless the program replaces a form of the operator that this one leads to.
+  bool forward_to_replacement(CallBase& call, llvm::StringRef name) {
+    std::string form = simpler_form(name);
+    while (!form.empty() && !is_replaced(form)) form = simpler_form(form);
+    if (form.empty()) return false;
+    llvm::Function* replacement = program_.module.getFunction(form);
+    Builder builder(program_, &call);
+    std::vector<Value*> arguments(call.arg_begin(), call.arg_end());
+    if (name.drop_front(4).starts_with("Pvm") && !llvm::StringRef(form).drop_front(4).starts_with("Pvm"))
+      arguments.erase(arguments.begin() + 1);
+    arguments.resize(replacement->arg_size());
+    if (is_new(name) && name.ends_with("nothrow_t")) {
+      // The library catches what the replacement throws.
+      if (arguments.size() == 1) arguments.push_back(builder.getInt64(0));
+      arguments.insert(arguments.begin(), replacement);
+      replacement = runtime_function(program_, "new_or_null");
+    }
+    redirect_call(call, replacement, arguments);
+    return true;
+  }
+
+  bool is_replaced(llvm::StringRef name) const {
+    const llvm::Function* function = program_.module.getFunction(name);
+    const Function* described = function ? program_.described(*function) : nullptr;
+    return described && described->user && !function->hasFnAttribute(kBodiless);
   }
 
   void rewrite(CallBase& call) {
@@ -252,43 +233,32 @@ class Rewriter {
     const llvm::Function* callee = direct_callee(call);
     const llvm::StringRef name = callee ? callee->getName() : "";
     if (!callee || program_.bindings.replaced.contains(name.str())) return;
-    const Function* described = program_.described(*callee);
+    if (is_replaced(name) || ((is_new(name) || is_delete(name)) && forward_to_replacement(call, name))) return;
     Builder builder(program_, &call);
-    if (allocates(name)) return replace(call, builder.allocate());
-    if (does_nothing(name)) return replace(call, nullptr);
-    if (described && described->user && !callee->isDeclaration()) return;
+    if (allocates(name)) return replace_call(call, builder.allocate());
+    if (does_nothing(name)) return replace_call(call, nullptr);
+    if (name == "_ZSt9terminatev" || name == "__clang_call_terminate" || name == "__cxa_call_unexpected")
+      return fail(call, "terminate", "std::terminate is reached");
+    if (name == "exit" || name == "quick_exit") note_exit();
+    if (name == "exit" || name == "_exit" || name == "_Exit" || name == "quick_exit")
+      return replace_call(call, emit(builder, "exit", nullptr, {}));
+    if (llvm::StringRef condition; name == "__assert_fail") {
+      llvm::getConstantStringInfo(call.getArgOperand(0), condition);
+      return fail(call, "assertion", fmt::format("assert({}) fails", condition.str()));
+    }
+    if (aborts(name)) return fail(call, "assertion", "the program aborts");
     if ((name.starts_with("__kmpc_") && name != "__kmpc_global_thread_num") || name.starts_with("omp_"))
       builder.unsupported(builder.null(), "OpenMP");
-    if (name == "__cxa_throw") return throw_instead(call, "throw", {call.getArgOperand(0), call.getArgOperand(1)});
-    if (name == "__cxa_rethrow")
-      return throw_instead(call, "rethrow", {emit(builder, "caught", builder.getPtrTy(), {})});
-    if (name == "__cxa_begin_catch")
-      return replace(call, emit(builder, "begin_catch", builder.getPtrTy(), {call.getArgOperand(0)}));
-    if (name == "__cxa_get_exception_ptr") return replace(call, call.getArgOperand(0));
-    if (name == "__cxa_thread_atexit") {
-      program_.outside.push_back({"The end of a thread, which destroys this thread_local,", false});
-      emit(builder, "probe", nullptr,
-           {builder.getInt64(program_.outside.size() - 1), call.getArgOperand(0), call.getArgOperand(1)});
-      return replace(call, nullptr);
-    }
-    if (name == "__cxa_bad_cast") return throw_named(call, "St8bad_cast");
-    if (name == "_ZSt9terminatev" || name == "__clang_call_terminate")
-      return fail(call, "terminate", "std::terminate is reached");
-    if (name == "exit" || name == "_exit" || name == "_Exit" || name == "quick_exit")
-      return replace(call, emit(builder, "exit", nullptr, {}));
-    if (name == "longjmp" || name == "siglongjmp" || name == "fork" || name == "swapcontext" || name == "syscall") {
-      if (name != "syscall" || call.arg_size() > 1) builder.unsupported(builder.null(), name);
-    } else if (name == "__assert_fail" || name == "abort") {
-      llvm::StringRef condition;
-      if (!user_) return replace(call, nullptr);
-      fail(call, "assertion",
-           name != "abort" && llvm::getConstantStringInfo(call.getArgOperand(0), condition)
-               ? fmt::format("assert({}) fails", condition.str())
-               : "the program aborts");
-    } else if (const std::optional<std::string> type =
-                   described && callee->isDeclaration() ? thrown_by(described->name) : std::nullopt) {
-      type->empty() ? replace(call, nullptr) : throw_named(call, *type);
-    }
+    const bool jumps = name.contains("longjmp") && callee->doesNotReturn();
+    if (jumps || name == "fork" || name == "vfork" || name == "swapcontext" || name == "setcontext" ||
+        (name == "syscall" && call.arg_size() > 1))
+      builder.unsupported(builder.null(), name);
+  }
+
+  void note_exit() {
+    const auto registers = [&](const char* name) { return program_.module.getFunction(name) != nullptr; };
+    if (std::ranges::any_of(std::array{"__cxa_atexit", "atexit", "at_quick_exit", "on_exit"}, registers))
+      program_.assumptions.insert(kNothingAtExit.sentence());
   }
 
   Program& program_;
@@ -319,6 +289,7 @@ std::optional<std::int64_t> visible_size(const Value* pointer, const llvm::DataL
 
 void install_replacements(llvm::Module& module) {
   for (llvm::Function& model : module) {
+    if (model.isDeclaration() && !model.isIntrinsic()) model.addFnAttr(kBodiless);
     llvm::StringRef name = model.getName();
     llvm::Function* original = name.consume_front(kReplacementPrefix) ? module.getFunction(name) : nullptr;
     if (original && !original->isStrongDefinitionForLinker()) original->replaceAllUsesWith(&model);
@@ -326,26 +297,6 @@ void install_replacements(llvm::Module& module) {
 }
 
 void rewrite_runtime_calls(Program& program, llvm::Function& function) { Rewriter(program, function).run(); }
-
-void resolve_caught_exceptions(llvm::Function& function) {
-  std::vector<llvm::Instruction*> uses;
-  std::vector<llvm::Instruction*> catches;
-  for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    if (is(instruction, Intrinsic::Caught)) uses.push_back(&instruction);
-    if (is(instruction, Intrinsic::BeginCatch)) catches.push_back(&instruction);
-  }
-  if (uses.empty() || catches.empty()) return;
-  const llvm::DominatorTree dominators(function);
-  for (llvm::Instruction* use : uses) {
-    llvm::Instruction* nearest = nullptr;
-    for (llvm::Instruction* begin : catches) {
-      if (dominators.dominates(begin, use) && (!nearest || dominators.dominates(nearest, begin))) nearest = begin;
-    }
-    if (!nearest) continue;
-    use->replaceAllUsesWith(nearest);
-    use->eraseFromParent();
-  }
-}
 
 void resolve_buffer_sizes(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::instructions(function)) {

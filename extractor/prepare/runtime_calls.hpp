@@ -11,9 +11,6 @@ void install_replacements(llvm::Module& module);
 /// For a function as the compiler generated it.
 void rewrite_runtime_calls(Program& program, llvm::Function& function);
 
-/// Ties each use of the current exception to the `catch` around it, where that is in this function.
-void resolve_caught_exceptions(llvm::Function& function);
-
 /// Gives what is handed over as a bare pointer the size of the array or variable that it points into, where that shows.
 void resolve_buffer_sizes(llvm::Function& function);
 

@@ -160,6 +160,11 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       if (type.name.find("strand") == std::string::npos) return builder.scramble(builder.null(), address);
       return builder.scramble(style.setup ? builder.allocate() : foreign(builder, false, name), address);
     case Family::Sync:
+      // Code that has run before the handlers may have initialized a pthread lock as any kind; see models/posix.hpp.
+      if (style.extent == Extent::All && style.setup && (type.name == "pthread_mutex_t" || type.name == "mtx_t"))
+        builder.forget(builder.at(address, 16), 4);
+      if (style.extent == Extent::All && style.setup && type.name == "pthread_rwlock_t")
+        builder.forget(builder.at(address, 48), 4);
       if (style.extent == Extent::All && (type.name.find("sem") != std::string::npos || type.name.ends_with("latch")))
         builder.forget(address, 4);
       return;

@@ -106,15 +106,7 @@ class RingFinder {
     const MemoryEvent& first = graph_[segment.first];
     const MemoryEvent& last = graph_[segment.last];
     if (!is_atomic(first) || !is_atomic(last) || first.address != last.address) return true;
-    return ring_ == Ring::Race && (last.role == Role::Store || stores_to(before, segment));
-  }
-
-  bool stores_to(EventId write, const Segment& segment) {
-    const auto own_store = [&](const Segment& part) {
-      return graph_[part.last].role == Role::Store && graph_[part.last].address == graph_[write].address;
-    };
-    return !graph_.sequence_is_unbroken(write, graph_[segment.first].thread) ||
-           std::ranges::any_of(graph_.segments_from(segment.first), own_store);
+    return ring_ == Ring::Race && (last.role == Role::Store || !graph_.sequence_is_unbroken(before, first.thread));
   }
 
   Progress across(Progress progress, EventId from, EventId to) const {

@@ -54,7 +54,8 @@ struct Record {
   Phase phase = Phase::Absent;
   int handler = 0;
   machine::LocalId local = 0;
-  std::optional<machine::LocalId> earlier;  // a worker's thread_local variables, as its last request left them
+  /// The distinct ways in which a worker's requests have left its thread_local variables; the last is current.
+  std::vector<machine::LocalId> earlier;
   bool chose = false;
   PropertySet mid_update = 0;
   std::vector<Capture> captures;

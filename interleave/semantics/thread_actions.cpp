@@ -24,6 +24,10 @@ const model::Narrower kNotJoinable{"Threads", Reason::Unsupported,
                                    "This {joins} a thread that was never started here, or has been joined or detached "
                                    "already. If other code starts it, "
                                    "make that code a handler."};
+const model::Narrower kThreadLocalStates{"Threads", Reason::Unsupported,
+                                         "A worker's thread_local variables take more than {limit} values from one "
+                                         "request to the next. Use requests instead of workers.",
+                                         8};
 const model::Narrower kLockedBySetup{
     "Constructors and initializers", Reason::Unsupported,
     "A constructor or an initializer leaves {mutex} locked. Construct the object in a handler in the spec file."};
@@ -63,10 +67,15 @@ bool Action::start() {
     if (handlers.size() == 1) block(0, {}, "starts after " + earlier.name());
     return false;
   }
+  if (std::ssize(self_.earlier) > kThreadLocalStates.limit) {
+    world_.observed_.gaps.insert(kThreadLocalStates.gap_at(handler.at, model::kEverything));
+    cut();
+    return false;
+  }
   const std::int64_t instance = who.instance;
   self_.phase = Record::Phase::Running;
-  self_.local =
-      world_.machine_.start(self_.handler, *model_.handlers[self_.handler], std::span(&instance, 1), self_.earlier);
+  self_.local = world_.machine_.start(self_.handler, *model_.handlers[self_.handler], std::span(&instance, 1),
+                                      self_.earlier.empty() ? std::nullopt : std::optional(self_.earlier.back()));
   world_.observed_.started.insert(self_.handler);
   draft_.move.progress = !repeats();
   tell(Primitive::Start);
@@ -119,7 +128,11 @@ void Action::end() {
     set(finished, Value::of(get(finished).bits + 1));
   }
   draft_.move.lap = repeats();
-  const auto kept = world_.machine_.has_thread_locals(self_.local) ? std::optional(self_.local) : std::nullopt;
+  std::vector<machine::LocalId> kept;
+  if (world_.machine_.has_thread_locals(self_.local)) {
+    kept.assign(self_.earlier.begin(), std::ranges::find(self_.earlier, self_.local));
+    kept.push_back(self_.local);
+  }
   draft_.move.progress = draft_.move.progress || !draft_.move.lap || kept != self_.earlier;
   // A mutex that a repeating handler keeps is still its own in the next round.
   std::erase_if(self_.locks, [&](SlotId lock) {

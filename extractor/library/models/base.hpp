@@ -21,10 +21,10 @@ long __riffle_combine(long, long, int how) noexcept;
 long __riffle_key(const void* map, const void* kind, long token, int use) noexcept;
 void* __riffle_counter(const void*) noexcept;
 void __riffle_count(void*) noexcept;
-int __riffle_is_a(const void* type, const void* base) noexcept;
 void __riffle_lock(const void*, int mode) noexcept;
 int __riffle_try_lock(const void*, int mode, int spurious) noexcept;
 void __riffle_unlock(const void*, int mode) noexcept;
+int __riffle_holds(const void*) noexcept;
 void __riffle_enqueue(const void*) noexcept;
 int __riffle_park(const volatile void*, long size, long value) noexcept;
 int __riffle_sleep(const volatile void*, int timed, int spurious) noexcept;
@@ -39,10 +39,15 @@ void* __riffle_strand() noexcept;
 void __riffle_set_strand(void*) noexcept;
 void __riffle_line_up(const void*) noexcept;
 void __riffle_join(long) noexcept;
+int __riffle_has_ended(long, int joining) noexcept;
 void __riffle_detach(long) noexcept;
 long __riffle_self() noexcept;
 int __riffle_timeouts() noexcept;
 int __riffle_keys() noexcept;
+void* __riffle_held(const void*) noexcept;
+// Whether any unit uses a function with this symbol. The answer is a constant.
+int __riffle_mentions(const char* symbol) noexcept;
+// A new reference to the exception that is being handled, or null. `__riffle_rethrow` takes one over.
 void* __riffle_caught() noexcept;
 // A model that is not exact says so with one of these, or with `guess` below. Each text must be a literal, in the call.
 // From here on the run may not be one of the code's. It counts if anything that follows it in its branch does.
@@ -56,6 +61,7 @@ long __riffle_guess(const char* sentence) noexcept;
 [[noreturn]] void __riffle_misuse(const char* what) noexcept;
 [[noreturn]] void __riffle_rethrow(void*);
 [[noreturn]] void __riffle_throw_named(const char* mangled_type);
+[[noreturn]] void __riffle_throw_coded(const char* mangled_type, int code, const void* category);
 }
 
 namespace __riffle {
@@ -68,7 +74,8 @@ inline void* operator new(decltype(sizeof 0), __riffle::Place place) { return pl
 
 namespace __riffle {
 
-enum LockMode { kExclusive, kRecursive, kShared, kStrand };
+enum LockMode { kExclusive, kRecursive, kShared, kStrand, kNoReentry };
+enum Joining { kWaitsForEnd = 1, kLooksForEnd };
 enum Awaited { kZero, kNonZero, kPositiveThenDecrement, kZeroThenSet };
 
 struct native {};

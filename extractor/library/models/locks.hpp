@@ -2,14 +2,27 @@
 #pragma once
 #pragma clang system_header
 
-#include "base.hpp"
+#include "stop_tokens.hpp"
 
 namespace __riffle {
+
+/// As in Linux.
+enum Errno { kNotPermitted = 1, kTryAgain = 11, kBusy = 16, kInvalid = 22, kWouldDeadlock = 35, kTimedOut = 110 };
+
+/// A second lock, which a writer holds while it waits, where that keeps new readers out.
+inline const void* turnstile_of(const void* mutex) { return static_cast<const char*>(mutex) + 1; }
+
+RIFFLE_DETECT(kHasReaders, decltype(some<T>().lock_shared()));
 
 template <int Mode>
 struct Locking {
   struct lock {
-    RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_lock(self, Mode); }
+    RIFFLE_MODEL(class S)(Result<R>, S* self) {
+      constexpr bool kPrefersWriters = kLibcxx && kHasReaders<S>;
+      if (kPrefersWriters) __riffle_lock(turnstile_of(self), kExclusive);
+      __riffle_lock(self, Mode == kShared ? Mode | kNoReentry : Mode);
+      if (kPrefersWriters) __riffle_unlock(turnstile_of(self), kExclusive);
+    }
   };
   struct try_lock {
     RIFFLE_MODEL(class S)(Result<R>, S* self) { return __riffle_try_lock(self, Mode, 1) != 0; }
@@ -17,7 +30,7 @@ struct Locking {
   struct timed_lock {
     RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time&) {
       if (__riffle_timeouts()) return __riffle_try_lock(self, Mode, 1) != 0;
-      __riffle_lock(self, Mode);
+      lock::run(Result<void>(), self);
       return true;
     }
   };
@@ -55,6 +68,7 @@ using try_lock = Locking<kRecursive>::try_lock;
 using try_lock_for = Locking<kRecursive>::timed_lock;
 using try_lock_until = try_lock_for;
 using unlock = Locking<kRecursive>::unlock;
+using native_handle = own_address;
 using other = unsupported_synchronization;
 }  // namespace recursive_mutex
 
@@ -63,22 +77,7 @@ struct Notify {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_notify(self, All); }
 };
 
-/// A stop source's shared state, and the condition that a waiter with its token sleeps on.
-struct Stop {
-  int requested;
-  const void* condition;
-
-  static bool is_set(const Stop* stop) { return stop && __atomic_load_n(&stop->requested, __ATOMIC_SEQ_CST); }
-  static bool request(Stop* stop) {
-    if (!stop || __atomic_exchange_n(&stop->requested, 1, __ATOMIC_SEQ_CST)) return false;
-    if (const void* waiters = __atomic_load_n(&stop->condition, __ATOMIC_SEQ_CST)) __riffle_notify(waiters, 1);
-    return true;
-  }
-};
-
 namespace condition {
-RIFFLE_DETECT(kStopToken, decltype(some<T>().stop_requested()));
-
 /// False if it timed out.
 template <class Lock>
 bool sleep(const void* self, Lock& lock, int timed, Stop* stop = nullptr) {
@@ -98,7 +97,7 @@ bool sleep_until(const void* self, Lock& lock, int timed, Ready& ready, Stop* st
     if (earlier && earlier != self) __riffle_unsupported(nullptr, "waiting on two conditions with one stop token");
   }
   while (!ready()) {
-    if (Stop::is_set(stop)) return false;
+    if (Stop::is_set(stop)) return static_cast<bool>(ready());
     if (!sleep(self, lock, timed, stop)) return static_cast<bool>(ready());
   }
   return true;
@@ -139,11 +138,21 @@ using notify_one = Notify<0>;
 using notify_all = Notify<1>;
 
 struct wait {
-  RIFFLE_MODEL(class S, class T, class... Order)(Result<R>, S* self, T&& old, Order&&...) {
-    long word = 0;
-    __builtin_memcpy(&word, &old, sizeof old);
-    constexpr int kUnused = 64 - 8 * sizeof old;
-    while (__riffle_park(self, sizeof old, word << kUnused >> kUnused)) __riffle_sleep(self, 0, 0);
+  RIFFLE_MODEL(class S, class T, class Order)(Result<R>, S* self, T&& old, Order order) {
+    constexpr int kSize = sizeof old <= 2 ? sizeof old : sizeof old <= 4 ? 4 : 8;
+    if constexpr (sizeof old > kSize) __riffle_unsupported(nullptr, "waiting on an atomic of more than 8 bytes");
+    using Word = __type_pack_element<kSize / 2 - kSize / 8, signed char, short, int, long>;
+    Word word = 0;
+    __builtin_memcpy(&word, &old, sizeof old < kSize ? sizeof old : kSize);
+    // Parking is sequentially consistent, so a weaker wait also has a load of its own.
+    const bool weak = static_cast<int>(order) != __ATOMIC_SEQ_CST;
+    while (!weak || __atomic_load_n(&as<Word>(self), static_cast<int>(order)) == word) {
+      if (__riffle_park(self, kSize, word)) {
+        __riffle_sleep(self, 0, 0);
+      } else if (!weak) {
+        return;
+      }
+    }
   }
 };
 }  // namespace atomic
@@ -166,16 +175,19 @@ struct set_count {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) { as<int>(self) = count; }
 };
 
-inline bool try_take(int* count) {
+template <bool Spurious>
+bool try_take(int* count) {
   int seen = __atomic_load_n(count, __ATOMIC_SEQ_CST);
   while (seen > 0) {
-    if (__atomic_compare_exchange_n(count, &seen, seen - 1, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return true;
+    const int expected = seen;
+    if (__atomic_compare_exchange_n(count, &seen, seen - 1, Spurious, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return true;
+    if (Spurious && seen == expected) return false;
   }
   return false;
 }
 
 inline bool take_in_time(int* count) {
-  if (__riffle_timeouts()) return try_take(count);
+  if (__riffle_timeouts()) return try_take<false>(count);
   __riffle_await(count, kPositiveThenDecrement);
   return true;
 }
@@ -194,7 +206,7 @@ struct acquire {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_await(self, kPositiveThenDecrement); }
 };
 struct try_acquire {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return try_take(&as<int>(self)); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return try_take<true>(&as<int>(self)); }
 };
 struct try_acquire_for {
   RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time&) { return take_in_time(&as<int>(self)); }
@@ -215,7 +227,11 @@ struct wait {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { __riffle_await(self, kZero); }
 };
 struct try_wait {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return __atomic_load_n(&as<int>(self), __ATOMIC_SEQ_CST) == 0; }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    // [thread.latch.class] lets it fail spuriously, as a weak compare-exchange does.
+    int zero = 0;
+    return __atomic_compare_exchange_n(&as<int>(self), &zero, 0, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  }
 };
 struct arrive_and_wait {
   RIFFLE_MODEL(class S, class N)(Result<R> result, S* self, N count) {
@@ -226,57 +242,74 @@ struct arrive_and_wait {
 }  // namespace latch
 
 struct Barrier {
-  int expected;
-  int arrived;
+  static constexpr long kDrop = 1L << 32;
+
+  long expected;
+  long arrived;  // and above that, how many of them have dropped out
   int phase;
   void (*complete)(void*);
+  void (*end_completion)(void*);
   void* completion;
 
-  /// True for the thread that completes the phase.
-  bool arrive(bool drops) {
+  /// The phase that this arrives at.
+  int arrive(long update) {
     const int before = __atomic_load_n(&phase, __ATOMIC_SEQ_CST);
-    const int needed = __atomic_load_n(&expected, __ATOMIC_SEQ_CST);
-    if (__atomic_add_fetch(&arrived, drops ? 0x10001 : 1, __ATOMIC_SEQ_CST) % 0x10000 != needed) {
-      while (!drops && __riffle_park(&phase, sizeof phase, before)) __riffle_sleep(&phase, 0, 0);
-      return false;
-    }
-    if (complete) complete(completion);
-    const int dropped = __atomic_exchange_n(&arrived, 0, __ATOMIC_SEQ_CST) / 0x10000;
+    const long needed = __atomic_load_n(&expected, __ATOMIC_SEQ_CST);
+    if (__atomic_add_fetch(&arrived, update, __ATOMIC_SEQ_CST) % kDrop != needed) return before;
+    complete(completion);
+    const long dropped = __atomic_exchange_n(&arrived, 0, __ATOMIC_SEQ_CST) / kDrop;
     if (dropped != 0) __atomic_store_n(&expected, needed - dropped, __ATOMIC_SEQ_CST);
     __atomic_store_n(&phase, 1 - before, __ATOMIC_SEQ_CST);
     __riffle_notify(&phase, 1);
-    return true;
+    return before;
+  }
+  void wait(int arrival) {
+    while (__riffle_park(&phase, sizeof phase, arrival)) __riffle_sleep(&phase, 0, 0);
   }
 };
 
 namespace barrier {
-using destroy = nothing;
 using max = native;
 using other = unsupported_synchronization;
 struct construct {
   RIFFLE_MODEL(class S, class N, class F)(Result<R>, S* self, N count, F&& completion) {
     const auto complete = [](void* function) { (*static_cast<Bare<F>*>(function))(); };
-    as<Barrier*>(self) =
-        make<Barrier>(Barrier{static_cast<int>(count), 0, 0, complete, make<Bare<F>>(RIFFLE_PASS(completion))});
+    const auto end = [](void* function) { unmake(static_cast<Bare<F>*>(function)); };
+    as<Barrier*>(self) = make<Barrier>(Barrier{count, 0, 0, complete, end, make<Bare<F>>(RIFFLE_PASS(completion))});
   }
 };
-template <bool Drops>
-struct Arrive {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Barrier*>(self)->arrive(Drops); }
+struct destroy {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    if (Barrier* state = held<Barrier>(as<Barrier*>(self))) state->end_completion(state->completion);
+  }
 };
-using arrive_and_wait = Arrive<false>;
-using arrive_and_drop = Arrive<true>;
+struct arrive {
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N update) {
+    return __builtin_bit_cast(R, static_cast<unsigned char>(as<Barrier*>(self)->arrive(update)));
+  }
+};
+struct wait {
+  RIFFLE_MODEL(class S, class Token)(Result<R>, S* self, Token&& token) {
+    as<Barrier*>(self)->wait(as<unsigned char>(&token));
+  }
+};
+struct arrive_and_wait {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    Barrier* state = as<Barrier*>(self);
+    state->wait(state->arrive(1));
+  }
+};
+struct arrive_and_drop {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Barrier*>(self)->arrive(Barrier::kDrop + 1); }
+};
 }  // namespace barrier
 
 /// `flag` is 4 bytes: 0 at first, and 1 once a call has returned.
 template <class F>
 void once(int* flag, F&& call) {
-  struct Guard {
-    ~Guard() { __riffle_unlock(flag, kExclusive); }
-    int* flag;
-  };
+  const auto unlock = [flag] { __riffle_unlock(flag, kExclusive); };
   __riffle_lock(flag, kExclusive);
-  const Guard guard{flag};
+  const Finally<decltype(unlock)> guard{unlock};
   if (*flag != 0) return;
   call();
   *flag = 1;
@@ -291,7 +324,6 @@ struct call_once {
 using sleep_for = nothing;
 using sleep_until = nothing;
 using yield = nothing;
-using notify_all_at_thread_exit = unsupported_synchronization;
 }  // namespace functions
 
 namespace unmodelled {

@@ -2,6 +2,7 @@
 #pragma once
 #pragma clang system_header
 
+#include "futures.hpp"
 #include "tasks.hpp"
 
 namespace __riffle {

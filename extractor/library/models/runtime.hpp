@@ -1,0 +1,79 @@
+// The C and C++ runtimes. `__riffle_model_NAME` takes the place of NAME in all units; it is compiled once, with the
+// spec.
+#pragma once
+#pragma clang system_header
+
+#include "all.hpp"
+
+#define RIFFLE_REPLACES(name, result, ...) extern "C" result __riffle_model_##name(__VA_ARGS__)
+
+extern "C" {
+/// Says that outside code may call the function with that argument.
+void __riffle_probe_at_thread_end(void (*)(void*), void*) noexcept;
+}
+
+namespace __riffle {
+
+// A guard's first byte says that the static is initialized, and its second word that someone is at it.
+RIFFLE_REPLACES(__cxa_guard_acquire, int, int* guard) {
+  __riffle_claim(guard + 1, kZeroThenSet);
+  if (!__atomic_load_n(reinterpret_cast<char*>(guard), __ATOMIC_SEQ_CST)) return 1;
+  __atomic_store_n(guard + 1, 0, __ATOMIC_SEQ_CST);
+  return 0;
+}
+RIFFLE_REPLACES(__cxa_guard_abort, void, int* guard) { __atomic_store_n(guard + 1, 0, __ATOMIC_SEQ_CST); }
+RIFFLE_REPLACES(__cxa_guard_release, void, int* guard) {
+  __atomic_store_n(reinterpret_cast<char*>(guard), 1, __ATOMIC_SEQ_CST);
+  __riffle_model___cxa_guard_abort(guard);
+}
+
+RIFFLE_REPLACES(__cxa_thread_atexit, int, void (*destroy)(void*), void* object, void*) {
+  if (ThisThread::get().spawned) {
+    Errand::add(ThisThread::get().destructors, destroy, object);
+  } else {
+    __riffle_probe_at_thread_end(destroy, object);
+  }
+  return 0;
+}
+
+// An object of the model has no end, so it can always grow where it is.
+RIFFLE_REPLACES(realloc, void*, void* block, long) { return block ? block : __riffle_allocate(); }
+RIFFLE_REPLACES(reallocarray, void*, void* block, long, long) { return __riffle_model_realloc(block, 0); }
+RIFFLE_REPLACES(posix_memalign, int, void** block, long, long) { return *block = __riffle_allocate(), 0; }
+
+// std::__throw_system_error, in both libraries, and std::__throw_future_error.
+RIFFLE_REPLACES(_ZSt20__throw_system_errori, void, int code) { throw_system_error(code); }
+RIFFLE_REPLACES(_ZNSt3__120__throw_system_errorEiPKc, void, int code, const char*) { throw_system_error(code); }
+RIFFLE_REPLACES(_ZSt20__throw_future_errori, void, int code) { throw_future_error(code); }
+
+// The constructors, the destructors and rethrow_nested of std::nested_exception, whose second word is the exception.
+RIFFLE_REPLACES(_ZNSt16nested_exceptionC2Ev, void, void** self) { self[1] = __riffle_caught(); }
+RIFFLE_REPLACES(_ZNSt16nested_exceptionC1Ev, void, void** self) { self[1] = __riffle_caught(); }
+RIFFLE_REPLACES(_ZNSt16nested_exceptionD2Ev, void, void** self) { Thrown::release(self[1]); }
+RIFFLE_REPLACES(_ZNSt16nested_exceptionD1Ev, void, void** self) { Thrown::release(self[1]); }
+RIFFLE_REPLACES(_ZNKSt16nested_exception14rethrow_nestedEv, void, void** self) {
+  if (!self[1]) __riffle_terminate("rethrow_nested finds no exception, which calls std::terminate");
+  __riffle_rethrow(Thrown::retain(self[1]));
+}
+
+// For the extractor's own code.
+RIFFLE_REPLACES(retain_exception, void, void* exception) noexcept { Thrown::retain(exception); }
+RIFFLE_REPLACES(release_exception, void, void* exception) noexcept { Thrown::release(exception); }
+RIFFLE_REPLACES(leave_by_exception, void) {
+  if (!ThisThread::may_exit() || !ThisThread::get().exiting)
+    __riffle_terminate("an exception leaves main or a thread's function, so std::terminate is reached");
+  ThisThread::end();
+}
+RIFFLE_REPLACES(new_or_null, void*, void* (*allocate)(long, long), long size, long alignment) {
+#if __cpp_exceptions
+  try {
+    return allocate(size, alignment);
+  } catch (...) {
+    return nullptr;
+  }
+#else
+  return allocate(size, alignment);
+#endif
+}
+
+}  // namespace __riffle

@@ -1,0 +1,14 @@
+// What POSIX threads need beyond a model of each function: cleanup handlers, errno, and a gap for all the rest.
+#pragma once
+
+#include "extractor/program.hpp"
+
+namespace riffle::extractor {
+
+/// On each function that has no body in the sources.
+inline constexpr const char* kBodiless = "riffle.bodiless";
+
+/// For a function as the compiler generated it, and before its exceptions are rewritten.
+void rewrite_thread_calls(Program& program, llvm::Function& function);
+
+}  // namespace riffle::extractor
