@@ -54,11 +54,32 @@ std::string simpler_form(llvm::StringRef name) {
   return name.consume_front("_Zda") ? ("_Zdl" + name).str() : "";
 }
 
+// The libraries order their reference counts as they must, so only a bare look at one is worth a weak-memory check.
+// That check turns the search's reductions off.
+bool counts_references(llvm::StringRef name) {
+  return !name.contains("use_count") &&
+         std::ranges::any_of(std::array{"std::_Sp_counted_base", "__gnu_cxx::__exchange_and_add",
+                                        "__gnu_cxx::__atomic_add", "std::__libcpp_atomic_refcount_"},
+                             [&](const char* start) { return name.starts_with(start); });
+}
+
+void make_sequential(llvm::Instruction& instruction) {
+  constexpr auto kSequential = llvm::AtomicOrdering::SequentiallyConsistent;
+  if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction); load && load->isAtomic())
+    load->setOrdering(kSequential);
+  if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) update->setOrdering(kSequential);
+  if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
+    exchange->setSuccessOrdering(kSequential);
+    exchange->setFailureOrdering(kSequential);
+  }
+}
+
 class Rewriter {
  public:
   Rewriter(Program& program, llvm::Function& function) : program_(program), function_(function) {
     const Function* described = program.described(function);
     user_ = described && described->user;
+    counts_references_ = described && counts_references(described->name);
   }
 
   void run() {
@@ -67,6 +88,7 @@ class Rewriter {
     rewrite_thread_calls(program_, function_);
     rewrite_exceptions(program_, function_);
     for (llvm::Instruction* instruction : instructions_of(function_)) {
+      if (counts_references_) make_sequential(*instruction);
       if (auto* call = llvm::dyn_cast<CallBase>(instruction)) {
         rewrite(*call);
       } else if (user_ && instruction->isIntDivRem() && !llvm::isa<llvm::Constant>(instruction->getOperand(1))) {
@@ -264,6 +286,7 @@ class Rewriter {
   Program& program_;
   llvm::Function& function_;
   bool user_ = false;
+  bool counts_references_ = false;
 };
 
 std::optional<std::int64_t> visible_size(const Value* pointer, const llvm::DataLayout& layout) {

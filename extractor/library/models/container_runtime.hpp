@@ -234,7 +234,7 @@ struct SharedCount {
 
 RIFFLE_DEFINES(_ZNSt3__119__shared_weak_count14__release_weakEv, void, SharedCount* count) {
   constexpr int kOnZeroSharedWeak = 4;
-  if (__atomic_fetch_sub(&count->observers, 1, __ATOMIC_ACQ_REL) == 0) count->functions[kOnZeroSharedWeak](count);
+  if (__atomic_fetch_sub(&count->observers, 1, __ATOMIC_SEQ_CST) == 0) count->functions[kOnZeroSharedWeak](count);
 }
 RIFFLE_DEFINES(_ZNSt3__119__shared_weak_count4lockEv, SharedCount*, SharedCount* count) {
   for (long owners = __atomic_load_n(&count->owners, __ATOMIC_SEQ_CST); owners != -1;) {

@@ -21,6 +21,8 @@ struct State {
   void (*task)(State*, void* arguments);
   void* callable;
   void (*end_callable)(void*);
+  void* block;  // from the user's allocator
+  void (*end_block)(void*);
   // The last owner calls this. Where it does nothing that matters, the slice drops the counting of owners too.
   void (*dispose)(State*);
 
@@ -32,6 +34,7 @@ struct State {
   static void end_result(State* state) {
     if constexpr (!__is_void(T) && !__is_reference(T)) end_object<Bare<T>>(state->value);
     Thrown::release(state->error);
+    if (state->end_block) state->end_block(state->block);
   }
   template <class T>
   static State* create(void (*dispose)(State*) = &end_result<T>) {
@@ -110,6 +113,31 @@ struct State {
     release(any);
   }
 };
+
+template <class Allocator>
+struct Rebound;
+template <template <class, class...> class Allocator, class T, class... Rest>
+struct Rebound<Allocator<T, Rest...>> {
+  using Type = Allocator<State, Rest...>;
+};
+
+/// Stands for the memory that a state takes from an allocator, which only the allocator itself can observe.
+template <class Allocator>
+struct Block {
+  template <class Given>
+  explicit Block(const Given& given) : allocator(given), memory(allocator.allocate(1)) {}
+  ~Block() { allocator.deallocate(memory, 1); }
+
+  Allocator allocator;
+  decltype(some<Allocator&>().allocate(1)) memory;
+};
+
+template <class Given>
+void allocate_with(const Given& allocator, State* state) {
+  using Taken = Block<typename Rebound<Given>::Type>;
+  state->block = make<Taken>(allocator);
+  state->end_block = &State::end_object<Taken>;
+}
 
 /// Puts the word of `other` in that of `self`, and gives back what was there.
 template <class S>
@@ -219,9 +247,9 @@ void make_ready(State* state) {
 struct construct {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { as<State*>(self) = State::create<typename ValueOf<S>::Type>(); }
   RIFFLE_MODEL(class S)(Result<R>, S* self, S&& other) { as<State*>(self) = take(as<State*>(&other)); }
-  RIFFLE_MODEL(class S, class Tag, class Allocator)(Result<R> result, S* self, Tag, const Allocator&) {
-    __riffle_unsupported(nullptr, "a promise with an allocator");
+  RIFFLE_MODEL(class S, class Tag, class Allocator)(Result<R> result, S* self, Tag, const Allocator& allocator) {
     run(result, self);
+    allocate_with(allocator, as<State*>(self));
   }
 };
 struct destroy {
@@ -317,6 +345,11 @@ struct construct {
       as<State*>(self) = Task::create(reinterpret_cast<void (*)(State*, void*)>(&Task::template call<Decayed<F>>),
                                       make<Decayed<F>>(RIFFLE_PASS(function)), &State::end_object<Decayed<F>>);
     }
+  }
+  RIFFLE_MODEL(class S, class Tag, class Allocator, class F)
+  (Result<R> result, S* self, Tag, const Allocator& allocator, F&& function) {
+    run(result, self, RIFFLE_PASS(function));
+    if (!__is_same(Bare<F>, S)) allocate_with(allocator, as<State*>(self));
   }
 };
 struct destroy {

@@ -190,7 +190,7 @@ struct index {
 struct use_count {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     const Shared& shared = as<Shared>(self);
-    if (shared.owner) return __atomic_load_n(&shared.owner->uses, __ATOMIC_SEQ_CST);
+    if (shared.owner) return __atomic_load_n(&shared.owner->uses, __ATOMIC_RELAXED);
     const long uses = shared.object ? unknown_length() : 0;
     if (shared.object && uses == 0) __builtin_unreachable();
     return uses;
