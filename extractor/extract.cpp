@@ -110,7 +110,7 @@ class Pipeline {
     lowering.finish();
     add_unwritten_rows(analysis, entries_, model);
     add_gaps_of_cells(analysis, writers_, reached_, model);
-    list_assumptions(lowering, objects_.setup(), model);
+    list_assumptions(lowering, running_, model);
     model::number_operations(model);
     return model;
   }

@@ -63,11 +63,20 @@ class Surveyor {
       if (!model_.handlers[index]) continue;
       if (!observed_.started.contains(index))
         warn("never-run", handler.at, fmt::format("{} never ran.", handler.name()));
-      for (const model::Outline::Operation& operation : model::outline(model_, *model_.handlers[index]).operations) {
+      const model::Outline outline = model::outline(model_, *model_.handlers[index]);
+      std::set<Location> ran;
+      for (const model::Outline::Operation& operation : outline.operations) {
+        if (observed_.executed.contains(operation.site)) ran.insert(operation.at);
+      }
+      for (const model::Outline::Operation& operation : outline.operations) {
         const model::Site& site = model_.sites[operation.site];
         for (const std::string& subject : site.writes_cell ? site.subjects : std::vector<std::string>()) {
-          if (std::ranges::count(spec_.cells, subject, &spec::Cell::name) != 0)
-            writes[{operation.at, subject}] |= observed_.executed.contains(operation.site);
+          const auto cell = std::ranges::find(spec_.cells, subject, &spec::Cell::name);
+          if (cell == spec_.cells.end()) continue;
+          // A call on a map has run, whether or not it had anything to insert or erase.
+          writes[{operation.at, subject}] |= cell->kind == spec::Cell::Kind::Entry
+                                                 ? ran.contains(operation.at)
+                                                 : observed_.executed.contains(operation.site);
         }
       }
     }

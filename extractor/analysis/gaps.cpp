@@ -1,9 +1,11 @@
 #include "extractor/analysis/gaps.hpp"
 
-#include <fmt/core.h>
 #include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
+
+#include "extractor/prepare/marks.hpp"
+#include "extractor/prepare/stubs.hpp"
 
 namespace riffle::extractor {
 
@@ -12,9 +14,38 @@ using model::Reason;
 
 namespace {
 
-constexpr const char* kWayOut =
-    "Add the source that defines it, or say what it does with riffle::ignore, riffle::returns or a definition in the "
-    "spec file.";
+#define RIFFLE_WAY_OUT                                                                                               \
+  "Add the source that defines it, or say what it does with riffle::ignore, riffle::returns or a definition in the " \
+  "spec file."
+
+const model::Narrower kWritesGlobal{"Calls", Reason::UnknownCall,
+                                    "{function} has no body here, and could write the global {cell}. " RIFFLE_WAY_OUT
+                                    " Making the global static also settles it."};
+const model::Narrower kHandedCell{
+    "Calls", Reason::CellEscapes,
+    "{function} has no body here, and is handed {cell}, so it could write it. " RIFFLE_WAY_OUT};
+const model::Narrower kHandedObject{
+    "Calls", Reason::UnknownCall,
+    "{function} has no body here, and is handed the object that holds {cell}, so it could write it. " RIFFLE_WAY_OUT};
+const model::Narrower kHandedCallable{
+    "Calls", Reason::UnknownCall,
+    "{function} has no body here, and is handed a callable that touches tracked state. " RIFFLE_WAY_OUT};
+const model::Narrower kHandedLock{
+    "Calls", Reason::UnknownCall,
+    "{function} has no body here, and is handed a lock, so it could take or release it. " RIFFLE_WAY_OUT};
+const model::Narrower kHandedUntyped{
+    "Calls", Reason::UnknownCall,
+    "{function} has no body here, and is handed untyped memory with pointers to tracked state in it. " RIFFLE_WAY_OUT};
+
+#undef RIFFLE_WAY_OUT
+
+const model::Assumed kBodiless{"Calls",
+                               "{function} has no body here: it returns, touches no tracked state that it is not "
+                               "handed, and throws only inside a try."};
+const model::Narrower kPossibleAlias{
+    "Objects", Reason::SeveralObjects,
+    "Handlers write through a pointer or reference that riffle did not see being set, and other objects keep such "
+    "pointers to {cell}. Construct the objects in a handler in the spec file."};
 
 class GapFinder {
  public:
@@ -47,17 +78,51 @@ class GapFinder {
       if (points_to_.calls_outside(call) && !is_virtual(call)) globals("the function called through this pointer");
     } else if (primitive->kind == Intrinsic::Outside) {
       globals(name_of(call));
-      program_.assumptions.insert(
-          fmt::format("{} has no body here: it returns, touches no tracked state that it is not handed, and throws "
-                      "only inside a try.",
-                      name_of(call)));
+      program_.assumptions.insert(kBodiless.sentence(name_of(call)));
     } else if (primitive->kind == Intrinsic::Hand) {
-      hand(name_of(call), *call.getArgOperand(2), constant_size(*call.getArgOperand(3)),
-           constant_argument(call, 1) == 0);
+      const auto what = static_cast<Handed>(constant_argument(call, 1));
+      const llvm::Value& pointer = *call.getArgOperand(2);
+      const std::int64_t size = constant_size(*call.getArgOperand(3));
+      what == Handed::Lock ? hand_lock(name_of(call), pointer)
+                           : hand(name_of(call), pointer, size, what != Handed::Object);
+      if (what == Handed::Untyped) hand_untyped(name_of(call), pointer, size);
     } else if (primitive->kind == Intrinsic::Probe) {
       probe(call);
     }
     return gaps_;
+  }
+
+  /// An unknown pointer leads to a fresh object. That is not right if it could as well be one of the pointers to a
+  /// cell.
+  void add_possible_aliases(const Relevance::Functions& running, CallGaps& found) const {
+    std::set<int> kept;
+    for (AbstractObjectId object = 1; object < points_to_.objects(); ++object) {
+      if (!memory_.shared(object)) continue;
+      const Place whole = Place::anywhere_in(object);
+      for (const Place& place : points_to_.stored_in(whole, whole.open_size())) {
+        for (const model::CellSite& site : memory_.cells(place.object)) {
+          if (place.offsets == model::Offsets{site.offset}) kept.insert(site.cell);
+        }
+      }
+    }
+    std::set<AbstractObjectId> written;
+    for (const llvm::Function* function :
+         kept.empty() ? llvm::ArrayRef<const llvm::Function*>() : running.getArrayRef()) {
+      for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+        const llvm::Value* target = flow_.runs(instruction) ? written_through(instruction) : nullptr;
+        for (const Place& place : target ? points_to_.places(*target) : std::vector<Place>())
+          written.insert(place.object);
+      }
+    }
+    for (const AbstractObjectId object : written) {
+      const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(points_to_.origin(object));
+      if (!made || !flow_.runs(*made) || running.contains(made->getFunction())) continue;
+      for (const int cell : kept) {
+        if (text_of(*made, kFreshMetadata) == program_.bindings.cells[cell].type && made->getMetadata(kFreshMetadata))
+          found[made].push_back(
+              kPossibleAlias.gap_at(program_.spec.cells[cell].at, influences_[cell], program_.spec.cells[cell].name));
+      }
+    }
   }
 
  private:
@@ -72,15 +137,8 @@ class GapFinder {
   }
 
   void globals(const std::string& callee) {
-    for (const int cell : external_) {
-      gaps_.push_back(
-          {Reason::UnknownCall,
-           {},
-           fmt::format(
-               "{} has no body here, and could write the global {}. {} Making the global static also settles it.",
-               callee, program_.spec.cells[cell].name, kWayOut),
-           influences_[cell]});
-    }
+    for (const int cell : external_)
+      gaps_.push_back(kWritesGlobal.gap_at({}, influences_[cell], callee, program_.spec.cells[cell].name));
   }
 
   void hand(const std::string& callee, const llvm::Value& pointer, std::int64_t size, bool alone) {
@@ -89,12 +147,39 @@ class GapFinder {
       for (const int cell : memory_.cells_in(place, size != 0 ? size : place.open_size())) handed.insert(cell);
     }
     for (const int cell : handed) {
-      gaps_.push_back({alone ? Reason::CellEscapes : Reason::UnknownCall,
-                       {},
-                       fmt::format("{} has no body here, and is handed {}{}, so it could write it. {}", callee,
-                                   alone ? "" : "the object that holds ", program_.spec.cells[cell].name, kWayOut),
-                       influences_[cell]});
+      gaps_.push_back(
+          (alone ? kHandedCell : kHandedObject).gap_at({}, influences_[cell], callee, program_.spec.cells[cell].name));
     }
+  }
+
+  void hand_lock(const std::string& callee, const llvm::Value& pointer) {
+    const auto held = [](const Place& place) { return place.object != PointsTo::kForeign; };
+    if (std::ranges::any_of(points_to_.places(pointer), held))
+      gaps_.push_back(kHandedLock.gap_at({}, model::kScheduling, callee));
+  }
+
+  // With no type to go by, the stand-in cannot write what lies behind the pointers in there.
+  void hand_untyped(const std::string& callee, const llvm::Value& pointer, std::int64_t size) {
+    Criteria criteria = 0;
+    std::set<Place> seen;
+    std::vector<std::pair<Place, std::int64_t>> open;
+    for (const Place& place : points_to_.places(pointer)) {
+      if (!memory_.shared(place.object)) open.emplace_back(place, size != 0 ? size : place.open_size());
+    }
+    while (!open.empty()) {
+      const auto [holder, extent] = open.back();
+      open.pop_back();
+      for (const Place& place : points_to_.stored_in(holder, extent)) {
+        const auto* global = llvm::dyn_cast_or_null<llvm::GlobalObject>(points_to_.origin(place.object));
+        const auto* variable = llvm::dyn_cast_or_null<llvm::GlobalVariable>(global);
+        const bool fixed = global && (!variable || variable->isConstant());
+        if (place.object == PointsTo::kForeign || fixed || !seen.insert(place).second) continue;
+        criteria |= relevance_.readers_of(place, place.open_size());
+        for (const int cell : memory_.cells_in(place, place.open_size())) criteria |= influences_[cell];
+        if (!memory_.shared(place.object)) open.emplace_back(place, place.open_size());
+      }
+    }
+    if ((criteria & ~model::kKept) != 0) gaps_.push_back(kHandedUntyped.gap_at({}, criteria, callee));
   }
 
   void probe(const llvm::CallBase& call) {
@@ -117,11 +202,7 @@ class GapFinder {
       }
     }
     if ((criteria & ~model::kKept) == 0) return;
-    gaps_.push_back({Reason::UnknownCall,
-                     {},
-                     fmt::format("{} has no body here, and is handed a callable that touches tracked state. {}",
-                                 name_of(call), kWayOut),
-                     criteria});
+    gaps_.push_back(kHandedCallable.gap_at({}, criteria, name_of(call)));
   }
 
   Program& program_;
@@ -162,6 +243,7 @@ CallGaps find_call_gaps(Program& program, const PointsTo& points_to, const Flow&
           found[call] = std::move(gaps);
       }
     }
+    finder.add_possible_aliases(running, found);
     if (found == known) return found;
     for (const auto& [call, gaps] : found) {
       for (const model::Gap& gap : gaps) relevance.require(*call, gap.criteria);

@@ -14,6 +14,7 @@ using CellKind = spec::Cell::Kind;
 
 namespace {
 
+// A write to a cell past these elements is a gap, which Emitter::guard_write adds.
 constexpr std::int64_t kMaxViewedElements = 64;
 
 }  // namespace
@@ -156,6 +157,35 @@ std::vector<int> Memory::cells_in(const Place& place, std::int64_t size) const {
     if ((value || entry) && std::ranges::count(found, site.cell) == 0) found.push_back(site.cell);
   }
   return found;
+}
+
+std::optional<int> Memory::cell_named_by(const llvm::Value& pointer) const {
+  llvm::APInt offset(64, 0);
+  for (const llvm::Value* base = &pointer; !llvm::isa<llvm::Constant>(base);) {
+    for (const llvm::User* user : base->users()) {
+      const llvm::StringRef type =
+          is(*user, Intrinsic::View) ? text_of(*llvm::cast<llvm::Instruction>(user), kViewMetadata) : "";
+      for (int cell = 0; !type.empty() && cell < std::ssize(program_.bindings.cells); ++cell) {
+        const auto there = [&](const Home& home) {
+          return home.owner == type && std::ranges::count(home.offsets, offset.getSExtValue()) != 0;
+        };
+        if (program_.spec.cells[cell].kind == CellKind::Variable &&
+            std::ranges::any_of(program_.bindings.cells[cell].homes, there))
+          return cell;
+      }
+    }
+    const auto* address = llvm::dyn_cast<llvm::GEPOperator>(base);
+    if (!address || !address->accumulateConstantOffset(program_.module.getDataLayout(), offset)) break;
+    base = address->getPointerOperand();
+  }
+  return std::nullopt;
+}
+
+bool Memory::let_out(int cell) const {
+  const std::vector<bool> reached = points_to_.public_objects();
+  return instances(cell) == 0 || std::ranges::any_of(cells_, [&](const auto& one) {
+           return std::ranges::count(one.second, cell, &model::CellSite::cell) != 0 && reached[one.first];
+         });
 }
 
 std::size_t Memory::instances(int cell) const {

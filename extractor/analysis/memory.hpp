@@ -32,6 +32,10 @@ class Memory {
   const std::vector<model::CellSite>& cells(AbstractObjectId object) const;
   /// The cells whose values, or whose map or callable, the range touches.
   std::vector<int> cells_in(const Place& place, std::int64_t size) const;
+  /// The cell whose field the code addresses by name with this pointer, whatever object that is in.
+  std::optional<int> cell_named_by(const llvm::Value& pointer) const;
+  /// Whether code other than the handlers' could reach an instance of the cell.
+  bool let_out(int cell) const;
   std::size_t instances(int cell) const;
   /// What an instruction itself does to memory that the model holds; a lock's address is neither read nor written.
   std::vector<Access> accesses(const llvm::Instruction& instruction) const;

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "extractor/library/primitives.hpp"
+#include "extractor/prepare/marks.hpp"
 
 namespace riffle::extractor {
 
@@ -41,6 +42,21 @@ bool walks(const llvm::GEPOperator& address) {
          });
 }
 
+bool is_distance(const Value& value) {
+  const auto* difference = llvm::dyn_cast<llvm::SubOperator>(&value);
+  return difference && llvm::isa<llvm::PtrToIntOperator>(difference->getOperand(0)) &&
+         llvm::isa<llvm::PtrToIntOperator>(difference->getOperand(1));
+}
+
+unsigned opcode_of(const llvm::AtomicRMWInst& update) {
+  switch (update.getOperation()) {
+    case llvm::AtomicRMWInst::And: return llvm::Instruction::And;
+    case llvm::AtomicRMWInst::Or: return llvm::Instruction::Or;
+    case llvm::AtomicRMWInst::Xor: return llvm::Instruction::Xor;
+    default: return llvm::Instruction::Add;
+  }
+}
+
 }  // namespace
 
 std::int64_t constant_size(const Value& length) {
@@ -49,7 +65,12 @@ std::int64_t constant_size(const Value& length) {
 }
 
 PointsTo::PointsTo(Hooks hooks)
-    : hooks_(std::move(hooks)), objects_(1), thrown_(fresh_node()), foreign_(fresh_node()), strands_(fresh_node()) {
+    : hooks_(std::move(hooks)),
+      objects_(1),
+      thrown_(fresh_node()),
+      foreign_(fresh_node()),
+      strands_(fresh_node()),
+      escaped_(fresh_node()) {
   insert(foreign_, Place::anywhere_in(kForeign));
 }
 
@@ -102,6 +123,7 @@ PointsTo::NodeId PointsTo::node(const Value& value) {
     add_address(*address, id);
   } else if (const auto* constant = llvm::dyn_cast<llvm::Constant>(&value)) {
     for (const Value* part : constant->operand_values()) copy(node(*part), id);
+    if (llvm::isa<llvm::PtrToIntOperator>(constant)) expose(*constant->getOperand(0));
   }
   return id;
 }
@@ -238,7 +260,7 @@ void PointsTo::add_store(const Value& pointer, const Value& value) {
   const auto size = static_cast<std::int64_t>(layout_->getTypeStoreSize(value.getType()));
   watch(pointer, [this, size, from = matters ? std::optional(node(value)) : std::nullopt](const Place& place) {
     touch(place.object);
-    if (from && place.object != kForeign) copy(*from, content(place, size));
+    if (from) copy(*from, place.object == kForeign ? escaped_ : content(place, size));
   });
 }
 
@@ -270,6 +292,38 @@ void PointsTo::add_block_copy(const Value& to, const Value& from, const Value& l
       copy(carried.node,
            aligned ? content(target.moved(carried.offsets.offset), carried.size) : content(target, target.open_size()));
     });
+  });
+}
+
+void PointsTo::expose(const Value& pointer) {
+  watch(pointer, [this](const Place& place) {
+    objects_[place.object].exposed = true;
+    for (const auto& action : std::exchange(objects_[place.object].on_exposure, {})) action();
+  });
+}
+
+// A number can only be the address of an object that has been exposed. Any other pointer that it seems to hold lay
+// beside it in memory, and is not passed on.
+void PointsTo::add_arithmetic(unsigned opcode, const Value& number, const Value& other,
+                              std::function<void(const Place&)> result) {
+  using llvm::Instruction;
+  const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(&other);
+  const std::int64_t bits = constant ? constant->getSExtValue() : 0;
+  const bool keeps_low_bits = opcode == Instruction::URem || opcode == Instruction::SRem ||
+                              (opcode == Instruction::And && constant && bits >= 0 && bits < kMaxOffset);
+  if (keeps_low_bits || llvm::isa<llvm::ConstantData>(number)) return;
+  const bool tags = constant && (opcode == Instruction::And                                ? bits < 0 && bits >= -8
+                                 : opcode == Instruction::Or || opcode == Instruction::Xor ? bits >= 0 && bits < 8
+                                                                                           : false);
+  watch(number, [=, this](const Place& place) {
+    if (place.object == kForeign) return;
+    const std::int64_t offset = place.offsets.offset;
+    const std::int64_t tagged = opcode == Instruction::And  ? offset & bits
+                                : opcode == Instruction::Or ? offset | bits
+                                                            : offset ^ bits;
+    const Place after = tags && place.offsets.stride % 8 == 0 ? place.moved(tagged - offset) : place.stepped(1);
+    Object& target = objects_[place.object];
+    target.exposed ? result(after) : target.on_exposure.push_back([=] { result(after); });
   });
 }
 
@@ -360,6 +414,7 @@ void PointsTo::add_call(CallBase& call) {
   }
   if (call.getMetadata(kDeferredMetadata)) {
     return watch(*arguments[0], [this, &call, arguments](const Place& place) {
+      if (place.object == kForeign) return;
       const auto follow = [this, &call, arguments] {
         bind(call, const_cast<llvm::Function&>(*direct_callee(call)), arguments);
       };
@@ -388,6 +443,17 @@ void PointsTo::add_instruction(llvm::Instruction& instruction) {
     case llvm::Instruction::AtomicCmpXchg: {
       const Value& stored = operand(instruction.getNumOperands() - 1);
       add_load(operand(0), instruction, size_of(stored.getType()));
+      if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
+          update && update->getOperation() != llvm::AtomicRMWInst::Xchg && stored.getType()->isIntegerTy(64)) {
+        const NodeId after = fresh_node();
+        add_arithmetic(opcode_of(*update), instruction, stored,
+                       [this, after](const Place& place) { insert(after, place); });
+        watch(operand(0), [this, after, update](const Place& place) {
+          // An atomic pointer is a number from the start.
+          if (place.offsets.stride != 1) expose(*update);
+          if (place.object != kForeign) copy(after, content(place, 8));
+        });
+      }
       return add_store(operand(0), stored);
     }
     case llvm::Instruction::LandingPad: return copy(thrown_, node(instruction));
@@ -399,17 +465,18 @@ void PointsTo::add_instruction(llvm::Instruction& instruction) {
       if (!llvm::isa<llvm::LoadInst, llvm::AtomicRMWInst, llvm::ExtractValueInst>(operand(0)))
         copy(foreign_, node(instruction));
       break;
-    case llvm::Instruction::Add:
-    case llvm::Instruction::Sub:
-    case llvm::Instruction::And:
-    case llvm::Instruction::Or:
-      // Arithmetic on a pointer as an integer, as opposed to the distance between two.
-      if (llvm::isa<llvm::PtrToIntOperator>(operand(0)) && !llvm::isa<llvm::PtrToIntOperator>(operand(1))) {
-        watch(operand(0), [this, into = node(instruction)](const Place& place) { insert(into, place.stepped(1)); });
+    case llvm::Instruction::PtrToInt:
+      if (!std::ranges::all_of(instruction.users(), [](const llvm::User* user) { return is_distance(*user); }))
+        expose(operand(0));
+      break;
+    default:
+      if (!instruction.isBinaryOp()) break;
+      if (!instruction.getType()->isIntegerTy(64) || is_distance(instruction)) return;
+      for (unsigned side = 0; side < (instruction.isCommutative() ? 2U : 1U); ++side) {
+        add_arithmetic(instruction.getOpcode(), operand(side), operand(1 - side),
+                       [this, into = node(instruction)](const Place& place) { insert(into, place); });
       }
       return;
-    default:
-      if (instruction.isBinaryOp()) return;
   }
   if (!carries_pointers(instruction.getType())) return;
   const NodeId result = node(instruction);
@@ -437,31 +504,52 @@ bool PointsTo::calls_outside(const CallBase& call) const {
   return std::ranges::count(targets, kForeign, &Place::object) != 0;
 }
 
-std::vector<bool> PointsTo::shared_objects() const {
-  std::vector<bool> shared(objects_.size());
-  std::vector<AbstractObjectId> open;
-  const auto share = [&](AbstractObjectId id) {
-    if (id == kForeign || shared[id]) return;
-    shared[id] = true;
-    open.push_back(id);
-  };
+std::vector<Place> PointsTo::stored_in(const Place& place, std::int64_t size) const {
+  std::vector<Place> all;
+  for (const Content& stored : objects_[place.object].contents) {
+    if (!overlap(place.offsets, size, stored.offsets, stored.size)) continue;
+    for (const PlaceId target : nodes_[stored.node].places) all.push_back(places_[target]);
+  }
+  return all;
+}
+
+// From these and from the variables that are not constant.
+std::vector<bool> PointsTo::reachable(std::vector<AbstractObjectId> roots) const {
   for (AbstractObjectId id = 0; id < objects_.size(); ++id) {
     const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(objects_[id].origin);
     // Nothing takes the address of the thread_local variables that the models and the runtime keep.
     const bool own = global && global->isThreadLocal() && global->getName().contains("riffle");
-    if (global && !global->isConstant() && !own) share(id);
+    if (global && !global->isConstant() && !own) roots.push_back(id);
   }
-  for (const Value* argument : spawn_arguments_) {
-    for (const Place& place : places(*argument)) share(place.object);
-  }
-  while (!open.empty()) {
-    const Object& holder = objects_[open.back()];
-    open.pop_back();
-    for (const Content& stored : holder.contents) {
-      for (const PlaceId place : nodes_[stored.node].places) share(places_[place].object);
+  std::vector<bool> reached(objects_.size());
+  while (!roots.empty()) {
+    const AbstractObjectId id = roots.back();
+    roots.pop_back();
+    if (id == kForeign || reached[id]) continue;
+    reached[id] = true;
+    for (const Content& stored : objects_[id].contents) {
+      for (const PlaceId place : nodes_[stored.node].places) roots.push_back(places_[place].object);
     }
   }
-  return shared;
+  return reached;
+}
+
+std::vector<bool> PointsTo::shared_objects() const {
+  std::vector<AbstractObjectId> roots;
+  for (const Value* argument : spawn_arguments_) {
+    for (const Place& place : places(*argument)) roots.push_back(place.object);
+  }
+  return reachable(std::move(roots));
+}
+
+std::vector<bool> PointsTo::public_objects() const {
+  std::vector<AbstractObjectId> roots;
+  for (const PlaceId place : nodes_[escaped_].places) roots.push_back(places_[place].object);
+  for (AbstractObjectId id = 0; id < objects_.size(); ++id) {
+    const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(objects_[id].origin);
+    if (made && made->getMetadata(kFreshMetadata)) roots.push_back(id);
+  }
+  return reachable(std::move(roots));
 }
 
 }  // namespace riffle::extractor

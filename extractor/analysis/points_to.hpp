@@ -52,6 +52,10 @@ class PointsTo {
   const llvm::Value* origin(AbstractObjectId object) const { return objects_[object].origin; }
   /// For each object, whether a global or another thread can lead to it.
   std::vector<bool> shared_objects() const;
+  /// Likewise, whether a global, a parameter or memory that the model does not hold can.
+  std::vector<bool> public_objects() const;
+  /// Where the pointers that are stored in a range may point.
+  std::vector<Place> stored_in(const Place& place, std::int64_t size) const;
 
  private:
   using NodeId = std::uint32_t;
@@ -75,7 +79,9 @@ class PointsTo {
     std::deque<Content> contents;
     std::deque<std::function<void(const Content&)>> readers;
     std::vector<std::function<void()>> on_touch;
+    std::vector<std::function<void()>> on_exposure;
     std::size_t places = 0;
+    bool exposed = false;  // its address has been turned into a number
     bool touched = false;
   };
 
@@ -94,6 +100,10 @@ class PointsTo {
   void add_load(const llvm::Value& pointer, const llvm::Value& result, std::int64_t size);
   void add_store(const llvm::Value& pointer, const llvm::Value& value);
   void add_block_copy(const llvm::Value& to, const llvm::Value& from, const llvm::Value& length);
+  void expose(const llvm::Value& pointer);
+  void add_arithmetic(unsigned opcode, const llvm::Value& number, const llvm::Value& other,
+                      std::function<void(const Place&)> result);
+  std::vector<bool> reachable(std::vector<AbstractObjectId> roots) const;
   void add_call(llvm::CallBase& call);
   void add_primitive(llvm::CallBase& call);
   void bind(llvm::CallBase& call, llvm::Function& callee, llvm::ArrayRef<const llvm::Value*> arguments);
@@ -116,6 +126,7 @@ class PointsTo {
   NodeId thrown_;
   NodeId foreign_;
   NodeId strands_;
+  NodeId escaped_;  // what has been stored in foreign memory
   const llvm::DataLayout* layout_ = nullptr;
 };
 

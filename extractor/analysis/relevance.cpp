@@ -48,6 +48,13 @@ bool has_effect(const Instruction& instruction) {
 
 }  // namespace
 
+const llvm::Value* written_through(const Instruction& instruction) {
+  if (instruction.getMetadata(kUnseenMetadata)) return nullptr;
+  if (llvm::isa<llvm::StoreInst>(instruction)) return instruction.getOperand(1);
+  const bool writes = llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst, llvm::MemIntrinsic>(instruction);
+  return writes ? instruction.getOperand(0) : nullptr;
+}
+
 const llvm::Value* argument_for(const CallBase& call, const llvm::Argument& parameter) {
   if (is(call, Intrinsic::Probe)) return nullptr;
   const unsigned index = parameter.getArgNo() + (is(call, Intrinsic::Spawn) ? 1 : 0);
@@ -147,6 +154,15 @@ void Relevance::add_roots(const llvm::Function& function) {
       if (!access.writes && !(running && access.reads)) continue;
       if (running && instruction.getMetadata(kUnseenMetadata) && memory_.shared(access.place.object)) continue;
       for (const int cell : memory_.cells_in(access.place, access.size)) criteria |= model::cell_criterion(cell);
+    }
+    // If the object is not one that is watched, that is a gap.
+    if (const llvm::Value* target = running ? written_through(instruction) : nullptr) {
+      const auto unwatched = [&](const Place& place) {
+        return place.object == PointsTo::kForeign || memory_.shared(place.object);
+      };
+      if (const std::optional<int> cell = memory_.cell_named_by(*target);
+          cell && std::ranges::any_of(points_to_.places(*target), unwatched))
+        criteria |= model::cell_criterion(*cell);
     }
     const Primitive* primitive = primitive_of(instruction);
     const Intrinsic kind = primitive ? primitive->kind : Intrinsic::Plain;
@@ -418,54 +434,6 @@ bool Relevance::is_unknown_input(Node node) const {
                                [](const Place& place) { return place.object == PointsTo::kForeign; });
   }
   return is_call(*value) && points_to_.calls_outside(*llvm::cast<CallBase>(value));
-}
-
-bool Relevance::is_precondition(const Instruction& assertion) const {
-  const auto leads_there = [&](llvm::function_ref<bool(Node)> test) {
-    const auto everything = [](Node) { return true; };
-    return finds({Kind::Run, &assertion}, everything, test) ||
-           finds({Kind::Effects, assertion.getFunction()}, everything, test);
-  };
-  const auto shared = [&](Node node) {
-    return is_shared_input(node) ||
-           (node.first == Kind::Range && !memory_.cells_in(range_of(node).place, range_of(node).size).empty());
-  };
-  const auto given = [&](Node node) {
-    const auto* input = static_cast<const Instruction*>(node.second);
-    return is_unknown_input(node) && !input->getMetadata(kBlankMetadata) && !is(*input, Intrinsic::Guess);
-  };
-  // What a field held before its constructor ran counts only if nothing sets it.
-  const auto unset = [&](Node node) {
-    if (node.first != Kind::Range) return false;
-    const std::vector<const Instruction*> writes = writes_to(range_of(node));
-    return !writes.empty() &&
-           std::ranges::all_of(writes, [](const Instruction* one) { return one->getMetadata(kUnseenMetadata); });
-  };
-  if (leads_there(shared)) return false;
-  // The branches of its own condition have the macro's location. An `assert(false)` has none.
-  llvm::SetVector<const BasicBlock*> tests;
-  tests.insert(assertion.getParent());
-  for (std::size_t index = 0; index < tests.size(); ++index) {
-    for (const BasicBlock* controller : flow_.of(*tests[index])->controllers) {
-      if (controller->getTerminator()->getDebugLoc() == assertion.getDebugLoc()) tests.insert(controller);
-    }
-  }
-  tests.remove_if([&](const BasicBlock* test) { return flow_.of(*test)->successors.size() < 2; });
-  const auto feeds = [](Node node) {
-    if (node.first != Kind::Reached) return node.first != Kind::Effects;
-    const BasicBlock* next = static_cast<const BasicBlock*>(node.second)->getSingleSuccessor();
-    return next && !next->phis().empty();
-  };
-  // An unset field that is read only under a known condition, as an empty optional's value is, decides nothing.
-  const auto always_feeds = [&](Node node) {
-    const auto* value = node.first == Kind::Value ? static_cast<const llvm::Value*>(node.second) : nullptr;
-    return feeds(node) && !(llvm::isa_and_nonnull<Instruction>(value) && value->hasOneUser() &&
-                            llvm::isa<llvm::PHINode>(value->user_back()));
-  };
-  if (tests.empty()) return leads_there(given) || leads_there(unset);
-  const auto on_given = [&](const BasicBlock* test) { return finds({Kind::Decision, test}, feeds, given); };
-  const auto on_unset = [&](const BasicBlock* test) { return finds({Kind::Decision, test}, always_feeds, unset); };
-  return std::ranges::any_of(tests, on_given) || std::ranges::all_of(tests, on_unset);
 }
 
 bool Relevance::may_be_unknown(const llvm::Value& value) const {

@@ -6,10 +6,22 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/Analysis/LoopInfo.h>
 
+#include <set>
+
 #include "extractor/analysis/flow.hpp"
 #include "extractor/analysis/memory.hpp"
 
 namespace riffle::extractor {
+
+/// Which failures of an assertion are the fault of a value from outside, so that their runs are left out.
+struct Precondition {
+  using Edge = std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>;
+
+  bool whole = false;       // all of them
+  std::set<Edge> excusing;  // those that come by one of these
+  std::set<Edge> passing;   // on these it is true
+  bool guessed = false;     // the others depend on what a library computes, which riffle does not know
+};
 
 class Relevance {
  public:
@@ -30,8 +42,8 @@ class Relevance {
   bool needed(const llvm::Value& value) const { return marks_.contains({Kind::Value, &value}); }
   /// Whether it matters which way a block goes.
   bool decides(const llvm::BasicBlock& block) const { return marks_.contains({Kind::Decision, &block}); }
-  /// An assertion that only unknown values lead to.
-  bool is_precondition(const llvm::Instruction& assertion) const;
+  /// In preconditions.cpp.
+  Precondition precondition(const llvm::Instruction& assertion) const;
   /// Whether a value may be computed from a parameter or from the result of a function with no body.
   bool may_be_unknown(const llvm::Value& value) const;
   /// Whether a range is shared and handlers write it.
@@ -86,6 +98,8 @@ class Relevance {
   std::vector<Node> open_;
 };
 
+/// The address that an instruction of the program writes to, if it does.
+const llvm::Value* written_through(const llvm::Instruction& instruction);
 /// The argument that a call or a spawn passes for a parameter, if it passes one.
 const llvm::Value* argument_for(const llvm::CallBase& call, const llvm::Argument& parameter);
 

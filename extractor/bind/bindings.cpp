@@ -165,6 +165,12 @@ class Binder {
       throw InputError("{}: .args gives {} arguments, and '{}' takes {}", handler.at.str(), handler.arguments->size(),
                        handler.name(), count);
     }
+    const auto replaced = [&](const std::string& symbol) { return bound_.replaced.contains(symbol); };
+    if (!symbols.empty() && std::ranges::all_of(symbols, replaced)) {
+      const spec::Directive& directive = *bound_.replaced.at(symbols[0]);
+      throw InputError("{}: '{}' matches the handler '{}', which would leave nothing of it to check",
+                       directive.at.str(), directive.name, handler.name());
+    }
     if (!symbols.empty()) return symbols;
     const bool defined =
         std::ranges::any_of(matches, [&](Match match) { return match->second.user && has_body_(match->first); });

@@ -26,6 +26,14 @@ Population::Population(const Catalog& catalog, const Bindings& bindings, const W
       }
     }
   }
+  // Objects also come from functions with no body.
+  for (const auto& [symbol, function] : catalog.functions) {
+    const auto usage = catalog.usage.find(function.key);
+    const bool defined = usage != catalog.usage.end() && !usage->second.name.empty();
+    if (function.user && !defined && writers.named_by_handlers(function.key) &&
+        catalog.type(function.result).kind == Type::Kind::Pointer)
+      close_over(function.result, in_play_);
+  }
 }
 
 void Population::close_over(const TypeKey& key, std::set<TypeKey>& seen) const {
@@ -33,6 +41,12 @@ void Population::close_over(const TypeKey& key, std::set<TypeKey>& seen) const {
   const Type& type = catalog_.type(key);
   if (type.family != Family::Sequence && type.family != Family::Map) close_over(type.element, seen);
   for (const Field& field : type.fields) close_over(field.type, seen);
+}
+
+bool Population::leads_to(const TypeKey& from, const TypeKey& to) const {
+  std::set<TypeKey> seen;
+  close_over(from, seen);
+  return seen.contains(to);
 }
 
 std::size_t Population::reach(const TypeKey& key) const {
@@ -80,7 +94,7 @@ std::vector<TypeKey> Population::concrete_classes(const TypeKey& key) const {
       extended = true;
       overridden = overridden || catalog_.type(other).overrides;
     }
-    if (!catalog_.type(one).abstract && (!extended || (overridden && one == key))) concrete.push_back(one);
+    if (!catalog_.type(one).abstract && (!extended || overridden)) concrete.push_back(one);
   }
   return concrete;
 }

@@ -30,6 +30,8 @@ class Population {
   /// It is essential, or handlers write its fields.
   bool shared(const TypeKey& key);
   const Residence& residence(const TypeKey& key);
+  /// Whether a value of one type can hold, or point to, an object of the other.
+  bool leads_to(const TypeKey& from, const TypeKey& to) const;
   /// How many classes can be reached from this one; an owner reaches more than what it owns.
   std::size_t reach(const TypeKey& key) const;
 

@@ -21,11 +21,8 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   for (const std::vector<std::string>& symbols : bindings.handlers) {
     for (const std::string& symbol : symbols) handlers_.insert(catalog.function(symbol)->key);
   }
-  std::set<DeclKey> mentioned;
+  closed_ = spec.closed_world || handlers_.contains("main");
   for (const auto& [key, usage] : catalog.usage) {
-    for (const DeclKey& other : usage.mentions) {
-      if (other != key && !usage.variable) walk(other, mentioned, [](const DeclKey&, const Usage&) { return nullptr; });
-    }
     const auto replaces = [&](const spec::Directive& directive) {
       const bool cuts =
           directive.kind == spec::Directive::Kind::Ignore || directive.kind == spec::Directive::Kind::Returns;
@@ -36,15 +33,14 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   for (const auto& [symbol, uses] : bindings.stores) replaced_.insert(catalog.function(symbol)->key);
   for (const auto& [symbol, strand] : bindings.spawns) replaced_.insert(catalog.function(symbol)->key);
   for (const auto& [symbol, directive] : bindings.replaced) replaced_.insert(catalog.function(symbol)->key);
-  for (const auto& [key, usage] : catalog.usage) {
-    if (usage.entry && !mentioned.contains(key)) entries_.push_back(key);
-  }
+  find_entries();
 
   std::set<DeclKey> seen = replaced_;
   for (const std::set<DeclKey>* starts : {&std::as_const(handlers_), &reached}) {
     for (const DeclKey& start : *starts) {
       walk(start, seen, [&](const DeclKey&, const Usage& usage) {
         add_writes(usage, by_handlers_);
+        named_by_handlers_.insert(usage.mentions.begin(), usage.mentions.end());
         return &usage.mentions;
       });
     }
@@ -52,10 +48,30 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   earlier_ = written_earlier(reached);
 }
 
+// Code that nothing calls may be called from outside, and so may functions that only call each other.
+void Writers::find_entries() {
+  std::set<DeclKey> mentioned;
+  for (const auto& [key, usage] : catalog_.usage) {
+    for (const DeclKey& other : usage.mentions) {
+      if (other != key && !usage.variable) walk(other, mentioned, [](const DeclKey&, const Usage&) { return nullptr; });
+    }
+  }
+  std::set<DeclKey> covered;
+  const auto cover = [&](const DeclKey& key) {
+    walk(key, covered, [](const DeclKey&, const Usage& usage) { return &usage.mentions; });
+  };
+  for (const auto& [key, usage] : catalog_.usage) {
+    if (usage.entry && !mentioned.contains(key)) entries_.push_back(key);
+    if (!mentioned.contains(key) || handlers_.contains(key) || replaced_.contains(key)) cover(key);
+  }
+  for (const auto& [key, usage] : catalog_.usage) {
+    if (usage.entry && !covered.contains(key)) entries_.push_back(key);
+  }
+}
+
 std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) const {
   std::set<DeclKey> writes;
-  // Nothing runs before `main`.
-  if (handlers_.contains("main")) return writes;
+  if (closed_) return writes;
   std::set<DeclKey> seen = replaced_;
   seen.insert(handlers_.begin(), handlers_.end());
   for (const DeclKey& entry : entries_) {

@@ -14,6 +14,10 @@ class Writers {
           const std::set<DeclKey>& reached);
 
   bool by_handlers(const DeclKey& key) const { return by_handlers_.contains(key); }
+  /// Whether code that handlers reach names this function or variable.
+  bool named_by_handlers(const DeclKey& key) const { return named_by_handlers_.contains(key); }
+  /// Only the handlers run: one of them is `main`, or the spec says so.
+  bool closed() const { return closed_; }
   /// By code that may have run before the handlers, constructors and destructors aside.
   bool earlier(const DeclKey& key) const;
   /// Whether `earlier` has said so of something that is not, once these functions are known to be reached.
@@ -27,6 +31,7 @@ class Writers {
   std::optional<Write> unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const;
 
  private:
+  void find_entries();
   std::set<DeclKey> written_earlier(const std::set<DeclKey>& reached) const;
   /// Visits all that `from` leads to; `visit` says which of a function's mentions to follow.
   void walk(const DeclKey& from, std::set<DeclKey>& seen,
@@ -37,7 +42,9 @@ class Writers {
   std::set<DeclKey> replaced_;
   std::vector<DeclKey> entries_;
   std::set<DeclKey> by_handlers_;
+  std::set<DeclKey> named_by_handlers_;
   std::set<DeclKey> earlier_;
+  bool closed_ = false;
   mutable std::set<DeclKey> told_;  // of those
 };
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "extractor/frontend/asio_policy.hpp"
+#include "extractor/frontend/globals.hpp"
 
 namespace riffle::extractor {
 
@@ -341,7 +342,7 @@ Treatment treatment_of(const FunctionDecl* function, const Origins& origins) {
   const bool reserved =
       function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
       (function->isOverloadedOperator() || (function->getIdentifier() && function->getName().starts_with("__")));
-  return {"", reserved || follows_third_party(function, origins)};
+  return {"", reserved || follows_third_party(function, origins) || reaches_globals(function, origins)};
 }
 
 void initialize_by_models(VarDecl* variable) {

@@ -1,5 +1,6 @@
 #include "extractor/frontend/origin.hpp"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/Basic/SourceManager.h>
 #include <fmt/format.h>
@@ -95,6 +96,8 @@ DeclKey Origins::key(const NamedDecl* decl) const {
 
 Function Origins::outline(const FunctionDecl* function) const {
   Function described{.name = name(function), .signature = signature(function)};
+  const auto* format = function->getAttr<FormatAttr>();
+  described.prints = format && format->getType()->getName().ends_with("printf");
   if (const auto* method = dyn_cast<CXXMethodDecl>(function)) add_overridden(*this, method, described.overridden);
   return described;
 }

@@ -5,7 +5,9 @@
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringSet.h>
 
+#include "extractor/frontend/globals.hpp"
 #include "extractor/frontend/library_policy.hpp"
+#include "extractor/variadics.hpp"
 
 namespace riffle::extractor {
 
@@ -15,9 +17,14 @@ namespace {
 
 bool is_mutable(QualType type) { return !(type->isPointerType() ? type->getPointeeType() : type).isConstQualified(); }
 
+bool is_bitwise(OverloadedOperatorKind kind) {
+  return llvm::is_contained({OO_Amp, OO_Pipe, OO_Caret, OO_Tilde, OO_AmpEqual, OO_PipeEqual, OO_CaretEqual}, kind);
+}
+
 class Scanner {
  public:
-  Scanner(const Origins& origins, Usage& usage) : origins_(origins), usage_(usage) {}
+  Scanner(const Origins& origins, Usage& usage, Catalog& catalog)
+      : origins_(origins), usage_(usage), catalog_(catalog) {}
 
   /// `writes`: whatever the node is part of may change the object that it denotes.
   void scan(const Stmt* node, bool writes) {
@@ -29,7 +36,8 @@ class Scanner {
     if (const auto* name = dyn_cast<DeclRefExpr>(node)) return use(name->getDecl(), name, writes);
     if (const auto* member = dyn_cast<MemberExpr>(node)) {
       use(member->getMemberDecl(), member, writes);
-      return scan(member->getBase(), writes && !member->isArrow() && !origins_.is_user(member->getMemberDecl()));
+      return scan(member->getBase(), writes && !member->isArrow() && !origins_.is_user(member->getMemberDecl()) &&
+                                         !is_users_class(member->getType()));
     }
     if (const auto* call = dyn_cast<CallExpr>(node)) return scan_call(call, writes);
     if (const auto* construction = dyn_cast<CXXConstructExpr>(node)) {
@@ -41,6 +49,9 @@ class Scanner {
       mention(lambda->getCallOperator());
       usage_.hands_on.insert(origins_.key(lambda->getCallOperator()));
       for (const Expr* capture : lambda->capture_inits()) scan(capture, false);
+      for (const LambdaCapture& capture : lambda->captures()) {
+        if (capture.capturesVariable() && capture.getCaptureKind() == LCK_ByRef) note_written(capture.getCapturedVar());
+      }
       return;
     }
     if (const auto* coroutine = dyn_cast<CoroutineBodyStmt>(node)) return scan(coroutine->getBody(), true);
@@ -48,11 +59,17 @@ class Scanner {
     if (const auto* result = dyn_cast<CoreturnStmt>(node)) return scan(result->getOperand(), false);
     if (const auto* loop = dyn_cast<CXXForRangeStmt>(node)) {
       const QualType element = loop->getLoopVariable()->getType();
-      scan(loop->getRangeInit(), element->isReferenceType() && !element.getNonReferenceType().isConstQualified() &&
-                                     !is_users_class(element.getNonReferenceType()));
       scan(loop->getInit(), true);
-      return scan(loop->getBody(), true);
+      scan(loop->getBody(), true);
+      return scan(loop->getRangeInit(),
+                  element->isReferenceType() && !element.getNonReferenceType().isConstQualified() &&
+                      !is_users_class(element.getNonReferenceType()) && written_.contains(loop->getLoopVariable()));
     }
+    if (const auto* bits = dyn_cast<BinaryOperator>(node);
+        bits && is_bitwise(BinaryOperator::getOverloadedOperator(bits->getOpcode())))
+      note_flags({bits->getLHS(), bits->getRHS()});
+    if (const auto* bits = dyn_cast<UnaryOperator>(node); bits && bits->getOpcode() == UO_Not)
+      note_flags({bits->getSubExpr()});
     if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp())
       overwrite(assignment->getLHS());
     const auto* unary = dyn_cast<UnaryOperator>(node);
@@ -68,7 +85,47 @@ class Scanner {
   }
 
   void mention(const NamedDecl* decl) {
-    if (decl && origins_.is_user(decl)) usage_.mentions.insert(origins_.key(decl));
+    if (decl && origins_.is_user(decl)) return static_cast<void>(usage_.mentions.insert(origins_.key(decl)));
+    // What a third party's function does to globals, its caller does.
+    const auto* function = dyn_cast_or_null<FunctionDecl>(decl);
+    if (!function || is_standard(function) || !entered_.insert(function).second || !reaches_globals(function, origins_))
+      return;
+    const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
+    scan(function->hasBody() || !pattern ? function->getBody() : pattern->getBody(), true);
+  }
+
+  void note_flags(llvm::ArrayRef<const Expr*> operands) {
+    for (const Expr* operand : operands) {
+      operand = operand->IgnoreParenCasts();
+      if (const auto* call = dyn_cast<CallExpr>(operand); call && call->getNumArgs() == 1 &&
+                                                          call->getType()->isIntegerType() && call->getDirectCallee() &&
+                                                          model_name(call->getDirectCallee()) == "to_underlying")
+        operand = call->getArg(0)->IgnoreParenCasts();
+      // In C an enumerator is an int.
+      const auto* name = dyn_cast<DeclRefExpr>(operand);
+      const auto* owner =
+          name && isa<EnumConstantDecl>(name->getDecl()) ? cast<EnumDecl>(name->getDecl()->getDeclContext()) : nullptr;
+      const QualType type = owner ? origins_.context().getEnumType(owner) : operand->getType();
+      if (!type.isNull() && type->isEnumeralType())
+        catalog_.flag_enums.insert(origins_.name(type.getCanonicalType().getUnqualifiedType()));
+    }
+  }
+
+  void note_written(const ValueDecl* decl) {
+    const auto* binding = dyn_cast<BindingDecl>(decl);
+    written_.insert(binding ? binding->getDecomposedDecl() : decl);
+  }
+
+  void note_variadics(const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments) {
+    int pointers = 0;
+    for (const Expr* argument : arguments.drop_front(std::min<std::size_t>(callee->getNumParams(), arguments.size()))) {
+      const QualType type = argument->getType();
+      if (!type->isPointerType() && !type->isNullPtrType()) continue;
+      if (type->isPointerType() && is_mutable(type))
+        usage_.writes.try_emplace(variadic_key(origins_.name(callee), pointers),
+                                  origins_.locate(argument->getExprLoc()));
+      ++pointers;
+    }
   }
 
   void write(const NamedDecl* decl, const Expr* at) {
@@ -80,9 +137,10 @@ class Scanner {
     const auto* variable = dyn_cast<VarDecl>(decl);
     if (isa<FunctionDecl>(decl) || (variable && variable->isFileVarDecl())) mention(decl);
     if (isa<FunctionDecl>(decl) && writes && origins_.is_user(decl)) usage_.hands_on.insert(origins_.key(decl));
-    if (!isa<VarDecl, FieldDecl>(decl) || !writes || !origins_.is_user(decl) || at->getType().isConstQualified())
-      return;
-    if (!is_users_class(at->getType())) write(decl, at);
+    if (!writes || at->getType().isConstQualified() || is_users_class(at->getType())) return;
+    note_written(decl);
+    const bool global = variable && variable->isFileVarDecl() && !is_standard(variable);
+    if (isa<VarDecl, FieldDecl>(decl) && (global || origins_.is_user(decl))) write(decl, at);
   }
 
   void overwrite(const Expr* target) {
@@ -94,6 +152,7 @@ class Scanner {
   void scan_arguments(const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments) {
     static const llvm::StringSet<> kOverwriting{"swap",    "exchange", "memset", "memcpy",
                                                 "memmove", "bzero",    "fill",   "fill_n"};
+    if (callee && callee->isVariadic()) note_variadics(callee, arguments);
     const bool library = callee && !origins_.is_user(callee);
     const bool overwrites = library && callee->getIdentifier() && kOverwriting.contains(callee->getName());
     const FunctionDecl* pattern = library ? callee->getTemplateInstantiationPattern(false) : nullptr;
@@ -119,6 +178,8 @@ class Scanner {
     const FunctionDecl* callee = call->getDirectCallee();
     const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
     llvm::ArrayRef<const Expr*> arguments(call->getArgs(), call->getNumArgs());
+    if (const auto* bits = dyn_cast<CXXOperatorCallExpr>(call); bits && is_bitwise(bits->getOperator()))
+      note_flags(arguments);
     const Expr* object = nullptr;
     if (const auto* member_call = dyn_cast<CXXMemberCallExpr>(call); member_call && method) {
       object = member_call->getImplicitObjectArgument();
@@ -142,6 +203,9 @@ class Scanner {
 
   const Origins& origins_;
   Usage& usage_;
+  Catalog& catalog_;
+  llvm::DenseSet<const Decl*> written_;          // or captured by reference
+  llvm::DenseSet<const FunctionDecl*> entered_;  // of third parties
 };
 
 }  // namespace
@@ -163,7 +227,7 @@ void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Ca
     usage.at = origins.locate(function->getLocation());
     usage.entry = !function->isDefaulted() && !(is_spec && sources.isInMainFile(function->getLocation()));
     if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) usage.structs = origins.key(method->getParent());
-    Scanner scanner(origins, usage);
+    Scanner scanner(origins, usage, catalog);
     scanner.scan(function->getBody(), true);
     if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function)) {
       for (const CXXCtorInitializer* member : constructor->inits()) scanner.scan(member->getInit(), true);
@@ -172,7 +236,7 @@ void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Ca
   for (const VarDecl* variable : code.variables) {
     if (!variable->isFileVarDecl() || !variable->hasInit() || top_namespace(variable) == "riffle") continue;
     Usage scanned{.name = origins.name(variable), .variable = true};
-    Scanner(origins, scanned).scan(variable->getInit(), true);
+    Scanner(origins, scanned, catalog).scan(variable->getInit(), true);
     std::erase_if(scanned.mentions, [&](const DeclKey& key) { return !scanned.hands_on.contains(key); });
     if (!scanned.writes.empty() || !scanned.mentions.empty())
       catalog.usage.emplace(origins.key(variable), std::move(scanned));

@@ -6,12 +6,37 @@
 
 #include <algorithm>
 
+#include "interleave/model/outside.hpp"
+
 namespace riffle::extractor {
 
 using model::Reason;
 using CellKind = spec::Cell::Kind;
 
 namespace {
+
+const model::Narrower kUnmodeledWrite{"Other code", Reason::UnmodeledWrite,
+                                      "{cell} is written here by way of '{function}', which is not a handler. Declare "
+                                      "it as one, or name it in riffle::ignore if it never runs beside the handlers."};
+const model::Assumed kCountedLoops{"Loops",
+                                   "A loop that counts to a bound gets there, and recursion over untracked data ends."};
+const model::Assumed kLoopEnds{"Loops", "The loop at {file}:{line} ends."};
+const model::Assumed kSetupThreads{
+    "Other code",
+    "Threads that constructors and initializers start do not run, and joining one returns at once. To check one, "
+    "construct the object in a handler in the spec file."};
+const model::Assumed kOneObject{"Objects", "All requests concern one {class}."};
+const model::Assumed kKeys{"Objects", "All requests concern {so many keys} of each map and store."};
+const model::Assumed kOutsideExceptions{
+    "Exceptions", "What a function with no body throws is a std::exception, or what a later catch clause expects."};
+const model::Assumed kLibraryThrows{
+    "Exceptions",
+    "The standard library throws only where it checks an index, a number, a pattern, a format, a locale or a file."};
+const model::Assumed kFreshThreads{
+    "Threads", "Each request, or each worker's first, finds its thread_local variables as a new thread would."};
+const model::Assumed kSequential{"The spec", "Memory is sequentially consistent, as the spec says."};
+const model::Assumed kNoTimeouts{"The spec", "Timed waits never time out, as the spec says."};
+const model::Assumed kClosedWorld{"The spec", "No code runs but the handlers and constructors, as the spec says."};
 
 bool writes(const Relevance::Functions& functions, const Analysis& analysis,
             const std::function<bool(const Access&)>& test) {
@@ -24,7 +49,8 @@ bool writes(const Relevance::Functions& functions, const Analysis& analysis,
   });
 }
 
-bool starts_threads(const llvm::Function* setup, const Analysis& analysis) {
+bool starts_threads(const Analysis& analysis) {
+  const llvm::Function* setup = analysis.program.module.getFunction("riffle.setup");
   return std::ranges::any_of(analysis.flow.closure({setup}), [&](const llvm::Function* function) {
     return std::ranges::any_of(llvm::instructions(*function), [&](const llvm::Instruction& instruction) {
       return is(instruction, Intrinsic::Spawn) && analysis.flow.runs(instruction);
@@ -56,6 +82,31 @@ void list_dropped_assumptions(Lowering& lowering, std::set<std::string>& assumpt
       for (const Location& at : lines) assumptions.insert(model::listed({.at = at, .message = sentence.str()}));
     }
   }
+}
+
+void list_dropped_writes(Lowering& lowering, const Relevance::Functions& running, std::set<std::string>& assumptions) {
+  const Analysis& analysis = lowering.analysis();
+  for (const llvm::Function* function : running) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      const llvm::DebugLoc& place = instruction.getDebugLoc();
+      const llvm::Value* target = place && analysis.flow.runs(instruction) ? written_through(instruction) : nullptr;
+      if (!target || analysis.relevance.of(instruction) != 0) continue;
+      const std::vector<Place> places = analysis.points_to.places(*target);
+      if (places.size() != 1 || places[0].object != PointsTo::kForeign) continue;
+      // What a library's own code writes there is its own business.
+      if (const auto [at, user] = lowering.locate(instruction); user && std::cmp_equal(at.line, place.getLine()))
+        assumptions.insert(model::listed(model::kOutsideMemory.gap_at(at, 0)));
+    }
+  }
+}
+
+bool has_try(const Relevance::Functions& functions) {
+  return std::ranges::any_of(functions, [](const llvm::Function* function) {
+    return std::ranges::any_of(*function, [](const llvm::BasicBlock& block) {
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(block.getTerminator());
+      return call && guard_of(*call) == model::Guard::Try;
+    });
+  });
 }
 
 }  // namespace
@@ -90,14 +141,12 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
       model.standing_gaps.push_back({reason, at, std::move(message), model.cells[index].influence});
     };
     const std::size_t instances = analysis.memory.instances(index);
-    if (const auto write =
-            cell.kind != CellKind::Calls && bound.found ? writers.unmodeled(bound, reached) : std::nullopt) {
-      add(Reason::UnmodeledWrite, write->at,
-          fmt::format("{} is written here by way of '{}', which is not a handler. Declare it as one, or name it in "
-                      "riffle::ignore if it never runs "
-                      "beside the handlers.",
-                      cell.name, write->entry));
-    }
+    // Threads that set-up starts are not run, so what they write counts even where no other code does.
+    const bool others_run = starts_threads(analysis) || (!writers.closed() && analysis.memory.let_out(index));
+    if (const auto write = cell.kind != CellKind::Calls && bound.found && others_run ? writers.unmodeled(bound, reached)
+                                                                                     : std::nullopt)
+      model.standing_gaps.push_back(
+          kUnmodeledWrite.gap_at(write->at, model.cells[index].influence, cell.name, write->entry));
     // A class may have any number of objects, each with that many.
     const bool in_objects = !bound.homes.empty() && !bound.homes[0].owner.empty();
     const bool miscounted =
@@ -117,37 +166,35 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
   }
 }
 
-void list_assumptions(Lowering& lowering, const llvm::Function* setup, model::Model& model) {
+void list_assumptions(Lowering& lowering, const Relevance::Functions& running, model::Model& model) {
   const Analysis& analysis = lowering.analysis();
   std::set<std::string> assumptions = analysis.program.assumptions;
   list_dropped_assumptions(lowering, assumptions);
-  if (analysis.program.temporal()) {
-    assumptions.insert("A loop that counts to a bound gets there, and recursion over untracked data ends.");
-    for (const llvm::BasicBlock* exit : analysis.relevance.taken_to_end()) {
-      const auto [at, user] = lowering.locate(*exit->getTerminator());
-      if (user && !analysis.relevance.decides(*exit))
-        assumptions.insert(fmt::format("The loop at {}:{} ends.", at.file, at.line));
-    }
+  list_dropped_writes(lowering, running, assumptions);
+  if (analysis.program.temporal()) assumptions.insert(kCountedLoops.sentence());
+  for (const llvm::BasicBlock* exit : analysis.relevance.taken_to_end()) {
+    const auto [at, user] = lowering.locate(*exit->getTerminator());
+    // To safety it matters only where the user's own loop could hang a handler.
+    const bool own = user && std::cmp_equal(at.line, exit->getTerminator()->getDebugLoc().getLine());
+    if (user && (own || analysis.program.temporal()) && !analysis.relevance.decides(*exit))
+      assumptions.insert(kLoopEnds.sentence(at.file, at.line));
   }
-  if (starts_threads(setup, analysis))
-    assumptions.insert(
-        "Threads that constructors and initializers start do not run, and joining one returns at once. To check one, "
-        "construct the object in a handler in the spec file.");
+  if (starts_threads(analysis)) assumptions.insert(kSetupThreads.sentence());
   for (const model::Object& object : model.objects) {
     if (object.kind == model::Object::Kind::Assumed && (!object.cells.empty() || !object.fields.empty()))
-      assumptions.insert(fmt::format("All requests concern one {}.", object.name));
+      assumptions.insert(kOneObject.sentence(object.name));
   }
+  const auto standard = [](const OutsideCall& call) { return call.name.starts_with("std::"); };
+  if (std::ranges::any_of(analysis.program.outside, standard) && has_try(running))
+    assumptions.insert(kLibraryThrows.sentence());
   const auto has = [&](model::Opcode opcode) {
     return std::ranges::any_of(model.functions, [&](const model::Function& function) {
       return std::ranges::count(function.code, opcode, &model::Instruction::opcode) != 0;
     });
   };
   if (has(model::Opcode::Key))
-    assumptions.insert(fmt::format("All requests concern {} of each map and store.",
-                                   model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
-  if (model.base_exception && has(model::Opcode::MayThrow))
-    assumptions.insert(
-        "What a function with no body throws is a std::exception, or what a later catch clause expects.");
+    assumptions.insert(kKeys.sentence(model.keys == 1 ? "one key" : fmt::format("{} keys", model.keys)));
+  if (model.base_exception && has(model::Opcode::MayThrow)) assumptions.insert(kOutsideExceptions.sentence());
   const auto is_users_thread_local = [&](const model::Function& function, const model::Instruction& instruction) {
     return instruction.opcode == model::Opcode::ThreadLocal &&
            model.objects[function.constants[~instruction.operands[0]].id].name.find("riffle") == std::string::npos;
@@ -156,9 +203,10 @@ void list_assumptions(Lowering& lowering, const llvm::Function* setup, model::Mo
         return std::ranges::any_of(function.code,
                                    [&](const auto& one) { return is_users_thread_local(function, one); });
       }))
-    assumptions.insert("Each request, or each worker's first, finds its thread_local variables as a new thread would.");
-  if (model.spec.sequential) assumptions.insert("Memory is sequentially consistent, as the spec says.");
-  if (model.spec.no_timeouts) assumptions.insert("Timed waits never time out, as the spec says.");
+    assumptions.insert(kFreshThreads.sentence());
+  if (model.spec.sequential) assumptions.insert(kSequential.sentence());
+  if (model.spec.no_timeouts) assumptions.insert(kNoTimeouts.sentence());
+  if (model.spec.closed_world) assumptions.insert(kClosedWorld.sentence());
   model.assumptions.assign(assumptions.begin(), assumptions.end());
 }
 

@@ -1,4 +1,5 @@
-// Lowers one function. function.cpp has its blocks and branches, instructions.cpp everything else.
+// Lowers one function. function.cpp has its blocks and branches, failures.cpp what ends a run, and instructions.cpp
+// everything else.
 #pragma once
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -38,11 +39,19 @@ class Emitter {
   void emit_end(const llvm::BasicBlock& block, const BlockFlow& flow);
   void add_call_targets(const llvm::CallBase& call);
 
+  // failures.cpp
+  void find_preconditions();
+  void mark_preconditions(const Edge& edge);
+  void emit_failure(const llvm::CallBase& call, const Primitive& primitive, const std::string& message);
+  void emit_dead_end(const llvm::Instruction& terminator);
+  model::Instruction& add_abandon(model::Gap assumption);
+
   // instructions.cpp
   int width_of(const llvm::Type* type) const;
   Operand offset(Operand pointer, std::int64_t distance);
   void emit(const llvm::Instruction& instruction);
   void emit_address(const llvm::GetElementPtrInst& address);
+  void guard_write(const llvm::Value& pointer, std::int64_t size);
   void emit_memory(const llvm::Instruction& instruction);
   void emit_atomic(const llvm::Instruction& instruction);
   void emit_comparison(const llvm::ICmpInst& comparison);
@@ -65,6 +74,14 @@ class Emitter {
   std::map<model::Value, Operand> constants_;
   /// Targets are indexes into `edges_` until all code is placed. An edge from nowhere is a block itself.
   llvm::MapVector<Edge, std::uint32_t> edges_;
+
+  struct Check {
+    Precondition precondition;
+    Operand excused = 0;     // a register: whether an excusing edge has been taken
+    model::SiteId site = 0;  // of its Abandon and its Pass
+  };
+  llvm::MapVector<const llvm::Instruction*, Check> checks_;
+  std::vector<std::size_t> forks_;  // the instructions whose targets are places in the code from the start
 };
 
 /// The scalars that a type is made of, with their offsets.

@@ -9,6 +9,18 @@ namespace riffle::extractor {
 using llvm::BasicBlock;
 using model::Operand;
 
+namespace {
+
+const model::Narrower kLostCallee{
+    "Pointers", model::Reason::Unsupported,
+    "riffle lost track of the pointer that this calls through. Name the calling function in riffle::ignore."};
+const model::Narrower kUnsupported{
+    "Language", model::Reason::Unsupported,
+    "riffle cannot follow {a construct}. Replace the function around it with a definition "
+    "in the spec file, riffle::returns or riffle::ignore."};
+
+}  // namespace
+
 std::vector<std::pair<llvm::Type*, std::int64_t>> scalars_of(llvm::Type* type, const llvm::DataLayout& layout) {
   if (type->isVoidTy()) return {};
   if (!type->isAggregateType()) return {{type, 0}};
@@ -31,12 +43,7 @@ model::Function lower_function(const llvm::Function& function, Lowering& lowerin
     lowered = Emitter(function, lowering).run();
   } else {
     // Only its address was of interest, so a call to it means that the analysis has missed something.
-    lowering.model().gaps.push_back(
-        {model::Reason::Unsupported,
-         {},
-         "riffle lost track of the pointer that this calls through. Name the calling function in riffle::ignore.",
-         model::kEverything,
-         true});
+    lowering.model().gaps.emplace_back(kLostCallee.gap()).stops = true;
     lowered.code = {{.opcode = model::Opcode::Gap, .immediate = std::ssize(lowering.model().gaps) - 1},
                     {.opcode = model::Opcode::Abandon}};
   }
@@ -112,13 +119,9 @@ void Emitter::add_gap(model::Gap gap) {
 }
 
 void Emitter::unsupported(const std::string& what, bool stops) {
-  add_gap({model::Reason::Unsupported,
-           {},
-           fmt::format("riffle cannot follow {}. Replace the function around it with a definition in the spec file, "
-                       "riffle::returns or riffle::ignore.",
-                       what),
-           stops ? model::kEverything : analysis_.relevance.of(*current_),
-           stops});
+  model::Gap gap = kUnsupported.gap_at({}, stops ? model::kEverything : analysis_.relevance.of(*current_), what);
+  gap.stops = stops;
+  add_gap(std::move(gap));
 }
 
 void Emitter::go(const BasicBlock* to) {
@@ -155,6 +158,7 @@ void Emitter::emit_edge(const Edge& edge) {
     }
   }
   for (const auto& [phi, sources] : moves) move(registers_of(*phi), sources);
+  mark_preconditions(edge);
   if (const llvm::Loop* loop = loops_.headed_by(*to)) mark_round(*loop, *from);
   out_.code.push_back(
       {.opcode = Opcode::Jump,
@@ -206,7 +210,7 @@ void Emitter::emit_end(const BasicBlock& block, const BlockFlow& flow) {
     add(Opcode::Jump);
     go(flow.successors[0]);
   } else if (flow.dead_end) {
-    add(Opcode::Abandon);
+    emit_dead_end(terminator);
   } else {
     add(Opcode::Jump);
     go(flow.meeting);
@@ -237,13 +241,15 @@ void Emitter::emit_block(const BasicBlock& block) {
 model::Function Emitter::run() && {
   for (const llvm::Argument& parameter : source_.args()) registers_of(parameter);
   out_.parameters = out_.registers - model::kFirstParameter;
+  find_preconditions();
   edges_.try_emplace({nullptr, &source_.getEntryBlock()});
   for (std::size_t index = 0; index < edges_.size(); ++index) {
     edges_.begin()[index].second = static_cast<std::uint32_t>(out_.code.size());
     emit_edge(Edge(edges_.begin()[index].first));
   }
-  for (model::Instruction& instruction : out_.code) {
-    for (std::uint32_t& target : instruction.targets) target = edges_.begin()[target].second;
+  for (std::size_t index = 0; index < out_.code.size(); ++index) {
+    if (std::ranges::binary_search(forks_, index)) continue;
+    for (std::uint32_t& target : out_.code[index].targets) target = edges_.begin()[target].second;
   }
   // Most jumps only cross code that was dropped.
   for (model::Instruction& instruction : out_.code) {

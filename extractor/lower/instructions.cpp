@@ -3,6 +3,8 @@
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
 #include <algorithm>
+#include <array>
+#include <limits>
 
 #include "extractor/lower/emitter.hpp"
 
@@ -15,6 +17,12 @@ using model::Operand;
 using model::Order;
 
 namespace {
+
+const model::Narrower kUnwatchedCell{
+    "Objects", model::Reason::Unsupported,
+    "This writes {cell} in an object that riffle does not watch: one that it lost the pointer to, or an element past "
+    "the first of a long or growing array. Make the object in a handler in the spec file, as a variable or in an array "
+    "of fixed length."};
 
 template <class Enum>
 std::uint8_t variant(Enum value) {
@@ -126,6 +134,28 @@ void Emitter::emit_address(const llvm::GetElementPtrInst& address) {
                 : add_result(Opcode::Compute, registers_of(address), {pointer, number(distance)});
 }
 
+// Adds to the write that has just been emitted what the machine needs if its address turns out not to be known.
+void Emitter::guard_write(const llvm::Value& pointer, std::int64_t size) {
+  if (current_->getMetadata(kUnseenMetadata)) return;
+  std::vector<model::Gap>& gaps = lowering_.model().gaps;
+  if (const std::optional<int> cell = analysis_.memory.cell_named_by(pointer)) {
+    out_.code.back().immediate = std::ssize(gaps);
+    gaps.push_back(kUnwatchedCell.gap(analysis_.program.spec.cells[*cell].name));
+  }
+  const Opcode opcode = out_.code.back().opcode;
+  if (opcode == Opcode::Update || opcode == Opcode::CompareExchange) return;
+  std::int64_t low = std::numeric_limits<std::int64_t>::max();
+  std::int64_t high = 0;
+  for (const Place& place : analysis_.points_to.places(pointer)) {
+    if (place.object == PointsTo::kForeign || place.offsets.stride == 0) continue;
+    low = std::clamp<std::int64_t>(place.offsets.offset, 0, low);
+    high = std::max(high, place.offsets.end - 1 + (size != 0 ? size : place.open_size()));
+  }
+  if (high == 0) return;
+  const std::array window{number(low), number(high)};
+  out_.code.back().operands.insert(out_.code.back().operands.end(), window.begin(), window.end());
+}
+
 void Emitter::emit_memory(const Instruction& instruction) {
   const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
   action_ = store ? "write" : "read";
@@ -139,6 +169,8 @@ void Emitter::emit_memory(const Instruction& instruction) {
     access.width = width_of(type);
     access.order = order_of(store ? store->getOrdering() : llvm::cast<llvm::LoadInst>(instruction).getOrdering());
     access.flag = instruction.getMetadata(kUnseenMetadata) != nullptr;
+    if (store)
+      guard_write(*store->getPointerOperand(), static_cast<std::int64_t>(layout_.getTypeStoreSize(value.getType())));
     ++index;
   }
 }
@@ -162,6 +194,7 @@ void Emitter::emit_atomic(const Instruction& instruction) {
     access.variant = variant(kUpdates.at(update->getOperation()));
     access.order = order_of(update->getOrdering());
   }
+  guard_write(*instruction.getOperand(0), 8);
 }
 
 void Emitter::emit_comparison(const llvm::ICmpInst& comparison) {
@@ -217,6 +250,7 @@ void Emitter::emit_intrinsic(const llvm::IntrinsicInst& call) {
   if (llvm::isa<llvm::MemSetInst>(call)) {
     action_ = "write";
     add(Opcode::Fill, {argument(0), argument(1), argument(2)});
+    guard_write(*call.getArgOperand(0), constant_size(*call.getArgOperand(2)));
   } else if (llvm::isa<llvm::MemTransferInst>(call)) {
     // Reading and writing are two operations.
     action_ = "copy";
@@ -225,6 +259,7 @@ void Emitter::emit_intrinsic(const llvm::IntrinsicInst& call) {
     transit.immediate = lowering_.object(call);
     add(Opcode::Copy, {buffer, argument(1), argument(2)});
     add(Opcode::Copy, {argument(0), buffer, argument(2)});
+    guard_write(*call.getArgOperand(0), constant_size(*call.getArgOperand(2)));
   } else if (id == llvm::Intrinsic::threadlocal_address) {
     add_result(Opcode::ThreadLocal, registers_of(call), {argument(0)});
   } else if (id == llvm::Intrinsic::eh_typeid_for) {
@@ -266,15 +301,7 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
     case Intrinsic::ChosenNull: return move(registers_of(call), {constant(model::Value::chosen_null())});
     case Intrinsic::Assertion:
     case Intrinsic::Misuse:
-    case Intrinsic::Terminate:
-      if (primitive.kind != Intrinsic::Terminate && analysis_.relevance.is_precondition(call)) {
-        action_ = {};
-        add(Opcode::Abandon);
-        return;
-      }
-      add(Opcode::Fail).immediate = std::ssize(lowering_.model().messages);
-      lowering_.model().messages.push_back(text.str());
-      return;
+    case Intrinsic::Terminate: return emit_failure(call, primitive, text.str());
     default: break;
   }
   std::vector<Operand> operands;

@@ -17,7 +17,8 @@ namespace {
 
 enum Stage : std::uint8_t { kOutsideGlobals, kInitializers, kGlobals, kObjects };
 
-constexpr std::int64_t kMaxSettledElements = 64;
+constexpr std::int64_t kMaxUnrolled = 64;
+const model::Assumed kOwnInitializers{"Objects", "The members of {class} start as their own initializers say."};
 constexpr Style kInSetup{.setup = true};
 
 std::vector<std::string> numbered(int count) {
@@ -107,13 +108,13 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
   unknowns_.fill(builder, object, key, type.name,
                  {.extent = Style::Extent::Blank, .setup = true, .constructed = !constructors.empty()});
   const auto run = [&](std::size_t index) {
-    unknowns_.call(builder, *constructors[index], kInSetup, [&](std::size_t parameter, Value* memory) {
-      return parameter == 0 && builder.CreateStore(object, memory);
-    });
+    unknowns_.call(
+        builder, *constructors[index], {.setup = true, .older = true},
+        [&](std::size_t parameter, Value* memory) { return parameter == 0 && builder.CreateStore(object, memory); });
   };
   // Whoever makes an aggregate may give its members other values.
   if (!type.closure && std::ranges::any_of(type.fields, [](const Field& field) { return field.initial.has_value(); }))
-    program_.assumptions.insert(fmt::format("The members of {} start as their own initializers say.", type.name));
+    program_.assumptions.insert(kOwnInitializers.sentence(type.name));
   if (!constructors.empty()) {
     builder.pick("the constructor of " + type.name, numbered(static_cast<int>(constructors.size())), run);
   } else if (llvm::GlobalVariable* table = type.dynamic ? program_.module.getNamedGlobal(type.vtable) : nullptr) {
@@ -176,6 +177,43 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
 
 void Objects::require(const TypeKey& key) { add_step(kObjects, population_.reach(key), ensure(key)); }
 
+// What a constructor is handed existed before it, so a decorator does not wrap itself. An object has no vtable until it
+// is constructed; in place of such a one comes an object of a class that wraps no other, or else one from outside.
+Value* Objects::older(Builder& builder, const TypeKey& key, Value* object) {
+  const auto wraps = [&](const Residence::Spot& spot) {
+    return std::ranges::any_of(catalog_.type(spot.host).constructors, [&](const std::string& symbol) {
+      const Function* constructor = catalog_.function(symbol);
+      return constructor && !constructor->parameters.empty() &&
+             std::any_of(constructor->parameters.begin() + 1, constructor->parameters.end(),
+                         [&](const Parameter& one) { return population_.leads_to(one.type, key); });
+    });
+  };
+  std::vector<Residence::Spot> spots;
+  for (const std::vector<Residence::Spot>& some : population_.residence(key).spots)
+    spots.insert(spots.end(), some.begin(), some.end());
+  std::erase_if(
+      spots, [&](const Residence::Spot& spot) { return spot.host == key || !base_offset(catalog_, spot.host, key); });
+  if (!catalog_.type(key).dynamic || std::ranges::none_of(spots, wraps)) return object;
+  const auto plain = std::ranges::find_if_not(spots, wraps);
+  Value* result = builder.scratch(8);
+  builder.CreateStore(builder.null(), result);
+  builder.when(builder.is_object(object), [&] {
+    builder.when(builder.is_object(builder.load_pointer(object)), [&] { builder.CreateStore(object, result); });
+  });
+  builder.when(builder.CreateNot(builder.is_object(builder.load_pointer(result))), [&] {
+    if (plain == spots.end()) {
+      const model::Domain set = model::Domain::of_width(64).without(model::Domain::only(0));
+      builder.CreateStore(
+          builder.unknown(builder.getPtrTy(), {"a " + catalog_.type(key).name, {model::ValueType::Kind::Pointer}, set}),
+          result);
+      return;
+    }
+    builder.CreateCall(ensure(plain->host));
+    builder.CreateStore(builder.at(builder.load_pointer(slot(plain->host, plain->host_index)), plain->offset), result);
+  });
+  return builder.load_pointer(result);
+}
+
 Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& name, Style style) {
   style.setup ? static_cast<void>(builder.CreateCall(ensure(key))) : require(key);
   const Residence& residence = population_.residence(key);
@@ -188,9 +226,8 @@ Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& nam
   Value* object = builder.pick_pointer(
       name, names, [&](std::size_t index) { return builder.load_pointer(slot(key, static_cast<int>(index))); });
   // Set-up code that calls a function with no body may get here before the object is made.
-  if (!style.setup)
-    object = builder.CreateSelect(builder.is_object(object), object,
-                                  builder.CreateIntToPtr(builder.getInt64(-4096), builder.getPtrTy()));
+  if (!style.setup) object = builder.CreateSelect(builder.is_object(object), object, unset_pointer(builder));
+  if (style.older) object = older(builder, key, object);
   return style.path < 0 ? object : emit(builder, "via", builder.getPtrTy(), {object, builder.getInt64(style.path)});
 }
 
@@ -218,8 +255,9 @@ Value* Objects::captured(Builder& builder, const Field& capture, bool setup) {
 
 void Objects::touch(const llvm::GlobalVariable& touched) {
   const auto found = catalog_.globals.find(touched.getName().str());
-  if (found == catalog_.globals.end() || !found->second.user || touched.isConstant() || touched.isThreadLocal()) return;
+  if (found == catalog_.globals.end() || touched.isConstant() || touched.isThreadLocal()) return;
   const Global& global = found->second;
+  if (!global.user && (touched.isDeclaration() || !writers_.earlier(global.key))) return;
   auto* variable = const_cast<llvm::GlobalVariable*>(&touched);
   const bool outside = touched.isDeclaration();
   add_step(outside ? kOutsideGlobals : kGlobals, 0,
@@ -278,30 +316,61 @@ bool Objects::settle_cell(Builder& builder, Value* address, const Type& type, co
   return true;
 }
 
+// Whether it, or anything that it leads to, holds what earlier code may have written or what the spec counts.
+bool Objects::needs_settling(const TypeKey& key, std::set<TypeKey>& seen) const {
+  if (key.empty() || !seen.insert(key).second) return false;
+  const Type& type = catalog_.type(key);
+  return (type.user && writers_.earlier(type.key)) || needs_settling(type.element, seen) ||
+         std::ranges::any_of(type.fields, [&](const Field& field) {
+           const bool declared =
+               !field.key.empty() && std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) != 0;
+           return declared || writers_.earlier(field.key) || needs_settling(field.type, seen);
+         });
+}
+
 void Objects::settle_pointer(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
   if (!catalog_.type(pointee).user) return;
   Value* object = builder.load_pointer(address);
   const bool adopts = population_.shared(pointee) && population_.residence(pointee).count == 1;
   Value* known = builder.load_pointer(slot(pointee, 0));
+  std::set<TypeKey> seen;
+  const bool changes = !context.owning && needs_settling(pointee, seen);
   const auto made = [&] {
     Value* first = adopts ? builder.CreateNot(builder.is_object(known)) : builder.getFalse();
     builder.when(first, [&] { builder.CreateStore(object, slot(pointee, 0)); });
-    builder.when(context.owning ? builder.CreateICmpNE(object, known) : first,
-                 [&] { builder.CreateCall(settler(pointee, false), {object}); });
+    Value* other = builder.CreateICmpNE(object, known);
+    const auto visit = [&] { builder.CreateCall(settler(pointee, false), {object}); };
+    if (!changes) return builder.when(context.owning ? other : first, visit);
+    // Pointers that do not own may form a cycle, so a path goes through each class once.
+    llvm::GlobalVariable* busy = workshop_.variable("settling." + pointee, builder.getInt8Ty());
+    builder.when(builder.CreateAnd(other, builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), busy))), [&] {
+      builder.CreateStore(builder.getInt8(1), busy);
+      visit();
+      builder.CreateStore(builder.getInt8(0), busy);
+    });
   };
   builder.when(builder.is_object(object), made, [&] {
-    if (population_.essential(pointee) && !writers_.by_handlers(context.key))
-      builder.CreateStore(any(builder, pointee, context.name, kInSetup), address);
+    if (!population_.shared(pointee)) return;
+    const bool set_elsewhere =
+        population_.essential(pointee) && !writers_.by_handlers(context.key) && !writers_.closed();
+    builder.when(set_elsewhere ? builder.getTrue() : builder.CreateICmpEQ(object, unset_pointer(builder)),
+                 [&] { builder.CreateStore(any(builder, pointee, context.name, kInSetup), address); });
   });
 }
 
 void Objects::settle(Builder& builder, Value* address, const TypeKey& key, Context context) {
   const Type& type = catalog_.type(key);
   if (type.user) return static_cast<void>(builder.CreateCall(settler(key, context.overwritten), {address}));
-  if (type.kind == Kind::Array && type.count <= kMaxSettledElements) {
+  if (type.kind == Kind::Array && type.count <= kMaxUnrolled) {
     for (std::int64_t index = 0; index < type.count; ++index)
       settle(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, context);
     return;
+  }
+  if (std::set<TypeKey> seen; type.kind == Kind::Array &&
+                              contains(catalog_, key, [](const TypeKey&, const Type& part) { return part.user; }) &&
+                              (context.overwritten || needs_settling(key, seen))) {
+    return builder.for_each_element(address, type.count, catalog_.type(type.element).size,
+                                    [&](Value* element) { settle(builder, element, type.element, context); });
   }
   if (settle_cell(builder, address, type, context)) return;
   const bool points = type.kind == Kind::Pointer || type.family == Family::SharedPointer;

@@ -16,6 +16,10 @@ class Objects {
   Population& population() { return population_; }
   /// A pointer to any of the class's pre-existing objects.
   llvm::Value* any(Builder& builder, const TypeKey& key, const std::string& name, Style style);
+  /// What a pointer holds until its constructor sets it. Outside code is taken to have set one that none does.
+  static llvm::Value* unset_pointer(Builder& builder) {
+    return builder.CreateIntToPtr(builder.getInt64(-4096), builder.getPtrTy());
+  }
   /// The local variable that lambdas capture by reference, which all of them share.
   llvm::Value* captured(Builder& builder, const Field& capture, bool setup);
   /// Makes the class's objects exist, although no handler is given one.
@@ -47,6 +51,8 @@ class Objects {
   llvm::GlobalVariable* slot(const TypeKey& key, int index);
   llvm::Function* ensure(const TypeKey& key);
   llvm::Value* make(Builder& builder, Made made);
+  llvm::Value* older(Builder& builder, const TypeKey& key, llvm::Value* object);
+  bool needs_settling(const TypeKey& key, std::set<TypeKey>& seen) const;
   void construct_later(Builder& builder, const TypeKey& key, llvm::Value* object);
   void construct(Builder& builder, const TypeKey& key, llvm::Value* object);
 

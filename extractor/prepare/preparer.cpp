@@ -1,6 +1,7 @@
 #include "extractor/prepare/preparer.hpp"
 
 #include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -16,6 +17,7 @@
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/exceptions.hpp"
 #include "extractor/prepare/frames.hpp"
+#include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
 
 namespace riffle::extractor {
@@ -71,7 +73,19 @@ void keep_contradictions(llvm::Function& function) {
   }
 }
 
+// Some constants, such as a field's offset from a null pointer, become numbers only once the layout is known.
+void fold_constants(llvm::Function& function) {
+  for (Instruction& instruction : llvm::instructions(function)) {
+    for (llvm::Use& operand : instruction.operands()) {
+      const auto* constant = llvm::dyn_cast<llvm::ConstantExpr>(operand.get());
+      if (constant && constant->getType()->isIntegerTy())
+        operand.set(llvm::ConstantFoldConstant(constant, function.getDataLayout()));
+    }
+  }
+}
+
 void fold(llvm::Function& function) {
+  fold_constants(function);
   for (bool changed = true; changed;) {
     changed = false;
     for (BasicBlock& block : function) {
@@ -161,7 +175,9 @@ void Preparer::prepare(llvm::Function& function) {
     program_.bindings.may_idle.insert(function.getName().str());
   if (function.isPresplitCoroutine()) split_coroutine(program_, function);
   start_eager_coroutines(program_, function);
+  if (state.user) unset_locals(program_, function);
   rewrite_runtime_calls(program_, function);
+  mark_tested_assertions(function);
   simplify(function);
   inline_callees(function);
   resolve_buffer_sizes(function);

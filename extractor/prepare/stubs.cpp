@@ -11,6 +11,7 @@
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/frames.hpp"
+#include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/stand_ins.hpp"
 #include "support/error.hpp"
 
@@ -22,25 +23,40 @@ using Role = Function::Role;
 
 namespace {
 
-constexpr int kMaxHandedDepth = 2;
-
-// Allocation succeeds, so of the standard library only what checks its arguments may throw.
+// Allocation succeeds, so of the standard library only what checks its arguments may throw. caveats.cpp lists that.
 bool library_may_throw(llvm::StringRef name) {
-  static const llvm::StringSet<> kChecking{"at",    "substr", "stoi", "stol", "stoll",
-                                           "stoul", "stoull", "stof", "stod", "basic_regex"};
+  static const llvm::StringSet<> kChecking{
+      "at",    "substr",      "stoi",   "stol",          "stoll",   "stoul",      "stoull",      "stof",      "stod",
+      "stold", "basic_regex", "locale", "random_device", "vformat", "vformat_to", "locate_zone", "exceptions"};
   return kChecking.contains(name.substr(name.rfind(':') + 1)) || name.contains("filesystem::") ||
          name.contains("asio::") || name == "__riffle::awaited";
 }
 
-bool is_callback(const Function& function) {
-  return function.name == "__riffle::callback" || function.name == "__riffle::counted_callback";
+const model::Assumed kReplaced{"Calls", "{function} does nothing{but what it returns}, as the spec says."};
+
+/// Whether its result follows from its arguments, as a hash does and a clock, a stream or a random engine does not.
+bool computes(const llvm::Function& function, const Function& described, const Catalog& catalog) {
+  const auto has_state = [&](const Parameter& parameter) {
+    const Type& type = catalog.type(parameter.type);
+    return type.kind == Kind::Pointer && !type.to_const && catalog.type(type.element).kind == Kind::Record;
+  };
+  if (described.user || described.parameters.empty() || llvm::StringRef(described.name).starts_with("__riffle::") ||
+      llvm::StringRef(described.name).contains("asio::") || llvm::StringRef(described.name).contains("filesystem::"))
+    return false;
+  return function.onlyReadsMemory() || (described.standard && std::ranges::none_of(described.parameters, has_state));
 }
 
-void mark_answers(llvm::Function& stub) {
+void mark_unknowns(llvm::Function& stub, const char* mark) {
   for (llvm::Instruction& instruction : llvm::instructions(stub)) {
-    if (is(instruction, Intrinsic::Unknown) || is(instruction, Intrinsic::Forget))
-      set_text(instruction, kAnswerMetadata, "yes");
+    if (is(instruction, Intrinsic::Unknown) || instruction.getMetadata(kUnseenMetadata))
+      set_text(instruction, mark, "yes");
   }
+}
+
+}  // namespace
+
+bool is_callback(const Function& function) {
+  return function.name == "__riffle::callback" || function.name == "__riffle::counted_callback";
 }
 
 std::string shown_name(const Function& function) {
@@ -51,8 +67,6 @@ std::string shown_name(const Function& function) {
   return known ? known : function.name + "()";
 }
 
-}  // namespace
-
 bool Stubs::counted(const llvm::Function& function) const {
   return std::ranges::any_of(program_.bindings.cells,
                              [&](const BoundCell& cell) { return cell.functions.contains(function.getName().str()); });
@@ -62,89 +76,6 @@ void Stubs::may_throw(Builder& builder, const std::string& name, bool always) {
   Value* throws = builder.unknown(
       builder.getInt1Ty(), {name, {.enumerators = {{0, "returns"}, {1, "throws"}}}, model::Domain::between(0, 1)});
   emit(builder, "may_throw", nullptr, {builder.getInt32(always ? 1 : 0), throws});
-}
-
-// What an object leads to is handed over with it: through a callable, a smart pointer, a span or a plain struct.
-void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
-  const Type& type = catalog_.type(key);
-  const auto probe = [&](Value* function, Value* closure) {
-    if (handing.call) emit(builder, "probe", nullptr, {handing.call, function, closure});
-  };
-  if (handing.call) {
-    hand_coroutine(builder, address, type);
-    hand_context(builder, address, type);
-  }
-  if (type.family == Family::Callable) {
-    program_.representations.require_model(type);
-    Value* target = builder.load_pointer(address);
-    probe(builder.load_pointer(target), target);
-  } else if (type.kind == Kind::Pointer && catalog_.type(type.element).kind == Kind::Function) {
-    probe(builder.load_pointer(address), builder.null());
-  } else if (type.user && type.callable) {
-    bool found = false;
-    for (const auto& [symbol, method] : catalog_.functions) {
-      if (!method.user || !method.name.ends_with("operator()") || method.parameters.empty() ||
-          catalog_.type(method.parameters[0].type).element != key)
-        continue;
-      if (llvm::Function* function = program_.module.getFunction(symbol)) probe(function, address);
-      found = true;
-    }
-    if (!found && handing.call)
-      builder.unsupported(builder.null(), "a generic lambda that is handed to a function with no body");
-  } else if (type.kind == Kind::Pointer || type.family == Family::SharedPointer) {
-    if (handing.depth < kMaxHandedDepth)
-      hand_pointer(builder, builder.load_pointer(address), type, {handing.call, handing.name, handing.depth + 1});
-  } else if (!type.is_union && !objects_.population().essential(key)) {
-    for (const Field& field : type.fields)
-      hand_contents(builder, builder.at(address, field.offset), field.type, handing);
-  }
-}
-
-void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, const Handing& handing) {
-  const Type& pointee = catalog_.type(pointer.element);
-  const bool buffer = !pointer.reference && pointee.kind != Kind::Record;
-  const std::int64_t size = !buffer ? pointee.size : pointee.size > 1 ? -pointee.size : 0;
-  const bool callable = pointee.family == Family::Callable || pointee.closure;
-  const bool writes = !pointer.to_const && !callable && pointee.family != Family::Executor && (size != 0 || buffer);
-  if (handing.call && writes)
-    emit(builder, "hand", nullptr,
-         {handing.call, builder.getInt32(pointee.user ? 1 : 0), address, builder.getInt64(size)});
-  builder.when(builder.is_object(address), [&] {
-    if (!handing.self && !buffer) hand_contents(builder, address, pointer.element, handing);
-    if (!writes) return;
-    if (buffer) builder.forget(address, size);
-    const bool keeps_shape = pointee.user && (handing.self || objects_.population().essential(pointer.element));
-    unknowns_.fill(builder, address, pointer.element, handing.name,
-                   {.extent = keeps_shape ? Style::Extent::Contents : Style::Extent::All});
-  });
-}
-
-void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Function& described, std::size_t index,
-                           Value* call) {
-  const Parameter& parameter = described.parameters[index];
-  const Type& type = catalog_.type(parameter.type);
-  const Handing handing{
-      call, fmt::format("{} after {}", parameter.name.empty() ? "an argument" : parameter.name, shown_name(described)),
-      0, index == 0 && described.role != Role::Free};
-  if (handing.self && described.role == Role::Constructor) {
-    const Type& made = catalog_.type(type.element);
-    unknowns_.fill(builder, function.getArg(0), type.element, handing.name, {});
-    if (llvm::GlobalVariable* table = made.user ? program_.module.getNamedGlobal(made.vtable) : nullptr) {
-      builder.CreateStore(builder.at(table, made.vtable_offset), function.getArg(0));
-    }
-  } else if (type.kind == Kind::Pointer && catalog_.type(type.element).kind != Kind::Function) {
-    // A callback's arguments are passed on by reference, whether or not it could change them.
-    Type pointer = type;
-    pointer.to_const = type.to_const || (is_callback(described) && type.name.ends_with("&&"));
-    if (!handing.self || described.role != Role::Destructor)
-      hand_pointer(builder, function.getArg(parameter.first), pointer, handing);
-  } else if (!is_scalar(type)) {
-    Value* memory = parameter.indirect ? function.getArg(parameter.first) : builder.scratch(type.size);
-    for (unsigned part = 0; part < parameter.count && !parameter.indirect; ++part) {
-      builder.CreateStore(function.getArg(parameter.first + part), builder.at(memory, std::int64_t{8} * part));
-    }
-    hand_contents(builder, memory, parameter.type, handing);
-  }
 }
 
 void Stubs::write_result(Builder& builder, llvm::Function& function, const Function& described,
@@ -234,9 +165,8 @@ void Stubs::define(llvm::Function& function) {
   if (function.isDeclaration()) {
     workshop_.write(function, [&](Builder& builder) {
       if (replaced != program_.bindings.replaced.end()) {
-        program_.assumptions.insert(
-            fmt::format("{} does nothing{}, as the spec says.", replaced->second->name,
-                        replaced->second->values.empty() ? "" : " but return the given values"));
+        program_.assumptions.insert(kReplaced.sentence(
+            replaced->second->name, replaced->second->values.empty() ? "" : " but return the given values"));
         write_result(builder, function, described, replaced->second);
       } else if (stands_in) {
         if (described.may_throw && program_.bindings.stores.contains(symbol))
@@ -260,7 +190,9 @@ void Stubs::define(llvm::Function& function) {
       }
     });
     if (described.user || is_callback(described) || replaced != program_.bindings.replaced.end())
-      mark_answers(function);
+      mark_unknowns(function, kAnswerMetadata);
+    else if (computes(function, described, catalog_))
+      mark_unknowns(function, kComputedMetadata);
   }
   Builder builder(program_, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   llvm::DISubprogram* source = function.getSubprogram();
@@ -271,22 +203,6 @@ void Stubs::define(llvm::Function& function) {
       emit(builder, "count", nullptr, {workshop_.counter(cell)});
   }
   if (program_.bindings.may_throw.contains(symbol)) may_throw(builder, shown_name(described), true);
-}
-
-void Stubs::hand_variadic_arguments(llvm::CallBase& call) {
-  const llvm::Function* callee = direct_callee(call);
-  const Function* described = program_.described(*callee);
-  const llvm::StringRef name = callee->getName();
-  const bool prints = name.contains_insensitive("print") || name.contains_insensitive("log");
-  if (!described || prints || program_.bindings.replaced.contains(name.str())) return;
-  Builder builder(program_, &call);
-  program_.outside.push_back({described->name, false});
-  for (Value* argument : llvm::drop_begin(call.args(), callee->arg_size())) {
-    if (!argument->getType()->isPointerTy() || llvm::isa<llvm::ConstantPointerNull>(argument)) continue;
-    emit(builder, "hand", nullptr,
-         {builder.getInt64(program_.outside.size() - 1), builder.getInt32(0), argument, builder.getInt64(0)});
-    builder.forget(argument, 0);
-  }
 }
 
 llvm::Function* Stubs::entry(std::size_t index) {

@@ -5,6 +5,14 @@
 
 namespace riffle::extractor {
 
+/// What a Hand primitive hands over.
+enum class Handed : std::uint8_t { Value, Object, Untyped, Lock };
+
+/// Whether it stands for the unknown target of a std::function.
+bool is_callback(const Function& function);
+/// How traces speak of its result.
+std::string shown_name(const Function& function);
+
 class Stubs {
  public:
   Stubs(Program& program, Workshop& workshop, Objects& objects)
@@ -30,13 +38,18 @@ class Stubs {
     std::string name;
     int depth = 0;
     bool self = false;
+    bool may_lock = false;
   };
 
-  void write_outside(Builder& builder, llvm::Function& function, const Function& described);
+  // handing.cpp
   void hand_parameter(Builder& builder, llvm::Function& function, const Function& described, std::size_t index,
                       llvm::Value* call);
   void hand_pointer(Builder& builder, llvm::Value* address, const Type& pointer, const Handing& handing);
+  void hand_deeper(Builder& builder, llvm::Value* address, const TypeKey& pointer, const Handing& handing);
+  void hand_locks(Builder& builder, llvm::Value* address, const TypeKey& key, const Handing& handing);
   void hand_contents(Builder& builder, llvm::Value* address, const TypeKey& key, const Handing& handing);
+
+  void write_outside(Builder& builder, llvm::Function& function, const Function& described);
   void write_result(Builder& builder, llvm::Function& function, const Function& described,
                     const spec::Directive* replaced);
   void write_fitting(Builder& builder, const Function& described);

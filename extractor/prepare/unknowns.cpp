@@ -6,8 +6,10 @@
 
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
+#include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/objects.hpp"
 #include "interleave/model/library_words.hpp"
+#include "interleave/model/outside.hpp"
 #include "support/error.hpp"
 
 namespace riffle::extractor {
@@ -21,7 +23,31 @@ using Extent = Style::Extent;
 namespace {
 
 constexpr std::int64_t kMaxUnrolled = 16;
-constexpr int kMaxFreshDepth = 3;
+
+const model::Wider kLongArray{"Unknown values",
+                              "The elements of an unknown array of more than {limit} may be any bits.", 256};
+const model::Assumed kUnsetElements{
+    "Objects", "In {array}, which has more than {limit} elements, what no constructor sets starts as zero.",
+    kMaxUnrolled};
+const model::Wider kManyFlags{"Unknown values",
+                              "An enum with more than {limit} combinations of flags may be any value.", 4096};
+
+/// Every combination of the enumerators, none included; empty if there are too many.
+Domain combinations_of(const Type& type) {
+  std::set<std::int64_t> all{0};
+  for (const auto& [flag, name] : type.enumerators) {
+    for (const std::int64_t value : std::vector(all.begin(), all.end())) all.insert(value | flag);
+    if (std::ssize(all) > kManyFlags.limit) return {};
+  }
+  return Domain::of_values({all.begin(), all.end()});
+}
+
+void find_vtable_pointers(const Catalog& catalog, const Type& type, std::int64_t base,
+                          std::set<std::int64_t>& offsets) {
+  if (type.dynamic) offsets.insert(base);
+  for (const Field& field : type.fields)
+    find_vtable_pointers(catalog, catalog.type(field.type), base + field.offset, offsets);
+}
 
 /// The value and the flag of a std::optional, or of its payload.
 struct OptionalParts {
@@ -59,7 +85,6 @@ Value* Unknowns::foreign(Builder& builder, bool nullable, const std::string& nam
 
 Value* Unknowns::function_pointer(Builder& builder, const TypeKey& type, const std::string& name) {
   const auto fitting = address_taken_.find(type);
-  if (fitting == address_taken_.end()) return foreign(builder, true, name);
   std::vector<std::string> names;
   for (const llvm::Function* function : fitting->second) names.push_back(program_.described(*function)->name);
   return builder.pick_pointer(name, names, [&](std::size_t index) { return fitting->second[index]; });
@@ -67,9 +92,11 @@ Value* Unknowns::function_pointer(Builder& builder, const TypeKey& type, const s
 
 Value* Unknowns::fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, Style style) {
   Value* object = builder.allocate();
+  set_text(*llvm::cast<llvm::Instruction>(object), kFreshMetadata, style.extent == Extent::Blank ? "blank" : pointee);
   if (catalog_.type(pointee).kind != Kind::Record) builder.forget(object, 0);
   style.extent = Extent::All;
   style.constructed = false;
+  style.alive = false;
   ++style.depth;
   fill(builder, object, pointee, name, style);
   return object;
@@ -81,7 +108,16 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
   const auto is_shared = [&](const TypeKey& key) {
     return style.element ? population_.essential(key) : population_.shared(key);
   };
-  if (type.kind == Kind::Function) return function_pointer(builder, pointee, name);
+  const auto or_null = [&](const std::function<Value*(const std::string&)>& target) {
+    if (!nullable || style.extent == Extent::Blank) return target(name);
+    return builder.pick_pointer(name, {"set", "null"}, [&](std::size_t index) -> Value* {
+      return index == 0 ? target(style.setup ? name : "*" + name)
+                        : emit(builder, "chosen_null", builder.getPtrTy(), {});
+    });
+  };
+  if (type.kind == Kind::Function && !address_taken_.contains(pointee)) return foreign(builder, true, name);
+  if (type.kind == Kind::Function)
+    return or_null([&](const std::string&) { return function_pointer(builder, pointee, name); });
   if (is_shared(pointee)) return objects_.any(builder, pointee, name, style);
   // The item of a map of shared objects: its second half must be that object.
   if (type.name.starts_with("std::pair<") && !type.fields.empty() && is_shared(type.fields.back().type)) {
@@ -91,14 +127,10 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
   const bool synchronizes = type.family == Family::Sync || type.family == Family::Atomic;
   const bool bytes = type.kind == Kind::Integer && type.size == 1;
   if (type.size == 0 || type.kind == Kind::Other || type.family == Family::Opaque || (bytes && nullable) ||
-      (synchronizes && !style.setup) || style.depth >= kMaxFreshDepth) {
+      (synchronizes && !style.setup) || style.depth >= model::kOutsideMemory.limit) {
     return foreign(builder, nullable, name);
   }
-  if (!nullable || style.setup) return fresh_object(builder, pointee, name, style);
-  return builder.pick_pointer(name, {"set", "null"}, [&](std::size_t index) -> Value* {
-    return index == 0 ? fresh_object(builder, pointee, "*" + name, style)
-                      : emit(builder, "chosen_null", builder.getPtrTy(), {});
-  });
+  return or_null([&](const std::string& called) { return fresh_object(builder, pointee, called, style); });
 }
 
 void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name) {
@@ -106,7 +138,8 @@ void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, cons
   const Type& value = catalog_.type(type.element);
   builder.scramble(builder.getInt8(1), builder.at(table, layout::kOpen));
   for (std::int64_t key = 0; key < std::min(program_.bindings.keys, model::kMapCapacity); ++key)
-    builder.scramble(builder.unknown(builder.getInt64Ty(), "the key of " + name), builder.at(table, layout::kAliases + 8 * key));
+    builder.scramble(builder.unknown(builder.getInt64Ty(), "the key of " + name),
+                     builder.at(table, layout::kAliases + 8 * key));
   for (std::int64_t index = 0; index < model::kMapCapacity; ++index) {
     builder.scramble(
         builder.unknown(builder.getInt8Ty(),
@@ -157,7 +190,7 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
     case Family::Executor:
       if (style.extent == Extent::Contents || type.size < 8) return;
       // A strand that comes from outside could be any strand, unless it is a part of a pre-existing object.
-      if (type.name.find("strand") == std::string::npos) return builder.scramble(builder.null(), address);
+      if (type.name.find("::strand") == std::string::npos) return builder.scramble(builder.null(), address);
       return builder.scramble(style.setup ? builder.allocate() : foreign(builder, false, name), address);
     case Family::Sync:
       // Code that has run before the handlers may have initialized a pthread lock as any kind; see models/posix.hpp.
@@ -165,7 +198,8 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
         builder.forget(builder.at(address, 16), 4);
       if (style.extent == Extent::All && style.setup && type.name == "pthread_rwlock_t")
         builder.forget(builder.at(address, 48), 4);
-      if (style.extent == Extent::All && (type.name.find("sem") != std::string::npos || type.name.ends_with("latch")))
+      if (style.extent == Extent::All &&
+          (type.name.starts_with("std::counting_semaphore<") || type.name == "sem_t" || type.name == "std::latch"))
         builder.forget(address, 4);
       return;
     default: return builder.forget(address, type.size);
@@ -178,7 +212,12 @@ void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, c
   };
   if (type.foreign ||
       (type.is_union && std::ranges::count_if(type.fields, occupies) > 1 && (type.user || type.fields.size() > 2))) {
-    builder.forget(address, type.size);
+    std::set<std::int64_t> kept{type.size};
+    if (style.alive && !type.is_union) find_vtable_pointers(catalog_, type, 0, kept);
+    for (std::int64_t from = 0; const std::int64_t until : kept) {
+      if (until > from) builder.forget(builder.at(address, from), until - from);
+      from = until + 8;
+    }
     if (type.is_union) return;
   }
   for (const Field& field : type.fields) {
@@ -198,30 +237,54 @@ void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, c
   }
 }
 
+void Unknowns::fill_array(Builder& builder, Value* address, const Type& type, const std::string& name, Style style) {
+  const Type& element = catalog_.type(type.element);
+  const bool any_bits = !contains(catalog_, type.element, [](const TypeKey&, const Type& part) {
+    return part.kind != Kind::Integer && part.kind != Kind::Real && part.kind != Kind::Array && part.kind != Kind::Bool;
+  });
+  if (type.count <= kMaxUnrolled) {
+    for (std::int64_t index = 0; index < type.count; ++index)
+      fill(builder, builder.at(address, index * element.size), type.element, fmt::format("{}[{}]", name, index), style);
+  } else if (style.extent == Extent::Blank && element.kind == Kind::Record) {
+    program_.assumptions.insert(kUnsetElements.sentence(name));
+  } else if (any_bits || style.extent == Extent::Blank) {
+    builder.forget(address, type.size);
+  } else if (type.count <= kLongArray.limit) {
+    builder.for_each_element(address, type.count, element.size,
+                             [&](Value* one) { fill(builder, one, type.element, name + "[]", style); });
+  } else {
+    builder.approximate(kLongArray);
+    builder.forget(address, type.size);
+  }
+}
+
 void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const std::string& name, Style style) {
   const Type& type = catalog_.type(key);
   if (type.size == 0) return;
   // Only the model of shared_ptr knows of objects that existed before the run.
   if (!style.constructed || type.group == kPointerGroup) program_.representations.require_model(type);
   if (style.constructed && !type.group.empty() && !program_.representations.modelled(type.group)) return;
+  const bool points = type.kind == Kind::Pointer || type.family == Family::SharedPointer;
   if (is_scalar(type)) {
     const int width = model::bits_in(type.size);
-    Value* any = builder.unknown(builder.getIntNTy(width), {name, value_type(type), values_of(type, width)});
+    model::Unknown values{name, value_type(type), values_of(type, width)};
+    if (!type.enumerators.empty() && catalog_.flag_enums.contains(type.name)) values.domain = combinations_of(type);
+    if (values.domain.empty()) values = {name, value_type(type), Domain::of_width(width), -1, kManyFlags.sentence()};
+    Value* any = builder.unknown(builder.getIntNTy(width), std::move(values));
     if (style.extent == Extent::Blank) set_text(*llvm::cast<llvm::Instruction>(any), kBlankMetadata, "yes");
     builder.scramble(any, address);
+  } else if (points && style.extent == Extent::Blank && style.constructed && population_.shared(type.element)) {
+    // To make the pre-existing object now would keep the one that the constructor makes from being it.
+    if (type.kind == Kind::Pointer) builder.scramble(Objects::unset_pointer(builder), address);
   } else if (type.kind == Kind::Pointer) {
     if (style.extent != Extent::Contents)
       builder.scramble(pointer_to(builder, type.element, !type.reference, name, style), address);
-  } else if (type.kind == Kind::Array && type.count <= kMaxUnrolled) {
-    for (std::int64_t index = 0; index < type.count; ++index) {
-      fill(builder, builder.at(address, index * catalog_.type(type.element).size), type.element,
-           fmt::format("{}[{}]", name, index), style);
-    }
+  } else if (type.kind == Kind::Array) {
+    fill_array(builder, address, type, name, style);
   } else if (type.awaitable && type.size >= 8) {
     builder.scramble(builder.getInt64(layout::kOutsideAwaitable), address);
   } else if (type.kind != Kind::Record) {
-    if (style.extent != Extent::Blank || catalog_.type(type.element).kind != Kind::Record)
-      builder.forget(address, type.size);
+    builder.forget(address, type.size);
   } else if (type.family != Family::None && type.family != Family::Atomic && type.family != Family::UniquePointer &&
              type.family != Family::Map) {
     fill_library(builder, address, type, name, style);
@@ -229,8 +292,9 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     fill_record(builder, address, type, name, style);
   } else {
     const std::string symbol =
-        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
-                    static_cast<int>(style.extent), style.setup, style.constructed, style.element, style.path, style.depth);
+        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
+                    static_cast<int>(style.extent), style.setup, style.element, style.path, style.depth, style.alive,
+                    style.constructed, style.older);
     builder.CreateCall(
         workshop_.function(symbol, workshop_.nothing(), {workshop_.pointer()},
                            [this, &type, name, style](Builder& inner) {
@@ -285,7 +349,8 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
   Value* size = emit(builder, "combine", builder.getInt64Ty(),
                      {chosen, builder.getInt64(0), builder.getInt32(static_cast<int>(model::Combination::Size))});
   for (const Field& field : type.fields)
-    builder.CreateStore(catalog_.type(field.type).kind == Kind::Pointer ? chosen : size, builder.at(address, field.offset));
+    builder.CreateStore(catalog_.type(field.type).kind == Kind::Pointer ? chosen : size,
+                        builder.at(address, field.offset));
 }
 
 llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, Style style, const Given& given) {

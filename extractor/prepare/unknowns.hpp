@@ -21,10 +21,12 @@ struct Style {
   Extent extent = Extent::All;
   bool setup = false;
   bool constructed = false;  // a constructor runs next
-  bool element = false;  // of a container: only essential classes lead to shared objects
+  bool element = false;      // of a container: only essential classes lead to shared objects
   /// Pointers to shared objects are marked with their path: 0 by where they are made, else by this key; -1 not at all.
   std::int64_t path = 0;
-  int depth = 0;  // of fresh objects behind pointers
+  int depth = 0;       // of fresh objects behind pointers
+  bool alive = false;  // the object exists, so it keeps its dynamic type
+  bool older = false;  // a constructor's argument, which existed before its object
 };
 
 class Unknowns {
@@ -44,6 +46,7 @@ class Unknowns {
 
  private:
   void fill_record(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, Style style);
+  void fill_array(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, Style style);
   void fill_library(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, Style style);
   void fill_map(Builder& builder, llvm::Value* address, const Type& type, const std::string& name);
   llvm::Value* fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, Style style);

@@ -55,6 +55,23 @@ void Builder::when(Value* condition, const std::function<void()>& then, const st
   SetInsertPoint(after);
 }
 
+void Builder::for_each_element(Value* array, std::int64_t count, std::int64_t size,
+                               const std::function<void(Value*)>& body) {
+  if (count == 0) return;
+  BasicBlock* before = GetInsertBlock();
+  BasicBlock* round = BasicBlock::Create(Context, "", before->getParent());
+  BasicBlock* after = BasicBlock::Create(Context, "", before->getParent());
+  CreateBr(round);
+  SetInsertPoint(round);
+  llvm::PHINode* index = CreatePHI(getInt64Ty(), 2);
+  index->addIncoming(getInt64(0), before);
+  body(CreateGEP(llvm::ArrayType::get(llvm::ArrayType::get(getInt8Ty(), size), count), array, {getInt64(0), index}));
+  Value* next = CreateAdd(index, getInt64(1));
+  index->addIncoming(next, GetInsertBlock());
+  CreateCondBr(CreateICmpSLT(next, getInt64(count)), round, after);
+  SetInsertPoint(after);
+}
+
 void Builder::pick(const std::string& subject, const std::vector<std::string>& options,
                    const std::function<void(std::size_t)>& way) {
   if (options.size() == 1) return way(0);

@@ -46,6 +46,8 @@ class Builder : public llvm::IRBuilder<> {
 
   // These continue at the end of the current block.
   void when(llvm::Value* condition, const std::function<void()>& then, const std::function<void()>& otherwise = {});
+  void for_each_element(llvm::Value* array, std::int64_t count, std::int64_t size,
+                        const std::function<void(llvm::Value*)>& body);
   /// A free choice among ways to go on; each is named for traces.
   void pick(const std::string& subject, const std::vector<std::string>& options,
             const std::function<void(std::size_t)>& way);

@@ -20,6 +20,8 @@ constexpr std::int64_t kExactRounds = 3;
 constexpr std::int64_t kUnbounded = std::int64_t{1} << 30;
 constexpr std::int64_t kMaxGuessedIndex = 64;
 
+const model::Assumed kInRange{"Preconditions", "The unknown index here is within its array."};
+
 bool is_symbol(const Value& value) { return value.is(Value::Kind::Symbol); }
 
 const model::Assumed kAddressOrder{"Addresses", "Separate objects lie in memory in one fixed order."};
@@ -305,9 +307,9 @@ bool Interpreter::execute_index() {
   Value index = raw(0);
   const std::int64_t length = now().immediate;
   if (!is_symbol(index) || length > kMaxGuessedIndex) return yield(index);
-  // An index out of range is undefined behaviour, which is taken not to happen.
   const Domain valid = domain(index).intersect(Domain::between(0, length - 1));
   if (valid.empty()) return yield(index);
+  if (valid != domain(index) && !gap(kInRange.gap())) return false;
   if (!domain(index).single()) {
     std::vector<Domain> options;
     for (const std::int64_t one : valid.values()) options.push_back(Domain::only(one));

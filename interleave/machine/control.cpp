@@ -242,6 +242,7 @@ bool Interpreter::round() {
 bool Interpreter::call() {
   const Value callee = get(0);
   if (!callee.is(Value::Kind::Code)) {
+    if (callee == Value::chosen_null()) return outside(callee).has_value();
     if (callee.known() && callee.bits == 0) return fail("an empty callback is called");
     return call_outside();
   }

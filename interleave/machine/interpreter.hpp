@@ -101,6 +101,9 @@ class Interpreter {
   std::optional<Bytes> read(const Value& address, std::int64_t size);
   bool write(const Value& address, std::int64_t size, Bytes data);
   Value read_outside(Value address, int width);
+  bool comes_from_pointer(const Value& value);
+  bool account_for(const Value& address, std::int64_t size);
+  void smear(const Value& address, std::int64_t size);
   void forget_from(const Value& address);
   bool share(Bytes& data, bool left_unknown);
   bool publish(const std::vector<Value>& roots);

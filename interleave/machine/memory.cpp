@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interleave/machine/interpreter.hpp"
+#include "interleave/model/outside.hpp"
 
 namespace riffle::machine {
 
@@ -16,8 +17,23 @@ using model::Value;
 namespace {
 
 constexpr std::int64_t kNullPage = 4096;
-constexpr std::int64_t kMaxBlock = 1 << 16;
 constexpr std::int64_t kToTheEnd = model::kShadowBase / 2;
+
+const model::Assumed kNotNull{"Preconditions", "The pointer from outside that is used here, unchecked, is not null."};
+const model::Narrower kNullPointer{
+    "Pointers", Reason::Unsupported,
+    "A null pointer is used here. If it is set by code that riffle has not seen, add that "
+    "source or construct the object in a handler in the spec file."};
+const model::Narrower kDisguisedPointer{
+    "Pointers", Reason::Unsupported,
+    "This writes through a pointer that has been computed from another one in a way that riffle cannot follow. Replace "
+    "the function around it with a definition in the spec file."};
+const model::Narrower kUnknownPlace{
+    "Pointers", Reason::UnknownValue,
+    "This writes shared state at a place that is not known, or more than {limit} bytes of "
+    "it at once. Settle it with .args or riffle::returns.",
+    1 << 16};
+const model::Wider kSmeared{"Pointers", "It reads what a write at an unknown index may or may not have changed."};
 
 bool anywhere(const Value& address) { return (address.flags & Value::kAnywhere) != 0; }
 
@@ -33,13 +49,10 @@ Operation Interpreter::access(Kind kind, const Value& address, std::int64_t size
 std::optional<bool> Interpreter::outside(const Value& address) {
   if (!address.known() || address.bits < 0 || address.bits >= kNullPage) return !address.pointer();
   if (address.tag != 0) {
-    ask(operation(Kind::Abandon));
+    abandon(kNotNull.gap());
     return std::nullopt;
   }
-  gap(Reason::Unsupported,
-      "A null pointer is used here. If it is set by code that riffle has not seen, add that source or construct "
-      "the object in a handler in the spec file.",
-      true);
+  gap(kNullPointer.gap(), true);
   return std::nullopt;
 }
 
@@ -85,27 +98,64 @@ std::optional<Bytes> Interpreter::read(const Value& address, std::int64_t size) 
 bool Interpreter::write(const Value& address, std::int64_t size, Bytes data) {
   const std::optional<bool> foreign = outside(address);
   if (!foreign) return false;
+  if (!account_for(address, size)) return false;
   if (*foreign) return true;
   if (address.is(Value::Kind::Private)) {
     if (model_.sites[now().site].writes_cell) machine_.ran_unseen_.insert(now().site);
     if (anywhere(address)) {
-      forget_from(address);
+      smear(address, size);
     } else {
       local_.objects[address.id].bytes.write(address.bits, size, data);
     }
     return true;
   }
   if (model_.objects[machine_.origin(address.id)].kind == model::Object::Kind::Constant) return true;
-  if (anywhere(address) || size > kMaxBlock) {
-    return gap(Reason::UnknownValue,
-               "This writes shared state at a place or of a length that is not known. Settle it with .args or "
-               "riffle::returns.",
-               false);
-  }
+  if (anywhere(address) || size > kUnknownPlace.limit) return gap(kUnknownPlace.gap());
   if (!share(data, now().flag || row_supplies(address))) return false;
   Operation wanted = access(Kind::Write, address, size);
   wanted.data = std::move(data);
   return ask(std::move(wanted)) != nullptr;
+}
+
+bool Interpreter::comes_from_pointer(const Value& value) {
+  if (!value.is(Value::Kind::Symbol) || !symbol(value).guess()) return value.pointer();
+  const Symbol::Recipe& recipe = symbol(value).recipe;
+  return comes_from_pointer(recipe.left) || comes_from_pointer(recipe.right) ||
+         std::ranges::any_of(recipe.parts.pieces(), [&](const Piece& part) { return comes_from_pointer(part.value); });
+}
+
+// No write is lost in silence: one that misses the model's memory, or the cell that the code names, says so.
+bool Interpreter::account_for(const Value& address, std::int64_t size) {
+  if (address.is(Value::Kind::Private) || local_.handler < 0) return true;
+  const bool unseen = now().flag && now().opcode != Opcode::CompareExchange;
+  if (now().immediate >= 0) {
+    const auto hit = [&](const model::CellSite& site) {
+      return site.offset >= address.bits && site.offset < address.bits + size;
+    };
+    const bool watched =
+        address.pointer() &&
+        (anywhere(address) || std::ranges::any_of(model_.objects[machine_.origin(address.id)].cells, hit));
+    return watched || gap(model_.gaps[now().immediate]);
+  }
+  if (address.pointer() || unseen) return true;
+  return gap(comes_from_pointer(address) ? kDisguisedPointer.gap() : model::kOutsideMemory.gap());
+}
+
+// The last two operands, if the instruction has them, are the offsets between which the analysis knows it to write.
+void Interpreter::smear(const Value& address, std::int64_t size) {
+  if (now().flag) return forget_from(address);
+  const std::size_t operands = now().operands.size();
+  const bool bounded = operands > 3 && address.bits < model::kShadowBase;
+  const std::int64_t low = bounded ? std::min(address.bits, get(operands - 2).bits) : address.bits;
+  const std::int64_t length = bounded ? std::clamp(get(operands - 1).bits - low, size, kToTheEnd) : kToTheEnd;
+  Bytes& memory = local_.objects[address.id].bytes;
+  const Bytes before = memory.slice(low, length);
+  memory.write(low, length, Bytes::of({.kind = Value::Kind::Unknown, .flags = Value::kDoubtful}, length));
+  // A write that is narrower than a pointer cannot be to one.
+  for (const Piece& piece : before.pieces()) {
+    if (size < 8 && (piece.value.pointer() || piece.value.is(Value::Kind::Code)))
+      memory.write(low + piece.offset, piece.size, before.slice(piece.offset, piece.size));
+  }
 }
 
 void Interpreter::forget_from(const Value& address) {
@@ -191,6 +241,8 @@ bool Interpreter::execute_load() {
   if (!bytes) return false;
   const auto unread = [](const Piece& piece) { return piece.value.is(Value::Kind::Unknown); };
   if (std::ranges::any_of(bytes->pieces(), unread)) {
+    const auto smeared = [&](const Piece& piece) { return unread(piece) && piece.value.flags != 0; };
+    if (std::ranges::any_of(bytes->pieces(), smeared) && !gap(kSmeared.gap())) return false;
     for (Piece& piece : bytes->pieces()) {
       if (unread(piece)) piece.value = fresh(Domain::of_width(model::bits_in(piece.size)));
     }
@@ -212,7 +264,7 @@ bool Interpreter::execute_block() {
   std::optional<Bytes> data = Bytes{};
   if (opcode == Opcode::Copy) {
     data = read(get(1), length.bits);
-  } else if (const Value byte = get(1); !byte.known() || (byte.bits != 0 && length.bits > kMaxBlock)) {
+  } else if (const Value byte = get(1); !byte.known() || (byte.bits != 0 && length.bits > kUnknownPlace.limit)) {
     data = Bytes::of(Value::unknown(), length.bits);
   } else if (byte.bits != 0) {
     const Value word = Value::of(static_cast<std::int64_t>(model::as_unsigned(byte.bits, 8) * 0x0101010101010101U));
@@ -232,6 +284,7 @@ bool Interpreter::execute_update() {
     return result && write(address, size, spread(*result, size)) && yield(old);
   }
   if (!address.is(Value::Kind::Shared) || anywhere(address)) return synchronize(Kind::Update);
+  if (!account_for(address, size)) return false;
   Operation wanted = access(Kind::Update, address, size);
   wanted.data = Bytes::of(get(1), size);
   if (!share(wanted.data, row_supplies(address))) return false;
@@ -254,6 +307,7 @@ bool Interpreter::execute_compare_exchange() {
     return equal && (!*equal || write(address, size, spread(get(2), size))) && finish(old, *equal);
   }
   if (!address.is(Value::Kind::Shared) || anywhere(address)) return synchronize(Kind::CompareExchange);
+  if (!account_for(address, size)) return false;
   Operation wanted = access(Kind::CompareExchange, address, size);
   Value expected = get(1);
   if (!settle_if_few(expected)) return false;

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "interleave/machine/interpreter.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::machine {
 
@@ -13,9 +14,16 @@ using model::Value;
 namespace {
 
 // Longer recipes are blurred, so that a loop over an unknown has finitely many states.
-constexpr int kMaxRecipeDepth = 4;
+const model::Wider kBlurred{"Unknown values",
+                            "It branches on a value that is more than {limit} steps of arithmetic from an unknown one, "
+                            "or that counts the rounds of a loop with an unknown bound.",
+                            4};
 
 const Domain kManyRounds = Domain::between(Domain::kFew, std::numeric_limits<std::int64_t>::max());
+
+// An unknown that was computed from a pointer stays known as such, when it is blurred and as an anchor's flag.
+constexpr Value kSomePointer = Value::shared(0);
+constexpr std::uint8_t kFromPointer = Value::kAnywhere;
 
 Value symbol_value(std::size_t id) { return {.kind = Value::Kind::Symbol, .id = static_cast<std::uint32_t>(id)}; }
 
@@ -57,9 +65,10 @@ Value Interpreter::derive(Symbol::Recipe recipe, const Domain& values) {
 
   // A comparison is settled at once, and must be found again by the instruction that asked.
   const Symbol::Source source = symbol(made).recipe.source;
-  if (deepest >= kMaxRecipeDepth && (source == Symbol::Source::Compute || source == Symbol::Source::Convert)) {
+  if (deepest >= kBlurred.limit && (source == Symbol::Source::Compute || source == Symbol::Source::Convert)) {
     std::vector<Value> inputs;
     roots(made, inputs);
+    if (comes_from_pointer(made)) inputs.insert(inputs.begin(), kSomePointer);
     const bool too_many = inputs.size() > 2;
     inputs.resize(2);
     symbol(made) = {.recipe = {.source = Symbol::Source::Blurred, .left = inputs[0], .right = inputs[1]},
@@ -83,6 +92,7 @@ bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& option
                   if (!chosen.guess()) return root.guessed && decided_elsewhere;
                   return root.doubtful || root.anchor >= 0 || (decided_elsewhere && chosen.decided_at == 0);
                 });
+  if (wanted.flag && chosen.recipe.source == Symbol::Source::Blurred) wanted.gap = kBlurred.gap();
   inputs.push_back(unknown);
   for (const Value& input : inputs) {
     if (const int name = symbol(input).name; name >= 0 && !model_.unknowns[name].doubt.empty())
@@ -180,6 +190,8 @@ Bytes Interpreter::imported(Bytes bytes) {
                                 .name = shared.tag - 1,
                                 .anchor = anchor,
                                 .doubtful = (shared.flags & Value::kDoubtful) != 0});
+      if ((shared.flags & kFromPointer) != 0)
+        local_.symbols.back().recipe = {.source = Symbol::Source::Blurred, .left = kSomePointer};
     }
   }
   return bytes;
@@ -201,7 +213,8 @@ Value Interpreter::exported(const Value& value) {
   if (unknown.anchor < 0) return Value::unknown();
   const bool doubtful = unknown.doubtful || unknown.guessed || unknown.guess();
   return {.kind = Value::Kind::Anchor,
-          .flags = static_cast<std::uint8_t>(doubtful ? Value::kDoubtful : 0),
+          .flags = static_cast<std::uint8_t>((doubtful ? Value::kDoubtful : 0) |
+                                             (comes_from_pointer(value) ? kFromPointer : 0)),
           .tag = static_cast<std::uint16_t>(unknown.name < 0xffff ? unknown.name + 1 : 0),
           .id = static_cast<std::uint32_t>(unknown.anchor),
           .bits = unknown.domain};

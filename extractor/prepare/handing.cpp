@@ -1,0 +1,213 @@
+// The part of Stubs that says what a function with no body may do with its arguments.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "extractor/bind/types.hpp"
+#include "extractor/prepare/contexts.hpp"
+#include "extractor/prepare/frames.hpp"
+#include "extractor/prepare/stubs.hpp"
+#include "extractor/variadics.hpp"
+#include "interleave/model/outside.hpp"
+
+namespace riffle::extractor {
+
+using llvm::Value;
+using Kind = Type::Kind;
+using Role = Function::Role;
+
+namespace {
+
+/// What lies deeper is handed over by functions of their own, which are written only if the code has such objects.
+constexpr int kInlineDepth = 2;
+
+const model::Wider kMayHaveLocked{"Calls", "A function with no body was handed a lock, and may have taken it."};
+const model::Assumed kLeavesLocks{
+    "Calls", "{function} neither keeps, releases nor waits for the locks inside the objects that it is handed."};
+
+bool holds_lock(const Catalog& catalog, const TypeKey& key) {
+  return contains(catalog, key, [](const TypeKey&, const Type& part) { return part.family == Family::Sync; });
+}
+
+/// How much it holds beside locks; more than one number makes it a class with a job of its own.
+int payload(const Catalog& catalog, const TypeKey& key) {
+  const Type& type = catalog.type(key);
+  if (type.family == Family::Sync) return 0;
+  if (type.kind != Kind::Record || type.family != Family::None || type.foreign)
+    return is_scalar(unwrapped(catalog, type)) ? 1 : 2;
+  int sum = 0;
+  for (const Field& field : type.fields) sum += payload(catalog, field.type);
+  return sum;
+}
+
+void hand(Builder& builder, Value* call, Handed what, Value* address, std::int64_t size) {
+  emit(builder, "hand", nullptr, {call, builder.getInt32(static_cast<int>(what)), address, builder.getInt64(size)});
+}
+
+}  // namespace
+
+// What an object leads to is handed over with it: through a callable, a smart pointer, a span or a plain struct.
+void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
+  const Type& type = catalog_.type(key);
+  const auto probe = [&](Value* function, Value* closure) {
+    if (handing.call) emit(builder, "probe", nullptr, {handing.call, function, closure});
+  };
+  const auto is_code = [&](const Type& one) {
+    return one.kind == Kind::Pointer && catalog_.type(one.element).kind == Kind::Function;
+  };
+  if (type.dynamic && type.family == Family::None && handing.call) {
+    Value* slot = builder.unknown(builder.getInt64Ty(), "a virtual function");
+    probe(builder.load_pointer(builder.CreateGEP(builder.getPtrTy(), builder.load_pointer(address), slot)), address);
+  }
+  if (handing.call) {
+    hand_coroutine(builder, address, type);
+    hand_context(builder, address, type);
+  }
+  if (type.family == Family::Callable) {
+    program_.representations.require_model(type);
+    Value* target = builder.load_pointer(address);
+    probe(builder.load_pointer(target), target);
+  } else if (is_code(type)) {
+    probe(builder.load_pointer(address), builder.null());
+  } else if (type.user && type.callable) {
+    bool found = false;
+    for (const auto& [symbol, method] : catalog_.functions) {
+      if (!method.user || !method.name.ends_with("operator()") || method.parameters.empty() ||
+          catalog_.type(method.parameters[0].type).element != key)
+        continue;
+      if (llvm::Function* function = program_.module.getFunction(symbol)) probe(function, address);
+      found = true;
+    }
+    if (!found && handing.call)
+      builder.unsupported(builder.null(), "a generic lambda that is handed to a function with no body");
+  } else if (type.kind == Kind::Pointer || type.family == Family::SharedPointer) {
+    const Handing inner{handing.call, handing.name, handing.depth + 1, false, handing.may_lock};
+    Value* target = builder.load_pointer(address);
+    handing.depth < kInlineDepth ? hand_pointer(builder, target, type, inner)
+                                 : hand_deeper(builder, target, key, inner);
+  } else if (type.kind == Kind::Array) {
+    const auto leads_on = [](const TypeKey&, const Type& part) {
+      return part.kind == Kind::Pointer || part.family == Family::SharedPointer || part.callable;
+    };
+    if (!contains(catalog_, type.element, leads_on)) return;
+    builder.for_each_element(address, type.count, catalog_.type(type.element).size,
+                             [&](Value* element) { hand_contents(builder, element, type.element, handing); });
+  } else if (!objects_.population().essential(key)) {
+    // Which member of a union is in use is not known, so a pointer to data in one says nothing of its target's type.
+    const bool mixed = type.is_union && std::ranges::count_if(type.fields, [&](const Field& field) {
+                                          return catalog_.type(field.type).size >= 8;
+                                        }) > 1;
+    if (mixed && handing.call) hand(builder, handing.call, Handed::Untyped, address, type.size);
+    for (const Field& field : type.fields) {
+      if (!mixed || is_code(catalog_.type(field.type)))
+        hand_contents(builder, builder.at(address, field.offset), field.type, handing);
+    }
+  }
+}
+
+void Stubs::hand_deeper(Builder& builder, Value* address, const TypeKey& pointer, const Handing& handing) {
+  const std::int64_t call = handing.call ? llvm::cast<llvm::ConstantInt>(handing.call)->getSExtValue() : -1;
+  llvm::Function* function =
+      workshop_.function(fmt::format("hand.{}.{}", call, pointer), workshop_.nothing(), {workshop_.pointer()},
+                         [this, pointer, handing](Builder& inner) {
+                           hand_pointer(inner, inner.argument(0), catalog_.type(pointer), handing);
+                         });
+  builder.when(builder.is_object(address),
+               [&] { set_text(*builder.CreateCall(function, {address}), kDeferredMetadata, "yes"); });
+}
+
+void Stubs::hand_locks(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
+  if (!handing.call || !handing.may_lock || !holds_lock(catalog_, key)) return;
+  if (payload(catalog_, key) > 1 || (payload(catalog_, key) == 1 && !handing.self)) {
+    const std::string& callee = program_.outside[llvm::cast<llvm::ConstantInt>(handing.call)->getZExtValue()].name;
+    program_.assumptions.insert(kLeavesLocks.sentence(callee));
+    return;
+  }
+  builder.when(builder.CreateIsNull(emit(builder, "in_setup", builder.getInt32Ty(), {})), [&] {
+    hand(builder, handing.call, Handed::Lock, address, 1);
+    builder.approximate(kMayHaveLocked);
+  });
+}
+
+void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, const Handing& handing) {
+  const Type& pointee = catalog_.type(pointer.element);
+  const bool buffer = !pointer.reference && pointee.kind != Kind::Record;
+  const std::int64_t size = !buffer ? pointee.size : pointee.size > 1 ? -pointee.size : 0;
+  const bool callable = pointee.family == Family::Callable || pointee.closure;
+  const bool writes = !pointer.to_const && !callable && pointee.family != Family::Executor && (size != 0 || buffer);
+  if (handing.call && writes)
+    hand(builder, handing.call,
+         pointee.user              ? Handed::Object
+         : pointer.element.empty() ? Handed::Untyped
+                                   : Handed::Value,
+         address, size);
+  hand_locks(builder, address, pointer.element, handing);
+  builder.when(builder.is_object(address), [&] {
+    const bool leads_on = !handing.self && (!buffer || pointee.kind == Kind::Pointer);
+    const bool deep = handing.depth > kInlineDepth;
+    // Overwriting an object before going on from it is what ends the walk round a cycle.
+    const bool copied = leads_on && writes && deep && !pointee.dynamic && !pointee.callable;
+    Value* before = copied ? builder.scratch(pointee.size) : address;
+    if (copied) builder.CreateMemCpy(before, {}, address, {}, pointee.size);
+    if (leads_on && !copied) hand_contents(builder, address, pointer.element, handing);
+    if (writes) {
+      if (buffer) builder.forget(address, size);
+      const bool keeps_shape = pointee.user && (handing.self || objects_.population().essential(pointer.element));
+      unknowns_.fill(builder, address, pointer.element, handing.name,
+                     {.extent = keeps_shape ? Style::Extent::Contents : Style::Extent::All,
+                      .element = deep,
+                      .depth = deep ? static_cast<int>(model::kOutsideMemory.limit) : 0,
+                      .alive = true});
+    }
+    if (copied) hand_contents(builder, before, pointer.element, handing);
+  });
+}
+
+void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Function& described, std::size_t index,
+                           Value* call) {
+  const Parameter& parameter = described.parameters[index];
+  const Type& type = catalog_.type(parameter.type);
+  const Handing handing{
+      call, fmt::format("{} after {}", parameter.name.empty() ? "an argument" : parameter.name, shown_name(described)),
+      0, index == 0 && described.role != Role::Free, !described.standard || is_callback(described)};
+  if (handing.self && described.role == Role::Constructor) {
+    const Type& made = catalog_.type(type.element);
+    unknowns_.fill(builder, function.getArg(0), type.element, handing.name, {});
+    if (llvm::GlobalVariable* table = made.user ? program_.module.getNamedGlobal(made.vtable) : nullptr) {
+      builder.CreateStore(builder.at(table, made.vtable_offset), function.getArg(0));
+    }
+  } else if (type.kind == Kind::Pointer && catalog_.type(type.element).kind != Kind::Function) {
+    // A callback's arguments are passed on by reference, whether or not it could change them.
+    Type pointer = type;
+    pointer.to_const = type.to_const || (is_callback(described) && type.name.ends_with("&&"));
+    if (!handing.self || described.role != Role::Destructor)
+      hand_pointer(builder, function.getArg(parameter.first), pointer, handing);
+  } else if (!is_scalar(type)) {
+    Value* memory = parameter.indirect ? function.getArg(parameter.first) : builder.scratch(type.size);
+    for (unsigned part = 0; part < parameter.count && !parameter.indirect; ++part) {
+      builder.CreateStore(function.getArg(parameter.first + part), builder.at(memory, std::int64_t{8} * part));
+    }
+    hand_contents(builder, memory, parameter.type, handing);
+  }
+}
+
+void Stubs::hand_variadic_arguments(llvm::CallBase& call) {
+  const llvm::Function* callee = direct_callee(call);
+  const Function* described = program_.described(*callee);
+  if (!described || described->prints || program_.bindings.replaced.contains(callee->getName().str())) return;
+  const Function* caller = program_.described(*call.getFunction());
+  const auto usage = caller ? catalog_.usage.find(caller->key) : catalog_.usage.end();
+  Builder builder(program_, &call);
+  program_.outside.push_back({described->name, false});
+  int pointers = 0;
+  for (Value* argument : llvm::drop_begin(call.args(), callee->arg_size())) {
+    if (!argument->getType()->isPointerTy()) continue;
+    const DeclKey key = variadic_key(described->name, pointers++);
+    const bool constant = usage != catalog_.usage.end() && !usage->second.writes.contains(key);
+    if (constant || llvm::isa<llvm::ConstantPointerNull>(argument)) continue;
+    hand(builder, builder.getInt64(program_.outside.size() - 1), Handed::Untyped, argument, 0);
+    builder.forget(argument, 0);
+  }
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,105 @@
+#include "extractor/prepare/marks.hpp"
+
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "extractor/prepare/workshop.hpp"
+
+namespace riffle::extractor {
+namespace {
+
+using llvm::Instruction;
+
+/// Longer arrays are forgotten as a whole.
+constexpr std::uint64_t kMaxUnsetOneByOne = 16;
+
+// The compiler's own variables have punctuation in their names, but for these.
+bool is_declared(const llvm::AllocaInst& local) {
+  const llvm::StringRef name = local.getName().rtrim("0123456789");
+  return !name.empty() && name.find_first_of(".-") == llvm::StringRef::npos && !local.isArrayAllocation() &&
+         !llvm::is_contained({"retval", "nrvo", "coerce"}, name);
+}
+
+bool initializes(const llvm::User& user, const llvm::AllocaInst& local, const Program& program) {
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&user)) return store->getPointerOperand() == &local;
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&user);
+  if (!call || call->arg_empty() || call->getArgOperand(0) != &local) return false;
+  const Function* callee = direct_callee(*call) ? program.described(*direct_callee(*call)) : nullptr;
+  return llvm::isa<llvm::MemIntrinsic>(call) || call->hasStructRetAttr() ||
+         (callee && callee->role == Function::Role::Constructor);
+}
+
+bool initialized(const llvm::AllocaInst& local, const Program& program, const llvm::DominatorTree& dominators) {
+  return local.use_empty() || llvm::any_of(local.users(), [&](const llvm::User* first) {
+           return initializes(*first, local, program) && llvm::all_of(local.uses(), [&](const llvm::Use& use) {
+                    return use.getUser() == first || dominators.dominates(first, use);
+                  });
+         });
+}
+
+// A library's class is left alone: its constructor sets it, and its model starts from zeros.
+bool is_users(const llvm::StructType& record, const Catalog& catalog) {
+  llvm::StringRef name = record.hasName() ? record.getName() : "";
+  if (!name.consume_front("struct.") && !name.consume_front("class.")) return false;
+  name = name.split('.').first;
+  name.consume_front("(anonymous namespace)::");
+  return llvm::any_of(catalog.types, [&](const auto& one) { return one.second.user && name == one.second.name; });
+}
+
+void unset(Builder& builder, const Catalog& catalog, llvm::Value* address, llvm::Type* type, const std::string& name) {
+  const llvm::DataLayout& layout = builder.GetInsertBlock()->getDataLayout();
+  const auto size = static_cast<std::int64_t>(layout.getTypeAllocSize(type));
+  if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+    if (!is_users(*record, catalog)) return;
+    for (unsigned index = 0; llvm::Type * part : record->elements()) {
+      const auto offset = static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(index++));
+      unset(builder, catalog, builder.at(address, offset), part, name);
+    }
+  } else if (type->isArrayTy() && type->getArrayNumElements() <= kMaxUnsetOneByOne) {
+    const auto step = static_cast<std::int64_t>(layout.getTypeAllocSize(type->getArrayElementType()));
+    for (std::int64_t offset = 0; offset < size; offset += step)
+      unset(builder, catalog, builder.at(address, offset), type->getArrayElementType(), name);
+  } else if (type->isArrayTy()) {
+    if (!type->getArrayElementType()->isAggregateType())
+      set_text(*emit(builder, "forget", nullptr, {address, builder.getInt64(size)}), kBlankMetadata, "yes");
+  } else if (size <= 8 && !type->isVectorTy()) {
+    // As a number, so that the analysis does not take every pointer that is set later for one from outside.
+    auto* any = llvm::cast<Instruction>(builder.unknown(type->isPointerTy() ? builder.getInt64Ty() : type, name));
+    set_text(*any, kBlankMetadata, "yes");
+    builder.CreateStore(any, address);
+  }
+}
+
+}  // namespace
+
+void unset_locals(Program& program, llvm::Function& function) {
+  const llvm::DominatorTree dominators(function);
+  std::vector<llvm::AllocaInst*> locals;
+  for (Instruction& instruction : function.getEntryBlock()) {
+    auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (local && is_declared(*local) && !initialized(*local, program, dominators)) locals.push_back(local);
+  }
+  for (llvm::AllocaInst* local : locals) {
+    Instruction* start = local;
+    while (llvm::isa<llvm::AllocaInst>(start)) start = start->getNextNode();
+    Builder builder(program, start);
+    unset(builder, program.catalog, local, local->getAllocatedType(), "the unset " + local->getName().str());
+  }
+}
+
+void mark_tested_assertions(llvm::Function& function) {
+  for (Instruction& instruction : llvm::instructions(function)) {
+    const auto tests = [&](const llvm::BasicBlock* from) {
+      const auto* branch = llvm::dyn_cast<llvm::BranchInst>(from->getTerminator());
+      return branch && branch->isConditional() && !llvm::isa<llvm::Constant>(branch->getCondition()) &&
+             branch->getDebugLoc() && instruction.getDebugLoc() &&
+             branch->getDebugLoc().getLine() == instruction.getDebugLoc().getLine() &&
+             branch->getDebugLoc().getCol() == instruction.getDebugLoc().getCol();
+    };
+    if (is(instruction, Intrinsic::Assertion) && llvm::any_of(llvm::predecessors(instruction.getParent()), tests))
+      set_text(instruction, kTestedMetadata, "yes");
+  }
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,19 @@
+// What must be noted in a function as it was written, since simplifying it would lose that.
+#pragma once
+
+#include "extractor/program.hpp"
+
+namespace riffle::extractor {
+
+/// On an assertion that was written with a condition that is no constant.
+inline constexpr const char* kTestedMetadata = "riffle.tested";
+/// On an unknown that stands for what a library computes from its arguments.
+inline constexpr const char* kComputedMetadata = "riffle.computed";
+/// On the allocation of what an unknown pointer leads to: its type, or "blank" where a constructor is yet to run.
+inline constexpr const char* kFreshMetadata = "riffle.fresh";
+
+/// Makes each local variable start as any value. Call it while they are still in memory.
+void unset_locals(Program& program, llvm::Function& function);
+void mark_tested_assertions(llvm::Function& function);
+
+}  // namespace riffle::extractor
