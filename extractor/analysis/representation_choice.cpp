@@ -57,6 +57,15 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
   }
   std::erase_if(preferred, [&](const std::string& group) { return contended.contains(group) && !used.inexact.contains(group); });
 
+  // A model makes up the elements that it might hide, which requires their model in turn.
+  for (const auto& [key, outer] : program.catalog.types) {
+    const auto blocked = [&](const TypeKey&, const Type& inner) {
+      return inner.family != Family::Opaque && used.missing.contains(inner.group) && required.contains(inner.group);
+    };
+    if (used.called.contains(outer.group) && contains(program.catalog, outer.element, blocked))
+      preferred.insert(outer.group);
+  }
+
   Groups wanted = used.missing;
   if (used.broken || replaces_operator_new(program.module)) (used.broken ? wanted : preferred).merge(Groups(used.called));
   for (const std::string& group : preferred) {

@@ -86,7 +86,8 @@ bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& option
   const Symbol& chosen = symbol(unknown);
   std::vector<Value> inputs;
   roots(unknown, inputs);
-  wanted.flag = chosen.doubtful || std::ranges::any_of(inputs, [&](const Value& input) {
+  // With no free unknown behind it, it comes from an address, which has one value that riffle does not know.
+  wanted.flag = chosen.doubtful || inputs.empty() || std::ranges::any_of(inputs, [&](const Value& input) {
                   const Symbol& root = symbol(input);
                   const bool decided_elsewhere = root.decided_at != 0 && root.decided_at != wanted.site + 1;
                   if (!chosen.guess()) return root.guessed && decided_elsewhere;
