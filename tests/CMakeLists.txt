@@ -23,4 +23,5 @@ target_link_options(riffle_race_test PRIVATE -fsanitize=thread)
 add_test(NAME ThreadSanitizer COMMAND riffle_race_test)
 
 add_subdirectory(fuzz)
+add_subdirectory(libraries)
 add_subdirectory(native)

@@ -1,0 +1,1 @@
+"""Each module writes sequences of operations for one family of library classes."""
