@@ -26,7 +26,9 @@ class Pipeline {
   Pipeline(const Output& output, std::unique_ptr<llvm::Module> module, const std::set<DeclKey>& reached,
            const Groups& followed)
       : module_(std::move(module)),
-        program_{*module_, output.catalog, output.spec,
+        program_{*module_,
+                 output.catalog,
+                 output.spec,
                  bind(output.spec, output.catalog,
                       [&](const std::string& symbol) {
                         const llvm::Function* function = module_->getFunction(symbol);
@@ -110,6 +112,8 @@ class Pipeline {
     lowering.finish();
     add_unwritten_rows(analysis, entries_, model);
     add_gaps_of_cells(analysis, writers_, reached_, model);
+    std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, relevance),
+                      std::back_inserter(model.standing_gaps));
     list_assumptions(lowering, running_, model);
     model::number_operations(model);
     return model;

@@ -323,6 +323,9 @@ INSTANTIATE_TEST_SUITE_P(Stores, Construct, ::testing::ValuesIn(std::vector<Prog
      R"(void get(int, std::function<void(int)>, std::function<void()>); void put(int, int);
         void h() { get(1, [](int) {}, [] { put(1, 2); }); })",
      kKeyed, "p", "inconclusive:unknown-call"},
+    {"DoNotDropAGenericCallback", {},
+     "template <class F> void get(int, F) {} void put(int, int); void h() { get(1, [](auto) { put(1, 2); }); }",
+     kKeyed, "p", "inconclusive:unsupported"},
     {"DoNotDropAnOutParameter", {},
      "bool get(int, int*); void put(int, int); void h() { int n = 1; get(1, &n); put(1, n); }",
      kKeyed, "p", "inconclusive:unsupported"},

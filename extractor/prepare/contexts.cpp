@@ -4,9 +4,16 @@
 
 #include <algorithm>
 
+#include "interleave/model/approximation.hpp"
+
 namespace riffle::extractor {
 
 namespace {
+
+const model::Narrower kSharedThread{
+    "Tasks", model::Reason::Unsupported,
+    "A task uses the thread_local {name}, and riffle does not know which tasks share a thread. Keep the value in the "
+    "task, or start a std::thread."};
 
 enum Runners : std::uint8_t { kHandlers = 1, kOthers = 2, kStatic = 4 };
 
@@ -40,6 +47,29 @@ void find_runners_of_contexts(const Program& program, const PointsTo& points_to,
     }
     call->setArgOperand(0, llvm::ConstantInt::get(call->getType(), runners));
   }
+}
+
+std::vector<model::Gap> gaps_of_shared_threads(const Program& program, const PointsTo& points_to, const Flow& flow,
+                                               const Relevance::Functions& running, const Relevance& relevance) {
+  std::vector<const llvm::Function*> tasks;
+  for (const llvm::CallBase* call : calls_of(program, "__riffle_post")) {
+    if (running.contains(call->getFunction())) std::ranges::copy(points_to.callees(*call), std::back_inserter(tasks));
+  }
+  std::map<const Global*, model::Criteria> used;
+  for (const llvm::Function* function : flow.closure(tasks)) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (!call || call->getIntrinsicID() != llvm::Intrinsic::threadlocal_address) continue;
+      const auto global = program.catalog.globals.find(call->getArgOperand(0)->getName().str());
+      if (global != program.catalog.globals.end() && global->second.user) used[&global->second] |= relevance.of(*call);
+    }
+  }
+  std::vector<model::Gap> gaps;
+  for (const auto& [symbol, global] : program.catalog.globals) {
+    if (used.contains(&global) && (used[&global] & ~model::kKept) != 0)
+      gaps.push_back(kSharedThread.gap_at(global.at, used[&global], global.name));
+  }
+  return gaps;
 }
 
 void hand_context(Builder& builder, llvm::Value* address, const Type& type) {

@@ -3,6 +3,7 @@
 #pragma clang system_header
 
 #include "asio_coroutines.hpp"
+#include "stand_ins.hpp"
 
 namespace __riffle {
 
@@ -204,7 +205,15 @@ void* executor_among(void* otherwise, First& first, Rest&...) {
 }
 
 struct Asynchronous {
+  /// A completion condition, say, is called at times that the model does not have.
+  template <class Token, class A>
+  static void hand_on_unless(A& argument) {
+    if constexpr (!__is_same(Bare<A>, Token) && kCallback<Decayed<A>>) hand_on(argument);
+  }
+
   RIFFLE_MODEL(class Object, class... A)(Result<R>, Object&& object, A&&... arguments) {
+    using Token = Bare<decltype(Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...))>;
+    (hand_on_unless<Token>(arguments), ...);
     void* via = executor_of(object);
     return initiate<When::Completed, R>(true, via, executor_among(via, arguments...),
                                         Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...));

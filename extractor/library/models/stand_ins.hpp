@@ -51,12 +51,28 @@ void call_back(F& function, Parameters<A, Rest...>, long word, long size, Done&&
   call_back(function, Parameters<Rest...>(), word, fits ? 0 : size, RIFFLE_PASS(done)..., static_cast<A&&>(value));
 }
 
+struct WithCall {
+  void operator()();
+};
+template <class T>
+struct BesideCall : T, WithCall {};
+RIFFLE_DETECT(kLacksCall, decltype(&BesideCall<T>::operator()));
+
+/// It can be called, but does not say with what: a generic lambda, or the result of std::bind.
+template <class T>
+constexpr bool is_generic_callable() {
+  if constexpr (__is_class(T) && !__is_final(T) && !kCallback<T>) return !kLacksCall<T>;
+  return false;
+}
+
 /// When a second callback runs is not known, so it counts as handed to a function with no body.
 template <class A>
 void hand_on(A& argument) {
   if constexpr (kCallback<Decayed<A>>) {
     const Decayed<A>& callable = argument;
     callback<void>(callable);
+  } else if constexpr (is_generic_callable<Decayed<A>>()) {
+    __riffle_unsupported(nullptr, "a callback that does not name the types of its parameters");
   }
 }
 
@@ -100,6 +116,8 @@ struct FutureTask {
   State* state;
 };
 
+RIFFLE_DETECT(kGivesAwaitable, char[kAwaitable<decltype(some<T>()())> ? 1 : -1]);
+
 namespace stand_ins {
 struct store {
   template <class Pending>
@@ -111,6 +129,7 @@ struct store {
                 CallbackTask<Pending, Decayed<First>>{operation, lock_of(__riffle_strand()), RIFFLE_PASS(first)});
       (hand_on(rest), ...);
     } else {
+      hand_on(first);
       post_callback(operation, RIFFLE_PASS(rest)...);
     }
   }
@@ -127,6 +146,7 @@ struct store {
     if constexpr ((is_out_parameter<A>() || ...))
       __riffle_unsupported(nullptr, "a store's function with an out-parameter");
     const Pending operation{role, {encode(arguments)...}};
+    if constexpr (!(kCallback<Decayed<A>> || ...)) (hand_on(arguments), ...);
     if constexpr ((kCallback<Decayed<A>> || ...)) {
       post_callback(operation, RIFFLE_PASS(arguments)...);
       return unknown<R>();
@@ -183,6 +203,8 @@ struct spawns {
   }
   RIFFLE_MODEL(class First, class... Rest)(Result<R> result, const Role* role, First&& first, Rest&&... rest) {
     using F = Decayed<First>;
+    if constexpr (kGivesAwaitable<F> && !kAwaitable<F>)
+      __riffle_unsupported(nullptr, "a coroutine given to a function in riffle::spawns, which may or may not await it");
     if constexpr (__is_member_function_pointer(F) || Calls<void, F, Decayed<Rest>...>::kValue) {
       return post<R>(role, RIFFLE_PASS(first), RIFFLE_PASS(rest)...);
     } else if constexpr (Calls<void, F>::kValue) {
@@ -192,6 +214,7 @@ struct spawns {
       (hand_on(rest), ...);
       return post<R>(role, completion(RIFFLE_PASS(first)));
     } else {
+      hand_on(first);
       return run(result, role, RIFFLE_PASS(rest)...);
     }
   }

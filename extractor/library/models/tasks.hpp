@@ -73,8 +73,11 @@ struct Seating {
 
 template <class Task>
 void run_posted(void* task) {
-  static_cast<Task*>(task)->template call<void>();
-  unmake(static_cast<Task*>(task));
+  const struct End {
+    ~End() { unmake(task); }
+    Task* task;
+  } end{static_cast<Task*>(task)};
+  end.task->template call<void>();
 }
 
 template <class F>
