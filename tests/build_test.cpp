@@ -87,8 +87,9 @@ TEST_F(Build, HarmlessFlagsPassInSilenceAndWriteNothing) {
 }
 
 TEST_F(Build, WhatIsNotAppliedIsListed) {
-  EXPECT_THAT(assumed(check({"g++ -fplan9-extensions -fsanitize=thread -Wp,-DNDEBUG -c shop.cpp"})),
-              ElementsAre(HasSubstr("-fplan9-extensions"), HasSubstr("-fsanitize=thread"), HasSubstr("NDEBUG")));
+  EXPECT_THAT(assumed(check({"g++ -fplan9-extensions -fsanitize=thread -specs=x -Wp,-DNDEBUG -c shop.cpp"})),
+              ElementsAre(HasSubstr("-fplan9-extensions"), HasSubstr("-fsanitize=thread"), HasSubstr("-specs=x"),
+                          HasSubstr("NDEBUG")));
   EXPECT_THAT(assumed(check({"g++ -DNDEBUG -c shop.cpp"}, "-- -UNDEBUG")), IsEmpty());
 }
 

@@ -43,11 +43,12 @@ constexpr StringRef kHarmless =
     "-mindirect-branch -mllvm -mnop-mcount -mrecord-mcount -mtune -pass-exit-codes -pg -pipe -save-stats -save-temps "
     "-serialize-diagnostic";
 
-// Instrumentation, plugins and modules, and GCC's flags that Clang accepts without obeying them.
+// Instrumentation, plugins and modules, and other compilers' flags that Clang accepts without obeying them.
 constexpr StringRef kInapplicable =
     "-add-plugin -fcxx-modules -fdelayed-template-parsing -fexperimental-relative -fimplicit-module "
     "-finstrument-function -fmemory-profile -fmodule -fnon-call-exceptions -fopenacc -fpass-plugin -fplugin "
-    "-fprebuilt- -fsanitize= -fsingle-precision-constant -funsigned-bitfields -fxray -load -plugin";
+    "-fprebuilt- -fsanitize= -fsingle-precision-constant -funsigned-bitfields -fxray -load -plugin "
+    "-specs --specs -Xcompiler";
 
 // Clang's default errors for code that GCC accepts: in any case, in C, and with -fpermissive.
 constexpr StringRef kGccAccepts =
