@@ -57,6 +57,15 @@ unsigned opcode_of(const llvm::AtomicRMWInst& update) {
   }
 }
 
+std::optional<std::int64_t> offset_of_callee_in_first_argument(const CallBase& call) {
+  const auto* callee = llvm::dyn_cast<llvm::LoadInst>(call.getCalledOperand());
+  if (!callee || call.arg_empty()) return std::nullopt;
+  llvm::APInt offset(64, 0);
+  const Value* object =
+      callee->getPointerOperand()->stripAndAccumulateInBoundsConstantOffsets(call.getDataLayout(), offset);
+  return object == call.getArgOperand(0) ? std::optional(offset.getSExtValue()) : std::nullopt;
+}
+
 }  // namespace
 
 std::int64_t constant_size(const Value& length) {
@@ -406,7 +415,7 @@ void PointsTo::add_call(CallBase& call) {
     }
     return;
   }
-  const std::vector<const Value*> arguments(call.arg_begin(), call.arg_end());
+  std::vector<const Value*> arguments(call.arg_begin(), call.arg_end());
   if (direct_callee(call) && direct_callee(call)->hasFnAttribute(kStartsTask))
     spawn_arguments_.push_back(arguments.back());
   for (const Value* argument : arguments) {
@@ -420,6 +429,19 @@ void PointsTo::add_call(CallBase& call) {
       };
       objects_[place.object].touched ? follow() : objects_[place.object].on_touch.push_back(follow);
     });
+  }
+  // In `object->function(object)`, each function gets only the objects that hold it. Otherwise the code of every
+  // coroutine would be taken to work on the frame of every other.
+  if (const std::optional<std::int64_t> offset = offset_of_callee_in_first_argument(call)) {
+    watch(*arguments[0], [this, offset](const Place& place) {
+      const NodeId held = fresh_node();
+      nodes_[held].watchers.emplace_back([this, place](const Place& target) {
+        const auto* function = llvm::dyn_cast_or_null<llvm::Function>(origin(target.object));
+        if (function && !function->arg_empty()) insert(node(*function->getArg(0)), place);
+      });
+      read(place.moved(*offset), 8, [this, held](const Content& stored) { copy(stored.node, held); });
+    });
+    arguments[0] = llvm::Constant::getNullValue(arguments[0]->getType());
   }
   on_functions(*call.getCalledOperand(), [this, &call, arguments](llvm::Function& callee) {
     if (direct_callee(call) || callee.arg_size() <= arguments.size()) bind(call, callee, arguments);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstdio>
+#include <exception>
 #include <memory>
 #include <string>
 #include <utility>
@@ -16,8 +17,8 @@ struct Observer {
 #else
 struct Observer {
   void operator()(long value) {
-    assert(next < count);
-    assert(value == expected[next]);
+    // riffle could take an assert for a precondition.
+    if (next == count || value != expected[next]) std::terminate();
     ++next;
   }
   const long* expected;

@@ -55,7 +55,7 @@ def checked_source(cases: Sequence[Case], shared: bool) -> str:
     for index, case in enumerate(cases, 1):
         text += (f"if (which == {index}) {{ static constexpr long seen[]{{{', '.join(map(str, case.observed))}}};\n"
                  f"Observer see{{seen, {len(case.observed)}}}; {case.name}::steps(see);\n"
-                 f"assert(see.next == see.count); ended = {index}; }}\n")
+                 f"if (see.next != see.count) std::terminate(); ended = {index}; }}\n")
     looks = "".join(f"assert({case.name}::always());\n" for case in cases if shared)
     return text + f"}}\nvoid look() {{\nconst std::lock_guard lock(guard);\n{looks}}}\n"
 
