@@ -442,7 +442,8 @@ bool Relevance::may_be_unknown(const llvm::Value& value) const {
   };
   return finds({Kind::Value, &value}, data, [](Node node) {
     const auto* made = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
-    return made && (is(*made, Intrinsic::Unknown) || is(*made, Intrinsic::Forget)) && !made->getMetadata(kBlankMetadata);
+    return made && (is(*made, Intrinsic::Unknown) || is(*made, Intrinsic::Forget)) &&
+           !made->getMetadata(kBlankMetadata);
   });
 }
 

@@ -55,7 +55,8 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
       }
     }
   }
-  std::erase_if(preferred, [&](const std::string& group) { return contended.contains(group) && !used.inexact.contains(group); });
+  std::erase_if(preferred,
+                [&](const std::string& group) { return contended.contains(group) && !used.inexact.contains(group); });
 
   // A model makes up the elements that it might hide, which requires their model in turn.
   for (const auto& [key, outer] : program.catalog.types) {
@@ -67,7 +68,8 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
   }
 
   Groups wanted = used.missing;
-  if (used.broken || replaces_operator_new(program.module)) (used.broken ? wanted : preferred).merge(Groups(used.called));
+  if (used.broken || replaces_operator_new(program.module))
+    (used.broken ? wanted : preferred).merge(Groups(used.called));
   for (const std::string& group : preferred) {
     const auto unknown = [&](const llvm::Value* key) { return relevance.may_be_unknown(*key); };
     if (!required.contains(group) && !used.unhashable.contains(group) && std::ranges::none_of(keys[group], unknown))

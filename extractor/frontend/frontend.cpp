@@ -101,7 +101,8 @@ void Frontend::compile(const std::vector<Command>& commands) {
       if (!announced) {
         output_.spec = unit->read_spec(sources_.spec_name);
         // A closed program has few unknowns, so it is likely to want that code, and would be compiled again for it.
-        output_.catalog.has_library_code |= output_.spec.closed_world || std::ranges::any_of(output_.spec.handlers, is_main);
+        output_.catalog.has_library_code |=
+            output_.spec.closed_world || std::ranges::any_of(output_.spec.handlers, is_main);
         announced = true;
         spec_read.set_value();
       }

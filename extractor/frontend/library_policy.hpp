@@ -28,7 +28,8 @@ Treatment treatment_of(const clang::FunctionDecl* function, const Origins& origi
 Family family_of(const clang::RecordDecl* record);
 Treatment treatment_of(const clang::RecordDecl* record);
 std::optional<Group> group_of(const clang::RecordDecl* record);
-/// The class that a standard function belongs to or, if it is no member, the first one with models that it takes or gives.
+/// The class that a standard function belongs to or, if it is no member, the first one with models that it takes or
+/// gives.
 const clang::RecordDecl* subject_of(const clang::FunctionDecl* function);
 /// A class with two representations whose fields the function's body uses, if there is one.
 const clang::RecordDecl* class_opened_by(const clang::FunctionDecl* function);

@@ -102,6 +102,11 @@ void fold(llvm::Function& function) {
   for (BasicBlock& block : llvm::make_early_inc_range(function)) llvm::MergeBlockIntoPredecessor(&block);
 }
 
+bool reads_variadic_arguments(const llvm::Function& function) {
+  return std::ranges::any_of(llvm::instructions(function),
+                             [](const Instruction& instruction) { return llvm::isa<llvm::VAStartInst>(instruction); });
+}
+
 void end_blocks_at_calls(llvm::Function& function) {
   std::vector<Instruction*> calls;
   for (Instruction& instruction : llvm::instructions(function)) {
@@ -148,7 +153,8 @@ void Preparer::inline_callees(llvm::Function& function) {
     auto& callee = const_cast<llvm::Function&>(*direct_callee(*call));
     prepare(callee);
     const State& state = states_[&callee];
-    if (callee.isVarArg()) stubs_.hand_variadic_arguments(*call);
+    if (callee.isVarArg() && (!state.had_body || reads_variadic_arguments(callee)))
+      stubs_.hand_variadic_arguments(*call);
     if (!state.inlinable || size > kMaxCallerSize || call->getCalledFunction() != &callee ||
         call->getAttributes().hasFnAttr(llvm::Attribute::NoInline))
       continue;
@@ -187,7 +193,7 @@ void Preparer::prepare(llvm::Function& function) {
   if (state.user) check_awaiter(program_, function);
   resolve_caught_exceptions(function);
   end_blocks_at_calls(function);
-  const bool uses_variadics = state.had_body && function.isVarArg();
+  const bool uses_variadics = function.isVarArg() && reads_variadic_arguments(function);
   state.inlinable = function.getInstructionCount() <= (state.user ? kMaxInlinedUser : kMaxInlinedLibrary) &&
                     !uses_variadics && !function.hasFnAttribute(kStartsTask) &&
                     !(function.getName().starts_with("riffle.") && function.hasFnAttribute(llvm::Attribute::Cold)) &&

@@ -13,7 +13,8 @@ using Kind = Type::Kind;
 
 namespace {
 
-const model::Wider kNoModel{"Containers", "riffle has no model of {function} for this object, so it may give anything."};
+const model::Wider kNoModel{"Containers",
+                            "riffle has no model of {function} for this object, so it may give anything."};
 const model::Assumed kOpaqueContainer{
     "Containers",
     "What is put into a multimap, multiset or forward_list whose contents are not known comes out as any value of its "
@@ -92,7 +93,8 @@ void Representations::after_definition(Program& program, llvm::Function& functio
   llvm::DISubprogram* source = function.getSubprogram();
   builder.SetCurrentDebugLocation(source ? llvm::DILocation::get(function.getContext(), source->getLine(), 1, source)
                                          : nullptr);
-  Value* self = alternative.member && described->has_signature ? function.getArg(described->parameters[0].first) : nullptr;
+  Value* self =
+      alternative.member && described->has_signature ? function.getArg(described->parameters[0].first) : nullptr;
   if (!modelled(alternative.group)) {
     if (llvm::Function* guard = self ? program.module.getFunction(alternative.guard) : nullptr)
       builder.CreateCall(guard, {self});
@@ -130,11 +132,12 @@ void Representations::mark_arguments(Builder& builder, llvm::Function& function,
     if (described.alternative->family == Family::Sequence && type.kind == Kind::Integer)
       mark(function.getArg(parameter.first), kKeyMetadata);
     if (!is_map(described) || !type.reference || key.family == Family::Map || key.kind == Kind::Array) continue;
-    const Type& first = key.name.starts_with("std::pair<") && !key.fields.empty() ? catalog_.type(key.fields[0].type) : key;
+    const Type& first =
+        key.name.starts_with("std::pair<") && !key.fields.empty() ? catalog_.type(key.fields[0].type) : key;
     if (Value* word = fingerprint(builder, catalog_, function.getArg(parameter.first), first, nullptr))
       mark(word, kKeyMetadata);
-    if (described.alternative->hashes && (first.kind == Kind::Pointer || first.family == Family::SharedPointer ||
-                                          first.family == Family::UniquePointer))
+    if (described.alternative->hashes &&
+        (first.kind == Kind::Pointer || first.family == Family::SharedPointer || first.family == Family::UniquePointer))
       unhashable.insert(group);
     break;
   }

@@ -39,10 +39,10 @@ class Representations {
 
   // What the code that has been prepared says of each group.
   Groups called;
-  Groups required;  // it needs the model
-  Groups missing;   // a function is called that has no model
-  Groups inexact;   // one is called whose model is wider or assumes something
-  Groups unhashable;  // its keys are addresses, which the library's code cannot hash
+  Groups required;      // it needs the model
+  Groups missing;       // a function is called that has no model
+  Groups inexact;       // one is called whose model is wider or assumes something
+  Groups unhashable;    // its keys are addresses, which the library's code cannot hash
   bool broken = false;  // a model could not be compiled for its types
 
  private:

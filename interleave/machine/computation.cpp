@@ -34,9 +34,11 @@ std::optional<Value> with_low_bits(Arithmetic operation, Value pointer, Value ma
   const bool low = mask.bits >= 0 && mask.bits < kAlignment;
   const std::int64_t bits = model::compute(operation, pointer.bits, mask.bits, 64);
   if (operation == Arithmetic::And && low) return Value::of(bits);
-  if (operation == Arithmetic::RemainderUnsigned && mask.bits > 0 && kAlignment % mask.bits == 0) return Value::of(bits);
-  const bool keeps_high = operation == Arithmetic::And ? mask.bits < 0 && mask.bits >= -kAlignment
-                                                       : low && (operation == Arithmetic::Or || operation == Arithmetic::Xor);
+  if (operation == Arithmetic::RemainderUnsigned && mask.bits > 0 && kAlignment % mask.bits == 0)
+    return Value::of(bits);
+  const bool keeps_high = operation == Arithmetic::And
+                              ? mask.bits < 0 && mask.bits >= -kAlignment
+                              : low && (operation == Arithmetic::Or || operation == Arithmetic::Xor);
   pointer.bits = bits;
   return keeps_high ? std::optional(pointer) : std::nullopt;
 }

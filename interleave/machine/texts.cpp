@@ -121,9 +121,9 @@ bool Interpreter::combine() {
       }
       values = any;
       if (left.unsettled() || right.unsettled()) break;
-      return yield(Value::of(model::text_token(fmt::format("{} {} {} {} {} {}", static_cast<int>(left.kind), left.id,
-                                                           left.bits, static_cast<int>(right.kind), right.id,
-                                                           right.bits))));
+      return yield(
+          Value::of(model::text_token(fmt::format("{} {} {} {} {} {}", static_cast<int>(left.kind), left.id, left.bits,
+                                                  static_cast<int>(right.kind), right.id, right.bits))));
   }
   return yield(join_unknowns(recipe_of(how, left, right), values));
 }

@@ -108,7 +108,8 @@ struct Callable {
       Held* held = kCopies ? other.target : take(other.target);
       return {kCopies && held ? held->clone(held) : held, other.counted_as()};
     } else {
-      if constexpr (__is_pointer(T) || __is_member_pointer(T) || __riffle::same_template(static_cast<T*>(nullptr), static_cast<S*>(nullptr))) {
+      if constexpr (__is_pointer(T) || __is_member_pointer(T) ||
+                    __riffle::same_template(static_cast<T*>(nullptr), static_cast<S*>(nullptr))) {
         if (!function) return Callable();
       }
       static_cast<void>(&candidate<T, Held>);

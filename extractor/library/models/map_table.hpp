@@ -28,7 +28,7 @@ struct Slots {
   bool open;                  // it started with unknown contents
   bool reserved;
   void* comparator;
-  long alias[kMapCapacity];           // if open: the fingerprint of each modelled key
+  long alias[kMapCapacity];  // if open: the fingerprint of each modelled key
 
   int limit() const { return __riffle_keys() + known; }
   bool holds(int slot) const { return (slot < __riffle_keys() || stored[slot]) && present[slot]; }

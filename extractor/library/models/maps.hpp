@@ -319,7 +319,8 @@ int slot_of(const Iterator& at) {
 template <class Model>
 struct Hinted {
   RIFFLE_MODEL(class S, class First, class... A)(Result<R>, S* self, First&& first, A&&... rest) {
-    if constexpr (kPair<R>) return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(first), RIFFLE_PASS(rest)...));
+    if constexpr (kPair<R>)
+      return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(first), RIFFLE_PASS(rest)...));
     if constexpr (!kPair<R>) return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(rest)...));
   }
 };

@@ -133,7 +133,8 @@ struct Sequence : StorageOf<S>::Type {
       if (!__riffle_is_known(count) || (hidden() && kSelfContained<T>)) return insert_unknown(at, count);
       make_room(at, count);
     }
-    return insert_each<Anywhere>(at, [&](const auto& add, long) { return first != last && (add(*first), ++first, true); });
+    return insert_each<Anywhere>(at,
+                                 [&](const auto& add, long) { return first != last && (add(*first), ++first, true); });
   }
 
   void make_room(Position& at, long count) {
