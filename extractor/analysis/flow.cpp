@@ -115,12 +115,13 @@ void Flow::find_guarded() {
   }
 }
 
+bool Flow::may_be_in_try(const CallBase& call) const {
+  const Guard guard = guard_of(call);
+  return guard == Guard::Try || (guard == Guard::None && guarded_.contains(call.getFunction()));
+}
+
 bool Flow::throws(const CallBase& call) const {
-  if (is(call, Intrinsic::MayThrow)) {
-    const Guard guard = guard_of(call);
-    return constant_argument(call, 0) != 0 || guard == Guard::Try ||
-           (guard == Guard::None && guarded_.contains(call.getFunction()));
-  }
+  if (is(call, Intrinsic::MayThrow)) return constant_argument(call, 0) != 0 || may_be_in_try(call);
   if (primitive_of(call)) return always_throws(call);
   return std::ranges::any_of(points_to_.callees(call),
                              [&](const llvm::Function* callee) { return throwing_.contains(callee); });

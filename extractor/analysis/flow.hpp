@@ -33,6 +33,7 @@ class Flow {
   /// Null for a block that cannot run.
   const BlockFlow* of(const llvm::BasicBlock& block) const;
   bool runs(const llvm::Instruction& instruction) const { return of(*instruction.getParent()) != nullptr; }
+  bool may_be_in_try(const llvm::CallBase& call) const;
   llvm::ArrayRef<const llvm::CallBase*> callers(const llvm::Function& function) const;
   /// All that these call or spawn, themselves included; probes are not calls.
   llvm::SetVector<const llvm::Function*> closure(llvm::ArrayRef<const llvm::Function*> roots) const;

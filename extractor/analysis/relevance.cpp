@@ -173,7 +173,9 @@ void Relevance::add_roots(const llvm::Function& function) {
     const bool endless = instruction.isTerminator() && flow_.of(*instruction.getParent())->endless;
     if (running && (synchronizes || stops || endless)) criteria |= model::kScheduling;
     if (running && llvm::isa<llvm::FenceInst>(instruction)) criteria |= model::kKept;
-    if (running && (kind == Intrinsic::Assertion || kind == Intrinsic::Terminate ||
+    const bool uncaught =
+        primitive && primitive->name == kMisuseUnlessCaught && !flow_.may_be_in_try(llvm::cast<CallBase>(instruction));
+    if (running && (kind == Intrinsic::Assertion || kind == Intrinsic::Terminate || uncaught ||
                     (kind == Intrinsic::Misuse && computed_from_shared(*instruction.getParent())))) {
       criteria |= model::kAssertions;
     }

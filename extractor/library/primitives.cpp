@@ -64,6 +64,7 @@ llvm::StringMap<Primitive> make_table() {
                                         {"held", Intrinsic::Held, Opcode::Move},
                                         {"assertion", Intrinsic::Assertion, Opcode::Fail, "assert"},
                                         {"misuse", Intrinsic::Misuse, Opcode::Fail, "assert"},
+                                        {kMisuseUnlessCaught, Intrinsic::Misuse, Opcode::Fail, "assert"},
                                         {"terminate", Intrinsic::Terminate, Opcode::Fail, "terminate"},
                                         {"unsupported", Intrinsic::Unsupported, Opcode::Gap},
                                         {"wider", Intrinsic::Wider, Opcode::Gap},

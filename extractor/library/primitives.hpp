@@ -46,6 +46,9 @@ enum class Intrinsic : std::uint8_t {
   Keys,         // how many keys of a map are modelled
 };
 
+/// A Misuse after which the library throws. On private state and inside a `try`, it is the throw that counts.
+inline constexpr std::string_view kMisuseUnlessCaught = "misuse_unless_caught";
+
 struct Primitive {
   std::string_view name;
   Intrinsic kind = Intrinsic::Plain;

@@ -225,7 +225,8 @@ void Emitter::emit_block(const BasicBlock& block) {
     action_ = {};
     const Primitive* primitive = primitive_of(instruction);
     // A path that is known to fail must not go on as if it had not.
-    const bool ends_path = primitive && (primitive->opcode == Opcode::Throw || primitive->opcode == Opcode::Fail);
+    const bool ends_path = primitive && (primitive->opcode == Opcode::Throw || primitive->opcode == Opcode::Fail) &&
+                           primitive->name != kMisuseUnlessCaught;
     if (llvm::isa<llvm::LandingPadInst>(instruction) && !analysis_.relevance.needed(instruction)) {
       add_result(Opcode::Move, model::kInFlight, {number(0)});
     } else if ((analysis_.relevance.of(instruction) != 0 || ends_path) && !llvm::isa<llvm::PHINode>(instruction) &&

@@ -4,6 +4,8 @@
 
 #include "threads.hpp"
 
+extern "C" void __riffle_misuse_unless_caught(const char* what);
+
 namespace __riffle {
 
 template <class Signature>
@@ -162,7 +164,10 @@ struct call {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... arguments) {
     const Callable<Bare<S>>& callable = as<Callable<Bare<S>>>(self);
     auto* target = callable.target;
-    if (!target) __riffle_misuse("an empty callback is called");
+    if (!target) {
+      __riffle_misuse_unless_caught("an empty callback is called");
+      __riffle_throw_named("St17bad_function_call");
+    }
     __riffle_count(callable.counted_as());
     return target->invoke(target, RIFFLE_PASS(arguments)...);
   }

@@ -23,6 +23,11 @@ constexpr bool kDefaults<Of<Key, Value, Rest...>, true> = __is_same(Of<Key, Valu
 template <template <class...> class Of, class Key, class... Rest>
 constexpr bool kDefaults<Of<Key, Rest...>, false> = __is_same(Of<Key, Rest...>, Of<Key>);
 
+struct Insertion {
+  int slot;
+  bool added;
+};
+
 template <class S>
 struct Map {
   using Key = Bare<typename S::key_type>;
@@ -37,8 +42,7 @@ struct Map {
   explicit Map(const S* map) : self(map), table(*static_cast<Table<Item>*>(__riffle_shadow(map))) {}
   explicit Map(Slots* slots) : self(nullptr), table(*static_cast<Table<Item>*>(slots)) {}
 
-  template <class Pair>
-  static const auto& key_in(const Pair& item) {
+  static const Key& key_in(const Item& item) {
     if constexpr (kMapped<S>) {
       return item.first;
     } else {
@@ -179,11 +183,6 @@ struct Map {
     table.present[slot] = true;
   }
 
-  struct Insertion {
-    int slot;
-    bool added;
-  };
-
   template <class K, class Build>
   Insertion insert_by(const K& wanted, const Build& build) {
     const int slot = select(wanted);
@@ -258,8 +257,8 @@ struct Map {
     }
   }
 
-  template <class Iterator>
-  void insert_range(Iterator first, Iterator last) {
+  template <class Iterator, class... Rest>
+  void insert_range(Iterator first, Iterator last, const Rest&...) {
     for (; first != last; ++first) emplace(*first);
   }
 
@@ -272,18 +271,20 @@ struct Map {
     } else if constexpr (kRange<Bare<First>>) {
       insert_range(first.begin(), first.end());
     } else if constexpr (kIterator<Bare<First>>) {
-      [&](const Bare<First>& last, const auto&...) { insert_range(first, last); }(rest...);
+      insert_range(first, rest...);
     }
+  }
+
+  template <class A>
+  void keep_if_comparator(const A& argument) {
+    if constexpr (__is_same(A, Comparator)) table.comparator = make<Comparator>(argument);
   }
 
   template <class... A>
   void keep_comparator(const A&... arguments) {
     if constexpr (!__is_empty(Comparator)) {
-      const auto keep = [&](const auto& one) {
-        if constexpr (__is_same(Bare<decltype(one)>, Comparator)) table.comparator = make<Comparator>(one);
-      };
       if constexpr (__is_constructible(Comparator)) table.comparator = make<Comparator>();
-      (keep(arguments), ...);
+      (keep_if_comparator(arguments), ...);
     }
   }
 
@@ -326,19 +327,19 @@ struct Hinted {
 };
 struct Emplace {
   template <class M, class... A>
-  static auto in(M map, A&&... arguments) {
+  static Insertion in(M map, A&&... arguments) {
     return map.emplace(RIFFLE_PASS(arguments)...);
   }
 };
 struct TryEmplace {
   template <class M, class... A>
-  static auto in(M map, A&&... arguments) {
+  static Insertion in(M map, A&&... arguments) {
     return map.try_emplace(RIFFLE_PASS(arguments)...);
   }
 };
 struct InsertOrAssign {
   template <class M, class K, class V>
-  static auto in(M map, K&& key, V&& value) {
+  static Insertion in(M map, K&& key, V&& value) {
     const auto insertion = map.try_emplace(RIFFLE_PASS(key), RIFFLE_PASS(value));
     if (!insertion.added) map.table.item(insertion.slot).second = RIFFLE_PASS(value);
     return insertion;

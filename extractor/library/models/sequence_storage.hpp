@@ -50,6 +50,8 @@ struct Contiguous : Storage<T> {
   void reserve(long wanted) {
     if constexpr (kReallocates) {
       if (__riffle_is_known(wanted) && wanted > capacity) move_to(static_cast<T*>(__riffle_allocate()), wanted);
+    } else if (!cells) {
+      cells = static_cast<T*>(__riffle_allocate());
     }
   }
 

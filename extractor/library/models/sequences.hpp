@@ -24,6 +24,13 @@ struct StorageOf<S, false> {
 template <class T>
 constexpr bool kSelfContained = __is_arithmetic(T) || __is_enum(T) || kString<T>;
 
+template <class Word>
+void swap_words(Word& a, Word& b) {
+  const Word first = a;
+  a = b;
+  b = first;
+}
+
 template <class S>
 struct Sequence : StorageOf<S>::Type {
   using Base = typename StorageOf<S>::Type;
@@ -96,21 +103,17 @@ struct Sequence : StorageOf<S>::Type {
     return at - 1;
   }
 
-  /// `Anywhere` is false where `at` is sure to be the end: the elements then need not be assignable.
-  template <bool Anywhere, class Add>
-  Position insert_each(Position at, const Add& add_next) {
-    const long index = Anywhere && !hidden() ? Base::distance(begin(), at) : 0;
-    long count = 0;
-    const auto add = [&](auto&&... arguments) {
-      if constexpr (Anywhere) {
-        const Position added = insert(at, RIFFLE_PASS(arguments)...);
-        at = hidden() ? at : Base::moved(added, 1);
-      } else {
-        push_back(RIFFLE_PASS(arguments)...);
-      }
-    };
-    while (add_next(add, count)) ++count;
-    return !Anywhere ? nullptr : hidden() ? at - count : Base::moved(begin(), index);
+  /// Gives the position after the new element. `Anywhere` is false where `at` is sure to be the end: the elements then
+  /// need not be assignable.
+  template <bool Anywhere, class... A>
+  Position insert_next(Position at, A&&... arguments) {
+    if constexpr (Anywhere) {
+      const Position added = insert(at, RIFFLE_PASS(arguments)...);
+      return hidden() ? at : Base::moved(added, 1);
+    } else {
+      push_back(RIFFLE_PASS(arguments)...);
+      return nullptr;
+    }
   }
 
   Position insert_unknown(Position at, long count) {
@@ -123,7 +126,8 @@ struct Sequence : StorageOf<S>::Type {
   Position insert_copies(Position at, long count, const Value&... value) {
     if (hidden() || !__riffle_is_known(count)) return insert_unknown(at, count);
     make_room(at, count);
-    return insert_each<Anywhere>(at, [&](const auto& add, long done) { return done < count && (add(value...), true); });
+    for (long done = 0; done < count; ++done) at = insert_next<Anywhere>(at, value...);
+    return Anywhere ? Base::moved(at, -count) : nullptr;
   }
 
   template <bool Anywhere, class Iterator>
@@ -133,8 +137,9 @@ struct Sequence : StorageOf<S>::Type {
       if (!__riffle_is_known(count) || (hidden() && kSelfContained<T>)) return insert_unknown(at, count);
       make_room(at, count);
     }
-    return insert_each<Anywhere>(at,
-                                 [&](const auto& add, long) { return first != last && (add(*first), ++first, true); });
+    long done = 0;
+    for (; first != last; ++first, ++done) at = insert_next<Anywhere>(at, *first);
+    return Anywhere ? Base::moved(at, -done) : nullptr;
   }
 
   void make_room(Position& at, long count) {
@@ -238,14 +243,9 @@ struct Sequence : StorageOf<S>::Type {
   void exchange(Sequence& other) {
     if (&other == this) return;
     this->exchange_elements(other);
-    const auto swap = [](auto& a, auto& b) {
-      const auto mine = a;
-      a = b;
-      b = mine;
-    };
-    swap(length, other.length);
-    swap(this->cells, other.cells);
-    swap(this->capacity, other.capacity);
+    swap_words(length, other.length);
+    swap_words(this->cells, other.cells);
+    swap_words(this->capacity, other.capacity);
   }
 
   // The arguments of a constructor or of `assign`. An allocator comes last, and is the default one.
@@ -320,9 +320,7 @@ struct resize {
 };
 struct reserve {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
-    if constexpr (Sequence<S>::kReallocates) {
-      if (!of(self).hidden()) of(self).reserve(count);
-    }
+    if (!of(self).hidden()) of(self).reserve(count);
   }
 };
 struct swap {
