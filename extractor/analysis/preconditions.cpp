@@ -116,15 +116,17 @@ Precondition Relevance::precondition(const Instruction& assertion) const {
     return is_unknown_input(node) && (input->getMetadata(kComputedMetadata) || is(*input, Intrinsic::Guess));
   };
   const auto given = [&](Node node) {
-    return is_unknown_input(node) && !computed(node) &&
-           !static_cast<const Instruction*>(node.second)->getMetadata(kBlankMetadata);
+    const auto* input = static_cast<const Instruction*>(node.second);
+    return is_unknown_input(node) && !computed(node) && !input->getMetadata(kBlankMetadata) &&
+           !input->getMetadata(kDerivedMetadata);
   };
   // What a field held before its constructor ran counts only if nothing sets it.
   const auto unset = [&](Node node) {
     if (node.first != Kind::Range) return false;
     const std::vector<const Instruction*> writes = writes_to(range_of(node));
     return !writes.empty() && std::ranges::all_of(writes, [](const Instruction* one) {
-      return one->getMetadata(kUnseenMetadata) && !one->getMetadata(kComputedMetadata);
+      return one->getMetadata(kUnseenMetadata) && !one->getMetadata(kComputedMetadata) &&
+             !one->getMetadata(kDerivedMetadata);
     });
   };
   if (leads_there(shared)) return {};

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "extractor/analysis/loops.hpp"
+#include "extractor/prepare/marks.hpp"
 
 namespace riffle::extractor {
 
@@ -445,7 +446,7 @@ bool Relevance::may_be_unknown(const llvm::Value& value) const {
   return finds({Kind::Value, &value}, data, [](Node node) {
     const auto* made = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
     return made && (is(*made, Intrinsic::Unknown) || is(*made, Intrinsic::Forget)) &&
-           !made->getMetadata(kBlankMetadata);
+           !made->getMetadata(kBlankMetadata) && !made->getMetadata(kDerivedMetadata);
   });
 }
 

@@ -88,6 +88,14 @@ void unset_locals(Program& program, llvm::Function& function) {
   }
 }
 
+void mark_derived(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (is(instruction, Intrinsic::Unknown) || is(instruction, Intrinsic::ChosenNull) ||
+        instruction.getMetadata(kUnseenMetadata))
+      set_text(instruction, kDerivedMetadata, "yes");
+  }
+}
+
 void mark_tested_assertions(llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     const auto tests = [&](const llvm::BasicBlock* from) {

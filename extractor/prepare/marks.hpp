@@ -9,11 +9,15 @@ namespace riffle::extractor {
 inline constexpr const char* kTestedMetadata = "riffle.tested";
 /// On an unknown that stands for what a library computes from its arguments.
 inline constexpr const char* kComputedMetadata = "riffle.computed";
+/// On what a model makes up because something else is unknown, such as an element of an unknown vector. Whether that
+/// is an input of the program is told by that other thing.
+inline constexpr const char* kDerivedMetadata = "riffle.derived";
 /// On the allocation of what an unknown pointer leads to: its type, or "blank" where a constructor is yet to run.
 inline constexpr const char* kFreshMetadata = "riffle.fresh";
 
 /// Makes each local variable start as any value. Call it while they are still in memory.
 void unset_locals(Program& program, llvm::Function& function);
 void mark_tested_assertions(llvm::Function& function);
+void mark_derived(llvm::Function& function);
 
 }  // namespace riffle::extractor

@@ -61,6 +61,7 @@ bool is_callback(const Function& function) {
 
 std::string shown_name(const Function& function) {
   static const llvm::StringMap<const char*> kModels{{"__riffle::unknown", "a value from the library"},
+                                                    {"__riffle::derived", "a value from the library"},
                                                     {"__riffle::awaited", "the awaited operation"},
                                                     {"__riffle::runs_at_once", "whether the task runs at once"}};
   const char* known = is_callback(function) ? "the callback" : kModels.lookup(function.name);
@@ -95,7 +96,10 @@ void Stubs::write_result(Builder& builder, llvm::Function& function, const Funct
     // An accessor gives the same object each time, and a lookup may not.
     const bool accessor = described.user && described.parameters.size() == (described.role == Role::Free ? 0 : 1);
     const std::int64_t path = type.closure ? -1 : accessor ? model::text_token(described.name) : 0;
-    unknowns_.fill(builder, memory, described.result, name, {.element = !described.user, .path = path});
+    const bool derived = described.name == "__riffle::derived";
+    unknowns_.fill(builder, memory, described.result, name,
+                   {.element = !described.user, .path = path, .derived = derived});
+    if (derived) mark_derived(function);
   }
   if (returned->isIntegerTy(1)) {
     builder.CreateRet(builder.CreateTrunc(builder.CreateLoad(builder.getInt8Ty(), memory), returned));

@@ -136,7 +136,7 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
 void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name) {
   Value* table = emit(builder, "shadow", builder.getPtrTy(), {address});
   const Type& value = catalog_.type(type.element);
-  builder.scramble(builder.getInt8(1), builder.at(table, layout::kOpen));
+  builder.scramble(builder.unknown(builder.getInt8Ty(), {name, {}, Domain::only(1)}), builder.at(table, layout::kOpen));
   for (std::int64_t key = 0; key < std::min(program_.bindings.keys, model::kMapCapacity); ++key)
     builder.scramble(builder.unknown(builder.getInt64Ty(), "the key of " + name),
                      builder.at(table, layout::kAliases + 8 * key));
@@ -167,7 +167,9 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       if (blank) return;
       builder.scramble(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}),
                        address);
-      return builder.scramble(builder.getInt64(layout::kHidden), builder.at(address, layout::kStorage));
+      // As an unknown, so that what follows from it is seen to follow from an input.
+      return builder.scramble(builder.unknown(word, {name, {}, Domain::only(layout::kHidden)}),
+                              builder.at(address, layout::kStorage));
     case Family::Map: return blank ? void() : fill_map(builder, address, type, name);
     case Family::Callable:
       if (llvm::Function* unsettle = whole ? program_.module.getFunction(type.unsettle) : nullptr)
@@ -292,14 +294,15 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     fill_record(builder, address, type, name, style);
   } else {
     const std::string symbol =
-        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
+        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
                     static_cast<int>(style.extent), style.setup, style.element, style.path, style.depth, style.alive,
-                    style.constructed, style.older);
+                    style.constructed, style.older, style.derived);
     builder.CreateCall(
         workshop_.function(symbol, workshop_.nothing(), {workshop_.pointer()},
                            [this, &type, name, style](Builder& inner) {
                              (this->*(type.family == Family::Map ? &Unknowns::fill_library : &Unknowns::fill_record))(
                                  inner, inner.argument(0), type, name, style);
+                             if (style.derived) mark_derived(*inner.GetInsertBlock()->getParent());
                            }),
         {address});
   }

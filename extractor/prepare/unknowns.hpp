@@ -24,9 +24,10 @@ struct Style {
   bool element = false;      // of a container: only essential classes lead to shared objects
   /// Pointers to shared objects are marked with their path: 0 by where they are made, else by this key; -1 not at all.
   std::int64_t path = 0;
-  int depth = 0;       // of fresh objects behind pointers
-  bool alive = false;  // the object exists, so it keeps its dynamic type
-  bool older = false;  // a constructor's argument, which existed before its object
+  int depth = 0;         // of fresh objects behind pointers
+  bool alive = false;    // the object exists, so it keeps its dynamic type
+  bool derived = false;  // see kDerivedMetadata
+  bool older = false;    // a constructor's argument, which existed before its object
 };
 
 class Unknowns {

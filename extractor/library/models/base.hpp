@@ -121,6 +121,10 @@ typename After<decltype(Model::run(Result<R>(), some<P>()...)), R>::Type bridge(
 template <class T>
 T unknown() noexcept;
 
+/// The same, where it is unknown only because something else is. An assert on it is a precondition only if that is one.
+template <class T>
+T derived() noexcept;
+
 /// Any integer, truth value or enumerator, where the library has one particular value. A counterexample that branches
 /// on it is inconclusive, for the reason given.
 template <class T>

@@ -19,7 +19,7 @@ int compare_letters(const Letter* a, const Letter* b, unsigned long count, bool 
     if (left != right) return left < right ? -1 : 1;
     if (stops_at_null && left == 0) return 0;
   }
-  return unknown<int>();
+  return derived<int>();
 }
 
 template <class Letter>
@@ -29,7 +29,7 @@ const Letter* find_letter(const Letter* letters, Letter wanted, unsigned long co
     if (!__riffle_is_known(letters[at])) break;
     if (letters[at] == wanted) return letters + at;
   }
-  return unknown<bool>() ? letters + unknown_length() : nullptr;
+  return derived<bool>() ? letters + (derived<unsigned>() >> 1) : nullptr;
 }
 
 using Byte = unsigned char;

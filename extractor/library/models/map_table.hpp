@@ -50,7 +50,7 @@ template <class Item, bool Inline = inline_item<Item>()>
 struct Table : Slots {
   Item* box[kMapCapacity];
 
-  Item& item(int slot) { return __riffle_is_object(box[slot]) ? *box[slot] : unknown<Item&>(); }
+  Item& item(int slot) { return __riffle_is_object(box[slot]) ? *box[slot] : derived<Item&>(); }
   template <class Build>
   void build(int slot, Build&& in) {
     Item* made = static_cast<Item*>(__riffle_allocate());

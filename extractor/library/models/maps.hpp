@@ -165,7 +165,7 @@ struct Map {
     int count = 0;
     const auto put = [&](int slot, bool anywhere) {
       int at = count++;
-      for (; at > 0 && (anywhere ? unknown<bool>() : precedes(slot, order[at - 1])); --at) order[at] = order[at - 1];
+      for (; at > 0 && (anywhere ? derived<bool>() : precedes(slot, order[at - 1])); --at) order[at] = order[at - 1];
       order[at] = slot;
     };
     for (int slot = 0; slot < table.limit(); ++slot) {
@@ -498,7 +498,7 @@ namespace map_iterator {
 
 template <class Item>
 Item& element(Cursor* cursor) {
-  if (!__riffle_is_object(cursor)) return unknown<Item&>();
+  if (!__riffle_is_object(cursor)) return derived<Item&>();
   return static_cast<Table<Bare<Item>>*>(cursor->slots)->item(cursor->slot);
 }
 
@@ -515,7 +515,7 @@ struct Step {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     Cursor*& at = as<Cursor*>(self);
     at = __riffle_is_object(at) ? make<Cursor>(Cursor{at->slots, at->step(at->slots, at->slot, Forward), at->step})
-                                : reinterpret_cast<Cursor*>(unknown<long>());
+                                : reinterpret_cast<Cursor*>(derived<long>());
     return *self;
   }
   RIFFLE_MODEL(class S)(Result<R>, S* self, int) {
@@ -530,7 +530,7 @@ struct Compare {
     const Cursor* a = OneWord<Cursor*>::word(left);
     const Cursor* b = OneWord<Cursor*>::word(right);
     if (__riffle_is_object(a) && __riffle_is_object(b)) return (a->slot == b->slot) == Equal;
-    return (__riffle_is_object(a) || __riffle_is_object(b) ? a && b && unknown<bool>() : a == b) == Equal;
+    return (__riffle_is_object(a) || __riffle_is_object(b) ? a && b && derived<bool>() : a == b) == Equal;
   }
 };
 using increment = Step<true>;

@@ -39,7 +39,7 @@ struct Contiguous : Storage<T> {
   static constexpr bool kReallocates = __is_constructible(T, T&&) && !kMovesAsBytes && !kOwnsShared<T> &&
                                        !kOwnsAlone<T> && !kOwnsThread<T> && !kOwnsTarget<T> && !kWaits<T>;
 
-  static T& element(T* at) { return __riffle_is_object(at) ? *at : unknown<T&>(); }
+  static T& element(T* at) { return __riffle_is_object(at) ? *at : derived<T&>(); }
   static T& held(T* at) { return *at; }
   static T* moved(T* at, long steps) { return at + steps; }
   static long distance(T* from, T* to) { return to - from; }
@@ -148,7 +148,7 @@ struct Linked : Storage<Node<T>> {
   using Storage<Node<T>>::length;
   using Storage<Node<T>>::cells;
 
-  static T& element(Position at) { return __riffle_is_object(at) ? at->value : unknown<T&>(); }
+  static T& element(Position at) { return __riffle_is_object(at) ? at->value : derived<T&>(); }
   static T& held(Position at) { return at->value; }
 
   static Position moved(Position at, long steps) {

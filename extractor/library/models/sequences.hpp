@@ -49,7 +49,7 @@ struct Sequence : StorageOf<S>::Type {
   }
 
   T& at(long index) const {
-    if (hidden()) return unknown<T&>();
+    if (hidden()) return derived<T&>();
     long found = __riffle_is_known(index) ? index : 0;
     while (found != index && found + 1 < length) ++found;
     return Base::held(Base::moved(this->first(), found));
@@ -57,7 +57,7 @@ struct Sequence : StorageOf<S>::Type {
 
   T& back() const {
     filled_length();
-    return hidden() ? unknown<T&>() : Base::held(Base::moved(Base::end(), -1));
+    return hidden() ? derived<T&>() : Base::held(Base::moved(Base::end(), -1));
   }
 
   /// From here on the elements are hidden, and there are that many.
@@ -349,7 +349,7 @@ struct pop_front {
 struct front {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     of(self).filled_length();
-    return of(self).hidden() ? unknown<R>() : of(self).held(of(self).first());
+    return of(self).hidden() ? derived<R>() : of(self).held(of(self).first());
   }
 };
 struct back {
@@ -368,7 +368,7 @@ struct at {
   }
 };
 struct data {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).hidden() ? unknown<R>() : of(self).begin(); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).hidden() ? derived<R>() : of(self).begin(); }
 };
 struct begin {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return holding<R>(of(self).begin()); }

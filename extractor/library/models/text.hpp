@@ -129,19 +129,19 @@ struct other {
   }
   template <class R, class S>
   static R any(S* self) {
-    if constexpr (!__is_const(S) && kString<S>) as<long>(self) = unknown<long>();
-    if constexpr (!__is_const(S) && !kString<S>) *self = unknown<S>();
+    if constexpr (!__is_const(S) && kString<S>) as<long>(self) = derived<long>();
+    if constexpr (!__is_const(S) && !kString<S>) *self = derived<S>();
     if constexpr (__is_same(R, S&)) {
       return *self;
     } else {
-      return unknown<R>();
+      return derived<R>();
     }
   }
 };
 
 /// Members that throw if a position is past the end.
 inline void check_position(long token, unsigned long position, unsigned long past) {
-  if (!__riffle_is_known(token) || !__riffle_is_known(position)) return __riffle_may_throw(0, unknown<bool>());
+  if (!__riffle_is_known(token) || !__riffle_is_known(position)) return __riffle_may_throw(0, derived<bool>());
   if (position >= size_of_text(token) + past) __riffle_throw_named("St12out_of_range");
 }
 struct at {
@@ -154,7 +154,7 @@ struct substr {
   RIFFLE_MODEL(class S)(Result<R>, S* self, unsigned long position, unsigned long count) {
     const long token = token_of(*self);
     check_position(token, position, 1);
-    if (!__riffle_is_known(token)) return unknown<R>();
+    if (!__riffle_is_known(token)) return derived<R>();
     const unsigned long rest = size_of_text(token) - position;
     return R(letters_of(token) + position, count < rest ? count : rest);
   }
@@ -186,9 +186,9 @@ long value(A&& first, B&& second, Rest&&...) {
   } else if constexpr (__is_integral(Bare<A>)) {
     return first == 0 ? 0 : __riffle_combine(token_of(static_cast<char>(second)), uncomputed_text(), kConcatenation);
   } else if constexpr (kString<Bare<A>>) {
-    return __riffle_is_known(token_of(first)) ? uncomputed_text() : unknown<long>();
+    return __riffle_is_known(token_of(first)) ? uncomputed_text() : derived<long>();
   } else {
-    return unknown<long>();
+    return derived<long>();
   }
 }
 
