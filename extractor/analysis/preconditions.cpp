@@ -117,8 +117,9 @@ Precondition Relevance::precondition(const Instruction& assertion) const {
   };
   const auto given = [&](Node node) {
     const auto* input = static_cast<const Instruction*>(node.second);
-    return is_unknown_input(node) && !computed(node) && !input->getMetadata(kBlankMetadata) &&
-           !input->getMetadata(kDerivedMetadata);
+    // What is read through a pointer is given if that pointer is. Literals and known strings lie in such memory too.
+    return is_unknown_input(node) && !llvm::isa<llvm::LoadInst>(input) && !computed(node) &&
+           !input->getMetadata(kBlankMetadata) && !input->getMetadata(kDerivedMetadata);
   };
   // What a field held before its constructor ran counts only if nothing sets it.
   const auto unset = [&](Node node) {
