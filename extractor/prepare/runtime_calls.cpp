@@ -23,6 +23,12 @@ namespace {
 const model::Assumed kNothingAtExit{
     "The end of the program",
     "The run ends at exit, or when main returns: the destructors of static objects and atexit's functions do not run."};
+const model::Assumed kFreshMemory{
+    "Addresses", "Memory from new, malloc or realloc starts as zeros, and a block that is made larger stays in place."};
+const model::Assumed kNoReuse{"Addresses",
+                              "The address of a freed object is never given to another, so no pointer suffers ABA."};
+const model::Assumed kBufferFilledEarly{
+    "Calls", "What Asio reads into a buffer is there from the call of {function} on, and is not written again later."};
 
 bool is_new(llvm::StringRef name) {
   return (name.starts_with("_Znwm") || name.starts_with("_Znam")) && !name.contains("Pv") && !name.contains("riffle");
@@ -61,6 +67,13 @@ bool counts_references(llvm::StringRef name) {
          std::ranges::any_of(std::array{"std::_Sp_counted_base", "__gnu_cxx::__exchange_and_add",
                                         "__gnu_cxx::__atomic_add", "std::__libcpp_atomic_refcount_"},
                              [&](const char* start) { return name.starts_with(start); });
+}
+
+bool makes_mutable_buffer(const Catalog& catalog, const Function& function) {
+  const llvm::StringRef name = function.name;
+  if (!name.contains("asio::") || !function.has_signature) return false;
+  return name.ends_with("::dynamic_buffer") || name.ends_with("::mutable_buffer") ||
+         (name.ends_with("::buffer") && llvm::StringRef(catalog.type(function.result).name).contains("mutable_buffer"));
 }
 
 void make_sequential(llvm::Instruction& instruction) {
@@ -164,6 +177,12 @@ class Rewriter {
           builder.CreateSelect(builder.CreateIsNull(right), llvm::ConstantInt::get(right->getType(), 1), right);
       Value* back = call.isSigned() ? builder.CreateSDiv(result, divisor) : builder.CreateUDiv(result, divisor);
       overflows = builder.CreateAnd(builder.CreateIsNotNull(right), builder.CreateICmpNE(back, left));
+      if (call.isSigned()) {
+        // The least value times -1 wraps to itself, and so does the division.
+        Value* least = builder.getInt(llvm::APInt::getSignedMinValue(left->getType()->getIntegerBitWidth()));
+        Value* negates = builder.CreateICmpEQ(right, llvm::Constant::getAllOnesValue(right->getType()));
+        overflows = builder.CreateOr(overflows, builder.CreateAnd(negates, builder.CreateICmpEQ(left, least)));
+      }
     } else if (!call.isSigned()) {
       overflows = call.getBinaryOp() == llvm::Instruction::Add ? builder.CreateICmpULT(result, left)
                                                                : builder.CreateICmpULT(left, right);
@@ -190,10 +209,12 @@ class Rewriter {
       case llvm::Intrinsic::objectsize: return replace_call(call, llvm::Constant::getAllOnesValue(call.getType()));
       case llvm::Intrinsic::abs:
         return replace_call(call, builder.CreateSelect(builder.CreateIsNeg(first), builder.CreateNeg(first), first));
-      case llvm::Intrinsic::fabs:
+      case llvm::Intrinsic::fabs: {
+        // Subtracting, unlike negating, makes both zeros positive.
+        Value* zero = llvm::Constant::getNullValue(call.getType());
         return replace_call(
-            call, builder.CreateSelect(builder.CreateFCmpOLT(first, llvm::Constant::getNullValue(call.getType())),
-                                       builder.CreateFNeg(first), first));
+            call, builder.CreateSelect(builder.CreateFCmpOLE(first, zero), builder.CreateFSub(zero, first), first));
+      }
       case llvm::Intrinsic::fmuladd:
         return replace_call(
             call, builder.CreateFAdd(builder.CreateFMul(first, call.getArgOperand(1)), call.getArgOperand(2)));
@@ -256,6 +277,7 @@ class Rewriter {
     const llvm::StringRef name = callee ? callee->getName() : "";
     if (!callee || program_.bindings.replaced.contains(name.str())) return;
     if (is_replaced(name) || ((is_new(name) || is_delete(name)) && forward_to_replacement(call, name))) return;
+    note_memory(*callee);
     Builder builder(program_, &call);
     if (allocates(name)) return replace_call(call, builder.allocate());
     if (does_nothing(name)) return replace_call(call, nullptr);
@@ -275,6 +297,18 @@ class Rewriter {
     if (jumps || name == "fork" || name == "vfork" || name == "swapcontext" || name == "setcontext" ||
         (name == "syscall" && call.arg_size() > 1))
       builder.unsupported(builder.null(), name);
+  }
+
+  void note_memory(const llvm::Function& callee) {
+    const llvm::StringRef name = callee.getName();
+    if (name == "free" || is_delete(name)) {
+      if (user_ || function_.getName().contains("default_delete")) program_.assumptions.insert(kNoReuse.sentence());
+    } else if (user_ && ((allocates(name) && name != "calloc") || name.starts_with("__riffle_model_realloc"))) {
+      program_.assumptions.insert(kFreshMemory.sentence());
+    } else if (const Function* described = program_.described(callee);
+               described && makes_mutable_buffer(program_.catalog, *described)) {
+      program_.assumptions.insert(kBufferFilledEarly.sentence(described->name));
+    }
   }
 
   void note_exit() {

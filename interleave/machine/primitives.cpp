@@ -28,6 +28,8 @@ const model::Narrower kUnknownHandle{"Threads", Reason::Unsupported,
 const model::Assumed kOutsideThreadEnds{
     "Threads",
     "The thread that is joined here was started before the handlers. It does not run beside them, and has ended."};
+const model::Assumed kPrivateTryLock{"Locks",
+                                     "try_lock does not fail spuriously on a mutex that no other thread can reach."};
 
 }  // namespace
 
@@ -116,7 +118,7 @@ bool Interpreter::lock_privately(const Value& mutex, LockMode mode) {
   const bool nests = mode != LockMode::Exclusive && held.tag == static_cast<int>(mode);
   if (unlocks ? held.bits == 0 : held.bits != 0 && !nests) return false;
   const Value after{.kind = Value::Kind::Held,
-                    .tag = static_cast<std::uint16_t>(mode),
+                    .tag = unlocks ? held.tag : static_cast<std::uint16_t>(mode),
                     .id = held.bits == 0 ? operation(Kind::Lock).at : held.id,
                     .bits = held.bits + (unlocks ? -1 : 1)};
   memory.write(kHeldBase + mutex.bits, 1, after.bits == 0 ? Bytes{} : Bytes::of(after, 1));
@@ -139,6 +141,7 @@ bool Interpreter::synchronize(Kind kind) {
     wanted.variant &= ~model::kNoReentry;
   }
   if (address.is(Value::Kind::Private)) {
+    if (kind == Kind::TryLock && get(2).bits != 0 && !gap(kPrivateTryLock.gap())) return false;
     const bool locks = (kind == Kind::Lock || kind == Kind::TryLock || kind == Kind::Unlock) &&
                        static_cast<LockMode>(wanted.variant) != LockMode::Strand;
     return locks && lock_privately(address, static_cast<LockMode>(wanted.variant)) ? yield(Value::of(1))

@@ -29,6 +29,8 @@ const model::Narrower kUnlockOfAnother{
 const model::Narrower kUnknownCount{
     "Waits", model::Reason::UnknownValue,
     "The count that this waits on is not known. Construct the object in a handler in the spec file."};
+const model::Assumed kFailedTryLock{"Memory orders",
+                                    "A thread whose trylock fails sees all that the holder did before it locked."};
 
 ThreadSet members(const Value& value) { return static_cast<ThreadSet>(value.bits); }
 Value set_of(ThreadSet threads) { return Value::of(static_cast<std::int64_t>(threads)); }
@@ -86,10 +88,11 @@ Action::Result Action::lock() {
   const Value state = get(slot);
   check_path(model::kScheduling);
   ThreadSet holders = state.id != 0 ? bit(static_cast<int>(state.id) - 1) : members(state);
-  if ((mode == LockMode::Shared && state.id == 0) || (mode == LockMode::Recursive && holders == bit(thread_)))
-    holders = 0;
+  // A thread that has ended with the lock may have had this one's number.
+  if ((mode == LockMode::Shared && state.id == 0) || (mode == LockMode::Recursive && again)) holders = 0;
   if (tries && (holders != 0 || (operation_->flag && choices_.pick(2) == 1))) {
     draft_.move.spurious = holders == 0;
+    if (!operation_->flag && !again) note(kFailedTryLock.gap());
     tell_sync(Primitive::Read, SlotKind::Lock, holders == 0 ? "try_lock fails spuriously" : "try_lock fails");
     return Answer{0};
   }

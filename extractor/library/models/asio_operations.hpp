@@ -214,6 +214,7 @@ struct Asynchronous {
   RIFFLE_MODEL(class Object, class... A)(Result<R>, Object&& object, A&&... arguments) {
     using Token = Bare<decltype(Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...))>;
     (hand_on_unless<Token>(arguments), ...);
+    __riffle_assume("Each Asio operation completes in the end, even if nothing answers or cancels it.");
     void* via = executor_of(object);
     return initiate<When::Completed, R>(true, via, executor_among(via, arguments...),
                                         Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...));

@@ -132,6 +132,13 @@ T guess(const char* sentence) noexcept {
   return static_cast<T>(__riffle_guess(sentence));
 }
 
+/// Has no body, and may throw.
+template <class T>
+T awaited();
+
+/// Does nothing, but stays in every slice, and so keeps a `__riffle_wider` or `__riffle_assume` before it.
+inline void always_counts() { __riffle_set_strand(__riffle_strand()); }
+
 inline long unknown_length() {
   const long length = unknown<long>();
   if (length < 0 || length > 0x7fffffff) __builtin_unreachable();

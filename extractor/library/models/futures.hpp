@@ -17,7 +17,7 @@ struct State {
   int other_owners;
   void* value;
   void* error;
-  long thread;  // of std::async; -1 if it is deferred
+  long thread;  // of std::async; -1 if it is deferred, or was started before the handlers
   void (*task)(State*, void* arguments);
   void* callable;
   void (*end_callable)(void*);
@@ -148,17 +148,32 @@ State* move_state(S* self, S& other) {
   return old;
 }
 
+inline void note_missing_state() {
+  __riffle_assume("A future, promise or task in an object whose constructor has no body starts with no state.");
+}
+
+struct has_state {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return note_missing_state(), as<State*>(self) != nullptr; }
+};
+
 namespace future {
 RIFFLE_DETECT(kShares, decltype(some<T>().share()));
 
 /// Null if it came from outside.
 inline State* state_of(State* word) {
-  if (State* state = held<State>(word)) return state;
+  if (State* state = held<State>(word)) {
+    if (state->thread >= 0 || state->task) return state;
+    __riffle_unsupported(nullptr, "waiting for a std::async that was started before the handlers");
+    return nullptr;
+  }
   if (__riffle_is_known(reinterpret_cast<long>(word))) {
+    note_missing_state();
     // It is undefined, and libstdc++ throws.
     if (kLibcxx) __riffle_misuse("a future that is not valid is waited for");
     throw_future_error(kNoState);
   }
+  __riffle_assume("A future that comes from outside is not deferred, and becomes ready in the end.");
+  always_counts();
   return nullptr;
 }
 
@@ -213,14 +228,14 @@ struct get {
       State::release(word);
     };
     const Finally<decltype(let_go)> guard{let_go};
-    if (!state) return unknown<R>();
+    if (!state) return awaited<R>();
     state->wait();
     if (state->error) __riffle_rethrow(Thrown::retain(state->error));
     if constexpr (!__is_void(R)) return static_cast<R&&>(*static_cast<Referred<R>*>(state->value));
   }
 };
 using wait_until = wait_for;
-using valid = OneWord<State*>::is_set;
+using valid = has_state;
 using swap = OneWord<State*>::swap;
 }  // namespace future
 
@@ -231,7 +246,7 @@ State* state_of(S* self) {
   if (!__riffle_is_known(reinterpret_cast<long>(word)))
     __riffle_unsupported(nullptr, "a promise or task that riffle did not see being made");
   State* state = held<State>(word);
-  if (!state) throw_future_error(kNoState);
+  if (!state) note_missing_state(), throw_future_error(kNoState);
   return state;
 }
 
@@ -379,7 +394,7 @@ struct Call {
 };
 using call = Call<false>;
 using make_ready_at_thread_exit = Call<true>;
-using valid = OneWord<State*>::is_set;
+using valid = has_state;
 using promise::get_future;
 using promise::other;
 using promise::swap;

@@ -16,6 +16,22 @@ enum C11Result { kThreadBusy = 1, kThreadError = 2, kThreadTimedOut = 4 };
 /// How long a call waits for its lock.
 enum Patience { kNoWait, kMayFailSpuriously, kUntilDeadline, kForever };
 
+/// A timespec.
+struct Deadline {
+  long seconds;
+  long nanoseconds;
+};
+
+/// Whether a call refuses a malformed deadline depends on whether it has to wait.
+inline void check(const Deadline* deadline) {
+  __riffle_assume("A deadline that is not known has its nanoseconds within a second, so the call does not refuse it.");
+  const Deadline* seen = held<Deadline>(deadline);
+  const long nanoseconds = seen ? seen->nanoseconds : 0;
+  if (!__riffle_is_known(nanoseconds)) return;
+  if (nanoseconds < 0 || nanoseconds >= 1000000000)
+    __riffle_unsupported(nullptr, "a deadline whose nanoseconds are negative, or a second or more");
+}
+
 inline int take_lock(const void* mutex, int mode, Patience patience) {
   if (patience == kForever || (patience == kUntilDeadline && !__riffle_timeouts()))
     return __riffle_lock(mutex, mode), 0;
@@ -36,6 +52,10 @@ struct PosixMutex {
   }
   bool refuses_unlock() const { return (checks_errors() || mode() == kRecursive) && !__riffle_holds(this); }
   int unlock() { return refuses_unlock() ? kNotPermitted : (__riffle_unlock(this, kExclusive), 0); }
+  int destroy() {
+    if (!__riffle_try_lock(this, kExclusive, 0)) return kBusy;
+    return __riffle_unlock(this, kExclusive), 0;
+  }
   int wait(void* condition, int timed) {
     if (refuses_unlock()) return kNotPermitted;
     return condition::sleep(condition, *this, timed) ? 0 : kTimedOut;
@@ -46,7 +66,13 @@ struct PosixRwlock {
   int unused[12];
   int kind;
 
+  bool is_own_for_writing() {
+    if (!__riffle_holds(this)) return false;
+    if (!__riffle_try_lock(this, kShared, 0)) return true;
+    return __riffle_unlock(this, kShared), false;
+  }
   int lock(int mode, Patience patience) {
+    if (patience >= kUntilDeadline && is_own_for_writing()) return kWouldDeadlock;
     if (!__riffle_is_known(kind)) return take_lock(this, mode | kNoReentry, patience);
     if (kind != 2) return take_lock(this, mode, patience);
     // PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP
@@ -186,12 +212,12 @@ RIFFLE_REPLACES(pthread_mutexattr_settype, int, int* kind, int wanted) { return 
 RIFFLE_REPLACES(pthread_mutexattr_gettype, int, int* kind, int* answer) { return assign(answer, *kind); }
 RIFFLE_REPLACES(pthread_mutexattr_setrobust, int, void*, int robust) { if (robust) __riffle_unsupported(nullptr, "a robust mutex"); return 0; }
 RIFFLE_REPLACES(pthread_mutex_init, int, PosixMutex* mutex, const int* kind) { return assign(&mutex->kind, kind ? *kind : 0); }
-RIFFLE_REPLACES(pthread_mutex_destroy, int, void*) { return 0; }
+RIFFLE_REPLACES(pthread_mutex_destroy, int, PosixMutex* mutex) { return mutex->destroy(); }
 RIFFLE_REPLACES(pthread_mutex_lock, int, PosixMutex* mutex) { return mutex->lock(); }
 RIFFLE_REPLACES(pthread_mutex_unlock, int, PosixMutex* mutex) { return mutex->unlock(); }
 RIFFLE_REPLACES(pthread_mutex_trylock, int, PosixMutex* mutex) { return mutex->lock(kNoWait); }
-RIFFLE_REPLACES(pthread_mutex_timedlock, int, PosixMutex* mutex, void*) { return mutex->lock(kUntilDeadline); }
-RIFFLE_REPLACES(pthread_mutex_clocklock, int, PosixMutex* mutex, int, void*) { return mutex->lock(kUntilDeadline); }
+RIFFLE_REPLACES(pthread_mutex_timedlock, int, PosixMutex* mutex, const Deadline* until) { return check(until), mutex->lock(kUntilDeadline); }
+RIFFLE_REPLACES(pthread_mutex_clocklock, int, PosixMutex* mutex, int, const Deadline* until) { return check(until), mutex->lock(kUntilDeadline); }
 
 RIFFLE_REPLACES(pthread_spin_init, int, void*, int) { return 0; }
 RIFFLE_REPLACES(pthread_spin_destroy, int, void*) { return 0; }
@@ -208,10 +234,10 @@ RIFFLE_REPLACES(pthread_rwlock_rdlock, int, PosixRwlock* lock) { return lock->lo
 RIFFLE_REPLACES(pthread_rwlock_wrlock, int, PosixRwlock* lock) { return lock->lock(kExclusive, kForever); }
 RIFFLE_REPLACES(pthread_rwlock_tryrdlock, int, PosixRwlock* lock) { return lock->lock(kShared, kNoWait); }
 RIFFLE_REPLACES(pthread_rwlock_trywrlock, int, void* lock) { return take_lock(lock, kExclusive, kNoWait); }
-RIFFLE_REPLACES(pthread_rwlock_timedrdlock, int, PosixRwlock* lock, void*) { return lock->lock(kShared, kUntilDeadline); }
-RIFFLE_REPLACES(pthread_rwlock_timedwrlock, int, PosixRwlock* lock, void*) { return lock->lock(kExclusive, kUntilDeadline); }
-RIFFLE_REPLACES(pthread_rwlock_clockrdlock, int, PosixRwlock* lock, int, void*) { return lock->lock(kShared, kUntilDeadline); }
-RIFFLE_REPLACES(pthread_rwlock_clockwrlock, int, PosixRwlock* lock, int, void*) { return lock->lock(kExclusive, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_rwlock_timedrdlock, int, PosixRwlock* lock, const Deadline* until) { return check(until), lock->lock(kShared, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_rwlock_timedwrlock, int, PosixRwlock* lock, const Deadline* until) { return check(until), lock->lock(kExclusive, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_rwlock_clockrdlock, int, PosixRwlock* lock, int, const Deadline* until) { return check(until), lock->lock(kShared, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_rwlock_clockwrlock, int, PosixRwlock* lock, int, const Deadline* until) { return check(until), lock->lock(kExclusive, kUntilDeadline); }
 RIFFLE_REPLACES(pthread_rwlock_unlock, int, void* lock) { return __riffle_unlock(lock, kExclusive), 0; }
 
 RIFFLE_REPLACES(pthread_condattr_init, int, void*) { return 0; }
@@ -220,21 +246,21 @@ RIFFLE_REPLACES(pthread_cond_destroy, int, void*) { return 0; }
 RIFFLE_REPLACES(pthread_cond_signal, int, void* condition) { return __riffle_notify(condition, 0), 0; }
 RIFFLE_REPLACES(pthread_cond_broadcast, int, void* condition) { return __riffle_notify(condition, 1), 0; }
 RIFFLE_REPLACES(pthread_cond_wait, int, void* condition, PosixMutex* mutex) { return mutex->wait(condition, 0); }
-RIFFLE_REPLACES(pthread_cond_timedwait, int, void* condition, PosixMutex* mutex, void*) { return mutex->wait(condition, __riffle_timeouts()); }
-RIFFLE_REPLACES(pthread_cond_clockwait, int, void* condition, PosixMutex* mutex, int, void*) { return mutex->wait(condition, __riffle_timeouts()); }
+RIFFLE_REPLACES(pthread_cond_timedwait, int, void* condition, PosixMutex* mutex, const Deadline* until) { return check(until), mutex->wait(condition, __riffle_timeouts()); }
+RIFFLE_REPLACES(pthread_cond_clockwait, int, void* condition, PosixMutex* mutex, int, const Deadline* until) { return check(until), mutex->wait(condition, __riffle_timeouts()); }
 
 RIFFLE_REPLACES(pthread_barrierattr_init, int, void*) { return 0; }
 RIFFLE_REPLACES(pthread_barrier_init, int, PosixBarrier* barrier, void*, int count) { return *barrier = {count, 0}, count == 0 ? kInvalid : 0; }
 RIFFLE_REPLACES(pthread_barrier_destroy, int, void*) { return 0; }
 RIFFLE_REPLACES(pthread_barrier_wait, int, PosixBarrier* barrier) { return barrier->wait(); }
 
-RIFFLE_REPLACES(sem_init, int, int* count, int, int value) { return assign(count, value); }
+RIFFLE_REPLACES(sem_init, int, int* count, int, int value) { return __riffle_is_known(value) && value < 0 ? or_errno(false, kInvalid) : assign(count, value); }
 RIFFLE_REPLACES(sem_destroy, int, void*) { return 0; }
 RIFFLE_REPLACES(sem_post, int, int* count) { return __atomic_fetch_add(count, 1, __ATOMIC_SEQ_CST), 0; }
 RIFFLE_REPLACES(sem_wait, int, int* count) { return __riffle_await(count, kPositiveThenDecrement), 0; }
 RIFFLE_REPLACES(sem_trywait, int, int* count) { return or_errno(try_take<false>(count), kTryAgain); }
-RIFFLE_REPLACES(sem_timedwait, int, int* count, void*) { return or_errno(take_in_time(count), kTimedOut); }
-RIFFLE_REPLACES(sem_clockwait, int, int* count, int, void*) { return or_errno(take_in_time(count), kTimedOut); }
+RIFFLE_REPLACES(sem_timedwait, int, int* count, const Deadline* until) { return check(until), or_errno(take_in_time(count), kTimedOut); }
+RIFFLE_REPLACES(sem_clockwait, int, int* count, int, const Deadline* until) { return check(until), or_errno(take_in_time(count), kTimedOut); }
 RIFFLE_REPLACES(sem_getvalue, int, int* count, int* value) { return assign(value, __atomic_load_n(count, __ATOMIC_SEQ_CST)); }
 
 RIFFLE_REPLACES(pthread_attr_init, int, int* detached) { return clear(detached); }
@@ -243,10 +269,10 @@ RIFFLE_REPLACES(pthread_attr_getdetachstate, int, int* detached, int* answer) { 
 RIFFLE_REPLACES(pthread_create, int, long* thread, const int* detached, void* (*function)(void*), void* argument) { return create(thread, detached && *detached, function, argument); }
 RIFFLE_REPLACES(pthread_join, int, long thread, void** result) { return join(thread, result, kForever); }
 RIFFLE_REPLACES(pthread_tryjoin_np, int, long thread, void** result) { return join(thread, result, kNoWait); }
-RIFFLE_REPLACES(pthread_timedjoin_np, int, long thread, void** result, void*) { return join(thread, result, kUntilDeadline); }
-RIFFLE_REPLACES(pthread_clockjoin_np, int, long thread, void** result, int, void*) { return join(thread, result, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_timedjoin_np, int, long thread, void** result, const Deadline* until) { return check(until), join(thread, result, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_clockjoin_np, int, long thread, void** result, int, const Deadline* until) { return check(until), join(thread, result, kUntilDeadline); }
 RIFFLE_REPLACES(pthread_detach, int, long thread) { return __riffle_detach(thread), 0; }
-RIFFLE_REPLACES(pthread_self, long) { return __riffle_self(); }
+RIFFLE_REPLACES(pthread_self, long) { return thread_id(__riffle_self()); }
 RIFFLE_REPLACES(pthread_equal, int, long a, long b) { return a == b; }
 RIFFLE_REPLACES(pthread_exit, void, void* result) { thread_results[__riffle_self()] = result, ThisThread::get().exiting = true, unwind_thread(); }
 RIFFLE_REPLACES(__pthread_unwind_next, void, void*) { unwind_thread(); }
@@ -264,13 +290,13 @@ RIFFLE_REPLACES(mtx_destroy, void, void*) {}
 RIFFLE_REPLACES(mtx_lock, int, PosixMutex* mutex) { return as_c11(mutex->lock()); }
 RIFFLE_REPLACES(mtx_unlock, int, PosixMutex* mutex) { return as_c11(mutex->unlock()); }
 RIFFLE_REPLACES(mtx_trylock, int, PosixMutex* mutex) { return as_c11(mutex->lock(kMayFailSpuriously)); }
-RIFFLE_REPLACES(mtx_timedlock, int, PosixMutex* mutex, void*) { return as_c11(mutex->lock(kUntilDeadline)); }
+RIFFLE_REPLACES(mtx_timedlock, int, PosixMutex* mutex, const Deadline* until) { return check(until), as_c11(mutex->lock(kUntilDeadline)); }
 RIFFLE_REPLACES(cnd_init, int, void*) { return 0; }
 RIFFLE_REPLACES(cnd_destroy, void, void*) {}
 RIFFLE_REPLACES(cnd_signal, int, void* condition) { return __riffle_notify(condition, 0), 0; }
 RIFFLE_REPLACES(cnd_broadcast, int, void* condition) { return __riffle_notify(condition, 1), 0; }
 RIFFLE_REPLACES(cnd_wait, int, void* condition, PosixMutex* mutex) { return as_c11(mutex->wait(condition, 0)); }
-RIFFLE_REPLACES(cnd_timedwait, int, void* condition, PosixMutex* mutex, void*) { return as_c11(mutex->wait(condition, __riffle_timeouts())); }
+RIFFLE_REPLACES(cnd_timedwait, int, void* condition, PosixMutex* mutex, const Deadline* until) { return check(until), as_c11(mutex->wait(condition, __riffle_timeouts())); }
 RIFFLE_REPLACES(thrd_create, int, long* thread, int (*function)(void*), void* argument) { return create(thread, false, function, argument); }
 RIFFLE_REPLACES(thrd_join, int, long thread, int* result) {
   void* word = nullptr;
@@ -279,7 +305,7 @@ RIFFLE_REPLACES(thrd_join, int, long thread, int* result) {
   return as_c11(error);
 }
 RIFFLE_REPLACES(thrd_detach, int, long thread) { return __riffle_detach(thread), 0; }
-RIFFLE_REPLACES(thrd_current, long) { return __riffle_self(); }
+RIFFLE_REPLACES(thrd_current, long) { return thread_id(__riffle_self()); }
 RIFFLE_REPLACES(thrd_equal, int, long a, long b) { return a == b; }
 RIFFLE_REPLACES(thrd_exit, void, int result) { __riffle_model_pthread_exit(reinterpret_cast<void*>(long{result})); }
 RIFFLE_REPLACES(call_once, void, int* flag, void (*function)()) { once(flag, function); }

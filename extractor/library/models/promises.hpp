@@ -93,6 +93,11 @@ void drive(R* task);
 template <class R, class Own>
 struct PromiseAround : Own {
   using Own::Own;
+  PromiseAround() = default;
+  // An aggregate has no constructor to inherit, and takes the coroutine's parameters as its members.
+  template <class First, class... Rest>
+    requires(__is_aggregate(Own) && __is_constructible(Own, First&, Rest&...))
+  explicit PromiseAround(First& first, Rest&... rest) : Own(first, rest...) {}
 
   auto initial_suspend() {
     keep(&drive<R, Own>);

@@ -42,6 +42,7 @@ struct Stop {
   }
 
   void run_callbacks() {
+    __riffle_assume("The callbacks of a stop token run newest first.");
     for (;;) {
       __riffle_lock(this, kExclusive);
       StopCallback* callback = callbacks;

@@ -38,9 +38,6 @@ inline void* home_of(void* strand) { return seat_in(strand) ? static_cast<Seat*>
 inline void* place_of(void* strand) { return seat_in(strand) ? static_cast<Seat*>(strand)->place : strand; }
 inline void* lock_of(void* strand) { return seat_in(strand) ? static_cast<Seat*>(strand)->lock : strand; }
 
-/// Does nothing, but stays in every slice, and so keeps a `__riffle_wider` or `__riffle_assume` before it.
-inline void always_counts() { __riffle_set_strand(__riffle_strand()); }
-
 inline void enter(void* strand) {
   __riffle_set_strand(strand);
   if (strand) __riffle_lock(strand, kStrand);
@@ -262,10 +259,6 @@ inline bool is_outside_awaitable(void* word) {
   return !__riffle_is_object(word) && __riffle_is_known(reinterpret_cast<long>(word)) &&
          reinterpret_cast<long>(word) == kOutsideAwaitable;
 }
-
-/// Has no body, and may throw.
-template <class T>
-T awaited();
 
 template <class T>
 T await_word(void* word) {

@@ -22,6 +22,15 @@ struct Errand {
       errand->run(errand->argument);
     }
   }
+  static void run_in_any_order(Errand*& list) {
+    while (list) {
+      Errand** link = &list;
+      while ((*link)->next && unknown<bool>()) link = &(*link)->next;
+      Errand* errand = *link;
+      *link = errand->next;
+      errand->run(errand->argument);
+    }
+  }
 };
 
 /// Each part is used only if the program mentions a function that needs it, and so costs other programs nothing.
@@ -44,7 +53,7 @@ struct ThisThread {
   static void end() {
     if (!has_errands()) return;
     Errand::run_all(get().destructors);
-    Errand::run_all(get().keys);
+    Errand::run_in_any_order(get().keys);
     Errand::run_all(get().notices);
   }
 };
@@ -73,6 +82,11 @@ template <class... A>
 long launch(A&&... call) {
   using Task = Bound<Decayed<A>...>;
   return __riffle_spawn(run_thread<Task>, make<Task>(RIFFLE_PASS(call)...));
+}
+
+inline long thread_id(long handle) {
+  __riffle_assume("Thread ids lie in one fixed order, an ended thread's id is used again, and each task has its own.");
+  return handle;
 }
 
 namespace thread {
@@ -120,8 +134,10 @@ struct detach {
 struct native_handle {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return as<long>(self); }
 };
+struct get_id {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return holding<R>(thread_id(as<long>(self))); }
+};
 using joinable = OneWord<long>::is_set;
-using get_id = OneWord<long>::copy;
 using swap = OneWord<long>::swap;
 }  // namespace thread
 
