@@ -61,7 +61,7 @@ TEST(Assumptions, ListThatAnAwaiterResumes) {
   const Json artifact = check({"coroutine"}, R"(struct Never { bool await_ready() { return false; }
     void await_suspend(std::coroutine_handle<>) {} void await_resume() {} }; Task h() { co_await Never{}; })",
                               kOnce);
-  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("An awaiter that is handed a coroutine resumes it"));
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("goes on only when code that handlers reach resumes it"));
 }
 
 TEST(Assumptions, ListThatAConstructorsThreadDoesNotRun) {

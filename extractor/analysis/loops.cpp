@@ -6,6 +6,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -66,22 +67,22 @@ std::optional<bool> final_outcome(const llvm::ICmpInst& comparison, const llvm::
 }
 
 /// Whether another round can follow when the comparison has that outcome. `&&` and the end of a scope pass their
-/// decision on in a phi, so the last such one is carried along.
+/// decision on in a phi, so each such one is carried along until it is used.
 bool goes_round(const llvm::Loop& loop, const llvm::ICmpInst& comparison, bool outcome) {
-  using Point = std::tuple<const llvm::BasicBlock*, const llvm::Value*, const llvm::ConstantInt*>;
+  using Decisions = std::map<const llvm::Value*, const llvm::ConstantInt*>;
+  using Point = std::pair<const llvm::BasicBlock*, Decisions>;
   std::set<Point> seen;
-  for (std::vector<Point> open{{loop.getHeader(), nullptr, nullptr}}; !open.empty();) {
+  for (std::vector<Point> open{{loop.getHeader(), {}}}; !open.empty();) {
     const Point point = open.back();
     open.pop_back();
     const auto known = [&](const llvm::Value* value) -> const llvm::ConstantInt* {
       using namespace llvm::PatternMatch;
       if (match(value, m_Not(m_Specific(&comparison))))
         return llvm::ConstantInt::getBool(comparison.getContext(), !outcome);
-      return value == &comparison          ? llvm::ConstantInt::getBool(comparison.getContext(), outcome)
-             : value == std::get<1>(point) ? std::get<2>(point)
-                                           : llvm::dyn_cast<llvm::ConstantInt>(value);
+      if (value == &comparison) return llvm::ConstantInt::getBool(comparison.getContext(), outcome);
+      return point.second.contains(value) ? point.second.at(value) : llvm::dyn_cast<llvm::ConstantInt>(value);
     };
-    const llvm::BasicBlock* block = std::get<0>(point);
+    const llvm::BasicBlock* block = point.first;
     const llvm::Instruction* end = block->getTerminator();
     const bool branches = llvm::isa<llvm::BranchInst, llvm::SwitchInst>(end);
     const llvm::ConstantInt* decided = branches ? known(end->getOperand(0)) : nullptr;
@@ -92,10 +93,13 @@ bool goes_round(const llvm::Loop& loop, const llvm::ICmpInst& comparison, bool o
     for (const llvm::BasicBlock* next : llvm::successors(block)) {
       if ((only && next != only) || !loop.contains(next)) continue;
       if (next == loop.getHeader()) return true;
-      Point after{next, std::get<1>(point), std::get<2>(point)};
+      Point after{next, point.second};
+      if (branches) after.second.erase(end->getOperand(0));
       for (const llvm::PHINode& phi : next->phis()) {
         const auto decides = [](const llvm::User* user) { return llvm::cast<llvm::Instruction>(user)->isTerminator(); };
-        if (std::ranges::any_of(phi.users(), decides)) after = {next, &phi, known(phi.getIncomingValueForBlock(block))};
+        const llvm::ConstantInt* passed = known(phi.getIncomingValueForBlock(block));
+        after.second.erase(&phi);
+        if (passed && std::ranges::any_of(phi.users(), decides)) after.second.emplace(&phi, passed);
       }
       if (seen.insert(after).second) open.push_back(after);
     }
