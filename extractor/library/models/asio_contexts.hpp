@@ -175,9 +175,9 @@ void dispatch_task(void* strand, F&& function) {
   using Task = Bound<Decayed<F>>;
   Task* task = make<Task>(RIFFLE_PASS(function));
   const Visit visit(strand, strand);
-  if (here) return run_at_once(run_posted<Task>, task);
+  if (here) return run_at_once<run_posted<Task>>(task);
   // The context keeps an exception for its `run`.
-  thrown_by([task] { run_at_once(run_posted<Task>, task); });
+  thrown_by([task] { run_at_once<run_posted<Task>>(task); });
   if (strand) __riffle_unlock(strand, kStrand);
 }
 

@@ -322,10 +322,10 @@ RIFFLE_REPLACES(await_handler, void, void* word) {
   if (Job* job = job_in(word)) job->finish();
 }
 RIFFLE_REPLACES(frame_transfer, void, void* frame) {
-  if (frame) run_at_once(run_frames, frame);
+  if (frame) run_at_once<run_frames>(frame);
 }
 RIFFLE_REPLACES(frame_resume, void, void* frame) {
-  frame ? run_at_once(run_frames, frame) : __riffle_unsupported(nullptr, "resuming a null handle");
+  frame ? run_at_once<run_frames>(frame) : __riffle_unsupported(nullptr, "resuming a null handle");
 }
 RIFFLE_REPLACES(frame_destroy, void, void* frame) {
   if (Job* job = job_in(frame)) return job->abandon();

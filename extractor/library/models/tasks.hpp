@@ -92,7 +92,11 @@ void post_task(void* strand, bool in_line, F&& function) {
 }
 
 /// The machine knows this function by name: a task that suspends above it goes on as a thread of its own.
-inline void run_at_once(void (*run)(void*), void* task) { run(task); }
+/// As a template, it keeps the points-to analysis from taking one kind of task for another.
+template <void (*Run)(void*)>
+void run_at_once(void* task) {
+  Run(task);
+}
 
 // Values of a store travel as one word. extractor/library/layouts.hpp repeats these.
 constexpr long kAbsent = -0x7fffffffffffffffL;
@@ -174,7 +178,7 @@ struct Job {
     if (started) return;
     started = 1;
     discard = nullptr;
-    run_at_once(run_detached, this);
+    run_at_once<run_detached>(this);
   }
 
   void finish() {
