@@ -113,10 +113,11 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
      "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { ++idle; } void work();"
      "explicit Pool(unsigned long n) : all(n) { for (auto& one : all) one = std::thread(&Pool::work, this); } };",
      R"(handler("h"), cell<int>("idle"))", "race-free:idle", "violated"},
+    // Each loop guesses where the array ends, and the guesses may not agree.
     {"ConstructAnArrayOfUnknownLength", {"thread"},
      "struct Pool { std::thread* all; int idle = 1; void h() { ++idle; all->joinable(); }"
      "explicit Pool(unsigned long n) : all(new std::thread[n]) { for (auto* at = all; at != all + n; ++at) idle = 2; } };",
-     R"(handler("h"), cell<int>("idle"))", "race-free:idle", "violated"},
+     R"(handler("h"), cell<int>("idle"))", "race-free:idle", "inconclusive:unknown-value"},
     {"CountToAnUnknownNumberOfThreads", {"condition_variable", "thread", "vector"},
      "std::mutex lock; std::condition_variable wake; bool stop; void h(unsigned n) { std::vector<std::thread> all;"
      "for (unsigned i = 0; i < n; ++i) all.emplace_back([] { std::unique_lock held(lock); while (!stop) wake.wait(held); });"

@@ -2,6 +2,7 @@
 #pragma once
 #pragma clang system_header
 
+#include "callables.hpp"
 #include "futures.hpp"
 #include "tasks.hpp"
 
