@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "extractor/library/layouts.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/stubs.hpp"
 
@@ -36,6 +37,9 @@ const model::Narrower kHandedLock{
 const model::Narrower kHandedUntyped{
     "Calls", Reason::UnknownCall,
     "{function} has no body here, and is handed untyped memory with pointers to tracked state in it. " RIFFLE_WAY_OUT};
+const model::Narrower kHandedElements{"Calls", Reason::UnknownCall,
+                                      "{function} has no body here, and is handed a container or an iterator that "
+                                      "leads to tracked state. " RIFFLE_WAY_OUT};
 
 #undef RIFFLE_WAY_OUT
 
@@ -83,9 +87,13 @@ class GapFinder {
       const auto what = static_cast<Handed>(constant_argument(call, 1));
       const llvm::Value& pointer = *call.getArgOperand(2);
       const std::int64_t size = constant_size(*call.getArgOperand(3));
-      what == Handed::Lock ? hand_lock(name_of(call), pointer)
-                           : hand(name_of(call), pointer, size, what != Handed::Object);
-      if (what == Handed::Untyped) hand_untyped(name_of(call), pointer, size);
+      if (what == Handed::Lock) {
+        hand_lock(name_of(call), pointer);
+      } else if (what != Handed::Elements) {
+        hand(name_of(call), pointer, size, what != Handed::Object);
+      }
+      if (what == Handed::Untyped || what == Handed::Elements)
+        hand_untyped(name_of(call), pointer, size, what == Handed::Elements);
     } else if (primitive->kind == Intrinsic::Probe) {
       probe(call);
     }
@@ -159,12 +167,13 @@ class GapFinder {
   }
 
   // With no type to go by, the stand-in cannot write what lies behind the pointers in there.
-  void hand_untyped(const std::string& callee, const llvm::Value& pointer, std::int64_t size) {
+  void hand_untyped(const std::string& callee, const llvm::Value& pointer, std::int64_t size, bool container) {
     Criteria criteria = 0;
     std::set<Place> seen;
     std::vector<std::pair<Place, std::int64_t>> open;
     for (const Place& place : points_to_.places(pointer)) {
-      if (!memory_.shared(place.object)) open.emplace_back(place, size != 0 ? size : place.open_size());
+      if (container || !memory_.shared(place.object)) open.emplace_back(place, size != 0 ? size : place.open_size());
+      if (container) open.emplace_back(place.shadow(), layout::kTableSize);
     }
     while (!open.empty()) {
       const auto [holder, extent] = open.back();
@@ -176,10 +185,11 @@ class GapFinder {
         if (place.object == PointsTo::kForeign || fixed || !seen.insert(place).second) continue;
         criteria |= relevance_.readers_of(place, place.open_size());
         for (const int cell : memory_.cells_in(place, place.open_size())) criteria |= influences_[cell];
-        if (!memory_.shared(place.object)) open.emplace_back(place, place.open_size());
+        if (container || !memory_.shared(place.object)) open.emplace_back(place, place.open_size());
       }
     }
-    if ((criteria & ~model::kKept) != 0) gaps_.push_back(kHandedUntyped.gap_at({}, criteria, callee));
+    if ((criteria & ~model::kKept) != 0)
+      gaps_.push_back((container ? kHandedElements : kHandedUntyped).gap_at({}, criteria, callee));
   }
 
   void probe(const llvm::CallBase& call) {

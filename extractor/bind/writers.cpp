@@ -3,23 +3,42 @@
 #include <algorithm>
 #include <utility>
 
+#include "extractor/indirect_writes.hpp"
+
 namespace riffle::extractor {
 
-namespace {
-
-void add_writes(const Usage& usage, std::set<DeclKey>& writes) {
-  for (const auto& [written, at] : usage.writes) {
-    if (usage.structs.empty()) writes.insert(written);
-  }
+DeclKey Writers::target_of(const DeclKey& write) const {
+  auto [function, target] = split_handed_key(write);
+  const auto usage = catalog_.usage.find(function);
+  const bool defined = usage != catalog_.usage.end() && !usage->second.name.empty();
+  return !function.empty() && (defined || replaced_.contains(function)) ? DeclKey() : target;
 }
 
-}  // namespace
+void Writers::add_writes(const Usage& usage, std::set<DeclKey>& writes) const {
+  for (const auto& [written, at] : usage.writes) {
+    if (const DeclKey target = target_of(written); usage.structs.empty() && !target.empty()) writes.insert(target);
+  }
+}
 
 Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings,
                  const std::set<DeclKey>& reached)
     : catalog_(catalog) {
   for (const std::vector<std::string>& symbols : bindings.handlers) {
-    for (const std::string& symbol : symbols) handlers_.insert(catalog.function(symbol)->key);
+    for (const std::string& symbol : symbols) {
+      const Function& handler = *catalog.function(symbol);
+      handlers_.insert(handler.key);
+      for (const Parameter& parameter : handler.parameters)
+        given_classes_.insert(catalog.type(catalog.type(parameter.type).element).key);
+    }
+  }
+  std::set<DeclKey> classes = given_classes_;
+  for (const auto& [symbol, global] : catalog.globals) {
+    lasting_[global.key];
+    classes.insert(catalog.type(global.type).key);
+  }
+  for (const auto& [key, type] : catalog.types) {
+    if (!type.user || !classes.contains(type.key)) continue;
+    for (const Field& field : type.fields) lasting_[field.key] = type.key;
   }
   closed_ = spec.closed_world || handlers_.contains("main");
   for (const auto& [key, usage] : catalog.usage) {
@@ -78,6 +97,13 @@ std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) con
     if (reached.contains(entry)) continue;
     walk(entry, seen, [&](const DeclKey&, const Usage& usage) {
       add_writes(usage, writes);
+      // The objects that other code makes and destroys leave their mark on lasting state, as on a count of them.
+      if (catalog_.usage.at(entry).structs.empty() && !given_classes_.contains(usage.structs)) {
+        for (const auto& [written, at] : usage.writes) {
+          const auto state = lasting_.find(written);
+          if (state != lasting_.end() && state->second != usage.structs) writes.insert(written);
+        }
+      }
       return usage.structs.empty() ? &usage.mentions : nullptr;
     });
   }
@@ -120,8 +146,9 @@ std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const st
         std::ranges::set_difference(usage.hands_on, reached, std::inserter(started, started.end()));
         return &std::as_const(started);
       }
-      for (const auto& [written, at] : usage.writes) {
-        if (!found && (written == cell.key || cell.classes.contains(written)))
+      for (const auto& [write, at] : usage.writes) {
+        const DeclKey written = target_of(write);
+        if (!found && !written.empty() && (written == cell.key || cell.classes.contains(written)))
           found = {catalog_.usage.at(entry).name, at};
       }
       if (!found && std::ranges::find_first_of(usage.mentions, cell.writers) != usage.mentions.end())

@@ -31,6 +31,9 @@ class Writers {
   std::optional<Write> unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const;
 
  private:
+  /// What a key of Usage::writes changes; empty for nothing.
+  DeclKey target_of(const DeclKey& write) const;
+  void add_writes(const Usage& usage, std::set<DeclKey>& writes) const;
   void find_entries();
   std::set<DeclKey> written_earlier(const std::set<DeclKey>& reached) const;
   /// Visits all that `from` leads to; `visit` says which of a function's mentions to follow.
@@ -39,6 +42,8 @@ class Writers {
 
   const Catalog& catalog_;
   std::set<DeclKey> handlers_;
+  std::set<DeclKey> given_classes_;     // of the objects that handlers are given
+  std::map<DeclKey, DeclKey> lasting_;  // globals, and the fields of those objects and of globals, with their class
   std::set<DeclKey> replaced_;
   std::vector<DeclKey> entries_;
   std::set<DeclKey> by_handlers_;

@@ -1,5 +1,6 @@
 #include "extractor/frontend/usage.hpp"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/Basic/SourceManager.h>
@@ -7,6 +8,7 @@
 
 #include "extractor/frontend/globals.hpp"
 #include "extractor/frontend/library_policy.hpp"
+#include "extractor/indirect_writes.hpp"
 #include "extractor/variadics.hpp"
 
 namespace riffle::extractor {
@@ -19,6 +21,60 @@ bool is_mutable(QualType type) { return !(type->isPointerType() ? type->getPoint
 
 bool is_bitwise(OverloadedOperatorKind kind) {
   return llvm::is_contained({OO_Amp, OO_Pipe, OO_Caret, OO_Tilde, OO_AmpEqual, OO_PipeEqual, OO_CaretEqual}, kind);
+}
+
+/// Whether its value leads to an object that lies elsewhere.
+bool points(QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition() || !is_standard(record)) return type->isPointerType();
+  const llvm::StringRef name = record->getName();
+  return name.contains_insensitive("iter") || name.contains("_ptr") || name == "span";
+}
+
+/// The arguments that one of the standard's algorithms may write through, from the first one up to the second.
+std::pair<unsigned, unsigned> outputs_of(llvm::StringRef name) {
+  static const llvm::StringSet<> kInPlace{"apply",
+                                          "fill",
+                                          "fill_n",
+                                          "for_each",
+                                          "for_each_n",
+                                          "generate",
+                                          "generate_n",
+                                          "inplace_merge",
+                                          "invoke",
+                                          "iota",
+                                          "iter_swap",
+                                          "make_heap",
+                                          "next_permutation",
+                                          "nth_element",
+                                          "partial_sort",
+                                          "partition",
+                                          "pop_heap",
+                                          "prev_permutation",
+                                          "push_heap",
+                                          "remove",
+                                          "remove_if",
+                                          "replace",
+                                          "replace_if",
+                                          "reverse",
+                                          "rotate",
+                                          "shift_left",
+                                          "shift_right",
+                                          "shuffle",
+                                          "sort",
+                                          "sort_heap",
+                                          "stable_partition",
+                                          "stable_sort",
+                                          "swap",
+                                          "swap_ranges",
+                                          "unique",
+                                          "visit"};
+  static const llvm::StringSet<> kToOutput{
+      "adjacent_difference", "exclusive_scan", "inclusive_scan", "merge",    "move",
+      "move_backward",       "partial_sum",    "sample",         "transform"};
+  if (kInPlace.contains(name)) return {0, UINT_MAX};
+  if (kToOutput.contains(name) || name.contains("copy") || name.starts_with("set_")) return {2, UINT_MAX};
+  return {0, 0};
 }
 
 class Scanner {
@@ -36,8 +92,9 @@ class Scanner {
     if (const auto* name = dyn_cast<DeclRefExpr>(node)) return use(name->getDecl(), name, writes);
     if (const auto* member = dyn_cast<MemberExpr>(node)) {
       use(member->getMemberDecl(), member, writes);
-      return scan(member->getBase(), writes && !member->isArrow() && !origins_.is_user(member->getMemberDecl()) &&
-                                         !is_users_class(member->getType()));
+      const bool whole = writes && !origins_.is_user(member->getMemberDecl()) && !is_users_class(member->getType());
+      if (whole && member->isArrow()) write_through(member->getBase());
+      return scan(member->getBase(), whole && !member->isArrow());
     }
     if (const auto* call = dyn_cast<CallExpr>(node)) return scan_call(call, writes);
     if (const auto* construction = dyn_cast<CXXConstructExpr>(node)) {
@@ -70,9 +127,13 @@ class Scanner {
       note_flags({bits->getLHS(), bits->getRHS()});
     if (const auto* bits = dyn_cast<UnaryOperator>(node); bits && bits->getOpcode() == UO_Not)
       note_flags({bits->getSubExpr()});
-    if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp())
+    if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp()) {
       overwrite(assignment->getLHS());
+      aim(assignment->getLHS(), assignment->getRHS());
+    }
     const auto* unary = dyn_cast<UnaryOperator>(node);
+    if (writes && unary && unary->getOpcode() == UO_Deref) write_through(unary->getSubExpr());
+    if (const auto* element = dyn_cast<ArraySubscriptExpr>(node); writes && element) write_through(element->getBase());
     const bool passes_on = isa<ParenExpr, ArraySubscriptExpr, ConditionalOperator, FullExpr>(node) ||
                            (unary && !unary->isIncrementDecrementOp());
     for (const Stmt* child : node->children()) scan(child, !passes_on || writes);
@@ -82,6 +143,74 @@ class Scanner {
   bool is_users_class(QualType type) const {
     const RecordDecl* record = type->getBaseElementTypeUnsafe()->getAsRecordDecl();
     return record && origins_.is_user(record);
+  }
+
+  /// What the pointer or iterator leads to may change. That of the user's class shows in its fields.
+  void write_through(const Expr* pointer) {
+    const QualType target = pointer->getType()->getPointeeType();
+    if (target.isNull() || !(target.isConstQualified() || target->isFunctionType() || is_users_class(target)))
+      write_origin(pointer);
+  }
+
+  void write_origin(const Expr* pointer) {
+    if (!pointer || !followed_.insert(pointer).second) return;
+    pointer = pointer->IgnoreParenCasts()->IgnoreImplicit();
+    const auto* name = dyn_cast<DeclRefExpr>(pointer);
+    const auto* member = dyn_cast<MemberExpr>(pointer);
+    const ValueDecl* decl = name ? name->getDecl() : member ? member->getMemberDecl() : nullptr;
+    const auto* variable = dyn_cast_or_null<VarDecl>(decl);
+    const auto* call = dyn_cast<CallExpr>(pointer);
+    const auto* method = call ? dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee()) : nullptr;
+    if (const auto* binding = dyn_cast_or_null<BindingDecl>(decl))
+      variable = dyn_cast_or_null<VarDecl>(binding->getDecomposedDecl());
+    if (variable && variable->hasLocalStorage()) {
+      written_through_.insert(variable);
+      write_origin(variable->getInit());
+      for (const Expr* source : aimed_.lookup(variable)) write_origin(source);
+    } else if (decl && origins_.is_user(decl)) {
+      if (points(decl->getType().getNonReferenceType()))
+        usage_.writes.try_emplace(pointee_key(origins_.key(decl)), origins_.locate(pointer->getExprLoc()));
+    } else if (method && method->isInstance() && !origins_.is_user(method)) {
+      const auto* on = dyn_cast<CXXMemberCallExpr>(call);
+      const Expr* object = on ? on->getImplicitObjectArgument() : call->getArg(0);
+      if (algorithm_object(object) && call->getNumArgs() > 1) object = call->getArg(1);
+      if (object->getType()->isPointerType() || points(object->getType())) {
+        write_origin(object);
+      } else {
+        scan(object, true);
+      }
+    } else if (!isa<LambdaExpr>(pointer)) {
+      for (const Stmt* child : pointer->children()) {
+        if (const auto* part = dyn_cast_or_null<Expr>(child); part && (member || points(part->getType())))
+          write_origin(part);
+      }
+    }
+  }
+
+  void aim(const Expr* target, const Expr* source) {
+    const auto* name = dyn_cast<DeclRefExpr>(target->IgnoreParenImpCasts());
+    if (!name || !points(target->getType())) return;
+    aimed_[name->getDecl()].push_back(source);
+    if (written_through_.contains(name->getDecl())) write_origin(source);
+  }
+
+  /// As std::ranges::sort.
+  static const NamedDecl* algorithm_object(const Expr* object) {
+    const auto* name = dyn_cast<DeclRefExpr>(object->IgnoreParenImpCasts());
+    return name && top_namespace(name->getDecl()) == "std" ? name->getDecl() : nullptr;
+  }
+
+  // Only a plain struct is taken to be filled in: a class with a job of its own is handed over to be used.
+  void hand_over(const FunctionDecl* callee, const Expr* argument) {
+    QualType type = argument->IgnoreParenCasts()->getType();
+    const bool pointer = type->isPointerType();
+    if (pointer) type = type->getPointeeType();
+    if (!(pointer || argument->isLValue() || type->isArrayType()) || !is_users_class(type)) return;
+    const auto* record = type->getBaseElementTypeUnsafe()->getAsRecordDecl()->getDefinition();
+    const auto* with_members = dyn_cast_or_null<CXXRecordDecl>(record);
+    if (!record || (with_members && !with_members->isAggregate())) return;
+    const DeclKey key = origins_.key(record);
+    usage_.writes.try_emplace(handed_key(origins_.key(callee), key), origins_.locate(argument->getExprLoc()));
   }
 
   void mention(const NamedDecl* decl) {
@@ -149,17 +278,25 @@ class Scanner {
     if (is_users_class(type)) write(type->getBaseElementTypeUnsafe()->getAsRecordDecl(), target);
   }
 
-  void scan_arguments(const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments) {
+  void scan_arguments(const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments,
+                      std::pair<unsigned, unsigned> outputs = {}) {
     static const llvm::StringSet<> kOverwriting{"swap",    "exchange", "memset", "memcpy",
                                                 "memmove", "bzero",    "fill",   "fill_n"};
     if (callee && callee->isVariadic()) note_variadics(callee, arguments);
     const bool library = callee && !origins_.is_user(callee);
     const bool overwrites = library && callee->getIdentifier() && kOverwriting.contains(callee->getName());
     const FunctionDecl* pattern = library ? callee->getTemplateInstantiationPattern(false) : nullptr;
+    const bool standard = library && is_standard(callee) && !callee->isExternC();
     for (unsigned index = 0; const Expr* argument : arguments) {
+      const bool output = index >= outputs.first && index < outputs.second;
+      const bool printed = callee && callee->hasAttr<FormatAttr>() && index >= callee->getNumParams();
+      if (output || (!standard && !printed && argument->getType()->isPointerType())) write_through(argument);
+      if (callee && !standard && !printed && !callee->hasBody() && !callee->isTemplateInstantiation() &&
+          !isa<CXXConstructorDecl>(callee) && !callee->isImplicit() && is_mutable(argument->getType()))
+        hand_over(callee, argument);
       // A library takes `T&&` to pass it on, as in logging or emplace, and not to change it.
       bool forwarded = false;
-      if (pattern && pattern->getNumParams() != 0 && argument->isGLValue()) {
+      if (pattern && pattern->getNumParams() != 0 && argument->isLValue() && !output) {
         const QualType type =
             pattern->getParamDecl(std::min(index, pattern->getNumParams() - 1))->getType().getNonPackExpansionType();
         forwarded = type->isRValueReferenceType() && type->isDependentType();
@@ -180,6 +317,9 @@ class Scanner {
     llvm::ArrayRef<const Expr*> arguments(call->getArgs(), call->getNumArgs());
     if (const auto* bits = dyn_cast<CXXOperatorCallExpr>(call); bits && is_bitwise(bits->getOperator()))
       note_flags(arguments);
+    if (callee && callee->isInStdNamespace() && callee->getIdentifier() && arguments.size() == 1 &&
+        (callee->getName() == "move" || callee->getName() == "forward"))
+      return scan(arguments[0], writes);
     const Expr* object = nullptr;
     if (const auto* member_call = dyn_cast<CXXMemberCallExpr>(call); member_call && method) {
       object = member_call->getImplicitObjectArgument();
@@ -193,12 +333,22 @@ class Scanner {
       const bool inserts = family_of(method->getParent()) == Family::Map;
       const bool accesses = kAccessors.contains(name) || (name == "index" && !inserts);
       if (name == "assign" && !method->isUserProvided()) overwrite(object);
-      scan(object,
-           !method->isConst() && (!accesses || (writes && call->isLValue() && !is_users_class(call->getType()))));
+      if (name == "assign" && arguments.size() == 1) aim(object, arguments[0]);
+      const bool element = writes && call->isLValue() && !is_users_class(call->getType());
+      const bool changes = !method->isConst() && (!accesses || element);
+      const bool dereferences = element && !call->getType().isConstQualified() && (accesses || name == "index");
+      if (object->getType()->isPointerType() ? changes : dereferences && points(object->getType()))
+        write_through(object);
+      scan(object, changes);
     } else {
       scan(call->getCallee(), false);
     }
-    scan_arguments(callee, arguments);
+    const NamedDecl* algorithm = object ? algorithm_object(object) : callee && is_standard(callee) ? callee : nullptr;
+    std::pair<unsigned, unsigned> outputs;
+    if (algorithm && algorithm->getIdentifier()) outputs = outputs_of(algorithm->getName());
+    // A range stands for two iterators.
+    if (object && outputs.first != 0) outputs.first = 1;
+    scan_arguments(callee, arguments, outputs);
   }
 
   const Origins& origins_;
@@ -206,6 +356,9 @@ class Scanner {
   Catalog& catalog_;
   llvm::DenseSet<const Decl*> written_;          // or captured by reference
   llvm::DenseSet<const FunctionDecl*> entered_;  // of third parties
+  llvm::DenseSet<const Expr*> followed_;
+  llvm::DenseSet<const Decl*> written_through_;
+  llvm::DenseMap<const Decl*, std::vector<const Expr*>> aimed_;  // what has been assigned to a local pointer
 };
 
 }  // namespace

@@ -25,6 +25,34 @@ const model::Wider kMayHaveLocked{"Calls", "A function with no body was handed a
 const model::Assumed kLeavesLocks{
     "Calls", "{function} neither keeps, releases nor waits for the locks inside the objects that it is handed."};
 
+const model::Assumed kKeepsNoPointer{
+    "Calls",
+    "{function} neither keeps nor returns a pointer that it is handed. Unless a count follows one, it leads to "
+    "one object of its declared type, or to an array that is named at the call."};
+const model::Assumed kNoElementKept{"Calls", "No reference into a container is kept while {function} changes it."};
+
+/// Whether a copy of the value gives access to something that passes the test.
+bool leads_to(const Catalog& catalog, const TypeKey& key, bool (*test)(const Type&), std::set<TypeKey>& seen) {
+  if (key.empty() || !seen.insert(key).second) return false;
+  const Type& type = catalog.type(key);
+  return test(type) || leads_to(catalog, type.element, test, seen) ||
+         std::ranges::any_of(type.fields,
+                             [&](const Field& field) { return leads_to(catalog, field.type, test, seen); });
+}
+
+bool leads_to(const Catalog& catalog, const TypeKey& key, bool (*test)(const Type&)) {
+  std::set<TypeKey> seen;
+  return leads_to(catalog, key, test, seen);
+}
+
+bool writable(const Type& type) {
+  return (type.kind == Kind::Pointer || type.family == Family::SharedPointer) && !type.to_const;
+}
+
+bool runnable(const Type& type) {
+  return type.family == Family::Callable || type.kind == Kind::Function || (type.user && type.callable);
+}
+
 bool holds_lock(const Catalog& catalog, const TypeKey& key) {
   return contains(catalog, key, [](const TypeKey&, const Type& part) { return part.family == Family::Sync; });
 }
@@ -92,6 +120,8 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
     if (!contains(catalog_, type.element, leads_on)) return;
     builder.for_each_element(address, type.count, catalog_.type(type.element).size,
                              [&](Value* element) { hand_contents(builder, element, type.element, handing); });
+  } else if (type.family == Family::Sequence || type.family == Family::Map || type.family == Family::Iterator) {
+    hand_elements(builder, address, type, handing);
   } else if (!objects_.population().essential(key)) {
     // Which member of a union is in use is not known, so a pointer to data in one says nothing of its target's type.
     const bool mixed = type.is_union && std::ranges::count_if(type.fields, [&](const Field& field) {
@@ -102,6 +132,19 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
       if (!mixed || is_code(catalog_.type(field.type)))
         hand_contents(builder, builder.at(address, field.offset), field.type, handing);
     }
+  }
+}
+
+// Where a container keeps its elements depends on its representation, so what they lead to is a gap, not a write.
+void Stubs::hand_elements(Builder& builder, Value* address, const Type& type, const Handing& handing) {
+  if (!handing.call || !handing.may_lock) return;
+  const llvm::StringRef name = type.name;
+  const bool reads =
+      name.contains("const_iterator") || name.contains("_iterator<const ") || name.contains("iter<const ");
+  if (leads_to(catalog_, type.element, runnable)) {
+    builder.unsupported(builder.null(), "a container of callables that is handed to a function with no body");
+  } else if (type.family == Family::Iterator ? !reads : leads_to(catalog_, type.element, writable)) {
+    hand(builder, handing.call, Handed::Elements, address, type.size);
   }
 }
 
@@ -132,9 +175,15 @@ void Stubs::hand_locks(Builder& builder, Value* address, const TypeKey& key, con
 void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, const Handing& handing) {
   const Type& pointee = catalog_.type(pointer.element);
   const bool buffer = !pointer.reference && pointee.kind != Kind::Record;
-  const std::int64_t size = !buffer ? pointee.size : pointee.size > 1 ? -pointee.size : 0;
+  const bool array = handing.counted && !pointer.reference &&
+                     !contains(catalog_, pointer.element, [&](const TypeKey& key, const Type& part) {
+                       return part.family != Family::None || part.dynamic || objects_.population().essential(key) ||
+                              (part.foreign && part.fields.empty());
+                     });
+  const std::int64_t size = array ? 0 : !buffer ? pointee.size : pointee.size > 1 ? -pointee.size : 0;
   const bool callable = pointee.family == Family::Callable || pointee.closure;
-  const bool writes = !pointer.to_const && !callable && pointee.family != Family::Executor && (size != 0 || buffer);
+  const bool writes =
+      !pointer.to_const && !callable && pointee.family != Family::Executor && (pointee.size != 0 || buffer);
   if (handing.call && writes)
     hand(builder, handing.call,
          pointee.user              ? Handed::Object
@@ -142,8 +191,11 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
                                    : Handed::Value,
          address, size);
   hand_locks(builder, address, pointer.element, handing);
+  if (handing.call && array && pointee.size != 0 && leads_to(catalog_, pointer.element, writable))
+    hand(builder, handing.call, Handed::Untyped, builder.at(address, pointee.size), 0);
   builder.when(builder.is_object(address), [&] {
-    const bool leads_on = !handing.self && (!buffer || pointee.kind == Kind::Pointer);
+    const bool plain = pointee.user && !pointee.dynamic && !pointee.callable;
+    const bool leads_on = (!handing.self || plain) && (!buffer || pointee.kind == Kind::Pointer);
     const bool deep = handing.depth > kInlineDepth;
     // Overwriting an object before going on from it is what ends the walk round a cycle.
     const bool copied = leads_on && writes && deep && !pointee.dynamic && !pointee.callable;
@@ -151,7 +203,7 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
     if (copied) builder.CreateMemCpy(before, {}, address, {}, pointee.size);
     if (leads_on && !copied) hand_contents(builder, address, pointer.element, handing);
     if (writes) {
-      if (buffer) builder.forget(address, size);
+      if (buffer || array) builder.forget(address, size);
       const bool keeps_shape = pointee.user && (handing.self || objects_.population().essential(pointer.element));
       unknowns_.fill(builder, address, pointer.element, handing.name,
                      {.extent = keeps_shape ? Style::Extent::Contents : Style::Extent::All,
@@ -167,9 +219,24 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
                            Value* call) {
   const Parameter& parameter = described.parameters[index];
   const Type& type = catalog_.type(parameter.type);
+  const auto is_count = [&](std::size_t other) {
+    return other < described.parameters.size() && catalog_.type(described.parameters[other].type).kind == Kind::Integer;
+  };
+  const bool self = index == 0 && described.role != Role::Free;
   const Handing handing{
-      call, fmt::format("{} after {}", parameter.name.empty() ? "an argument" : parameter.name, shown_name(described)),
-      0, index == 0 && described.role != Role::Free, !described.standard || is_callback(described)};
+      call,
+      fmt::format("{} after {}", parameter.name.empty() ? "an argument" : parameter.name, shown_name(described)),
+      0,
+      self,
+      !described.standard || is_callback(described),
+      !self && is_count(index + 1)};
+  if (call && described.user && !self && writable(type)) {
+    const Family family = catalog_.type(type.element).family;
+    if (family == Family::Sequence || family == Family::Map)
+      program_.assumptions.insert(kNoElementKept.sentence(described.name));
+    else if (!type.reference || catalog_.type(described.result).kind == Kind::Pointer)
+      program_.assumptions.insert(kKeepsNoPointer.sentence(described.name));
+  }
   if (handing.self && described.role == Role::Constructor) {
     const Type& made = catalog_.type(type.element);
     unknowns_.fill(builder, function.getArg(0), type.element, handing.name, {});

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
+#include "extractor/indirect_writes.hpp"
 #include "extractor/library/layouts.hpp"
 
 namespace riffle::extractor {
@@ -19,6 +20,10 @@ enum Stage : std::uint8_t { kOutsideGlobals, kInitializers, kGlobals, kObjects }
 
 constexpr std::int64_t kMaxUnrolled = 64;
 const model::Assumed kOwnInitializers{"Objects", "The members of {class} start as their own initializers say."};
+const model::Assumed kKeptElements{
+    "Other code", "The elements that set-up puts in {container} are not changed by code that no handler reaches."};
+const model::Assumed kSettledBuffer{
+    "Other code", "Code that no handler reaches writes no more than {limit} bytes behind {pointer}.", 4096};
 constexpr Style kInSetup{.setup = true};
 
 std::vector<std::string> numbered(int count) {
@@ -324,12 +329,25 @@ bool Objects::needs_settling(const TypeKey& key, std::set<TypeKey>& seen) const 
          std::ranges::any_of(type.fields, [&](const Field& field) {
            const bool declared =
                !field.key.empty() && std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) != 0;
-           return declared || writers_.earlier(field.key) || needs_settling(field.type, seen);
+           return declared || writers_.earlier(field.key) || writers_.earlier(pointee_key(field.key)) ||
+                  needs_settling(field.type, seen);
          });
 }
 
+// What is not of the user's class has no fields by which to tell that earlier code wrote it.
+void Objects::settle_pointee(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
+  const Type& type = catalog_.type(pointee);
+  if (type.family == Family::Sync || !writers_.earlier(pointee_key(context.key))) return;
+  Value* object = builder.load_pointer(address);
+  if (type.kind != Kind::Record) program_.assumptions.insert(kSettledBuffer.sentence(context.name));
+  builder.when(builder.is_object(object), [&] {
+    if (type.kind != Kind::Record) builder.forget(object, kSettledBuffer.limit);
+    unknowns_.fill(builder, object, pointee, "*" + context.name, kInSetup);
+  });
+}
+
 void Objects::settle_pointer(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
-  if (!catalog_.type(pointee).user) return;
+  if (!catalog_.type(pointee).user) return settle_pointee(builder, address, pointee, context);
   Value* object = builder.load_pointer(address);
   const bool adopts = population_.shared(pointee) && population_.residence(pointee).count == 1;
   Value* known = builder.load_pointer(slot(pointee, 0));
@@ -389,6 +407,10 @@ void Objects::settle(Builder& builder, Value* address, const TypeKey& key, Conte
     }
   } else if (points) {
     settle_pointer(builder, address, type.element, context);
+  } else if (type.family == Family::Sequence || type.family == Family::Map) {
+    const auto changed = [&](const Field& field) { return writers_.earlier(field.key); };
+    if (std::ranges::any_of(catalog_.type(type.element).fields, changed))
+      program_.assumptions.insert(kKeptElements.sentence(context.name));
   }
 }
 

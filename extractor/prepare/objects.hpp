@@ -63,6 +63,7 @@ class Objects {
     bool owning = false;
   };
   void settle(Builder& builder, llvm::Value* address, const TypeKey& key, Context context);
+  void settle_pointee(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
   void settle_pointer(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
   llvm::Function* settler(const TypeKey& key, bool overwritten);
   bool settle_cell(Builder& builder, llvm::Value* address, const Type& type, const Context& context);

@@ -33,6 +33,20 @@ bool library_may_throw(llvm::StringRef name) {
 }
 
 const model::Assumed kReplaced{"Calls", "{function} does nothing{but what it returns}, as the spec says."};
+const model::Assumed kDistinctArguments{"Objects", "The parameters of {handler} refer to different objects."};
+
+/// Whether two parameters could refer to one object that the function may write, where riffle makes two.
+bool may_alias(const Function& function, const Catalog& catalog, Population& population) {
+  std::map<TypeKey, bool> writable;
+  for (const Parameter& parameter : function.parameters) {
+    const Type& type = catalog.type(parameter.type);
+    if ((type.kind != Kind::Pointer && type.family != Family::SharedPointer) || population.shared(type.element))
+      continue;
+    const auto [other, first] = writable.try_emplace(type.element, !type.to_const);
+    if (!first && (other->second || !type.to_const)) return true;
+  }
+  return false;
+}
 
 /// Whether its result follows from its arguments, as a hash does and a clock, a stream or a random engine does not.
 bool computes(const llvm::Function& function, const Function& described, const Catalog& catalog) {
@@ -219,6 +233,8 @@ llvm::Function* Stubs::entry(std::size_t index) {
         for (const std::string& symbol : symbols) names.push_back(catalog_.function(symbol)->name);
         builder.pick("the function", names, [&](std::size_t chosen) {
           const Function& described = *catalog_.function(symbols[chosen]);
+          if (may_alias(described, catalog_, objects_.population()))
+            program_.assumptions.insert(kDistinctArguments.sentence(described.name));
           const std::size_t skipped = described.role == Role::Free ? 0 : 1;
           const auto given = [&](std::size_t position, Value* memory) {
             if (!handler.arguments || position < skipped) return false;

@@ -6,7 +6,7 @@
 namespace riffle::extractor {
 
 /// What a Hand primitive hands over.
-enum class Handed : std::uint8_t { Value, Object, Untyped, Lock };
+enum class Handed : std::uint8_t { Value, Object, Untyped, Lock, Elements };
 
 /// Whether it stands for the unknown target of a std::function.
 bool is_callback(const Function& function);
@@ -39,6 +39,7 @@ class Stubs {
     int depth = 0;
     bool self = false;
     bool may_lock = false;
+    bool counted = false;  // an integer follows the pointer, so it may be to an array
   };
 
   // handing.cpp
@@ -46,6 +47,7 @@ class Stubs {
                       llvm::Value* call);
   void hand_pointer(Builder& builder, llvm::Value* address, const Type& pointer, const Handing& handing);
   void hand_deeper(Builder& builder, llvm::Value* address, const TypeKey& pointer, const Handing& handing);
+  void hand_elements(Builder& builder, llvm::Value* address, const Type& type, const Handing& handing);
   void hand_locks(Builder& builder, llvm::Value* address, const TypeKey& key, const Handing& handing);
   void hand_contents(Builder& builder, llvm::Value* address, const TypeKey& key, const Handing& handing);
 

@@ -130,7 +130,13 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
       (synchronizes && !style.setup) || style.depth >= model::kOutsideMemory.limit) {
     return foreign(builder, nullable, name);
   }
-  return or_null([&](const std::string& called) { return fresh_object(builder, pointee, called, style); });
+  return or_null([&](const std::string& called) {
+    Value* object = fresh_object(builder, pointee, called, style);
+    // It may be the first of an array, or the start of a derived object.
+    if (nullable && type.kind == Kind::Record && style.extent != Extent::Blank)
+      builder.forget(builder.at(object, type.size), 0);
+    return object;
+  });
 }
 
 void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name) {
