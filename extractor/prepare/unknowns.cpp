@@ -29,6 +29,8 @@ const model::Wider kLongArray{"Unknown values",
 const model::Assumed kUnsetElements{
     "Objects", "In {array}, which has more than {limit} elements, what no constructor sets starts as zero.",
     kMaxUnrolled};
+const model::Assumed kUnseenEntries{
+    "Containers", "Counting or iterating over a map with unknown contents sees only the modelled keys and new ones."};
 const model::Wider kManyFlags{"Unknown values",
                               "An enum with more than {limit} combinations of flags may be any value.", 4096};
 
@@ -142,6 +144,7 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
 void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name) {
   Value* table = emit(builder, "shadow", builder.getPtrTy(), {address});
   const Type& value = catalog_.type(type.element);
+  program_.assumptions.insert(kUnseenEntries.sentence());
   builder.scramble(builder.unknown(builder.getInt8Ty(), {name, {}, Domain::only(1)}), builder.at(table, layout::kOpen));
   for (std::int64_t key = 0; key < std::min(program_.bindings.keys, model::kMapCapacity); ++key)
     builder.scramble(builder.unknown(builder.getInt64Ty(), "the key of " + name),

@@ -141,12 +141,20 @@ struct other {
 
 /// Members that throw if a position is past the end.
 inline void check_position(long token, unsigned long position, unsigned long past) {
+  if (past != 0 && __riffle_is_known(position) && position == 0) return;
   if (!__riffle_is_known(token) || !__riffle_is_known(position)) return __riffle_may_throw(0, derived<bool>());
   if (position >= size_of_text(token) + past) __riffle_throw_named("St12out_of_range");
 }
 struct at {
   RIFFLE_MODEL(class S)(Result<R> result, S* self, unsigned long position) {
     check_position(token_of(*self), position, 0);
+    return other::run(result, self);
+  }
+};
+/// A member with no model whose first argument is a position or an iterator.
+struct Positioned {
+  RIFFLE_MODEL(class S, class First, class... A)(Result<R> result, S* self, First&& first, A&&...) {
+    if constexpr (__is_integral(Bare<First>)) check_position(token_of(*self), first, 1);
     return other::run(result, self);
   }
 };
@@ -247,6 +255,9 @@ struct convert {
 using advance = append;
 using push_back = append;
 using clear = construct;
+using erase = text::Positioned;
+using insert = text::Positioned;
+using replace = text::Positioned;
 using destroy = nothing;
 using reserve = nothing;
 using shrink_to_fit = nothing;
