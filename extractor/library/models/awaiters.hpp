@@ -2,6 +2,8 @@
 #pragma once
 #pragma clang system_header
 
+#include "tasks.hpp"
+
 namespace __riffle {
 
 template <class A>
