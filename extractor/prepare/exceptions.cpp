@@ -122,6 +122,11 @@ class ExceptionRewriter {
       Builder builder(program_, pad.getNextNode());
       builder.unsupported(builder.null(), "an exception that meets a dynamic exception specification");
     }
+    if (llvm::any_of(pad.operand_values(),
+                     [](const Value* clause) { return clause->getName().starts_with("_ZTIM"); })) {
+      Builder builder(program_, pad.getNextNode());
+      builder.unsupported(builder.null(), "an exception that meets a clause for a pointer to a member");
+    }
     if (pad.getParent()->getName().starts_with("terminate.lpad") || (last == 0 && pad.isFilter(0)))
       return add(kNoThrowMarker);
     if (!described_ || !described_->user || ends_coroutine(program_, pad)) return;

@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "extractor/prepare/rewriting.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::extractor {
 
@@ -13,6 +14,8 @@ using llvm::Instruction;
 using llvm::StringRef;
 
 namespace {
+
+const model::Assumed kSettingAccepted{"Threads", "The system accepts what is given to {function}."};
 
 bool mentions_any(const llvm::Module& module, std::initializer_list<StringRef> names) {
   return std::ranges::any_of(names, [&](StringRef name) { return module.getFunction(name) != nullptr; });
@@ -116,6 +119,7 @@ void rewrite(Program& program, CallBase& call) {
     return;
   if (const Function* described = program.described(callee); described && described->user) return;
   if (!only_succeeds(name)) builder.unsupported(builder.null(), name);
+  if (name.contains("attr_set") && !call.use_empty()) program.assumptions.insert(kSettingAccepted.sentence(name.str()));
   replace_call(call, nullptr);
 }
 

@@ -142,9 +142,11 @@ std::optional<Subobject> caught_pointee(TypeInfo& thrown, TypeInfo& clause) {
   StringRef from = mangled_name(thrown);
   StringRef to = mangled_name(clause);
   if (from == "Dn" || converts_by_qualifiers(from, to)) return Subobject{&clause};
+  const bool drops_noexcept = from.starts_with("PDo") && from.drop_front(3) == to.drop_front();
+  if (drops_noexcept) return Subobject{&clause};
   const std::optional<StringRef> had = take_pointer(from);
   if (!had || !take_pointer(to)->contains(*had)) return std::nullopt;
-  if (to == "v" && !from.starts_with("F")) return Subobject{&clause};
+  if (to == "v" && !from.starts_with("F") && !from.starts_with("DoF")) return Subobject{&clause};
   if (!thrown.hasInitializer() || !clause.hasInitializer()) return std::nullopt;
   const auto pointee = [](TypeInfo& type) { return llvm::cast<TypeInfo>(type.getInitializer()->getOperand(3)); };
   return unambiguous_public_base(*pointee(thrown), *pointee(clause));

@@ -95,6 +95,12 @@ struct ErrorCode {
   const void* category;
 
   bool is_errno() const { return category == &__riffle_generic_category || category == &__riffle_system_category; }
+
+  /// Whether std::errc names the number, or it is zero. Each library maps other system errors in its own way.
+  bool is_portable() const {
+    const unsigned long named = value < 64 ? 0xf0000dffffff7fffUL : value < 128 ? 0x200ecffebf100c88UL : 0xcUL;
+    return value >= 0 && value < 192 && (named >> value % 64 & 1) != 0;
+  }
 };
 
 namespace error_code {
@@ -106,6 +112,9 @@ struct equal {
     const ErrorCode& mine = as<ErrorCode>(&code);
     const ErrorCode& wanted = as<ErrorCode>(&condition);
     if (!__riffle_is_object(mine.category)) return unknown<bool>();
+    if (wanted.category == &__riffle_generic_category && mine.category == &__riffle_system_category &&
+        __riffle_is_known(wanted.value) && !wanted.is_portable() && mine.value == wanted.value)
+      return guess<bool>("A system error that std::errc does not name may or may not equal the generic one.");
     if (wanted.category == &__riffle_generic_category &&
         (mine.is_errno() || mine.category == &__riffle_future_category))
       return mine.is_errno() && mine.value == wanted.value;

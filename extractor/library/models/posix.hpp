@@ -32,6 +32,11 @@ inline void check(const Deadline* deadline) {
     __riffle_unsupported(nullptr, "a deadline whose nanoseconds are negative, or a second or more");
 }
 
+inline void post(int* semaphore) {
+  const int before = __atomic_fetch_add(semaphore, 1, __ATOMIC_SEQ_CST);
+  if (__riffle_is_known(before) && before == __INT_MAX__) __riffle_unsupported(semaphore, "a semaphore that overflows");
+}
+
 inline int take_lock(const void* mutex, int mode, Patience patience) {
   if (patience == kForever || (patience == kUntilDeadline && !__riffle_timeouts()))
     return __riffle_lock(mutex, mode), 0;
@@ -256,7 +261,7 @@ RIFFLE_REPLACES(pthread_barrier_wait, int, PosixBarrier* barrier) { return barri
 
 RIFFLE_REPLACES(sem_init, int, int* count, int, int value) { return __riffle_is_known(value) && value < 0 ? or_errno(false, kInvalid) : assign(count, value); }
 RIFFLE_REPLACES(sem_destroy, int, void*) { return 0; }
-RIFFLE_REPLACES(sem_post, int, int* count) { return __atomic_fetch_add(count, 1, __ATOMIC_SEQ_CST), 0; }
+RIFFLE_REPLACES(sem_post, int, int* count) { return post(count), 0; }
 RIFFLE_REPLACES(sem_wait, int, int* count) { return __riffle_await(count, kPositiveThenDecrement), 0; }
 RIFFLE_REPLACES(sem_trywait, int, int* count) { return or_errno(try_take<false>(count), kTryAgain); }
 RIFFLE_REPLACES(sem_timedwait, int, int* count, const Deadline* until) { return check(until), or_errno(take_in_time(count), kTimedOut); }
