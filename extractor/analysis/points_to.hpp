@@ -58,6 +58,9 @@ class PointsTo {
   std::vector<Place> stored_in(const Place& place, std::int64_t size) const;
 
  private:
+  /// No object is this large, so a place beyond it is anywhere in its object.
+  static constexpr std::int64_t kMaxOffset = 1 << 28;
+
   using NodeId = std::uint32_t;
   using PlaceId = std::uint32_t;
   using Watcher = std::function<void(const Place&)>;
@@ -130,6 +133,8 @@ class PointsTo {
   const llvm::DataLayout* layout_ = nullptr;
 };
 
+/// Whether a value of the type can hold an address, also as a number.
+bool carries_pointers(const llvm::Type* type);
 /// The size that a block operation is given, or 0 if that is not a constant.
 std::int64_t constant_size(const llvm::Value& length);
 

@@ -1,0 +1,306 @@
+// What can be done to a modelled map or set, over map_table.hpp.
+#pragma once
+#pragma clang system_header
+
+#include "map_table.hpp"
+
+namespace __riffle {
+
+template <class S, bool = kHashed<S>>
+struct ComparatorOf {
+  using Type = typename S::key_compare;
+};
+template <class S>
+struct ComparatorOf<S, true> {
+  using Type = typename S::key_equal;
+};
+
+/// Whether the container has all of its default template arguments, so that equivalent keys are equal.
+template <class S, bool = kMapped<S>>
+constexpr bool kDefaults = false;
+template <template <class...> class Of, class Key, class Value, class... Rest>
+constexpr bool kDefaults<Of<Key, Value, Rest...>, true> = __is_same(Of<Key, Value, Rest...>, Of<Key, Value>);
+template <template <class...> class Of, class Key, class... Rest>
+constexpr bool kDefaults<Of<Key, Rest...>, false> = __is_same(Of<Key, Rest...>, Of<Key>);
+
+struct Insertion {
+  int slot;
+  bool added;
+};
+
+template <class S>
+struct Map {
+  using Key = Bare<typename S::key_type>;
+  using Item = Bare<typename S::value_type>;
+  using Comparator = typename ComparatorOf<S>::Type;
+  // Each way of ordering more entries than this would be a state of its own.
+  static constexpr int kMaxShuffled = 4;
+  // As model::KeyUse.
+  static constexpr int kInOpenMap = 0;
+  static constexpr int kInClosedMap = 1;
+
+  explicit Map(const S* map) : self(map), table(*static_cast<Table<Item>*>(__riffle_shadow(map))) {}
+  explicit Map(Slots* slots) : self(nullptr), table(*static_cast<Table<Item>*>(slots)) {}
+
+  static const Key& key_in(const Item& item) {
+    if constexpr (kMapped<S>) {
+      return item.first;
+    } else {
+      return item;
+    }
+  }
+  const Key& key(int slot) const { return key_in(table.item(slot)); }
+
+  template <class A, class B>
+  bool compare(const A& a, const B& b) const {
+    void* comparator = __is_empty(Comparator) ? &table : table.comparator;
+    if (!__is_empty(Comparator) && !__riffle_is_object(comparator))
+      __riffle_unsupported(nullptr, "the comparator of a map that riffle did not see being made");
+    return (*static_cast<Comparator*>(comparator))(a, b);
+  }
+
+  template <class K>
+  bool equivalent(const K& wanted, const Key& stored) const {
+    if constexpr (kDefaults<S> && (kString<Key> || __is_integral(Key))) {
+      return token(wanted) == token(stored);
+    } else if constexpr (kHashed<S>) {
+      return compare(wanted, stored);
+    } else {
+      return !compare(wanted, stored) && !compare(stored, wanted);
+    }
+  }
+
+  template <class K>
+  static long token(const K& key) {
+    if constexpr (kText<K> && !__is_pointer(Key)) {
+      return token_of(key);
+    } else if constexpr (__is_integral(K) || __is_enum(K)) {
+      return static_cast<long>(key);
+    } else {
+      return fingerprint(key);
+    }
+  }
+
+  /// The slot that holds the key, or would.
+  template <class K>
+  int select(const K& wanted) const {
+    static char kind;
+    const long word = token(wanted);
+    const int keys = __riffle_keys();
+    if (table.open) {
+      // No key is stored in a slot that started out present, so these keys are told apart by their fingerprints.
+      if constexpr (!kDefaults<S>) __riffle_assume("Keys of a map with unknown contents are equivalent only if equal.");
+      const int slot = __riffle_key(self, &kind, word, kInOpenMap);
+      for (int modelled = 0; modelled < keys && slot >= keys; ++modelled) {
+        if (table.alias[modelled] == word) return modelled;
+      }
+      return slot;
+    }
+    int vacant = table.limit();
+    for (int slot = vacant - 1; slot >= keys; --slot) {
+      if (!table.present[slot]) {
+        vacant = slot;
+      } else if (equivalent(wanted, key(slot))) {
+        return slot;
+      }
+    }
+    const int modelled = __riffle_key(self, &kind, word, kInClosedMap);
+    if (modelled >= 0) return modelled;
+    for (int slot = 0; slot < keys; ++slot) {
+      if (!table.present[slot]) continue;
+      // An unknown key gets here in a private copy of a shared map.
+      if (!__riffle_is_known(word)) return __riffle_key(self, &kind, word, kInOpenMap);
+      if (equivalent(wanted, key(slot))) return slot;
+    }
+    return vacant;
+  }
+
+  template <class K>
+  int find(const K& wanted) const {
+    const int slot = select(wanted);
+    return slot < kMapCapacity && table.present[slot] ? slot : kNoSlot;
+  }
+
+  bool precedes(int a, int b) const {
+    if constexpr (kHashed<S>) {
+      return table.rank[a] != table.rank[b] ? table.rank[a] < table.rank[b] : a < b;
+    } else {
+      // Modelled keys are interchangeable, so any one order of them stands for all.
+      if (a < __riffle_keys() && b < __riffle_keys() && (table.open || !__riffle_is_known(token(key(a))))) return a < b;
+      return compare(key(a), key(b));
+    }
+  }
+
+  /// The entry next to this one in iteration. kNoSlot lies before the first and after the last.
+  static int step(Slots* slots, int from, bool forward) {
+    const Map map(slots);
+    const auto ahead = [&](int a, int b) { return forward ? map.precedes(a, b) : map.precedes(b, a); };
+    int next = kNoSlot;
+    for (int slot = 0; slot < slots->limit(); ++slot) {
+      if (slot == from || !slots->holds(slot) || (from != kNoSlot && !ahead(from, slot))) continue;
+      if (next == kNoSlot || ahead(slot, next)) next = slot;
+    }
+    return next;
+  }
+
+  /// The first entry that does not come before the key or, if `past`, that comes after it.
+  template <class K>
+  int bound(const K& wanted, bool past) const {
+    const int found = find(wanted);
+    if (found != kNoSlot) return past ? step(&table, found, true) : found;
+    int slot = kHashed<S> ? kNoSlot : step(&table, kNoSlot, true);
+    while (slot != kNoSlot && compare(key(slot), wanted)) slot = step(&table, slot, true);
+    return slot;
+  }
+
+  // The standard leaves the order of a hash table open, and an insertion may change it unless room was reserved.
+  void rank(int added) {
+    const int others = table.size();
+    if (others >= kMaxShuffled) {
+      __riffle_assume("An unordered container of more than 4 entries iterates over its later ones last.");
+      table.rank[added] = kMapCapacity;
+      return;
+    }
+    char order[kMaxShuffled] = {};
+    int count = 0;
+    const auto put = [&](int slot, bool anywhere) {
+      int at = count++;
+      for (; at > 0 && (anywhere ? derived<bool>() : precedes(slot, order[at - 1])); --at) order[at] = order[at - 1];
+      order[at] = slot;
+    };
+    for (int slot = 0; slot < table.limit(); ++slot) {
+      if (table.holds(slot)) put(slot, !table.reserved);
+    }
+    put(added, true);
+    for (int at = 0; at < count; ++at) table.rank[order[at]] = at;
+  }
+
+  void occupy(int slot) {
+    if (slot >= __riffle_keys()) {
+      table.stored[slot] = true;
+      if (slot >= table.limit()) table.known = slot + 1 - __riffle_keys();
+    }
+    table.present[slot] = true;
+  }
+
+  template <class K, class Build>
+  Insertion insert_by(const K& wanted, const Build& build) {
+    const int slot = select(wanted);
+    if (slot == kMapCapacity) {
+      __riffle_unsupported(self, "more than 15 keys in a map that is shared or has unknown keys");
+      return {kMapCapacity - 1, false};
+    }
+    if (table.present[slot]) return {slot, false};
+    build(slot);
+    if constexpr (kHashed<S>) rank(slot);
+    occupy(slot);
+    return {slot, true};
+  }
+
+  template <class K, class... V>
+  Insertion try_emplace(K&& wanted, V&&... value) {
+    using Value = Bare<typename S::mapped_type>;
+    return insert_by(wanted, [&](int slot) {
+      table.build(slot, [&](Item* item) {
+        place<Key>(const_cast<Key*>(__builtin_addressof(item->first)), RIFFLE_PASS(wanted));
+        place<Value>(const_cast<Value*>(__builtin_addressof(item->second)), RIFFLE_PASS(value)...);
+      });
+    });
+  }
+
+  template <class... A>
+  Insertion emplace(A&&... arguments) {
+    if constexpr (sizeof...(A) == 1 && (__is_same(Bare<A>, Item) && ...)) {
+      return insert_by(key_in(arguments...), [&](int slot) {
+        table.build(slot, [&](Item* item) { place<Item>(item, RIFFLE_PASS(arguments)...); });
+      });
+    } else {
+      // The item is made before its key is looked up, so the arguments are consumed even if the key is there already.
+      Item* made = make<Item>(RIFFLE_PASS(arguments)...);
+      const Insertion result = insert_by(key_in(*made), [&](int slot) { table.adopt(slot, made); });
+      if (!result.added) unmake(made);
+      return result;
+    }
+  }
+
+  void erase(int slot) {
+    table.present[slot] = false;
+    table.destroy(slot);
+  }
+
+  void clear() {
+    for (int slot = 0; slot < (table.open ? kMapCapacity : table.limit()); ++slot) {
+      if (table.present[slot]) erase(slot);
+    }
+  }
+
+  /// This one must be empty. Entries move, or are copied if `Copies`.
+  template <bool Copies>
+  void take_from(const Map& other) {
+    if constexpr (!__is_empty(Comparator)) table.comparator = other.table.comparator;
+    if (table.open != other.table.open) table.open = other.table.open;
+    for (int slot = 0; table.open && slot < __riffle_keys(); ++slot) table.alias[slot] = other.table.alias[slot];
+    for (int slot = 0; slot < (table.open ? kMapCapacity : other.table.limit()); ++slot) {
+      if (!other.table.present[slot]) continue;
+      if constexpr (Copies) {
+        table.build(slot, [&](Item* item) { place<Item>(item, static_cast<const Item&>(other.table.item(slot))); });
+      } else {
+        table.adopt(slot, other.table.address(slot));
+      }
+      if constexpr (kHashed<S>) table.rank[slot] = other.table.rank[slot];
+      if (other.table.holds(slot)) {
+        occupy(slot);
+      } else {
+        table.present[slot] = true;
+      }
+      if (!Copies) other.table.present[slot] = false;
+    }
+  }
+
+  template <class Iterator, class... Rest>
+  void insert_range(Iterator first, Iterator last, const Rest&...) {
+    for (; first != last; ++first) emplace(*first);
+  }
+
+  // The arguments of a constructor. Bucket counts, hashers and the default allocator change nothing that is modelled.
+  void fill() {}
+  template <class First, class... Rest>
+  void fill(First&& first, Rest&&... rest) {
+    if constexpr (__is_same(Bare<First>, S)) {
+      take_from<__is_lvalue_reference(First)>(Map(&first));
+    } else if constexpr (kRange<Bare<First>>) {
+      insert_range(first.begin(), first.end());
+    } else if constexpr (kIterator<Bare<First>>) {
+      insert_range(first, rest...);
+    }
+  }
+
+  template <class A>
+  void keep_if_comparator(const A& argument) {
+    if constexpr (__is_same(A, Comparator)) table.comparator = make<Comparator>(argument);
+  }
+
+  template <class... A>
+  void keep_comparator(const A&... arguments) {
+    if constexpr (!__is_empty(Comparator)) {
+      if constexpr (__is_constructible(Comparator)) table.comparator = make<Comparator>();
+      (keep_if_comparator(arguments), ...);
+    }
+  }
+
+  template <class R>
+  R iterator(int slot) const {
+    return holding<R>(make<Cursor>(Cursor{&table, slot, &step}));
+  }
+
+  template <class R>
+  R result(Insertion insertion) const {
+    if constexpr (kPair<R>) return R(iterator<typename R::first_type>(insertion.slot), insertion.added);
+    if constexpr (!kPair<R>) return iterator<R>(insertion.slot);
+  }
+
+  const S* self;
+  Table<Item>& table;
+};
+
+}  // namespace __riffle

@@ -1,0 +1,275 @@
+// What can be done to a modelled vector, deque or list, over sequence_storage.hpp.
+#pragma once
+#pragma clang system_header
+
+#include "sequence_storage.hpp"
+
+namespace __riffle {
+
+RIFFLE_DETECT(kIterator, decltype(*some<T>(), ++some<T&>()));
+RIFFLE_DETECT(kRange, decltype(some<T>().begin()));
+RIFFLE_DETECT(kRandomAccess, decltype(some<T>() - some<T>()));
+RIFFLE_DETECT(kContiguous, decltype(some<T>().capacity()));
+
+template <class S, bool = kContiguous<S>>
+struct StorageOf {
+  using Type = Contiguous<typename S::value_type>;
+};
+template <class S>
+struct StorageOf<S, false> {
+  using Type = Linked<typename S::value_type, !kRandomAccess<typename S::iterator>>;
+};
+
+/// Whether a value leads to nothing else, so that nothing is lost with it but the value.
+template <class T>
+constexpr bool kSelfContained = __is_arithmetic(T) || __is_enum(T) || kString<T>;
+
+template <class Word>
+void swap_words(Word& a, Word& b) {
+  const Word first = a;
+  a = b;
+  b = first;
+}
+
+template <class S>
+struct Sequence : StorageOf<S>::Type {
+  using Base = typename StorageOf<S>::Type;
+  using T = typename S::value_type;
+  using Position = typename Base::Position;
+  using Base::hidden;
+  using Base::length;
+
+  Position begin() const { return hidden() ? this->first_hidden() : Base::begin(); }
+  Position end() const { return hidden() ? nullptr : Base::end(); }
+
+  long filled_length() const {
+    const long now = length;
+    if (now == 0) __riffle_misuse("an empty container is popped or read");
+    return now;
+  }
+
+  T& at(long index) const {
+    if (hidden()) return derived<T&>();
+    long found = __riffle_is_known(index) ? index : 0;
+    while (found != index && found + 1 < length) ++found;
+    return Base::held(Base::moved(this->first(), found));
+  }
+
+  T& back() const {
+    filled_length();
+    return hidden() ? derived<T&>() : Base::held(Base::moved(Base::end(), -1));
+  }
+
+  /// From here on the elements are hidden, and there are that many.
+  void forget(long count) {
+    if (!hidden()) {
+      if (length != 0) {
+        if constexpr (!kSelfContained<T>) __riffle_unsupported(this, "adding an unknown number of elements to these");
+        __riffle_wider("The elements of a container are no longer known once an unknown number has been added.");
+        length = count;
+        return this->hide();
+      }
+      this->hide();
+    }
+    length = count;
+  }
+
+  template <class... A>
+  T& add_hidden(A&&... arguments) {
+    T* element = make<T>(RIFFLE_PASS(arguments)...);
+    if constexpr (__is_pointer(T) && !__is_class(__remove_pointer(T)) && !__is_const(__remove_pointer(T)) &&
+                  !__is_function(__remove_pointer(T))) {
+      if (__riffle_is_object(*element))
+        __riffle_unsupported(*element, "a pointer that is put into a container whose elements are not known");
+    }
+    if constexpr (!kSelfContained<T>) {
+      __riffle_assume(
+          "What is put into a container whose elements are not known comes out as any value of its type, and is never "
+          "destroyed.");
+    }
+    length = length + 1;
+    return *element;
+  }
+
+  template <class... A>
+  T& push_back(A&&... arguments) {
+    return hidden() ? add_hidden(RIFFLE_PASS(arguments)...) : Base::held(this->append(RIFFLE_PASS(arguments)...));
+  }
+
+  template <class... A>
+  Position insert(Position at, A&&... arguments) {
+    if (!hidden()) return Base::insert(at, RIFFLE_PASS(arguments)...);
+    add_hidden(RIFFLE_PASS(arguments)...);
+    return at - 1;
+  }
+
+  /// Gives the position after the new element. `Anywhere` is false where `at` is sure to be the end: the elements then
+  /// need not be assignable.
+  template <bool Anywhere, class... A>
+  Position insert_next(Position at, A&&... arguments) {
+    if constexpr (Anywhere) {
+      const Position added = insert(at, RIFFLE_PASS(arguments)...);
+      return hidden() ? at : Base::moved(added, 1);
+    } else {
+      push_back(RIFFLE_PASS(arguments)...);
+      return nullptr;
+    }
+  }
+
+  Position insert_unknown(Position at, long count) {
+    const Position after = hidden() ? at : static_cast<Position>(nullptr) - Base::distance(at, end());
+    forget(length + count);
+    return after - count;
+  }
+
+  template <bool Anywhere, class... Value>
+  Position insert_copies(Position at, long count, const Value&... value) {
+    if (hidden() || !__riffle_is_known(count)) return insert_unknown(at, count);
+    make_room(at, count);
+    for (long done = 0; done < count; ++done) at = insert_next<Anywhere>(at, value...);
+    return Anywhere ? Base::moved(at, -count) : nullptr;
+  }
+
+  template <bool Anywhere, class Iterator>
+  Position insert_range(Position at, Iterator first, Iterator last) {
+    if constexpr (kRandomAccess<Iterator>) {
+      const long count = last - first;
+      if (!__riffle_is_known(count) || (hidden() && kSelfContained<T>)) return insert_unknown(at, count);
+      make_room(at, count);
+    }
+    long done = 0;
+    for (; first != last; ++first, ++done) at = insert_next<Anywhere>(at, *first);
+    return Anywhere ? Base::moved(at, -done) : nullptr;
+  }
+
+  void make_room(Position& at, long count) {
+    if constexpr (kContiguous<S>) {
+      if constexpr (Base::kReallocates) {
+        if (hidden() || length + count <= this->capacity) return;
+        const long index = at - this->cells;
+        this->reserve(length + (count > length ? count : length));
+        at = this->cells + index;
+      }
+    }
+  }
+
+  Position erase(Position first, long count, long before) {
+    if (!hidden()) return Base::erase(first, count, before);
+    length = before - count;
+    return first + count;
+  }
+
+  void truncate(long count, long before) {
+    if (hidden()) {
+      length = before - count;
+    } else {
+      Base::truncate(count, before);
+    }
+  }
+
+  void clear() {
+    const long before = length;
+    if (hidden()) {
+      length = 0;
+    } else {
+      Base::truncate(before, before);
+    }
+  }
+
+  template <class Test>
+  long remove_if(Test&& unwanted) {
+    if (hidden()) return __riffle_unsupported(this, "removing by value from a list whose elements are not known"), 0;
+    // The test may refer to an element that it removes, so none is destroyed before all are tested.
+    Link removed{};
+    long count = 0;
+    for (Position at = begin(); at != end();) {
+      const Position node = at;
+      at = Base::moved(at, 1);
+      if (!unwanted(node->value)) continue;
+      Base::unlink(node, node);
+      node->previous = removed.next;
+      removed.next = node;
+      ++count;
+    }
+    if (count != 0) length = length - count;
+    while (const Position node = static_cast<Position>(removed.next)) {
+      removed.next = node->previous;
+      Base::release(node);
+    }
+    return count;
+  }
+
+  void splice(Position at, Sequence& other, Position first, Position last) {
+    const long count = &other == this ? 0 : Base::distance(first, last);
+    if (!hidden() && !other.hidden()) {
+      Base::transfer(at, first, last);
+    } else if (&other != this) {
+      other.forget(other.length);
+      forget(length);
+    }
+    if (&other == this) return;
+    other.length = other.length - count;
+    length = length + count;
+  }
+
+  template <class... Value>
+  void resize(long wanted, const Value&... value) {
+    if (hidden() || !__riffle_is_known(wanted)) return forget(wanted);
+    const long before = length;
+    if (wanted < before) truncate(before - wanted, before);
+    if (wanted > before) insert_copies<false>(end(), wanted - before, value...);
+  }
+
+  template <class Other>
+  void take_from(Other&& source) {
+    Sequence& other = as<Sequence>(&source);
+    if (&other == this) return;
+    clear();
+    if (other.hidden()) {
+      forget(other.length);
+      if constexpr (!__is_lvalue_reference(Other)) other.clear();
+    } else if constexpr (__is_lvalue_reference(Other)) {
+      Position at = end();
+      const long count = other.length;
+      make_room(at, count);
+      Position from = other.begin();
+      for (long done = 0; done < count; ++done, from = Base::moved(from, 1))
+        push_back(static_cast<const T&>(Base::held(from)));
+    } else {
+      exchange(other);
+    }
+  }
+
+  void exchange(Sequence& other) {
+    if (&other == this) return;
+    this->exchange_elements(other);
+    swap_words(length, other.length);
+    swap_words(this->cells, other.cells);
+    swap_words(this->capacity, other.capacity);
+  }
+
+  // The arguments of a constructor or of `assign`. An allocator comes last, and is the default one.
+  void fill() {}
+  template <class First>
+  void fill(First&& first) {
+    if constexpr (__is_same(Bare<First>, S)) {
+      take_from(RIFFLE_PASS(first));
+    } else if constexpr (kRange<Bare<First>>) {
+      insert_range<false>(end(), first.begin(), first.end());
+    } else if constexpr (__is_integral(Bare<First>)) {
+      resize(first);
+    }
+  }
+  template <class First, class Second, class... Allocator>
+  void fill(First&& first, Second&& second, Allocator&&...) {
+    if constexpr (__is_same(Bare<Second>, typename S::allocator_type)) {
+      fill(RIFFLE_PASS(first));
+    } else if constexpr (kIterator<Bare<First>>) {
+      insert_range<false>(end(), first, second);
+    } else {
+      resize(first, second);
+    }
+  }
+};
+
+}  // namespace __riffle
