@@ -59,7 +59,11 @@ std::string name_of(const ::testing::TestParamInfo<Program>& info) { return info
 
 TEST(Assumptions, ListThatAnAwaiterResumes) {
   const Json artifact = check({"coroutine"}, R"(struct Never { bool await_ready() { return false; }
-    void await_suspend(std::coroutine_handle<>) {} void await_resume() {} }; Task h() { co_await Never{}; })",
+    void await_suspend(std::coroutine_handle<>) {} void await_resume() {} };
+    struct Eager { struct promise_type { Eager get_return_object() { return {}; } void return_void() {}
+      std::suspend_never initial_suspend() { return {}; } std::suspend_never final_suspend() noexcept { return {}; }
+      void unhandled_exception() {} }; };
+    Eager h() { co_await Never{}; })",
                               kOnce);
   EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("goes on only when code that handlers reach resumes it"));
 }

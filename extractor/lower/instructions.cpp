@@ -307,7 +307,7 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
   std::vector<Operand> operands;
   for (const llvm::Value* argument : call.args()) operands.push_back(operand(*argument));
   if (primitive.kind == Intrinsic::Forget) operands[1] = number(constant_size(*call.getArgOperand(1)));
-  const std::int64_t object = primitive.kind == Intrinsic::Allocate ? lowering_.object(call) : -1;
+  const std::int64_t object = primitive.kind == Intrinsic::Allocate ? std::int64_t{lowering_.object(call)} : -1;
   model::Instruction& lowered = call.getType()->isVoidTy()
                                     ? add(primitive.opcode, std::move(operands))
                                     : add_result(primitive.opcode, registers_of(call), std::move(operands));
