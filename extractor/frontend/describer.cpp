@@ -12,6 +12,7 @@
 
 #include "extractor/frontend/coroutine_policy.hpp"
 #include "extractor/frontend/library_policy.hpp"
+#include "extractor/mutable_members.hpp"
 
 namespace riffle::extractor {
 
@@ -210,6 +211,7 @@ void Describer::describe_fields(const RecordDecl* record, Type& type) {
   const ASTRecordLayout& layout = context_.getASTRecordLayout(record);
   const auto* with_members = dyn_cast<CXXRecordDecl>(record);
   std::vector<Field> fields;
+  std::vector<Field> mutables;
   if (with_members) {
     for (const CXXBaseSpecifier& base : with_members->bases()) {
       const CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
@@ -234,8 +236,11 @@ void Describer::describe_fields(const RecordDecl* record, Type& type) {
     }
     if (with_members && with_members->isAggregate()) field.initial = default_value(member);
     if (type.closure) describe_capture(with_members->captures_begin()[member->getFieldIndex()], origins_, field);
+    if (type.user && member->isMutable()) mutables.push_back(field);
     fields.push_back(std::move(field));
   }
+  if (!mutables.empty())
+    catalog_.types[mutable_members_of(describe(context_.getRecordType(record)))].fields = std::move(mutables);
   type.fields = std::move(fields);
 }
 

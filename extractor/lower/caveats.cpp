@@ -18,6 +18,9 @@ namespace {
 const model::Narrower kUnmodeledWrite{"Other code", Reason::UnmodeledWrite,
                                       "{cell} is written here by way of '{function}', which is not a handler. Declare "
                                       "it as one, or name it in riffle::ignore if it never runs beside the handlers."};
+const model::Narrower kThreadLocalCell{
+    "Cells", Reason::Unsupported,
+    "{cell} is thread_local, and only shared state can be a cell. Check it with an assert instead."};
 const model::Assumed kCountedLoops{"Loops",
                                    "A loop that counts to a bound gets there, and recursion over untracked data ends."};
 const model::Assumed kLoopEnds{"Loops", "The loop at {file}:{line} ends."};
@@ -147,6 +150,12 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
                                                                                      : std::nullopt)
       model.standing_gaps.push_back(
           kUnmodeledWrite.gap_at(write->at, model.cells[index].influence, cell.name, write->entry));
+    const auto per_thread = [&](const Home& home) {
+      const llvm::GlobalVariable* global = program.module.getNamedGlobal(home.global);
+      return global && global->isThreadLocal();
+    };
+    if (std::ranges::any_of(bound.homes, per_thread))
+      model.standing_gaps.push_back(kThreadLocalCell.gap_at(cell.at, model.cells[index].influence, cell.name));
     // A class may have any number of objects, each with that many.
     const bool in_objects = !bound.homes.empty() && !bound.homes[0].owner.empty();
     const bool miscounted =

@@ -57,6 +57,7 @@ class Emitter {
   void emit_comparison(const llvm::ICmpInst& comparison);
   void emit_cast(const llvm::CastInst& cast);
   void emit_aggregate(const llvm::Instruction& instruction);
+  void emit_lane(const llvm::Instruction& instruction);
   void emit_call(const llvm::CallBase& call);
   void emit_intrinsic(const llvm::IntrinsicInst& call);
   void emit_primitive(const llvm::CallBase& call, const Primitive& primitive);

@@ -244,6 +244,38 @@ void Emitter::emit_aggregate(const Instruction& instruction) {
   move(registers_of(instruction), insert ? whole : std::vector(first, first + std::ssize(scalars_of(type, layout_))));
 }
 
+// Two floats are passed as a vector, which is kept as one word.
+void Emitter::emit_lane(const Instruction& instruction) {
+  const bool inserts = llvm::isa<llvm::InsertElementInst>(instruction);
+  const llvm::Value& vector = *instruction.getOperand(0);
+  const auto* lane = llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(inserts ? 2 : 1));
+  const int width = width_of(vector.getType()->getScalarType());
+  if (!lane || width % 8 != 0 || width == 64 || width_of(vector.getType()) != 64)
+    return unsupported("this use of a vector");
+  const std::int64_t shift = width * lane->getSExtValue();
+  const auto compute = [&](Arithmetic operation, Operand to, Operand left, Operand right) {
+    add_result(Opcode::Compute, to, {left, right}).variant = variant(operation);
+    return to;
+  };
+  const auto convert = [&](Conversion conversion, Operand to, Operand value, int from_width, int to_width) {
+    model::Instruction& lowered = add_result(Opcode::Convert, to, {value});
+    lowered.variant = variant(conversion);
+    lowered.immediate = from_width;
+    lowered.width = to_width;
+    return to;
+  };
+  if (!inserts) {
+    const Operand low = compute(Arithmetic::ShiftRightUnsigned, temporary(), operand(vector), number(shift));
+    convert(Conversion::Truncate, registers_of(instruction), low, 64, width);
+    return;
+  }
+  const auto mask = static_cast<std::int64_t>(~(model::as_unsigned(-1, width) << shift));
+  const Operand others = compute(Arithmetic::And, temporary(), operand(vector), number(mask));
+  const Operand wide = convert(Conversion::ZeroExtend, temporary(), operand(*instruction.getOperand(1)), width, 64);
+  compute(Arithmetic::Or, registers_of(instruction), others,
+          compute(Arithmetic::ShiftLeft, temporary(), wide, number(shift)));
+}
+
 void Emitter::emit_intrinsic(const llvm::IntrinsicInst& call) {
   const auto argument = [&](unsigned index) { return operand(*call.getArgOperand(index)); };
   const llvm::Intrinsic::ID id = call.getIntrinsicID();
@@ -348,8 +380,9 @@ void Emitter::emit(const Instruction& instruction) {
       !(analysis_.relevance.needed(*call) && too_wide(call->getType(), layout_)))
     return emit_call(*call);
   const auto wide = [&](const llvm::Value* value) { return too_wide(value->getType(), layout_); };
-  const bool vector = instruction.getType()->isVectorTy() &&
-                      !llvm::isa<llvm::LoadInst, llvm::BitCastInst, llvm::ExtractValueInst>(instruction);
+  const bool vector =
+      instruction.getType()->isVectorTy() &&
+      !llvm::isa<llvm::LoadInst, llvm::BitCastInst, llvm::ExtractValueInst, llvm::InsertElementInst>(instruction);
   if (wide(&instruction) || vector || std::ranges::any_of(instruction.operand_values(), wide))
     return unsupported("a vector, or a value wider than 64 bits");
   if (call) return emit_call(*call);
@@ -398,6 +431,8 @@ void Emitter::emit(const Instruction& instruction) {
     case Instruction::Freeze: return move(registers_of(instruction), parts(*instruction.getOperand(0)));
     case Instruction::ExtractValue:
     case Instruction::InsertValue: return emit_aggregate(instruction);
+    case Instruction::ExtractElement:
+    case Instruction::InsertElement: return emit_lane(instruction);
     case Instruction::LandingPad: {
       std::vector<Operand> types;
       for (const llvm::Value* clause : instruction.operand_values()) {

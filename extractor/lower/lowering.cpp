@@ -71,6 +71,17 @@ std::optional<Value> Lowering::scalar(const llvm::Constant& constant) {
     return Value::of(real->getValue().bitcastToAPInt().getSExtValue());
   if (const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant); expression && expression->isCast())
     return scalar(*expression->getOperand(0));
+  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(constant.getType())) {
+    const auto width = static_cast<int>(vector->getScalarSizeInBits());
+    std::uint64_t word = 0;
+    for (unsigned lane = 0; lane < vector->getNumElements(); ++lane) {
+      const llvm::Constant* element = constant.getAggregateElement(lane);
+      const std::optional<Value> part = element ? scalar(*element) : std::nullopt;
+      if (!part || !part->known()) return std::nullopt;
+      word |= model::as_unsigned(part->bits, width) << (lane * width);
+    }
+    return Value::of(model::wrap(static_cast<std::int64_t>(word), static_cast<int>(vector->getNumElements()) * width));
+  }
   if (!constant.getType()->isPointerTy()) return std::nullopt;
   llvm::APInt offset(64, 0);
   const llvm::Value* base = constant.stripAndAccumulateConstantOffsets(layout, offset, /*AllowNonInbounds=*/true);

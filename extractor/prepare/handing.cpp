@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
+#include "extractor/mutable_members.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/stubs.hpp"
@@ -66,6 +67,22 @@ int payload(const Catalog& catalog, const TypeKey& key) {
   int sum = 0;
   for (const Field& field : type.fields) sum += payload(catalog, field.type);
   return sum;
+}
+
+/// What can be written in a const object, at any depth. Locks are handed over by their own rule.
+void find_mutable(const Catalog& catalog, const TypeKey& key, std::int64_t base, std::vector<Field>& found) {
+  const Type& type = catalog.type(key);
+  if (const auto own = catalog.types.find(mutable_members_of(key)); own != catalog.types.end()) {
+    for (const Field& field : own->second.fields) {
+      if (!holds_lock(catalog, field.type)) found.push_back({.type = field.type, .offset = base + field.offset});
+    }
+  }
+  for (const Field& field : type.fields) find_mutable(catalog, field.type, base + field.offset, found);
+  for (std::int64_t index = 0; type.kind == Kind::Array && index < type.count; ++index) {
+    const std::size_t before = found.size();
+    find_mutable(catalog, type.element, base + index * catalog.type(type.element).size, found);
+    if (found.size() == before) break;
+  }
 }
 
 void hand(Builder& builder, Value* call, Handed what, Value* address, std::int64_t size) {
@@ -190,6 +207,10 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
          : pointer.element.empty() ? Handed::Untyped
                                    : Handed::Value,
          address, size);
+  std::vector<Field> mutables;
+  if (pointer.to_const && !callable && handing.may_lock) find_mutable(catalog_, pointer.element, 0, mutables);
+  for (const Field& field : handing.call ? mutables : std::vector<Field>())
+    hand(builder, handing.call, Handed::Object, builder.at(address, field.offset), catalog_.type(field.type).size);
   hand_locks(builder, address, pointer.element, handing);
   if (handing.call && array && pointee.size != 0 && leads_to(catalog_, pointer.element, writable))
     hand(builder, handing.call, Handed::Untyped, builder.at(address, pointee.size), 0);
@@ -210,6 +231,10 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
                       .element = deep,
                       .depth = deep ? static_cast<int>(model::kOutsideMemory.limit) : 0,
                       .alive = true});
+    }
+    for (const Field& field : mutables) {
+      unknowns_.fill(builder, builder.at(address, field.offset), field.type, handing.name,
+                     {.extent = Style::Extent::Contents, .alive = true});
     }
     if (copied) hand_contents(builder, before, pointer.element, handing);
   });

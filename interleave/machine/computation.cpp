@@ -195,7 +195,7 @@ std::optional<bool> Interpreter::compare_unknowns(Relation relation, Value left,
 }
 
 // A position in a container of unknown length is a multiple of that length and a constant. To ask whether it is at the
-// end is to ask for the length, which takes no guess. The product is signed, so it does not wrap.
+// end is to ask for the length, which takes no guess. A large factor is a hash's, whose product wraps.
 std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::int64_t constant) {
   for (;; position = symbol(position).recipe.left) {
     const Symbol::Recipe& made = symbol(position).recipe;
@@ -208,6 +208,7 @@ std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::
       continue;
     }
     if (made.variant != static_cast<int>(Arithmetic::Multiply) || other >= -1) return std::nullopt;
+    if (model::wrap(other, 32) != other) return std::nullopt;
     return std::pair(made.left, constant % other == 0 ? Domain::only(constant / other) : Domain());
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "interleave/machine/calculator.hpp"
 #include "interleave/model/approximation.hpp"
@@ -24,6 +25,22 @@ constexpr std::size_t kMaxValuations = 1000;
 const model::Narrower kSubjects{
     "Temporal properties", model::Reason::Unsupported,
     "The temporal properties apply to more than {limit} combinations of objects. Model fewer objects.", 64};
+
+const model::Narrower kNarrowType{
+    "Cells", model::Reason::Unsupported,
+    "{cell} takes a value that its type in the spec cannot hold, so predicates see another. Give it the type that it "
+    "has in the sources."};
+
+/// Whether a predicate that takes `size` bytes sees the value as it is.
+bool fits(std::int64_t word, const model::Cell& cell, int size) {
+  if (size == 0 || size >= cell.type.size) return true;
+  if (cell.type.kind == model::ValueType::Kind::Real) {
+    const auto real = std::bit_cast<double>(word);
+    return std::isnan(real) || static_cast<float>(real) == real;
+  }
+  return model::wrap(word, model::bits_in(size)) == word &&
+         (word >= 0 || cell.type.kind == model::ValueType::Kind::Signed);
+}
 
 std::int64_t span_of(const model::Cell& cell) {
   return cell.bit_width != 0 ? (cell.bit_offset + cell.bit_width + 7) / 8 : cell.type.size;
@@ -206,7 +223,11 @@ bool Cells::gather(const Tuple& tuple, Reader& state, std::vector<std::int64_t>&
     if (!live(instance, state)) return false;
     const Reading value = read(instance, state);
     if (!value.word) return false;
-    if (model_.spec.cells[instance.cell].optional) words.push_back(value.present ? 1 : 0);
+    const spec::Cell& declared = model_.spec.cells[instance.cell];
+    const bool typed = declared.kind == spec::Cell::Kind::Variable || declared.kind == spec::Cell::Kind::Entry;
+    if (typed && !fits(*value.word, model_.cells[instance.cell], declared.size))
+      observed_.gaps.insert(kNarrowType.gap_at(declared.at, model::cell_criterion(instance.cell), declared.name));
+    if (declared.optional) words.push_back(value.present ? 1 : 0);
     words.push_back(*value.word);
   }
   return true;

@@ -16,7 +16,7 @@ int compare_letters(const Letter* a, const Letter* b, unsigned long count, bool 
     const Letter left = a[at];
     const Letter right = b[at];
     if (!__riffle_is_known(left) || !__riffle_is_known(right)) break;
-    if (left != right) return left < right ? -1 : 1;
+    if (left != right) return sizeof(Letter) == 1 ? left - right : left < right ? -1 : 1;
     if (stops_at_null && left == 0) return 0;
   }
   return derived<int>();

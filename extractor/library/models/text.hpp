@@ -112,7 +112,13 @@ struct empty {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return token_of(*self) == 0; }
 };
 struct compare {
-  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& other) { return TextOrder::of(*self, other); }
+  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& other) {
+    const long sign = TextOrder::of(*self, other);
+    if (sign == 0) return 0;
+    // Only the sign is promised.
+    const int distance = derived<unsigned short>();
+    return sign < 0 ? distance - 0x10000 : distance + 1;
+  }
 };
 
 /// A member with no model. Its result is free where the text is unknown, since that may be any text.
@@ -129,7 +135,11 @@ struct other {
   }
   template <class R, class S>
   static R any(S* self) {
-    if constexpr (!__is_const(S) && kString<S>) as<long>(self) = derived<long>();
+    if constexpr (kString<S> && __is_same(R, char&)) {
+      as<long>(self) = guess<long>("A letter of a string that is not const is handed out, and may have been changed.");
+    } else if constexpr (!__is_const(S) && kString<S>) {
+      as<long>(self) = derived<long>();
+    }
     if constexpr (!__is_const(S) && !kString<S>) *self = derived<S>();
     if constexpr (__is_same(R, S&)) {
       return *self;
@@ -191,6 +201,8 @@ long value(A&& first, B&& second, Rest&&...) {
     return value(RIFFLE_PASS(first));
   } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_integral(Bare<B>)) {
     return text_at(first, second);
+  } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_pointer(Bare<B>)) {
+    return text_at(first, second - first);
   } else if constexpr (__is_integral(Bare<A>)) {
     return first == 0 ? 0 : __riffle_combine(token_of(static_cast<char>(second)), uncomputed_text(), kConcatenation);
   } else if constexpr (kString<Bare<A>>) {
