@@ -81,16 +81,21 @@ struct Map {
     }
   }
 
+  template <class K>
+  int modelled_slot(long word, int use) const {
+    static char kind;
+    return __riffle_key(self, &kind, word, use);
+  }
+
   /// The slot that holds the key, or would.
   template <class K>
   int select(const K& wanted) const {
-    static char kind;
     const long word = token(wanted);
     const int keys = __riffle_keys();
     if (table.open) {
       // No key is stored in a slot that started out present, so these keys are told apart by their fingerprints.
       if constexpr (!kDefaults<S>) __riffle_assume("Keys of a map with unknown contents are equivalent only if equal.");
-      const int slot = __riffle_key(self, &kind, word, kInOpenMap);
+      const int slot = modelled_slot<K>(word, kInOpenMap);
       for (int modelled = 0; modelled < keys && slot >= keys; ++modelled) {
         if (table.alias[modelled] == word) return modelled;
       }
@@ -104,12 +109,12 @@ struct Map {
         return slot;
       }
     }
-    const int modelled = __riffle_key(self, &kind, word, kInClosedMap);
+    const int modelled = modelled_slot<K>(word, kInClosedMap);
     if (modelled >= 0) return modelled;
     for (int slot = 0; slot < keys; ++slot) {
       if (!table.present[slot]) continue;
       // An unknown key gets here in a private copy of a shared map.
-      if (!__riffle_is_known(word)) return __riffle_key(self, &kind, word, kInOpenMap);
+      if (!__riffle_is_known(word)) return modelled_slot<K>(word, kInOpenMap);
       if (equivalent(wanted, key(slot))) return slot;
     }
     return vacant;
@@ -242,16 +247,20 @@ struct Map {
     for (int slot = 0; table.open && slot < __riffle_keys(); ++slot) table.alias[slot] = other.table.alias[slot];
     for (int slot = 0; slot < (table.open ? kMapCapacity : other.table.limit()); ++slot) {
       if (!other.table.present[slot]) continue;
+      // A key that the other map kept for itself may be a modelled one here, as it is in a declared cell.
+      const bool own = !table.open && slot >= __riffle_keys();
+      const int modelled = own ? modelled_slot<Key>(token(other.key(slot)), kInClosedMap) : -1;
+      const int to = modelled >= 0 ? modelled : slot;
       if constexpr (Copies) {
-        table.build(slot, [&](Item* item) { place<Item>(item, static_cast<const Item&>(other.table.item(slot))); });
+        table.build(to, [&](Item* item) { place<Item>(item, static_cast<const Item&>(other.table.item(slot))); });
       } else {
-        table.adopt(slot, other.table.address(slot));
+        table.adopt(to, other.table.address(slot));
       }
-      if constexpr (kHashed<S>) table.rank[slot] = other.table.rank[slot];
+      if constexpr (kHashed<S>) table.rank[to] = other.table.rank[slot];
       if (other.table.holds(slot)) {
-        occupy(slot);
+        occupy(to);
       } else {
-        table.present[slot] = true;
+        table.present[to] = true;
       }
       if (!Copies) other.table.present[slot] = false;
     }

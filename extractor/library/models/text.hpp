@@ -233,6 +233,9 @@ struct append {
     return static_cast<R>(*self);
   }
 };
+struct resize {
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&...) { as<long>(self) = uncomputed_text(); }
+};
 struct c_str {
   RIFFLE_MODEL(class S)(Result<R>, const S* self) { return letters_of(token_of(*self)); }
 };
