@@ -217,6 +217,8 @@ INSTANTIATE_TEST_SUITE_P(Containers, Construct, ::testing::ValuesIn(std::vector<
 }), name_of);
 
 INSTANTIATE_TEST_SUITE_P(OutsideCalls, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"FillAGlobal", {}, "static int box[2]; void fill(int*); void h() { fill(box); if (box[0] == 7) hit = 1; }",
+     kHits, "p", "violated"},
     {"FillABuffer", {"unistd.h", "vector"},
      "void h(int fd) { std::vector<char> buffer(4); read(fd, buffer.data(), 4); if (buffer[0] == 'Q') hit = 1; }",
      kHits, "p", "violated"},

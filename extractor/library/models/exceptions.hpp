@@ -112,9 +112,9 @@ struct equal {
     const ErrorCode& mine = as<ErrorCode>(&code);
     const ErrorCode& wanted = as<ErrorCode>(&condition);
     if (!__riffle_is_object(mine.category)) return unknown<bool>();
-    if (wanted.category == &__riffle_generic_category && mine.category == &__riffle_system_category &&
-        __riffle_is_known(wanted.value) && !wanted.is_portable() && mine.value == wanted.value)
-      return guess<bool>("A system error that std::errc does not name may or may not equal the generic one.");
+    if (__riffle_is_known(wanted.value) && !wanted.is_portable() && wanted.category == &__riffle_generic_category &&
+        mine.category == &__riffle_system_category)
+      __riffle_unsupported(nullptr, "comparing a system error with a generic one that std::errc does not name");
     if (wanted.category == &__riffle_generic_category &&
         (mine.is_errno() || mine.category == &__riffle_future_category))
       return mine.is_errno() && mine.value == wanted.value;

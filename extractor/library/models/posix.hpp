@@ -34,7 +34,7 @@ inline void check(const Deadline* deadline) {
 
 inline void post(int* semaphore) {
   const int before = __atomic_fetch_add(semaphore, 1, __ATOMIC_SEQ_CST);
-  if (__riffle_is_known(before) && before == __INT_MAX__) __riffle_unsupported(semaphore, "a semaphore that overflows");
+  if (__riffle_is_known(before) && before == __INT_MAX__) __riffle_unsupported(nullptr, "a semaphore that overflows");
 }
 
 inline int take_lock(const void* mutex, int mode, Patience patience) {
