@@ -103,6 +103,10 @@ struct TextOrder {
   }
 };
 
+RIFFLE_DETECT(kPointsToLetters, decltype(static_cast<char&>(*some<T>())));
+template <class T>
+constexpr bool kWritesLetters = __is_same(T, char&) || kPointsToLetters<T>;
+
 /// Has no body, so it may write what it is handed.
 void write_letters(char*) noexcept;
 
@@ -135,6 +139,11 @@ struct other {
   }
   template <class R, class S>
   static R any(S* self) {
+    if constexpr (kString<S> && kWritesLetters<R>) {
+      __riffle_assume(
+          "The letters that a string hands out here are written before its next use, and no earlier view of it is "
+          "used after that.");
+    }
     if constexpr (kString<S> && __is_same(R, char&)) {
       as<long>(self) = guess<long>("A letter of a string that is not const is handed out, and may have been changed.");
     } else if constexpr (!__is_const(S) && kString<S>) {
