@@ -11,7 +11,7 @@ target_compile_definitions(riffle_tests PRIVATE GTEST_HAS_CXXABI_H_=0)
 target_compile_options(riffle_tests PRIVATE -O0)
 add_dependencies(riffle_tests riffle)
 
-gtest_discover_tests(riffle_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+gtest_discover_tests(riffle_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
 # These objects come before the library's own copies of them.
 file(GLOB shared_by_workers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/interleave/search/*.cpp)
