@@ -224,9 +224,12 @@ void Emitter::emit_block(const BasicBlock& block) {
     site_.reset();
     action_ = {};
     const Primitive* primitive = primitive_of(instruction);
+    // Unless it counts as a failure, the throw that follows it takes its place.
+    if (primitive && primitive->name == kMisuseUnlessCaught &&
+        (analysis_.relevance.of(instruction) & model::kAssertions) == 0)
+      continue;
     // A path that is known to fail must not go on as if it had not.
-    const bool ends_path = primitive && (primitive->opcode == Opcode::Throw || primitive->opcode == Opcode::Fail) &&
-                           primitive->name != kMisuseUnlessCaught;
+    const bool ends_path = primitive && (primitive->opcode == Opcode::Throw || primitive->opcode == Opcode::Fail);
     if (llvm::isa<llvm::LandingPadInst>(instruction) && !analysis_.relevance.needed(instruction)) {
       add_result(Opcode::Move, model::kInFlight, {number(0)});
     } else if ((analysis_.relevance.of(instruction) != 0 || ends_path) && !llvm::isa<llvm::PHINode>(instruction) &&
