@@ -84,7 +84,7 @@ struct Type {
   std::set<std::string> constructors;  // symbols, copy and move aside
   std::string vtable;                  // its symbol, and where objects point into it
   std::int64_t vtable_offset = 0;
-  std::string unsettle;  // for a Callable: the symbol that gives it any value
+  std::string havoc;  // for a Callable: the symbol that gives it any value
   /// For a map whose items lie in its table: their size, and where in one the mapped value is.
   std::int64_t item_size = 0;
   std::int64_t value_offset = 0;

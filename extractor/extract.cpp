@@ -36,9 +36,9 @@ class Pipeline {
                       }),
                  {*module_, output.catalog, followed}},
         writers_(output.spec, output.catalog, program_.bindings, reached),
-        workshop_(program_),
-        objects_(program_, workshop_, writers_),
-        stubs_(program_, workshop_, objects_),
+        synthesizer_(program_),
+        objects_(program_, synthesizer_, writers_),
+        stubs_(program_, synthesizer_, objects_),
         preparer_(program_, stubs_),
         points_to_({[this](llvm::Function& function) { preparer_.prepare(function); },
                     [this](const llvm::GlobalVariable& global) { objects_.touch(global); },
@@ -80,25 +80,25 @@ class Pipeline {
 
   /// Finds what can matter to a card. False if that has changed the choice, so that the pipeline must be built anew.
   bool slice(RepresentationChoice& choice) {
-    memory_.emplace(program_, points_to_, objects_, workshop_);
-    relevance_.emplace(points_to_, *flow_, *memory_, running_, program_.temporal());
-    for (const llvm::Function* callable : callables_) relevance_->require_result(*callable);
-    gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *relevance_);
-    return !choice.revise(program_, points_to_, *relevance_, running_);
+    memory_.emplace(program_, points_to_, objects_, synthesizer_);
+    slice_.emplace(points_to_, *flow_, *memory_, running_, program_.temporal());
+    for (const llvm::Function* callable : callables_) slice_->require_result(*callable);
+    gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *slice_);
+    return !choice.revise(program_, points_to_, *slice_, running_);
   }
 
   model::Model lower(bool slices) {
     const Memory& memory = *memory_;
-    Relevance& relevance = *relevance_;
-    if (!slices) relevance.keep_everything();
-    relevance.keep_approximations();
+    Slice& slice = *slice_;
+    if (!slices) slice.keep_everything();
+    slice.keep_approximations();
 
     model::Model model{.spec = program_.spec,
                        .sites = {{}},
                        .unknowns = program_.unknowns,
                        .standing_gaps = program_.bindings.gaps,
                        .keys = program_.bindings.keys};
-    const Analysis analysis{program_, objects_, points_to_, *flow_, memory, relevance, gaps_};
+    const Analysis analysis{program_, objects_, points_to_, *flow_, memory, slice, gaps_};
     Lowering lowering(analysis, model);
     for (const llvm::Function* entry : entries_)
       model.handlers.push_back(entry ? std::optional(lowering.function(*entry)) : std::nullopt);
@@ -112,7 +112,7 @@ class Pipeline {
     lowering.finish();
     add_unwritten_rows(analysis, entries_, model);
     add_gaps_of_cells(analysis, writers_, reached_, model);
-    std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, relevance),
+    std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, slice),
                       std::back_inserter(model.standing_gaps));
     list_assumptions(lowering, running_, model);
     model::number_operations(model);
@@ -126,7 +126,7 @@ class Pipeline {
     const std::vector<llvm::Function*> steps = objects_.take_new_steps();
     for (llvm::Function* step : steps) points_to_.reach(*step);
     if (!steps.empty()) return true;
-    const Memory memory(program_, points_to_, objects_, workshop_);
+    const Memory memory(program_, points_to_, objects_, synthesizer_);
     bool grown = connect_counters(memory);
     for (AbstractObjectId object = 0; object < points_to_.objects(); ++object) {
       if (memory.cells(object).empty() || !with_cells_.insert(object).second) continue;
@@ -153,7 +153,7 @@ class Pipeline {
                                                                       : std::vector<Place>()) {
           for (const model::CellSite& site : memory.cells(place.object)) {
             if (site.offset < 0 && overlap(place.offsets, 1, {*site.holder}, 1))
-              grown = points_to_.add(instruction, *workshop_.counter(site.cell)) || grown;
+              grown = points_to_.add(instruction, *synthesizer_.counter(site.cell)) || grown;
           }
         }
       }
@@ -170,7 +170,7 @@ class Pipeline {
                      .bit_width = bound.bit_width,
                      .owner = bound.homes.empty() || kind == CellKind::Calls ? "" : bound.homes[0].owner,
                      .has_value = analysis.memory.size_of(index) != 0,
-                     .influence = influence_of(index, points_to_, analysis.memory, analysis.relevance)};
+                     .influence = influence_of(index, points_to_, analysis.memory, analysis.slice)};
     if (kind == CellKind::Calls) cell.type = {.size = 4};
     if (kind == CellKind::Store) {
       cell.absent_as_word = program_.spec.cells[index].optional;
@@ -179,14 +179,14 @@ class Pipeline {
         cell.type.kind =
             program_.spec.cells[index].floating ? model::ValueType::Kind::Real : model::ValueType::Kind::Signed;
     }
-    if (kind == CellKind::Calls && !bound.homes.empty()) cell.counter = lowering.object(*workshop_.counter(index));
+    if (kind == CellKind::Calls && !bound.homes.empty()) cell.counter = lowering.object(*synthesizer_.counter(index));
     return cell;
   }
 
   std::unique_ptr<llvm::Module> module_;
   Program program_;
   Writers writers_;
-  Workshop workshop_;
+  Synthesizer synthesizer_;
   Objects objects_;
   Stubs stubs_;
   Preparer preparer_;
@@ -196,10 +196,10 @@ class Pipeline {
   std::set<AbstractObjectId> with_cells_;
   std::set<TypeKey> required_;
   std::unique_ptr<Flow> flow_;
-  Relevance::Functions running_;
+  Slice::Functions running_;
   std::set<DeclKey> reached_;
   std::optional<Memory> memory_;
-  std::optional<Relevance> relevance_;
+  std::optional<Slice> slice_;
   CallGaps gaps_;
 };
 

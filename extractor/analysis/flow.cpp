@@ -186,7 +186,7 @@ void Flow::find_control(const std::vector<const BasicBlock*>& blocks) {
       for (const int before : predecessors[index]) flow.controllers.push_back(blocks[before]);
       continue;
     }
-    flow.meeting = dominator[index] == exit ? nullptr : blocks[dominator[index]];
+    flow.post_dominator = dominator[index] == exit ? nullptr : blocks[dominator[index]];
     flow.ways = static_cast<int>(std::ranges::count_if(successors[index], [&](int next) { return live[next]; }));
     for (int next : successors[index]) {
       for (; live[next] && next != dominator[index]; next = dominator[next])

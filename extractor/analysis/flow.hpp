@@ -18,7 +18,7 @@ struct BlockFlow {
   /// The blocks whose deciders settle whether this one runs.
   std::vector<const llvm::BasicBlock*> controllers;
   /// Where all ways on from here meet again; null if only on leaving the function.
-  const llvm::BasicBlock* meeting = nullptr;
+  const llvm::BasicBlock* post_dominator = nullptr;
   int ways = 0;  // on from here, dead ends aside
   bool leaves = false;
   bool unwinds = false;  // by an exception

@@ -53,11 +53,10 @@ const model::Narrower kPossibleAlias{
 
 class GapFinder {
  public:
-  GapFinder(Program& program, const PointsTo& points_to, const Flow& flow, const Memory& memory,
-            const Relevance& relevance)
-      : program_(program), points_to_(points_to), flow_(flow), memory_(memory), relevance_(relevance) {
+  GapFinder(Program& program, const PointsTo& points_to, const Flow& flow, const Memory& memory, const Slice& slice)
+      : program_(program), points_to_(points_to), flow_(flow), memory_(memory), slice_(slice) {
     for (int cell = 0; cell < std::ssize(program.spec.cells); ++cell)
-      influences_.push_back(influence_of(cell, points_to, memory, relevance));
+      influences_.push_back(influence_of(cell, points_to, memory, slice));
     for (AbstractObjectId object = 0; object < points_to.objects(); ++object) {
       const llvm::Value* origin = points_to.origin(object);
       const auto global = origin && llvm::isa<llvm::GlobalVariable>(origin)
@@ -102,7 +101,7 @@ class GapFinder {
 
   /// An unknown pointer leads to a fresh object. That is not right if it could as well be one of the pointers to a
   /// cell.
-  void add_possible_aliases(const Relevance::Functions& running, CallGaps& found) const {
+  void add_possible_aliases(const Slice::Functions& running, CallGaps& found) const {
     std::set<int> kept;
     for (AbstractObjectId object = 1; object < points_to_.objects(); ++object) {
       if (!memory_.shared(object)) continue;
@@ -183,7 +182,7 @@ class GapFinder {
         const auto* variable = llvm::dyn_cast_or_null<llvm::GlobalVariable>(global);
         const bool fixed = global && (!variable || variable->isConstant());
         if (place.object == PointsTo::kForeign || fixed || !seen.insert(place).second) continue;
-        criteria |= relevance_.readers_of(place, place.open_size());
+        criteria |= slice_.readers_of(place, place.open_size());
         for (const int cell : memory_.cells_in(place, place.open_size())) criteria |= influences_[cell];
         if (container || !memory_.shared(place.object)) open.emplace_back(place, place.open_size());
       }
@@ -195,7 +194,7 @@ class GapFinder {
   void probe(const llvm::CallBase& call) {
     const llvm::ArrayRef<llvm::Function*> callbacks = points_to_.callees(call);
     Criteria criteria = 0;
-    const Relevance::Functions called =
+    const Slice::Functions called =
         flow_.closure(std::vector<const llvm::Function*>(callbacks.begin(), callbacks.end()));
     for (const llvm::Function* function : called) {
       for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
@@ -205,7 +204,7 @@ class GapFinder {
         for (const Access& access : memory_.accesses(instruction)) {
           const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(points_to_.origin(access.place.object));
           if (made && called.contains(made->getFunction()) && !memory_.shared(access.place.object)) continue;
-          if (access.writes) criteria |= relevance_.readers_of(access.place, access.size);
+          if (access.writes) criteria |= slice_.readers_of(access.place, access.size);
           for (const int cell : memory_.cells_in(access.place, access.size))
             criteria |= access.writes ? influences_[cell] : model::kAssertions;
         }
@@ -219,7 +218,7 @@ class GapFinder {
   const PointsTo& points_to_;
   const Flow& flow_;
   const Memory& memory_;
-  const Relevance& relevance_;
+  const Slice& slice_;
   std::vector<Criteria> influences_;
   std::set<int> external_;
   std::vector<model::Gap> gaps_;
@@ -227,23 +226,23 @@ class GapFinder {
 
 }  // namespace
 
-Criteria influence_of(int cell, const PointsTo& points_to, const Memory& memory, const Relevance& relevance) {
+Criteria influence_of(int cell, const PointsTo& points_to, const Memory& memory, const Slice& slice) {
   Criteria criteria = model::cell_criterion(cell);
   for (AbstractObjectId object = 0; object < points_to.objects(); ++object) {
     for (const model::CellSite& site : memory.cells(object)) {
       if (site.cell != cell || site.offset < 0) continue;
-      criteria |= relevance.readers_of({object, {site.offset}}, memory.size_of(cell));
-      if (site.presence) criteria |= relevance.readers_of({object, {*site.presence}}, 1);
+      criteria |= slice.readers_of({object, {site.offset}}, memory.size_of(cell));
+      if (site.presence) criteria |= slice.readers_of({object, {*site.presence}}, 1);
     }
   }
   return criteria;
 }
 
 CallGaps find_call_gaps(Program& program, const PointsTo& points_to, const Flow& flow, const Memory& memory,
-                        const Relevance::Functions& running, Relevance& relevance) {
+                        const Slice::Functions& running, Slice& slice) {
   // Keeping a call can make more state tracked, which more calls may then touch.
   for (CallGaps known;;) {
-    GapFinder finder(program, points_to, flow, memory, relevance);
+    GapFinder finder(program, points_to, flow, memory, slice);
     CallGaps found;
     for (const llvm::Function* function : running) {
       for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
@@ -256,7 +255,7 @@ CallGaps find_call_gaps(Program& program, const PointsTo& points_to, const Flow&
     finder.add_possible_aliases(running, found);
     if (found == known) return found;
     for (const auto& [call, gaps] : found) {
-      for (const model::Gap& gap : gaps) relevance.require(*call, gap.criteria);
+      for (const model::Gap& gap : gaps) slice.require(*call, gap.criteria);
     }
     known = std::move(found);
   }

@@ -1,7 +1,7 @@
 // What functions with no body could do to tracked state.
 #pragma once
 
-#include "extractor/analysis/relevance.hpp"
+#include "extractor/analysis/slice.hpp"
 
 namespace riffle::extractor {
 
@@ -9,10 +9,10 @@ namespace riffle::extractor {
 using CallGaps = std::map<const llvm::Instruction*, std::vector<model::Gap>>;
 
 /// What depends on a cell: its own cards, and all that its reads decide.
-model::Criteria influence_of(int cell, const PointsTo& points_to, const Memory& memory, const Relevance& relevance);
+model::Criteria influence_of(int cell, const PointsTo& points_to, const Memory& memory, const Slice& slice);
 
 /// Also makes those calls relevant.
 CallGaps find_call_gaps(Program& program, const PointsTo& points_to, const Flow& flow, const Memory& memory,
-                        const Relevance::Functions& running, Relevance& relevance);
+                        const Slice::Functions& running, Slice& slice);
 
 }  // namespace riffle::extractor

@@ -19,14 +19,14 @@ constexpr std::int64_t kMaxViewedElements = 64;
 
 }  // namespace
 
-Memory::Memory(const Program& program, PointsTo& points_to, const Objects& objects, Workshop& workshop)
+Memory::Memory(const Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer)
     : program_(program), points_to_(points_to) {
   for (int cell = 0; const BoundCell& bound : program.bindings.cells) {
     if (bound.found && program.spec.cells[cell].kind == CellKind::Calls)
-      cells_[points_to.object(*workshop.counter(cell))].push_back({cell});
+      cells_[points_to.object(*synthesizer.counter(cell))].push_back({cell});
     for (int key = 0;
          program.spec.cells[cell].kind == CellKind::Store && key < std::max(program.spec.cells[cell].count, 1); ++key) {
-      cells_[points_to.object(*workshop.counter(cell))].push_back({cell, std::int64_t{8} * key});
+      cells_[points_to.object(*synthesizer.counter(cell))].push_back({cell, std::int64_t{8} * key});
     }
     for (const Home& home : bound.homes) {
       if (const llvm::GlobalVariable* global = program.module.getNamedGlobal(home.global))

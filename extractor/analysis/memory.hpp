@@ -25,7 +25,7 @@ class Memory {
     auto operator<=>(const View&) const = default;
   };
 
-  Memory(const Program& program, PointsTo& points_to, const Objects& objects, Workshop& workshop);
+  Memory(const Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer);
 
   bool shared(AbstractObjectId object) const { return object < shared_.size() && shared_[object]; }
   const std::set<View>& views(AbstractObjectId object) const;

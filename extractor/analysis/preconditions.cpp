@@ -1,9 +1,9 @@
-// The part of Relevance that tells a precondition from an assertion.
+// The part of Slice that tells a precondition from an assertion.
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include <algorithm>
 
-#include "extractor/analysis/relevance.hpp"
+#include "extractor/analysis/slice.hpp"
 #include "extractor/prepare/marks.hpp"
 
 namespace riffle::extractor {
@@ -100,7 +100,7 @@ class Condition {
 }  // namespace
 
 // A failure is excused if, on its way, a part of the condition that is unknown could have gone otherwise and passed.
-Precondition Relevance::precondition(const Instruction& assertion) const {
+Precondition Slice::precondition(const Instruction& assertion) const {
   using Test = llvm::function_ref<bool(Node)>;
   const auto leads_there = [&](Test test) {
     const auto everything = [](Node) { return true; };

@@ -14,7 +14,7 @@ bool runs_for_ever(const spec::Declarations& spec) {
   return spec.pool_repeats || std::ranges::any_of(spec.handlers, &spec::Handler::repeats);
 }
 
-bool has_several_threads(const spec::Declarations& spec, const Relevance::Functions& running) {
+bool has_several_threads(const spec::Declarations& spec, const Slice::Functions& running) {
   int threads = spec.pool;
   for (const spec::Handler& handler : spec.handlers) threads += spec.instances(handler);
   return threads > 1 || std::ranges::any_of(running, [](const llvm::Function* function) {
@@ -30,8 +30,8 @@ bool replaces_operator_new(const llvm::Module& module) {
 
 }  // namespace
 
-bool RepresentationChoice::revise(const Program& program, const PointsTo& points_to, const Relevance& relevance,
-                                  const Relevance::Functions& running) {
+bool RepresentationChoice::revise(const Program& program, const PointsTo& points_to, const Slice& slice,
+                                  const Slice::Functions& running) {
   if (runs_for_ever(program.spec)) return false;
   const Representations& used = program.representations;
   Groups required = used.required;
@@ -50,8 +50,8 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
         keys[group.str()].push_back(instruction.getOperand(0));
       const std::string group = text_of(instruction, kMapMetadata).str();
       for (const Place& map : group.empty() ? std::vector<Place>() : points_to.places(*instruction.getOperand(0))) {
-        if (relevance.readers_of(map.shadow(), layout::kTableSize) != 0) preferred.insert(group);
-        if (concurrent && relevance.changes(map.shadow(), layout::kTableSize)) contended.insert(group);
+        if (slice.readers_of(map.shadow(), layout::kTableSize) != 0) preferred.insert(group);
+        if (concurrent && slice.changes(map.shadow(), layout::kTableSize)) contended.insert(group);
       }
     }
   }
@@ -71,7 +71,7 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
   if (used.broken || replaces_operator_new(program.module))
     (used.broken ? wanted : preferred).merge(Groups(used.called));
   for (const std::string& group : preferred) {
-    const auto unknown = [&](const llvm::Value* key) { return relevance.may_be_unknown(*key); };
+    const auto unknown = [&](const llvm::Value* key) { return slice.may_be_unknown(*key); };
     if (!required.contains(group) && !used.unhashable.contains(group) && std::ranges::none_of(keys[group], unknown))
       wanted.insert(group);
   }

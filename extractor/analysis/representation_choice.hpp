@@ -1,7 +1,7 @@
 // Which groups of library classes are better represented by their own code. See prepare/representations.hpp.
 #pragma once
 
-#include "extractor/analysis/relevance.hpp"
+#include "extractor/analysis/slice.hpp"
 
 namespace riffle::extractor {
 
@@ -11,8 +11,7 @@ class RepresentationChoice {
 
   /// Learns from an analysis that used `followed()`. False if it would choose the same again. Each group changes at
   /// most twice: to its own code, and back for good.
-  bool revise(const Program& program, const PointsTo& points_to, const Relevance& relevance,
-              const Relevance::Functions& running);
+  bool revise(const Program& program, const PointsTo& points_to, const Slice& slice, const Slice::Functions& running);
 
  private:
   Groups followed_;

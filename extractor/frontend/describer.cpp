@@ -404,8 +404,8 @@ void Describer::describe_user_code(const UserCode& code, const Wanted& wanted) {
     catalog_.types[describe(context_.getRecordType(constructor->getParent()))].constructors.insert(
         symbol(global_decl(constructor)));
   }
-  for (const auto& [record, unsettle] : instantiator_.unsettlers()) {
-    if (unsettle) catalog_.types[describe(context_.getRecordType(record))].unsettle = symbol(unsettle);
+  for (const auto& [record, havoc] : instantiator_.havoc_functions()) {
+    if (havoc) catalog_.types[describe(context_.getRecordType(record))].havoc = symbol(havoc);
   }
   for (const Wanted::Lambda& lambda : wanted.lambdas) {
     catalog_.lambdas[lambda.handler].insert({symbol(lambda.call), lambda.match.at, lambda.match.exact});

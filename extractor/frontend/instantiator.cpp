@@ -89,11 +89,11 @@ Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::
   FunctionDecl* replacement = bridge(model, function->getReturnType(), parameters);
   if (!replacement && has_this && !name.starts_with("_"))
     replacement = bridge(lookup({"__riffle", family, "other"}), function->getReturnType(), parameters);
-  if (const NamedDecl* unsettle = has_this ? lookup({"__riffle", family, "unsettle"}) : nullptr) {
+  if (const NamedDecl* havoc = has_this ? lookup({"__riffle", family, "havoc"}) : nullptr) {
     const CXXRecordDecl* record = cast<CXXMethodDecl>(function)->getParent();
     const QualType self = sema_.Context.getPointerType(sema_.Context.getRecordType(record));
-    FunctionDecl*& known = unsettlers_[record];
-    if (!known) known = bridge(unsettle, sema_.Context.VoidTy, {TemplateArgument(self.getCanonicalType())});
+    FunctionDecl*& known = havoc_functions_[record];
+    if (!known) known = bridge(havoc, sema_.Context.VoidTy, {TemplateArgument(self.getCanonicalType())});
   }
   return {replacement};
 }
@@ -168,7 +168,7 @@ bool Instantiator::follows(FunctionDecl* function) {
 
 std::vector<FunctionDecl*> Instantiator::extras() const {
   std::vector<FunctionDecl*> all = handed_;
-  for (const auto& [record, unsettle] : unsettlers_) all.push_back(unsettle);
+  for (const auto& [record, havoc] : havoc_functions_) all.push_back(havoc);
   for (const auto& [function, model] : stand_ins_) all.push_back(model);
   for (const auto& [function, ways] : two_ways_) {
     if (library_code) all.insert(all.end(), {ways.model, ways.guard});

@@ -64,7 +64,9 @@ class Instantiator {
 
   bool broken(const clang::FunctionDecl* function) const { return broken_.contains(function->getCanonicalDecl()); }
   /// For each class of callables in use, the function that gives one any value.
-  const llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*>& unsettlers() const { return unsettlers_; }
+  const llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*>& havoc_functions() const {
+    return havoc_functions_;
+  }
 
  private:
   void keep_callables(const clang::FunctionDecl* function);
@@ -84,7 +86,7 @@ class Instantiator {
   std::size_t next_used_ = 0;
   llvm::DenseMap<const clang::FunctionDecl*, bool> followed_;
   llvm::MapVector<clang::FunctionDecl*, clang::FunctionDecl*> bridges_;
-  llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*> unsettlers_;
+  llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*> havoc_functions_;
   llvm::MapVector<const clang::FunctionDecl*, clang::FunctionDecl*> stand_ins_;
   llvm::MapVector<const clang::FunctionDecl*, TwoWays> two_ways_;
   std::vector<clang::FunctionDecl*> handed_;

@@ -41,7 +41,7 @@ const model::Assumed kSequential{"The spec", "Memory is sequentially consistent,
 const model::Assumed kNoTimeouts{"The spec", "Timed waits never time out, as the spec says."};
 const model::Assumed kClosedWorld{"The spec", "No code runs but the handlers and constructors, as the spec says."};
 
-bool writes(const Relevance::Functions& functions, const Analysis& analysis,
+bool writes(const Slice::Functions& functions, const Analysis& analysis,
             const std::function<bool(const Access&)>& test) {
   return std::ranges::any_of(functions, [&](const llvm::Function* function) {
     return std::ranges::any_of(llvm::instructions(*function), [&](const llvm::Instruction& instruction) {
@@ -69,7 +69,7 @@ void list_dropped_assumptions(Lowering& lowering, std::set<std::string>& assumpt
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
       llvm::StringRef sentence;
       if (!is(instruction, Intrinsic::Assume) || !analysis.flow.runs(instruction) ||
-          analysis.relevance.of(instruction) != 0 || !llvm::getConstantStringInfo(instruction.getOperand(0), sentence))
+          analysis.slice.of(instruction) != 0 || !llvm::getConstantStringInfo(instruction.getOperand(0), sentence))
         continue;
       std::set<Location> lines;
       llvm::SetVector<const llvm::Instruction*> sites;
@@ -87,13 +87,13 @@ void list_dropped_assumptions(Lowering& lowering, std::set<std::string>& assumpt
   }
 }
 
-void list_dropped_writes(Lowering& lowering, const Relevance::Functions& running, std::set<std::string>& assumptions) {
+void list_dropped_writes(Lowering& lowering, const Slice::Functions& running, std::set<std::string>& assumptions) {
   const Analysis& analysis = lowering.analysis();
   for (const llvm::Function* function : running) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
       const llvm::DebugLoc& place = instruction.getDebugLoc();
       const llvm::Value* target = place && analysis.flow.runs(instruction) ? written_through(instruction) : nullptr;
-      if (!target || analysis.relevance.of(instruction) != 0) continue;
+      if (!target || analysis.slice.of(instruction) != 0) continue;
       const std::vector<Place> places = analysis.points_to.places(*target);
       if (places.size() != 1 || places[0].object != PointsTo::kForeign) continue;
       // What a library's own code writes there is its own business.
@@ -103,7 +103,7 @@ void list_dropped_writes(Lowering& lowering, const Relevance::Functions& running
   }
 }
 
-bool has_try(const Relevance::Functions& functions) {
+bool has_try(const Slice::Functions& functions) {
   return std::ranges::any_of(functions, [](const llvm::Function* function) {
     return std::ranges::any_of(*function, [](const llvm::BasicBlock& block) {
       const auto* call = llvm::dyn_cast<llvm::CallBase>(block.getTerminator());
@@ -175,17 +175,17 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
   }
 }
 
-void list_assumptions(Lowering& lowering, const Relevance::Functions& running, model::Model& model) {
+void list_assumptions(Lowering& lowering, const Slice::Functions& running, model::Model& model) {
   const Analysis& analysis = lowering.analysis();
   std::set<std::string> assumptions = analysis.program.assumptions;
   list_dropped_assumptions(lowering, assumptions);
   list_dropped_writes(lowering, running, assumptions);
   if (analysis.program.temporal()) assumptions.insert(kCountedLoops.sentence());
-  for (const llvm::BasicBlock* exit : analysis.relevance.taken_to_end()) {
+  for (const llvm::BasicBlock* exit : analysis.slice.taken_to_end()) {
     const auto [at, user] = lowering.locate(*exit->getTerminator());
     // To safety it matters only where the user's own loop could hang a handler.
     const bool own = user && std::cmp_equal(at.line, exit->getTerminator()->getDebugLoc().getLine());
-    if (user && (own || analysis.program.temporal()) && !analysis.relevance.decides(*exit))
+    if (user && (own || analysis.program.temporal()) && !analysis.slice.decides(*exit))
       assumptions.insert(kLoopEnds.sentence(at.file, at.line));
   }
   if (starts_threads(analysis)) assumptions.insert(kSetupThreads.sentence());

@@ -11,6 +11,6 @@ void add_unwritten_rows(const Analysis& analysis, llvm::ArrayRef<llvm::Function*
 void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const std::set<DeclKey>& reached,
                        model::Model& model);
 /// Once all is lowered.
-void list_assumptions(Lowering& lowering, const Relevance::Functions& running, model::Model& model);
+void list_assumptions(Lowering& lowering, const Slice::Functions& running, model::Model& model);
 
 }  // namespace riffle::extractor

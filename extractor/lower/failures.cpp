@@ -21,7 +21,7 @@ void Emitter::find_preconditions() {
     if (!(is(instruction, Intrinsic::Assertion) || is(instruction, Intrinsic::Misuse)) ||
         !analysis_.flow.runs(instruction))
       continue;
-    Check check{analysis_.relevance.precondition(instruction)};
+    Check check{analysis_.slice.precondition(instruction)};
     if (!check.precondition.excusing.empty()) {
       check.excused = temporary();
       check.site = lowering_.site(instruction, loops_.in_loop(*instruction.getParent()));

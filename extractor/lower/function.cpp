@@ -85,7 +85,7 @@ std::vector<Operand> Emitter::parts(const llvm::Value& value) {
       std::ranges::copy(parts(*part), std::back_inserter(all));
     return all;
   }
-  const bool needed = analysis_.relevance.needed(value);
+  const bool needed = analysis_.slice.needed(value);
   const auto count = static_cast<int>(scalars_of(value.getType(), layout_).size());
   all.reserve(count);
   for (int index = 0; index < count; ++index) all.push_back(needed ? registers_of(value) + index : number(0));
@@ -119,7 +119,7 @@ void Emitter::add_gap(model::Gap gap) {
 }
 
 void Emitter::unsupported(const std::string& what, bool stops) {
-  model::Gap gap = kUnsupported.gap_at({}, stops ? model::kEverything : analysis_.relevance.of(*current_), what);
+  model::Gap gap = kUnsupported.gap_at({}, stops ? model::kEverything : analysis_.slice.of(*current_), what);
   gap.stops = stops;
   add_gap(std::move(gap));
 }
@@ -131,7 +131,7 @@ void Emitter::go(const BasicBlock* to) {
 
 void Emitter::mark_round(const llvm::Loop& loop, const BasicBlock& from) {
   const llvm::PHINode* counter = analysis_.program.temporal() ? Loops::ending_counter(loop) : nullptr;
-  if (!counter || !analysis_.relevance.needed(*counter)) return;
+  if (!counter || !analysis_.slice.needed(*counter)) return;
   action_ = {};
   model::Instruction& round = add(Opcode::Round, {registers_of(*counter)});
   round.flag = !loop.contains(&from);
@@ -147,7 +147,7 @@ void Emitter::emit_edge(const Edge& edge) {
   // Through temporaries, since one of them may be the source of another.
   std::vector<std::pair<const llvm::PHINode*, std::vector<Operand>>> moves;
   for (const llvm::PHINode& phi : to->phis()) {
-    if (analysis_.relevance.needed(phi) && phi.getBasicBlockIndex(from) >= 0)
+    if (analysis_.slice.needed(phi) && phi.getBasicBlockIndex(from) >= 0)
       moves.emplace_back(&phi, parts(*phi.getIncomingValueForBlock(from)));
   }
   for (auto& [phi, sources] : moves) {
@@ -174,19 +174,19 @@ void Emitter::add_call_targets(const llvm::CallBase& call) {
   out_.code.back().variant = static_cast<std::uint8_t>(guard_of(call));
   out_.code.back().flag = invoke && catches_all(*invoke->getLandingPadInst());
   const bool can_throw = flow.decider == &call && (!invoke || flow.successors.back() == pad);
-  if (!can_throw || analysis_.relevance.decides(block) || flow.dead_end || out_.code.back().opcode == Opcode::Throw) {
+  if (!can_throw || analysis_.slice.decides(block) || flow.dead_end || out_.code.back().opcode == Opcode::Throw) {
     go(analysis_.flow.of(*next) ? next : nullptr);
     if (pad && can_throw) go(pad);
     return;
   }
   // With its throws dropped the callee may return where it should not, so both ways lead to where they meet.
-  go(flow.meeting);
-  go(pad && analysis_.flow.of(*pad)->dead_end ? pad : flow.meeting);
+  go(flow.post_dominator);
+  go(pad && analysis_.flow.of(*pad)->dead_end ? pad : flow.post_dominator);
 }
 
 void Emitter::emit_end(const BasicBlock& block, const BlockFlow& flow) {
   const llvm::Instruction& terminator = *block.getTerminator();
-  const bool decides = analysis_.relevance.decides(block) || analysis_.relevance.of(terminator) != 0;
+  const bool decides = analysis_.slice.decides(block) || analysis_.slice.of(terminator) != 0;
   const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&terminator);
   const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&terminator);
   if (llvm::isa<llvm::ReturnInst>(terminator)) {
@@ -213,7 +213,7 @@ void Emitter::emit_end(const BasicBlock& block, const BlockFlow& flow) {
     emit_dead_end(terminator);
   } else {
     add(Opcode::Jump);
-    go(flow.meeting);
+    go(flow.post_dominator);
   }
 }
 
@@ -226,13 +226,13 @@ void Emitter::emit_block(const BasicBlock& block) {
     const Primitive* primitive = primitive_of(instruction);
     // Unless it counts as a failure, the throw that follows it takes its place.
     if (primitive && primitive->name == kMisuseUnlessCaught &&
-        (analysis_.relevance.of(instruction) & model::kAssertions) == 0)
+        (analysis_.slice.of(instruction) & model::kAssertions) == 0)
       continue;
     // A path that is known to fail must not go on as if it had not.
     const bool ends_path = primitive && (primitive->opcode == Opcode::Throw || primitive->opcode == Opcode::Fail);
-    if (llvm::isa<llvm::LandingPadInst>(instruction) && !analysis_.relevance.needed(instruction)) {
+    if (llvm::isa<llvm::LandingPadInst>(instruction) && !analysis_.slice.needed(instruction)) {
       add_result(Opcode::Move, model::kInFlight, {number(0)});
-    } else if ((analysis_.relevance.of(instruction) != 0 || ends_path) && !llvm::isa<llvm::PHINode>(instruction) &&
+    } else if ((analysis_.slice.of(instruction) != 0 || ends_path) && !llvm::isa<llvm::PHINode>(instruction) &&
                (!instruction.isTerminator() || llvm::isa<llvm::InvokeInst>(instruction))) {
       const std::size_t before = out_.code.size();
       emit(instruction);

@@ -364,7 +364,7 @@ void Emitter::emit_call(const llvm::CallBase& call) {
     std::ranges::copy(representable ? parts(*argument) : std::vector{number(0)}, std::back_inserter(operands));
   }
   const auto results =
-      analysis_.relevance.needed(call) ? scalars_of(call.getType(), layout_) : decltype(scalars_of(nullptr, layout_))();
+      analysis_.slice.needed(call) ? scalars_of(call.getType(), layout_) : decltype(scalars_of(nullptr, layout_))();
   const Operand result = results.empty() ? 0 : registers_of(call);
   model::Instruction& lowered = add(Opcode::Call, std::move(operands));
   lowered.result = result;
@@ -377,7 +377,7 @@ void Emitter::emit(const Instruction& instruction) {
   const auto input = [&](unsigned index) { return operand(*instruction.getOperand(index)); };
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   if (call && !llvm::isa<llvm::IntrinsicInst>(call) &&
-      !(analysis_.relevance.needed(*call) && too_wide(call->getType(), layout_)))
+      !(analysis_.slice.needed(*call) && too_wide(call->getType(), layout_)))
     return emit_call(*call);
   const auto wide = [&](const llvm::Value* value) { return too_wide(value->getType(), layout_); };
   const bool vector =

@@ -125,7 +125,7 @@ std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction)
 
 model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop, std::string_view action) {
   const auto [at, user] = locate(instruction);
-  model::Site site{.at = at, .user = user, .in_loop = in_loop, .criteria = analysis_.relevance.of(instruction)};
+  model::Site site{.at = at, .user = user, .in_loop = in_loop, .criteria = analysis_.slice.of(instruction)};
   const std::vector<Access> accesses = analysis_.memory.accesses(instruction);
   bool shared = accesses.empty() && llvm::isa<llvm::CallBase, llvm::FenceInst>(instruction);
   for (const Access& access : accesses) {
@@ -139,8 +139,8 @@ model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop,
     std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, access.place);
     if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0)
       model_.objects[id].fields.push_back(*field);
-    site.criteria |= access.reads || access.writes ? analysis_.relevance.readers_of(access.place, access.size) : 0;
-    if (!synchronizes && cells.empty() && !analysis_.relevance.changes(access.place, access.size)) continue;
+    site.criteria |= access.reads || access.writes ? analysis_.slice.readers_of(access.place, access.size) : 0;
+    if (!synchronizes && cells.empty() && !analysis_.slice.changes(access.place, access.size)) continue;
     // What the library's models keep for themselves is of no interest to a reader.
     const bool named = field || llvm::isa<llvm::GlobalVariable>(origin) ||
                        (llvm::isa<llvm::AllocaInst>(origin) && is_users_name(origin->getName()));

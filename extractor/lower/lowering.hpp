@@ -11,7 +11,7 @@ struct Analysis {
   PointsTo& points_to;
   const Flow& flow;
   const Memory& memory;
-  const Relevance& relevance;
+  const Slice& slice;
   const CallGaps& gaps;
 };
 

@@ -27,7 +27,7 @@ std::vector<llvm::CallBase*> calls_of(const Program& program, llvm::StringRef pr
 
 }  // namespace
 
-void find_runners_of_contexts(const Program& program, const PointsTo& points_to, const Relevance::Functions& running) {
+void find_runners_of_contexts(const Program& program, const PointsTo& points_to, const Slice::Functions& running) {
   const bool closed = program.spec.closed_world ||
                       std::ranges::any_of(program.bindings.handlers,
                                           [](const auto& symbols) { return std::ranges::count(symbols, "main") != 0; });
@@ -50,7 +50,7 @@ void find_runners_of_contexts(const Program& program, const PointsTo& points_to,
 }
 
 std::vector<model::Gap> gaps_of_shared_threads(const Program& program, const PointsTo& points_to, const Flow& flow,
-                                               const Relevance::Functions& running, const Relevance& relevance) {
+                                               const Slice::Functions& running, const Slice& slice) {
   std::vector<const llvm::Function*> tasks;
   for (const llvm::CallBase* call : calls_of(program, "__riffle_post")) {
     if (running.contains(call->getFunction())) std::ranges::copy(points_to.callees(*call), std::back_inserter(tasks));
@@ -61,7 +61,7 @@ std::vector<model::Gap> gaps_of_shared_threads(const Program& program, const Poi
       const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
       if (!call || call->getIntrinsicID() != llvm::Intrinsic::threadlocal_address) continue;
       const auto global = program.catalog.globals.find(call->getArgOperand(0)->getName().str());
-      if (global != program.catalog.globals.end() && global->second.user) used[&global->second] |= relevance.of(*call);
+      if (global != program.catalog.globals.end() && global->second.user) used[&global->second] |= slice.of(*call);
     }
   }
   std::vector<model::Gap> gaps;

@@ -2,7 +2,7 @@
 // body, which runs from start to end when that job is awaited. See library/models/coroutines.hpp.
 #pragma once
 
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/synthesizer.hpp"
 
 namespace riffle::extractor {
 

@@ -164,7 +164,7 @@ class ExceptionRewriter {
         moved.emplace_back(thrown, *part);
     }
     if (moved.empty()) return object;
-    Workshop workshop(program_);
+    Synthesizer synthesizer(program_);
     const auto write = [&](Builder& inner) {
       inner.when(inner.CreateAnd(inner.is_object(inner.argument(0)), inner.is_object(inner.argument(1))), [&] {
         Value* type = inner.load_pointer(inner.at(inner.argument(0), kType));
@@ -174,9 +174,9 @@ class ExceptionRewriter {
       });
       inner.CreateRet(inner.argument(1));
     };
-    llvm::Function* adjust = workshop.function("catch." + clause->getName().str(), workshop.pointer(),
-                                               {workshop.pointer(), workshop.pointer()}, write);
-    workshop.complete(*adjust);
+    llvm::Function* adjust = synthesizer.function("catch." + clause->getName().str(), synthesizer.pointer(),
+                                                  {synthesizer.pointer(), synthesizer.pointer()}, write);
+    synthesizer.complete(*adjust);
     return builder.CreateCall(adjust, {exception, object});
   }
 

@@ -2,7 +2,7 @@
 // and the functions that resume and destroy it. See library/models/promises.hpp.
 #pragma once
 
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/synthesizer.hpp"
 
 namespace riffle::extractor {
 

@@ -168,10 +168,10 @@ void Stubs::hand_elements(Builder& builder, Value* address, const Type& type, co
 void Stubs::hand_deeper(Builder& builder, Value* address, const TypeKey& pointer, const Handing& handing) {
   const std::int64_t call = handing.call ? llvm::cast<llvm::ConstantInt>(handing.call)->getSExtValue() : -1;
   llvm::Function* function =
-      workshop_.function(fmt::format("hand.{}.{}", call, pointer), workshop_.nothing(), {workshop_.pointer()},
-                         [this, pointer, handing](Builder& inner) {
-                           hand_pointer(inner, inner.argument(0), catalog_.type(pointer), handing);
-                         });
+      synthesizer_.function(fmt::format("hand.{}.{}", call, pointer), synthesizer_.nothing(), {synthesizer_.pointer()},
+                            [this, pointer, handing](Builder& inner) {
+                              hand_pointer(inner, inner.argument(0), catalog_.type(pointer), handing);
+                            });
   builder.when(builder.is_object(address),
                [&] { set_text(*builder.CreateCall(function, {address}), kDeferredMetadata, "yes"); });
 }
@@ -227,14 +227,14 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
       if (buffer || array) builder.forget(address, size);
       const bool keeps_shape = pointee.user && (handing.self || objects_.population().essential(pointer.element));
       unknowns_.fill(builder, address, pointer.element, handing.name,
-                     {.extent = keeps_shape ? Style::Extent::Contents : Style::Extent::All,
+                     {.extent = keeps_shape ? FillOptions::Extent::Contents : FillOptions::Extent::All,
                       .element = deep,
                       .depth = deep ? static_cast<int>(model::kOutsideMemory.limit) : 0,
                       .alive = true});
     }
     for (const Field& field : mutables) {
       unknowns_.fill(builder, builder.at(address, field.offset), field.type, handing.name,
-                     {.extent = Style::Extent::Contents, .alive = true});
+                     {.extent = FillOptions::Extent::Contents, .alive = true});
     }
     if (copied) hand_contents(builder, before, pointer.element, handing);
   });

@@ -22,9 +22,9 @@ constexpr std::int64_t kMaxUnrolled = 64;
 const model::Assumed kOwnInitializers{"Objects", "The members of {class} start as their own initializers say."};
 const model::Assumed kKeptElements{
     "Other code", "The elements that set-up puts in {container} are not changed by code that no handler reaches."};
-const model::Assumed kSettledBuffer{
+const model::Assumed kHavockedBuffer{
     "Other code", "Code that no handler reaches writes no more than {limit} bytes behind {pointer}.", 4096};
-constexpr Style kInSetup{.setup = true};
+constexpr FillOptions kInSetup{.setup = true};
 
 std::vector<std::string> numbered(int count) {
   std::vector<std::string> names;
@@ -35,13 +35,13 @@ std::vector<std::string> numbered(int count) {
 
 }  // namespace
 
-Objects::Objects(Program& program, Workshop& workshop, const Writers& writers)
+Objects::Objects(Program& program, Synthesizer& synthesizer, const Writers& writers)
     : program_(program),
       catalog_(program.catalog),
-      workshop_(workshop),
+      synthesizer_(synthesizer),
       writers_(writers),
       population_(program.catalog, program.bindings, writers),
-      unknowns_(program, workshop, population_, *this) {
+      unknowns_(program, synthesizer, population_, *this) {
   const llvm::GlobalVariable* list = program.module.getNamedGlobal("llvm.global_ctors");
   if (!list || !list->hasInitializer()) return;
   // Inline variables and templates' statics come first, as code in any unit may rely on them.
@@ -64,7 +64,7 @@ std::vector<llvm::Function*> Objects::take_new_steps() {
 }
 
 llvm::Function* Objects::setup() {
-  return workshop_.function("setup", workshop_.nothing(), {}, [this](Builder& builder) {
+  return synthesizer_.function("setup", synthesizer_.nothing(), {}, [this](Builder& builder) {
     // Owners come before what they own, which can then be the very object that they have made.
     std::vector<std::tuple<int, std::int64_t, std::size_t>> order;
     for (const Step& step : steps_) order.emplace_back(step.stage, -static_cast<std::int64_t>(step.size), order.size());
@@ -86,7 +86,7 @@ llvm::Function* Objects::setup() {
 }
 
 llvm::GlobalVariable* Objects::slot(const TypeKey& key, int index) {
-  return workshop_.variable(fmt::format("object.{}.{}", key, index), workshop_.pointer());
+  return synthesizer_.variable(fmt::format("object.{}.{}", key, index), synthesizer_.pointer());
 }
 
 const Objects::Made* Objects::made_by(const Value& allocation) const {
@@ -111,7 +111,7 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
     if (constructor && !constructor->isDeclaration()) constructors.push_back(constructor);
   }
   unknowns_.fill(builder, object, key, type.name,
-                 {.extent = Style::Extent::Blank, .setup = true, .constructed = !constructors.empty()});
+                 {.extent = FillOptions::Extent::Blank, .setup = true, .constructed = !constructors.empty()});
   const auto run = [&](std::size_t index) {
     unknowns_.call(
         builder, *constructors[index], {.setup = true, .older = true},
@@ -132,19 +132,19 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
                           builder.at(object, field.offset));
     }
   }
-  builder.CreateCall(settler(key, false), {object});
+  builder.CreateCall(havoc_function(key, false), {object});
 }
 
 void Objects::construct_later(Builder& builder, const TypeKey& key, Value* object) {
   llvm::Function* function =
-      workshop_.function("construct." + key, workshop_.nothing(), {workshop_.pointer()},
-                         [this, key](Builder& inner) { construct(inner, key, inner.argument(0)); });
+      synthesizer_.function("construct." + key, synthesizer_.nothing(), {synthesizer_.pointer()},
+                            [this, key](Builder& inner) { construct(inner, key, inner.argument(0)); });
   set_text(*builder.CreateCall(function, {object}), kDeferredMetadata, "yes");
 }
 
 llvm::Function* Objects::ensure(const TypeKey& key) {
   llvm::Function* function =
-      workshop_.function("ensure." + key, workshop_.nothing(), {}, [this, key](Builder& builder) {
+      synthesizer_.function("ensure." + key, synthesizer_.nothing(), {}, [this, key](Builder& builder) {
         const Type& type = catalog_.type(key);
         const Residence& residence = population_.residence(key);
         const bool counted = std::ranges::any_of(program_.bindings.populations, [&](const auto& given) {
@@ -219,8 +219,8 @@ Value* Objects::older(Builder& builder, const TypeKey& key, Value* object) {
   return builder.load_pointer(result);
 }
 
-Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& name, Style style) {
-  style.setup ? static_cast<void>(builder.CreateCall(ensure(key))) : require(key);
+Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& name, FillOptions options) {
+  options.setup ? static_cast<void>(builder.CreateCall(ensure(key))) : require(key);
   const Residence& residence = population_.residence(key);
   std::vector<std::string> names = numbered(residence.count);
   for (std::size_t index = 0; index < residence.spots.size(); ++index) {
@@ -231,15 +231,15 @@ Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& nam
   Value* object = builder.pick_pointer(
       name, names, [&](std::size_t index) { return builder.load_pointer(slot(key, static_cast<int>(index))); });
   // Set-up code that calls a function with no body may get here before the object is made.
-  if (!style.setup) object = builder.CreateSelect(builder.is_object(object), object, unset_pointer(builder));
-  if (style.older) object = older(builder, key, object);
-  return style.path < 0 ? object : emit(builder, "via", builder.getPtrTy(), {object, builder.getInt64(style.path)});
+  if (!options.setup) object = builder.CreateSelect(builder.is_object(object), object, unset_pointer(builder));
+  if (options.older) object = older(builder, key, object);
+  return options.path < 0 ? object : emit(builder, "via", builder.getPtrTy(), {object, builder.getInt64(options.path)});
 }
 
 Value* Objects::captured(Builder& builder, const Field& capture, bool setup) {
   llvm::GlobalVariable* variable = slot(capture.key, 0);
-  llvm::Function* function =
-      workshop_.function("capture." + capture.key, workshop_.nothing(), {}, [this, &capture, variable](Builder& inner) {
+  llvm::Function* function = synthesizer_.function(
+      "capture." + capture.key, synthesizer_.nothing(), {}, [this, &capture, variable](Builder& inner) {
         const TypeKey& key = catalog_.type(capture.type).element;
         const Type& value = unwrapped(catalog_, catalog_.type(key));
         inner.when(inner.is_object(inner.load_pointer(variable)), [&] { inner.CreateRetVoid(); });
@@ -250,7 +250,7 @@ Value* Objects::captured(Builder& builder, const Field& capture, bool setup) {
           inner.CreateStore(inner.getIntN(model::bits_in(value.size), *capture.initial), object);
         } else {
           unknowns_.fill(inner, object, key, capture.name,
-                         {.extent = unchanged ? Style::Extent::Blank : Style::Extent::All, .setup = true});
+                         {.extent = unchanged ? FillOptions::Extent::Blank : FillOptions::Extent::All, .setup = true});
         }
       });
   function->addFnAttr(llvm::Attribute::Cold);
@@ -265,29 +265,30 @@ void Objects::touch(const llvm::GlobalVariable& touched) {
   if (!global.user && (touched.isDeclaration() || !writers_.earlier(global.key))) return;
   auto* variable = const_cast<llvm::GlobalVariable*>(&touched);
   const bool outside = touched.isDeclaration();
-  add_step(outside ? kOutsideGlobals : kGlobals, 0,
-           workshop_.function(
-               "settle." + found->first, workshop_.nothing(), {}, [this, &global, variable, outside](Builder& builder) {
-                 const bool object = catalog_.type(global.type).user;
-                 if (outside)
-                   return object ? construct(builder, global.type, variable)
-                                 : unknowns_.fill(builder, variable, global.type, global.name, kInSetup);
-                 llvm::Function* accessor = object ? program_.module.getFunction(global.accessor) : nullptr;
-                 if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
-                 settle(builder, variable, global.type, {global.key, global.name});
-               }));
+  add_step(
+      outside ? kOutsideGlobals : kGlobals, 0,
+      synthesizer_.function(
+          "havoc." + found->first, synthesizer_.nothing(), {}, [this, &global, variable, outside](Builder& builder) {
+            const bool object = catalog_.type(global.type).user;
+            if (outside)
+              return object ? construct(builder, global.type, variable)
+                            : unknowns_.fill(builder, variable, global.type, global.name, kInSetup);
+            llvm::Function* accessor = object ? program_.module.getFunction(global.accessor) : nullptr;
+            if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
+            havoc(builder, variable, global.type, {global.key, global.name});
+          }));
 }
 
-llvm::Function* Objects::settler(const TypeKey& key, bool overwritten) {
-  return workshop_.function(
-      fmt::format("settle.{}.{}", key, overwritten), workshop_.nothing(), {workshop_.pointer()},
+llvm::Function* Objects::havoc_function(const TypeKey& key, bool overwritten) {
+  return synthesizer_.function(
+      fmt::format("havoc.{}.{}", key, overwritten), synthesizer_.nothing(), {synthesizer_.pointer()},
       [=, this](Builder& builder) {
         const Type& type = catalog_.type(key);
         for (const Field& field : type.fields) {
           const Context context{field.key, type.name + "::" + field.name, overwritten || writers_.earlier(type.key)};
           Value* member = builder.at(builder.argument(0), field.offset);
           if (field.bit_width == 0) {
-            settle(builder, member, field.type, context);
+            havoc(builder, member, field.type, context);
           } else if (writers_.earlier(field.key) &&
                      std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) == 0) {
             builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
@@ -297,7 +298,7 @@ llvm::Function* Objects::settler(const TypeKey& key, bool overwritten) {
 }
 
 // A declared cell keeps its value: that unseen code writes it is a gap. A counted callable starts out installed.
-bool Objects::settle_cell(Builder& builder, Value* address, const Type& type, const Context& context) {
+bool Objects::havoc_cell(Builder& builder, Value* address, const Type& type, const Context& context) {
   const std::vector<BoundCell>& cells = program_.bindings.cells;
   const auto cell = std::ranges::find_if(
       cells, [&](const BoundCell& one) { return one.found && one.key == context.key && !one.key.empty(); });
@@ -310,57 +311,57 @@ bool Objects::settle_cell(Builder& builder, Value* address, const Type& type, co
   if (type.family == Family::Callable) {
     unknowns_.fill(builder, address, cell->type, context.name, kInSetup);
   } else {
-    llvm::GlobalVariable* counter = workshop_.counter(index);
-    builder.CreateStore(workshop_.function(fmt::format("counted.{}", index), builder.getInt64Ty(), {},
-                                           [counter, name = context.name](Builder& inner) {
-                                             emit(inner, "count", nullptr, {counter});
-                                             inner.CreateRet(inner.unknown(inner.getInt64Ty(), name + "()"));
-                                           }),
+    llvm::GlobalVariable* counter = synthesizer_.counter(index);
+    builder.CreateStore(synthesizer_.function(fmt::format("counted.{}", index), builder.getInt64Ty(), {},
+                                              [counter, name = context.name](Builder& inner) {
+                                                emit(inner, "count", nullptr, {counter});
+                                                inner.CreateRet(inner.unknown(inner.getInt64Ty(), name + "()"));
+                                              }),
                         address);
   }
   return true;
 }
 
 // Whether it, or anything that it leads to, holds what earlier code may have written or what the spec counts.
-bool Objects::needs_settling(const TypeKey& key, std::set<TypeKey>& seen) const {
+bool Objects::needs_havoc(const TypeKey& key, std::set<TypeKey>& seen) const {
   if (key.empty() || !seen.insert(key).second) return false;
   const Type& type = catalog_.type(key);
-  return (type.user && writers_.earlier(type.key)) || needs_settling(type.element, seen) ||
+  return (type.user && writers_.earlier(type.key)) || needs_havoc(type.element, seen) ||
          std::ranges::any_of(type.fields, [&](const Field& field) {
            const bool declared =
                !field.key.empty() && std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) != 0;
            return declared || writers_.earlier(field.key) || writers_.earlier(pointee_key(field.key)) ||
-                  needs_settling(field.type, seen);
+                  needs_havoc(field.type, seen);
          });
 }
 
 // What is not of the user's class has no fields by which to tell that earlier code wrote it.
-void Objects::settle_pointee(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
+void Objects::havoc_pointee(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
   const Type& type = catalog_.type(pointee);
   if (type.family == Family::Sync || !writers_.earlier(pointee_key(context.key))) return;
   Value* object = builder.load_pointer(address);
-  if (type.kind != Kind::Record) program_.assumptions.insert(kSettledBuffer.sentence(context.name));
+  if (type.kind != Kind::Record) program_.assumptions.insert(kHavockedBuffer.sentence(context.name));
   builder.when(builder.is_object(object), [&] {
-    if (type.kind != Kind::Record) builder.forget(object, kSettledBuffer.limit);
+    if (type.kind != Kind::Record) builder.forget(object, kHavockedBuffer.limit);
     unknowns_.fill(builder, object, pointee, "*" + context.name, kInSetup);
   });
 }
 
-void Objects::settle_pointer(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
-  if (!catalog_.type(pointee).user) return settle_pointee(builder, address, pointee, context);
+void Objects::havoc_pointer(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
+  if (!catalog_.type(pointee).user) return havoc_pointee(builder, address, pointee, context);
   Value* object = builder.load_pointer(address);
   const bool adopts = population_.shared(pointee) && population_.residence(pointee).count == 1;
   Value* known = builder.load_pointer(slot(pointee, 0));
   std::set<TypeKey> seen;
-  const bool changes = !context.owning && needs_settling(pointee, seen);
+  const bool changes = !context.owning && needs_havoc(pointee, seen);
   const auto made = [&] {
     Value* first = adopts ? builder.CreateNot(builder.is_object(known)) : builder.getFalse();
     builder.when(first, [&] { builder.CreateStore(object, slot(pointee, 0)); });
     Value* other = builder.CreateICmpNE(object, known);
-    const auto visit = [&] { builder.CreateCall(settler(pointee, false), {object}); };
+    const auto visit = [&] { builder.CreateCall(havoc_function(pointee, false), {object}); };
     if (!changes) return builder.when(context.owning ? other : first, visit);
     // Pointers that do not own may form a cycle, so a path goes through each class once.
-    llvm::GlobalVariable* busy = workshop_.variable("settling." + pointee, builder.getInt8Ty());
+    llvm::GlobalVariable* busy = synthesizer_.variable("visiting." + pointee, builder.getInt8Ty());
     builder.when(builder.CreateAnd(other, builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), busy))), [&] {
       builder.CreateStore(builder.getInt8(1), busy);
       visit();
@@ -376,27 +377,27 @@ void Objects::settle_pointer(Builder& builder, Value* address, const TypeKey& po
   });
 }
 
-void Objects::settle(Builder& builder, Value* address, const TypeKey& key, Context context) {
+void Objects::havoc(Builder& builder, Value* address, const TypeKey& key, Context context) {
   const Type& type = catalog_.type(key);
-  if (type.user) return static_cast<void>(builder.CreateCall(settler(key, context.overwritten), {address}));
+  if (type.user) return static_cast<void>(builder.CreateCall(havoc_function(key, context.overwritten), {address}));
   if (type.kind == Kind::Array && type.count <= kMaxUnrolled) {
     for (std::int64_t index = 0; index < type.count; ++index)
-      settle(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, context);
+      havoc(builder, builder.at(address, index * catalog_.type(type.element).size), type.element, context);
     return;
   }
   if (std::set<TypeKey> seen; type.kind == Kind::Array &&
                               contains(catalog_, key, [](const TypeKey&, const Type& part) { return part.user; }) &&
-                              (context.overwritten || needs_settling(key, seen))) {
+                              (context.overwritten || needs_havoc(key, seen))) {
     return builder.for_each_element(address, type.count, catalog_.type(type.element).size,
-                                    [&](Value* element) { settle(builder, element, type.element, context); });
+                                    [&](Value* element) { havoc(builder, element, type.element, context); });
   }
-  if (settle_cell(builder, address, type, context)) return;
+  if (havoc_cell(builder, address, type, context)) return;
   const bool points = type.kind == Kind::Pointer || type.family == Family::SharedPointer;
   const bool transparent = type.kind == Kind::Record && !type.foreign && !type.is_union && !type.fields.empty();
   const bool written = (context.overwritten || writers_.earlier(context.key)) && !type.reference;
   if (transparent && (!written || &unwrapped(catalog_, type) != &type || type.family == Family::UniquePointer)) {
     context.owning = context.owning || type.family == Family::UniquePointer;
-    for (const Field& field : type.fields) settle(builder, builder.at(address, field.offset), field.type, context);
+    for (const Field& field : type.fields) havoc(builder, builder.at(address, field.offset), field.type, context);
   } else if (written) {
     unknowns_.fill(builder, address, key, context.name, kInSetup);
     // Handlers that set a pointer themselves must be ready to find it unset.
@@ -406,7 +407,7 @@ void Objects::settle(Builder& builder, Value* address, const TypeKey& key, Conte
       });
     }
   } else if (points) {
-    settle_pointer(builder, address, type.element, context);
+    havoc_pointer(builder, address, type.element, context);
   } else if (type.family == Family::Sequence || type.family == Family::Map) {
     const auto changed = [&](const Field& field) { return writers_.earlier(field.key); };
     if (std::ranges::any_of(catalog_.type(type.element).fields, changed))

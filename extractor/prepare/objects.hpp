@@ -10,12 +10,12 @@ namespace riffle::extractor {
 
 class Objects {
  public:
-  Objects(Program& program, Workshop& workshop, const Writers& writers);
+  Objects(Program& program, Synthesizer& synthesizer, const Writers& writers);
 
   Unknowns& unknowns() { return unknowns_; }
   Population& population() { return population_; }
   /// A pointer to any of the class's pre-existing objects.
-  llvm::Value* any(Builder& builder, const TypeKey& key, const std::string& name, Style style);
+  llvm::Value* any(Builder& builder, const TypeKey& key, const std::string& name, FillOptions options);
   /// What a pointer holds until its constructor sets it. Outside code is taken to have set one that none does.
   static llvm::Value* unset_pointer(Builder& builder) {
     return builder.CreateIntToPtr(builder.getInt64(-4096), builder.getPtrTy());
@@ -52,7 +52,7 @@ class Objects {
   llvm::Function* ensure(const TypeKey& key);
   llvm::Value* make(Builder& builder, Made made);
   llvm::Value* older(Builder& builder, const TypeKey& key, llvm::Value* object);
-  bool needs_settling(const TypeKey& key, std::set<TypeKey>& seen) const;
+  bool needs_havoc(const TypeKey& key, std::set<TypeKey>& seen) const;
   void construct_later(Builder& builder, const TypeKey& key, llvm::Value* object);
   void construct(Builder& builder, const TypeKey& key, llvm::Value* object);
 
@@ -62,15 +62,15 @@ class Objects {
     bool overwritten = false;  // something around it may have been, as a whole
     bool owning = false;
   };
-  void settle(Builder& builder, llvm::Value* address, const TypeKey& key, Context context);
-  void settle_pointee(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
-  void settle_pointer(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
-  llvm::Function* settler(const TypeKey& key, bool overwritten);
-  bool settle_cell(Builder& builder, llvm::Value* address, const Type& type, const Context& context);
+  void havoc(Builder& builder, llvm::Value* address, const TypeKey& key, Context context);
+  void havoc_pointee(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
+  void havoc_pointer(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
+  llvm::Function* havoc_function(const TypeKey& key, bool overwritten);
+  bool havoc_cell(Builder& builder, llvm::Value* address, const Type& type, const Context& context);
 
   Program& program_;
   const Catalog& catalog_;
-  Workshop& workshop_;
+  Synthesizer& synthesizer_;
   const Writers& writers_;
   Population population_;
   Unknowns unknowns_;

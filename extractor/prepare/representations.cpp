@@ -3,7 +3,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "extractor/bind/types.hpp"
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/synthesizer.hpp"
 #include "interleave/model/library_words.hpp"
 
 namespace riffle::extractor {

@@ -3,7 +3,7 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/synthesizer.hpp"
 
 namespace riffle::extractor {
 

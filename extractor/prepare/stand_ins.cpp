@@ -37,8 +37,8 @@ std::vector<int> key_positions(const Program& program, const Function& function,
 
 class Operator {
  public:
-  Operator(Program& program, Workshop& workshop, Builder& builder, const Function& function)
-      : program_(program), workshop_(workshop), builder_(builder), function_(function) {}
+  Operator(Program& program, Synthesizer& synthesizer, Builder& builder, const Function& function)
+      : program_(program), synthesizer_(synthesizer), builder_(builder), function_(function) {}
 
   void perform(const StoreUse& use) {
     Value* matches = builder_.getTrue();
@@ -65,10 +65,10 @@ class Operator {
               std::min(positions.size(), key_positions(program_, *program_.catalog.function(symbol), other).size()));
       }
     }
-    llvm::GlobalVariable* rows = workshop_.counter(use.cell);
+    llvm::GlobalVariable* rows = synthesizer_.counter(use.cell);
     Value* index = builder_.getInt64(0);
     for (std::size_t part = 0; part < positions.size(); ++part) {
-      Value* kind = workshop_.variable(fmt::format("key.{}.{}", use.cell, part), workshop_.pointer());
+      Value* kind = synthesizer_.variable(fmt::format("key.{}.{}", use.cell, part), synthesizer_.pointer());
       Value* selected =
           emit(builder_, "key", builder_.getInt64Ty(), {rows, kind, argument(positions[part]), builder_.getInt32(-1)});
       index = builder_.CreateAdd(index, selected);
@@ -97,14 +97,14 @@ class Operator {
   }
 
   Program& program_;
-  Workshop& workshop_;
+  Synthesizer& synthesizer_;
   Builder& builder_;
   const Function& function_;
 };
 
 }  // namespace
 
-void write_stand_in(Program& program, Workshop& workshop, Builder& builder, llvm::Function& function) {
+void write_stand_in(Program& program, Synthesizer& synthesizer, Builder& builder, llvm::Function& function) {
   const std::string symbol = function.getName().str();
   const Function& described = *program.described(function);
   llvm::Function* model = program.module.getFunction(described.stand_in);
@@ -118,12 +118,12 @@ void write_stand_in(Program& program, Workshop& workshop, Builder& builder, llvm
   llvm::Constant* null = llvm::ConstantPointerNull::get(builder.getPtrTy());
   std::array<llvm::Constant*, 3> role{null, builder.getInt64(0), null};
   if (const auto uses = program.bindings.stores.find(symbol); uses != program.bindings.stores.end()) {
-    role[0] = workshop.function("operate." + symbol, builder.getInt64Ty(), {workshop.pointer()},
-                                [&, &uses = uses->second](Builder& inner) {
-                                  for (const StoreUse& use : uses)
-                                    Operator(program, workshop, inner, described).perform(use);
-                                  inner.CreateRet(inner.getInt64(layout::kAnything));
-                                });
+    role[0] = synthesizer.function("operate." + symbol, builder.getInt64Ty(), {synthesizer.pointer()},
+                                   [&, &uses = uses->second](Builder& inner) {
+                                     for (const StoreUse& use : uses)
+                                       Operator(program, synthesizer, inner, described).perform(use);
+                                     inner.CreateRet(inner.getInt64(layout::kAnything));
+                                   });
     const StoreUse& use = uses->second.front();
     const spec::Cell& cell = program.spec.cells[use.cell];
     role[1] = builder.getInt64(use.function->kind == Kind::Write             ? 0
@@ -131,10 +131,10 @@ void write_stand_in(Program& program, Workshop& workshop, Builder& builder, llvm
                                : cell.floating                               ? -1
                                                                              : cell.size);
   } else if (const std::string& strand = program.bindings.spawns.at(symbol); !strand.empty()) {
-    role[2] = workshop.strand(strand);
+    role[2] = synthesizer.strand(strand);
   }
   llvm::Constant* fields = llvm::ConstantStruct::getAnon(role);
-  llvm::GlobalVariable* global = workshop.variable("role." + symbol, fields->getType());
+  llvm::GlobalVariable* global = synthesizer.variable("role." + symbol, fields->getType());
   global->setInitializer(fields);
   global->setConstant(true);
   std::vector<Value*> arguments;

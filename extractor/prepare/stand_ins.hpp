@@ -2,10 +2,10 @@
 // with C++ types; the operation on the store itself is written here.
 #pragma once
 
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/synthesizer.hpp"
 
 namespace riffle::extractor {
 
-void write_stand_in(Program& program, Workshop& workshop, Builder& builder, llvm::Function& function);
+void write_stand_in(Program& program, Synthesizer& synthesizer, Builder& builder, llvm::Function& function);
 
 }  // namespace riffle::extractor

@@ -169,7 +169,7 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
 }
 
 void Stubs::define(llvm::Function& function) {
-  if (workshop_.complete(function)) return;
+  if (synthesizer_.complete(function)) return;
   const std::string symbol = function.getName().str();
   const Function anonymous{.name = symbol, .standard = true};
   const Function& described = catalog_.function(symbol) ? *catalog_.function(symbol) : anonymous;
@@ -181,7 +181,7 @@ void Stubs::define(llvm::Function& function) {
     function.setSplittedCoroutine();
   }
   if (function.isDeclaration()) {
-    workshop_.write(function, [&](Builder& builder) {
+    synthesizer_.write(function, [&](Builder& builder) {
       if (replaced != program_.bindings.replaced.end()) {
         program_.assumptions.insert(kReplaced.sentence(
             replaced->second->name, replaced->second->values.empty() ? "" : " but return the given values"));
@@ -189,7 +189,7 @@ void Stubs::define(llvm::Function& function) {
       } else if (stands_in) {
         if (described.may_throw && program_.bindings.stores.contains(symbol))
           may_throw(builder, shown_name(described), false);
-        write_stand_in(program_, workshop_, builder, function);
+        write_stand_in(program_, synthesizer_, builder, function);
       } else if (foreign_coroutine || described.broken) {
         builder.unsupported(builder.null(), foreign_coroutine
                                                 ? "a generator, or a coroutine whose result is more than a handle"
@@ -218,15 +218,15 @@ void Stubs::define(llvm::Function& function) {
                                          : nullptr);
   for (std::size_t cell = 0; cell < program_.bindings.cells.size(); ++cell) {
     if (program_.bindings.cells[cell].functions.contains(symbol))
-      emit(builder, "count", nullptr, {workshop_.counter(cell)});
+      emit(builder, "count", nullptr, {synthesizer_.counter(cell)});
   }
   if (program_.bindings.may_throw.contains(symbol)) may_throw(builder, shown_name(described), true);
 }
 
 llvm::Function* Stubs::entry(std::size_t index) {
   llvm::Type* number = llvm::Type::getInt64Ty(program_.module.getContext());
-  return workshop_.function(
-      fmt::format("handler.{}", index), workshop_.nothing(), {number}, [this, index](Builder& builder) {
+  return synthesizer_.function(
+      fmt::format("handler.{}", index), synthesizer_.nothing(), {number}, [this, index](Builder& builder) {
         const spec::Handler& handler = program_.spec.handlers[index];
         const std::vector<std::string>& symbols = program_.bindings.handlers[index];
         std::vector<std::string> names;
@@ -256,7 +256,7 @@ llvm::Function* Stubs::entry(std::size_t index) {
             return argument.kind != spec::Argument::Kind::Any;
           };
           if (!handler.strand.empty())
-            builder.CreateCall(workshop_.runtime("enter"), {workshop_.strand(handler.strand)});
+            builder.CreateCall(synthesizer_.runtime("enter"), {synthesizer_.strand(handler.strand)});
           llvm::CallInst* call = unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {}, given);
           if (call) await_handler(program_, builder, *call, described.result);
           if (symbols[chosen] == "main") emit(builder, "exit", nullptr, {});
@@ -267,13 +267,13 @@ llvm::Function* Stubs::entry(std::size_t index) {
 llvm::Function* Stubs::callable(const std::string& symbol, const std::string& spec_symbol) {
   llvm::Function* evaluate = program_.module.getFunction(symbol);
   llvm::GlobalVariable* spec = program_.module.getNamedGlobal(spec_symbol);
-  return workshop_.function("callable." + symbol, evaluate->getReturnType(), {},
-                            [=](Builder& builder) { builder.CreateRet(builder.CreateCall(evaluate, {spec})); });
+  return synthesizer_.function("callable." + symbol, evaluate->getReturnType(), {},
+                               [=](Builder& builder) { builder.CreateRet(builder.CreateCall(evaluate, {spec})); });
 }
 
 llvm::Function* Stubs::prober(llvm::Function& callback) {
-  return workshop_.function(
-      "probe." + callback.getName().str(), workshop_.nothing(), {workshop_.pointer()},
+  return synthesizer_.function(
+      "probe." + callback.getName().str(), synthesizer_.nothing(), {synthesizer_.pointer()},
       [this, &callback](Builder& builder) {
         const Function* described = program_.described(callback);
         if (!described || !described->has_signature) return;

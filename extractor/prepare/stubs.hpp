@@ -15,10 +15,10 @@ std::string shown_name(const Function& function);
 
 class Stubs {
  public:
-  Stubs(Program& program, Workshop& workshop, Objects& objects)
+  Stubs(Program& program, Synthesizer& synthesizer, Objects& objects)
       : program_(program),
         catalog_(program.catalog),
-        workshop_(workshop),
+        synthesizer_(synthesizer),
         objects_(objects),
         unknowns_(objects.unknowns()) {}
 
@@ -60,7 +60,7 @@ class Stubs {
 
   Program& program_;
   const Catalog& catalog_;
-  Workshop& workshop_;
+  Synthesizer& synthesizer_;
   Objects& objects_;
   Unknowns& unknowns_;
 };

@@ -133,7 +133,7 @@ void rewrite_thread_calls(Program& program, llvm::Function& function) {
   const bool outside = function.hasFnAttribute(kBodiless) && !function.getName().contains("__riffle");
   if ((outside || function.getName().starts_with("riffle.handler.")) && keeps_errno(module)) {
     Builder builder(program, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    builder.scramble(builder.unknown(builder.getInt32Ty(), "errno"), errno_location(builder));
+    builder.unseen_store(builder.unknown(builder.getInt32Ty(), "errno"), errno_location(builder));
   }
   for (Instruction* instruction : instructions_of(function)) {
     if (auto* call = llvm::dyn_cast<CallBase>(instruction); call && direct_callee(*call)) rewrite(program, *call);

@@ -260,11 +260,11 @@ std::vector<TypeInfo*> catchers_of(TypeInfo& thrown) {
 }
 
 llvm::Function* dynamic_cast_between(Program& program, TypeInfo& from, TypeInfo& to) {
-  Workshop workshop(program);
-  llvm::Function* cast =
-      workshop.function(fmt::format("cast.{}.{}", mangled_name(from).str(), mangled_name(to).str()), workshop.pointer(),
-                        {workshop.pointer()}, [&](Builder& builder) { write_cast(builder, from, to); });
-  workshop.complete(*cast);
+  Synthesizer synthesizer(program);
+  llvm::Function* cast = synthesizer.function(
+      fmt::format("cast.{}.{}", mangled_name(from).str(), mangled_name(to).str()), synthesizer.pointer(),
+      {synthesizer.pointer()}, [&](Builder& builder) { write_cast(builder, from, to); });
+  synthesizer.complete(*cast);
   return cast;
 }
 

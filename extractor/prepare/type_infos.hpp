@@ -2,7 +2,7 @@
 // The answers are worked out here, type by type, so that the analysis sees constant offsets.
 #pragma once
 
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/synthesizer.hpp"
 
 namespace riffle::extractor {
 

@@ -18,7 +18,7 @@ using llvm::Value;
 using model::Domain;
 using model::ValueType;
 using Kind = Type::Kind;
-using Extent = Style::Extent;
+using Extent = FillOptions::Extent;
 
 namespace {
 
@@ -71,8 +71,12 @@ void find_optional_parts(const Catalog& catalog, const Type& type, std::int64_t 
 
 }  // namespace
 
-Unknowns::Unknowns(Program& program, Workshop& workshop, Population& population, Objects& objects)
-    : program_(program), catalog_(program.catalog), workshop_(workshop), population_(population), objects_(objects) {
+Unknowns::Unknowns(Program& program, Synthesizer& synthesizer, Population& population, Objects& objects)
+    : program_(program),
+      catalog_(program.catalog),
+      synthesizer_(synthesizer),
+      population_(population),
+      objects_(objects) {
   for (llvm::Function& function : program.module) {
     const Function* described = function.hasAddressTaken() ? program.described(function) : nullptr;
     if (described && described->user && !described->type.empty()) address_taken_[described->type].push_back(&function);
@@ -92,50 +96,50 @@ Value* Unknowns::function_pointer(Builder& builder, const TypeKey& type, const s
   return builder.pick_pointer(name, names, [&](std::size_t index) { return fitting->second[index]; });
 }
 
-Value* Unknowns::fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, Style style) {
+Value* Unknowns::fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, FillOptions options) {
   Value* object = builder.allocate();
-  set_text(*llvm::cast<llvm::Instruction>(object), kFreshMetadata, style.extent == Extent::Blank ? "blank" : pointee);
+  set_text(*llvm::cast<llvm::Instruction>(object), kFreshMetadata, options.extent == Extent::Blank ? "blank" : pointee);
   if (catalog_.type(pointee).kind != Kind::Record) builder.forget(object, 0);
-  style.extent = Extent::All;
-  style.constructed = false;
-  style.alive = false;
-  ++style.depth;
-  fill(builder, object, pointee, name, style);
+  options.extent = Extent::All;
+  options.constructed = false;
+  options.alive = false;
+  ++options.depth;
+  fill(builder, object, pointee, name, options);
   return object;
 }
 
 Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name,
-                            Style style) {
+                            FillOptions options) {
   const Type& type = catalog_.type(pointee);
   const auto is_shared = [&](const TypeKey& key) {
-    return style.element ? population_.essential(key) : population_.shared(key);
+    return options.element ? population_.essential(key) : population_.shared(key);
   };
   const auto or_null = [&](const std::function<Value*(const std::string&)>& target) {
-    if (!nullable || style.extent == Extent::Blank) return target(name);
+    if (!nullable || options.extent == Extent::Blank) return target(name);
     return builder.pick_pointer(name, {"set", "null"}, [&](std::size_t index) -> Value* {
-      return index == 0 ? target(style.setup ? name : "*" + name)
+      return index == 0 ? target(options.setup ? name : "*" + name)
                         : emit(builder, "chosen_null", builder.getPtrTy(), {});
     });
   };
   if (type.kind == Kind::Function && !address_taken_.contains(pointee)) return foreign(builder, true, name);
   if (type.kind == Kind::Function)
     return or_null([&](const std::string&) { return function_pointer(builder, pointee, name); });
-  if (is_shared(pointee)) return objects_.any(builder, pointee, name, style);
+  if (is_shared(pointee)) return objects_.any(builder, pointee, name, options);
   // The item of a map of shared objects: its second half must be that object.
   if (type.name.starts_with("std::pair<") && !type.fields.empty() && is_shared(type.fields.back().type)) {
-    return builder.at(objects_.any(builder, type.fields.back().type, name, style), -type.fields.back().offset);
+    return builder.at(objects_.any(builder, type.fields.back().type, name, options), -type.fields.back().offset);
   }
   // A lock that comes from outside could be any lock, unless it is a part of a pre-existing object.
   const bool synchronizes = type.family == Family::Sync || type.family == Family::Atomic;
   const bool bytes = type.kind == Kind::Integer && type.size == 1;
   if (type.size == 0 || type.kind == Kind::Other || type.family == Family::Opaque || (bytes && nullable) ||
-      (synchronizes && !style.setup) || style.depth >= model::kOutsideMemory.limit) {
+      (synchronizes && !options.setup) || options.depth >= model::kOutsideMemory.limit) {
     return foreign(builder, nullable, name);
   }
   return or_null([&](const std::string& called) {
-    Value* object = fresh_object(builder, pointee, called, style);
+    Value* object = fresh_object(builder, pointee, called, options);
     // It may be the first of an array, or the start of a derived object.
-    if (nullable && type.kind == Kind::Record && style.extent != Extent::Blank)
+    if (nullable && type.kind == Kind::Record && options.extent != Extent::Blank)
       builder.forget(builder.at(object, type.size), 0);
     return object;
   });
@@ -145,17 +149,18 @@ void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, cons
   Value* table = emit(builder, "shadow", builder.getPtrTy(), {address});
   const Type& value = catalog_.type(type.element);
   program_.assumptions.insert(kUnseenEntries.sentence());
-  builder.scramble(builder.unknown(builder.getInt8Ty(), {name, {}, Domain::only(1)}), builder.at(table, layout::kOpen));
+  builder.unseen_store(builder.unknown(builder.getInt8Ty(), {name, {}, Domain::only(1)}),
+                       builder.at(table, layout::kOpen));
   for (std::int64_t key = 0; key < std::min(program_.bindings.keys, model::kMapCapacity); ++key)
-    builder.scramble(builder.unknown(builder.getInt64Ty(), "the key of " + name),
-                     builder.at(table, layout::kAliases + 8 * key));
+    builder.unseen_store(builder.unknown(builder.getInt64Ty(), "the key of " + name),
+                         builder.at(table, layout::kAliases + 8 * key));
   for (std::int64_t index = 0; index < model::kMapCapacity; ++index) {
-    builder.scramble(
+    builder.unseen_store(
         builder.unknown(builder.getInt8Ty(),
                         {"whether " + name + " has the key", {ValueType::Kind::Bool, 1}, Domain::between(0, 1)}),
         builder.at(table, layout::kPresent + index));
     if (type.item_size == 0) {
-      builder.scramble(builder.null(), builder.at(table, layout::kItems + 8 * index));
+      builder.unseen_store(builder.null(), builder.at(table, layout::kItems + 8 * index));
       continue;
     }
     Value* item = builder.at(table, layout::kItems + index * type.item_size);
@@ -165,51 +170,53 @@ void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, cons
   }
 }
 
-void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, const std::string& name, Style style) {
-  const bool blank = style.extent == Extent::Blank;
-  const bool whole = style.extent != Extent::Contents;
+void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, const std::string& name,
+                            FillOptions options) {
+  const bool blank = options.extent == Extent::Blank;
+  const bool whole = options.extent != Extent::Contents;
   llvm::Type* word = builder.getInt64Ty();
   switch (type.family) {
     case Family::Text:
-      return builder.scramble(builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)}), address);
+      return builder.unseen_store(builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)}),
+                                  address);
     case Family::Sequence:
       if (blank) return;
-      builder.scramble(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}),
-                       address);
+      builder.unseen_store(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}),
+                           address);
       // As an unknown, so that what follows from it is seen to follow from an input.
-      return builder.scramble(builder.unknown(word, {name, {}, Domain::only(layout::kHidden)}),
-                              builder.at(address, layout::kStorage));
+      return builder.unseen_store(builder.unknown(word, {name, {}, Domain::only(layout::kHidden)}),
+                                  builder.at(address, layout::kStorage));
     case Family::Map: return blank ? void() : fill_map(builder, address, type, name);
     case Family::Callable:
-      if (llvm::Function* unsettle = whole ? program_.module.getFunction(type.unsettle) : nullptr)
-        builder.CreateCall(unsettle, {address});
+      if (llvm::Function* havoc = whole ? program_.module.getFunction(type.havoc) : nullptr)
+        builder.CreateCall(havoc, {address});
       return;
     case Family::SharedPointer:
       if (!whole) return;
-      builder.scramble(pointer_to(builder, type.element, true, name, style), address);
-      return builder.scramble(builder.null(), builder.at(address, layout::kOwner));
+      builder.unseen_store(pointer_to(builder, type.element, true, name, options), address);
+      return builder.unseen_store(builder.null(), builder.at(address, layout::kOwner));
     case Family::Thread:
-      if (style.extent != Extent::All) return;
-      return builder.scramble(
+      if (options.extent != Extent::All) return;
+      return builder.unseen_store(
           builder.unknown(word, {name,
                                  {.enumerators = {{model::kOutsideThread, "running"}, {0, "no thread"}}},
                                  Domain::between(model::kOutsideThread, 0)}),
           address);
     case Family::Iterator:
     case Family::Handle:
-      return style.extent == Extent::All ? builder.scramble(builder.unknown(word, name), address) : void();
+      return options.extent == Extent::All ? builder.unseen_store(builder.unknown(word, name), address) : void();
     case Family::Executor:
-      if (style.extent == Extent::Contents || type.size < 8) return;
+      if (options.extent == Extent::Contents || type.size < 8) return;
       // A strand that comes from outside could be any strand, unless it is a part of a pre-existing object.
-      if (type.name.find("::strand") == std::string::npos) return builder.scramble(builder.null(), address);
-      return builder.scramble(style.setup ? builder.allocate() : foreign(builder, false, name), address);
+      if (type.name.find("::strand") == std::string::npos) return builder.unseen_store(builder.null(), address);
+      return builder.unseen_store(options.setup ? builder.allocate() : foreign(builder, false, name), address);
     case Family::Sync:
       // Code that has run before the handlers may have initialized a pthread lock as any kind; see models/posix.hpp.
-      if (style.extent == Extent::All && style.setup && (type.name == "pthread_mutex_t" || type.name == "mtx_t"))
+      if (options.extent == Extent::All && options.setup && (type.name == "pthread_mutex_t" || type.name == "mtx_t"))
         builder.forget(builder.at(address, 16), 4);
-      if (style.extent == Extent::All && style.setup && type.name == "pthread_rwlock_t")
+      if (options.extent == Extent::All && options.setup && type.name == "pthread_rwlock_t")
         builder.forget(builder.at(address, 48), 4);
-      if (style.extent == Extent::All &&
+      if (options.extent == Extent::All &&
           (type.name.starts_with("std::counting_semaphore<") || type.name == "sem_t" || type.name == "std::latch"))
         builder.forget(address, 4);
       return;
@@ -217,14 +224,15 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
   }
 }
 
-void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, const std::string& name, Style style) {
+void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, const std::string& name,
+                           FillOptions options) {
   const auto occupies = [&](const Field& field) {
     return catalog_.type(field.type).size > 1 || is_scalar(catalog_.type(field.type));
   };
   if (type.foreign ||
       (type.is_union && std::ranges::count_if(type.fields, occupies) > 1 && (type.user || type.fields.size() > 2))) {
     std::set<std::int64_t> kept{type.size};
-    if (style.alive && !type.is_union) find_vtable_pointers(catalog_, type, 0, kept);
+    if (options.alive && !type.is_union) find_vtable_pointers(catalog_, type, 0, kept);
     for (std::int64_t from = 0; const std::int64_t until : kept) {
       if (until > from) builder.forget(builder.at(address, from), until - from);
       from = until + 8;
@@ -235,46 +243,49 @@ void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, c
     Value* member = builder.at(address, field.offset);
     const bool own_name = (type.user || type.foreign) && !field.name.empty();
     if (field.bit_width != 0) {
-      if (style.extent != Extent::Blank) builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
+      if (options.extent != Extent::Blank) builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
     } else if (field.captures_local && !population_.shared(catalog_.type(field.type).element)) {
-      builder.scramble(objects_.captured(builder, field, style.setup), member);
+      builder.unseen_store(objects_.captured(builder, field, options.setup), member);
     } else {
       fill(builder, member, field.type,
            !own_name      ? name
            : type.closure ? field.name
                           : type.name + "::" + field.name,
-           style);
+           options);
     }
   }
 }
 
-void Unknowns::fill_array(Builder& builder, Value* address, const Type& type, const std::string& name, Style style) {
+void Unknowns::fill_array(Builder& builder, Value* address, const Type& type, const std::string& name,
+                          FillOptions options) {
   const Type& element = catalog_.type(type.element);
   const bool any_bits = !contains(catalog_, type.element, [](const TypeKey&, const Type& part) {
     return part.kind != Kind::Integer && part.kind != Kind::Real && part.kind != Kind::Array && part.kind != Kind::Bool;
   });
   if (type.count <= kMaxUnrolled) {
     for (std::int64_t index = 0; index < type.count; ++index)
-      fill(builder, builder.at(address, index * element.size), type.element, fmt::format("{}[{}]", name, index), style);
-  } else if (style.extent == Extent::Blank && element.kind == Kind::Record) {
+      fill(builder, builder.at(address, index * element.size), type.element, fmt::format("{}[{}]", name, index),
+           options);
+  } else if (options.extent == Extent::Blank && element.kind == Kind::Record) {
     program_.assumptions.insert(kUnsetElements.sentence(name));
-  } else if (any_bits || style.extent == Extent::Blank) {
+  } else if (any_bits || options.extent == Extent::Blank) {
     builder.forget(address, type.size);
   } else if (type.count <= kLongArray.limit) {
     builder.for_each_element(address, type.count, element.size,
-                             [&](Value* one) { fill(builder, one, type.element, name + "[]", style); });
+                             [&](Value* one) { fill(builder, one, type.element, name + "[]", options); });
   } else {
     builder.approximate(kLongArray);
     builder.forget(address, type.size);
   }
 }
 
-void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const std::string& name, Style style) {
+void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const std::string& name,
+                    FillOptions options) {
   const Type& type = catalog_.type(key);
   if (type.size == 0) return;
   // Only the model of shared_ptr knows of objects that existed before the run.
-  if (!style.constructed || type.group == kPointerGroup) program_.representations.require_model(type);
-  if (style.constructed && !type.group.empty() && !program_.representations.modelled(type.group)) return;
+  if (!options.constructed || type.group == kPointerGroup) program_.representations.require_model(type);
+  if (options.constructed && !type.group.empty() && !program_.representations.modelled(type.group)) return;
   const bool points = type.kind == Kind::Pointer || type.family == Family::SharedPointer;
   if (is_scalar(type)) {
     const int width = model::bits_in(type.size);
@@ -282,38 +293,38 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     if (!type.enumerators.empty() && catalog_.flag_enums.contains(type.name)) values.domain = combinations_of(type);
     if (values.domain.empty()) values = {name, value_type(type), Domain::of_width(width), -1, kManyFlags.sentence()};
     Value* any = builder.unknown(builder.getIntNTy(width), std::move(values));
-    if (style.extent == Extent::Blank) set_text(*llvm::cast<llvm::Instruction>(any), kBlankMetadata, "yes");
-    builder.scramble(any, address);
-  } else if (points && style.extent == Extent::Blank && style.constructed && population_.shared(type.element)) {
+    if (options.extent == Extent::Blank) set_text(*llvm::cast<llvm::Instruction>(any), kBlankMetadata, "yes");
+    builder.unseen_store(any, address);
+  } else if (points && options.extent == Extent::Blank && options.constructed && population_.shared(type.element)) {
     // To make the pre-existing object now would keep the one that the constructor makes from being it.
-    if (type.kind == Kind::Pointer) builder.scramble(Objects::unset_pointer(builder), address);
+    if (type.kind == Kind::Pointer) builder.unseen_store(Objects::unset_pointer(builder), address);
   } else if (type.kind == Kind::Pointer) {
-    if (style.extent != Extent::Contents)
-      builder.scramble(pointer_to(builder, type.element, !type.reference, name, style), address);
+    if (options.extent != Extent::Contents)
+      builder.unseen_store(pointer_to(builder, type.element, !type.reference, name, options), address);
   } else if (type.kind == Kind::Array) {
-    fill_array(builder, address, type, name, style);
+    fill_array(builder, address, type, name, options);
   } else if (type.awaitable && type.size >= 8) {
-    builder.scramble(builder.getInt64(layout::kOutsideAwaitable), address);
+    builder.unseen_store(builder.getInt64(layout::kOutsideAwaitable), address);
   } else if (type.kind != Kind::Record) {
     builder.forget(address, type.size);
   } else if (type.family != Family::None && type.family != Family::Atomic && type.family != Family::UniquePointer &&
              type.family != Family::Map) {
-    fill_library(builder, address, type, name, style);
+    fill_library(builder, address, type, name, options);
   } else if (!type.user && !type.foreign && type.family != Family::Map) {
-    fill_record(builder, address, type, name, style);
+    fill_record(builder, address, type, name, options);
   } else {
     const std::string symbol =
         fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
-                    static_cast<int>(style.extent), style.setup, style.element, style.path, style.depth, style.alive,
-                    style.constructed, style.older, style.derived);
-    builder.CreateCall(
-        workshop_.function(symbol, workshop_.nothing(), {workshop_.pointer()},
-                           [this, &type, name, style](Builder& inner) {
+                    static_cast<int>(options.extent), options.setup, options.element, options.path, options.depth,
+                    options.alive, options.constructed, options.older, options.derived);
+    builder.CreateCall(synthesizer_.function(
+                           symbol, synthesizer_.nothing(), {synthesizer_.pointer()},
+                           [this, &type, name, options](Builder& inner) {
                              (this->*(type.family == Family::Map ? &Unknowns::fill_library : &Unknowns::fill_record))(
-                                 inner, inner.argument(0), type, name, style);
-                             if (style.derived) mark_derived(*inner.GetInsertBlock()->getParent());
+                                 inner, inner.argument(0), type, name, options);
+                             if (options.derived) mark_derived(*inner.GetInsertBlock()->getParent());
                            }),
-        {address});
+                       {address});
   }
 }
 
@@ -365,7 +376,7 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
                         builder.at(address, field.offset));
 }
 
-llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, Style style, const Given& given) {
+llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, FillOptions options, const Given& given) {
   const Function* described = program_.described(callee);
   std::vector<Value*> arguments;
   if (!described || !described->has_signature) {
@@ -379,8 +390,8 @@ llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, Style s
     const std::string name = parameter.name.empty() ? fmt::format("parameter {}", index) : parameter.name;
     const bool self = index == 0 && described->role != Function::Role::Free;
     if (!given(index, memory)) {
-      self ? static_cast<void>(builder.CreateStore(pointer_to(builder, type.element, false, name, style), memory))
-           : fill(builder, memory, parameter.type, name, style);
+      self ? static_cast<void>(builder.CreateStore(pointer_to(builder, type.element, false, name, options), memory))
+           : fill(builder, memory, parameter.type, name, options);
     }
     for (unsigned part = 0; part < parameter.count; ++part) {
       llvm::Type* passed = callee.getArg(parameter.first + part)->getType();

@@ -5,13 +5,13 @@
 #include <span>
 
 #include "extractor/bind/population.hpp"
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/synthesizer.hpp"
 
 namespace riffle::extractor {
 
 class Objects;
 
-struct Style {
+struct FillOptions {
   enum class Extent : std::uint8_t {
     All,
     Contents,  // what unseen code may change in a shared object: not what it points to, or its callbacks
@@ -32,31 +32,34 @@ struct Style {
 
 class Unknowns {
  public:
-  Unknowns(Program& program, Workshop& workshop, Population& population, Objects& objects);
+  Unknowns(Program& program, Synthesizer& synthesizer, Population& population, Objects& objects);
 
-  void fill(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name, Style style);
+  void fill(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name, FillOptions options);
   llvm::Value* pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name,
-                          Style style);
+                          FillOptions options);
   /// Throws InputError if the type cannot hold such constants.
   void fill_with_one_of(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name,
                         std::span<const spec::Constant> values, const Location& at);
 
   /// `given` may fill in a parameter's memory, and returns whether it did.
   using Given = std::function<bool(std::size_t parameter, llvm::Value* address)>;
-  llvm::CallInst* call(Builder& builder, llvm::Function& callee, Style style, const Given& given);
+  llvm::CallInst* call(Builder& builder, llvm::Function& callee, FillOptions options, const Given& given);
 
  private:
-  void fill_record(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, Style style);
-  void fill_array(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, Style style);
-  void fill_library(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, Style style);
+  void fill_record(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
+                   FillOptions options);
+  void fill_array(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
+                  FillOptions options);
+  void fill_library(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
+                    FillOptions options);
   void fill_map(Builder& builder, llvm::Value* address, const Type& type, const std::string& name);
-  llvm::Value* fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, Style style);
+  llvm::Value* fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, FillOptions options);
   llvm::Value* function_pointer(Builder& builder, const TypeKey& type, const std::string& name);
   llvm::Value* foreign(Builder& builder, bool nullable, const std::string& name);
 
   Program& program_;
   const Catalog& catalog_;
-  Workshop& workshop_;
+  Synthesizer& synthesizer_;
   Population& population_;
   Objects& objects_;
   std::map<TypeKey, std::vector<llvm::Function*>> address_taken_;

@@ -174,7 +174,7 @@ struct call {
 };
 
 /// Not a member: the extractor calls it to give the object any value.
-struct unsettle {
+struct havoc {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     using Held = typename Callable<S>::Held;
     using Unknown = typename Held::Unknown;

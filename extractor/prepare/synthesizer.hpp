@@ -33,7 +33,7 @@ class Builder : public llvm::IRBuilder<> {
   llvm::Value* unknown(llvm::Type* type, const std::string& name);
   void forget(llvm::Value* address, std::int64_t size);
   /// A store by unseen code.
-  void scramble(llvm::Value* value, llvm::Value* address);
+  void unseen_store(llvm::Value* value, llvm::Value* address);
   void unsupported(llvm::Value* address, llvm::StringRef what) {
     emit(*this, "unsupported", nullptr, {address, CreateGlobalString(what)});
   }
@@ -58,11 +58,11 @@ class Builder : public llvm::IRBuilder<> {
   Program& program_;
 };
 
-class Workshop {
+class Synthesizer {
  public:
   using Body = std::function<void(Builder&)>;
 
-  explicit Workshop(Program& program) : program_(program) {}
+  explicit Synthesizer(Program& program) : program_(program) {}
 
   /// The same name gives the same function. A body that does not return ends in `ret void`.
   llvm::Function* function(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters,

@@ -1,4 +1,4 @@
-#include "extractor/analysis/relevance.hpp"
+#include "extractor/analysis/slice.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -24,14 +24,14 @@ bool is_call(const Instruction& instruction) {
   return llvm::isa<CallBase>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) && !primitive_of(instruction);
 }
 
-bool does(const Instruction& instruction, model::Opcode opcode) {
+bool has_opcode(const Instruction& instruction, model::Opcode opcode) {
   return primitive_of(instruction) && primitive_of(instruction)->opcode == opcode;
 }
 
 bool may_keep_a_lock(const llvm::Function* function) {
   const auto has = [&](model::Opcode opcode) {
     return std::ranges::any_of(llvm::instructions(*function),
-                               [&](const Instruction& one) { return does(one, opcode); });
+                               [&](const Instruction& one) { return has_opcode(one, opcode); });
   };
   return has(model::Opcode::Lock) && !has(model::Opcode::Unlock) && !has(model::Opcode::SetStrand);
 }
@@ -62,8 +62,7 @@ const llvm::Value* argument_for(const CallBase& call, const llvm::Argument& para
   return index < call.arg_size() ? call.getArgOperand(index) : nullptr;
 }
 
-Relevance::Relevance(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running,
-                     bool temporal)
+Slice::Slice(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running, bool temporal)
     : points_to_(points_to), flow_(flow), memory_(memory), running_(running), temporal_(temporal) {
   for (const llvm::Function* function : points_to.functions()) {
     for (const Instruction& instruction : llvm::instructions(*function)) {
@@ -78,7 +77,7 @@ Relevance::Relevance(const PointsTo& points_to, const Flow& flow, const Memory& 
     for (const llvm::Function* function : points_to.functions()) {
       for (const Instruction& instruction : llvm::instructions(*function)) {
         if (flow.runs(instruction) &&
-            (does(instruction, model::Opcode::Lock) || does(instruction, model::Opcode::Unlock)))
+            (has_opcode(instruction, model::Opcode::Lock) || has_opcode(instruction, model::Opcode::Unlock)))
           require(instruction, model::kKept);
       }
     }
@@ -87,13 +86,13 @@ Relevance::Relevance(const PointsTo& points_to, const Flow& flow, const Memory& 
   propagate();
 }
 
-void Relevance::require(const Instruction& instruction, Criteria criteria) {
+void Slice::require(const Instruction& instruction, Criteria criteria) {
   mark({Kind::Run, &instruction}, criteria);
   mark({Kind::Effects, instruction.getFunction()}, criteria);
   propagate();
 }
 
-void Relevance::require_result(const llvm::Function& function) {
+void Slice::require_result(const llvm::Function& function) {
   // No card's criteria: a predicate only has to be there.
   mark({Kind::Result, &function}, model::kKept);
   mark({Kind::Unwinding, &function}, model::kKept);
@@ -111,7 +110,7 @@ void Relevance::require_result(const llvm::Function& function) {
   propagate();
 }
 
-void Relevance::keep_everything() {
+void Slice::keep_everything() {
   for (const llvm::Function* function : points_to_.functions()) {
     mark({Kind::Effects, function}, model::kKept);
     for (const llvm::Argument& parameter : function->args()) mark({Kind::Value, &parameter}, model::kKept);
@@ -129,7 +128,7 @@ void Relevance::keep_everything() {
   propagate();
 }
 
-void Relevance::keep_approximations() {
+void Slice::keep_approximations() {
   for (const llvm::Function* function : points_to_.functions()) {
     std::optional<llvm::DominatorTree> tree;
     for (const Instruction& instruction : llvm::instructions(*function)) {
@@ -146,7 +145,7 @@ void Relevance::keep_approximations() {
   propagate();
 }
 
-void Relevance::add_roots(const llvm::Function& function) {
+void Slice::add_roots(const llvm::Function& function) {
   const bool running = running_.contains(&function);
   for (const Instruction& instruction : llvm::instructions(function)) {
     if (!flow_.runs(instruction)) continue;
@@ -193,7 +192,7 @@ void Relevance::add_roots(const llvm::Function& function) {
   }
 }
 
-bool Relevance::may_not_end(const llvm::Loop& loop, llvm::ArrayRef<BasicBlock*> exits) const {
+bool Slice::may_not_end(const llvm::Loop& loop, llvm::ArrayRef<BasicBlock*> exits) const {
   const llvm::Function* function = loop.getHeader()->getParent();
   const auto inside = [&](Node node) {
     const auto* value = static_cast<const llvm::Value*>(node.second);
@@ -235,7 +234,7 @@ bool Relevance::may_not_end(const llvm::Loop& loop, llvm::ArrayRef<BasicBlock*> 
 }
 
 // A loop that only another handler can end is a wait, whatever it does meanwhile. For liveness, so is a retry.
-void Relevance::add_waiting_loops(const llvm::Function& function) {
+void Slice::add_waiting_loops(const llvm::Function& function) {
   const Loops loops(function);
   for (const llvm::Loop* loop : loops.all()) {
     llvm::SmallVector<BasicBlock*> exits;
@@ -251,20 +250,20 @@ void Relevance::add_waiting_loops(const llvm::Function& function) {
   }
 }
 
-void Relevance::mark(Node node, Criteria criteria) {
+void Slice::mark(Node node, Criteria criteria) {
   Criteria& known = marks_[node];
   if ((criteria & ~known) == 0) return;
   known |= criteria;
   open_.push_back(node);
 }
 
-void Relevance::pass_arguments(const CallBase& call, const llvm::Argument& parameter) {
+void Slice::pass_arguments(const CallBase& call, const llvm::Argument& parameter) {
   const Criteria criteria = marks_.lookup({Kind::Value, &parameter});
   const llvm::Value* argument = argument_for(call, parameter);
   if (criteria != 0 && argument && of(call) != 0) mark({Kind::Value, argument}, criteria);
 }
 
-void Relevance::propagate() {
+void Slice::propagate() {
   while (!open_.empty()) {
     const Node node = open_.back();
     open_.pop_back();
@@ -284,7 +283,7 @@ void Relevance::propagate() {
   }
 }
 
-void Relevance::dependences_of_run(const Instruction& instruction, Visit visit) const {
+void Slice::dependences_of_run(const Instruction& instruction, Visit visit) const {
   visit({Kind::Reached, instruction.getParent()});
   const auto* call = llvm::dyn_cast<CallBase>(&instruction);
   const Primitive* primitive = primitive_of(instruction);
@@ -319,7 +318,7 @@ void Relevance::dependences_of_run(const Instruction& instruction, Visit visit) 
   }
 }
 
-void Relevance::dependences_of_value(const llvm::Value& value, Visit visit) const {
+void Slice::dependences_of_value(const llvm::Value& value, Visit visit) const {
   if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(&value)) {
     for (const CallBase* call : flow_.callers(*parameter->getParent())) {
       if (const llvm::Value* argument = argument_for(*call, *parameter)) visit({Kind::Value, argument});
@@ -333,7 +332,7 @@ void Relevance::dependences_of_value(const llvm::Value& value, Visit visit) cons
     visit({Kind::Result, callee});
 }
 
-void Relevance::dependences(Node node, Visit visit) const {
+void Slice::dependences(Node node, Visit visit) const {
   const auto* value = static_cast<const llvm::Value*>(node.second);
   switch (node.first) {
     case Kind::Run: return dependences_of_run(*llvm::cast<Instruction>(value), visit);
@@ -377,7 +376,7 @@ void Relevance::dependences(Node node, Visit visit) const {
   }
 }
 
-std::vector<const Instruction*> Relevance::writes_to(const Range& range) const {
+std::vector<const Instruction*> Slice::writes_to(const Range& range) const {
   std::vector<const Instruction*> found;
   const auto writes = writes_.find(range.place.object);
   if (writes == writes_.end()) return found;
@@ -388,7 +387,7 @@ std::vector<const Instruction*> Relevance::writes_to(const Range& range) const {
   return found;
 }
 
-bool Relevance::changes(const Place& place, std::int64_t size) const {
+bool Slice::changes(const Place& place, std::int64_t size) const {
   std::optional<bool>& known = ranges_[{place, size}];
   if (!known) {
     known = memory_.shared(place.object) &&
@@ -398,12 +397,12 @@ bool Relevance::changes(const Place& place, std::int64_t size) const {
   return *known;
 }
 
-bool Relevance::is_shared_input(Node node) const {
+bool Slice::is_shared_input(Node node) const {
   if (node.first == Kind::Range) return changes(range_of(node).place, range_of(node).size);
   return node.first == Kind::Value && is(*static_cast<const llvm::Value*>(node.second), Intrinsic::Sync);
 }
 
-bool Relevance::finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::function_ref<bool(Node)> test) const {
+bool Slice::finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::function_ref<bool(Node)> test) const {
   llvm::DenseSet<Node> seen{start};
   bool found = false;
   for (std::vector<Node> open{start}; !open.empty() && !found;) {
@@ -418,7 +417,7 @@ bool Relevance::finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::f
   return found;
 }
 
-bool Relevance::computed_from_shared(const BasicBlock& block) const {
+bool Slice::computed_from_shared(const BasicBlock& block) const {
   return std::ranges::any_of(flow_.of(block)->controllers, [&](const BasicBlock* controller) {
     return finds(
         {Kind::Decision, controller},
@@ -427,7 +426,7 @@ bool Relevance::computed_from_shared(const BasicBlock& block) const {
   });
 }
 
-bool Relevance::is_unknown_input(Node node) const {
+bool Slice::is_unknown_input(Node node) const {
   const auto* value = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
   if (!value || is(*value, Intrinsic::Unknown) || is(*value, Intrinsic::Forget) || is(*value, Intrinsic::ChosenNull) ||
       is(*value, Intrinsic::Guess))
@@ -439,7 +438,7 @@ bool Relevance::is_unknown_input(Node node) const {
   return is_call(*value) && points_to_.calls_outside(*llvm::cast<CallBase>(value));
 }
 
-bool Relevance::may_be_unknown(const llvm::Value& value) const {
+bool Slice::may_be_unknown(const llvm::Value& value) const {
   const auto data = [](Node node) {
     return node.first != Kind::Reached && node.first != Kind::Effects && node.first != Kind::Unwinding;
   };
@@ -450,7 +449,7 @@ bool Relevance::may_be_unknown(const llvm::Value& value) const {
   });
 }
 
-Criteria Relevance::readers_of(const Place& place, std::int64_t size) const {
+Criteria Slice::readers_of(const Place& place, std::int64_t size) const {
   Criteria criteria = 0;
   for (auto range = ranges_.lower_bound({Place::anywhere_in(place.object), 0});
        range != ranges_.end() && range->first.place.object == place.object; ++range) {

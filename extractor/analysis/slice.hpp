@@ -23,12 +23,12 @@ struct Precondition {
   bool guessed = false;     // the others depend on what a library computes, which riffle does not know
 };
 
-class Relevance {
+class Slice {
  public:
   using Functions = llvm::SetVector<const llvm::Function*>;
 
   /// `running` is all that handlers may call or spawn. To `temporal` properties it matters whether loops end.
-  Relevance(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running, bool temporal);
+  Slice(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running, bool temporal);
 
   void require(const llvm::Instruction& instruction, model::Criteria criteria);
   void require_result(const llvm::Function& function);

@@ -1,4 +1,4 @@
-#include "extractor/prepare/workshop.hpp"
+#include "extractor/prepare/synthesizer.hpp"
 
 #include <fmt/core.h>
 
@@ -39,7 +39,9 @@ void Builder::forget(Value* address, std::int64_t size) {
   set_text(*emit(*this, "forget", nullptr, {address, getInt64(size)}), kUnseenMetadata, "yes");
 }
 
-void Builder::scramble(Value* value, Value* address) { set_text(*CreateStore(value, address), kUnseenMetadata, "yes"); }
+void Builder::unseen_store(Value* value, Value* address) {
+  set_text(*CreateStore(value, address), kUnseenMetadata, "yes");
+}
 
 void Builder::when(Value* condition, const std::function<void()>& then, const std::function<void()>& otherwise) {
   llvm::Function* function = GetInsertBlock()->getParent();
@@ -98,8 +100,8 @@ Value* Builder::pick_pointer(const std::string& subject, const std::vector<std::
   return load_pointer(chosen);
 }
 
-llvm::Function* Workshop::function(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters,
-                                   Body body) {
+llvm::Function* Synthesizer::function(const std::string& name, llvm::Type* result,
+                                      llvm::ArrayRef<llvm::Type*> parameters, Body body) {
   const std::string symbol = "riffle." + name;
   if (llvm::Function* known = program_.module.getFunction(symbol)) return known;
   auto* made = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
@@ -108,7 +110,7 @@ llvm::Function* Workshop::function(const std::string& name, llvm::Type* result, 
   return made;
 }
 
-void Workshop::write(llvm::Function& function, const Body& body) {
+void Synthesizer::write(llvm::Function& function, const Body& body) {
   Builder builder(program_, BasicBlock::Create(function.getContext(), "", &function));
   body(builder);
   if (builder.GetInsertBlock()->getTerminator()) return;
@@ -116,19 +118,19 @@ void Workshop::write(llvm::Function& function, const Body& body) {
                                        : static_cast<void>(builder.CreateUnreachable());
 }
 
-bool Workshop::complete(llvm::Function& function) {
+bool Synthesizer::complete(llvm::Function& function) {
   auto pending = bodies_.extract(&function);
   if (pending) write(function, pending.mapped());
   return !pending.empty();
 }
 
-llvm::GlobalVariable* Workshop::variable(const std::string& name, llvm::Type* type) {
+llvm::GlobalVariable* Synthesizer::variable(const std::string& name, llvm::Type* type) {
   auto* global = llvm::cast<llvm::GlobalVariable>(program_.module.getOrInsertGlobal("riffle." + name, type));
   if (!global->hasInitializer()) global->setInitializer(llvm::Constant::getNullValue(type));
   return global;
 }
 
-llvm::GlobalVariable* Workshop::counter(std::size_t cell) {
+llvm::GlobalVariable* Synthesizer::counter(std::size_t cell) {
   const spec::Cell& declared = program_.spec.cells[cell];
   auto* word = llvm::Type::getInt64Ty(program_.module.getContext());
   auto* type = llvm::ArrayType::get(word, std::max(declared.count, 1));
