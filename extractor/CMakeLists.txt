@@ -6,9 +6,10 @@ riffle_embed(riffle::extractor::kEmbedded
 add_library(riffle_catalog STATIC catalog.cpp embedded.cpp)
 target_link_libraries(riffle_catalog PUBLIC riffle_spec)
 
+find_package(cereal REQUIRED)
 file(GLOB cache CONFIGURE_DEPENDS cache/*.cpp)
 add_library(riffle_cache STATIC ${cache})
-target_link_libraries(riffle_cache PUBLIC riffle_model riffle_support riffle_llvm nlohmann_json::nlohmann_json)
+target_link_libraries(riffle_cache PUBLIC riffle_model riffle_support riffle_llvm cereal::cereal)
 
 file(GLOB frontend CONFIGURE_DEPENDS frontend/*.cpp)
 add_library(riffle_frontend STATIC ${frontend})

@@ -9,6 +9,7 @@
 #include "extractor/analysis/representation_choice.hpp"
 #include "extractor/bind/types.hpp"
 #include "extractor/cache/cache.hpp"
+#include "extractor/cache/codec.hpp"
 #include "extractor/cache/model_codec.hpp"
 #include "extractor/frontend/frontend.hpp"
 #include "extractor/lower/caveats.hpp"
@@ -208,11 +209,11 @@ class Pipeline {
 Extraction extract(const Sources& sources) {
   const Commands commands(sources);
   const Cache cache(sources.cache_folder);
-  const nlohmann::json key{"model", commands.identity(), sources.spec_name ? "=" + *sources.spec_name : "",
-                           sources.slices};
+  const Cache::Key key{"model", commands.identity(), to_bytes(sources.spec_name, sources.slices)};
   if (const auto entry = cache.load(key)) {
-    const Digests inputs = entry->data.at("inputs");
-    return {decode(entry->data.at("model")), inputs, commands.footprint(inputs, entry->evidence)};
+    Digests inputs;
+    from_bytes(entry->parts[1], inputs);
+    return {decode_model(entry->parts[0]), inputs, commands.footprint(inputs, entry->evidence)};
   }
 
   auto frontend = std::make_unique<Frontend>(sources, commands, cache);
@@ -237,7 +238,7 @@ Extraction extract(const Sources& sources) {
   extraction.footprint = commands.footprint(extraction.inputs, frontend->output().evidence);
   std::ranges::copy(frontend->output().assumptions, std::back_inserter(extraction.model.assumptions));
   if (cache.enabled())
-    cache.save(key, frontend->output().evidence, {{"model", encode(extraction.model)}, {"inputs", extraction.inputs}});
+    cache.save(key, frontend->output().evidence, {encode_model(extraction.model), to_bytes(extraction.inputs)});
   if (sources.exits_soon) {
     llvm::BuryPointer(std::move(pipeline));
     llvm::BuryPointer(std::move(frontend));

@@ -1,14 +1,14 @@
 #include "extractor/cache/cache.hpp"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CachePruning.h>
-#include <llvm/Support/EndianStream.h>
+#include <llvm/Support/Endian.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/xxhash.h>
 
 #include <filesystem>
 
+#include "extractor/cache/codec.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -17,11 +17,21 @@ namespace riffle::extractor {
 namespace {
 
 namespace fs = llvm::sys::fs;
-using Json = nlohmann::json;
 
-// An entry is its blob, then its other parts as MessagePack, then these three words: the blob's size and both hashes.
-constexpr std::size_t kTrailerBytes = 3 * sizeof(std::uint64_t);
-constexpr std::uint64_t kMaxFolderBytes = std::uint64_t{1} << 30;
+// An entry is its parts, then a table of their sizes and the evidence, then two words: where the table starts, and the
+// hash of all that comes before.
+constexpr std::size_t kWord = sizeof(std::uint64_t);
+constexpr std::uint64_t kMaxFolderBytes = std::uint64_t{4} << 30;
+
+void append_word(std::string& bytes, std::uint64_t word) {
+  bytes.resize(bytes.size() + kWord);
+  llvm::support::endian::write64le(&bytes[bytes.size() - kWord], word);
+}
+
+std::uint64_t take_word(llvm::StringRef& bytes) {
+  bytes = bytes.drop_back(kWord);
+  return llvm::support::endian::read64le(bytes.end());
+}
 
 }  // namespace
 
@@ -32,43 +42,51 @@ Cache::Cache(std::optional<std::string> folder) : folder_(std::move(folder)) {
     folder_.reset();
     return;
   }
-  setting_ = {program.getSize(), program.getLastModificationTime().time_since_epoch().count(),
-              std::filesystem::current_path().string()};
+  setting_ = to_bytes(program.getSize(), program.getLastModificationTime().time_since_epoch().count(),
+                      std::filesystem::current_path().string());
   for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "SOURCE_DATE_EPOCH"})
-    setting_.push_back(llvm::sys::Process::GetEnv(variable).value_or(""));
+    setting_ += to_bytes(llvm::sys::Process::GetEnv(variable).value_or(""));
 }
 
 // The prefix is the one that pruneCache looks for.
-std::string Cache::path_for(const Json& key) const {
-  return *folder_ + "/llvmcache-" + digest_of(llvm::toStringRef(Json::to_msgpack(Json::array({setting_, key}))));
+std::string Cache::path_for(const Key& key) const {
+  return *folder_ + "/llvmcache-" + digest_of(to_bytes(setting_, key));
 }
 
-std::optional<Cache::Entry> Cache::load(const Json& key) const {
+bool Cache::has(const Key& key) const { return folder_ && fs::exists(path_for(key)); }
+
+std::optional<Cache::Entry> Cache::load(const Key& key) const {
   if (!folder_) return std::nullopt;
   auto file = llvm::MemoryBuffer::getFile(path_for(key), /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!file || (*file)->getBufferSize() < kTrailerBytes) return std::nullopt;
-  const llvm::StringRef body = (*file)->getBuffer().drop_back(kTrailerBytes);
-  const auto trailer = [&](int word) {
-    return llvm::support::endian::read64le(body.end() + word * sizeof(std::uint64_t));
-  };
-  const llvm::StringRef blob = body.take_front(trailer(0));
-  const llvm::StringRef packed = body.substr(blob.size());
-  if (llvm::xxh3_64bits(blob) != trailer(1) || llvm::xxh3_64bits(packed) != trailer(2)) return std::nullopt;
-  Json parts = Json::from_msgpack(packed.begin(), packed.end());
-  Entry entry{std::move(parts[0]), parts[1].get<Evidence>(), blob, std::move(*file)};
-  if (!still_true(entry.evidence)) return std::nullopt;
+  if (!file || (*file)->getBufferSize() < 2 * kWord) return std::nullopt;
+  llvm::StringRef bytes = (*file)->getBuffer();
+  if (const std::uint64_t hash = take_word(bytes); hash != llvm::xxh3_64bits(bytes)) return std::nullopt;
+  const std::uint64_t table = take_word(bytes);
+  Entry entry{.file = std::move(*file)};
+  std::vector<std::uint64_t> sizes;
+  from_bytes(bytes.substr(table), sizes, entry.evidence);
+  if (!checker_.still_true(entry.evidence)) return std::nullopt;
+  for (const std::uint64_t size : sizes) {
+    entry.parts.push_back(bytes.take_front(size));
+    bytes = bytes.drop_front(size);
+  }
   return entry;
 }
 
-void Cache::save(const Json& key, const Evidence& evidence, const Json& data, llvm::StringRef blob) const {
+void Cache::save(const Key& key, const Evidence& evidence, llvm::ArrayRef<llvm::StringRef> parts) const {
   if (!folder_ || fs::create_directories(*folder_, /*IgnoreExisting=*/true, fs::owner_all)) return;
-  const std::vector<std::uint8_t> packed = Json::to_msgpack(Json::array({data, evidence}));
-  std::string trailer;
-  llvm::raw_string_ostream out(trailer);
-  for (const std::uint64_t word : {blob.size(), llvm::xxh3_64bits(blob), llvm::xxh3_64bits(packed)})
-    llvm::support::endian::write(out, word, llvm::endianness::little);
+  std::string bytes;
+  std::vector<std::uint64_t> sizes;
+  for (const llvm::StringRef part : parts) {
+    bytes += part;
+    sizes.push_back(part.size());
+  }
+  const std::uint64_t table = bytes.size();
+  bytes += to_bytes(sizes, evidence);
+  append_word(bytes, table);
+  append_word(bytes, llvm::xxh3_64bits(bytes));
   try {
-    write_file(path_for(key), {blob, llvm::toStringRef(packed), trailer});
+    write_file(path_for(key), {bytes});
   } catch (const InputError&) {
     return;  // A full disk costs only time.
   }

@@ -4,38 +4,42 @@
 
 #include <llvm/Support/MemoryBuffer.h>
 
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "extractor/cache/evidence.hpp"
 
 namespace riffle::extractor {
 
+/// Threads may share it.
 class Cache {
  public:
+  /// All that decides a result, but for files, this program and the environment.
+  using Key = std::vector<std::string>;
+
   struct Entry {
-    nlohmann::json data;
+    std::vector<llvm::StringRef> parts;  // the first is aligned as the file is
     Evidence evidence;
-    llvm::StringRef blob;
-    std::unique_ptr<llvm::MemoryBuffer> file;  // holds the blob
+    std::shared_ptr<llvm::MemoryBuffer> file;  // holds the parts
   };
 
   /// With no folder, it keeps nothing.
   explicit Cache(std::optional<std::string> folder);
 
   bool enabled() const { return folder_.has_value(); }
-  /// `key` is all that decides the result, but for files, this program and the environment. Empty if the entry is
-  /// missing or damaged, or its evidence no longer holds.
-  std::optional<Entry> load(const nlohmann::json& key) const;
-  void save(const nlohmann::json& key, const Evidence& evidence, const nlohmann::json& data,
-            llvm::StringRef blob = {}) const;
+  /// Whether there is an entry, even an outdated one.
+  bool has(const Key& key) const;
+  /// Empty if the entry is missing or damaged, or its evidence no longer holds.
+  std::optional<Entry> load(const Key& key) const;
+  void save(const Key& key, const Evidence& evidence, llvm::ArrayRef<llvm::StringRef> parts) const;
 
  private:
-  std::string path_for(const nlohmann::json& key) const;
+  std::string path_for(const Key& key) const;
 
   std::optional<std::string> folder_;
-  nlohmann::json setting_;
+  std::string setting_;
+  mutable EvidenceChecker checker_;
 };
 
 }  // namespace riffle::extractor

@@ -99,13 +99,17 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> watched_files(Evidence& evidence) {
   return llvm::makeIntrusiveRefCnt<WatchedFiles>(evidence);
 }
 
-bool still_true(const Evidence& evidence) {
+bool EvidenceChecker::still_true(const Evidence& evidence) {
   const llvm::IntrusiveRefCntPtr<vfs::FileSystem> files = vfs::getRealFileSystem();
+  const std::lock_guard lock(mutex_);
   return std::ranges::all_of(evidence, [&](const auto& fact) {
     const auto& [asked, path, said] = fact;
-    return said == (asked == Asked::Kind       ? answer(files->status(path))
+    const auto [now, is_new] = answers_[static_cast<std::size_t>(asked)].try_emplace(path);
+    if (is_new)
+      now->second = asked == Asked::Kind       ? answer(files->status(path))
                     : asked == Asked::Contents ? answer(files->getBufferForFile(path, -1, false, true))
-                                               : listing(*files, path));
+                                               : listing(*files, path);
+    return said == now->second;
   });
 }
 

@@ -1,13 +1,13 @@
-// A Model as data, for the cache alone: only the build that wrote it reads it.
+// A Model as bytes, for the cache alone: only the build that wrote it reads it.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <llvm/ADT/StringRef.h>
 
 #include "interleave/model/model.hpp"
 
 namespace riffle::extractor {
 
-nlohmann::json encode(const model::Model& model);
-model::Model decode(const nlohmann::json& data);
+std::string encode_model(const model::Model& model);
+model::Model decode_model(llvm::StringRef bytes);
 
 }  // namespace riffle::extractor

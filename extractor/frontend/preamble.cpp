@@ -8,6 +8,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/xxhash.h>
 
+#include "extractor/cache/codec.hpp"
+
+namespace cereal {
+RIFFLE_MEMBERS(riffle::extractor::Preamble::Notes, head, files, counter, macros, events, used)
+}
+
 namespace riffle::extractor {
 
 using namespace clang;
@@ -112,10 +118,10 @@ bool Preamble::find(llvm::vfs::InMemoryFileSystem& memory) {
   pin_text();
   entry_ = cache_.load(key_);
   if (!entry_) return false;
-  const auto& head = entry_->data.at("head").get_ref<const std::string&>();
-  if (!text().starts_with(head)) return false;
-  memory.addFile(kPath, 0, llvm::MemoryBuffer::getMemBuffer(entry_->blob, kPath, /*RequiresNullTerminator=*/false));
-  compiler_.getPreprocessorOpts().PrecompiledPreambleBytes = {head.size(), true};
+  from_bytes(entry_->parts[1], notes_);
+  if (!text().starts_with(notes_.head)) return false;
+  memory.addFile(kPath, 0, llvm::MemoryBuffer::getMemBuffer(entry_->parts[0], kPath, /*RequiresNullTerminator=*/false));
+  compiler_.getPreprocessorOpts().PrecompiledPreambleBytes = {notes_.head.size(), true};
   evidence_.merge(entry_->evidence);
   return true;
 }
@@ -127,8 +133,8 @@ bool Preamble::attach() {
   Preprocessor& preprocessor = compiler_.getPreprocessor();
   // The reader would have the command line's macros defined again, whatever has become of them since.
   preprocessor.setPredefines("");
-  preprocessor.setCounterValue(entry_->data.at("counter"));
-  return digest_of_macros(preprocessor) == entry_->data.at("macros");
+  preprocessor.setCounterValue(notes_.counter);
+  return digest_of_macros(preprocessor) == notes_.macros;
 }
 
 void Preamble::watch() {
@@ -148,19 +154,17 @@ bool Preamble::pragmas_left_nothing() const {
 void Preamble::restore(Backlog& backlog, FilesRead& files) {
   ASTReader& reader = *compiler_.getASTReader();
   serialization::ModuleFile& file = reader.getModuleManager().getPrimaryModule();
-  const auto decl = [&](const nlohmann::json& id) {
-    return reader.GetLocalDecl(file, LocalDeclID::get(reader, file, id.get<std::uint64_t>()));
-  };
-  for (const nlohmann::json& event : entry_->data.at("events")) {
-    if (Decl* subject = decl(event[0])) backlog.add(subject, event[1].get<Backlog::Event>());
+  const auto decl = [&](std::uint64_t id) { return reader.GetLocalDecl(file, LocalDeclID::get(reader, file, id)); };
+  for (const auto& [id, event] : notes_.events) {
+    if (Decl* subject = decl(id)) backlog.add(subject, event);
   }
-  for (const nlohmann::json& id : entry_->data.at("used")) {
+  for (const std::uint64_t id : notes_.used) {
     if (const Decl* used = decl(id)) backlog.used.DeclarationMarkedUsed(used);
   }
   llvm::SmallVector<Sema::PendingImplicitInstantiation> pending;
   reader.ReadPendingInstantiations(pending);
   compiler_.getSema().PendingInstantiations.assign(pending.begin(), pending.end());
-  entry_->data.at("files").get_to(files);
+  files = notes_.files;
 }
 
 void Preamble::save(const Token& first, const Backlog& backlog, const FilesRead& files) const {
@@ -180,19 +184,17 @@ void Preamble::save(const Token& first, const Backlog& backlog, const FilesRead&
   ASTWriter writer(stream, bytes, modules, {}, /*IncludeTimestamps=*/false);
   for (const auto& tell : backlog.used.for_writer) tell(writer);
   writer.WriteAST(compiler_.getSema(), kPath, nullptr, "");
-  nlohmann::json data{
-      {"head", head.str()}, {"files", files}, {"counter", compiler_.getPreprocessor().getCounterValue()}};
-  data["macros"] = digest_of_macros(compiler_.getPreprocessor());
-  data["events"] = data["used"] = nlohmann::json::array();
+  Notes notes{head.str(), files, compiler_.getPreprocessor().getCounterValue(),
+              digest_of_macros(compiler_.getPreprocessor())};
   for (const auto& [decl, event] : backlog.events_for_preamble())
-    data["events"].push_back({writer.getDeclID(decl).getRawValue(), event});
-  for (const Decl* decl : backlog.used.all) data["used"].push_back(writer.getDeclID(decl).getRawValue());
+    notes.events.emplace_back(writer.getDeclID(decl).getRawValue(), event);
+  for (const Decl* decl : backlog.used.all) notes.used.push_back(writer.getDeclID(decl).getRawValue());
 
   llvm::SmallString<256> own(sources.getFileEntryRefForID(sources.getMainFileID())->getName());
   compiler_.getFileManager().makeAbsolutePath(own);
   Evidence of_includes = evidence_;
   std::erase_if(of_includes, [&](const auto& fact) { return std::get<std::string>(fact) == own; });
-  cache_.save(key_, of_includes, data, {bytes.data(), bytes.size()});
+  cache_.save(key_, of_includes, {{bytes.data(), bytes.size()}, to_bytes(notes)});
 }
 
 }  // namespace riffle::extractor

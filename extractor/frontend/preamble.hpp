@@ -32,6 +32,16 @@ class Preamble {
     std::map<std::string, int> open;  // pushes less pops, by what is pushed
   };
 
+  /// What is saved beside the precompiled header.
+  struct Notes {
+    std::string head;  // the file's text up to its own first token
+    FilesRead files;
+    unsigned counter = 0;      // __COUNTER__
+    std::uint64_t macros = 0;  // their digest
+    std::vector<std::pair<std::uint64_t, Backlog::Event>> events;
+    std::vector<std::uint64_t> used;  // this and the events name declarations by their IDs in the header
+  };
+
   /// `evidence` is the unit's.
   Preamble(const Cache& cache, const Command& command, clang::CompilerInstance& compiler, Evidence& evidence);
 
@@ -52,10 +62,11 @@ class Preamble {
   bool pragmas_left_nothing() const;
 
   const Cache& cache_;
-  nlohmann::json key_;
+  Cache::Key key_;
   clang::CompilerInstance& compiler_;
   Evidence& evidence_;
   std::optional<Cache::Entry> entry_;
+  Notes notes_;  // of that entry
   Pragmas pragmas_;
 };
 

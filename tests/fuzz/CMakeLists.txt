@@ -1,5 +1,5 @@
 add_library(riffle_fuzzed OBJECT parsers.cpp)
-target_link_libraries(riffle_fuzzed PUBLIC riffle_cache riffle_suite)
+target_link_libraries(riffle_fuzzed PUBLIC riffle_suite)
 target_compile_options(riffle_fuzzed PRIVATE -O1)
 
 # For a build tree whose flags have -fsanitize=fuzzer-no-link.

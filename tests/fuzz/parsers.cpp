@@ -1,9 +1,7 @@
 // libFuzzer's entry for the parser that RIFFLE_FUZZ names. Bad input may only ever end in an InputError.
 #include <cstdlib>
 #include <map>
-#include <nlohmann/json.hpp>
 
-#include "extractor/cache/model_codec.hpp"
 #include "interleave/temporal/evaluator.hpp"
 #include "interleave/temporal/terms.hpp"
 #include "spec/names.hpp"
@@ -52,18 +50,6 @@ void names(std::string_view text) {
   require(spec::without_template_arguments(declared).size() <= declared.size());
 }
 
-/// An entry of the cache. Its checksum is left out, since no mutation would get past that.
-void model(std::string_view bytes) {
-  using Json = nlohmann::json;
-  try {
-    const Json entry = Json::from_msgpack(bytes, /*strict=*/false);
-    const Json once = extractor::encode(extractor::decode(entry.at(0).at("model")));
-    require(Json::to_msgpack(extractor::encode(extractor::decode(once))) == Json::to_msgpack(once));
-  } catch (const Json::exception& fault) {
-    throw InputError("{}", fault.what());
-  }
-}
-
 void artifact(std::string_view text) {
   verdicts::Report report = verdicts::read_artifact(saved(text));
   const std::vector<std::string> failures =
@@ -79,7 +65,7 @@ void artifact(std::string_view text) {
 void suite(std::string_view text) { require(!suite::read_suite(saved(text)).empty()); }
 
 const std::map<std::string, void (*)(std::string_view)> kParsers{
-    {"formula", formula}, {"names", names}, {"model", model}, {"artifact", artifact}, {"suite", suite}};
+    {"formula", formula}, {"names", names}, {"artifact", artifact}, {"suite", suite}};
 
 }  // namespace
 }  // namespace riffle::testing

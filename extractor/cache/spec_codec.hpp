@@ -1,0 +1,22 @@
+// The members of a spec's declarations, which are part of both a model and a compiled spec.
+#pragma once
+
+#include "extractor/cache/codec.hpp"
+#include "spec/declarations.hpp"
+
+namespace cereal {
+
+namespace spec = riffle::spec;
+
+RIFFLE_MEMBERS(riffle::Location, file, line, column)
+RIFFLE_MEMBERS(spec::StoreFunction, kind, name, positions)
+RIFFLE_MEMBERS(spec::Cell, kind, name, at, size, floating, optional, count, initially, functions, keys)
+RIFFLE_MEMBERS(spec::Argument, kind, choices)
+RIFFLE_MEMBERS(spec::Row, cell, code)
+RIFFLE_MEMBERS(spec::Handler, function, lambda, at, instances, arguments, after, repeats, unfair, strand, rows)
+RIFFLE_MEMBERS(spec::Property, kind, name, at, cells, code, formulas, requires_trigger)
+RIFFLE_MEMBERS(spec::Directive, kind, name, at, values)
+RIFFLE_MEMBERS(spec::Declarations, name, at, cells, handlers, properties, directives, pool, pool_repeats, no_timeouts,
+               sequential, closed_world, callables)
+
+}  // namespace cereal
