@@ -39,6 +39,15 @@ enum class Family : std::uint8_t {
   Handle,    // a future, an exception pointer: null unless a handler made it
 };
 
+/// How close a class is to being just a lock, in rising order. See frontend/lock_wrappers.hpp.
+enum class LockWrapper : std::uint8_t {
+  No,
+  OfAtomic,    // a few fields, of which one is or leads to an atomic
+  Small,       // a few fields, of which one is or leads to a lock
+  WithNumber,  // locks and one number, such as an owner or a count
+  Pure,        // nothing but locks
+};
+
 /// The group of shared_ptr, weak_ptr and enable_shared_from_this.
 inline constexpr const char* kPointerGroup = "pointers";
 
@@ -59,6 +68,7 @@ struct Type {
 
   Kind kind = Kind::Other;
   Family family = Family::None;
+  LockWrapper lock_wrapper = LockWrapper::No;
   std::string name;
   DeclKey key;
   std::string group;      // if it has two representations; see prepare/representations.hpp

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "extractor/analysis/representation_choice.hpp"
+#include "extractor/analysis/summaries.hpp"
 #include "extractor/bind/types.hpp"
 #include "extractor/cache/cache.hpp"
 #include "extractor/cache/codec.hpp"
@@ -56,6 +57,7 @@ class Pipeline {
     std::vector<const llvm::Function*> roots;
     std::ranges::copy_if(entries_, std::back_inserter(roots),
                          [](const llvm::Function* entry) { return entry != nullptr; });
+    summarize_calls(program_, points_to_, objects_, synthesizer_, roots);
     flow_ = std::make_unique<Flow>(points_to_);
     running_ = flow_->closure(roots);
     find_runners_of_contexts(program_, points_to_, running_);
@@ -91,6 +93,7 @@ class Pipeline {
   model::Model lower(bool slices) {
     const Memory& memory = *memory_;
     Slice& slice = *slice_;
+    std::ranges::copy(gaps_of_summaries(program_, points_to_, slice), std::back_inserter(program_.gaps));
     if (!slices) slice.keep_everything();
     slice.keep_approximations();
 
@@ -111,6 +114,7 @@ class Pipeline {
     for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell)
       model.cells.push_back(describe_cell(cell, analysis, lowering));
     lowering.finish();
+    std::ranges::copy(program_.gaps, std::back_inserter(model.standing_gaps));
     add_unwritten_rows(analysis, entries_, model);
     add_gaps_of_cells(analysis, writers_, reached_, model);
     std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, slice),

@@ -34,6 +34,8 @@ struct Program {
   std::vector<model::Unknown> unknowns;
   std::vector<OutsideCall> outside;
   std::set<std::string> assumptions;
+  std::vector<model::Gap> gaps;     // those that stand whatever the search meets
+  llvm::Function* setup = nullptr;  // once Objects has made it
 
   bool temporal() const { return std::ranges::any_of(spec.properties, &spec::Property::temporal); }
   const Function* described(const llvm::Function& function) const {

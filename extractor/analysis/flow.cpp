@@ -44,7 +44,8 @@ std::vector<int> postorder(int root, const std::vector<std::vector<int>>& edges,
   return order;
 }
 
-// Cooper, Harvey and Kennedy's iteration, on the reversed graph.
+// The immediate post-dominator of each node, or -1 if it does not lead to the exit. This is Cooper, Harvey and
+// Kennedy, "A Simple, Fast Dominance Algorithm", 2001, on the reversed graph.
 std::vector<int> post_dominators(int exit, const std::vector<std::vector<int>>& successors,
                                  const std::vector<std::vector<int>>& predecessors) {
   std::vector<bool> seen(successors.size());
@@ -76,7 +77,10 @@ const CallBase* final_call(const BasicBlock& block) {
   return llvm::dyn_cast_or_null<llvm::CallInst>(block.getTerminator()->getPrevNode());
 }
 
-Flow::Flow(const PointsTo& points_to) : points_to_(points_to) {
+bool is_summarized(const CallBase& call) { return call.getAttributes().hasFnAttr(kSummarized); }
+bool is_summarized(const llvm::Function& function) { return function.hasFnAttribute(kSummarized); }
+
+Flow::Flow(const PointsTo& points_to, Exceptions exceptions) : points_to_(points_to), exceptions_(exceptions) {
   for (const llvm::Function* function : points_to.functions()) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
       const auto* call = llvm::dyn_cast<CallBase>(&instruction);
@@ -86,6 +90,7 @@ Flow::Flow(const PointsTo& points_to) : points_to_(points_to) {
     }
   }
   find_guarded();
+  // A function throws if an exception can leave it, which may in turn open new paths in its callers.
   llvm::SetVector<const llvm::Function*> open(points_to.functions().begin(), points_to.functions().end());
   while (!open.empty()) {
     const llvm::Function* function = open.pop_back_val();
@@ -94,8 +99,8 @@ Flow::Flow(const PointsTo& points_to) : points_to_(points_to) {
     for (const CallBase* call : callers(*function)) open.insert(call->getFunction());
   }
   for (const llvm::Function* function : points_to.functions()) find_control(trace(*function));
-  for (auto* calls : {&callers_, &calls_}) {
-    for (auto& [function, sites] : *calls) std::erase_if(sites, [&](const CallBase* call) { return !runs(*call); });
+  for (auto* graph : {&callers_, &calls_}) {
+    for (auto& [function, sites] : *graph) std::erase_if(sites, [&](const CallBase* call) { return !runs(*call); });
   }
 }
 
@@ -104,7 +109,7 @@ void Flow::find_guarded() {
   while (!open.empty()) {
     const llvm::Function* function = open.back();
     open.pop_back();
-    for (const CallBase* call : calls_.lookup(function)) {
+    for (const CallBase* call : calls(*function)) {
       const Guard guard = guard_of(*call);
       if (primitive_of(*call) || guard == Guard::NoThrow || (guard == Guard::None && !guarded_.contains(function)))
         continue;
@@ -123,10 +128,12 @@ bool Flow::may_be_in_try(const CallBase& call) const {
 bool Flow::throws(const CallBase& call) const {
   if (is(call, Intrinsic::MayThrow)) return constant_argument(call, 0) != 0 || may_be_in_try(call);
   if (primitive_of(call)) return always_throws(call);
+  if (is_summarized(call)) return false;
   return std::ranges::any_of(points_to_.callees(call),
                              [&](const llvm::Function* callee) { return throwing_.contains(callee); });
 }
 
+// Finds the blocks that can run, given what is known to throw so far, and their successors.
 std::vector<const BasicBlock*> Flow::trace(const llvm::Function& function) {
   llvm::SetVector<const BasicBlock*> blocks;
   blocks.insert(&function.getEntryBlock());
@@ -160,16 +167,19 @@ void Flow::find_control(const std::vector<const BasicBlock*>& blocks) {
     predecessors[to].push_back(from);
   };
   for (int index = 0; index < exit; ++index) {
-    for (const BasicBlock* next : blocks_[blocks[index]].successors) connect(index, numbers[next]);
-    if (blocks_[blocks[index]].leaves) connect(index, exit);
+    const BlockFlow& flow = blocks_[blocks[index]];
+    for (const BasicBlock* next : flow.successors) {
+      if (exceptions_decide() || !next->isLandingPad()) connect(index, numbers[next]);
+    }
+    if (flow.leaves && (exceptions_decide() || !flow.unwinds)) connect(index, exit);
   }
   std::vector<bool> seen(exit + 1);
   std::vector<int> loop_heads;
   postorder(0, successors, seen, &loop_heads);
   std::vector<bool> live(exit + 1);
   postorder(exit, predecessors, live);
-  // A loop with no way out gets one in name, from its outermost head. One that only leads to a dead end may never get
-  // there.
+  // A loop from which no path leads to the exit gets an edge to it, from its outermost head. That includes a loop that
+  // is left only for a dead end, since it may never be left.
   std::ranges::sort(loop_heads);
   for (const int head : loop_heads) {
     if (live[head]) continue;
@@ -205,12 +215,15 @@ llvm::ArrayRef<const CallBase*> Flow::callers(const llvm::Function& function) co
   return found == callers_.end() ? llvm::ArrayRef<const CallBase*>() : llvm::ArrayRef(found->second);
 }
 
+llvm::ArrayRef<const CallBase*> Flow::calls(const llvm::Function& function) const {
+  const auto found = calls_.find(&function);
+  return found == calls_.end() ? llvm::ArrayRef<const CallBase*>() : llvm::ArrayRef(found->second);
+}
+
 llvm::SetVector<const llvm::Function*> Flow::closure(llvm::ArrayRef<const llvm::Function*> roots) const {
   llvm::SetVector<const llvm::Function*> all(roots.begin(), roots.end());
   for (std::size_t index = 0; index < all.size(); ++index) {
-    const auto calls = calls_.find(all[index]);
-    if (calls == calls_.end()) continue;
-    for (const CallBase* call : calls->second) {
+    for (const CallBase* call : calls(*all[index])) {
       if (!is(*call, Intrinsic::Probe)) all.insert(points_to_.callees(*call).begin(), points_to_.callees(*call).end());
     }
   }

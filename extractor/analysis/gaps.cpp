@@ -78,7 +78,8 @@ class GapFinder {
         hand("the function called through this pointer", *argument, 1, false);
       }
       // A library's virtual functions are found through its objects; any other pointer may be the user's.
-      if (points_to_.calls_outside(call) && !is_virtual(call)) globals("the function called through this pointer");
+      if (points_to_.calls_outside(call) && !call.hasFnAttr(kVirtualCall))
+        globals("the function called through this pointer");
     } else if (primitive->kind == Intrinsic::Outside) {
       globals(name_of(call));
       program_.assumptions.insert(kBodiless.sentence(name_of(call)));
@@ -133,12 +134,6 @@ class GapFinder {
   }
 
  private:
-  static bool is_virtual(const llvm::CallBase& call) {
-    const auto* entry = llvm::dyn_cast<llvm::LoadInst>(call.getCalledOperand());
-    const llvm::Value* table = entry ? entry->getPointerOperand()->stripInBoundsConstantOffsets() : nullptr;
-    return table && table->getName().starts_with("vtable");
-  }
-
   const std::string& name_of(const llvm::CallBase& call) const {
     return program_.outside[constant_argument(call, 0)].name;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "extractor/analysis/inclusion_graph.hpp"
 #include "extractor/library/primitives.hpp"
 #include "extractor/prepare/marks.hpp"
 
@@ -14,8 +15,10 @@ using llvm::Value;
 
 namespace {
 
-// Past this, an object's offsets are no longer kept apart, so that the analysis ends.
+// Widening: past this many places in one object, a new one is taken to be anywhere in it, so that the analysis ends.
 constexpr std::size_t kMaxPlacesPerObject = 2048;
+
+constexpr std::uint64_t kWorkOfOverlap = 8;
 
 bool is_literal(const llvm::GlobalVariable& global) {
   return global.isConstant() && global.hasPrivateLinkage() && !carries_pointers(global.getValueType());
@@ -33,8 +36,12 @@ std::int64_t constant_size(const Value& length) {
   return constant ? std::abs(constant->getSExtValue()) : 0;
 }
 
-PointsTo::PointsTo(Hooks hooks)
+const std::uint64_t PointsTo::kDefaultBudget = 4'000'000'000;
+
+PointsTo::PointsTo(Hooks hooks, std::uint64_t budget)
     : hooks_(std::move(hooks)),
+      budget_(budget),
+      graph_(std::make_unique<InclusionGraph>()),
       objects_(1),
       thrown_(fresh_node()),
       foreign_(fresh_node()),
@@ -43,9 +50,18 @@ PointsTo::PointsTo(Hooks hooks)
   insert(foreign_, Place::anywhere_in(kForeign));
 }
 
-PointsTo::NodeId PointsTo::fresh_node() {
-  nodes_.emplace_back();
-  return static_cast<NodeId>(nodes_.size() - 1);
+PointsTo::~PointsTo() = default;
+
+PointsTo::NodeId PointsTo::fresh_node() { return graph_->add_node(); }
+
+PointsTo::PlaceId PointsTo::intern(const Place& place, int derivations) {
+  const auto [found, added] = place_ids_.try_emplace(key_of(place), static_cast<PlaceId>(places_.size()));
+  if (added) {
+    places_.push_back(place);
+    derivations_.push_back(derivations);
+    ++objects_[place.object].places;
+  }
+  return found->second;
 }
 
 AbstractObjectId PointsTo::object(const Value& origin) {
@@ -102,41 +118,44 @@ bool PointsTo::insert(NodeId into, Place place, int derivations) {
   const bool astray = offset < -kMaxOffset || (offset > kMaxOffset && offset < model::kShadowBase);
   if (place.object == kForeign || astray || objects_[place.object].places > kMaxPlacesPerObject)
     place = Place::anywhere_in(place.object);
-  const std::uint32_t known = places_.size();
-  const PlaceId id = places_.intern(place);
-  if (id == known) {
-    ++objects_[place.object].places;
-    derivations_.push_back(derivations);
-  }
-  if (!nodes_[into].places.test_and_set(id)) return false;
-  changed_.insert(into);
-  return true;
+  return graph_->insert(into, intern(place, derivations));
 }
 
 bool PointsTo::add(const Value& pointer, const llvm::GlobalVariable& target) {
   return insert(node(pointer), {object(target), {}});
 }
 
-void PointsTo::copy(NodeId from, NodeId to) {
-  if (from != to && nodes_[from].copies.insert(to) && (nodes_[to].places |= nodes_[from].done)) changed_.insert(to);
+void PointsTo::copy(NodeId from, NodeId to) { graph_->add_edge(from, to); }
+
+void PointsTo::watch(NodeId node, Watcher watcher) {
+  graph_->watch(node, [this, watcher = std::move(watcher)](PlaceId place) { watcher(places_[place]); });
 }
 
-void PointsTo::watch(const Value& pointer, Watcher watcher) {
-  Node& watched = nodes_[node(pointer)];
-  const Watcher& kept = watched.watchers.emplace_back(std::move(watcher));
-  for (const PlaceId place : llvm::SparseBitVector<>(watched.done)) kept(places_[place]);
+void PointsTo::touch_targets(const Value& pointer) {
+  watch(pointer, [this](const Place& place) { touch(place.object); });
 }
 
 PointsTo::NodeId PointsTo::content(const Place& place, std::int64_t size) {
-  const auto [found, added] = content_ids_[place].try_emplace(size);
+  const auto [found, added] = content_ids_.try_emplace({key_of(place), size});
   if (!added) return found->second;
   const NodeId id = found->second = fresh_node();
   Object& target = objects_[place.object];
   const Content& made = target.contents.emplace_back(Content{place.offsets, size, id});
+  graph_->add_work(kWorkOfOverlap * target.readers.size());
   for (std::size_t index = 0, count = target.readers.size(); index < count; ++index) target.readers[index](made);
   return id;
 }
 
+// All loads from one place share a node, so that the object's contents are matched with that place only once.
+PointsTo::NodeId PointsTo::loaded(const Place& place, std::int64_t size) {
+  const auto [found, added] = load_ids_.try_emplace({key_of(place), size});
+  if (!added) return found->second;
+  const NodeId id = found->second = fresh_node();
+  read(place, size, [this, id](const Content& stored) { copy(stored.node, id); });
+  return id;
+}
+
+// Calls the reader for each content that overlaps the range, be it there already or added later.
 void PointsTo::read(const Place& place, std::int64_t size, std::function<void(const Content&)> reader) {
   touch(place.object);
   if (place.object == kForeign) return reader({place.offsets, 8, foreign_});
@@ -145,44 +164,38 @@ void PointsTo::read(const Place& place, std::int64_t size, std::function<void(co
       source.readers.emplace_back([offsets = place.offsets, size, reader = std::move(reader)](const Content& stored) {
         if (overlap(offsets, size, stored.offsets, stored.size)) reader(stored);
       });
+  graph_->add_work(kWorkOfOverlap * source.contents.size());
   for (std::size_t index = 0, count = source.contents.size(); index < count; ++index) kept(source.contents[index]);
 }
 
 void PointsTo::solve() {
-  while (!changed_.empty() || functions_added_ < reached_.size()) {
-    if (changed_.empty()) {
+  do {
+    while (functions_added_ < reached_.size()) {
       llvm::Function& function = *reached_[functions_added_++];
       layout_ = &function.getDataLayout();
       hooks_.prepare(function);
       for (llvm::Instruction& instruction : llvm::instructions(function)) add_instruction(instruction);
-      continue;
     }
-    for (const NodeId id : changed_.takeVector()) {
-      Node& current = nodes_[id];
-      llvm::SparseBitVector<> fresh = current.places;
-      fresh.intersectWithComplement(current.done);
-      current.done |= fresh;
-      for (const NodeId target : current.copies) {
-        const bool grew = nodes_[target].places |= fresh;
-        if (grew) changed_.insert(target);
-      }
-      // A watcher that is added meanwhile has been shown these already.
-      auto watcher = current.watchers.begin();
-      for (std::size_t count = current.watchers.size(); count > 0; --count, ++watcher) {
-        for (const PlaceId place : fresh) (*watcher)(places_[place]);
-      }
-    }
-  }
+    exhausted_ = exhausted_ || !graph_->propagate(budget_);
+  } while (functions_added_ < reached_.size());
+}
+
+void PointsTo::forget_solution() {
+  node_ids_.clear();
+  for (Object& object : objects_) object.contents.clear();
 }
 
 void PointsTo::reach(llvm::Function& function) { reached_.insert(&function); }
 
-std::vector<Place> PointsTo::places(const Value& pointer) const {
+std::vector<Place> PointsTo::places_at(NodeId node) const {
   std::vector<Place> all;
-  if (const auto known = node_ids_.find(&pointer); known != node_ids_.end()) {
-    for (const PlaceId place : nodes_[known->second].places) all.push_back(places_[place]);
-  }
+  for (const PlaceId place : graph_->elements(node)) all.push_back(places_[place]);
   return all;
+}
+
+std::vector<Place> PointsTo::places(const Value& pointer) const {
+  const auto known = node_ids_.find(&pointer);
+  return known == node_ids_.end() ? std::vector<Place>() : places_at(known->second);
 }
 
 llvm::ArrayRef<llvm::Function*> PointsTo::callees(const CallBase& call) const {
@@ -200,18 +213,16 @@ std::vector<Place> PointsTo::stored_in(const Place& place, std::int64_t size) co
   std::vector<Place> all;
   for (const Content& stored : objects_[place.object].contents) {
     if (!overlap(place.offsets, size, stored.offsets, stored.size)) continue;
-    for (const PlaceId target : nodes_[stored.node].places) all.push_back(places_[target]);
+    for (const PlaceId target : graph_->elements(stored.node)) all.push_back(places_[target]);
   }
   return all;
 }
 
-// From these and from the variables that are not constant.
+// For each object, whether pointers lead to it from one of the roots or from a global that is not constant.
 std::vector<bool> PointsTo::reachable(std::vector<AbstractObjectId> roots) const {
   for (AbstractObjectId id = 0; id < objects_.size(); ++id) {
     const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(objects_[id].origin);
-    // Nothing takes the address of the thread_local variables that the models and the runtime keep.
-    const bool own = global && global->isThreadLocal() && global->getName().contains("riffle");
-    if (global && !global->isConstant() && !own) roots.push_back(id);
+    if (global && !global->isConstant() && !global->hasMetadata(kRuntimeMetadata)) roots.push_back(id);
   }
   std::vector<bool> reached(objects_.size());
   while (!roots.empty()) {
@@ -220,7 +231,7 @@ std::vector<bool> PointsTo::reachable(std::vector<AbstractObjectId> roots) const
     if (id == kForeign || reached[id]) continue;
     reached[id] = true;
     for (const Content& stored : objects_[id].contents) {
-      for (const PlaceId place : nodes_[stored.node].places) roots.push_back(places_[place].object);
+      for (const PlaceId place : graph_->elements(stored.node)) roots.push_back(places_[place].object);
     }
   }
   return reached;
@@ -236,7 +247,7 @@ std::vector<bool> PointsTo::shared_objects() const {
 
 std::vector<bool> PointsTo::public_objects() const {
   std::vector<AbstractObjectId> roots;
-  for (const PlaceId place : nodes_[escaped_].places) roots.push_back(places_[place].object);
+  for (const PlaceId place : graph_->elements(escaped_)) roots.push_back(places_[place].object);
   for (AbstractObjectId id = 0; id < objects_.size(); ++id) {
     const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(objects_[id].origin);
     if (made && made->getMetadata(kFreshMetadata)) roots.push_back(id);

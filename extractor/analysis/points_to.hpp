@@ -1,23 +1,28 @@
-// Where each pointer may point, and so what each call may call: inclusion-based, with fields kept apart by
-// offset, and blind to calling context and order. Code is prepared and added as it turns out to be reached.
+// The points-to analysis: where each pointer may point, and so what each call may call.
+//
+// It is Andersen's inclusion-based analysis ("Program Analysis and Specialization for the C Programming Language",
+// 1994). An *abstract object* stands for all that one global, local or allocation ever creates, and a points-to set
+// holds `Place`s, which keep the fields of an object apart by their offsets. Every instruction adds constraints that
+// hold whenever it runs, regardless of order and of calling context. So the least solution covers every run and every
+// interleaving. The call graph is found on the fly: a function is prepared and added when a call can first reach it.
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
-#include <llvm/ADT/SparseBitVector.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
 
 #include <deque>
 #include <functional>
-#include <list>
+#include <map>
+#include <memory>
 #include <set>
 
 #include "extractor/analysis/place.hpp"
-#include "interleave/model/interner.hpp"
 
 namespace riffle::extractor {
+
+class InclusionGraph;
 
 class PointsTo {
  public:
@@ -25,20 +30,32 @@ class PointsTo {
   static constexpr AbstractObjectId kForeign = 0;
 
   struct Hooks {
+    /// Gives a function its final body, just before that is read.
     std::function<void(llvm::Function&)> prepare;
+    /// Tells of the first access to a global.
     std::function<void(const llvm::GlobalVariable&)> touch;
     /// What a Probe calls in order to call this callback.
     std::function<llvm::Function*(llvm::Function&)> prober;
   };
 
-  explicit PointsTo(Hooks hooks);
+  /// In steps of InclusionGraph::work.
+  static const std::uint64_t kDefaultBudget;
+
+  explicit PointsTo(Hooks hooks, std::uint64_t budget = kDefaultBudget);
+  ~PointsTo();
 
   void reach(llvm::Function& function);
-  /// As if the code had accessed it.
+  /// For an instruction that was put into a function after that had been added.
+  void add_instruction(llvm::Instruction& instruction);
+  /// Notes an access to the object. Its initializer or constructor is followed only from the first one on.
   void touch(AbstractObjectId object);
-  /// False if that was known.
+  /// Lets the pointer point to the global. False if that was known.
   bool add(const llvm::Value& pointer, const llvm::GlobalVariable& target);
   void solve();
+  /// Whether solving ran out of its budget. The sets are then too small, and must not be trusted.
+  bool exhausted() const { return exhausted_; }
+  /// Empties every set, so that the later stages spend no time on a solution that is of no use.
+  void forget_solution();
 
   std::vector<Place> places(const llvm::Value& pointer) const;
   /// Of a call, a spawn or a probe.
@@ -63,15 +80,10 @@ class PointsTo {
 
   using NodeId = std::uint32_t;
   using PlaceId = std::uint32_t;
+  using PlaceKey = std::tuple<AbstractObjectId, std::int64_t, std::int64_t, std::int64_t>;
   using Watcher = std::function<void(const Place&)>;
 
-  struct Node {
-    llvm::SparseBitVector<> places;
-    llvm::SparseBitVector<> done;
-    llvm::SmallSetVector<NodeId, 2> copies;
-    std::list<Watcher> watchers;
-  };
-  /// What has been stored at some offsets.
+  /// The pointers that have been stored at some offsets of an object.
   struct Content {
     model::Offsets offsets;
     std::int64_t size;
@@ -83,22 +95,29 @@ class PointsTo {
     std::deque<std::function<void(const Content&)>> readers;
     std::vector<std::function<void()>> on_touch;
     std::vector<std::function<void()>> on_exposure;
-    std::size_t places = 0;
-    bool exposed = false;  // its address has been turned into a number
+    std::size_t places = 0;  // how many different ones are in it
+    bool exposed = false;    // its address has been turned into a number
     bool touched = false;
   };
 
+  static PlaceKey key_of(const Place& place) {
+    return {place.object, place.offsets.offset, place.offsets.stride, place.offsets.end};
+  }
   NodeId fresh_node();
+  PlaceId intern(const Place& place, int derivations = 0);
+  std::vector<Place> places_at(NodeId node) const;
   NodeId node(const llvm::Value& value);
   NodeId result_of(const llvm::Function& function);
   bool insert(NodeId into, Place place, int derivations = 0);
   void copy(NodeId from, NodeId to);
-  void watch(const llvm::Value& pointer, Watcher watcher);
+  void watch(NodeId node, Watcher watcher);
+  void watch(const llvm::Value& pointer, Watcher watcher) { watch(node(pointer), std::move(watcher)); }
+  void touch_targets(const llvm::Value& pointer);
   NodeId content(const Place& place, std::int64_t size);
+  NodeId loaded(const Place& place, std::int64_t size);
   void read(const Place& place, std::int64_t size, std::function<void(const Content&)> reader);
   void add_initializer(AbstractObjectId object, const llvm::Constant& value, std::int64_t offset);
 
-  void add_instruction(llvm::Instruction& instruction);
   void add_address(const llvm::GEPOperator& address, NodeId result);
   void add_load(const llvm::Value& pointer, const llvm::Value& result, std::int64_t size);
   void add_store(const llvm::Value& pointer, const llvm::Value& value);
@@ -113,22 +132,25 @@ class PointsTo {
   void on_functions(const llvm::Value& pointer, const std::function<void(llvm::Function&)>& action);
 
   Hooks hooks_;
-  model::Interner<Place> places_;
+  std::uint64_t budget_;
+  bool exhausted_ = false;
+  std::unique_ptr<InclusionGraph> graph_;
+  std::deque<Place> places_;
+  llvm::DenseMap<PlaceKey, PlaceId> place_ids_;
   std::vector<int> derivations_;  // for each place, how many address computations first led to it
-  std::deque<Node> nodes_;
   std::deque<Object> objects_;
   llvm::DenseMap<const llvm::Value*, NodeId> node_ids_;
   llvm::DenseMap<const llvm::Value*, AbstractObjectId> object_ids_;
   llvm::DenseMap<const llvm::Function*, NodeId> results_;
   llvm::DenseMap<const llvm::CallBase*, llvm::SmallSetVector<llvm::Function*, 2>> callees_;
-  std::map<Place, std::map<std::int64_t, NodeId>> content_ids_;
+  llvm::DenseMap<std::pair<PlaceKey, std::int64_t>, NodeId> content_ids_;  // by the size of the access
+  llvm::DenseMap<std::pair<PlaceKey, std::int64_t>, NodeId> load_ids_;
   llvm::SetVector<llvm::Function*> reached_;
   std::size_t functions_added_ = 0;
-  llvm::SetVector<NodeId> changed_;
   std::vector<const llvm::Value*> spawn_arguments_;
-  NodeId thrown_;
-  NodeId foreign_;
-  NodeId strands_;
+  NodeId thrown_;   // all exceptions
+  NodeId foreign_;  // just kForeign
+  NodeId strands_;  // all that a thread may have as its strand
   NodeId escaped_;  // what has been stored in foreign memory
   const llvm::DataLayout* layout_ = nullptr;
 };

@@ -15,10 +15,12 @@ using llvm::Value;
 
 namespace {
 
-// Fields do not nest this deep, so such an address has gone round a cycle, and would go on for ever.
+// Widening. Fields do not nest this deep, so a place that took more address computations has gone round a cycle in
+// the constraints, as `p = &p->next` does. From then on each step gives a strided place, which is a fixed point.
 constexpr int kMaxDerivations = 10;
 
-// Such an address is computed again and again, one step further each time.
+// Whether the address looks like a cursor: it is one step from a pointer, and is kept for later. It would yield a new
+// offset in each round, so it gets all multiples of its step at once.
 bool walks(const llvm::GEPOperator& address) {
   return llvm::isa<llvm::Instruction>(address) &&
          (llvm::isa<llvm::PHINode>(address.getPointerOperand()) || !address.getSourceElementType()->isIntegerTy(8)) &&
@@ -29,6 +31,7 @@ bool walks(const llvm::GEPOperator& address) {
          });
 }
 
+/// Whether it is the difference of two pointers, which is no address.
 bool is_distance(const Value& value) {
   const auto* difference = llvm::dyn_cast<llvm::SubOperator>(&value);
   return difference && llvm::isa<llvm::PtrToIntOperator>(difference->getOperand(0)) &&
@@ -44,6 +47,7 @@ unsigned opcode_of(const llvm::AtomicRMWInst& update) {
   }
 }
 
+/// For a call of the form `object->function(object)`: where in the object the function pointer lies.
 std::optional<std::int64_t> offset_of_callee_in_first_argument(const CallBase& call) {
   const auto* callee = llvm::dyn_cast<llvm::LoadInst>(call.getCalledOperand());
   if (!callee || call.arg_empty()) return std::nullopt;
@@ -83,7 +87,7 @@ void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
     }
   }
   watch(*address.getPointerOperand(), [this, result, moves = std::move(moves)](Place place) {
-    const int derivations = derivations_[places_.intern(place)] + 1;
+    const int derivations = derivations_[intern(place)] + 1;
     for (const Move& move : moves) {
       const bool steps = derivations > kMaxDerivations || move.count == 0 ||
                          (move.within_array && place.offsets.stride != 0 && move.step % place.offsets.stride == 0);
@@ -96,10 +100,8 @@ void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
 }
 
 void PointsTo::add_load(const Value& pointer, const Value& result, std::int64_t size) {
-  if (!carries_pointers(result.getType())) return watch(pointer, [this](const Place& place) { touch(place.object); });
-  watch(pointer, [this, size, into = node(result)](const Place& place) {
-    read(place, size, [this, into](const Content& stored) { copy(stored.node, into); });
-  });
+  if (!carries_pointers(result.getType())) return touch_targets(pointer);
+  watch(pointer, [this, size, into = node(result)](const Place& place) { copy(loaded(place, size), into); });
 }
 
 void PointsTo::add_store(const Value& pointer, const Value& value) {
@@ -111,7 +113,8 @@ void PointsTo::add_store(const Value& pointer, const Value& value) {
   });
 }
 
-// The bytes pass through an object of their own, so that sources and targets need not be paired up.
+// A memcpy copies the pointers in a range, and keeps their offsets where it can tell them. They pass through an
+// object of their own, so that the cost is the number of sources plus the number of targets, and not their product.
 void PointsTo::add_block_copy(const Value& to, const Value& from, const Value& length) {
   const std::int64_t size = constant_size(length);
   const auto transit = static_cast<AbstractObjectId>(objects_.size());
@@ -149,8 +152,9 @@ void PointsTo::expose(const Value& pointer) {
   });
 }
 
-// A number can only be the address of an object that has been exposed. Any other pointer that it seems to hold lay
-// beside it in memory, and is not passed on.
+// Integer arithmetic on what may be an address, as with tagged pointers. That needs a cast to an integer, which
+// *exposes* the object. A number can also seem to hold a pointer just because the two were stored at places that the
+// analysis does not keep apart. Such an object is not exposed, and is not passed on.
 void PointsTo::add_arithmetic(unsigned opcode, const Value& number, const Value& other,
                               std::function<void(const Place&)> result) {
   using llvm::Instruction;
@@ -236,8 +240,7 @@ void PointsTo::add_primitive(CallBase& call) {
     case Intrinsic::Hand: node(argument(2)); break;
     default:
       if (primitive.opcode == model::Opcode::SetStrand) copy(node(argument(0)), strands_);
-      if (!call.arg_empty() && argument(0).getType()->isPointerTy())
-        watch(argument(0), [this](const Place& place) { touch(place.object); });
+      if (!call.arg_empty() && argument(0).getType()->isPointerTy()) touch_targets(argument(0));
   }
 }
 
@@ -248,7 +251,7 @@ void PointsTo::add_call(CallBase& call) {
   if (llvm::isa<llvm::IntrinsicInst>(call)) {
     for (const Value* argument : call.args()) {
       if (!argument->getType()->isPointerTy()) continue;
-      watch(*argument, [this](const Place& place) { touch(place.object); });
+      touch_targets(*argument);
       if (call.getType()->isPointerTy()) copy(node(*argument), node(call));
     }
     return;
@@ -272,19 +275,18 @@ void PointsTo::add_call(CallBase& call) {
   // coroutine would be taken to work on the frame of every other.
   if (const std::optional<std::int64_t> offset = offset_of_callee_in_first_argument(call)) {
     watch(*arguments[0], [this, offset](const Place& place) {
-      const NodeId held = fresh_node();
-      nodes_[held].watchers.emplace_back([this, place](const Place& target) {
+      watch(loaded(place.moved(*offset), 8), [this, place](const Place& target) {
         const auto* function = llvm::dyn_cast_or_null<llvm::Function>(origin(target.object));
         if (function && !function->arg_empty()) insert(node(*function->getArg(0)), place);
       });
-      read(place.moved(*offset), 8, [this, held](const Content& stored) { copy(stored.node, held); });
     });
     arguments[0] = llvm::Constant::getNullValue(arguments[0]->getType());
   }
+  if (direct_callee(call)) return bind(call, const_cast<llvm::Function&>(*direct_callee(call)), arguments);
   on_functions(*call.getCalledOperand(), [this, &call, arguments](llvm::Function& callee) {
-    if (direct_callee(call) || callee.arg_size() <= arguments.size()) bind(call, callee, arguments);
+    if (callee.arg_size() <= arguments.size()) bind(call, callee, arguments);
   });
-  if (direct_callee(call) || !call.getType()->isPointerTy()) return;
+  if (!call.getType()->isPointerTy()) return;
   watch(*call.getCalledOperand(), [this, &call](const Place& place) {
     if (place.object == kForeign) copy(foreign_, node(call));
   });

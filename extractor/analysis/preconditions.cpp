@@ -1,4 +1,9 @@
 // The part of Slice that tells a precondition from an assertion.
+//
+// `assert(count > 0)` on a handler's parameter says what callers must pass, and failing it is no fault of the handler.
+// So if no shared state leads to an assertion, the runs in which a value from outside makes it fail are left out, and
+// that is listed as an assumption. The condition is taken apart at `&&`, `||` and `?:`, so that only its unknown parts
+// are assumed: `assert(open && count > 0)` still fails where `open` is false.
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include <algorithm>
@@ -124,7 +129,7 @@ Precondition Slice::precondition(const Instruction& assertion) const {
   // What a field held before its constructor ran counts only if nothing sets it.
   const auto unset = [&](Node node) {
     if (node.first != Kind::Range) return false;
-    const std::vector<const Instruction*> writes = writes_to(range_of(node));
+    const std::vector<const Instruction*>& writes = writes_to(node);
     return !writes.empty() && std::ranges::all_of(writes, [](const Instruction* one) {
       return one->getMetadata(kUnseenMetadata) && !one->getMetadata(kComputedMetadata) &&
              !one->getMetadata(kDerivedMetadata);

@@ -1,6 +1,13 @@
-// Which instructions can matter to a card, and to which: one backward closure over data, control and call
-// dependences, from the declared cells, the synchronization, the assertions and the gaps. All else is dropped,
-// which is how logging and parsing cost no states.
+// The program slice: which instructions can matter to a card, and to which cards. All else is dropped, which is how
+// logging and parsing cost no states.
+//
+// It is the backward closure over a dependence graph (Weiser, "Program Slicing", 1981; Horwitz, Reps and Binkley,
+// "Interprocedural Slicing Using Dependence Graphs", 1990). The roots are the accesses to declared cells, the
+// synchronization, the failures and the gaps. A read depends on every write that the points-to analysis lets overlap
+// it, in any thread and in any order, so the closure holds for every interleaving. Each node carries the *criteria* of
+// the roots that lead to it, which is how a gap spoils only some cards.
+//
+// Dropping a loop supposes that it ends. waiting_loops.cpp keeps those that may not, and the rest are listed.
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
@@ -27,10 +34,16 @@ class Slice {
  public:
   using Functions = llvm::SetVector<const llvm::Function*>;
 
-  /// `running` is all that handlers may call or spawn. To `temporal` properties it matters whether loops end.
-  Slice(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running, bool temporal);
+  using FailureFilter = std::function<bool(const llvm::Instruction&)>;
 
+  /// `running` is all that handlers may call or spawn. To `temporal` properties it matters whether loops end. With a
+  /// filter, only the assertions and other failures that pass it are roots.
+  Slice(const PointsTo& points_to, const Flow& flow, const Memory& memory, const Functions& running, bool temporal,
+        FailureFilter counts = {});
+
+  /// Makes the instruction a root.
   void require(const llvm::Instruction& instruction, model::Criteria criteria);
+  /// Keeps all that a predicate of the spec needs to give its result.
   void require_result(const llvm::Function& function);
   /// Turns the slice off.
   void keep_everything();
@@ -39,6 +52,8 @@ class Slice {
 
   /// What depends on the instruction's being executed; 0 if it is dropped.
   model::Criteria of(const llvm::Instruction& instruction) const { return marks_.lookup({Kind::Run, &instruction}); }
+  /// Whether the model has the instruction, if it gets to its block.
+  bool keeps(const llvm::Instruction& instruction) const;
   bool needed(const llvm::Value& value) const { return marks_.contains({Kind::Value, &value}); }
   /// Whether it matters which way a block goes.
   bool decides(const llvm::BasicBlock& block) const { return marks_.contains({Kind::Decision, &block}); }
@@ -53,8 +68,28 @@ class Slice {
   /// An exit of each loop that is not known to end, and is not kept for that reason.
   const std::vector<const llvm::BasicBlock*>& taken_to_end() const { return taken_to_end_; }
 
+  /// The summarized calls on which something depends, although they are not run, with its criteria.
+  std::vector<std::pair<const llvm::CallBase*, model::Criteria>> needed_summaries() const;
+  struct Dependents {
+    std::vector<const llvm::BasicBlock*> reached;   // whether they run depends on a summarized call
+    std::vector<const llvm::BasicBlock*> deciding;  // which way they go does
+  };
+  /// Those among the blocks. Blocks and branches that this slice keeps are left out.
+  Dependents dependents_of_summaries(llvm::ArrayRef<const llvm::BasicBlock*> blocks) const;
+
  private:
-  enum class Kind : unsigned { Run, Value, Reached, Decision, Effects, Result, Unwinding, Range };
+  /// A node of the dependence graph is one of these facts about something.
+  enum class Kind : unsigned {
+    Run,        // an instruction is executed, with the right operands
+    Value,      // an instruction or a parameter has the right value
+    Reached,    // a block is entered at the right times
+    Decision,   // a block goes the right way
+    Effects,    // a function is called whenever it should be
+    Result,     // a function returns the right value
+    Unwinding,  // a function throws when it should
+    Range,      // a range of memory holds the right bytes
+    Summary,    // a summarized call is executed, which it will not be
+  };
   using Node = std::pair<Kind, const void*>;
   using Visit = llvm::function_ref<void(Node)>;
 
@@ -64,21 +99,34 @@ class Slice {
 
     auto operator<=>(const Range&) const = default;
   };
+  /// What has been worked out about a range.
+  struct Facts {
+    std::optional<std::vector<const llvm::Instruction*>> writes;
+    std::optional<bool> changes;
+  };
+  using Ranges = std::map<Range, Facts>;
   struct Write {
     const llvm::Instruction* instruction;
     Range range;
   };
 
-  static const Range& range_of(Node node) { return *static_cast<const Range*>(node.second); }
-  std::vector<const llvm::Instruction*> writes_to(const Range& range) const;
+  static const Range& range_of(Node node) { return static_cast<const Ranges::value_type*>(node.second)->first; }
+  Node node_of(const Range& range) const { return {Kind::Range, &*ranges_.try_emplace(range).first}; }
+  const std::vector<const llvm::Instruction*>& writes_to(Node range) const;
+  bool changes(Node range) const;
+  bool is_failure_root(const llvm::Instruction& instruction) const;
+  model::Criteria criteria_of_accesses(const llvm::Instruction& instruction, bool running) const;
   void add_roots(const llvm::Function& function);
   bool may_not_end(const llvm::Loop& loop, llvm::ArrayRef<llvm::BasicBlock*> exits) const;
   void add_waiting_loops(const llvm::Function& function);
   void mark(Node node, model::Criteria criteria);
   void pass_arguments(const llvm::CallBase& call, const llvm::Argument& parameter);
   void propagate();
+  // dependences.cpp
+  static Node outside_summaries(Node node);
   void dependences(Node node, Visit visit) const;
   void dependences_of_run(const llvm::Instruction& instruction, Visit visit) const;
+  void dependences_of_decision(const llvm::BasicBlock& block, Visit visit) const;
   void dependences_of_value(const llvm::Value& value, Visit visit) const;
   /// Whether the search backwards from `start`, through the nodes that `enters` admits, meets one that passes `test`.
   bool finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::function_ref<bool(Node)> test) const;
@@ -91,11 +139,14 @@ class Slice {
   const Memory& memory_;
   const Functions& running_;
   bool temporal_;
+  FailureFilter counts_;
   std::vector<const llvm::BasicBlock*> taken_to_end_;
   std::map<AbstractObjectId, std::vector<Write>> writes_;
-  mutable std::map<Range, std::optional<bool>> ranges_;  // that are read; whether handlers change them
+  mutable Ranges ranges_;  // those that are read
+  mutable llvm::DenseMap<const llvm::Instruction*, std::vector<Node>> reads_;
   llvm::DenseMap<Node, model::Criteria> marks_;
   std::vector<Node> open_;
+  std::vector<const llvm::CallBase*> needed_summaries_;
 };
 
 /// The address that an instruction of the program writes to, if it does.

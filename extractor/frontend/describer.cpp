@@ -12,6 +12,7 @@
 
 #include "extractor/frontend/coroutine_policy.hpp"
 #include "extractor/frontend/library_policy.hpp"
+#include "extractor/frontend/lock_wrappers.hpp"
 #include "extractor/mutable_members.hpp"
 
 namespace riffle::extractor {
@@ -155,6 +156,7 @@ void Describer::describe_record(const RecordDecl* record, Type& type) {
   type.user = origins_.is_user(record);
   type.family = type.user ? Family::None : family_of(record);
   type.foreign = !type.user && !is_standard(record) && !is_wrapper(record, origins_);
+  type.lock_wrapper = lock_wrapper(context_.getRecordType(record));
   type.is_union = record->isUnion();
   if (!type.user && type.family != Family::Iterator) type.group = describe_group(record);
   if (type.user) type.key = origins_.key(record);

@@ -8,6 +8,7 @@
 
 #include "extractor/frontend/asio_policy.hpp"
 #include "extractor/frontend/globals.hpp"
+#include "extractor/frontend/lock_wrappers.hpp"
 
 namespace riffle::extractor {
 
@@ -192,24 +193,6 @@ bool is_posix_sync(const RecordDecl* record) {
          name == "pthread_barrier_t" || name == "sem_t" || name == "mtx_t" || name == "cnd_t";
 }
 
-bool synchronizes(QualType type, int depth) {
-  if (type->isAtomicType()) return true;
-  if (!type->getPointeeType().isNull()) type = type->getPointeeType();
-  const auto* record = type->getAsCXXRecordDecl();
-  if (!record) return type->getAsRecordDecl() && is_posix_sync(type->getAsRecordDecl());
-  const Family family = family_of(record);
-  if (family == Family::Sync || family == Family::Atomic) return true;
-  if (depth == 0 || is_standard(record) || !record->hasDefinition()) return false;
-  // A class with many fields does a job of its own, whatever locks it uses for that.
-  constexpr int kMaxFields = 4;
-  record = record->getDefinition();
-  if (std::distance(record->field_begin(), record->field_end()) > kMaxFields) return false;
-  return std::ranges::any_of(record->fields(),
-                             [&](const FieldDecl* field) { return synchronizes(field->getType(), depth - 1); }) ||
-         std::ranges::any_of(record->bases(),
-                             [&](const CXXBaseSpecifier& base) { return synchronizes(base.getType(), depth - 1); });
-}
-
 template <class Test>
 bool any_record(llvm::ArrayRef<TemplateArgument> arguments, const Test& test) {
   return std::ranges::any_of(arguments, [&](const TemplateArgument& argument) {
@@ -254,7 +237,7 @@ bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
   if (arguments && any_record(arguments->asArray(), users_callable)) return true;
   const auto wraps = [&](QualType type) {
     const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
-    return synchronizes(type, 2) ||
+    return lock_wrapper(type) != LockWrapper::No ||
            (record && !origins.is_user(record) && !is_standard(record) && is_wrapper(record, origins));
   };
   const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
@@ -320,7 +303,7 @@ bool is_wrapper(const RecordDecl* record, const Origins& origins) {
       any_record(instance->getTemplateArgs().asArray(), [&](const TagDecl* tag) { return origins.is_user(tag); }))
     return true;
   const auto* outer = dyn_cast<RecordDecl>(record->getDeclContext());
-  return synchronizes(record->getASTContext().getRecordType(record), 3) ||
+  return lock_wrapper(record->getASTContext().getRecordType(record)) != LockWrapper::No ||
          (isa_and_nonnull<ClassTemplateSpecializationDecl>(outer) && is_wrapper(outer, origins));
 }
 

@@ -8,6 +8,7 @@
 
 #include "extractor/frontend/commands.hpp"
 #include "extractor/frontend/library_policy.hpp"
+#include "extractor/frontend/lock_wrappers.hpp"
 #include "extractor/frontend/usage.hpp"
 #include "extractor/survey/survey.hpp"
 #include "support/error.hpp"
@@ -45,17 +46,6 @@ bool is_sequence(QualType type) {
 }
 
 bool is_number(QualType type) { return type->isArithmeticType() && !type->isBooleanType() && !type->isEnumeralType(); }
-
-/// Whether it is of that family, or a small class around one, as projects write for their mutexes.
-bool wraps(QualType type, Family wanted, int depth = 2) {
-  constexpr int kMaxFields = 3;
-  if (type->isPointerType()) type = type->getPointeeType();
-  const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
-  if (!record || family(type) != Family::None) return family(type) == wanted;
-  const auto inner = [&](const FieldDecl* field) { return wraps(field->getType(), wanted, depth - 1); };
-  return depth != 0 && std::ranges::distance(record->fields()) <= kMaxFields &&
-         std::ranges::any_of(record->fields(), inner);
-}
 
 bool is_wait(const FunctionDecl* function) {
   return function->getIdentifier() && (function->getName().ends_with("wait") || function->getName() == "acquire");
@@ -129,7 +119,7 @@ class Surveyor {
     state.declaration = fmt::format("riffle::{}(\"{}\"){}", state.declaration, state.name,
                                     array ? fmt::format(".objects<{}>()", array->getZExtSize()) : "");
     state.beside_a_lock = owner && std::ranges::any_of(owner->fields(), [](const FieldDecl* field) {
-                            return wraps(field->getType(), Family::Sync) || wraps(field->getType(), Family::Atomic);
+                            return lock_wrapper(field->getType()) != LockWrapper::No;
                           });
     survey_.states.try_emplace(origins_.key(decl), std::move(state));
   }
@@ -175,7 +165,7 @@ class Surveyor {
     walk(function->getBody(), [&](const Stmt* node) {
       if (const ValueDecl* decl = named_by(node); decl && isa<VarDecl, FieldDecl>(decl)) {
         if (origins_.is_user(decl)) routine.reads.insert(origins_.key(decl));
-        routine.locks = routine.locks || wraps(decl->getType(), Family::Sync);
+        routine.locks = routine.locks || lock_wrapper(decl->getType()) >= LockWrapper::Small;
       }
       if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp())
         note_source(assignment->getLHS(), assignment->getRHS(), routine);

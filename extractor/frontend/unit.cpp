@@ -14,6 +14,7 @@
 #include "extractor/frontend/describer.hpp"
 #include "extractor/frontend/embedded.hpp"
 #include "extractor/frontend/library_policy.hpp"
+#include "extractor/frontend/locals.hpp"
 #include "extractor/frontend/preamble.hpp"
 #include "extractor/frontend/spec_reader.hpp"
 #include "extractor/frontend/usage.hpp"
@@ -108,7 +109,7 @@ void Unit::State::configure() {
   compiler.getLangOpts().Sanitize.clear();
   CodeGenOptions& generation = compiler.getCodeGenOpts();
   generation.CXXCtorDtorAliases = false;
-  generation.DiscardValueNames = false;
+  generation.DiscardValueNames = true;
   generation.DisableO0ImplyOptNone = true;
   generation.DebugCompilationDir = command.directory;
   // Whatever the flags ask for, nothing is written.
@@ -257,6 +258,7 @@ std::unique_ptr<llvm::Module> Unit::generate(llvm::LLVMContext& context, std::si
       compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(), context));
   generator->Initialize(compiler.getASTContext());
   for (VarDecl* variable : unit.code.variables) initialize_by_models(variable);
+  annotate_locals(unit.code);
   unit.instantiator->redirect(*generator);
   unit.backlog->replay(*generator);
   std::vector<GlobalDecl> forced = unit.wanted.decls;
@@ -268,6 +270,7 @@ std::unique_ptr<llvm::Module> Unit::generate(llvm::LLVMContext& context, std::si
   generator->HandleTranslationUnit(compiler.getASTContext());
   unit.check();
   vtables.complete();
+  name_locals(*generator->GetModule());
 
   Describer describer(*unit.origins, *unit.instantiator, *generator, index, output.catalog);
   describer.describe_module();

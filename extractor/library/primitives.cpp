@@ -64,7 +64,7 @@ llvm::StringMap<Primitive> make_table() {
                                         {"held", Intrinsic::Held, Opcode::Move},
                                         {"assertion", Intrinsic::Assertion, Opcode::Fail, "assert"},
                                         {"misuse", Intrinsic::Misuse, Opcode::Fail, "assert"},
-                                        {kMisuseUnlessCaught, Intrinsic::Misuse, Opcode::Fail, "assert"},
+                                        {"misuse_unless_caught", Intrinsic::Misuse, Opcode::Fail, "assert", true},
                                         {"terminate", Intrinsic::Terminate, Opcode::Fail, "terminate"},
                                         {"unsupported", Intrinsic::Unsupported, Opcode::Gap},
                                         {"wider", Intrinsic::Wider, Opcode::Gap},
@@ -110,6 +110,14 @@ llvm::CallInst* emit(llvm::IRBuilderBase& builder, std::string_view name, llvm::
 
 std::int64_t constant_argument(const llvm::CallBase& call, unsigned index) {
   return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getSExtValue();
+}
+
+bool is_marker(const llvm::Value& clause) {
+  return llvm::is_contained({kTryMarker, kNoThrowMarker, kCatchAllMarker}, clause.getName());
+}
+
+void set_flag(llvm::GlobalObject& global, const char* kind) {
+  global.setMetadata(kind, llvm::MDNode::get(global.getContext(), {}));
 }
 
 void set_text(llvm::Instruction& instruction, const char* kind, llvm::StringRef text) {

@@ -46,14 +46,13 @@ enum class Intrinsic : std::uint8_t {
   Keys,         // how many keys of a map are modelled
 };
 
-/// A Misuse after which the library throws. On private state and inside a `try`, it is the throw that counts.
-inline constexpr std::string_view kMisuseUnlessCaught = "misuse_unless_caught";
-
 struct Primitive {
   std::string_view name;
   Intrinsic kind = Intrinsic::Plain;
   model::Opcode opcode = model::Opcode::Move;
   std::string_view action;  // for showing a model
+  /// Of a Misuse: the library throws next. Inside a `try` and on private state, only that exception counts.
+  bool catchable = false;
 };
 
 const llvm::Function* direct_callee(const llvm::CallBase& call);
@@ -78,11 +77,27 @@ inline constexpr const char* kPreexistingMetadata = "riffle.preexisting";
 inline constexpr const char* kDeferredMetadata = "riffle.deferred";
 /// On a function whose frame, and those above it, can become a thread.
 inline constexpr const char* kStartsTask = "riffle.starts-task";
+/// On a generated function whose calls stay calls, since it is reached from many places and mostly returns at once.
+inline constexpr const char* kNeverInlined = "riffle.never-inlined";
+/// On the generated function with which a handler's thread starts.
+inline constexpr const char* kHandlerEntry = "riffle.handler-entry";
+/// On a call of a C++ virtual function.
+inline constexpr const char* kVirtualCall = "riffle.virtual";
+/// On a call that is not run, and on a function that only such calls lead to. See analysis/summaries.hpp.
+inline constexpr const char* kSummarized = "riffle.summarized";
+/// On a global that holds the address of a pre-existing object.
+inline constexpr const char* kObjectSlotMetadata = "riffle.object-slot";
+/// On a thread_local variable of the models or of generated code. No other thread is ever given its address.
+inline constexpr const char* kRuntimeMetadata = "riffle.runtime";
 /// Landing pads list these among their clauses: the first one says what an exception would meet.
 inline constexpr const char* kTryMarker = "riffle.try";
 inline constexpr const char* kNoThrowMarker = "riffle.noexcept";
 inline constexpr const char* kCatchAllMarker = "riffle.catch-all";
 
+/// Whether a clause of a landing pad is one of those markers, and not a type.
+bool is_marker(const llvm::Value& clause);
+/// Adds metadata that has no content.
+void set_flag(llvm::GlobalObject& global, const char* kind);
 void set_text(llvm::Instruction& instruction, const char* kind, llvm::StringRef text);
 llvm::StringRef text_of(const llvm::Instruction& instruction, const char* kind);
 model::Guard guard_of(const llvm::CallBase& call);

@@ -53,8 +53,7 @@ bool writes(const Slice::Functions& functions, const Analysis& analysis,
 }
 
 bool starts_threads(const Analysis& analysis) {
-  const llvm::Function* setup = analysis.program.module.getFunction("riffle.setup");
-  return std::ranges::any_of(analysis.flow.closure({setup}), [&](const llvm::Function* function) {
+  return std::ranges::any_of(analysis.flow.closure({analysis.program.setup}), [&](const llvm::Function* function) {
     return std::ranges::any_of(llvm::instructions(*function), [&](const llvm::Instruction& instruction) {
       return is(instruction, Intrinsic::Spawn) && analysis.flow.runs(instruction);
     });

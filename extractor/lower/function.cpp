@@ -223,16 +223,9 @@ void Emitter::emit_block(const BasicBlock& block) {
     current_ = &instruction;
     site_.reset();
     action_ = {};
-    const Primitive* primitive = primitive_of(instruction);
-    // Unless it counts as a failure, the throw that follows it takes its place.
-    if (primitive && primitive->name == kMisuseUnlessCaught &&
-        (analysis_.slice.of(instruction) & model::kAssertions) == 0)
-      continue;
-    // A path that is known to fail must not go on as if it had not.
-    const bool ends_path = primitive && (primitive->opcode == Opcode::Throw || primitive->opcode == Opcode::Fail);
     if (llvm::isa<llvm::LandingPadInst>(instruction) && !analysis_.slice.needed(instruction)) {
       add_result(Opcode::Move, model::kInFlight, {number(0)});
-    } else if ((analysis_.slice.of(instruction) != 0 || ends_path) && !llvm::isa<llvm::PHINode>(instruction) &&
+    } else if (analysis_.slice.keeps(instruction) && !llvm::isa<llvm::PHINode>(instruction) &&
                (!instruction.isTerminator() || llvm::isa<llvm::InvokeInst>(instruction))) {
       const std::size_t before = out_.code.size();
       emit(instruction);

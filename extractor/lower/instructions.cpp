@@ -436,8 +436,7 @@ void Emitter::emit(const Instruction& instruction) {
     case Instruction::LandingPad: {
       std::vector<Operand> types;
       for (const llvm::Value* clause : instruction.operand_values()) {
-        if (clause->getType()->isPointerTy() && !clause->getName().starts_with("riffle."))
-          types.push_back(operand(*clause));
+        if (clause->getType()->isPointerTy() && !is_marker(*clause)) types.push_back(operand(*clause));
       }
       add_result(Opcode::Land, registers_of(instruction), std::move(types)).results = 2;
       out_.code.back().flag = catches_all(llvm::cast<llvm::LandingPadInst>(instruction));

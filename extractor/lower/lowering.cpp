@@ -8,6 +8,7 @@
 
 #include "extractor/lower/names.hpp"
 #include "extractor/prepare/type_infos.hpp"
+#include "extractor/variable_names.hpp"
 
 namespace riffle::extractor {
 
@@ -18,10 +19,6 @@ namespace {
 
 constexpr std::int64_t kUnknownExtent = 1 << 20;
 
-bool is_users_name(llvm::StringRef local) {
-  return !local.empty() && !local.contains("tmp") && !local.starts_with("__");
-}
-
 }  // namespace
 
 model::FunctionId Lowering::function(const llvm::Function& function) {
@@ -30,17 +27,15 @@ model::FunctionId Lowering::function(const llvm::Function& function) {
 }
 
 std::string Lowering::name_of(const llvm::Value& origin) {
+  if (!variable_name(origin).empty()) return variable_name(origin).str();
   const auto* instruction = llvm::dyn_cast<llvm::Instruction>(&origin);
   const Catalog& catalog = analysis_.program.catalog;
   if (!instruction) {
     const auto global = catalog.globals.find(origin.getName().str());
     if (global != catalog.globals.end()) return global->second.name;
-    if (llvm::StringRef label = origin.getName(); label.consume_front("riffle.strand.")) return "strand " + label.str();
     return origin.getName().starts_with("_ZGV") ? "the guard of a static variable" : origin.getName().str();
   }
   if (const Objects::Made* made = analysis_.objects.made_by(origin)) return made->name;
-  if (llvm::isa<llvm::AllocaInst>(origin) && is_users_name(origin.getName()))
-    return origin.getName().split('.').first.str();
   const auto [at, user] = locate(*instruction);
   return user ? fmt::format("the object made at {}:{}", at.file, at.line) : "an object of the library's";
 }
@@ -142,8 +137,7 @@ model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop,
     site.criteria |= access.reads || access.writes ? analysis_.slice.readers_of(access.place, access.size) : 0;
     if (!synchronizes && cells.empty() && !analysis_.slice.changes(access.place, access.size)) continue;
     // What the library's models keep for themselves is of no interest to a reader.
-    const bool named = field || llvm::isa<llvm::GlobalVariable>(origin) ||
-                       (llvm::isa<llvm::AllocaInst>(origin) && is_users_name(origin->getName()));
+    const bool named = field || llvm::isa<llvm::GlobalVariable>(origin) || !variable_name(*origin).empty();
     if (!synchronizes && cells.empty() && !named) continue;
     shared = true;
     site.writes_cell =

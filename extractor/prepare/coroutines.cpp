@@ -7,11 +7,13 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <algorithm>
 
 #include "extractor/library/layouts.hpp"
 #include "extractor/prepare/frames.hpp"
+#include "extractor/prepare/rewriting.hpp"
 
 namespace riffle::extractor {
 
@@ -51,15 +53,41 @@ BasicBlock* remove_suspensions(llvm::Function& function) {
 
 /// Where a coroutine goes that is destroyed before it has run; null if it has no parameter to destroy there.
 BasicBlock* way_out_before_start(const Program& program, llvm::Function& function) {
-  const auto found = llvm::find_if(function, [](const BasicBlock& block) { return block.getName() == "init.cleanup"; });
   const Function* described = program.described(function);
   const auto has_destructor = [](const Parameter& parameter) { return parameter.indirect; };
-  return found != function.end() && described && std::ranges::any_of(described->parameters, has_destructor) ? &*found
-                                                                                                            : nullptr;
+  if (!described || std::ranges::none_of(described->parameters, has_destructor)) return nullptr;
+  // The first suspension is the initial one. Its result is 1 if the coroutine is destroyed there.
+  for (Instruction& instruction : llvm::instructions(function)) {
+    if (callee_name(instruction) != "llvm.coro.suspend") continue;
+    auto* ways = llvm::cast<llvm::SwitchInst>(instruction.user_back());
+    return ways->findCaseValue(llvm::ConstantInt::get(llvm::cast<llvm::IntegerType>(instruction.getType()), 1))
+        ->getCaseSuccessor();
+  }
+  return nullptr;
+}
+
+/// Whether code from `start` on may see what the local held before. The compiler's slots for an exception in flight are
+/// used by both the call and the body, but carry nothing from one to the other.
+bool is_live(const llvm::AllocaInst& local, const BasicBlock* start) {
+  if (!start) return false;
+  if (!llvm::isAllocaPromotable(&local)) return true;
+  llvm::SetVector<const BasicBlock*> reached;
+  reached.insert(start);
+  for (std::size_t index = 0; index < reached.size(); ++index) {
+    const BasicBlock& block = *reached[index];
+    const auto access =
+        llvm::find_if(block, [&](const Instruction& one) { return llvm::getLoadStorePointerOperand(&one) == &local; });
+    if (access == block.end()) {
+      reached.insert(llvm::succ_begin(&block), llvm::succ_end(&block));
+    } else if (llvm::isa<llvm::LoadInst>(*access)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 /// The arguments, locals and values of the call that the body goes on using.
-llvm::SetVector<Value*> captures_of(llvm::Function& function, BasicBlock& resumed) {
+llvm::SetVector<Value*> captures_of(llvm::Function& function, BasicBlock& resumed, const BasicBlock* unstarted) {
   llvm::df_iterator_default_set<BasicBlock*> body;
   for ([[maybe_unused]] BasicBlock* block : llvm::depth_first_ext(&resumed, body)) {
   }
@@ -72,9 +100,9 @@ llvm::SetVector<Value*> captures_of(llvm::Function& function, BasicBlock& resume
         const auto used_by_call = [&](const llvm::User* user) {
           return !body.contains(llvm::cast<Instruction>(user)->getParent());
         };
-        const bool own_local =
-            llvm::isa<llvm::AllocaInst>(input) &&
-            (input->getName().ends_with(".slot") || std::ranges::none_of(input->users(), used_by_call));
+        const auto* local = llvm::dyn_cast<llvm::AllocaInst>(input);
+        const bool own_local = local && (std::ranges::none_of(input->users(), used_by_call) ||
+                                         (!is_live(*local, &resumed) && !is_live(*local, unstarted)));
         if (llvm::isa<llvm::Argument>(input) || (source && !body.contains(source->getParent()) && !own_local))
           captures.insert(input);
       }
@@ -115,16 +143,32 @@ llvm::Function* clone_body(Program& program, llvm::Function& function, BasicBloc
   return body;
 }
 
-bool awaited_at_once(const Program& program, CallBase& call) {
+/// The instruction that runs next if nothing throws; null at a branch or at the function's end.
+const Instruction* next_after(const Instruction& instruction) {
+  if (!instruction.isTerminator()) return instruction.getNextNode();
+  const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&instruction);
+  const BasicBlock* next = invoke ? invoke->getNormalDest() : instruction.getParent()->getSingleSuccessor();
+  return next && next->getSinglePredecessor() ? &next->front() : nullptr;
+}
+
+/// Whether the call's result is awaited before anything else happens, as in `co_await f()`.
+bool awaited_at_once(const Program& program, const CallBase& call) {
   const Value* memory = call.hasStructRetAttr() ? call.getArgOperand(0) : nullptr;
-  for (const llvm::User* user : call.users()) {
-    if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(user))
+  for (const Instruction* next = next_after(call); next; next = next_after(*next)) {
+    if (calls(program, *next, "__riffle::Promise", "await_transform"))
+      return llvm::is_contained(next->operand_values(), memory);
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(next);
+    const auto* part = store ? llvm::dyn_cast<llvm::ExtractValueInst>(store->getValueOperand()) : nullptr;
+    if (store && (part ? part->getAggregateOperand() : store->getValueOperand()) == &call) {
       memory = llvm::getUnderlyingObject(store->getPointerOperand());
+      continue;
+    }
+    // Only the compiler's own flags, which say what to destroy, are single bits in memory.
+    const bool unseen = store ? store->getValueOperand()->getType()->isIntegerTy(1)
+                              : !next->mayReadOrWriteMemory() || next->isLifetimeStartOrEnd();
+    if (!unseen) return false;
   }
-  return memory && memory->getName().starts_with("ref.tmp") &&
-         std::ranges::any_of(memory->users(), [&](const llvm::User* user) {
-           return calls(program, *user, "__riffle::Promise", "await_transform");
-         });
+  return false;
 }
 
 /// The first word of the awaitable that a call has just returned; null if it has none.
@@ -155,8 +199,7 @@ bool ends_coroutine(const Program& program, llvm::LandingPadInst& pad) {
   const llvm::StringRef symbol = pad.getFunction()->getName();
   if (pad.getNumClauses() != 1 || whole_coroutine(symbol) == symbol) return false;
   const auto blocks = llvm::depth_first(pad.getParent());
-  const auto handler =
-      llvm::find_if(blocks, [](const BasicBlock* block) { return block->getName().starts_with("catch"); });
+  const auto handler = llvm::find_if(blocks, [](const BasicBlock* block) { return begins_catch(*block); });
   return handler != blocks.end() && tells_promise(program, **handler);
 }
 
@@ -166,7 +209,7 @@ void split_coroutine(Program& program, llvm::Function& function) {
   CallBase& start = *start_of_coroutine(program, function);
   BasicBlock* last = start.getParent();
   BasicBlock& resumed = *last->splitBasicBlock(&start);
-  const llvm::SetVector<Value*> captures = captures_of(function, resumed);
+  const llvm::SetVector<Value*> captures = captures_of(function, resumed, unstarted);
   llvm::Function* body = clone_body(program, function, resumed, ".resume", captures);
   llvm::Function* discard = unstarted ? clone_body(program, function, *unstarted, ".destroy", captures) : nullptr;
 

@@ -52,7 +52,7 @@ bool is_out_of_memory(StringRef type) { return type.contains("length") || type.c
 // Clang enters a typed clause where a comparison with the type's number succeeds.
 TypeInfo* clause_of(const llvm::BasicBlock* block) {
   using namespace llvm::PatternMatch;
-  for (; block->getSinglePredecessor(); block = block->getSinglePredecessor()) {
+  for (; !block->isLandingPad() && block->getSinglePredecessor(); block = block->getSinglePredecessor()) {
     const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getSinglePredecessor()->getTerminator());
     if (!branch || branch->isUnconditional()) continue;
     const auto* test = llvm::dyn_cast<llvm::ICmpInst>(branch->getCondition());
@@ -63,6 +63,17 @@ TypeInfo* clause_of(const llvm::BasicBlock* block) {
                : nullptr;
   }
   return nullptr;
+}
+
+/// What riffle cannot follow among the clauses of a pad that has some; null if it follows them all.
+const char* unsupported_clause(const llvm::LandingPadInst& pad) {
+  const unsigned last = pad.getNumClauses() - 1;
+  if (pad.isFilter(last) && pad.getClause(last)->getType()->getArrayNumElements() != 0)
+    return "an exception that meets a dynamic exception specification";
+  const auto of_member_pointer = [](const Value* clause) { return clause->getName().starts_with("_ZTIM"); };
+  return llvm::any_of(pad.operand_values(), of_member_pointer)
+             ? "an exception that meets a clause for a pointer to a member"
+             : nullptr;
 }
 
 class ExceptionRewriter {
@@ -103,12 +114,8 @@ class ExceptionRewriter {
     }
   }
 
-  // A typed clause is entered where its test succeeds.
   bool is_written_catch_all(const llvm::BasicBlock& block) const {
-    if (!block.getName().starts_with("catch") || block.getName().starts_with("catch.")) return false;
-    return !tells_promise(program_, block) && llvm::none_of(llvm::predecessors(&block), [&](const auto* from) {
-      return from->getTerminator()->getNumSuccessors() == 2 && from->getTerminator()->getSuccessor(0) == &block;
-    });
+    return begins_catch(block) && !clause_of(&block) && !tells_promise(program_, block);
   }
 
   // Inlining appends the clauses of outer pads, so the first marker is the innermost.
@@ -118,16 +125,11 @@ class ExceptionRewriter {
       pad.addClause(program_.module.getOrInsertGlobal(marker, pad.getType()->getStructElementType(1)));
     };
     const unsigned last = pad.getNumClauses() - 1;
-    if (pad.isFilter(last) && pad.getClause(last)->getType()->getArrayNumElements() != 0) {
+    if (const char* construct = unsupported_clause(pad)) {
       Builder builder(program_, pad.getNextNode());
-      builder.unsupported(builder.null(), "an exception that meets a dynamic exception specification");
+      builder.unsupported(builder.null(), construct);
     }
-    if (llvm::any_of(pad.operand_values(),
-                     [](const Value* clause) { return clause->getName().starts_with("_ZTIM"); })) {
-      Builder builder(program_, pad.getNextNode());
-      builder.unsupported(builder.null(), "an exception that meets a clause for a pointer to a member");
-    }
-    if (pad.getParent()->getName().starts_with("terminate.lpad") || (last == 0 && pad.isFilter(0)))
+    if (calls_in(*pad.getParent(), "__clang_call_terminate") || (last == 0 && pad.isFilter(0)))
       return add(kNoThrowMarker);
     if (!described_ || !described_->user || ends_coroutine(program_, pad)) return;
     const bool takes_all = pad.isCatch(last) && pad.getClause(last)->isNullValue();

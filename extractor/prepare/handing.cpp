@@ -58,17 +58,6 @@ bool holds_lock(const Catalog& catalog, const TypeKey& key) {
   return contains(catalog, key, [](const TypeKey&, const Type& part) { return part.family == Family::Sync; });
 }
 
-/// How much it holds beside locks; more than one number makes it a class with a job of its own.
-int payload(const Catalog& catalog, const TypeKey& key) {
-  const Type& type = catalog.type(key);
-  if (type.family == Family::Sync) return 0;
-  if (type.kind != Kind::Record || type.family != Family::None || type.foreign)
-    return is_scalar(unwrapped(catalog, type)) ? 1 : 2;
-  int sum = 0;
-  for (const Field& field : type.fields) sum += payload(catalog, field.type);
-  return sum;
-}
-
 /// What can be written in a const object, at any depth. Locks are handed over by their own rule.
 void find_mutable(const Catalog& catalog, const TypeKey& key, std::int64_t base, std::vector<Field>& found) {
   const Type& type = catalog.type(key);
@@ -178,7 +167,8 @@ void Stubs::hand_deeper(Builder& builder, Value* address, const TypeKey& pointer
 
 void Stubs::hand_locks(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
   if (!handing.call || !handing.may_lock || !holds_lock(catalog_, key)) return;
-  if (payload(catalog_, key) > 1 || (payload(catalog_, key) == 1 && !handing.self)) {
+  // A lock with a number beside it is a wrapper to its own methods, and guarded data to any other function.
+  if (catalog_.type(key).lock_wrapper < (handing.self ? LockWrapper::WithNumber : LockWrapper::Pure)) {
     const std::string& callee = program_.outside[llvm::cast<llvm::ConstantInt>(handing.call)->getZExtValue()].name;
     program_.assumptions.insert(kLeavesLocks.sentence(callee));
     return;

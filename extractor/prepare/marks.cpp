@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "extractor/prepare/synthesizer.hpp"
+#include "extractor/variable_names.hpp"
 
 namespace riffle::extractor {
 namespace {
@@ -14,12 +15,7 @@ using llvm::Instruction;
 /// Longer arrays are forgotten as a whole.
 constexpr std::uint64_t kMaxUnsetOneByOne = 16;
 
-// The compiler's own variables have punctuation in their names, but for these.
-bool is_declared(const llvm::AllocaInst& local) {
-  const llvm::StringRef name = local.getName().rtrim("0123456789");
-  return !name.empty() && name.find_first_of(".-") == llvm::StringRef::npos && !local.isArrayAllocation() &&
-         !llvm::is_contained({"retval", "nrvo", "coerce"}, name);
-}
+bool is_declared(const llvm::AllocaInst& local) { return !variable_name(local).empty() && !local.isArrayAllocation(); }
 
 bool initializes(const llvm::User& user, const llvm::AllocaInst& local, const Program& program) {
   if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&user)) return store->getPointerOperand() == &local;
@@ -71,6 +67,11 @@ void unset(Builder& builder, const Catalog& catalog, llvm::Value* address, llvm:
   }
 }
 
+/// Whether a static local belongs to a function in the namespace `__riffle`, or to one whose name starts so.
+bool in_models(llvm::StringRef symbol) {
+  return symbol.consume_front("_ZZ") && symbol.ltrim("NK0123456789").starts_with("__riffle");
+}
+
 }  // namespace
 
 void unset_locals(Program& program, llvm::Function& function) {
@@ -84,7 +85,29 @@ void unset_locals(Program& program, llvm::Function& function) {
     Instruction* start = local;
     while (llvm::isa<llvm::AllocaInst>(start)) start = start->getNextNode();
     Builder builder(program, start);
-    unset(builder, program.catalog, local, local->getAllocatedType(), "the unset " + local->getName().str());
+    unset(builder, program.catalog, local, local->getAllocatedType(), "the unset " + variable_name(*local).str());
+  }
+}
+
+// Clang loads the table from the very value that it passes as `this`. Code that indexes a table of its own reads the
+// pointer from a variable twice, or goes through a struct's fields.
+void mark_virtual_calls(llvm::Function& function) {
+  for (Instruction& instruction : llvm::instructions(function)) {
+    auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+    const auto* entry = call ? llvm::dyn_cast<llvm::LoadInst>(call->getCalledOperand()) : nullptr;
+    if (!entry) continue;
+    const auto* slot = llvm::dyn_cast<llvm::GetElementPtrInst>(entry->getPointerOperand());
+    if (!slot || !slot->getSourceElementType()->isPointerTy() || !slot->hasAllConstantIndices()) continue;
+    const auto* table = llvm::dyn_cast<llvm::LoadInst>(slot->getPointerOperand());
+    const unsigned self = call->hasStructRetAttr() ? 1 : 0;
+    if (table && self < call->arg_size() && call->getArgOperand(self) == table->getPointerOperand())
+      call->addFnAttr(llvm::Attribute::get(call->getContext(), kVirtualCall));
+  }
+}
+
+void mark_runtime_variables(Program& program) {
+  for (llvm::GlobalVariable& global : program.module.globals()) {
+    if (global.isThreadLocal() && in_models(global.getName())) set_flag(global, kRuntimeMetadata);
   }
 }
 

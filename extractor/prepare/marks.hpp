@@ -18,6 +18,9 @@ inline constexpr const char* kFreshMetadata = "riffle.fresh";
 /// Makes each local variable start as any value. Call it while they are still in memory.
 void unset_locals(Program& program, llvm::Function& function);
 void mark_tested_assertions(llvm::Function& function);
+void mark_virtual_calls(llvm::Function& function);
+/// Gives the models' own thread_local variables kRuntimeMetadata.
+void mark_runtime_variables(Program& program);
 void mark_derived(llvm::Function& function);
 
 }  // namespace riffle::extractor

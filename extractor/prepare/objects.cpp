@@ -64,7 +64,7 @@ std::vector<llvm::Function*> Objects::take_new_steps() {
 }
 
 llvm::Function* Objects::setup() {
-  return synthesizer_.function("setup", synthesizer_.nothing(), {}, [this](Builder& builder) {
+  return program_.setup = synthesizer_.function("setup", synthesizer_.nothing(), {}, [this](Builder& builder) {
     // Owners come before what they own, which can then be the very object that they have made.
     std::vector<std::tuple<int, std::int64_t, std::size_t>> order;
     for (const Step& step : steps_) order.emplace_back(step.stage, -static_cast<std::int64_t>(step.size), order.size());
@@ -86,7 +86,9 @@ llvm::Function* Objects::setup() {
 }
 
 llvm::GlobalVariable* Objects::slot(const TypeKey& key, int index) {
-  return synthesizer_.variable(fmt::format("object.{}.{}", key, index), synthesizer_.pointer());
+  llvm::GlobalVariable* global = synthesizer_.variable(fmt::format("object.{}.{}", key, index), synthesizer_.pointer());
+  set_flag(*global, kObjectSlotMetadata);
+  return global;
 }
 
 const Objects::Made* Objects::made_by(const Value& allocation) const {
@@ -176,7 +178,7 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
           });
         }
       });
-  function->addFnAttr(llvm::Attribute::Cold);
+  function->addFnAttr(kNeverInlined);
   return function;
 }
 
@@ -253,7 +255,7 @@ Value* Objects::captured(Builder& builder, const Field& capture, bool setup) {
                          {.extent = unchanged ? FillOptions::Extent::Blank : FillOptions::Extent::All, .setup = true});
         }
       });
-  function->addFnAttr(llvm::Attribute::Cold);
+  function->addFnAttr(kNeverInlined);
   setup ? static_cast<void>(builder.CreateCall(function)) : add_step(kObjects, 0, function);
   return builder.load_pointer(variable);
 }

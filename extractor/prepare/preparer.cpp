@@ -28,11 +28,13 @@ using llvm::Instruction;
 
 namespace {
 
-// The analysis does not tell one call of a function from another, so inlining is what keeps apart the
-// objects that pass through the same helper. Library code is all helpers.
+// The points-to analysis does not tell one call of a function from another, so inlining is what keeps apart the
+// objects that pass through the same helper. Library code is nearly all helpers, and gets the higher limit.
 constexpr unsigned kMaxInlinedLibrary = 250;
 constexpr unsigned kMaxInlinedUser = 60;
 constexpr unsigned kMaxCallerSize = 20'000;
+// An inlined instruction records every call that it came through, so a chain of any length would cost its square.
+constexpr unsigned kMaxInlinedDepth = 64;
 
 // The addresses of fields and arrays say what type an object has, and how far a pointer into it can go.
 bool tells_of_types(const Instruction& instruction) {
@@ -60,7 +62,8 @@ llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout
                                    llvm::SimplifyQuery(layout).getWithoutUndef());
 }
 
-// A guard that contradicts an earlier one is a typo. Folded away, its write could not be reported as never run.
+// A condition that contradicts an earlier one is likely a mistake. Folding it would remove the code under it, and
+// coverage could then not report that code as never run. So it is hidden from the simplifier.
 void keep_contradictions(llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     auto* test = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
@@ -102,11 +105,16 @@ void fold(llvm::Function& function) {
   for (BasicBlock& block : llvm::make_early_inc_range(function)) llvm::MergeBlockIntoPredecessor(&block);
 }
 
+bool has_locals(const llvm::Function& function) {
+  return llvm::any_of(function.getEntryBlock(), llvm::IsaPred<llvm::AllocaInst>);
+}
+
 bool reads_variadic_arguments(const llvm::Function& function) {
   return std::ranges::any_of(llvm::instructions(function),
                              [](const Instruction& instruction) { return llvm::isa<llvm::VAStartInst>(instruction); });
 }
 
+// A call that may throw is a branch, so it must be the last thing in its block.
 void end_blocks_at_calls(llvm::Function& function) {
   std::vector<Instruction*> calls;
   for (Instruction& instruction : llvm::instructions(function)) {
@@ -123,6 +131,7 @@ void end_blocks_at_calls(llvm::Function& function) {
 
 Preparer::Preparer(Program& program, Stubs& stubs) : program_(program), stubs_(stubs) {
   install_replacements(program.module);
+  mark_runtime_variables(program);
   lower_frames(program);
   analyses_.registerPass([] { return llvm::DominatorTreeAnalysis(); });
   analyses_.registerPass([] { return llvm::AssumptionAnalysis(); });
@@ -131,43 +140,58 @@ Preparer::Preparer(Program& program, Stubs& stubs) : program_(program), stubs_(s
 }
 
 void Preparer::simplify(llvm::Function& function) {
-  llvm::SROAPass(llvm::SROAOptions::PreserveCFG).run(function, analyses_);
-  analyses_.clear();
+  if (has_locals(function)) {
+    llvm::SROAPass(llvm::SROAOptions::PreserveCFG).run(function, analyses_);
+    analyses_.clear();
+  }
   resolve_buffer_sizes(function);
   if (states_[&function].user) keep_contradictions(function);
   fold(function);
 }
 
-void Preparer::inline_callees(llvm::Function& function) {
-  std::vector<llvm::WeakTrackingVH> calls;
-  for (Instruction& instruction : llvm::instructions(function)) {
-    const auto* call = llvm::dyn_cast<CallBase>(&instruction);
-    const llvm::Function* callee = call ? direct_callee(*call) : nullptr;
-    if (callee && !callee->isIntrinsic() && !primitive_of(*call) && !call->getMetadata(kDeferredMetadata))
-      calls.emplace_back(&instruction);
-  }
-  unsigned size = function.getInstructionCount();
-  for (const llvm::WeakTrackingVH& handle : calls) {
-    auto* call = llvm::dyn_cast_or_null<CallBase>(static_cast<llvm::Value*>(handle));
-    if (!call) continue;
-    auto& callee = const_cast<llvm::Function&>(*direct_callee(*call));
-    prepare(callee);
-    const State& state = states_[&callee];
-    if (callee.isVarArg() && (!state.had_body || reads_variadic_arguments(callee)))
-      stubs_.hand_variadic_arguments(*call);
-    if (!state.inlinable || size > kMaxCallerSize || call->getCalledFunction() != &callee ||
-        call->getAttributes().hasFnAttr(llvm::Attribute::NoInline))
+// Callees are finished before their callers, depth first. The stack is not the machine's, since calls can nest deeply.
+void Preparer::prepare(llvm::Function& function) {
+  if (states_[&function].started) return;
+  for (std::vector<Caller> stack{start(function)}; !stack.empty();) {
+    Caller& caller = stack.back();
+    if (caller.next == caller.calls.size()) {
+      finish(caller);
+      stack.pop_back();
       continue;
-    llvm::InlineFunctionInfo info;
-    if (!llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess()) continue;
-    size += callee.getInstructionCount();
-    states_[&function].sources.insert(state.sources.begin(), state.sources.end());
+    }
+    auto* call = llvm::dyn_cast_or_null<CallBase>(static_cast<llvm::Value*>(caller.calls[caller.next]));
+    auto* callee = call ? const_cast<llvm::Function*>(direct_callee(*call)) : nullptr;
+    if (callee && !states_[callee].started) {
+      stack.push_back(start(*callee));
+      continue;
+    }
+    if (callee) try_to_inline(caller, *call);
+    ++caller.next;
   }
 }
 
-void Preparer::prepare(llvm::Function& function) {
+void Preparer::try_to_inline(Caller& caller, CallBase& call) {
+  const llvm::Function& callee = *direct_callee(call);
+  const State& inner = states_[&callee];
+  State& outer = states_[caller.function];
+  if (callee.isVarArg() && (!inner.had_body || reads_variadic_arguments(callee))) {
+    stubs_.hand_variadic_arguments(call);
+    caller.changed = true;
+  }
+  if (!inner.inlinable || outer.size > kMaxCallerSize || call.getCalledFunction() != &callee ||
+      call.getAttributes().hasFnAttr(llvm::Attribute::NoInline))
+    return;
+  llvm::InlineFunctionInfo info;
+  if (!llvm::InlineFunction(call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess()) return;
+  caller.changed = true;
+  outer.size += inner.size;
+  outer.depth = std::max(outer.depth, inner.depth + 1);
+  outer.sources.insert(inner.sources.begin(), inner.sources.end());
+}
+
+Preparer::Caller Preparer::start(llvm::Function& function) {
   State& state = states_[&function];
-  if (std::exchange(state.started, true)) return;
+  state.started = true;
   program_.representations.before_definition(program_, function);
   state.had_body = !function.isDeclaration();
 
@@ -182,22 +206,39 @@ void Preparer::prepare(llvm::Function& function) {
   if (function.isPresplitCoroutine()) split_coroutine(program_, function);
   start_eager_coroutines(program_, function);
   if (state.user) unset_locals(program_, function);
+  mark_virtual_calls(function);
   rewrite_runtime_calls(program_, function);
   mark_tested_assertions(function);
   simplify(function);
-  inline_callees(function);
+
+  Caller caller{&function};
+  for (Instruction& instruction : llvm::instructions(function)) {
+    ++state.size;
+    const auto* call = llvm::dyn_cast<CallBase>(&instruction);
+    const llvm::Function* callee = call ? direct_callee(*call) : nullptr;
+    if (callee && !callee->isIntrinsic() && !primitive_of(*call) && !call->getMetadata(kDeferredMetadata))
+      caller.calls.emplace_back(&instruction);
+  }
+  return caller;
+}
+
+void Preparer::finish(const Caller& caller) {
+  llvm::Function& function = *caller.function;
+  State& state = states_[&function];
   resolve_buffer_sizes(function);
   simplify(function);
   // Folding can free more locals, whose address only a branch that is now gone had taken.
-  simplify(function);
+  if (caller.changed || has_locals(function)) simplify(function);
   if (state.user) check_awaiter(program_, function);
   resolve_caught_exceptions(function);
   end_blocks_at_calls(function);
-  const bool uses_variadics = function.isVarArg() && reads_variadic_arguments(function);
-  state.inlinable = function.getInstructionCount() <= (state.user ? kMaxInlinedUser : kMaxInlinedLibrary) &&
-                    !uses_variadics && !function.hasFnAttribute(kStartsTask) &&
-                    !(function.getName().starts_with("riffle.") && function.hasFnAttribute(llvm::Attribute::Cold)) &&
-                    !program_.bindings.may_idle.contains(function.getName().str());
+  state.size = function.getInstructionCount();
+  // The machine looks for these functions among a thread's frames.
+  const bool needs_frame =
+      function.hasFnAttribute(kStartsTask) || program_.bindings.may_idle.contains(function.getName().str());
+  state.inlinable = state.size <= (state.user ? kMaxInlinedUser : kMaxInlinedLibrary) &&
+                    state.depth < kMaxInlinedDepth && !(function.isVarArg() && reads_variadic_arguments(function)) &&
+                    !needs_frame && !function.hasFnAttribute(kNeverInlined);
 }
 
 }  // namespace riffle::extractor

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <llvm/IR/PassManager.h>
+#include <llvm/IR/ValueHandle.h>
 
 #include "extractor/prepare/stubs.hpp"
 
@@ -14,6 +15,7 @@ class Preparer {
  public:
   Preparer(Program& program, Stubs& stubs);
 
+  /// Also prepares what it calls directly. Does nothing the second time.
   void prepare(llvm::Function& function);
   /// The user's functions whose code is in this one: itself, and all that were inlined.
   const std::set<DeclKey>& sources_of(const llvm::Function& function) { return states_[&function].sources; }
@@ -24,10 +26,21 @@ class Preparer {
     bool inlinable = false;
     bool had_body = false;
     bool user = false;
+    unsigned size = 0;   // in instructions
+    unsigned depth = 0;  // how deep the calls were nested that have been inlined into it
     std::set<DeclKey> sources;
   };
+  /// A function whose direct calls are still being inlined.
+  struct Caller {
+    llvm::Function* function;
+    std::vector<llvm::WeakTrackingVH> calls;
+    std::size_t next = 0;
+    bool changed = false;
+  };
 
-  void inline_callees(llvm::Function& function);
+  Caller start(llvm::Function& function);
+  void try_to_inline(Caller& caller, llvm::CallBase& call);
+  void finish(const Caller& caller);
   void simplify(llvm::Function& function);
 
   Program& program_;

@@ -16,6 +16,10 @@ llvm::StringRef callee_name(const llvm::Value& value) {
   return callee ? callee->getName() : "";
 }
 
+bool calls_in(const BasicBlock& block, llvm::StringRef symbol) {
+  return llvm::any_of(block, [&](const Instruction& instruction) { return callee_name(instruction) == symbol; });
+}
+
 std::vector<Instruction*> instructions_of(llvm::Function& function) {
   std::vector<Instruction*> all;
   for (Instruction& instruction : llvm::instructions(function)) all.push_back(&instruction);
@@ -47,6 +51,7 @@ llvm::Value* thread_variable(Builder& builder, const std::string& name, llvm::Ty
   auto* variable = llvm::cast<llvm::GlobalVariable>(
       builder.GetInsertBlock()->getModule()->getOrInsertGlobal("riffle." + name, type));
   variable->setThreadLocal(true);
+  set_flag(*variable, kRuntimeMetadata);
   variable->setInitializer(llvm::Constant::getNullValue(type));
   return builder.CreateThreadLocalAddress(variable);
 }

@@ -12,6 +12,9 @@ inline constexpr llvm::StringLiteral kReplacementPrefix = "__riffle_model_";
 
 /// Empty unless the value is a direct call.
 llvm::StringRef callee_name(const llvm::Value& value);
+bool calls_in(const llvm::BasicBlock& block, llvm::StringRef symbol);
+/// Whether a `catch` clause starts in the block. Only before exceptions are rewritten.
+inline bool begins_catch(const llvm::BasicBlock& block) { return calls_in(block, "__cxa_begin_catch"); }
 std::vector<llvm::Instruction*> instructions_of(llvm::Function& function);
 
 /// The call no longer throws. A null `result` stands for zero.

@@ -225,7 +225,7 @@ void Stubs::define(llvm::Function& function) {
 
 llvm::Function* Stubs::entry(std::size_t index) {
   llvm::Type* number = llvm::Type::getInt64Ty(program_.module.getContext());
-  return synthesizer_.function(
+  llvm::Function* function = synthesizer_.function(
       fmt::format("handler.{}", index), synthesizer_.nothing(), {number}, [this, index](Builder& builder) {
         const spec::Handler& handler = program_.spec.handlers[index];
         const std::vector<std::string>& symbols = program_.bindings.handlers[index];
@@ -262,6 +262,8 @@ llvm::Function* Stubs::entry(std::size_t index) {
           if (symbols[chosen] == "main") emit(builder, "exit", nullptr, {});
         });
       });
+  function->addFnAttr(kHandlerEntry);
+  return function;
 }
 
 llvm::Function* Stubs::callable(const std::string& symbol, const std::string& spec_symbol) {

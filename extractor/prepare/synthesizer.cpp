@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "extractor/variable_names.hpp"
+
 namespace riffle::extractor {
 
 using llvm::BasicBlock;
@@ -127,6 +129,13 @@ bool Synthesizer::complete(llvm::Function& function) {
 llvm::GlobalVariable* Synthesizer::variable(const std::string& name, llvm::Type* type) {
   auto* global = llvm::cast<llvm::GlobalVariable>(program_.module.getOrInsertGlobal("riffle." + name, type));
   if (!global->hasInitializer()) global->setInitializer(llvm::Constant::getNullValue(type));
+  return global;
+}
+
+llvm::GlobalVariable* Synthesizer::strand(const std::string& label) {
+  llvm::GlobalVariable* global = variable("strand." + label, pointer());
+  global->setConstant(true);
+  global->setMetadata(kVariableMetadata, variable_metadata(global->getContext(), "strand " + label));
   return global;
 }
 

@@ -77,11 +77,8 @@ class Synthesizer {
   llvm::GlobalVariable* variable(const std::string& name, llvm::Type* type);
   /// Where a `calls` or a `store` cell lies: a word for each key.
   llvm::GlobalVariable* counter(std::size_t cell);
-  llvm::GlobalVariable* strand(const std::string& label) {
-    llvm::GlobalVariable* global = variable("strand." + label, pointer());
-    global->setConstant(true);
-    return global;
-  }
+  /// The object that stands for the strand with this label.
+  llvm::GlobalVariable* strand(const std::string& label);
   /// A function of library/models/posix.hpp.
   llvm::Function* runtime(const std::string& name) const {
     return program_.module.getFunction("__riffle_model_" + name);

@@ -131,7 +131,7 @@ void rewrite_thread_calls(Program& program, llvm::Function& function) {
   if (mentions_any(module, {"__pthread_register_cancel", "__pthread_register_cancel_defer"}))
     rewrite_cleanup_handlers(function);
   const bool outside = function.hasFnAttribute(kBodiless) && !function.getName().contains("__riffle");
-  if ((outside || function.getName().starts_with("riffle.handler.")) && keeps_errno(module)) {
+  if ((outside || function.hasFnAttribute(kHandlerEntry)) && keeps_errno(module)) {
     Builder builder(program, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     builder.unseen_store(builder.unknown(builder.getInt32Ty(), "errno"), errno_location(builder));
   }

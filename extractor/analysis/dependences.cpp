@@ -1,0 +1,262 @@
+// The edges of Slice's dependence graph, which are computed when they are asked for, and the searches along them.
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <algorithm>
+
+#include "extractor/analysis/slice.hpp"
+#include "extractor/prepare/marks.hpp"
+
+namespace riffle::extractor {
+
+using llvm::BasicBlock;
+using llvm::CallBase;
+using llvm::Instruction;
+
+namespace {
+
+bool is_call(const Instruction& instruction) {
+  return llvm::isa<CallBase>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) && !primitive_of(instruction);
+}
+
+/// Whether a write can be seen outside its function, so that the function's callers must be kept for it.
+bool has_effect(const Instruction& instruction) {
+  const auto own = [](const llvm::Value* pointer) {
+    return llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
+  };
+  const auto escapes = [&](const llvm::Value* pointer) { return !own(pointer); };
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) return escapes(store->getPointerOperand());
+  if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) return escapes(block->getRawDest());
+  return !is(instruction, Intrinsic::Forget) || escapes(instruction.getOperand(0));
+}
+
+}  // namespace
+
+// What would need a summarized call to run ends at that call's Summary node, which depends on nothing.
+Slice::Node Slice::outside_summaries(Node node) {
+  if (node.first != Kind::Run && node.first != Kind::Value && node.first != Kind::Decision) return node;
+  const auto* value = static_cast<const llvm::Value*>(node.second);
+  const auto* block =
+      llvm::isa<Instruction>(value) ? llvm::cast<Instruction>(value)->getParent() : llvm::dyn_cast<BasicBlock>(value);
+  if (block && is_summarized(*block->getParent())) return {Kind::Effects, block->getParent()};
+  const auto* call = llvm::dyn_cast<CallBase>(value);
+  return call && is_summarized(*call) ? Node{Kind::Summary, call} : node;
+}
+
+void Slice::dependences_of_run(const Instruction& instruction, Visit visit) const {
+  visit({Kind::Reached, instruction.getParent()});
+  const auto* call = llvm::dyn_cast<CallBase>(&instruction);
+  const Primitive* primitive = primitive_of(instruction);
+  if (primitive && primitive->opcode == model::Opcode::Gap) return;
+  if (is_call(instruction) || is(instruction, Intrinsic::Spawn)) {
+    visit({Kind::Value, primitive ? call->getArgOperand(0) : call->getCalledOperand()});
+    if (primitive && call->arg_size() > 2) visit({Kind::Value, call->getArgOperand(2)});
+    if (primitive || memory_.accesses(instruction).empty()) return;
+  }
+  if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
+    for (const BasicBlock* from : phi->blocks()) {
+      const BlockFlow* flow = flow_.of(*from);
+      if (!flow || std::ranges::count(flow->successors, phi->getParent()) == 0) continue;
+      visit({Kind::Value, phi->getIncomingValueForBlock(from)});
+      visit({flow->ways > 1 || flow->dead_end ? Kind::Decision : Kind::Reached, from});
+    }
+    return;
+  }
+  if (llvm::isa<llvm::LandingPadInst>(instruction)) {
+    for (const BasicBlock* from : llvm::predecessors(instruction.getParent())) {
+      if (flow_.of(*from) && llvm::isa<CallBase>(flow_.of(*from)->decider) &&
+          flow_.of(*from)->successors.back() == instruction.getParent())
+        visit({Kind::Decision, from});
+    }
+    return;
+  }
+  for (const llvm::Value* operand : instruction.operand_values()) {
+    if (llvm::isa<Instruction, llvm::Argument>(operand)) visit({Kind::Value, operand});
+  }
+  if (!instruction.mayReadOrWriteMemory() || llvm::isa<llvm::StoreInst>(instruction)) return;
+  const auto [reads, added] = reads_.try_emplace(&instruction);
+  for (const Access& access : added ? memory_.accesses(instruction) : std::vector<Access>()) {
+    if (access.reads) reads->second.push_back(node_of({access.place, access.size}));
+  }
+  for (const Node range : llvm::ArrayRef(reads->second)) visit(range);
+}
+
+void Slice::dependences_of_value(const llvm::Value& value, Visit visit) const {
+  if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(&value)) {
+    for (const CallBase* call : flow_.callers(*parameter->getParent())) {
+      const llvm::Value* argument = argument_for(*call, *parameter);
+      if (argument && !is_summarized(*call) && !is_summarized(*call->getFunction())) visit({Kind::Value, argument});
+    }
+  }
+  const auto* instruction = llvm::dyn_cast<Instruction>(&value);
+  if (!instruction || !flow_.runs(*instruction)) return;
+  visit({Kind::Run, instruction});
+  if (!is_call(*instruction)) return;
+  for (const llvm::Function* callee : points_to_.callees(llvm::cast<CallBase>(*instruction)))
+    visit({Kind::Result, callee});
+}
+
+void Slice::dependences_of_decision(const BasicBlock& block, Visit visit) const {
+  const Instruction& decider = *flow_.of(block)->decider;
+  const auto* call = llvm::dyn_cast<CallBase>(&decider);
+  if (!call) return visit({Kind::Run, &decider});
+  const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(call);
+  const bool throws = !invoke || flow_.of(block)->successors.back() == invoke->getUnwindDest();
+  if (!throws || !flow_.exceptions_decide()) return visit({Kind::Reached, &block});
+  visit({Kind::Run, call});
+  for (const llvm::Function* callee : points_to_.callees(*call)) visit({Kind::Unwinding, callee});
+}
+
+void Slice::dependences(Node node, Visit given) const {
+  const auto visit = [&](Node other) { given(outside_summaries(other)); };
+  const auto* value = static_cast<const llvm::Value*>(node.second);
+  switch (node.first) {
+    case Kind::Run: return dependences_of_run(*llvm::cast<Instruction>(value), visit);
+    case Kind::Value: return dependences_of_value(*value, visit);
+    case Kind::Reached:
+      for (const BasicBlock* controller : flow_.of(*llvm::cast<BasicBlock>(value))->controllers)
+        visit({Kind::Decision, controller});
+      return;
+    case Kind::Decision: return dependences_of_decision(*llvm::cast<BasicBlock>(value), visit);
+    case Kind::Summary: return;
+    case Kind::Effects:
+      for (const CallBase* call : flow_.callers(*llvm::cast<llvm::Function>(value))) {
+        if (is(*call, Intrinsic::Probe)) continue;
+        visit({Kind::Run, call});
+        if (!is_summarized(*call)) visit({Kind::Effects, call->getFunction()});
+      }
+      return;
+    case Kind::Result:
+    case Kind::Unwinding:
+      for (const BasicBlock& block : *llvm::cast<llvm::Function>(value)) {
+        const BlockFlow* flow = flow_.of(block);
+        if (flow && flow->leaves && flow->unwinds == (node.first == Kind::Unwinding)) visit({Kind::Decision, &block});
+      }
+      return;
+    case Kind::Range:
+      for (const Instruction* write : writes_to(node)) {
+        if (is_summarized(*write->getFunction()) && !has_effect(*write)) continue;
+        visit({Kind::Run, write});
+        if (has_effect(*write)) visit({Kind::Effects, write->getFunction()});
+      }
+  }
+}
+
+const std::vector<const Instruction*>& Slice::writes_to(Node range) const {
+  auto& [read, facts] = *const_cast<Ranges::value_type*>(static_cast<const Ranges::value_type*>(range.second));
+  if (facts.writes) return *facts.writes;
+  std::vector<const Instruction*>& found = facts.writes.emplace();
+  const auto writes = writes_.find(read.place.object);
+  if (writes == writes_.end()) return found;
+  for (const Write& write : writes->second) {
+    if ((found.empty() || found.back() != write.instruction) &&
+        overlap(read.place.offsets, read.size, write.range.place.offsets, write.range.size))
+      found.push_back(write.instruction);
+  }
+  return found;
+}
+
+bool Slice::changes(Node range) const {
+  auto& [read, facts] = *const_cast<Ranges::value_type*>(static_cast<const Ranges::value_type*>(range.second));
+  if (!facts.changes) {
+    facts.changes =
+        memory_.shared(read.place.object) && std::ranges::any_of(writes_to(range), [&](const Instruction* write) {
+          return running_.contains(write->getFunction());
+        });
+  }
+  return *facts.changes;
+}
+
+bool Slice::changes(const Place& place, std::int64_t size) const { return changes(node_of({place, size})); }
+
+/// Whether another thread can change what the node stands for.
+bool Slice::is_shared_input(Node node) const {
+  if (node.first == Kind::Range) return changes(node);
+  return node.first == Kind::Value && is(*static_cast<const llvm::Value*>(node.second), Intrinsic::Sync);
+}
+
+bool Slice::finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::function_ref<bool(Node)> test) const {
+  llvm::DenseSet<Node> seen{start};
+  bool found = false;
+  for (std::vector<Node> open{start}; !open.empty() && !found;) {
+    const Node node = open.back();
+    open.pop_back();
+    dependences(node, [&](Node other) {
+      if (found || !enters(other) || !seen.insert(other).second) return;
+      found = test(other);
+      open.push_back(other);
+    });
+  }
+  return found;
+}
+
+/// Whether the data that a branch just above the block tests comes from shared state.
+bool Slice::computed_from_shared(const BasicBlock& block) const {
+  return std::ranges::any_of(flow_.of(block)->controllers, [&](const BasicBlock* controller) {
+    return finds(
+        {Kind::Decision, controller},
+        [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; },
+        [&](Node node) { return is_shared_input(node); });
+  });
+}
+
+/// Whether the node brings in a value that riffle does not know.
+bool Slice::is_unknown_input(Node node) const {
+  const auto* value = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
+  if (!value || is(*value, Intrinsic::Unknown) || is(*value, Intrinsic::Forget) || is(*value, Intrinsic::ChosenNull) ||
+      is(*value, Intrinsic::Guess))
+    return value != nullptr;
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(value)) {
+    return std::ranges::all_of(points_to_.places(*load->getPointerOperand()),
+                               [](const Place& place) { return place.object == PointsTo::kForeign; });
+  }
+  return is_call(*value) && points_to_.calls_outside(*llvm::cast<CallBase>(value));
+}
+
+bool Slice::may_be_unknown(const llvm::Value& value) const {
+  const auto data = [](Node node) {
+    return node.first != Kind::Reached && node.first != Kind::Effects && node.first != Kind::Unwinding;
+  };
+  return finds({Kind::Value, &value}, data, [](Node node) {
+    const auto* made = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
+    return made && (is(*made, Intrinsic::Unknown) || is(*made, Intrinsic::Forget)) &&
+           !made->getMetadata(kBlankMetadata) && !made->getMetadata(kDerivedMetadata);
+  });
+}
+
+// A search backwards from all the blocks finds the graph's edges. Reversed, they lead from the Summary nodes to all
+// that depends on them.
+Slice::Dependents Slice::dependents_of_summaries(llvm::ArrayRef<const BasicBlock*> blocks) const {
+  llvm::SetVector<Node> nodes;
+  for (const BasicBlock* block : blocks) {
+    nodes.insert({Kind::Reached, block});
+    if (block->getTerminator()->getNumSuccessors() > 1 && !llvm::isa<llvm::InvokeInst>(block->getTerminator()))
+      nodes.insert({Kind::Decision, block});
+  }
+  llvm::DenseMap<Node, std::vector<Node>> users;
+  llvm::SetVector<Node> dependent;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const Node node = nodes[index];
+    if (node.first == Kind::Summary) dependent.insert(node);
+    dependences(node, [&](Node other) {
+      if (marks_.contains(other)) return;
+      nodes.insert(other);
+      users[other].push_back(node);
+    });
+  }
+  for (std::size_t index = 0; index < dependent.size(); ++index) {
+    const std::vector<Node>& next = users[dependent[index]];
+    dependent.insert(next.begin(), next.end());
+  }
+  Dependents found;
+  for (const BasicBlock* block : blocks) {
+    const auto depends = [&](Kind kind) {
+      return dependent.contains({kind, block}) && !marks_.contains({kind, block});
+    };
+    if (depends(Kind::Reached)) found.reached.push_back(block);
+    if (depends(Kind::Decision)) found.deciding.push_back(block);
+  }
+  return found;
+}
+
+}  // namespace riffle::extractor
