@@ -112,8 +112,9 @@ bool Instantiator::follows_library(FunctionDecl* function, const Treatment& trea
     const bool needs_model = function->isCXXInstanceMember() && of_class.models != kPointerIterator && !found.native;
     if (two_ways && (found.model || needs_model)) {
       const llvm::StringRef name = model_name(function);
-      TwoWays ways{subject, function->isCXXInstanceMember(),
-                   lookup({"__riffle", of_class.models, "inexact", name}) != nullptr, found.model};
+      const bool inexact = bridge(lookup({"__riffle", of_class.models, "inexact", name}), function->getReturnType(),
+                                  parameters_of(function)) != nullptr;
+      TwoWays ways{subject, function->isCXXInstanceMember(), inexact, found.model};
       if (library_code && ways.member)
         ways.guard = bridge(lookup({"__riffle", of_class.models, "guards", name}), sema_.Context.VoidTy,
                             {parameters_of(function).front()});

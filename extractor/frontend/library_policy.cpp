@@ -100,7 +100,7 @@ llvm::StringMap<Kind> standard_classes() {
 bool has_opaque_name(llvm::StringRef name) {
   return (name.starts_with("basic_") && (name.ends_with("stream") || name.ends_with("buf"))) ||
          name.ends_with("_engine") || name.ends_with("_distribution") || name.ends_with("_error") ||
-         name.ends_with("buf_iterator") || name.ends_with("stream_iterator") || name.starts_with("bad_");
+         name.ends_with("buf_iterator") || name.starts_with("bad_");
 }
 
 bool in_opaque_namespace(const Decl* decl) {
@@ -158,11 +158,12 @@ Treatment treatment_of_standard(const FunctionDecl* function) {
   };
   note(pattern->getReturnType());
   for (const ParmVarDecl* parameter : pattern->parameters()) note(parameter->getType());
-  for (const ParmVarDecl* parameter : function->parameters()) {
-    const RecordDecl* record = parameter->getType().getNonReferenceType()->getAsRecordDecl();
-    if (record && function->getOverloadedOperator() == OO_LessLess && kind_of(record).family == Family::Opaque)
-      treatment.follow = false;
-  }
+  if (function->getOverloadedOperator() != OO_LessLess) return treatment;
+  // Writing to a temporary stream calls the user's own operator, if the value has one.
+  const TagDecl* written = function->parameters().back()->getType().getNonReferenceType()->getAsTagDecl();
+  const RecordDecl* stream = function->parameters().front()->getType().getNonReferenceType()->getAsRecordDecl();
+  if (stream && kind_of(stream).family == Family::Opaque && (!written || is_standard(written)))
+    treatment.follow = false;
   return treatment;
 }
 

@@ -89,7 +89,8 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
   const auto is_code = [&](const Type& one) {
     return one.kind == Kind::Pointer && catalog_.type(one.element).kind == Kind::Function;
   };
-  if (type.dynamic && type.family == Family::None && handing.call) {
+  // An opaque class, such as a stream's buffer, can be the base of one of the user's.
+  if (type.dynamic && (type.family == Family::None || type.family == Family::Opaque) && handing.call) {
     Value* slot = builder.unknown(builder.getInt64Ty(), "a virtual function");
     probe(builder.load_pointer(builder.CreateGEP(builder.getPtrTy(), builder.load_pointer(address), slot)), address);
   }

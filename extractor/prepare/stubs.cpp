@@ -24,10 +24,17 @@ using Role = Function::Role;
 namespace {
 
 // Allocation succeeds, so of the standard library only what checks its arguments may throw. caveats.cpp lists that.
-bool library_may_throw(llvm::StringRef name) {
+bool library_may_throw(llvm::StringRef name, const Catalog& catalog) {
   static const llvm::StringSet<> kChecking{
       "at",    "substr",      "stoi",   "stol",          "stoll",   "stoul",      "stoull",      "stof",      "stod",
       "stold", "basic_regex", "locale", "random_device", "vformat", "vformat_to", "locate_zone", "exceptions"};
+  // Once a program sets a stream's exception mask, any operation on a stream may throw.
+  const auto sets_mask = [](const auto& entry) {
+    return entry.second.standard && entry.second.name.ends_with(">::exceptions");
+  };
+  const bool on_stream = name.contains("stream<") || name.contains("basic_ios<") || name.ends_with("::getline") ||
+                         name.ends_with("::operator>>") || name.ends_with("::operator<<");
+  if (on_stream && std::ranges::any_of(catalog.functions, sets_mask)) return true;
   return kChecking.contains(name.substr(name.rfind(':') + 1)) || name.contains("filesystem::") ||
          name.contains("asio::") || name == "__riffle::awaited";
 }
@@ -162,7 +169,7 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
     builder.CreateUnreachable();
     return;
   }
-  if (described.may_throw && (user || !described.standard || library_may_throw(described.name))) {
+  if (described.may_throw && (user || !described.standard || library_may_throw(described.name, catalog_))) {
     may_throw(builder, shown_name(described), false);
   }
   write_result(builder, function, described, nullptr);

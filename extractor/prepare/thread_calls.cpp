@@ -108,8 +108,10 @@ void rewrite(Program& program, CallBase& call) {
     return replace_call(call, builder.getInt32(program.module.getFunction(symbol) ? 1 : 0));
   if (name == "__riffle_errno" || (name == "__errno_location" && keeps_errno(program.module)))
     return replace_call(call, errno_location(builder));
-  if (name == "__riffle_probe_at_thread_end") {
-    program.outside.push_back({"The end of a thread, which destroys this thread_local,", false});
+  if (name == "__riffle_probe_at_thread_end" || name == "__riffle_skip") {
+    program.outside.push_back({name == "__riffle_skip" ? "The library's code, which would call yours,"
+                                                       : "The end of a thread, which destroys this thread_local,",
+                               false});
     emit(builder, "probe", nullptr,
          {builder.getInt64(program.outside.size() - 1), call.getArgOperand(0), call.getArgOperand(1)});
     return replace_call(call, nullptr);

@@ -31,6 +31,8 @@ const model::Assumed kUnsetElements{
     kMaxUnrolled};
 const model::Assumed kUnseenEntries{
     "Containers", "Counting or iterating over a map with unknown contents sees only the modelled keys and new ones."};
+const model::Assumed kUnseenElements{
+    "Containers", "A pointer or callable that is stored in an element of unknown contents is not found there again."};
 const model::Wider kManyFlags{"Unknown values",
                               "An enum with more than {limit} combinations of flags may be any value.", 4096};
 
@@ -175,6 +177,12 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
   const bool blank = options.extent == Extent::Blank;
   const bool whole = options.extent != Extent::Contents;
   llvm::Type* word = builder.getInt64Ty();
+  const auto leads_on = [](const TypeKey&, const Type& part) {
+    return part.kind == Kind::Pointer || part.family == Family::SharedPointer || part.family == Family::Callable;
+  };
+  if (!blank && (type.family == Family::Sequence || type.family == Family::Map) &&
+      contains(catalog_, type.element, leads_on))
+    program_.assumptions.insert(kUnseenElements.sentence());
   switch (type.family) {
     case Family::Text:
       return builder.unseen_store(builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)}),

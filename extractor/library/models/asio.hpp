@@ -330,6 +330,18 @@ struct Unseen {
     return unknown<R>();
   }
 };
+/// On a stream of Asio's these have no body, and so no model.
+struct OnForeignStream {
+  RIFFLE_MODEL(class S, class... A, class = If<is_foreign<S>()>)(Result<R>, S&, A&&...) {
+    __riffle_unsupported(nullptr, "a stream that is not one of Asio's");
+    return unknown<R>();
+  }
+};
+using read = OnForeignStream;
+using read_at = OnForeignStream;
+using read_until = OnForeignStream;
+using write = OnForeignStream;
+using write_at = OnForeignStream;
 using bind_allocator = Unseen;
 using bind_cancellation_slot = Unseen;
 using append = Unseen;

@@ -17,6 +17,23 @@ RIFFLE_DETECT(kAdapts, decltype(some<T>().token_));
 RIFFLE_DETECT(kRedirects, decltype(some<T>().ec_));
 RIFFLE_DETECT(kBinds, typename T::target_type);
 
+RIFFLE_DETECT(kBindsExecutor, decltype(some<typename T::executor_type>(), some<const T&>().get_executor()));
+RIFFLE_DETECT(kBindsAllocator,
+              decltype(some<typename T::allocator_type>(), some<const T&>().get_allocator().allocate(1)));
+
+template <class R, class C>
+Result<C> class_of(R (C::*)());
+template <class R, class C>
+Result<C> class_of(R (C::*)() const);
+/// A class of the user's that derives from a socket or a context of Asio's.
+RIFFLE_DETECT(kExtendsAsio, If<kOfAsio<typename decltype(class_of(&T::get_executor))::Type>>);
+
+template <class T>
+constexpr bool is_foreign() {
+  if constexpr (__is_class(T)) return !kOfAsio<T> && !kExtendsAsio<T>;
+  return false;
+}
+
 template <class T>
 void* executor_of(const T& object) {
   void* word = nullptr;
@@ -24,6 +41,8 @@ void* executor_of(const T& object) {
     word = as<void*>(object);
   } else if constexpr (kHasExecutor<T&>) {
     return executor_of(const_cast<T&>(object).get_executor());
+  } else if constexpr (is_foreign<T>()) {
+    __riffle_unsupported(nullptr, "an executor that is not one of Asio's");
   } else if constexpr (sizeof(T) >= sizeof(void*) && __is_class(T)) {
     word = as<void*>(__builtin_addressof(object));
   }
@@ -33,12 +52,46 @@ void* executor_of(const T& object) {
 /// The executor that a completion token is associated with.
 template <class Token>
 void* executor_for(const Token& token, void* otherwise) {
-  if constexpr (kHasExecutor<const Token&>) {
+  if constexpr (kBindsExecutor<Token>) {
     return executor_of(token);
   } else if constexpr (kAdapts<Token>) {
     return executor_for(token.token_, otherwise);
   } else {
     return otherwise;
+  }
+}
+
+/// Passes for an execution context, to ask Asio's own trait about a handler. `Near`, a type of Asio's, lets
+/// argument-dependent lookup find the function, since no model can name Asio's namespace.
+struct NoExecutor {};
+template <class Near>
+struct NoContext {
+  using executor_type = NoExecutor;
+  NoExecutor get_executor() const;
+  template <class T>
+  operator T&() const;
+};
+template <class Token, class Near, class = void>
+constexpr bool kAssociated = false;
+template <class Token, class Near>
+constexpr bool kAssociated<
+    Token, Near,
+    typename After<decltype(get_associated_executor(some<const Token&>(), some<NoContext<Near>&>())), void>::Type> =
+    !__is_same(Bare<decltype(get_associated_executor(some<const Token&>(), some<NoContext<Near>&>()))>, NoExecutor);
+
+// Asio's own fallback for this hook takes any number of arguments.
+RIFFLE_DETECT(kHasHook, decltype(asio_handler_invoke(some<void (*&)()>(), some<T*>())));
+RIFFLE_DETECT(kHasFallback, decltype(asio_handler_invoke(some<void (*&)()>(), some<T*>(), 0)));
+
+/// The ways in which a handler can change how Asio runs it, apart from `get_executor`.
+template <class Near, class Token>
+void check_customizations(const Token& token) {
+  if constexpr (__is_class(Token)) {
+    if constexpr (!kBindsExecutor<Token> && kAssociated<Token, Near>)
+      __riffle_unsupported(nullptr, "a handler whose associated_executor is specialized");
+    if constexpr (kHasHook<Token> && !kHasFallback<Token> && !kOfAsio<Token>)
+      __riffle_unsupported(nullptr, "a handler with an asio_handler_invoke hook");
+    if constexpr (kBindsAllocator<Token>) skip([&] { static_cast<void>(token.get_allocator().allocate(1)); });
   }
 }
 
@@ -80,10 +133,28 @@ struct Outcome {
   void* executor;
 };
 
-/// Calls a handler with as many outcomes as it takes.
-template <class F>
+template <class T>
+constexpr bool kIsInstance = false;
+template <template <class...> class Of, class... A>
+constexpr bool kIsInstance<Of<A...>> = true;
+
+/// Calls a handler. An operation gives it an error and perhaps a value, which only the handler's parameters show.
+template <When How, class F>
 struct Completed {
-  void operator()() { call_with(function, Outcome{executor}); }
+  void operator()() {
+    const Outcome any{executor};
+    if constexpr (How != When::Completed) {
+      function();
+    } else if constexpr (!Calls<void, F&, Outcome>::kValue || !Calls<void, F&, Outcome, Outcome>::kValue) {
+      call_with(function, any, any);
+    } else if constexpr (kCallback<F> || kIsInstance<F>) {
+      // It has default arguments, or is a wrapper such as std::bind's, which drops those that it does not need.
+      function(any, any);
+    } else {
+      __riffle_wider("An Asio handler that takes either one argument or two may be given either.");
+      unknown<bool>() ? static_cast<void>(function(any)) : static_cast<void>(function(any, any));
+    }
+  }
   F function;
   void* executor;
 };
@@ -180,7 +251,7 @@ R initiate(bool has_via, void* via, void* of_result, Token&& token) {
     if (queued(via)) deliver<How, false>(via, via, [] {});
   } else {
     void* place = executor_for(token, via);
-    deliver<How, kHasExecutor<const Own&>>(has_via ? via : place, place, Completed<Own>{RIFFLE_PASS(token), of_result});
+    deliver<How, kBindsExecutor<Own>>(has_via ? via : place, place, Completed<How, Own>{RIFFLE_PASS(token), of_result});
   }
 }
 
@@ -190,6 +261,7 @@ struct Submit {
     return initiate<How, R>(false, nullptr, nullptr, RIFFLE_PASS(token));
   }
   RIFFLE_MODEL(class On, class Token, class... Allocator)(Result<R>, On&& on, Token&& token, Allocator&&...) {
+    check_customizations<Bare<On>>(token);
     return initiate<How, R>(true, executor_of(on), nullptr, RIFFLE_PASS(token));
   }
 };
@@ -215,6 +287,9 @@ struct Asynchronous {
     using Token = Bare<decltype(Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...))>;
     (hand_on_unless<Token>(arguments), ...);
     __riffle_assume("Each Asio operation completes in the end, even if nothing answers or cancels it.");
+    if constexpr (kAwaitable<R>) __riffle_assume("An awaited Asio operation throws its error only inside a try.");
+    if constexpr (is_foreign<Bare<Object>>()) __riffle_unsupported(nullptr, "a stream that is not one of Asio's");
+    check_customizations<Bare<Object>>(Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...));
     void* via = executor_of(object);
     return initiate<When::Completed, R>(true, via, executor_among(via, arguments...),
                                         Search<TokenIn<A...>::kHere, A...>::get(RIFFLE_PASS(arguments)...));

@@ -137,6 +137,7 @@ struct co_spawn {
     using Coroutine = Decayed<Given>;
     using Own = Decayed<Token>;
     void* on = executor_of(context);
+    check_customizations<Bare<On>>(token);
     if constexpr (kAdapts<Own> || !(__is_void(R) || kAwaitable<R>)) {
       __riffle_unsupported(nullptr, "co_spawn with this completion token");
       return unknown<R>();

@@ -57,6 +57,8 @@ void __riffle_assume(const char* sentence) noexcept;
 // A gap, "riffle cannot follow WHAT", for the cards that depend on that state; for all of them if it is null.
 void __riffle_unsupported(const void* state, const char* what) noexcept;
 long __riffle_guess(const char* sentence) noexcept;
+// See `skip` below.
+void __riffle_skip(void (*)(void*), void*) noexcept;
 [[noreturn]] void __riffle_terminate(const char* why) noexcept;
 [[noreturn]] void __riffle_misuse(const char* what) noexcept;
 [[noreturn]] void __riffle_rethrow(void*);
@@ -131,6 +133,23 @@ template <class T>
 T guess(const char* sentence) noexcept {
   return static_cast<T>(__riffle_guess(sentence));
 }
+
+/// The extractor knows the signatures of the models' functions only where they are named `call`.
+template <class F>
+struct Skipped {
+  static void call(void* closure) { (*static_cast<F*>(closure))(); }
+};
+
+/// For the user's code that the library would run here and the model does not, such as an allocator. It is never
+/// called, and is a gap for the cards that depend on what it touches.
+template <class F>
+void skip(F code) noexcept {
+  __riffle_skip(Skipped<F>::call, &code);
+}
+
+/// Leaves out a member's model, or its entry in `inexact`, unless the condition is true.
+template <bool Condition>
+using If = char[Condition ? 1 : -1];
 
 /// Has no body, and may throw.
 template <class T>

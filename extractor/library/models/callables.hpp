@@ -87,6 +87,8 @@ constexpr bool same_template(Of<A>*, Of<B>*) {
   return true;
 }
 
+RIFFLE_DETECT(kAllocatesItself, decltype(T::operator new(sizeof(T))));
+
 template <class S>
 struct Callable {
   using Held = Target<typename ValueOf<S>::Type>;
@@ -114,6 +116,7 @@ struct Callable {
                     __riffle::same_template(static_cast<T*>(nullptr), static_cast<S*>(nullptr))) {
         if (!function) return Callable();
       }
+      if constexpr (kAllocatesItself<T>) skip([] { static_cast<void>(T::operator new(sizeof(T))); });
       static_cast<void>(&candidate<T, Held>);
       return {make<typename Held::template Of<T>>(RIFFLE_PASS(function)), nullptr};
     }

@@ -259,6 +259,18 @@ void make_ready(State* state) {
   }
 }
 
+/// [futures.promise]: as if under one mutex, so a second caller waits, and takes over if the first one's copy throws.
+template <bool AtThreadExit, class F>
+void satisfy(State* state, F&& store) {
+  const auto unlock = [state] { __riffle_unlock(state, kExclusive); };
+  __riffle_lock(state, kExclusive);
+  const Finally<decltype(unlock)> guard{unlock};
+  if (__atomic_load_n(&state->satisfied, __ATOMIC_SEQ_CST)) throw_future_error(kAlreadySatisfied);
+  store();
+  __atomic_store_n(&state->satisfied, 1, __ATOMIC_SEQ_CST);
+  make_ready<AtThreadExit>(state);
+}
+
 struct construct {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { as<State*>(self) = State::create<typename ValueOf<S>::Type>(); }
   RIFFLE_MODEL(class S)(Result<R>, S* self, S&& other) { as<State*>(self) = take(as<State*>(&other)); }
@@ -288,25 +300,15 @@ template <bool AtThreadExit>
 struct SetValue {
   RIFFLE_MODEL(class S, class... V)(Result<R>, S* self, V&&... value) {
     State* state = state_of(self);
-    state->claim();
-    // A constructor that throws leaves the promise as it was.
-    bool stored = false;
-    const auto undo = [&] {
-      if (!stored) __atomic_store_n(&state->satisfied, 0, __ATOMIC_SEQ_CST);
-    };
-    const Finally<decltype(undo)> guard{undo};
-    (state->store<typename ValueOf<S>::Type>([&]() -> V&& { return RIFFLE_PASS(value); }), ...);
-    stored = true;
-    make_ready<AtThreadExit>(state);
+    satisfy<AtThreadExit>(
+        state, [&] { (state->store<typename ValueOf<S>::Type>([&]() -> V&& { return RIFFLE_PASS(value); }), ...); });
   }
 };
 template <bool AtThreadExit>
 struct SetException {
   RIFFLE_MODEL(class S, class E)(Result<R>, S* self, const E& error) {
     State* state = state_of(self);
-    state->claim();
-    state->error = Thrown::retain(as<void*>(&error));
-    make_ready<AtThreadExit>(state);
+    satisfy<AtThreadExit>(state, [&] { state->error = Thrown::retain(as<void*>(&error)); });
   }
 };
 using set_value = SetValue<false>;
@@ -417,7 +419,7 @@ struct async {
     unmake(task);
   }
 
-  // Both libraries start a thread unless the policy is `deferred` alone, and keep the callable with the state.
+  // Both libraries start a thread unless the policy lacks `async`, and keep the callable with the state.
   template <class R, class... A>
   static R start(bool deferred, A&&... call) {
     using T = typename ValueOf<R>::Type;
@@ -439,7 +441,7 @@ struct async {
 
   RIFFLE_MODEL(class First, class... A)(Result<R>, First&& first, A&&... rest) {
     if constexpr (__is_enum(Bare<First>)) {
-      return start<R>(first == Bare<First>::deferred, RIFFLE_PASS(rest)...);
+      return start<R>((static_cast<int>(first) & static_cast<int>(Bare<First>::async)) == 0, RIFFLE_PASS(rest)...);
     } else {
       return start<R>(false, RIFFLE_PASS(first), RIFFLE_PASS(rest)...);
     }

@@ -61,7 +61,10 @@ using other = unsupported_synchronization;
 }  // namespace mutex
 
 namespace recursive_mutex {
-using construct = nothing;
+/// Sets the kind, for the pthread functions that are given its native handle; see posix.hpp.
+struct construct {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<int[5]>(self)[4] = 1; }
+};
 using destroy = nothing;
 using lock = Locking<kRecursive>::lock;
 using try_lock = Locking<kRecursive>::try_lock;

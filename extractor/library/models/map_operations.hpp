@@ -87,9 +87,36 @@ struct Map {
     return __riffle_key(self, &kind, word, use);
   }
 
+  /// For what else a hasher does, such as throwing.
+  template <class K>
+  static void hash(const K& wanted) {
+    using Hasher = typename S::hasher;
+    if constexpr (__is_empty(Hasher) && __is_constructible(Hasher)) {
+      static_cast<void>(Hasher()(wanted));
+    } else {
+      skip([&] { static_cast<void>(derived<Hasher&>()(wanted)); });
+    }
+  }
+
+  /// A transparent comparator may find a key of another type equivalent to several entries.
+  template <class K>
+  static constexpr bool kMatchesSeveral = !kHashed<S> && !__is_same(K, Key) && !(kText<K> && kString<Key>);
+
+  template <class K>
+  int count(const K& wanted) const {
+    if (find(wanted) == kNoSlot) return 0;
+    int found = 1;
+    if constexpr (kMatchesSeveral<K>) {
+      const int end = bound(wanted, true);
+      for (int slot = bound(wanted, false); !table.open && (slot = step(&table, slot, true)) != end;) ++found;
+    }
+    return found;
+  }
+
   /// The slot that holds the key, or would.
   template <class K>
   int select(const K& wanted) const {
+    if constexpr (kHashed<S> && !kDefaults<S>) hash(wanted);
     const long word = token(wanted);
     const int keys = __riffle_keys();
     if (table.open) {
@@ -151,7 +178,14 @@ struct Map {
   /// The first entry that does not come before the key or, if `past`, that comes after it.
   template <class K>
   int bound(const K& wanted, bool past) const {
-    const int found = find(wanted);
+    int found = find(wanted);
+    if constexpr (kMatchesSeveral<K>) {
+      while (found != kNoSlot && !table.open) {
+        const int next = step(&table, found, past);
+        if (next == kNoSlot || !equivalent(wanted, key(next))) break;
+        found = next;
+      }
+    }
     if (found != kNoSlot) return past ? step(&table, found, true) : found;
     int slot = kHashed<S> ? kNoSlot : step(&table, kNoSlot, true);
     while (slot != kNoSlot && compare(key(slot), wanted)) slot = step(&table, slot, true);
@@ -159,11 +193,12 @@ struct Map {
   }
 
   // The standard leaves the order of a hash table open, and an insertion may change it unless room was reserved.
+  // With no new entry, this is a rehash.
   void rank(int added) {
     const int others = table.size();
-    if (others >= kMaxShuffled) {
+    if (others >= kMaxShuffled + (added == kNoSlot)) {
       __riffle_assume("An unordered container of more than 4 entries iterates over its later ones last.");
-      table.rank[added] = kMapCapacity;
+      if (added != kNoSlot) table.rank[added] = kMapCapacity;
       return;
     }
     char order[kMaxShuffled] = {};
@@ -174,9 +209,9 @@ struct Map {
       order[at] = slot;
     };
     for (int slot = 0; slot < table.limit(); ++slot) {
-      if (table.holds(slot)) put(slot, !table.reserved);
+      if (table.holds(slot)) put(slot, added == kNoSlot || others >= table.room);
     }
-    put(added, true);
+    if (added != kNoSlot) put(added, true);
     for (int at = 0; at < count; ++at) table.rank[order[at]] = at;
   }
 
@@ -207,15 +242,21 @@ struct Map {
     using Value = Bare<typename S::mapped_type>;
     return insert_by(wanted, [&](int slot) {
       table.build(slot, [&](Item* item) {
-        place<Key>(const_cast<Key*>(__builtin_addressof(item->first)), RIFFLE_PASS(wanted));
+        Key* alone = place<Key>(const_cast<Key*>(__builtin_addressof(item->first)), RIFFLE_PASS(wanted));
+        const auto undo = [&] {
+          if (alone) unmake(alone);
+        };
+        const Finally<decltype(undo)> if_the_value_throws{undo};
         place<Value>(const_cast<Value*>(__builtin_addressof(item->second)), RIFFLE_PASS(value)...);
+        alone = nullptr;
       });
     });
   }
 
-  template <class... A>
+  /// `insert` looks before it takes from a whole item, and so does libc++'s `emplace`.
+  template <bool LooksFirst = true, class... A>
   Insertion emplace(A&&... arguments) {
-    if constexpr (sizeof...(A) == 1 && (__is_same(Bare<A>, Item) && ...)) {
+    if constexpr (LooksFirst && sizeof...(A) == 1 && (__is_same(Bare<A>, Item) && ...)) {
       return insert_by(key_in(arguments...), [&](int slot) {
         table.build(slot, [&](Item* item) { place<Item>(item, RIFFLE_PASS(arguments)...); });
       });
@@ -242,6 +283,8 @@ struct Map {
   /// This one must be empty. Entries move, or are copied if `Copies`.
   template <bool Copies>
   void take_from(const Map& other) {
+    if constexpr (!Copies)
+      __riffle_assume("No iterator or reference into a modelled map is kept while the map is moved or swapped.");
     if constexpr (!__is_empty(Comparator)) table.comparator = other.table.comparator;
     if (table.open != other.table.open) table.open = other.table.open;
     for (int slot = 0; table.open && slot < __riffle_keys(); ++slot) table.alias[slot] = other.table.alias[slot];

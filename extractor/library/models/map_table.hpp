@@ -26,7 +26,7 @@ struct Slots {
   char rank[kMapCapacity];    // of an unordered container's entry, in iteration
   int known;                  // how many slots past the modelled keys have been used
   bool open;                  // it started with unknown contents
-  bool reserved;
+  char room;                  // how many entries an unordered container takes before it may reorder them
   void* comparator;
   long alias[kMapCapacity];  // if open: the fingerprint of each modelled key
 
@@ -57,9 +57,7 @@ struct Table : Slots {
     in(made);
     box[slot] = made;
   }
-  void destroy(int slot) {
-    if (__riffle_is_object(box[slot])) unmake(box[slot]);
-  }
+  void destroy(int slot) { __riffle_is_object(box[slot]) ? unmake(box[slot]) : skip_destructor<Item>(); }
   Item* address(int slot) { return box[slot]; }
   void adopt(int slot, Item* made) { box[slot] = made; }
 };
@@ -75,7 +73,7 @@ struct Table<Item, true> : Slots {
   }
   void destroy(int slot) {
     if constexpr (!__is_trivially_destructible(Item)) {
-      if (!open) unmake(items + slot);
+      open ? skip_destructor<Item>() : unmake(items + slot);
     }
   }
   Item* address(int slot) { return items + slot; }

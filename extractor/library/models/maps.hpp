@@ -28,10 +28,11 @@ struct Hinted {
     if constexpr (!kPair<R>) return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(rest)...));
   }
 };
+template <bool LooksFirst>
 struct Emplace {
   template <class M, class... A>
   static Insertion in(M map, A&&... arguments) {
-    return map.emplace(RIFFLE_PASS(arguments)...);
+    return map.template emplace<LooksFirst>(RIFFLE_PASS(arguments)...);
   }
 };
 struct TryEmplace {
@@ -54,7 +55,9 @@ struct construct {
     Slots& slots = of(self).table;
     __builtin_memset(slots.present, 0, kMapCapacity);
     slots.known = 0;
-    slots.open = slots.reserved = false;
+    slots.open = false;
+    slots.room = 0;
+    skip_allocator<S>(from...);
     of(self).keep_comparator(from...);
     of(self).fill(RIFFLE_PASS(from)...);
   }
@@ -74,7 +77,11 @@ struct clear {
 };
 struct assign {
   RIFFLE_MODEL(class S, class A)(Result<R>, S* self, A&& from) {
-    if (static_cast<const void*>(__builtin_addressof(from)) == self) return *self;
+    if (static_cast<const void*>(__builtin_addressof(from)) == self) {
+      // A tree that is moved to itself is emptied.
+      if constexpr (!__is_lvalue_reference(A) && !kHashed<S>) of(self).clear();
+      return *self;
+    }
     of(self).clear();
     of(self).fill(RIFFLE_PASS(from));
     return *self;
@@ -82,7 +89,6 @@ struct assign {
 };
 struct swap {
   RIFFLE_MODEL(class S)(Result<R>, S* self, S& other) {
-    __riffle_assume("No iterator or reference into a modelled map is kept while the map is swapped.");
     auto spare = of(static_cast<S*>(__riffle_allocate()));
     spare.template take_from<false>(of(self));
     of(self).template take_from<false>(of(&other));
@@ -96,7 +102,10 @@ struct empty {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).table.size() == 0; }
 };
 struct reserve {
-  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N) { of(self).table.reserved = true; }
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
+    of(self).rank(kNoSlot);
+    of(self).table.room = !__riffle_is_known(count) ? 0 : count < kMapCapacity ? count : kMapCapacity;
+  }
 };
 struct begin {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
@@ -112,7 +121,7 @@ struct find {
   }
 };
 struct count {
-  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) { return of(self).find(key) != kNoSlot; }
+  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) { return of(self).count(key); }
 };
 template <bool Past>
 struct Boundary {
@@ -144,7 +153,7 @@ struct index {
 };
 struct emplace {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... arguments) {
-    return of(self).template result<R>(of(self).emplace(RIFFLE_PASS(arguments)...));
+    return of(self).template result<R>(of(self).template emplace<kLibcxx>(RIFFLE_PASS(arguments)...));
   }
 };
 RIFFLE_DETECT(kNodeHandle, decltype(some<T>().get_allocator(), some<T>().empty(), !some<T>()));
@@ -154,7 +163,7 @@ struct insert {
     if constexpr (__is_void(R)) {
       of(self).fill(arguments...);
     } else {
-      return Hinted<Emplace>::run(result, self, RIFFLE_PASS(arguments)...);
+      return Hinted<Emplace<true>>::run(result, self, RIFFLE_PASS(arguments)...);
     }
   }
 };
@@ -176,7 +185,7 @@ struct erase {
     return at;
   }
 };
-using emplace_hint = Hinted<Emplace>;
+using emplace_hint = Hinted<Emplace<kLibcxx>>;
 using try_emplace = Hinted<TryEmplace>;
 using insert_or_assign = Hinted<InsertOrAssign>;
 using lower_bound = Boundary<false>;

@@ -202,6 +202,7 @@ struct unique {
 struct owner_before {
   static const void* owner_of(const Shared& shared) { return shared.owner ? shared.owner : shared.object; }
   RIFFLE_MODEL(class S, class Other)(Result<R>, S* self, const Other& other) {
+    __riffle_assume("Pointers to different objects that were there before the handlers have different owners.");
     return owner_of(as<Shared>(self)) < owner_of(as<Shared>(&other));
   }
 };
@@ -270,7 +271,11 @@ struct construct {
 struct shared_from_this {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     const Shared shared = self_of<R>(self);
-    if (shared.owner && !shared.locked().owner) __riffle_throw_named("St12bad_weak_ptr");
+    if (!shared.owner) {
+      __riffle_assume("An object that was there before the handlers is owned by a shared_ptr.");
+      return holding<R>(shared);
+    }
+    if (!shared.locked().owner) __riffle_throw_named("St12bad_weak_ptr");
     return holding<R>(shared);
   }
 };
@@ -299,6 +304,12 @@ struct allocate_shared {
 }  // namespace shared_ptr::non_members
 
 namespace shared_ptr::inexact {
+// The libraries keep a deleter until the last weak_ptr has gone.
+struct construct {
+  RIFFLE_MODEL(class S, class A, class Deleter, class = If<!__is_trivially_destructible(Bare<Deleter>)>)
+  (Result<R>, S*, A&&, Deleter&&);
+};
+using reset = construct;
 using non_members::allocate_shared;
 }  // namespace shared_ptr::inexact
 

@@ -32,6 +32,12 @@ inline void check(const Deadline* deadline) {
     __riffle_unsupported(nullptr, "a deadline whose nanoseconds are negative, or a second or more");
 }
 
+/// Only the real-time clock, 0, and the monotonic one, 1, can time a wait.
+inline void check(int clock, const Deadline* deadline) {
+  if (__riffle_is_known(clock) && clock != 0 && clock != 1) __riffle_unsupported(nullptr, "a deadline on this clock");
+  check(deadline);
+}
+
 inline void post(int* semaphore) {
   const int before = __atomic_fetch_add(semaphore, 1, __ATOMIC_SEQ_CST);
   if (__riffle_is_known(before) && before == __INT_MAX__) __riffle_unsupported(nullptr, "a semaphore that overflows");
@@ -111,8 +117,8 @@ inline int as_c11(int error) {
   return error == 0 ? 0 : error == kBusy ? kThreadBusy : error == kTimedOut ? kThreadTimedOut : kThreadError;
 }
 
-/// By handle. Set-up has the last one.
-inline void* thread_results[66];
+/// By handle.
+inline void* thread_results[kSetUpThread + 1];
 
 template <class T>
 int create(long* thread, bool detached, T (*function)(void*), void* argument) {
@@ -166,6 +172,7 @@ struct Keys {
   }
 
   int create(unsigned* key, void (*destructor)(void*)) {
+    __riffle_assume("No key of thread-specific data is 0, and a deleted one is not given out again.");
     const unsigned number = __atomic_add_fetch(&made, 1, __ATOMIC_SEQ_CST);
     if (number > kCapacity) __riffle_unsupported(nullptr, "more than 32 keys of thread-specific data");
     destructors[number] = destructor;
@@ -210,10 +217,13 @@ int exchange_setting(int next, int* old) {
 // The attribute that matters is an attribute object's first word.
 inline int clear(int* attribute) { return *attribute = 0; }
 inline int assign(int* to, int value) { return *to = value, 0; }
+inline int assign_up_to(int last, int* to, int value) {
+  return value < 0 || value > last ? kInvalid : assign(to, value);
+}
 
 // clang-format off
 RIFFLE_REPLACES(pthread_mutexattr_init, int, int* kind) { return clear(kind); }
-RIFFLE_REPLACES(pthread_mutexattr_settype, int, int* kind, int wanted) { return assign(kind, wanted); }
+RIFFLE_REPLACES(pthread_mutexattr_settype, int, int* kind, int wanted) { return assign_up_to(3, kind, wanted); }
 RIFFLE_REPLACES(pthread_mutexattr_gettype, int, int* kind, int* answer) { return assign(answer, *kind); }
 RIFFLE_REPLACES(pthread_mutexattr_setrobust, int, void*, int robust) { if (robust) __riffle_unsupported(nullptr, "a robust mutex"); return 0; }
 RIFFLE_REPLACES(pthread_mutex_init, int, PosixMutex* mutex, const int* kind) { return assign(&mutex->kind, kind ? *kind : 0); }
@@ -222,7 +232,7 @@ RIFFLE_REPLACES(pthread_mutex_lock, int, PosixMutex* mutex) { return mutex->lock
 RIFFLE_REPLACES(pthread_mutex_unlock, int, PosixMutex* mutex) { return mutex->unlock(); }
 RIFFLE_REPLACES(pthread_mutex_trylock, int, PosixMutex* mutex) { return mutex->lock(kNoWait); }
 RIFFLE_REPLACES(pthread_mutex_timedlock, int, PosixMutex* mutex, const Deadline* until) { return check(until), mutex->lock(kUntilDeadline); }
-RIFFLE_REPLACES(pthread_mutex_clocklock, int, PosixMutex* mutex, int, const Deadline* until) { return check(until), mutex->lock(kUntilDeadline); }
+RIFFLE_REPLACES(pthread_mutex_clocklock, int, PosixMutex* mutex, int clock, const Deadline* until) { return check(clock, until), mutex->lock(kUntilDeadline); }
 
 RIFFLE_REPLACES(pthread_spin_init, int, void*, int) { return 0; }
 RIFFLE_REPLACES(pthread_spin_destroy, int, void*) { return 0; }
@@ -231,7 +241,7 @@ RIFFLE_REPLACES(pthread_spin_trylock, int, void* lock) { return take_lock(lock, 
 RIFFLE_REPLACES(pthread_spin_unlock, int, void* lock) { return __riffle_unlock(lock, kExclusive), 0; }
 
 RIFFLE_REPLACES(pthread_rwlockattr_init, int, int* kind) { return clear(kind); }
-RIFFLE_REPLACES(pthread_rwlockattr_setkind_np, int, int* kind, int wanted) { return assign(kind, wanted); }
+RIFFLE_REPLACES(pthread_rwlockattr_setkind_np, int, int* kind, int wanted) { return assign_up_to(2, kind, wanted); }
 RIFFLE_REPLACES(pthread_rwlockattr_getkind_np, int, int* kind, int* answer) { return assign(answer, *kind); }
 RIFFLE_REPLACES(pthread_rwlock_init, int, PosixRwlock* lock, const int* kind) { return assign(&lock->kind, kind ? *kind : 0); }
 RIFFLE_REPLACES(pthread_rwlock_destroy, int, void*) { return 0; }
@@ -241,8 +251,8 @@ RIFFLE_REPLACES(pthread_rwlock_tryrdlock, int, PosixRwlock* lock) { return lock-
 RIFFLE_REPLACES(pthread_rwlock_trywrlock, int, void* lock) { return take_lock(lock, kExclusive, kNoWait); }
 RIFFLE_REPLACES(pthread_rwlock_timedrdlock, int, PosixRwlock* lock, const Deadline* until) { return check(until), lock->lock(kShared, kUntilDeadline); }
 RIFFLE_REPLACES(pthread_rwlock_timedwrlock, int, PosixRwlock* lock, const Deadline* until) { return check(until), lock->lock(kExclusive, kUntilDeadline); }
-RIFFLE_REPLACES(pthread_rwlock_clockrdlock, int, PosixRwlock* lock, int, const Deadline* until) { return check(until), lock->lock(kShared, kUntilDeadline); }
-RIFFLE_REPLACES(pthread_rwlock_clockwrlock, int, PosixRwlock* lock, int, const Deadline* until) { return check(until), lock->lock(kExclusive, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_rwlock_clockrdlock, int, PosixRwlock* lock, int clock, const Deadline* until) { return check(clock, until), lock->lock(kShared, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_rwlock_clockwrlock, int, PosixRwlock* lock, int clock, const Deadline* until) { return check(clock, until), lock->lock(kExclusive, kUntilDeadline); }
 RIFFLE_REPLACES(pthread_rwlock_unlock, int, void* lock) { return __riffle_unlock(lock, kExclusive), 0; }
 
 RIFFLE_REPLACES(pthread_condattr_init, int, void*) { return 0; }
@@ -252,7 +262,7 @@ RIFFLE_REPLACES(pthread_cond_signal, int, void* condition) { return __riffle_not
 RIFFLE_REPLACES(pthread_cond_broadcast, int, void* condition) { return __riffle_notify(condition, 1), 0; }
 RIFFLE_REPLACES(pthread_cond_wait, int, void* condition, PosixMutex* mutex) { return mutex->wait(condition, 0); }
 RIFFLE_REPLACES(pthread_cond_timedwait, int, void* condition, PosixMutex* mutex, const Deadline* until) { return check(until), mutex->wait(condition, __riffle_timeouts()); }
-RIFFLE_REPLACES(pthread_cond_clockwait, int, void* condition, PosixMutex* mutex, int, const Deadline* until) { return check(until), mutex->wait(condition, __riffle_timeouts()); }
+RIFFLE_REPLACES(pthread_cond_clockwait, int, void* condition, PosixMutex* mutex, int clock, const Deadline* until) { return check(clock, until), mutex->wait(condition, __riffle_timeouts()); }
 
 RIFFLE_REPLACES(pthread_barrierattr_init, int, void*) { return 0; }
 RIFFLE_REPLACES(pthread_barrier_init, int, PosixBarrier* barrier, void*, int count) { return *barrier = {count, 0}, count == 0 ? kInvalid : 0; }
@@ -265,17 +275,17 @@ RIFFLE_REPLACES(sem_post, int, int* count) { return post(count), 0; }
 RIFFLE_REPLACES(sem_wait, int, int* count) { return __riffle_await(count, kPositiveThenDecrement), 0; }
 RIFFLE_REPLACES(sem_trywait, int, int* count) { return or_errno(try_take<false>(count), kTryAgain); }
 RIFFLE_REPLACES(sem_timedwait, int, int* count, const Deadline* until) { return check(until), or_errno(take_in_time(count), kTimedOut); }
-RIFFLE_REPLACES(sem_clockwait, int, int* count, int, const Deadline* until) { return check(until), or_errno(take_in_time(count), kTimedOut); }
+RIFFLE_REPLACES(sem_clockwait, int, int* count, int clock, const Deadline* until) { return check(clock, until), or_errno(take_in_time(count), kTimedOut); }
 RIFFLE_REPLACES(sem_getvalue, int, int* count, int* value) { return assign(value, __atomic_load_n(count, __ATOMIC_SEQ_CST)); }
 
 RIFFLE_REPLACES(pthread_attr_init, int, int* detached) { return clear(detached); }
-RIFFLE_REPLACES(pthread_attr_setdetachstate, int, int* detached, int wanted) { return assign(detached, wanted); }
+RIFFLE_REPLACES(pthread_attr_setdetachstate, int, int* detached, int wanted) { return assign_up_to(1, detached, wanted); }
 RIFFLE_REPLACES(pthread_attr_getdetachstate, int, int* detached, int* answer) { return assign(answer, *detached); }
 RIFFLE_REPLACES(pthread_create, int, long* thread, const int* detached, void* (*function)(void*), void* argument) { return create(thread, detached && *detached, function, argument); }
 RIFFLE_REPLACES(pthread_join, int, long thread, void** result) { return join(thread, result, kForever); }
 RIFFLE_REPLACES(pthread_tryjoin_np, int, long thread, void** result) { return join(thread, result, kNoWait); }
 RIFFLE_REPLACES(pthread_timedjoin_np, int, long thread, void** result, const Deadline* until) { return check(until), join(thread, result, kUntilDeadline); }
-RIFFLE_REPLACES(pthread_clockjoin_np, int, long thread, void** result, int, const Deadline* until) { return check(until), join(thread, result, kUntilDeadline); }
+RIFFLE_REPLACES(pthread_clockjoin_np, int, long thread, void** result, int clock, const Deadline* until) { return check(clock, until), join(thread, result, kUntilDeadline); }
 RIFFLE_REPLACES(pthread_detach, int, long thread) { return __riffle_detach(thread), 0; }
 RIFFLE_REPLACES(pthread_self, long) { return thread_id(__riffle_self()); }
 RIFFLE_REPLACES(pthread_equal, int, long a, long b) { return a == b; }

@@ -36,6 +36,37 @@ RIFFLE_REPLACES(__cxa_thread_atexit, int, void (*destroy)(void*), void* object, 
   return 0;
 }
 
+/// By words where it can, since the single bytes of a pointer are not known.
+inline bool same_bytes(const void* a, const void* b, long size) {
+  if (size % 8 != 0) return __builtin_memcmp(a, b, size) == 0;
+  for (long word = 0; word < size / 8; ++word) {
+    if (static_cast<const long*>(a)[word] != static_cast<const long*>(b)[word]) return false;
+  }
+  return true;
+}
+
+// The compiler calls these for an atomic that no instruction can handle. As in libatomic, a lock guards it.
+inline bool swap_under_lock(long size, void* object, void* old, const void* expected, const void* desired) {
+  __riffle_lock(object, kExclusive);
+  const bool equal = !expected || same_bytes(object, expected, size);
+  if (old) __builtin_memcpy(old, object, size);
+  if (desired && equal) __builtin_memcpy(object, desired, size);
+  __riffle_unlock(object, kExclusive);
+  return equal;
+}
+RIFFLE_REPLACES(__atomic_load, void, long size, void* object, void* old, int) {
+  swap_under_lock(size, object, old, nullptr, nullptr);
+}
+RIFFLE_REPLACES(__atomic_store, void, long size, void* object, void* desired, int) {
+  swap_under_lock(size, object, nullptr, nullptr, desired);
+}
+RIFFLE_REPLACES(__atomic_exchange, void, long size, void* object, void* desired, void* old, int) {
+  swap_under_lock(size, object, old, nullptr, desired);
+}
+RIFFLE_REPLACES(__atomic_compare_exchange, bool, long size, void* object, void* expected, void* desired, int, int) {
+  return swap_under_lock(size, object, expected, expected, desired);
+}
+
 // An object of the model has no end, so it can always grow where it is.
 RIFFLE_REPLACES(realloc, void*, void* block, long) { return block ? block : __riffle_allocate(); }
 RIFFLE_REPLACES(reallocarray, void*, void* block, long, long) { return __riffle_model_realloc(block, 0); }

@@ -69,6 +69,12 @@ struct Sequence : StorageOf<S>::Type {
         length = count;
         return this->hide();
       }
+      if constexpr (!kSelfContained<T>) {
+        __riffle_assume(
+            "What is put into a container whose elements are not known comes out as any value of its type, and is "
+            "never "
+            "destroyed.");
+      }
       this->hide();
     }
     length = count;
@@ -86,6 +92,9 @@ struct Sequence : StorageOf<S>::Type {
       __riffle_assume(
           "What is put into a container whose elements are not known comes out as any value of its type, and is never "
           "destroyed.");
+    }
+    if constexpr (kContiguous<S>) {
+      if constexpr (Base::kReallocates) skip([] { Base::relocate(__riffle_allocate(), derived<T&>()); });
     }
     length = length + 1;
     return *element;
@@ -122,24 +131,50 @@ struct Sequence : StorageOf<S>::Type {
     return after - count;
   }
 
+  /// Takes out the elements that an insertion has added before `at`, if making a later one throws.
+  template <bool Anywhere>
+  struct Rollback {
+    ~Rollback() {
+      if constexpr (kNoticesMoves<T>) {
+        if (added == 0 || sequence.hidden()) return;
+        if constexpr (Anywhere) sequence.erase(Base::moved(at, -added), added, sequence.length);
+        if constexpr (!Anywhere) sequence.truncate(added, sequence.length);
+      }
+    }
+    /// Gives the position of the first new element.
+    Position commit() {
+      const long count = take(added);
+      return Anywhere ? Base::moved(at, -count) : nullptr;
+    }
+
+    Sequence& sequence;
+    Position at;
+    long added;
+  };
+
   template <bool Anywhere, class... Value>
   Position insert_copies(Position at, long count, const Value&... value) {
-    if (hidden() || !__riffle_is_known(count)) return insert_unknown(at, count);
+    check_count(count);
+    if (hidden() || !__riffle_is_known(count)) return skip_constructor<T>(value...), insert_unknown(at, count);
     make_room(at, count);
-    for (long done = 0; done < count; ++done) at = insert_next<Anywhere>(at, value...);
-    return Anywhere ? Base::moved(at, -count) : nullptr;
+    Rollback<Anywhere> so_far{*this, at, 0};
+    for (; so_far.added < count; ++so_far.added) so_far.at = insert_next<Anywhere>(so_far.at, value...);
+    return so_far.commit();
   }
 
   template <bool Anywhere, class Iterator>
   Position insert_range(Position at, Iterator first, Iterator last) {
     if constexpr (kRandomAccess<Iterator>) {
       const long count = last - first;
-      if (!__riffle_is_known(count) || (hidden() && kSelfContained<T>)) return insert_unknown(at, count);
+      if (!__riffle_is_known(count) || (hidden() && kSelfContained<T>)) {
+        if constexpr (!__is_trivially_copyable(T) && !kString<T>) skip([&] { make<T>(*first); });
+        return insert_unknown(at, count);
+      }
       make_room(at, count);
     }
-    long done = 0;
-    for (; first != last; ++first, ++done) at = insert_next<Anywhere>(at, *first);
-    return Anywhere ? Base::moved(at, -done) : nullptr;
+    Rollback<Anywhere> so_far{*this, at, 0};
+    for (; first != last; ++first, ++so_far.added) so_far.at = insert_next<Anywhere>(so_far.at, *first);
+    return so_far.commit();
   }
 
   void make_room(Position& at, long count) {
@@ -155,12 +190,15 @@ struct Sequence : StorageOf<S>::Type {
 
   Position erase(Position first, long count, long before) {
     if (!hidden()) return Base::erase(first, count, before);
+    skip_destructor<T>();
+    if constexpr (kContiguous<S> && kNoticesMoves<T>) skip([] { derived<T&>() = static_cast<T&&>(derived<T&>()); });
     length = before - count;
     return first + count;
   }
 
   void truncate(long count, long before) {
     if (hidden()) {
+      skip_destructor<T>();
       length = before - count;
     } else {
       Base::truncate(count, before);
@@ -170,6 +208,7 @@ struct Sequence : StorageOf<S>::Type {
   void clear() {
     const long before = length;
     if (hidden()) {
+      skip_destructor<T>();
       length = 0;
     } else {
       Base::truncate(before, before);
@@ -214,7 +253,12 @@ struct Sequence : StorageOf<S>::Type {
 
   template <class... Value>
   void resize(long wanted, const Value&... value) {
-    if (hidden() || !__riffle_is_known(wanted)) return forget(wanted);
+    check_count(wanted);
+    if (hidden() || !__riffle_is_known(wanted)) {
+      skip_constructor<T>(value...);
+      skip_destructor<T>();
+      return forget(wanted);
+    }
     const long before = length;
     if (wanted < before) truncate(before - wanted, before);
     if (wanted > before) insert_copies<false>(end(), wanted - before, value...);
@@ -223,18 +267,22 @@ struct Sequence : StorageOf<S>::Type {
   template <class Other>
   void take_from(Other&& source) {
     Sequence& other = as<Sequence>(&source);
-    if (&other == this) return;
+    // Both libraries empty a sequence that is moved to itself.
+    if (&other == this) return __is_lvalue_reference(Other) ? void() : clear();
     clear();
     if (other.hidden()) {
+      if constexpr (__is_lvalue_reference(Other)) skip_copy<T>();
       forget(other.length);
-      if constexpr (!__is_lvalue_reference(Other)) other.clear();
+      if constexpr (!__is_lvalue_reference(Other)) other.length = 0;
     } else if constexpr (__is_lvalue_reference(Other)) {
       Position at = end();
       const long count = other.length;
       make_room(at, count);
       Position from = other.begin();
-      for (long done = 0; done < count; ++done, from = Base::moved(from, 1))
+      Rollback<false> so_far{*this, nullptr, 0};
+      for (; so_far.added < count; ++so_far.added, from = Base::moved(from, 1))
         push_back(static_cast<const T&>(Base::held(from)));
+      so_far.commit();
     } else {
       exchange(other);
     }

@@ -15,6 +15,29 @@ RIFFLE_DETECT(kOwnsAlone, decltype(some<T>().get_deleter(), some<T>().release())
 RIFFLE_DETECT(kOwnsThread, decltype(some<T>().joinable(), some<T>().native_handle()));
 RIFFLE_DETECT(kOwnsTarget, decltype(some<T>().target_type()));
 
+/// Whether an element's own constructors, assignments or destructor could tell how a container moves it about.
+template <class T>
+constexpr bool kNoticesMoves = !__is_trivially_copyable(T) && !kString<T> && !kOwnsShared<T> && !kOwnsAlone<T> &&
+                               !kOwnsThread<T> && !kOwnsTarget<T> && !kWaits<T>;
+
+/// For elements whose values are not known, and which are dropped without being destroyed.
+template <class T>
+void skip_destructor() {
+  if constexpr (!__is_trivially_destructible(T) && !kString<T>)
+    skip([] { unmake(__builtin_addressof(derived<T&>())); });
+}
+
+/// For those that are counted without being made from these arguments.
+template <class T, class... A>
+void skip_constructor(const A&... arguments) {
+  if constexpr (!__is_trivially_constructible(T, const A&...) && !kString<T>) skip([&] { make<T>(arguments...); });
+}
+template <class T>
+void skip_copy() {
+  if constexpr (!__is_trivially_copyable(T) && !kString<T> && __is_constructible(T, const T&))
+    skip([] { make<T>(derived<const T&>()); });
+}
+
 /// extractor/library/layouts.hpp repeats the first two fields.
 template <class Cell>
 struct Storage {
@@ -35,9 +58,7 @@ struct Contiguous : Storage<T> {
   using Storage<T>::cells;
   using Storage<T>::capacity;
   static constexpr bool kMovesAsBytes = __is_trivially_copyable(T) || kString<T>;
-  // Only an element's own constructors and destructor can tell that it has been moved to a larger block.
-  static constexpr bool kReallocates = __is_constructible(T, T&&) && !kMovesAsBytes && !kOwnsShared<T> &&
-                                       !kOwnsAlone<T> && !kOwnsThread<T> && !kOwnsTarget<T> && !kWaits<T>;
+  static constexpr bool kReallocates = __is_constructible(T, T&&) && kNoticesMoves<T>;
 
   static T& element(T* at) { return __riffle_is_object(at) ? *at : derived<T&>(); }
   static T& held(T* at) { return *at; }
@@ -55,12 +76,21 @@ struct Contiguous : Storage<T> {
     }
   }
 
-  void move_to(T* block, long room) {
+  static void relocate(void* to, T& from) {
     constexpr bool kMoves = __is_nothrow_constructible(T, T&&) || !__is_constructible(T, const T&);
-    for (long index = 0; index < length; ++index) {
-      if constexpr (kMoves) place<T>(block + index, static_cast<T&&>(cells[index]));
-      if constexpr (!kMoves) place<T>(block + index, static_cast<const T&>(cells[index]));
-    }
+    if constexpr (kMoves) place<T>(to, static_cast<T&&>(from));
+    if constexpr (!kMoves) place<T>(to, static_cast<const T&>(from));
+  }
+
+  /// `added` is an element that is in the new block already.
+  void move_to(T* block, long room, T* added = nullptr) {
+    long made = 0;
+    const auto undo = [&] {
+      for (long index = 0; made != length && index < made; ++index) unmake(block + index);
+      if (made != length && added) unmake(added);
+    };
+    const Finally<decltype(undo)> if_one_throws{undo};
+    for (; made < length; ++made) relocate(block + made, cells[made]);
     destroy();
     cells = block;
     capacity = room;
@@ -74,7 +104,7 @@ struct Contiguous : Storage<T> {
     if constexpr (kReallocates) block = before < capacity ? block : static_cast<T*>(__riffle_allocate());
     place<T>(block + before, RIFFLE_PASS(arguments)...);
     if constexpr (kReallocates) {
-      if (block != cells) move_to(block, before == 0 ? 1 : 2 * before);
+      if (block != cells) move_to(block, before == 0 ? 1 : 2 * before, block + before);
     }
     length = before + 1;
     return block + before;

@@ -18,8 +18,18 @@ typename Sequence<S>::Position position(const Iterator& at) {
   return as<typename Sequence<S>::Position>(&at);
 }
 
+template <class S>
+constexpr bool kIsDeque = !kContiguous<S> && kRandomAccess<typename S::iterator>;
+
+template <class S>
+void note_assignments() {
+  if constexpr (kNoticesMoves<typename S::value_type>)
+    __riffle_assume("To assign to an element here has the same effect as to destroy it and make it again.");
+}
+
 struct construct {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
+    skip_allocator<S>(from...);
     of(self).length = of(self).capacity = 0;
     of(self).cells = nullptr;
     of(self).reset();
@@ -29,12 +39,13 @@ struct construct {
 struct destroy {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     if constexpr (!__is_trivially_destructible(typename S::value_type)) {
-      if (!of(self).hidden()) of(self).destroy();
+      of(self).hidden() ? skip_destructor<typename S::value_type>() : of(self).destroy();
     }
   }
 };
 struct assign {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
+    if constexpr (!(__is_same(A, S) && ...)) note_assignments<S>();
     if constexpr (!(__is_same(Bare<A>, S) && ...)) of(self).clear();
     of(self).fill(RIFFLE_PASS(from)...);
     return static_cast<R>(*self);
@@ -54,6 +65,7 @@ struct resize {
 };
 struct reserve {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
+    check_count(count);
     if (!of(self).hidden()) of(self).reserve(count);
   }
 };
@@ -112,6 +124,7 @@ struct end {
 };
 struct emplace {
   RIFFLE_MODEL(class S, class Iterator, class... A)(Result<R>, S* self, Iterator&& at, A&&... value) {
+    if constexpr (kIsDeque<S>) note_assignments<S>();
     return holding<R>(of(self).insert(position<S>(at), RIFFLE_PASS(value)...));
   }
 };
@@ -136,9 +149,11 @@ struct insert {
 };
 struct erase {
   RIFFLE_MODEL(class S, class Iterator)(Result<R>, S* self, Iterator&& at) {
+    if constexpr (kIsDeque<S>) note_assignments<S>();
     return holding<R>(of(self).erase(position<S>(at), 1, of(self).filled_length()));
   }
   RIFFLE_MODEL(class S, class Iterator)(Result<R>, S* self, Iterator&& first, Iterator&& last) {
+    if constexpr (kIsDeque<S>) note_assignments<S>();
     const long count = of(self).distance(position<S>(first), position<S>(last));
     return holding<R>(of(self).erase(position<S>(first), count, of(self).length));
   }
@@ -189,6 +204,22 @@ using index = front;
 }  // namespace guards
 
 namespace inexact {
+// The libraries make, assign and destroy elements in an order of their own, which only some elements can tell.
+struct assign {
+  RIFFLE_MODEL(class S, class... A, class = If < kNoticesMoves<typename S::value_type> && !(__is_same(A, S) && ...) >)
+  (Result<R>, S*, A&&...);
+};
+struct insert {
+  RIFFLE_MODEL(class S, class... A,
+               class = If < kNoticesMoves<typename S::value_type> && kRandomAccess < typename S::iterator >>)
+  (Result<R>, S*, A&&...);
+};
+struct erase {
+  RIFFLE_MODEL(class S, class... A, class = If < kNoticesMoves<typename S::value_type> && kIsDeque < S >>)(Result<R>,
+                                                                                                           S*, A&&...);
+};
+using emplace = insert;
+using resize = insert;
 using sequence::shrink_to_fit;
 }  // namespace inexact
 

@@ -42,8 +42,27 @@ inline long text_at(const char* letters, long length) {
 
 inline long uncomputed_text() { return guess<long>("The letters of a string that is made in this way are not known."); }
 
+/// Whether a string or a view compares its letters as the default one does.
+template <class T>
+constexpr bool kPlainTraits = true;
+template <template <class...> class Of, class Traits, class... Allocator>
+constexpr bool kPlainTraits<Of<char, Traits, Allocator...>> = __is_same(Traits, typename Of<char>::traits_type);
+
+RIFFLE_DETECT(kHasLetters, decltype(some<T>().begin()));
+RIFFLE_DETECT(kStepsOverLetters, decltype(static_cast<char>(*some<T&>()), ++some<T&>()));
+
+/// Many members take any class that converts to a view, and no model can name the view's type.
+template <class T>
+void check_conversion(const T&) {
+  if constexpr (__is_class(T) && !kHasLetters<T> && !kStepsOverLetters<T>)
+    __riffle_unsupported(nullptr, "converting this class to a string");
+}
+
 template <class T>
 long token_of(const T& text) {
+  if constexpr (kString<T> || kStringView<T>) {
+    if constexpr (!kPlainTraits<T>) __riffle_unsupported(nullptr, "a string with traits of its own");
+  }
   if constexpr (kString<T>) {
     return as<long>(&text);
   } else if constexpr (kStringView<T>) {
@@ -53,7 +72,7 @@ long token_of(const T& text) {
   } else if constexpr (__is_same(T, char)) {
     return __riffle_combine(0, text, kLetter);
   } else {
-    return uncomputed_text();
+    return check_conversion(text), uncomputed_text();
   }
 }
 
@@ -110,24 +129,47 @@ constexpr bool kWritesLetters = __is_same(T, char&) || kPointsToLetters<T>;
 /// Has no body, so it may write what it is handed.
 void write_letters(char*) noexcept;
 
+/// Members that throw if a position is past the end.
+inline void check_position(long token, unsigned long position, unsigned long past) {
+  if (past != 0 && __riffle_is_known(position) && position == 0) return;
+  if (!__riffle_is_known(token) || !__riffle_is_known(position)) return __riffle_may_throw(0, derived<bool>());
+  if (position >= size_of_text(token) + past) __riffle_throw_named("St12out_of_range");
+}
+
+/// Checks the arguments that say which letters a member takes. A number after a string is a position in it.
+inline void check_source() {}
+template <class Last>
+void check_source(const Last&) {}
+template <class First, class Second, class... Rest>
+void check_source(const First& first, const Second& second, const Rest&... rest) {
+  constexpr bool kCountFollows = (__is_integral(Rest) || ...);
+  if constexpr ((kString<First> || kStringView<First> || (kText<First> && kCountFollows)) && __is_integral(Second)) {
+    check_position(token_of(first), second, 1);
+  } else if constexpr (__is_class(First) && __is_same(First, Second) && kStepsOverLetters<First>) {
+    skip([&] {
+      First at = first;
+      static_cast<void>(static_cast<char>(*at));
+      ++at;
+    });
+  }
+  check_source(second, rest...);
+}
+
+/// A count that is negative as a signed number is past every max_size().
+inline void check_count(long count) {
+  if (count < 0) __riffle_may_throw(0, 1);
+}
+
 namespace text {
 
 struct empty {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return token_of(*self) == 0; }
 };
-struct compare {
-  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& other) {
-    const long sign = TextOrder::of(*self, other);
-    if (sign == 0) return 0;
-    // Only the sign is promised.
-    const int distance = derived<unsigned short>();
-    return sign < 0 ? distance - 0x10000 : distance + 1;
-  }
-};
 
 /// A member with no model. Its result is free where the text is unknown, since that may be any text.
 struct other {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... arguments) {
+    (check_conversion(arguments), ...);
     (overwrite(arguments), ...);
     if (!__riffle_is_known(token_of(*self))) return any<R>(self);
     __riffle_wider("riffle does not compute this member of a string, though the string is known.");
@@ -158,12 +200,22 @@ struct other {
   }
 };
 
-/// Members that throw if a position is past the end.
-inline void check_position(long token, unsigned long position, unsigned long past) {
-  if (past != 0 && __riffle_is_known(position) && position == 0) return;
-  if (!__riffle_is_known(token) || !__riffle_is_known(position)) return __riffle_may_throw(0, derived<bool>());
-  if (position >= size_of_text(token) + past) __riffle_throw_named("St12out_of_range");
-}
+struct compare {
+  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& other) {
+    const long sign = TextOrder::of(*self, other);
+    if (sign == 0) return 0;
+    // Only the sign is promised.
+    const int distance = derived<unsigned short>();
+    return sign < 0 ? distance - 0x10000 : distance + 1;
+  }
+  RIFFLE_MODEL(class S, class... A)(Result<R> result, S* self, unsigned long position, unsigned long,
+                                    const A&... source) {
+    check_position(token_of(*self), position, 1);
+    check_source(source...);
+    (check_conversion(source), ...);
+    return other::run(result, self);
+  }
+};
 struct at {
   RIFFLE_MODEL(class S)(Result<R> result, S* self, unsigned long position) {
     check_position(token_of(*self), position, 0);
@@ -172,9 +224,17 @@ struct at {
 };
 /// A member with no model whose first argument is a position or an iterator.
 struct Positioned {
-  RIFFLE_MODEL(class S, class First, class... A)(Result<R> result, S* self, First&& first, A&&...) {
+  RIFFLE_MODEL(class S, class First, class... A)(Result<R> result, S* self, First&& first, A&&... rest) {
     if constexpr (__is_integral(Bare<First>)) check_position(token_of(*self), first, 1);
+    check_source(rest...);
+    (check_conversion(rest), ...);
     return other::run(result, self);
+  }
+};
+struct copy {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self, char* to, unsigned long, unsigned long position) {
+    check_position(token_of(*self), position, 1);
+    return other::run(result, self, to);
   }
 };
 struct substr {
@@ -189,9 +249,30 @@ struct substr {
 
 }  // namespace text
 
-namespace string {
-
 RIFFLE_DETECT(kAllocator, decltype(some<T>().allocate(0)));
+
+template <class T>
+constexpr bool kOwnAllocator = false;
+template <template <class...> class Of, class Traits, class Allocator>
+constexpr bool kOwnAllocator<Of<char, Traits, Allocator>> = !__is_same(Of<char, Traits, Allocator>, Of<char, Traits>);
+
+template <class Allocator, class A>
+void skip_if_allocator(const A& argument) {
+  if constexpr (__is_same(A, Allocator)) skip([&] { static_cast<void>(A(argument).allocate(1)); });
+}
+
+/// For a constructor with these arguments: no model takes its memory from an allocator.
+template <class S, class... A>
+void skip_allocator(const A&... arguments) {
+  using Allocator = typename S::allocator_type;
+  if constexpr (!__is_empty(Allocator)) {
+    (skip_if_allocator<Allocator>(arguments), ...);
+  } else if constexpr (kString<S> && __is_constructible(Allocator)) {
+    if constexpr (kOwnAllocator<S>) skip_if_allocator<Allocator>(Allocator());
+  }
+}
+
+namespace string {
 
 inline long value() { return 0; }
 template <class A>
@@ -205,34 +286,46 @@ long value(A&& from) {
   }
 }
 template <class A, class B, class... Rest>
-long value(A&& first, B&& second, Rest&&...) {
+long value(A&& first, B&& second, Rest&&... rest) {
+  check_source(first, second, rest...);
   if constexpr (kAllocator<Bare<B>>) {
     return value(RIFFLE_PASS(first));
+  } else if constexpr (!kString<Bare<A>> && (__is_integral(Bare<Rest>) || ...)) {
+    return check_conversion(first), uncomputed_text();
   } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_integral(Bare<B>)) {
     return text_at(first, second);
   } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_pointer(Bare<B>)) {
     return text_at(first, second - first);
   } else if constexpr (__is_integral(Bare<A>)) {
-    return first == 0 ? 0 : __riffle_combine(token_of(static_cast<char>(second)), uncomputed_text(), kConcatenation);
+    return check_count(first),
+           first == 0 ? 0 : __riffle_combine(token_of(static_cast<char>(second)), uncomputed_text(), kConcatenation);
   } else if constexpr (kString<Bare<A>>) {
     return __riffle_is_known(token_of(first)) ? uncomputed_text() : derived<long>();
   } else {
-    return derived<long>();
+    return uncomputed_text();
   }
 }
 
 struct construct {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) { as<long>(self) = value(RIFFLE_PASS(from)...); }
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
+    skip_allocator<S>(from...);
+    as<long>(self) = value(RIFFLE_PASS(from)...);
+  }
 };
 struct assign {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
+    if constexpr ((__is_same(A, S) && ...)) {
+      // Moving a string to itself leaves it in a state that is not specified.
+      if (((&from == self) && ...)) return as<long>(self) = uncomputed_text(), *self;
+    }
     as<long>(self) = value(RIFFLE_PASS(from)...);
     return *self;
   }
 };
 struct plus {
   RIFFLE_MODEL(class A, class B)(Result<R>, A&& a, B&& b) {
-    const long right = token_of(b);
+    // The result takes the letters of the first operand that may be moved from.
+    const long right = __is_same(A, R) ? token_of(b) : value(RIFFLE_PASS(b));
     return holding_text<R>(__riffle_combine(value(RIFFLE_PASS(a)), right, kConcatenation));
   }
 };
@@ -243,10 +336,22 @@ struct append {
   }
 };
 struct resize {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&...) { as<long>(self) = uncomputed_text(); }
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, long count, A&&...) {
+    check_count(count);
+    as<long>(self) = uncomputed_text();
+  }
 };
+struct reserve {
+  RIFFLE_MODEL(class S)(Result<R>, S*, long count = 0) { check_count(count); }
+};
+/// The letters, for code that may look for their end.
+inline const char* terminated(long token) {
+  if (__riffle_is_known(token)) return letters_of(token);
+  __riffle_assume("A string that is not known, and is read through a char pointer, has no NUL inside it.");
+  return letters_of(token);
+}
 struct c_str {
-  RIFFLE_MODEL(class S)(Result<R>, const S* self) { return letters_of(token_of(*self)); }
+  RIFFLE_MODEL(class S)(Result<R>, const S* self) { return terminated(token_of(*self)); }
 };
 /// For members that only read when they are const.
 template <class Model>
@@ -274,7 +379,7 @@ struct size {
   }
 };
 struct convert {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return R(letters_of(token_of(*self)), size_of_text(token_of(*self))); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return R(terminated(token_of(*self)), size_of_text(token_of(*self))); }
 };
 using advance = append;
 using push_back = append;
@@ -283,7 +388,6 @@ using erase = text::Positioned;
 using insert = text::Positioned;
 using replace = text::Positioned;
 using destroy = nothing;
-using reserve = nothing;
 using shrink_to_fit = nothing;
 using length = size;
 using index = IfConst<Letter>;
@@ -292,6 +396,7 @@ using equal = CompareText<true>;
 using unequal = CompareText<false>;
 using text::at;
 using text::compare;
+using text::copy;
 using text::empty;
 using text::other;
 using text::substr;
@@ -343,6 +448,7 @@ using equal = CompareText<true>;
 using unequal = CompareText<false>;
 using text::at;
 using text::compare;
+using text::copy;
 using text::empty;
 using text::other;
 using text::substr;

@@ -84,9 +84,17 @@ long launch(A&&... call) {
   return __riffle_spawn(run_thread<Task>, make<Task>(RIFFLE_PASS(call)...));
 }
 
+/// The handle of the thread that runs constructors and initializers, unless `main` is a handler.
+constexpr long kSetUpThread = 65;
+
 inline long thread_id(long handle) {
-  __riffle_assume("Thread ids lie in one fixed order, an ended thread's id is used again, and each task has its own.");
-  return handle;
+  __riffle_assume(
+      "Thread ids are small numbers in one fixed order, an ended thread's id is used again, and each task has its "
+      "own.");
+  if (handle == 0 || (handle > 0 && handle != kSetUpThread)) return handle;
+  const long id = guess<long>("A thread that was there before the handlers may be one that runs a handler.");
+  if (id == 0) __builtin_unreachable();
+  return id;
 }
 
 namespace thread {
