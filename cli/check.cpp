@@ -7,6 +7,7 @@
 #include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "cli/saved.hpp"
+#include "cli/supervisor.hpp"
 #include "extractor/catalog.hpp"
 #include "extractor/extract.hpp"
 #include "interleave/explore.hpp"
@@ -37,21 +38,90 @@ std::optional<OutputFile> output_for(const char* option, const std::optional<std
   return path ? std::optional(OutputFile(option, *path)) : std::nullopt;
 }
 
-SearchOptions search_options(const CheckOptions& options, unsigned jobs, Clock::time_point start) {
-  SearchOptions search{options.backend == "graph" ? Backend::Graph : Backend::Enumerate, options.limits.max_ops, {}};
-  search.budget.max_states = options.limits.max_states.value_or(search.budget.max_states);
-  search.budget.max_bytes = options.limits.max_memory.value_or(default_memory());
-  search.budget.deadline = start + std::chrono::duration_cast<Clock::duration>(Seconds(options.limits.timeout_seconds));
-  search.budget.interrupted = &DeferredInterrupt::arrived();
-  search.graph = {.jobs = jobs, .reduces = !options.no_reduction};
-  search.exits_soon = true;
-  return search;
-}
+class Checker {
+ public:
+  Checker(const extractor::Sources& sources, const CheckOptions& options, std::vector<const OutputFile*> outputs,
+          bool prints_text)
+      : sources_(sources), options_(options), outputs_(std::move(outputs)), prints_text_(prints_text) {
+    budget_.max_states = options.limits.max_states.value_or(budget_.max_states);
+    budget_.interrupted = &DeferredInterrupt::arrived();
+  }
+
+  verdicts::Report run() {
+    Supervisor supervisor(budget_, status_);
+    std::optional<extractor::Extraction> extraction;
+    try {
+      extraction = supervisor.extract(sources_);
+    } catch (const search::OutOfBudget& stop) {
+      return unextracted(supervisor, stop.bound);
+    }
+    return search(*extraction);
+  }
+
+ private:
+  /// Every card is open.
+  verdicts::Report unextracted(const Supervisor& supervisor, Bound bound) const {
+    const std::optional<spec::Declarations> spec = supervisor.spec();
+    if (!spec) throw InputError("{}", supervisor.excuse(bound));
+    // Which files are inputs is not known, so none is overwritten.
+    for (const OutputFile* output : outputs_) {
+      if (output->has_contents()) throw OutputIsInput("{}", supervisor.excuse(bound));
+    }
+    options_.gate.validate(spec->name, verdicts::card_names(*spec));
+    return verdicts::judge({.spec = *spec, .standing_gaps = {{model::Reason::Budget, {}, supervisor.excuse(bound)}}},
+                           {.capture = {.bounded_by = bound}});
+  }
+
+  verdicts::Report search(extractor::Extraction& extraction) {
+    const model::Model& model = extraction.model;
+    extractor::Footprint& footprint = extraction.footprint;
+    for (const auto& [path, digest] : options_.response_files) {
+      footprint.build_inputs[extractor::display_path(path)] = digest;
+      footprint.read.insert(path);
+    }
+    for (const OutputFile* output : outputs_) output->spare(footprint.read);
+    require_memory_to_start(options_.limits);
+    options_.gate.validate(model.spec.name, verdicts::card_names(model.spec));
+
+    const Clock::time_point extracted = Clock::now();
+    Progress progress(model, status_, prints_text_);
+    SearchOptions search{options_.backend == "graph" ? Backend::Graph : Backend::Enumerate, options_.limits.max_ops,
+                         budget_};
+    search.graph = {.jobs = sources_.jobs, .reduces = !options_.no_reduction};
+    search.exits_soon = true;
+    search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
+    search.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
+    const Findings findings = explore(model, search);
+
+    verdicts::Report report = verdicts::judge(model, findings);
+    report.inputs = std::move(extraction.inputs);
+    report.build_inputs = std::move(footprint.build_inputs);
+    report.absent = std::move(footprint.absent);
+    if (options_.stats) {
+      report.stats = {Seconds(extracted - start_).count(), Seconds(Clock::now() - extracted).count()};
+      for (const auto& [property, searched] : findings.capture.temporal)
+        report.stats->automata.push_back(
+            {model.spec.properties[property].name, searched.automaton_states, searched.product_states});
+    }
+    return report;
+  }
+
+  const extractor::Sources& sources_;
+  const CheckOptions& options_;
+  std::vector<const OutputFile*> outputs_;
+  bool prints_text_;
+  Clock::time_point start_ = Clock::now();
+  search::Budget budget_ = budget_of(options_.limits);
+  StatusLine status_;
+};
 
 }  // namespace
 
-std::uint64_t default_memory() {
-  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+search::Budget budget_of(const verdicts::Limits& limits) {
+  require_memory_to_start(limits);
+  const std::uint64_t half_of_machine = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+  return {.max_bytes = limits.max_memory.value_or(half_of_machine),
+          .deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(Seconds(limits.timeout_seconds))};
 }
 
 int check(const extractor::Sources& sources, const CheckOptions& options) {
@@ -60,41 +130,15 @@ int check(const extractor::Sources& sources, const CheckOptions& options) {
   if (artifact && sarif && artifact->collides_with(*sarif))
     throw InputError("--output and --sarif cannot both be {}", *options.output);
   const bool prints_cards = !(artifact && artifact->is_standard_output()) && !(sarif && sarif->is_standard_output());
-  require_memory_to_start(options.limits);
-  const Clock::time_point start = Clock::now();
-  extractor::Extraction extraction = extractor::extract(sources);
-  extractor::Footprint& footprint = extraction.footprint;
-  for (const auto& [path, digest] : options.response_files) {
-    footprint.build_inputs[extractor::display_path(path)] = digest;
-    footprint.read.insert(path);
-  }
-  if (artifact) artifact->spare(footprint.read);
-  if (sarif) sarif->spare(footprint.read);
-  require_memory_to_start(options.limits);
-  options.gate.validate(extraction.model.spec.name, verdicts::card_names(extraction.model.spec));
+  std::vector<const OutputFile*> outputs;
+  if (artifact) outputs.push_back(&*artifact);
+  if (sarif) outputs.push_back(&*sarif);
 
-  const Clock::time_point extracted = Clock::now();
   const DeferredInterrupt interrupt;
-  Progress progress(extraction.model, prints_cards && options.format == "text");
-  SearchOptions search = search_options(options, sources.jobs, extracted);
-  search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
-  search.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
-  const Findings findings = explore(extraction.model, search);
-  progress.erase_line();
-
-  verdicts::Report report = verdicts::judge(extraction.model, findings);
+  verdicts::Report report = Checker(sources, options, outputs, prints_cards && options.format == "text").run();
   report.backend = options.backend;
   report.limits = options.limits;
   report.command = recorded(sources);
-  report.inputs = std::move(extraction.inputs);
-  report.build_inputs = std::move(footprint.build_inputs);
-  report.absent = std::move(footprint.absent);
-  if (options.stats) {
-    report.stats = {Seconds(extracted - start).count(), Seconds(Clock::now() - extracted).count()};
-    for (const auto& [property, searched] : findings.capture.temporal)
-      report.stats->automata.push_back(
-          {extraction.model.spec.properties[property].name, searched.automaton_states, searched.product_states});
-  }
   const std::vector<std::string> failures = options.gate.failures(report);
   report.gate_failures = failures;
   if (artifact) artifact->write(verdicts::dump(verdicts::artifact(report)));

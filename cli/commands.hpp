@@ -5,6 +5,7 @@
 #include <string>
 
 #include "extractor/sources.hpp"
+#include "interleave/search/budget.hpp"
 #include "verdicts/gate.hpp"
 
 namespace riffle::cli {
@@ -27,10 +28,10 @@ struct CheckOptions {
 
 int check(const extractor::Sources& sources, const CheckOptions& options);
 
-/// Half of the machine's.
-std::uint64_t default_memory();
+/// The time and memory of a whole command that starts now. Throws InputError if the memory is used up already.
+search::Budget budget_of(const verdicts::Limits& limits);
 
-int init(const extractor::Sources& sources);
+int init(const extractor::Sources& sources, const verdicts::Limits& limits);
 int explain(const std::string& artifact, const std::optional<std::string>& card);
 /// Of `given`, the files and the build directory replace the artifact's, and the flags follow its own.
 int replay(const std::string& artifact, const std::optional<std::string>& card, const extractor::Sources& given);
@@ -51,6 +52,6 @@ int run_suite(const SuiteOptions& options, const extractor::Sources& sources);
 
 enum class ModelFormat : std::uint8_t { Text, Json, Dot };
 
-int extract(const extractor::Sources& sources, ModelFormat format);
+int extract(const extractor::Sources& sources, const verdicts::Limits& limits, ModelFormat format);
 
 }  // namespace riffle::cli

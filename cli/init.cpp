@@ -3,7 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
-#include "extractor/extract.hpp"
+#include "cli/supervisor.hpp"
 #include "extractor/survey/starter.hpp"
 #include "interleave/explore.hpp"
 #include "support/error.hpp"
@@ -20,15 +20,16 @@ constexpr int kMaxTries = 6;
 
 /// The share of its cards that a spec gets a verdict on, at little cost. What is wrong with its cells goes into
 /// `scope`.
-double try_out(const std::string& text, extractor::Sources sources, extractor::Scope& scope) {
+double try_out(const std::string& text, extractor::Sources sources, extractor::Scope& scope, Supervisor& supervisor,
+               search::Budget budget) {
   const TemporaryFolder folder;
   sources.spec = folder.path() / "spec.cpp";
   sources.flags.insert(sources.flags.end(), {"-iquote", "."});
   sources.exits_soon = false;
   write_file(sources.spec, {text});
-  const model::Model model = extractor::extract(sources).model;
-  const search::Budget budget{
-      .max_states = kStatesToTry, .max_bytes = default_memory(), .deadline = search::Budget::Clock::now() + kTimeToTry};
+  const model::Model model = supervisor.extract(sources).model;
+  budget.max_states = kStatesToTry;
+  budget.deadline = std::min(budget.deadline, search::Budget::Clock::now() + kTimeToTry);
   const verdicts::Report report =
       verdicts::judge(model, explore(model, {.budget = budget, .graph = {.jobs = sources.jobs}}));
   for (const verdicts::Card& card : report.cards) {
@@ -62,8 +63,16 @@ bool narrow(extractor::Scope& scope) {
 
 }  // namespace
 
-int init(const extractor::Sources& sources) {
-  const extractor::Survey survey = extractor::survey(sources);
+int init(const extractor::Sources& sources, const verdicts::Limits& limits) {
+  const search::Budget budget = budget_of(limits);
+  StatusLine status;
+  Supervisor supervisor(budget, status);
+  extractor::Survey survey;
+  try {
+    survey = supervisor.run([sources] { return extractor::survey(sources); });
+  } catch (const search::OutOfBudget& stop) {
+    throw InputError("{}", supervisor.excuse(stop.bound));
+  }
   extractor::Scope scope;
   std::set<std::string> tried{""};
   std::string best;
@@ -77,19 +86,21 @@ int init(const extractor::Sources& sources) {
     }
     if (best.empty()) best = spec;
     try {
-      if (const double share = try_out(spec, sources, scope); share > best_share)
+      if (const double share = try_out(spec, sources, scope, supervisor, budget); share > best_share)
         std::tie(best, best_share) = std::pair(spec, share);
     } catch (const InputError& error) {
-      fault = error.what();
+      fault = fmt::format("this spec needs an edit before it can be checked: {}", error.what());
+    } catch (const search::OutOfBudget& stop) {
+      fault = "this spec has not been tried. " + supervisor.excuse(stop.bound);
+      break;
     }
   }
+  status.erase();
   if (best.empty())
     throw InputError(
         "these sources have no function that takes a lock or writes a global or a member. Add those that do.");
   print(best);
-  if (best_share < 0)
-    std::cerr << "riffle: this spec needs an edit before it can be checked: " << verdicts::printable(fault, true)
-              << '\n';
+  if (best_share < 0) std::cerr << "riffle: " << verdicts::printable(fault, true) << '\n';
   return kPassed;
 }
 

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "extractor/frontend/embedded.hpp"
+#include "extractor/library/embedded.hpp"
 #include "interleave/model/approximation.hpp"
 
 namespace riffle::cli {

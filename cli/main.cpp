@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <span>
 
@@ -13,7 +14,7 @@
 #include "cli/output_file.hpp"
 #include "cli/self_description.hpp"
 #include "cli/site_commands.hpp"
-#include "extractor/frontend/flags.hpp"
+#include "extractor/commands/flags.hpp"
 #include "support/crash.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
@@ -43,7 +44,7 @@ void add_source_options(CLI::App& command, extractor::Sources& sources) {
       ->type_name("")
       ->check(named);
   command.add_option("SOURCE", sources.files, "C++ or C files with the handlers")->type_name("");
-  add_build_option(command, sources, "Take flags, and without SOURCEs the files, from its compile_commands.json");
+  add_build_option(command, sources, "Also read every file of its compile_commands.json, with the flags given there");
   command.add_option("--spec", sources.spec_name, "Which of the file's specs")->type_name("NAME");
   command.add_flag_callback("--no-slice", [&] { sources.slices = false; })->group("");
   add_machine_options(command, sources);
@@ -60,8 +61,23 @@ void add_gate_options(CLI::App& command, verdicts::Gate& gate) {
                    "Fail on a write or a handler that never ran, or a vacuous property");
 }
 
+CLI::Validator any_count() {
+  return CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description("");
+}
+
+void add_budget_options(CLI::App& command, verdicts::Limits& limits) {
+  command
+      .add_option("--max-memory", limits.max_memory,
+                  "Stop at this much memory, such as 2G; default: half the machine's")
+      ->type_name("SIZE")
+      ->check(any_count())
+      ->transform(CLI::AsSizeValue(false).description(""));
+  command.add_option("--timeout", limits.timeout_seconds, "Stop after this long; default: 600")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, kMaxTimeout).description(""));
+}
+
 void add_check_options(CLI::App& command, CheckOptions& options) {
-  const auto count = CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description("");
   command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of the cards")
       ->type_name("FILE");
   command.add_option("--sarif", options.sarif, "Also write SARIF 2.1.0 there; - prints it instead of the cards")
@@ -73,17 +89,11 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   command
       .add_option("--max-ops", options.limits.max_ops, "Cut interleavings after N reads and writes of declared cells")
       ->type_name("N")
-      ->check(count);
-  command.add_option("--max-states", options.limits.max_states, "Stop after N states")->type_name("N")->check(count);
-  command
-      .add_option("--max-memory", options.limits.max_memory,
-                  "Stop at this much memory, such as 2G; default: half the machine's")
-      ->type_name("SIZE")
-      ->check(count)
-      ->transform(CLI::AsSizeValue(false).description(""));
-  command.add_option("--timeout", options.limits.timeout_seconds, "Stop the search after this long; default: 600")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.0, kMaxTimeout).description(""));
+      ->check(any_count());
+  command.add_option("--max-states", options.limits.max_states, "Stop after N states")
+      ->type_name("N")
+      ->check(any_count());
+  add_budget_options(command, options.limits);
   command.add_option("--backend", options.backend, "graph (the default), or enumerate: every schedule")
       ->type_name("NAME")
       ->check(CLI::IsMember({"graph", "enumerate"}).description(""));
@@ -120,14 +130,15 @@ int run(std::span<char*> all) {
   add_check_options(checking, options);
   CLI::App& extracting = *app.add_subcommand("extract", "Show the operations and the state that riffle found");
   add_source_options(extracting, sources);
+  add_budget_options(extracting, options.limits);
   CLI::Option* json = extracting.add_flag("--json")->description("As data");
   const CLI::Option* dot = extracting.add_flag("--dot")->description("As a Graphviz graph")->excludes(json);
 
   CLI::App& starting = *app.add_subcommand("init", "Print a starter spec for the shared state in some sources");
   starting.add_option("SOURCE", sources.files, "C++ or C files")->required()->type_name("");
   add_build_option(starting, sources, "Take flags from its compile_commands.json");
-
   add_machine_options(starting, sources);
+  add_budget_options(starting, options.limits);
 
   std::string artifact;
   std::optional<std::string> card;
@@ -187,7 +198,7 @@ int run(std::span<char*> all) {
   }
   if (site_command) return site_command();
   if (checking) return check(sources, options);
-  if (starting) return init(sources);
+  if (starting) return init(sources, options.limits);
   if (explaining) return explain(artifact, card);
   if (replaying) return (*natively ? replay_natively : replay)(artifact, card, sources);
   if (verifying) return verify(artifact, options.gate);
@@ -200,7 +211,7 @@ int run(std::span<char*> all) {
     print(completing ? completion_script(shell, synopses(app)) : manual_page(app.get_description(), synopses(app)));
     return kPassed;
   }
-  return extract(sources, *json ? ModelFormat::Json : *dot ? ModelFormat::Dot : ModelFormat::Text);
+  return extract(sources, options.limits, *json ? ModelFormat::Json : *dot ? ModelFormat::Dot : ModelFormat::Text);
 }
 
 }  // namespace
@@ -212,12 +223,15 @@ int main(int count, char** words) {
   handle_interrupts();
   const CrashNote note("it crashed");
   const std::span<char*> all(words, count);
+  int code = cli::kNotChecked;
   try {
-    return cli::without_old_outputs(all, [&] { return cli::run(all); });
+    code = cli::without_old_outputs(all, [&] { return cli::run(all); });
   } catch (const InputError& error) {
     std::cerr << "riffle: " << verdicts::printable(error.what(), true) << '\n';
   } catch (const std::exception& error) {
     std::cerr << "riffle: internal error: " << error.what() << '\n';
   }
-  return cli::kNotChecked;
+  // An extraction that ran out of budget is still running, and must not see the statics destroyed.
+  std::cout.flush();
+  std::_Exit(code);
 }

@@ -13,14 +13,26 @@
 namespace riffle::cli {
 namespace {
 
-// A search that ends sooner shows only its cards.
+// What ends sooner shows only its result.
 constexpr auto kQuiet = std::chrono::milliseconds(500);
 constexpr auto kBetweenUpdates = std::chrono::milliseconds(100);
+constexpr auto kBetweenLogLines = std::chrono::seconds(10);
 
 }  // namespace
 
-void Progress::erase_line() {
-  if (std::exchange(line_drawn_, false)) std::cerr << "\r\x1b[K" << std::flush;
+void StatusLine::show(const std::function<std::string()>& text) {
+  static const bool terminal = is_smart_terminal(STDERR_FILENO);
+  const Clock::time_point now = Clock::now();
+  if (now - start_ < kQuiet || now - last_ < (terminal ? kBetweenUpdates : kBetweenLogLines)) return;
+  last_ = now;
+  const std::string line =
+      fmt::format("{} s: {}", std::chrono::duration_cast<std::chrono::seconds>(now - start_).count(), text());
+  std::cerr << (terminal ? "\r" + line + "; Ctrl-C stops\x1b[K" : "riffle: " + line + "\n") << std::flush;
+  drawn_ = terminal;
+}
+
+void StatusLine::erase() {
+  if (std::exchange(drawn_, false)) std::cerr << "\r\x1b[K" << std::flush;
 }
 
 void Progress::show_violations() {
@@ -32,7 +44,7 @@ void Progress::show_violations() {
            !shown_.insert(card.name).second;
   });
   if (report.cards.empty()) return;
-  erase_line();
+  status_.erase();
   (cards_are_printed_ ? std::cout : std::cerr)
       << verdicts::render_early_cards(
              report, is_smart_terminal(cards_are_printed_ ? STDOUT_FILENO : STDERR_FILENO) && colour_is_welcome())
@@ -40,15 +52,9 @@ void Progress::show_violations() {
 }
 
 void Progress::tick(const Exploration& exploration) {
-  const Clock::time_point now = Clock::now();
-  if (now - start_ < kQuiet || now - last_ < kBetweenUpdates) return;
-  last_ = now;
+  if (StatusLine::Clock::now() - start_ < kQuiet) return;
   if (unshown_) show_violations();
-  if (!is_smart_terminal(STDERR_FILENO)) return;
-  std::cerr << fmt::format("\r{} states, {} s; Ctrl-C stops the search\x1b[K", exploration.states,
-                           std::chrono::duration_cast<std::chrono::seconds>(now - start_).count())
-            << std::flush;
-  line_drawn_ = true;
+  status_.show([&] { return fmt::format("searching, with {} states so far", exploration.states); });
 }
 
 }  // namespace riffle::cli

@@ -8,7 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
-#include "extractor/frontend/confinement.hpp"
+#include "extractor/sandbox/confinement.hpp"
 #include "site/pages/site.hpp"
 #include "site/playground/server/limits.hpp"
 #include "site/playground/server/server.hpp"

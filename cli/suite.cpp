@@ -59,7 +59,7 @@ void spare_inputs(const OutputFile& report, std::span<const suite::Result> resul
 }  // namespace
 
 int run_suite(const SuiteOptions& options, const extractor::Sources& sources) {
-  suite::RunOptions run{llvm::sys::fs::getMainExecutable("riffle", nullptr), sources.jobs, default_memory(),
+  suite::RunOptions run{llvm::sys::fs::getMainExecutable("riffle", nullptr), sources.jobs, budget_of({}).max_bytes,
                         sources.cache_folder.has_value()};
   pick_shard(options.shard, run);
   const std::vector<suite::Case> cases = suite::read_suite(options.file);

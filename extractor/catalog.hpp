@@ -120,6 +120,37 @@ struct Alternative {
   std::string guard;     // the symbol of a check that comes before the library's code
 };
 
+/// From the weakest to the strongest claim to a symbol.
+enum class Linkage : std::uint8_t {
+  Undefined,
+  Weak,    // any other definition replaces it
+  Inline,  // all units that have it have the same
+  Local,   // no other unit can name it
+  Strong,
+};
+
+/// A spec picks a lambda by some of the text before it, as in `server.Post("/buy", [&] { ... })`.
+struct Lambda {
+  std::string lead;        // from the start of its statement, or of the lambda before it there
+  unsigned statement = 0;  // equal for the lambdas of one statement
+  Location at;
+  std::vector<std::string> symbols;  // several if it is generic
+
+  enum class Match : std::uint8_t { None, Text, WholeLiteral };
+  Match match(const std::string& text) const;
+};
+
+/// Of a function's lambdas, the first of each statement that follows the text.
+template <class Lambdas>
+auto lambdas_after(const std::string& text, const Lambdas& lambdas) {
+  std::vector<const typename Lambdas::value_type*> picked;
+  for (const auto& lambda : lambdas) {
+    if (lambda.match(text) != Lambda::Match::None && (picked.empty() || picked.back()->statement != lambda.statement))
+      picked.push_back(&lambda);
+  }
+  return picked;
+}
+
 struct Function {
   enum class Role : std::uint8_t { Free, Method, Constructor, Destructor };
 
@@ -129,6 +160,7 @@ struct Function {
   TypeKey type;
   Location at;
   Role role = Role::Free;
+  Linkage linkage = Linkage::Undefined;
   bool user = false;
   bool standard = false;  // of the standard library, or of riffle's models
   bool instantiated = false;
@@ -136,12 +168,14 @@ struct Function {
   bool prints = false;  // it takes a printf format, so it only reads its variadic arguments
   bool broken = false;  // its body, or its model's, could not be instantiated
   bool has_signature = false;
+  bool address_taken = false;
   std::vector<Parameter> parameters;  // `this` first, unless Free
   TypeKey result;
   bool result_in_memory = false;
   std::string stand_in;                 // for a function in `store` or `spawns`: the symbol of its model
   std::vector<std::string> overridden;  // names
   std::optional<Alternative> alternative;
+  std::vector<Lambda> lambdas;
 };
 
 struct Global {
@@ -149,6 +183,7 @@ struct Global {
   DeclKey key;
   TypeKey type;
   Location at;
+  Linkage linkage = Linkage::Undefined;
   bool user = false;
   bool external = false;
   std::string accessor;  // for a function's static: the function, if all that it is for is to return it
@@ -167,26 +202,18 @@ struct Usage {
   std::set<DeclKey> overriders;
 };
 
-struct LambdaMatch {
-  std::string symbol;
-  Location at;
-  bool exact = false;  // the text is a whole string literal there
-
-  auto operator<=>(const LambdaMatch&) const = default;
-};
-
 struct Catalog {
   std::map<TypeKey, Type> types;
   std::map<std::string, Function> functions;  // by symbol
   std::map<std::string, Global> globals;      // by symbol
   std::map<DeclKey, Usage> usage;
-  std::map<std::size_t, std::set<LambdaMatch>> lambdas;  // by handler
-  std::set<std::string> function_names;                  // of all that the user's code defines
-  std::set<std::string> flag_enums;                      // the names of those that meet bit operators
-  std::map<std::string, std::string> inputs;             // path, SHA-256
-  std::set<std::string> system_files;                    // absolute
-  /// Whether classes with two representations come with their own code too, which takes longer to compile.
-  bool has_library_code = false;
+  std::set<std::string> function_names;  // of all that the user's code declares
+  std::set<std::string> flag_enums;      // the names of those that meet bit operators
+  std::set<std::string> system_files;    // absolute
+  std::set<TypeKey> rival_types;         // the user's classes that two units lay out differently
+
+  /// Adds a later unit's. Of two descriptions of a symbol, that of the definition which a linker would take stays.
+  void merge(Catalog&& later);
 
   const Type& type(const TypeKey& key) const {
     static const Type none;

@@ -12,7 +12,9 @@
 #include "extractor/cache/cache.hpp"
 #include "extractor/cache/codec.hpp"
 #include "extractor/cache/model_codec.hpp"
-#include "extractor/frontend/frontend.hpp"
+#include "extractor/link/broken_units.hpp"
+#include "extractor/link/linker.hpp"
+#include "extractor/link/project.hpp"
 #include "extractor/lower/caveats.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/preparer.hpp"
@@ -25,19 +27,14 @@ using CellKind = spec::Cell::Kind;
 
 class Pipeline {
  public:
-  Pipeline(const Output& output, std::unique_ptr<llvm::Module> module, const std::set<DeclKey>& reached,
-           const Groups& followed)
-      : module_(std::move(module)),
+  Pipeline(const Project& project, const std::set<DeclKey>& reached, const Groups& followed)
+      : module_(link(project.units(), project.selection(), context_)),
         program_{*module_,
-                 output.catalog,
-                 output.spec,
-                 bind(output.spec, output.catalog,
-                      [&](const std::string& symbol) {
-                        const llvm::Function* function = module_->getFunction(symbol);
-                        return function && !function->isDeclaration();
-                      }),
-                 {*module_, output.catalog, followed}},
-        writers_(output.spec, output.catalog, program_.bindings, reached),
+                 project.catalog(),
+                 project.units().spec().declarations,
+                 project.bindings(),
+                 {*module_, project.catalog(), followed, project.has_library_code()}},
+        writers_(program_.spec, program_.catalog, program_.bindings, reached),
         synthesizer_(program_),
         objects_(program_, synthesizer_, writers_),
         stubs_(program_, synthesizer_, objects_),
@@ -45,12 +42,13 @@ class Pipeline {
         points_to_({[this](llvm::Function& function) { preparer_.prepare(function); },
                     [this](const llvm::GlobalVariable& global) { objects_.touch(global); },
                     [this](llvm::Function& callback) { return stubs_.prober(callback); }}) {
-    for (std::size_t index = 0; index < output.spec.handlers.size(); ++index) {
+    for (std::size_t index = 0; index < program_.spec.handlers.size(); ++index) {
       entries_.push_back(program_.bindings.handlers[index].empty() ? nullptr : stubs_.entry(index));
       if (entries_.back()) points_to_.reach(*entries_.back());
     }
-    for (const std::string& symbol : output.callables)
-      points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, output.spec_symbol)));
+    const CompiledSpec& spec = project.units().spec();
+    for (const std::string& symbol : spec.callables)
+      points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, spec.symbol)));
     while (grow()) points_to_.solve();
     points_to_.reach(*objects_.setup());
     points_to_.solve();
@@ -70,13 +68,15 @@ class Pipeline {
   /// Whether set-up took some of them for code that ran before the handlers.
   bool misjudged_the_start() const { return writers_.outdated_by(reached_); }
 
-  /// The user's functions that are reached and have no body.
-  std::vector<std::string> undefined() const {
-    std::vector<std::string> names;
-    for (const OutsideCall& call : program_.outside) {
-      if (call.user) names.push_back(call.name);
+  /// The user's functions that are analysed or called, with a body or without.
+  std::vector<const Function*> users_functions() const {
+    std::vector<const Function*> functions;
+    for (const llvm::Function& function : *module_) {
+      const Function* described = program_.described(function);
+      const bool prepared = !function.isDeclaration() && described && described->linkage == Linkage::Undefined;
+      if (described && described->user && (prepared || running_.contains(&function))) functions.push_back(described);
     }
-    return names;
+    return functions;
   }
 
   bool valid() const { return !llvm::verifyModule(*module_, &llvm::errs(), std::array{false}.data()); }
@@ -188,6 +188,7 @@ class Pipeline {
     return cell;
   }
 
+  llvm::LLVMContext context_;
   std::unique_ptr<llvm::Module> module_;
   Program program_;
   Writers writers_;
@@ -208,45 +209,73 @@ class Pipeline {
   CallGaps gaps_;
 };
 
-}  // namespace
+/// What an extraction has read, as it is cached beside the model.
+struct Files {
+  Digests inputs;  // of the units in use
+  Digests others;
+  std::vector<std::string> units;
+};
 
-Extraction extract(const Sources& sources) {
-  const Commands commands(sources);
-  const Cache cache(sources.cache_folder);
-  const Cache::Key key{"model", commands.identity(), to_bytes(sources.spec_name, sources.slices)};
-  if (const auto entry = cache.load(key)) {
-    Digests inputs;
-    from_bytes(entry->parts[1], inputs);
-    return {decode_model(entry->parts[0]), inputs, commands.footprint(inputs, entry->evidence)};
+Files files_of(const Project& project) {
+  Files files;
+  const Units& units = project.units();
+  for (const std::size_t unit : project.units_in_use()) {
+    files.inputs.insert(units[unit].header.inputs.begin(), units[unit].header.inputs.end());
+    if (units.command(unit).role != Command::Role::Runtime) files.units.push_back(units.command(unit).file);
   }
+  for (std::size_t unit = 0; unit < units.size(); ++unit) {
+    std::ranges::copy_if(units[unit].header.inputs, std::inserter(files.others, files.others.end()),
+                         [&](const auto& input) { return !files.inputs.contains(input.first); });
+  }
+  return files;
+}
 
-  auto frontend = std::make_unique<Frontend>(sources, commands, cache);
+model::Model model_of(Project& project, const Sources& sources) {
   std::unique_ptr<Pipeline> pipeline;
   RepresentationChoice choice;
   const auto build = [&](const std::set<DeclKey>& reached) {
-    do {
-      pipeline.reset();
-      pipeline = std::make_unique<Pipeline>(frontend->output(), frontend->link(), reached, choice.followed());
-    } while (frontend->add_definitions(pipeline->undefined()));
+    pipeline.reset();
+    pipeline = std::make_unique<Pipeline>(project, reached, choice.followed());
   };
   do {
-    if (!choice.followed().empty() && !frontend->output().catalog.has_library_code) {
-      pipeline.reset();
-      frontend = std::make_unique<Frontend>(sources, commands, cache, /*library_code=*/true);
-    }
+    pipeline.reset();
+    if (!choice.followed().empty()) project.add_library_code();
     build({});
     if (pipeline->misjudged_the_start()) build(std::set(pipeline->reached()));
   } while (!pipeline->slice(choice));
   if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
-  Extraction extraction{pipeline->lower(sources.slices), frontend->output().catalog.inputs};
-  extraction.footprint = commands.footprint(extraction.inputs, frontend->output().evidence);
-  std::ranges::copy(frontend->output().assumptions, std::back_inserter(extraction.model.assumptions));
-  if (cache.enabled())
-    cache.save(key, frontend->output().evidence, {encode_model(extraction.model), to_bytes(extraction.inputs)});
-  if (sources.exits_soon) {
-    llvm::BuryPointer(std::move(pipeline));
-    llvm::BuryPointer(std::move(frontend));
+  model::Model model = pipeline->lower(sources.slices);
+  std::ranges::copy(project.selection().assumptions, std::back_inserter(model.assumptions));
+  account_for_broken_units(project.units(), project.catalog(), pipeline->users_functions(), model);
+  if (sources.exits_soon) llvm::BuryPointer(std::move(pipeline));
+  return model;
+}
+
+}  // namespace
+
+Extraction extract(const Sources& sources, const Observer& observer) {
+  const Commands commands(sources);
+  const Cache cache(sources.cache_folder);
+  const auto finish = [&](model::Model model, Files files, const Evidence& evidence) {
+    Footprint footprint = commands.footprint(files.inputs, std::move(files.others), evidence);
+    return Extraction{std::move(model), std::move(files.inputs), std::move(files.units), std::move(footprint)};
+  };
+  const Cache::Key key{"model", commands.identity(), to_bytes(sources.spec_name, sources.slices)};
+  if (const auto entry = cache.load(key)) {
+    Files files;
+    from_bytes(entry->parts[1], files.inputs, files.others, files.units);
+    return finish(decode_model(entry->parts[0]), std::move(files), entry->evidence);
   }
+
+  auto project = std::make_unique<Project>(sources, commands, cache, observer);
+  model::Model model = model_of(*project, sources);
+  std::ranges::copy(commands.assumptions(), std::back_inserter(model.assumptions));
+  Files files = files_of(*project);
+  const Evidence& evidence = project->units().evidence();
+  if (cache.enabled())
+    cache.save(key, evidence, {encode_model(model), to_bytes(files.inputs, files.others, files.units)});
+  Extraction extraction = finish(std::move(model), std::move(files), evidence);
+  if (sources.exits_soon) llvm::BuryPointer(std::move(project));
   return extraction;
 }
 

@@ -1,11 +1,15 @@
 // C++ in, a Model out.
 //
-//   frontend/  parses, swaps in library/'s models and generates IR
+//   commands/  says how each file is compiled
+//   units/     has each one compiled once, by frontend/, to IR and a catalog. policy/ says what is followed there and
+//              what has a model in library/.
 //   bind/      resolves the spec's names
+//   link/      links what they can concern
+//   writers/   knows who writes what, in all of the code
 //   prepare/   writes entries, set-up code and stand-ins, and simplifies each function
 //   analysis/  finds what pointers point to and what is relevant
 //   lower/     turns the relevant part into the Model
-//   cache/     keeps models and preambles between runs
+//   cache/     keeps models, units and what preamble/ saves between runs
 //
 // survey/ is apart: it proposes a spec for sources that have none.
 #pragma once
@@ -21,11 +25,12 @@ namespace riffle::extractor {
 
 struct Extraction {
   model::Model model;
-  std::map<std::string, std::string> inputs;  // every non-system file that was read, and its SHA-256
+  std::map<std::string, std::string> inputs;  // the non-system files of the units in use, each with its SHA-256
+  std::vector<std::string> units;             // the main files of those units, as their commands have them
   Footprint footprint;
 };
 
 /// Throws InputError.
-Extraction extract(const Sources& sources);
+Extraction extract(const Sources& sources, const Observer& observer = {});
 
 }  // namespace riffle::extractor

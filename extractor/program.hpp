@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,17 @@ struct Program {
   bool temporal() const { return std::ranges::any_of(spec.properties, &spec::Property::temporal); }
   const Function* described(const llvm::Function& function) const {
     return catalog.function(whole_coroutine(function.getName()).str());
+  }
+  /// Whether any unit uses the function, in code that is linked or not.
+  bool mentions(llvm::StringRef symbol) const { return module.getFunction(symbol) || catalog.function(symbol.str()); }
+  /// The function or variable of a symbol from the catalog; null for an empty one. link/selection.hpp must have
+  /// foreseen the need for it.
+  template <class Global = llvm::Function>
+  Global* linked(const std::string& symbol) const {
+    llvm::GlobalValue* global = module.getNamedValue(symbol);
+    if (!global && (catalog.functions.contains(symbol) || catalog.globals.contains(symbol)))
+      throw std::logic_error(symbol + " is needed and was not linked");
+    return llvm::dyn_cast_or_null<Global>(global);
   }
 };
 

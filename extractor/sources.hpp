@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "spec/declarations.hpp"
 
 namespace riffle::extractor {
 
@@ -21,6 +24,12 @@ struct Sources {
   bool verifies = false;
   /// Off, the model keeps all the code that runs. Tests compare its verdicts with the slice's.
   bool slices = true;
+};
+
+/// Hears how extraction goes, on any thread. Either may be empty.
+struct Observer {
+  std::function<void(const spec::Declarations&)> on_spec;
+  std::function<void(std::size_t done, std::size_t all)> on_unit;
 };
 
 }  // namespace riffle::extractor

@@ -8,7 +8,6 @@
 #include "native/compile/build.hpp"
 #include "native/compile/link_flags.hpp"
 #include "native/run/run.hpp"
-#include "support/digest.hpp"
 #include "support/files.hpp"
 
 namespace riffle::native {
@@ -56,15 +55,10 @@ void add_demands(const Script& script, Demand& demand) {
   }
 }
 
-/// Of a build's units, those that the check picked.
-std::vector<extractor::Command> units_of(const extractor::Sources& sources, const Inputs& inputs) {
-  extractor::Commands commands(sources);
-  const auto was_read = [&](std::string_view text) {
-    return std::ranges::count(inputs, digest_of(text), &Inputs::value_type::second) != 0;
-  };
-  extractor::Evidence unused;
-  std::vector<extractor::Command> units = commands.picks() ? commands.pick(was_read, unused) : commands.given();
-  units.insert(units.begin(), commands.spec());
+/// Of a build's units, those that the check used.
+std::vector<extractor::Command> units_of(const extractor::Sources& sources, const std::vector<std::string>& used) {
+  std::vector<extractor::Command> units = extractor::Commands(sources).all();
+  std::erase_if(units, [&](const extractor::Command& unit) { return std::ranges::count(used, unit.file) == 0; });
   return units;
 }
 
@@ -104,7 +98,7 @@ std::vector<Outcome> replay(const verdicts::Report& report, std::span<const verd
   const TemporaryFolder folder;
   const std::vector<std::string> changed = changed_files(report.inputs, read.inputs);
   try {
-    const Program program = build(units_of(sources, read.inputs), link_flags, demand, folder.path());
+    const Program program = build(units_of(sources, read.units), link_flags, demand, folder.path());
     for (const auto& [index, script] : scripts) {
       outcomes[index] =
           program.uses_asio && has(script, Primitive::Spawn)

@@ -37,9 +37,7 @@ void prefer_exact(std::vector<Item>& items, std::string_view written, Name name)
 
 class Binder {
  public:
-  Binder(const spec::Declarations& spec, const Catalog& catalog,
-         const std::function<bool(const std::string&)>& has_body)
-      : spec_(spec), catalog_(catalog), has_body_(has_body) {}
+  Binder(const spec::Declarations& spec, const Catalog& catalog) : spec_(spec), catalog_(catalog) {}
 
   Bindings bind() && {
     for (const spec::Directive& directive : spec_.directives) bind_directive(directive);
@@ -98,6 +96,14 @@ class Binder {
     return matches;
   }
 
+  static bool is_defined(Match match) { return match->second.user && match->second.linkage != Linkage::Undefined; }
+
+  /// A function that has no body and that nothing calls is in the catalog only by its name.
+  bool is_declared(const std::string& written) const {
+    return std::ranges::any_of(catalog_.function_names,
+                               [&](const std::string& name) { return spec::names(written, name); });
+  }
+
   std::string nearest_function(const std::string& written) const {
     const std::vector<std::string> names(catalog_.function_names.begin(), catalog_.function_names.end());
     return spec::suggestion(spec::split_parameters(written).name, names);
@@ -116,6 +122,7 @@ class Binder {
         found = true;
       }
     } else {
+      found = is_declared(directive.name);
       for (const Match match : functions_named(directive.name, directive.at, false)) {
         found = true;
         if (directive.kind == Kind::MayThrow) bound_.may_throw.insert(match->first);
@@ -135,28 +142,31 @@ class Binder {
          fmt::format("'{}' matches nothing in the sources.{}", directive.name, nearest_function(directive.name))});
   }
 
-  std::vector<std::string> lambdas_of(std::size_t index) const {
-    const spec::Handler& handler = spec_.handlers[index];
-    const auto found = catalog_.lambdas.find(index);
-    if (found == catalog_.lambdas.end()) return {};
-    const bool exact = std::ranges::any_of(found->second, &LambdaMatch::exact);
+  static std::vector<std::string> lambdas_of(const spec::Handler& handler, const std::vector<Match>& hosts) {
+    if (handler.lambda.empty()) return {};
+    std::map<Lambda::Match, std::vector<const Lambda*>> found;
+    for (const Match host : hosts) {
+      for (const Lambda* lambda : lambdas_after(handler.lambda, host->second.lambdas)) {
+        if (!lambda->symbols.empty()) found[lambda->match(handler.lambda)].push_back(lambda);
+      }
+    }
+    if (found.empty()) return {};
     std::set<std::string> places;
-    std::vector<std::string> symbols;
-    for (const LambdaMatch& match : found->second) {
-      if (match.exact != exact || !has_body_(match.symbol)) continue;
-      places.insert("the lambda at " + match.at.str());
-      symbols.push_back(match.symbol);
+    std::set<std::string> symbols;
+    for (const Lambda* lambda : found.rbegin()->second) {
+      places.insert("the lambda at " + lambda->at.str());
+      symbols.insert(lambda->symbols.begin(), lambda->symbols.end());
     }
     if (places.size() > 1) ambiguous(handler.lambda, handler.at, places);
-    return symbols;
+    return {symbols.begin(), symbols.end()};
   }
 
   std::vector<std::string> bind_handler(std::size_t index) {
     const spec::Handler& handler = spec_.handlers[index];
-    std::vector<std::string> symbols = lambdas_of(index);
     const std::vector<Match> matches = functions_named(handler.function, handler.at, handler.lambda.empty());
+    std::vector<std::string> symbols = lambdas_of(handler, matches);
     for (const Match match : matches) {
-      if (handler.lambda.empty() && match->second.user && has_body_(match->first)) symbols.push_back(match->first);
+      if (handler.lambda.empty() && is_defined(match)) symbols.push_back(match->first);
     }
     for (const std::string& symbol : symbols) {
       const Function& function = *catalog_.function(symbol);
@@ -172,8 +182,7 @@ class Binder {
                        directive.at.str(), directive.name, handler.name());
     }
     if (!symbols.empty()) return symbols;
-    const bool defined =
-        std::ranges::any_of(matches, [&](Match match) { return match->second.user && has_body_(match->first); });
+    const bool defined = std::ranges::any_of(matches, is_defined);
     bound_.gaps.push_back(
         {.reason = Reason::UnimplementedOperation,
          .at = handler.at,
@@ -350,7 +359,8 @@ class Binder {
         if (!function.standard) names.push_back(function.name);
       }
     }
-    bound.found = !candidates.empty() || !bound.functions.empty();
+    bound.found =
+        !candidates.empty() || !bound.functions.empty() || (cell.kind == CellKind::Calls && is_declared(cell.name));
     if (!bound.found) {
       bound_.gaps.push_back(
           {Reason::UnknownCell, cell.at,
@@ -363,15 +373,11 @@ class Binder {
 
   const spec::Declarations& spec_;
   const Catalog& catalog_;
-  const std::function<bool(const std::string&)>& has_body_;
   Bindings bound_;
 };
 
 }  // namespace
 
-Bindings bind(const spec::Declarations& spec, const Catalog& catalog,
-              const std::function<bool(const std::string&)>& has_body) {
-  return Binder(spec, catalog, has_body).bind();
-}
+Bindings bind(const spec::Declarations& spec, const Catalog& catalog) { return Binder(spec, catalog).bind(); }
 
 }  // namespace riffle::extractor

@@ -1,7 +1,6 @@
 // The spec's names, resolved to symbols, types and offsets.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -50,9 +49,7 @@ struct Bindings {
   int keys = 1;
 };
 
-/// `has_body` tells a definition from a declaration. Throws InputError for a name that is ambiguous or of the wrong
-/// kind.
-Bindings bind(const spec::Declarations& spec, const Catalog& catalog,
-              const std::function<bool(const std::string&)>& has_body);
+/// Throws InputError for a name that is ambiguous or of the wrong kind.
+Bindings bind(const spec::Declarations& spec, const Catalog& catalog);
 
 }  // namespace riffle::extractor

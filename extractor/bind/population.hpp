@@ -2,7 +2,7 @@
 // An unknown pointer to any other class leads to a fresh object with unknown contents.
 #pragma once
 
-#include "extractor/bind/writers.hpp"
+#include "extractor/writers/writers.hpp"
 
 namespace riffle::extractor {
 

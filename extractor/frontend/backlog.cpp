@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "extractor/frontend/coroutine_policy.hpp"
-#include "extractor/frontend/library_policy.hpp"
+#include "extractor/policy/coroutine_policy.hpp"
+#include "extractor/policy/library_policy.hpp"
 
 namespace riffle::extractor {
 

@@ -10,10 +10,11 @@
 
 #include <algorithm>
 
-#include "extractor/frontend/coroutine_policy.hpp"
-#include "extractor/frontend/library_policy.hpp"
-#include "extractor/frontend/lock_wrappers.hpp"
 #include "extractor/mutable_members.hpp"
+#include "extractor/policy/coroutine_policy.hpp"
+#include "extractor/policy/library_policy.hpp"
+#include "extractor/policy/lock_wrappers.hpp"
+#include "extractor/units/symbols.hpp"
 
 namespace riffle::extractor {
 
@@ -82,13 +83,13 @@ bool overrides_a_body(const CXXRecordDecl* record) {
 }  // namespace
 
 Describer::Describer(const Origins& origins, const Instantiator& instantiator, CodeGenerator& generator,
-                     std::size_t unit, Catalog& catalog)
+                     std::string suffix, Catalog& catalog)
     : origins_(origins),
       instantiator_(instantiator),
       context_(origins.context()),
       generator_(generator),
       module_(*generator.GetModule()),
-      suffix_(fmt::format(".{}", unit)),
+      suffix_(std::move(suffix)),
       catalog_(catalog),
       mangler_(context_.createMangleContext()) {}
 
@@ -96,6 +97,18 @@ std::string Describer::symbol(GlobalDecl decl) {
   const llvm::StringRef mangled = generator_.GetMangledName(decl);
   const auto found = renamed_.find(mangled);
   return found == renamed_.end() ? mangled.str() : found->second;
+}
+
+// In C, each file may have its own struct of one name, and files that declare the same one share it.
+std::string Describer::suffix_of(QualType type) const {
+  if (!isExternallyVisible(type->getLinkage())) return suffix_;
+  if (context_.getLangOpts().CPlusPlus) return {};
+  while (type->isPointerType() || type->isArrayType()) type = QualType(type->getPointeeOrArrayElementType(), 0);
+  const TagDecl* tag = type->getAsTagDecl();
+  if (tag && !tag->hasNameForLinkage()) return suffix_;
+  auto* record = dyn_cast_or_null<RecordDecl>(tag ? tag->getDefinition() : nullptr);
+  const bool in_no_header = record && context_.getSourceManager().isInMainFile(record->getFirstDecl()->getLocation());
+  return in_no_header ? fmt::format(".{}", record->getODRHash()) : "";
 }
 
 TypeKey Describer::describe(QualType given) {
@@ -106,16 +119,12 @@ TypeKey Describer::describe(QualType given) {
   TypeKey key;
   llvm::raw_string_ostream out(key);
   mangler_->mangleCanonicalTypeName(canonical, out);
-  const TagDecl* tag = canonical->getBaseElementTypeUnsafe()->getAsTagDecl();
-  if (!isExternallyVisible(canonical->getLinkage()) ||
-      (tag && !tag->hasNameForLinkage() && !context_.getLangOpts().CPlusPlus))
-    key += suffix_;
+  key += suffix_of(canonical);
   keys_[canonical.getTypePtr()] = key;
 
   Type& type = catalog_.types[key];
   const bool sized =
       !canonical->isIncompleteType() && !canonical->isFunctionType() && !canonical->isVariablyModifiedType();
-  if (type.size != 0 && type.kind == Type::Kind::Record) return key;
   type.name = origins_.name(canonical);
   if (sized)
     type.size =
@@ -173,6 +182,7 @@ void Describer::describe_record(const RecordDecl* record, Type& type) {
     if (type.user && type.dynamic) {
       llvm::raw_string_ostream out(type.vtable);
       mangler_->mangleCXXVTable(with_members, out);
+      if (!record->isExternallyVisible()) out << suffix_;
       const VTableLayout& table =
           cast<ItaniumVTableContext>(context_.getVTableContext())->getVTableLayout(with_members);
       type.vtable_offset =
@@ -298,13 +308,10 @@ std::optional<Alternative> Describer::describe_alternative(const FunctionDecl* d
 }
 
 void Describer::describe_function(const FunctionDecl* decl, const llvm::Function& code) {
-  const auto [entry, added] = catalog_.functions.try_emplace(code.getName().str());
-  const FunctionDecl* definition = decl->getDefinition();
-  if (!added && (code.isDeclaration() || !origins_.is_user(decl) || decl->isInlined()) && !instantiator_.stand_in(decl))
-    return;
-  if (definition) decl = definition;
+  if (const FunctionDecl* definition = decl->getDefinition()) decl = definition;
   Function function = origins_.outline(decl);
-  function.stand_in = entry->second.stand_in;
+  function.linkage = linkage_of(code);
+  function.address_taken = code.hasAddressTaken();
   function.user = origins_.is_user(decl);
   function.standard = !function.user && is_standard(decl);
   if (function.user) {
@@ -332,10 +339,10 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
   if (target && function.standard && decl->getName() == "candidate") {
     function.type = describe(decl->getTemplateSpecializationArgs()->get(0).getAsType());
   }
-  entry->second = std::move(function);
+  catalog_.functions[code.getName().str()] = std::move(function);
 }
 
-void Describer::describe_global(const VarDecl* decl, const std::string& symbol) {
+void Describer::describe_global(const VarDecl* decl, const llvm::GlobalObject& object) {
   if (const VarDecl* definition = decl->getDefinition()) decl = definition;
   const RecordDecl* record = decl->getType()->getAsRecordDecl();
   if (record && top_namespace(record) == "riffle") return;
@@ -343,16 +350,16 @@ void Describer::describe_global(const VarDecl* decl, const std::string& symbol) 
                 .key = origins_.key(decl),
                 .type = describe(decl->getType()),
                 .at = origins_.locate(decl->getLocation()),
+                .linkage = linkage_of(object),
                 .user = origins_.is_user(decl),
                 .external = !decl->isStaticLocal() && decl->hasExternalFormalLinkage()};
   if (const auto* owner = dyn_cast<FunctionDecl>(decl->getDeclContext());
       owner && owner->getNumParams() == 0 && !owner->isCXXInstanceMember()) {
     const QualType returned = owner->getReturnType()->getPointeeType();
     if (!returned.isNull() && context_.hasSameUnqualifiedType(returned, decl->getType()))
-      global.accessor = this->symbol(owner);
+      global.accessor = symbol(owner);
   }
-  const auto [entry, added] = catalog_.globals.try_emplace(symbol, global);
-  if (!added && decl->isThisDeclarationADefinition() != VarDecl::DeclarationOnly) entry->second = std::move(global);
+  catalog_.globals[object.getName().str()] = std::move(global);
 }
 
 void Describer::describe_module() {
@@ -377,7 +384,7 @@ void Describer::describe_module() {
     if (const auto* function = dyn_cast<FunctionDecl>(decl); function && isa<llvm::Function>(object)) {
       describe_function(function, *cast<llvm::Function>(object));
     } else if (const auto* variable = dyn_cast<VarDecl>(decl)) {
-      describe_global(variable, object->getName().str());
+      describe_global(variable, *object);
     }
   }
 }
@@ -400,17 +407,24 @@ void Describer::mark_views(const UserCode& code) {
   }
 }
 
-void Describer::describe_user_code(const UserCode& code, const Wanted& wanted) {
+void Describer::describe_user_code(const UserCode& code, const Forced& forced) {
   mark_views(code);
-  for (const CXXConstructorDecl* constructor : wanted.constructors) {
+  for (const CXXConstructorDecl* constructor : forced.constructors) {
     catalog_.types[describe(context_.getRecordType(constructor->getParent()))].constructors.insert(
         symbol(global_decl(constructor)));
   }
   for (const auto& [record, havoc] : instantiator_.havoc_functions()) {
     if (havoc) catalog_.types[describe(context_.getRecordType(record))].havoc = symbol(havoc);
   }
-  for (const Wanted::Lambda& lambda : wanted.lambdas) {
-    catalog_.lambdas[lambda.handler].insert({symbol(lambda.call), lambda.match.at, lambda.match.exact});
+  for (const auto& [host, sites] : forced.lambdas) {
+    const auto described = catalog_.functions.find(symbol(global_decl(host)));
+    if (described == catalog_.functions.end()) continue;
+    for (const LambdaSite& site : sites) {
+      Lambda& lambda = described->second.lambdas.emplace_back(static_cast<const Lambda&>(site));
+      for (const FunctionDecl* call : site.calls) {
+        if (!instantiator_.broken(call)) lambda.symbols.push_back(symbol(call));
+      }
+    }
   }
 }
 

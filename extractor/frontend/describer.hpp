@@ -7,23 +7,24 @@
 
 #include <memory>
 
-#include "extractor/frontend/instantiator.hpp"
-#include "extractor/frontend/user_code.hpp"
+#include "extractor/frontend/forcing.hpp"
 
 namespace riffle::extractor {
 
 class Describer {
  public:
-  Describer(const Origins& origins, const Instantiator& instantiator, clang::CodeGenerator& generator, std::size_t unit,
-            Catalog& catalog);
+  /// `suffix` tells what is local to this unit from what is local to others.
+  Describer(const Origins& origins, const Instantiator& instantiator, clang::CodeGenerator& generator,
+            std::string suffix, Catalog& catalog);
 
   /// Gives the unit's own symbols names that are unique in the program, and describes all of them.
   void describe_module();
-  void describe_user_code(const UserCode& code, const Wanted& wanted);
+  void describe_user_code(const UserCode& code, const Forced& forced);
   std::string symbol(clang::GlobalDecl decl);
 
  private:
   TypeKey describe(clang::QualType type);
+  std::string suffix_of(clang::QualType type) const;
   void describe_record(const clang::RecordDecl* record, Type& type);
   void describe_fields(const clang::RecordDecl* record, Type& type);
   void describe_library(const clang::ClassTemplateSpecializationDecl* instance, Type& type);
@@ -31,7 +32,7 @@ class Describer {
   void describe_signature(const clang::FunctionDecl* decl, const llvm::Function& code, Function& function);
   std::string describe_group(const clang::RecordDecl* record);
   std::optional<Alternative> describe_alternative(const clang::FunctionDecl* decl);
-  void describe_global(const clang::VarDecl* decl, const std::string& symbol);
+  void describe_global(const clang::VarDecl* decl, const llvm::GlobalObject& object);
   void mark_views(const UserCode& code);
 
   const Origins& origins_;

@@ -4,7 +4,8 @@
 #include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 
-#include "extractor/frontend/asio_policy.hpp"
+#include "extractor/frontend/model_loader.hpp"
+#include "extractor/policy/asio_policy.hpp"
 
 namespace riffle::extractor {
 
@@ -80,6 +81,7 @@ Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::
       function->getReturnType()->isUndeducedType() || function->getAccess() == AS_private)
     return {};
   const llvm::StringRef name = model_name(function);
+  models_.load(family, name);
   const NamedDecl* model =
       section.empty() ? lookup({"__riffle", family, name}) : lookup({"__riffle", family, section, name});
   const auto* alias = dyn_cast_or_null<TypedefNameDecl>(model);
@@ -112,6 +114,7 @@ bool Instantiator::follows_library(FunctionDecl* function, const Treatment& trea
     const bool needs_model = function->isCXXInstanceMember() && of_class.models != kPointerIterator && !found.native;
     if (two_ways && (found.model || needs_model)) {
       const llvm::StringRef name = model_name(function);
+      models_.load(of_class.models, name);
       const bool inexact = bridge(lookup({"__riffle", of_class.models, "inexact", name}), function->getReturnType(),
                                   parameters_of(function)) != nullptr;
       TwoWays ways{subject, function->isCXXInstanceMember(), inexact, found.model};
@@ -157,14 +160,16 @@ bool Instantiator::follows(FunctionDecl* function) {
   diagnostics.setSuppressAllDiagnostics(true);
   bool modelled = false;
   const bool followed = follows_library(function, treatment, modelled);
-  const llvm::StringRef role =
-      role_of && sema_.getLangOpts().CPlusPlus && !function->isVariadic() ? role_of(function) : "";
-  if (!role.empty())
-    stand_ins_[function] =
-        bridge(lookup({"__riffle", "stand_ins", role}), function->getReturnType(), parameters_of(function), "stand_in");
-  if (!modelled && role.empty() && (!followed || !has_body_to_follow(function))) keep_callables(function);
+  if (!modelled && (!followed || !has_body_to_follow(function))) keep_callables(function);
   diagnostics.setSuppressAllDiagnostics(quiet);
-  return followed_[function] = followed && role.empty();
+  return followed_[function] = followed;
+}
+
+void Instantiator::add_stand_in(const FunctionDecl* function, llvm::StringRef role) {
+  if (!sema_.getLangOpts().CPlusPlus || function->isVariadic()) return;
+  models_.load("stand_ins", role);
+  stand_ins_[function->getCanonicalDecl()] =
+      bridge(lookup({"__riffle", "stand_ins", role}), function->getReturnType(), parameters_of(function), "stand_in");
 }
 
 std::vector<FunctionDecl*> Instantiator::extras() const {

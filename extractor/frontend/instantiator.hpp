@@ -8,7 +8,7 @@
 
 #include <vector>
 
-#include "extractor/frontend/library_policy.hpp"
+#include "extractor/policy/library_policy.hpp"
 
 namespace clang {
 class CodeGenerator;
@@ -24,10 +24,14 @@ class UsedDecls : public clang::ASTMutationListener {
   std::vector<clang::Decl*> all;
 };
 
+class ModelLoader;
+
 class Instantiator {
  public:
-  Instantiator(clang::Sema& sema, const Origins& origins, UsedDecls& used)
-      : sema_(sema), origins_(origins), used_(used) {}
+  Instantiator(clang::Sema& sema, const Origins& origins, UsedDecls& used, ModelLoader& models)
+      : sema_(sema), origins_(origins), used_(used), models_(models) {}
+
+  clang::Sema& sema() const { return sema_; }
 
   /// What the code itself needs. Errors are the user's, and are reported.
   void instantiate_pending();
@@ -53,9 +57,10 @@ class Instantiator {
   const TwoWays* two_ways(const clang::FunctionDecl* function) const;
   /// Whether those are instantiated as well as their models.
   bool library_code = false;
+  bool uses_two_ways() const { return !two_ways_.empty(); }
 
-  /// Says which of "store" and "spawns", if either, the spec names a function in.
-  std::function<llvm::StringRef(const clang::FunctionDecl*)> role_of;
+  /// `role` is "store" or "spawns".
+  void add_stand_in(const clang::FunctionDecl* function, llvm::StringRef role);
   const clang::FunctionDecl* stand_in(const clang::FunctionDecl* function) const {
     return stand_ins_.lookup(function->getCanonicalDecl());
   }
@@ -83,6 +88,7 @@ class Instantiator {
   clang::Sema& sema_;
   const Origins& origins_;
   UsedDecls& used_;
+  ModelLoader& models_;
   std::size_t next_used_ = 0;
   llvm::DenseMap<const clang::FunctionDecl*, bool> followed_;
   llvm::MapVector<clang::FunctionDecl*, clang::FunctionDecl*> bridges_;

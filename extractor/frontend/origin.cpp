@@ -7,7 +7,7 @@
 
 #include <filesystem>
 
-#include "extractor/frontend/asio_policy.hpp"
+#include "extractor/policy/asio_policy.hpp"
 
 namespace riffle::extractor {
 

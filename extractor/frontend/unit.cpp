@@ -7,20 +7,22 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Parse/Parser.h>
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/xxhash.h>
 
-#include <functional>
-
-#include "extractor/frontend/confined_files.hpp"
 #include "extractor/frontend/describer.hpp"
-#include "extractor/frontend/embedded.hpp"
-#include "extractor/frontend/library_policy.hpp"
 #include "extractor/frontend/locals.hpp"
-#include "extractor/frontend/preamble.hpp"
+#include "extractor/frontend/model_loader.hpp"
 #include "extractor/frontend/spec_reader.hpp"
-#include "extractor/frontend/usage.hpp"
 #include "extractor/frontend/vtables.hpp"
+#include "extractor/library/embedded.hpp"
+#include "extractor/policy/library_policy.hpp"
+#include "extractor/preamble/preamble.hpp"
+#include "extractor/sandbox/confined_files.hpp"
+#include "extractor/units/symbols.hpp"
+#include "extractor/writers/usage.hpp"
 #include "support/digest.hpp"
-#include "support/error.hpp"
 
 namespace riffle::extractor {
 
@@ -28,7 +30,6 @@ using namespace clang;
 
 namespace {
 
-constexpr const char* kEmbeddedFolder = "/<built-in>";
 constexpr unsigned kMaxErrors = 5;
 
 }  // namespace
@@ -39,17 +40,18 @@ struct Unit::State {
 
   void check() const {
     if (compiler.getDiagnostics().hasErrorOccurred())
-      throw InputError("{} does not compile:\n{}", command.file, llvm::StringRef(messages).rtrim().str());
+      throw CompileError("{} does not compile:\n{}", command.shown(), llvm::StringRef(messages).rtrim().str());
   }
 
   using Files = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
 
   Files with_embedded(Files disk);
   void configure();
-  void add_models();
   bool begin(bool cached);
   void note_files();
-  void record_files(Catalog& catalog);
+  void record_files(Catalog& catalog, Digests& inputs);
+  void instantiate(const Demands& demands, Latent& latent);
+  std::unique_ptr<llvm::Module> generate(const std::string& suffix, Catalog& catalog, CompiledUnit::Header& header);
 
   Command command;
   const Cache& cache;
@@ -63,30 +65,25 @@ struct Unit::State {
   FilesRead files_read;
   Backlog* backlog = nullptr;
   std::unique_ptr<Parser> parser;
+  std::unique_ptr<ModelLoader> models;
   std::unique_ptr<Origins> origins;
   std::unique_ptr<Instantiator> instantiator;
   Sema::ModuleImportState imports = Sema::ModuleImportState::NotACXX20Module;
   ReadSpec spec;
   UserCode code;
-  Wanted wanted;
+  Forced forced;
+  llvm::LLVMContext context;
+  std::unique_ptr<CodeGenerator> generator;
+  std::unique_ptr<llvm::Module> module;
 };
 
 Unit::State::Files Unit::State::with_embedded(Files disk) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(std::move(disk));
   files->pushOverlay(memory);
   if (const std::error_code error = files->setCurrentWorkingDirectory(command.directory)) {
-    throw InputError("{}: cannot be compiled in {}: {}", command.file, command.directory, error.message());
+    throw CompileError("{}: cannot be compiled in {}: {}", command.file, command.directory, error.message());
   }
   return files;
-}
-
-// Ahead of the user's macros, which could be any word that the models use.
-void Unit::State::add_models() {
-  std::string predefines = compiler.getPreprocessor().getPredefines();
-  predefines.insert(
-      predefines.find("# 1 \"<command line>\""),
-      fmt::format("#include \"{}/riffle/models/{}.hpp\"\n", kEmbeddedFolder, command.is_spec ? "posix" : "all"));
-  compiler.getPreprocessor().setPredefines(std::move(predefines));
 }
 
 void Unit::State::configure() {
@@ -102,7 +99,7 @@ void Unit::State::configure() {
   std::shared_ptr<CompilerInvocation> invocation =
       createInvocation(arguments, {.Diags = &compiler.getDiagnostics(), .VFS = with_embedded(disk)});
   check();
-  if (!invocation) throw InputError("{}: the compiler flags do not make one compilation", command.file);
+  if (!invocation) throw CompileError("{}: the compiler flags do not make one compilation", command.file);
   compiler.setInvocation(std::move(invocation));
 
   compiler.getLangOpts().RecoveryAST = false;
@@ -125,16 +122,22 @@ void Unit::State::configure() {
   compiler.createSourceManager(compiler.getFileManager());
   if (!compiler.createTarget() || !compiler.InitializeSourceManager(compiler.getFrontendOpts().Inputs.front())) {
     check();
-    throw InputError("{}: cannot be read", command.file);
+    throw CompileError("{}: cannot be read", command.file);
   }
   if (compiler.getTarget().getPointerWidth(LangAS::Default) != 64)
-    throw InputError("{}: only 64-bit targets are supported", command.file);
+    throw CompileError("{}: only 64-bit targets are supported", command.file);
   if (!command.is_c && !compiler.getLangOpts().CPlusPlus11)
-    throw InputError("{}: C++ must be C++11 or later", command.file);
+    throw CompileError("{}: C++ must be C++11 or later", command.file);
 }
 
-Unit::Unit(const Command& command, const Cache& cache) : state_(std::make_unique<State>(command, cache)) {}
-Unit::~Unit() = default;
+Unit::Unit(const Command& command, const Cache& cache, Options options)
+    : options_(options), state_(std::make_unique<State>(command, cache)) {}
+
+Unit::~Unit() {
+  if (options_.leaks) llvm::BuryPointer(std::move(state_));
+}
+
+const Evidence& Unit::evidence() const { return state_->evidence; }
 
 /// Starts from the preamble that was found, or from nothing. False if the preamble does not restore.
 bool Unit::State::begin(bool cached) {
@@ -144,7 +147,6 @@ bool Unit::State::begin(bool cached) {
   compiler.createASTContext();
   if (cached) return preamble.attach();
   preamble.watch();
-  if (!command.is_c) add_models();
   preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
   return true;
 }
@@ -167,10 +169,12 @@ void Unit::parse() {
   compiler.setASTConsumer(std::move(backlog));
   compiler.createSema(TU_Complete, nullptr);
   unit.backlog->sema = &compiler.getSema();
-  unit.instantiator = std::make_unique<Instantiator>(compiler.getSema(), *unit.origins, unit.backlog->used);
 
   // As clang::ParseAST, but stopping short of the end of the unit, where all templates would be instantiated.
   unit.parser = std::make_unique<Parser>(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/true);
+  unit.models = std::make_unique<ModelLoader>(*unit.parser, *unit.backlog);
+  unit.instantiator =
+      std::make_unique<Instantiator>(compiler.getSema(), *unit.origins, unit.backlog->used, *unit.models);
   preprocessor.EnterMainSourceFile();
   unit.parser->Initialize();
   if (cached) unit.preamble.restore(*unit.backlog, unit.files_read);
@@ -178,7 +182,7 @@ void Unit::parse() {
   const EnterExpressionEvaluationContext evaluated(compiler.getSema(),
                                                    Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
   const SourceManager& sources = compiler.getSourceManager();
-  bool in_preamble = !cached;
+  bool in_preamble = !cached && options_.saves_preamble;
   for (Parser::DeclGroupPtrTy group; unit.parser->getCurToken().isNot(tok::eof);) {
     const Token& next = unit.parser->getCurToken();
     if (in_preamble && sources.isWrittenInMainFile(sources.getExpansionLoc(next.getLocation()))) {
@@ -197,25 +201,6 @@ spec::Declarations Unit::read_spec(const std::optional<std::string>& name) {
   return state_->spec.declarations;
 }
 
-void Unit::instantiate(const spec::Declarations& spec, bool library_code) {
-  State& unit = *state_;
-  Sema& sema = unit.compiler.getSema();
-  const EnterExpressionEvaluationContext evaluated(sema, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
-  adopt_named(spec, *unit.origins);
-  unit.instantiator->role_of = roles_in(spec, *unit.origins);
-  unit.instantiator->library_code = library_code;
-  unit.instantiator->instantiate_pending();
-  unit.check();
-
-  sema.getDiagnostics().setSuppressAllDiagnostics(true);
-  unit.wanted = force_wanted(spec, index_user_code(*unit.origins), *unit.origins, sema);
-  unit.instantiator->instantiate_models();
-  sema.UndefinedButUsed.clear();
-  Parser::DeclGroupPtrTy none;
-  unit.parser->ParseTopLevelDecl(none, unit.imports);
-  unit.code = index_user_code(*unit.origins);
-}
-
 void Unit::State::note_files() {
   const SourceManager& sources = compiler.getSourceManager();
   for (unsigned index = 0; index < sources.local_sloc_entry_size(); ++index) {
@@ -229,7 +214,7 @@ void Unit::State::note_files() {
   }
 }
 
-void Unit::State::record_files(Catalog& catalog) {
+void Unit::State::record_files(Catalog& catalog, Digests& inputs) {
   note_files();
   const SourceManager& sources = compiler.getSourceManager();
   for (const FileID adopted : origins->adopted()) {
@@ -241,44 +226,89 @@ void Unit::State::record_files(Catalog& catalog) {
     if (digest.empty()) {
       catalog.system_files.insert(path);
     } else {
-      catalog.inputs[display_path(path)] = digest;
+      inputs[display_path(path)] = digest;
     }
   }
 }
 
-std::unique_ptr<llvm::Module> Unit::generate(llvm::LLVMContext& context, std::size_t index, Output& output) {
-  State& unit = *state_;
-  CompilerInstance& compiler = unit.compiler;
-  compiler.getDiagnostics().setSuppressAllDiagnostics(false);
-  record_usage(unit.code, *unit.origins, unit.command.is_spec, output.catalog);
-  unit.record_files(output.catalog);
+void Unit::State::instantiate(const Demands& demands, Latent& latent) {
+  Sema& sema = compiler.getSema();
+  const EnterExpressionEvaluationContext evaluated(sema, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+  adopt_demanded(demands, *origins, latent);
+  instantiator->instantiate_pending();
+  check();
 
-  const std::unique_ptr<CodeGenerator> generator(CreateLLVMCodeGen(
-      compiler.getDiagnostics(), unit.command.file, &compiler.getVirtualFileSystem(), compiler.getHeaderSearchOpts(),
-      compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(), context));
+  // From here on it is riffle that asks for code, so an error is not the user's.
+  sema.getDiagnostics().setSuppressAllDiagnostics(true);
+  code = index_user_code(*origins);
+  instantiate_demanded(demands, code, *origins, sema, latent);
+  forced = force_user_code(code, *origins, sema);
+  instantiator->instantiate_models();
+  std::vector<FunctionDecl*> functions = code.functions;
+  for (Decl* used : backlog->used.all) {
+    if (auto* function = dyn_cast<FunctionDecl>(used)) functions.push_back(function);
+  }
+  add_stand_ins(demands, functions, *origins, *instantiator, forced, latent);
+  instantiator->instantiate_models();
+  sema.UndefinedButUsed.clear();
+  Parser::DeclGroupPtrTy none;
+  parser->ParseTopLevelDecl(none, imports);
+  sema.getDiagnostics().setSuppressAllDiagnostics(false);
+  code = index_user_code(*origins);
+}
+
+std::unique_ptr<llvm::Module> Unit::State::generate(const std::string& suffix, Catalog& catalog,
+                                                    CompiledUnit::Header& header) {
+  generator.reset(CreateLLVMCodeGen(compiler.getDiagnostics(), command.file, &compiler.getVirtualFileSystem(),
+                                    compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
+                                    compiler.getCodeGenOpts(), context));
   generator->Initialize(compiler.getASTContext());
-  for (VarDecl* variable : unit.code.variables) initialize_by_models(variable);
-  annotate_locals(unit.code);
-  unit.instantiator->redirect(*generator);
-  unit.backlog->replay(*generator);
-  std::vector<GlobalDecl> forced = unit.wanted.decls;
-  for (FunctionDecl* extra : unit.instantiator->extras()) forced.emplace_back(extra);
-  forced.insert(forced.end(), unit.spec.callables.begin(), unit.spec.callables.end());
-  if (unit.spec.variable) forced.emplace_back(unit.spec.variable);
-  for (const GlobalDecl decl : forced) generator->GetAddrOfGlobal(decl, false);
-  Vtables vtables(unit.code, compiler.getASTContext(), *generator);
+  for (VarDecl* variable : code.variables) initialize_by_models(variable);
+  annotate_locals(code);
+  instantiator->redirect(*generator);
+  backlog->replay(*generator);
+  std::vector<GlobalDecl> wanted = forced.decls;
+  for (FunctionDecl* extra : instantiator->extras()) wanted.emplace_back(extra);
+  wanted.insert(wanted.end(), spec.callables.begin(), spec.callables.end());
+  if (spec.variable) wanted.emplace_back(spec.variable);
+  for (const GlobalDecl decl : wanted) generator->GetAddrOfGlobal(decl, false);
+  Vtables vtables(code, compiler.getASTContext(), *generator);
   generator->HandleTranslationUnit(compiler.getASTContext());
-  unit.check();
-  vtables.complete();
+  check();
+  vtables.complete(suffix);
   name_locals(*generator->GetModule());
 
-  Describer describer(*unit.origins, *unit.instantiator, *generator, index, output.catalog);
+  Describer describer(*origins, *instantiator, *generator, suffix, catalog);
   describer.describe_module();
-  describer.describe_user_code(unit.code, unit.wanted);
-  if (unit.spec.variable) output.spec_symbol = describer.symbol(unit.spec.variable);
-  for (const FunctionDecl* callable : unit.spec.callables) output.callables.push_back(describer.symbol(callable));
-  output.evidence.insert(unit.evidence.begin(), unit.evidence.end());
+  describer.describe_user_code(code, forced);
+  if (spec.variable) {
+    CompiledSpec& compiled = header.spec.emplace(CompiledSpec{spec.declarations, describer.symbol(spec.variable)});
+    for (const FunctionDecl* callable : spec.callables) compiled.callables.push_back(describer.symbol(callable));
+  }
   return std::unique_ptr<llvm::Module>(generator->ReleaseModule());
+}
+
+CompiledUnit Unit::compile(const Demands& demands, bool library_code) {
+  State& unit = *state_;
+  CompiledUnit::Header header;
+  UnitSummary summary;
+  unit.instantiator->library_code = library_code;
+  unit.instantiate(demands, header.latent);
+  header.demands = demands.within(header.latent);
+  header.lacks_library_code = !library_code && unit.instantiator->uses_two_ways();
+  record_usage(unit.code, *unit.origins, unit.command.role == Command::Role::Spec, summary.catalog);
+  unit.record_files(summary.catalog, header.inputs);
+
+  // From the path, not from the unit's place among others, so that it can be cached by itself.
+  const std::string suffix = fmt::format(".{}", llvm::xxh3_64bits(unit.command.shown()));
+  unit.module = unit.generate(suffix, summary.catalog, header);
+  summarize_symbols(*unit.module, suffix, summary);
+  // They are for a back end, and those of two units may conflict.
+  if (llvm::NamedMDNode* flags = unit.module->getModuleFlagsMetadata()) unit.module->eraseNamedMetadata(flags);
+  std::string bitcode;
+  llvm::raw_string_ostream out(bitcode);
+  llvm::WriteBitcodeToFile(*unit.module, out);
+  return {std::move(header), summary, std::move(bitcode), unit.evidence};
 }
 
 }  // namespace riffle::extractor

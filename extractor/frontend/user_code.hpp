@@ -1,4 +1,4 @@
-// The user's declarations in one unit, and which of them must have code although nothing there uses them.
+// The user's declarations in one unit.
 #pragma once
 
 #include <clang/AST/GlobalDecl.h>
@@ -10,33 +10,26 @@
 
 namespace riffle::extractor {
 
+/// Visits the declarations in a scope and all below it, as far as `visit` returns true. It sees templates' instances,
+/// and not the insides of their patterns.
+void walk_declarations(const clang::DeclContext* scope, llvm::function_ref<bool(clang::Decl*)> visit);
+
 struct UserCode {
   std::vector<clang::FunctionDecl*> functions;
   std::vector<clang::VarDecl*> variables;  // with static storage
   std::vector<clang::RecordDecl*> records;
 };
 
-/// Makes the system headers that hold what the spec names count as the user's.
-void adopt_named(const spec::Declarations& spec, Origins& origins);
-std::function<llvm::StringRef(const clang::FunctionDecl*)> roles_in(const spec::Declarations& spec,
-                                                                    const Origins& origins);
 /// With instantiations, and without templates' patterns.
 UserCode index_user_code(const Origins& origins);
 
-struct Wanted {
-  struct Lambda {
-    std::size_t handler;
-    clang::FunctionDecl* call;
-    LambdaMatch match;
-  };
-
-  std::vector<clang::GlobalDecl> decls;
-  std::vector<clang::CXXConstructorDecl*> constructors;
-  std::vector<Lambda> lambdas;
+/// A lambda that a spec can pick as a handler.
+struct LambdaSite : Lambda {
+  std::vector<clang::FunctionDecl*> calls;  // its operator(), or the instances of a generic one
 };
 
-/// Marks as used all that the spec names, and every constructor that a pre-existing object may have had.
-Wanted force_wanted(const spec::Declarations& spec, const UserCode& code, const Origins& origins, clang::Sema& sema);
+/// In the order of the text, without those inside other lambdas. Their symbols are not filled in.
+std::vector<LambdaSite> lambdas_in(const clang::FunctionDecl* function, const Origins& origins);
 
 bool has_complete_signature(const clang::FunctionDecl* function);
 

@@ -15,6 +15,7 @@ Vtables::Vtables(const UserCode& code, ASTContext& context, CodeGenerator& gener
     const auto* record = dyn_cast<CXXRecordDecl>(any);
     if (!record || !record->isDynamicClass() || record->isInvalidDecl()) continue;
     Table& table = tables_.emplace_back();
+    table.local = !record->isExternallyVisible();
     llvm::raw_string_ostream out(table.symbol);
     mangler->mangleCXXVTable(record, out);
     const VTableLayout& layout = cast<ItaniumVTableContext>(context.getVTableContext())->getVTableLayout(record);
@@ -27,7 +28,7 @@ Vtables::Vtables(const UserCode& code, ASTContext& context, CodeGenerator& gener
   }
 }
 
-void Vtables::complete() {
+void Vtables::complete(const std::string& suffix) {
   llvm::Module& module = *generator_.GetModule();
   for (const Table& table : tables_) {
     llvm::GlobalVariable* global = module.getNamedGlobal(table.symbol);
@@ -56,6 +57,9 @@ void Vtables::complete() {
     if (!global->hasInitializer()) global->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
     global->setInitializer(llvm::ConstantStruct::get(type, parts));
     global->setConstant(true);
+    if (!table.local) continue;
+    global->setName(table.symbol + suffix);
+    global->setLinkage(llvm::GlobalValue::ExternalLinkage);
   }
 }
 

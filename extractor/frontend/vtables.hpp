@@ -12,12 +12,13 @@ class Vtables {
  public:
   /// Before code generation ends, so that the functions are emitted.
   Vtables(const UserCode& code, clang::ASTContext& context, clang::CodeGenerator& generator);
-  /// After it.
-  void complete();
+  /// After it. The table of a class that is local to the unit gets the unit's suffix.
+  void complete(const std::string& suffix);
 
  private:
   struct Table {
     std::string symbol;
+    bool local = false;
     std::vector<std::string> entries;  // empty where there is no function
   };
 

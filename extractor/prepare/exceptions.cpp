@@ -146,9 +146,7 @@ class ExceptionRewriter {
 
   // Only code that runs between a landing and its resume or catch can see an exception in flight, so those count it.
   void count_uncaught(Instruction& before, int change) {
-    if (!program_.module.getFunction("_ZSt19uncaught_exceptionsv") &&
-        !program_.module.getFunction("_ZSt18uncaught_exceptionv"))
-      return;
+    if (!program_.mentions("_ZSt19uncaught_exceptionsv") && !program_.mentions("_ZSt18uncaught_exceptionv")) return;
     Builder builder(program_, &before);
     Value* count = uncaught(builder);
     builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt32Ty(), count), builder.getInt32(change)),

@@ -157,7 +157,7 @@ llvm::Function* driver_of(const Program& program, const TypeKey& result) {
        found != program.catalog.functions.end() && found->first.starts_with(prefix); ++found) {
     const std::vector<Parameter>& parameters = found->second.parameters;
     if (!parameters.empty() && program.catalog.type(parameters[0].type).element == result)
-      return program.module.getFunction(found->first);
+      return program.linked(found->first);
   }
   return nullptr;
 }

@@ -8,7 +8,7 @@
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/stubs.hpp"
-#include "extractor/variadics.hpp"
+#include "extractor/writers/variadics.hpp"
 #include "interleave/model/outside.hpp"
 
 namespace riffle::extractor {
@@ -110,7 +110,7 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
       if (!method.user || !method.name.ends_with("operator()") || method.parameters.empty() ||
           catalog_.type(method.parameters[0].type).element != key)
         continue;
-      if (llvm::Function* function = program_.module.getFunction(symbol)) probe(function, address);
+      if (llvm::Function* function = program_.linked(symbol)) probe(function, address);
       found = true;
     }
     if (!found && handing.call)
@@ -256,7 +256,7 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
   if (handing.self && described.role == Role::Constructor) {
     const Type& made = catalog_.type(type.element);
     unknowns_.fill(builder, function.getArg(0), type.element, handing.name, {});
-    if (llvm::GlobalVariable* table = made.user ? program_.module.getNamedGlobal(made.vtable) : nullptr) {
+    if (llvm::GlobalVariable* table = made.user ? program_.linked<llvm::GlobalVariable>(made.vtable) : nullptr) {
       builder.CreateStore(builder.at(table, made.vtable_offset), function.getArg(0));
     }
   } else if (type.kind == Kind::Pointer && catalog_.type(type.element).kind != Kind::Function) {

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
-#include "extractor/indirect_writes.hpp"
 #include "extractor/library/layouts.hpp"
+#include "extractor/writers/indirect_writes.hpp"
 
 namespace riffle::extractor {
 
@@ -109,7 +109,7 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
   const Type& type = catalog_.type(key);
   std::vector<llvm::Function*> constructors;
   for (const std::string& symbol : type.constructors) {
-    llvm::Function* constructor = program_.module.getFunction(symbol);
+    llvm::Function* constructor = program_.linked(symbol);
     if (constructor && !constructor->isDeclaration()) constructors.push_back(constructor);
   }
   unknowns_.fill(builder, object, key, type.name,
@@ -124,7 +124,8 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
     program_.assumptions.insert(kOwnInitializers.sentence(type.name));
   if (!constructors.empty()) {
     builder.pick("the constructor of " + type.name, numbered(static_cast<int>(constructors.size())), run);
-  } else if (llvm::GlobalVariable* table = type.dynamic ? program_.module.getNamedGlobal(type.vtable) : nullptr) {
+  } else if (llvm::GlobalVariable* table =
+                 type.dynamic ? program_.linked<llvm::GlobalVariable>(type.vtable) : nullptr) {
     builder.CreateStore(builder.at(table, type.vtable_offset), object);
   } else if (!type.closure) {
     // An aggregate with a reference member has no constructor to run its members' initializers.
@@ -168,7 +169,7 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
           const std::vector<Residence::Spot>& spots = residence.spots[index];
           builder.pick("the class of " + type.name, numbered(static_cast<int>(spots.size())), [&](std::size_t chosen) {
             const Residence::Spot& spot = spots[chosen];
-            Value* host = spot.host == key ? own(1) : program_.module.getNamedGlobal(spot.global);
+            Value* host = spot.host == key ? own(1) : program_.linked<llvm::GlobalVariable>(spot.global);
             if (!spot.host.empty() && spot.host != key) {
               builder.CreateCall(ensure(spot.host));
               host = builder.load_pointer(slot(spot.host, spot.host_index));
@@ -267,18 +268,18 @@ void Objects::touch(const llvm::GlobalVariable& touched) {
   if (!global.user && (touched.isDeclaration() || !writers_.earlier(global.key))) return;
   auto* variable = const_cast<llvm::GlobalVariable*>(&touched);
   const bool outside = touched.isDeclaration();
-  add_step(
-      outside ? kOutsideGlobals : kGlobals, 0,
-      synthesizer_.function(
-          "havoc." + found->first, synthesizer_.nothing(), {}, [this, &global, variable, outside](Builder& builder) {
-            const bool object = catalog_.type(global.type).user;
-            if (outside)
-              return object ? construct(builder, global.type, variable)
-                            : unknowns_.fill(builder, variable, global.type, global.name, kInSetup);
-            llvm::Function* accessor = object ? program_.module.getFunction(global.accessor) : nullptr;
-            if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
-            havoc(builder, variable, global.type, {global.key, global.name});
-          }));
+  add_step(outside ? kOutsideGlobals : kGlobals, 0,
+           synthesizer_.function("havoc." + found->first, synthesizer_.nothing(), {},
+                                 [this, &global, variable, outside](Builder& builder) {
+                                   const bool object = catalog_.type(global.type).user;
+                                   if (outside)
+                                     return object
+                                                ? construct(builder, global.type, variable)
+                                                : unknowns_.fill(builder, variable, global.type, global.name, kInSetup);
+                                   llvm::Function* accessor = object ? program_.linked(global.accessor) : nullptr;
+                                   if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
+                                   havoc(builder, variable, global.type, {global.key, global.name});
+                                 }));
 }
 
 llvm::Function* Objects::havoc_function(const TypeKey& key, bool overwritten) {

@@ -51,8 +51,9 @@ bool is_map(const Function& function) { return function.alternative->family == F
 
 }  // namespace
 
-Representations::Representations(llvm::Module& module, const Catalog& catalog, const Groups& followed)
-    : catalog_(catalog), own_code_(catalog.has_library_code) {
+Representations::Representations(llvm::Module& module, const Catalog& catalog, const Groups& followed,
+                                 bool has_library_code)
+    : catalog_(catalog), own_code_(has_library_code) {
   // Iterators that belong to no container are the insides of one that is followed.
   for (const auto& [key, type] : catalog.types) {
     if (!type.group.empty() && !followed.contains(type.group)) modelled_.insert(type.group);

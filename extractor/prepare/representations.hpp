@@ -26,7 +26,7 @@ inline constexpr const char* kKeyMetadata = "riffle.key";
 class Representations {
  public:
   /// Sends the calls of each modelled group to its models.
-  Representations(llvm::Module& module, const Catalog& catalog, const Groups& followed);
+  Representations(llvm::Module& module, const Catalog& catalog, const Groups& followed, bool has_library_code);
 
   bool modelled(const std::string& group) const { return modelled_.contains(group) || !own_code_; }
 

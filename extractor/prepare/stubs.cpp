@@ -135,7 +135,7 @@ void Stubs::write_fitting(Builder& builder, const Function& described) {
   for (const auto& [symbol, other] : catalog_.functions) {
     if (other.name != "__riffle::candidate" || other.result != described.result) continue;
     const Type& callable = catalog_.type(other.type);
-    llvm::Function* function = program_.module.getFunction(symbol);
+    llvm::Function* function = program_.linked(symbol);
     if (!function ||
         !(callable.kind == Kind::Pointer || contains(catalog_, other.type, [](const TypeKey&, const Type& part) {
             return part.user || part.kind == Kind::Other;

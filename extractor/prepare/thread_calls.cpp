@@ -17,8 +17,8 @@ namespace {
 
 const model::Assumed kSettingAccepted{"Threads", "The system accepts what is given to {function}."};
 
-bool mentions_any(const llvm::Module& module, std::initializer_list<StringRef> names) {
-  return std::ranges::any_of(names, [&](StringRef name) { return module.getFunction(name) != nullptr; });
+bool mentions_any(const Program& program, std::initializer_list<StringRef> names) {
+  return std::ranges::any_of(names, [&](StringRef name) { return program.mentions(name); });
 }
 
 bool is_thread_function(StringRef name) {
@@ -95,9 +95,9 @@ void allow_unwinding(llvm::Function& function) {
 llvm::Value* errno_location(Builder& builder) { return thread_variable(builder, "errno", builder.getInt32Ty()); }
 
 // Unless a model sets it, errno may as well be a fresh unknown at each use, which costs the other calls nothing.
-bool keeps_errno(const llvm::Module& module) {
-  return module.getFunction("__errno_location") &&
-         mentions_any(module, {"sem_trywait", "sem_timedwait", "sem_clockwait"});
+bool keeps_errno(const Program& program) {
+  return program.mentions("__errno_location") &&
+         mentions_any(program, {"sem_trywait", "sem_timedwait", "sem_clockwait"});
 }
 
 void rewrite(Program& program, CallBase& call) {
@@ -105,8 +105,8 @@ void rewrite(Program& program, CallBase& call) {
   const StringRef name = callee.getName();
   Builder builder(program, &call);
   if (StringRef symbol; name == "__riffle_mentions" && llvm::getConstantStringInfo(call.getArgOperand(0), symbol))
-    return replace_call(call, builder.getInt32(program.module.getFunction(symbol) ? 1 : 0));
-  if (name == "__riffle_errno" || (name == "__errno_location" && keeps_errno(program.module)))
+    return replace_call(call, builder.getInt32(program.mentions(symbol) ? 1 : 0));
+  if (name == "__riffle_errno" || (name == "__errno_location" && keeps_errno(program)))
     return replace_call(call, errno_location(builder));
   if (name == "__riffle_probe_at_thread_end" || name == "__riffle_skip") {
     program.outside.push_back({name == "__riffle_skip" ? "The library's code, which would call yours,"
@@ -128,12 +128,11 @@ void rewrite(Program& program, CallBase& call) {
 }  // namespace
 
 void rewrite_thread_calls(Program& program, llvm::Function& function) {
-  const llvm::Module& module = program.module;
-  if (mentions_any(module, {"pthread_exit", "thrd_exit"})) allow_unwinding(function);
-  if (mentions_any(module, {"__pthread_register_cancel", "__pthread_register_cancel_defer"}))
+  if (mentions_any(program, {"pthread_exit", "thrd_exit"})) allow_unwinding(function);
+  if (mentions_any(program, {"__pthread_register_cancel", "__pthread_register_cancel_defer"}))
     rewrite_cleanup_handlers(function);
   const bool outside = function.hasFnAttribute(kBodiless) && !function.getName().contains("__riffle");
-  if ((outside || function.hasFnAttribute(kHandlerEntry)) && keeps_errno(module)) {
+  if ((outside || function.hasFnAttribute(kHandlerEntry)) && keeps_errno(program)) {
     Builder builder(program, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     builder.unseen_store(builder.unknown(builder.getInt32Ty(), "errno"), errno_location(builder));
   }

@@ -80,8 +80,9 @@ Unknowns::Unknowns(Program& program, Synthesizer& synthesizer, Population& popul
       population_(population),
       objects_(objects) {
   for (llvm::Function& function : program.module) {
-    const Function* described = function.hasAddressTaken() ? program.described(function) : nullptr;
-    if (described && described->user && !described->type.empty()) address_taken_[described->type].push_back(&function);
+    const Function* described = program.catalog.function(function.getName().str());
+    if (described && described->user && described->address_taken && !described->type.empty())
+      address_taken_[described->type].push_back(&function);
   }
 }
 
@@ -196,8 +197,7 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
                                   builder.at(address, layout::kStorage));
     case Family::Map: return blank ? void() : fill_map(builder, address, type, name);
     case Family::Callable:
-      if (llvm::Function* havoc = whole ? program_.module.getFunction(type.havoc) : nullptr)
-        builder.CreateCall(havoc, {address});
+      if (llvm::Function* havoc = whole ? program_.linked(type.havoc) : nullptr) builder.CreateCall(havoc, {address});
       return;
     case Family::SharedPointer:
       if (!whole) return;

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "extractor/frontend/linking.hpp"
 #include "native/compile/instrument.hpp"
+#include "native/compile/linking.hpp"
 #include "native/compile/toolchain.hpp"
 #include "native/compile/unit.hpp"
 #include "native/outcome.hpp"
@@ -23,7 +23,7 @@ void merge(llvm::Module& whole, std::unique_ptr<llvm::Module> unit) {
       object.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
   }
   const std::string name = unit->getSourceFileName();
-  if (const auto complaints = extractor::link_into(whole, std::move(unit)))
+  if (const auto complaints = link_into(whole, std::move(unit)))
     throw CannotRun("{} does not link with the other sources.", name).with_output(*complaints);
 }
 

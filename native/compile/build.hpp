@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "extractor/frontend/commands.hpp"
+#include "extractor/commands/commands.hpp"
 #include "native/program.hpp"
 
 namespace riffle::native {

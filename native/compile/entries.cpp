@@ -15,20 +15,23 @@ using extractor::Origins;
 
 namespace {
 
-std::vector<const FunctionDecl*> functions_of(std::size_t index, const spec::Handler& handler, const Origins& origins,
-                                              const extractor::UserCode& code, const extractor::Wanted& wanted) {
-  std::vector<const FunctionDecl*> found;
+std::vector<const FunctionDecl*> functions_of(const spec::Handler& handler, const Origins& origins,
+                                              const extractor::UserCode& code) {
+  std::map<extractor::Lambda::Match, std::vector<const FunctionDecl*>> found;
   for (const FunctionDecl* function : code.functions) {
-    if (handler.lambda.empty() && function->doesThisDeclarationHaveABody() &&
-        extractor::named(handler.function, origins.outline(function)))
-      found.push_back(function);
-  }
-  for (const bool exact : {true, false}) {
-    for (const extractor::Wanted::Lambda& lambda : wanted.lambdas) {
-      if (lambda.handler == index && lambda.match.exact == exact && found.empty()) found.push_back(lambda.call);
+    if (!function->doesThisDeclarationHaveABody() || !extractor::named(handler.function, origins.outline(function)))
+      continue;
+    if (handler.lambda.empty()) {
+      found[extractor::Lambda::Match::None].push_back(function);
+      continue;
+    }
+    const std::vector<extractor::LambdaSite> lambdas = extractor::lambdas_in(function, origins);
+    for (const extractor::LambdaSite* lambda : extractor::lambdas_after(handler.lambda, lambdas)) {
+      std::vector<const FunctionDecl*>& calls = found[lambda->match(handler.lambda)];
+      if (calls.empty() && !lambda->calls.empty()) calls.push_back(lambda->calls.front());
     }
   }
-  return found;
+  return found.empty() ? std::vector<const FunctionDecl*>() : found.rbegin()->second;
 }
 
 std::string call_of(const FunctionDecl* function, const spec::Handler& handler, const Origins& origins,
@@ -66,12 +69,12 @@ void add_called(const Stmt* statement, llvm::SetVector<const FunctionDecl*>& cal
 
 }  // namespace
 
-void add_entries(const Demand& demand, const Origins& origins, const extractor::UserCode& code,
-                 const extractor::Wanted& wanted, Harness& harness, Makers& makers, Program& program) {
+void add_entries(const Demand& demand, const Origins& origins, const extractor::UserCode& code, Harness& harness,
+                 Makers& makers, Program& program) {
   for (const auto& [index, handler] : llvm::enumerate(demand.spec.handlers)) {
     if (!demand.handlers.contains(handler.name())) continue;
     std::vector<Entry>& entries = program.entries[handler.name()];
-    for (const FunctionDecl* function : functions_of(index, handler, origins, code, wanted)) {
+    for (const FunctionDecl* function : functions_of(handler, origins, code)) {
       const std::string name = origins.name(function);
       if (std::ranges::count(entries, name, &Entry::function) != 0) continue;
       try {

@@ -7,7 +7,7 @@ namespace riffle::native {
 
 /// For the handlers that this unit defines, unless an earlier one has.
 void add_entries(const Demand& demand, const extractor::Origins& origins, const extractor::UserCode& code,
-                 const extractor::Wanted& wanted, Harness& harness, Makers& makers, Program& program);
+                 Harness& harness, Makers& makers, Program& program);
 
 /// By canonical declaration, places among the Program's callees.
 std::map<const clang::Decl*, int> add_callees(const Demand& demand, const extractor::Origins& origins,

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <set>
 
-#include "extractor/frontend/embedded.hpp"
+#include "extractor/library/embedded.hpp"
 #include "native/outcome.hpp"
 #include "support/files.hpp"
 

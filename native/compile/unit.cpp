@@ -11,6 +11,7 @@
 #include <deque>
 #include <functional>
 
+#include "extractor/frontend/forcing.hpp"
 #include "native/compile/entries.hpp"
 #include "native/compile/marks.hpp"
 #include "native/outcome.hpp"
@@ -85,11 +86,11 @@ class Generator : public ASTConsumer {
     Sema& sema = compiler_.getSema();
     const Demand& demand = job_.demand;
     extractor::Origins origins(compiler_.getASTContext(), job_.command.directory);
-    extractor::adopt_named(demand.spec, origins);
+    extractor::Latent latent;
+    extractor::adopt_demanded(extractor::Demands::of(demand.spec), origins, latent);
     sema.PerformPendingInstantiations();
-    const extractor::Wanted wanted =
-        extractor::force_wanted({.handlers = demand.spec.handlers},
-                                {.functions = extractor::index_user_code(origins).functions}, origins, sema);
+    extractor::instantiate_demanded(extractor::Demands::of({.handlers = demand.spec.handlers}),
+                                    extractor::index_user_code(origins), origins, sema, latent);
     sema.PerformPendingInstantiations();
     if (failed()) return;
 
@@ -100,7 +101,7 @@ class Generator : public ASTConsumer {
     Layouts layouts(demand, origins, harness, job_.program);
     Makers makers(demand, origins, code, sema, harness, layouts, job_.program);
     layouts.mark(code);
-    add_entries(demand, origins, code, wanted, harness, makers, job_.program);
+    add_entries(demand, origins, code, harness, makers, job_.program);
     callees_ = add_callees(demand, origins, code, harness, makers, job_.program);
     const FileID file =
         compiler_.getSourceManager().createFileID(llvm::MemoryBuffer::getMemBufferCopy(harness.text(), "<harness>"));

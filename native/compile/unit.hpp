@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "extractor/frontend/commands.hpp"
+#include "extractor/commands/commands.hpp"
 #include "native/program.hpp"
 
 namespace riffle::native {

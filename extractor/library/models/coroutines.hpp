@@ -6,6 +6,7 @@
 
 #if __cpp_impl_coroutine
 
+#include "asio_operations.hpp"
 #include "promises.hpp"
 
 namespace __riffle {

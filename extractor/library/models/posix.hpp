@@ -2,7 +2,7 @@
 #pragma once
 #pragma clang system_header
 
-#include "all.hpp"
+#include "asio_contexts.hpp"
 #include "c_strings.hpp"
 #include "container_runtime.hpp"
 #include "runtime.hpp"

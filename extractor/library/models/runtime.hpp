@@ -3,7 +3,7 @@
 #pragma once
 #pragma clang system_header
 
-#include "all.hpp"
+#include "futures.hpp"
 
 #define RIFFLE_REPLACES(name, result, ...) extern "C" result __riffle_model_##name(__VA_ARGS__)
 

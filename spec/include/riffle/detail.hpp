@@ -5,6 +5,7 @@
 #include <array>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 namespace riffle::detail {
 
@@ -85,7 +86,7 @@ struct Item {
     Item<Length + sizeof...(More), Code> longer{{}, code};
     int next = 0;
     for (const Fact& fact : facts) longer.facts[next++] = fact;
-    ((longer.facts[next++] = more), ...);
+    [[maybe_unused]] const Fact added[] = {Fact{}, (longer.facts[next++] = more)...};
     return longer;
   }
 
@@ -98,42 +99,66 @@ constexpr auto item(Facts... facts) {
   return Item<sizeof...(Facts)>{{facts...}, {}};
 }
 
-template <class First, class Second>
-struct Both {
-  static constexpr int kCount = First::kCount + Second::kCount;
+// A spec may have thousands of items, and compilers limit both recursion and fold expressions to some hundreds. So
+// packs are only expanded into lists and base classes.
+template <int Length>
+constexpr int sum(const int (&counts)[Length], int end = Length) {
+  int total = 0;
+  for (int place = 0; place < end; ++place) total += counts[place];
+  return total;
+}
+
+template <int Place, class Code>
+struct Slot {
+  Code code;
+};
+
+template <int Place, class Code>
+constexpr const Code& code_at(const Slot<Place, Code>& slot) {
+  return slot.code;
+}
+
+template <class Places, class... Codes>
+struct AllCode;
+
+template <int... Places, class... Codes>
+struct AllCode<std::integer_sequence<int, Places...>, Codes...> : Slot<Places, Codes>... {
+  static constexpr int kCounts[sizeof...(Codes)] = {Codes::kCount...};
+  static constexpr int kCount = sum(kCounts);
+
+  static constexpr int place_of(int index) {
+    int place = 0;
+    while ((index -= kCounts[place]) >= 0) ++place;
+    return place;
+  }
 
   template <int Index>
   long long run() const {
-    if constexpr (Index < First::kCount) {
-      return first.template run<Index>();
-    } else {
-      return second.template run<Index - First::kCount>();
-    }
+    constexpr int kPlace = place_of(Index);
+    constexpr int kBefore = sum(kCounts, kPlace);
+    return code_at<kPlace>(*this).template run<Index - kBefore>();
   }
-
-  First first;
-  Second second;
 };
 
-constexpr NoCode all_code() { return {}; }
-
-template <class First, class... Rest>
-constexpr auto all_code(const First& first, const Rest&... rest) {
-  if constexpr (First::kCount == 0) {
-    return all_code(rest...);
+template <int Length, class... Codes>
+constexpr auto with_code(const Codes&... codes) {
+  if constexpr (sum({Codes::kCount...}) == 0) {
+    return Item<Length>{};
   } else {
-    return Both<First, decltype(all_code(rest...))>{first, all_code(rest...)};
+    return Item<Length, AllCode<std::make_integer_sequence<int, sizeof...(Codes)>, Codes...>>{{}, {{codes}...}};
   }
 }
 
 template <class... Items>
 constexpr auto join(const Items&... items) {
-  Item<(Items::kFacts + ...), decltype(all_code(items.code...))> all{{}, all_code(items.code...)};
+  constexpr int kLength = sum({Items::kFacts...});
+  auto all = with_code<kLength>(items.code...);
   int next = 0;
   const auto append = [&](const auto& one) {
     for (const Fact& fact : one.facts) all.facts[next++] = fact;
+    return true;
   };
-  (append(items), ...);
+  [[maybe_unused]] const bool appended[] = {append(items)...};
   return all;
 }
 

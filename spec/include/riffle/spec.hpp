@@ -28,7 +28,8 @@ struct Cell : detail::Item<Length> {
   /// The starting value, or any of several. Default: what the initializer or constructor sets.
   template <class... Values>
   constexpr auto initially(Values... values) const {
-    static_assert((std::is_convertible_v<Values, V> && ...), "riffle: a starting value must have the cell's type");
+    static_assert(detail::sum({0, int{!std::is_convertible_v<Values, V>}...}) == 0,
+                  "riffle: a starting value must have the cell's type");
     return with(detail::constant("initially", static_cast<V>(values))...);
   }
 
@@ -108,7 +109,7 @@ struct Cells : detail::Item<Length> {};
 
 template <class... Each>
 constexpr auto cells(const Each&... each) {
-  return Cells<(Each::kFacts + ...), typename Each::Value...>{detail::join(each...)};
+  return Cells<detail::sum({Each::kFacts...}), typename Each::Value...>{detail::join(each...)};
 }
 
 // ---- Handlers: the code that runs concurrently ----

@@ -1,0 +1,222 @@
+#include "extractor/link/selection.hpp"
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Demangle/Demangle.h>
+
+#include "extractor/bind/types.hpp"
+#include "interleave/model/approximation.hpp"
+
+namespace riffle::extractor {
+namespace {
+
+using Symbol = Index::Symbol;
+
+const model::Assumed kFirstDefinition{
+    "Build", "{name} is taken from {unit}, not from {another}. To choose, name the source that counts."};
+const model::Assumed kFirstLayout{"Build", "{class} is laid out as at {place}. Another unit has it otherwise."};
+
+constexpr std::size_t kNoUnit = -1;
+
+/// What making up a value of a type can need, beyond what the type itself names.
+struct Related {
+  std::vector<llvm::StringRef> symbols;
+  std::vector<llvm::StringRef> derived_classes;
+};
+
+/// The type whose values can lead to this function, if there is one.
+const TypeKey* reached_through(const Function& function, const Catalog& catalog) {
+  if (function.user && function.address_taken && !function.type.empty()) return &function.type;
+  if (function.name == "__riffle::candidate") return &function.result;
+  const bool takes_object = function.user ? function.name.ends_with("operator()") : function.name == "__riffle::drive";
+  return takes_object && !function.parameters.empty() ? &catalog.type(function.parameters[0].type).element : nullptr;
+}
+
+llvm::StringMap<Related> relate(const Catalog& catalog) {
+  llvm::StringMap<Related> related;
+  for (const auto& [symbol, function] : catalog.functions) {
+    if (const TypeKey* type = reached_through(function, catalog)) related[*type].symbols.emplace_back(symbol);
+  }
+  for (const auto& [key, type] : catalog.types) {
+    for (const Field& field : type.fields) {
+      if (type.user && field.base && catalog.type(field.type).user)
+        related[field.type].derived_classes.emplace_back(key);
+    }
+  }
+  for (const auto& entry : catalog.globals) {
+    if (!entry.second.user) continue;
+    contains(catalog, entry.second.type, [&](const TypeKey& key, const Type& part) {
+      if (part.user) related[key].symbols.emplace_back(entry.first);
+      return false;
+    });
+  }
+  return related;
+}
+
+class Selector {
+ public:
+  Selector(const Units& units, const Index& index)
+      : units_(units), index_(index), catalog_(index.catalog()), related_(relate(catalog_)) {
+    reverse_uses_of_initializers();
+  }
+
+  Selection run(const Bindings& bindings) && {
+    add_roots(bindings);
+    while (!open_symbols_.empty() || !open_types_.empty()) {
+      if (!open_symbols_.empty()) {
+        const auto [symbol, user] = open_symbols_.pop_back_val();
+        take(*symbol, user);
+      } else {
+        take(open_types_.pop_back_val().str());
+      }
+    }
+    std::ranges::copy_if(index_.initializers(), std::back_inserter(selection_.initializers),
+                         [&](const Initializer& one) { return needed_.contains(index_.find(one.function)); });
+    for (const auto& [rivals, names] : overruled_) {
+      selection_.assumptions.insert(kFirstDefinition.sentence(
+          llvm::join(names, ", "), units_.command(rivals.first).shown(), units_.command(rivals.second).shown()));
+    }
+    return std::move(selection_);
+  }
+
+ private:
+  void add_roots(const Bindings& bindings) {
+    need(units_.spec().symbol);
+    for (const std::string& callable : units_.spec().callables) need(callable);
+    for (const Symbol* symbol : index_.runtime()) need(symbol, kNoUnit);
+    for (const std::vector<std::string>& symbols : bindings.handlers) {
+      for (const std::string& symbol : symbols) need(symbol);
+    }
+    for (const BoundCell& cell : bindings.cells) {
+      need_type(cell.type);
+      for (const Home& home : cell.homes) {
+        need(home.global);
+        need_type(home.owner);
+      }
+      for (const std::string& counted : cell.functions) need_initializers_that_reach(index_.find(counted));
+    }
+    for (const auto& [symbol, uses] : bindings.stores) need_initializers_that_reach(index_.find(symbol));
+    for (const auto& [type, count] : bindings.populations) need_type(type);
+    for (const auto& [symbol, function] : catalog_.functions) {
+      if (!function.user) continue;
+      // Objects also come from functions with no body, and a replaced `new` or `delete` serves all its forms.
+      if (function.linkage == Linkage::Undefined && catalog_.type(function.result).kind == Type::Kind::Pointer)
+        need_type(function.result);
+      if (function.name.starts_with("operator new") || function.name.starts_with("operator delete")) need(symbol);
+    }
+  }
+
+  void need(llvm::StringRef name, std::size_t user = kNoUnit) { need(index_.find(name), user); }
+
+  void need(const Symbol* symbol, std::size_t user) {
+    if (symbol && needed_.insert(symbol).second) open_symbols_.emplace_back(symbol, user);
+  }
+
+  void need_type(llvm::StringRef key) {
+    if (!key.empty() && needed_types_.insert(key).second) open_types_.push_back(key);
+  }
+
+  /// Any unit's copy of an inline function would do. That of the unit that uses it was compiled with the same flags.
+  static const Index::Definition& choose(const Symbol& symbol, std::size_t user) {
+    const auto* own = std::ranges::find(symbol.definitions, user, &Index::Definition::unit);
+    return symbol.linkage == Linkage::Inline && own != symbol.definitions.end() ? *own : symbol.definitions.front();
+  }
+
+  void take(const Symbol& symbol, std::size_t user) {
+    const Index::Definition& definition = choose(symbol, user);
+    const std::size_t unit = definition.unit;
+    if (symbol.linkage != Linkage::Local) selection_.symbols[unit].push_back(symbol.name);
+    // That a definition in the spec replaces the sources' own is the user's word.
+    if (symbol.linkage == Linkage::Strong && units_.command(unit).role == Command::Role::InBuild) {
+      for (const Index::Definition& rival : llvm::drop_begin(symbol.definitions))
+        overruled_[{unit, rival.unit}].insert(llvm::demangle(symbol.name));
+    }
+    for (const Symbol* used : definition.uses) need(used, unit);
+
+    const std::string name = symbol.name.str();
+    if (const Function* function = catalog_.function(name)) {
+      for (const Parameter& parameter : function->parameters) need_type(parameter.type);
+      need_type(function->result);
+      need_type(function->type);
+      need(function->stand_in, unit);
+      if (function->alternative) {
+        need(function->alternative->model, unit);
+        need(function->alternative->guard, unit);
+      }
+    }
+    const auto global = catalog_.globals.find(name);
+    if (global != catalog_.globals.end()) {
+      need_type(global->second.type);
+      need(global->second.accessor, unit);
+    }
+    // What the system declares, such as std::cout, has no state that riffle tracks.
+    const bool tracked =
+        symbol.linkage != Linkage::Undefined || (global != catalog_.globals.end() && global->second.user);
+    if (symbol.is_state && tracked) need_initializers_that_reach(&symbol);
+  }
+
+  void take(const TypeKey& key) {
+    const Type& type = catalog_.type(key);
+    if (catalog_.rival_types.contains(key)) selection_.assumptions.insert(kFirstLayout.sentence(type.name, type.key));
+    need_type(type.element);
+    for (const Field& field : type.fields) need_type(field.type);
+    for (const std::string& constructor : type.constructors) need(constructor);
+    need(type.vtable);
+    need(type.havoc);
+    const auto related = related_.find(key);
+    if (related == related_.end()) return;
+    for (const llvm::StringRef symbol : related->second.symbols) need(symbol);
+    for (const llvm::StringRef derived : related->second.derived_classes) need_type(derived);
+  }
+
+  void reverse_uses_of_initializers() {
+    std::vector<const Symbol*> open;
+    for (const Initializer& initializer : index_.initializers()) {
+      open.push_back(index_.find(initializer.function));
+      initializers_.insert(open.back());
+      users_.try_emplace(open.back());
+    }
+    while (!open.empty()) {
+      const Symbol* user = open.back();
+      open.pop_back();
+      for (const Symbol* used : user->definitions.front().uses) {
+        const auto [entry, is_new] = users_.try_emplace(used);
+        entry->second.push_back(user);
+        if (is_new) open.push_back(used);
+      }
+    }
+  }
+
+  // Each edge is walked back only once, since whatever lies behind it is needed from then on.
+  void need_initializers_that_reach(const Symbol* state) {
+    for (std::vector<const Symbol*> open{state}; !open.empty();) {
+      const auto found = users_.find(open.back());
+      open.pop_back();
+      if (found == users_.end()) continue;
+      if (initializers_.contains(found->first)) need(found->first, kNoUnit);
+      llvm::append_range(open, std::exchange(found->second, {}));
+    }
+  }
+
+  const Units& units_;
+  const Index& index_;
+  const Catalog& catalog_;
+  llvm::StringMap<Related> related_;
+  llvm::DenseSet<const Symbol*> initializers_;
+  llvm::DenseMap<const Symbol*, std::vector<const Symbol*>> users_;  // among what initializers can reach
+  llvm::DenseSet<const Symbol*> needed_;
+  llvm::StringSet<> needed_types_;
+  llvm::SmallVector<std::pair<const Symbol*, std::size_t>> open_symbols_;  // each with the unit that uses it
+  llvm::SmallVector<llvm::StringRef> open_types_;
+  std::map<std::pair<std::size_t, std::size_t>, std::set<std::string>> overruled_;  // by the winner and the loser
+  Selection selection_;
+};
+
+}  // namespace
+
+Selection select(const Units& units, const Index& index, const Bindings& bindings) {
+  return Selector(units, index).run(bindings);
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,163 @@
+#include "extractor/writers/writers.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "extractor/writers/indirect_writes.hpp"
+
+namespace riffle::extractor {
+
+DeclKey Writers::target_of(const DeclKey& write) const {
+  auto [function, target] = split_handed_key(write);
+  const auto usage = catalog_.usage.find(function);
+  const bool defined = usage != catalog_.usage.end() && !usage->second.name.empty();
+  return !function.empty() && (defined || replaced_.contains(function)) ? DeclKey() : target;
+}
+
+void Writers::add_writes(const Usage& usage, std::set<DeclKey>& writes) const {
+  for (const auto& [written, at] : usage.writes) {
+    if (const DeclKey target = target_of(written); usage.structs.empty() && !target.empty()) writes.insert(target);
+  }
+}
+
+Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings,
+                 const std::set<DeclKey>& reached)
+    : catalog_(catalog) {
+  for (const std::vector<std::string>& symbols : bindings.handlers) {
+    for (const std::string& symbol : symbols) {
+      const Function& handler = *catalog.function(symbol);
+      handlers_.insert(handler.key);
+      for (const Parameter& parameter : handler.parameters)
+        given_classes_.insert(catalog.type(catalog.type(parameter.type).element).key);
+    }
+  }
+  std::set<DeclKey> classes = given_classes_;
+  for (const auto& [symbol, global] : catalog.globals) {
+    lasting_[global.key];
+    classes.insert(catalog.type(global.type).key);
+  }
+  for (const auto& [key, type] : catalog.types) {
+    if (!type.user || !classes.contains(type.key)) continue;
+    for (const Field& field : type.fields) lasting_[field.key] = type.key;
+  }
+  closed_ = spec.closed_world || handlers_.contains("main");
+  for (const auto& [key, usage] : catalog.usage) {
+    const auto replaces = [&](const spec::Directive& directive) {
+      const bool cuts =
+          directive.kind == spec::Directive::Kind::Ignore || directive.kind == spec::Directive::Kind::Returns;
+      return cuts && named(directive.name, {.name = usage.name});
+    };
+    if (std::ranges::any_of(spec.directives, replaces)) replaced_.insert(key);
+  }
+  for (const auto& [symbol, uses] : bindings.stores) replaced_.insert(catalog.function(symbol)->key);
+  for (const auto& [symbol, strand] : bindings.spawns) replaced_.insert(catalog.function(symbol)->key);
+  for (const auto& [symbol, directive] : bindings.replaced) replaced_.insert(catalog.function(symbol)->key);
+  find_entries();
+
+  std::set<DeclKey> seen = replaced_;
+  for (const std::set<DeclKey>* starts : {&std::as_const(handlers_), &reached}) {
+    for (const DeclKey& start : *starts) {
+      walk(start, seen, [&](const DeclKey&, const Usage& usage) {
+        add_writes(usage, by_handlers_);
+        named_by_handlers_.insert(usage.mentions.begin(), usage.mentions.end());
+        return &usage.mentions;
+      });
+    }
+  }
+  earlier_ = written_earlier(reached);
+}
+
+// Code that nothing calls may be called from outside, and so may functions that only call each other.
+void Writers::find_entries() {
+  std::set<DeclKey> mentioned;
+  for (const auto& [key, usage] : catalog_.usage) {
+    for (const DeclKey& other : usage.mentions) {
+      if (other != key && !usage.variable) walk(other, mentioned, [](const DeclKey&, const Usage&) { return nullptr; });
+    }
+  }
+  std::set<DeclKey> covered;
+  const auto cover = [&](const DeclKey& key) {
+    walk(key, covered, [](const DeclKey&, const Usage& usage) { return &usage.mentions; });
+  };
+  for (const auto& [key, usage] : catalog_.usage) {
+    if (usage.entry && !mentioned.contains(key)) entries_.push_back(key);
+    if (!mentioned.contains(key) || handlers_.contains(key) || replaced_.contains(key)) cover(key);
+  }
+  for (const auto& [key, usage] : catalog_.usage) {
+    if (usage.entry && !covered.contains(key)) entries_.push_back(key);
+  }
+}
+
+std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) const {
+  std::set<DeclKey> writes;
+  if (closed_) return writes;
+  std::set<DeclKey> seen = replaced_;
+  seen.insert(handlers_.begin(), handlers_.end());
+  for (const DeclKey& entry : entries_) {
+    if (reached.contains(entry)) continue;
+    walk(entry, seen, [&](const DeclKey&, const Usage& usage) {
+      add_writes(usage, writes);
+      // The objects that other code makes and destroys leave their mark on lasting state, as on a count of them.
+      if (catalog_.usage.at(entry).structs.empty() && !given_classes_.contains(usage.structs)) {
+        for (const auto& [written, at] : usage.writes) {
+          const auto state = lasting_.find(written);
+          if (state != lasting_.end() && state->second != usage.structs) writes.insert(written);
+        }
+      }
+      return usage.structs.empty() ? &usage.mentions : nullptr;
+    });
+  }
+  return writes;
+}
+
+bool Writers::earlier(const DeclKey& key) const {
+  if (earlier_.contains(key)) told_.insert(key);
+  return earlier_.contains(key);
+}
+
+bool Writers::outdated_by(const std::set<DeclKey>& reached) const {
+  return !told_.empty() && !std::ranges::includes(written_earlier(reached), told_);
+}
+
+void Writers::walk(const DeclKey& from, std::set<DeclKey>& seen,
+                   const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const {
+  for (std::vector<const DeclKey*> open{&from}; !open.empty();) {
+    const auto found = catalog_.usage.find(*open.back());
+    open.pop_back();
+    if (found == catalog_.usage.end() || !seen.insert(found->first).second) continue;
+    for (const DeclKey& overrider : found->second.overriders) open.push_back(&overrider);
+    if (const std::set<DeclKey>* next = visit(found->first, found->second)) {
+      for (const DeclKey& key : *next) open.push_back(&key);
+    }
+  }
+}
+
+std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const {
+  std::set<DeclKey> seen = replaced_;
+  seen.insert(handlers_.begin(), handlers_.end());
+  std::optional<Write> found;
+  std::set<DeclKey> started;
+  for (const DeclKey& entry : entries_) {
+    if (reached.contains(entry)) continue;
+    walk(entry, seen, [&](const DeclKey&, const Usage& usage) {
+      // An object's constructor sets it up, but a thread that it starts goes on beside the handlers.
+      if (cell.classes.contains(usage.structs)) {
+        started.clear();
+        std::ranges::set_difference(usage.hands_on, reached, std::inserter(started, started.end()));
+        return &std::as_const(started);
+      }
+      for (const auto& [write, at] : usage.writes) {
+        const DeclKey written = target_of(write);
+        if (!found && !written.empty() && (written == cell.key || cell.classes.contains(written)))
+          found = {catalog_.usage.at(entry).name, at};
+      }
+      if (!found && std::ranges::find_first_of(usage.mentions, cell.writers) != usage.mentions.end())
+        found = {catalog_.usage.at(entry).name, usage.at};
+      return &usage.mentions;
+    });
+    if (found) break;
+  }
+  return found;
+}
+
+}  // namespace riffle::extractor
