@@ -73,12 +73,9 @@ void Slice::dependences_of_run(const Instruction& instruction, Visit visit) cons
   for (const llvm::Value* operand : instruction.operand_values()) {
     if (llvm::isa<Instruction, llvm::Argument>(operand)) visit({Kind::Value, operand});
   }
-  if (!instruction.mayReadOrWriteMemory() || llvm::isa<llvm::StoreInst>(instruction)) return;
-  const auto [reads, added] = reads_.try_emplace(&instruction);
-  for (const Access& access : added ? memory_.accesses(instruction) : std::vector<Access>()) {
-    if (access.reads) reads->second.push_back(node_of({access.place, access.size}));
+  for (const Access& access : memory_.accesses(instruction)) {
+    if (access.reads) visit(node_of({access.place, access.size}));
   }
-  for (const Node range : llvm::ArrayRef(reads->second)) visit(range);
 }
 
 void Slice::dependences_of_value(const llvm::Value& value, Visit visit) const {
@@ -107,8 +104,17 @@ void Slice::dependences_of_decision(const BasicBlock& block, Visit visit) const 
   for (const llvm::Function* callee : points_to_.callees(*call)) visit({Kind::Unwinding, callee});
 }
 
-void Slice::dependences(Node node, Visit given) const {
-  const auto visit = [&](Node other) { given(outside_summaries(other)); };
+llvm::ArrayRef<Slice::Node> Slice::dependences(Node node) const {
+  const auto [found, added] = edges_.try_emplace(node);
+  if (added) {
+    llvm::SmallSetVector<Node, 8> others;
+    find_dependences(node, [&](Node other) { others.insert(outside_summaries(other)); });
+    found->second.assign(others.begin(), others.end());
+  }
+  return found->second;
+}
+
+void Slice::find_dependences(Node node, Visit visit) const {
   const auto* value = static_cast<const llvm::Value*>(node.second);
   switch (node.first) {
     case Kind::Run: return dependences_of_run(*llvm::cast<Instruction>(value), visit);
@@ -175,19 +181,43 @@ bool Slice::is_shared_input(Node node) const {
   return node.first == Kind::Value && is(*static_cast<const llvm::Value*>(node.second), Intrinsic::Sync);
 }
 
-bool Slice::finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::function_ref<bool(Node)> test) const {
-  llvm::DenseSet<Node> seen{start};
-  bool found = false;
-  for (std::vector<Node> open{start}; !open.empty() && !found;) {
+bool Slice::finds(Node start, Test enters, Test test) const {
+  llvm::SmallSetVector<Node, 16> seen;
+  seen.insert(start);
+  for (std::size_t index = 0; index < seen.size(); ++index) {
+    for (const Node other : dependences(seen[index])) {
+      if (!seen.contains(other) && enters(other) && seen.insert(other) && test(other)) return true;
+    }
+  }
+  return false;
+}
+
+// Visits all nodes that have no answer yet, and then passes each "yes" back along the edges that led to it.
+bool Slice::finds(Node start, Test enters, Test test, Answers& answers) const {
+  llvm::DenseMap<Node, llvm::SmallVector<Node, 2>> users;
+  std::vector<Node> open;
+  std::vector<Node> found;
+  if (answers.try_emplace(start).second) open.push_back(start);
+  while (!open.empty()) {
     const Node node = open.back();
     open.pop_back();
-    dependences(node, [&](Node other) {
-      if (found || !enters(other) || !seen.insert(other).second) return;
-      found = test(other);
-      open.push_back(other);
-    });
+    const llvm::ArrayRef<Node> others = dependences(node);
+    if (llvm::any_of(others, [&](Node other) { return enters(other) && (answers.lookup(other) || test(other)); })) {
+      found.push_back(node);
+      continue;
+    }
+    for (const Node other : others) {
+      if (!enters(other)) continue;
+      users[other].push_back(node);
+      if (answers.try_emplace(other).second) open.push_back(other);
+    }
   }
-  return found;
+  while (!found.empty()) {
+    const Node node = found.back();
+    found.pop_back();
+    if (!std::exchange(answers[node], true)) llvm::append_range(found, users[node]);
+  }
+  return answers[start];
 }
 
 /// Whether the data that a branch just above the block tests comes from shared state.
@@ -196,7 +226,7 @@ bool Slice::computed_from_shared(const BasicBlock& block) const {
     return finds(
         {Kind::Decision, controller},
         [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; },
-        [&](Node node) { return is_shared_input(node); });
+        [&](Node node) { return is_shared_input(node); }, from_shared_);
   });
 }
 
@@ -217,44 +247,30 @@ bool Slice::may_be_unknown(const llvm::Value& value) const {
   const auto data = [](Node node) {
     return node.first != Kind::Reached && node.first != Kind::Effects && node.first != Kind::Unwinding;
   };
-  return finds({Kind::Value, &value}, data, [](Node node) {
-    const auto* made = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
-    return made && (is(*made, Intrinsic::Unknown) || is(*made, Intrinsic::Forget)) &&
-           !made->getMetadata(kBlankMetadata) && !made->getMetadata(kDerivedMetadata);
-  });
+  return finds(
+      {Kind::Value, &value}, data,
+      [](Node node) {
+        const auto* made = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;
+        return made && (is(*made, Intrinsic::Unknown) || is(*made, Intrinsic::Forget)) &&
+               !made->getMetadata(kBlankMetadata) && !made->getMetadata(kDerivedMetadata);
+      },
+      from_unknown_);
 }
 
-// A search backwards from all the blocks finds the graph's edges. Reversed, they lead from the Summary nodes to all
-// that depends on them.
 Slice::Dependents Slice::dependents_of_summaries(llvm::ArrayRef<const BasicBlock*> blocks) const {
-  llvm::SetVector<Node> nodes;
-  for (const BasicBlock* block : blocks) {
-    nodes.insert({Kind::Reached, block});
-    if (block->getTerminator()->getNumSuccessors() > 1 && !llvm::isa<llvm::InvokeInst>(block->getTerminator()))
-      nodes.insert({Kind::Decision, block});
-  }
-  llvm::DenseMap<Node, std::vector<Node>> users;
-  llvm::SetVector<Node> dependent;
-  for (std::size_t index = 0; index < nodes.size(); ++index) {
-    const Node node = nodes[index];
-    if (node.first == Kind::Summary) dependent.insert(node);
-    dependences(node, [&](Node other) {
-      if (marks_.contains(other)) return;
-      nodes.insert(other);
-      users[other].push_back(node);
-    });
-  }
-  for (std::size_t index = 0; index < dependent.size(); ++index) {
-    const std::vector<Node>& next = users[dependent[index]];
-    dependent.insert(next.begin(), next.end());
-  }
+  // The calls have been marked since the edges were found.
+  edges_.clear();
+  Answers answers;
+  const auto dropped = [&](Node node) { return !marks_.contains(node); };
+  const auto depends = [&](Node start) {
+    return dropped(start) && finds(start, dropped, [](Node node) { return node.first == Kind::Summary; }, answers);
+  };
   Dependents found;
   for (const BasicBlock* block : blocks) {
-    const auto depends = [&](Kind kind) {
-      return dependent.contains({kind, block}) && !marks_.contains({kind, block});
-    };
-    if (depends(Kind::Reached)) found.reached.push_back(block);
-    if (depends(Kind::Decision)) found.deciding.push_back(block);
+    const Instruction& end = *block->getTerminator();
+    if (depends({Kind::Reached, block})) found.reached.push_back(block);
+    if (end.getNumSuccessors() > 1 && !llvm::isa<llvm::InvokeInst>(end) && depends({Kind::Decision, block}))
+      found.deciding.push_back(block);
   }
   return found;
 }

@@ -171,7 +171,8 @@ void Flow::find_control(const std::vector<const BasicBlock*>& blocks) {
     for (const BasicBlock* next : flow.successors) {
       if (exceptions_decide() || !next->isLandingPad()) connect(index, numbers[next]);
     }
-    if (flow.leaves && (exceptions_decide() || !flow.unwinds)) connect(index, exit);
+    const bool ends = llvm::isa<llvm::ReturnInst, llvm::ResumeInst>(blocks[index]->getTerminator());
+    if (exceptions_decide() ? flow.leaves : ends) connect(index, exit);
   }
   std::vector<bool> seen(exit + 1);
   std::vector<int> loop_heads;

@@ -100,8 +100,8 @@ class GapFinder {
     return gaps_;
   }
 
-  /// An unknown pointer leads to a fresh object. That is not right if it could as well be one of the pointers to a
-  /// cell.
+  /// An unknown pointer is taken to lead to a fresh object. That is too narrow if handlers write through it, and the
+  /// program keeps pointers of its type to a cell: it could be one of those.
   void add_possible_aliases(const Slice::Functions& running, CallGaps& found) const {
     std::set<int> kept;
     for (AbstractObjectId object = 1; object < points_to_.objects(); ++object) {
@@ -160,7 +160,8 @@ class GapFinder {
       gaps_.push_back(kHandedLock.gap_at({}, model::kScheduling, callee));
   }
 
-  // With no type to go by, the stand-in cannot write what lies behind the pointers in there.
+  // The stub has no type for this memory, so it cannot havoc what the pointers in it lead to. If any of that is
+  // tracked, it is a gap.
   void hand_untyped(const std::string& callee, const llvm::Value& pointer, std::int64_t size, bool container) {
     Criteria criteria = 0;
     std::set<Place> seen;

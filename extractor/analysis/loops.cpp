@@ -13,6 +13,7 @@
 namespace riffle::extractor {
 namespace {
 
+/// `x` for `x + c`, `x - c` or `&x[c]` with a constant `c`; else null.
 const llvm::Value* before_step(const llvm::Value* value) {
   const auto* step = llvm::dyn_cast<llvm::Instruction>(value);
   const bool steps = step &&
@@ -40,7 +41,7 @@ const llvm::PHINode* counter_in(const llvm::ICmpInst& comparison, const llvm::Lo
   return nullptr;
 }
 
-/// What the comparison is sure to come to as the counter goes on, if anything.
+/// The result that the comparison must have once the counter has gone far enough; empty if there is no such result.
 std::optional<bool> final_outcome(const llvm::ICmpInst& comparison, const llvm::PHINode& counter,
                                   const llvm::Loop& loop) {
   std::set<std::int64_t> strides;

@@ -1,3 +1,7 @@
+// Finds the counters of loops: header phis that each round steps by a constant.
+//
+// LLVM's scalar evolution does not serve here. The IR is not in its canonical form, as no pass may move an access, so
+// an exit condition often reaches its branch through phis; and a bound may be read from memory anew in each round.
 #pragma once
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -12,7 +16,7 @@ class Loops {
   bool in_loop(const llvm::BasicBlock& block) const { return cyclic_.contains(&block); }
   /// If this compares a loop's counter to decide whether to leave the loop: the counter.
   const llvm::PHINode* counter_of(const llvm::ICmpInst& comparison) const;
-  /// If it does: the loop's other counters that only go up.
+  /// If it does so in the loop's header: the loop's other counters that only go up.
   std::vector<const llvm::PHINode*> tallies_of(const llvm::ICmpInst& comparison) const;
   const llvm::Loop* headed_by(const llvm::BasicBlock& block) const {
     return info_.isLoopHeader(&block) ? info_.getLoopFor(&block) : nullptr;

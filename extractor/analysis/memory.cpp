@@ -7,6 +7,7 @@
 
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
+#include "extractor/mutable_members.hpp"
 
 namespace riffle::extractor {
 
@@ -17,9 +18,28 @@ namespace {
 // A write to a cell past these elements is a gap, which Emitter::guard_write adds.
 constexpr std::int64_t kMaxViewedElements = 64;
 
+/// All overrides of a virtual function have one signature, so one that is known tells what any other may write.
+bool is_passed_as_const(const Program& program, const PointsTo& points_to, const llvm::CallBase& call, unsigned index) {
+  const llvm::ArrayRef<llvm::Function*> callees = points_to.callees(call);
+  const auto takes_const = [&](const llvm::Function* callee) {
+    const Function* described = program.described(*callee);
+    if (!described || !described->has_signature) return false;
+    const Catalog& catalog = program.catalog;
+    const auto has_mutable = [&](const TypeKey& key, const Type&) {
+      return catalog.types.contains(mutable_members_of(key));
+    };
+    return std::ranges::any_of(described->parameters, [&](const Parameter& parameter) {
+      const Type& type = catalog.type(parameter.type);
+      return parameter.first == index && type.kind == Type::Kind::Pointer && type.to_const &&
+             !contains(catalog, type.element, has_mutable);
+    });
+  };
+  return call.hasFnAttr(kVirtualCall) && !callees.empty() && std::ranges::all_of(callees, takes_const);
+}
+
 }  // namespace
 
-Memory::Memory(const Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer)
+Memory::Memory(const Program& program, PointsTo& points_to, const Objects* objects, Synthesizer& synthesizer)
     : program_(program), points_to_(points_to) {
   for (int cell = 0; const BoundCell& bound : program.bindings.cells) {
     if (bound.found && program.spec.cells[cell].kind == CellKind::Calls)
@@ -78,15 +98,17 @@ void Memory::add_sites(int cell, AbstractObjectId object, std::int64_t host, con
   }
 }
 
-// Globals and pre-existing objects have a type. Any other object is whatever the code addresses fields in.
-void Memory::find_views(const Objects& objects) {
+// Cells that are fields lie in every object of their class, so each abstract object needs a type. Globals and
+// pre-existing objects are declared with one. An allocation has none, and gets those whose fields the code addresses
+// in it.
+void Memory::find_views(const Objects* objects) {
   for (AbstractObjectId object = 1; object < points_to_.objects(); ++object) {
     const llvm::Value* origin = points_to_.origin(object);
     const auto global = origin && llvm::isa<llvm::GlobalVariable>(origin)
                             ? program_.catalog.globals.find(origin->getName().str())
                             : program_.catalog.globals.end();
     if (global != program_.catalog.globals.end()) views_[object].insert({{}, global->second.type, global->second.name});
-    if (const Objects::Made* made = origin ? objects.made_by(*origin) : nullptr) {
+    if (const Objects::Made* made = origin && objects ? objects->made_by(*origin) : nullptr) {
       const std::int64_t size = program_.catalog.type(made->type).size;
       views_[object].insert({made->count > 1 ? model::Offsets{0, size, size * (made->count - 1) + 1} : model::Offsets{},
                              made->type, made->name});
@@ -106,7 +128,7 @@ void Memory::find_views(const Objects& objects) {
       }
     }
   }
-  // A pointer that may lead to many objects may have been merged with others of another type.
+  // A pointer with several targets may not really lead to each, so its type counts unless a sure one contradicts it.
   for (auto& [object, views] : possible) {
     std::set<View>& known = sure[object];
     const std::set<View> certain = known;
@@ -237,9 +259,11 @@ std::vector<Access> Memory::accesses(const llvm::Instruction& instruction) const
     }
   } else if (call &&
              (llvm::isa<llvm::IntrinsicInst>(call) ? call->mayWriteToMemory() : points_to_.calls_outside(*call))) {
-    // Nothing says what these do with a pointer. That shared objects may change is a gap, not a write.
-    for (const llvm::Value* argument : call->args()) {
-      if (argument->getType()->isPointerTy()) add(argument, 0, false, true);
+    // These may write through any pointer that they are given. For a shared object that is a gap instead; see gaps.cpp.
+    for (const llvm::Use& argument : call->args()) {
+      if (argument->getType()->isPointerTy() &&
+          !is_passed_as_const(program_, points_to_, *call, argument.getOperandNo()))
+        add(argument, 0, false, true);
     }
     if (!llvm::isa<llvm::IntrinsicInst>(call))
       std::erase_if(all, [&](const Access& access) { return shared(access.place.object); });

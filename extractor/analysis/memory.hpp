@@ -25,8 +25,12 @@ class Memory {
     auto operator<=>(const View&) const = default;
   };
 
-  Memory(const Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer);
+  Memory(const Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer)
+      : Memory(program, points_to, &objects, synthesizer) {}
+  /// `objects` is null if no object exists before the handlers.
+  Memory(const Program& program, PointsTo& points_to, const Objects* objects, Synthesizer& synthesizer);
 
+  /// Whether more than one thread may reach it.
   bool shared(AbstractObjectId object) const { return object < shared_.size() && shared_[object]; }
   const std::set<View>& views(AbstractObjectId object) const;
   const std::vector<model::CellSite>& cells(AbstractObjectId object) const;
@@ -36,13 +40,14 @@ class Memory {
   std::optional<int> cell_named_by(const llvm::Value& pointer) const;
   /// Whether code other than the handlers' could reach an instance of the cell.
   bool let_out(int cell) const;
+  /// In how many places the cell lies, over all abstract objects.
   std::size_t instances(int cell) const;
   /// What an instruction itself does to memory that the model holds; a lock's address is neither read nor written.
   std::vector<Access> accesses(const llvm::Instruction& instruction) const;
   std::int64_t size_of(int cell) const;
 
  private:
-  void find_views(const Objects& objects);
+  void find_views(const Objects* objects);
   void add_sites(int cell, AbstractObjectId object, std::int64_t host, const Home& home);
 
   const Program& program_;

@@ -66,7 +66,10 @@ PointsTo::PlaceId PointsTo::intern(const Place& place, int derivations) {
 
 AbstractObjectId PointsTo::object(const Value& origin) {
   const auto [found, added] = object_ids_.try_emplace(&origin, static_cast<AbstractObjectId>(objects_.size()));
-  if (added) objects_.push_back({.origin = &origin});
+  const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&origin);
+  if (added)
+    objects_.push_back(
+        {.origin = &origin, .read_only = global ? global->isConstant() : llvm::isa<llvm::Function>(origin)});
   return found->second;
 }
 
@@ -118,6 +121,7 @@ bool PointsTo::insert(NodeId into, Place place, int derivations) {
   const bool astray = offset < -kMaxOffset || (offset > kMaxOffset && offset < model::kShadowBase);
   if (place.object == kForeign || astray || objects_[place.object].places > kMaxPlacesPerObject)
     place = Place::anywhere_in(place.object);
+  if (llvm::isa_and_nonnull<llvm::Function>(origin(place.object))) place = {place.object, {}};
   return graph_->insert(into, intern(place, derivations));
 }
 
@@ -144,6 +148,13 @@ PointsTo::NodeId PointsTo::content(const Place& place, std::int64_t size) {
   graph_->add_work(kWorkOfOverlap * target.readers.size());
   for (std::size_t index = 0, count = target.readers.size(); index < count; ++index) target.readers[index](made);
   return id;
+}
+
+// A pointer that seems to lead to a constant, such as a virtual table, does not really do so where it is written
+// through.
+void PointsTo::store(NodeId from, const Place& place, std::int64_t size) {
+  if (place.object == kForeign) return copy(from, escaped_);
+  if (!objects_[place.object].read_only) copy(from, content(place, size));
 }
 
 // All loads from one place share a node, so that the object's contents are matched with that place only once.

@@ -98,6 +98,7 @@ class PointsTo {
     std::size_t places = 0;  // how many different ones are in it
     bool exposed = false;    // its address has been turned into a number
     bool touched = false;
+    bool read_only = false;  // a function or a constant
   };
 
   static PlaceKey key_of(const Place& place) {
@@ -114,6 +115,7 @@ class PointsTo {
   void watch(const llvm::Value& pointer, Watcher watcher) { watch(node(pointer), std::move(watcher)); }
   void touch_targets(const llvm::Value& pointer);
   NodeId content(const Place& place, std::int64_t size);
+  void store(NodeId from, const Place& place, std::int64_t size);
   NodeId loaded(const Place& place, std::int64_t size);
   void read(const Place& place, std::int64_t size, std::function<void(const Content&)> reader);
   void add_initializer(AbstractObjectId object, const llvm::Constant& value, std::int64_t offset);
@@ -126,6 +128,7 @@ class PointsTo {
   void add_arithmetic(unsigned opcode, const llvm::Value& number, const llvm::Value& other,
                       std::function<void(const Place&)> result);
   std::vector<bool> reachable(std::vector<AbstractObjectId> roots) const;
+  bool add_dispatch(llvm::CallBase& call, llvm::ArrayRef<const llvm::Value*> arguments);
   void add_call(llvm::CallBase& call);
   void add_primitive(llvm::CallBase& call);
   void bind(llvm::CallBase& call, llvm::Function& callee, llvm::ArrayRef<const llvm::Value*> arguments);

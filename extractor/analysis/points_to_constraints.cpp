@@ -57,6 +57,14 @@ std::optional<std::int64_t> offset_of_callee_in_first_argument(const CallBase& c
   return object == call.getArgOperand(0) ? std::optional(offset.getSExtValue()) : std::nullopt;
 }
 
+/// Whether the callee takes what a virtual call passes. A function that only a table mentions may be declared with
+/// none.
+bool fits(const llvm::Function& callee, const CallBase& call) {
+  return callee.arg_size() <= call.arg_size() && std::ranges::all_of(callee.args(), [&](const llvm::Argument& one) {
+           return one.getType() == call.getArgOperand(one.getArgNo())->getType();
+         });
+}
+
 }  // namespace
 
 void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
@@ -109,7 +117,7 @@ void PointsTo::add_store(const Value& pointer, const Value& value) {
   const auto size = static_cast<std::int64_t>(layout_->getTypeStoreSize(value.getType()));
   watch(pointer, [this, size, from = matters ? std::optional(node(value)) : std::nullopt](const Place& place) {
     touch(place.object);
-    if (from) copy(*from, place.object == kForeign ? escaped_ : content(place, size));
+    if (from) store(*from, place, size);
   });
 }
 
@@ -135,7 +143,7 @@ void PointsTo::add_block_copy(const Value& to, const Value& from, const Value& l
   });
   watch(to, [=, this](const Place& target) {
     touch(target.object);
-    if (target.object == kForeign) return;
+    if (target.object == kForeign || objects_[target.object].read_only) return;
     read({transit, {0}}, kMaxOffset, [=, this](const Content& carried) {
       const bool aligned =
           size != 0 || (carried.offsets.stride != 0 && carried.offsets.stride == target.offsets.stride);
@@ -224,7 +232,7 @@ void PointsTo::add_primitive(CallBase& call) {
       watch(argument(0), [this, size = constant_size(argument(1))](const Place& place) {
         touch(place.object);
         if (place.object != kForeign && (size == 0 || size >= 8))
-          copy(foreign_, content(place, size != 0 ? size : place.open_size()));
+          store(foreign_, place, size != 0 ? size : place.open_size());
       });
       break;
     case Intrinsic::Spawn:
@@ -242,6 +250,33 @@ void PointsTo::add_primitive(CallBase& call) {
       if (primitive.opcode == model::Opcode::SetStrand) copy(node(argument(0)), strands_);
       if (!call.arg_empty() && argument(0).getType()->isPointerTy()) touch_targets(argument(0));
   }
+}
+
+// A virtual call is resolved for each receiver on its own, so that an override gets only objects of its class as
+// `this`. False if the call no longer has the shape that Clang gave it.
+bool PointsTo::add_dispatch(CallBase& call, llvm::ArrayRef<const Value*> arguments) {
+  const auto* entry = llvm::dyn_cast<llvm::LoadInst>(call.getCalledOperand());
+  if (!entry || !call.hasFnAttr(kVirtualCall)) return false;
+  llvm::APInt slot(64, 0);
+  const auto* table = llvm::dyn_cast<llvm::LoadInst>(
+      entry->getPointerOperand()->stripAndAccumulateInBoundsConstantOffsets(*layout_, slot));
+  const unsigned self = call.hasStructRetAttr() ? 1 : 0;
+  if (!table || table->getPointerOperand() != arguments[self]) return false;
+  std::vector<const Value*> others(arguments.begin(), arguments.end());
+  others[self] = llvm::Constant::getNullValue(others[self]->getType());
+  const auto call_on = [this, &call, self, others](const Place& receiver, const Place& target) {
+    const auto* callee = llvm::dyn_cast_or_null<llvm::Function>(origin(target.object));
+    if (!callee || !fits(*callee, call)) return;
+    bind(call, const_cast<llvm::Function&>(*callee), others);
+    if (self < callee->arg_size()) insert(node(*callee->getArg(self)), receiver);
+  };
+  watch(*arguments[self], [this, call_on, offset = slot.getSExtValue()](const Place& receiver) {
+    watch(loaded(receiver, 8), [=, this](const Place& functions) {
+      if (llvm::isa_and_nonnull<llvm::GlobalVariable>(origin(functions.object)))
+        watch(loaded(functions.moved(offset), 8), [=](const Place& target) { call_on(receiver, target); });
+    });
+  });
+  return true;
 }
 
 void PointsTo::add_call(CallBase& call) {
@@ -283,9 +318,11 @@ void PointsTo::add_call(CallBase& call) {
     arguments[0] = llvm::Constant::getNullValue(arguments[0]->getType());
   }
   if (direct_callee(call)) return bind(call, const_cast<llvm::Function&>(*direct_callee(call)), arguments);
-  on_functions(*call.getCalledOperand(), [this, &call, arguments](llvm::Function& callee) {
-    if (callee.arg_size() <= arguments.size()) bind(call, callee, arguments);
-  });
+  if (!add_dispatch(call, arguments)) {
+    on_functions(*call.getCalledOperand(), [this, &call, arguments](llvm::Function& callee) {
+      if (callee.arg_size() <= arguments.size()) bind(call, callee, arguments);
+    });
+  }
   if (!call.getType()->isPointerTy()) return;
   watch(*call.getCalledOperand(), [this, &call](const Place& place) {
     if (place.object == kForeign) copy(foreign_, node(call));
@@ -313,7 +350,7 @@ void PointsTo::add_instruction(llvm::Instruction& instruction) {
         watch(operand(0), [this, after, update](const Place& place) {
           // An atomic pointer is a number from the start.
           if (place.offsets.stride != 1) expose(*update);
-          if (place.object != kForeign) copy(after, content(place, 8));
+          if (place.object != kForeign) store(after, place, 8);
         });
       }
       return add_store(operand(0), stored);

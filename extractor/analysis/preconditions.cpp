@@ -106,9 +106,8 @@ class Condition {
 
 // A failure is excused if, on its way, a part of the condition that is unknown could have gone otherwise and passed.
 Precondition Slice::precondition(const Instruction& assertion) const {
-  using Test = llvm::function_ref<bool(Node)>;
+  const auto everything = [](Node) { return true; };
   const auto leads_there = [&](Test test) {
-    const auto everything = [](Node) { return true; };
     return finds({Kind::Run, &assertion}, everything, test) ||
            finds({Kind::Effects, assertion.getFunction()}, everything, test);
   };
@@ -135,7 +134,9 @@ Precondition Slice::precondition(const Instruction& assertion) const {
              !one->getMetadata(kDerivedMetadata);
     });
   };
-  if (leads_there(shared)) return {};
+  if (finds({Kind::Run, &assertion}, everything, shared, led_to_by_shared_) ||
+      finds({Kind::Effects, assertion.getFunction()}, everything, shared, led_to_by_shared_))
+    return {};
   const Condition condition(assertion, flow_);
   // A value is fed by the branches that select it, but not by the earlier parts of the condition.
   const auto feeds = [&](Node node) {

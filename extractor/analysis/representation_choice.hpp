@@ -5,6 +5,9 @@
 
 namespace riffle::extractor {
 
+/// A model is needed for contents that are unknown or are a cell. The library's own code is needed for a member that
+/// has no model, and is preferred where the model would not be exact. Either is sound, since what it cannot do is a
+/// gap.
 class RepresentationChoice {
  public:
   const Groups& followed() const { return followed_; }

@@ -75,7 +75,7 @@ Slice::Slice(const PointsTo& points_to, const Flow& flow, const Memory& memory, 
 }
 
 void Slice::require(const Instruction& instruction, Criteria criteria) {
-  mark({Kind::Run, &instruction}, criteria);
+  mark(outside_summaries({Kind::Run, &instruction}), criteria);
   mark({Kind::Effects, instruction.getFunction()}, criteria);
   propagate();
 }
@@ -110,7 +110,9 @@ void Slice::keep_everything() {
           (primitive && (primitive->opcode == model::Opcode::Gap || primitive->kind == Intrinsic::View)) ||
           (intrinsic && intrinsic->isAssumeLikeIntrinsic());
       if (!flow_.runs(instruction) || remark) continue;
-      mark({instruction.getType()->isVoidTy() ? Kind::Run : Kind::Value, &instruction}, model::kKept);
+      const auto* call = llvm::dyn_cast<CallBase>(&instruction);
+      if (!call || !is_summarized(*call))
+        mark({instruction.getType()->isVoidTy() ? Kind::Run : Kind::Value, &instruction}, model::kKept);
       if (instruction.isTerminator()) mark({Kind::Decision, instruction.getParent()}, model::kKept);
     }
   }
@@ -186,8 +188,8 @@ void Slice::add_roots(const llvm::Function& function) {
     if (running && llvm::isa<llvm::FenceInst>(instruction)) criteria |= model::kKept;
     if (running && is_failure_root(instruction)) criteria |= model::kAssertions;
     if (criteria == 0) continue;
-    mark({Kind::Run, &instruction}, criteria);
-    if (endless) mark({Kind::Decision, instruction.getParent()}, criteria);
+    mark(outside_summaries({Kind::Run, &instruction}), criteria);
+    if (endless) mark(outside_summaries({Kind::Decision, instruction.getParent()}), criteria);
     if (primitive && is_summarized(llvm::cast<CallBase>(instruction))) continue;
     mark({Kind::Effects, &function}, criteria);
   }
@@ -209,7 +211,6 @@ std::vector<std::pair<const CallBase*, Criteria>> Slice::needed_summaries() cons
 }
 
 void Slice::mark(Node node, Criteria criteria) {
-  node = outside_summaries(node);
   Criteria& known = marks_[node];
   if ((criteria & ~known) == 0) return;
   if (known == 0 && node.first == Kind::Summary) needed_summaries_.push_back(static_cast<const CallBase*>(node.second));
@@ -220,7 +221,7 @@ void Slice::mark(Node node, Criteria criteria) {
 void Slice::pass_arguments(const CallBase& call, const llvm::Argument& parameter) {
   const Criteria criteria = marks_.lookup({Kind::Value, &parameter});
   const llvm::Value* argument = argument_for(call, parameter);
-  if (criteria != 0 && argument && of(call) != 0) mark({Kind::Value, argument}, criteria);
+  if (criteria != 0 && argument && of(call) != 0) mark(outside_summaries({Kind::Value, argument}), criteria);
 }
 
 void Slice::propagate() {
@@ -239,7 +240,7 @@ void Slice::propagate() {
         for (const llvm::Argument& parameter : callee->args()) pass_arguments(*call, parameter);
       }
     }
-    dependences(node, [&](Node other) { mark(other, criteria); });
+    for (const Node other : dependences(node)) mark(other, criteria);
   }
 }
 

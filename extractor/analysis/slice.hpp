@@ -93,6 +93,9 @@ class Slice {
   using Node = std::pair<Kind, const void*>;
   using Visit = llvm::function_ref<void(Node)>;
 
+  using Test = llvm::function_ref<bool(Node)>;
+  using Answers = llvm::DenseMap<Node, bool>;
+
   struct Range {
     Place place;
     std::int64_t size;
@@ -124,12 +127,15 @@ class Slice {
   void propagate();
   // dependences.cpp
   static Node outside_summaries(Node node);
-  void dependences(Node node, Visit visit) const;
+  llvm::ArrayRef<Node> dependences(Node node) const;
+  void find_dependences(Node node, Visit visit) const;
   void dependences_of_run(const llvm::Instruction& instruction, Visit visit) const;
   void dependences_of_decision(const llvm::BasicBlock& block, Visit visit) const;
   void dependences_of_value(const llvm::Value& value, Visit visit) const;
   /// Whether the search backwards from `start`, through the nodes that `enters` admits, meets one that passes `test`.
-  bool finds(Node start, llvm::function_ref<bool(Node)> enters, llvm::function_ref<bool(Node)> test) const;
+  bool finds(Node start, Test enters, Test test) const;
+  /// The same, for a question that is asked of many nodes. All searches with one `answers` visit each node only once.
+  bool finds(Node start, Test enters, Test test, Answers& answers) const;
   bool is_shared_input(Node node) const;
   bool is_unknown_input(Node node) const;
   bool computed_from_shared(const llvm::BasicBlock& block) const;
@@ -143,7 +149,10 @@ class Slice {
   std::vector<const llvm::BasicBlock*> taken_to_end_;
   std::map<AbstractObjectId, std::vector<Write>> writes_;
   mutable Ranges ranges_;  // those that are read
-  mutable llvm::DenseMap<const llvm::Instruction*, std::vector<Node>> reads_;
+  mutable llvm::DenseMap<Node, std::vector<Node>> edges_;
+  mutable Answers from_shared_;
+  mutable Answers from_unknown_;
+  mutable Answers led_to_by_shared_;
   llvm::DenseMap<Node, model::Criteria> marks_;
   std::vector<Node> open_;
   std::vector<const llvm::CallBase*> needed_summaries_;

@@ -3,6 +3,7 @@
 // A slice drops a loop that computes nothing of interest, and so runs the code after it even if the loop would never
 // have ended. That hides a hang. So a loop is a root if it is a wait, which only another handler can end, or if
 // nothing in it changes its exit conditions. A loop that counts to a bound ends. Any other is taken to, and is listed.
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <algorithm>
@@ -59,7 +60,13 @@ bool Slice::may_not_end(const llvm::Loop& loop, llvm::ArrayRef<BasicBlock*> exit
   const auto polls_atomically = [&](const Instruction& one) {
     return is(one, Intrinsic::Sync) || ((one.isAtomic() || one.isVolatile()) && polls(one));
   };
-  if (strict ? left_by(polls_atomically) : exits_depend_on([&](Node node) { return is_shared_input(node); }))
+  const auto any_polls = [&](const auto* code) { return llvm::any_of(*code, polls_atomically); };
+  const auto calls_poll = [&](const llvm::Function* callee) {
+    return llvm::any_of(llvm::instructions(*callee), polls_atomically);
+  };
+  const auto may_poll = [&] { return llvm::any_of(loop.blocks(), any_polls) || llvm::any_of(called, calls_poll); };
+  if (strict ? may_poll() && left_by(polls_atomically)
+             : exits_depend_on([&](Node node) { return is_shared_input(node); }))
     return true;
   const auto varies = [&](const Instruction& one) {
     if (llvm::isa<llvm::PHINode>(one)) return one.getParent() == loop.getHeader();

@@ -225,7 +225,7 @@ void split_coroutine(Program& program, llvm::Function& function) {
   builder.CreateStore(saved, builder.at(job, layout::kJobCaptures));
   builder.when(builder.CreateIsNotNull(builder.CreateLoad(builder.getInt8Ty(), builder.at(start.getArgOperand(0), 8))),
                [&] { builder.CreateCall(program.module.getFunction("__riffle_model_start_eagerly"), {job}); });
-  // A body that never ends has left the call no way out of its own.
+  // If the body never ends, Clang has generated no block by which the call returns.
   returning ? static_cast<void>(builder.CreateBr(returning)) : static_cast<void>(builder.CreateRetVoid());
   llvm::EliminateUnreachableBlocks(function);
 }

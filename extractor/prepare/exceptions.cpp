@@ -144,7 +144,8 @@ class ExceptionRewriter {
     return thread_variable(builder, "uncaught_exceptions", builder.getInt32Ty());
   }
 
-  // Only code that runs between a landing and its resume or catch can see an exception in flight, so those count it.
+  // Keeps the count for std::uncaught_exceptions. Code can see an exception in flight only between a landing pad and
+  // the resume or catch that follows, so the count is changed there and not at the throw.
   void count_uncaught(Instruction& before, int change) {
     if (!program_.mentions("_ZSt19uncaught_exceptionsv") && !program_.mentions("_ZSt18uncaught_exceptionv")) return;
     Builder builder(program_, &before);
@@ -236,7 +237,8 @@ class ExceptionRewriter {
     thrown->eraseFromParent();
   }
 
-  // The library's own virtual table is not in the module. This one tells the type, and its functions have no body.
+  // The virtual table of a standard exception is not in the module. This substitute gives `typeid` its answer, and its
+  // functions have no body.
   Value* standard_table(Builder& builder, TypeInfo& type) {
     auto* layout = llvm::ArrayType::get(builder.getPtrTy(), 5);
     auto* table = llvm::cast<llvm::GlobalVariable>(
@@ -274,7 +276,7 @@ class ExceptionRewriter {
     throw_object(call, exception, type_info(program_.module, type), builder.null());
   }
 
-  // Allocation succeeds, so asking for too much counts only where a clause is written for just that.
+  // Allocation is taken to succeed. So bad_alloc and length_error are thrown only if some clause names them.
   bool is_expected(StringRef type) {
     TypeInfo* thrown = type_info(program_.module, type);
     std::vector<TypeInfo*> clauses = catchers_of(*thrown);

@@ -209,7 +209,8 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
     const bool plain = pointee.user && !pointee.dynamic && !pointee.callable;
     const bool leads_on = (!handing.self || plain) && (!buffer || pointee.kind == Kind::Pointer);
     const bool deep = handing.depth > kInlineDepth;
-    // Overwriting an object before going on from it is what ends the walk round a cycle.
+    // A deep object is havocked first, and its old pointers are followed from a copy. A cycle then ends, since the
+    // second visit finds only unknown pointers.
     const bool copied = leads_on && writes && deep && !pointee.dynamic && !pointee.callable;
     Value* before = copied ? builder.scratch(pointee.size) : address;
     if (copied) builder.CreateMemCpy(before, {}, address, {}, pointee.size);

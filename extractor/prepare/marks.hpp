@@ -1,4 +1,5 @@
-// What must be noted in a function as it was written, since simplifying it would lose that.
+// Facts that can be read off a function as Clang generated it, and that simplifying it would lose. They are kept as
+// metadata and attributes, which survive inlining.
 #pragma once
 
 #include "extractor/program.hpp"

@@ -185,8 +185,9 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
 
 void Objects::require(const TypeKey& key) { add_step(kObjects, population_.reach(key), ensure(key)); }
 
-// What a constructor is handed existed before it, so a decorator does not wrap itself. An object has no vtable until it
-// is constructed; in place of such a one comes an object of a class that wraps no other, or else one from outside.
+// A constructor's arguments existed before its object did, so a decorator must not be handed itself. An object that has
+// no vtable pointer yet is still unconstructed. It is then replaced by an object of a class that wraps no other, or, if
+// there is no such class, by one from outside.
 Value* Objects::older(Builder& builder, const TypeKey& key, Value* object) {
   const auto wraps = [&](const Residence::Spot& spot) {
     return std::ranges::any_of(catalog_.type(spot.host).constructors, [&](const std::string& symbol) {
@@ -300,7 +301,8 @@ llvm::Function* Objects::havoc_function(const TypeKey& key, bool overwritten) {
       });
 }
 
-// A declared cell keeps its value: that unseen code writes it is a gap. A counted callable starts out installed.
+// A declared cell is not havocked, since a write to it by other code is a gap instead. A callable whose calls are
+// counted starts with a target. False if this is no cell.
 bool Objects::havoc_cell(Builder& builder, Value* address, const Type& type, const Context& context) {
   const std::vector<BoundCell>& cells = program_.bindings.cells;
   const auto cell = std::ranges::find_if(
@@ -338,7 +340,7 @@ bool Objects::needs_havoc(const TypeKey& key, std::set<TypeKey>& seen) const {
          });
 }
 
-// What is not of the user's class has no fields by which to tell that earlier code wrote it.
+// Writes are recorded by the user's fields. A pointee of another type has none, so writes through the pointer count.
 void Objects::havoc_pointee(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
   const Type& type = catalog_.type(pointee);
   if (type.family == Family::Sync || !writers_.earlier(pointee_key(context.key))) return;

@@ -1,5 +1,8 @@
 // The set-up code that runs before the handlers: initializers of globals, then a constructor for each
-// pre-existing object, then "any value" for whatever code that no handler reaches may have written.
+// pre-existing object, then a *havoc*, which gives any value to whatever code that no handler reaches may have written.
+// Such code may have run any number of times before the handlers, so that covers all states in which they can start.
+//
+// Set-up is made on demand: an object is constructed only once the points-to analysis sees it accessed.
 #pragma once
 
 #include <memory>
@@ -24,7 +27,7 @@ class Objects {
   llvm::Value* captured(Builder& builder, const Field& capture, bool setup);
   /// Makes the class's objects exist, although no handler is given one.
   void require(const TypeKey& key);
-  /// Has set-up see to a global, now that code is known to touch it.
+  /// Adds the set-up of a global, now that code is known to access it.
   void touch(const llvm::GlobalVariable& global);
 
   /// The steps of set-up that have been asked for since the last call.
@@ -48,7 +51,9 @@ class Objects {
   };
 
   void add_step(int stage, std::size_t size, llvm::Function* function);
+  /// The global that holds the address of a pre-existing object.
   llvm::GlobalVariable* slot(const TypeKey& key, int index);
+  /// A function that makes the class's pre-existing objects, unless that has been done.
   llvm::Function* ensure(const TypeKey& key);
   llvm::Value* make(Builder& builder, Made made);
   llvm::Value* older(Builder& builder, const TypeKey& key, llvm::Value* object);
@@ -59,8 +64,8 @@ class Objects {
   struct Context {
     DeclKey key;  // of the innermost variable or field of the user's
     std::string name;
-    bool overwritten = false;  // something around it may have been, as a whole
-    bool owning = false;
+    bool overwritten = false;  // earlier code may have assigned to an object that contains it
+    bool owning = false;       // it is reached through a unique_ptr
   };
   void havoc(Builder& builder, llvm::Value* address, const TypeKey& key, Context context);
   void havoc_pointee(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);

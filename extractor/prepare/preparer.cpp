@@ -42,6 +42,28 @@ bool tells_of_types(const Instruction& instruction) {
   return address && (address->getMetadata(kViewMetadata) || address->getSourceElementType()->isArrayTy());
 }
 
+// The decay of an array to a pointer tells the points-to analysis that arithmetic on it stays in the array. LLVM's
+// inliner folds that step away, as it adds zero, and a write to a buffer could then be to any field around it. So for a
+// member it is joined with the field's address. Short arrays are left alone: they are mostly room for one object.
+void keep_buffer_bounds(llvm::Function& function) {
+  constexpr std::uint64_t kMaxStorage = 64;
+  for (Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    auto* decay = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction);
+    const auto* array = decay ? llvm::dyn_cast<llvm::ArrayType>(decay->getSourceElementType()) : nullptr;
+    if (!array || !array->getElementType()->isIntegerTy(8) || array->getNumElements() <= kMaxStorage ||
+        decay->getNumIndices() != 2 || !decay->hasAllZeroIndices())
+      continue;
+    auto* field = llvm::dyn_cast<llvm::GetElementPtrInst>(decay->getPointerOperand());
+    if (!field || !field->getSourceElementType()->isStructTy() || field->getResultElementType() != array) continue;
+    llvm::SmallVector<llvm::Value*> indices(field->indices());
+    indices.push_back(decay->getOperand(2));
+    auto* joined =
+        llvm::GetElementPtrInst::CreateInBounds(field->getSourceElementType(), field->getPointerOperand(), indices);
+    joined->copyMetadata(*field);
+    llvm::ReplaceInstWithInst(decay, joined);
+  }
+}
+
 bool pure(const Instruction& instruction) {
   const Primitive* primitive = primitive_of(instruction);
   if (!primitive) return !llvm::isa<llvm::LoadInst>(instruction) && llvm::wouldInstructionBeTriviallyDead(&instruction);
@@ -103,6 +125,13 @@ void fold(llvm::Function& function) {
   }
   llvm::EliminateUnreachableBlocks(function);
   for (BasicBlock& block : llvm::make_early_inc_range(function)) llvm::MergeBlockIntoPredecessor(&block);
+}
+
+bool only_reads(const llvm::Function& function) {
+  return !function.getReturnType()->isVoidTy() &&
+         llvm::all_of(llvm::instructions(function), [](const Instruction& one) {
+           return pure(one) || llvm::isa<llvm::LoadInst, llvm::BranchInst, llvm::SwitchInst, llvm::ReturnInst>(one);
+         });
 }
 
 bool has_locals(const llvm::Function& function) {
@@ -208,6 +237,7 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   if (state.user) unset_locals(program_, function);
   mark_virtual_calls(function);
   rewrite_runtime_calls(program_, function);
+  keep_buffer_bounds(function);
   mark_tested_assertions(function);
   simplify(function);
 
@@ -239,6 +269,22 @@ void Preparer::finish(const Caller& caller) {
   state.inlinable = state.size <= (state.user ? kMaxInlinedUser : kMaxInlinedLibrary) &&
                     state.depth < kMaxInlinedDepth && !(function.isVarArg() && reads_variadic_arguments(function)) &&
                     !needs_frame && !function.hasFnAttribute(kNeverInlined);
+  if (state.inlinable) return;
+  // A model keeps a helper out of line so that its callers stay small. If it only reads, as one that spells out a
+  // string does, each function gets its own copy: otherwise its result would depend on every buffer in the program.
+  llvm::DenseMap<llvm::Function*, llvm::Function*> copies;
+  for (Instruction& instruction : llvm::instructions(function)) {
+    auto* call = llvm::dyn_cast<CallBase>(&instruction);
+    llvm::Function* callee =
+        call && call->getAttributes().hasFnAttr(llvm::Attribute::NoInline) ? call->getCalledFunction() : nullptr;
+    if (!callee || !states_[callee].inlinable || states_[callee].user || !only_reads(*callee)) continue;
+    llvm::Function*& copy = copies[callee];
+    if (llvm::ValueToValueMapTy values; !copy) {
+      copy = llvm::CloneFunction(callee, values);
+      states_[copy] = states_[callee];
+    }
+    call->setCalledFunction(copy);
+  }
 }
 
 }  // namespace riffle::extractor

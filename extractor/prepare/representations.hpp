@@ -33,7 +33,7 @@ class Representations {
   /// Notes that an object of this type gets contents that only a model can stand for.
   void require_model(const Type& type);
 
-  /// Around Stubs::define, which writes a body for a function that has none.
+  /// To be called before and after Stubs::define.
   void before_definition(Program& program, llvm::Function& function);
   void after_definition(Program& program, llvm::Function& function);
 

@@ -60,8 +60,8 @@ std::string simpler_form(llvm::StringRef name) {
   return name.consume_front("_Zda") ? ("_Zdl" + name).str() : "";
 }
 
-// The libraries order their reference counts as they must, so only a bare look at one is worth a weak-memory check.
-// That check turns the search's reductions off.
+// The standard libraries order their reference counts correctly, so those accesses are made sequentially consistent.
+// That spares the weak-memory check, which turns the search's reductions off. `use_count` stays relaxed.
 bool counts_references(llvm::StringRef name) {
   return !name.contains("use_count") &&
          std::ranges::any_of(std::array{"std::_Sp_counted_base", "__gnu_cxx::__exchange_and_add",
@@ -333,6 +333,13 @@ std::optional<std::int64_t> visible_size(const Value* pointer, const llvm::DataL
       return address->hasAllConstantIndices() ? std::nullopt : visible_size(address->getPointerOperand(), layout);
     type = address->getSourceElementType()->isArrayTy() ? address->getSourceElementType()
                                                         : address->getResultElementType();
+    // The first element of a member array, as keep_buffer_bounds in preparer.cpp writes it.
+    if (const llvm::SmallVector<Value*> indices(address->indices()); address->getSourceElementType()->isStructTy()) {
+      llvm::Type* outer =
+          llvm::GetElementPtrInst::getIndexedType(address->getSourceElementType(), llvm::ArrayRef(indices).drop_back());
+      const auto* last = llvm::dyn_cast<llvm::ConstantInt>(indices.back());
+      if (outer->isArrayTy() && last && last->isZero()) type = outer;
+    }
     llvm::APInt skipped(64, 0);
     if (type->isArrayTy() && type == address->getSourceElementType() &&
         address->accumulateConstantOffset(layout, skipped)) {

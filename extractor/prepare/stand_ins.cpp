@@ -55,7 +55,8 @@ class Operator {
                                builder_.at(builder_.argument(0), std::int64_t{8} * (position + skipped(function_))));
   }
 
-  // The key is what all of the store's functions have; a time to live that only one of them takes is not.
+  // The key is made of the parameters that all of the store's functions have. That leaves out, say, a time to live
+  // that only the writer takes.
   Value* row(const StoreUse& use) {
     std::vector<int> positions = key_positions(program_, function_, use);
     for (const auto& [symbol, uses] : program_.bindings.stores) {

@@ -1,4 +1,8 @@
-// Bodies for the functions that have none, or whose own the spec sets aside, and the entries of threads.
+// Stubs: generated bodies for the functions that have none, or whose own the spec replaces. Also the entries of
+// threads.
+//
+// A stub havocs what its arguments let it write, may throw, and returns any value of its type. What a havoc cannot
+// cover, such as a cell, a lock or a callback, it names with a primitive, and analysis/gaps.cpp makes that a gap.
 #pragma once
 
 #include "extractor/prepare/objects.hpp"
@@ -24,7 +28,7 @@ class Stubs {
 
   /// Leaves the function with the body that the model is to have.
   void define(llvm::Function& function);
-  /// Says of a variadic call what its callee's body cannot see.
+  /// Hands over the variadic arguments at the call, since the callee's stub cannot name them.
   void hand_variadic_arguments(llvm::CallBase& call);
   /// Takes the instance's number, and calls the handler.
   llvm::Function* entry(std::size_t handler);
@@ -33,13 +37,14 @@ class Stubs {
   llvm::Function* prober(llvm::Function& callback);
 
  private:
+  /// How a pointer is being handed to a function with no body.
   struct Handing {
     llvm::Value* call = nullptr;  // the index in Program::outside; null for a callee that is never a gap
     std::string name;
-    int depth = 0;
-    bool self = false;
-    bool may_lock = false;
-    bool counted = false;  // an integer follows the pointer, so it may be to an array
+    int depth = 0;          // in pointers from the argument
+    bool self = false;      // it is `this`
+    bool may_lock = false;  // the callee is not the standard library's
+    bool counted = false;   // an integer follows the pointer, so it may be to an array
   };
 
   // handing.cpp

@@ -1,5 +1,5 @@
-// The functions that the extractor writes itself. Each is declared when something refers to it, and gets
-// its body only when the analysis reaches it.
+// The functions and globals that the extractor generates. A function is declared when something refers to it, and gets
+// its body only when the points-to analysis reaches it.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -20,19 +20,23 @@ class Builder : public llvm::IRBuilder<> {
   Builder(Program& program, llvm::Instruction* before) : IRBuilder(before), program_(program) {}
 
   llvm::Value* argument(unsigned index) const { return GetInsertBlock()->getParent()->getArg(index); }
+  /// So many bytes further on.
   llvm::Value* at(llvm::Value* base, std::int64_t offset);
   llvm::Value* load_pointer(llvm::Value* address) { return CreateLoad(getPtrTy(), address); }
   llvm::Value* null() { return llvm::ConstantPointerNull::get(getPtrTy()); }
+  /// A new local variable.
   llvm::Value* scratch(std::int64_t size);
   llvm::Value* allocate() { return emit(*this, "allocate", getPtrTy(), {}); }
+  /// Whether it points to memory that the model holds: it is not null, and not from outside.
   llvm::Value* is_object(llvm::Value* pointer) {
     return CreateIsNotNull(emit(*this, "is_object", getInt32Ty(), {pointer}));
   }
   llvm::Value* unknown(llvm::Type* type, model::Unknown description);
   /// Any value of an IR type about which nothing else is known.
   llvm::Value* unknown(llvm::Type* type, const std::string& name);
+  /// Havocs the bytes: they become unknown.
   void forget(llvm::Value* address, std::int64_t size);
-  /// A store by unseen code.
+  /// A store that stands for code which riffle does not see. It is never reported as a write of the program.
   void unseen_store(llvm::Value* value, llvm::Value* address);
   void unsupported(llvm::Value* address, llvm::StringRef what) {
     emit(*this, "unsupported", nullptr, {address, CreateGlobalString(what)});

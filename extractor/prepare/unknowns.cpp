@@ -192,7 +192,7 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       if (blank) return;
       builder.unseen_store(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}),
                            address);
-      // As an unknown, so that what follows from it is seen to follow from an input.
+      // An unknown with one value, and not a constant, so that the slice sees an input behind what is computed from it.
       return builder.unseen_store(builder.unknown(word, {name, {}, Domain::only(layout::kHidden)}),
                                   builder.at(address, layout::kStorage));
     case Family::Map: return blank ? void() : fill_map(builder, address, type, name);
@@ -304,7 +304,7 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     if (options.extent == Extent::Blank) set_text(*llvm::cast<llvm::Instruction>(any), kBlankMetadata, "yes");
     builder.unseen_store(any, address);
   } else if (points && options.extent == Extent::Blank && options.constructed && population_.shared(type.element)) {
-    // To make the pre-existing object now would keep the one that the constructor makes from being it.
+    // The constructor may allocate the pointee, which then serves as the pre-existing object. So none is made yet.
     if (type.kind == Kind::Pointer) builder.unseen_store(Objects::unset_pointer(builder), address);
   } else if (type.kind == Kind::Pointer) {
     if (options.extent != Extent::Contents)

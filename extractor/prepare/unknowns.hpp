@@ -11,6 +11,7 @@ namespace riffle::extractor {
 
 class Objects;
 
+/// What kind of unknown value is wanted.
 struct FillOptions {
   enum class Extent : std::uint8_t {
     All,
@@ -19,7 +20,7 @@ struct FillOptions {
   };
 
   Extent extent = Extent::All;
-  bool setup = false;
+  bool setup = false;        // it is made by set-up, and not by a handler
   bool constructed = false;  // a constructor runs next
   bool element = false;      // of a container: only essential classes lead to shared objects
   /// Pointers to shared objects are marked with their path: 0 by where they are made, else by this key; -1 not at all.
@@ -34,6 +35,7 @@ class Unknowns {
  public:
   Unknowns(Program& program, Synthesizer& synthesizer, Population& population, Objects& objects);
 
+  /// Havocs the object at the address: stores any value of the type. `name` is for traces.
   void fill(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name, FillOptions options);
   llvm::Value* pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name,
                           FillOptions options);
