@@ -46,7 +46,7 @@ class Analysed {
     spec_.cells.emplace_back().kind = spec::Cell::Kind::Variable;
     Bindings bindings;
     bindings.cells.push_back({.found = true, .homes = {{.global = "cell", .offsets = {0}}}, .type = "int"});
-    program_ = std::make_unique<Program>(Program{*module_, catalog_, spec_, bindings, {*module_, catalog_, {}}});
+    program_ = std::make_unique<Program>(Program{*module_, catalog_, spec_, bindings, {*module_, catalog_, {}, false}});
     Synthesizer synthesizer(*program_);
     flow_.emplace(points_to);
     running_ = flow_->closure({module_->getFunction("handler")});
@@ -180,6 +180,20 @@ TEST(PointsTo, FollowsATaggedPointer) {
     })");
   EXPECT_THAT(code.targets("tagged"), ElementsAre("node+1"));
   EXPECT_THAT(code.targets("plain"), ElementsAre("node+0"));
+}
+
+TEST(PointsTo, FollowsAPointerThroughAWideInteger) {
+  const Analysed code(R"(
+    @target = global i32 0
+    @from = global {ptr, i64} {ptr @target, i64 1}
+    @to = global {ptr, i64} zeroinitializer
+    define void @handler() {
+      %both = load atomic i128, ptr @from seq_cst, align 16
+      store i128 %both, ptr @to
+      %pointer = load ptr, ptr @to
+      ret void
+    })");
+  EXPECT_THAT(code.targets("pointer"), ElementsAre("target+0"));
 }
 
 TEST(PointsTo, GivesEachOverrideOnlyItsOwnReceivers) {

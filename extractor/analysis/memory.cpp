@@ -18,23 +18,42 @@ namespace {
 // A write to a cell past these elements is a gap, which Emitter::guard_write adds.
 constexpr std::int64_t kMaxViewedElements = 64;
 
-/// All overrides of a virtual function have one signature, so one that is known tells what any other may write.
-bool is_passed_as_const(const Program& program, const PointsTo& points_to, const llvm::CallBase& call, unsigned index) {
-  const llvm::ArrayRef<llvm::Function*> callees = points_to.callees(call);
-  const auto takes_const = [&](const llvm::Function* callee) {
-    const Function* described = program.described(*callee);
-    if (!described || !described->has_signature) return false;
-    const Catalog& catalog = program.catalog;
-    const auto has_mutable = [&](const TypeKey& key, const Type&) {
-      return catalog.types.contains(mutable_members_of(key));
-    };
-    return std::ranges::any_of(described->parameters, [&](const Parameter& parameter) {
-      const Type& type = catalog.type(parameter.type);
-      return parameter.first == index && type.kind == Type::Kind::Pointer && type.to_const &&
-             !contains(catalog, type.element, has_mutable);
-    });
+void find_mutable(const Catalog& catalog, const TypeKey& key, std::int64_t base, std::vector<Field>& found) {
+  const Type& type = catalog.type(key);
+  const auto has_mutable = [&](const TypeKey& part, const Type&) {
+    return catalog.types.contains(mutable_members_of(part));
   };
-  return call.hasFnAttr(kVirtualCall) && !callees.empty() && std::ranges::all_of(callees, takes_const);
+  if (type.kind == Type::Kind::Array && contains(catalog, key, has_mutable))
+    found.push_back({.type = key, .offset = base});
+  for (const Field& field : catalog.type(mutable_members_of(key)).fields)
+    found.push_back({.type = field.type, .offset = base + field.offset});
+  for (const Field& field : type.fields) find_mutable(catalog, field.type, base + field.offset, found);
+}
+
+/// If a virtual call passes the argument as a pointer to const: the members that the callee can write all the same. All
+/// overrides have one signature, so one that is known tells it for those that are not.
+std::optional<std::vector<Field>> writable_parts(const Program& program, const PointsTo& points_to,
+                                                 const llvm::CallBase& call, unsigned index) {
+  const llvm::ArrayRef<llvm::Function*> callees = points_to.callees(call);
+  if (!call.hasFnAttr(kVirtualCall) || callees.empty()) return std::nullopt;
+  TypeKey common;
+  for (const llvm::Function* callee : callees) {
+    const Function* described = program.described(*callee);
+    if (!described || !described->has_signature) return std::nullopt;
+    // The type of `this` differs from one override to the next.
+    const auto parameter = std::ranges::find_if(
+        described->parameters, [&](const Parameter& one) { return one.first == index && one.count == 1; });
+    if (parameter == described->parameters.end() || parameter == described->parameters.begin() ||
+        (!common.empty() && common != parameter->type))
+      return std::nullopt;
+    common = parameter->type;
+  }
+  const Type& pointer = program.catalog.type(common);
+  if (pointer.kind != Type::Kind::Pointer || !pointer.to_const || program.catalog.type(pointer.element).dynamic)
+    return std::nullopt;
+  std::vector<Field> parts;
+  find_mutable(program.catalog, pointer.element, 0, parts);
+  return parts;
 }
 
 }  // namespace
@@ -261,9 +280,15 @@ std::vector<Access> Memory::accesses(const llvm::Instruction& instruction) const
              (llvm::isa<llvm::IntrinsicInst>(call) ? call->mayWriteToMemory() : points_to_.calls_outside(*call))) {
     // These may write through any pointer that they are given. For a shared object that is a gap instead; see gaps.cpp.
     for (const llvm::Use& argument : call->args()) {
-      if (argument->getType()->isPointerTy() &&
-          !is_passed_as_const(program_, points_to_, *call, argument.getOperandNo()))
-        add(argument, 0, false, true);
+      if (!argument->getType()->isPointerTy()) continue;
+      const std::optional<std::vector<Field>> parts =
+          writable_parts(program_, points_to_, *call, argument.getOperandNo());
+      if (!parts) add(argument, 0, false, true);
+      for (const Field& part : parts.value_or(std::vector<Field>())) {
+        const std::size_t first = all.size();
+        add(argument, program_.catalog.type(part.type).size, false, true);
+        for (Access& access : llvm::drop_begin(all, first)) access.place = access.place.moved(part.offset);
+      }
     }
     if (!llvm::isa<llvm::IntrinsicInst>(call))
       std::erase_if(all, [&](const Access& access) { return shared(access.place.object); });

@@ -27,7 +27,7 @@ bool is_literal(const llvm::GlobalVariable& global) {
 }  // namespace
 
 bool carries_pointers(const llvm::Type* type) {
-  return type->isPointerTy() || type->isIntegerTy(64) ||
+  return type->isPointerTy() || type->isIntegerTy(64) || type->isIntegerTy(128) ||
          (type->isAggregateType() && std::ranges::any_of(type->subtypes(), carries_pointers));
 }
 

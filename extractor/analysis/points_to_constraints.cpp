@@ -369,7 +369,7 @@ void PointsTo::add_instruction(llvm::Instruction& instruction) {
         expose(operand(0));
       break;
     default:
-      if (!instruction.isBinaryOp()) break;
+      if (!instruction.isBinaryOp() || instruction.getType()->isIntegerTy(128)) break;
       if (!instruction.getType()->isIntegerTy(64) || is_distance(instruction)) return;
       for (unsigned side = 0; side < (instruction.isCommutative() ? 2U : 1U); ++side) {
         add_arithmetic(instruction.getOpcode(), operand(side), operand(1 - side),
