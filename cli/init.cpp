@@ -33,19 +33,17 @@ double try_out(const std::string& text, extractor::Sources sources, extractor::S
   const verdicts::Report report =
       verdicts::judge(model, explore(model, {.budget = budget, .graph = {.jobs = sources.jobs}}));
   for (const verdicts::Card& card : report.cards) {
-    for (const auto& [name, count] : model.populations) {
-      if (card.code == model::code_of(model::Reason::SeveralObjects) &&
-          card.message.find(" " + name) != std::string::npos)
-        scope.several.insert(name);
-    }
-    for (const spec::Cell& cell : model.spec.cells) {
-      if (cell.kind != spec::Cell::Kind::Variable && cell.kind != spec::Cell::Kind::Size) continue;
-      if (card.code == model::code_of(model::Reason::UnknownCell) && card.at == cell.at)
-        scope.without_start.insert(cell.name);
-      if (card.code == model::code_of(model::Reason::UnknownValue) &&
-          card.message.find(cell.name + " ") != std::string::npos)
-        scope.not_known.insert(cell.name);
-    }
+    const auto is = [&](model::Reason reason) { return card.code == model::code_of(reason); };
+    const auto& [kind, name] = card.subject;
+    if (kind == model::GapSubject::Kind::Class && is(model::Reason::SeveralObjects) && model.populations.contains(name))
+      scope.several.insert(name);
+    const auto is_it = [&](const spec::Cell& cell) {
+      return cell.name == card.subject.name &&
+             (cell.kind == spec::Cell::Kind::Variable || cell.kind == spec::Cell::Kind::Size);
+    };
+    if (kind != model::GapSubject::Kind::Cell || std::ranges::none_of(model.spec.cells, is_it)) continue;
+    if (is(model::Reason::UnknownCell)) scope.without_start.insert(name);
+    if (is(model::Reason::UnknownValue)) scope.not_known.insert(name);
   }
   // A data race is a finding, which a narrower spec would hide. An inner function's assertions are about its callers.
   const auto open = std::ranges::count_if(report.cards, [&](const verdicts::Card& card) {

@@ -53,7 +53,7 @@ std::string limits_page() {
   Rows rows;
   for (const model::Approximation* one : model::Approximation::all()) {
     const std::string code = one->effect == Effect::Spoils ? fmt::format("`{}`: ", model::code_of(one->reason)) : "";
-    rows[one->effect].insert(row(one->subject, code + one->sentence()));
+    rows[one->effect].insert(row(one->topic, code + one->sentence()));
   }
   for (const auto& [path, text] : extractor::kEmbedded) {
     if (llvm::StringRef name = path; name.consume_front("riffle/models/") && name.consume_back(".hpp"))

@@ -21,7 +21,8 @@ using Kind = Concern::Kind;
 constexpr std::uint64_t kStatesForFirstCycles = 20'000;
 constexpr int kSampledSchedules = 8;
 constexpr std::size_t kMaxSampledMoves = 100;
-// A counterexample found just before a budget ran out still needs telling from a stale read.
+// Extra time and memory for the atomic-steps search, so that a counterexample found just before a budget ran out can
+// still be told from a stale read.
 constexpr auto kGrace = std::chrono::milliseconds(400);
 constexpr std::uint64_t kGraceShareOfMemory = 20;
 
@@ -36,20 +37,21 @@ class Explorer {
                                                           : findings_.capture.temporal_bounded_by);
       findings_.atomic_steps = search(true, open);
     }
-    findings_.repairs = repair::find_repairs(machine_, lessons_, findings_, options_);
+    findings_.repairs = repair::find_repairs(machine_, refinements_, findings_, options_);
     return std::move(findings_);
   }
 
  private:
-  /// One try at a search. Taking a large one apart takes seconds, so that is put off until the memory is needed.
+  /// One search, up to its end or its Restart. Freeing a large one takes seconds, so that waits until the memory is
+  /// needed.
   struct Attempt {
-    Attempt(machine::Machine& machine, semantics::Lessons& lessons, semantics::Rules rules, const Budget& budget,
-            Exploration& exploration)
-        : semantics(machine, lessons, rules), recorder(semantics, starts(budget, exploration), exploration) {}
+    Attempt(machine::Machine& machine, semantics::Refinements& refinements, semantics::Rules rules,
+            const Budget& budget, Exploration& exploration)
+        : semantics(machine, refinements, rules), recorder(semantics, starts(budget, exploration), exploration) {}
 
     /// None if set-up runs out of budget.
     std::vector<semantics::Assignments> starts(const Budget& budget, Exploration& exploration) {
-      semantics.mind_budget = budget.guard();
+      semantics.check_budget = budget.guard();
       try {
         return semantics.initial_states();
       } catch (const search::OutOfBudget& stop) {
@@ -61,7 +63,7 @@ class Explorer {
     semantics::Semantics semantics;
     search::Recorder recorder;
     std::unique_ptr<search::Search> search;
-    std::optional<temporal::Liveness> liveness;
+    std::optional<temporal::LivenessChecker> liveness;
   };
 
   void grant_grace(Bound stop) {
@@ -77,8 +79,7 @@ class Explorer {
   std::set<Concern> left_for_atomic_steps() const {
     std::set<Concern> open;
     for (const auto& [concern, witness] : findings_.capture.witnesses) {
-      if (concern.kind == Kind::Property && model_.spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd)
-        open.insert(concern);
+      if (concern.kind == Kind::Property && model_.spec.properties[concern.index].is_safety()) open.insert(concern);
     }
     for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
       if (model_.handlers[handler] && !model_.spec.handlers[handler].rows.empty())
@@ -92,7 +93,7 @@ class Explorer {
     for (;;) {
       try {
         attempt_.reset();
-        attempt_ = std::make_unique<Attempt>(machine_, lessons_, semantics::Rules{atomic_steps, options_.max_ops},
+        attempt_ = std::make_unique<Attempt>(machine_, refinements_, semantics::Rules{atomic_steps, options_.max_ops},
                                              options_.budget, exploration);
         if (atomic_steps) attempt_->recorder.only(only);
         attempt(attempt_->semantics, attempt_->recorder, exploration);
@@ -100,7 +101,7 @@ class Explorer {
       } catch (const semantics::Restart&) {
         // A race is not looked for again; any other witness may have lacked steps that are now visible.
         std::erase_if(exploration.witnesses, [&](const auto& found) {
-          return found.first.kind != Kind::Race || !lessons_.raced.contains(found.first.index);
+          return found.first.kind != Kind::Race || !refinements_.raced.contains(found.first.index);
         });
         exploration = {.witnesses = std::move(exploration.witnesses)};
       }
@@ -142,7 +143,7 @@ class Explorer {
       exploration.bounded_by = Bound::Memory;
     }
     if (attempt_->liveness && !is_budget(exploration.bounded_by)) finish_liveness(exploration);
-    semantics.mind_budget = nullptr;
+    semantics.check_budget = nullptr;
     for (const auto& [concern, witness] : exploration.witnesses) check_causality(witness.steps);
     Observations& observed = findings_.observed;
     if (semantics.rules().atomic_steps) {
@@ -165,7 +166,7 @@ class Explorer {
 
   // Running out here leaves the other cards as they are.
   void finish_liveness(Exploration& exploration) {
-    temporal::Liveness& liveness = *attempt_->liveness;
+    temporal::LivenessChecker& liveness = *attempt_->liveness;
     try {
       if (liveness.finished()) return;
       attempt_->search.reset();
@@ -187,12 +188,12 @@ class Explorer {
           space.apply({}, recorder.initial_states()[random() % recorder.initial_states().size()]);
       for (std::size_t moves = 0; moves < kMaxSampledMoves; ++moves) {
         const std::size_t first = random();
-        std::shared_ptr<const semantics::Outlook> outlook;
-        for (int tried = 0; tried < semantics.threads() && (!outlook || outlook->moves.empty()); ++tried) {
-          outlook = space.look(state, static_cast<int>((first + tried) % semantics.threads()), true);
+        std::shared_ptr<const semantics::ThreadMoves> thread_moves;
+        for (int tried = 0; tried < semantics.threads() && (!thread_moves || thread_moves->moves.empty()); ++tried) {
+          thread_moves = space.moves_of(state, static_cast<int>((first + tried) % semantics.threads()), true);
         }
-        if (!outlook || outlook->moves.empty()) break;
-        const semantics::Move& move = outlook->moves[random() % outlook->moves.size()];
+        if (!thread_moves || thread_moves->moves.empty()) break;
+        const semantics::Move& move = thread_moves->moves[random() % thread_moves->moves.size()];
         steps.insert(steps.end(), move.steps.begin(), move.steps.end());
         if (move.halts) break;
         state = space.apply(state, move.writes);
@@ -209,7 +210,7 @@ class Explorer {
   const model::Model& model_;
   SearchOptions options_;
   machine::Machine machine_;
-  semantics::Lessons lessons_;
+  semantics::Refinements refinements_;
   Findings findings_;
   std::unique_ptr<Attempt> attempt_;
   std::unique_ptr<Attempt> abandoned_;

@@ -73,10 +73,13 @@ struct Step {
   int peer = -1;          // the thread that is spawned or joined
 
   bool marks_only() const { return primitive == Primitive::Start || (primitive == Primitive::End && note.empty()); }
-  bool writes() const { return primitive >= Primitive::Write && primitive <= Primitive::Call; }
+  bool writes() const {
+    using enum Primitive;
+    return primitive == Write || primitive == Update || primitive == CompareExchange || primitive == Call;
+  }
 };
 
-/// Places in a trace.
+/// Three steps of a trace, by their index.
 struct StaleRead {
   std::size_t read = 0;
   std::size_t overtaken_by = 0;  // another handler's write, or its read of the same value
@@ -108,7 +111,7 @@ constexpr bool is_budget(Bound bound) {
   return bound != Bound::None && bound != Bound::MaxOps && bound != Bound::Violation;
 }
 
-/// The operation that a move begins with. Site 0 is a handler's start.
+/// For coverage: the operation that a move begins with. Site 0 is a handler's start.
 struct OperationKey {
   int handler = -1;
   model::SiteId site = 0;
@@ -133,7 +136,7 @@ struct Counts {
 
 struct TemporalSearch {
   bool finished = false;
-  bool too_intricate = false;
+  bool automaton_too_large = false;
   bool triggered = false;  // of a leads_to: its trigger is true somewhere
   bool awaited = false;    // and its response false somewhere
   std::uint64_t automaton_states = 0;
@@ -153,7 +156,8 @@ struct Exploration {
   Bound temporal_bounded_by = Bound::None;
 };
 
-/// Kept for enums, and for the cells of invariants. An absent value is kAbsentWord.
+/// The values that a cell has had in any run. Kept for enums, and for the cells of invariants. An absent value is
+/// kAbsentWord.
 struct CellHistory {
   std::set<std::int64_t> initial;
   std::map<std::pair<std::int64_t, std::int64_t>, bool> changes;  // and whether no `step` property objected
@@ -180,13 +184,13 @@ struct Observations {
   std::map<int, std::string> broken;  // callables that gave no answer, and why
   std::set<std::string> assumptions;
   std::set<Drop> drops;
-  std::uint64_t ended = 0;   // the threads that have in some run
-  std::uint64_t looped = 0;  // those that have waited, or acted in a loop
-  std::string doubt_of_setup;
+  std::uint64_t ended = 0;                          // the threads that have ended in some run, one bit each
+  std::uint64_t looped = 0;                         // the threads that have blocked, or acted in a loop
+  std::string doubt_of_setup;                       // why a starting state may not be one of the code's
   std::map<int, CellHistory> histories;             // by cell
   std::map<int, std::set<std::int64_t>> arguments;  // the values acted on, by unknown
-  std::set<int> loose_terminals;                    // true of a state that is not at rest
-  std::set<int> never_at_risk;                      // invariants
+  std::set<int> loose_terminals;  // `terminal` predicates that are true of a state that is not quiescent
+  std::set<int> never_at_risk;    // invariants that no state was one write from breaking
 };
 
 struct Findings {

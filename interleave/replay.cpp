@@ -15,7 +15,7 @@ using State = search::PlainSpace::State;
 using Move = temporal::RunGraph::Move;
 
 constexpr std::size_t kMaxPoints = 500'000;
-constexpr std::uint64_t kStatesForLessons = 50'000;
+constexpr std::uint64_t kStatesForRefinements = 50'000;
 
 /// Depth first through the moves that agree with the trace.
 class Follower {
@@ -62,7 +62,7 @@ class Follower {
     return step.primitive == Primitive::Read && std::ranges::none_of(spec_.cells, declares);
   }
 
-  // Waits follow from the rest.
+  // Starts, ends and blocked threads follow from the other steps.
   bool compared(const Step& step) const {
     return step.primitive != Primitive::Start && step.primitive != Primitive::End &&
            step.primitive != Primitive::Blocked && !optional(step);
@@ -124,12 +124,12 @@ class Follower {
     result_.reproduces = shows_it(index);
     const std::size_t first = open.size();
     for (semantics::ThreadId thread = 0; !point.move.halts && thread < semantics_.threads(); ++thread) {
-      const auto outlook = space_.look(point.state, thread, true);
+      const auto thread_moves = space_.moves_of(point.state, thread, true);
       if (point.matched == furthest_ && furthest_ < expected_.size() && result_.instead.empty() &&
-          !outlook->waiting.empty() && same_actor(outlook->waiting[0], steps_[expected_[furthest_]]))
-        result_.instead = outlook->waiting;
-      for (std::size_t way = 0; way < outlook->moves.size(); ++way) {
-        const semantics::Move& move = outlook->moves[way];
+          !thread_moves->waiting.empty() && same_actor(thread_moves->waiting[0], steps_[expected_[furthest_]]))
+        result_.instead = thread_moves->waiting;
+      for (std::size_t way = 0; way < thread_moves->moves.size(); ++way) {
+        const semantics::Move& move = thread_moves->moves[way];
         const std::optional<std::size_t> matched = follow(move, point.matched);
         if (!matched || !may_be_needed(move, *matched, point.matched)) continue;
         points_.push_back({space_.apply(point.state, move.writes), *matched, index, Move::of(thread, way, move),
@@ -159,16 +159,15 @@ class Follower {
   bool shows_it(std::size_t index) {
     if (points_[index].move.halts) return false;
     if (!points_[index].parent && closes_a_lasso(index)) return true;
-    for (const search::Sighting& sighting :
-         search::Inspector(space_, semantics_).inspect(points_[index].state, tests_)) {
-      if (sighting.concern != concern_) continue;
+    for (const search::Finding& finding : search::Inspector(space_, semantics_).inspect(points_[index].state, tests_)) {
+      if (finding.concern != concern_) continue;
       State state = points_[index].state;
       std::optional<std::size_t> matched = points_[index].matched;
-      for (const search::Pick& pick : sighting.last) {
-        const auto outlook = space_.look(state, pick.thread, true);
-        if (!matched || outlook->moves.empty()) break;
-        matched = follow(outlook->moves.at(pick.move), *matched);
-        state = space_.after(state, *outlook, pick.move);
+      for (const search::Pick& pick : finding.last) {
+        const auto thread_moves = space_.moves_of(state, pick.thread, true);
+        if (!matched || thread_moves->moves.empty()) break;
+        matched = follow(thread_moves->moves.at(pick.move), *matched);
+        state = space_.after(state, *thread_moves, pick.move);
       }
       if (matched == expected_.size()) return true;
     }
@@ -189,7 +188,7 @@ class Follower {
         (at <= entry ? lasso.stem : lasso.cycle).push_back(points_[path[at]].move);
       for (int subject = 0; subject < std::ssize(semantics_.cells().subjects()); ++subject) {
         if (semantics_.cells().subjects()[subject].property == concern_.index &&
-            temporal::tell(lasso, points_[path[0]].state, subject, semantics_))
+            temporal::witness_of(lasso, points_[path[0]].state, subject, semantics_))
           return true;
       }
     }
@@ -215,12 +214,12 @@ class Follower {
 Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps) {
   machine::Machine machine(model);
   const semantics::Rules rules{.atomic_steps = concern.kind == Concern::Kind::Binding};
-  // Other runs teach rules that the trace alone does not, such as that a cell is also touched under no lock.
-  semantics::Lessons lessons;
-  search::probe(machine, lessons, concern, rules, {.max_states = kStatesForLessons}, 1);
+  // A short search first, for the refinements that only other runs show, such as that a cell is touched under no lock.
+  semantics::Refinements refinements;
+  search::probe(machine, refinements, concern, rules, {.max_states = kStatesForRefinements}, 1);
   for (;;) {
     try {
-      semantics::Semantics semantics(machine, lessons, rules);
+      semantics::Semantics semantics(machine, refinements, rules);
       return Follower(semantics, concern, steps).run();
     } catch (const semantics::Restart&) {
       continue;

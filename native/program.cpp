@@ -18,11 +18,11 @@ bool designates(std::string_view name, const Path& path) {
   return !std::ranges::search(path, parts, is_called).empty();
 }
 
-std::set<Leaf::Kind> Program::kinds_of(std::string_view name) const {
-  std::set<Leaf::Kind> kinds;
+std::set<Member::Kind> Program::kinds_of(std::string_view name) const {
+  std::set<Member::Kind> kinds;
   for (const Layout& layout : layouts) {
-    for (const Leaf& leaf : layout.leaves) {
-      if (!kinds.contains(leaf.kind) && designates(name, leaf.path)) kinds.insert(leaf.kind);
+    for (const Member& member : layout.members) {
+      if (!kinds.contains(member.kind) && designates(name, member.path)) kinds.insert(member.kind);
     }
   }
   return kinds;

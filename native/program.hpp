@@ -19,7 +19,7 @@ using Path = std::vector<std::vector<std::string>>;
 bool designates(std::string_view name, const Path& path);
 
 /// A part of an object that a trace may name.
-struct Leaf {
+struct Member {
   enum class Kind : std::uint8_t { Scalar, Mutex, Condition, Sequence, Callable, Opaque };
 
   Kind kind = Kind::Opaque;
@@ -36,7 +36,7 @@ struct Leaf {
 };
 
 struct Layout {
-  std::vector<Leaf> leaves;
+  std::vector<Member> members;
   std::vector<std::pair<std::string, std::int64_t>> objects;  // of the user's classes, and their offsets
   bool made_on_first_use = false;
 };
@@ -85,7 +85,7 @@ struct Program {
   bool uses_asio = false;
 
   /// The kinds of all that goes by that name.
-  std::set<Leaf::Kind> kinds_of(std::string_view name) const;
+  std::set<Member::Kind> kinds_of(std::string_view name) const;
 };
 
 /// What the traces need of a program.

@@ -18,26 +18,26 @@ using Inputs = std::map<std::string, std::string>;
 constexpr const char* kUseThreads =
     "Write a driver in the spec file that does the same with std::thread, and check again.";
 
-bool has(const Script& script, Primitive primitive) {
-  return std::ranges::count(script.steps(), primitive, &Step::primitive) != 0;
+bool has(const Trace& trace, Primitive primitive) {
+  return std::ranges::count(trace.steps(), primitive, &Step::primitive) != 0;
 }
 
 /// For what exists only in the model.
-void refuse_the_unreal(const Script& script) {
-  const spec::Declarations& spec = script.spec();
-  if (script.steps().empty()) throw CannotRun("its trace has no step.");
+void refuse_the_unreal(const Trace& trace) {
+  const spec::Declarations& spec = trace.spec();
+  if (trace.steps().empty()) throw CannotRun("its trace has no step.");
   for (const spec::Cell& cell : spec.cells) {
     const auto is_its = [&](const Step& step) { return step.cell.substr(0, step.cell.find('[')) == cell.name; };
-    if (cell.kind == spec::Cell::Kind::Store && std::ranges::any_of(script.steps(), is_its))
+    if (cell.kind == spec::Cell::Kind::Store && std::ranges::any_of(trace.steps(), is_its))
       throw CannotRun(
           "{} is a store outside the process. Define its functions in the spec file over a global, make that the cell, "
           "and check again.",
           cell.name);
   }
-  if (has(script, Primitive::Suspend))
+  if (has(trace, Primitive::Suspend))
     throw CannotRun("its tasks take turns on a strand, and riffle can only schedule threads. {}", kUseThreads);
   const auto spawner = std::ranges::find(spec.directives, spec::Directive::Kind::Spawns, &spec::Directive::kind);
-  if (spawner != spec.directives.end() && has(script, Primitive::Spawn))
+  if (spawner != spec.directives.end() && has(trace, Primitive::Spawn))
     throw CannotRun("{} runs its tasks, and riffle can only schedule threads. {}", spawner->name, kUseThreads);
 }
 
@@ -46,9 +46,9 @@ void add_with_predecessors(const spec::Handler& handler, Demand& demand) {
   for (const int earlier : handler.after) add_with_predecessors(demand.spec.handlers[earlier], demand);
 }
 
-void add_demands(const Script& script, Demand& demand) {
-  for (const Step& step : script.steps()) {
-    add_with_predecessors(script.handler(step), demand);
+void add_demands(const Trace& trace, Demand& demand) {
+  for (const Step& step : trace.steps()) {
+    add_with_predecessors(trace.handler(step), demand);
     (step.primitive == Primitive::Choose ? demand.choices : demand.cells).insert(step.cell);
     if (step.primitive == Primitive::Fail && step.note.find("container") != std::string::npos)
       demand.checks_containers = true;
@@ -82,34 +82,34 @@ std::vector<Outcome> replay(const verdicts::Report& report, std::span<const verd
   for (const auto& [path, digest] : read.inputs) demand.user_files.insert(path);
 
   std::vector<Outcome> outcomes(cards.size());
-  std::map<std::size_t, Script> scripts;
+  std::map<std::size_t, Trace> traces;
   for (std::size_t index = 0; index < cards.size(); ++index) {
     try {
-      const Script script(report, *cards[index], demand.spec);
-      refuse_the_unreal(script);
-      add_demands(script, demand);
-      scripts.emplace(index, script);
+      const Trace trace(report, *cards[index], demand.spec);
+      refuse_the_unreal(trace);
+      add_demands(trace, demand);
+      traces.emplace(index, trace);
     } catch (const CannotRun& obstacle) {
       outcomes[index] = obstacle.outcome();
     }
   }
-  if (scripts.empty()) return outcomes;
+  if (traces.empty()) return outcomes;
 
   const TemporaryFolder folder;
   const std::vector<std::string> changed = changed_files(report.inputs, read.inputs);
   try {
     const Program program = build(units_of(sources, read.units), link_flags, demand, folder.path());
-    for (const auto& [index, script] : scripts) {
+    for (const auto& [index, trace] : traces) {
       outcomes[index] =
-          program.uses_asio && has(script, Primitive::Spawn)
+          program.uses_asio && has(trace, Primitive::Spawn)
               ? CannotRun("Asio runs its tasks, and riffle can only schedule threads. {}", kUseThreads).outcome()
-              : run(program, script, changed.empty());
+              : run(program, trace, changed.empty());
       if (!changed.empty())
         outcomes[index].notes.push_back(
             fmt::format("Not compared: the steps' lines, since {} changed after the check.", fmt::join(changed, ", ")));
     }
   } catch (const CannotRun& obstacle) {
-    for (const auto& [index, script] : scripts) outcomes[index] = obstacle.outcome();
+    for (const auto& [index, trace] : traces) outcomes[index] = obstacle.outcome();
   }
   return outcomes;
 }

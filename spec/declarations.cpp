@@ -103,11 +103,13 @@ class Reader {
   int read_cell() {
     const Fact& head = next();
     const Fact& type = next();
+    const bool is_signed = type.type == "integer";
     Cell cell{.kind = kCells.at(head.key),
               .name = text(head),
               .at = head.at,
               .size = number(type),
-              .floating = type.floating,
+              .floating = type.type == "real",
+              .range = {type.type == "bool" ? 1 : 8 * number(type) - (is_signed ? 1 : 0), is_signed},
               .optional = type.key == "optional_type"};
     for (;;) {
       if (const Fact* count = take("count")) {
@@ -144,6 +146,7 @@ class Reader {
       throw InputError("{}: cell '{}' is declared differently at {}", cell.at.str(), cell.name, known->at.str());
     }
     known->size = std::min(known->size, cell.size);
+    known->range = {std::min(known->range.digits, cell.range.digits), known->range.is_signed && cell.range.is_signed};
     return static_cast<int>(known - out_.cells.begin());
   }
 

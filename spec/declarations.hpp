@@ -46,6 +46,18 @@ struct StoreFunction {
   bool operator==(const StoreFunction&) const = default;
 };
 
+/// The integers that a type can hold.
+struct IntegerRange {
+  int digits = 64;  // binary, without the sign
+  bool is_signed = true;
+
+  /// `word` is read as unsigned or as signed, as `of_signed_type` says.
+  bool holds(std::int64_t word, bool of_signed_type) const {
+    if (word < 0 && of_signed_type) return is_signed && (digits >= 63 || ~word >> digits == 0);
+    return digits >= 64 || static_cast<std::uint64_t>(word) >> digits == 0;
+  }
+};
+
 struct Cell {
   enum class Kind : std::uint8_t { Variable, Calls, Size, Entry, Store };
 
@@ -54,6 +66,7 @@ struct Cell {
   Location at;
   int size = 0;  // of the type that predicates see, in bytes
   bool floating = false;
+  IntegerRange range;  // what every type that the spec gives it can hold
   bool optional = false;
   int count = 0;  // from objects<N>(), else 0
   std::vector<Constant> initially;
@@ -100,6 +113,10 @@ struct Property {
   bool requires_trigger = false;
 
   bool temporal() const { return kind == Kind::LeadsTo || kind == Kind::Ltl; }
+  /// Whether a finite run can decide it, by ending in a violation or, for `reachable`, in a witness.
+  bool has_finite_witness() const { return is_safety() || kind == Kind::Reachable; }
+  /// These are also judged under atomic steps.
+  bool is_safety() const { return kind == Kind::Step || kind == Kind::Invariant || kind == Kind::AtEnd; }
   bool has_card() const { return kind != Kind::Terminal && kind != Kind::Predicate; }
 };
 
@@ -142,7 +159,7 @@ struct Declarations {
 struct Fact {
   std::string key;
   Constant value;
-  bool floating = false;
+  std::string type;  // for a cell's type: "real", "integer", "unsigned" or "bool"
   Location at;
 };
 

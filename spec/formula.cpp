@@ -10,6 +10,11 @@
 namespace riffle::spec {
 namespace {
 
+bool is_temporal(Formula::Op op) {
+  using enum Formula::Op;
+  return op == Next || op == Always || op == Eventually || op == Until || op == WeakUntil || op == Release;
+}
+
 using Op = Formula::Op;
 
 constexpr int kMaxParts = 500;
@@ -71,7 +76,7 @@ class Parser {
 
   const Spelling* operator_ahead() {
     const auto* found = std::ranges::find_if(kOperators, [&](const Spelling& one) {
-      if (logic_ == Logic::Propositional && one.op >= Op::Next) return false;
+      if (logic_ == Logic::Propositional && is_temporal(one.op)) return false;
       return word().empty() ? rest().starts_with(one.text) : word() == one.text;
     });
     return found == kOperators.end() ? nullptr : found;

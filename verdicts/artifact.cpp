@@ -91,6 +91,8 @@ Json to_json(const Card& card, const Report& report) {
             {"declaredAt", verdicts::to_json(card.declared_at)},
             {"reason", {{"code", card.code}, {"message", card.message}}}};
   if (card.at.known()) json["reason"]["at"] = verdicts::to_json(card.at);
+  if (card.subject.kind != model::GapSubject::Kind::None)
+    json["reason"]["subject"] = {{"kind", model::word_for(card.subject.kind)}, {"name", card.subject.name}};
   if (card.hint) {
     const auto stretch = [](const auto& ends) {
       return Json{{"from", verdicts::to_json(ends.first)}, {"to", verdicts::to_json(ends.second)}};

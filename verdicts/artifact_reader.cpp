@@ -73,6 +73,8 @@ Card card(const Field& field, Report& report) {
             .message = field["reason"]["message"].text(),
             .at = location(field["reason"].find("at")),
             .assumed = field.texts("assumed")};
+  if (const auto subject = field["reason"].find("subject"))
+    read.subject = {model::subject_kind_called((*subject)["kind"].text()), (*subject)["name"].text()};
   read.declared = read.gates && read.name != "deadlock-free" && read.name != "assertions" &&
                   !read.name.starts_with("stale-read:") && !read.name.starts_with("binding:");
   if (const auto claim = field.find("claim")) read.claim = claim->text();

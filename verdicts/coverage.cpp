@@ -32,7 +32,7 @@ class Surveyor {
   }
 
  private:
-  /// What did not happen in a search that was cut short may happen yet.
+  /// Only a finished search shows that something never happens.
   void warn(std::string kind, const Location& at, std::string message) {
     if (!coverage_.lower_bounds) coverage_.warnings.push_back({std::move(kind), std::move(message), at});
   }
@@ -63,12 +63,12 @@ class Surveyor {
       if (!model_.handlers[index]) continue;
       if (!observed_.started.contains(index))
         warn("never-run", handler.at, fmt::format("{} never ran.", handler.name()));
-      const model::Outline outline = model::outline(model_, *model_.handlers[index]);
+      const std::vector<model::Outline::Operation> operations = model::operations_of(model_, *model_.handlers[index]);
       std::set<Location> ran;
-      for (const model::Outline::Operation& operation : outline.operations) {
+      for (const model::Outline::Operation& operation : operations) {
         if (observed_.executed.contains(operation.site)) ran.insert(operation.at);
       }
-      for (const model::Outline::Operation& operation : outline.operations) {
+      for (const model::Outline::Operation& operation : operations) {
         const model::Site& site = model_.sites[operation.site];
         for (const std::string& subject : site.writes_cell ? site.subjects : std::vector<std::string>()) {
           const auto cell = std::ranges::find(spec_.cells, subject, &spec::Cell::name);

@@ -24,7 +24,8 @@ std::string advice(const Stretch& stretch) {
                      from.location == to.location && from.atomic ? "one compare-exchange, or " : "");
 }
 
-// The search that checks a hint lets nobody else run in a stretch, which only one mutex for all of them comes near.
+// The search that checks a hint lets no other thread run during a stretch. The nearest to that in real code is one
+// mutex for all of the stretches.
 std::string mutex_advice(const std::vector<Stretch>& stretches) {
   std::set<std::string> cells;
   std::set<std::string> locks;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uintmax_t kMaxMebibytes = 128;
 
-/// The parser keeps the last of two equal keys, and says nothing.
+/// Finds duplicate keys, of which the parser would silently keep the last.
 class RepeatFinder final : public nlohmann::json::json_sax_t {
  public:
   std::string repeated;

@@ -19,9 +19,6 @@ using model::Gap;
 using model::Reason;
 using Kind = spec::Property::Kind;
 
-/// These only say that the search may have missed something; what it found is no less real.
-bool only_hides(Reason reason) { return reason >= Reason::Truncated; }
-
 Gap budget_gap(Bound bound) {
   const char* message =
       bound == Bound::MaxStates ? "The search ran out of states. Raise --max-states, or lower the instances."
@@ -77,7 +74,7 @@ class Judge {
     add({.name = "assertions", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Assertion}),
         spoiling(model::kAssertions), true, "No assertion on tracked values fails.");
     add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at},
-        findings_.acausal ? &*findings_.acausal : nullptr, want_of_schedules(), true,
+        findings_.acausal ? &*findings_.acausal : nullptr, gaps_if_no_schedules(), true,
         fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
     add_hints();
     resolve_claims(std::array{&report_}, std::array{&report_});
@@ -86,7 +83,8 @@ class Judge {
   }
 
  private:
-  /// Most fundamental first. Every card depends on who runs.
+  /// The gaps that spoil a card which depends on `criteria`, the most fundamental first. Every card depends on who
+  /// runs.
   std::vector<Gap> spoiling(Criteria criteria) const {
     std::vector<Gap> gaps;
     std::ranges::copy_if(gaps_, std::back_inserter(gaps),
@@ -94,7 +92,7 @@ class Judge {
     return gaps;
   }
 
-  std::vector<Gap> want_of_schedules() const {
+  std::vector<Gap> gaps_if_no_schedules() const {
     if (findings_.schedules_checked != 0) return {};
     if (is_budget(findings_.capture.bounded_by)) return {budget_gap(findings_.capture.bounded_by)};
     return {{Reason::Vacuous, spec_.at, "No run could start, so there is no schedule to check. See the other cards."}};
@@ -109,8 +107,20 @@ class Judge {
     std::ranges::sort(gaps);
   }
 
+  /// The cell that a card is about, if there is exactly one.
+  model::GapSubject cell_of(const Card& card) const {
+    const std::optional<Concern> concern = concern_of(spec_, card.name);
+    if (concern && concern->kind == Concern::Kind::Race)
+      return model::GapSubject::cell(spec_.cells[concern->index].name);
+    if (!concern || concern->kind != Concern::Kind::Property || spec_.properties[concern->index].cells.size() != 1)
+      return {};
+    return model::GapSubject::cell(spec_.cells[spec_.properties[concern->index].cells[0]].name);
+  }
+
+  /// Whether the counterexample makes its card violated, and not only inconclusive.
   static bool stands(const Witness* witness, const std::vector<Gap>& gaps, bool despite_gaps) {
-    return witness && !witness->doubtful && (despite_gaps || std::ranges::all_of(gaps, only_hides, &Gap::reason));
+    return witness && !witness->doubtful &&
+           (despite_gaps || std::ranges::all_of(gaps, model::only_hides_runs, &Gap::reason));
   }
 
   /// `despite_gaps`: a counterexample to this card is real whatever else riffle could not follow.
@@ -122,12 +132,13 @@ class Judge {
       card.trace = essential_steps(witness->steps);
       if (!card.trace->empty()) card.at = card.trace->back().at;
       for (const Gap& gap : gaps) {
-        if (!only_hides(gap.reason))
+        if (!model::only_hides_runs(gap.reason))
           card.assumed.push_back(gap.at.known() ? gap.at.str() + ": " + gap.message : gap.message);
       }
-    } else if (witness && witness->doubtful && (gaps.empty() || only_hides(gaps[0].reason))) {
+    } else if (witness && witness->doubtful && (gaps.empty() || model::only_hides_runs(gaps[0].reason))) {
       card.verdict = Verdict::Inconclusive;
       card.code = model::code_of(Reason::UnknownValue);
+      card.subject = cell_of(card);
       card.message = witness->message +
                      " But this rests on guesses about unknown values that may not agree. Settle them with .args or "
                      "riffle::returns.";
@@ -144,6 +155,7 @@ class Judge {
       card.code = model::code_of(gaps[0].reason);
       card.message = gaps[0].message;
       card.at = gaps[0].at;
+      card.subject = gaps[0].subject;
     } else {
       card.code = "exhaustive";
       card.message = std::move(if_holds);
@@ -172,7 +184,7 @@ class Judge {
     });
     const auto search = findings_.capture.temporal.find(index);
     if (search == findings_.capture.temporal.end()) return;
-    if (search->second.too_intricate)
+    if (search->second.automaton_too_large)
       gaps.push_back({Reason::Unsupported, property.at,
                       "The formula's automaton is too large. Split it into several properties."});
     if (!search->second.finished && is_budget(findings_.capture.temporal_bounded_by))

@@ -41,10 +41,11 @@ struct Card {
   std::optional<std::string> claim;  // its formula, if it is one
   std::string code;
   std::string message;
-  Location at;  // the line to blame
+  Location at;                // the line to blame
+  model::GapSubject subject;  // of an inconclusive card
   std::optional<std::vector<Step>> trace;
   std::optional<StaleRead> stale_read;
-  std::string seal;  // as an artifact gave it
+  std::string seal;  // the digest of its trace, if it was read from an artifact
   std::optional<Hint> hint;
   std::vector<std::string> assumed;  // the gaps in spite of which a counterexample stands
 };

@@ -17,7 +17,7 @@ constexpr std::size_t kMaxSteps = 1000;
 constexpr std::size_t kMaxName = 255;
 constexpr std::size_t kMaxDescription = 1024;
 
-/// Braces would be placeholders, and a bracket before a parenthesis a link.
+/// Escapes what SARIF reads as markup: braces are placeholders, and `[text](...)` is a link.
 Json message(std::string_view text, std::size_t limit = std::string::npos) {
   std::string escaped;
   for (const char letter : text) {

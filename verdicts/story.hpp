@@ -5,7 +5,7 @@
 
 namespace riffle::verdicts {
 
-/// Without the steps that only mark a start or an end, and the choices that nothing came of.
+/// Without the steps that only mark a start or an end, and without the choices that led to no later step.
 std::vector<Step> essential_steps(const std::vector<Step>& steps);
 
 /// Who read what, who changed it, and which write used the old value.

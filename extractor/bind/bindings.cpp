@@ -137,9 +137,13 @@ class Binder {
     if (found ||
         (directive.kind != Kind::Objects && directive.kind != Kind::MayThrow && directive.kind != Kind::Spawns))
       return;
-    bound_.gaps.push_back(
-        {Reason::UnknownCell, directive.at,
-         fmt::format("'{}' matches nothing in the sources.{}", directive.name, nearest_function(directive.name))});
+    bound_.gaps.push_back({.reason = Reason::UnknownCell,
+                           .at = directive.at,
+                           .message = fmt::format("'{}' matches nothing in the sources.{}", directive.name,
+                                                  nearest_function(directive.name)),
+                           .subject = {directive.kind == Kind::Objects ? model::GapSubject::Kind::Class
+                                                                       : model::GapSubject::Kind::Function,
+                                       directive.name}});
   }
 
   static std::vector<std::string> lambdas_of(const spec::Handler& handler, const std::vector<Match>& hosts) {
@@ -192,7 +196,8 @@ class Binder {
                                handler.function, handler.lambda)
                  : fmt::format("Handler '{}' is not defined in the sources. Write it, or add the file that has it.{}",
                                handler.function, nearest_function(handler.function)),
-         .handler = static_cast<int>(index)});
+         .handler = static_cast<int>(index),
+         .subject = model::GapSubject::function(handler.function)});
     return {};
   }
 
@@ -311,10 +316,12 @@ class Binder {
         bound_.stores[match->first].push_back({static_cast<int>(index), &function});
       }
       if (!matches.empty()) continue;
-      bound_.gaps.push_back(
-          {Reason::UnknownCell, cell.at,
-           fmt::format("'{}' matches no function in the sources.{}", function.name, nearest_function(function.name)),
-           model::cell_criterion(index)});
+      bound_.gaps.push_back({.reason = Reason::UnknownCell,
+                             .at = cell.at,
+                             .message = fmt::format("'{}' matches no function in the sources.{}", function.name,
+                                                    nearest_function(function.name)),
+                             .criteria = model::cell_criterion(index),
+                             .subject = model::GapSubject::function(function.name)});
     }
     return bound;
   }
@@ -363,10 +370,13 @@ class Binder {
         !candidates.empty() || !bound.functions.empty() || (cell.kind == CellKind::Calls && is_declared(cell.name));
     if (!bound.found) {
       bound_.gaps.push_back(
-          {Reason::UnknownCell, cell.at,
-           fmt::format("'{}' matches nothing in the sources. Correct the name, or add the file that has it.{}",
-                       cell.name, spec::suggestion(head, names)),
-           model::cell_criterion(index)});
+          {.reason = Reason::UnknownCell,
+           .at = cell.at,
+           .message =
+               fmt::format("'{}' matches nothing in the sources. Correct the name, or add the file that has it.{}",
+                           cell.name, spec::suggestion(head, names)),
+           .criteria = model::cell_criterion(index),
+           .subject = model::GapSubject::cell(cell.name)});
     }
     return bound;
   }

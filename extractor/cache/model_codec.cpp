@@ -6,13 +6,29 @@ namespace cereal {
 
 namespace model = riffle::model;
 
-RIFFLE_MEMBERS(model::Value, kind, flags, tag, id, bits)
 RIFFLE_MEMBERS(model::Piece, offset, size, from, value)
 RIFFLE_MEMBERS(model::Domain::Interval, low, high)
-RIFFLE_MEMBERS(model::Instruction, opcode, variant, width, flag, order, failure_order, results, result, site, immediate,
-               operands, targets)
+RIFFLE_MEMBERS(model::payload::Compute, operation)
+RIFFLE_MEMBERS(model::payload::Compare, relation, negated, counter)
+RIFFLE_MEMBERS(model::payload::CompareReals, outcomes)
+RIFFLE_MEMBERS(model::payload::Convert, conversion, from_width)
+RIFFLE_MEMBERS(model::payload::Index, length)
+RIFFLE_MEMBERS(model::payload::Unknown, unknown)
+RIFFLE_MEMBERS(model::payload::Unwind, guard, catches_all)
+RIFFLE_MEMBERS(model::payload::Round, loop, first)
+RIFFLE_MEMBERS(model::payload::Allocate, origin)
+RIFFLE_MEMBERS(model::payload::Load, order)
+RIFFLE_MEMBERS(model::payload::Write, order, by_unseen_code, if_unwatched)
+RIFFLE_MEMBERS(model::payload::Update, operation, order, if_unwatched)
+RIFFLE_MEMBERS(model::payload::CompareExchange, order, failure_order, weak, if_unwatched)
+RIFFLE_MEMBERS(model::payload::Fence, order)
+RIFFLE_MEMBERS(model::payload::Fail, message)
+RIFFLE_MEMBERS(model::payload::Gap, gap)
+RIFFLE_MEMBERS(model::payload::Abandon, assumption, has_pass)
+RIFFLE_MEMBERS(model::Instruction, opcode, width, results, result, site, payload, operands, targets)
 RIFFLE_MEMBERS(model::Function, name, parameters, registers, may_idle, starts_task, constants, code)
-RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect)
+RIFFLE_MEMBERS(model::GapSubject, kind, name)
+RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect, subject)
 RIFFLE_MEMBERS(model::Site, at, user, in_loop, writes_cell, op, criteria, action, subjects, callees)
 RIFFLE_MEMBERS(model::ValueType, kind, size, enumerators)
 RIFFLE_MEMBERS(model::Unknown, name, type, domain, argument_of, doubt)
@@ -22,7 +38,19 @@ RIFFLE_MEMBERS(model::CellSite, cell, offset, host, presence, holder)
 RIFFLE_MEMBERS(model::Object, kind, name, initial, fields, cells, bases)
 RIFFLE_MEMBERS(model::Cell, type, bit_offset, bit_width, owner, absent_as_word, has_value, counter, influence)
 RIFFLE_MEMBERS(model::Model, spec, functions, objects, sites, unknowns, messages, gaps, standing_gaps, assumptions,
-               populations, cells, handlers, callables, setup, base_exception, keys)
+               populations, cells, handlers, callables, setup, base_exception, keys, outside_text)
+
+template <class Archive>
+void save(Archive& archive, const model::Value& value) {
+  archive(value.header(), value.id, value.bits);
+}
+
+template <class Archive>
+void load(Archive& archive, model::Value& value) {
+  std::uint32_t header = 0;
+  archive(header, value.id, value.bits);
+  value = model::Value::from_header(header, value.id, value.bits);
+}
 
 template <class Archive>
 void serialize(Archive& archive, model::Bytes& bytes) {

@@ -10,7 +10,8 @@ namespace spec = riffle::spec;
 
 RIFFLE_MEMBERS(riffle::Location, file, line, column)
 RIFFLE_MEMBERS(spec::StoreFunction, kind, name, positions)
-RIFFLE_MEMBERS(spec::Cell, kind, name, at, size, floating, optional, count, initially, functions, keys)
+RIFFLE_MEMBERS(spec::IntegerRange, digits, is_signed)
+RIFFLE_MEMBERS(spec::Cell, kind, name, at, size, floating, range, optional, count, initially, functions, keys)
 RIFFLE_MEMBERS(spec::Argument, kind, choices)
 RIFFLE_MEMBERS(spec::Row, cell, code)
 RIFFLE_MEMBERS(spec::Handler, function, lambda, at, instances, arguments, after, repeats, unfair, strand, rows)

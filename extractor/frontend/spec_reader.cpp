@@ -59,7 +59,7 @@ spec::Fact fact_of(const APValue& value, const Origins& origins) {
   spec::Fact fact{.key = text_of(value.getStructField(0))};
   const std::string type = text_of(value.getStructField(2));
   const bool describes_type = fact.key.ends_with("type");
-  fact.floating = type == "real";
+  fact.type = type;
   if (type == "text") fact.value = text_of(value.getStructField(1));
   if (type == "real") fact.value = value.getStructField(4).getFloat().convertToDouble();
   if (type == "integer" || describes_type) fact.value = value.getStructField(3).getInt().getSExtValue();

@@ -95,7 +95,7 @@ void list_dropped_writes(Lowering& lowering, const Slice::Functions& running, st
       if (!target || analysis.slice.of(instruction) != 0) continue;
       const std::vector<Place> places = analysis.points_to.places(*target);
       if (places.size() != 1 || places[0].object != PointsTo::kForeign) continue;
-      // What a library's own code writes there is its own business.
+      // Only the user's own writes are listed; a library may write to its own memory.
       if (const auto [at, user] = lowering.locate(instruction); user && std::cmp_equal(at.line, place.getLine()))
         assumptions.insert(model::listed(model::kOutsideMemory.gap_at(at, 0)));
     }
@@ -129,7 +129,8 @@ void add_unwritten_rows(const Analysis& analysis, llvm::ArrayRef<llvm::Function*
            .message =
                fmt::format("'{}' has a row for {}, and no code that writes it. Write that code, or drop the row.",
                            spec.handlers[index].name(), spec.cells[row.cell].name),
-           .handler = index});
+           .handler = index,
+           .subject = model::GapSubject::function(spec.handlers[index].function)});
     }
   }
 }
@@ -140,7 +141,11 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
   for (int index = 0; const spec::Cell& cell : program.spec.cells) {
     const BoundCell& bound = program.bindings.cells[index];
     const auto add = [&](Reason reason, const Location& at, std::string message) {
-      model.standing_gaps.push_back({reason, at, std::move(message), model.cells[index].influence});
+      model.standing_gaps.push_back({.reason = reason,
+                                     .at = at,
+                                     .message = std::move(message),
+                                     .criteria = model.cells[index].influence,
+                                     .subject = model::GapSubject::cell(cell.name)});
     };
     const std::size_t instances = analysis.memory.instances(index);
     // Threads that set-up starts are not run, so what they write counts even where no other code does.

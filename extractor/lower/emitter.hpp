@@ -9,6 +9,8 @@
 
 namespace riffle::extractor {
 
+namespace payload = model::payload;
+
 class Emitter {
  public:
   Emitter(const llvm::Function& source, Lowering& lowering);
@@ -27,11 +29,13 @@ class Emitter {
   Operand number(std::int64_t bits) { return constant(model::Value::of(bits)); }
   std::vector<Operand> parts(const llvm::Value& value);
   Operand operand(const llvm::Value& value);
-  model::Instruction& add(Opcode opcode, std::vector<Operand> operands = {});
-  model::Instruction& add_result(Opcode opcode, Operand result, std::vector<Operand> operands);
+  model::Instruction& add(Opcode opcode, std::vector<Operand> operands = {}, model::Payload payload = {});
+  model::Instruction& add_result(Opcode opcode, Operand result, std::vector<Operand> operands,
+                                 model::Payload payload = {});
   void move(Operand first, const std::vector<Operand>& from);
   void add_gap(model::Gap gap);
   void unsupported(const std::string& what, bool stops = true);
+  /// Adds a target to the last instruction. Null returns from the function.
   void go(const llvm::BasicBlock* to);
   void mark_round(const llvm::Loop& loop, const llvm::BasicBlock& from);
   void emit_edge(const Edge& edge);
@@ -44,14 +48,18 @@ class Emitter {
   void mark_preconditions(const Edge& edge);
   void emit_failure(const llvm::CallBase& call, const Primitive& primitive, const std::string& message);
   void emit_dead_end(const llvm::Instruction& terminator);
-  model::Instruction& add_abandon(model::Gap assumption);
+  model::Instruction& add_abandon(model::Gap assumption, bool has_pass = false);
 
   // instructions.cpp
   int width_of(const llvm::Type* type) const;
+  /// These give `to`.
+  Operand compute(model::Arithmetic operation, Operand to, Operand left, Operand right, int width = 64);
+  Operand convert(model::Conversion conversion, Operand to, Operand value, int from_width, int to_width);
   Operand offset(Operand pointer, std::int64_t distance);
   void emit(const llvm::Instruction& instruction);
   void emit_address(const llvm::GetElementPtrInst& address);
-  void guard_write(const llvm::Value& pointer, std::int64_t size);
+  std::optional<model::GapId> gap_if_unwatched(const llvm::Value& pointer);
+  void add_write_bounds(const llvm::Value& pointer, std::int64_t size);
   void emit_memory(const llvm::Instruction& instruction);
   void emit_atomic(const llvm::Instruction& instruction);
   void emit_comparison(const llvm::ICmpInst& comparison);
@@ -76,6 +84,7 @@ class Emitter {
   /// Targets are indexes into `edges_` until all code is placed. An edge from nowhere is a block itself.
   llvm::MapVector<Edge, std::uint32_t> edges_;
 
+  /// An assertion, and the paths on which its failure is only a broken precondition.
   struct Check {
     Precondition precondition;
     Operand excused = 0;     // a register: whether an excusing edge has been taken

@@ -42,12 +42,8 @@ void Emitter::mark_preconditions(const Edge& edge) {
   }
 }
 
-model::Instruction& Emitter::add_abandon(model::Gap assumption) {
-  std::vector<model::Gap>& gaps = lowering_.model().gaps;
-  gaps.push_back(std::move(assumption));
-  model::Instruction& abandon = add(Opcode::Abandon);
-  abandon.immediate = std::ssize(gaps) - 1;
-  return abandon;
+model::Instruction& Emitter::add_abandon(model::Gap assumption, bool has_pass) {
+  return add(Opcode::Abandon, {}, payload::Abandon{lowering_.gap(std::move(assumption)), has_pass});
 }
 
 void Emitter::emit_failure(const llvm::CallBase& call, const Primitive& primitive, const std::string& message) {
@@ -64,19 +60,18 @@ void Emitter::emit_failure(const llvm::CallBase& call, const Primitive& primitiv
                          .site = check.site,
                          .operands = {check.excused, number(0)},
                          .targets = {next, next + 1}});
-    model::Instruction& abandon = add_abandon(kPrecondition.gap(message));
-    abandon.site = check.site;
-    abandon.flag = true;
+    add_abandon(kPrecondition.gap(message), /*has_pass=*/true).site = check.site;
   }
   if (check.precondition.guessed) add_gap(kComputedInLibrary.gap());
-  add(Opcode::Fail).immediate = std::ssize(lowering_.model().messages);
+  add(Opcode::Fail, {}, payload::Fail{static_cast<std::uint32_t>(lowering_.model().messages.size())});
   lowering_.model().messages.push_back(message);
 }
 
 // The models and the generated code use `unreachable` only for what cannot be, such as a negative length.
 void Emitter::emit_dead_end(const llvm::Instruction& terminator) {
   const llvm::DILocation* place = terminator.getDebugLoc().get();
-  if (!place || place->getFilename().contains("riffle/models/")) return static_cast<void>(add(Opcode::Abandon));
+  if (!place || place->getFilename().contains("riffle/models/"))
+    return static_cast<void>(add(Opcode::Abandon, {}, payload::Abandon{}));
   add_abandon(kUnreachable.gap());
 }
 

@@ -43,9 +43,10 @@ model::Function lower_function(const llvm::Function& function, Lowering& lowerin
     lowered = Emitter(function, lowering).run();
   } else {
     // Only its address was of interest, so a call to it means that the analysis has missed something.
-    lowering.model().gaps.emplace_back(kLostCallee.gap()).stops = true;
-    lowered.code = {{.opcode = model::Opcode::Gap, .immediate = std::ssize(lowering.model().gaps) - 1},
-                    {.opcode = model::Opcode::Abandon}};
+    model::Gap lost = kLostCallee.gap();
+    lost.stops = true;
+    lowered.code = {{.opcode = model::Opcode::Gap, .payload = payload::Gap{lowering.gap(std::move(lost))}},
+                    {.opcode = model::Opcode::Abandon, .payload = payload::Abandon{}}};
   }
   lowered.name = described ? described->name : function.getName().str();
   lowered.starts_task = function.hasFnAttribute(kStartsTask);
@@ -94,15 +95,16 @@ std::vector<Operand> Emitter::parts(const llvm::Value& value) {
 
 Operand Emitter::operand(const llvm::Value& value) { return parts(value).at(0); }
 
-model::Instruction& Emitter::add(Opcode opcode, std::vector<Operand> operands) {
+model::Instruction& Emitter::add(Opcode opcode, std::vector<Operand> operands, model::Payload payload) {
   const bool shows = opcode != Opcode::Move && opcode != Opcode::Jump;
   if (shows && !site_) site_ = lowering_.site(*current_, loops_.in_loop(*current_->getParent()), action_);
-  return out_.code.emplace_back(
-      model::Instruction{.opcode = opcode, .site = shows ? *site_ : 0, .operands = std::move(operands)});
+  return out_.code.emplace_back(model::Instruction{
+      .opcode = opcode, .site = shows ? *site_ : 0, .payload = payload, .operands = std::move(operands)});
 }
 
-model::Instruction& Emitter::add_result(Opcode opcode, Operand result, std::vector<Operand> operands) {
-  model::Instruction& instruction = add(opcode, std::move(operands));
+model::Instruction& Emitter::add_result(Opcode opcode, Operand result, std::vector<Operand> operands,
+                                        model::Payload payload) {
+  model::Instruction& instruction = add(opcode, std::move(operands), payload);
   instruction.result = result;
   instruction.results = 1;
   return instruction;
@@ -112,11 +114,7 @@ void Emitter::move(Operand first, const std::vector<Operand>& from) {
   for (const Operand one : from) add_result(Opcode::Move, first++, {one});
 }
 
-void Emitter::add_gap(model::Gap gap) {
-  std::vector<model::Gap>& gaps = lowering_.model().gaps;
-  add(Opcode::Gap).immediate = std::ssize(gaps);
-  gaps.push_back(std::move(gap));
-}
+void Emitter::add_gap(model::Gap gap) { add(Opcode::Gap, {}, payload::Gap{lowering_.gap(std::move(gap))}); }
 
 void Emitter::unsupported(const std::string& what, bool stops) {
   model::Gap gap = kUnsupported.gap_at({}, stops ? model::kEverything : analysis_.slice.of(*current_), what);
@@ -133,9 +131,8 @@ void Emitter::mark_round(const llvm::Loop& loop, const BasicBlock& from) {
   const llvm::PHINode* counter = analysis_.program.temporal() ? Loops::ending_counter(loop) : nullptr;
   if (!counter || !analysis_.slice.needed(*counter)) return;
   action_ = {};
-  model::Instruction& round = add(Opcode::Round, {registers_of(*counter)});
-  round.flag = !loop.contains(&from);
-  round.immediate = lowering_.loop(*loop.getHeader());
+  add(Opcode::Round, {registers_of(*counter)},
+      payload::Round{.loop = lowering_.loop(*loop.getHeader()), .first = !loop.contains(&from)});
 }
 
 void Emitter::emit_edge(const Edge& edge) {
@@ -144,7 +141,7 @@ void Emitter::emit_edge(const Edge& edge) {
   if (!from) return emit_block(*to);
   current_ = from->getTerminator();
   site_.reset();
-  // Through temporaries, since one of them may be the source of another.
+  // Phi nodes become moves on the edge. They go through temporaries, since one phi may be the source of another.
   std::vector<std::pair<const llvm::PHINode*, std::vector<Operand>>> moves;
   for (const llvm::PHINode& phi : to->phis()) {
     if (analysis_.slice.needed(phi) && phi.getBasicBlockIndex(from) >= 0)
@@ -171,15 +168,15 @@ void Emitter::add_call_targets(const llvm::CallBase& call) {
   const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
   const BasicBlock* pad = invoke && analysis_.flow.of(*invoke->getUnwindDest()) ? invoke->getUnwindDest() : nullptr;
   const BasicBlock* next = block.getTerminator()->getSuccessor(0);
-  out_.code.back().variant = static_cast<std::uint8_t>(guard_of(call));
-  out_.code.back().flag = invoke && catches_all(*invoke->getLandingPadInst());
+  out_.code.back().payload = payload::Unwind{guard_of(call), invoke && catches_all(*invoke->getLandingPadInst())};
   const bool can_throw = flow.decider == &call && (!invoke || flow.successors.back() == pad);
   if (!can_throw || analysis_.slice.decides(block) || flow.dead_end || out_.code.back().opcode == Opcode::Throw) {
     go(analysis_.flow.of(*next) ? next : nullptr);
     if (pad && can_throw) go(pad);
     return;
   }
-  // With its throws dropped the callee may return where it should not, so both ways lead to where they meet.
+  // No card depends on whether the callee throws, so the slice may have dropped its throws. Both the return and the
+  // unwinding go to the post-dominator.
   go(flow.post_dominator);
   go(pad && analysis_.flow.of(*pad)->dead_end ? pad : flow.post_dominator);
 }
@@ -193,7 +190,7 @@ void Emitter::emit_end(const BasicBlock& block, const BlockFlow& flow) {
     add(Opcode::Return,
         decides && terminator.getNumOperands() != 0 ? parts(*terminator.getOperand(0)) : std::vector<Operand>());
   } else if (llvm::isa<llvm::ResumeInst>(terminator)) {
-    add(Opcode::Throw, {operand(*terminator.getOperand(0))});
+    add(Opcode::Throw, {operand(*terminator.getOperand(0))}, payload::Unwind{});
     go(nullptr);
   } else if (decides && branch && branch->isConditional()) {
     add(Opcode::Switch, {operand(*branch->getCondition()), number(0)});
@@ -248,7 +245,7 @@ model::Function Emitter::run() && {
     if (std::ranges::binary_search(forks_, index)) continue;
     for (std::uint32_t& target : out_.code[index].targets) target = edges_.begin()[target].second;
   }
-  // Most jumps only cross code that was dropped.
+  // Jump threading: most jumps only cross code that the slice has dropped.
   for (model::Instruction& instruction : out_.code) {
     for (std::uint32_t& target : instruction.targets) {
       for (std::size_t hops = 0; out_.code[target].opcode == Opcode::Jump && hops < out_.code.size(); ++hops)

@@ -24,11 +24,6 @@ const model::Narrower kUnwatchedCell{
     "the first of a long or growing array. Make the object in a handler in the spec file, as a variable or in an array "
     "of fixed length."};
 
-template <class Enum>
-std::uint8_t variant(Enum value) {
-  return static_cast<std::uint8_t>(value);
-}
-
 Order order_of(llvm::AtomicOrdering ordering) {
   switch (ordering) {
     case llvm::AtomicOrdering::NotAtomic: return Order::Plain;
@@ -97,8 +92,18 @@ int Emitter::width_of(const llvm::Type* type) const {
   return static_cast<int>(layout_.getTypeSizeInBits(const_cast<llvm::Type*>(type)));
 }
 
+Operand Emitter::compute(Arithmetic operation, Operand to, Operand left, Operand right, int width) {
+  add_result(Opcode::Compute, to, {left, right}, payload::Compute{operation}).width = width;
+  return to;
+}
+
+Operand Emitter::convert(Conversion conversion, Operand to, Operand value, int from_width, int to_width) {
+  add_result(Opcode::Convert, to, {value}, payload::Convert{conversion, from_width}).width = to_width;
+  return to;
+}
+
 Operand Emitter::offset(Operand pointer, std::int64_t distance) {
-  return distance == 0 ? pointer : add_result(Opcode::Compute, temporary(), {pointer, number(distance)}).result;
+  return distance == 0 ? pointer : compute(Arithmetic::Add, temporary(), pointer, number(distance));
 }
 
 void Emitter::emit_address(const llvm::GetElementPtrInst& address) {
@@ -119,31 +124,27 @@ void Emitter::emit_address(const llvm::GetElementPtrInst& address) {
     }
     Operand position = operand(*index.getOperand());
     if (outer && outer->isArrayTy() && outer->getArrayNumElements() != 0) {
-      model::Instruction& bounded = add_result(Opcode::Index, temporary(), {position});
-      bounded.immediate = static_cast<std::int64_t>(outer->getArrayNumElements());
-      position = bounded.result;
+      const auto length = static_cast<std::int64_t>(outer->getArrayNumElements());
+      position = add_result(Opcode::Index, temporary(), {position}, payload::Index{length}).result;
     }
-    if (step != 1) {
-      model::Instruction& scaled = add_result(Opcode::Compute, temporary(), {position, number(step)});
-      scaled.variant = variant(Arithmetic::Multiply);
-      position = scaled.result;
-    }
-    pointer = add_result(Opcode::Compute, temporary(), {offset(pointer, std::exchange(distance, 0)), position}).result;
+    if (step != 1) position = compute(Arithmetic::Multiply, temporary(), position, number(step));
+    pointer = offset(pointer, std::exchange(distance, 0));
+    pointer = compute(Arithmetic::Add, temporary(), pointer, position);
   }
-  distance == 0 ? add_result(Opcode::Move, registers_of(address), {pointer})
-                : add_result(Opcode::Compute, registers_of(address), {pointer, number(distance)});
+  if (distance == 0) return move(registers_of(address), {pointer});
+  compute(Arithmetic::Add, registers_of(address), pointer, number(distance));
 }
 
-// Adds to the write that has just been emitted what the machine needs if its address turns out not to be known.
-void Emitter::guard_write(const llvm::Value& pointer, std::int64_t size) {
+std::optional<model::GapId> Emitter::gap_if_unwatched(const llvm::Value& pointer) {
+  const std::optional<int> cell =
+      current_->getMetadata(kUnseenMetadata) ? std::nullopt : analysis_.memory.cell_named_by(pointer);
+  if (!cell) return std::nullopt;
+  return lowering_.gap(kUnwatchedCell.gap(analysis_.program.spec.cells[*cell].name));
+}
+
+// Appends to the last write the offsets between which it stays, for the machine to use if its index is not known.
+void Emitter::add_write_bounds(const llvm::Value& pointer, std::int64_t size) {
   if (current_->getMetadata(kUnseenMetadata)) return;
-  std::vector<model::Gap>& gaps = lowering_.model().gaps;
-  if (const std::optional<int> cell = analysis_.memory.cell_named_by(pointer)) {
-    out_.code.back().immediate = std::ssize(gaps);
-    gaps.push_back(kUnwatchedCell.gap(analysis_.program.spec.cells[*cell].name));
-  }
-  const Opcode opcode = out_.code.back().opcode;
-  if (opcode == Opcode::Update || opcode == Opcode::CompareExchange) return;
   std::int64_t low = std::numeric_limits<std::int64_t>::max();
   std::int64_t high = 0;
   for (const Place& place : analysis_.points_to.places(pointer)) {
@@ -164,13 +165,17 @@ void Emitter::emit_memory(const Instruction& instruction) {
   const Operand pointer = operand(*llvm::getLoadStorePointerOperand(&instruction));
   for (int index = 0; const auto& [type, within] : scalars_of(value.getType(), layout_)) {
     const Operand address = offset(pointer, within);
-    model::Instruction& access = store ? add(Opcode::Store, {address, stored[index]})
-                                       : add_result(Opcode::Load, registers_of(value) + index, {address});
-    access.width = width_of(type);
-    access.order = order_of(store ? store->getOrdering() : llvm::cast<llvm::LoadInst>(instruction).getOrdering());
-    access.flag = instruction.getMetadata(kUnseenMetadata) != nullptr;
-    if (store)
-      guard_write(*store->getPointerOperand(), static_cast<std::int64_t>(layout_.getTypeStoreSize(value.getType())));
+    if (store) {
+      const llvm::Value& target = *store->getPointerOperand();
+      const payload::Write write{.order = order_of(store->getOrdering()),
+                                 .by_unseen_code = instruction.getMetadata(kUnseenMetadata) != nullptr,
+                                 .if_unwatched = gap_if_unwatched(target)};
+      add(Opcode::Store, {address, stored[index]}, write).width = width_of(type);
+      add_write_bounds(target, static_cast<std::int64_t>(layout_.getTypeStoreSize(value.getType())));
+    } else {
+      const payload::Load load{order_of(llvm::cast<llvm::LoadInst>(instruction).getOrdering())};
+      add_result(Opcode::Load, registers_of(value) + index, {address}, load).width = width_of(type);
+    }
     ++index;
   }
 }
@@ -185,16 +190,14 @@ void Emitter::emit_atomic(const Instruction& instruction) {
   model::Instruction& access =
       add_result(exchange ? Opcode::CompareExchange : Opcode::Update, registers_of(instruction), std::move(operands));
   access.width = width_of(instruction.getOperand(1)->getType());
+  const std::optional<model::GapId> unwatched = gap_if_unwatched(*instruction.getOperand(0));
   if (exchange) {
     access.results = 2;
-    access.flag = exchange->isWeak();
-    access.order = order_of(exchange->getSuccessOrdering());
-    access.failure_order = order_of(exchange->getFailureOrdering());
+    access.payload = payload::CompareExchange{order_of(exchange->getSuccessOrdering()),
+                                              order_of(exchange->getFailureOrdering()), exchange->isWeak(), unwatched};
   } else {
-    access.variant = variant(kUpdates.at(update->getOperation()));
-    access.order = order_of(update->getOrdering());
+    access.payload = payload::Update{kUpdates.at(update->getOperation()), order_of(update->getOrdering()), unwatched};
   }
-  guard_write(*instruction.getOperand(0), 8);
 }
 
 void Emitter::emit_comparison(const llvm::ICmpInst& comparison) {
@@ -202,17 +205,16 @@ void Emitter::emit_comparison(const llvm::ICmpInst& comparison) {
   const Predicate predicate = comparison.getSignedPredicate();
   const bool swapped = predicate == Predicate::ICMP_SGT || predicate == Predicate::ICMP_SLE;
   const llvm::PHINode* counter = loops_.counter_of(comparison);
-  const std::int64_t counter_register = counter ? registers_of(*counter) : -1;
-  model::Instruction& lowered =
-      add_result(Opcode::Compare, registers_of(comparison),
-                 {operand(*comparison.getOperand(swapped ? 1 : 0)), operand(*comparison.getOperand(swapped ? 0 : 1))});
-  lowered.variant = variant(comparison.isEquality() ? model::Relation::Equal
-                            : comparison.isSigned() ? model::Relation::Less
-                                                    : model::Relation::LessUnsigned);
-  lowered.flag =
-      predicate == Predicate::ICMP_NE || predicate == Predicate::ICMP_SGE || predicate == Predicate::ICMP_SLE;
+  const payload::Compare test{.relation = comparison.isEquality() ? model::Relation::Equal
+                                          : comparison.isSigned() ? model::Relation::Less
+                                                                  : model::Relation::LessUnsigned,
+                              .negated = predicate == Predicate::ICMP_NE || predicate == Predicate::ICMP_SGE ||
+                                         predicate == Predicate::ICMP_SLE,
+                              .counter = counter ? std::optional(registers_of(*counter)) : std::nullopt};
+  model::Instruction& lowered = add_result(
+      Opcode::Compare, registers_of(comparison),
+      {operand(*comparison.getOperand(swapped ? 1 : 0)), operand(*comparison.getOperand(swapped ? 0 : 1))}, test);
   lowered.width = width_of(comparison.getOperand(0)->getType());
-  lowered.immediate = counter_register;
   for (const llvm::PHINode* tally : loops_.tallies_of(comparison)) lowered.operands.push_back(operand(*tally));
 }
 
@@ -221,12 +223,10 @@ void Emitter::emit_cast(const llvm::CastInst& cast) {
   const int to = width_of(cast.getDestTy());
   const auto known = kCasts.find(cast.getOpcode());
   if (known == kCasts.end() && from == to) return move(registers_of(cast), parts(*cast.getOperand(0)));
-  model::Instruction& lowered = add_result(Opcode::Convert, registers_of(cast), {operand(*cast.getOperand(0))});
-  lowered.variant = variant(known != kCasts.end() ? known->second
-                            : from > to           ? Conversion::Truncate
-                                                  : Conversion::ZeroExtend);
-  lowered.width = to;
-  lowered.immediate = from;
+  const Conversion conversion = known != kCasts.end() ? known->second
+                                : from > to           ? Conversion::Truncate
+                                                      : Conversion::ZeroExtend;
+  convert(conversion, registers_of(cast), operand(*cast.getOperand(0)), from, to);
 }
 
 void Emitter::emit_aggregate(const Instruction& instruction) {
@@ -253,17 +253,6 @@ void Emitter::emit_lane(const Instruction& instruction) {
   if (!lane || width % 8 != 0 || width == 64 || width_of(vector.getType()) != 64)
     return unsupported("this use of a vector");
   const std::int64_t shift = width * lane->getSExtValue();
-  const auto compute = [&](Arithmetic operation, Operand to, Operand left, Operand right) {
-    add_result(Opcode::Compute, to, {left, right}).variant = variant(operation);
-    return to;
-  };
-  const auto convert = [&](Conversion conversion, Operand to, Operand value, int from_width, int to_width) {
-    model::Instruction& lowered = add_result(Opcode::Convert, to, {value});
-    lowered.variant = variant(conversion);
-    lowered.immediate = from_width;
-    lowered.width = to_width;
-    return to;
-  };
   if (!inserts) {
     const Operand low = compute(Arithmetic::ShiftRightUnsigned, temporary(), operand(vector), number(shift));
     convert(Conversion::Truncate, registers_of(instruction), low, 64, width);
@@ -281,29 +270,26 @@ void Emitter::emit_intrinsic(const llvm::IntrinsicInst& call) {
   const llvm::Intrinsic::ID id = call.getIntrinsicID();
   if (llvm::isa<llvm::MemSetInst>(call)) {
     action_ = "write";
-    add(Opcode::Fill, {argument(0), argument(1), argument(2)});
-    guard_write(*call.getArgOperand(0), constant_size(*call.getArgOperand(2)));
+    add(Opcode::Fill, {argument(0), argument(1), argument(2)},
+        payload::Write{.if_unwatched = gap_if_unwatched(*call.getArgOperand(0))});
+    add_write_bounds(*call.getArgOperand(0), constant_size(*call.getArgOperand(2)));
   } else if (llvm::isa<llvm::MemTransferInst>(call)) {
-    // Reading and writing are two operations.
+    // Through a private buffer, since the read and the write are two operations.
     action_ = "copy";
-    model::Instruction& transit = add_result(Opcode::Allocate, temporary(), {});
-    const Operand buffer = transit.result;
-    transit.immediate = lowering_.object(call);
-    add(Opcode::Copy, {buffer, argument(1), argument(2)});
-    add(Opcode::Copy, {argument(0), buffer, argument(2)});
-    guard_write(*call.getArgOperand(0), constant_size(*call.getArgOperand(2)));
+    const Operand buffer =
+        add_result(Opcode::Allocate, temporary(), {}, payload::Allocate{lowering_.object(call)}).result;
+    add(Opcode::Copy, {buffer, argument(1), argument(2)}, payload::Write{});
+    add(Opcode::Copy, {argument(0), buffer, argument(2)},
+        payload::Write{.if_unwatched = gap_if_unwatched(*call.getArgOperand(0))});
+    add_write_bounds(*call.getArgOperand(0), constant_size(*call.getArgOperand(2)));
   } else if (id == llvm::Intrinsic::threadlocal_address) {
     add_result(Opcode::ThreadLocal, registers_of(call), {argument(0)});
   } else if (id == llvm::Intrinsic::eh_typeid_for) {
     move(registers_of(call), {argument(0)});
   } else if (const auto unary = kUnaryIntrinsics.find(id); unary != kUnaryIntrinsics.end()) {
-    model::Instruction& lowered = add_result(Opcode::Convert, registers_of(call), {argument(0)});
-    lowered.variant = variant(unary->second);
-    lowered.immediate = lowered.width = width_of(call.getType());
+    convert(unary->second, registers_of(call), argument(0), width_of(call.getType()), width_of(call.getType()));
   } else if (const auto binary = kBinaryIntrinsics.find(id); binary != kBinaryIntrinsics.end()) {
-    model::Instruction& lowered = add_result(Opcode::Compute, registers_of(call), {argument(0), argument(1)});
-    lowered.variant = variant(binary->second);
-    lowered.width = width_of(call.getType());
+    compute(binary->second, registers_of(call), argument(0), argument(1), width_of(call.getType()));
   } else {
     unsupported(id == llvm::Intrinsic::vastart ? "variadic arguments"
                                                : "the compiler's " + call.getCalledFunction()->getName().str());
@@ -325,7 +311,8 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
           {.reason = model::Reason::UnknownValue, .message = text.str(), .effect = model::Gap::Effect::Doubts});
     case Intrinsic::Assume: return add_gap({.message = text.str(), .effect = model::Gap::Effect::Assumes});
     case Intrinsic::Guess:
-      add_result(Opcode::Unknown, registers_of(call), {}).immediate = std::ssize(lowering_.model().unknowns);
+      add_result(Opcode::Unknown, registers_of(call), {},
+                 payload::Unknown{static_cast<model::UnknownId>(lowering_.model().unknowns.size())});
       lowering_.model().unknowns.push_back({.name = "a guess",
                                             .domain = model::Domain::of_width(64),
                                             .doubt = text.empty() ? "It is a guess." : text.str()});
@@ -338,14 +325,17 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
   }
   std::vector<Operand> operands;
   for (const llvm::Value* argument : call.args()) operands.push_back(operand(*argument));
-  if (primitive.kind == Intrinsic::Forget) operands[1] = number(constant_size(*call.getArgOperand(1)));
-  const std::int64_t object = primitive.kind == Intrinsic::Allocate ? std::int64_t{lowering_.object(call)} : -1;
-  model::Instruction& lowered = call.getType()->isVoidTy()
-                                    ? add(primitive.opcode, std::move(operands))
-                                    : add_result(primitive.opcode, registers_of(call), std::move(operands));
-  lowered.immediate = primitive.kind == Intrinsic::Unknown ? constant_argument(call, 0) : object;
-  lowered.flag = primitive.kind == Intrinsic::Forget;
-  if (primitive.opcode == Opcode::Await || primitive.opcode == Opcode::Park) lowered.order = Order::Sequential;
+  model::Payload details;
+  if (primitive.opcode == Opcode::Forget) {
+    operands[1] = number(constant_size(*call.getArgOperand(1)));
+    details = payload::Write{.by_unseen_code = true};
+  } else if (primitive.opcode == Opcode::Allocate) {
+    details = payload::Allocate{lowering_.object(call)};
+  } else if (primitive.opcode == Opcode::Unknown) {
+    details = payload::Unknown{static_cast<model::UnknownId>(constant_argument(call, 0))};
+  }
+  call.getType()->isVoidTy() ? add(primitive.opcode, std::move(operands), details)
+                             : add_result(primitive.opcode, registers_of(call), std::move(operands), details);
   if (primitive.opcode == Opcode::Throw || primitive.opcode == Opcode::MayThrow) add_call_targets(call);
 }
 
@@ -391,16 +381,14 @@ void Emitter::emit(const Instruction& instruction) {
       binary != kBinary.end() || instruction.getOpcode() == Instruction::FNeg) {
     const int width = width_of(instruction.getType());
     const bool negates = binary == kBinary.end();
-    model::Instruction& lowered = add_result(Opcode::Compute, registers_of(instruction),
-                                             {input(0), negates ? number(model::real_bits(-1, width)) : input(1)});
-    lowered.variant = variant(negates ? Arithmetic::MultiplyReal : binary->second);
-    lowered.width = width;
+    compute(negates ? Arithmetic::MultiplyReal : binary->second, registers_of(instruction), input(0),
+            negates ? number(model::real_bits(-1, width)) : input(1), width);
     return;
   }
   switch (instruction.getOpcode()) {
     case Instruction::Alloca: {
       const model::ObjectId object = lowering_.object(instruction);
-      add_result(Opcode::Allocate, registers_of(instruction), {}).immediate = object;
+      add_result(Opcode::Allocate, registers_of(instruction), {}, payload::Allocate{object});
       return;
     }
     case Instruction::GetElementPtr: return emit_address(llvm::cast<llvm::GetElementPtrInst>(instruction));
@@ -411,14 +399,14 @@ void Emitter::emit(const Instruction& instruction) {
     case Instruction::Fence:
       action_ = "fence";
       if (llvm::cast<llvm::FenceInst>(instruction).getSyncScopeID() == llvm::SyncScope::System) {
-        add(Opcode::Fence).order = order_of(llvm::cast<llvm::FenceInst>(instruction).getOrdering());
+        add(Opcode::Fence, {}, payload::Fence{order_of(llvm::cast<llvm::FenceInst>(instruction).getOrdering())});
       }
       return;
     case Instruction::ICmp: return emit_comparison(llvm::cast<llvm::ICmpInst>(instruction));
     case Instruction::FCmp: {
-      model::Instruction& lowered = add_result(Opcode::CompareReals, registers_of(instruction), {input(0), input(1)});
-      lowered.variant = variant(llvm::cast<llvm::FCmpInst>(instruction).getPredicate());
-      lowered.width = width_of(instruction.getOperand(0)->getType());
+      const auto outcomes = static_cast<model::RealOutcomes>(llvm::cast<llvm::FCmpInst>(instruction).getPredicate());
+      add_result(Opcode::CompareReals, registers_of(instruction), {input(0), input(1)}, payload::CompareReals{outcomes})
+          .width = width_of(instruction.getOperand(0)->getType());
       return;
     }
     case Instruction::Select: {
@@ -438,8 +426,8 @@ void Emitter::emit(const Instruction& instruction) {
       for (const llvm::Value* clause : instruction.operand_values()) {
         if (clause->getType()->isPointerTy() && !is_marker(*clause)) types.push_back(operand(*clause));
       }
-      add_result(Opcode::Land, registers_of(instruction), std::move(types)).results = 2;
-      out_.code.back().flag = catches_all(llvm::cast<llvm::LandingPadInst>(instruction));
+      const payload::Unwind unwind{.catches_all = catches_all(llvm::cast<llvm::LandingPadInst>(instruction))};
+      add_result(Opcode::Land, registers_of(instruction), std::move(types), unwind).results = 2;
       return;
     }
     default: return unsupported(fmt::format("the compiler's `{}` instruction", instruction.getOpcodeName()));

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "extractor/lower/names.hpp"
+#include "extractor/lower/outside_text.hpp"
 #include "extractor/prepare/type_infos.hpp"
 #include "extractor/variable_names.hpp"
 
@@ -171,7 +172,8 @@ void Lowering::finish() {
     } else if (global && global->hasInitializer()) {
       lay_out(*global->getInitializer(), 0, bytes);
     } else if (global) {
-      // Set-up gives the user's own a value of its type.
+      // A global that is only declared holds anything, unless it is the user's: set-up then gives it a value of its
+      // type.
       const auto described = analysis_.program.catalog.globals.find(global->getName().str());
       if (global->isConstant() || described == analysis_.program.catalog.globals.end() || !described->second.user) {
         bytes = model::Bytes::of(Value::unknown(), kUnknownExtent);
@@ -181,6 +183,7 @@ void Lowering::finish() {
     model_.objects[id].initial = std::move(bytes);
     model_.objects[id].bases = std::move(bases);
   }
+  model_.outside_text = classify_outside_text(*this);
 }
 
 }  // namespace riffle::extractor

@@ -1,4 +1,5 @@
-// From the relevant part of the IR to the Model's functions, objects and sites.
+// Lowers the slice of the IR to the Model's functions, objects and sites. It works on demand: referring to a function
+// or a global gives it a number, and `finish` lowers those until no new one turns up.
 #pragma once
 
 #include "extractor/analysis/gaps.hpp"
@@ -25,7 +26,11 @@ class Lowering {
   /// Empty if the machine has no such value.
   std::optional<model::Value> scalar(const llvm::Constant& constant);
   model::SiteId site(const llvm::Instruction& instruction, bool in_loop, std::string_view action = {});
-  std::int64_t loop(const llvm::BasicBlock& header) { return loops_.try_emplace(&header, loops_.size()).first->second; }
+  int loop(const llvm::BasicBlock& header) { return loops_.try_emplace(&header, loops_.size()).first->second; }
+  model::GapId gap(model::Gap gap) {
+    model_.gaps.push_back(std::move(gap));
+    return static_cast<model::GapId>(model_.gaps.size() - 1);
+  }
   /// The innermost line of the user's, and whether there is one.
   std::pair<Location, bool> locate(const llvm::Instruction& instruction);
   /// Lowers all that has been referred to.
@@ -42,7 +47,7 @@ class Lowering {
   model::Model& model_;
   llvm::MapVector<const llvm::Function*, model::FunctionId> functions_;
   llvm::MapVector<const llvm::Value*, model::ObjectId> objects_;
-  llvm::DenseMap<const llvm::BasicBlock*, std::int64_t> loops_;
+  llvm::DenseMap<const llvm::BasicBlock*, int> loops_;
   llvm::DenseMap<const llvm::DIFile*, std::pair<std::string, bool>> files_;
 };
 

@@ -12,7 +12,6 @@ using Role = MemoryEvent::Role;
 
 namespace {
 
-bool accesses(const MemoryEvent& event) { return event.role <= Role::Publish; }
 bool is_sequential(Order order) { return order == Order::Sequential; }
 
 bool overlap(const MemoryEvent& a, const MemoryEvent& b) {
@@ -23,8 +22,8 @@ bool overlap(const MemoryEvent& a, const MemoryEvent& b) {
 }  // namespace
 
 bool reads(const MemoryEvent& event) { return event.role == Role::Read || event.role == Role::Update; }
-bool writes(const MemoryEvent& event) { return accesses(event) && event.role != Role::Read; }
-bool is_atomic(const MemoryEvent& event) { return accesses(event) && event.order != Order::Plain; }
+bool writes(const MemoryEvent& event) { return event.accesses_memory() && event.role != Role::Read; }
+bool is_atomic(const MemoryEvent& event) { return event.accesses_memory() && event.order != Order::Plain; }
 
 EventGraph::EventGraph(const semantics::Semantics& semantics)
     : semantics_(semantics),
@@ -37,9 +36,9 @@ EventGraph::EventGraph(const semantics::Semantics& semantics)
   std::vector<EventId> synchronizing;
   for (EventId id = 0; id < size(); ++id) {
     const MemoryEvent& event = (*this)[id];
-    if (accesses(event)) by_object[event.address.first].push_back(id);
+    if (event.accesses_memory()) by_object[event.address.first].push_back(id);
     if (is_atomic(event)) atomics_[event.address].push_back(id);
-    if (event.role > Role::Fence && event.role != Role::Point) synchronizing.push_back(id);
+    if (event.synchronizes()) synchronizing.push_back(id);
   }
   const auto link = [&](const std::vector<EventId>& events, const auto& related) {
     for (const EventId one : events) {
@@ -67,10 +66,9 @@ bool EventGraph::conflict(EventId one, EventId other) {
 bool EventGraph::hands_over(EventId from, EventId to) const {
   const MemoryEvent& a = (*this)[from];
   const MemoryEvent& b = (*this)[to];
-  const auto shares = [](const MemoryEvent& lock) { return lock.value == static_cast<int>(model::LockMode::Shared); };
   switch (a.role) {
     case Role::Spawn: return b.role == Role::Start && std::cmp_equal(b.thread, a.address.first);
-    case Role::Unlock: return b.role == Role::Lock && a.address == b.address && !(shares(a) && shares(b));
+    case Role::Unlock: return b.role == Role::Lock && a.address == b.address && !(a.shares_lock && b.shares_lock);
     case Role::Notify: return b.role == Role::Wake && a.address == b.address;
     case Role::End:
       if (b.role == Role::Join) return std::cmp_equal(a.thread, b.address.first);
@@ -150,7 +148,7 @@ EventGraph::EventSet EventGraph::unacquired_after_store(EventId store) const {
   return open;
 }
 
-// Its thread has acquired the last such store, and nobody else has made one since.
+// A spinlock's unlock: its thread acquired the previous unlock when it took the lock, and nobody has unlocked since.
 bool EventGraph::is_spinlock_release(EventId store) const {
   const MemoryEvent& event = (*this)[store];
   const auto is_that_lock = [&](SlotId lock) {

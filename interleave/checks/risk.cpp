@@ -19,7 +19,7 @@ bool never_at_risk(semantics::Semantics& semantics, int invariant) {
     for (const int cell : spec.properties[invariant].cells) {
       const CellHistory& history = semantics.observed().histories[cell];
       const model::ValueType& type = semantics.model().cells[cell].type;
-      const bool counts = type.enumerators.empty() && type.kind <= model::ValueType::Kind::Unsigned;
+      const bool counts = type.enumerators.empty() && type.is_integer();
       const bool optional = spec.cells[cell].optional;
       if (history.overflowed) return false;
       for (int object = 0; object < std::max(spec.cells[cell].count, 1); ++object, ++place) {

@@ -1,12 +1,14 @@
-// The first run that the memory orders allow and no interleaving has goes wrong in one of two ways, and both show as
-// a ring: segments of program order in distinct threads, each linked to the next by a pair of related events.
+// A robustness check: whether the memory orders as written allow a run that sequential consistency does not. A shortest
+// such run has one of two forms, and both are a ring: segments of program order in distinct threads, each linked to the
+// next by a pair of related events.
 //
-// - A critical cycle (Shasha and Snir) among atomics. Coherence forbids it if all links but one are happens-before,
-//   and the single order of seq_cst does if the others are all in it.
-// - A data race that no interleaving shows, since one access leads to the other through reads of what was written. It
-//   is one if any of those reads does not synchronize.
+// - A critical cycle among atomics (Shasha and Snir, 1988). Coherence forbids it if all links but one are
+//   happens-before, and the total order of seq_cst forbids it if the other links are all in that order.
+// - A data race that no interleaving shows, because one access leads to the other through reads of written values. It
+//   is a race if any of those reads does not synchronize.
 //
-// Values and branches are all but ignored, so there may be a ring and no such run, and never the other way round.
+// The search for rings all but ignores values and branches. So it may find a ring where there is no such run, which
+// costs a needless `inconclusive`, but it misses none.
 #include "interleave/checks/weak_memory.hpp"
 
 #include <fmt/format.h>
@@ -44,8 +46,8 @@ enum class Ring : std::uint8_t { Cycle, Race };
 struct Progress {
   semantics::ThreadSet threads = 0;
   bool unsynchronized = false;  // at some link
-  Criteria once = 0;            // what depends on the location of such a link
-  Criteria twice = 0;
+  Criteria once = 0;            // what depends on the location of at least one such link
+  Criteria twice = 0;           // and of at least two
 
   auto operator<=>(const Progress&) const = default;
 };
@@ -69,7 +71,7 @@ class RingFinder {
 
  private:
   bool may_race(EventId one, EventId other) const {
-    return graph_[one].role <= Role::Publish && !(is_atomic(graph_[one]) && is_atomic(graph_[other])) &&
+    return graph_[one].accesses_memory() && !(is_atomic(graph_[one]) && is_atomic(graph_[other])) &&
            !graph_.excluded(one, other);
   }
 
@@ -96,7 +98,7 @@ class RingFinder {
   bool can_link(EventId from, EventId to) const {
     const MemoryEvent& a = graph_[from];
     const MemoryEvent& b = graph_[to];
-    if (a.role > Role::Publish) return true;
+    if (!a.accesses_memory()) return true;
     if (!is_atomic(a) || !is_atomic(b)) return false;
     return ring_ == Ring::Race ? writes(a) && reads(b) : a.address != graph_[opening_->first].address;
   }
@@ -138,7 +140,7 @@ class RingFinder {
       for (const Segment& following : graph_.segments_from(next)) {
         ++steps_;
         if (!can_pass(segment.last, following)) continue;
-        const bool ordered = graph_[next].role > Role::Publish || link(segment, following) == Link::Synchronized;
+        const bool ordered = !graph_[next].accesses_memory() || link(segment, following) == Link::Synchronized;
         Progress further = ordered ? progress : across(progress, segment.last, next);
         further.threads |= bit(graph_[next].thread);
         if (!ordered) blamed_.insert(blamed_.end(), {segment.last, next});

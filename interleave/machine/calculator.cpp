@@ -8,6 +8,7 @@
 namespace riffle::machine {
 namespace {
 
+namespace payload = model::payload;
 using model::Opcode;
 using model::Value;
 
@@ -28,7 +29,7 @@ std::int64_t word_of(const Value& value) {
 
 /// The number of what a word points to, or one that is too high if that is of another kind.
 std::uint64_t id_of(std::int64_t word, Value::Kind kind) {
-  return (static_cast<std::uint64_t>(word) - word_of({.kind = kind})) >> kObjectShift;
+  return (static_cast<std::uint64_t>(word) - word_of(Value(kind, 0))) >> kObjectShift;
 }
 
 class Calculator {
@@ -70,18 +71,22 @@ class Calculator {
       switch (now.opcode) {
         case Opcode::Move:
         case Opcode::Index: value = get(0); break;
-        case Opcode::Compute:
-          if (get(1) == 0 && model::divides(static_cast<model::Arithmetic>(now.variant))) return false;
-          value = model::compute(static_cast<model::Arithmetic>(now.variant), get(0), get(1), now.width);
+        case Opcode::Compute: {
+          const model::Arithmetic operation = now.as<payload::Compute>().operation;
+          if (get(1) == 0 && model::divides(operation)) return false;
+          value = model::compute(operation, get(0), get(1), now.width);
           break;
-        case Opcode::Compare:
-          value =
-              model::holds(static_cast<model::Relation>(now.variant), get(0), get(1), now.width) != now.flag ? 1 : 0;
+        }
+        case Opcode::Compare: {
+          const auto& test = now.as<payload::Compare>();
+          value = model::holds(test.relation, get(0), get(1), now.width) != test.negated ? 1 : 0;
           break;
-        case Opcode::Convert:
-          value = model::convert(static_cast<model::Conversion>(now.variant), get(0), static_cast<int>(now.immediate),
-                                 now.width);
+        }
+        case Opcode::Convert: {
+          const auto& cast = now.as<payload::Convert>();
+          value = model::convert(cast.conversion, get(0), cast.from_width, now.width);
           break;
+        }
         case Opcode::Select: value = get(get(0) != 0 ? 1 : 2); break;
         case Opcode::Input:
           if (inputs_.empty()) return false;
@@ -112,7 +117,7 @@ class Calculator {
             results[index] = get(index);
           return true;
         case Opcode::Allocate:
-          value = word_of({.kind = Value::Kind::Private, .id = static_cast<std::uint32_t>(objects_.size())});
+          value = word_of(Value::own_object(objects_.size()));
           objects_.emplace_back();
           break;
         case Opcode::Load: {

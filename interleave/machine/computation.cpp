@@ -22,6 +22,11 @@ constexpr std::int64_t kMaxGuessedIndex = 64;
 
 const model::Assumed kInRange{"Preconditions", "The unknown index here is within its array."};
 
+const model::Narrower kComparedObjects{
+    "Objects", model::Reason::SeveralObjects,
+    "This compares two pointers to {class}, of which only one is modelled. Give their number with .objects<N>() or "
+    "riffle::objects."};
+
 bool is_symbol(const Value& value) { return value.is(Value::Kind::Symbol); }
 
 const model::Assumed kAddressOrder{"Addresses", "Separate objects lie in memory in one fixed order."};
@@ -30,7 +35,7 @@ const model::Assumed kAddressOrder{"Addresses", "Separate objects lie in memory 
 std::optional<Value> with_low_bits(Arithmetic operation, Value pointer, Value mask) {
   constexpr std::int64_t kAlignment = 16;
   if (mask.pointer() && operation != Arithmetic::RemainderUnsigned) std::swap(pointer, mask);
-  if (!pointer.pointer() || !mask.known() || (pointer.flags & Value::kAnywhere) != 0) return std::nullopt;
+  if (!pointer.pointer() || !mask.known() || pointer.offset_unknown()) return std::nullopt;
   const bool low = mask.bits >= 0 && mask.bits < kAlignment;
   const std::int64_t bits = model::compute(operation, pointer.bits, mask.bits, 64);
   if (operation == Arithmetic::And && low) return Value::of(bits);
@@ -43,21 +48,18 @@ std::optional<Value> with_low_bits(Arithmetic operation, Value pointer, Value ma
   return keeps_high ? std::optional(pointer) : std::nullopt;
 }
 
-Symbol::Recipe recipe(Source source, auto variant, int width, const Value& left, const Value& right = {}) {
-  return {source, static_cast<std::uint8_t>(variant), static_cast<std::uint8_t>(width), left, right, {}};
+Symbol::Expression expression(Source source, Symbol::Expression::Operator op, int width, const Value& left,
+                              const Value& right = {}) {
+  return {source, op, static_cast<std::uint8_t>(width), left, right, {}};
 }
 
 }  // namespace
 
 std::optional<Value> Interpreter::offset(Value pointer, Value distance, bool backwards) {
-  if (!settle_if_few(distance)) return std::nullopt;
-  if (distance.known() && (pointer.flags & Value::kAnywhere) == 0) {
-    pointer.bits = model::compute(backwards ? Arithmetic::Subtract : Arithmetic::Add, pointer.bits, distance.bits, 64);
-    pointer.flags |= distance.flags;
-  } else {
-    pointer.flags |= Value::kAnywhere;
-  }
-  return pointer;
+  if (!split_if_few(distance)) return std::nullopt;
+  if (!distance.known() || pointer.offset_unknown()) return pointer.with_offset_unknown();
+  pointer.bits = model::compute(backwards ? Arithmetic::Subtract : Arithmetic::Add, pointer.bits, distance.bits, 64);
+  return pointer.as_picked(pointer.picked() || distance.picked());
 }
 
 // Compilers pack small structs into integers with shifts and masks. Following that byte by byte keeps
@@ -70,12 +72,12 @@ std::optional<Value> Interpreter::bytewise(Arithmetic operation, const Value& le
     if (!right.known() || right.bits % 8 != 0 || right.bits < 0 || right.bits >= width) return std::nullopt;
     const std::int64_t moved = right.bits / 8;
     const bool up = operation == Arithmetic::ShiftLeft;
-    out.write(up ? moved : 0, size - moved, spread(left, size).slice(up ? 0 : moved, size - moved));
-    return gather(out, size);
+    out.write(up ? moved : 0, size - moved, to_bytes(left, size).slice(up ? 0 : moved, size - moved));
+    return from_bytes(out, size);
   }
   if (operation != Arithmetic::And && operation != Arithmetic::Or) return std::nullopt;
-  const Bytes lefts = spread(left, size);
-  const Bytes rights = spread(right, size);
+  const Bytes lefts = to_bytes(left, size);
+  const Bytes rights = to_bytes(right, size);
   const Value neutral = Value::of(operation == Arithmetic::And ? -1 : 0);
   const Value absorbing = Value::of(~neutral.bits);
   const Bytes* run = nullptr;
@@ -88,9 +90,10 @@ std::optional<Value> Interpreter::bytewise(Arithmetic operation, const Value& le
     if (source != std::exchange(run, source)) start = byte;
     if (source) out.write(start, byte + 1 - start, source->slice(start, byte + 1 - start));
   }
-  return gather(out, size);
+  return from_bytes(out, size);
 }
 
+// Interval arithmetic, for the common operations with a constant.
 Domain Interpreter::range(Arithmetic operation, const Value& left, const Value& right, int width) {
   const Domain all = Domain::of_width(width);
   if (!right.known() || !is_symbol(left)) return all;
@@ -113,17 +116,16 @@ Domain Interpreter::range(Arithmetic operation, const Value& left, const Value& 
 std::optional<Value> Interpreter::compute(Arithmetic operation, Value left, Value right, int width) {
   if (operation == Arithmetic::Exchange) return right;
   if (left.known() && right.known()) {
-    Value result = Value::of(model::compute(operation, left.bits, right.bits, width));
-    result.flags = left.flags | right.flags;
-    result.tag = operation == Arithmetic::Add ? left.tag : 0;
-    return result;
+    const Value result =
+        Value::of(model::compute(operation, left.bits, right.bits, width)).as_picked(left.picked() || right.picked());
+    return operation == Arithmetic::Add && left.from_chosen_null() ? result.as_from_chosen_null() : result;
   }
   if (operation == Arithmetic::Add && right.pointer()) std::swap(left, right);
   if (left.pointer() && !right.pointer() && (operation == Arithmetic::Add || operation == Arithmetic::Subtract)) {
     return offset(left, right, operation == Arithmetic::Subtract);
   }
   if (operation == Arithmetic::Subtract && left.pointer() && left.kind == right.kind && left.id == right.id &&
-      ((left.flags | right.flags) & Value::kAnywhere) == 0) {
+      !left.offset_unknown() && !right.offset_unknown()) {
     return Value::of(left.bits - right.bits);
   }
   if (const std::optional<Value> masked = width == 64 ? with_low_bits(operation, left, right) : std::nullopt)
@@ -132,18 +134,19 @@ std::optional<Value> Interpreter::compute(Arithmetic operation, Value left, Valu
   if (operation == Arithmetic::And && left.is(Value::Kind::Code) && right == Value::of(1)) return Value::of(0);
   if (right == Value::of(0) && (operation == Arithmetic::Add || operation == Arithmetic::Subtract)) return left;
   if (const std::optional<Value> packed = bytewise(operation, left, right, width)) return packed;
-  if (!settle_if_few(left) || !settle_if_few(right)) return std::nullopt;
-  return derive(recipe(Source::Compute, operation, width, left, right), range(operation, left, right, width));
+  if (!split_if_few(left) || !split_if_few(right)) return std::nullopt;
+  return derive(expression(Source::Compute, operation, width, left, right), range(operation, left, right, width));
 }
 
 bool Interpreter::execute_compute() {
-  const auto operation = static_cast<Arithmetic>(now().variant);
+  const Arithmetic operation = now().as<payload::Compute>().operation;
   const Value right = get(1);
   if (model::divides(operation) && right.known() && right.bits == 0) return fail("division by zero");
   return yield(compute(operation, get(0), right, now().width));
 }
 
-// The order must last, though private objects are renumbered and may become shared. Where they were made does.
+// Orders pointers into different objects. The answer must stay the same when private objects are renumbered or become
+// shared, so it goes by allocation site; two objects from one site are first made shared, which fixes their numbers.
 std::optional<bool> Interpreter::comes_first(const Value& left, const Value& right) {
   if (!left.pointer() || !right.pointer()) return std::tie(left.kind, left.id) < std::tie(right.kind, right.id);
   const auto origin = [&](const Value& pointer) {
@@ -160,28 +163,22 @@ std::optional<bool> Interpreter::compare_pointers(Relation relation, const Value
   if (left.kind != right.kind || left.id != right.id) {
     return relation != Relation::Equal ? comes_first(left, right) : false;
   }
-  if (((left.flags | right.flags) & Value::kAnywhere) != 0) {
-    const auto outcome = truth(derive(recipe(Source::Compare, relation, 64, left, right), Domain::between(0, 1)));
+  if (left.offset_unknown() || right.offset_unknown()) {
+    const auto outcome = truth(derive(expression(Source::Compare, relation, 64, left, right), Domain::between(0, 1)));
     // That is how a loop over an array of unknown length counts, such as the one of `new T[n]`.
-    if (!outcome) asked_->tests_count = asked_->in_loop;
+    if (!outcome) std::get<op::Choose>(asked_->request).tests_count = asked_->in_loop;
     return outcome;
   }
-  if (left.is(Value::Kind::Shared) && left.tag != 0 && right.tag != 0 && left.tag != right.tag) {
+  if (left.is(Value::Kind::Shared) && left.path() != 0 && right.path() != 0 && left.path() != right.path()) {
     const model::Object& object = model_.objects[machine_.origin(left.id)];
-    if (object.kind == model::Object::Kind::Assumed &&
-        !gap(model::Reason::SeveralObjects,
-             "This compares two pointers to " + object.name + ", of which only one is modelled. Give their number " +
-                 "with .objects<N>() or riffle::objects.",
-             false)) {
-      return std::nullopt;
-    }
+    if (object.kind == model::Object::Kind::Assumed && !gap(kComparedObjects.gap(object.name))) return std::nullopt;
   }
   return model::holds(relation == Relation::Equal ? relation : Relation::Less, left.bits, right.bits, 64);
 }
 
 std::optional<bool> Interpreter::compare_unknowns(Relation relation, Value left, Value right, int width) {
   if (left == right) return relation == Relation::Equal;
-  if (!settle_if_few(left) || !settle_if_few(right)) return std::nullopt;
+  if (!split_if_few(left) || !split_if_few(right)) return std::nullopt;
   if (is_symbol(left) && is_symbol(right)) {
     const Domain& a = domain(left);
     const Domain& b = domain(right);
@@ -191,24 +188,28 @@ std::optional<bool> Interpreter::compare_unknowns(Relation relation, Value left,
     }
   }
   if (relation == Relation::Equal && right < left) std::swap(left, right);
-  return truth(derive(recipe(Source::Compare, relation, width, left, right), Domain::between(0, 1)));
+  return truth(derive(expression(Source::Compare, relation, width, left, right), Domain::between(0, 1)));
 }
 
-// A position in a container of unknown length is a multiple of that length and a constant. To ask whether it is at the
-// end is to ask for the length, which takes no guess. A large factor is a hash's, whose product wraps.
+// Solves `length * factor + offset == constant` for `length`. That is the form of a position in a container of unknown
+// length, so testing for its end becomes an exact test of the length. Division only finds every solution if the
+// product cannot wrap.
 std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::int64_t constant) {
-  for (;; position = symbol(position).recipe.left) {
-    const Symbol::Recipe& made = symbol(position).recipe;
+  for (;; position = symbol(position).expression.left) {
+    const Symbol::Expression& made = symbol(position).expression;
     if (made.source != Source::Compute || made.width != 64 || !is_symbol(made.left) || !made.right.known() ||
         symbol(position).decided_at != 0)
       return std::nullopt;
     const std::int64_t other = made.right.bits;
-    if (made.variant == static_cast<int>(Arithmetic::Add)) {
+    if (made.applies(Arithmetic::Add)) {
       constant = model::compute(Arithmetic::Subtract, constant, other, 64);
       continue;
     }
-    if (made.variant != static_cast<int>(Arithmetic::Multiply) || other >= -1) return std::nullopt;
-    if (model::wrap(other, 32) != other) return std::nullopt;
+    if (!made.applies(Arithmetic::Multiply) || other >= -1) return std::nullopt;
+    const Domain& lengths = domain(made.left);
+    if (std::int64_t product = 0; __builtin_mul_overflow(lengths.low(), other, &product) ||
+                                  __builtin_mul_overflow(lengths.high(), other, &product))
+      return std::nullopt;
     return std::pair(made.left, constant % other == 0 ? Domain::only(constant / other) : Domain());
   }
 }
@@ -223,8 +224,8 @@ std::optional<bool> Interpreter::compare(Relation relation, Value left, Value ri
   std::int64_t constant = swapped ? left.bits : right.bits;
   if (const auto solved = relation == Relation::Equal ? solve(unknown, constant) : std::nullopt)
     return within(solved->first, solved->second);
-  // A widened unsigned value is compared at its own width, where narrowing it is exact.
-  const auto& parts = symbol(unknown).recipe.parts.pieces();
+  // A zero-extended value is compared at its own width, where narrowing it is exact.
+  const auto& parts = symbol(unknown).expression.parts.pieces();
   if (parts.size() == 1 && parts[0].offset == 0 && parts[0].from == 0 && is_symbol(parts[0].value)) {
     const int narrow_width = model::bits_in(parts[0].size);
     if (narrow_width < width && constant >= 0 && constant >> narrow_width == 0 &&
@@ -238,19 +239,22 @@ std::optional<bool> Interpreter::compare(Relation relation, Value left, Value ri
   return within(unknown, Domain::satisfying(relation, constant, swapped, width));
 }
 
+// Widening (Cousot and Cousot, 1977) for a loop that counts up to an unknown bound. After a few exact iterations the
+// counter becomes an unknown that stands for all later values, so the loop has finitely many states. That only adds
+// runs.
 void Interpreter::widen_counter() {
-  const auto counter = static_cast<model::Operand>(now().immediate);
+  const model::Operand counter = *now().as<payload::Compare>().counter;
   const std::size_t side = get(0).known() ? 0 : 1;
   const Value count = get(side);
   const Value bound = get(1 - side);
   if (!count.known() || count.bits < kExactRounds || now().operands[side] < 0 || !is_symbol(bound)) return;
   if (!frame().registers[counter].known() && counter != now().operands[side]) return;
   if (domain(bound).high() < kUnbounded) return;
-  const Value blurred = derive(recipe(Source::Blurred, 0, now().width, bound), Domain::of_width(now().width));
-  frame().registers[counter] = frame().registers[now().operands[side]] = blurred;
+  const Value widened = derive(expression(Source::Widened, {}, now().width, bound), Domain::of_width(now().width));
+  frame().registers[counter] = frame().registers[now().operands[side]] = widened;
 }
 
-// A count of the rounds of such a loop is only known to have reached where it has.
+// Widens the other counters that rise in such a loop: past the exact iterations, each is only known to be that large.
 void Interpreter::widen_tallies() {
   const auto unbounded = [&](const Value& side) { return is_symbol(side) && !domain(side).few(); };
   if (now().operands.size() == 2 || (!unbounded(get(0)) && !unbounded(get(1)))) return;
@@ -267,26 +271,29 @@ void Interpreter::widen_tallies() {
 }
 
 bool Interpreter::execute_compare() {
-  if (now().immediate >= 0) widen_counter();
+  const auto& test = now().as<payload::Compare>();
+  if (test.counter) widen_counter();
   widen_tallies();
-  const std::optional<bool> outcome = compare(static_cast<Relation>(now().variant), get(0), get(1), now().width);
-  return outcome && yield(Value::of(*outcome != now().flag ? 1 : 0));
+  const std::optional<bool> outcome = compare(test.relation, get(0), get(1), now().width);
+  return outcome && yield(Value::of(*outcome != test.negated ? 1 : 0));
 }
 
 bool Interpreter::execute_compare_reals() {
   Value left = get(0);
   Value right = get(1);
-  if (!settle_if_few(left) || !settle_if_few(right)) return false;
+  if (!split_if_few(left) || !split_if_few(right)) return false;
   const int width = now().width;
+  const model::RealOutcomes outcomes = now().as<payload::CompareReals>().outcomes;
   const std::optional<bool> outcome =
       left.known() && right.known()
-          ? model::compare_reals(now().variant, left.bits, right.bits, width)
-          : truth(derive(recipe(Source::CompareReals, now().variant, width, left, right), Domain::between(0, 1)));
+          ? model::compare_reals(outcomes, left.bits, right.bits, width)
+          : truth(derive(expression(Source::CompareReals, outcomes, width, left, right), Domain::between(0, 1)));
   return outcome && yield(Value::of(*outcome ? 1 : 0));
 }
 
 std::optional<Value> Interpreter::convert(Conversion conversion, Value value, int from, int to) {
-  const bool resizes = conversion <= Conversion::SignExtend;
+  const bool resizes = conversion == Conversion::Truncate || conversion == Conversion::ZeroExtend ||
+                       conversion == Conversion::SignExtend;
   if (is_symbol(value) && resizes) {
     const bool keeps = conversion == Conversion::Truncate     ? domain(value).fits(to)
                        : conversion == Conversion::ZeroExtend ? domain(value).low() >= 0
@@ -294,21 +301,21 @@ std::optional<Value> Interpreter::convert(Conversion conversion, Value value, in
     if (keeps) return value;
   }
   if (!value.known() && resizes && from % 8 == 0 && to % 8 == 0) {
-    return gather(spread(value, from / 8).slice(0, std::min(from, to) / 8), to / 8);
+    return from_bytes(to_bytes(value, from / 8).slice(0, std::min(from, to) / 8), to / 8);
   }
   if (is_symbol(value) && conversion == Conversion::Truncate && to == 1 && from > 8) {
-    const Value byte = gather(spread(value, from / 8).slice(0, 1), 1);
+    const Value byte = from_bytes(to_bytes(value, from / 8).slice(0, 1), 1);
     return convert(conversion, byte, 8, 1);
   }
-  if (!settle_if_few(value)) return std::nullopt;
-  if (!value.known()) return derive(recipe(Source::Convert, conversion, to, value), Domain::of_width(to));
+  if (!split_if_few(value)) return std::nullopt;
+  if (!value.known()) return derive(expression(Source::Convert, conversion, to, value), Domain::of_width(to));
   value.bits = model::convert(conversion, value.bits, from, to);
   return value;
 }
 
 bool Interpreter::execute_index() {
-  Value index = raw(0);
-  const std::int64_t length = now().immediate;
+  const Value index = raw(0);
+  const std::int64_t length = now().as<payload::Index>().length;
   if (!is_symbol(index) || length > kMaxGuessedIndex) return yield(index);
   const Domain valid = domain(index).intersect(Domain::between(0, length - 1));
   if (valid.empty()) return yield(index);
@@ -319,10 +326,8 @@ bool Interpreter::execute_index() {
     return choose(index, options);
   }
   const Symbol& chosen = symbol(index);
-  const bool picked = chosen.guess() || chosen.name < 0 || !model_.unknowns[chosen.name].domain.few();
-  index = settled(index);
-  index.flags = picked ? Value::kPicked : 0;
-  return yield(index);
+  const bool picked = chosen.guess() || !chosen.name || !model_.unknowns[*chosen.name].domain.few();
+  return yield(simplified(index).as_picked(picked));
 }
 
 }  // namespace riffle::machine

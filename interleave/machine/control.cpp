@@ -20,24 +20,26 @@ constexpr int kStepsBetweenPauses = 100'000;
 const model::Narrower kCallDepth{
     "Recursion", Reason::Unsupported,
     "Calls nest deeper than {limit} here. Bound the recursion with .args or riffle::returns.", 256};
-// An exception carries its type in its pointer's tag.
+
 const model::Narrower kThrownTypes{"Exceptions", Reason::Unsupported,
                                    "This throws in a model of more than {limit} objects. Check fewer handlers at once.",
-                                   0xffff};
+                                   Value::kMaxThrownTypes};
 
 }  // namespace
 
 void Interpreter::resume(const Operation& asked, const Answer& answer) {
-  switch (asked.kind) {
-    case Kind::Choose: narrow(asked.address, static_cast<model::DomainId>(answer.number)); break;
-    case Kind::Anchor:
-      symbol(asked.address).anchor = static_cast<std::int32_t>(answer.number);
-      symbol(asked.address).unshareable = answer.number < 0;
-      break;
-    case Kind::Publish: adopt(asked, answer); break;
-    case Kind::Gap: local_.gap_noted = true; break;
-    case Kind::Pause: break;
-    default: answer_ = &answer; answered_ = asked.kind;
+  if (const auto* choice = asked.as_if<op::Choose>()) {
+    narrow(choice->symbol, static_cast<model::DomainId>(answer.number));
+  } else if (const auto* share = asked.as_if<op::Share>()) {
+    symbol(share->symbol).unshareable = answer.number < 0;
+    if (answer.number >= 0) symbol(share->symbol).anchor = static_cast<std::uint32_t>(answer.number);
+  } else if (const auto* published = asked.as_if<op::Publish>()) {
+    adopt(*published, answer);
+  } else if (asked.is<op::Note>()) {
+    local_.gap_noted = true;
+  } else if (!asked.is<op::Pause>()) {
+    answer_ = &answer;
+    answered_ = asked.request.index();
   }
 }
 
@@ -51,14 +53,17 @@ bool Interpreter::run() {
 }
 
 Operation Interpreter::repeat() {
-  if (local_.frames.empty()) return {.kind = Kind::End, .operand = local_.result};
+  if (local_.frames.empty()) return {op::End{local_.result}};
   describing_ = true;
-  // Collecting may have settled what the instruction stopped for.
+  // Canonicalizing may have replaced the symbol that the instruction stopped for by its only value.
   if (!run()) return pause();
   return asked_ ? *std::move(asked_) : repeat();
 }
 
-Operation Interpreter::pause() { return operation(Kind::Pause); }
+Operation Interpreter::pause() {
+  stop_at(op::Pause{});
+  return *std::move(asked_);
+}
 
 Value Interpreter::raw(std::size_t operand) {
   const model::Operand index = now().operands[operand];
@@ -81,15 +86,8 @@ bool Interpreter::jump(std::uint32_t target) {
   return true;
 }
 
-Operation Interpreter::operation(Kind kind) {
-  const Instruction& instruction = now();
-  Operation wanted{.kind = kind,
-                   .variant = instruction.variant,
-                   .flag = instruction.flag,
-                   .order = instruction.order,
-                   .failure_order = instruction.failure_order,
-                   .site = instruction.site,
-                   .at = local_.born_at};
+Operation Interpreter::here() {
+  Operation wanted{.site = now().site, .at = local_.born_at};
   for (const Frame& outer : local_.frames) {
     const model::SiteId site = at(outer).site;
     if (model_.sites[site].user) wanted.at = site;
@@ -99,38 +97,31 @@ Operation Interpreter::operation(Kind kind) {
   return wanted;
 }
 
-const Answer* Interpreter::ask(Operation wanted) {
-  if (answer_ && answered_ == wanted.kind) return answer_;
-  asked_ = std::move(wanted);
-  return nullptr;
+bool Interpreter::stop_at(Request request) {
+  asked_ = here();
+  asked_->request = std::move(request);
+  return false;
 }
 
-bool Interpreter::gap(Reason reason, std::string message, bool stops) {
-  return gap({.reason = reason, .message = std::move(message)}, stops);
+const Answer* Interpreter::ask(Request request) {
+  if (answer_ && answered_ == request.index()) return answer_;
+  stop_at(std::move(request));
+  return nullptr;
 }
 
 bool Interpreter::gap(model::Gap met, bool stops) {
   if (local_.gap_noted && !stops) return true;
-  Operation wanted = operation(Kind::Gap);
-  const model::Criteria criteria = stops ? model::kEverything : model_.sites[wanted.site].criteria;
-  wanted.gap = {met.reason, model_.sites[wanted.at].at, std::move(met.message), criteria, stops, -1, met.effect};
-  asked_ = std::move(wanted);
-  return false;
+  met.at = model_.sites[here().at].at;
+  met.criteria = stops ? model::kEverything : model_.sites[now().site].criteria;
+  met.stops = stops;
+  return stop_at(op::Note{std::move(met)});
 }
 
-bool Interpreter::abandon(model::Gap assumption, bool tested) {
-  asked_ = operation(Kind::Abandon);
-  asked_->flag = tested;
-  asked_->gap = std::move(assumption);
-  asked_->gap.at = model_.sites[asked_->at].at;
-  return false;
+bool Interpreter::abandon(std::optional<model::Gap> assumption, bool has_pass) {
+  return stop_at(op::Abandon{std::move(assumption), has_pass});
 }
 
-bool Interpreter::fail(std::string message) {
-  asked_ = operation(Kind::Fail);
-  asked_->gap.message = std::move(message);
-  return false;
-}
+bool Interpreter::fail(std::string message) { return stop_at(op::Fail{.message = std::move(message)}); }
 
 bool Interpreter::execute() {
   const Instruction& instruction = now();
@@ -139,18 +130,20 @@ bool Interpreter::execute() {
     case Opcode::Compute: return execute_compute();
     case Opcode::Compare: return execute_compare();
     case Opcode::CompareReals: return execute_compare_reals();
-    case Opcode::Convert:
-      return yield(convert(static_cast<model::Conversion>(instruction.variant), get(0),
-                           static_cast<int>(instruction.immediate), instruction.width));
+    case Opcode::Convert: {
+      const auto& cast = instruction.as<payload::Convert>();
+      return yield(convert(cast.conversion, get(0), cast.from_width, instruction.width));
+    }
     case Opcode::Select: {
       const std::optional<bool> first = truth(get(0));
       return first && yield(raw(*first ? 1 : 2));
     }
     case Opcode::Index: return execute_index();
     case Opcode::Unknown: {
-      const Value unknown = fresh(model_.unknowns[instruction.immediate].domain);
-      symbol(unknown).name = static_cast<std::int32_t>(instruction.immediate);
-      symbol(unknown).doubtful = !model_.unknowns[instruction.immediate].doubt.empty();
+      const model::UnknownId name = instruction.as<payload::Unknown>().unknown;
+      const Value unknown = fresh(model_.unknowns[name].domain);
+      symbol(unknown).name = name;
+      symbol(unknown).doubtful = !model_.unknowns[name].doubt.empty();
       return yield(unknown);
     }
     case Opcode::Input: {
@@ -166,7 +159,7 @@ bool Interpreter::execute() {
       Value exception = get(0);
       if (instruction.operands.size() > 1 && exception.pointer()) {
         if (get(1).id >= kThrownTypes.limit) return gap(kThrownTypes.gap(), true);
-        exception.tag = static_cast<std::uint16_t>(get(1).id + 1);
+        exception = exception.thrown_as(get(1).id);
       }
       return raise(exception);
     }
@@ -174,30 +167,31 @@ bool Interpreter::execute() {
     case Opcode::Land: return land();
     case Opcode::Round: return round();
     case Opcode::Allocate:
-      local_.objects.push_back({static_cast<model::ObjectId>(instruction.immediate), {}});
-      return yield(Value{.kind = Value::Kind::Private, .id = static_cast<std::uint32_t>(local_.objects.size() - 1)});
+      local_.objects.push_back({instruction.as<payload::Allocate>().origin, {}});
+      return yield(Value::own_object(local_.objects.size() - 1));
     case Opcode::Load: return execute_load();
     case Opcode::Store: {
       const std::int64_t size = (instruction.width + 7) / 8;
-      return write(get(0), size, spread(get(1), size)) && next();
+      return write(get(0), size, to_bytes(get(1), size)) && next();
     }
     case Opcode::Copy:
     case Opcode::Fill:
     case Opcode::Forget: return execute_block();
     case Opcode::Update: return execute_update();
     case Opcode::CompareExchange: return execute_compare_exchange();
-    case Opcode::Fence: return ask(operation(Kind::Fence)) && next();
-    case Opcode::Exit: return ask(operation(Kind::Exit)) != nullptr;
-    case Opcode::Abandon:
-      return abandon(instruction.immediate < 0 ? model::Gap{} : model_.gaps[instruction.immediate], instruction.flag);
+    case Opcode::Fence: return ask(op::Fence{.order = instruction.as<payload::Fence>().order}) && next();
+    case Opcode::Exit: return ask(op::Exit{}) != nullptr;
+    case Opcode::Abandon: {
+      const auto& [assumption, has_pass] = instruction.as<payload::Abandon>();
+      return abandon(assumption ? std::optional(model_.gaps[*assumption]) : std::nullopt, has_pass);
+    }
     case Opcode::Pass: machine_.ran_unseen_.insert(instruction.site); return next();
-    case Opcode::Fail: return fail(model_.messages[instruction.immediate]);
+    case Opcode::Fail: return fail(model_.messages[instruction.as<payload::Fail>().message]);
     case Opcode::Gap: {
       if (local_.gap_noted || (!instruction.operands.empty() && get(0).is(Value::Kind::Code))) return next();
-      Operation wanted = operation(Kind::Gap);
-      wanted.gap = model_.gaps[instruction.immediate];
-      wanted.gap.at = model_.sites[wanted.at].at;
-      return ask(std::move(wanted)) != nullptr;
+      model::Gap met = model_.gaps[instruction.as<payload::Gap>().gap];
+      met.at = model_.sites[here().at].at;
+      return stop_at(op::Note{std::move(met)});
     }
     default: return execute_primitive();
   }
@@ -230,13 +224,13 @@ bool Interpreter::branch() {
   return options.size() == 1 ? jump(target) : choose(value, options);
 }
 
-// While its counter is known, a loop is never in the same state twice.
+// Tells the liveness check about a counted loop, which must end. While its counter is known no state repeats, so only
+// the start and the iterations with an unknown counter need to be told.
 bool Interpreter::round() {
-  const bool exact = !get(0).unsettled() && (get(0).flags & Value::kAnywhere) == 0;
-  if (local_.handler < 0 || (exact && !now().flag)) return next();
-  Operation wanted = operation(Kind::Round);
-  wanted.subject = now().immediate;
-  return ask(std::move(wanted)) && next();
+  const auto& [loop, first] = now().as<payload::Round>();
+  const bool exact = !get(0).symbolic() && !get(0).offset_unknown();
+  if (local_.handler < 0 || (exact && !first)) return next();
+  return ask(op::Round{loop, first}) && next();
 }
 
 bool Interpreter::call() {
@@ -251,7 +245,7 @@ bool Interpreter::call() {
   Frame inner{callee.id, 0, std::vector<Value>(function.registers)};
   const std::size_t passed = std::min<std::size_t>(now().operands.size() - 1, function.parameters);
   for (std::size_t index = 0; index < passed; ++index) inner.registers[model::kFirstParameter + index] = raw(index + 1);
-  machine_.liveness(frame().function).clear_after(frame().pc, frame().registers);
+  machine_.live_registers(frame().function).clear_after(frame().pc, frame().registers);
   local_.frames.push_back(std::move(inner));
   return true;
 }
@@ -259,7 +253,7 @@ bool Interpreter::call() {
 // A call through a pointer that outside code made, such as a virtual call on a library's object.
 bool Interpreter::call_outside() {
   for (std::size_t index = 1; index < now().operands.size(); ++index) {
-    if (const Value handed = get(index); handed.is(Value::Kind::Private)) forget_from(handed);
+    if (const Value handed = get(index); handed.is(Value::Kind::Private)) havoc_from(handed);
   }
   for (int index = 0; index < now().results; ++index) {
     frame().registers[now().result + index] = fresh(Domain::of_width(now().width));
@@ -311,7 +305,8 @@ bool Interpreter::raise(Value exception) {
 bool Interpreter::may_throw() {
   auto guard = model::Guard::None;
   for (const Frame& outer : local_.frames) {
-    if (at(outer).variant != 0) guard = static_cast<model::Guard>(at(outer).variant);
+    const model::Guard inner = at(outer).as<payload::Unwind>().guard;
+    if (inner != model::Guard::None) guard = inner;
   }
   const bool possible = guard == model::Guard::Try || get(0).bits != 0;
   const std::optional<bool> throws = possible ? truth(get(1)) : false;
@@ -322,10 +317,11 @@ bool Interpreter::derives(model::ObjectId type, model::ObjectId base) const {
   return type == base || std::ranges::count(model_.objects[type].bases, base) != 0;
 }
 
-// What outside code throws is a std::exception, unless a later clause expects something else: the last such one
-// then takes what the others leave.
-std::optional<std::size_t> Interpreter::last_resort() {
-  if (std::ranges::any_of(local_.frames, [&](const Frame& outer) { return at(outer).flag; })) return std::nullopt;
+// The clause that is sure to catch an exception from outside code, if the earlier ones do not. That exception is
+// assumed to be a std::exception, or else of the type of the last later clause that is for something else.
+std::optional<std::size_t> Interpreter::fallback_clause() {
+  const auto catches_all = [&](const Frame& outer) { return at(outer).as<payload::Unwind>().catches_all; };
+  if (std::ranges::any_of(local_.frames, catches_all)) return std::nullopt;
   std::optional<std::size_t> last;
   for (std::size_t clause = 0; clause < now().operands.size() && !raw(clause).known(); ++clause) {
     const model::ObjectId type = raw(clause).id;
@@ -336,16 +332,16 @@ std::optional<std::size_t> Interpreter::last_resort() {
 
 bool Interpreter::land() {
   const Value exception = frame().registers[model::kInFlight];
-  const std::optional<std::size_t> sure = last_resort();
+  const std::optional<std::size_t> sure = fallback_clause();
   Value selector = Value::of(0);
   for (std::size_t clause = 0; clause < now().operands.size() && selector.known(); ++clause) {
     const Value type = raw(clause);
     if (type.known()) break;
     const std::optional<bool> caught =
-        exception.tag != 0 ? derives(exception.tag - 1U, type.id)
-        : clause == sure   ? true
-                           : truth(derive({.source = Symbol::Source::Choice, .left = exception, .right = type},
-                                          Domain::between(0, 1)));
+        exception.thrown_type() ? derives(*exception.thrown_type(), type.id)
+        : clause == sure        ? true
+                                : truth(derive({.source = Symbol::Source::Choice, .left = exception, .right = type},
+                                               Domain::between(0, 1)));
     if (!caught) return false;
     if (*caught) selector = type;
   }

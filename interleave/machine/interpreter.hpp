@@ -1,8 +1,8 @@
-// Runs one Local until it needs something from the world. An instruction that asks for an operation has no
-// effect yet; it is executed again with the answer. Members that return an empty optional or false have asked.
+// Runs one thread until it needs an Operation. The instruction that needs it has no effect yet: it is executed again
+// when the answer has come. A member that returns false or an empty optional has asked for an operation.
 //
-// control.cpp has the loop and the calls, computation.cpp the arithmetic, unknowns.cpp the symbols,
-// memory.cpp the loads and stores, and primitives.cpp what library models are built from.
+// control.cpp has the loop and the calls, computation.cpp the arithmetic, unknowns.cpp the symbols, memory.cpp the
+// loads and stores, and texts.cpp, keys.cpp and primitives.cpp what library models are built from.
 #pragma once
 
 #include <optional>
@@ -11,6 +11,8 @@
 #include "interleave/machine/machine.hpp"
 
 namespace riffle::machine {
+
+namespace payload = model::payload;
 
 class Interpreter {
  public:
@@ -27,24 +29,27 @@ class Interpreter {
   using Value = model::Value;
   using Bytes = model::Bytes;
   using Domain = model::Domain;
-  using Kind = Operation::Kind;
+  using Request = Operation::Request;
 
   // control.cpp
   Frame& frame() { return local_.frames.back(); }
   const model::Instruction& at(const Frame& frame) const { return model_.functions[frame.function].code[frame.pc]; }
   const model::Instruction& now() { return at(frame()); }
   Value raw(std::size_t operand);
-  Value get(std::size_t operand) { return settled(raw(operand)); }
+  Value get(std::size_t operand) { return simplified(raw(operand)); }
   bool next();
   bool yield(const std::optional<Value>& value);
   bool jump(std::uint32_t target);
-  Operation operation(Kind kind);
-  const Answer* ask(Operation wanted);
-  bool gap(model::Reason reason, std::string message, bool stops);
+  /// Where the thread is, with no request yet.
+  Operation here();
+  /// Stops at this operation. Always false.
+  bool stop_at(Request request);
+  /// The answer if this is the second execution of the instruction. Otherwise null, and the thread stops.
+  const Answer* ask(Request request);
   /// For what an Approximation yields. True once it has been noted; never, if it `stops` the thread.
   bool gap(model::Gap met, bool stops = false);
   /// Leaves this run out, as the assumption allows.
-  bool abandon(model::Gap assumption, bool tested = false);
+  bool abandon(std::optional<model::Gap> assumption, bool has_pass = false);
   bool fail(std::string message);
   bool execute();
   bool branch();
@@ -56,7 +61,7 @@ class Interpreter {
   bool raise(Value exception);
   bool may_throw();
   bool land();
-  std::optional<std::size_t> last_resort();
+  std::optional<std::size_t> fallback_clause();
   bool derives(model::ObjectId type, model::ObjectId base) const;
 
   // computation.cpp
@@ -80,34 +85,41 @@ class Interpreter {
   // unknowns.cpp
   Symbol& symbol(const Value& value) { return local_.symbols[value.id]; }
   const Domain& domain(const Value& value) { return machine_.domains()[symbol(value).domain]; }
-  Value settled(const Value& value);
+  /// A symbol that has one value left becomes that value.
+  Value simplified(const Value& value);
   Value fresh(const Domain& values);
-  Value derive(Symbol::Recipe recipe, const Domain& values);
+  /// The symbol for an expression: the one that it already has, or a new one with these values.
+  Value derive(Symbol::Expression expression, const Domain& values);
+  /// The free symbols that a value depends on.
   void roots(const Value& value, std::vector<Value>& out);
   bool choose(const Value& unknown, const std::vector<Domain>& options);
   void narrow(const Value& unknown, model::DomainId left);
   std::optional<bool> within(const Value& value, const Domain& values);
   std::optional<bool> truth(const Value& value);
-  bool settle_if_few(Value& value);
-  Bytes spread(const Value& value, std::int64_t size);
-  Value gather(Bytes bytes, std::int64_t size);
+  /// Splits a symbol with few values into one case for each.
+  bool split_if_few(Value& value);
+  /// From a register's value to bytes, and back.
+  Bytes to_bytes(const Value& value, std::int64_t size);
+  Value from_bytes(Bytes bytes, std::int64_t size);
+  /// From the unknowns of shared memory to this thread's symbols, and back.
   Bytes imported(Bytes bytes);
-  bool anchor(const Value& unknown);
   Value exported(const Value& value);
+  bool anchor(const Value& unknown);
 
   // memory.cpp
-  Operation access(Kind kind, const Value& address, std::int64_t size);
+
   std::optional<bool> outside(const Value& address);
   std::optional<Bytes> read(const Value& address, std::int64_t size);
   bool write(const Value& address, std::int64_t size, Bytes data);
   Value read_outside(Value address, int width);
   bool comes_from_pointer(const Value& value);
+  bool by_unseen_code();
   bool account_for(const Value& address, std::int64_t size);
-  void smear(const Value& address, std::int64_t size);
-  void forget_from(const Value& address);
+  void weak_update(const Value& address, std::int64_t size);
+  void havoc_from(const Value& address);
   bool share(Bytes& data, bool left_unknown);
   bool publish(const std::vector<Value>& roots);
-  void adopt(const Operation& asked, const Answer& answer);
+  void adopt(const op::Publish& published, const Answer& answer);
   const model::CellSite* cell_at(const Value& address, bool holder);
   bool row_supplies(const Value& address);
   bool execute_load();
@@ -116,8 +128,10 @@ class Interpreter {
   bool execute_compare_exchange();
 
   // texts.cpp
-  Value text(const Value& pointer, const Value& length);
-  Value join_unknowns(Symbol::Recipe recipe, const Domain& values);
+  std::optional<Value> text(const Value& pointer, const Value& length);
+  bool check_given_text(const Value& address);
+  std::optional<Value> outside_text(const Value& pointer);
+  Value join_unknowns(Symbol::Expression expression, const Domain& values);
   bool combine();
 
   // keys.cpp
@@ -128,18 +142,20 @@ class Interpreter {
   bool execute_primitive();
   bool via();
   bool lock_privately(const Value& mutex, model::LockMode mode);
-  bool synchronize(Kind kind);
+  bool check_sync_address(const Value& address);
+  bool synchronize();
+  std::optional<Request> sync_request(const Value& address, std::int64_t detail);
   bool spawn();
   bool split();
-  const Answer* hand_off(Local child, Local parent, Operation wanted);
-  bool use_handle(Kind kind);
+  const Answer* hand_off(Local child, Local parent, op::Spawn spawn);
+  bool use_handle();
 
   Machine& machine_;
   const model::Model& model_;
   Local& local_;
   const Answer* answer_ = nullptr;
-  Kind answered_ = Kind::End;
-  bool describing_ = false;  // `repeat` wants the whole operation; `run` only needs to stop
+  std::size_t answered_ = 0;  // the kind of request that `answer_` is for
+  bool describing_ = false;   // `repeat` wants the whole operation; `run` only needs to stop
   std::optional<Operation> asked_;
 };
 

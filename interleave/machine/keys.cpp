@@ -10,26 +10,17 @@ namespace riffle::machine {
 using model::Domain;
 using model::Value;
 
-namespace {
-
-const model::Narrower kKeys{"Keys", model::Reason::SeveralObjects,
-                            "More keys are used here than are modelled. Give their number with .objects<N>() on the "
-                            "entry or the store; if they are one key, keep it in one variable."};
-
-}  // namespace
-
 // Keys that the code has found to be equal select the same entry, and keys that it has found to differ do not.
 Domain Interpreter::keys_left_for(const Value& token) {
   Domain left = Domain::between(0, model_.keys - 1);
   for (const Symbol& test : local_.symbols) {
-    const Symbol::Recipe& asked = test.recipe;
+    const Symbol::Expression& asked = test.expression;
     const Domain& answer = machine_.domains()[test.domain];
-    if (asked.source != Symbol::Source::Compare || asked.variant != static_cast<int>(model::Relation::Equal) ||
-        !answer.single() || (asked.left != token && asked.right != token))
+    if (!asked.applies(model::Relation::Equal) || !answer.single() || (asked.left != token && asked.right != token))
       continue;
-    const Symbol::Recipe picked{.source = Symbol::Source::Choice,
-                                .left = asked.left == token ? asked.right : asked.left};
-    const auto other = std::ranges::find(local_.symbols, picked, &Symbol::recipe);
+    const Symbol::Expression picked{.source = Symbol::Source::Choice,
+                                    .left = asked.left == token ? asked.right : asked.left};
+    const auto other = std::ranges::find(local_.symbols, picked, &Symbol::expression);
     if (other == local_.symbols.end()) continue;
     const Domain& taken = machine_.domains()[other->domain];
     if (taken.single()) left = answer.low() != 0 ? left.intersect(taken) : left.without(taken);
@@ -39,31 +30,26 @@ Domain Interpreter::keys_left_for(const Value& token) {
 
 bool Interpreter::select_key() {
   const model::ObjectId kind = get(1).id;
-  Value token = get(2);
-  token.tag = 0;
-  const auto too_many = [&] { return gap(kKeys.gap()); };
+  const Value token = Value(get(2).kind, get(2).id, get(2).bits);  // however it was reached
+  const auto too_many = [&] { return gap(kTooManyKeys.gap()); };
   const auto use = static_cast<model::KeyUse>(get(3).bits);
   const bool declared = use == model::KeyUse::InStore || cell_at(get(0), true) != nullptr;
-  // A map that started empty compares its own keys: all of them where no other thread has keys, else the known ones.
+  // A map that started empty stores and compares real keys. Once it is shared, it can do that only for known ones.
   const bool alone = get(0).is(Value::Kind::Private) || local_.handler == Local::kSetup;
   if (use == model::KeyUse::InClosedMap && !declared && (alone || !token.is(Value::Kind::Symbol)))
     return yield(Value::of(-1));
   if (token.is(Value::Kind::Private)) return publish({token});
   if (!token.is(Value::Kind::Symbol)) {
     // In a declared cell, the first keys that handlers name are the modelled ones. Elsewhere they come after those.
-    auto& keys = machine_.known_keys_[kind];
-    auto* place = std::ranges::find(keys, token);
-    if (place == keys.end()) place = std::ranges::find(keys, std::optional<Value>());
-    if (place != keys.end()) *place = token;
-    const std::int64_t index = place - keys.begin() + (declared ? 0 : model_.keys);
-    const std::int64_t limit = declared ? model_.keys : model::kMapCapacity;
-    return (index < limit || too_many()) && yield(Value::of(std::min(index, limit - 1)));
+    const Answer* answer = ask(declared ? op::SelectKey{kind, token, 0, model_.keys}
+                                        : op::SelectKey{kind, token, model_.keys, model::kMapCapacity});
+    return answer && yield(Value::of(answer->number));
   }
   if (model_.keys > 1) {
     const Domain left = keys_left_for(token);
     if (left.empty()) return too_many() && yield(Value::of(0));
     Value index = derive({.source = Symbol::Source::Choice, .left = token}, left);
-    return settle_if_few(index) && yield(index);
+    return split_if_few(index) && yield(index);
   }
   const auto used = std::ranges::find(local_.keys, kind, [](const auto& entry) { return entry.first; });
   if (used == local_.keys.end()) {

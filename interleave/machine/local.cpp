@@ -9,23 +9,24 @@ using model::Value;
 
 namespace {
 
-template <class Recipe, class Visit>
-void for_each_input(Recipe& recipe, Visit visit) {
-  visit(recipe.left);
-  visit(recipe.right);
-  for (auto& part : recipe.parts.pieces()) visit(part.value);
+template <class Expression, class Visit>
+void for_each_input(Expression& expression, Visit visit) {
+  visit(expression.left);
+  visit(expression.right);
+  for (auto& part : expression.parts.pieces()) visit(part.value);
 }
 
 // A dead unknown is still worth keeping if the code can compute it again and must then get the same answer.
-bool remembered(const Symbol& symbol, const Reach& live) {
-  const Symbol::Source source = symbol.recipe.source;
-  if (source == Symbol::Source::Free || source == Symbol::Source::Blurred) return false;
+bool remembered(const Symbol& symbol, const Reachable& live) {
+  const Symbol::Source source = symbol.expression.source;
+  if (source == Symbol::Source::Free || source == Symbol::Source::Widened) return false;
   if (symbol.decided_at == 0 && symbol.guess()) return false;
   bool inputs_live = true;
-  for_each_input(symbol.recipe, [&](const Value& input) { inputs_live = inputs_live && live.has(input); });
+  for_each_input(symbol.expression, [&](const Value& input) { inputs_live = inputs_live && live.has(input); });
   return inputs_live;
 }
 
+/// Serializes a Local into a compact string, with numbers as zigzag varints.
 class Writer {
  public:
   void add(std::int64_t number) {
@@ -35,13 +36,23 @@ class Writer {
   }
 
   void add(const Value& value) {
-    if (value.known() && value.flags == 0 && value.bits >= 0 && value.bits < 32) {
+    if (value.header() == 0 && value.bits >= 0 && value.bits < 32) {
       add(~value.bits);
       return;
     }
-    add(static_cast<int>(value.kind) | value.flags << 3 | value.tag << 8);
+    add(value.header());
     add(value.id);
     add(value.bits);
+  }
+
+  void add(const std::optional<std::uint32_t>& id) { add(id ? std::int64_t{*id} : -1); }
+
+  void add(const Symbol::Expression::Operator& op) {
+    std::visit(
+        [&]<class T>(T which) {
+          if constexpr (std::is_enum_v<T>) add(static_cast<std::int64_t>(which));
+        },
+        op);
   }
 
   void add(const model::Bytes& bytes) {
@@ -59,15 +70,15 @@ class Writer {
 
 }  // namespace
 
-Reach::Reach(const Local& local)
+Reachable::Reachable(const Local& local)
     : local_(local), object_places_(local.objects.size(), -1), symbol_places_(local.symbols.size(), -1) {}
 
-bool Reach::has(const Value& value) const {
+bool Reachable::has(const Value& value) const {
   if (value.is(Value::Kind::Private)) return object_places_[value.id] >= 0;
   return !value.is(Value::Kind::Symbol) || symbol_places_[value.id] >= 0;
 }
 
-void Reach::add(const Value& value) {
+void Reachable::add(const Value& value) {
   if (has(value)) return;
   std::vector<Value> open{value};
   while (!open.empty()) {
@@ -82,24 +93,24 @@ void Reach::add(const Value& value) {
       symbol_places_[next.id] = static_cast<std::int32_t>(symbols_.size());
       symbols_.push_back(next.id);
       const Symbol& symbol = local_.symbols[next.id];
-      if (symbol.guess()) for_each_input(symbol.recipe, [&](const Value& input) { open.push_back(input); });
+      if (symbol.guess()) for_each_input(symbol.expression, [&](const Value& input) { open.push_back(input); });
     }
   }
 }
 
-void Reach::renumber(Value& value) const {
+void Reachable::renumber(Value& value) const {
   if (value.is(Value::Kind::Private)) value.id = object_places_[value.id];
   if (value.is(Value::Kind::Symbol)) value.id = symbol_places_[value.id];
 }
 
 void Local::collect() {
   if (objects.empty() && symbols.empty()) return;
-  Reach live(*this);
+  Reachable live(*this);
   for_each_root([&](const Value& value) { live.add(value); });
   for (std::size_t known = 0; known != live.symbols().size();) {
     known = live.symbols().size();
     for (std::uint32_t id = 0; id < symbols.size(); ++id) {
-      if (remembered(symbols[id], live)) live.add({.kind = Value::Kind::Symbol, .id = id});
+      if (remembered(symbols[id], live)) live.add(Value::symbol(id));
     }
   }
   const auto renumber = [&](Value& value) { live.renumber(value); };
@@ -112,8 +123,8 @@ void Local::collect() {
   std::vector<Symbol> kept_symbols;
   for (const std::uint32_t id : live.symbols()) {
     Symbol& symbol = symbols[id];
-    if (!live.has(symbol.recipe.left) || !live.has(symbol.recipe.right)) symbol.recipe = {};
-    for_each_input(symbol.recipe, renumber);
+    if (!live.has(symbol.expression.left) || !live.has(symbol.expression.right)) symbol.expression = {};
+    for_each_input(symbol.expression, renumber);
     kept_symbols.push_back(std::move(symbol));
   }
   objects = std::move(kept_objects);
@@ -136,8 +147,9 @@ std::string Local::key() const {
   for (const PrivateObject& object : objects) out.all(object.origin, object.bytes);
   out.count(symbols);
   for (const Symbol& one : symbols) {
-    const Symbol::Recipe& recipe = one.recipe;
-    out.all(static_cast<int>(recipe.source), recipe.variant, recipe.width, recipe.left, recipe.right, recipe.parts);
+    const Symbol::Expression& expression = one.expression;
+    out.all(static_cast<int>(expression.source), expression.op, expression.width, expression.left, expression.right,
+            expression.parts);
     out.all(one.domain, one.name, one.anchor, one.decided_at, one.depth, one.guessed, one.doubtful, one.unshareable,
             one.bounds_loop);
   }

@@ -3,9 +3,12 @@
 
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
+#include "interleave/model/arithmetic.hpp"
 #include "interleave/model/bytes.hpp"
+#include "interleave/model/library_words.hpp"
 #include "interleave/model/value.hpp"
 
 namespace riffle::machine {
@@ -21,44 +24,57 @@ struct PrivateObject {
   model::Bytes bytes;
 };
 
-/// An unknown. One that is computed from others remembers how, so that computing it again agrees.
+/// An unknown value, and the set of values that it can still have on this path. One that is computed from others keeps
+/// its expression, so that computing it again gives the same symbol (hash-consing).
 struct Symbol {
   enum class Source : std::uint8_t {
+    // A free choice: any value of its domain is possible, whatever other symbols are.
     Free,
-    Load,     // what lies at `left` + `right`; free, and forgets `left` once that is dead
-    Choice,   // likewise, a free choice about `left`: which key it is, whether a clause catches it
-    Joined,   // likewise, the text that is made of `left` and `right`
-    Compute,  // the rest are guesses
+    Load,     // what lies in outside memory at `left` + `right`
+    Letters,  // the token of the text in outside memory at `left`
+    Choice,   // a choice about `left`: which key it is, or whether the clause for type `right` catches it
+    Joined,   // a Combination of `left` and `right`
+    // A guess: a function of other symbols, which riffle does not solve for them.
+    Compute,
     Compare,
     CompareReals,
     Convert,
     Pack,     // `parts` side by side
-    Blurred,  // depends on `left` and `right` in a way that is no longer kept
+    Widened,  // depends on `left` and `right` in a way that is no longer kept
   };
 
-  struct Recipe {
+  struct Expression {
+    /// The one that goes with `source`.
+    using Operator = std::variant<std::monostate, model::Arithmetic, model::Relation, model::RealOutcomes,
+                                  model::Conversion, model::Combination>;
+
     Source source = Source::Free;
-    std::uint8_t variant = 0;
+    Operator op;
     std::uint8_t width = 0;
     model::Value left;
     model::Value right;
     model::Bytes parts;
 
-    bool operator==(const Recipe&) const = default;
+    bool applies(Operator wanted) const { return op == wanted; }
+    bool operator==(const Expression&) const = default;
   };
 
-  Recipe recipe;
+  Expression expression;
   model::DomainId domain = 0;
-  std::int32_t name = -1;        // in Model::unknowns
-  std::int32_t anchor = -1;      // once shared
-  std::uint32_t decided_at = 0;  // the last site that narrowed it or guessed about it, from 1
-  std::uint8_t depth = 0;
-  bool guessed = false;   // a guess was made about something computed from it
-  bool doubtful = false;  // other copies of it are not known to agree
-  bool unshareable = false;
-  bool bounds_loop = false;  // a loop that counts up to it is still going round
+  std::optional<model::UnknownId> name;
+  std::optional<std::uint32_t> anchor;  // the slot of its anchor, once it is shared
+  std::uint32_t decided_at = 0;         // 1 + the last site that narrowed it or guessed about it; 0 for none
+  std::uint8_t depth = 0;               // of its expression
+  bool guessed = false;                 // a guess was made about something computed from it
+  bool doubtful = false;                // other copies of it are not known to agree
+  bool unshareable = false;             // it was refused an anchor
+  bool bounds_loop = false;             // a loop that counts up to it is still going round
 
-  bool guess() const { return recipe.source >= Source::Compute; }
+  bool guess() const {
+    using enum Source;
+    const Source source = expression.source;
+    return source != Free && source != Load && source != Letters && source != Choice && source != Joined;
+  }
 };
 
 struct Local {
@@ -74,7 +90,7 @@ struct Local {
   std::vector<std::pair<model::ObjectId, model::Value>> keys;  // the unknown key used with each kind of map
   std::vector<std::pair<model::ObjectId, model::Value>> thread_locals;
   model::Value strand;
-  model::SiteId born_at = 0;  // stands for its operations that have no line of the user's
+  model::SiteId born_at = 0;  // where it was spawned: traces show that line for operations inside libraries
   model::Value result;
   bool gap_noted = false;  // for the instruction at hand
 
@@ -89,16 +105,17 @@ struct Local {
     visit(result);
   }
 
-  /// Drops what no root reaches, and numbers the rest in the order in which it is reached.
+  /// Garbage collection that also canonicalizes the heap: drops what no root reaches, and numbers the rest in the order
+  /// in which it is reached. Threads that differ only in garbage or in the order of allocation then compare equal.
   void collect();
   /// Equal for equal collected Locals.
   std::string key() const;
 };
 
 /// The private objects and the unknowns that some values lead to, in the order in which they are met.
-class Reach {
+class Reachable {
  public:
-  explicit Reach(const Local& local);
+  explicit Reachable(const Local& local);
 
   void add(const model::Value& value);
   bool has(const model::Value& value) const;

@@ -18,7 +18,7 @@ Local entering(const model::Model& model, int handler, model::FunctionId functio
 
 }  // namespace
 
-Machine::Machine(const model::Model& model) : model_(model), liveness_(model.functions.size()) {
+Machine::Machine(const model::Model& model) : model_(model), live_registers_(model.functions.size()) {
   token_of("");
   // The texts that a spec gives.
   for (const model::Unknown& choice : model.unknowns) {
@@ -37,7 +37,8 @@ LocalId Machine::start(int handler, model::FunctionId function, std::span<const 
     local.symbols = last.symbols;
     local.thread_locals = last.thread_locals;
   }
-  std::ranges::transform(arguments, local.frames[0].registers.begin() + model::kFirstParameter, Value::of);
+  std::ranges::transform(arguments, local.frames[0].registers.begin() + model::kFirstParameter,
+                         [](std::int64_t bits) { return Value::of(bits); });
   return run(std::move(local));
 }
 
@@ -69,23 +70,23 @@ std::optional<int> Machine::maker(model::ObjectId shared) const {
   return shared < fixed ? std::nullopt : std::optional(std::get<1>(made_[shared - fixed]));
 }
 
-const Liveness& Machine::liveness(model::FunctionId function) {
-  std::optional<Liveness>& known = liveness_[function];
+const LiveRegisters& Machine::live_registers(model::FunctionId function) {
+  std::optional<LiveRegisters>& known = live_registers_[function];
   return known ? *known : known.emplace(model_.functions[function]);
 }
 
 void Machine::canonicalize(Local& local) {
   if (!local.frames.empty()) {
     Frame& top = local.frames.back();
-    liveness(top.function).clear_before(top.pc, top.registers);
+    live_registers(top.function).clear_before(top.pc, top.registers);
   }
   if (!local.symbols.empty()) {
-    const auto settle = [&](Value& value) {
+    const auto substitute = [&](Value& value) {
       if (!value.is(Value::Kind::Symbol)) return;
       const model::Domain& domain = domains_[local.symbols[value.id].domain];
       if (domain.single()) value = Value::of(domain.low());
     };
-    for (Frame& frame : local.frames) std::ranges::for_each(frame.registers, settle);
+    for (Frame& frame : local.frames) std::ranges::for_each(frame.registers, substitute);
   }
   local.collect();
 }

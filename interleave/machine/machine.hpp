@@ -1,8 +1,9 @@
 // A thread as a pure, resumable function: start -> Local, pending(Local) -> Operation,
 // advance(Local, Answer) -> Local. Equal Locals get equal ids, and every step is computed once.
+//
+// No step depends on another thread's: the machine's tables only give equal things equal numbers, or record coverage.
 #pragma once
 
-#include <array>
 #include <deque>
 #include <map>
 #include <optional>
@@ -11,7 +12,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "interleave/machine/liveness.hpp"
+#include "interleave/machine/live_registers.hpp"
 #include "interleave/machine/local.hpp"
 #include "interleave/machine/operation.hpp"
 #include "interleave/model/interner.hpp"
@@ -39,7 +40,8 @@ class Machine {
   /// The thread that shared an object, if one did.
   std::optional<int> maker(model::ObjectId shared) const;
 
-  /// The stores that have gone to an object that was not shared, and the preconditions that have been true.
+  /// For coverage, the sites that ran without an operation: the stores that have gone to an object that was not shared,
+  /// and the preconditions that have been true.
   const std::set<model::SiteId>& ran_unseen() const { return ran_unseen_; }
 
   const model::Model& model() const { return model_; }
@@ -59,18 +61,17 @@ class Machine {
   model::Value token_of(std::string letters);
   /// From there to the end of the text, if the address is in one that is known.
   std::optional<std::string_view> letters_at(const model::Value& address) const;
-  const Liveness& liveness(model::FunctionId function);
+  const LiveRegisters& live_registers(model::FunctionId function);
 
   const model::Model& model_;
   std::deque<Entry> entries_;
   std::unordered_map<std::string, LocalId> ids_;
-  std::vector<std::optional<Liveness>> liveness_;
+  std::vector<std::optional<LiveRegisters>> live_registers_;
   std::set<model::SiteId> ran_unseen_;
   model::Interner<model::Domain> domains_;
   model::Interner<std::tuple<model::ObjectId, int, std::int64_t>> made_;
   model::Interner<std::vector<std::int64_t>> paths_;
   std::unordered_map<std::int64_t, std::string> texts_;  // by token
-  std::map<model::ObjectId, std::array<std::optional<model::Value>, model::kMapCapacity>> known_keys_;
 };
 
 }  // namespace riffle::machine

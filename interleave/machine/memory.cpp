@@ -33,22 +33,26 @@ const model::Narrower kUnknownPlace{
     "This writes shared state at a place that is not known, or more than {limit} bytes of "
     "it at once. Settle it with .args or riffle::returns.",
     1 << 16};
-const model::Wider kSmeared{"Pointers", "It reads what a write at an unknown index may or may not have changed."};
+const model::Wider kWeakUpdate{"Pointers", "It reads what a write at an unknown index may or may not have changed."};
 
-bool anywhere(const Value& address) { return (address.flags & Value::kAnywhere) != 0; }
+/// The gap for a write that the code makes to a cell by name, should it miss every instance of that cell.
+std::optional<model::GapId> gap_if_unwatched(const model::Instruction& write) {
+  if (const auto* update = write.as_if<payload::Update>()) return update->if_unwatched;
+  if (const auto* exchange = write.as_if<payload::CompareExchange>()) return exchange->if_unwatched;
+  return write.as<payload::Write>().if_unwatched;
+}
 
 }  // namespace
 
-Operation Interpreter::access(Kind kind, const Value& address, std::int64_t size) {
-  Operation wanted = operation(kind);
-  wanted.address = address;
-  wanted.size = size;
-  return wanted;
+bool Interpreter::by_unseen_code() {
+  const auto* write = now().as_if<payload::Write>();
+  return write && write->by_unseen_code;
 }
 
+// Whether the address is in memory that the model does not hold. A null pointer ends the thread's run.
 std::optional<bool> Interpreter::outside(const Value& address) {
   if (!address.known() || address.bits < 0 || address.bits >= kNullPage) return !address.pointer();
-  if (address.tag != 0) {
+  if (address.from_chosen_null()) {
     abandon(kNotNull.gap());
     return std::nullopt;
   }
@@ -61,18 +65,16 @@ std::optional<bool> Interpreter::outside(const Value& address) {
 Value Interpreter::read_outside(Value address, int width) {
   std::int64_t distance = 0;
   while (address.is(Value::Kind::Symbol)) {
-    const Symbol::Recipe& sum = symbol(address).recipe;
-    const bool adds =
-        sum.source == Symbol::Source::Compute && static_cast<model::Arithmetic>(sum.variant) == model::Arithmetic::Add;
-    if (!adds || !sum.right.known()) break;
+    const Symbol::Expression& sum = symbol(address).expression;
+    if (!sum.applies(model::Arithmetic::Add) || !sum.right.known()) break;
     distance += sum.right.bits;
     address = sum.left;
   }
-  const Symbol::Recipe load{.source = Symbol::Source::Load, .left = address, .right = Value::of(distance)};
-  const bool again = std::ranges::count(local_.symbols, load, &Symbol::recipe) != 0;
+  const Symbol::Expression load{.source = Symbol::Source::Load, .left = address, .right = Value::of(distance)};
+  const bool again = std::ranges::count(local_.symbols, load, &Symbol::expression) != 0;
   const Value unknown = fresh(Domain::of_width(width));
   symbol(unknown).doubtful = again || address.pointer();
-  if (!again && address.is(Value::Kind::Symbol)) symbol(unknown).recipe = load;
+  if (!again && address.is(Value::Kind::Symbol)) symbol(unknown).expression = load;
   return unknown;
 }
 
@@ -80,18 +82,20 @@ std::optional<Bytes> Interpreter::read(const Value& address, std::int64_t size) 
   const std::optional<bool> foreign = outside(address);
   if (!foreign) return std::nullopt;
   if (const auto letters = *foreign ? machine_.letters_at(address) : std::nullopt) {
+    if (!check_given_text(address)) return std::nullopt;
     Bytes bytes;
     for (std::int64_t at = 0; const char letter : letters->substr(0, size))
       bytes.write(at++, 1, Bytes::of(Value::of(letter), 1));
     return bytes;
   }
-  if (*foreign || anywhere(address)) {
+  if (*foreign || address.offset_unknown()) {
     return Bytes::of(size > 8 ? Value::unknown() : read_outside(address, model::bits_in(size)), size);
   }
   if (address.is(Value::Kind::Private)) return local_.objects[address.id].bytes.slice(address.bits, size);
   const model::Object& object = model_.objects[machine_.origin(address.id)];
   if (object.kind == model::Object::Kind::Constant) return imported(object.initial.slice(address.bits, size));
-  const Answer* answer = ask(access(Kind::Read, address, size));
+  const auto* load = now().as_if<payload::Load>();
+  const Answer* answer = ask(op::Read{.target = {address, size, load ? load->order : model::Order::Plain}});
   return answer ? std::optional(imported(answer->data)) : std::nullopt;
 }
 
@@ -102,55 +106,56 @@ bool Interpreter::write(const Value& address, std::int64_t size, Bytes data) {
   if (*foreign) return true;
   if (address.is(Value::Kind::Private)) {
     if (model_.sites[now().site].writes_cell) machine_.ran_unseen_.insert(now().site);
-    if (anywhere(address)) {
-      smear(address, size);
+    if (address.offset_unknown()) {
+      weak_update(address, size);
     } else {
       local_.objects[address.id].bytes.write(address.bits, size, data);
     }
     return true;
   }
   if (model_.objects[machine_.origin(address.id)].kind == model::Object::Kind::Constant) return true;
-  if (anywhere(address) || size > kUnknownPlace.limit) return gap(kUnknownPlace.gap());
-  if (!share(data, now().flag || row_supplies(address))) return false;
-  Operation wanted = access(Kind::Write, address, size);
-  wanted.data = std::move(data);
-  return ask(std::move(wanted)) != nullptr;
+  if (address.offset_unknown() || size > kUnknownPlace.limit) return gap(kUnknownPlace.gap());
+  if (!share(data, by_unseen_code() || row_supplies(address))) return false;
+  return ask(op::Write{.target = {address, size, now().as<payload::Write>().order},
+                       .data = std::move(data),
+                       .by_unseen_code = by_unseen_code()}) != nullptr;
 }
 
 bool Interpreter::comes_from_pointer(const Value& value) {
   if (!value.is(Value::Kind::Symbol) || !symbol(value).guess()) return value.pointer();
-  const Symbol::Recipe& recipe = symbol(value).recipe;
-  return comes_from_pointer(recipe.left) || comes_from_pointer(recipe.right) ||
-         std::ranges::any_of(recipe.parts.pieces(), [&](const Piece& part) { return comes_from_pointer(part.value); });
+  const Symbol::Expression& expression = symbol(value).expression;
+  return comes_from_pointer(expression.left) || comes_from_pointer(expression.right) ||
+         std::ranges::any_of(expression.parts.pieces(),
+                             [&](const Piece& part) { return comes_from_pointer(part.value); });
 }
 
-// No write is lost in silence: one that misses the model's memory, or the cell that the code names, says so.
+// Raises the gap or the assumption for a write that misses the model's memory, or misses the cell that the code names.
 bool Interpreter::account_for(const Value& address, std::int64_t size) {
   if (address.is(Value::Kind::Private) || local_.handler < 0) return true;
-  const bool unseen = now().flag && now().opcode != Opcode::CompareExchange;
-  if (now().immediate >= 0) {
+  if (const std::optional<model::GapId> unwatched = gap_if_unwatched(now())) {
     const auto hit = [&](const model::CellSite& site) {
       return site.offset >= address.bits && site.offset < address.bits + size;
     };
     const bool watched =
         address.pointer() &&
-        (anywhere(address) || std::ranges::any_of(model_.objects[machine_.origin(address.id)].cells, hit));
-    return watched || gap(model_.gaps[now().immediate]);
+        (address.offset_unknown() || std::ranges::any_of(model_.objects[machine_.origin(address.id)].cells, hit));
+    return watched || gap(model_.gaps[*unwatched]);
   }
-  if (address.pointer() || unseen) return true;
+  if (address.pointer() || by_unseen_code()) return true;
   return gap(comes_from_pointer(address) ? kDisguisedPointer.gap() : model::kOutsideMemory.gap());
 }
 
-// The last two operands, if the instruction has them, are the offsets between which the analysis knows it to write.
-void Interpreter::smear(const Value& address, std::int64_t size) {
-  if (now().flag) return forget_from(address);
+// A weak update: the write is at an unknown index, so all that it could reach becomes unknown. The last two operands,
+// if the instruction has them, are the offsets between which points-to analysis knows it to write.
+void Interpreter::weak_update(const Value& address, std::int64_t size) {
+  if (by_unseen_code()) return havoc_from(address);
   const std::size_t operands = now().operands.size();
   const bool bounded = operands > 3 && address.bits < model::kShadowBase;
   const std::int64_t low = bounded ? std::min(address.bits, get(operands - 2).bits) : address.bits;
   const std::int64_t length = bounded ? std::clamp(get(operands - 1).bits - low, size, kToTheEnd) : kToTheEnd;
   Bytes& memory = local_.objects[address.id].bytes;
   const Bytes before = memory.slice(low, length);
-  memory.write(low, length, Bytes::of({.kind = Value::Kind::Unknown, .flags = Value::kDoubtful}, length));
+  memory.write(low, length, Bytes::of(Value::weakly_updated(), length));
   // A write that is narrower than a pointer cannot be to one.
   for (const Piece& piece : before.pieces()) {
     if (size < 8 && (piece.value.pointer() || piece.value.is(Value::Kind::Code)))
@@ -158,7 +163,7 @@ void Interpreter::smear(const Value& address, std::int64_t size) {
   }
 }
 
-void Interpreter::forget_from(const Value& address) {
+void Interpreter::havoc_from(const Value& address) {
   local_.objects[address.id].bytes.write(address.bits, kToTheEnd, Bytes::of(Value::unknown(), kToTheEnd));
 }
 
@@ -178,7 +183,8 @@ bool Interpreter::row_supplies(const Value& address) {
          std::ranges::count(model_.spec.handlers[local_.handler].rows, site->cell, &spec::Row::cell) != 0;
 }
 
-// Shared memory holds nothing that belongs to one thread: objects are published, and unknowns are settled or anchored.
+// Prepares data for shared memory, which holds nothing that belongs to one thread. Private objects that it points to
+// are published; a symbol is split into its values if it has few, and gets an anchor otherwise.
 bool Interpreter::share(Bytes& data, bool left_unknown) {
   std::vector<Value> values;
   for (const Piece& piece : data.pieces()) {
@@ -189,17 +195,18 @@ bool Interpreter::share(Bytes& data, bool left_unknown) {
     Value value = piece.value;
     if (!value.is(Value::Kind::Symbol)) continue;
     const bool setting_up = local_.handler == Local::kSetup;
-    if (!left_unknown && !setting_up && !settle_if_few(value)) return false;
+    if (!left_unknown && !setting_up && !split_if_few(value)) return false;
     if ((setting_up || !row_supplies(get(0))) && !anchor(value)) return false;
     data.write(piece.offset, piece.size, Bytes::of(exported(value), 8).slice(piece.from, piece.size));
   }
   return true;
 }
 
+// Asks for the objects that the roots reach to become shared. Always false: the instruction runs again afterwards.
 bool Interpreter::publish(const std::vector<Value>& roots) {
-  Reach reach(local_);
+  Reachable reach(local_);
   for (const Value& root : roots) reach.add(root);
-  Operation wanted = operation(Kind::Publish);
+  op::Publish wanted;
   for (const std::uint32_t id : reach.objects()) {
     Bytes bytes = local_.objects[id].bytes;
     for (const Piece& piece : local_.objects[id].bytes.pieces()) {
@@ -209,28 +216,28 @@ bool Interpreter::publish(const std::vector<Value>& roots) {
       if (value != piece.value)
         bytes.write(piece.offset, piece.size, Bytes::of(value, 8).slice(piece.from, piece.size));
     }
-    wanted.objects.push_back({local_.objects[id].origin, std::move(bytes)});
-    wanted.options.push_back(id);
+    wanted.objects.push_back({id, local_.objects[id].origin, std::move(bytes)});
   }
-  asked_ = std::move(wanted);
-  return false;
+  return stop_at(std::move(wanted));
 }
 
-void Interpreter::adopt(const Operation& asked, const Answer& answer) {
+// Redirects the thread's pointers from its private objects to their shared copies.
+void Interpreter::adopt(const op::Publish& published, const Answer& answer) {
   const auto redirect = [&](Value& value) {
-    const auto published = std::ranges::find(asked.options, value.id);
-    if (!value.is(Value::Kind::Private) || published == asked.options.end()) return;
+    if (!value.is(Value::Kind::Private)) return;
+    const auto object = std::ranges::find(published.objects, value.id, &op::Publish::Object::own_id);
+    if (object == published.objects.end()) return;
     value.kind = Value::Kind::Shared;
-    value.id = answer.data.pieces()[published - asked.options.begin()].value.id;
+    value.id = answer.data.pieces()[object - published.objects.begin()].value.id;
   };
   local_.for_each_root(redirect);
   for (PrivateObject& object : local_.objects) {
     for (Piece& piece : object.bytes.pieces()) redirect(piece.value);
   }
   for (Symbol& unknown : local_.symbols) {
-    redirect(unknown.recipe.left);
-    redirect(unknown.recipe.right);
-    for (Piece& part : unknown.recipe.parts.pieces()) redirect(part.value);
+    redirect(unknown.expression.left);
+    redirect(unknown.expression.right);
+    for (Piece& part : unknown.expression.parts.pieces()) redirect(part.value);
   }
 }
 
@@ -241,21 +248,21 @@ bool Interpreter::execute_load() {
   if (!bytes) return false;
   const auto unread = [](const Piece& piece) { return piece.value.is(Value::Kind::Unknown); };
   if (std::ranges::any_of(bytes->pieces(), unread)) {
-    const auto smeared = [&](const Piece& piece) { return unread(piece) && piece.value.flags != 0; };
-    if (std::ranges::any_of(bytes->pieces(), smeared) && !gap(kSmeared.gap())) return false;
+    const auto weakly_updated = [](const Piece& piece) { return piece.value.is_weakly_updated(); };
+    if (std::ranges::any_of(bytes->pieces(), weakly_updated) && !gap(kWeakUpdate.gap())) return false;
     for (Piece& piece : bytes->pieces()) {
       if (unread(piece)) piece.value = fresh(Domain::of_width(model::bits_in(piece.size)));
     }
     local_.objects[address.id].bytes.write(address.bits, size, *bytes);
   }
-  const Value value = gather(*std::move(bytes), size);
+  const Value value = from_bytes(*std::move(bytes), size);
   return yield(value.known() && now().width % 8 != 0 ? Value::of(model::wrap(value.bits, now().width)) : value);
 }
 
 bool Interpreter::execute_block() {
   const Opcode opcode = now().opcode;
   Value length = get(opcode == Opcode::Forget ? 1 : 2);
-  if (!settle_if_few(length)) return false;
+  if (!split_if_few(length)) return false;
   if (length == Value::of(0) && opcode != Opcode::Forget) return next();
   if (opcode == Opcode::Forget || !length.known() || length.bits < 0) {
     const std::int64_t size = length.known() && length.bits > 0 ? length.bits : kToTheEnd;
@@ -277,19 +284,19 @@ bool Interpreter::execute_update() {
   const Value address = get(0);
   const int width = now().width;
   const std::int64_t size = width / 8;
-  const auto operation = static_cast<model::Arithmetic>(now().variant);
-  if (address.is(Value::Kind::Private) && !anywhere(address)) {
-    const Value old = gather(imported(local_.objects[address.id].bytes.slice(address.bits, size)), size);
-    const std::optional<Value> result = compute(operation, old, get(1), width);
-    return result && write(address, size, spread(*result, size)) && yield(old);
+  const auto& update = now().as<payload::Update>();
+  if (address.is(Value::Kind::Private) && !address.offset_unknown()) {
+    const Value old = from_bytes(imported(local_.objects[address.id].bytes.slice(address.bits, size)), size);
+    const std::optional<Value> result = compute(update.operation, old, get(1), width);
+    return result && write(address, size, to_bytes(*result, size)) && yield(old);
   }
-  if (!address.is(Value::Kind::Shared) || anywhere(address)) return synchronize(Kind::Update);
+  if (!address.is(Value::Kind::Shared) || address.offset_unknown()) return check_sync_address(address);
   if (!account_for(address, size)) return false;
-  Operation wanted = access(Kind::Update, address, size);
-  wanted.data = Bytes::of(get(1), size);
-  if (!share(wanted.data, row_supplies(address))) return false;
+  op::Update wanted{
+      .target = {address, size, update.order}, .operation = update.operation, .operand = Bytes::of(get(1), size)};
+  if (!share(wanted.operand, row_supplies(address))) return false;
   const Answer* answer = ask(std::move(wanted));
-  return answer && yield(gather(imported(answer->data), size));
+  return answer && yield(from_bytes(imported(answer->data), size));
 }
 
 bool Interpreter::execute_compare_exchange() {
@@ -299,23 +306,26 @@ bool Interpreter::execute_compare_exchange() {
     frame().registers[now().result + 1] = Value::of(success ? 1 : 0);
     return yield(old);
   };
-  if (address.is(Value::Kind::Private) && !anywhere(address)) {
+  if (address.is(Value::Kind::Private) && !address.offset_unknown()) {
     Bytes& memory = local_.objects[address.id].bytes;
     memory.write(address.bits, size, imported(memory.slice(address.bits, size)));
-    const Value old = gather(memory.slice(address.bits, size), size);
+    const Value old = from_bytes(memory.slice(address.bits, size), size);
     const std::optional<bool> equal = compare(model::Relation::Equal, old, get(1), now().width);
-    return equal && (!*equal || write(address, size, spread(get(2), size))) && finish(old, *equal);
+    return equal && (!*equal || write(address, size, to_bytes(get(2), size))) && finish(old, *equal);
   }
-  if (!address.is(Value::Kind::Shared) || anywhere(address)) return synchronize(Kind::CompareExchange);
+  if (!address.is(Value::Kind::Shared) || address.offset_unknown()) return check_sync_address(address);
   if (!account_for(address, size)) return false;
-  Operation wanted = access(Kind::CompareExchange, address, size);
   Value expected = get(1);
-  if (!settle_if_few(expected)) return false;
-  wanted.operand = exported(expected);
-  wanted.data = Bytes::of(get(2), size);
-  if (!share(wanted.data, row_supplies(address))) return false;
+  if (!split_if_few(expected)) return false;
+  const auto& exchange = now().as<payload::CompareExchange>();
+  op::CompareExchange wanted{.target = {address, size, exchange.order},
+                             .failure_order = exchange.failure_order,
+                             .expected = exported(expected),
+                             .desired = Bytes::of(get(2), size),
+                             .weak = exchange.weak};
+  if (!share(wanted.desired, row_supplies(address))) return false;
   const Answer* answer = ask(std::move(wanted));
-  return answer && finish(gather(imported(answer->data), size), answer->number != 0);
+  return answer && finish(from_bytes(imported(answer->data), size), answer->number != 0);
 }
 
 }  // namespace riffle::machine

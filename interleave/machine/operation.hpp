@@ -1,10 +1,14 @@
-// The seam between one thread's own computation and everything that threads share.
+// The interface between one thread's own computation and everything that threads share. A thread runs until it needs an
+// Operation; the semantics performs that on a state, and resumes the thread with an Answer.
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
 #include <vector>
 
-#include "interleave/model/model.hpp"
+#include "interleave/model/approximation.hpp"
 
 namespace riffle::machine {
 
@@ -13,67 +17,210 @@ using LocalId = std::uint32_t;
 /// Where a private object keeps the locks that its thread holds on it.
 inline constexpr std::int64_t kHeldBase = std::int64_t{1} << 60;
 
-/// What a thread must ask the world for before it can go on.
-struct Operation {
-  enum class Kind : std::uint8_t {
-    Read,             // answer: `data`
-    Write,            // of `data`
-    Update,           // with `operand`; answer: the old `data`
-    CompareExchange,  // `operand` for `data`; answer: the old `data`, and success
-    Count,
-    Fence,
-    Lock,
-    TryLock,  // answer: success
-    Unlock,
-    Enqueue,
-    Park,   // answer: whether it joined the waiters
-    Sleep,  // answer: whether it was woken
-    Notify,
-    Await,
-    LineUp,
-    Spawn,  // of `subject`, in line for the strand at `address` if that is one; answer: its handle
-    JoinTasks,
-    Join,
-    Detach,
-    Exit,
-    Fail,
-    Abandon,
-    // No other thread can see the rest.
-    Self,   // answer: the thread's handle
-    Holds,  // answer: whether it holds the mutex
-    Gap,
-    Choose,   // one of `options` for an unknown; answer: the domain that it is left with
-    Anchor,   // makes an unknown one that all threads agree on; answer: its id, or -1
-    Publish,  // makes `objects` shared; answer: their ids, as `data`
-    Round,    // of counted loop `subject`, with its counter unknown; or with `flag`, its start
-    Pause,    // a long computation lets the search check its budgets
-    End,      // with `operand` as the result
-  };
+inline const model::Narrower kTooManyKeys{
+    "Keys", model::Reason::SeveralObjects,
+    "More keys are used here than are modelled. Give their number with .objects<N>() on the "
+    "entry or the store; if they are one key, keep it in one variable."};
 
-  struct Published {
+/// A range of shared memory, and the memory order with which it is accessed.
+struct Target {
+  model::Value address;
+  std::int64_t size = 0;
+  model::Order order = model::Order::Plain;
+};
+
+namespace op {
+
+/// The base of the operations that other threads can tell have happened, so that the search interleaves at them.
+struct Visible {};
+
+/// Answer: `data`.
+struct Read : Visible {
+  Target target;
+};
+struct Write : Visible {
+  Target target;
+  model::Bytes data;
+  bool by_unseen_code = false;
+};
+/// An atomic read-modify-write. Answer: the old `data`.
+struct Update : Visible {
+  Target target;
+  model::Arithmetic operation = model::Arithmetic::Add;
+  model::Bytes operand;
+};
+/// Answer: the old `data`, and whether it succeeded.
+struct CompareExchange : Visible {
+  Target target;
+  model::Order failure_order = model::Order::Sequential;
+  model::Value expected;
+  model::Bytes desired;
+  bool weak = false;
+};
+/// Adds one to a `calls` cell.
+struct Count : Visible {
+  Target target;
+};
+struct Fence : Visible {
+  model::Order order = model::Order::Sequential;
+};
+
+struct Lock : Visible {
+  model::Value mutex;
+  model::LockMode mode = model::LockMode::Exclusive;
+  bool no_reentry = false;  // locking it again is a gap, not a deadlock
+};
+/// Answer: whether it succeeded.
+struct TryLock : Visible {
+  model::Value mutex;
+  model::LockMode mode = model::LockMode::Exclusive;
+  bool may_fail_spuriously = false;
+};
+struct Unlock : Visible {
+  model::Value mutex;
+  model::LockMode mode = model::LockMode::Exclusive;
+};
+/// Joins the waiters of a condition variable.
+struct Enqueue : Visible {
+  model::Value queue;
+};
+/// Joins the waiters at an address if it holds the expected value, as a futex does. Answer: whether it did.
+struct Park : Visible {
+  Target target;
+  model::Value expected;
+};
+/// Blocks until the thread is no longer among the waiters. Answer: 0 if it timed out.
+struct Sleep : Visible {
+  model::Value queue;
+  bool timed = false;
+  bool may_wake_spuriously = false;
+};
+struct Notify : Visible {
+  model::Value queue;
+  bool all = false;
+};
+/// Blocks until a word has some value, as a latch or a semaphore does.
+struct Await : Visible {
+  Target target;
+  model::Awaited awaited = model::Awaited::Zero;
+};
+/// Takes the last place in a strand's queue.
+struct LineUp : Visible {
+  model::Value strand;
+};
+
+/// Answer: the new thread's handle.
+struct Spawn : Visible {
+  LocalId child = 0;
+  bool detached = false;
+  model::Value strand;             // whose queue the child joins; null for none
+  bool in_unbounded_loop = false;  // one that counts up to an unknown
+};
+struct JoinTasks : Visible {};
+/// Answer: whether the thread has ended.
+struct Join : Visible {
+  std::int64_t handle = 0;
+  model::Joining joining = model::Joining::Frees;
+};
+struct Detach : Visible {
+  std::int64_t handle = 0;
+};
+struct Exit : Visible {};
+struct Fail : Visible {
+  std::string message;
+};
+
+/// An assumption is false, so the thread goes no further.
+struct Abandon {
+  std::optional<model::Gap> assumption;
+  bool has_pass = false;  // its site counts as executed wherever the assumption is true
+};
+/// Answer: the thread's own handle.
+struct Self {};
+/// Answer: whether the thread holds it.
+struct Holds {
+  model::Value mutex;
+};
+/// The thread has met an approximation.
+struct Note {
+  model::Gap gap;
+};
+/// A case split on an unknown. Answer: the domain that it is left with.
+struct Choose {
+  enum class Topic : std::uint8_t { Value, Key, CatchClause };
+
+  model::Value symbol;
+  std::optional<model::Anchor> anchor;  // if other threads know it too
+  std::optional<model::UnknownId> name;
+  Topic topic = Topic::Value;  // for one with no name
+  std::vector<model::DomainId> options;
+  bool tests_count = false;  // it decides whether a counted loop goes on
+  bool doubtful = false;     // it may contradict an earlier choice
+  std::string why_wider;     // if the code may not produce all of its values
+};
+/// Makes an unknown one that all threads agree on. Answer: the slot of its anchor, or -1 if there are too many.
+struct Share {
+  model::Value symbol;
+  std::optional<model::UnknownId> name;
+};
+/// Makes private objects shared. Answer: a pointer to each, as `data`.
+struct Publish {
+  struct Object {
+    std::uint32_t own_id = 0;
     model::ObjectId origin = 0;
     model::Bytes bytes;  // a Private pointer in here is an index into `objects`
   };
 
-  Kind kind = Kind::End;
-  std::uint8_t variant = 0;
-  bool flag = false;  // Write: by unseen code; CompareExchange, TryLock: weak; Lock: no reentry; Sleep: timed; Spawn:
-                      // detached; Choose: a doubtful guess
-  bool may_idle = false;
-  bool in_loop = false;
-  bool tests_count = false;  // Choose: whether a counted loop goes on; Spawn: in such a loop, whose count is unknown
-  model::Order order = model::Order::Plain;
-  model::Order failure_order = model::Order::Plain;
+  std::vector<Object> objects;
+};
+/// Asks which entry of a modelled map a known key selects. Answer: an index from `first` up to below `limit`.
+struct SelectKey {
+  model::ObjectId map_kind = 0;
+  model::Value key;
+  std::int64_t first = 0;
+  std::int64_t limit = 0;
+};
+/// A counted loop starts, or goes round with its counter unknown.
+struct Round {
+  int loop = 0;
+  bool first = false;
+};
+/// A long computation lets the search check its budgets.
+struct Pause {};
+struct End {
+  model::Value result;
+};
+
+}  // namespace op
+
+struct Operation {
+  using Request =
+      std::variant<op::Read, op::Write, op::Update, op::CompareExchange, op::Count, op::Fence, op::Lock, op::TryLock,
+                   op::Unlock, op::Enqueue, op::Park, op::Sleep, op::Notify, op::Await, op::LineUp, op::Spawn,
+                   op::JoinTasks, op::Join, op::Detach, op::Exit, op::Fail, op::Abandon, op::Self, op::Holds, op::Note,
+                   op::Choose, op::Share, op::Publish, op::SelectKey, op::Round, op::Pause, op::End>;
+
+  Request request = op::End{};
   model::SiteId site = 0;
   model::SiteId at = 0;  // the innermost site in the user's own code
-  model::Value address;  // for Choose and Anchor, the unknown; for Join and Detach, the handle
-  std::int64_t size = 0;
-  model::Value operand;
-  model::Bytes data;
-  std::vector<model::DomainId> options;
-  std::int64_t subject = -1;  // Choose, Anchor: in Model::unknowns, if it has a name; Spawn: the child's LocalId
-  std::vector<Published> objects;
-  model::Gap gap;  // for Fail, only its message counts
+  bool in_loop = false;
+  bool may_idle = false;
+
+  template <class... Kinds>
+  bool is() const {
+    return (std::holds_alternative<Kinds>(request) || ...);
+  }
+  template <class Kind>
+  const Kind& as() const {
+    return std::get<Kind>(request);
+  }
+  template <class Kind>
+  const Kind* as_if() const {
+    return std::get_if<Kind>(&request);
+  }
+  bool visible() const {
+    return std::visit([]<class Kind>(const Kind&) { return std::is_base_of_v<op::Visible, Kind>; }, request);
+  }
 };
 
 struct Answer {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "interleave/machine/interpreter.hpp"
 #include "interleave/model/approximation.hpp"
@@ -31,6 +32,8 @@ const model::Assumed kOutsideThreadEnds{
 const model::Assumed kPrivateTryLock{"Locks",
                                      "try_lock does not fail spuriously on a mutex that no other thread can reach."};
 
+LockMode lock_mode(std::int64_t operand) { return static_cast<LockMode>(operand & ~model::kNoReentry); }
+
 }  // namespace
 
 bool Interpreter::execute_primitive() {
@@ -41,8 +44,7 @@ bool Interpreter::execute_primitive() {
       const auto known = std::ranges::find(copies, get(0).id, [](const auto& copy) { return copy.first; });
       if (known != copies.end()) return yield(known->second);
       local_.objects.push_back({get(0).id, model_.objects[get(0).id].initial});
-      copies.emplace_back(
-          get(0).id, Value{.kind = Value::Kind::Private, .id = static_cast<std::uint32_t>(local_.objects.size() - 1)});
+      copies.emplace_back(get(0).id, Value::own_object(local_.objects.size() - 1));
       return yield(copies.back().second);
     }
     case Opcode::Shadow: {
@@ -51,7 +53,7 @@ bool Interpreter::execute_primitive() {
       return yield(pointer);
     }
     case Opcode::IsObject: return yield(Value::of(get(0).pointer() ? 1 : 0));
-    case Opcode::IsKnown: return yield(Value::of(get(0).unsettled() ? 0 : 1));
+    case Opcode::IsKnown: return yield(Value::of(get(0).symbolic() ? 0 : 1));
     case Opcode::InSetup: return yield(Value::of(local_.handler == Local::kSetup ? 1 : 0));
     case Opcode::Nesting:
       return yield(Value::of(std::ranges::count(local_.frames, frame().function, &Frame::function)));
@@ -65,131 +67,139 @@ bool Interpreter::execute_primitive() {
     }
     case Opcode::Count:
       return (!get(0).is(Value::Kind::Shared) || local_.handler == Local::kSetup ||
-              ask(access(Kind::Count, get(0), 4))) &&
+              ask(op::Count{.target = {get(0), 4}})) &&
              next();
-    case Opcode::Lock: return synchronize(Kind::Lock);
-    case Opcode::TryLock: return synchronize(Kind::TryLock);
-    case Opcode::Unlock: return synchronize(Kind::Unlock);
+    case Opcode::Lock:
+    case Opcode::TryLock:
+    case Opcode::Unlock:
+    case Opcode::Enqueue:
+    case Opcode::Park:
+    case Opcode::Sleep:
+    case Opcode::Await:
+    case Opcode::LineUp: return synchronize();
     case Opcode::Holds: {
       const Value mutex = get(0);
-      if (mutex.is(Value::Kind::Shared)) return synchronize(Kind::Holds);
+      if (mutex.is(Value::Kind::Shared)) return synchronize();
       const bool held =
           mutex.pointer() && !local_.objects[mutex.id].bytes.slice(kHeldBase + mutex.bits, 1).pieces().empty();
       return yield(Value::of(held ? 1 : 0));
     }
-    case Opcode::Enqueue: return synchronize(Kind::Enqueue);
-    case Opcode::Park: return synchronize(Kind::Park);
-    case Opcode::Sleep: return synchronize(Kind::Sleep);
-    case Opcode::Notify: return get(0).is(Value::Kind::Private) ? next() : synchronize(Kind::Notify);
-    case Opcode::Await: return synchronize(Kind::Await);
+    case Opcode::Notify: return get(0).is(Value::Kind::Private) ? next() : synchronize();
     case Opcode::Spawn:
     case Opcode::Post: return spawn();
     case Opcode::Split: return split();
-    case Opcode::JoinTasks: return ask(operation(Kind::JoinTasks)) && next();
+    case Opcode::JoinTasks: return ask(op::JoinTasks{}) && next();
     case Opcode::Strand: return yield(local_.strand);
     case Opcode::SetStrand: local_.strand = get(0); return next();
-    case Opcode::LineUp: return synchronize(Kind::LineUp);
-    case Opcode::Join: return use_handle(Kind::Join);
-    case Opcode::Detach: return use_handle(Kind::Detach);
-    default: {
-      const Answer* answer = ask(operation(Kind::Self));
+    case Opcode::Join:
+    case Opcode::Detach: return use_handle();
+    case Opcode::Self: {
+      const Answer* answer = ask(op::Self{});
       return answer && yield(Value::of(answer->number));
     }
+    default: throw std::logic_error("the interpreter does not know an opcode");
   }
 }
 
 bool Interpreter::via() {
-  Value pointer = get(0);
+  const Value pointer = get(0);
   if (!pointer.is(Value::Kind::Shared)) return yield(pointer);
   std::vector<std::int64_t> path{get(1).bits};
   if (path[0] == 0) {
     for (const Frame& outer : local_.frames) path.push_back(std::int64_t{outer.function} << 32 | outer.pc);
   }
-  pointer.tag = static_cast<std::uint16_t>(machine_.paths_.intern(path) % 0xffff + 1);
-  return yield(pointer);
+  return yield(pointer.with_path(static_cast<model::PathId>(machine_.paths_.intern(path) % 0xffff + 1)));
 }
 
 // A mutex that no other thread can reach orders nothing, and locking it must not make its object shared.
 bool Interpreter::lock_privately(const Value& mutex, LockMode mode) {
   Bytes& memory = local_.objects[mutex.id].bytes;
   const Bytes state = memory.slice(kHeldBase + mutex.bits, 1);
-  const Value held = state.pieces().empty() ? Value{} : state.pieces()[0].value;
+  model::HeldLock held =
+      state.pieces().empty() ? model::HeldLock{mode, here().at} : state.pieces()[0].value.as_held_lock();
   const bool unlocks = now().opcode == Opcode::Unlock;
-  const bool nests = mode != LockMode::Exclusive && held.tag == static_cast<int>(mode);
-  if (unlocks ? held.bits == 0 : held.bits != 0 && !nests) return false;
-  const Value after{.kind = Value::Kind::Held,
-                    .tag = unlocks ? held.tag : static_cast<std::uint16_t>(mode),
-                    .id = held.bits == 0 ? operation(Kind::Lock).at : held.id,
-                    .bits = held.bits + (unlocks ? -1 : 1)};
-  memory.write(kHeldBase + mutex.bits, 1, after.bits == 0 ? Bytes{} : Bytes::of(after, 1));
+  const bool nests = mode != LockMode::Exclusive && held.mode == mode;
+  if (unlocks ? held.depth == 0 : held.depth != 0 && !nests) return false;
+  held.depth += unlocks ? -1 : 1;
+  memory.write(kHeldBase + mutex.bits, 1, held.depth == 0 ? Bytes{} : Bytes::of(Value::of(held), 1));
   return true;
 }
 
-bool Interpreter::synchronize(Kind kind) {
-  const Value address = get(0);
+// False unless it is known which object is meant. One at an index that riffle picked is followed, with a gap.
+bool Interpreter::check_sync_address(const Value& address) {
   if (!outside(address).has_value()) return false;
-  if (!address.pointer() || (address.flags & (Value::kAnywhere | Value::kPicked)) != 0) {
-    const bool guessed = address.pointer() && (address.flags & Value::kAnywhere) == 0;
-    if (!gap(kUnknownLock.gap(), !guessed)) return false;
+  if (!address.pointer() || address.offset_unknown()) return gap(kUnknownLock.gap(), true);
+  return !address.picked() || gap(kUnknownLock.gap());
+}
+
+// `detail` is the second operand, whose meaning code.hpp gives for each opcode.
+std::optional<Operation::Request> Interpreter::sync_request(const Value& address, std::int64_t detail) {
+  constexpr model::Order kOrder = model::Order::Sequential;
+  switch (now().opcode) {
+    case Opcode::Lock:
+      return op::Lock{.mutex = address, .mode = lock_mode(detail), .no_reentry = (detail & model::kNoReentry) != 0};
+    case Opcode::TryLock:
+      return op::TryLock{.mutex = address, .mode = lock_mode(detail), .may_fail_spuriously = get(2).bits != 0};
+    case Opcode::Unlock: return op::Unlock{.mutex = address, .mode = lock_mode(detail)};
+    case Opcode::Holds: return op::Holds{address};
+    case Opcode::Enqueue: return op::Enqueue{.queue = address};
+    case Opcode::Park: {
+      Value expected = get(2);
+      if (!split_if_few(expected)) return std::nullopt;
+      return op::Park{.target = {address, detail, kOrder}, .expected = exported(expected)};
+    }
+    case Opcode::Sleep:
+      return op::Sleep{.queue = address, .timed = detail != 0, .may_wake_spuriously = get(2).bits != 0};
+    case Opcode::Notify: return op::Notify{.queue = address, .all = detail != 0};
+    case Opcode::Await:
+      return op::Await{.target = {address, 4, kOrder}, .awaited = static_cast<model::Awaited>(detail)};
+    default: return op::LineUp{.strand = address};
   }
-  Operation wanted = access(kind, address, 4);
+}
+
+bool Interpreter::synchronize() {
+  const Opcode opcode = now().opcode;
+  const Value address = get(0);
   Value detail = now().operands.size() > 1 ? get(1) : Value{};
-  if (!settle_if_few(detail)) return false;
-  wanted.variant = static_cast<std::uint8_t>(detail.bits);
-  if (kind == Kind::Lock) {
-    wanted.flag = (detail.bits & model::kNoReentry) != 0;
-    wanted.variant &= ~model::kNoReentry;
-  }
+  if (!check_sync_address(address) || !split_if_few(detail)) return false;
   if (address.is(Value::Kind::Private)) {
-    if (kind == Kind::TryLock && get(2).bits != 0 && !gap(kPrivateTryLock.gap())) return false;
-    const bool locks = (kind == Kind::Lock || kind == Kind::TryLock || kind == Kind::Unlock) &&
-                       static_cast<LockMode>(wanted.variant) != LockMode::Strand;
-    return locks && lock_privately(address, static_cast<LockMode>(wanted.variant)) ? yield(Value::of(1))
-                                                                                   : publish({address});
+    if (opcode == Opcode::TryLock && get(2).bits != 0 && !gap(kPrivateTryLock.gap())) return false;
+    const bool locks = (opcode == Opcode::Lock || opcode == Opcode::TryLock || opcode == Opcode::Unlock) &&
+                       lock_mode(detail.bits) != LockMode::Strand;
+    return locks && lock_privately(address, lock_mode(detail.bits)) ? yield(Value::of(1)) : publish({address});
   }
-  if (kind == Kind::Park) {
-    Value expected = get(2);
-    if (!settle_if_few(expected)) return false;
-    wanted.size = detail.bits;
-    wanted.operand = exported(expected);
-  } else if (kind == Kind::TryLock) {
-    wanted.flag = get(2).bits != 0;
-  } else if (kind == Kind::Sleep) {
-    wanted.flag = detail.bits != 0;
-    wanted.variant = static_cast<std::uint8_t>(get(2).bits);
-  }
-  const Answer* answer = ask(std::move(wanted));
+  std::optional<Request> request = sync_request(address, detail.bits);
+  const Answer* answer = request ? ask(*std::move(request)) : nullptr;
   return answer && yield(Value::of(answer->number));
 }
 
-// What only the new thread can reach moves to it and stays private. What both can reach becomes shared first.
-const Answer* Interpreter::hand_off(Local child, Local parent, Operation wanted) {
-  Reach kept(parent);
+// Escape analysis at a spawn. What only the new thread can reach moves to it and stays private; what both can reach
+// becomes shared first.
+const Answer* Interpreter::hand_off(Local child, Local parent, op::Spawn spawn) {
+  Reachable kept(parent);
   parent.for_each_root([&](const Value& value) { kept.add(value); });
-  Reach handed(child);
+  Reachable handed(child);
   child.keys.clear();
   child.for_each_root([&](const Value& value) { handed.add(value); });
   std::vector<Value> common;
   for (const std::uint32_t id : handed.objects()) {
     // Cells count once they are handed to another thread. A coroutine that is split off is still the same task.
     const bool watched = now().opcode != Opcode::Split && !model_.objects[local_.objects[id].origin].cells.empty();
-    if (const Value object{.kind = Value::Kind::Private, .id = id}; watched || kept.has(object))
-      common.push_back(object);
+    if (const Value object = Value::own_object(id); watched || kept.has(object)) common.push_back(object);
   }
-  if (wanted.address.is(Value::Kind::Private)) common.push_back(wanted.address);
+  if (spawn.strand.is(Value::Kind::Private)) common.push_back(spawn.strand);
   if (!common.empty() && !publish(common)) return nullptr;
   for (const std::uint32_t id : handed.symbols()) {
-    if (const Value unknown{.kind = Value::Kind::Symbol, .id = id}; kept.has(unknown) && !anchor(unknown))
-      return nullptr;
+    if (const Value unknown = Value::symbol(id); kept.has(unknown) && !anchor(unknown)) return nullptr;
   }
   if (describing_) {
     for (Symbol& unknown : child.symbols) unknown.doubtful = unknown.doubtful || unknown.unshareable;
     std::ranges::copy_if(local_.keys, std::back_inserter(child.keys),
                          [&](const auto& key) { return handed.has(key.second); });
-    child.born_at = wanted.at;
-    wanted.subject = machine_.run(std::move(child));
+    child.born_at = here().at;
+    spawn.child = machine_.run(std::move(child));
   }
-  return ask(std::move(wanted));
+  return ask(spawn);
 }
 
 bool Interpreter::spawn() {
@@ -197,18 +207,20 @@ bool Interpreter::spawn() {
   const Value entry = get(0);
   if (!entry.is(Value::Kind::Code)) return gap(kUnknownEntry.gap(), true);
   Local parent = local_;
-  machine_.liveness(frame().function).clear_after(frame().pc, parent.frames.back().registers);
+  machine_.live_registers(frame().function).clear_after(frame().pc, parent.frames.back().registers);
   Local child{.handler = local_.handler, .objects = local_.objects, .symbols = local_.symbols};
   child.frames.push_back({entry.id, 0, std::vector<Value>(model_.functions[entry.id].registers)});
   if (model_.functions[entry.id].parameters > 0) child.frames[0].registers[model::kFirstParameter] = get(1);
-  Operation wanted = operation(Kind::Spawn);
-  wanted.flag = now().opcode == Opcode::Post;
-  if (wanted.flag) wanted.address = get(2);
-  wanted.tests_count = wanted.in_loop && std::ranges::any_of(local_.symbols, &Symbol::bounds_loop);
-  const Answer* answer = hand_off(std::move(child), std::move(parent), std::move(wanted));
+  const bool posts = now().opcode == Opcode::Post;
+  const op::Spawn request{
+      .detached = posts,
+      .strand = posts ? get(2) : Value{},
+      .in_unbounded_loop = here().in_loop && std::ranges::any_of(local_.symbols, &Symbol::bounds_loop)};
+  const Answer* answer = hand_off(std::move(child), std::move(parent), request);
   return answer && yield(Value::of(answer->number));
 }
 
+// A coroutine suspends: its frames go on as a new thread, and this one returns to the coroutine's caller.
 bool Interpreter::split() {
   std::ptrdiff_t first = std::ssize(local_.frames) - 1;
   while (first > 0 && !model_.functions[local_.frames[first].function].starts_task) --first;
@@ -216,32 +228,30 @@ bool Interpreter::split() {
   const auto part = [&](Local& caller) { caller.frames.resize(first); };
   if (local_.handler != Local::kSetup) {
     Local child = local_;
-    machine_.liveness(frame().function).clear_after(frame().pc, child.frames.back().registers);
+    machine_.live_registers(frame().function).clear_after(frame().pc, child.frames.back().registers);
     child.thread_locals.clear();
     child.frames.erase(child.frames.begin(), child.frames.begin() + first);
     child.frames.back().registers[now().result] = Value::of(now().results);
     ++child.frames.back().pc;
     Local parent = local_;
     part(parent);
-    Operation wanted = operation(Kind::Spawn);
-    wanted.flag = true;
-    if (!hand_off(std::move(child), std::move(parent), std::move(wanted))) return false;
+    if (!hand_off(std::move(child), std::move(parent), {.detached = true})) return false;
   }
   part(local_);
   return jump(now().targets[0]);
 }
 
-bool Interpreter::use_handle(Kind kind) {
+bool Interpreter::use_handle() {
+  const bool detaches = now().opcode == Opcode::Detach;
   Value handle = get(0);
-  if (!settle_if_few(handle)) return false;
+  if (!split_if_few(handle)) return false;
   if (!handle.known() || handle.bits == model::kOutsideThread) {
-    if (kind == Kind::Detach) return next();
+    if (detaches) return next();
     return gap(handle.known() ? kOutsideThreadEnds.gap() : kUnknownHandle.gap()) && yield(Value::of(1));
   }
-  Operation wanted = operation(kind);
-  wanted.address = handle;
-  if (now().operands.size() > 1) wanted.variant = static_cast<std::uint8_t>(get(1).bits);
-  const Answer* answer = ask(std::move(wanted));
+  const auto joining = now().operands.size() > 1 ? static_cast<model::Joining>(get(1).bits) : model::Joining::Frees;
+  const Answer* answer =
+      detaches ? ask(op::Detach{.handle = handle.bits}) : ask(op::Join{.handle = handle.bits, .joining = joining});
   return answer && yield(Value::of(answer->number));
 }
 

@@ -16,12 +16,19 @@ namespace {
 
 const model::Wider kTextInLoop{"Strings", "A string that a loop has made longer than {limit} letters is any string.",
                                12};
+const model::Assumed kOutsideText{
+    "Strings",
+    "The letters behind the pointer from outside that is read here do not change while the handler uses it."};
+const model::Narrower kGivenText{
+    "Strings", model::Reason::Unsupported,
+    "This reads a text that the spec gives to a pointer, and code may write through that pointer. Make the buffer in a "
+    "handler in the spec file."};
 // A text of more unknown parts is not remembered, so that a loop that appends has finitely many states.
 constexpr int kMaxParts = 6;
 constexpr std::int64_t kMaxLength = 0x7fffffff;
 
-Symbol::Recipe recipe_of(Combination how, const Value& left, const Value& right = {}) {
-  return {.source = Symbol::Source::Joined, .variant = static_cast<std::uint8_t>(how), .left = left, .right = right};
+Symbol::Expression expression_of(Combination how, const Value& left, const Value& right = {}) {
+  return {.source = Symbol::Source::Joined, .op = how, .left = left, .right = right};
 }
 
 }  // namespace
@@ -39,20 +46,68 @@ std::optional<std::string_view> Machine::letters_at(const Value& address) const 
   return std::string_view(text->second).substr(offset);
 }
 
-Value Interpreter::text(const Value& pointer, const Value& length) {
+// The letters of a known token never change, which is wrong for a literal that the spec gives as a buffer.
+bool Interpreter::check_given_text(const Value& address) {
+  const auto gives_it = [&](const model::Unknown& choice) {
+    return choice.type.kind == model::ValueType::Kind::Pointer &&
+           choice.type.enumerators.contains(address.bits & ~model::kMaxTextSize);
+  };
+  return model_.outside_text != model::OutsideText::Changing || std::ranges::none_of(model_.unknowns, gives_it) ||
+         gap(kGivenText.gap());
+}
+
+// The token for the letters at an unknown address. That address may be a string's own token, as `c_str()` gives it,
+// and then the letters are fixed. Otherwise it points into memory that the model does not hold. If code writes letters
+// there, each read gives a new unknown; the second is doubtful, since the write may not have come in between.
+std::optional<Value> Interpreter::outside_text(const Value& pointer) {
+  Value base = pointer;
+  while (symbol(base).expression.applies(model::Arithmetic::Add) &&
+         symbol(base).expression.left.is(Value::Kind::Symbol))
+    base = symbol(base).expression.left;
+  const model::Unknown* named = symbol(base).name ? &model_.unknowns[*symbol(base).name] : nullptr;
+  const Symbol::Source source = symbol(base).expression.source;
+  const bool is_token = source == Symbol::Source::Joined || source == Symbol::Source::Letters ||
+                        (named && (named->type.kind == model::ValueType::Kind::Text || named->domain.few()));
+  if (is_token) return pointer;
+  const Domain any = Domain::of_width(64);
+  if (model_.outside_text == model::OutsideText::Changing) {
+    const Symbol::Expression first_read{.source = Symbol::Source::Letters, .left = base};
+    const bool again = symbol(base).anchor || std::ranges::count(local_.symbols, first_read, &Symbol::expression) != 0;
+    const Value token = again ? fresh(any) : derive(first_read, any);
+    symbol(token).doubtful = again;
+    return token;
+  }
+  if (model_.outside_text == model::OutsideText::AssumedConstant && !gap(kOutsideText.gap())) return std::nullopt;
+  if (!named || named->type.kind != model::ValueType::Kind::Pointer) return pointer;
+  // An address says nothing of its letters: one that is not null may hold "", and two may hold the same. Each thread
+  // has its own symbol for them, so where threads share the address they may disagree.
+  const Value token = derive({.source = Symbol::Source::Letters, .left = pointer}, any);
+  if (token.is(Value::Kind::Symbol) && symbol(base).anchor) symbol(token).doubtful = true;
+  return token;
+}
+
+std::optional<Value> Interpreter::text(const Value& pointer, const Value& length) {
   const Domain any = Domain::of_width(64);
   const bool whole = length.same(Value::of(model::kUpToNull));
   if (length.same(Value::of(model::kAnyLength))) return fresh(any);
   if (length.same(Value::of(0))) return Value::of(0);
-  if (const auto letters = length.known() ? machine_.letters_at(pointer) : std::nullopt)
+  if (const auto letters = length.known() ? machine_.letters_at(pointer) : std::nullopt) {
+    if (!check_given_text(pointer)) return std::nullopt;
     return machine_.token_of(std::string(letters->substr(0, whole ? letters->find('\0') : length.bits)));
-  if (!pointer.pointer()) {
-    const auto size = std::ranges::find(local_.symbols, recipe_of(Combination::Size, pointer), &Symbol::recipe);
-    const Value own{.kind = Value::Kind::Symbol, .id = static_cast<std::uint32_t>(size - local_.symbols.begin())};
-    if (whole || (size != local_.symbols.end() && settled(own) == length)) return pointer;
-    return derive(recipe_of(Combination::Tuple, pointer, length), any);
   }
-  if (!pointer.is(Value::Kind::Shared) || pointer.flags != 0 || !length.known()) return Value::of(model::kInMemory);
+  if (!pointer.pointer()) {
+    const std::optional<Value> token = pointer.is(Value::Kind::Symbol) ? outside_text(pointer) : pointer;
+    if (!token) return std::nullopt;
+    const auto size = std::ranges::find(local_.symbols, expression_of(Combination::Size, *token), &Symbol::expression);
+    if (whole || (size != local_.symbols.end() && simplified(Value::symbol(size - local_.symbols.begin())) == length))
+      return token;
+    const bool doubtful = token != pointer && token->is(Value::Kind::Symbol) && symbol(*token).doubtful;
+    const Value part = derive(expression_of(Combination::Tuple, *token, length), any);
+    if (doubtful && part.is(Value::Kind::Symbol)) symbol(part).doubtful = true;
+    return part;
+  }
+  if (!pointer.is(Value::Kind::Shared) || pointer.picked() || pointer.offset_unknown() || !length.known())
+    return Value::of(model::kInMemory);
   const model::Object& object = model_.objects[machine_.origin(pointer.id)];
   if (object.kind != model::Object::Kind::Constant) return Value::of(model::kInMemory);
   std::string letters;
@@ -65,13 +120,13 @@ Value Interpreter::text(const Value& pointer, const Value& length) {
   return machine_.token_of(std::move(letters));
 }
 
-Value Interpreter::join_unknowns(Symbol::Recipe recipe, const Domain& values) {
+Value Interpreter::join_unknowns(Symbol::Expression expression, const Domain& values) {
   const auto parts = [&](const Value& part) { return part.is(Value::Kind::Symbol) ? symbol(part).depth + 1 : 1; };
   const auto doubted = [&](const Value& part) { return part.is(Value::Kind::Symbol) && symbol(part).doubtful; };
-  const int count = std::min(parts(recipe.left) + parts(recipe.right), kMaxParts + 1);
-  const bool doubtful = doubted(recipe.left) || doubted(recipe.right);
-  const bool grows = recipe.variant <= static_cast<int>(Combination::Letter);
-  const Value made = grows && count > kMaxParts ? fresh(values) : derive(std::move(recipe), values);
+  const int count = std::min(parts(expression.left) + parts(expression.right), kMaxParts + 1);
+  const bool doubtful = doubted(expression.left) || doubted(expression.right);
+  const bool grows = expression.applies(Combination::Concatenation) || expression.applies(Combination::Letter);
+  const Value made = grows && count > kMaxParts ? fresh(values) : derive(std::move(expression), values);
   if (!made.is(Value::Kind::Symbol)) return made;
   symbol(made).depth = count - 1;
   symbol(made).doubtful = symbol(made).doubtful || doubtful;
@@ -94,7 +149,7 @@ bool Interpreter::combine() {
       if (left.same(Value::of(0)) || right.same(Value::of(0))) return yield(left.same(Value::of(0)) ? right : left);
       if (!has_letters(left) && !has_letters(right)) values = any;
       if (!first || !second) break;
-      if (std::ssize(*first) + std::ssize(*second) <= kTextInLoop.limit || !operation(Kind::Gap).in_loop)
+      if (std::ssize(*first) + std::ssize(*second) <= kTextInLoop.limit || !here().in_loop)
         return yield(machine_.token_of(std::string(*first) + std::string(*second)));
       return gap(kTextInLoop.gap()) && yield(fresh(values));
     case Combination::Letter:
@@ -111,21 +166,21 @@ bool Interpreter::combine() {
       if (first && second) return yield(Value::of(*first < *second ? -1 : 1));
       // One symbol serves both ways round. It is a guess, as nothing keeps the order of three texts transitive.
       const auto [low, high] = std::minmax(left, right);
-      Value sign = join_unknowns(recipe_of(how, low, high), Domain::of_values({-1, 1}));
+      Value sign = join_unknowns(expression_of(how, low, high), Domain::of_values({-1, 1}));
       if (sign.is(Value::Kind::Symbol)) symbol(sign).doubtful = true;
-      return settle_if_few(sign) && yield(Value::of(low == left ? sign.bits : -sign.bits));
+      return split_if_few(sign) && yield(Value::of(low == left ? sign.bits : -sign.bits));
     }
     case Combination::Tuple:
       for (const Value& part : {left, right}) {
         if (part.is(Value::Kind::Private)) return publish({part});
       }
       values = any;
-      if (left.unsettled() || right.unsettled()) break;
+      if (left.symbolic() || right.symbolic()) break;
       return yield(
           Value::of(model::text_token(fmt::format("{} {} {} {} {} {}", static_cast<int>(left.kind), left.id, left.bits,
                                                   static_cast<int>(right.kind), right.id, right.bits))));
   }
-  return yield(join_unknowns(recipe_of(how, left, right), values));
+  return yield(join_unknowns(expression_of(how, left, right), values));
 }
 
 }  // namespace riffle::machine

@@ -1,3 +1,6 @@
+// Symbolic execution without a solver. Each symbol has a set of possible values, and a branch on it splits that set.
+// This is exact for a free choice that is compared with constants. Any other test is a guess: both outcomes are
+// explored, which can only add runs, and a run whose guesses may contradict each other is marked doubtful.
 #include <algorithm>
 #include <limits>
 
@@ -13,29 +16,25 @@ using model::Value;
 
 namespace {
 
-// Longer recipes are blurred, so that a loop over an unknown has finitely many states.
-const model::Wider kBlurred{"Unknown values",
+// Deeper expressions are widened, so that a loop over an unknown has finitely many states.
+const model::Wider kWidened{"Unknown values",
                             "It branches on a value that is more than {limit} steps of arithmetic from an unknown one, "
                             "or that counts the rounds of a loop with an unknown bound.",
                             4};
 
 const Domain kManyRounds = Domain::between(Domain::kFew, std::numeric_limits<std::int64_t>::max());
 
-// An unknown that was computed from a pointer stays known as such, when it is blurred and as an anchor's flag.
+// Stands for the address in the expression of a widened or shared symbol, which keeps it known to come from a pointer.
 constexpr Value kSomePointer = Value::shared(0);
-constexpr std::uint8_t kFromPointer = Value::kAnywhere;
-
-Value symbol_value(std::size_t id) { return {.kind = Value::Kind::Symbol, .id = static_cast<std::uint32_t>(id)}; }
-
 }  // namespace
 
-Value Interpreter::settled(const Value& value) {
+Value Interpreter::simplified(const Value& value) {
   return value.is(Value::Kind::Symbol) && domain(value).single() ? Value::of(domain(value).low()) : value;
 }
 
 Value Interpreter::fresh(const Domain& values) {
   local_.symbols.push_back({.domain = machine_.domains().intern(values)});
-  return symbol_value(local_.symbols.size() - 1);
+  return Value::symbol(local_.symbols.size() - 1);
 }
 
 void Interpreter::roots(const Value& value, std::vector<Value>& out) {
@@ -44,69 +43,67 @@ void Interpreter::roots(const Value& value, std::vector<Value>& out) {
     if (std::ranges::count(out, value) == 0) out.push_back(value);
     return;
   }
-  const Symbol::Recipe& recipe = symbol(value).recipe;
-  roots(recipe.left, out);
-  roots(recipe.right, out);
-  for (const Piece& part : recipe.parts.pieces()) roots(part.value, out);
+  const Symbol::Expression& expression = symbol(value).expression;
+  roots(expression.left, out);
+  roots(expression.right, out);
+  for (const Piece& part : expression.parts.pieces()) roots(part.value, out);
 }
 
-Value Interpreter::derive(Symbol::Recipe recipe, const Domain& values) {
-  const auto known = std::ranges::find(local_.symbols, recipe, &Symbol::recipe);
-  if (known != local_.symbols.end() && recipe.source != Symbol::Source::Blurred) {
-    return settled(symbol_value(known - local_.symbols.begin()));
+Value Interpreter::derive(Symbol::Expression expression, const Domain& values) {
+  const auto known = std::ranges::find(local_.symbols, expression, &Symbol::expression);
+  if (known != local_.symbols.end() && expression.source != Symbol::Source::Widened) {
+    return simplified(Value::symbol(known - local_.symbols.begin()));
   }
   const auto depth = [&](const Value& input) { return input.is(Value::Kind::Symbol) ? symbol(input).depth : 0; };
-  int deepest = std::max(depth(recipe.left), depth(recipe.right));
-  for (const Piece& part : recipe.parts.pieces()) deepest = std::max(deepest, depth(part.value));
+  int deepest = std::max(depth(expression.left), depth(expression.right));
+  for (const Piece& part : expression.parts.pieces()) deepest = std::max(deepest, depth(part.value));
   const Value made = fresh(values);
-  symbol(made).recipe = std::move(recipe);
-  if (!symbol(made).guess()) return settled(made);
+  symbol(made).expression = std::move(expression);
+  if (!symbol(made).guess()) return simplified(made);
   symbol(made).depth = deepest + 1;
 
-  // A comparison is settled at once, and must be found again by the instruction that asked.
-  const Symbol::Source source = symbol(made).recipe.source;
-  if (deepest >= kBlurred.limit && (source == Symbol::Source::Compute || source == Symbol::Source::Convert)) {
+  // Comparisons are not widened: the instruction that splits on one runs again, and must find the same symbol.
+  const Symbol::Source source = symbol(made).expression.source;
+  if (deepest >= kWidened.limit && (source == Symbol::Source::Compute || source == Symbol::Source::Convert)) {
     std::vector<Value> inputs;
     roots(made, inputs);
     if (comes_from_pointer(made)) inputs.insert(inputs.begin(), kSomePointer);
     const bool too_many = inputs.size() > 2;
     inputs.resize(2);
-    symbol(made) = {.recipe = {.source = Symbol::Source::Blurred, .left = inputs[0], .right = inputs[1]},
-                    .domain = machine_.domains().intern(Domain::of_width(symbol(made).recipe.width)),
+    symbol(made) = {.expression = {.source = Symbol::Source::Widened, .left = inputs[0], .right = inputs[1]},
+                    .domain = machine_.domains().intern(Domain::of_width(symbol(made).expression.width)),
                     .depth = 1,
                     .doubtful = too_many};
   }
-  return settled(made);
+  return simplified(made);
 }
 
-// A choice is doubtful unless it is sure to agree with all earlier ones. Narrowing a free unknown is exact.
-// One guess about it can be made to come true, and so can the same guess again, as a loop's exit is.
+// Asks for a case split, which is doubtful unless some input agrees with it and all earlier ones. Narrowing a free
+// symbol is exact. One guess about a free symbol is taken to be satisfiable, and so is the same guess at the same site
+// again, as at a loop's exit. Guesses at two sites may contradict each other.
 bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& options) {
-  Operation wanted = operation(Kind::Choose);
+  op::Choose wanted{.symbol = unknown, .name = symbol(unknown).name, .tests_count = now().tests_count()};
   const Symbol& chosen = symbol(unknown);
   std::vector<Value> inputs;
   roots(unknown, inputs);
   // With no free unknown behind it, it comes from an address, which has one value that riffle does not know.
-  wanted.flag = chosen.doubtful || inputs.empty() || std::ranges::any_of(inputs, [&](const Value& input) {
-                  const Symbol& root = symbol(input);
-                  const bool decided_elsewhere = root.decided_at != 0 && root.decided_at != wanted.site + 1;
-                  if (!chosen.guess()) return root.guessed && decided_elsewhere;
-                  return root.doubtful || root.anchor >= 0 || (decided_elsewhere && chosen.decided_at == 0);
-                });
-  if (wanted.flag && chosen.recipe.source == Symbol::Source::Blurred) wanted.gap = kBlurred.gap();
+  wanted.doubtful = chosen.doubtful || inputs.empty() || std::ranges::any_of(inputs, [&](const Value& input) {
+                      const Symbol& root = symbol(input);
+                      const bool decided_elsewhere = root.decided_at != 0 && root.decided_at != now().site + 1;
+                      if (!chosen.guess()) return root.guessed && decided_elsewhere;
+                      return root.doubtful || root.anchor || (decided_elsewhere && chosen.decided_at == 0);
+                    });
+  if (wanted.doubtful && chosen.expression.source == Symbol::Source::Widened) wanted.why_wider = kWidened.sentence();
   inputs.push_back(unknown);
   for (const Value& input : inputs) {
-    if (const int name = symbol(input).name; name >= 0 && !model_.unknowns[name].doubt.empty())
-      wanted.gap.message = model_.unknowns[name].doubt;
+    if (const auto name = symbol(input).name; name && !model_.unknowns[*name].doubt.empty())
+      wanted.why_wider = model_.unknowns[*name].doubt;
   }
-  wanted.address = unknown;
-  wanted.operand = exported(unknown);
-  wanted.subject = chosen.name;
-  wanted.tests_count = now().tests_count();
-  wanted.variant = static_cast<std::uint8_t>(now().opcode);
+  if (const Value shared = exported(unknown); shared.is(Value::Kind::Anchor)) wanted.anchor = shared.as_anchor();
+  if (now().opcode == model::Opcode::Key) wanted.topic = op::Choose::Topic::Key;
+  if (now().opcode == model::Opcode::Land) wanted.topic = op::Choose::Topic::CatchClause;
   for (const Domain& option : options) wanted.options.push_back(machine_.domains().intern(option));
-  asked_ = std::move(wanted);
-  return false;
+  return stop_at(std::move(wanted));
 }
 
 void Interpreter::narrow(const Value& unknown, model::DomainId left) {
@@ -138,28 +135,29 @@ std::optional<bool> Interpreter::truth(const Value& value) {
   return zero ? std::optional(!*zero) : std::nullopt;
 }
 
-bool Interpreter::settle_if_few(Value& value) {
-  value = settled(value);
+bool Interpreter::split_if_few(Value& value) {
+  value = simplified(value);
   if (!value.is(Value::Kind::Symbol) || !domain(value).few()) return true;
   std::vector<Domain> options;
   for (const std::int64_t one : domain(value).values()) options.push_back(Domain::only(one));
   return choose(value, options);
 }
 
-Bytes Interpreter::spread(const Value& value, std::int64_t size) {
+Bytes Interpreter::to_bytes(const Value& value, std::int64_t size) {
   if (!value.is(Value::Kind::Symbol)) return Bytes::of(value, size);
   const Symbol& unknown = symbol(value);
-  if (unknown.recipe.source == Symbol::Source::Pack && unknown.decided_at == 0 && unknown.recipe.width >= 8 * size) {
-    return unknown.recipe.parts.slice(0, size);
+  if (unknown.expression.source == Symbol::Source::Pack && unknown.decided_at == 0 &&
+      unknown.expression.width >= 8 * size) {
+    return unknown.expression.parts.slice(0, size);
   }
   // The high bytes of a small value are known, so other fields can be packed beside it.
   while (size > 1 && domain(value).low() >= 0 && domain(value).fits(model::bits_in(size / 2))) size /= 2;
   return Bytes::of(value, size);
 }
 
-Value Interpreter::gather(Bytes bytes, std::int64_t size) {
+Value Interpreter::from_bytes(Bytes bytes, std::int64_t size) {
   for (const Piece& piece : std::vector(bytes.pieces())) {
-    const Value now_known = settled(piece.value);
+    const Value now_known = simplified(piece.value);
     if (now_known == piece.value) continue;
     bytes.write(piece.offset, piece.size, Bytes::of(now_known, 8).slice(piece.from, piece.size));
   }
@@ -183,42 +181,35 @@ Bytes Interpreter::imported(Bytes bytes) {
       piece.value = fresh(Domain::of_width(model::bits_in(piece.size)));
       symbol(piece.value).doubtful = true;
     } else if (shared.is(Value::Kind::Anchor)) {
-      const auto anchor = static_cast<std::int32_t>(shared.id);
-      const auto known = std::ranges::find(local_.symbols, anchor, &Symbol::anchor);
-      piece.value = symbol_value(known - local_.symbols.begin());
+      const model::Anchor anchor = shared.as_anchor();
+      const auto known = std::ranges::find(local_.symbols, std::optional(anchor.slot), &Symbol::anchor);
+      piece.value = Value::symbol(known - local_.symbols.begin());
       if (known != local_.symbols.end()) continue;
-      local_.symbols.push_back({.domain = static_cast<model::DomainId>(shared.bits),
-                                .name = shared.tag - 1,
-                                .anchor = anchor,
-                                .doubtful = (shared.flags & Value::kDoubtful) != 0});
-      if ((shared.flags & kFromPointer) != 0)
-        local_.symbols.back().recipe = {.source = Symbol::Source::Blurred, .left = kSomePointer};
+      local_.symbols.push_back(
+          {.domain = anchor.domain, .name = anchor.name, .anchor = anchor.slot, .doubtful = anchor.doubtful});
+      if (anchor.from_pointer)
+        local_.symbols.back().expression = {.source = Symbol::Source::Widened, .left = kSomePointer};
     }
   }
   return bytes;
 }
 
 bool Interpreter::anchor(const Value& unknown) {
-  if (!settled(unknown).is(Value::Kind::Symbol) || symbol(unknown).anchor >= 0 || symbol(unknown).unshareable)
+  if (!simplified(unknown).is(Value::Kind::Symbol) || symbol(unknown).anchor || symbol(unknown).unshareable)
     return true;
-  asked_ = operation(Kind::Anchor);
-  asked_->address = unknown;
-  asked_->subject = symbol(unknown).name;
-  return false;
+  return stop_at(op::Share{unknown, symbol(unknown).name});
 }
 
 Value Interpreter::exported(const Value& value) {
-  const Value known = settled(value);
+  const Value known = simplified(value);
   if (!known.is(Value::Kind::Symbol)) return known;
   const Symbol& unknown = symbol(value);
-  if (unknown.anchor < 0) return Value::unknown();
-  const bool doubtful = unknown.doubtful || unknown.guessed || unknown.guess();
-  return {.kind = Value::Kind::Anchor,
-          .flags = static_cast<std::uint8_t>((doubtful ? Value::kDoubtful : 0) |
-                                             (comes_from_pointer(value) ? kFromPointer : 0)),
-          .tag = static_cast<std::uint16_t>(unknown.name < 0xffff ? unknown.name + 1 : 0),
-          .id = static_cast<std::uint32_t>(unknown.anchor),
-          .bits = unknown.domain};
+  if (!unknown.anchor) return Value::unknown();
+  return Value::of(model::Anchor{.slot = *unknown.anchor,
+                                 .domain = unknown.domain,
+                                 .name = unknown.name,
+                                 .doubtful = unknown.doubtful || unknown.guessed || unknown.guess(),
+                                 .from_pointer = comes_from_pointer(value)});
 }
 
 }  // namespace riffle::machine

@@ -10,24 +10,32 @@ std::vector<const Approximation*>& declared() {
 
 }  // namespace
 
-Approximation::Approximation(Gap::Effect effect, Reason reason, std::string_view subject, std::string_view text,
+Approximation::Approximation(Gap::Effect effect, Reason reason, std::string_view topic, std::string_view text,
                              std::int64_t limit)
-    : effect(effect), reason(reason), subject(subject), limit(limit), text_(text) {
+    : effect(effect), reason(reason), topic(topic), limit(limit), text_(text) {
   declared().push_back(this);
 }
 
 const std::vector<const Approximation*>& Approximation::all() { return declared(); }
 
-std::string Approximation::filled(std::initializer_list<std::string> arguments) const {
-  std::string text;
+Gap Approximation::filled(const Location& at, Criteria criteria, std::initializer_list<std::string> arguments) const {
+  Gap gap{.reason = reason, .at = at, .criteria = criteria, .effect = effect};
   const auto* next = arguments.begin();
   for (std::string_view rest = text_;;) {
     const std::size_t open = rest.find('{');
     const std::size_t close = rest.find('}', open);
-    if (close == std::string_view::npos) return text.append(rest);
-    const std::string_view word = rest.substr(open, close + 1 - open);
-    text += rest.substr(0, open);
-    text += word == "{limit}" ? std::to_string(limit) : next != arguments.end() ? *next++ : std::string(word);
+    gap.message += rest.substr(0, close == std::string_view::npos ? close : open);
+    if (close == std::string_view::npos) return gap;
+    const std::string_view word = rest.substr(open + 1, close - open - 1);
+    if (word == "limit") {
+      gap.message += std::to_string(limit);
+    } else if (next == arguments.end()) {
+      gap.message += rest.substr(open, close + 1 - open);
+    } else {
+      const GapSubject::Kind kind = subject_kind_called(word);
+      if (gap.subject.kind == GapSubject::Kind::None && kind != GapSubject::Kind::None) gap.subject = {kind, *next};
+      gap.message += *next++;
+    }
     rest.remove_prefix(close + 1);
   }
 }

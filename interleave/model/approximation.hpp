@@ -4,7 +4,8 @@
 //   if (depth >= kCallDepth.limit) return gap(kCallDepth.gap());
 //
 // The sentence is what the user reads, and `riffle limits` prints all of them as docs/limits.md. In it, `{limit}` is
-// the limit and each other `{word}` takes the next argument. Library models have their own forms, in models/base.hpp.
+// the limit and each other `{word}` takes the next argument. The first `{function}`, `{cell}` or `{class}` is also the
+// gap's subject. Library models have their own forms, in models/base.hpp.
 #pragma once
 
 #include <fmt/core.h>
@@ -28,50 +29,50 @@ class Approximation {
 
   template <class... Arguments>
   std::string sentence(const Arguments&... arguments) const {
-    return filled({fmt::format("{}", arguments)...});
+    return gap(arguments...).message;
   }
 
   /// For Interpreter::gap, Action::note or Model::standing_gaps; each of them acts on it as its effect says.
   template <class... Arguments>
   Gap gap(const Arguments&... arguments) const {
-    return {.reason = reason, .message = sentence(arguments...), .effect = effect};
+    return filled({}, kEverything, {fmt::format("{}", arguments)...});
   }
   template <class... Arguments>
   Gap gap_at(const Location& at, Criteria criteria, const Arguments&... arguments) const {
-    return {.reason = reason, .at = at, .message = sentence(arguments...), .criteria = criteria, .effect = effect};
+    return filled(at, criteria, {fmt::format("{}", arguments)...});
   }
 
   const Gap::Effect effect;
   const Reason reason;
-  const std::string_view subject;
+  const std::string_view topic;  // its heading in docs/limits.md
   const std::int64_t limit;
 
  protected:
-  Approximation(Gap::Effect effect, Reason reason, std::string_view subject, std::string_view text, std::int64_t limit);
+  Approximation(Gap::Effect effect, Reason reason, std::string_view topic, std::string_view text, std::int64_t limit);
 
  private:
   /// Words that have no argument stay as they are.
-  std::string filled(std::initializer_list<std::string> arguments) const;
+  Gap filled(const Location& at, Criteria criteria, std::initializer_list<std::string> arguments) const;
 
   std::string_view text_;
 };
 
 /// May allow what the code cannot do. `holds` stands, and a counterexample that passes here is inconclusive.
 struct Wider : Approximation {
-  Wider(std::string_view subject, std::string_view text, std::int64_t limit = 0)
-      : Approximation(Gap::Effect::Doubts, Reason::UnknownValue, subject, text, limit) {}
+  Wider(std::string_view topic, std::string_view text, std::int64_t limit = 0)
+      : Approximation(Gap::Effect::Doubts, Reason::UnknownValue, topic, text, limit) {}
 };
 
 /// May miss what the code can do, so the cards that depend on it are inconclusive. The text ends with the way out.
 struct Narrower : Approximation {
-  Narrower(std::string_view subject, Reason reason, std::string_view text, std::int64_t limit = 0)
-      : Approximation(Gap::Effect::Spoils, reason, subject, text, limit) {}
+  Narrower(std::string_view topic, Reason reason, std::string_view text, std::int64_t limit = 0)
+      : Approximation(Gap::Effect::Spoils, reason, topic, text, limit) {}
 };
 
 /// Narrower too, but part of the bound or the user's own word: the output lists it, and cards may hold.
 struct Assumed : Approximation {
-  Assumed(std::string_view subject, std::string_view text, std::int64_t limit = 0)
-      : Approximation(Gap::Effect::Assumes, Reason::Vacuous, subject, text, limit) {}
+  Assumed(std::string_view topic, std::string_view text, std::int64_t limit = 0)
+      : Approximation(Gap::Effect::Assumes, Reason::Vacuous, topic, text, limit) {}
 };
 
 /// How the output lists an assumption: with its line, if it has one.

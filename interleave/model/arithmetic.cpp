@@ -63,11 +63,18 @@ std::int64_t real_bits(double value, int width) {
 }
 
 bool divides(Arithmetic operation) {
-  return operation >= Arithmetic::Divide && operation <= Arithmetic::RemainderUnsigned;
+  using enum Arithmetic;
+  return operation == Divide || operation == DivideUnsigned || operation == Remainder || operation == RemainderUnsigned;
+}
+
+bool is_real(Arithmetic operation) {
+  using enum Arithmetic;
+  return operation == AddReal || operation == SubtractReal || operation == MultiplyReal || operation == DivideReal ||
+         operation == RemainderReal || operation == MinReal || operation == MaxReal;
 }
 
 std::int64_t compute(Arithmetic operation, std::int64_t left, std::int64_t right, int width) {
-  if (operation >= Arithmetic::AddReal) {
+  if (is_real(operation)) {
     return real_bits(compute_real(operation, as_real(left, width), as_real(right, width)), width);
   }
   return wrap(static_cast<std::int64_t>(compute_integer(operation, left, right, width)), width);
@@ -78,10 +85,14 @@ bool holds(Relation relation, std::int64_t left, std::int64_t right, int width) 
   return relation == Relation::Less ? left < right : as_unsigned(left, width) < as_unsigned(right, width);
 }
 
-bool compare_reals(unsigned outcomes, std::int64_t left, std::int64_t right, int width) {
+bool compare_reals(RealOutcomes outcomes, std::int64_t left, std::int64_t right, int width) {
   const std::partial_ordering order = as_real(left, width) <=> as_real(right, width);
-  const unsigned outcome = std::is_eq(order) ? 1 : std::is_gt(order) ? 2 : std::is_lt(order) ? 4 : 8;
-  return (outcomes & outcome) != 0;
+  using enum RealOutcomes;
+  const RealOutcomes outcome = std::is_eq(order)   ? Equal
+                               : std::is_gt(order) ? Greater
+                               : std::is_lt(order) ? Less
+                                                   : Unordered;
+  return (static_cast<unsigned>(outcomes) & static_cast<unsigned>(outcome)) != 0;
 }
 
 std::int64_t convert(Conversion conversion, std::int64_t bits, int from, int to) {

@@ -37,6 +37,9 @@ enum class Arithmetic : std::uint8_t {
 /// Every other comparison is one of these, swapped or negated.
 enum class Relation : std::uint8_t { Equal, Less, LessUnsigned };
 
+/// For which outcomes a comparison of floating values is true: any union of these, as in LLVM's `fcmp`.
+enum class RealOutcomes : std::uint8_t { Equal = 1, Greater = 2, Less = 4, Unordered = 8 };
+
 enum class Conversion : std::uint8_t {
   Truncate,
   ZeroExtend,
@@ -70,11 +73,11 @@ double as_real(std::int64_t bits, int width);
 std::int64_t real_bits(double value, int width);
 
 bool divides(Arithmetic operation);
+bool is_real(Arithmetic operation);
 /// Division by zero gives zero.
 std::int64_t compute(Arithmetic operation, std::int64_t left, std::int64_t right, int width);
 bool holds(Relation relation, std::int64_t left, std::int64_t right, int width);
-/// `outcomes` has one bit each for equal (1), greater (2), less (4) and unordered (8).
-bool compare_reals(unsigned outcomes, std::int64_t left, std::int64_t right, int width);
+bool compare_reals(RealOutcomes outcomes, std::int64_t left, std::int64_t right, int width);
 std::int64_t convert(Conversion conversion, std::int64_t bits, int from, int to);
 
 }  // namespace riffle::model

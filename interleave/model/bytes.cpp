@@ -7,7 +7,7 @@
 namespace riffle::model {
 namespace {
 
-bool zero(const Value& value) { return value.known() && value.bits == 0 && value.tag == 0; }
+bool zero(const Value& value) { return value.known() && value.bits == 0 && !value.from_chosen_null(); }
 
 void add_part(std::vector<Piece>& out, Piece piece, std::int64_t begin, std::int64_t end) {
   begin = std::max(begin, piece.offset);

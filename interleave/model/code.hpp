@@ -2,19 +2,25 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "interleave/model/arithmetic.hpp"
 #include "interleave/model/value.hpp"
 
 namespace riffle::model {
 
 enum class Order : std::uint8_t { Plain, Relaxed, Acquire, Release, AcquireRelease, Sequential };
 
-constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcquireRelease; }
-constexpr bool releases(Order order) { return order >= Order::Release; }
+constexpr bool acquires(Order order) {
+  return order == Order::Acquire || order == Order::AcquireRelease || order == Order::Sequential;
+}
+constexpr bool releases(Order order) {
+  return order == Order::Release || order == Order::AcquireRelease || order == Order::Sequential;
+}
 
-enum class LockMode : std::uint8_t { Exclusive, Recursive, Shared, Strand };
 /// Added to the mode of a `Lock` that riffle cannot follow if the thread holds the mutex already.
 inline constexpr int kNoReentry = 4;
 
@@ -24,39 +30,39 @@ enum class Joining : std::uint8_t { Frees, Waits, Looks };
 /// What `Await` waits for in a 32-bit word, and what it then does to it.
 enum class Awaited : std::uint8_t { Zero, NonZero, PositiveThenDecrement, ZeroThenSet };
 
-/// Operands are in parentheses; `=` marks results.
+constexpr bool only_reads(Awaited awaited) { return awaited == Awaited::Zero || awaited == Awaited::NonZero; }
+
+/// Operands are in parentheses, `=` marks results, and the payload, if there is one, is in brackets.
 enum class Opcode : std::uint8_t {
-  Move,     // = (value)
-  Compute,  // = (left, right); variant: Arithmetic
-  Compare,  // = (left, right, the loop's other rising counters...); variant: Relation; flag: negated; immediate: loop
-            // counter's register, or -1
-  CompareReals,  // = (left, right); variant: outcomes
-  Convert,       // = (value); variant: Conversion; immediate: the value's width
+  Move,          // = (value)
+  Compute,       // = (left, right) [Compute]
+  Compare,       // = (left, right, the loop's other rising counters...) [Compare]
+  CompareReals,  // = (left, right) [CompareReals]
+  Convert,       // = (value) [Convert]
   Select,        // = (condition, if true, if false)
-  Index,         // = (index) into an array of `immediate` elements
-  Unknown,       // = a fresh unknown, described by Model::unknowns[immediate]
+  Index,         // = (index) into an array [Index]
+  Unknown,       // = a fresh unknown [Unknown]
   Input,         // = the next word handed to a predicate
 
   Jump,      // targets[0]
   Switch,    // (value, cases...); targets: default, then one for each case
-  Call,      // = (callee, arguments...); targets: return, unwind if caught here; variant: Guard; flag: as Land
+  Call,      // = (callee, arguments...) [Unwind]; targets: return, and the landing pad if there is one
   Return,    // (values...)
-  Throw,     // (exception[, type]); targets as for Call
-  MayThrow,  // (even outside a try, whether it does): throws an unknown exception; targets as for Call
-  Land,      // = exception, selector (caught types...); flag: the user's `catch (...)` is among them
-  Round,     // (counter): counted loop number `immediate` goes round; flag: it is entered
+  Throw,     // (exception, optionally its type) [Unwind]; targets as for Call
+  MayThrow,  // (even outside a try, whether it does) [Unwind]: throws an unknown exception; targets as for Call
+  Land,      // = exception, selector (caught types...) [Unwind]
+  Round,     // (counter) [Round]: a counted loop starts an iteration
 
-  Allocate,         // = a zeroed private object, born at Model::objects[immediate]
+  Allocate,         // = a zeroed private object [Allocate]
   ThreadLocal,      // = (global): this thread's copy of it
-  Load,             // = (address)
-  Store,            // (address, value); flag: by unseen code, so never to a declared cell; immediate, also of the
-                    // writes below: the gap that it is to write memory which the model does not hold, or -1
-  Copy,             // (to, from, size); at most one side is shared
-  Fill,             // (address, byte, size)
-  Forget,           // (address, size): unseen code has written there
-  Update,           // = old value (address, operand); variant: Arithmetic
-  CompareExchange,  // = old value, success (address, expected, desired); flag: weak
-  Fence,
+  Load,             // = (address) [Load]
+  Store,            // (address, value) [Write]
+  Copy,             // (to, from, size) [Write]; at most one side is shared
+  Fill,             // (address, byte, size) [Write]
+  Forget,           // (address, size) [Write]: havoc; unseen code has written there
+  Update,           // = old value (address, operand) [Update]
+  CompareExchange,  // = old value, success (address, expected, desired) [CompareExchange]
+  Fence,            // [Fence]
 
   Via,       // = (pointer, key): the pointer, marked with the path that led to it
   Shadow,    // = (pointer): where a library model keeps what does not fit in the object
@@ -64,12 +70,11 @@ enum class Opcode : std::uint8_t {
   IsKnown,   // = (value)
   InSetup,   // = whether this is set-up code
   Nesting,   // = how many calls of this function are under way
-  Text,      // = (pointer): a number that stands for the string's contents
-  Joined,    // = (number, number): an unknown that is the same whenever both are
-  Key,  // = (map, kind of map, token, 1 in a literal table or -1 for a store): which modelled key this is; -1 if the
-        // map is to hold it exactly
-  Counter,  // = (pointer): the `calls` cell of the callable stored there, or null
-  Count,    // (counter), unless it is null
+  Text,      // = (pointer, length): a token, which stands for the string's contents
+  Joined,    // = (number, number, Combination): a function of the two, which is an unknown if either is
+  Key,       // = (map, kind of map, token, KeyUse): which modelled key this is; -1 if the map is to hold it exactly
+  Counter,   // = (pointer): the `calls` cell of the callable stored there, or null
+  Count,     // (counter), unless it is null
 
   Lock,       // (mutex, LockMode)
   TryLock,    // = success (mutex, LockMode, may fail spuriously)
@@ -87,42 +92,129 @@ enum class Opcode : std::uint8_t {
   Strand,     // = the strand that this thread runs on
   SetStrand,  // (strand)
   LineUp,     // (strand)
-  Join,       // = whether it has ended (handle[, Joining])
+  Join,       // = whether it has ended (handle, optionally Joining)
   Detach,     // (handle)
   Self,       // = this thread's handle
   Exit,
 
-  Fail,     // Model::messages[immediate]
-  Gap,      // Model::gaps[immediate] ([callee]: unless that is a function of the model)
-  Abandon,  // the assumption Model::gaps[immediate] is false, so the path is left out; flag: a Pass has its site
-  Pass,     // that assumption is true here
+  Fail,     // [Fail]
+  Gap,      // (optionally a callee: no gap if that is a function of the model) [Gap]
+  Abandon,  // an assumption is false, so the run is left out [Abandon]
+  Pass,     // the assumption of the Abandon with the same site is true here
 };
+
+/// Whether no instruction of the function runs after it.
+constexpr bool ends_path(Opcode opcode) {
+  return opcode == Opcode::Return || opcode == Opcode::Abandon || opcode == Opcode::Exit || opcode == Opcode::Fail;
+}
 
 /// What an exception would meet at a call: nothing special, a `try` of the user's, or `noexcept`.
 enum class Guard : std::uint8_t { None, Try, NoThrow };
 
 /// A register, or `~index` of a constant.
 using Operand = std::int32_t;
+using GapId = std::uint32_t;  // in Model::gaps
 
 /// Register 0 holds an exception between its throw and its landing. Parameters come next.
 inline constexpr Operand kInFlight = 0;
 inline constexpr Operand kFirstParameter = 1;
 
+/// What an instruction says beside its operands, and is fixed when it is lowered.
+namespace payload {
+
+struct Compute {
+  Arithmetic operation = Arithmetic::Add;
+};
+struct Compare {
+  Relation relation = Relation::Equal;
+  bool negated = false;
+  std::optional<Operand> counter;  // if this is the exit test of a counted loop: the register of its counter
+};
+struct CompareReals {
+  RealOutcomes outcomes = RealOutcomes::Equal;
+};
+struct Convert {
+  Conversion conversion = Conversion::Truncate;
+  int from_width = 64;
+};
+struct Index {
+  std::int64_t length = 0;
+};
+struct Unknown {
+  UnknownId unknown = 0;
+};
+struct Unwind {
+  Guard guard = Guard::None;
+  bool catches_all = false;  // the landing pad leads to a `catch (...)` of the user's
+};
+struct Round {
+  int loop = 0;
+  bool first = false;
+};
+struct Allocate {
+  ObjectId origin = 0;
+};
+struct Load {
+  Order order = Order::Plain;
+};
+struct Write {
+  Order order = Order::Plain;
+  bool by_unseen_code = false;  // a function with no body, which is never taken to write a declared cell
+  /// Set where the code names a cell: the gap that it is if the address turns out not to be one of that cell's.
+  std::optional<GapId> if_unwatched;
+};
+struct Update {
+  Arithmetic operation = Arithmetic::Add;
+  Order order = Order::Sequential;
+  std::optional<GapId> if_unwatched;
+};
+struct CompareExchange {
+  Order order = Order::Sequential;
+  Order failure_order = Order::Sequential;
+  bool weak = false;
+  std::optional<GapId> if_unwatched;
+};
+struct Fence {
+  Order order = Order::Sequential;
+};
+struct Fail {
+  std::uint32_t message = 0;  // in Model::messages
+};
+struct Gap {
+  GapId gap = 0;
+};
+struct Abandon {
+  std::optional<GapId> assumption;  // none where no run can get there
+  bool has_pass = false;
+};
+
+}  // namespace payload
+
+using Payload = std::variant<std::monostate, payload::Compute, payload::Compare, payload::CompareReals,
+                             payload::Convert, payload::Index, payload::Unknown, payload::Unwind, payload::Round,
+                             payload::Allocate, payload::Load, payload::Write, payload::Update,
+                             payload::CompareExchange, payload::Fence, payload::Fail, payload::Gap, payload::Abandon>;
+
 struct Instruction {
   Opcode opcode = Opcode::Move;
-  std::uint8_t variant = 0;
-  std::uint8_t width = 64;
-  bool flag = false;
-  Order order = Order::Plain;
-  Order failure_order = Order::Plain;
-  std::uint16_t results = 0;
+  std::uint8_t width = 64;    // in bits: of the result, or of the values that are compared or stored
+  std::uint16_t results = 0;  // how many registers it sets, from `result` on
   Operand result = 0;
   SiteId site = 0;
-  std::int64_t immediate = -1;
+  Payload payload;
   std::vector<Operand> operands;
   std::vector<std::uint32_t> targets;
 
-  bool tests_count() const { return opcode == Opcode::Compare && immediate >= 0; }
+  /// Throws std::bad_variant_access unless the opcode has that payload.
+  template <class T>
+  const T& as() const {
+    return std::get<T>(payload);
+  }
+  template <class T>
+  const T* as_if() const {
+    return std::get_if<T>(&payload);
+  }
+  bool tests_count() const { return opcode == Opcode::Compare && as<payload::Compare>().counter; }
 };
 
 struct Function {

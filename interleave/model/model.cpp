@@ -32,6 +32,24 @@ std::string_view code_of(Reason reason) {
   return kCodes.at(static_cast<std::size_t>(reason));
 }
 
+std::string_view word_for(GapSubject::Kind kind) {
+  switch (kind) {
+    case GapSubject::Kind::Function: return "function";
+    case GapSubject::Kind::Cell: return "cell";
+    case GapSubject::Kind::Class: return "class";
+    case GapSubject::Kind::None: break;
+  }
+  return {};
+}
+
+GapSubject::Kind subject_kind_called(std::string_view word) {
+  using enum GapSubject::Kind;
+  for (const GapSubject::Kind kind : {Function, Cell, Class}) {
+    if (word == word_for(kind)) return kind;
+  }
+  return None;
+}
+
 std::string ValueType::show(std::int64_t bits) const {
   const int width = bits_in(size);
   if (const auto named = enumerators.find(wrap(bits, width)); named != enumerators.end()) return named->second;

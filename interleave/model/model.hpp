@@ -15,8 +15,8 @@
 
 namespace riffle::model {
 
-/// What a piece of code or state can decide: who runs, an assertion, or what is written to each cell.
-/// Cells may share a bit, which only makes a gap spoil more cards.
+/// A set of slicing criteria: what a piece of code or state can decide. That is who runs, an assertion, or what is
+/// written to each cell. Cells may share a bit, which only makes a gap spoil more cards.
 using Criteria = std::uint64_t;
 inline constexpr Criteria kScheduling = 1;
 inline constexpr Criteria kAssertions = 2;
@@ -60,6 +60,28 @@ enum class Reason : std::uint8_t {
 };
 std::string_view code_of(Reason reason);
 
+/// Whether it only says that the search may have missed runs. Those that it found are real all the same.
+constexpr bool only_hides_runs(Reason reason) {
+  using enum Reason;
+  return reason == Truncated || reason == Budget || reason == DataRace || reason == WeakMemory || reason == Vacuous;
+}
+
+/// What a gap is about, for tools that act on it.
+struct GapSubject {
+  enum class Kind : std::uint8_t { None, Function, Cell, Class };
+
+  Kind kind = Kind::None;
+  std::string name;  // of a cell, as the spec writes it
+
+  static GapSubject function(std::string name) { return {Kind::Function, std::move(name)}; }
+  static GapSubject cell(std::string name) { return {Kind::Cell, std::move(name)}; }
+  static GapSubject of_class(std::string name) { return {Kind::Class, std::move(name)}; }
+  auto operator<=>(const GapSubject&) const = default;
+};
+/// "function", "cell" or "class"; empty for None.
+std::string_view word_for(GapSubject::Kind kind);
+GapSubject::Kind subject_kind_called(std::string_view word);
+
 /// Something that riffle could not follow exactly. approximation.hpp makes these.
 struct Gap {
   enum class Effect : std::uint8_t {
@@ -75,7 +97,12 @@ struct Gap {
   bool stops = false;  // the handler cannot be followed past it
   int handler = -1;    // the one at fault, if that leaves the others' bindings standing
   Effect effect = Effect::Spoils;
+  GapSubject subject;
 
+  Gap about(GapSubject what) && {
+    subject = std::move(what);
+    return std::move(*this);
+  }
   auto operator<=>(const Gap&) const = default;
 };
 
@@ -100,6 +127,7 @@ struct ValueType {
   int size = 8;
   std::map<std::int64_t, std::string> enumerators;
 
+  bool is_integer() const { return kind == Kind::Signed || kind == Kind::Unsigned; }
   std::string show(std::int64_t bits) const;
   std::string show(const Domain& domain) const;
 };
@@ -154,6 +182,9 @@ struct Object {
   std::vector<Field> fields;
   std::vector<CellSite> cells;
   std::vector<ObjectId> bases;  // for an object that stands for a type: all that it derives from
+
+  /// Whether it is one object that exists from the start, and not a place that makes them.
+  bool is_static() const { return kind == Kind::Global || kind == Kind::Constant; }
 };
 
 /// Beside `spec::Cell`, what the sources say of it.
@@ -167,6 +198,13 @@ struct Cell {
   /// For `calls` of a callable member: the shared counter that calls through it add to.
   std::optional<ObjectId> counter;
   Criteria influence = 0;
+};
+
+/// Whether the letters behind a pointer from outside, such as a `char*` parameter, can change while handlers run.
+enum class OutsideText : std::uint8_t {
+  Constant,         // nothing that runs could write them
+  AssumedConstant,  // nothing is seen to write them, but a function with no body could
+  Changing,         // some code writes letters through such a pointer, or hands it on to be written
 };
 
 struct Model {
@@ -187,6 +225,7 @@ struct Model {
   std::optional<FunctionId> setup;                  // initializers and constructors
   std::optional<ObjectId> base_exception;           // the type std::exception
   int keys = 1;                                     // how many keys of a map are modelled
+  OutsideText outside_text = OutsideText::Constant;
 
   /// The field that holds an offset, with the element's index if it is one of several.
   std::pair<const Field*, std::string> field_at(ObjectId object, std::int64_t offset) const;

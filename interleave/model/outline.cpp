@@ -13,9 +13,7 @@ std::vector<std::uint32_t> successors(const Function& function, std::uint32_t pc
   const Opcode opcode = instruction.opcode;
   if (opcode == Opcode::Throw) return {instruction.targets.begin() + 1, instruction.targets.end()};
   if (!instruction.targets.empty()) return instruction.targets;
-  const bool ends =
-      opcode == Opcode::Return || opcode == Opcode::Abandon || opcode == Opcode::Exit || opcode == Opcode::Fail;
-  return ends || pc + 1 == function.code.size() ? std::vector<std::uint32_t>() : std::vector{pc + 1};
+  return ends_path(opcode) || pc + 1 == function.code.size() ? std::vector<std::uint32_t>() : std::vector{pc + 1};
 }
 
 // Reverse postorder, which has a branch's arms before what follows them.
@@ -41,11 +39,34 @@ std::vector<std::uint32_t> program_order(const Function& function) {
 }
 
 bool is_operation(const Model& model, const Instruction& instruction) {
-  const bool computes = instruction.opcode <= Opcode::ThreadLocal || instruction.opcode == Opcode::Gap ||
-                        instruction.opcode == Opcode::Pass;
-  return !computes && !model.sites[instruction.site].action.empty();
+  switch (instruction.opcode) {
+    // One line of source gives them all one site, so these may have the site of an operation without being it.
+    case Opcode::Move:
+    case Opcode::Compute:
+    case Opcode::Compare:
+    case Opcode::CompareReals:
+    case Opcode::Convert:
+    case Opcode::Select:
+    case Opcode::Index:
+    case Opcode::Unknown:
+    case Opcode::Input:
+    case Opcode::Jump:
+    case Opcode::Switch:
+    case Opcode::Call:
+    case Opcode::Return:
+    case Opcode::Throw:
+    case Opcode::MayThrow:
+    case Opcode::Land:
+    case Opcode::Round:
+    case Opcode::Allocate:
+    case Opcode::ThreadLocal:
+    case Opcode::Gap:
+    case Opcode::Pass: return false;
+    default: return !model.sites[instruction.site].action.empty();
+  }
 }
 
+/// Inlines every call into one control-flow graph, and then keeps only the nodes that are operations.
 class Outliner {
  public:
   explicit Outliner(const Model& model) : model_(model) {}
@@ -57,6 +78,11 @@ class Outliner {
     for (const auto& [point, operation] : operations_) outline_.operations[operation].next = operations_after(point);
     for (const auto& [operation, point] : spawns_) outline_.operations[operation].spawns = operations_after(point);
     return std::move(outline_);
+  }
+
+  std::vector<Outline::Operation> operations(FunctionId entry) && {
+    expand(entry, {}, add_point(), std::nullopt);
+    return std::move(outline_.operations);
   }
 
  private:
@@ -81,8 +107,9 @@ class Outliner {
       const Site& site = model_.sites[instruction.site];
       const Location& at = site.user ? site.at : caller;
       std::size_t point = base + pc;
-      if (instruction.opcode == Opcode::Gap && model_.gaps[instruction.immediate].effect == Gap::Effect::Spoils) {
-        Gap gap = model_.gaps[instruction.immediate];
+      if (const auto* met = instruction.as_if<payload::Gap>();
+          met && model_.gaps[met->gap].effect == Gap::Effect::Spoils) {
+        Gap gap = model_.gaps[met->gap];
         gap.at = at;
         outline_.gaps.insert(std::move(gap));
       }
@@ -98,9 +125,9 @@ class Outliner {
         point = add_point();
         for (const FunctionId callee : site.callees) expand(callee, at, base + pc, point);
       }
-      const bool leaves = instruction.opcode == Opcode::Return ||
-                          (instruction.opcode == Opcode::Throw && instruction.targets.size() < 2);
-      if (leaves && back) edges_[point].push_back(*back);
+      const bool memos = instruction.opcode == Opcode::Return ||
+                         (instruction.opcode == Opcode::Throw && instruction.targets.size() < 2);
+      if (memos && back) edges_[point].push_back(*back);
       for (const std::uint32_t next : successors(function, pc)) edges_[point].push_back(base + next);
     }
     active_.pop_back();
@@ -144,6 +171,10 @@ void number(Model& model, FunctionId id, std::vector<bool>& seen, int& last) {
 }  // namespace
 
 Outline outline(const Model& model, FunctionId entry) { return Outliner(model).run(entry); }
+
+std::vector<Outline::Operation> operations_of(const Model& model, FunctionId entry) {
+  return Outliner(model).operations(entry);
+}
 
 void number_operations(Model& model) {
   std::vector<bool> seen(model.functions.size());

@@ -23,6 +23,8 @@ struct Outline {
 };
 
 Outline outline(const Model& model, FunctionId entry);
+/// The operations alone, without their order, which can take quadratic time to find.
+std::vector<Outline::Operation> operations_of(const Model& model, FunctionId entry);
 
 /// Gives each operation its number, handler by handler in program order.
 void number_operations(Model& model);

@@ -16,12 +16,13 @@ constexpr std::size_t kMaxStretches = 8;
 
 bool may_be_mended(const spec::Declarations& spec, const Findings& findings, const Concern& concern) {
   if (concern.kind != Kind::Property) return concern.kind != Kind::Binding;
-  return spec.properties[concern.index].kind <= spec::Property::Kind::AtEnd && findings.atomic_steps &&
+  return spec.properties[concern.index].is_safety() && findings.atomic_steps &&
          !findings.atomic_steps->witnesses.contains(concern);
 }
 
-// Each search with the stretches so far made atomic either is clean, or shows another to add.
-Repair find_repair(machine::Machine& machine, semantics::Lessons lessons, const Concern& concern,
+// Counterexample-guided repair. The stretches that the trace interrupts are made atomic, and the search runs again: it
+// is either clean, which checks the hint, or gives a new trace with more stretches to add.
+Repair find_repair(machine::Machine& machine, semantics::Refinements refinements, const Concern& concern,
                    std::vector<Step> steps, SearchOptions& options) {
   Repair repair;
   semantics::Rules rules{.max_ops = options.max_ops};
@@ -33,7 +34,7 @@ Repair find_repair(machine::Machine& machine, semantics::Lessons lessons, const 
       repair.stretches.push_back(stretch);
     }
     if (rules.stretches.size() == before) break;
-    const Exploration tried = search::probe(machine, lessons, concern, rules, options.budget, options.graph.jobs);
+    const Exploration tried = search::probe(machine, refinements, concern, rules, options.budget, options.graph.jobs);
     options.budget.max_states -= std::min(options.budget.max_states, tried.states);
     repair.checked = tried.witnesses.empty() && tried.bounded_by == Bound::None;
     if (tried.witnesses.empty()) break;
@@ -44,13 +45,13 @@ Repair find_repair(machine::Machine& machine, semantics::Lessons lessons, const 
 
 }  // namespace
 
-std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantics::Lessons& lessons,
+std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantics::Refinements& refinements,
                                        const Findings& findings, SearchOptions options) {
   options.budget.max_states = std::min(options.budget.max_states, kStatesForHints);
   std::map<Concern, Repair> repairs;
   for (const auto& [concern, witness] : findings.capture.witnesses) {
     if (witness.doubtful || !may_be_mended(machine.model().spec, findings, concern)) continue;
-    Repair repair = find_repair(machine, lessons, concern, witness.steps, options);
+    Repair repair = find_repair(machine, refinements, concern, witness.steps, options);
     // Where an assertion or a race has another cause, a stale read in its trace is a coincidence.
     const bool guess = !repair.checked && (concern.kind == Kind::Assertion || concern.kind == Kind::Race);
     if (!repair.stretches.empty() && !guess) repairs[concern] = std::move(repair);

@@ -6,7 +6,7 @@
 
 namespace riffle::repair {
 
-std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantics::Lessons& lessons,
+std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantics::Refinements& refinements,
                                        const Findings& findings, SearchOptions options);
 
 }  // namespace riffle::repair

@@ -1,5 +1,6 @@
-// Memos of pure functions of a packed state. A node looks at one slot, and a path holds the slots that one call read.
-// All of it lies in two arrays, since the probes of the visited set keep driving it out of the caches.
+// Memoizes pure functions of a packed state. A node branches on one slot, so a path holds the slots that one call read,
+// and any state that agrees on those slots gets the same result. The trees lie in two flat arrays, since the probes of
+// the visited set keep evicting them from the caches.
 #pragma once
 
 #include <algorithm>
@@ -32,7 +33,7 @@ class DecisionTrees {
     return at;
   }
 
-  /// For a batch, a level at a time, which leaves the processor no branch to guess. False if any is not known.
+  /// For a batch, a level at a time, which leaves the processor no branch to predict. False if any is not known.
   template <class Width>
   bool find_each(Branch root, const Word* states, std::size_t count, Width words, Branch* __restrict results) const {
     if (root >= 0) {

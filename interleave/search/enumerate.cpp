@@ -6,7 +6,7 @@
 namespace riffle::search {
 namespace {
 
-using semantics::Outlook;
+using semantics::ThreadMoves;
 
 class Enumeration final : public Search {
  public:
@@ -31,7 +31,7 @@ class Enumeration final : public Search {
  private:
   struct Visit {
     std::set<PlainSpace::State>::iterator state;
-    std::vector<std::shared_ptr<const Outlook>> outlooks;
+    std::vector<std::shared_ptr<const ThreadMoves>> all_moves;
     Pick next;
   };
 
@@ -45,52 +45,53 @@ class Enumeration final : public Search {
     ++exploration_.states;
     Visit& visit = stack_.emplace_back(Visit{entry, {}, {}});
     Summary summary;
-    auto& outlooks = visit.outlooks;
+    auto& all_moves = visit.all_moves;
     for (int thread = 0; thread < semantics_.threads(); ++thread)
-      summary.add(*outlooks.emplace_back(space_.look(*entry, thread)));
-    count_operations(*entry, outlooks);
+      summary.add(*all_moves.emplace_back(space_.moves_of(*entry, thread)));
+    count_operations(*entry, all_moves);
     exploration_.truncated += summary.truncated ? 1 : 0;
-    if (std::ranges::all_of(outlooks, [](const auto& outlook) { return outlook->moves.empty(); })) ++schedules_;
-    for (const Sighting& sighting : Inspector(space_, semantics_).inspect(*entry, tests_, outlooks)) {
-      if (recorder_.wants(sighting.concern, sighting.doubtful, schedule_.picks.size()))
-        recorder_.record(sighting.concern, schedule_, false);
+    if (std::ranges::all_of(all_moves, [](const auto& thread_moves) { return thread_moves->moves.empty(); }))
+      ++schedules_;
+    for (const Finding& finding : Inspector(space_, semantics_).inspect(*entry, tests_, all_moves)) {
+      if (recorder_.wants(finding.concern, finding.doubtful, schedule_.picks.size()))
+        recorder_.record(finding.concern, schedule_, false);
     }
     return true;
   }
 
-  void count_operations(const PlainSpace::State& state, std::span<const std::shared_ptr<const Outlook>> outlooks) {
-    for (int thread = 0; thread < std::ssize(outlooks); ++thread) {
-      const std::vector<semantics::Move>& moves = outlooks[thread]->moves;
+  void count_operations(const PlainSpace::State& state, std::span<const std::shared_ptr<const ThreadMoves>> all_moves) {
+    for (int thread = 0; thread < std::ssize(all_moves); ++thread) {
+      const std::vector<semantics::Move>& moves = all_moves[thread]->moves;
       if (moves.empty()) continue;
       const semantics::Content record =
           space_.view(state).get(semantics_.slots().of(semantics::SlotKey::Kind::Thread, thread));
-      exploration_.operations[semantics_.operation_of(thread, semantics_.record(record), *outlooks[thread])] +=
+      exploration_.operations[semantics_.operation_of(thread, semantics_.record(record), *all_moves[thread])] +=
           {1, 1, static_cast<std::uint64_t>(std::ranges::count(moves, false, &semantics::Move::halts))};
     }
   }
 
   void step() {
     Visit& visit = stack_.back();
-    if (visit.next.thread == std::ssize(visit.outlooks)) {
+    if (visit.next.thread == std::ssize(visit.all_moves)) {
       path_.erase(visit.state);
       stack_.pop_back();
       if (!stack_.empty()) schedule_.picks.pop_back();
       return;
     }
     const Pick pick = visit.next;
-    const Outlook& outlook = *visit.outlooks[pick.thread];
-    if (pick.move == outlook.moves.size()) {
+    const ThreadMoves& thread_moves = *visit.all_moves[pick.thread];
+    if (pick.move == thread_moves.moves.size()) {
       visit.next = {pick.thread + 1, 0};
       return;
     }
     ++visit.next.move;
     ++exploration_.transitions;
-    if (outlook.moves[pick.move].halts) {
+    if (thread_moves.moves[pick.move].halts) {
       ++schedules_;
       return;
     }
     schedule_.picks.push_back(pick);
-    if (!enter(space_.after(*visit.state, outlook, pick.move))) schedule_.picks.pop_back();
+    if (!enter(space_.after(*visit.state, thread_moves, pick.move))) schedule_.picks.pop_back();
   }
 
   semantics::Semantics& semantics_;

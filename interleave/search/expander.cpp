@@ -7,7 +7,7 @@ namespace riffle::search {
 
 using semantics::PropertySet;
 using semantics::ThreadSet;
-using Status = semantics::Outlook::Status;
+using Status = semantics::ThreadMoves::Status;
 
 namespace {
 
@@ -30,11 +30,11 @@ class Shortlist {
 }  // namespace
 
 /// One batch. It goes through the states once for each kind of work, so that no loop has a branch that is hard to
-/// guess.
+/// predict.
 template <class Width>
 class Expansion {
  public:
-  Expansion(Expander& worker, Width words, const Word* states, const ShapeId* arrivals, const Steering& steering,
+  Expansion(Expander& worker, Width words, const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
             Batch& batch)
       : worker_(worker),
         space_(worker.space_),
@@ -42,16 +42,16 @@ class Expansion {
         threads_(worker.semantics_.threads()),
         states_(states),
         arrivals_(arrivals),
-        steering_(steering),
+        policy_(policy),
         batch_(batch) {}
 
   StateTable::Offer run(const StateTests& tests) && {
     if (!look_up()) return {};
-    const std::size_t filled = steering_.restricts() ? generate<true>() : generate<false>();
-    if (steering_.symmetry) sort(filled);
+    const std::size_t filled = policy_.restricts() ? generate<true>() : generate<false>();
+    if (policy_.symmetry) sort(filled);
     if (!batch_.done()) return {};
-    if (steering_.restricts()) tally();
-    if (steering_.inspects) {
+    if (policy_.restricts()) tally();
+    if (policy_.inspects) {
       screen_steps();
       screen_cells(tests);
     }
@@ -62,42 +62,42 @@ class Expansion {
 
  private:
   const Word* state(std::size_t one) const { return states_ + one * steps_.words; }
-  LeafId leaf(std::size_t one, std::size_t thread) const { return worker_.leaves_[thread * kStatesPerBatch + one]; }
-  const Shape& shape(std::size_t one, std::size_t thread) const { return steps_.shape(leaf(one, thread)); }
+  MemoId memo(std::size_t one, std::size_t thread) const { return worker_.memos_[thread * kStatesPerBatch + one]; }
+  const Shape& shape(std::size_t one, std::size_t thread) const { return steps_.shape(memo(one, thread)); }
   void note(std::size_t one) { batch_.notable.push_back(static_cast<StateId>(batch_.first + one)); }
 
   bool look_up() {
     bool complete = true;
     for (std::size_t thread = 0; thread < threads_; ++thread) {
       complete &= space_.known(states_, batch_.count, static_cast<int>(thread), steps_.words,
-                               &worker_.leaves_[thread * kStatesPerBatch]);
+                               &worker_.memos_[thread * kStatesPerBatch]);
     }
     for (std::size_t one = 0; !complete && one < batch_.count; ++one) {
       for (std::size_t thread = 0; thread < threads_; ++thread) {
-        if (leaf(one, thread) == 0) batch_.unknown_steps.emplace_back(batch_.first + one, thread);
+        if (memo(one, thread) == 0) batch_.unknown_steps.emplace_back(batch_.first + one, thread);
       }
     }
     return complete;
   }
 
   ThreadSet movers(std::size_t one, ThreadSet able) const {
-    if (steering_.symmetry) return able & ~steering_.symmetry->twins(state(one));
-    if (~steering_.focus == 0) return able;
+    if (policy_.symmetry) return able & ~policy_.symmetry->twins(state(one));
+    if (~policy_.focus == 0) return able;
     ThreadSet ready = 0;
     ThreadSet starting = 0;
     for (std::size_t thread = 0; thread < threads_; ++thread) {
       ready |= ThreadSet{shape(one, thread).status == Status::Ready} << thread;
       starting |= ThreadSet{shape(one, thread).starts} << thread;
     }
-    const ThreadSet focus = steering_.focus & able;
-    if (steering_.others_follow && (ready & focus) == 0) return focus | lowest(ready);
-    return steering_.one_request_each && batch_.depth >= 2 ? focus & ~starting : focus;
+    const ThreadSet focus = policy_.focus & able;
+    if (policy_.others_follow && (ready & focus) == 0) return focus | lowest(ready);
+    return policy_.one_request_each && batch_.depth >= 2 ? focus & ~starting : focus;
   }
 
   template <bool Restricted>
   std::size_t generate() {
     const Steps<Width> steps = steps_;
-    const LeafId* const leaves = worker_.leaves_.data();
+    const MemoId* const memos = worker_.memos_.data();
     Word* __restrict const successors = worker_.successors_.data();
     ShapeId* __restrict const departures = worker_.departures_.data();
     std::size_t filled = 0;
@@ -105,7 +105,7 @@ class Expansion {
     for (std::size_t one = 0, count = batch_.count, threads = threads_; one < count; ++one) {
       const Word* const from = states_ + one * steps.words;
       // The first successor is written in any case, and kept only if it is wanted.
-      const auto emit = [&](LeafId id, const Shape& step, bool wanted) {
+      const auto emit = [&](MemoId id, const Shape& step, bool wanted) {
         const std::size_t kept = step.successors & -static_cast<std::uint32_t>(wanted);
         steps.apply(from, id, 0, successors + filled * steps.words);
         departures[filled] = steps.shape_id(id);
@@ -118,46 +118,47 @@ class Expansion {
       const Shape& arrival = steps.shapes[arrivals_[one]];
       const Footprint arrived = arrival.footprint;
       const std::size_t last_mover = arrival.thread;
-      std::uint64_t does = 0;
+      std::uint64_t access_mask = 0;
       std::uint64_t clashes = 0;
       unsigned flags = 0;
       ThreadSet able = 0;
-      ThreadSet solo = 0;
+      ThreadSet ample = 0;
       for (std::size_t thread = 0; thread < threads; ++thread) {
-        const LeafId id = leaves[thread * kStatesPerBatch + one];
+        const MemoId id = memos[thread * kStatesPerBatch + one];
         const Shape& step = steps.shape(id);
-        clashes |= does & step.fears;
-        does |= step.does;
+        clashes |= access_mask & step.conflict_mask;
+        access_mask |= step.access_mask;
         flags |= step.flags;
         if constexpr (Restricted) {
           able |= ThreadSet{step.transitions != 0} << thread;
-          solo |= ThreadSet{step.solo} << thread;
+          ample |= ThreadSet{step.ample} << thread;
         } else {
-          // Of two steps that commute, the lower thread's goes first. The other order leads to the same state.
+          // As with sleep sets: of two steps that commute, only the order with the lower thread's first is generated.
+          // The other order leads to the same state, so no state is lost.
           emit(id, step, static_cast<int>(thread >= last_mover) | static_cast<int>(step.footprint.meets(arrived)));
           ++tallies[steps.shape_id(id)].met;
         }
       }
       if constexpr (Restricted) {
-        const bool alone = steering_.takes_solo_steps && solo != 0;
-        // Where solo steps follow, it is their end that tells whether a step leads onward.
-        if (steering_.takes_solo_steps && (flags & Shape::kProgress) == 0) flags &= ~Shape::kOnward;
-        for (ThreadSet rest = alone ? lowest(solo) : movers(one, able); rest != 0; rest &= rest - 1) {
-          const LeafId id = leaves[std::countr_zero(rest) * kStatesPerBatch + one];
+        const bool alone = policy_.takes_ample_steps && ample != 0;
+        // Where ample steps are merged in, kOnward is decided by the record after the last of them.
+        if (policy_.takes_ample_steps && (flags & Shape::kProgress) == 0) flags &= ~Shape::kOnward;
+        for (ThreadSet rest = alone ? lowest(ample) : movers(one, able); rest != 0; rest &= rest - 1) {
+          const MemoId id = memos[std::countr_zero(rest) * kStatesPerBatch + one];
           const Shape& step = steps.shape(id);
           const std::size_t first = filled;
           emit(id, step, true);
           worker_.taken_.push_back(steps.shape_id(id));
-          for (std::size_t next = first; steering_.takes_solo_steps && next < filled; ++next) {
-            const LeafId end = run_on(next, step.thread);
+          for (std::size_t next = first; policy_.takes_ample_steps && next < filled; ++next) {
+            const MemoId end = run_on(next, step.thread);
             const bool real = step.status == Status::Ready && (next == first || !step.may_be_spurious);
             flags |= real && space_.record(end) > space_.record(id) ? Shape::kOnward : 0;
           }
         }
       }
       if constexpr (!Restricted) {
-        // The parent had no circle of waits, and a thread that can go on is in none.
-        const bool goes_on = steps.shape(leaves[last_mover * kStatesPerBatch + one]).status == Status::Ready;
+        // A new cycle of waits must include the thread that just moved, so there is none if that thread is ready.
+        const bool goes_on = steps.shape(memos[last_mover * kStatesPerBatch + one]).status == Status::Ready;
         flags &= ~(static_cast<unsigned>(goes_on > arrival.redirects_waits) * Shape::kWaits);
       }
       flags_[one] = flags ^ Shape::kOnward ^ (clashes != 0 ? kClashes : 0);
@@ -165,13 +166,13 @@ class Expansion {
     return filled;
   }
 
-  /// Takes the solo steps that follow a successor, and gives the leaf after them. The states between show nothing that
-  /// the last does not.
-  LeafId run_on(std::size_t successor, semantics::ThreadId mover) {
+  /// Takes the ample steps that follow a successor, and gives the memo entry after them. No predicate can tell the
+  /// states in between from the last, so they are not stored.
+  MemoId run_on(std::size_t successor, semantics::ThreadId mover) {
     Word* const state = &worker_.successors_[successor * steps_.words];
     worker_.movers_[successor] = mover;
     for (;;) {
-      const LeafId id = space_.known(state, mover, steps_.words);
+      const MemoId id = space_.known(state, mover, steps_.words);
       if (!steps_.shape(id).runs_on()) return id;
       steps_.apply(state, id, 0, state);
       worker_.chained_.push_back(steps_.shape_id(id));
@@ -183,18 +184,18 @@ class Expansion {
     for (std::size_t one = 0; one < successors; ++one) {
       Word* const next = &worker_.successors_[one * steps_.words];
       const semantics::ThreadId mover =
-          steering_.takes_solo_steps ? worker_.movers_[one] : steps_.shapes[worker_.departures_[one]].thread;
-      if (!steering_.symmetry->sort(next, mover))
+          policy_.takes_ample_steps ? worker_.movers_[one] : steps_.shapes[worker_.departures_[one]].thread;
+      if (!policy_.symmetry->sort(next, mover))
         batch_.unsortable.insert(batch_.unsortable.end(), next, next + steps_.words);
     }
   }
 
-  // Only once the batch is sure not to be tried again.
+  // Counts for coverage. Call it only once the batch is sure not to be tried again.
   void tally() {
     Expander::Tally* const tallies = worker_.tallies_.data();
     for (std::size_t thread = 0; thread < threads_; ++thread) {
       for (std::size_t one = 0; one < batch_.count; ++one) {
-        Expander::Tally& tally = tallies[steps_.shape_id(leaf(one, thread))];
+        Expander::Tally& tally = tallies[steps_.shape_id(memo(one, thread))];
         tally = {tally.met + 1, tally.skipped + 1};
       }
     }
@@ -202,7 +203,7 @@ class Expansion {
     for (const ShapeId shape : worker_.chained_) ++tallies[shape].met;
   }
 
-  // A quick way to see that a state is not at rest: threads take turns from there, and one soon changes something.
+  // A quick test that a state is not quiescent: threads take turns from there, and one soon makes progress.
   bool moves_on(std::size_t one) const {
     constexpr std::size_t kLaps = 12;
     constexpr std::size_t kStepsPerTurn = 12;
@@ -210,8 +211,8 @@ class Expansion {
     std::copy_n(state(one), steps_.words, ahead);
     for (std::size_t turn = 0; turn < kLaps * threads_; ++turn) {
       const auto thread = static_cast<semantics::ThreadId>(turn % threads_);
-      const LeafId first = space_.known(ahead, thread, steps_.words);
-      LeafId id = first;
+      const MemoId first = space_.known(ahead, thread, steps_.words);
+      MemoId id = first;
       for (std::size_t step = 0; step < kStepsPerTurn && steps_.shape(id).status == Status::Ready; ++step) {
         const Shape& next = steps_.shape(id);
         if ((next.flags & Shape::kProgress) != 0) return true;
@@ -231,7 +232,7 @@ class Expansion {
   bool may_race(std::size_t one) const {
     bool found = false;
     for_each_clash(
-        threads_, [&](std::size_t thread) -> const Leaf& { return space_.leaf(leaf(one, thread)); },
+        threads_, [&](std::size_t thread) -> const MemoEntry& { return space_.memo(memo(one, thread)); },
         [&](int, const semantics::Access& first, int, const semantics::Access& second) {
           found = found || worker_.semantics_.may_race(first, second);
         });
@@ -296,12 +297,12 @@ class Expansion {
   std::size_t threads_;
   const Word* states_;
   const ShapeId* arrivals_;
-  const Steering& steering_;
+  const SweepPolicy& policy_;
   Batch& batch_;
   std::array<unsigned, kStatesPerBatch> flags_;  // Set by `generate`
 };
 
-StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, const Steering& steering,
+StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
                                    const StateTests& tests, Batch& batch) {
   batch.unknown_steps.clear();
   batch.unsortable.clear();
@@ -311,13 +312,13 @@ StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, 
   taken_.clear();
   chained_.clear();
   tallies_.resize(space_.shapes());
-  leaves_.resize(kStatesPerBatch * semantics_.threads());
+  memos_.resize(kStatesPerBatch * semantics_.threads());
   departures_.resize(std::max(departures_.size(), batch.count * space_.fanout() + 1));
   successors_.resize(departures_.size() * space_.words());
   movers_.resize(departures_.size());
   gathered_.resize(kStatesPerBatch * space_.words());
   return with_width(space_.words(),
-                    [&](auto words) { return Expansion(*this, words, states, arrivals, steering, batch).run(tests); });
+                    [&](auto words) { return Expansion(*this, words, states, arrivals, policy, batch).run(tests); });
 }
 
 }  // namespace riffle::search

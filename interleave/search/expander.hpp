@@ -1,32 +1,32 @@
-// The hot loop: the successors of a batch of states, from what is already known. It changes nothing that is shared, so
-// each worker runs one. Whatever takes more than lookups is left for one thread to do afterwards.
+// The hot loop: the successors of a batch of states, from memoized moves alone. It changes nothing that is shared, so
+// each worker runs one. Whatever needs the semantics is listed in the Batch, for one thread to do afterwards.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "interleave/search/grading.hpp"
 #include "interleave/search/inspector.hpp"
 #include "interleave/search/symmetry.hpp"
+#include "interleave/search/uniform_depth.hpp"
 
 namespace riffle::search {
 
 /// Which threads may move. By default, all.
-struct Steering {
+struct SweepPolicy {
   const Symmetry* symmetry = nullptr;
-  bool takes_solo_steps = false;
-  /// Only these move,
+  bool takes_ample_steps = false;
+  /// Only these threads move.
   semantics::ThreadSet focus = ~semantics::ThreadSet{0};
-  /// but for the first that can, where they cannot.
+  /// Where none of `focus` can move, the first other thread that can does.
   bool others_follow = false;
   /// Handlers start in the first two moves or never, so that a worker serves one request.
   bool one_request_each = false;
 
   bool inspects = true;
   /// If given, and for as long as it holds, only the deepest level is indexed.
-  const Grading* grading = nullptr;
+  const UniformDepth* uniform_depth = nullptr;
 
-  bool restricts() const { return symmetry || takes_solo_steps || ~focus != 0; }
+  bool restricts() const { return symmetry || takes_ample_steps || ~focus != 0; }
 };
 
 /// A run of states in the table, and what came of them.
@@ -39,8 +39,8 @@ struct alignas(64) Batch {
   std::vector<std::pair<StateId, semantics::ThreadId>> unknown_steps;
   std::vector<Word> unsortable;
 
-  std::vector<StateId> notable;  // those in which the Inspector may find something
-  /// Steps that it would have helped to know: a thread, then the words of a state.
+  std::vector<StateId> notable;  // the states in which the Inspector may find something
+  /// Moves that the test for quiescence found missing from the memo: a thread, then the words of a state.
   std::vector<Word> worth_learning;
   std::uint64_t truncated = 0;
 
@@ -52,7 +52,7 @@ class alignas(64) Expander {
   Expander(const PackedSpace& space, const semantics::Semantics& semantics) : space_(space), semantics_(semantics) {}
 
   /// `arrivals` are the shapes of the steps that first led to the states. The result lasts until the next call.
-  StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const Steering& steering,
+  StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
                            const StateTests& tests, Batch& batch);
 
   /// How often the steps of one shape were next in a state, and how often they were then left out.
@@ -68,13 +68,13 @@ class alignas(64) Expander {
 
   const PackedSpace& space_;
   const semantics::Semantics& semantics_;
-  std::vector<LeafId> leaves_;  // for each thread, and each state
+  std::vector<MemoId> memos_;  // for each thread, and each state
   std::vector<Word> successors_;
   std::vector<ShapeId> departures_;  // for each successor
   std::vector<semantics::ThreadId> movers_;
   std::vector<Word> gathered_;
   std::vector<ShapeId> taken_;
-  std::vector<ShapeId> chained_;  // the solo steps that followed those
+  std::vector<ShapeId> chained_;  // the ample steps that followed those
   std::vector<Tally> tallies_;
 };
 

@@ -1,5 +1,6 @@
-// A small space is swept whole. In a larger one, pairs of threads are tried first, since most bugs take only two and
-// lie far deeper than a sweep of all gets; then comes the sweep that decides, reduced if that is allowed.
+// The `graph` backend: up to three breadth-first sweeps. A small space is swept whole. In a larger one, each pair of
+// threads is swept first, since most bugs take only two threads and lie deeper than a sweep of all would get. Then
+// comes the sweep of all threads that decides the cards, with reductions if they are allowed.
 #include <algorithm>
 
 #include "interleave/search/backends.hpp"
@@ -11,10 +12,11 @@ namespace riffle::search {
 namespace {
 
 // Work is counted, not timed, so that the same inputs give the same traces. A unit is about one state.
-constexpr std::size_t kWorkPerLesson = 100;
+constexpr std::size_t kWorkPerMemoEntry = 100;
 constexpr std::size_t kWorkForPairs = 2'000'000;
 constexpr std::size_t kLeastWorkPerPair = 20'000;
-// Guessing at solo steps stops once wrong guesses have cost this many states, and several of the longest sweep.
+// Partial-order reduction is given up once its restarts have cost this many states, and several times the longest
+// sweep.
 constexpr std::size_t kCheapWaste = 2'000'000;
 constexpr std::size_t kMaxWastedSweeps = 4;
 
@@ -24,14 +26,14 @@ class GraphSearch final : public Search {
               const GraphOptions& options)
       : exploration_(exploration),
         options_(options),
-        groups_(like_threads(semantics, recorder.initial_states())),
-        crew_(options.jobs),
+        groups_(symmetric_threads(semantics, recorder.initial_states())),
+        pool_(options.jobs),
         space_(semantics, recorder.initial_states().front(), reduced_groups(), budget),
         symmetry_(semantics, space_.layout(), reduced_groups()),
         independence_(semantics, space_),
-        grading_(semantics.slots(), recorder.initial_states()),
-        bench_{semantics, recorder, budget, crew_, space_, symmetry_} {
-    space_.on_leaf = [this](const Leaf& leaf, std::span<const semantics::SlotId> read) { admit(leaf, read); };
+        uniform_depth_(semantics.slots(), recorder.initial_states()),
+        context_{semantics, recorder, budget, pool_, space_, symmetry_} {
+    space_.on_memo = [this](const MemoEntry& memo, std::span<const semantics::SlotId> read) { admit(memo, read); };
   }
 
   void run() override {
@@ -50,38 +52,38 @@ class GraphSearch final : public Search {
  private:
   std::vector<Group> reduced_groups() const { return options_.reduces ? groups_ : std::vector<Group>(); }
 
-  void admit(const Leaf& leaf, std::span<const semantics::SlotId> read) {
-    grading_.admit(leaf);
-    if (leaf.eventful) eventful_.push_back(&leaf);
+  void admit(const MemoEntry& memo, std::span<const semantics::SlotId> read) {
+    uniform_depth_.admit(memo);
+    if (memo.eventful) eventful_.push_back(&memo);
     if (!options_.reduces) return;
-    new_leaves_.emplace_back(&leaf, std::vector(read.begin(), read.end()));
+    new_memos_.emplace_back(&memo, std::vector(read.begin(), read.end()));
   }
 
-  /// Whether what was guessed of like threads and of solo steps still stands.
+  /// Whether the newly memoized moves keep what the symmetry reduction, and the partial-order one, have assumed.
   std::pair<bool, bool> review_guesses() {
     bool alike = true;
     bool independent = true;
-    for (const auto& [leaf, read] : std::exchange(new_leaves_, {})) {
-      alike = symmetry_.admit(*leaf) && alike;
-      independent = independence_.admit(*leaf, read, symmetry_.peers(leaf->thread)) && independent;
+    for (const auto& [memo, read] : std::exchange(new_memos_, {})) {
+      alike = symmetry_.admit(*memo) && alike;
+      independent = independence_.admit(*memo, read, symmetry_.peers(memo->thread)) && independent;
     }
     return {alike, independent};
   }
 
   void advance(Sweep& sweep) {
     sweep.advance();
-    if (bench_.recorder.done()) throw OutOfBudget(Bound::Violation);
-    // A step that breaks only what is known to be broken is of no more interest.
-    std::erase_if(eventful_, [&](const Leaf* leaf) {
-      const bool wanted = std::ranges::any_of(leaf->moves, [&](const semantics::Move& move) {
+    if (context_.recorder.done()) throw OutOfBudget(Bound::Violation);
+    // A move whose violations all have their witnesses need not be inspected again.
+    std::erase_if(eventful_, [&](const MemoEntry* memo) {
+      const bool wanted = std::ranges::any_of(memo->moves, [&](const semantics::Move& move) {
         return std::ranges::any_of(move.events, [&](const semantics::Event& event) {
-          return bench_.recorder.wants(event.concern, move.doubtful, std::numeric_limits<std::size_t>::max());
+          return context_.recorder.wants(event.concern, move.doubtful, std::numeric_limits<std::size_t>::max());
         });
       });
       if (wanted) return false;
-      Shape shape = space_.shape(leaf->id);
+      Shape shape = space_.shape(memo->id);
       shape.flags &= ~Shape::kEventful;
-      space_.reshape(leaf->id, shape);
+      space_.reshape(memo->id, shape);
       return true;
     });
   }
@@ -91,13 +93,13 @@ class GraphSearch final : public Search {
   template <class Test>
   bool run_counted(Sweep& sweep, Test goes_on) {
     const auto count = [&] {
-      exploration_.states = std::min<std::uint64_t>(sweep.states().size(), bench_.budget.max_states);
+      exploration_.states = std::min<std::uint64_t>(sweep.states().size(), context_.budget.max_states);
     };
     bool wanted = true;
     try {
       while (wanted && !sweep.finished()) {
         count();
-        if (sweep.states().size() > bench_.budget.max_states) throw OutOfBudget(Bound::MaxStates);
+        if (sweep.states().size() > context_.budget.max_states) throw OutOfBudget(Bound::MaxStates);
         advance(sweep);
         wanted = goes_on();
       }
@@ -112,51 +114,53 @@ class GraphSearch final : public Search {
   }
 
   bool sweep_whole() {
-    Sweep sweep(bench_, {});
+    Sweep sweep(context_, {});
     if (!run_counted(sweep, [&] { return sweep.states().size() <= options_.whole_up_to; })) return false;
     if (sweep.states().size() <= kMaxStatesToCount)
-      exploration_.interleavings = sweep.widening([&] { return count_interleavings(sweep, bench_); });
+      exploration_.interleavings = sweep.retry_on_overflow([&] { return count_interleavings(sweep, context_); });
     return true;
   }
 
   void sweep_pairs(bool others_follow) {
-    const std::vector<semantics::ThreadSet> pairs = pairs_of_threads(bench_.semantics, groups_);
-    std::size_t left = std::min<std::uint64_t>(kWorkForPairs, bench_.budget.max_states);
+    const std::vector<semantics::ThreadSet> pairs = pairs_of_threads(context_.semantics, groups_);
+    std::size_t left = std::min<std::uint64_t>(kWorkForPairs, context_.budget.max_states);
     for (std::size_t index = 0; index < pairs.size() && left != 0; ++index) {
       const std::size_t share = std::min(left, std::max(kLeastWorkPerPair, left / (pairs.size() - index)));
       const std::size_t known = space_.learned();
-      Sweep sweep(bench_, {.focus = pairs[index], .others_follow = others_follow, .one_request_each = !others_follow});
-      const auto work = [&] { return sweep.states().size() + kWorkPerLesson * (space_.learned() - known); };
+      Sweep sweep(context_,
+                  {.focus = pairs[index], .others_follow = others_follow, .one_request_each = !others_follow});
+      const auto work = [&] { return sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known); };
       while (!sweep.finished() && work() < share) advance(sweep);
       left -= std::min(left, work());
     }
   }
 
-  /// False if it has relied on a guess that is wrong, or had better start again with a new one.
+  /// False if a reduction's assumption has failed, or if ample steps have turned up early enough to start again with
+  /// them.
   bool sweep_reduced(bool may_guess) {
     review_guesses();
-    const bool takes_solo_steps = may_guess && independence_.any();
-    Sweep sweep(bench_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr,
-                         .takes_solo_steps = takes_solo_steps,
-                         .grading = &grading_});
+    const bool takes_ample_steps = may_guess && independence_.any();
+    Sweep sweep(context_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr,
+                           .takes_ample_steps = takes_ample_steps,
+                           .uniform_depth = &uniform_depth_});
     return run_counted(sweep, [&] {
       const auto [alike, independent] = review_guesses();
       const bool misses_out = may_guess && independence_.any() && sweep.states().size() < kCheapWaste;
-      return alike && (takes_solo_steps ? independent : !misses_out);
+      return alike && (takes_ample_steps ? independent : !misses_out);
     });
   }
 
   Exploration& exploration_;
   GraphOptions options_;
   std::vector<Group> groups_;
-  Crew crew_;
+  ThreadPool pool_;
   PackedSpace space_;
   Symmetry symmetry_;
   Independence independence_;
-  Grading grading_;
-  Workbench bench_;
-  std::vector<const Leaf*> eventful_;
-  std::vector<std::pair<const Leaf*, std::vector<semantics::SlotId>>> new_leaves_;
+  UniformDepth uniform_depth_;
+  SearchContext context_;
+  std::vector<const MemoEntry*> eventful_;
+  std::vector<std::pair<const MemoEntry*, std::vector<semantics::SlotId>>> new_memos_;
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
-// Finds the steps that commute with all that other threads can do before them, so that taking one first loses
-// nothing: steps on a thread's own state, and on state that the locks which it holds protect.
+// Partial-order reduction, with ample sets of one step (Peled, 1993). A step is *ample* if it commutes with all that
+// other threads can do before it, no state predicate can see it, and it closes no cycle of such steps. Exploring only
+// that step then loses no verdict. Such steps touch only the thread's own data, or data that its locks protect.
 //
-// Who touches what, and under which locks, is a guess from the steps that are known so far. A search that ends without
-// a step that contradicts a guess has proved it, since it would have met the first such step.
+// Which threads access a slot, and under which locks, is not known beforehand. It is taken from the steps seen so far,
+// and a step that contradicts it restarts the sweep. Up to the first such step the reduction is exact, so that step is
+// found; a sweep that ends without one has therefore proved what it assumed. docs/reduction.md has the cases.
 #pragma once
 
 #include <map>
@@ -16,31 +18,32 @@ class Independence {
  public:
   Independence(semantics::Semantics& semantics, PackedSpace& space) : semantics_(semantics), space_(space) {}
 
-  /// Sets the leaf's `solo`. `actors` are all who may take such a step. False if it clears that of others.
-  bool admit(const Leaf& leaf, std::span<const semantics::SlotId> read, semantics::ThreadSet actors);
+  /// Decides whether a new step is ample. `actors` are all threads that may take such a step. False if it shows that
+  /// another step is not.
+  bool admit(const MemoEntry& memo, std::span<const semantics::SlotId> read, semantics::ThreadSet actors);
 
-  bool any() const { return solo_leaves_ != 0; }
+  bool any() const { return ample_memos_ != 0; }
 
  private:
   /// A way to touch a slot: whether it writes, and under which locks.
-  using Manner = std::pair<bool, std::vector<semantics::Hold>>;
+  using AccessMode = std::pair<bool, std::vector<semantics::Hold>>;
 
   struct Uses {
-    std::map<Manner, semantics::ThreadSet> actors;
-    std::map<std::pair<Manner, semantics::ThreadId>, std::vector<LeafId>> solo_leaves;
+    std::map<AccessMode, semantics::ThreadSet> actors;
+    std::map<std::pair<AccessMode, semantics::ThreadId>, std::vector<MemoId>> ample_memos;
   };
 
-  void mark(LeafId leaf, bool solo);
-  bool note(semantics::SlotId slot, const Manner& manner, semantics::ThreadSet actors);
+  void mark(MemoId memo, bool ample);
+  bool note(semantics::SlotId slot, const AccessMode& mode, semantics::ThreadSet actors);
   bool seen_by_a_property(semantics::SlotId slot, semantics::PropertySet unjudged) const;
-  bool ordinary(const Leaf& leaf) const;
-  bool extends_no_loop(const Leaf& leaf);
+  bool ordinary(const MemoEntry& memo) const;
+  bool extends_no_loop(const MemoEntry& memo);
 
   semantics::Semantics& semantics_;
   PackedSpace& space_;
   std::vector<Uses> uses_;
-  std::size_t solo_leaves_ = 0;
-  std::vector<std::vector<semantics::Content>> solo_steps_;  // from each record to others
+  std::size_t ample_memos_ = 0;
+  std::vector<std::vector<semantics::Content>> ample_steps_;  // from each record to others
 };
 
 }  // namespace riffle::search

@@ -1,5 +1,5 @@
 // Judges one state: its invariants, its races, and whether it is an end or a deadlock. Every backend uses
-// it, through a Space that offers `State`, `look`, `after`, `any` and `view` as PlainSpace does.
+// it, through a Space that offers `State`, `moves_of`, `after`, `any` and `view` as PlainSpace does.
 #pragma once
 
 #include <algorithm>
@@ -14,9 +14,9 @@
 
 namespace riffle::search {
 
-/// What the outlooks of all threads in a state come to.
+/// The union of all threads' ThreadMoves in one state.
 struct Summary {
-  std::uint64_t does = 0;
+  std::uint64_t access_mask = 0;
   std::uint64_t clashes = 0;
   semantics::ThreadSet waits_for = 0;
   semantics::PropertySet mid_update = 0;
@@ -24,28 +24,29 @@ struct Summary {
   bool eventful = false;
   bool truncated = false;
 
-  void add(const semantics::Outlook& outlook) {
-    clashes |= does & outlook.fears;
-    does |= outlook.does;
-    waits_for |= outlook.waits_for;
-    mid_update |= outlook.mid_update;
-    progress |= outlook.progress;
-    eventful |= outlook.eventful;
-    truncated |= outlook.truncated;
+  void add(const semantics::ThreadMoves& thread_moves) {
+    clashes |= access_mask & thread_moves.conflict_mask;
+    access_mask |= thread_moves.access_mask;
+    waits_for |= thread_moves.waits_for;
+    mid_update |= thread_moves.mid_update;
+    progress |= thread_moves.progress;
+    eventful |= thread_moves.eventful;
+    truncated |= thread_moves.truncated;
   }
 };
 
-/// The threads that wait for each other, or for the mutex of a thread that has ended.
-template <class OutlookOf>
-semantics::ThreadSet waiting_for_ever(std::size_t threads, OutlookOf outlook_of) {
+/// The threads that wait for each other, or for the mutex of a thread that has ended. It is a greatest fixed point on
+/// the wait-for graph: a thread stays in the set while one that it waits for is in it, or has ended.
+template <class MovesOf>
+semantics::ThreadSet waiting_for_ever(std::size_t threads, MovesOf moves_of) {
   std::array<semantics::ThreadSet, spec::kMaxThreads> awaited;  // Set before use
   semantics::ThreadSet stuck = 0;
   semantics::ThreadSet ended = 0;
   for (std::size_t thread = threads; thread-- > 0;) {
-    const auto& outlook = outlook_of(thread);
-    awaited[thread] = outlook.waits_for;
-    stuck = 2 * stuck + (outlook.waits_for != 0 ? 1 : 0);
-    ended = 2 * ended + (outlook.status == semantics::Outlook::Status::Absent ? 1 : 0);
+    const auto& thread_moves = moves_of(thread);
+    awaited[thread] = thread_moves.waits_for;
+    stuck = 2 * stuck + (thread_moves.waits_for != 0 ? 1 : 0);
+    ended = 2 * ended + (thread_moves.status == semantics::ThreadMoves::Status::Absent ? 1 : 0);
   }
   for (semantics::ThreadSet before = 0; stuck != 0 && before != stuck;) {
     before = std::exchange(stuck, 0);
@@ -56,13 +57,13 @@ semantics::ThreadSet waiting_for_ever(std::size_t threads, OutlookOf outlook_of)
 }
 
 /// Calls `visit(first thread, its access, second thread, its access)` for all that might race.
-template <class OutlookOf, class Visit>
-void for_each_clash(std::size_t threads, OutlookOf outlook_of, Visit visit) {
+template <class MovesOf, class Visit>
+void for_each_clash(std::size_t threads, MovesOf moves_of, Visit visit) {
   for (int second = 1; std::cmp_less(second, threads); ++second) {
     for (int first = 0; first < second; ++first) {
-      if ((outlook_of(first).does & outlook_of(second).fears) == 0) continue;
-      for (const semantics::Access& one : outlook_of(first).accesses) {
-        for (const semantics::Access& other : outlook_of(second).accesses) visit(first, one, second, other);
+      if ((moves_of(first).access_mask & moves_of(second).conflict_mask) == 0) continue;
+      for (const semantics::Access& one : moves_of(first).accesses) {
+        for (const semantics::Access& other : moves_of(second).accesses) visit(first, one, second, other);
       }
     }
   }
@@ -85,67 +86,67 @@ struct Pick {
 };
 
 /// Something found in a state.
-struct Sighting {
+struct Finding {
   Concern concern;
   bool doubtful = false;
-  std::string message;     // if empty, it is told from the state
+  std::string message;     // if empty, the Recorder words it from the state
   std::vector<Pick> last;  // moves from that state which show it: one that breaks a rule, or two that race
   semantics::ThreadSet stuck = 0;
-  bool at_rest = false;
+  bool quiescent = false;
 };
 
 template <class Space>
 class Inspector {
  public:
   using State = typename Space::State;
-  using Outlooks = std::vector<decltype(std::declval<Space&>().look(State(), 0))>;
+  using AllMoves = std::vector<decltype(std::declval<Space&>().moves_of(State(), 0))>;
 
   Inspector(Space& space, semantics::Semantics& semantics) : space_(space), semantics_(semantics) {}
 
-  /// `outlooks` are those of the first threads, where the caller has them already.
-  std::vector<Sighting> inspect(const State& state, const StateTests& tests, Outlooks outlooks = {}) && {
-    while (std::ssize(outlooks) < semantics_.threads())
-      outlooks.push_back(space_.look(state, static_cast<int>(outlooks.size())));
+  /// `all_moves` are those of the first threads, where the caller has them already.
+  std::vector<Finding> inspect(const State& state, const StateTests& tests, AllMoves all_moves = {}) && {
+    while (std::ssize(all_moves) < semantics_.threads())
+      all_moves.push_back(space_.moves_of(state, static_cast<int>(all_moves.size())));
     Summary summary;
-    for (const auto& outlook : outlooks) summary.add(*outlook);
+    for (const auto& thread_moves : all_moves) summary.add(*thread_moves);
     for (semantics::PropertySet rest = tests.due(summary.mid_update); rest != 0; rest &= rest - 1) {
       const int property = std::countr_zero(rest);
       if (!space_.any(state, property, (tests.invariants & semantics::bit(property)) == 0)) continue;
       if ((tests.terminals & semantics::bit(property)) == 0) {
         report(state, {{Concern::Kind::Property, property}});
-      } else if (!at_rest(state)) {
+      } else if (!quiescent(state)) {
         semantics_.observed().loose_terminals.insert(property);
       }
     }
-    if (summary.eventful) report_events(state, outlooks);
-    if (summary.clashes != 0) report_races(state, outlooks);
-    if (const ThreadSet stuck = summary.waits_for != 0 ? waiting_for_ever(outlooks.size(), each_of(outlooks)) : 0) {
+    if (summary.eventful) report_events(state, all_moves);
+    if (summary.clashes != 0) report_races(state, all_moves);
+    if (const ThreadSet stuck = summary.waits_for != 0 ? waiting_for_ever(all_moves.size(), each_of(all_moves)) : 0) {
       report(state, {.concern = {Concern::Kind::Deadlock},
                      .message = "These wait for a mutex or a thread that can never be released.",
                      .stuck = stuck});
     }
-    if (!summary.progress) judge_rest(state, outlooks);
+    if (!summary.progress) judge_quiescence(state, all_moves);
     return std::move(found_);
   }
 
  private:
   using Kind = spec::Property::Kind;
-  using Outlook = semantics::Outlook;
+  using ThreadMoves = semantics::ThreadMoves;
   using ThreadSet = semantics::ThreadSet;
 
-  static auto each_of(const Outlooks& outlooks) {
-    return [&outlooks](std::size_t thread) -> const Outlook& { return *outlooks[thread]; };
+  static auto each_of(const AllMoves& all_moves) {
+    return [&all_moves](std::size_t thread) -> const ThreadMoves& { return *all_moves[thread]; };
   }
 
-  void report(const State& state, Sighting sighting) {
+  void report(const State& state, Finding finding) {
     auto reader = space_.view(state);
-    sighting.doubtful = sighting.doubtful || semantics_.doubtful(reader);
-    found_.push_back(std::move(sighting));
+    finding.doubtful = finding.doubtful || semantics_.doubtful(reader);
+    found_.push_back(std::move(finding));
   }
 
-  void report_events(const State& state, const Outlooks& outlooks) {
-    for (int thread = 0; thread < std::ssize(outlooks); ++thread) {
-      for (std::size_t index = 0; const semantics::Move& move : outlooks[thread]->moves) {
+  void report_events(const State& state, const AllMoves& all_moves) {
+    for (int thread = 0; thread < std::ssize(all_moves); ++thread) {
+      for (std::size_t index = 0; const semantics::Move& move : all_moves[thread]->moves) {
         for (const semantics::Event& event : move.events)
           report(state, {event.concern, move.doubtful, event.message, {{thread, index}}});
         ++index;
@@ -153,35 +154,36 @@ class Inspector {
     }
   }
 
-  void report_races(const State& state, const Outlooks& outlooks) {
-    for_each_clash(outlooks.size(), each_of(outlooks),
+  void report_races(const State& state, const AllMoves& all_moves) {
+    for_each_clash(all_moves.size(), each_of(all_moves),
                    [&](int first, const semantics::Access& one, int second, const semantics::Access& other) {
                      if (const auto event = semantics_.race(one, other))
                        report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
                    });
   }
 
-  struct Rest {
+  struct Quiescence {
     ThreadSet moving = 0;
     ThreadSet idle = 0;
   };
 
-  // At rest, nothing that can happen changes a tracked value, and whatever does happen leads back here.
-  std::optional<Rest> at_rest(const State& state) {
-    Rest rest;
+  // A state is quiescent if no move that can be reached from it makes progress, and each state so reached can lead back
+  // to it: it lies in a terminal strongly connected component of idle loops. Only there is it an end or a deadlock.
+  std::optional<Quiescence> quiescent(const State& state) {
+    Quiescence rest;
     std::map<State, std::vector<const State*>> sources{{state, {}}};
     std::vector<const State*> open{&sources.begin()->first};
     for (std::size_t next = 0; next < open.size(); ++next) {
       const State* from = open[next];
       for (int thread = 0; thread < semantics_.threads(); ++thread) {
-        const auto outlook = space_.look(*from, thread);
-        if (outlook->progress) return std::nullopt;
-        if (outlook->may_idle) rest.idle |= semantics::bit(thread);
-        for (std::size_t index = 0; index < outlook->moves.size(); ++index) {
-          if (outlook->moves[index].spurious) continue;
+        const auto thread_moves = space_.moves_of(*from, thread);
+        if (thread_moves->progress) return std::nullopt;
+        if (thread_moves->may_idle) rest.idle |= semantics::bit(thread);
+        for (std::size_t index = 0; index < thread_moves->moves.size(); ++index) {
+          if (thread_moves->moves[index].spurious) continue;
           rest.moving |= semantics::bit(thread);
-          if (outlook->moves[index].lap) rest.idle |= semantics::bit(thread);
-          const auto [to, added] = sources.try_emplace(space_.after(*from, *outlook, index));
+          if (thread_moves->moves[index].lap) rest.idle |= semantics::bit(thread);
+          const auto [to, added] = sources.try_emplace(space_.after(*from, *thread_moves, index));
           to->second.push_back(from);
           if (added) open.push_back(&to->first);
         }
@@ -198,8 +200,8 @@ class Inspector {
     return returning.size() == sources.size() ? std::optional(rest) : std::nullopt;
   }
 
-  void judge_rest(const State& state, const Outlooks& outlooks) {
-    const std::optional<Rest> rest = at_rest(state);
+  void judge_quiescence(const State& state, const AllMoves& all_moves) {
+    const std::optional<Quiescence> rest = quiescent(state);
     if (!rest) return;
     const std::vector<spec::Property>& properties = semantics_.model().spec.properties;
     bool terminal = false;
@@ -207,28 +209,29 @@ class Inspector {
       terminal = terminal || (properties[index].kind == Kind::Terminal && space_.any(state, index, true));
     }
     ThreadSet stuck = 0;
-    for (int thread = 0; thread < std::ssize(outlooks); ++thread) {
+    for (int thread = 0; thread < std::ssize(all_moves); ++thread) {
       const ThreadSet self = semantics::bit(thread);
-      const bool on_mutex = outlooks[thread]->on_mutex && (rest->moving & self) == 0;
-      if (outlooks[thread]->status != Outlook::Status::Absent && (on_mutex || (!terminal && (rest->idle & self) == 0)))
+      const bool on_mutex = all_moves[thread]->on_mutex && (rest->moving & self) == 0;
+      if (all_moves[thread]->status != ThreadMoves::Status::Absent &&
+          (on_mutex || (!terminal && (rest->idle & self) == 0)))
         stuck |= self;
     }
     if (stuck != 0) {
       report(state, {.concern = {Concern::Kind::Deadlock},
                      .message = "Not every handler has finished, and none can move.",
                      .stuck = stuck,
-                     .at_rest = true});
+                     .quiescent = true});
       return;
     }
     for (int index = 0; index < std::ssize(properties); ++index) {
       if (properties[index].kind == Kind::AtEnd && space_.any(state, index, false))
-        report(state, {.concern = {Concern::Kind::Property, index}, .at_rest = true});
+        report(state, {.concern = {Concern::Kind::Property, index}, .quiescent = true});
     }
   }
 
   Space& space_;
   semantics::Semantics& semantics_;
-  std::vector<Sighting> found_;
+  std::vector<Finding> found_;
 };
 
 }  // namespace riffle::search

@@ -5,21 +5,21 @@
 namespace riffle::search {
 
 // In topological order; a state that never comes up lies on or after a cycle.
-std::optional<double> count_interleavings(const Sweep& sweep, const Workbench& bench) {
+std::optional<double> count_interleavings(const Sweep& sweep, const SearchContext& context) {
   const StateTable& table = sweep.states();
   std::vector<std::vector<StateId>> successors(table.size());
   std::vector<std::size_t> waiting(table.size());
   std::vector<double> endings(table.size());
   for (std::size_t index = 0; index < table.size(); ++index) {
     const PackedSpace::State state(table[index], table[index] + table.words());
-    for (int thread = 0; thread < bench.semantics.threads(); ++thread) {
-      const Leaf& leaf = *bench.space.look(state, thread);
-      for (std::size_t move = 0; move < leaf.moves.size(); ++move) {
-        if (leaf.moves[move].halts) {
+    for (int thread = 0; thread < context.semantics.threads(); ++thread) {
+      const MemoEntry& memo = *context.space.moves_of(state, thread);
+      for (std::size_t move = 0; move < memo.moves.size(); ++move) {
+        if (memo.moves[move].halts) {
           ++endings[index];
           continue;
         }
-        table.find(bench.space.after(state, leaf, move), &successors[index].emplace_back());
+        table.find(context.space.after(state, memo, move), &successors[index].emplace_back());
         ++waiting[successors[index].back()];
       }
     }

@@ -39,11 +39,11 @@ std::uint32_t Layout::code(SlotId slot, Content content) {
   Dictionary& known = *column(slot).dictionary;
   const auto [found, added] = known.codes.try_emplace(content, static_cast<std::uint32_t>(known.contents.size()));
   if (added) known.contents.push_back(content);
-  outgrown_ = outgrown_ || found->second > known.highest_code;
+  overflowed_ = overflowed_ || found->second > known.highest_code;
   return found->second;
 }
 
-std::vector<std::pair<BitField, BitField>> Layout::widen() {
+std::vector<std::pair<BitField, BitField>> Layout::grow_layout() {
   struct Need {
     Column* column;
     int bits;
@@ -106,7 +106,7 @@ std::vector<std::pair<BitField, BitField>> Layout::widen() {
   for (Column& one : std::span(columns_).first(known_)) one.dictionary->highest_code = one.field.mask;
   for (Column& one : std::span(columns_).first(known_)) one.dictionary->highest_code &= one.field.mask;
   words_ = words.size();
-  outgrown_ = false;
+  overflowed_ = false;
   return moves;
 }
 

@@ -1,5 +1,6 @@
-// How a state is packed into words: each slot is a bit field that holds a code for its content. Code 0 is
-// the content in the first state, so a slot that never changes takes no bits.
+// How a state is packed into words (collapse compression, as in Spin): each slot is a bit field that holds an index
+// into that slot's dictionary of contents. Code 0 is the content in the first state, so a slot that never changes takes
+// no bits. Fields grow on demand, which repacks every state.
 #pragma once
 
 #include <exception>
@@ -27,7 +28,7 @@ struct BitField {
 };
 
 /// A slot has more contents than its field can tell apart.
-struct Outgrown : std::exception {};
+struct LayoutOverflow : std::exception {};
 
 class Layout {
  public:
@@ -42,9 +43,9 @@ class Layout {
   std::span<const semantics::Content> contents(semantics::SlotId slot) { return column(slot).dictionary->contents; }
   /// May leave the layout outgrown.
   std::uint32_t code(semantics::SlotId slot, semantics::Content content);
-  bool outgrown() const { return outgrown_; }
+  bool overflowed() const { return overflowed_; }
   /// Widens the fields, and gives the old and the new place of each one that had any.
-  std::vector<std::pair<BitField, BitField>> widen();
+  std::vector<std::pair<BitField, BitField>> grow_layout();
 
  private:
   struct Dictionary {
@@ -67,7 +68,7 @@ class Layout {
   std::vector<Column> columns_;
   std::size_t known_ = 0;  // the columns after these have a field, and wait for their slot
   std::size_t words_ = 1;
-  bool outgrown_ = false;
+  bool overflowed_ = false;
 };
 
 }  // namespace riffle::search

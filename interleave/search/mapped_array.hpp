@@ -6,7 +6,7 @@
 #include <cstddef>
 
 #include "interleave/search/budget.hpp"
-#include "interleave/search/crew.hpp"
+#include "interleave/search/thread_pool.hpp"
 
 namespace riffle::search {
 
@@ -34,12 +34,12 @@ class MappedArray {
   }
 
   /// A page for each worker: threads that met a new page together would each clear one, and all but one in vain.
-  void zero(std::size_t size, Crew& crew, Budget& budget) {
+  void zero(std::size_t size, ThreadPool& pool, Budget& budget) {
     constexpr std::size_t kPerPage = kHugePage / sizeof(T);
     constexpr std::size_t kPerCheck = 64 * kPerPage;
     for (std::size_t done = 0; done < size; done += kPerCheck) {
       if (done != 0) budget.check();
-      crew.run((std::min(kPerCheck, size - done) - 1) / kPerPage + 1, [&](std::size_t task, std::size_t) {
+      pool.run((std::min(kPerCheck, size - done) - 1) / kPerPage + 1, [&](std::size_t task, std::size_t) {
         const std::size_t first = done + task * kPerPage;
         std::fill_n(data_ + first, std::min(kPerPage, size - first), T{});
       });

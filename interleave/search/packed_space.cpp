@@ -34,15 +34,15 @@ semantics::Content PackedSpace::View::get(SlotId slot) {
 }
 
 PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assignments& first,
-                         std::span<const std::vector<semantics::ThreadId>> like_threads, Budget& budget)
+                         std::span<const std::vector<semantics::ThreadId>> symmetric_threads, Budget& budget)
     : semantics_(semantics),
       budget_(budget),
-      layout_(semantics.slots(), first, record_slots(semantics.slots(), like_threads)),
+      layout_(semantics.slots(), first, record_slots(semantics.slots(), symmetric_threads)),
       trees_(layout_),
       threads_(spec::kMaxThreads),
       answers_(layout_, trees_),
       most_successors_(spec::kMaxThreads) {
-  compile(leaves_.emplace_back(),
+  compile(memos_.emplace_back(),
           intern({.footprint = {kAllSlots, kAllSlots}, .changes_cells = true, .redirects_waits = true}, {}));
 }
 
@@ -55,8 +55,8 @@ ShapeId PackedSpace::intern(const Shape& shape, OperationKey operation) {
   return found->second;
 }
 
-void PackedSpace::reshape(LeafId leaf, const Shape& shape) {
-  Word& head = rows_[leaf * (1 + 2 * words())];
+void PackedSpace::reshape(MemoId memo, const Shape& shape) {
+  Word& head = rows_[memo * (1 + 2 * words())];
   head = head >> 32 << 32 | intern(shape, operations_[static_cast<ShapeId>(head)]);
 }
 
@@ -67,29 +67,29 @@ std::uint64_t PackedSpace::footprint_of(SlotId slot) {
   return footprints_[slot];
 }
 
-Shape PackedSpace::shape_of(const Leaf& leaf, std::span<const SlotId> read) {
-  Shape shape{.does = leaf.does,
-              .fears = leaf.fears,
-              .waits_for = leaf.waits_for,
-              .transitions = static_cast<std::uint32_t>(leaf.moves.size()),
-              .thread = static_cast<std::uint8_t>(leaf.thread),
-              .status = leaf.status,
-              .starts = semantics_.record(leaf.record).phase == semantics::Record::Phase::Waiting,
-              .changes_cells = leaf.mid_update != 0,
-              .mid_update = leaf.mid_update};
-  shape.flags = (leaf.progress ? Shape::kProgress | Shape::kOnward : 0) | (leaf.eventful ? Shape::kEventful : 0) |
-                (leaf.truncated ? Shape::kTruncated : 0) | (leaf.waits_for != 0 ? Shape::kWaits : 0);
-  for (const semantics::Move& move : leaf.moves) {
+Shape PackedSpace::shape_of(const MemoEntry& memo, std::span<const SlotId> read) {
+  Shape shape{.access_mask = memo.access_mask,
+              .conflict_mask = memo.conflict_mask,
+              .waits_for = memo.waits_for,
+              .transitions = static_cast<std::uint32_t>(memo.moves.size()),
+              .thread = static_cast<std::uint8_t>(memo.thread),
+              .status = memo.status,
+              .starts = semantics_.record(memo.record).phase == semantics::Record::Phase::Waiting,
+              .changes_cells = memo.mid_update != 0,
+              .mid_update = memo.mid_update};
+  shape.flags = (memo.progress ? Shape::kProgress | Shape::kOnward : 0) | (memo.eventful ? Shape::kEventful : 0) |
+                (memo.truncated ? Shape::kTruncated : 0) | (memo.waits_for != 0 ? Shape::kWaits : 0);
+  for (const semantics::Move& move : memo.moves) {
     shape.successors += move.halts ? 0 : 1;
     shape.may_be_spurious |= move.spurious;
     for (const auto& [id, content] : move.writes) {
       const semantics::Slot& slot = semantics_.slots()[id];
-      const bool spawns = slot.key.kind == Kind::Thread && slot.key.first != leaf.thread;
-      if (slot.key.kind == Kind::Thread && content > leaf.record && !move.spurious) shape.flags |= Shape::kOnward;
+      const bool spawns = slot.key.kind == Kind::Thread && slot.key.first != memo.thread;
+      if (slot.key.kind == Kind::Thread && content > memo.record && !move.spurious) shape.flags |= Shape::kOnward;
       shape.footprint.writes |= spawns ? kAllSlots : footprint_of(id);
       shape.redirects_waits |=
-          slot.key.kind == Kind::Strand || slot.key.kind == Kind::Line || slot.key.kind == Kind::Life;
-      shape.changes_cells |= !slot.instances.empty() || slot.key.kind == Kind::Live;
+          slot.key.kind == Kind::Strand || slot.key.kind == Kind::StrandQueue || slot.key.kind == Kind::ThreadStatus;
+      shape.changes_cells |= !slot.instances.empty() || slot.key.kind == Kind::Published;
     }
   }
   // Every step touches something, so that none commutes with the spawn of its own thread.
@@ -98,10 +98,10 @@ Shape PackedSpace::shape_of(const Leaf& leaf, std::span<const SlotId> read) {
   return shape;
 }
 
-void PackedSpace::compile(const Leaf& leaf, ShapeId shape) {
+void PackedSpace::compile(const MemoEntry& memo, ShapeId shape) {
   rows_.push_back(Word{further_.size() / (2 * words())} << 32 | shape);
   std::vector<Word>* patches = &rows_;
-  for (const semantics::Move& move : leaf.moves) {
+  for (const semantics::Move& move : memo.moves) {
     if (move.halts) continue;
     const std::size_t first = patches->size();
     for (std::size_t word = 0; word < words(); ++word) patches->insert(patches->end(), {~Word{0}, 0});
@@ -116,20 +116,20 @@ void PackedSpace::compile(const Leaf& leaf, ShapeId shape) {
   for (std::size_t word = 0; patches == &rows_ && word < words(); ++word) rows_.insert(rows_.end(), {~Word{0}, 0});
 }
 
-const Leaf* PackedSpace::look(const Word* state, semantics::ThreadId thread) {
-  if (const LeafId id = known(state, thread, words())) return &leaves_[id];
+const MemoEntry* PackedSpace::moves_of(const Word* state, semantics::ThreadId thread) {
+  if (const MemoId id = known(state, thread, words())) return &memos_[id];
   budget_.check();
   View view(layout_, state);
-  Leaf& leaf = leaves_.emplace_back(Leaf{semantics_.look(thread, view), static_cast<LeafId>(leaves_.size()), thread,
-                                         view.get(semantics_.slots().of(Kind::Thread, thread))});
-  records_.push_back(leaf.record);
-  const Shape shape = shape_of(leaf, view.read);
+  MemoEntry& memo = memos_.emplace_back(MemoEntry{semantics_.moves_of(thread, view), static_cast<MemoId>(memos_.size()),
+                                                  thread, view.get(semantics_.slots().of(Kind::Thread, thread))});
+  records_.push_back(memo.record);
+  const Shape shape = shape_of(memo, view.read);
   if (std::uint32_t& most = most_successors_[thread]; shape.successors > most)
     fanout_ += shape.successors - std::exchange(most, shape.successors);
-  trees_.remember(threads_[thread], view.read, state, leaf.id);
-  compile(leaf, intern(shape, semantics_.operation_of(thread, semantics_.record(leaf.record), leaf)));
-  if (on_leaf) on_leaf(leaf, view.read);
-  return &leaf;
+  trees_.remember(threads_[thread], view.read, state, memo.id);
+  compile(memo, intern(shape, semantics_.operation_of(thread, semantics_.record(memo.record), memo)));
+  if (on_memo) on_memo(memo, view.read);
+  return &memo;
 }
 
 bool PackedSpace::any(const Word* state, int property, bool answer) {
@@ -149,21 +149,21 @@ PackedSpace::State PackedSpace::pack(const semantics::Assignments& assignments) 
     const Word code = layout_.code(slot, assigned ? given->second : semantics_.slots()[slot].initial);
     state[layout_.field(slot).word] |= code << layout_.field(slot).shift;
   }
-  if (layout_.outgrown()) throw Outgrown{};
+  if (layout_.overflowed()) throw LayoutOverflow{};
   return state;
 }
 
-PackedSpace::State PackedSpace::after(State state, const semantics::Outlook& outlook, std::size_t move) const {
-  if (layout_.outgrown()) throw Outgrown{};
-  const auto halting = std::ranges::count_if(std::span(outlook.moves).first(move), &semantics::Move::halts);
-  steps(words()).apply(state.data(), static_cast<const Leaf&>(outlook).id, move - halting, state.data());
+PackedSpace::State PackedSpace::after(State state, const semantics::ThreadMoves& thread_moves, std::size_t move) const {
+  if (layout_.overflowed()) throw LayoutOverflow{};
+  const auto halting = std::ranges::count_if(std::span(thread_moves.moves).first(move), &semantics::Move::halts);
+  steps(words()).apply(state.data(), static_cast<const MemoEntry&>(thread_moves).id, move - halting, state.data());
   return state;
 }
 
-void PackedSpace::widen(StateTable& table) {
+void PackedSpace::grow_layout(StateTable& table) {
   const std::vector<Word> narrow_rows = std::exchange(rows_, {});
   const Steps<std::size_t> before{words(), narrow_rows.data(), nullptr, nullptr};
-  const std::vector<std::pair<BitField, BitField>> moves = layout_.widen();
+  const std::vector<std::pair<BitField, BitField>> moves = layout_.grow_layout();
   const auto convert = [&](const Word* from, Word* to) {
     std::fill_n(to, words(), 0);
     for (const auto& [narrow, wide] : moves) to[wide.word] |= Word{narrow.of(from)} << wide.shift;
@@ -172,7 +172,7 @@ void PackedSpace::widen(StateTable& table) {
   answers_.repack(convert);
   trees_.refresh();
   further_.clear();
-  for (const Leaf& leaf : leaves_) compile(leaf, before.shape_id(leaf.id));
+  for (const MemoEntry& memo : memos_) compile(memo, before.shape_id(memo.id));
 }
 
 }  // namespace riffle::search

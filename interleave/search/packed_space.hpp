@@ -1,7 +1,7 @@
 // Packed states with memoized steps. The semantics is a pure function of the slots that it reads, so each
 // answer is stored in a decision tree under exactly those, and the hot loop is a few table lookups.
 //
-// Const members only consult what is known, and any number of threads may call them. The others learn.
+// Const members only consult what is known, and any number of threads may call them. The others add to it.
 #pragma once
 
 #include <deque>
@@ -10,23 +10,23 @@
 #include <vector>
 
 #include "interleave/search/answers.hpp"
-#include "interleave/search/leaf.hpp"
+#include "interleave/search/memo_entry.hpp"
 #include "interleave/semantics/semantics.hpp"
 
 namespace riffle::search {
 
-/// The known leaves, compiled for states of some width. Good until the space learns.
+/// The memo entries, compiled for states of some width. Valid until the next entry is added.
 template <class Width>
 struct Steps {
-  /// A leaf's row holds its shape, and where its further patches are; then its first patch. A patch is, for each word
+  /// An entry's row holds its shape, and where its further patches are; then its first patch. A patch is, for each word
   /// of a state, what to keep and what to set.
-  const Word* row(LeafId leaf) const { return rows + leaf * (1 + 2 * words); }
-  ShapeId shape_id(LeafId leaf) const { return static_cast<ShapeId>(*row(leaf)); }
-  const Shape& shape(LeafId leaf) const { return shapes[shape_id(leaf)]; }
+  const Word* row(MemoId memo) const { return rows + memo * (1 + 2 * words); }
+  ShapeId shape_id(MemoId memo) const { return static_cast<ShapeId>(*row(memo)); }
+  const Shape& shape(MemoId memo) const { return shapes[shape_id(memo)]; }
 
-  /// A leaf without successors may be asked for its first, which changes nothing.
-  void apply(const Word* state, LeafId leaf, std::size_t successor, Word* next) const {
-    const Word* patch = successor == 0 ? row(leaf) + 1 : further + ((*row(leaf) >> 32) + successor - 1) * 2 * words;
+  /// An entry without successors may be asked for its first, which changes nothing.
+  void apply(const Word* state, MemoId memo, std::size_t successor, Word* next) const {
+    const Word* patch = successor == 0 ? row(memo) + 1 : further + ((*row(memo) >> 32) + successor - 1) * 2 * words;
     for (std::size_t word = 0; word < words; ++word) next[word] = (state[word] & patch[2 * word]) | patch[2 * word + 1];
   }
 
@@ -39,7 +39,7 @@ struct Steps {
 class PackedSpace {
  public:
   using State = std::vector<Word>;
-  /// The shape of how an initial state comes about: it changes everything. Leaf 0, which is not known, has it too.
+  /// The shape of the step that leads to an initial state: it changes everything. Entry 0, for "not known", has it too.
   static constexpr ShapeId kBeginning = 0;
 
   class View final : public semantics::Reader {
@@ -56,59 +56,59 @@ class PackedSpace {
   };
 
   PackedSpace(semantics::Semantics& semantics, const semantics::Assignments& first,
-              std::span<const std::vector<semantics::ThreadId>> like_threads, Budget& budget);
+              std::span<const std::vector<semantics::ThreadId>> symmetric_threads, Budget& budget);
 
-  /// Told of each new leaf, and of the slots that it depends on.
-  std::function<void(const Leaf&, std::span<const semantics::SlotId> read)> on_leaf;
+  /// Told of each new memo entry, and of the slots that it depends on.
+  std::function<void(const MemoEntry&, std::span<const semantics::SlotId> read)> on_memo;
 
   Layout& layout() { return layout_; }
   std::size_t words() const { return layout_.words(); }
-  std::size_t learned() const { return leaves_.size() + answers_.size(); }
+  std::size_t learned() const { return memos_.size() + answers_.size(); }
   /// No state has more successors than this, by the steps that are known.
   std::size_t fanout() const { return fanout_; }
-  LeafId leaves() const { return static_cast<LeafId>(leaves_.size()); }
-  const Leaf& leaf(LeafId id) const { return leaves_[id]; }
-  semantics::Content record(LeafId id) const { return records_[id]; }
+  MemoId memos() const { return static_cast<MemoId>(memos_.size()); }
+  const MemoEntry& memo(MemoId id) const { return memos_[id]; }
+  semantics::Content record(MemoId id) const { return records_[id]; }
   template <class Width>
   Steps<Width> steps(Width width) const {
     return {width, rows_.data(), further_.data(), shapes_.data()};
   }
-  Shape shape(LeafId leaf) const { return steps(words()).shape(leaf); }
+  Shape shape(MemoId memo) const { return steps(words()).shape(memo); }
   std::size_t shapes() const { return shapes_.size(); }
-  /// Leaves of different operations have different shapes.
+  /// Entries of different operations have different shapes.
   const OperationKey& operation(ShapeId shape) const { return operations_[shape]; }
-  void reshape(LeafId leaf, const Shape& shape);
+  void reshape(MemoId memo, const Shape& shape);
 
   /// 0 if not known.
   template <class Width>
-  LeafId known(const Word* state, semantics::ThreadId thread, Width width) const {
+  MemoId known(const Word* state, semantics::ThreadId thread, Width width) const {
     return trees_.find(threads_[thread], state, width);
   }
   /// For a batch of states. False if any is not known.
   template <class Width>
-  bool known(const Word* states, std::size_t count, semantics::ThreadId thread, Width width, LeafId* leaves) const {
-    return trees_.find_each(threads_[thread], states, count, width, leaves);
+  bool known(const Word* states, std::size_t count, semantics::ThreadId thread, Width width, MemoId* memos) const {
+    return trees_.find_each(threads_[thread], states, count, width, memos);
   }
   const Answers& answers() const { return answers_; }
 
   /// May leave the layout outgrown.
-  const Leaf* look(const Word* state, semantics::ThreadId thread);
+  const MemoEntry* moves_of(const Word* state, semantics::ThreadId thread);
   /// `answer` must be the same each time that a property is asked about.
   bool any(const Word* state, int property, bool answer);
-  /// Throws Outgrown, as does `after`: call `widen` and try again.
+  /// Throws LayoutOverflow, as does `after`: call `grow_layout` and try again.
   State pack(const semantics::Assignments& assignments);
-  void widen(StateTable& table);
+  void grow_layout(StateTable& table);
 
-  const Leaf* look(const State& state, semantics::ThreadId thread) { return look(state.data(), thread); }
+  const MemoEntry* moves_of(const State& state, semantics::ThreadId thread) { return moves_of(state.data(), thread); }
   bool any(const State& state, int property, bool answer) { return any(state.data(), property, answer); }
-  State after(State state, const semantics::Outlook& outlook, std::size_t move) const;
+  State after(State state, const semantics::ThreadMoves& thread_moves, std::size_t move) const;
   View view(const State& state) { return {layout_, state.data()}; }
 
  private:
-  Shape shape_of(const Leaf& leaf, std::span<const semantics::SlotId> read);
+  Shape shape_of(const MemoEntry& memo, std::span<const semantics::SlotId> read);
   ShapeId intern(const Shape& shape, OperationKey operation);
   std::uint64_t footprint_of(semantics::SlotId slot);
-  void compile(const Leaf& leaf, ShapeId shape);
+  void compile(const MemoEntry& memo, ShapeId shape);
 
   semantics::Semantics& semantics_;
   Budget& budget_;
@@ -116,8 +116,8 @@ class PackedSpace {
   DecisionTrees trees_;
   std::vector<DecisionTrees::Branch> threads_;
   Answers answers_;
-  std::deque<Leaf> leaves_;
-  std::vector<semantics::Content> records_{0};  // of the leaves, close together
+  std::deque<MemoEntry> memos_;
+  std::vector<semantics::Content> records_{0};  // of the entries, kept apart for the cache's sake
   std::vector<Shape> shapes_;
   std::vector<OperationKey> operations_;  // for each shape
   std::map<std::pair<Shape, OperationKey>, ShapeId> shape_ids_;

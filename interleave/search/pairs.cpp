@@ -18,7 +18,7 @@ std::vector<ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, s
       members |= semantics.identity(other).parent == thread ? bit(other) : 0;
     return members;
   };
-  const auto stands_for_its_like = [&](ThreadId thread, ThreadId partner) {
+  const auto represents_its_group = [&](ThreadId thread, ThreadId partner) {
     return std::ranges::none_of(like, [&](const Group& group) {
       return std::ranges::count(group, thread) != 0 && thread != group[0] &&
              (thread != group[1] || partner != group[0]);
@@ -30,8 +30,8 @@ std::vector<ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, s
       const semantics::Identity& one = semantics.identity(first);
       const semantics::Identity& other = semantics.identity(second);
       const ThreadSet members = party(first) | party(second);
-      if ((one.parent < 0) == (other.parent < 0) && members != everyone && stands_for_its_like(first, second) &&
-          stands_for_its_like(second, first))
+      if ((one.parent < 0) == (other.parent < 0) && members != everyone && represents_its_group(first, second) &&
+          represents_its_group(second, first))
         ranked.emplace_back(one.instance + one.child + other.instance + other.child, members);
     }
   }

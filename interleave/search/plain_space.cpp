@@ -4,16 +4,17 @@
 
 namespace riffle::search {
 
-using semantics::Outlook;
+using semantics::ThreadMoves;
 
 semantics::Content PlainSpace::View::get(semantics::SlotId slot) {
   const auto at = std::ranges::lower_bound(state_, slot, {}, &State::value_type::first);
   return at != state_.end() && at->first == slot ? at->second : slots_[slot].initial;
 }
 
-std::shared_ptr<const Outlook> PlainSpace::look(const State& state, semantics::ThreadId thread, bool narrate) const {
+std::shared_ptr<const ThreadMoves> PlainSpace::moves_of(const State& state, semantics::ThreadId thread,
+                                                        bool narrate) const {
   View reader = view(state);
-  return std::make_shared<const Outlook>(semantics_.look(thread, reader, narrate));
+  return std::make_shared<const ThreadMoves>(semantics_.moves_of(thread, reader, narrate));
 }
 
 PlainSpace::State PlainSpace::apply(State state, const semantics::Assignments& writes) const {

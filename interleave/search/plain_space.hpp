@@ -26,11 +26,11 @@ class PlainSpace {
   explicit PlainSpace(semantics::Semantics& semantics) : semantics_(semantics) {}
 
   View view(const State& state) const { return {semantics_.slots(), state}; }
-  std::shared_ptr<const semantics::Outlook> look(const State& state, semantics::ThreadId thread,
-                                                 bool narrate = false) const;
+  std::shared_ptr<const semantics::ThreadMoves> moves_of(const State& state, semantics::ThreadId thread,
+                                                         bool narrate = false) const;
   State apply(State state, const semantics::Assignments& writes) const;
-  State after(const State& state, const semantics::Outlook& outlook, std::size_t move) const {
-    return apply(state, outlook.moves[move].writes);
+  State after(const State& state, const semantics::ThreadMoves& thread_moves, std::size_t move) const {
+    return apply(state, thread_moves.moves[move].writes);
   }
   bool any(const State& state, int property, bool answer) const;
 

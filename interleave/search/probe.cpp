@@ -4,18 +4,18 @@
 
 namespace riffle::search {
 
-Exploration probe(machine::Machine& machine, semantics::Lessons& lessons, const Concern& concern,
+Exploration probe(machine::Machine& machine, semantics::Refinements& refinements, const Concern& concern,
                   const semantics::Rules& rules, Budget budget, std::size_t jobs) {
   const auto reopen = [&] {
-    if (concern.kind == Concern::Kind::Race) lessons.raced.erase(concern.index);
+    if (concern.kind == Concern::Kind::Race) refinements.raced.erase(concern.index);
   };
   reopen();
   budget.tick = nullptr;
   Exploration exploration;
   while (exploration.witnesses.empty()) {
     try {
-      semantics::Semantics semantics(machine, lessons, rules);
-      semantics.mind_budget = budget.guard();
+      semantics::Semantics semantics(machine, refinements, rules);
+      semantics.check_budget = budget.guard();
       Recorder recorder(semantics, semantics.initial_states(), exploration);
       if (recorder.initial_states().empty()) break;
       recorder.only({concern});

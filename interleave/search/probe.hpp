@@ -6,7 +6,7 @@
 namespace riffle::search {
 
 /// An unreduced search for one concern, which ends at its first witness or with the budget.
-Exploration probe(machine::Machine& machine, semantics::Lessons& lessons, const Concern& concern,
+Exploration probe(machine::Machine& machine, semantics::Refinements& refinements, const Concern& concern,
                   const semantics::Rules& rules, Budget budget, std::size_t jobs);
 
 }  // namespace riffle::search

@@ -22,7 +22,7 @@ class Recorder {
   StateTests state_tests() const;
   /// Whether a witness with this many moves would be better than the one at hand.
   bool wants(const Concern& concern, bool doubtful, std::size_t moves) const;
-  /// The schedule ends in a state that has a sighting of this concern. Unless it is known to be a shortest one, the
+  /// The schedule ends in a state that has a finding of this concern. Unless it is known to be a shortest one, the
   /// moves that it can do without are left out.
   void record(const Concern& concern, Schedule schedule, bool shortest);
   void keep(const Concern& concern, Witness witness, std::size_t moves);
@@ -34,9 +34,9 @@ class Recorder {
  private:
   /// The state that a schedule leads to, if it is one that the semantics allows.
   std::optional<PlainSpace::State> replay(const Schedule& schedule, std::vector<Step>* steps = nullptr);
-  std::optional<Sighting> sighting_after(const Schedule& schedule, const Concern& concern);
-  void shrink(Schedule& schedule, Sighting& sighting);
-  std::string describe(const Sighting& sighting, const PlainSpace::State& state, std::vector<Step>& steps);
+  std::optional<Finding> finding_after(const Schedule& schedule, const Concern& concern);
+  void shrink(Schedule& schedule, Finding& finding);
+  std::string describe(const Finding& finding, const PlainSpace::State& state, std::vector<Step>& steps);
 
   semantics::Semantics& semantics_;
   PlainSpace space_;

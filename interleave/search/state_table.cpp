@@ -44,13 +44,13 @@ void make_room(MappedArray<T>& array, std::size_t size) {
 
 }  // namespace
 
-StateTable::StateTable(std::size_t words, Budget& budget, Crew& crew)
-    : budget_(budget), crew_(crew), words_(words), windows_(kMaxWindows) {
+StateTable::StateTable(std::size_t words, Budget& budget, ThreadPool& pool)
+    : budget_(budget), pool_(pool), words_(words), windows_(kMaxWindows) {
   rebuild(kFirstBits);
 }
 
 /// A run of states on their way into the index. Each stage is a short loop of its own, without a branch that is hard to
-/// guess: only so does the processor keep many requests to memory under way.
+/// predict: only so does the processor keep many requests to memory under way.
 template <class Width>
 struct StateTable::Probes {
   static constexpr std::size_t kMax = 512;
@@ -121,12 +121,12 @@ void StateTable::rebuild(int bits) {
   }
   bits_ = bits;
   mask_ = static_cast<Entry>(entries - 1);
-  index_.zero(entries, crew_, budget_);
+  index_.zero(entries, pool_, budget_);
   constexpr std::size_t kRun = Probes<std::size_t>::kMax;
   for (std::size_t done = floor_; done < size_; done += kStatesPerCheck) {
     budget_.check();
     const std::size_t tasks = (std::min(kStatesPerCheck, size_ - done) - 1) / kRun + 1;
-    crew_.run(tasks, [&, contended = crew_.splits(tasks)](std::size_t task, std::size_t) {
+    pool_.run(tasks, [&, contended = pool_.splits(tasks)](std::size_t task, std::size_t) {
       with_width(words_, [&](auto words) {
         const std::size_t first = done + task * kRun;
         const Probes probes(*this, words, (*this)[first], size_ - first);
@@ -169,7 +169,7 @@ void StateTable::offer(std::size_t window, const Offer& offered) {
     Ticket* const tickets = tickets_.data();
     Word* const staged = staged_.data();
     const std::size_t size = size_ - floor_;
-    const bool contended = crew_.splits(open_windows_);
+    const bool contended = pool_.splits(open_windows_);
     std::size_t next = window * room_;
     for (std::size_t first = 0; first < offered.count; first += Probes<std::size_t>::kMax) {
       Probes probes(*this, words, offered.states + first * words, offered.count - first);
@@ -213,7 +213,7 @@ void StateTable::commit(std::vector<std::uint32_t>& notes) {
   std::size_t end = size_;
   for (Window& window : std::span(windows_).first(open_windows_)) window.end = end += window.staged - window.lost;
   notes.resize(notes.size() + end - size_);
-  crew_.run(open_windows_, [&](std::size_t number, std::size_t) {
+  pool_.run(open_windows_, [&](std::size_t number, std::size_t) {
     with_width(words_, [&](auto words) {
       const std::size_t floor = floor_;
       const std::size_t size = size_;
@@ -272,7 +272,7 @@ void StateTable::repack(std::size_t words, const std::function<void(const Word*,
     end -= count;
     old.assign(states_.data() + end * before, states_.data() + (end + count) * before);
     const std::size_t tasks = count == kStatesPerRun ? kTasks : 1;
-    crew_.run(tasks, [&](std::size_t task, std::size_t) {
+    pool_.run(tasks, [&](std::size_t task, std::size_t) {
       for (std::size_t one = count * task / tasks; one < count * (task + 1) / tasks; ++one)
         convert(&old[one * before], states_.data() + (end + one) * words);
     });

@@ -13,8 +13,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "interleave/search/crew.hpp"
 #include "interleave/search/mapped_array.hpp"
+#include "interleave/search/thread_pool.hpp"
 
 namespace riffle::search {
 
@@ -40,7 +40,7 @@ class StateTable {
     std::size_t count = 0;
   };
 
-  StateTable(std::size_t words, Budget& budget, Crew& crew);
+  StateTable(std::size_t words, Budget& budget, ThreadPool& pool);
 
   std::size_t size() const { return size_; }
   std::size_t words() const { return words_; }
@@ -86,7 +86,7 @@ class StateTable {
   void rebuild(int bits);
 
   Budget& budget_;
-  Crew& crew_;
+  ThreadPool& pool_;
   std::size_t words_;
   std::size_t size_ = 0;
   std::size_t floor_ = 0;

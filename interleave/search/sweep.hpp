@@ -1,6 +1,6 @@
 // One breadth-first pass over packed states, on all workers. It goes in rounds: the workers expand batches of states,
-// and then one thread learns the steps that they missed and inspects what they noticed. What a round holds does not
-// depend on the number of workers, so neither does anything that the search finds.
+// and then one thread computes the moves that were not memoized and inspects what they noticed. What a round holds does
+// not depend on the number of workers, so neither does anything that the search finds.
 #pragma once
 
 #include <vector>
@@ -11,18 +11,18 @@
 namespace riffle::search {
 
 /// What the sweeps of one search share.
-struct Workbench {
+struct SearchContext {
   semantics::Semantics& semantics;
   Recorder& recorder;
   Budget& budget;
-  Crew& crew;
+  ThreadPool& pool;
   PackedSpace& space;
   Symmetry& symmetry;
 };
 
 class Sweep {
  public:
-  Sweep(const Workbench& bench, Steering steering);
+  Sweep(const SearchContext& context, SweepPolicy policy);
 
   bool finished() const { return pending_.empty() && next_ == table_.size(); }
   /// One round. Leaves what it finds with the recorder.
@@ -36,14 +36,14 @@ class Sweep {
   void tally(Exploration& exploration) const;
   Schedule schedule_to(StateId state);
 
-  /// Repeats `work`, with wider states, for as long as it throws Outgrown.
+  /// Repeats `work`, with wider states, for as long as it throws LayoutOverflow.
   template <class Work>
-  auto widening(Work work) {
+  auto retry_on_overflow(Work work) {
     for (;;) {
       try {
         return work();
-      } catch (const Outgrown&) {
-        widen();
+      } catch (const LayoutOverflow&) {
+        grow_layout();
       }
     }
   }
@@ -62,11 +62,13 @@ class Sweep {
   struct Edge {
     StateId parent = 0;
     Pick pick;
-    std::size_t solo_steps = 0;  // that follow it
+    std::size_t ample_steps = 0;  // that follow it
   };
 
-  bool graded() const { return steering_.grading && steering_.grading->holds() && !steering_.restricts(); }
-  void widen();
+  bool has_uniform_depth() const {
+    return policy_.uniform_depth && policy_.uniform_depth->holds() && !policy_.restricts();
+  }
+  void grow_layout();
   std::span<Batch> plan();
   void learn(Batch& batch);
   void inspect(StateId state);
@@ -74,8 +76,8 @@ class Sweep {
   PackedSpace::State renamed(PackedSpace::State state, const Renaming& renaming);
   Edge edge_to(StateId child);
 
-  Workbench bench_;
-  Steering steering_;
+  SearchContext context_;
+  SweepPolicy policy_;
   StateTests tests_;
   StateTable table_;
   std::vector<Expander> expanders_;

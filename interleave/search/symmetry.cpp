@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "interleave/semantics/slot_contents.hpp"
+
 namespace riffle::search {
 
 using semantics::bit;
@@ -20,15 +22,15 @@ bool takes_its_number(const spec::Handler& handler) {
          std::ranges::count(*handler.arguments, spec::Argument::Kind::InstanceIndex, &spec::Argument::kind) != 0;
 }
 
-bool asks_who_it_is(const model::Function& function) {
+bool asks_for_own_id(const model::Function& function) {
   return std::ranges::count(function.code, model::Opcode::Self, &model::Instruction::opcode) != 0;
 }
 
 }  // namespace
 
-std::vector<Group> like_threads(semantics::Semantics& semantics, std::span<const semantics::Assignments> initial) {
+std::vector<Group> symmetric_threads(semantics::Semantics& semantics, std::span<const semantics::Assignments> initial) {
   const spec::Declarations& spec = semantics.model().spec;
-  if (std::ranges::any_of(semantics.model().functions, asks_who_it_is)) return {};
+  if (std::ranges::any_of(semantics.model().functions, asks_for_own_id)) return {};
   const bool pool_is_numbered = std::ranges::any_of(
       spec.handlers, [&](const spec::Handler& handler) { return spec.pooled(handler) && takes_its_number(handler); });
   std::map<std::pair<int, std::vector<semantics::Content>>, Group> by_start;
@@ -43,7 +45,7 @@ std::vector<Group> like_threads(semantics::Semantics& semantics, std::span<const
       records.push_back(std::ranges::find(state, slot, &semantics::Assignments::value_type::first)->second);
     by_start[{who.handler, std::move(records)}].push_back(thread);
   }
-  // What a thread's start has made or shared bears its number, just as after a step.
+  // Objects and unknowns that a thread shared at its start are named after it, so it cannot be renamed.
   for (semantics::SlotId slot = 0; slot < semantics.slots().size(); ++slot) {
     const semantics::SlotKey& key = semantics.slots()[slot].key;
     if ((key.kind == Kind::Made || key.kind == Kind::Anchors) && key.first != semantics::Semantics::kSetupThread)
@@ -85,28 +87,28 @@ ThreadSet Symmetry::peers(ThreadId thread) const {
   return all;
 }
 
-bool Symmetry::admit(const Leaf& leaf) {
-  if ((members_ & bit(leaf.thread)) == 0) return true;
-  for (const semantics::Move& move : leaf.moves) {
+bool Symmetry::admit(const MemoEntry& memo) {
+  if ((members_ & bit(memo.thread)) == 0) return true;
+  for (const semantics::Move& move : memo.moves) {
     for (const auto& [slot, content] : move.writes) {
       switch (slots_[slot].key.kind) {
         case Kind::Lock:
         case Kind::Strand:
-        case Kind::Queue:
-        case Kind::Fresh:
+        case Kind::Waiters:
+        case Kind::CurrentReads:
           if (std::ranges::count(namings_, slot, &Naming::slot) == 0) namings_.push_back({.slot = slot});
           break;
-        case Kind::Line:
-        case Kind::Life:
+        case Kind::StrandQueue:
+        case Kind::ThreadStatus:
         case Kind::Anchors:
         case Kind::Made:
         case Kind::Turn:
-          if (slots_[slot].key.kind == Kind::Line && content == 0) break;
-          members_ &= ~peers(leaf.thread);
-          std::erase_if(groups_, [&](const Group& group) { return std::ranges::count(group, leaf.thread) != 0; });
+          if (slots_[slot].key.kind == Kind::StrandQueue && content == 0) break;
+          members_ &= ~peers(memo.thread);
+          std::erase_if(groups_, [&](const Group& group) { return std::ranges::count(group, memo.thread) != 0; });
           return false;
         case Kind::Data:
-        case Kind::Live:
+        case Kind::Published:
         case Kind::Thread:
         case Kind::Finished:
         case Kind::Anchor:
@@ -125,9 +127,9 @@ void Symmetry::refresh() {
   for (Naming& naming : namings_) {
     naming.field = layout_.field(naming.slot);
     for (const semantics::Content content : layout_.contents(naming.slot).subspan(naming.by_code.size())) {
-      const model::Value& value = slots_.value(content);
-      const Mention mention =
-          value.id == 0 ? Mention{value.bits, 0} : Mention{bit(static_cast<int>(value.id) - 1), value.bits};
+      // A set of threads is stored as a lock with only readers is.
+      const auto lock = semantics::LockState::unpack(slots_.value(content));
+      const Mention mention{lock.holders(), lock.depth};
       naming.codes.emplace(mention, naming.by_code.size());
       naming.by_code.push_back(mention);
     }
@@ -221,12 +223,12 @@ bool Symmetry::try_rename(Word* state, const Renaming& renaming) const {
 bool Symmetry::rename(Word* state, const Renaming& renaming) {
   for (const Naming& naming : namings_) {
     const auto [threads, depth] = renamed(naming.by_code[naming.field.of(state)], renaming);
-    const model::Value holder{.id = static_cast<std::uint32_t>(std::countr_zero(threads) + 1), .bits = depth};
-    layout_.code(naming.slot,
-                 slots_.content(depth != 0 ? holder : model::Value::of(static_cast<std::int64_t>(threads))));
+    const auto lock =
+        depth != 0 ? semantics::LockState{std::countr_zero(threads), depth} : semantics::LockState{.readers = threads};
+    layout_.code(naming.slot, slots_.content(lock.pack()));
   }
   refresh();
-  return !layout_.outgrown() && try_rename(state, renaming);
+  return !layout_.overflowed() && try_rename(state, renaming);
 }
 
 ThreadSet Symmetry::twins(const Word* state) const {

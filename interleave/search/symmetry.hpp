@@ -1,4 +1,6 @@
-// Like threads can trade places, so of the states that differ only in that way, one is enough.
+// Symmetry reduction (Ip and Dill, 1996). Threads that run the same code from the same start can trade places, and no
+// property can name a thread. So states that differ only by such a permutation break the same cards, and the search
+// keeps one of them: that in which the threads of each group are sorted.
 #pragma once
 
 #include <array>
@@ -13,7 +15,7 @@ namespace riffle::search {
 using Group = std::vector<semantics::ThreadId>;
 
 /// The threads that start alike and run the same code, whatever their number is.
-std::vector<Group> like_threads(semantics::Semantics& semantics, std::span<const semantics::Assignments> initial);
+std::vector<Group> symmetric_threads(semantics::Semantics& semantics, std::span<const semantics::Assignments> initial);
 
 /// For each thread, the one whose place it takes.
 using Renaming = std::array<std::uint8_t, spec::kMaxThreads>;
@@ -25,14 +27,14 @@ class Symmetry {
   Symmetry(semantics::Semantics& semantics, Layout& layout, const std::vector<Group>& groups);
 
   bool any() const { return !groups_.empty(); }
-  /// The thread, and those that are like it.
+  /// The thread, and the others of its group.
   semantics::ThreadSet peers(semantics::ThreadId thread) const;
   /// False if the step leaves its thread's number where it cannot be renamed, which ends that group.
-  bool admit(const Leaf& leaf);
+  bool admit(const MemoEntry& memo);
   /// Call when the layout has changed or learned contents, before the members below.
   void refresh();
 
-  /// Puts like threads in order, after a move from a sorted state. False if that takes a content with no code yet,
+  /// Puts symmetric threads in order, after a move from a sorted state. False if that takes a content with no code yet,
   /// which `rename` would give it.
   bool sort(Word* state, semantics::ThreadId mover) const;
   Renaming sorting(const Word* state) const;

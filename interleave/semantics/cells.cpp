@@ -11,6 +11,7 @@
 
 namespace riffle::semantics {
 
+namespace op = machine::op;
 using machine::Operation;
 using model::Value;
 using Kind = spec::Property::Kind;
@@ -31,15 +32,12 @@ const model::Narrower kNarrowType{
     "{cell} takes a value that its type in the spec cannot hold, so predicates see another. Give it the type that it "
     "has in the sources."};
 
-/// Whether a predicate that takes `size` bytes sees the value as it is.
-bool fits(std::int64_t word, const model::Cell& cell, int size) {
-  if (size == 0 || size >= cell.type.size) return true;
-  if (cell.type.kind == model::ValueType::Kind::Real) {
-    const auto real = std::bit_cast<double>(word);
-    return std::isnan(real) || static_cast<float>(real) == real;
-  }
-  return model::wrap(word, model::bits_in(size)) == word &&
-         (word >= 0 || cell.type.kind == model::ValueType::Kind::Signed);
+/// Whether predicates and rows, which take the cell's type in the spec, see the value as it is.
+bool fits(std::int64_t word, const model::Cell& cell, const spec::Cell& declared) {
+  if (cell.type.kind != model::ValueType::Kind::Real)
+    return declared.range.holds(word, cell.type.kind == model::ValueType::Kind::Signed);
+  const auto real = std::bit_cast<double>(word);
+  return declared.size >= cell.type.size || std::isnan(real) || static_cast<float>(real) == real;
 }
 
 std::int64_t span_of(const model::Cell& cell) {
@@ -51,6 +49,15 @@ int width_of(const model::Cell& cell) { return cell.bit_width != 0 ? cell.bit_wi
 std::int64_t to_bits(const model::Cell& cell, std::int64_t word) {
   const bool real = cell.type.kind == model::ValueType::Kind::Real;
   return real ? model::real_bits(std::bit_cast<double>(word), width_of(cell)) : word;
+}
+
+/// What is wrong with a predicate or a row that asks for this.
+std::string fault_of(const Operation& operation) {
+  if (const auto* failure = operation.as_if<op::Fail>()) return "crashes: " + failure->message;
+  if (operation.is<op::Note, op::Exit, op::Abandon>()) return "crashes or cannot be followed";
+  if (operation.is<op::Choose>()) return "is not pure: it depends on an unknown value";
+  if (operation.is<op::SelectKey>()) return "is not pure: it reads state that handlers write";
+  return "is not pure: it writes or synchronizes";
 }
 
 model::Bytes bytes_of(const Instance& instance, const Slots& slots, Reader& state) {
@@ -65,7 +72,7 @@ model::Bytes bytes_of(const Instance& instance, const Slots& slots, Reader& stat
 
 }  // namespace
 
-Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Observations& observed)
+Cells::Cells(machine::Machine& machine, Slots& slots, const Refinements& refinements, Observations& observed)
     : machine_(machine),
       model_(machine.model()),
       slots_(slots),
@@ -74,18 +81,20 @@ Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Ob
       has_history_(model_.cells.size()),
       together_(model_.cells.size()) {
   for (model::ObjectId object = 0; object < model_.objects.size(); ++object) {
-    if (model_.objects[object].kind <= model::Object::Kind::Constant) add_instances(object, false);
+    if (model_.objects[object].is_static()) add_instances(object, false);
   }
-  for (const model::ObjectId object : lessons.hosts) add_instances(object, true);
+  for (const model::ObjectId object : refinements.cell_objects) add_instances(object, true);
   // Set-up makes every object that a handler might be given. Those that none ever touches do not count.
   for (Instance& instance : instances_) {
     const auto rival = [&](const Instance& other) {
       return other.cell == instance.cell && other.object != instance.object;
     };
-    const auto used_rival = [&](const Instance& other) { return rival(other) && lessons.used.contains(other.object); };
+    const auto used_rival = [&](const Instance& other) {
+      return rival(other) && refinements.used.contains(other.object);
+    };
     instance.contested = model_.spec.cells[instance.cell].count == 0 && std::ranges::any_of(instances_, rival);
-    instance.counts =
-        !instance.contested || lessons.used.contains(instance.object) || std::ranges::none_of(instances_, used_rival);
+    instance.counts = !instance.contested || refinements.used.contains(instance.object) ||
+                      std::ranges::none_of(instances_, used_rival);
   }
   for (std::size_t cell = 0; cell < model_.cells.size(); ++cell)
     has_history_[cell] = !model_.cells[cell].type.enumerators.empty();
@@ -95,7 +104,8 @@ Cells::Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Ob
     for (const int cell : property.cells) has_history_[cell] = has_history_[cell] || property.kind == Kind::Invariant;
     const bool several =
         property.cells.size() > 1 || (!property.cells.empty() && model_.spec.cells[property.cells[0]].count > 1);
-    const bool locked = std::ranges::none_of(property.cells, [&](int cell) { return lessons.unlocked.contains(cell); });
+    const bool locked =
+        std::ranges::none_of(property.cells, [&](int cell) { return refinements.unlocked.contains(cell); });
     if (property.kind == Kind::Invariant && several && locked) {
       for (const int cell : property.cells) together_[cell] |= bit(index);
     }
@@ -123,7 +133,7 @@ void Cells::add_instances(model::ObjectId object, bool made) {
     Instance instance{.cell = site.cell, .object = object, .site = site, .name = declared.name};
     if (declared.count > 0)
       instance.name += fmt::format("[{}]", std::ranges::count(instances_, site.cell, &Instance::cell));
-    if (made) instance.live = slots_.of(SlotKey::Kind::Live, object);
+    if (made) instance.live = slots_.of(SlotKey::Kind::Published, object);
     if (cell.has_value) instance.slots = slots_.covering(object, site.offset, span_of(cell));
     for (const SlotId slot : instance.slots) slots_[slot].instances.push_back(index);
     if (site.presence) {
@@ -185,7 +195,7 @@ Reading Cells::read(const Instance& instance, Reader& state) const {
   }
 }
 
-void Cells::write(const Instance& instance, Draft& state, const Reading& reading) {
+void Cells::write(const Instance& instance, WorkingState& state, const Reading& reading) {
   const model::Cell& cell = model_.cells[instance.cell];
   if (instance.presence) state.set(*instance.presence, slots_.content(Value::of(reading.present ? 1 : 0)));
   const std::int64_t size = span_of(cell);
@@ -217,17 +227,20 @@ std::string Cells::show(const Instance& instance, const Reading& reading) const 
   return cell.has_value ? cell.type.show(to_bits(cell, *reading.word)) : "present";
 }
 
+void Cells::check_range(int cell, std::int64_t word) const {
+  const spec::Cell& declared = model_.spec.cells[cell];
+  if (!fits(word, model_.cells[cell], declared))
+    observed_.gaps.insert(kNarrowType.gap_at(declared.at, model::cell_criterion(cell), declared.name));
+}
+
 bool Cells::gather(const Tuple& tuple, Reader& state, std::vector<std::int64_t>& words) const {
   for (const int index : tuple) {
     const Instance& instance = instances_[index];
     if (!live(instance, state)) return false;
     const Reading value = read(instance, state);
     if (!value.word) return false;
-    const spec::Cell& declared = model_.spec.cells[instance.cell];
-    const bool typed = declared.kind == spec::Cell::Kind::Variable || declared.kind == spec::Cell::Kind::Entry;
-    if (typed && !fits(*value.word, model_.cells[instance.cell], declared.size))
-      observed_.gaps.insert(kNarrowType.gap_at(declared.at, model::cell_criterion(instance.cell), declared.name));
-    if (declared.optional) words.push_back(value.present ? 1 : 0);
+    check_range(instance.cell, *value.word);
+    if (model_.spec.cells[instance.cell].optional) words.push_back(value.present ? 1 : 0);
     words.push_back(*value.word);
   }
   return true;
@@ -247,28 +260,23 @@ std::optional<std::int64_t> Cells::evaluate(int callable, std::span<const std::i
   for (int pauses = 0;;) {
     const Operation& pending = machine_.pending(local);
     machine::Answer answer;
-    switch (pending.kind) {
-      case Operation::Kind::End:
-        if (pending.operand.known()) return pending.operand.bits;
-        return give_up(pending, "throws, or gives a value that is not known");
-      case Operation::Kind::Pause:
-        if (++pauses == kMaxPauses) return give_up(pending, "does not return: it loops");
-        break;
-      case Operation::Kind::Read:
-        for (const SlotId slot : slots_.covering(pending.address.id, pending.address.bits, pending.size)) {
-          if (slots_.read_is_visible(slot, pending.site))
-            return give_up(pending, "is not pure: it reads state that handlers write");
-          const Slot& data = slots_[slot];
-          answer.data.write(data.key.second - pending.address.bits, data.size,
-                            model::Bytes::of(slots_.value(state.get(slot)), data.size));
-        }
-        break;
-      case Operation::Kind::Fail: return give_up(pending, "crashes: " + pending.gap.message);
-      case Operation::Kind::Gap:
-      case Operation::Kind::Exit:
-      case Operation::Kind::Abandon: return give_up(pending, "crashes or cannot be followed");
-      case Operation::Kind::Choose: return give_up(pending, "is not pure: it depends on an unknown value");
-      default: return give_up(pending, "is not pure: it writes or synchronizes");
+    if (const auto* end = pending.as_if<op::End>()) {
+      if (end->result.known()) return end->result.bits;
+      return give_up(pending, "throws, or gives a value that is not known");
+    }
+    if (const auto* read = pending.as_if<op::Read>()) {
+      const machine::Target& target = read->target;
+      for (const SlotId slot : slots_.covering(target.address.id, target.address.bits, target.size)) {
+        if (slots_.read_is_visible(slot, pending.site))
+          return give_up(pending, "is not pure: it reads state that handlers write");
+        const Slot& data = slots_[slot];
+        answer.data.write(data.key.second - target.address.bits, data.size,
+                          model::Bytes::of(slots_.value(state.get(slot)), data.size));
+      }
+    } else if (!pending.is<op::Pause>()) {
+      return give_up(pending, fault_of(pending));
+    } else if (++pauses == kMaxPauses) {
+      return give_up(pending, "does not return: it loops");
     }
     local = machine_.advance(local, answer);
   }
@@ -339,7 +347,7 @@ void Cells::note_starting_value(const Instance& instance, Reader& state) {
   if (const auto word = remembered_word(instance, state)) observed_.histories[instance.cell].initial.insert(*word);
 }
 
-void Cells::judge_write(std::span<const int> written, Reader& before, Draft& after) {
+void Cells::judge_write(std::span<const int> written, Reader& before, WorkingState& after) {
   const bool legal = !breaks_a_step(written, before, after);
   for (const int index : written) {
     const Instance& instance = instances_[index];
@@ -353,7 +361,7 @@ void Cells::judge_write(std::span<const int> written, Reader& before, Draft& aft
   }
 }
 
-bool Cells::breaks_a_step(std::span<const int> written, Reader& before, Draft& after) {
+bool Cells::breaks_a_step(std::span<const int> written, Reader& before, WorkingState& after) {
   const std::size_t events = after.move.events.size();
   for (int property = 0; property < std::ssize(tuples_); ++property) {
     if (model_.spec.properties[property].kind != Kind::Step) continue;
@@ -378,6 +386,7 @@ std::optional<std::int64_t> Cells::apply_row(const spec::Row& row, std::int64_t 
   if (model_.spec.cells[row.cell].optional) {
     observed_.broken.emplace(row.code, "is for an optional value, which rows do not support");
   }
+  check_range(row.cell, from);
   return evaluate(row.code, std::span(&from, 1), state);
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "interleave/findings.hpp"
-#include "interleave/semantics/draft.hpp"
+#include "interleave/semantics/working_state.hpp"
 
 namespace riffle::semantics {
 
@@ -18,10 +18,10 @@ struct Instance {
   model::CellSite site;
   std::vector<SlotId> slots;
   std::optional<SlotId> presence;
-  std::optional<SlotId> live;  // unless it is there from the start
+  std::optional<SlotId> live;  // says whether its object has been shared yet; none for a global
   std::string name;
   bool contested = false;  // other objects have this cell too
-  bool counts = true;
+  bool counts = true;      // false if handlers only ever use those other objects
   SubjectSet subjects = 0;
 };
 
@@ -41,21 +41,25 @@ struct Subject {
 
 class Cells {
  public:
-  Cells(machine::Machine& machine, Slots& slots, const Lessons& lessons, Observations& observed);
+  Cells(machine::Machine& machine, Slots& slots, const Refinements& refinements, Observations& observed);
 
   const std::vector<Instance>& instances() const { return instances_; }
   bool live(const Instance& instance, Reader& state) const {
     return instance.counts && (!instance.live || state.get(*instance.live) != 0);
   }
   Reading read(const Instance& instance, Reader& state) const;
-  void write(const Instance& instance, Draft& state, const Reading& reading);
+  void write(const Instance& instance, WorkingState& state, const Reading& reading);
   Reading reading(int cell, const spec::Constant& constant) const;
   std::string show(const Instance& instance, const Reading& reading) const;
+
+  model::GapSubject subject_of(const Instance& instance) const {
+    return model::GapSubject::cell(model_.spec.cells[instance.cell].name);
+  }
 
   /// Whether some live combination of the property's objects makes its predicate give `answer`.
   bool any(int property, Reader& state, bool answer, std::string* values = nullptr);
   /// What a write to these instances means to the properties, and to coverage.
-  void judge_write(std::span<const int> written, Reader& before, Draft& after);
+  void judge_write(std::span<const int> written, Reader& before, WorkingState& after);
   std::optional<std::int64_t> apply_row(const spec::Row& row, std::int64_t from, Reader& state);
 
   void note_starting_value(const Instance& instance, Reader& state);
@@ -78,9 +82,10 @@ class Cells {
 
   void add_instances(model::ObjectId object, bool made);
   void add_subjects(int property);
-  bool breaks_a_step(std::span<const int> written, Reader& before, Draft& after);
+  bool breaks_a_step(std::span<const int> written, Reader& before, WorkingState& after);
   std::optional<std::int64_t> remembered_word(const Instance& instance, Reader& state) const;
   std::vector<Tuple> tuples_of(const spec::Property& property) const;
+  void check_range(int cell, std::int64_t word) const;
   bool gather(const Tuple& tuple, Reader& state, std::vector<std::int64_t>& words) const;
   std::optional<std::int64_t> evaluate(int callable, std::span<const std::int64_t> words, Reader& state);
 

@@ -30,31 +30,31 @@ const model::Assumed kRoundsOfBuilding{
 
 }  // namespace
 
-std::vector<Draft> Semantics::set_up(Reader& defaults) {
-  Draft start(defaults);
+std::vector<WorkingState> Semantics::set_up(Reader& defaults) {
+  WorkingState start(defaults);
   if (!model_.setup) return {start};
   const machine::LocalId local = machine_.start(machine::Local::kSetup, *model_.setup, {});
   start.set(thread_slot(kSetupThread), records_.intern({.phase = Record::Phase::Running, .local = local}));
-  start.unsettled.push_back(kSetupThread);
+  start.to_advance.push_back(kSetupThread);
   LoopCuts cuts{kRoundsToRepeat};
-  std::vector<Draft> states = settle({start}, false, &cuts);
+  std::vector<WorkingState> states = run_invisible({start}, false, &cuts);
   if (!cuts.loops.empty())
-    states = settle({start}, false, &(cuts = {static_cast<int>(kRoundsOfBuilding.limit), cuts.loops, true}));
+    states = run_invisible({start}, false, &(cuts = {static_cast<int>(kRoundsOfBuilding.limit), cuts.loops, true}));
   for (const model::SiteId loop : cuts.loops)
     observed_.assumptions.insert(kRoundsOfBuilding.sentence(model_.sites[loop].at.str()));
   const bool unfinished =
-      std::erase_if(states, [&](Draft& state) { return state.get(thread_slot(kSetupThread)) != 0; }) != 0;
+      std::erase_if(states, [&](WorkingState& state) { return state.get(thread_slot(kSetupThread)) != 0; }) != 0;
   if (unfinished || (states.empty() && observed_.gaps.empty())) {
     observed_.gaps.insert(kEndlessSetup.gap_at(model_.spec.at, model::kEverything));
   }
   return states;
 }
 
-void Semantics::choose_initial_values(std::vector<Draft>& states) {
+void Semantics::choose_initial_values(std::vector<WorkingState>& states) {
   for (const Instance& instance : cells_.instances()) {
     const spec::Cell& declared = model_.spec.cells[instance.cell];
-    std::vector<Draft> chosen;
-    for (Draft& state : states) {
+    std::vector<WorkingState> chosen;
+    for (WorkingState& state : states) {
       if (cells_.live(instance, state) && !declared.initially.empty()) {
         for (const spec::Constant& value : declared.initially) {
           cells_.write(instance, chosen.emplace_back(state), cells_.reading(instance.cell, value));
@@ -76,10 +76,10 @@ void Semantics::choose_initial_values(std::vector<Draft>& states) {
 
 std::vector<Assignments> Semantics::initial_states() {
   Defaults defaults(slots_);
-  std::vector<Draft> states = set_up(defaults);
+  std::vector<WorkingState> states = set_up(defaults);
   choose_initial_values(states);
   std::vector<Assignments> all;
-  for (Draft& state : states) {
+  for (WorkingState& state : states) {
     for (const Instance& instance : cells_.instances()) cells_.note_starting_value(instance, state);
     for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
       state.set(thread_slot(thread), records_.intern({.phase = Record::Phase::Waiting}));
@@ -90,7 +90,7 @@ std::vector<Assignments> Semantics::initial_states() {
       if (handler == Identity::kPooled || model_.spec.handlers[handler].repeats ||
           !model_.spec.handlers[handler].after.empty())
         continue;
-      const Outlook start = look(thread, state, true);
+      const ThreadMoves start = moves_of(thread, state, true);
       const auto shows = [](const Step& step) { return step.at.known(); };
       if (start.moves.size() != 1 || start.eventful || start.moves[0].subjects != 0 ||
           std::ranges::any_of(start.moves[0].steps, shows))

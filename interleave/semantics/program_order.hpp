@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "interleave/model/interner.hpp"
-#include "interleave/semantics/outlook.hpp"
+#include "interleave/semantics/thread_moves.hpp"
 
 namespace riffle::semantics {
 
@@ -27,7 +27,7 @@ struct MemoryEvent {
     Unlock,
     Notify,
     Wake,
-    Point,  // only a place in the thread's code, where its ways part and meet
+    Point,  // no event, but a place in the thread's code where its paths fork and join
   };
   /// Values from 0 up to this are told apart, and it stands for all others.
   static constexpr std::int64_t kOtherValue = 4;
@@ -39,10 +39,16 @@ struct MemoryEvent {
   Address address;
   std::int64_t size = 0;
   model::Order order = model::Order::Plain;
-  std::int64_t value = kOtherValue;  // that an atomic read or update saw, or a store wrote; a lock's mode
+  std::int64_t value = kOtherValue;  // that an atomic read or update saw, or a store wrote
   std::vector<SlotId> locks;
   std::vector<SlotId> shared;  // those of them that others may hold too
+  bool shares_lock = false;    // of a Lock or an Unlock: it is a reader's
+  int next = 0;                // of a Point: tells apart the kinds of operation that can follow at one site
 
+  bool accesses_memory() const {
+    return role == Role::Read || role == Role::Store || role == Role::Update || role == Role::Publish;
+  }
+  bool synchronizes() const { return !accesses_memory() && role != Role::Fence && role != Role::Point; }
   auto operator<=>(const MemoryEvent&) const = default;
 };
 

@@ -4,28 +4,40 @@
 
 #include <algorithm>
 
-#include "interleave/semantics/action.hpp"
+#include "interleave/semantics/executor.hpp"
+#include "interleave/semantics/lookahead.hpp"
+#include "interleave/semantics/monitors/monitors.hpp"
 
 namespace riffle::semantics {
 
 using machine::Operation;
 using model::Reason;
 using model::Value;
-using Kind = Operation::Kind;
-using Status = Outlook::Status;
+using Status = ThreadMoves::Status;
 
 namespace {
 
-// Past these a handler's unseen work is cut into several moves, so that the search can mind its budgets.
-constexpr std::size_t kMaxUnseenSteps = 2'000;
+// Past these a handler's invisible work is cut into several moves, so that the search can mind its budgets.
+constexpr std::size_t kMaxInvisibleSteps = 2'000;
 constexpr std::size_t kMaxSetupSteps = 200'000;
 
 bool weak(const model::Instruction& instruction) {
   const auto weak_order = [](model::Order order) {
     return order != model::Order::Plain && order != model::Order::Sequential;
   };
-  return instruction.opcode != model::Opcode::Fence &&
-         (weak_order(instruction.order) || weak_order(instruction.failure_order));
+  namespace payload = model::payload;
+  if (const auto* load = instruction.as_if<payload::Load>()) return weak_order(load->order);
+  if (const auto* write = instruction.as_if<payload::Write>()) return weak_order(write->order);
+  if (const auto* update = instruction.as_if<payload::Update>()) return weak_order(update->order);
+  const auto* exchange = instruction.as_if<payload::CompareExchange>();
+  return exchange && (weak_order(exchange->order) || weak_order(exchange->failure_order));
+}
+
+/// Whether a thread in this state lets others run, under atomic steps.
+bool ends_atomic_step(const Record& record, const machine::Machine& machine) {
+  return record.phase != Record::Phase::Running ||
+         machine.pending(record.local)
+             .is<op::Sleep, op::Await, op::Join, op::JoinTasks, op::Exit, op::Abandon, op::Note>();
 }
 
 bool stores_differ(const Access& first, const Access& second) {
@@ -39,16 +51,16 @@ bool same_effect(const Move& a, const Move& b) {
 
 }  // namespace
 
-Semantics::Semantics(machine::Machine& machine, Lessons& lessons, Rules rules)
+Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules rules)
     : machine_(machine),
       model_(machine.model()),
-      lessons_(lessons),
+      refinements_(refinements),
       rules_(std::move(rules)),
-      slots_(machine, lessons),
-      cells_(machine, slots_, lessons, observed_),
+      slots_(machine, refinements),
+      cells_(machine, slots_, refinements, observed_),
       doubt_(slots_.of(SlotKey::Kind::Doubt)) {
   records_.intern({});
-  lines_.intern({});
+  queues_.intern({});
   const spec::Declarations& spec = model_.spec;
   bool any_pooled = false;
   for (int handler = 0; handler < std::ssize(spec.handlers); ++handler) {
@@ -63,135 +75,175 @@ Semantics::Semantics(machine::Machine& machine, Lessons& lessons, Rules rules)
   weak_orders_ = !spec.sequential && !rules_.atomic_steps &&
                  std::ranges::any_of(model_.functions,
                                      [](const auto& function) { return std::ranges::any_of(function.code, weak); });
+  add_monitors();
 }
 
-bool Semantics::silent(ThreadId thread, const Record& record) {
+// They are told of each event in this order. Rows come before those that look at what is written, since a row may
+// supply that value.
+void Semantics::add_monitors() {
+  monitors_.push_back(monitors::objects());
+  monitors_.push_back(monitors::rows());
+  monitors_.push_back(monitors::races());
+  monitors_.push_back(monitors::properties());
+  monitors_.push_back(monitors::coverage());
+  if (rules_.atomic_steps) monitors_.push_back(monitors::atomic_steps());
+  if (weak_orders_) monitors_.push_back(monitors::program_order(order_));
+}
+
+// Whether the thread's next operation commutes with all that others do, so that it can join the move before it.
+bool Semantics::next_is_invisible(ThreadId thread, Reader& state) {
+  const Record& record = this->record(thread, state);
   if (record.phase != Record::Phase::Running) return false;
   if (thread == kSetupThread) return true;
   const Operation& pending = machine_.pending(record.local);
-  if (pending.kind == Kind::Read) {
-    return std::ranges::none_of(slots_.covering(pending.address.id, pending.address.bits, pending.size),
-                                [&](SlotId slot) { return slots_.read_is_visible(slot, pending.site); });
+  if (const auto* read = pending.as_if<op::Read>()) {
+    const machine::Target& target = read->target;
+    try {
+      return std::ranges::none_of(slots_.covering(target.address.id, target.address.bits, target.size),
+                                  [&](SlotId slot) { return slots_.read_is_visible(slot, pending.site); });
+    } catch (const Restart&) {
+      learn_boundaries_ahead(*this, record.local, state);
+      throw;
+    }
   }
-  return pending.kind >= Kind::Self && pending.kind != Kind::Pause && !(pending.kind == Kind::Gap && pending.gap.stops);
+  // These get a move of their own: they end the thread's run, or are there to let the search check its budget.
+  const auto* note = pending.as_if<op::Note>();
+  return !pending.visible() && !pending.is<op::Abandon, op::Pause>() && !(note && note->gap.stops);
 }
 
-std::vector<Draft> Semantics::perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate) {
-  std::vector<Draft> outcomes;
+// Each outcome of the thread's next operation.
+std::vector<WorkingState> Semantics::perform(WorkingState from, ThreadId thread, ThreadMoves& thread_moves,
+                                             bool narrate) {
+  // Set-up's state grows with all that it writes. Its reads and writes have one outcome, which then needs no copy.
+  const bool in_place =
+      thread == kSetupThread && machine_.pending(record(thread, from).local).is<op::Read, op::Write>();
+  std::vector<WorkingState> outcomes;
   Choices choices;
   do {
-    Draft draft = from;
-    if (Action(*this, draft, thread, choices, outlook, narrate).perform()) outcomes.push_back(std::move(draft));
+    WorkingState working =
+        in_place ? std::move(from) : from;  // NOLINT(bugprone-use-after-move): there is no second round then
+    Action action(*this, working, thread, thread_moves, narrate);
+    if (Executor(action, choices).perform()) outcomes.push_back(std::move(working));
   } while (choices.advance());
   return outcomes;
 }
 
-// Depth first, so that meeting a draft again on the current path tells a loop from two ways to one place.
-std::vector<Draft> Semantics::settle(std::vector<Draft> drafts, bool narrate, LoopCuts* cuts) {
-  std::vector<Draft> settled;
-  std::vector<std::pair<Draft, std::size_t>> open;
-  for (auto draft = drafts.rbegin(); draft != drafts.rend(); ++draft) open.emplace_back(std::move(*draft), 0);
+// Performs invisible operations until each thread that the move has touched stands at a visible one. Merging them into
+// one move loses no interleaving, since they commute with every other thread's (Lipton's reduction, 1975).
+//
+// Choices make this a search of its own. It is depth first, so that a state which is met again on the current path is a
+// loop, which ends the move, and one that is met again elsewhere is a duplicate, which is dropped.
+std::vector<WorkingState> Semantics::run_invisible(std::vector<WorkingState> pending_states, bool narrate,
+                                                   LoopCuts* cuts) {
+  std::vector<WorkingState> finished;
+  std::vector<std::pair<WorkingState, std::size_t>> open;
+  for (auto working = pending_states.rbegin(); working != pending_states.rend(); ++working)
+    open.emplace_back(std::move(*working), 0);
   std::set<std::tuple<Assignments, std::size_t, bool, Rounds>> seen;
   using Visit = std::pair<const void*, model::SiteId>;  // an entry of `seen`, and the loop that it is a test of
   std::vector<Visit> path;
   for (std::size_t steps = 0; !open.empty(); ++steps) {
-    auto [draft, depth] = std::move(open.back());
+    auto [working, depth] = std::move(open.back());
     open.pop_back();
     path.resize(depth);
-    while (!draft.unsettled.empty() && !silent(draft.unsettled.back(), record(draft.unsettled.back(), draft))) {
-      draft.unsettled.pop_back();
+    while (!working.to_advance.empty() && !next_is_invisible(working.to_advance.back(), working)) {
+      working.to_advance.pop_back();
     }
-    const bool setting_up = !draft.unsettled.empty() && draft.unsettled.back() == kSetupThread;
-    if (draft.unsettled.empty() || draft.move.halts || steps > (setting_up ? kMaxSetupSteps : kMaxUnseenSteps)) {
-      settled.push_back(std::move(draft));
+    const bool setting_up = !working.to_advance.empty() && working.to_advance.back() == kSetupThread;
+    if (working.to_advance.empty() || working.move.halts ||
+        steps > (setting_up ? kMaxSetupSteps : kMaxInvisibleSteps)) {
+      finished.push_back(std::move(working));
       continue;
     }
-    const ThreadId thread = draft.unsettled.back();
-    const Operation& pending = machine_.pending(record(thread, draft).local);
-    if (pending.kind == Kind::Pause) steps += kMaxSetupSteps / 100;
-    if (pending.kind == Kind::Choose || (pending.in_loop && !setting_up)) {
+    const ThreadId thread = working.to_advance.back();
+    const Operation& pending = machine_.pending(record(thread, working).local);
+    const auto* choice = pending.as_if<op::Choose>();
+    if (pending.is<op::Pause>()) steps += kMaxSetupSteps / 100;
+    if (choice || (pending.in_loop && !setting_up)) {
       const auto [entry, added] =
-          seen.emplace(draft.move.writes, draft.move.events.size(), draft.move.spurious, draft.move.rounds);
+          seen.emplace(working.move.writes, working.move.events.size(), working.move.spurious, working.move.rounds);
       if (!added) {
-        if (!setting_up && std::ranges::count(path, &*entry, &Visit::first) != 0) settled.push_back(std::move(draft));
+        if (!setting_up && std::ranges::count(path, &*entry, &Visit::first) != 0)
+          finished.push_back(std::move(working));
         continue;
       }
-      const bool counts = cuts && pending.tests_count && (!cuts->only_those || cuts->loops.contains(pending.at));
+      const bool counts =
+          cuts && choice && choice->tests_count && (!cuts->only_those || cuts->loops.contains(pending.at));
       if (counts && std::ranges::count(path, pending.at, &Visit::second) > cuts->rounds) {
         cuts->loops.insert(pending.at);
         continue;
       }
       path.emplace_back(&*entry, counts ? pending.at : 0);
     }
-    if (mind_budget) mind_budget();
-    Outlook unseen;
-    std::vector<Draft> outcomes = perform(draft, thread, unseen, narrate);
+    if (check_budget) check_budget();
+    ThreadMoves unseen;
+    std::vector<WorkingState> outcomes = perform(std::move(working), thread, unseen, narrate);
     for (auto next = outcomes.rbegin(); next != outcomes.rend(); ++next)
       open.emplace_back(std::move(*next), path.size());
   }
-  return settled;
+  return finished;
 }
 
-Outlook Semantics::look(ThreadId thread, Reader& state, bool narrate) {
+ThreadMoves Semantics::moves_of(ThreadId thread, Reader& state, bool narrate) {
   const Record& current = record(thread, state);
-  Outlook outlook{.mid_update = current.mid_update};
-  if (current.phase == Record::Phase::Absent) return outlook;
+  ThreadMoves thread_moves{.mid_update = current.mid_update};
+  if (current.phase == Record::Phase::Absent) return thread_moves;
   const SlotId turn = slots_.of(SlotKey::Kind::Turn);
   if (rules_.atomic_steps || !rules_.stretches.empty()) {
-    const std::int64_t holder = slots_.value(state.get(turn)).bits;
-    if (holder != 0 && holder != thread + 1)
+    if (Turn::unpack(slots_.value(state.get(turn))).holder.value_or(thread) != thread)
       return {.mid_update = current.mid_update, .status = Status::Held, .progress = true};
   }
-  outlook.status = Status::Ready;
-  Draft start(state);
-  start.unsettled.push_back(thread);
-  for (Draft& draft : settle(perform(start, thread, outlook, narrate), narrate)) {
-    if (rules_.atomic_steps && ends_atomic_step(record(thread, draft), machine_)) draft.set(turn, 0);
-    if (!rules_.stretches.empty()) pass_turn(thread, current, draft);
-    note_arguments(thread, draft);
-    Move& move = draft.move;
-    outlook.progress = outlook.progress || (move.progress && !move.spurious);
-    outlook.eventful = outlook.eventful || !move.events.empty();
-    if (std::ranges::none_of(outlook.moves, [&](const Move& other) { return same_effect(move, other); })) {
-      outlook.moves.push_back(std::move(move));
+  thread_moves.status = Status::Ready;
+  WorkingState start(state);
+  start.to_advance.push_back(thread);
+  for (WorkingState& working : run_invisible(perform(start, thread, thread_moves, narrate), narrate)) {
+    if (rules_.atomic_steps && ends_atomic_step(record(thread, working), machine_)) working.set(turn, 0);
+    if (!rules_.stretches.empty()) pass_turn(thread, current, working);
+    note_arguments(thread, working);
+    Move& move = working.move;
+    thread_moves.progress = thread_moves.progress || (move.progress && !move.spurious);
+    thread_moves.eventful = thread_moves.eventful || !move.events.empty();
+    if (std::ranges::none_of(thread_moves.moves, [&](const Move& other) { return same_effect(move, other); })) {
+      thread_moves.moves.push_back(std::move(move));
     }
   }
-  // Every way on contradicts what is known of a shared unknown.
-  if (outlook.moves.empty() && outlook.status == Status::Ready) outlook.status = Status::Cut;
-  outlook.progress = outlook.progress || outlook.status == Status::Cut;
-  if (!rules_.atomic_steps) fill_race_masks(outlook);
-  return outlook;
+  // A ready thread has no move only if each of its choices contradicts what is known of a shared unknown.
+  if (thread_moves.moves.empty() && thread_moves.status == Status::Ready) thread_moves.status = Status::Cut;
+  thread_moves.progress = thread_moves.progress || thread_moves.status == Status::Cut;
+  if (!rules_.atomic_steps) fill_race_masks(thread_moves);
+  return thread_moves;
 }
 
 bool Semantics::truncates(Reader& state) {
   return rules_.max_ops && slots_.value(state.get(slots_.of(SlotKey::Kind::Ops))).bits >= *rules_.max_ops;
 }
 
-// The Turn slot's id is the stretch that its holder is in, from 1. A library's own operations have no number.
-void Semantics::pass_turn(ThreadId thread, const Record& before, Draft& after) {
+// Gives the thread the turn for as long as it is inside a stretch. Operations inside libraries have the number 0, and
+// never end one.
+void Semantics::pass_turn(ThreadId thread, const Record& before, WorkingState& after) {
   const auto point = [&](const Record& of) {
     if (of.phase != Record::Phase::Running) return AtomicStretch::Point();
     const Operation& pending = machine_.pending(of.local);
     return AtomicStretch::Point(model_.sites[pending.site].op, model_.sites[pending.at].at);
   };
   const SlotId turn = slots_.of(SlotKey::Kind::Turn);
-  const std::uint32_t inside = slots_.value(after.get(turn)).id;
+  const std::uint32_t inside = Turn::unpack(slots_.value(after.get(turn))).stretch;
   const Record& next = record(thread, after);
   after.set(turn, 0);
   for (std::uint32_t number = 1; const AtomicStretch& stretch : rules_.stretches) {
     const bool begun = point(before) == stretch.first || (inside == number && point(before) != stretch.last);
     const bool goes_on = point(next).first == 0 || stretch.later.contains(point(next));
     if (begun && goes_on && !ends_atomic_step(next, machine_))
-      after.set(turn, slots_.content({.id = number, .bits = thread + 1}));
+      after.set(turn, slots_.content(Turn{thread, number}.pack()));
     ++number;
   }
 }
 
-void Semantics::note_arguments(ThreadId thread, Draft& draft) {
-  if (draft.arguments.empty()) return;
-  const Record& after = record(thread, draft);
-  if (after.phase == Record::Phase::Running && machine_.pending(after.local).kind == Kind::Abandon) return;
-  for (const auto& [unknown, left] : draft.arguments) {
+void Semantics::note_arguments(ThreadId thread, WorkingState& working) {
+  if (working.arguments.empty()) return;
+  const Record& after = record(thread, working);
+  if (after.phase == Record::Phase::Running && machine_.pending(after.local).is<op::Abandon>()) return;
+  for (const auto& [unknown, left] : working.arguments) {
     const model::Domain values = model_.unknowns[unknown].domain.intersect(machine_.domains()[left]);
     for (const std::int64_t value : values.few() ? values.values() : std::vector<std::int64_t>())
       observed_.arguments[unknown].insert(value);
@@ -205,11 +257,11 @@ bool Semantics::fair(ThreadId thread, const Record& record) const {
   return std::ranges::any_of(spec.handlers, [&](const spec::Handler& one) { return spec.pooled(one) && !one.unfair; });
 }
 
-OperationKey Semantics::operation_of(ThreadId thread, const Record& record, const Outlook& outlook) const {
+OperationKey Semantics::operation_of(ThreadId thread, const Record& record, const ThreadMoves& thread_moves) const {
   if (record.phase != Record::Phase::Running) return {identities_[thread].handler};
   const Operation& pending = machine_.pending(record.local);
   OperationKey key{record.handler, pending.site, pending.at};
-  for (const Access& access : outlook.accesses) {
+  for (const Access& access : thread_moves.accesses) {
     if (!access.writes) continue;
     for (const int instance : slots_[access.slot].instances) {
       for (int index = 0; const spec::Property& property : model_.spec.properties)
@@ -229,36 +281,42 @@ std::vector<Hold> Semantics::held(const Record& record) const {
   return holds;
 }
 
+std::vector<SlotId> Semantics::locks_guarding(const Record& record, bool atomic) const {
+  std::vector<SlotId> locks = record.locks;
+  if (atomic) std::erase_if(locks, [&](SlotId lock) { return slots_[lock].key.kind == SlotKey::Kind::Data; });
+  return locks;
+}
+
 std::optional<Hold> Semantics::awaited(const Record& record) {
   if (record.phase != Record::Phase::Running) return std::nullopt;
-  const Operation& pending = machine_.pending(record.local);
-  if (pending.kind != Kind::Lock) return std::nullopt;
-  const auto mode = static_cast<model::LockMode>(pending.variant);
-  const SlotKey::Kind kind = mode == model::LockMode::Strand ? SlotKey::Kind::Strand : SlotKey::Kind::Lock;
-  return Hold{slots_.of(kind, pending.address.id, pending.address.bits), mode == model::LockMode::Shared};
+  const auto* lock = machine_.pending(record.local).as_if<op::Lock>();
+  if (!lock) return std::nullopt;
+  const SlotKey::Kind kind = lock->mode == model::LockMode::Strand ? SlotKey::Kind::Strand : SlotKey::Kind::Lock;
+  return Hold{slots_.of(kind, lock->mutex.id, lock->mutex.bits), lock->mode == model::LockMode::Shared};
 }
 
-bool Semantics::carded(const Slot& slot) const {
-  return std::ranges::any_of(slot.instances,
-                             [&](int instance) { return !lessons_.raced.contains(cells_.instances()[instance].cell); });
+// Whether the slot belongs to a cell whose `race-free:` card is still open.
+bool Semantics::has_open_race_card(const Slot& slot) const {
+  return std::ranges::any_of(
+      slot.instances, [&](int instance) { return !refinements_.raced.contains(cells_.instances()[instance].cell); });
 }
 
-void Semantics::fill_race_masks(Outlook& outlook) {
+void Semantics::fill_race_masks(ThreadMoves& thread_moves) {
   constexpr int kBuckets = 12;
   enum Class : std::uint8_t { Any, Write, Plain, PlainWrite, Store };
-  for (const Access& access : outlook.accesses) {
+  for (const Access& access : thread_moves.accesses) {
     const Slot& slot = slots_[access.slot];
-    const bool carded = this->carded(slot);
-    if (slot.ordinal < 0 ? slot.instances.empty() : !carded && model_.spec.sequential) continue;
+    const bool has_open_race_card = this->has_open_race_card(slot);
+    if (slot.ordinal < 0 ? slot.instances.empty() : !has_open_race_card && model_.spec.sequential) continue;
     // A declared cell may be read before anyone knows that it is written, so its bucket is fixed otherwise.
     const int bucket =
         (slot.instances.empty() ? slot.ordinal + static_cast<int>(cells_.instances().size()) : slot.instances[0]) %
         kBuckets;
     const auto mask = [&](Class kind, bool applies) { return applies ? bit(kind * kBuckets + bucket) : 0; };
-    const std::uint64_t store = mask(Store, access.store && carded);
-    outlook.does |= store | mask(Any, true) | mask(Write, access.writes) | mask(Plain, !access.atomic) |
-                    mask(PlainWrite, access.writes && !access.atomic);
-    outlook.fears |=
+    const std::uint64_t store = mask(Store, access.store && has_open_race_card);
+    thread_moves.access_mask |= store | mask(Any, true) | mask(Write, access.writes) | mask(Plain, !access.atomic) |
+                                mask(PlainWrite, access.writes && !access.atomic);
+    thread_moves.conflict_mask |=
         store | mask(access.atomic ? (access.writes ? Plain : PlainWrite) : (access.writes ? Any : Write), true);
   }
 }
@@ -269,8 +327,8 @@ std::string Semantics::name_of(const Address& address) const {
 
 bool Semantics::may_race(const Access& first, const Access& second) const {
   if (first.slot != second.slot || !(first.writes || second.writes)) return false;
-  if (first.atomic && second.atomic) return stores_differ(first, second) && carded(slots_[first.slot]);
-  return carded(slots_[first.slot]) ||
+  if (first.atomic && second.atomic) return stores_differ(first, second) && has_open_race_card(slots_[first.slot]);
+  return has_open_race_card(slots_[first.slot]) ||
          !(model_.spec.sequential || data_races_.contains({first.slot, first.site, first.at, second.site, second.at}));
 }
 
@@ -285,16 +343,19 @@ std::optional<Event> Semantics::race(const Access& first, const Access& second) 
     const std::string name =
         slot.instances.empty() ? name_of(slot.address()) : cells_.instances()[slot.instances[0]].name;
     observed_.gaps.insert(
-        {Reason::DataRace, one,
-         fmt::format("The accesses to {} at {} are a data race, so the compiler need not keep their order. "
-                     "Guard them with one mutex or make it atomic; "
-                     "riffle::assume_sequential_consistency() waives this.",
-                     name, places),
-         model_.sites[first.site].criteria | model_.sites[second.site].criteria});
+        {.reason = Reason::DataRace,
+         .at = one,
+         .message = fmt::format("The accesses to {} at {} are a data race, so the compiler need not keep their order. "
+                                "Guard them with one mutex or make it atomic; "
+                                "riffle::assume_sequential_consistency() waives this.",
+                                name, places),
+         .criteria = model_.sites[first.site].criteria | model_.sites[second.site].criteria,
+         .subject =
+             slot.instances.empty() ? model::GapSubject{} : cells_.subject_of(cells_.instances()[slot.instances[0]])});
   }
   for (const int index : slot.instances) {
     const Instance& instance = cells_.instances()[index];
-    if (lessons_.raced.contains(instance.cell)) continue;
+    if (refinements_.raced.contains(instance.cell)) continue;
     return Event{{Concern::Kind::Race, instance.cell},
                  data_race
                      ? fmt::format("Data race: the accesses to {} at {} are unordered, and one is a write.",

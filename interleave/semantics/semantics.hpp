@@ -3,10 +3,12 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "interleave/semantics/cells.hpp"
+#include "interleave/semantics/monitor.hpp"
 #include "interleave/semantics/program_order.hpp"
 
 namespace riffle::semantics {
@@ -38,14 +40,14 @@ struct Identity {
   int child = 0;
 };
 
-/// What a thread is doing, and what the rules remember about it.
+/// One thread's part of a state: where it is, what it holds, and what the monitors remember about it.
 struct Record {
   enum class Phase : std::uint8_t { Absent, Waiting, Running };
 
+  /// The value of a cell that the handler last read or wrote, to which its row is applied.
   struct Capture {
     int instance = 0;
-    Reading value;           // only where a row needs it
-    bool read_last = false;  // only where a lost update is looked for
+    Reading value;
     bool written = false;
 
     auto operator<=>(const Capture&) const = default;
@@ -56,12 +58,18 @@ struct Record {
   machine::LocalId local = 0;
   /// The distinct ways in which a worker's requests have left its thread_local variables; the last is current.
   std::vector<machine::LocalId> earlier;
-  bool chose = false;
-  PropertySet mid_update = 0;
-  std::vector<Capture> captures;
   std::vector<SlotId> locks;   // a data slot here is a spinlock
   std::vector<SlotId> shared;  // those of them that others may hold too
-  std::vector<std::pair<model::ObjectId, std::uint16_t>> paths;
+
+  // monitors/rows.cpp
+  std::vector<Capture> captures;
+  bool chose = false;  // it has made a free choice
+  // monitors/races.cpp
+  std::vector<int> last_read;  // the instances that it has read and not written since
+  // monitors/properties.cpp
+  PropertySet mid_update = 0;  // invariants of which it has changed a cell, in the critical section that it is in
+  // monitors/objects.cpp
+  std::vector<std::pair<model::ObjectId, model::PathId>> paths;  // by which it first reached each object
 
   auto operator<=>(const Record&) const = default;
 };
@@ -74,17 +82,17 @@ struct Hold {
   auto operator<=>(const Hold&) const = default;
 };
 
-/// Throws Restart from any member that learns a lesson.
+/// Any member that is not const may add a refinement and throw Restart.
 class Semantics {
  public:
   static constexpr ThreadId kSetupThread = spec::kMaxThreads;
 
-  Semantics(machine::Machine& machine, Lessons& lessons, Rules rules);
+  Semantics(machine::Machine& machine, Refinements& refinements, Rules rules);
 
   /// Each differs from the defaults by these assignments.
   std::vector<Assignments> initial_states();
-  /// A pure function of the slots that it reads.
-  Outlook look(ThreadId thread, Reader& state, bool narrate = false);
+  /// The thread's enabled moves. A pure function of the slots that it reads.
+  ThreadMoves moves_of(ThreadId thread, Reader& state, bool narrate = false);
 
   /// How two threads' next accesses race, if they do.
   std::optional<Event> race(const Access& first, const Access& second);
@@ -93,19 +101,37 @@ class Semantics {
   bool doubtful(Reader& state) { return state.get(doubt_) != 0; }
 
   const Record& record(Content content) const { return records_[content]; }
+  const Record& record(ThreadId thread, Reader& state) { return records_[state.get(thread_slot(thread))]; }
+  void set_record(ThreadId thread, WorkingState& state, const Record& record) {
+    state.set(thread_slot(thread), records_.intern(record));
+  }
   /// Whether it must move in the end if it stays able to.
   bool fair(ThreadId thread, const Record& record) const;
-  OperationKey operation_of(ThreadId thread, const Record& record, const Outlook& outlook) const;
+  OperationKey operation_of(ThreadId thread, const Record& record, const ThreadMoves& thread_moves) const;
   std::vector<Hold> held(const Record& record) const;
+  /// The locks that count for an access. A spinlock only guards plain data, where a thread that ignores it is a race.
+  std::vector<SlotId> locks_guarding(const Record& record, bool atomic) const;
   /// The lock that the next step takes, if it waits for as long as it cannot.
   std::optional<Hold> awaited(const Record& record);
 
   int threads() const { return static_cast<int>(identities_.size()); }
   const Identity& identity(ThreadId thread) const { return identities_[thread]; }
+  ThreadId add_thread(const Identity& identity) {
+    identities_.push_back(identity);
+    return threads() - 1;
+  }
+  /// False if `.after` keeps them from running at the same time.
   bool may_overlap(ThreadId first, ThreadId second) const;
+  /// A strand's queue, as its slot holds it.
+  model::Value pack_queue(const std::vector<ThreadId>& queue) { return model::Value::of(queues_.intern(queue)); }
+  const std::vector<ThreadId>& unpack_queue(const model::Value& value) const { return queues_[value.bits]; }
+  std::string name_of(const Address& address) const;
+
   const model::Model& model() const { return model_; }
+  machine::Machine& machine() { return machine_; }
+  const std::vector<std::unique_ptr<Monitor>>& all_monitors() const { return monitors_; }
   const Rules& rules() const { return rules_; }
-  Lessons& lessons() { return lessons_; }
+  Refinements& refinements() { return refinements_; }
   Slots& slots() { return slots_; }
   const Slots& slots() const { return slots_; }
   Cells& cells() { return cells_; }
@@ -116,11 +142,9 @@ class Semantics {
   bool truncates(Reader& state);
 
   /// Called between the operations of set-up or of a move, and may throw: one move can take seconds and gigabytes.
-  std::function<void()> mind_budget;
+  std::function<void()> check_budget;
 
  private:
-  friend class Action;
-
   /// Where set-up stops following a loop whose count is not known.
   struct LoopCuts {
     int rounds = 0;
@@ -128,22 +152,22 @@ class Semantics {
     bool only_those = false;
   };
 
-  std::vector<Draft> set_up(Reader& defaults);
-  void choose_initial_values(std::vector<Draft>& states);
-  std::vector<Draft> perform(const Draft& from, ThreadId thread, Outlook& outlook, bool narrate);
-  std::vector<Draft> settle(std::vector<Draft> drafts, bool narrate, LoopCuts* cuts = nullptr);
-  bool silent(ThreadId thread, const Record& record);
-  void pass_turn(ThreadId thread, const Record& before, Draft& after);
-  void note_arguments(ThreadId thread, Draft& draft);
-  bool carded(const Slot& slot) const;
-  void fill_race_masks(Outlook& outlook);
+  void add_monitors();
+  std::vector<WorkingState> set_up(Reader& defaults);
+  void choose_initial_values(std::vector<WorkingState>& states);
+  std::vector<WorkingState> perform(WorkingState from, ThreadId thread, ThreadMoves& thread_moves, bool narrate);
+  std::vector<WorkingState> run_invisible(std::vector<WorkingState> pending_states, bool narrate,
+                                          LoopCuts* cuts = nullptr);
+  bool next_is_invisible(ThreadId thread, Reader& state);
+  void pass_turn(ThreadId thread, const Record& before, WorkingState& after);
+  void note_arguments(ThreadId thread, WorkingState& working);
+  bool has_open_race_card(const Slot& slot) const;
+  void fill_race_masks(ThreadMoves& thread_moves);
   SlotId thread_slot(ThreadId thread) { return slots_.of(SlotKey::Kind::Thread, thread); }
-  const Record& record(ThreadId thread, Reader& state) { return records_[state.get(thread_slot(thread))]; }
-  std::string name_of(const Address& address) const;
 
   machine::Machine& machine_;
   const model::Model& model_;
-  Lessons& lessons_;
+  Refinements& refinements_;
   Rules rules_;
   Observations observed_;
   Slots slots_;
@@ -151,8 +175,9 @@ class Semantics {
   SlotId doubt_;
   std::deque<Identity> identities_;
   model::Interner<Record> records_;
-  model::Interner<std::vector<ThreadId>> lines_;
+  model::Interner<std::vector<ThreadId>> queues_;
   ProgramOrder order_;
+  std::vector<std::unique_ptr<Monitor>> monitors_;
   bool weak_orders_ = false;
   std::set<std::tuple<SlotId, model::SiteId, model::SiteId, model::SiteId, model::SiteId>> data_races_;
 };

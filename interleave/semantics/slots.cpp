@@ -6,7 +6,9 @@ namespace riffle::semantics {
 
 using model::Value;
 
-Slots::Slots(machine::Machine& machine, Lessons& lessons) : machine_(machine), lessons_(lessons) { values_.intern({}); }
+Slots::Slots(machine::Machine& machine, Refinements& refinements) : machine_(machine), refinements_(refinements) {
+  values_.intern({});
+}
 
 SlotId Slots::of(SlotKey::Kind kind, std::int64_t first, std::int64_t second, std::int64_t third) {
   const SlotKey key{kind, first, second, third};
@@ -15,12 +17,21 @@ SlotId Slots::of(SlotKey::Kind kind, std::int64_t first, std::int64_t second, st
   return found->second;
 }
 
-void Slots::cut(const Address& at) {
-  if (!lessons_.cuts.insert(at).second) return;
+bool Slots::add_boundary(const Address& at) {
+  if (!refinements_.slot_boundaries.insert(at).second) return false;
   const auto after = data_.lower_bound(at);
-  if (after == data_.begin()) return;
+  if (after == data_.begin()) return false;
   const auto& [start, slot] = *std::prev(after);
-  if (start.first == at.first && start.second + slots_[slot].size > at.second) throw Restart{};
+  return start.first == at.first && start.second + slots_[slot].size > at.second;
+}
+
+model::Bytes Slots::contents_of(model::ObjectId object, Reader& state) const {
+  model::Bytes bytes = machine_.model().objects[machine_.origin(object)].initial;
+  for (auto at = data_.lower_bound({object, 0}); at != data_.end() && at->first.first == object; ++at) {
+    const std::int64_t size = slots_[at->second].size;
+    bytes.write(at->first.second, size, model::Bytes::of(value(state.get(at->second)), size));
+  }
+  return bytes;
 }
 
 SlotId Slots::add_data(const Address& at, std::int64_t size) {
@@ -28,20 +39,21 @@ SlotId Slots::add_data(const Address& at, std::int64_t size) {
   const model::Bytes& image = machine_.model().objects[machine_.origin(at.first)].initial;
   Value initial = image.slice(at.second, size).whole(size).value_or(Value::unknown());
   if (initial.is(Value::Kind::Unknown)) {
-    initial = {.kind = Value::Kind::Anchor,
-               .id = of(SlotKey::Kind::Anchor, -1, at.first, at.second),
-               .bits = machine_.domains().intern(model::Domain::of_width(model::bits_in(size)))};
+    initial =
+        Value::of(model::Anchor{.slot = of(SlotKey::Kind::Anchor, -1, at.first, at.second),
+                                .domain = machine_.domains().intern(model::Domain::of_width(model::bits_in(size)))});
   }
   slots_[slot].size = size;
   slots_[slot].initial = content(initial);
-  if (lessons_.written.contains(at)) slots_[slot].ordinal = written_++;
+  if (refinements_.written.contains(at)) slots_[slot].ordinal = written_++;
   data_.emplace(at, slot);
   return slot;
 }
 
 std::vector<SlotId> Slots::covering(model::ObjectId object, std::int64_t offset, std::int64_t size) {
-  cut({object, offset});
-  cut({object, offset + size});
+  bool splits = add_boundary({object, offset});
+  splits |= add_boundary({object, offset + size});
+  if (splits) throw Restart{};
   std::vector<SlotId> found;
   for (std::int64_t at = offset; at < offset + size; at += slots_[found.back()].size) {
     if (const auto known = data_.find({object, at}); known != data_.end()) {
@@ -49,7 +61,8 @@ std::vector<SlotId> Slots::covering(model::ObjectId object, std::int64_t offset,
       continue;
     }
     const std::int64_t word_end = (at | 7) + 1;
-    found.push_back(add_data({object, at}, std::min(word_end, lessons_.cuts.upper_bound({object, at})->second) - at));
+    found.push_back(add_data({object, at},
+                             std::min(word_end, refinements_.slot_boundaries.upper_bound({object, at})->second) - at));
   }
   return found;
 }
@@ -58,16 +71,17 @@ void Slots::mark_written(SlotId slot) {
   if (written(slot)) return;
   Slot& data = slots_[slot];
   data.ordinal = written_++;
-  lessons_.written.insert(data.address());
-  if (data.silent_readers.empty()) return;
-  // The same reads will meet this slot's neighbours in an array, so they are heard from now on wherever they go.
-  lessons_.loud.merge(data.silent_readers);
+  refinements_.written.insert(data.address());
+  if (data.invisible_readers.empty()) return;
+  // The same sites will read this slot's neighbours in an array. Making all their reads visible saves a restart for
+  // each.
+  refinements_.visible_reads.merge(data.invisible_readers);
   throw Restart{};
 }
 
 bool Slots::read_is_visible(SlotId slot, model::SiteId site) {
-  if (written(slot) || !slots_[slot].instances.empty() || lessons_.loud.contains(site)) return true;
-  slots_[slot].silent_readers.insert(site);
+  if (written(slot) || !slots_[slot].instances.empty() || refinements_.visible_reads.contains(site)) return true;
+  slots_[slot].invisible_readers.insert(site);
   return false;
 }
 

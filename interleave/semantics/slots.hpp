@@ -8,7 +8,7 @@
 
 #include "interleave/machine/machine.hpp"
 #include "interleave/model/interner.hpp"
-#include "interleave/semantics/lessons.hpp"
+#include "interleave/semantics/refinements.hpp"
 
 namespace riffle::semantics {
 
@@ -28,22 +28,22 @@ class Reader {
 
 struct SlotKey {
   enum class Kind : std::uint8_t {
-    Data,      // bytes of object `first` at offset `second`
-    Lock,      // who holds the mutex there
-    Strand,    // who runs on the strand there
-    Line,      // and who is to, in order
-    Queue,     // who waits there
-    Live,      // whether object `first` has been shared
-    Thread,    // the record of thread `first`
-    Life,      // whether it runs, for joins
-    Finished,  // how many instances of handler `first` have ended, for `.after`
-    Fresh,     // the threads whose last read of cell instance `first` is still current
-    Anchor,    // what is known of a shared unknown
-    Anchors,   // how many unknowns thread `first` has shared at site `second`
-    Made,      // how many objects it has shared that were born at `second`
-    Turn,      // under atomic steps, the thread that alone may run
-    Ops,       // reads and writes of declared cells so far, for --max-ops
-    Doubt,     // whether the run so far rests on a doubtful guess
+    Data,          // bytes of object `first` at offset `second`
+    Lock,          // the LockState of the mutex there
+    Strand,        // the LockState of the strand there
+    StrandQueue,   // the threads that are to run on that strand, in order
+    Waiters,       // the threads that wait for a notification there
+    Published,     // whether object `first` has been shared
+    Thread,        // the record of thread `first`
+    ThreadStatus,  // its ThreadStatus
+    Finished,      // how many instances of handler `first` have ended, for `.after`
+    CurrentReads,  // the threads whose last read of cell instance `first` is still current
+    Anchor,        // what is known of a shared unknown
+    Anchors,       // how many unknowns thread `first` has shared at site `second`
+    Made,          // how many objects it has shared that were born at `second`
+    Turn,          // see Turn
+    Ops,           // reads and writes of declared cells so far, for --max-ops
+    Doubt,         // whether the run so far rests on a doubtful guess
   };
 
   Kind kind = Kind::Data;
@@ -59,21 +59,27 @@ struct Slot {
   Content initial = 0;
   // The rest is for data.
   std::int64_t size = 0;
-  int ordinal = -1;            // among those that are written
-  std::vector<int> instances;  // of declared cells
-  std::set<model::SiteId> silent_readers;
+  int ordinal = -1;                           // among those that are written
+  std::vector<int> instances;                 // of declared cells
+  std::set<model::SiteId> invisible_readers;  // the sites that have read it as if it were constant
 
   Address address() const { return {static_cast<model::ObjectId>(key.first), key.second}; }
 };
 
 class Slots {
  public:
-  Slots(machine::Machine& machine, Lessons& lessons);
+  Slots(machine::Machine& machine, Refinements& refinements);
 
   SlotId of(SlotKey::Kind kind, std::int64_t first = 0, std::int64_t second = 0, std::int64_t third = 0);
-  /// The data slots that make up exactly this range, in order.
+  /// The data slots that make up exactly this range, in order. Throws Restart if that splits one.
   std::vector<SlotId> covering(model::ObjectId object, std::int64_t offset, std::int64_t size);
 
+  /// True if it splits a slot that exists already, and then the caller must throw Restart.
+  bool add_boundary(const Address& at);
+  /// The whole object as it is in that state. It makes no slots.
+  model::Bytes contents_of(model::ObjectId object, Reader& state) const;
+
+  /// Whether any handler writes it.
   bool written(SlotId slot) const { return slots_[slot].ordinal >= 0; }
   void mark_written(SlotId slot);
   /// Whether other threads can get between this read and the step before it.
@@ -87,11 +93,10 @@ class Slots {
   const model::Value& value(Content content) const { return values_[content]; }
 
  private:
-  void cut(const Address& at);
   SlotId add_data(const Address& at, std::int64_t size);
 
   machine::Machine& machine_;
-  Lessons& lessons_;
+  Refinements& refinements_;
   std::deque<Slot> slots_;
   std::map<SlotKey, SlotId> ids_;
   std::map<Address, SlotId> data_;

@@ -17,14 +17,14 @@ Automaton::Automaton(const spec::Formula& formula, const Alphabet& alphabet) {
   states_.intern({terms_.translate(formula, alphabet).second});
 }
 
-// A way that asks no more than another makes that one needless.
+// Subsumption: a way with no more obligations and delays than another makes that one needless.
 void Automaton::add(Ways& ways, Way way) {
   const auto easier = [](const Way& one, const Way& other) {
     return (one.delays & ~other.delays) == 0 && std::ranges::includes(other.then, one.then);
   };
   if (std::ranges::any_of(ways, [&](const Way& known) { return easier(known, way); })) return;
   std::erase_if(ways, [&](const Way& known) { return easier(way, known); });
-  if (ways.size() == kMaxWays) throw TooIntricate{};
+  if (ways.size() == kMaxWays) throw AutomatonTooLarge{};
   ways.push_back(std::move(way));
 }
 
@@ -47,14 +47,14 @@ Automaton::Ways Automaton::either(Ways left, const Ways& right) {
 
 Delays Automaton::delay_of(TermId until) {
   const std::uint32_t bit = untils_.intern(until);
-  if (bit >= 64) throw TooIntricate{};
+  if (bit >= 64) throw AutomatonTooLarge{};
   return Delays{1} << bit;
 }
 
 const Automaton::Ways& Automaton::ways(TermId id, Letter letter) {
   if (const auto known = ways_.find({id, letter}); known != ways_.end()) return known->second;
   const Term& term = terms_[id];
-  const bool binary = term.kind >= Kind::And && term.kind != Kind::Next;
+  const bool binary = term.is_binary();
   const Ways left = binary ? ways(term.left, letter) : Ways();
   const Ways right = binary ? ways(term.right, letter) : Ways();
   Ways found;
@@ -74,7 +74,7 @@ std::vector<Automaton::Step> Automaton::steps(std::uint32_t state, Letter letter
   for (const TermId term : states_[state]) all = both(all, ways(term, letter));
   std::vector<Step> found;
   for (const Way& way : all) found.push_back({states_.intern(way.then), way.delays});
-  if (size() > kMaxStates) throw TooIntricate{};
+  if (size() > kMaxStates) throw AutomatonTooLarge{};
   return found;
 }
 

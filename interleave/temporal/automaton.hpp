@@ -1,5 +1,6 @@
-// A generalized Büchi automaton for the words that a formula is false of. A state is the set of terms that the rest of
-// the word must satisfy. States are made as letters come, so only those that the program can drive it to exist.
+// A generalized Büchi automaton, with acceptance on transitions, for the words that a formula is false of. It is the
+// tableau construction (Gerth, Peled, Vardi and Wolper, 1995): a state is the set of terms that the rest of the word
+// must satisfy. States are made on the fly, so only those that the program can drive it to exist.
 #pragma once
 
 #include <exception>
@@ -12,7 +13,7 @@
 namespace riffle::temporal {
 
 /// The automaton is past a limit.
-struct TooIntricate : std::exception {};
+struct AutomatonTooLarge : std::exception {};
 
 /// The `U` terms whose goal a step puts off, one bit each. A run is accepted if it puts off none for ever.
 using Delays = std::uint64_t;

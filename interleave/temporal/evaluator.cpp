@@ -12,7 +12,8 @@ std::vector<bool> truth(const spec::Formula& formula, const Alphabet& alphabet, 
                         std::size_t loop_start) {
   std::vector<std::vector<bool>> of;
   for (const spec::Formula& operand : formula.operands) of.push_back(truth(operand, alphabet, letters, loop_start));
-  // What must come in the end starts out false, and what may go on for ever true. Two passes settle the loop.
+  // `U` and `<>` are least fixed points, so they start out false; the others are greatest ones. On a lasso, two
+  // backward passes reach the fixed point.
   std::vector<bool> here(letters.size(), formula.op != Op::Until && formula.op != Op::Eventually);
   const int bit = formula.op == Op::Name ? alphabet(formula.name) : 0;
   for (int pass = 0; pass < 2; ++pass) {

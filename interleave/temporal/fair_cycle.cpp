@@ -17,7 +17,7 @@ class Components {
     roots_ = product_.starts();
     explore_roots();
     found_.product_size = visits_;
-    // Their nodes are new again, and all others are done, so a search from them stays among them.
+    // A remainder's nodes are marked new again while all others are done, so a search from them stays among them.
     while (!remainders_.empty()) {
       region_ = std::move(remainders_.back());
       roots_ = std::move(region_.nodes);

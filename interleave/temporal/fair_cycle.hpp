@@ -1,9 +1,10 @@
-// Finds a set of product nodes in which a fair, accepted run can stay for ever.
+// The emptiness check: finds a set of product nodes in which a fair, accepted run can stay for ever.
 //
-// A run that stays in a strongly connected component can take all of its arcs. So the component will do unless some
-// thread never moves in it, and is either always able to, or is offered its mutex somewhere. In the second case, a fair
-// run may still stay in what is left without those offers. Likewise without the rounds of a counted loop that
-// is never entered there.
+// A run that stays in a strongly connected component can take all of its arcs. So an accepting component will do,
+// unless some thread never moves in it although it is always enabled (weak fairness), or has its mutex free somewhere
+// (strong fairness). In the second case a fair run may still avoid those states, so they are removed and the rest is
+// searched again, as for Streett automata (Emerson and Lei, 1987). The same is done with the iterations of a counted
+// loop that the component never enters afresh, since such a loop must end.
 #pragma once
 
 #include <vector>

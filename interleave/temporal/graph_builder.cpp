@@ -5,7 +5,7 @@
 namespace riffle::temporal {
 namespace {
 
-using search::LeafId;
+using search::MemoId;
 using search::Word;
 using semantics::ThreadSet;
 
@@ -14,17 +14,17 @@ static_assert(RunGraph::kStatesPerBlock <= search::kStatesPerBatch);
 
 class Builder {
  public:
-  Builder(const search::Sweep& sweep, const search::Workbench& bench)
-      : table_(sweep.states()), bench_(bench), space_(bench.space), graph_{.starts = sweep.starts()} {}
+  Builder(const search::Sweep& sweep, const search::SearchContext& context)
+      : table_(sweep.states()), context_(context), space_(context.space), graph_{.starts = sweep.starts()} {}
 
   RunGraph run() && {
-    describe_leaves();
-    bench_.budget.reserve(table_.size() * sizeof(RunGraph::State));
+    describe_memos();
+    context_.budget.reserve(table_.size() * sizeof(RunGraph::State));
     graph_.states.resize(table_.size());
     graph_.blocks.resize((table_.size() - 1) / RunGraph::kStatesPerBlock + 1);
     for (std::size_t done = 0; done < graph_.blocks.size(); done += kBlocksPerCheck) {
-      bench_.budget.check();
-      bench_.crew.run(std::min(kBlocksPerCheck, graph_.blocks.size() - done), [&](std::size_t task, std::size_t) {
+      context_.budget.check();
+      context_.pool.run(std::min(kBlocksPerCheck, graph_.blocks.size() - done), [&](std::size_t task, std::size_t) {
         search::with_width(table_.words(), [&](auto words) { fill_block(done + task, words); });
       });
     }
@@ -39,21 +39,21 @@ class Builder {
     std::uint32_t moves = 0;
   };
 
-  void describe_leaves() {
-    semantics::Semantics& semantics = bench_.semantics;
+  void describe_memos() {
+    semantics::Semantics& semantics = context_.semantics;
     model::Interner<RunGraph::Move> kinds;
     abilities_.push_back({.obliged = ~ThreadSet{0}});
-    for (LeafId id = 1; id < space_.leaves(); ++id) {
-      const search::Leaf& leaf = space_.leaf(id);
-      const semantics::Record& record = semantics.record(leaf.record);
-      // Of a thread that is followed no further, nothing can be said about its never moving.
-      const bool obliged = leaf.status == search::Leaf::Status::Cut ||
-                           (leaf.status == search::Leaf::Status::Ready && semantics.fair(leaf.thread, record));
-      const ThreadSet self = obliged ? semantics::bit(leaf.thread) : 0;
+    for (MemoId id = 1; id < space_.memos(); ++id) {
+      const search::MemoEntry& memo = space_.memo(id);
+      const semantics::Record& record = semantics.record(memo.record);
+      // A thread that riffle does not follow counts as enabled, so that no fair cycle rests on its standing still.
+      const bool obliged = memo.status == search::MemoEntry::Status::Cut ||
+                           (memo.status == search::MemoEntry::Status::Ready && semantics.fair(memo.thread, record));
+      const ThreadSet self = obliged ? semantics::bit(memo.thread) : 0;
       abilities_.push_back({self, semantics.awaited(record) ? self : 0, static_cast<std::uint32_t>(moves_.size()),
-                            static_cast<std::uint32_t>(leaf.moves.size())});
-      for (std::size_t index = 0; const semantics::Move& move : leaf.moves)
-        moves_.push_back(kinds.intern(RunGraph::Move::of(leaf.thread, index++, move)));
+                            static_cast<std::uint32_t>(memo.moves.size())});
+      for (std::size_t index = 0; const semantics::Move& move : memo.moves)
+        moves_.push_back(kinds.intern(RunGraph::Move::of(memo.thread, index++, move)));
     }
     for (std::uint32_t id = 0; id < kinds.size(); ++id) graph_.moves.push_back(kinds[id]);
   }
@@ -62,12 +62,12 @@ class Builder {
   void fill_block(std::size_t block, Width words) {
     const std::size_t first = block * RunGraph::kStatesPerBlock;
     const std::size_t count = std::min(RunGraph::kStatesPerBlock, table_.size() - first);
-    const std::size_t threads = bench_.semantics.threads();
-    std::vector<LeafId> leaves(threads * count);
+    const std::size_t threads = context_.semantics.threads();
+    std::vector<MemoId> memos(threads * count);
     for (std::size_t thread = 0; thread < threads; ++thread)
-      space_.known(table_[first], count, static_cast<int>(thread), words, &leaves[thread * count]);
+      space_.known(table_[first], count, static_cast<int>(thread), words, &memos[thread * count]);
     std::size_t total = 0;
-    for (const LeafId leaf : leaves) total += abilities_[leaf].moves;
+    for (const MemoId memo : memos) total += abilities_[memo].moves;
     std::vector<RunGraph::Edge>& edges = graph_.blocks[block];
     edges.resize(total);
     std::vector<Word> targets(total * words);
@@ -76,14 +76,14 @@ class Builder {
       RunGraph::State& state = graph_.states[first + one];
       state.first_edge = next;
       for (std::size_t thread = 0; thread < threads; ++thread) {
-        const LeafId leaf = leaves[thread * count + one];
-        const Ability& ability = abilities_[leaf];
+        const MemoId memo = memos[thread * count + one];
+        const Ability& ability = abilities_[memo];
         state.obliged |= ability.obliged;
         state.offered |= ability.offered;
         for (std::size_t successor = 0;
              const std::uint32_t move : std::span(moves_).subspan(ability.first_move, ability.moves)) {
           const bool halts = graph_.moves[move].halts;
-          steps.apply(table_[first + one], halts ? 0 : leaf, halts ? 0 : successor++, &targets[next * words]);
+          steps.apply(table_[first + one], halts ? 0 : memo, halts ? 0 : successor++, &targets[next * words]);
           edges[next++].move = move;
         }
       }
@@ -101,30 +101,32 @@ class Builder {
   }
 
   const search::StateTable& table_;
-  const search::Workbench& bench_;
+  const search::SearchContext& context_;
   const search::PackedSpace& space_;
-  std::vector<Ability> abilities_;  // for each leaf
+  std::vector<Ability> abilities_;  // for each memo entry
   std::vector<std::uint32_t> moves_;
   RunGraph graph_;
 };
 
 }  // namespace
 
-RunGraph graph_of(const search::Sweep& sweep, const search::Workbench& bench) { return Builder(sweep, bench).run(); }
+RunGraph graph_of(const search::Sweep& sweep, const search::SearchContext& context) {
+  return Builder(sweep, context).run();
+}
 
-Labelling label(const search::Sweep& sweep, const search::Workbench& bench, int subject) {
-  search::DecisionTrees trees(bench.space.layout());
-  search::Answers answers(bench.space.layout(), trees);
+Labelling label(const search::Sweep& sweep, const search::SearchContext& context, int subject) {
+  search::DecisionTrees trees(context.space.layout());
+  search::Answers answers(context.space.layout(), trees);
   model::Interner<Labelling::Label> labels;
   Labelling labelling{.subject = semantics::bit(subject)};
   for (std::size_t index = 0; index < sweep.states().size(); ++index) {
     const Word* const state = sweep.states()[index];
     search::Answers::Said said = answers.find(0, state);
     if (said == search::Answers::kUnknown) {
-      bench.budget.check();
-      search::PackedSpace::View view(bench.space.layout(), state);
-      said = 1 + static_cast<search::Answers::Said>(
-                     labels.intern({bench.semantics.cells().letter(subject, view), bench.semantics.doubtful(view)}));
+      context.budget.check();
+      search::PackedSpace::View view(context.space.layout(), state);
+      said = 1 + static_cast<search::Answers::Said>(labels.intern(
+                     {context.semantics.cells().letter(subject, view), context.semantics.doubtful(view)}));
       answers.remember(0, view.read, state, said);
     }
     labelling.of_state.push_back(said - 1);

@@ -1,4 +1,6 @@
-// Decides `leads_to` and `ltl`, on a sweep of its own that leaves no state out: the reductions keep no fair cycles.
+// Decides `leads_to` and `ltl` by the automata-theoretic method (Vardi and Wolper, 1986): a counterexample is a fair
+// cycle in the product of the state graph and an automaton for the negated formula. It has an unreduced sweep of its
+// own, since the reductions do not preserve fair cycles.
 //
 //   formula -> terms -> automaton -+
 //                                  +-> product -> fair_cycle -> lasso -> witness
@@ -10,10 +12,10 @@
 
 namespace riffle::temporal {
 
-class Liveness {
+class LivenessChecker {
  public:
-  Liveness(semantics::Semantics& semantics, search::Recorder& recorder, search::Budget& budget,
-           Exploration& exploration, std::size_t jobs);
+  LivenessChecker(semantics::Semantics& semantics, search::Recorder& recorder, search::Budget& budget,
+                  Exploration& exploration, std::size_t jobs);
 
   /// Sweeps on to about this many states, and looks for cycles among them. Throws OutOfBudget and semantics::Restart.
   void search(std::uint64_t states);
@@ -24,10 +26,10 @@ class Liveness {
   void judge(int property, const RunGraph& graph);
 
   Exploration& exploration_;
-  search::Crew crew_;
+  search::ThreadPool pool_;
   search::PackedSpace space_;
   search::Symmetry no_symmetry_;
-  search::Workbench bench_;
+  search::SearchContext context_;
   search::Sweep sweep_;
   bool finished_ = false;
 };

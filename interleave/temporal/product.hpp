@@ -1,4 +1,4 @@
-// A program's runs, each beside the runs of an automaton on what it shows.
+// The synchronous product of the state graph and the automaton.
 //
 // The automaton steps only at writes of the formula's cells. At any point the product may guess that no more will come,
 // if the automaton accepts the last letter repeated; it is then *frozen*, and makes only the other moves.
@@ -12,7 +12,8 @@
 namespace riffle::temporal {
 
 struct Node {
-  /// Any other layer is a state of the automaton, counted from here.
+  /// A layer is the automaton's part of a node: that the formula's objects do not exist yet, that it is frozen, or its
+  /// state, counted from kFirstState.
   static constexpr std::uint32_t kUnborn = 0;
   static constexpr std::uint32_t kFrozen = 1;
   static constexpr std::uint32_t kFirstState = 2;
@@ -27,7 +28,7 @@ struct Node {
 struct Arc {
   Node target;
   const RunGraph::Move* move = nullptr;  // null where it freezes
-  bool steps = false;                    // the automaton does
+  bool steps = false;                    // whether the automaton takes a step too
   Delays delays = 0;
 };
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "interleave/semantics/outlook.hpp"
+#include "interleave/semantics/thread_moves.hpp"
 #include "interleave/temporal/letter.hpp"
 
 namespace riffle::temporal {
@@ -33,8 +33,8 @@ struct RunGraph {
     std::uint32_t move = 0;
   };
   struct State {
-    semantics::ThreadSet obliged = 0;  // fair, and able to move
-    semantics::ThreadSet offered = 0;  // those of them for which a mutex is free
+    semantics::ThreadSet obliged = 0;  // weak fairness: the fair threads that are enabled
+    semantics::ThreadSet offered = 0;  // strong fairness: those of them that can take the mutex that they wait for
     std::uint32_t first_edge = 0;      // in its block
     std::uint32_t edges = 0;
   };

@@ -25,7 +25,7 @@ TermId Terms::junction(Kind kind, TermId left, TermId right) {
   if (one.kind == Kind::Next && other.kind == Kind::Next) return next(junction(kind, one.left, other.left));
   // (a R b) && (a R c) is a R (b && c), and (a U c) && (b U c) is (a && b) U c.
   const Kind spreading = kind == Kind::And ? Kind::Release : Kind::Until;
-  if (one.kind == other.kind && one.kind >= Kind::Until) {
+  if (one.kind == other.kind && one.is_until_or_release()) {
     if (one.kind == spreading && one.left == other.left)
       return temporal(one.kind, one.left, junction(kind, one.right, other.right));
     if (one.kind != spreading && one.right == other.right)

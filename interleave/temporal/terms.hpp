@@ -18,6 +18,8 @@ struct Term {
   TermId left = 0;  // for Holds and Fails, the predicate's bit
   TermId right = 0;
 
+  bool is_until_or_release() const { return kind == Kind::Until || kind == Kind::Release; }
+  bool is_binary() const { return kind == Kind::And || kind == Kind::Or || is_until_or_release(); }
   auto operator<=>(const Term&) const = default;
 };
 

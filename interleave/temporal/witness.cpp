@@ -12,7 +12,7 @@ namespace {
 using semantics::bit;
 using semantics::ThreadId;
 using semantics::ThreadSet;
-using Status = semantics::Outlook::Status;
+using Status = semantics::ThreadMoves::Status;
 
 class Replay {
  public:
@@ -58,8 +58,8 @@ class Replay {
   }
 
   void make(const RunGraph::Move& pick, bool in_cycle) {
-    const auto outlook = space_.look(state_, pick.thread, true);
-    const semantics::Move& move = outlook->moves.at(pick.index);
+    const auto thread_moves = space_.moves_of(state_, pick.thread, true);
+    const semantics::Move& move = thread_moves->moves.at(pick.index);
     for (const Step& step : move.steps) steps_.emplace_back(step).in_cycle = in_cycle;
     state_ = space_.apply(state_, move.writes);
     if ((move.subjects & bit(subject_)) != 0) observe();
@@ -72,7 +72,7 @@ class Replay {
 
   void note_obligations() {
     for (ThreadId thread = 0; thread < semantics_.threads(); ++thread) {
-      const bool ready = space_.look(state_, thread)->status == Status::Ready;
+      const bool ready = space_.moves_of(state_, thread)->status == Status::Ready;
       const bool fair = semantics_.fair(thread, record(thread));
       always_obliged_ &= ready && fair ? ~ThreadSet{0} : ~bit(thread);
       offered_ |= ready && fair && semantics_.awaited(record(thread)) ? bit(thread) : 0;
@@ -81,11 +81,11 @@ class Replay {
     always_obliged_ &= ~ThreadSet{0} >> (spec::kMaxThreads - std::max(semantics_.threads(), 1));
   }
 
-  // The cycle of a run in which nothing more happens is that: who waits, or else the last that was done.
+  // A run in which nothing more happens has no cycle to show. It shows who waits instead, or else a closing `end`.
   void add_standstill(bool halted) {
     const std::size_t before = steps_.size();
     for (ThreadId thread = 0; !halted && thread < semantics_.threads(); ++thread) {
-      for (const auto outlook = space_.look(state_, thread, true); const Step& step : outlook->waiting)
+      for (const auto thread_moves = space_.moves_of(state_, thread, true); const Step& step : thread_moves->waiting)
         steps_.emplace_back(step).in_cycle = true;
     }
     if (steps_.size() != before) return;
@@ -135,8 +135,8 @@ class Replay {
 
 }  // namespace
 
-std::optional<Witness> tell(const Lasso& lasso, const semantics::Assignments& initial, int subject,
-                            semantics::Semantics& semantics) {
+std::optional<Witness> witness_of(const Lasso& lasso, const semantics::Assignments& initial, int subject,
+                                  semantics::Semantics& semantics) {
   return Replay(initial, subject, semantics).run(lasso);
 }
 

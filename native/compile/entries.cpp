@@ -35,19 +35,19 @@ std::vector<const FunctionDecl*> functions_of(const spec::Handler& handler, cons
 }
 
 std::string call_of(const FunctionDecl* function, const spec::Handler& handler, const Origins& origins,
-                    Harness& harness, Makers& makers) {
+                    Harness& harness, ValueFactory& factory) {
   if (isa_and_nonnull<CoroutineBodyStmt>(function->getBody()))
     throw CannotRun("it is a coroutine, and riffle has no executor for it.");
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) throw CannotRun("it is a constructor or a destructor.");
   std::vector<std::string> arguments;
   for (const ParmVarDecl* parameter : function->parameters()) {
-    Makers::Wish wish{parameter->getName().str()};
+    ValueFactory::Request request{parameter->getName().str()};
     if (handler.arguments && arguments.size() < handler.arguments->size()) {
       const spec::Argument& given = (*handler.arguments)[arguments.size()];
-      wish.choices = given.choices;
-      if (given.kind == spec::Argument::Kind::InstanceIndex) wish.source = Unknown::Source::InstanceIndex;
+      request.choices = given.choices;
+      if (given.kind == spec::Argument::Kind::InstanceIndex) request.source = Unknown::Source::InstanceIndex;
     }
-    arguments.push_back(makers.value(extractor::meant_type(parameter, function, origins), wish));
+    arguments.push_back(factory.value(extractor::meant_type(parameter, function, origins), request));
   }
   std::string callee = (harness.is_c() ? "" : "::") + origins.name(function);
   if (const auto* method = dyn_cast<CXXMethodDecl>(function)) {
@@ -55,7 +55,7 @@ std::string call_of(const FunctionDecl* function, const spec::Handler& handler, 
     callee = harness.name_of(owner) + "::" + method->getNameAsString();
     if (method->isInstance())
       callee =
-          fmt::format("({})->{}", makers.shared_object(method->getFunctionObjectParameterType(), {"this"}), callee);
+          fmt::format("({})->{}", factory.shared_object(method->getFunctionObjectParameterType(), {"this"}), callee);
   }
   return fmt::format("(void){}({});", callee, fmt::join(arguments, ", "));
 }
@@ -70,7 +70,7 @@ void add_called(const Stmt* statement, llvm::SetVector<const FunctionDecl*>& cal
 }  // namespace
 
 void add_entries(const Demand& demand, const Origins& origins, const extractor::UserCode& code, Harness& harness,
-                 Makers& makers, Program& program) {
+                 ValueFactory& factory, Program& program) {
   for (const auto& [index, handler] : llvm::enumerate(demand.spec.handlers)) {
     if (!demand.handlers.contains(handler.name())) continue;
     std::vector<Entry>& entries = program.entries[handler.name()];
@@ -78,7 +78,7 @@ void add_entries(const Demand& demand, const Origins& origins, const extractor::
       const std::string name = origins.name(function);
       if (std::ranges::count(entries, name, &Entry::function) != 0) continue;
       try {
-        entries.push_back({name, harness.routine(call_of(function, handler, origins, harness, makers))});
+        entries.push_back({name, harness.routine(call_of(function, handler, origins, harness, factory))});
       } catch (const CannotRun& error) {
         program.no_entry[handler.name()] = error.what();
       }
@@ -87,7 +87,7 @@ void add_entries(const Demand& demand, const Origins& origins, const extractor::
 }
 
 std::map<const Decl*, int> add_callees(const Demand& demand, const Origins& origins, const extractor::UserCode& code,
-                                       Harness& harness, Makers& makers, Program& program) {
+                                       Harness& harness, ValueFactory& factory, Program& program) {
   llvm::SetVector<const FunctionDecl*> functions;
   for (const FunctionDecl* function : code.functions) {
     functions.insert(function->getCanonicalDecl());
@@ -97,7 +97,7 @@ std::map<const Decl*, int> add_callees(const Demand& demand, const Origins& orig
   for (const FunctionDecl* function : functions) {
     const extractor::Function outline = origins.outline(function);
     Callee callee{.name = outline.name};
-    Makers::Wish wish{callee.name + "()", Unknown::Source::Result};
+    ValueFactory::Request request{callee.name + "()", Unknown::Source::Result};
     for (const spec::Cell& cell : demand.spec.cells) {
       if (cell.kind == spec::Cell::Kind::Calls && extractor::named(cell.name, outline))
         callee.counters.push_back(cell.name);
@@ -107,13 +107,13 @@ std::map<const Decl*, int> add_callees(const Demand& demand, const Origins& orig
           directive.kind == spec::Directive::Kind::Returns || directive.kind == spec::Directive::Kind::Ignore;
       if (!replaces || !extractor::named(directive.name, outline)) continue;
       callee.replaced = true;
-      if (!directive.values.empty()) wish.choices = directive.values;
+      if (!directive.values.empty()) request.choices = directive.values;
     }
-    if (callee.counters.empty() && !callee.replaced && !demand.choices.contains(wish.name)) continue;
+    if (callee.counters.empty() && !callee.replaced && !demand.choices.contains(request.name)) continue;
     const QualType result = function->getReturnType();
     try {
       if (!result->isVoidType() && !result->isUndeducedType() && (callee.replaced || !function->isDefined()))
-        callee.result = harness.routine(harness.place(result, "__riffle_address", makers.value(result, wish)));
+        callee.result = harness.routine(harness.place(result, "__riffle_address", factory.value(result, request)));
     } catch (const CannotRun& error) {
       callee.no_result = error.what();
     }

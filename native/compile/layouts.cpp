@@ -19,14 +19,15 @@ namespace {
 constexpr std::int64_t kMaxElements = 4096;
 constexpr std::int64_t kWordBytes = 8;
 
-std::optional<Leaf::Kind> synchronization_kind(QualType type) {
+std::optional<Member::Kind> synchronization_kind(QualType type) {
   static const llvm::StringSet<> kPosixMutexes{"pthread_mutex_t", "pthread_rwlock_t", "mtx_t"};
   const RecordDecl* record = type->getAsRecordDecl();
   const TypedefNameDecl* alias = record->getTypedefNameForAnonDecl();
   const llvm::StringRef posix = alias ? alias->getName() : "";
   const llvm::StringRef standard = standard_name(type);
-  if (standard.ends_with("mutex") || standard == "once_flag" || kPosixMutexes.contains(posix)) return Leaf::Kind::Mutex;
-  if (standard == "condition_variable" || posix == "pthread_cond_t" || posix == "cnd_t") return Leaf::Kind::Condition;
+  if (standard.ends_with("mutex") || standard == "once_flag" || kPosixMutexes.contains(posix))
+    return Member::Kind::Mutex;
+  if (standard == "condition_variable" || posix == "pthread_cond_t" || posix == "cnd_t") return Member::Kind::Condition;
   return std::nullopt;
 }
 
@@ -71,34 +72,34 @@ std::optional<std::string> Layouts::idle_callback(QualType function) {
                      harness_.name_of(result));
 }
 
-bool Layouts::is_cell(spec::Cell::Kind kind, const Leaf& leaf) const {
+bool Layouts::is_cell(spec::Cell::Kind kind, const Member& member) const {
   return std::ranges::any_of(demand_.spec.cells, [&](const spec::Cell& cell) {
-    return cell.kind == kind && designates(cell.name, leaf.path);
+    return cell.kind == kind && designates(cell.name, member.path);
   });
 }
 
-void Layouts::add_leaf(Layout& layout, QualType type, Leaf leaf) {
-  const auto means_it = [&](const std::string& name) { return designates(name, leaf.path); };
+void Layouts::add_member(Layout& layout, QualType type, Member member) {
+  const auto means_it = [&](const std::string& name) { return designates(name, member.path); };
   if (std::ranges::none_of(demand_.cells, means_it) && std::ranges::none_of(demand_.choices, means_it)) return;
-  if (leaf.size == 0) leaf.size = origins_.context().getTypeSizeInChars(type).getQuantity();
+  if (member.size == 0) member.size = origins_.context().getTypeSizeInChars(type).getQuantity();
   const std::string object = fmt::format("(*({}*)__riffle_address)", harness_.name_of(type.getUnqualifiedType()));
-  if (type->isScalarType() && leaf.size <= kWordBytes) {
-    leaf.kind = Leaf::Kind::Scalar;
-    leaf.type = value_type(type, origins_.context());
+  if (type->isScalarType() && member.size <= kWordBytes) {
+    member.kind = Member::Kind::Scalar;
+    member.type = value_type(type, origins_.context());
   } else if (standard_name(type) == "function") {
-    leaf.kind = Leaf::Kind::Callable;
-    leaf.type.kind = ValueType::Kind::Pointer;
-    leaf.probe = harness_.routine(fmt::format("return (bool){};", object));
-    if (const auto idle = is_cell(spec::Cell::Kind::Calls, leaf) ? idle_callback(type) : std::nullopt)
-      leaf.installer = harness_.routine(fmt::format("if (!{0}) {0} = {1};", object, *idle));
-  } else if (!standard_name(type).empty() && is_cell(spec::Cell::Kind::Size, leaf)) {
-    leaf.kind = Leaf::Kind::Sequence;
-    leaf.probe = harness_.routine(fmt::format("return {}.size();", object));
+    member.kind = Member::Kind::Callable;
+    member.type.kind = ValueType::Kind::Pointer;
+    member.probe = harness_.routine(fmt::format("return (bool){};", object));
+    if (const auto idle = is_cell(spec::Cell::Kind::Calls, member) ? idle_callback(type) : std::nullopt)
+      member.installer = harness_.routine(fmt::format("if (!{0}) {0} = {1};", object, *idle));
+  } else if (!standard_name(type).empty() && is_cell(spec::Cell::Kind::Size, member)) {
+    member.kind = Member::Kind::Sequence;
+    member.probe = harness_.routine(fmt::format("return {}.size();", object));
   }
-  layout.leaves.push_back(std::move(leaf));
+  layout.members.push_back(std::move(member));
 }
 
-void Layouts::add_members(Layout& layout, const RecordDecl* record, const Leaf& whole, const std::string& heir) {
+void Layouts::add_members(Layout& layout, const RecordDecl* record, const Member& whole, const std::string& heir) {
   const ASTContext& context = origins_.context();
   const ASTRecordLayout& places = context.getASTRecordLayout(record);
   const bool user = origins_.is_user(record);
@@ -106,7 +107,7 @@ void Layouts::add_members(Layout& layout, const RecordDecl* record, const Leaf& 
   if (const auto* derived = dyn_cast<CXXRecordDecl>(record)) {
     for (const CXXBaseSpecifier& base : derived->bases()) {
       if (base.isVirtual()) continue;
-      Leaf part = whole;
+      Member part = whole;
       part.offset += places.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity();
       user && !origins_.is_user(base.getType()->getAsRecordDecl())
           ? add(layout, base.getType(), part)
@@ -115,7 +116,7 @@ void Layouts::add_members(Layout& layout, const RecordDecl* record, const Leaf& 
   }
   for (const FieldDecl* field : record->fields()) {
     if (field->isZeroSize(context)) continue;
-    Leaf part = whole;
+    Member part = whole;
     const auto bits = static_cast<std::int64_t>(places.getFieldOffset(field->getFieldIndex()));
     part.offset += bits / 8;
     part.in_library = !user;
@@ -130,31 +131,31 @@ void Layouts::add_members(Layout& layout, const RecordDecl* record, const Leaf& 
   }
 }
 
-void Layouts::add(Layout& layout, QualType type, Leaf leaf) {
+void Layouts::add(Layout& layout, QualType type, Member member) {
   const ASTContext& context = origins_.context();
   if (type->isReferenceType() || type->isIncompleteType() || type->isDependentType() || !type->isConstantSizeType())
     return;
-  if (const auto* atomic = type->getAs<AtomicType>()) return add(layout, atomic->getValueType(), std::move(leaf));
+  if (const auto* atomic = type->getAs<AtomicType>()) return add(layout, atomic->getValueType(), std::move(member));
   const llvm::StringRef standard = standard_name(type);
-  if (standard == "atomic") return add(layout, first_template_argument(type), std::move(leaf));
+  if (standard == "atomic") return add(layout, first_template_argument(type), std::move(member));
   if (const ConstantArrayType* array = context.getAsConstantArrayType(type)) {
     Layout element;
-    add(element, array->getElementType(), std::move(leaf));
+    add(element, array->getElementType(), std::move(member));
     const std::int64_t step = context.getTypeSizeInChars(array->getElementType()).getQuantity();
     for (std::int64_t index = 0; index < std::min<std::int64_t>(array->getZExtSize(), kMaxElements); ++index) {
-      for (const Leaf& one : element.leaves) layout.leaves.emplace_back(one).offset += index * step;
+      for (const Member& one : element.members) layout.members.emplace_back(one).offset += index * step;
       for (const auto& [name, offset] : element.objects) layout.objects.emplace_back(name, offset + index * step);
     }
     return;
   }
   const RecordDecl* record = type->getAsRecordDecl();
   if (const auto kind = record ? synchronization_kind(type) : std::nullopt) {
-    leaf.kind = *kind;
+    member.kind = *kind;
   } else if (record && (origins_.is_user(record) || is_transparent(standard) ||
-                        (leaf.in_library && (record->getName().starts_with("_") || !record->getIdentifier())))) {
-    return add_members(layout, record, leaf, origins_.name(record));
+                        (member.in_library && (record->getName().starts_with("_") || !record->getIdentifier())))) {
+    return add_members(layout, record, member, origins_.name(record));
   }
-  add_leaf(layout, type, std::move(leaf));
+  add_member(layout, type, std::move(member));
 }
 
 int Layouts::of(const RecordDecl* record) {
@@ -178,9 +179,9 @@ void Layouts::annotate(Decl* decl, int layout, std::int64_t offset) {
 }
 
 void Layouts::mark(const extractor::UserCode& code) {
-  const auto has_leaves = [&](int layout) { return !program_.layouts[layout].leaves.empty(); };
+  const auto has_members = [&](int layout) { return !program_.layouts[layout].members.empty(); };
   for (RecordDecl* record : code.records) {
-    if (!has_leaves(of(record))) continue;
+    if (!has_members(of(record))) continue;
     for (FieldDecl* field : record->fields())
       annotate(field, of(record), static_cast<std::int64_t>(origins_.context().getFieldOffset(field)) / 8);
   }
@@ -191,7 +192,7 @@ void Layouts::mark(const extractor::UserCode& code) {
   for (FunctionDecl* function : code.functions) {
     for (Decl* decl : function->decls()) {
       auto* local = dyn_cast<VarDecl>(decl);
-      if (local && local->hasLocalStorage() && local->getIdentifier() && has_leaves(of(local)))
+      if (local && local->hasLocalStorage() && local->getIdentifier() && has_members(of(local)))
         annotate(local, of(local), 0);
     }
   }

@@ -26,10 +26,10 @@ class Layouts {
   std::optional<std::string> idle_callback(clang::QualType function);
 
  private:
-  void add(Layout& layout, clang::QualType type, Leaf leaf);
-  void add_members(Layout& layout, const clang::RecordDecl* record, const Leaf& whole, const std::string& heir);
-  void add_leaf(Layout& layout, clang::QualType type, Leaf leaf);
-  bool is_cell(spec::Cell::Kind kind, const Leaf& leaf) const;
+  void add(Layout& layout, clang::QualType type, Member member);
+  void add_members(Layout& layout, const clang::RecordDecl* record, const Member& whole, const std::string& heir);
+  void add_member(Layout& layout, clang::QualType type, Member member);
+  bool is_cell(spec::Cell::Kind kind, const Member& member) const;
   void annotate(clang::Decl* decl, int layout, std::int64_t offset);
 
   const Demand& demand_;

@@ -99,10 +99,10 @@ class Generator : public ASTConsumer {
     const extractor::UserCode code = extractor::index_user_code(origins);
     Harness harness(sema, job_.program);
     Layouts layouts(demand, origins, harness, job_.program);
-    Makers makers(demand, origins, code, sema, harness, layouts, job_.program);
+    ValueFactory factory(demand, origins, code, sema, harness, layouts, job_.program);
     layouts.mark(code);
-    add_entries(demand, origins, code, harness, makers, job_.program);
-    callees_ = add_callees(demand, origins, code, harness, makers, job_.program);
+    add_entries(demand, origins, code, harness, factory, job_.program);
+    callees_ = add_callees(demand, origins, code, harness, factory, job_.program);
     const FileID file =
         compiler_.getSourceManager().createFileID(llvm::MemoryBuffer::getMemBufferCopy(harness.text(), "<harness>"));
     compiler_.getPreprocessor().EnterSourceFile(file, nullptr, {});

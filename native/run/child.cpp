@@ -40,7 +40,7 @@ Child::~Child() {
 std::string Child::stop() {
   const pid_t id = std::exchange(process_.Pid, llvm::sys::ProcessInfo::InvalidPid);
   if (id == llvm::sys::ProcessInfo::InvalidPid) return "has ended";
-  // It leads a group, which holds whatever it has started.
+  // The child leads a process group, so this also ends the processes that it has started.
   kill(-id, SIGKILL);
   kill(id, SIGKILL);
   int status = 0;

@@ -22,14 +22,14 @@ std::int64_t bits_of(const spec::Constant& constant, const model::ValueType& typ
 std::vector<const Step*> Choices::ahead(const std::string& name,
                                         const std::function<bool(const Step&)>& eligible) const {
   std::vector<const Step*> found;
-  for (const Step& step : script_.steps()) {
+  for (const Step& step : trace_.steps()) {
     if (step.primitive == Primitive::Choose && step.cell == name && !is_about_throwing(step) && eligible(step))
       found.push_back(&step);
   }
   return found;
 }
 
-std::optional<std::int64_t> Choices::settle(const std::vector<const Step*>& choices, const model::ValueType& type) {
+std::optional<std::int64_t> Choices::value_for(const std::vector<const Step*>& choices, const model::ValueType& type) {
   std::optional<model::Domain> values;
   for (const Step* choice : choices) {
     const std::optional<model::Domain> narrower = values_in(choice->after, type);
@@ -40,25 +40,25 @@ std::optional<std::int64_t> Choices::settle(const std::vector<const Step*>& choi
   return values ? std::optional(plainest(*values, type)) : std::nullopt;
 }
 
-std::int64_t Choices::value(const Unknown& unknown, const Role& role) {
-  if (unknown.source == Unknown::Source::InstanceIndex) return role.instance;
+std::int64_t Choices::value(const Unknown& unknown, const ThreadProgress& progress) {
+  if (unknown.source == Unknown::Source::InstanceIndex) return progress.instance;
   const bool result = unknown.source == Unknown::Source::Result;
   const auto eligible = [&](const Step& step) {
-    if (script_.index_of(step) < role.next) return false;
-    if (result) return script_.actor(step) == role.name && !imposed_.contains(&step);
+    if (trace_.index_of(step) < progress.next) return false;
+    if (result) return trace_.thread_name(step) == progress.name && !imposed_.contains(&step);
     // An argument may be handed on to a task before anything depends on it.
-    return role.name.empty() || script_.instance(script_.handler(step), step.instance) == role.name;
+    return progress.name.empty() || trace_.instance(trace_.handler(step), step.instance) == progress.name;
   };
-  const std::optional<std::int64_t> chosen = settle(ahead(unknown.name, eligible), unknown.type);
+  const std::optional<std::int64_t> chosen = value_for(ahead(unknown.name, eligible), unknown.type);
   if (!result) return chosen.value_or(unknown.fallback);
   // An earlier call, whose result decided nothing, may have taken this one's choice.
-  std::int64_t& last = last_results_.try_emplace({role.name, unknown.name}, unknown.fallback).first->second;
+  std::int64_t& last = last_results_.try_emplace({progress.name, unknown.name}, unknown.fallback).first->second;
   return last = chosen.value_or(last);
 }
 
-bool Choices::throws(const std::string& function, const Role& role) {
-  for (const Step& step : script_.steps().subspan(role.next)) {
-    if (script_.actor(step) != role.name) continue;
+bool Choices::throws(const std::string& function, const ThreadProgress& progress) {
+  for (const Step& step : trace_.steps().subspan(progress.next)) {
+    if (trace_.thread_name(step) != progress.name) continue;
     if (step.primitive != Primitive::Choose) break;
     if (step.cell == function + "()" && is_about_throwing(step) && imposed_.insert(&step).second)
       return step.after == "throws";
@@ -67,21 +67,20 @@ bool Choices::throws(const std::string& function, const Role& role) {
 }
 
 bool Choices::concerns(const std::string& function) const {
-  return std::ranges::count(script_.steps(), function + "()", &Step::cell) != 0;
+  return std::ranges::count(trace_.steps(), function + "()", &Step::cell) != 0;
 }
 
 bool Choices::set_initially(const spec::Cell& cell, Memory& memory) {
   std::vector<Slot> slots = memory.preexisting(cell.name);
-  std::erase_if(slots, [](const Slot& slot) { return slot.leaf->kind != Leaf::Kind::Scalar; });
+  std::erase_if(slots, [](const Slot& slot) { return slot.member->kind != Member::Kind::Scalar; });
   for (const auto& [index, slot] : llvm::enumerate(slots)) {
-    const model::ValueType& type = slot.leaf->type;
+    const model::ValueType& type = slot.member->type;
     const std::string name = cell.count == 0 ? cell.name : fmt::format("{}[{}]", cell.name, index);
     const auto first =
-        std::ranges::find_if(script_.steps(), [&](const Step& step) { return step.declared && step.cell == name; });
+        std::ranges::find_if(trace_.steps(), [&](const Step& step) { return step.declared && step.cell == name; });
     // The trace picks among the spec's values, and cannot bring in one of its own.
     const auto shown = std::ranges::find_if(cell.initially, [&](const spec::Constant& one) {
-      return first != script_.steps().end() &&
-             values_in(first->before, type) == model::Domain::only(bits_of(one, type));
+      return first != trace_.steps().end() && values_in(first->before, type) == model::Domain::only(bits_of(one, type));
     });
     memory.write(slot, bits_of(shown == cell.initially.end() ? cell.initially.front() : *shown, type));
   }
@@ -90,21 +89,21 @@ bool Choices::set_initially(const spec::Cell& cell, Memory& memory) {
 
 bool Choices::set_start(const Program& program, Memory& memory) {
   std::set<std::string> seen;
-  for (const Step& step : script_.steps()) {
+  for (const Step& step : trace_.steps()) {
     if (step.primitive != Primitive::Choose || !seen.insert(step.cell).second ||
         std::ranges::count(program.unknowns, step.cell, &Unknown::name) != 0)
       continue;
     const std::vector<Slot> slots = memory.preexisting(step.cell);
-    if (slots.size() != 1 || slots[0].leaf->kind != Leaf::Kind::Scalar) continue;
-    const model::ValueType& type = slots[0].leaf->type;
+    if (slots.size() != 1 || slots[0].member->kind != Member::Kind::Scalar) continue;
+    const model::ValueType& type = slots[0].member->type;
     if (type.kind == model::ValueType::Kind::Pointer) continue;
-    if (const auto chosen = settle(ahead(step.cell, [](const Step&) { return true; }), type))
+    if (const auto chosen = value_for(ahead(step.cell, [](const Step&) { return true; }), type))
       memory.write(slots[0], *chosen);
   }
   bool complete = true;
-  for (const spec::Cell& cell : script_.spec().cells) {
+  for (const spec::Cell& cell : trace_.spec().cells) {
     const auto is_its = [&](const Step& step) { return step.declared && step.cell.starts_with(cell.name); };
-    if (!cell.initially.empty() && !set_initially(cell, memory) && std::ranges::any_of(script_.steps(), is_its))
+    if (!cell.initially.empty() && !set_initially(cell, memory) && std::ranges::any_of(trace_.steps(), is_its))
       complete = false;
   }
   return complete;

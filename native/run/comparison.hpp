@@ -4,15 +4,15 @@
 #include <map>
 #include <set>
 
-#include "native/run/director.hpp"
+#include "native/run/trace_follower.hpp"
 
 namespace riffle::native {
 
 /// Members throw Mismatch and CannotRun.
 class Comparison {
  public:
-  Comparison(const Script& script, Stage& stage, const Cues& cues, Director& director)
-      : script_(script), stage_(stage), cues_(cues), director_(director) {}
+  Comparison(const Trace& trace, Scheduler& scheduler, const StepMatcher& matcher, TraceFollower& follower)
+      : trace_(trace), scheduler_(scheduler), matcher_(matcher), follower_(follower) {}
 
   void follow(const Step& step);
   /// For a `blocked` step that has been followed.
@@ -27,24 +27,24 @@ class Comparison {
   std::string difference(const Step& step, const std::string& text, const Slot& slot, std::string_view when);
   void expect_after(const Step& step, const Slot& slot);
   void identify(const Step& step, const Slot& slot);
-  Actor& expect_thread(const Step& step, const Event& event);
+  ChildThread& expect_thread(const Step& step, const Event& event);
 
-  std::pair<Event, Slot> seek_access(const Step& step, Actor& actor);
-  void access(const Step& step, Actor& actor);
-  void call_library(const Step& step, Actor& actor);
-  void count(const Step& step, Actor& actor);
-  void lock(const Step& step, Actor& actor);
-  void wake(const Step& step, Actor& actor);
-  void notify(const Step& step, Actor& actor);
-  void spawn(const Step& step, Actor& actor);
-  void join(const Step& step, Actor& actor);
-  void spin(const Step& step, Actor& actor);
-  void block(const Step& step, Actor& actor);
+  std::pair<Event, Slot> seek_access(const Step& step, ChildThread& thread);
+  void access(const Step& step, ChildThread& thread);
+  void call_library(const Step& step, ChildThread& thread);
+  void count(const Step& step, ChildThread& thread);
+  void lock(const Step& step, ChildThread& thread);
+  void wake(const Step& step, ChildThread& thread);
+  void notify(const Step& step, ChildThread& thread);
+  void spawn(const Step& step, ChildThread& thread);
+  void join(const Step& step, ChildThread& thread);
+  void spin(const Step& step, ChildThread& thread);
+  void block(const Step& step, ChildThread& thread);
 
-  const Script& script_;
-  Stage& stage_;
-  const Cues& cues_;
-  Director& director_;
+  const Trace& trace_;
+  Scheduler& scheduler_;
+  const StepMatcher& matcher_;
+  TraceFollower& follower_;
   std::set<const Step*> compared_;
   std::map<std::string, Slot> cells_;
   std::set<std::pair<std::uint64_t, int>> shared_;  // places that steps have been about

@@ -14,15 +14,15 @@ void Memory::add(std::uint64_t address, const Layout& layout, bool in_setup) {
     if (preexisting && std::ranges::count(all, address + offset) == 0) all.push_back(address + offset);
   }
   std::int64_t end = 0;
-  for (const Leaf& leaf : layout.leaves) {
-    const Slot slot{&leaf, address + leaf.offset, preexisting};
+  for (const Member& member : layout.members) {
+    const Slot slot{&member, address + member.offset, preexisting};
     slots_.emplace(slot.address, slot);
     if (preexisting) preexisting_.push_back(slot);
-    widest_ = std::max(widest_, leaf.size);
-    end = std::max(end, leaf.offset + leaf.size);
+    widest_ = std::max(widest_, member.size);
+    end = std::max(end, member.offset + member.size);
   }
   if (end == 0) return;
-  const std::int64_t begin = std::ranges::min_element(layout.leaves, {}, &Leaf::offset)->offset;
+  const std::int64_t begin = std::ranges::min_element(layout.members, {}, &Member::offset)->offset;
   child_.ask(Command::Kind::Watch, 0, address + begin, end - begin);
 }
 
@@ -37,7 +37,7 @@ std::vector<Slot> Memory::touched_by(const Event& event) const {
   const std::uint64_t end = event.address + std::max<std::int64_t>(event.size, 1);
   for (auto at = slots_.lower_bound(event.address - std::min<std::uint64_t>(widest_, event.address));
        at != slots_.end() && at->first < end; ++at) {
-    if (at->first + at->second.leaf->size > event.address) touched.push_back(at->second);
+    if (at->first + at->second.member->size > event.address) touched.push_back(at->second);
   }
   return touched;
 }
@@ -45,31 +45,31 @@ std::vector<Slot> Memory::touched_by(const Event& event) const {
 std::vector<Slot> Memory::preexisting(std::string_view name) const {
   std::vector<Slot> found;
   for (const Slot& slot : preexisting_) {
-    if (designates(name, slot.leaf->path) && std::ranges::count(found, slot.place(), &Slot::place) == 0)
+    if (designates(name, slot.member->path) && std::ranges::count(found, slot.place(), &Slot::place) == 0)
       found.push_back(slot);
   }
   return found;
 }
 
 std::int64_t Memory::read(const Slot& slot) {
-  const Leaf& leaf = *slot.leaf;
-  if (leaf.probe) return child_.ask(Command::Kind::Call, *leaf.probe, slot.address);
-  const std::int64_t bits = child_.ask(Command::Kind::Peek, leaf.size, slot.address);
-  if (leaf.bit_width == 0) return model::wrap(bits, model::bits_in(leaf.size));
-  const std::uint64_t field = bits >> leaf.bit_offset & llvm::maskTrailingOnes<std::uint64_t>(leaf.bit_width);
-  return leaf.type.kind == model::ValueType::Kind::Signed
-             ? llvm::SignExtend64(field, leaf.bit_width)
-             : model::wrap(static_cast<std::int64_t>(field), model::bits_in(leaf.type.size));
+  const Member& member = *slot.member;
+  if (member.probe) return child_.ask(Command::Kind::Call, *member.probe, slot.address);
+  const std::int64_t bits = child_.ask(Command::Kind::Peek, member.size, slot.address);
+  if (member.bit_width == 0) return model::wrap(bits, model::bits_in(member.size));
+  const std::uint64_t field = bits >> member.bit_offset & llvm::maskTrailingOnes<std::uint64_t>(member.bit_width);
+  return member.type.kind == model::ValueType::Kind::Signed
+             ? llvm::SignExtend64(field, member.bit_width)
+             : model::wrap(static_cast<std::int64_t>(field), model::bits_in(member.type.size));
 }
 
 void Memory::write(const Slot& slot, std::int64_t value) {
-  const Leaf& leaf = *slot.leaf;
-  if (leaf.bit_width != 0) {
+  const Member& member = *slot.member;
+  if (member.bit_width != 0) {
     const auto mask =
-        static_cast<std::int64_t>(llvm::maskTrailingOnes<std::uint64_t>(leaf.bit_width) << leaf.bit_offset);
-    value = (child_.ask(Command::Kind::Peek, leaf.size, slot.address) & ~mask) | (value << leaf.bit_offset & mask);
+        static_cast<std::int64_t>(llvm::maskTrailingOnes<std::uint64_t>(member.bit_width) << member.bit_offset);
+    value = (child_.ask(Command::Kind::Peek, member.size, slot.address) & ~mask) | (value << member.bit_offset & mask);
   }
-  child_.ask(Command::Kind::Poke, leaf.size, slot.address, value);
+  child_.ask(Command::Kind::Poke, member.size, slot.address, value);
 }
 
 }  // namespace riffle::native

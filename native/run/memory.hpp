@@ -10,13 +10,13 @@
 
 namespace riffle::native {
 
-/// A Leaf of one object.
+/// A Member of one object.
 struct Slot {
-  const Leaf* leaf = nullptr;
+  const Member* member = nullptr;
   std::uint64_t address = 0;
   bool preexisting = false;  // it was there before the handlers started
 
-  auto place() const { return std::pair(address, leaf->bit_offset); }
+  auto place() const { return std::pair(address, member->bit_offset); }
 };
 
 class Memory {

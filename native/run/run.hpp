@@ -2,11 +2,11 @@
 
 #include "native/outcome.hpp"
 #include "native/program.hpp"
-#include "native/run/script.hpp"
+#include "native/run/trace.hpp"
 
 namespace riffle::native {
 
-/// Runs the program once, under the script's schedule. `lines_hold` unless the sources have changed.
-Outcome run(const Program& program, const Script& script, bool lines_hold);
+/// Runs the program once, under the trace's schedule. `lines_hold` is false if the sources have changed.
+Outcome run(const Program& program, const Trace& trace, bool lines_hold);
 
 }  // namespace riffle::native

@@ -8,8 +8,8 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "client.hpp"
 #include "clock.hpp"
-#include "puppet.hpp"
 
 using namespace riffle::native;
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "puppet.hpp"
+#include "client.hpp"
 
 namespace riffle::native {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <exception>
 
-#include "puppet.hpp"
+#include "client.hpp"
 
 using namespace riffle::native;
 

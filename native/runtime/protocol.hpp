@@ -46,6 +46,14 @@ struct Event {
   uint64_t address;
   int64_t value;  // a result, an index into a table of the Program, or Flags
   int64_t size;   // of an access
+
+  bool writes() const { return kind == Kind::Write || kind == Kind::Update || kind == Kind::CompareExchange; }
+  bool is_access() const { return kind == Kind::Read || writes(); }
+  /// Whether it is reported beforehand, and followed by Done.
+  bool is_operation() const {
+    return is_access() || kind == Kind::Lock || kind == Kind::Unlock || kind == Kind::Wait || kind == Kind::Wake ||
+           kind == Kind::Notify || kind == Kind::Spawn || kind == Kind::Join || kind == Kind::Detach;
+  }
 };
 
 enum Flags : uint8_t { kShared = 1, kTries = 2, kTimed = 4, kOnce = 8, kAll = 16, kWeak = 32 };

@@ -165,12 +165,21 @@ constexpr auto join(const Items&... items) {
 /// The next of the words that riffle hands to a predicate.
 extern "C" long long __riffle_input() noexcept;
 
+template <class T>
+constexpr const char* kind_of_number() {
+  if constexpr (std::is_enum_v<T>) {
+    return kind_of_number<std::underlying_type_t<T>>();
+  } else if constexpr (std::is_same_v<std::remove_cv_t<T>, bool>) {
+    return "bool";
+  } else {
+    return std::is_floating_point_v<T> ? "real" : std::is_unsigned_v<T> ? "unsigned" : "integer";
+  }
+}
+
 /// Values as 64-bit words: integers as themselves, floating values as the bits of a double.
 template <class T>
 struct Codec {
-  static constexpr Fact describe() {
-    return {"type", "", std::is_floating_point_v<T> ? "real" : "integer", sizeof(T), 0, {}};
-  }
+  static constexpr Fact describe() { return {"type", "", kind_of_number<T>(), sizeof(T), 0, {}}; }
   static T take() {
     if constexpr (std::is_floating_point_v<T>) {
       return static_cast<T>(__builtin_bit_cast(double, __riffle_input()));

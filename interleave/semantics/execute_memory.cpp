@@ -1,0 +1,205 @@
+#include <algorithm>
+
+#include "interleave/semantics/executor.hpp"
+#include "interleave/semantics/lookahead.hpp"
+
+namespace riffle::semantics {
+
+using model::Bytes;
+using model::Reason;
+using model::Value;
+using WriteKind = DataWrite::Kind;
+
+namespace {
+
+const model::Narrower kMaxOps{"Length of a run", Reason::Truncated,
+                              "Some interleavings go past --max-ops {count}. Raise it or leave it out."};
+const model::Narrower kClippedRead{
+    "Unknown values", Reason::UnknownValue,
+    "This reads far into a long buffer whose contents were not known when it became shared. Say what fills it with "
+    "riffle::ignore or a definition in the spec file."};
+
+}  // namespace
+
+DataAccess Executor::access_to(const machine::Target& target) {
+  DataAccess access{target};
+  try {
+    access.slots = slots_.covering(target.address.id, target.address.bits, target.size);
+  } catch (const Restart&) {
+    learn_boundaries_ahead(world_, self_.local, action_.state);
+    throw;
+  }
+  access.instances = action_.instances_in(access.slots);
+  return access;
+}
+
+/// False if the access would go past --max-ops.
+bool Executor::admit(const DataAccess& access) {
+  if (access.instances.empty() || action_.setting_up()) return true;
+  if (world_.truncates(action_.state)) {
+    world_.observed().gaps.insert(kMaxOps.gap(*world_.rules().max_ops));
+    action_.thread_moves.truncated = true;
+    cut();
+    return false;
+  }
+  if (world_.rules().max_ops) {
+    const SlotId counter = slots_.of(SlotKind::Ops);
+    action_.set(counter, Value::of(action_.get(counter).bits + 1));
+    move_.progress = true;
+  }
+  tell_monitors(&Monitor::before_cell_access, access);
+  return true;
+}
+
+Bytes Executor::load(const DataAccess& access) {
+  const Value& address = access.target.address;
+  if (const auto clipped = world_.refinements().clipped.find(address.id);
+      clipped != world_.refinements().clipped.end()) {
+    for (const auto& [begin, end] : clipped->second) {
+      if (address.bits >= end || address.bits + access.target.size <= begin) continue;
+      action_.note(kClippedRead.gap(), model_.sites[action_.operation->site].criteria);
+      action_.doubt();
+    }
+  }
+  Bytes bytes;
+  for (const SlotId slot : access.slots) {
+    const Slot& data = slots_[slot];
+    Value value = action_.get(slot);
+    if (value.is(Value::Kind::Anchor)) {
+      if (const model::Domain known = values_of(value.as_anchor()); known.single()) value = Value::of(known.low());
+    }
+    bytes.write(data.key.second - address.bits, data.size, Bytes::of(value, data.size));
+  }
+  return bytes;
+}
+
+// A read of data that nobody writes concerns no card and no trace.
+void Executor::announce_read(const DataAccess& access, Narrator::ReadKind kind) {
+  if (action_.setting_up()) return;
+  bool visible = false;
+  for (const SlotId slot : access.slots) visible |= slots_.read_is_visible(slot, action_.operation->site);
+  if (!visible) return;
+  narrator_.read(access, kind);
+  tell_monitors(&Monitor::after_read, access);
+}
+
+/// Gives the slots that it has set.
+std::vector<SlotId> Executor::put(const DataAccess& access, const Bytes& data, bool spares_cells) {
+  std::vector<SlotId> written;
+  for (const SlotId slot : access.slots) {
+    const Slot& target = slots_[slot];
+    const bool is_cell = !target.instances.empty() && !action_.setting_up();
+    if (is_cell && spares_cells) continue;
+    const Bytes part = data.slice(target.key.second - access.target.address.bits, target.size);
+    const bool one_value = part.pieces().size() == 1 && part.pieces()[0].offset == 0 && part.pieces()[0].from == 0 &&
+                           part.pieces()[0].value.is(Value::Kind::Anchor);
+    const Value value = one_value ? part.pieces()[0].value : part.whole(target.size).value_or(Value::unknown());
+    action_.set(slot, is_cell ? concretize_if_few(value) : value);
+    written.push_back(slot);
+  }
+  return written;
+}
+
+void Executor::store(const DataAccess& access, const Bytes& data, WriteKind kind) {
+  if (action_.setting_up()) {
+    put(access, data, false);
+    return;
+  }
+  WorkingState before = action_.state;
+  // That unseen code may write a declared cell is a gap, not a write.
+  DataWrite write{{access.target, put(access, data, kind == WriteKind::Unseen)}, kind, before};
+  for (const SlotId slot : write.slots) slots_.mark_written(slot);
+  // The value of an absent entry is being prepared, and is not yet the cell's.
+  write.instances = action_.instances_in(write.slots);
+  std::erase_if(write.instances, [&](int index) {
+    const std::optional<SlotId> presence = action_.instance(index).presence;
+    return presence && before.get(*presence) == 0 && action_.state.get(*presence) == 0;
+  });
+  tell_monitors(&Monitor::after_write, write);
+  for (const SlotId slot : write.slots) {
+    if (action_.operation->in_loop || action_.repeats())
+      move_.progress = move_.progress || before.get(slot) != action_.state.get(slot);
+    if (write.atomic()) track_spinlock(slot, write);
+  }
+  narrator_.wrote(write);
+}
+
+// An atomic that a thread swaps from 0 to 1 counts as one of its locks, until the thread sets it to 0 again.
+void Executor::track_spinlock(SlotId slot, const DataWrite& write) {
+  const auto* update = action_.operation->as_if<op::Update>();
+  const bool swaps =
+      write.kind == WriteKind::CompareExchange || (update && update->operation == model::Arithmetic::Exchange);
+  if (holds(slot) && action_.get(slot) == Value{}) {
+    std::erase(self_.locks, slot);
+    tell_monitors(&Monitor::after_unlock, slot);
+  } else if (!holds(slot) && swaps && slots_.value(write.before.get(slot)) == Value{} &&
+             action_.get(slot) == Value::of(1) && slots_[slot].instances.empty()) {
+    self_.locks.push_back(slot);
+  }
+}
+
+Executor::Result Executor::execute(const op::Read& read) {
+  const DataAccess access = access_to(read.target);
+  if (!admit(access)) return std::nullopt;
+  announce_read(access);
+  return Answer{0, load(access)};
+}
+
+Executor::Result Executor::execute(const op::Write& write) {
+  const DataAccess access = access_to(write.target);
+  if (!write.by_unseen_code && !admit(access)) return std::nullopt;
+  store(access, write.data, write.by_unseen_code ? WriteKind::Unseen : WriteKind::Store);
+  return Answer{};
+}
+
+Executor::Result Executor::execute(const op::Update& update) {
+  using model::Arithmetic;
+  const DataAccess access = access_to(update.target);
+  if (!admit(access)) return std::nullopt;
+  const std::int64_t size = update.target.size;
+  if (access.slots.size() == 1) concretize_if_few(action_.get(access.slots[0]));
+  const Bytes old = load(access);
+  Bytes result = update.operand;
+  if (update.operation != Arithmetic::Exchange) {
+    Value left = old.whole(size).value_or(Value::unknown());
+    const Value right = update.operand.whole(size).value_or(Value::unknown());
+    const bool moves_pointer =
+        left.pointer() && (update.operation == Arithmetic::Add || update.operation == Arithmetic::Subtract);
+    left.bits = model::compute(update.operation, left.bits, right.bits, model::bits_in(size));
+    result = Bytes::of(right.known() && (left.known() || moves_pointer) ? left : Value::unknown(), size);
+  }
+  store(access, result, WriteKind::Update);
+  return Answer{0, old};
+}
+
+Executor::Result Executor::execute(const op::CompareExchange& exchange) {
+  const DataAccess access = access_to(exchange.target);
+  if (!admit(access)) return std::nullopt;
+  const Value current = access.slots.size() == 1 ? action_.get(access.slots[0]) : load_word(access);
+  const std::optional<bool> matches = equal(current, exchange.expected);
+  if (!matches) return std::nullopt;
+  const Bytes old = load(access);
+  const bool spurious = *matches && exchange.weak && !action_.setting_up() && choices_.pick(2) == 1;
+  if (*matches && !spurious) {
+    store(access, exchange.desired, WriteKind::CompareExchange);
+    return Answer{1, old};
+  }
+  move_.spurious = spurious;
+  if (spurious) tell_monitors(&Monitor::after_spurious_failure);
+  announce_read(access, spurious ? Narrator::ReadKind::SpuriouslyFailedExchange : Narrator::ReadKind::FailedExchange);
+  return Answer{0, old};
+}
+
+Executor::Result Executor::execute(const op::Count& count) {
+  const DataAccess access = access_to(count.target);
+  if (!admit(access)) return std::nullopt;
+  store(access, Bytes::of(Value::of(action_.get(access.slots[0]).bits + 1), count.target.size), WriteKind::Count);
+  return Answer{};
+}
+
+Executor::Result Executor::execute(const op::Fence&) {
+  narrator_.did(Primitive::Fence);
+  return Answer{};
+}
+
+}  // namespace riffle::semantics

@@ -1,0 +1,291 @@
+#include <algorithm>
+
+#include "interleave/semantics/executor.hpp"
+
+namespace riffle::semantics {
+
+using model::Reason;
+using model::Value;
+using Phase = ThreadStatus::Phase;
+
+namespace {
+
+const model::Assumed kTasksPerLoop{"Threads", "The loop at {line} has at most {limit} tasks under way.", 2};
+const model::Narrower kThreads{"Threads", Reason::Unsupported,
+                               "This starts more than {limit} threads. Lower the count with .args or riffle::returns.",
+                               spec::kMaxThreads};
+const model::Narrower kNotJoinable{"Threads", Reason::Unsupported,
+                                   "This {joins} a thread that was never started here, or has been joined or detached "
+                                   "already. If other code starts it, "
+                                   "make that code a handler."};
+const model::Narrower kThreadLocalStates{"Threads", Reason::Unsupported,
+                                         "A worker's thread_local variables take more than {limit} values from one "
+                                         "request to the next. Use requests instead of workers.",
+                                         8};
+const model::Narrower kLockedBySetup{
+    "Constructors and initializers", Reason::Unsupported,
+    "A constructor or an initializer leaves {mutex} locked. Construct the object in a handler in the spec file."};
+const model::Narrower kObjectsPerSite{"Objects", Reason::Unsupported,
+                                      "More than {limit} objects made at one place become shared here. Bound the loop, "
+                                      "or use requests instead of workers.",
+                                      128};
+const model::Narrower kUnknownCellShared{
+    "Unknown values", Reason::UnknownValue,
+    "An object becomes shared here whose {cell} is not known. Settle it with .args or riffle::returns."};
+// Reading past this much of an unknown range is a gap.
+constexpr std::int64_t kMaxUnknownBytes = 1024;
+
+}  // namespace
+
+Executor::Result Executor::start() {
+  const Identity& who = world_.identity(action_.thread);
+  std::vector<int> handlers;
+  for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
+    const bool mine =
+        who.handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[handler]) : who.handler == handler;
+    if (mine && model_.handlers[handler]) handlers.push_back(handler);
+  }
+  self_.handler = handlers[choices_.pick(handlers.size())];
+  const spec::Handler& handler = model_.spec.handlers[self_.handler];
+  for (const int index : handler.after) {
+    const spec::Handler& earlier = model_.spec.handlers[index];
+    if (!model_.handlers[index] ||
+        action_.get(slots_.of(SlotKind::Finished, index)).bits == model_.spec.instances(earlier))
+      continue;
+    // A request of a pool can be another handler instead.
+    if (handlers.size() != 1) return std::nullopt;
+    narrator_.blocked_on_handler(earlier);
+    return block();
+  }
+  if (std::ssize(self_.earlier) > kThreadLocalStates.limit) {
+    world_.observed().gaps.insert(kThreadLocalStates.gap_at(handler.at, model::kEverything));
+    return cut();
+  }
+  const std::int64_t instance = who.instance;
+  self_.phase = Record::Phase::Running;
+  self_.local = world_.machine().start(self_.handler, *model_.handlers[self_.handler], std::span(&instance, 1),
+                                       self_.earlier.empty() ? std::nullopt : std::optional(self_.earlier.back()));
+  move_.progress = !action_.repeats();
+  narrator_.did(Primitive::Start);
+  return Answer{};
+}
+
+Executor::Result Executor::execute(const op::End&) {
+  if (action_.setting_up()) {
+    for (const SlotId lock : self_.locks)
+      world_.observed().gaps.insert(
+          kLockedBySetup.gap_at(model_.spec.at, model::kEverything, world_.name_of(slots_[lock].address())));
+    self_ = {};
+    return Answer{};
+  }
+  narrator_.did(Primitive::End);
+  tell_monitors(&Monitor::before_end);
+  const auto awaited = [&](const spec::Handler& later) { return std::ranges::count(later.after, self_.handler) != 0; };
+  if (world_.identity(action_.thread).parent >= 0) {
+    set_status(action_.thread, {status_of(action_.thread).phase == Phase::Detached ? Phase::Free : Phase::Finished});
+  } else if (std::ranges::any_of(model_.spec.handlers, awaited)) {
+    const SlotId finished = slots_.of(SlotKind::Finished, self_.handler);
+    action_.set(finished, Value::of(action_.get(finished).bits + 1));
+  }
+  move_.lap = action_.repeats();
+  std::vector<machine::LocalId> kept;
+  if (world_.machine().has_thread_locals(self_.local)) {
+    kept.assign(self_.earlier.begin(), std::ranges::find(self_.earlier, self_.local));
+    kept.push_back(self_.local);
+  }
+  move_.progress = move_.progress || !move_.lap || kept != self_.earlier;
+  // A mutex that a repeating handler keeps is still its own in the next request.
+  std::erase_if(self_.locks, [&](SlotId lock) {
+    if (slots_[lock].key.kind == SlotKind::Strand) action_.set(lock, {});
+    return slots_[lock].key.kind != SlotKind::Lock;
+  });
+  self_ = move_.lap
+              ? Record{.phase = Record::Phase::Waiting, .earlier = kept, .locks = self_.locks, .shared = self_.shared}
+              : Record{};
+  return Answer{};
+}
+
+/// The handler instance whose work this thread does.
+ThreadId Executor::root() const {
+  const ThreadId parent = world_.identity(action_.thread).parent;
+  return parent >= 0 ? parent : action_.thread;
+}
+
+Executor::Result Executor::execute(const op::Spawn& spawn) {
+  // A loop with no known bound either counts up to an unknown, or comes back to the same Local.
+  const std::uint32_t spawn_point = spawn.in_unbounded_loop ? ~action_.operation->at : self_.local + 1;
+  int children = 0;
+  int from_this_loop = 0;
+  std::optional<ThreadId> child;
+  // Stopping at the first free child makes the answer independent of how many threads other runs have started.
+  for (ThreadId other = 0; other < world_.threads() && !child; ++other) {
+    if (world_.identity(other).parent != root()) continue;
+    const ThreadStatus status = status_of(other);
+    ++children;
+    if (status.phase == Phase::Free) child = other;
+    if (status.phase != Phase::Free && status.spawn_point == spawn_point) ++from_this_loop;
+  }
+  if (from_this_loop >= kTasksPerLoop.limit) {
+    world_.observed().assumptions.insert(kTasksPerLoop.sentence(action_.place().str()));
+    return cut();
+  }
+  if (!child) {
+    if (world_.threads() == spec::kMaxThreads) {
+      action_.note(kThreads.gap());
+      return cut();
+    }
+    const Identity& who = world_.identity(action_.thread);
+    child = world_.add_thread({who.handler, who.instance, root(), children});
+    // The move is memoized by the slots that it reads, and will read this one from now on.
+    status_of(*child);
+  }
+  set_status(*child, {spawn.detached ? Phase::Detached : Phase::Running, spawn_point});
+  line_up(spawn.strand, *child);
+  world_.set_record(*child, action_.state,
+                    {.phase = Record::Phase::Running, .handler = self_.handler, .local = spawn.child});
+  action_.state.to_advance.push_back(*child);
+  move_.progress = true;
+  narrator_.did_to(Primitive::Spawn, *child);
+  return Answer{*child + 1};
+}
+
+// A handle is 1 + the thread's number. Initializers run on the thread that goes on to `main`.
+Executor::Result Executor::execute(const op::Self&) {
+  for (ThreadId thread = 0; action_.setting_up() && thread < world_.threads(); ++thread) {
+    const int handler = world_.identity(thread).handler;
+    const std::string name = handler == Identity::kPooled ? "" : model_.spec.handlers[handler].name();
+    if (name == "main" || name == "::main") return Answer{thread + 1};
+  }
+  return Answer{action_.thread + 1};
+}
+
+Executor::Result Executor::execute(const op::Join& join) {
+  const auto other = static_cast<ThreadId>(join.handle - 1);
+  const Phase phase = join.handle >= 1 && join.handle <= spec::kMaxThreads ? status_of(other).phase : Phase::Free;
+  if (phase == Phase::Free || phase == Phase::Detached) {
+    action_.note(kNotJoinable.gap("joins"));
+    action_.doubt();
+    return Answer{1};
+  }
+  if (phase == Phase::Running && join.joining == model::Joining::Looks) return Answer{0};
+  if (phase == Phase::Running) {
+    action_.thread_moves.may_idle = action_.operation->may_idle;
+    narrator_.blocked_on_join(other);
+    return block(bit(other));
+  }
+  tell_monitors(&Monitor::after_wait);
+  if (join.joining != model::Joining::Frees) return Answer{1};
+  set_status(other, {});
+  narrator_.did_to(Primitive::Join, other);
+  return Answer{1};
+}
+
+Executor::Result Executor::execute(const op::Detach& detach) {
+  const auto other = static_cast<ThreadId>(detach.handle - 1);
+  // Nobody can join a handler's own thread in any case.
+  if (detach.handle < 1 || detach.handle > world_.threads() || world_.identity(other).parent < 0) return Answer{};
+  const ThreadStatus status = status_of(other);
+  if (status.phase == Phase::Free || status.phase == Phase::Detached) {
+    action_.note(kNotJoinable.gap("detaches"));
+    return Answer{};
+  }
+  set_status(other,
+             status.phase == Phase::Running ? ThreadStatus{Phase::Detached, status.spawn_point} : ThreadStatus{});
+  narrator_.did_to(Primitive::Detach, other);
+  return Answer{};
+}
+
+Executor::Result Executor::execute(const op::JoinTasks&) {
+  if (action_.setting_up()) return Answer{};
+  action_.thread_moves.may_idle = action_.operation->may_idle;
+  // Reads a slot for each task that there could be, so that the memoized move stays right when more become known.
+  for (ThreadId other = 0; other < spec::kMaxThreads; ++other) {
+    if (status_of(other).phase != Phase::Detached || other == action_.thread || world_.identity(other).parent != root())
+      continue;
+    narrator_.blocked_on_task(other);
+    return block(bit(other));
+  }
+  narrator_.joined_tasks();
+  return Answer{};
+}
+
+/// Counts what this thread shares at one place, which names it the same in every interleaving. Empty past the limit.
+std::optional<std::int64_t> Executor::next_ordinal(SlotKind counter, std::int64_t of, std::int64_t limit) {
+  const SlotId slot = slots_.of(counter, action_.thread, of);
+  const std::int64_t ordinal = action_.get(slot).bits;
+  if (ordinal >= limit && !action_.setting_up()) return std::nullopt;
+  action_.set(slot, Value::of(ordinal + 1));
+  return ordinal;
+}
+
+void Executor::share_piece(model::ObjectId object, const model::Piece& piece) {
+  const Value& value = piece.value;
+  if (value.is(Value::Kind::Held)) {
+    const model::HeldLock lock = value.as_held_lock();
+    const Value mutex = Value::shared(object, piece.offset - machine::kHeldBase);
+    for (std::int64_t depth = 0; depth < lock.depth; ++depth) {
+      hold(action_.slot_at(SlotKind::Lock, mutex), lock.mode);
+      narrator_.locked_before_sharing(mutex, lock);
+    }
+    return;
+  }
+  if (piece.size > kMaxUnknownBytes &&
+      world_.refinements().clipped[object].emplace(piece.offset + kMaxUnknownBytes, piece.offset + piece.size).second)
+    throw Restart{};
+  const std::vector<SlotId> slots = slots_.covering(object, piece.offset, std::min(piece.size, kMaxUnknownBytes));
+  for (const SlotId slot : slots) {
+    const Slot& data = slots_[slot];
+    const model::Bytes part = model::Bytes::of(value, piece.size).slice(data.key.second - piece.offset, data.size);
+    const bool whole = piece.from == 0 && slots.size() == 1;
+    Value stored = whole ? value : value.known() ? part.whole(data.size).value_or(Value{}) : Value::unknown();
+    const bool is_cell = !data.instances.empty() && !action_.setting_up();
+    if (is_cell) stored = concretize_if_few(stored);
+    if (is_cell && !stored.known()) {
+      const Instance& instance = action_.instance(data.instances[0]);
+      action_.note(kUnknownCellShared.gap(instance.name).about(action_.cells.subject_of(instance)),
+                   model_.cells[instance.cell].influence);
+    }
+    action_.set(slot, stored);
+  }
+}
+
+Executor::Result Executor::execute(const op::Publish& publish) {
+  std::vector<model::ObjectId> ids;
+  Answer pointers;
+  for (const op::Publish::Object& object : publish.objects) {
+    const std::optional<std::int64_t> ordinal = next_ordinal(SlotKind::Made, object.origin, kObjectsPerSite.limit);
+    if (!ordinal) {
+      action_.note(kObjectsPerSite.gap());
+      return cut();
+    }
+    const model::ObjectId id = world_.machine().shared_id(object.origin, action_.thread, *ordinal);
+    pointers.data.write(8 * std::ssize(ids), 8, model::Bytes::of(Value::shared(id), 8));
+    ids.push_back(id);
+    if (model_.objects[object.origin].cells.empty()) continue;
+    if (world_.refinements().cell_objects.insert(id).second) throw Restart{};
+    action_.set(slots_.of(SlotKind::Published, id), Value::of(1));
+  }
+  // Slots may be left from a run in which an object of that number held other data. All splits are learned in one go.
+  bool splits = false;
+  for (std::size_t index = 0; index < ids.size(); ++index) {
+    for (const model::Piece& piece : publish.objects[index].bytes.pieces()) {
+      if (piece.value.is(Value::Kind::Held)) continue;
+      splits |= slots_.add_boundary({ids[index], piece.offset});
+      splits |= slots_.add_boundary({ids[index], piece.offset + std::min(piece.size, kMaxUnknownBytes)});
+    }
+  }
+  if (splits) throw Restart{};
+  for (std::size_t index = 0; index < ids.size(); ++index) {
+    for (model::Piece piece : publish.objects[index].bytes.pieces()) {
+      if (piece.value.is(Value::Kind::Private)) {
+        piece.value.kind = Value::Kind::Shared;
+        piece.value.id = ids[piece.value.id];
+      }
+      share_piece(ids[index], piece);
+    }
+    tell_monitors(&Monitor::after_publish, ids[index]);
+  }
+  return pointers;
+}
+
+}  // namespace riffle::semantics

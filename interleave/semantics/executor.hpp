@@ -1,0 +1,127 @@
+// What each operation does to shared state. executor.cpp has the frame and the unknowns, execute_memory.cpp reads and
+// writes, execute_sync.cpp locks and waits, and execute_threads.cpp starts, ends and the sharing of objects.
+#pragma once
+
+#include <optional>
+
+#include "interleave/semantics/action.hpp"
+#include "interleave/semantics/monitor.hpp"
+
+namespace riffle::semantics {
+
+namespace op = machine::op;
+
+class Executor {
+ public:
+  Executor(Action& action, Choices& choices)
+      : action_(action),
+        world_(action.world),
+        model_(action.model),
+        slots_(action.slots),
+        self_(action.self),
+        move_(action.state.move),
+        narrator_(action.narrator),
+        choices_(choices) {}
+
+  /// False if the operation cannot go this way: the thread is blocked, is not followed further, or has made a choice
+  /// that contradicts what is known.
+  bool perform();
+
+ private:
+  using Value = model::Value;
+  using Answer = machine::Answer;
+  using Result = std::optional<Answer>;
+  using SlotKind = SlotKey::Kind;
+
+  template <class... Parameters>
+  void tell_monitors(void (Monitor::*event)(Action&, Parameters...), std::type_identity_t<Parameters>... arguments) {
+    if (action_.setting_up()) return;
+    for (const std::unique_ptr<Monitor>& monitor : world_.all_monitors()) ((*monitor).*event)(action_, arguments...);
+  }
+
+  // executor.cpp
+  /// The thread cannot go on until all of these have moved, if it is known who must.
+  Result block(ThreadSet waits_for = 0);
+  /// riffle does not follow the thread any further.
+  Result cut();
+  model::Domain values_of(const model::Anchor& anchor);
+  void narrow(const model::Anchor& anchor, const model::Domain& values);
+  Value concretize_if_few(const Value& value);
+  std::optional<bool> equal(const Value& left, const Value& right);
+  Result execute(const op::Choose& choice);
+  Result execute(const op::Share& share);
+  Result execute(const op::SelectKey& select);
+  Result execute(const op::Note& note);
+  Result execute(const op::Abandon& abandon);
+  Result execute(const op::Fail& failure);
+  Result execute(const op::Exit&);
+  Result execute(const op::Round& round);
+  Result execute(const op::Pause&) { return Answer{}; }
+
+  // execute_memory.cpp
+  DataAccess access_to(const machine::Target& target);
+  bool admit(const DataAccess& access);
+  model::Bytes load(const DataAccess& access);
+  Value load_word(const DataAccess& access) {
+    return load(access).whole(access.target.size).value_or(Value::unknown());
+  }
+  void announce_read(const DataAccess& access, Narrator::ReadKind kind = Narrator::ReadKind::Plain);
+  std::vector<SlotId> put(const DataAccess& access, const model::Bytes& data, bool spares_cells);
+  void store(const DataAccess& access, const model::Bytes& data, DataWrite::Kind kind);
+  void track_spinlock(SlotId slot, const DataWrite& write);
+  Result execute(const op::Read& read);
+  Result execute(const op::Write& write);
+  Result execute(const op::Update& update);
+  Result execute(const op::CompareExchange& exchange);
+  Result execute(const op::Count& count);
+  Result execute(const op::Fence&);
+
+  // execute_sync.cpp
+  bool holds(SlotId lock) const { return std::ranges::count(self_.locks, lock) != 0; }
+  void hold(SlotId slot, model::LockMode mode);
+  ThreadSet blockers(const Value& mutex, model::LockMode mode);
+  Result take(const Value& mutex, model::LockMode mode);
+  Result enter_strand(const Value& strand, bool tries);
+  void line_up(const Value& strand, ThreadId thread);
+  Result enqueue(const Value& queue);
+  Result execute(const op::Lock& lock);
+  Result execute(const op::TryLock& lock);
+  Result execute(const op::Unlock& unlock);
+  Result execute(const op::Holds& query);
+  Result execute(const op::LineUp& request);
+  Result execute(const op::Enqueue& request) { return enqueue(request.queue); }
+  Result execute(const op::Park& park);
+  Result execute(const op::Sleep& sleep);
+  Result execute(const op::Notify& notify);
+  Result execute(const op::Await& await);
+
+  // execute_threads.cpp
+  Result start();
+  ThreadId root() const;
+  ThreadStatus status_of(ThreadId thread) {
+    return ThreadStatus::unpack(action_.get(slots_.of(SlotKind::ThreadStatus, thread)));
+  }
+  void set_status(ThreadId thread, ThreadStatus status) {
+    action_.set(slots_.of(SlotKind::ThreadStatus, thread), status.pack());
+  }
+  std::optional<std::int64_t> next_ordinal(SlotKind counter, std::int64_t of, std::int64_t limit);
+  void share_piece(model::ObjectId object, const model::Piece& piece);
+  Result execute(const op::End&);
+  Result execute(const op::Spawn& spawn);
+  Result execute(const op::Join& join);
+  Result execute(const op::Detach& detach);
+  Result execute(const op::JoinTasks&);
+  Result execute(const op::Self&);
+  Result execute(const op::Publish& publish);
+
+  Action& action_;
+  Semantics& world_;
+  const model::Model& model_;
+  Slots& slots_;
+  Record& self_;
+  Move& move_;
+  Narrator& narrator_;
+  Choices& choices_;
+};
+
+}  // namespace riffle::semantics

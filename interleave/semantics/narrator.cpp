@@ -1,0 +1,212 @@
+#include "interleave/semantics/narrator.hpp"
+
+#include <fmt/format.h>
+
+#include "interleave/semantics/action.hpp"
+
+namespace riffle::semantics {
+
+namespace op = machine::op;
+using model::LockMode;
+using model::Value;
+
+namespace {
+
+const char* name_of(op::Choose::Topic topic) {
+  switch (topic) {
+    case op::Choose::Topic::Key: return "which key this is";
+    case op::Choose::Topic::CatchClause: return "whether this clause catches it";
+    case op::Choose::Topic::Value: break;
+  }
+  return "an unknown value";
+}
+
+Primitive primitive_of(DataWrite::Kind kind) {
+  switch (kind) {
+    case DataWrite::Kind::Update:
+    case DataWrite::Kind::Await: return Primitive::Update;
+    case DataWrite::Kind::CompareExchange: return Primitive::CompareExchange;
+    case DataWrite::Kind::Count: return Primitive::Call;
+    case DataWrite::Kind::Store:
+    case DataWrite::Kind::Unseen: break;
+  }
+  return Primitive::Write;
+}
+
+}  // namespace
+
+Step* Narrator::add(Primitive primitive, std::string_view cell, std::string_view note) {
+  if (!enabled_) return nullptr;
+  const machine::Operation* operation = action_.operation;
+  const Identity& who = action_.world.identity(action_.thread);
+  Step step{.primitive = primitive,
+            .op = operation ? action_.model.sites[operation->site].op : 0,
+            .thread = action_.thread,
+            .handler = action_.self.handler,
+            .instance = who.instance,
+            .at = operation && !operation->is<op::End>() ? action_.place() : Location{},
+            .cell = std::string(cell),
+            .note = std::string(note)};
+  if (who.parent >= 0) step.task = fmt::format("task {}", who.child + 1);
+  return &(primitive == Primitive::Blocked ? action_.thread_moves.waiting : action_.state.move.steps)
+              .emplace_back(std::move(step));
+}
+
+Step* Narrator::add_sync(Primitive primitive, SlotKey::Kind kind, const Value& object, std::string_view note) {
+  if (!enabled_) return nullptr;
+  Step* step = add(primitive, action_.world.name_of({object.id, object.bits}), note);
+  step->location = action_.slot_at(kind, object);
+  // Only the spec's strands have names.
+  if (kind == SlotKey::Kind::Strand && !step->cell.starts_with("strand ")) step->cell = "an Asio strand";
+  return step;
+}
+
+Step* Narrator::add_lock(Primitive primitive, const Value& mutex, LockMode mode, std::string_view note) {
+  Step* step = add_sync(primitive, mode == LockMode::Strand ? SlotKey::Kind::Strand : SlotKey::Kind::Lock, mutex, note);
+  if (step) step->shared = mode == LockMode::Shared;
+  return step;
+}
+
+// An action is performed once for each way that it can go, and only the first says what the thread waits for.
+void Narrator::add_blocked(const Value* object, std::string_view note) {
+  if (!enabled_ || !action_.thread_moves.waiting.empty()) return;
+  add(Primitive::Blocked, object ? action_.world.name_of({object->id, object->bits}) : "", note)->on_mutex =
+      action_.thread_moves.on_mutex;
+}
+
+std::string Narrator::label(ThreadId thread) const {
+  const Identity& who = action_.world.identity(thread);
+  if (who.parent >= 0) return fmt::format("task {} of {}", who.child + 1, label(who.parent));
+  if (who.handler == Identity::kPooled) return fmt::format("request {}", who.instance);
+  return fmt::format("{}[{}]", action_.model.spec.handlers[who.handler].name(), who.instance);
+}
+
+void Narrator::guessed(const std::string& why) {
+  if (Step* step = add(Primitive::Choose, "riffle's account of this", why)) {
+    step->after = "a guess";
+    step->widens = true;
+  }
+}
+
+void Narrator::chose(const op::Choose& choice, model::DomainId values) {
+  Step* step = add(Primitive::Choose, {}, choice.doubtful ? "a guess that may not agree with earlier ones" : "");
+  if (!step) return;
+  const model::Unknown unnamed{.name = name_of(choice.topic)};
+  const model::Unknown& unknown = choice.name ? action_.model.unknowns[*choice.name] : unnamed;
+  step->cell = unknown.name;
+  step->after = unknown.type.show(action_.world.machine().domains()[values]);
+  step->widens = !choice.why_wider.empty();
+  if (step->widens) step->note = choice.why_wider;
+}
+
+// One step for each declared cell, and one for each other slot that handlers write.
+void Narrator::add_access(Primitive primitive, const DataAccess& access, Reader& before, std::string_view note) {
+  if (!enabled_) return;
+  const Cells& cells = action_.cells;
+  for (const int index : action_.instances_in(access.slots)) {
+    const Instance& instance = action_.instance(index);
+    const Reading old = cells.read(instance, before);
+    const Reading now = cells.read(instance, action_.state);
+    Step& step = *add(primitive, instance.name, note);
+    step.before = cells.show(instance, old);
+    step.after = cells.show(instance, now);
+    step.location =
+        instance.presence.value_or(instance.slots.empty() ? 0 : instance.slots[0]) + (std::int64_t{index + 1} << 32);
+    step.declared = true;
+    step.atomic = access.atomic();
+    step.exact = old.word && now.word;
+  }
+  for (const SlotId slot : access.slots) {
+    const Slot& data = action_.slots[slot];
+    if (!data.instances.empty() || !action_.slots.written(slot)) continue;
+    const auto [field, name] =
+        action_.model.field_at(action_.world.machine().origin(data.address().first), data.key.second);
+    const model::ValueType type =
+        field && field->type.size == data.size ? field->type : model::ValueType{.size = static_cast<int>(data.size)};
+    const auto show = [&](const Value& value) {
+      return value.known() ? type.show(value.bits) : value.symbolic() ? "unknown" : "set";
+    };
+    Step& step = *add(primitive, name, note);
+    step.before = show(action_.slots.value(before.get(slot)));
+    step.after = show(action_.get(slot));
+    step.location = slot;
+  }
+}
+
+void Narrator::read(const DataAccess& access, ReadKind kind) {
+  add_access(Primitive::Read, access, action_.state,
+             kind == ReadKind::Plain            ? ""
+             : kind == ReadKind::FailedExchange ? "the compare-exchange fails"
+                                                : "a weak compare-exchange fails spuriously");
+}
+
+void Narrator::wrote(const DataWrite& write) {
+  add_access(primitive_of(write.kind), write, write.before,
+             write.kind == DataWrite::Kind::Unseen ? "by a function with no body" : "");
+}
+
+void Narrator::locked(const Value& mutex, LockMode mode) {
+  add_lock(mode == LockMode::Strand ? Primitive::Enter : Primitive::Lock, mutex, mode,
+           mode == LockMode::Shared ? "shared" : "");
+}
+
+void Narrator::locked_before_sharing(const Value& mutex, const model::HeldLock& lock) {
+  if (Step* step = add_sync(Primitive::Lock, SlotKey::Kind::Lock, mutex, "before it was shared")) {
+    step->at = action_.model.sites[lock.locked_at].at;
+    step->op = action_.model.sites[lock.locked_at].op;
+  }
+}
+
+void Narrator::failed_to_lock(const Value& mutex, LockMode mode, bool spuriously) {
+  add_lock(Primitive::Read, mutex, mode, spuriously ? "try_lock fails spuriously" : "try_lock fails");
+}
+
+void Narrator::unlocked(const Value& mutex, LockMode mode) {
+  add_lock(mode == LockMode::Strand ? Primitive::Suspend : Primitive::Unlock, mutex, mode);
+}
+
+void Narrator::woke(const Value& queue, Wakeup how) {
+  add_sync(Primitive::Wake, SlotKey::Kind::Waiters, queue,
+           how == Wakeup::Notified          ? "notified"
+           : how == Wakeup::NotifiedTooLate ? "notified, but timed out"
+           : how == Wakeup::TimedOut        ? "timed out"
+                                            : "spuriously");
+}
+
+void Narrator::notified(const Value& queue, ThreadSet woken) {
+  if (!enabled_) return;
+  std::vector<std::string> names;
+  for (const ThreadId thread : members_of(woken)) names.push_back(label(thread));
+  add_sync(Primitive::Notify, SlotKey::Kind::Waiters, queue,
+           names.empty() ? "nobody is waiting" : fmt::format("wakes {}", fmt::join(names, " and ")));
+}
+
+void Narrator::did_to(Primitive primitive, ThreadId other) {
+  if (enabled_) add(primitive, {}, label(other))->peer = other;
+}
+
+void Narrator::blocked_on_mutex(const Value& mutex, ThreadSet holders) {
+  if (!enabled_) return;
+  std::vector<std::string> names;
+  for (const ThreadId holder : members_of(holders))
+    names.push_back(holder == action_.thread ? "itself" : label(holder));
+  add_blocked(&mutex, fmt::format("held by {}", fmt::join(names, " and ")));
+}
+
+void Narrator::blocked_on_strand(const Value& strand, ThreadId ahead) {
+  if (enabled_) add_blocked(&strand, "behind " + label(ahead));
+}
+
+void Narrator::blocked_on_join(ThreadId other) {
+  if (enabled_) add_blocked(nullptr, "joins " + label(other));
+}
+
+void Narrator::blocked_on_task(ThreadId task) {
+  if (enabled_) add_blocked(nullptr, "waits for " + label(task));
+}
+
+void Narrator::blocked_on_handler(const spec::Handler& earlier) {
+  if (enabled_) add_blocked(nullptr, "starts after " + earlier.name());
+}
+
+}  // namespace riffle::semantics

@@ -1,0 +1,100 @@
+// What one thread can do in one state. Backends know nothing else about the semantics.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "interleave/findings.hpp"
+#include "interleave/semantics/slots.hpp"
+
+namespace riffle::semantics {
+
+using ThreadId = int;
+using ThreadSet = std::uint64_t;
+using PropertySet = std::uint64_t;
+using SubjectSet = std::uint64_t;  // of Cells::subjects
+
+constexpr std::uint64_t bit(int index) { return std::uint64_t{1} << index; }
+
+inline std::vector<ThreadId> members_of(ThreadSet threads) {
+  std::vector<ThreadId> all;
+  for (; threads != 0; threads &= threads - 1) all.push_back(std::countr_zero(threads));
+  return all;
+}
+
+/// A violation that a move commits.
+struct Event {
+  Concern concern;
+  std::string message;
+
+  bool operator==(const Event&) const = default;
+};
+
+/// The counted loops whose length is not known, as one thread goes through them. Loops may share a bit.
+struct Rounds {
+  std::uint64_t continued = 0;
+  std::uint64_t entered = 0;
+
+  /// Such a loop ends, so a run can only keep going round it by entering it again and again.
+  std::uint64_t endless() const { return continued & ~entered; }
+  Rounds& operator|=(const Rounds& more) {
+    continued |= more.continued;
+    entered |= more.entered;
+    return *this;
+  }
+  auto operator<=>(const Rounds&) const = default;
+};
+
+/// A transition: one visible operation, and the invisible ones that its thread performs after it.
+struct Move {
+  Assignments writes;       // ordered by slot
+  SubjectSet subjects = 0;  // the temporal properties for which it is a step
+  Rounds rounds;
+  bool progress = false;  // it cannot be part of an idle loop
+  bool spurious = false;  // a spurious wakeup or failure
+  bool halts = false;     // the run ends here
+  bool lap = false;       // a repeating handler is about to start again
+  bool doubtful = false;  // it rests on a guess
+  std::vector<Event> events;
+  std::vector<Step> steps;  // only when narrating
+};
+
+struct Access {
+  SlotId slot = 0;
+  bool writes = false;
+  bool atomic = false;
+  bool store = false;  // a write that is no read-modify-write
+  model::Value value;
+  model::SiteId site = 0;
+  model::SiteId at = 0;
+};
+
+struct ThreadMoves {
+  enum class Status : std::uint8_t {
+    Absent,  // finished, or not started by anyone
+    Ready,
+    Blocked,  // though it may still wake spuriously
+    Held,     // another thread is in an atomic step
+    Cut,      // riffle does not follow it further, so nothing can be said about its being stuck
+  };
+
+  /// A filter for races, with a bit for each kind of access to each hashed location: the accesses that the thread makes
+  /// next, and those that would conflict with them. Two threads can only race if one's first meets the other's second.
+  std::uint64_t access_mask = 0;
+  std::uint64_t conflict_mask = 0;
+  ThreadSet waits_for = 0;     // all of them must move before this one can
+  PropertySet mid_update = 0;  // invariants that are not to be judged now
+  Status status = Status::Absent;
+  bool progress = false;   // some move makes progress
+  bool eventful = false;   // some move has events
+  bool truncated = false;  // by --max-ops
+  bool on_mutex = false;   // it is blocked on a mutex or a strand
+  bool may_idle = false;   // its wait may last for ever
+  std::vector<Move> moves;
+  std::vector<Access> accesses;
+  std::vector<Step> waiting;  // what it is blocked on; only when narrating
+};
+
+}  // namespace riffle::semantics
