@@ -21,9 +21,9 @@ target_precompile_headers(riffle_frontend PRIVATE
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>
   <clang/Frontend/CompilerInstance.h> <clang/Sema/Sema.h> <llvm/IR/Module.h> <fmt/format.h>)
 
-file(GLOB sources CONFIGURE_DEPENDS extract.cpp analysis/*.cpp bind/*.cpp library/*.cpp link/*.cpp lower/*.cpp
+file(GLOB sources CONFIGURE_DEPENDS extract.cpp pipeline.cpp analysis/*.cpp bind/*.cpp library/*.cpp link/*.cpp lower/*.cpp
   prepare/*.cpp)
-list(APPEND sources survey/starter.cpp writers/writers.cpp)
+list(APPEND sources survey/starter.cpp writers/entries.cpp writers/writers.cpp)
 add_library(riffle_extractor STATIC ${sources})
 target_link_libraries(riffle_extractor PUBLIC riffle_model PRIVATE riffle_frontend riffle_llvm)
 target_precompile_headers(riffle_extractor PRIVATE

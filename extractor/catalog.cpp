@@ -53,9 +53,10 @@ void join_usage(const DeclKey& /*key*/, Usage& kept, Usage& later) {
 
 }  // namespace
 
-void Catalog::merge(Catalog&& later) {
+std::vector<TypeKey> Catalog::merge(Catalog&& later) {
+  std::vector<TypeKey> rivals;
   merge_maps(types, later.types, [&](const TypeKey& key, Type& kept, Type& other) {
-    if (kept.user && other.user && !same_layout(kept, other)) rival_types.insert(key);
+    if (kept.user && other.user && !same_layout(kept, other)) rivals.push_back(key);
     join_types(kept, other);
   });
   merge_maps(functions, later.functions, join_functions);
@@ -64,6 +65,7 @@ void Catalog::merge(Catalog&& later) {
   function_names.merge(later.function_names);
   flag_enums.merge(later.flag_enums);
   system_files.merge(later.system_files);
+  return rivals;
 }
 
 Lambda::Match Lambda::match(const std::string& text) const {

@@ -39,7 +39,7 @@ enum class Family : std::uint8_t {
   Handle,    // a future, an exception pointer: null unless a handler made it
 };
 
-/// How close a class is to being just a lock, in rising order. See frontend/lock_wrappers.hpp.
+/// How close a class is to being just a lock, in rising order. See policy/lock_wrappers.hpp.
 enum class LockWrapper : std::uint8_t {
   No,
   OfAtomic,    // a few fields, of which one is or leads to an atomic
@@ -210,10 +210,10 @@ struct Catalog {
   std::set<std::string> function_names;  // of all that the user's code declares
   std::set<std::string> flag_enums;      // the names of those that meet bit operators
   std::set<std::string> system_files;    // absolute
-  std::set<TypeKey> rival_types;         // the user's classes that two units lay out differently
 
   /// Adds a later unit's. Of two descriptions of a symbol, that of the definition which a linker would take stays.
-  void merge(Catalog&& later);
+  /// Gives the classes of the user's that the later unit lays out differently.
+  std::vector<TypeKey> merge(Catalog&& later);
 
   const Type& type(const TypeKey& key) const {
     static const Type none;

@@ -295,7 +295,8 @@ CompiledUnit Unit::compile(const Demands& demands, bool library_code) {
   unit.instantiator->library_code = library_code;
   unit.instantiate(demands, header.latent);
   header.demands = demands.within(header.latent);
-  header.lacks_library_code = !library_code && unit.instantiator->uses_two_ways();
+  header.uses_containers = unit.instantiator->uses_two_ways();
+  header.has_library_code = library_code && header.uses_containers;
   record_usage(unit.code, *unit.origins, unit.command.role == Command::Role::Spec, summary.catalog);
   unit.record_files(summary.catalog, header.inputs);
 

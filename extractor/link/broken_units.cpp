@@ -10,7 +10,7 @@
 namespace riffle::extractor {
 namespace {
 
-const model::Narrower kNeededUnit{"Build", model::Reason::Unsupported,
+const model::Narrower kNeededUnit{"Build", model::Reason::UnknownCall,
                                   "{unit} names '{name}', and riffle cannot compile it: {error}. Mend that, or take it "
                                   "out of the compilation database."};
 const model::Assumed kUnneededUnit{
@@ -20,7 +20,7 @@ const model::Assumed kUnneededUnit{
 using Names = std::map<std::string, std::vector<std::string>>;
 
 Names names_that_matter(const spec::Declarations& spec, const Catalog& catalog,
-                        std::span<const Function* const> reached) {
+                        const std::set<std::string>& analysed) {
   Names names;
   const auto add_function = [&](std::string_view name, bool is_member) {
     const auto [scope, identifier] = scope_and_identifier(name);
@@ -36,7 +36,9 @@ Names names_that_matter(const spec::Declarations& spec, const Catalog& catalog,
     if (!scope.empty()) add_word(scope);
     for (const spec::StoreFunction& function : cell.functions) add_function(declared_name(function.name), false);
   }
-  for (const Function* function : reached) {
+  for (const std::string& symbol : analysed) {
+    const Function* function = catalog.function(symbol);
+    if (!function || !function->user) continue;
     const bool is_member = function->role != Function::Role::Free;
     if (function->linkage == Linkage::Undefined) add_function(function->name, is_member);
     // The unit may derive a class from this one.
@@ -61,19 +63,19 @@ llvm::StringSet<> words_of(llvm::StringRef text) {
 /// The line of a compiler's output that has its first error, or else the first line.
 llvm::StringRef first_error(llvm::StringRef messages) {
   for (const llvm::StringRef line : llvm::split(messages, '\n')) {
-    if (line.contains("error: ")) return line;
+    if (line.contains("error: ")) return line.rtrim(".?");
   }
   return messages.split('\n').first;
 }
 
 }  // namespace
 
-void account_for_broken_units(const Units& units, const Catalog& catalog, std::span<const Function* const> reached,
+void account_for_broken_units(const Units& units, const Catalog& catalog, const std::set<std::string>& analysed,
                               model::Model& model) {
   std::optional<Names> names;
   for (std::size_t unit = 0; unit < units.size(); ++unit) {
     if (units[unit].header.error.empty()) continue;
-    if (!names) names = names_that_matter(model.spec, catalog, reached);
+    if (!names) names = names_that_matter(model.spec, catalog, analysed);
     const Command& command = units.command(unit);
     const std::string error = first_error(units[unit].header.error).str();
     const llvm::StringSet<> words = words_of(read_file(command.file).value_or(""));
@@ -82,10 +84,13 @@ void account_for_broken_units(const Units& units, const Catalog& catalog, std::s
     });
     if (spelled == names->end()) {
       model.assumptions.push_back(kUnneededUnit.sentence(command.shown(), error));
-    } else {
-      model.standing_gaps.push_back(
-          kNeededUnit.gap_at({command.shown(), 1, 1}, model::kEverything, command.shown(), spelled->first, error));
+      continue;
     }
+    // A handler or a cell that seems to be missing may well be in this unit.
+    std::erase_if(model.standing_gaps, [](const model::Gap& gap) {
+      return gap.reason == model::Reason::UnimplementedOperation || gap.reason == model::Reason::UnknownCell;
+    });
+    model.standing_gaps.push_back(kNeededUnit.gap(command.shown(), spelled->first, error));
   }
 }
 

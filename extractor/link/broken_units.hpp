@@ -2,15 +2,13 @@
 // of one but its text. It is a gap if that spells a name which matters, and a listed assumption if not.
 #pragma once
 
-#include <span>
-
 #include "extractor/units/units.hpp"
 #include "interleave/model/model.hpp"
 
 namespace riffle::extractor {
 
-/// `reached` are the user's functions that the handlers can call.
-void account_for_broken_units(const Units& units, const Catalog& catalog, std::span<const Function* const> reached,
+/// `analysed` are symbols.
+void account_for_broken_units(const Units& units, const Catalog& catalog, const std::set<std::string>& analysed,
                               model::Model& model);
 
 }  // namespace riffle::extractor

@@ -13,7 +13,7 @@ Index::Index(const Units& units) {
   std::vector<Initializer> of_spec;
   for (std::size_t unit = 0; unit < units.size(); ++unit) {
     UnitSummary summary = units[unit].summary();
-    catalog_.merge(std::move(summary.catalog));
+    rival_types_.push_back(catalog_.merge(std::move(summary.catalog)));
     add_symbols(units, unit, summary.symbols);
     std::ranges::move(summary.initializers,
                       std::back_inserter(units.command(unit).role == Role::Spec ? of_spec : initializers_));

@@ -37,6 +37,8 @@ class Index {
   const std::vector<Initializer>& initializers() const { return initializers_; }
   /// What the runtime's unit defines.
   const std::vector<const Symbol*>& runtime() const { return runtime_; }
+  /// The classes that a unit lays out otherwise than the catalog says.
+  const std::vector<TypeKey>& rival_types(std::size_t unit) const { return rival_types_[unit]; }
 
  private:
   void add_symbols(const Units& units, std::size_t unit, const std::vector<UnitSymbol>& symbols);
@@ -45,6 +47,7 @@ class Index {
   llvm::StringMap<Symbol> symbols_;
   std::vector<Initializer> initializers_;
   std::vector<const Symbol*> runtime_;
+  std::vector<std::vector<TypeKey>> rival_types_;
 };
 
 }  // namespace riffle::extractor

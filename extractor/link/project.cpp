@@ -5,13 +5,12 @@ namespace riffle::extractor {
 Project::Project(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer)
     : units_(sources, commands, cache, observer) {
   bind_and_select();
-  if (starts_with_library_code(units_.spec().declarations)) add_library_code();
 }
 
-// The library's code can call more of the user's, such as a comparison in another unit.
-void Project::add_library_code() {
-  while (units_.add_library_code(units_in_use())) bind_and_select();
-  has_library_code_ = true;
+bool Project::add_library_code(const std::vector<std::size_t>& units) {
+  if (!units_.add_library_code(units)) return false;
+  bind_and_select();
+  return true;
 }
 
 void Project::bind_and_select() {
@@ -21,12 +20,18 @@ void Project::bind_and_select() {
   selection_ = select(units_, *index_, bindings_);
 }
 
-std::vector<std::size_t> Project::units_in_use() const {
-  std::vector<std::size_t> places;
+std::vector<std::size_t> Project::units_of(const std::set<std::string>& symbols) const {
+  std::set<std::size_t> places;
   for (std::size_t unit = 0; unit < units_.size(); ++unit) {
-    if (units_.command(unit).role == Command::Role::Named || selection_.symbols.contains(unit)) places.push_back(unit);
+    if (units_.command(unit).role != Command::Role::InBuild) places.insert(unit);
   }
-  return places;
+  for (const auto& [unit, taken] : selection_.symbols) {
+    const auto counts = [&](llvm::StringRef symbol) {
+      return symbols.contains(symbol.str()) && index_->find(symbol)->linkage != Linkage::Undefined;
+    };
+    if (std::ranges::any_of(taken, counts)) places.insert(unit);
+  }
+  return {places.begin(), places.end()};
 }
 
 }  // namespace riffle::extractor

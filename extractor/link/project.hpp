@@ -12,17 +12,17 @@ class Project {
  public:
   Project(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer);
 
-  /// Gives the selected units the standard library's own code for containers. What the other members have returned is
-  /// then no longer valid.
-  void add_library_code();
-  bool has_library_code() const { return has_library_code_; }
+  /// Gives these units the standard library's own code for containers. False if they have it already. Otherwise, what
+  /// the other members have returned is no longer valid.
+  bool add_library_code(const std::vector<std::size_t>& units);
 
   const Units& units() const { return units_; }
+  const Index& index() const { return *index_; }
   const Catalog& catalog() const { return index_->catalog(); }
   const Bindings& bindings() const { return bindings_; }
   const Selection& selection() const { return selection_; }
-  /// The units that the user named or that code is taken from.
-  std::vector<std::size_t> units_in_use() const;
+  /// The units that the user named, and those that these symbols are taken from.
+  std::vector<std::size_t> units_of(const std::set<std::string>& symbols) const;
 
  private:
   void bind_and_select();
@@ -31,7 +31,6 @@ class Project {
   std::unique_ptr<Index> index_;
   Bindings bindings_;
   Selection selection_;
-  bool has_library_code_ = false;
 };
 
 }  // namespace riffle::extractor

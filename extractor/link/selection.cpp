@@ -1,21 +1,13 @@
 #include "extractor/link/selection.hpp"
 
 #include <llvm/ADT/DenseSet.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringSet.h>
-#include <llvm/Demangle/Demangle.h>
 
 #include "extractor/bind/types.hpp"
-#include "interleave/model/approximation.hpp"
 
 namespace riffle::extractor {
 namespace {
 
 using Symbol = Index::Symbol;
-
-const model::Assumed kFirstDefinition{
-    "Build", "{name} is taken from {unit}, not from {another}. To choose, name the source that counts."};
-const model::Assumed kFirstLayout{"Build", "{class} is laid out as at {place}. Another unit has it otherwise."};
 
 constexpr std::size_t kNoUnit = -1;
 
@@ -63,20 +55,21 @@ class Selector {
 
   Selection run(const Bindings& bindings) && {
     add_roots(bindings);
-    while (!open_symbols_.empty() || !open_types_.empty()) {
+    // The handlers' own code comes first, so that it is their units that supply the inline functions.
+    for (;;) {
       if (!open_symbols_.empty()) {
         const auto [symbol, user] = open_symbols_.pop_back_val();
         take(*symbol, user);
-      } else {
+      } else if (!open_types_.empty()) {
         take(open_types_.pop_back_val().str());
+      } else if (!open_initializers_.empty()) {
+        need(open_initializers_.pop_back_val(), kNoUnit);
+      } else {
+        break;
       }
     }
     std::ranges::copy_if(index_.initializers(), std::back_inserter(selection_.initializers),
                          [&](const Initializer& one) { return needed_.contains(index_.find(one.function)); });
-    for (const auto& [rivals, names] : overruled_) {
-      selection_.assumptions.insert(kFirstDefinition.sentence(
-          llvm::join(names, ", "), units_.command(rivals.first).shown(), units_.command(rivals.second).shown()));
-    }
     return std::move(selection_);
   }
 
@@ -114,24 +107,22 @@ class Selector {
   }
 
   void need_type(llvm::StringRef key) {
-    if (!key.empty() && needed_types_.insert(key).second) open_types_.push_back(key);
+    if (!key.empty() && selection_.types.insert(key).second) open_types_.push_back(key);
   }
 
-  /// Any unit's copy of an inline function would do. That of the unit that uses it was compiled with the same flags.
-  static const Index::Definition& choose(const Symbol& symbol, std::size_t user) {
-    const auto* own = std::ranges::find(symbol.definitions, user, &Index::Definition::unit);
-    return symbol.linkage == Linkage::Inline && own != symbol.definitions.end() ? *own : symbol.definitions.front();
+  /// Any unit's copy of an inline function would do, but one that has the library's code saves compiling another. Then
+  /// comes that of the unit which uses it, since it was compiled with the same flags.
+  const Index::Definition& choose(const Symbol& symbol, std::size_t user) const {
+    if (symbol.linkage != Linkage::Inline) return symbol.definitions.front();
+    return *std::ranges::max_element(symbol.definitions, {}, [&](const Index::Definition& one) {
+      return std::pair(units_[one.unit].header.has_library_code, one.unit == user);
+    });
   }
 
   void take(const Symbol& symbol, std::size_t user) {
     const Index::Definition& definition = choose(symbol, user);
     const std::size_t unit = definition.unit;
     if (symbol.linkage != Linkage::Local) selection_.symbols[unit].push_back(symbol.name);
-    // That a definition in the spec replaces the sources' own is the user's word.
-    if (symbol.linkage == Linkage::Strong && units_.command(unit).role == Command::Role::InBuild) {
-      for (const Index::Definition& rival : llvm::drop_begin(symbol.definitions))
-        overruled_[{unit, rival.unit}].insert(llvm::demangle(symbol.name));
-    }
     for (const Symbol* used : definition.uses) need(used, unit);
 
     const std::string name = symbol.name.str();
@@ -158,7 +149,6 @@ class Selector {
 
   void take(const TypeKey& key) {
     const Type& type = catalog_.type(key);
-    if (catalog_.rival_types.contains(key)) selection_.assumptions.insert(kFirstLayout.sentence(type.name, type.key));
     need_type(type.element);
     for (const Field& field : type.fields) need_type(field.type);
     for (const std::string& constructor : type.constructors) need(constructor);
@@ -194,7 +184,7 @@ class Selector {
       const auto found = users_.find(open.back());
       open.pop_back();
       if (found == users_.end()) continue;
-      if (initializers_.contains(found->first)) need(found->first, kNoUnit);
+      if (initializers_.contains(found->first)) open_initializers_.push_back(found->first);
       llvm::append_range(open, std::exchange(found->second, {}));
     }
   }
@@ -206,10 +196,9 @@ class Selector {
   llvm::DenseSet<const Symbol*> initializers_;
   llvm::DenseMap<const Symbol*, std::vector<const Symbol*>> users_;  // among what initializers can reach
   llvm::DenseSet<const Symbol*> needed_;
-  llvm::StringSet<> needed_types_;
   llvm::SmallVector<std::pair<const Symbol*, std::size_t>> open_symbols_;  // each with the unit that uses it
   llvm::SmallVector<llvm::StringRef> open_types_;
-  std::map<std::pair<std::size_t, std::size_t>, std::set<std::string>> overruled_;  // by the winner and the loser
+  llvm::SmallVector<const Symbol*> open_initializers_;
   Selection selection_;
 };
 

@@ -12,6 +12,8 @@
 // Code that is left out still counts where the question is who writes what, since the catalog covers all units.
 #pragma once
 
+#include <llvm/ADT/StringSet.h>
+
 #include "extractor/bind/bindings.hpp"
 #include "extractor/link/index.hpp"
 
@@ -21,8 +23,7 @@ struct Selection {
   /// By unit, the symbols to take from it.
   std::map<std::size_t, std::vector<llvm::StringRef>> symbols;
   std::vector<Initializer> initializers;
-  /// Each choice among rival definitions, as a sentence.
-  std::set<std::string> assumptions;
+  llvm::StringSet<> types;  // whose values may be made up
 };
 
 Selection select(const Units& units, const Index& index, const Bindings& bindings);

@@ -17,6 +17,10 @@ class Preparer {
 
   /// Also prepares what it calls directly. Does nothing the second time.
   void prepare(llvm::Function& function);
+  bool is_prepared(const llvm::Function& function) const {
+    const auto state = states_.find(&function);
+    return state != states_.end() && state->second.started;
+  }
   /// The user's functions whose code is in this one: itself, and all that were inlined.
   const std::set<DeclKey>& sources_of(const llvm::Function& function) { return states_[&function].sources; }
 

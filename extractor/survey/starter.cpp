@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "extractor/writers/entries.hpp"
 #include "spec/names.hpp"
 
 namespace riffle::extractor {
@@ -69,7 +70,7 @@ class Starter {
   }
 
   std::string run() && {
-    find_entries();
+    collect_entries();
     for (const auto& [key, state] : survey_.states) rank(key, state);
     std::ranges::sort(candidates_, {},
                       [](const Candidate& one) { return std::tuple(!one.usable, -one.risk, one.state->at); });
@@ -146,32 +147,27 @@ constexpr riffle::Spec starter{{
   }
 
   // What nothing in the sources calls is called from outside, and so is what a constructor hands to a thread.
-  void find_entries() {
+  void collect_entries() {
     std::set<DeclKey> started;
     for (const auto& [key, usage] : survey_.usage) {
       if (!usage.structs.empty()) started.insert(usage.hands_on.begin(), usage.hands_on.end());
     }
-    std::set<DeclKey> called;
-    for (const auto& [key, usage] : survey_.usage) {
-      const auto routine = survey_.routines.find(key);
-      if (usage.variable) continue;
-      if (started.contains(key) && routine != survey_.routines.end() && routine->second.name.empty()) continue;
-      for (const DeclKey& other : usage.mentions) {
-        if (!usage.structs.empty() && usage.hands_on.contains(other)) continue;
-        const auto callee = survey_.usage.find(other);
-        std::set<DeclKey> targets = callee == survey_.usage.end() ? std::set<DeclKey>() : callee->second.overriders;
-        targets.insert(other);
-        for (const DeclKey& target : targets) {
-          if (other != key && !leaves_it_an_entry(key, target)) called.insert(target);
-        }
-      }
-    }
+    const auto is_call = [&](const DeclKey& caller, const DeclKey& callee) {
+      const Usage& usage = survey_.usage.at(caller);
+      const auto routine = survey_.routines.find(caller);
+      const bool is_threads_lambda =
+          started.contains(caller) && routine != survey_.routines.end() && routine->second.name.empty();
+      return !is_threads_lambda && (usage.structs.empty() || !usage.hands_on.contains(callee)) &&
+             !leaves_it_an_entry(caller, callee);
+    };
+    const std::vector<DeclKey> found = find_entries(survey_.usage, {}, is_call);
+    const std::set<DeclKey> uncalled(found.begin(), found.end());
     for (const auto& [key, routine] : survey_.routines) {
       const auto usage = survey_.usage.find(key);
       if (usage == survey_.usage.end() || routine.name.empty() || !usage->second.entry ||
           !usage->second.structs.empty())
         continue;
-      if (!called.contains(key) || registered(key)) entries_.push_back(closure(key));
+      if (uncalled.contains(key) || registered(key)) entries_.push_back(closure(key));
     }
   }
 

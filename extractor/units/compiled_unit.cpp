@@ -18,14 +18,14 @@ RIFFLE_MEMBERS(ours::Function, name, signature, key, type, at, role, linkage, us
                alternative, lambdas)
 RIFFLE_MEMBERS(ours::Global, name, key, type, at, linkage, user, external, accessor)
 RIFFLE_MEMBERS(ours::Usage, name, at, entry, variable, structs, writes, mentions, hands_on, overriders)
-RIFFLE_MEMBERS(ours::Catalog, types, functions, globals, usage, function_names, flag_enums, system_files, rival_types)
+RIFFLE_MEMBERS(ours::Catalog, types, functions, globals, usage, function_names, flag_enums, system_files)
 RIFFLE_MEMBERS(ours::UnitSymbol, name, linkage, is_state, uses)
 RIFFLE_MEMBERS(ours::Initializer, function, shared_variable)
 RIFFLE_MEMBERS(ours::UnitSummary, catalog, symbols, initializers)
 RIFFLE_MEMBERS(ours::CompiledSpec, declarations, symbol, callables)
 RIFFLE_MEMBERS(ours::Latent, templates, scopes, dynamic_classes, functions)
 RIFFLE_MEMBERS(ours::Demands, followed, called, stores, spawns)
-RIFFLE_MEMBERS(ours::CompiledUnit::Header, error, inputs, spec, latent, demands, lacks_library_code)
+RIFFLE_MEMBERS(ours::CompiledUnit::Header, error, inputs, spec, latent, demands, uses_containers, has_library_code)
 
 }  // namespace cereal
 

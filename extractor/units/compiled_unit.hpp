@@ -50,7 +50,8 @@ class CompiledUnit {
     std::optional<CompiledSpec> spec;
     Latent latent;
     Demands demands;                  // that it meets, within `latent`
-    bool lacks_library_code = false;  // it uses containers, and has only their models
+    bool uses_containers = false;     // or other classes with two representations
+    bool has_library_code = false;    // for those, beside their models
   };
 
   CompiledUnit() = default;

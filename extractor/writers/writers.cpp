@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "extractor/writers/entries.hpp"
 #include "extractor/writers/indirect_writes.hpp"
 
 namespace riffle::extractor {
@@ -52,12 +53,14 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   for (const auto& [symbol, uses] : bindings.stores) replaced_.insert(catalog.function(symbol)->key);
   for (const auto& [symbol, strand] : bindings.spawns) replaced_.insert(catalog.function(symbol)->key);
   for (const auto& [symbol, directive] : bindings.replaced) replaced_.insert(catalog.function(symbol)->key);
-  find_entries();
+  std::set<DeclKey> known = replaced_;
+  known.insert(handlers_.begin(), handlers_.end());
+  entries_ = find_entries(catalog.usage, known, [](const DeclKey&, const DeclKey&) { return true; });
 
   std::set<DeclKey> seen = replaced_;
   for (const std::set<DeclKey>* starts : {&std::as_const(handlers_), &reached}) {
     for (const DeclKey& start : *starts) {
-      walk(start, seen, [&](const DeclKey&, const Usage& usage) {
+      walk_calls(catalog_.usage, start, seen, [&](const DeclKey&, const Usage& usage) {
         add_writes(usage, by_handlers_);
         named_by_handlers_.insert(usage.mentions.begin(), usage.mentions.end());
         return &usage.mentions;
@@ -67,27 +70,6 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   earlier_ = written_earlier(reached);
 }
 
-// Code that nothing calls may be called from outside, and so may functions that only call each other.
-void Writers::find_entries() {
-  std::set<DeclKey> mentioned;
-  for (const auto& [key, usage] : catalog_.usage) {
-    for (const DeclKey& other : usage.mentions) {
-      if (other != key && !usage.variable) walk(other, mentioned, [](const DeclKey&, const Usage&) { return nullptr; });
-    }
-  }
-  std::set<DeclKey> covered;
-  const auto cover = [&](const DeclKey& key) {
-    walk(key, covered, [](const DeclKey&, const Usage& usage) { return &usage.mentions; });
-  };
-  for (const auto& [key, usage] : catalog_.usage) {
-    if (usage.entry && !mentioned.contains(key)) entries_.push_back(key);
-    if (!mentioned.contains(key) || handlers_.contains(key) || replaced_.contains(key)) cover(key);
-  }
-  for (const auto& [key, usage] : catalog_.usage) {
-    if (usage.entry && !covered.contains(key)) entries_.push_back(key);
-  }
-}
-
 std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) const {
   std::set<DeclKey> writes;
   if (closed_) return writes;
@@ -95,7 +77,7 @@ std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) con
   seen.insert(handlers_.begin(), handlers_.end());
   for (const DeclKey& entry : entries_) {
     if (reached.contains(entry)) continue;
-    walk(entry, seen, [&](const DeclKey&, const Usage& usage) {
+    walk_calls(catalog_.usage, entry, seen, [&](const DeclKey&, const Usage& usage) {
       add_writes(usage, writes);
       // The objects that other code makes and destroys leave their mark on lasting state, as on a count of them.
       if (catalog_.usage.at(entry).structs.empty() && !given_classes_.contains(usage.structs)) {
@@ -119,19 +101,6 @@ bool Writers::outdated_by(const std::set<DeclKey>& reached) const {
   return !told_.empty() && !std::ranges::includes(written_earlier(reached), told_);
 }
 
-void Writers::walk(const DeclKey& from, std::set<DeclKey>& seen,
-                   const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const {
-  for (std::vector<const DeclKey*> open{&from}; !open.empty();) {
-    const auto found = catalog_.usage.find(*open.back());
-    open.pop_back();
-    if (found == catalog_.usage.end() || !seen.insert(found->first).second) continue;
-    for (const DeclKey& overrider : found->second.overriders) open.push_back(&overrider);
-    if (const std::set<DeclKey>* next = visit(found->first, found->second)) {
-      for (const DeclKey& key : *next) open.push_back(&key);
-    }
-  }
-}
-
 std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const {
   std::set<DeclKey> seen = replaced_;
   seen.insert(handlers_.begin(), handlers_.end());
@@ -139,7 +108,7 @@ std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const st
   std::set<DeclKey> started;
   for (const DeclKey& entry : entries_) {
     if (reached.contains(entry)) continue;
-    walk(entry, seen, [&](const DeclKey&, const Usage& usage) {
+    walk_calls(catalog_.usage, entry, seen, [&](const DeclKey&, const Usage& usage) {
       // An object's constructor sets it up, but a thread that it starts goes on beside the handlers.
       if (cell.classes.contains(usage.structs)) {
         started.clear();

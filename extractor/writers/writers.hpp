@@ -1,4 +1,6 @@
-// What the handlers write, and what code that no handler reaches writes, by name.
+// Who writes each variable and field: the handlers, or code that no handler reaches. The answer comes from the catalog
+// alone, which has every function of every unit, linked or not. What other code writes may have any value at the start,
+// and if it is a declared cell, that is the gap `unmodeled-write`.
 #pragma once
 
 #include <optional>
@@ -34,11 +36,7 @@ class Writers {
   /// What a key of Usage::writes changes; empty for nothing.
   DeclKey target_of(const DeclKey& write) const;
   void add_writes(const Usage& usage, std::set<DeclKey>& writes) const;
-  void find_entries();
   std::set<DeclKey> written_earlier(const std::set<DeclKey>& reached) const;
-  /// Visits all that `from` leads to; `visit` says which of a function's mentions to follow.
-  void walk(const DeclKey& from, std::set<DeclKey>& seen,
-            const std::function<const std::set<DeclKey>*(const DeclKey&, const Usage&)>& visit) const;
 
   const Catalog& catalog_;
   std::set<DeclKey> handlers_;

@@ -1,0 +1,244 @@
+#include "extractor/pipeline.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/BuryPointer.h>
+
+#include <algorithm>
+
+#include "extractor/analysis/representation_choice.hpp"
+#include "extractor/analysis/summaries.hpp"
+#include "extractor/bind/types.hpp"
+#include "extractor/link/broken_units.hpp"
+#include "extractor/link/linker.hpp"
+#include "extractor/link/rivals.hpp"
+#include "extractor/lower/caveats.hpp"
+#include "extractor/prepare/contexts.hpp"
+#include "extractor/prepare/preparer.hpp"
+#include "interleave/model/outline.hpp"
+
+namespace riffle::extractor {
+namespace {
+
+using CellKind = spec::Cell::Kind;
+
+class Pipeline {
+ public:
+  Pipeline(const Project& project, const std::set<DeclKey>& reached, const Groups& followed, bool library_code)
+      : module_(link(project.units(), project.selection(), context_)),
+        program_{*module_,
+                 project.catalog(),
+                 project.units().spec().declarations,
+                 project.bindings(),
+                 {*module_, project.catalog(), followed, library_code}},
+        writers_(program_.spec, program_.catalog, program_.bindings, reached),
+        synthesizer_(program_),
+        objects_(program_, synthesizer_, writers_),
+        stubs_(program_, synthesizer_, objects_),
+        preparer_(program_, stubs_),
+        points_to_({[this](llvm::Function& function) { preparer_.prepare(function); },
+                    [this](const llvm::GlobalVariable& global) { objects_.touch(global); },
+                    [this](llvm::Function& callback) { return stubs_.prober(callback); }}) {
+    for (std::size_t index = 0; index < program_.spec.handlers.size(); ++index) {
+      entries_.push_back(program_.bindings.handlers[index].empty() ? nullptr : stubs_.entry(index));
+      if (entries_.back()) points_to_.reach(*entries_.back());
+    }
+    const CompiledSpec& spec = project.units().spec();
+    for (const std::string& symbol : spec.callables)
+      points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, spec.symbol)));
+    while (grow()) points_to_.solve();
+    points_to_.reach(*objects_.setup());
+    points_to_.solve();
+    std::vector<const llvm::Function*> roots;
+    std::ranges::copy_if(entries_, std::back_inserter(roots),
+                         [](const llvm::Function* entry) { return entry != nullptr; });
+    summarize_calls(program_, points_to_, objects_, synthesizer_, roots);
+    flow_ = std::make_unique<Flow>(points_to_);
+    running_ = flow_->closure(roots);
+    find_runners_of_contexts(program_, points_to_, running_);
+    for (const llvm::Function* function : running_)
+      reached_.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
+  }
+
+  /// The user's functions that handlers turn out to call.
+  const std::set<DeclKey>& reached() const { return reached_; }
+  /// Whether set-up took some of them for code that ran before the handlers.
+  bool misjudged_the_start() const { return writers_.outdated_by(reached_); }
+
+  /// The symbols of the functions that have been prepared, and of the variables that those use.
+  std::set<std::string> analysed() const {
+    std::set<std::string> symbols;
+    for (const llvm::Function& function : *module_) {
+      if (preparer_.is_prepared(function)) symbols.emplace(whole_coroutine(function.getName()));
+    }
+    for (AbstractObjectId object = 0; object < points_to_.objects(); ++object) {
+      if (const auto* variable = llvm::dyn_cast_or_null<llvm::GlobalVariable>(points_to_.origin(object)))
+        symbols.emplace(variable->getName());
+    }
+    return symbols;
+  }
+
+  bool valid() const { return !llvm::verifyModule(*module_, &llvm::errs(), std::array{false}.data()); }
+
+  /// Finds what can matter to a card. False if that has changed the choice, so that the pipeline must be built anew.
+  bool slice(RepresentationChoice& choice) {
+    memory_.emplace(program_, points_to_, objects_, synthesizer_);
+    slice_.emplace(points_to_, *flow_, *memory_, running_, program_.temporal());
+    for (const llvm::Function* callable : callables_) slice_->require_result(*callable);
+    gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *slice_);
+    return !choice.revise(program_, points_to_, *slice_, running_);
+  }
+
+  model::Model lower(bool slices) {
+    const Memory& memory = *memory_;
+    Slice& slice = *slice_;
+    std::ranges::copy(gaps_of_summaries(program_, points_to_, slice), std::back_inserter(program_.gaps));
+    if (!slices) slice.keep_everything();
+    slice.keep_approximations();
+
+    model::Model model{.spec = program_.spec,
+                       .sites = {{}},
+                       .unknowns = program_.unknowns,
+                       .standing_gaps = program_.bindings.gaps,
+                       .keys = program_.bindings.keys};
+    const Analysis analysis{program_, objects_, points_to_, *flow_, memory, slice, gaps_};
+    Lowering lowering(analysis, model);
+    for (const llvm::Function* entry : entries_)
+      model.handlers.push_back(entry ? std::optional(lowering.function(*entry)) : std::nullopt);
+    for (const llvm::Function* callable : callables_) model.callables.push_back(lowering.function(*callable));
+    model.setup = lowering.function(*objects_.setup());
+    for (AbstractObjectId object = 0; object < points_to_.objects(); ++object) {
+      if (!memory.cells(object).empty()) lowering.object(*points_to_.origin(object));
+    }
+    for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell)
+      model.cells.push_back(describe_cell(cell, analysis, lowering));
+    lowering.finish();
+    std::ranges::copy(program_.gaps, std::back_inserter(model.standing_gaps));
+    add_unwritten_rows(analysis, entries_, model);
+    add_gaps_of_cells(analysis, writers_, reached_, model);
+    std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, slice),
+                      std::back_inserter(model.standing_gaps));
+    list_assumptions(lowering, running_, model);
+    model::number_operations(model);
+    return model;
+  }
+
+ private:
+  // Touching an object brings in its constructor, which may touch more. False once nothing is new.
+  bool grow() {
+    points_to_.solve();
+    const std::vector<llvm::Function*> steps = objects_.take_new_steps();
+    for (llvm::Function* step : steps) points_to_.reach(*step);
+    if (!steps.empty()) return true;
+    const Memory memory(program_, points_to_, objects_, synthesizer_);
+    bool grown = connect_counters(memory);
+    for (AbstractObjectId object = 0; object < points_to_.objects(); ++object) {
+      if (memory.cells(object).empty() || !with_cells_.insert(object).second) continue;
+      points_to_.touch(object);
+      grown = true;
+    }
+    // A cell of a class that no handler is given still has its starting value.
+    for (int cell = 0; !grown && cell < std::ssize(program_.spec.cells); ++cell) {
+      const std::vector<Home>& homes = program_.bindings.cells[cell].homes;
+      if (memory.instances(cell) != 0 || homes.empty() || homes[0].owner.empty() ||
+          !required_.insert(homes[0].owner).second)
+        continue;
+      objects_.require(homes[0].owner);
+      grown = true;
+    }
+    return grown;
+  }
+
+  bool connect_counters(const Memory& memory) {
+    bool grown = false;
+    for (const llvm::Function* function : points_to_.functions()) {
+      for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+        for (const Place& place : is(instruction, Intrinsic::Counter) ? points_to_.places(*instruction.getOperand(0))
+                                                                      : std::vector<Place>()) {
+          for (const model::CellSite& site : memory.cells(place.object)) {
+            if (site.offset < 0 && overlap(place.offsets, 1, {*site.holder}, 1))
+              grown = points_to_.add(instruction, *synthesizer_.counter(site.cell)) || grown;
+          }
+        }
+      }
+    }
+    return grown;
+  }
+
+  model::Cell describe_cell(int index, const Analysis& analysis, Lowering& lowering) {
+    const BoundCell& bound = program_.bindings.cells[index];
+    const CellKind kind = program_.spec.cells[index].kind;
+    const Type& type = unwrapped(program_.catalog, program_.catalog.type(bound.type));
+    model::Cell cell{.type = value_type(kind == CellKind::Entry ? program_.catalog.type(type.element) : type),
+                     .bit_offset = bound.bit_offset,
+                     .bit_width = bound.bit_width,
+                     .owner = bound.homes.empty() || kind == CellKind::Calls ? "" : bound.homes[0].owner,
+                     .has_value = analysis.memory.size_of(index) != 0,
+                     .influence = influence_of(index, points_to_, analysis.memory, analysis.slice)};
+    if (kind == CellKind::Calls) cell.type = {.size = 4};
+    if (kind == CellKind::Store) {
+      cell.absent_as_word = program_.spec.cells[index].optional;
+      cell.type.size = 8;
+      if (!is_scalar(type))
+        cell.type.kind =
+            program_.spec.cells[index].floating ? model::ValueType::Kind::Real : model::ValueType::Kind::Signed;
+    }
+    if (kind == CellKind::Calls && !bound.homes.empty()) cell.counter = lowering.object(*synthesizer_.counter(index));
+    return cell;
+  }
+
+  llvm::LLVMContext context_;
+  std::unique_ptr<llvm::Module> module_;
+  Program program_;
+  Writers writers_;
+  Synthesizer synthesizer_;
+  Objects objects_;
+  Stubs stubs_;
+  Preparer preparer_;
+  PointsTo points_to_;
+  std::vector<llvm::Function*> entries_;
+  std::vector<llvm::Function*> callables_;
+  std::set<AbstractObjectId> with_cells_;
+  std::set<TypeKey> required_;
+  std::unique_ptr<Flow> flow_;
+  Slice::Functions running_;
+  std::set<DeclKey> reached_;
+  std::optional<Memory> memory_;
+  std::optional<Slice> slice_;
+  CallGaps gaps_;
+};
+
+}  // namespace
+
+// The analysis needs two things at its start that only it can find out: which containers are better run as the library's
+// own code, and which functions that no code calls by name the handlers reach after all. So it starts from a guess, and
+// runs again if that was wrong. Most programs need one round.
+Modelled build_model(Project& project, const Sources& sources) {
+  RepresentationChoice choice;
+  std::set<DeclKey> reached;
+  bool library_code = starts_with_library_code(project.units().spec().declarations);
+  std::unique_ptr<Pipeline> pipeline;
+  std::vector<std::size_t> units;
+  for (bool settled = false; !settled;) {
+    pipeline.reset();
+    pipeline = std::make_unique<Pipeline>(project, reached, choice.followed(), library_code);
+    units = project.units_of(pipeline->analysed());
+    if (library_code && project.add_library_code(units)) continue;
+    if (pipeline->misjudged_the_start() && reached.empty()) {
+      reached = pipeline->reached();
+      continue;
+    }
+    settled = pipeline->slice(choice);
+    reached.clear();
+    if (!settled && !std::exchange(library_code, true)) project.add_library_code(units);
+  }
+  if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
+  const std::set<std::string> analysed = pipeline->analysed();
+  model::Model model = pipeline->lower(sources.slices);
+  std::ranges::copy(choices_among_rivals(project, analysed), std::back_inserter(model.assumptions));
+  account_for_broken_units(project.units(), project.catalog(), analysed, model);
+  if (sources.exits_soon) llvm::BuryPointer(std::move(pipeline));
+  return {std::move(model), std::move(units)};
+}
+
+}  // namespace riffle::extractor
