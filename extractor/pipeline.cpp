@@ -210,9 +210,9 @@ class Pipeline {
 
 }  // namespace
 
-// The analysis needs two things at its start that only it can find out: which containers are better run as the library's
-// own code, and which functions that no code calls by name the handlers reach after all. So it starts from a guess, and
-// runs again if that was wrong. Most programs need one round.
+// The analysis needs two things at its start that only it can find out: which containers are better run as the
+// library's own code, and which functions that no code calls by name the handlers reach after all. So it starts from a
+// guess, and runs again if that was wrong. Most programs need one round.
 Modelled build_model(Project& project, const Sources& sources) {
   RepresentationChoice choice;
   std::set<DeclKey> reached;

@@ -19,8 +19,7 @@ const model::Assumed kUnneededUnit{
 /// A name matters to a text that has all of its words.
 using Names = std::map<std::string, std::vector<std::string>>;
 
-Names names_that_matter(const spec::Declarations& spec, const Catalog& catalog,
-                        const std::set<std::string>& analysed) {
+Names names_that_matter(const spec::Declarations& spec, const Catalog& catalog, const std::set<std::string>& analysed) {
   Names names;
   const auto add_function = [&](std::string_view name, bool is_member) {
     const auto [scope, identifier] = scope_and_identifier(name);

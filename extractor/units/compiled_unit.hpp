@@ -49,9 +49,9 @@ class CompiledUnit {
     std::map<std::string, std::string> inputs;  // the user's files that it read, each with its SHA-256
     std::optional<CompiledSpec> spec;
     Latent latent;
-    Demands demands;                  // that it meets, within `latent`
-    bool uses_containers = false;     // or other classes with two representations
-    bool has_library_code = false;    // for those, beside their models
+    Demands demands;                // that it meets, within `latent`
+    bool uses_containers = false;   // or other classes with two representations
+    bool has_library_code = false;  // for those, beside their models
   };
 
   CompiledUnit() = default;

@@ -30,7 +30,9 @@ Units::Units(const Sources& sources, const Commands& commands, const Cache& cach
 }
 
 bool Units::add_library_code(std::vector<std::size_t> places) {
-  std::erase_if(places, [&](std::size_t place) { return !units_[place].header.uses_containers || units_[place].header.has_library_code; });
+  std::erase_if(places, [&](std::size_t place) {
+    return !units_[place].header.uses_containers || units_[place].header.has_library_code;
+  });
   obtain_all(places, true);
   return !places.empty();
 }
