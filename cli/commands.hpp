@@ -31,7 +31,7 @@ int check(const extractor::Sources& sources, const CheckOptions& options);
 /// The time and memory of a whole command that starts now. Throws InputError if the memory is used up already.
 search::Budget budget_of(const verdicts::Limits& limits);
 
-int init(const extractor::Sources& sources, const verdicts::Limits& limits);
+int init(extractor::Sources sources, const verdicts::Limits& limits);
 int explain(const std::string& artifact, const std::optional<std::string>& card);
 /// Of `given`, the files and the build directory replace the artifact's, and the flags follow its own.
 int replay(const std::string& artifact, const std::optional<std::string>& card, const extractor::Sources& given);

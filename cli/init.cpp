@@ -61,7 +61,7 @@ bool narrow(extractor::Scope& scope) {
 
 }  // namespace
 
-int init(const extractor::Sources& sources, const verdicts::Limits& limits) {
+int init(extractor::Sources sources, const verdicts::Limits& limits) {
   const search::Budget budget = budget_of(limits);
   StatusLine status;
   Supervisor supervisor(budget, status);
@@ -71,6 +71,9 @@ int init(const extractor::Sources& sources, const verdicts::Limits& limits) {
   } catch (const search::OutOfBudget& stop) {
     throw InputError("{}", supervisor.excuse(stop.bound));
   }
+  // The tries share their units.
+  const TemporaryFolder own_cache;
+  if (!sources.cache_folder) sources.cache_folder = own_cache.path();
   extractor::Scope scope;
   std::set<std::string> tried{""};
   std::string best;

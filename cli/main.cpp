@@ -132,7 +132,8 @@ int run(std::span<char*> all) {
   add_source_options(extracting, sources);
   add_budget_options(extracting, options.limits);
   CLI::Option* json = extracting.add_flag("--json")->description("As data");
-  const CLI::Option* dot = extracting.add_flag("--dot")->description("As a Graphviz graph")->excludes(json);
+  CLI::Option* dot = extracting.add_flag("--dot")->description("As a Graphviz graph")->excludes(json);
+  extracting.add_flag("--ir", sources.lists_ir, "As LLVM IR, with the slice marked")->excludes(json, dot);
 
   CLI::App& starting = *app.add_subcommand("init", "Print a starter spec for the shared state in some sources");
   starting.add_option("SOURCE", sources.files, "C++ or C files")->required()->type_name("");

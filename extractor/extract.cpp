@@ -41,20 +41,21 @@ Extraction extract(const Sources& sources, const Observer& observer) {
     return Extraction{std::move(model), std::move(files.inputs), std::move(files.units), std::move(footprint)};
   };
   const Cache::Key key{"model", commands.identity(), to_bytes(sources.spec_name, sources.slices)};
-  if (const auto entry = cache.load(key)) {
+  if (const auto entry = sources.lists_ir ? std::nullopt : cache.load(key)) {
     Files files;
     from_bytes(entry->parts[1], files.inputs, files.others, files.units);
     return finish(decode_model(entry->parts[0]), std::move(files), entry->evidence);
   }
 
   auto project = std::make_unique<Project>(sources, commands, cache, observer);
-  auto [model, in_use] = build_model(*project, sources);
+  auto [model, in_use, ir] = build_model(*project, sources);
   std::ranges::copy(commands.assumptions(), std::back_inserter(model.assumptions));
   Files files = files_of(project->units(), in_use);
   const Evidence& evidence = project->units().evidence();
   if (cache.enabled())
     cache.save(key, evidence, {encode_model(model), to_bytes(files.inputs, files.others, files.units)});
   Extraction extraction = finish(std::move(model), std::move(files), evidence);
+  extraction.ir = std::move(ir);
   if (sources.exits_soon) llvm::BuryPointer(std::move(project));
   return extraction;
 }

@@ -28,6 +28,7 @@ struct Extraction {
   std::map<std::string, std::string> inputs;  // the non-system files of the units in use, each with its SHA-256
   std::vector<std::string> units;             // the main files of those units, as their commands have them
   Footprint footprint;
+  std::string ir;  // if the sources ask for it
 };
 
 /// Throws InputError.

@@ -13,6 +13,7 @@
 #include "extractor/link/linker.hpp"
 #include "extractor/link/rivals.hpp"
 #include "extractor/lower/caveats.hpp"
+#include "extractor/lower/listing.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/preparer.hpp"
 #include "interleave/model/outline.hpp"
@@ -77,6 +78,8 @@ class Pipeline {
     }
     return symbols;
   }
+
+  std::string listing() const { return list_sliced_ir(program_, running_, *slice_); }
 
   bool valid() const { return !llvm::verifyModule(*module_, &llvm::errs(), std::array{false}.data()); }
 
@@ -237,8 +240,9 @@ Modelled build_model(Project& project, const Sources& sources) {
   model::Model model = pipeline->lower(sources.slices);
   std::ranges::copy(choices_among_rivals(project, analysed), std::back_inserter(model.assumptions));
   account_for_broken_units(project.units(), project.catalog(), analysed, model);
+  Modelled modelled{std::move(model), std::move(units), sources.lists_ir ? pipeline->listing() : ""};
   if (sources.exits_soon) llvm::BuryPointer(std::move(pipeline));
-  return {std::move(model), std::move(units)};
+  return modelled;
 }
 
 }  // namespace riffle::extractor

@@ -24,6 +24,8 @@ struct Sources {
   bool verifies = false;
   /// Off, the model keeps all the code that runs. Tests compare its verdicts with the slice's.
   bool slices = true;
+  /// Also gives the IR that the model is lowered from.
+  bool lists_ir = false;
 };
 
 /// Hears how extraction goes, on any thread. Either may be empty.

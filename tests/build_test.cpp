@@ -122,11 +122,11 @@ TEST_F(Build, CMakesPrecompiledHeaderHidesNoneOfTheProjectsCode) {
 TEST_F(Build, ClangsErrorsStandUnlessTheBuildWouldAcceptTheCode) {
   scratch_.write("shop.cpp", "int stock; long wide = -1; void buy() { stock = int{wide}; }");
   EXPECT_THAT(scratch_.run("riffle check spec.cpp shop.cpp").err, HasSubstr("cannot be narrowed"));
-  EXPECT_THAT(verdict(check({"clang++ -w -c shop.cpp"})), HasSubstr("cannot be narrowed"));
+  EXPECT_THAT(verdict(check({"clang++ -w -c shop.cpp"}, "shop.cpp")), HasSubstr("cannot be narrowed"));
   for (const std::string compiler : {"g++", "clang++ -Wno-narrowing", "clang++ -fpermissive"})
     EXPECT_EQ(verdict(check({compiler + " -c shop.cpp"})), "violated") << compiler;
   scratch_.write("shop.cpp", "int stock; void buy() { return 1; }");
-  EXPECT_THAT(verdict(check({"g++ -c shop.cpp"})), HasSubstr("should not return a value"));
+  EXPECT_THAT(verdict(check({"g++ -c shop.cpp"}, "shop.cpp")), HasSubstr("should not return a value"));
 }
 
 TEST_F(Build, AnOpenMpRegionIsAGap) {

@@ -41,7 +41,7 @@ constexpr riffle::Spec shop{riffle::handler("buy"),
 
 TEST_F(Cache, CompilesNothingWhenNothingHasChanged) {
   const std::string before = entries();
-  EXPECT_EQ(std::ranges::count(before, '\n'), 3) << "a model and two preambles";
+  EXPECT_EQ(std::ranges::count(before, '\n'), 6) << "a model, three units and two preambles";
   scratch_.run("touch shop.cpp late/amount.h");
   EXPECT_EQ(check(), "holds");
   EXPECT_EQ(entries(), before);
@@ -52,7 +52,7 @@ TEST_F(Cache, KeepsThePreamblesWhenAHandlerIsEdited) {
   write_handler("stock -= 2 * kAmount;");
   EXPECT_EQ(check(), "violated");
   scratch_.write("after", entries());
-  EXPECT_EQ(scratch_.run("comm -12 before after | wc -l").out, "2\n");
+  EXPECT_EQ(scratch_.run("comm -12 before after | wc -l").out, "4\n") << "and the units of the spec and the runtime";
 }
 
 TEST_F(Cache, KeepsThePreprocessorsStateAcrossAPreamble) {
@@ -84,7 +84,7 @@ TEST_F(Cache, KeepsNoPreambleAfterAPragmaThatLeavesSomethingBehind) {
                              "GCC visibility push(hidden)", "of_tomorrow"}) {
     scratch_.write("late/amount.h", fmt::format("#pragma {}\nconstexpr int kAmount = 1;\n", pragma));
     scratch_.run("rm -r cache; " + kCheck + kFlags);
-    EXPECT_EQ(std::ranges::count(entries(), '\n'), 2) << pragma << ": a model, and the spec's preamble";
+    EXPECT_EQ(std::ranges::count(entries(), '\n'), 5) << pragma << ": a model, three units, and the spec's preamble";
   }
 }
 

@@ -144,7 +144,9 @@ TEST_F(Command, TooManyInterleavingsToCountAreNotCounted) {
 TEST_F(Command, BudgetsStopASetUpThatNeverEnds) {
   scratch_.write("shop.cpp",
                  "static int stock = [] { for (int n = 0;; ++n) if (n == -1) return n; }(); void buy() { --stock; }");
+  scratch_.run("riffle extract spec.cpp shop.cpp");  // so that it is the search that runs out of time
   const Json cut = artifact("spec.cpp shop.cpp --timeout 0");
+  EXPECT_THAT(cut["cards"].dump(), HasSubstr("The search ran out of time"));
   EXPECT_EQ(cut["exploration"]["boundedBy"], "time");
   EXPECT_EQ(cut["exploration"]["states"], 0);
   EXPECT_EQ(verdict_of(cut, "p"), "inconclusive:budget");
@@ -156,9 +158,10 @@ TEST_F(Command, ShowsAViolationAndItsProgressWhileTheSearchGoesOn) {
   scratch_.write("shop.cpp", std::regex_replace(kRacy, std::regex("--stock;"), "for (;;) --stock;"));
   // On a terminal, which gets Ctrl-C once both have appeared.
   const Result result = scratch_.run(R"(touch log
-    (until grep -q 'violated' log && grep -q 'states, ' log; do sleep 0.1; done; printf '\003') |
+    (until grep -q 'violated' log && grep -q 'states so far' log; do sleep 0.1; done; printf '\003') |
       TERM=xterm NO_COLOR=1 script -qefc 'exec riffle check spec.cpp shop.cpp --output out.json --timeout 100' log)");
-  EXPECT_THAT(result.out, ::testing::ContainsRegex("Found so far.*violated +p .*states, .*The search was interrupted"));
+  EXPECT_THAT(result.out,
+              ::testing::ContainsRegex("Found so far.*violated +p .*states so far.*The search was interrupted"));
   const Json saved = Json::parse(read_file(scratch_.path() / "out.json"));
   EXPECT_EQ(verdict_of(saved, "p"), "violated");
   EXPECT_EQ(verdict_of(saved, "deadlock-free"), "inconclusive:budget");
@@ -167,7 +170,7 @@ TEST_F(Command, ShowsAViolationAndItsProgressWhileTheSearchGoesOn) {
 TEST_F(Command, FindsItsUnitsInAGccBuild) {
   scratch_.write("shop.cpp", "void take(); void buy() { take(); }");
   scratch_.write("store.cpp", "static int stock = START; void take() { --stock; }");
-  scratch_.write("unrelated.cpp", "this is never parsed");
+  scratch_.write("unrelated.cpp", "this does not compile");
   Json database;
   for (const std::string file : {"shop.cpp", "store.cpp", "unrelated.cpp"}) {
     database.push_back({{"directory", scratch_.path()},

@@ -1,8 +1,9 @@
-// Models of the standard library, in ordinary C++ over a few primitives. They are compiled into every unit,
-// ahead of its own code, so they include nothing and keep to C++11 plus what Clang accepts there.
+// Models of the standard library, in ordinary C++ over a few primitives. Each is parsed into the units that
+// use its family, with any flags and either standard library, so they include nothing and keep to C++11 plus what Clang
+// accepts there.
 //
 // A model lays its own representation over the library's object, and all zeros is always a valid one.
-// `family::name::run` stands in for member `name` of the classes that frontend/library_policy.cpp assigns to
+// `family::name::run` stands in for member `name` of the classes that policy/library_policy.cpp assigns to
 // that family; it takes the result's type, `this` if there is one, and the arguments. Operators go by the
 // names in that file. `other` serves the members that have no model, and `native` keeps the library's code.
 #pragma once

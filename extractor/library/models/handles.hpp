@@ -6,7 +6,7 @@
 
 namespace __riffle {
 
-// The models are read before any of the library's headers, so they cannot ask its macros.
+// A unit may have included none of the library's headers, so the models cannot ask its macros.
 #if __has_include(<__config>)
 constexpr bool kLibcxx = true;
 #else

@@ -211,7 +211,7 @@ RIFFLE_DETECT(kNamesPromise, typename T::promise_type);
 template <class T>
 constexpr bool kAwaitable = kAwaiter<T> || kHasAwaiter<T> || kNamesPromise<T>;
 
-/// Which members of a promise or an awaiter have bodies that riffle follows. frontend/coroutine_policy.cpp sets it.
+/// Which members of a promise or an awaiter have bodies that riffle follows. policy/coroutine_policy.cpp sets it.
 enum { kNoBodies, kFollowedBodies, kSomeBodies, kBodiesOfAsio };
 template <class T>
 struct Bodies {

@@ -1,0 +1,159 @@
+// A build is compiled once, and each spec links the part of it that can matter.
+#include <fmt/core.h>
+
+#include "tests/support.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class Project : public ::testing::Test {
+ protected:
+  Project() {
+    write_spec("buy");
+    add("shop.cpp", "int stock = 1; int amount(); void buy() { stock -= amount(); }");
+  }
+
+  void write_spec(const std::string& handler, const std::string& more = "") const {
+    scratch_.write("spec.cpp", fmt::format(R"(#include <riffle/spec.hpp>
+constexpr riffle::Spec shop{{riffle::handler("{}").instances(1), {}
+    riffle::invariant("p", riffle::cell<int>("stock"), [](int stock) {{ return stock >= 0; }})}};
+)",
+                                           handler, more));
+  }
+
+  void add(const std::string& file, const std::string& code) {
+    scratch_.write(file, code);
+    files_.insert(file);
+    Json database;
+    for (const std::string& one : files_)
+      database.push_back({{"directory", "."}, {"file", one}, {"command", "clang -c " + one}});
+    scratch_.write("compile_commands.json", database.dump());
+  }
+
+  Json check(const std::string& arguments = "") const {
+    const Result result = scratch_.run("XDG_CACHE_HOME=$PWD/cache riffle check spec.cpp -p . --output - " + arguments);
+    EXPECT_NE(result.exit, 2) << result.err;
+    return Json::parse(result.out);
+  }
+  std::string verdict(const std::string& arguments = "") const { return verdict_of(check(arguments), "p"); }
+  std::vector<std::string> assumed() const { return check()["assumptions"]; }
+
+  /// How many of the build's units a check compiles. A unit's entry in the cache is the only one with its own text.
+  int compiled_by_check(const std::string& expected) const {
+    const std::string list = "grep -l marker_ cache/riffle/llvmcache-* | xargs -r stat -c '%n %i' | sort";
+    scratch_.run(list + " > before");
+    EXPECT_EQ(verdict(), expected);
+    return std::stoi(scratch_.run(list + " | comm -13 before - | wc -l").out);
+  }
+
+  Scratch scratch_;
+  std::set<std::string> files_;
+};
+
+TEST_F(Project, CompilesAUnitAgainOnlyForAnEditOrForADemand) {
+  add("shop.cpp", R"(int stock = 1, marker_shop; int amount();
+void buy() { stock -= amount(); }
+inline void unused() { stock -= 2; }
+template <int N> struct Till { void take() { stock -= N; } }; Till<2> till;)");
+  add("amount.cpp", "int marker_amount; int amount() { return 1; }");
+  write_spec("buy", R"(riffle::closed_world(),)");
+  EXPECT_EQ(compiled_by_check("holds"), 2);
+  write_spec("unused", R"(riffle::closed_world(),)");
+  EXPECT_EQ(compiled_by_check("violated"), 0);
+  write_spec("Till::take", R"(riffle::closed_world(),)");
+  EXPECT_EQ(compiled_by_check("violated"), 1);
+  add("amount.cpp", "int marker_amount; int amount() { return 2; }");
+  EXPECT_EQ(compiled_by_check("violated"), 1);
+}
+
+TEST_F(Project, ANamedSourceSeesTheOtherUnitsAndWinsOverThem) {
+  add("a_double.cpp", "int amount() { return 1; }");
+  add("real.cpp", "int amount() { return 2; }");
+  EXPECT_EQ(verdict("shop.cpp"), "holds");
+  EXPECT_THAT(assumed(), Contains(HasSubstr("amount() is taken from a_double.cpp, not from real.cpp")));
+  EXPECT_EQ(verdict("real.cpp"), "violated");
+}
+
+TEST_F(Project, RivalsThatPlayNoPartAreNotListed) {
+  add("one.cpp", "int amount() { return 1; } int main() {}");
+  add("two.cpp", "int main() {}");
+  EXPECT_THAT(assumed(), IsEmpty());
+  EXPECT_THAT(check()["inputs"].dump(), ::testing::Not(HasSubstr("two.cpp")));
+}
+
+TEST_F(Project, LinksWhatNoCallLeadsTo) {
+  scratch_.write("policy.h", "struct Policy { virtual int amount() const { return 1; } };");
+  add("shop.cpp", "#include \"policy.h\"\nint stock = 1; void buy(const Policy& p) { stock -= p.amount(); }");
+  EXPECT_EQ(verdict(), "holds");
+  add("other.cpp",
+      "#include \"policy.h\"\nnamespace { struct Lax : Policy { int amount() const { return 2; } }; }\n"
+      "Policy* make() { return new Lax; }");
+  EXPECT_EQ(verdict(), "violated") << "an override";
+
+  add("shop.cpp", "int stock = 1; void buy(int (*amount)(char)) { stock -= amount(0) == 7 ? 2 : 0; }");
+  add("other.cpp", "static int seven(char) { return 7; } auto pick() { return seven; }");
+  EXPECT_EQ(verdict(), "violated") << "a function whose address is taken";
+
+  add("shop.cpp", "int stock = 1, amount = 1; void buy() { stock -= amount; }");
+  add("other.cpp", "extern int amount; struct Tuner { Tuner() { amount = 2; } } tuner;");
+  EXPECT_EQ(verdict(), "violated") << "an initializer";
+}
+
+TEST_F(Project, AUnitThatDoesNotCompileIsAGapOnlyIfItMayMatter) {
+  add("amount.cpp", "int amount() { return 1; }");
+  for (const std::string fault : {"#include <generated.h>\n", "#pragma clang __debug crash\n"}) {
+    add("broken.cpp", fault + "void elsewhere() {}");
+    EXPECT_EQ(verdict(), "holds") << fault;
+    EXPECT_THAT(assumed(), Contains(HasSubstr("broken.cpp plays no part")));
+    add("broken.cpp", fault + "extern int stock; void steal() { --stock; }");
+    EXPECT_EQ(verdict(), "inconclusive:unknown-call") << fault;
+  }
+  add("broken.cpp", "");
+  add("amount.cpp", "#include <generated.h>\nint amount() { return 1; }");
+  EXPECT_THAT(check()["cards"].dump(), HasSubstr("'generated.h' file not found"));
+}
+
+TEST_F(Project, EachCFileHasItsOwnStructOfOneName) {
+  add("a.c", "struct state { char flag; }; int first(struct state* s) { return s->flag; }");
+  files_.erase("shop.cpp");
+  add("shop.c",
+      "struct state { long pad; int wanted; }; int stock = 1;\n"
+      "void buy(struct state* s) { if (s->wanted == 7) stock = -1; }");
+  EXPECT_EQ(verdict(), "violated");
+  EXPECT_THAT(assumed(), IsEmpty());
+}
+
+TEST_F(Project, TheUsersMacrosDoNotReachTheModels) {
+  add("shop.cpp",
+      "#include <mutex>\nstd::mutex m; int stock = 1;\nvoid buy() { std::lock_guard l(m); --stock; }\n"
+      "#define run 1\n#define Result 2\n#pragma pack(1)\n");
+  EXPECT_EQ(verdict(), "holds");
+}
+
+TEST_F(Project, TakesASpecOfAThousandItems) {
+  std::string items;
+  for (int index = 0; index < 1000; ++index) items += fmt::format("riffle::ignore(\"log{}\"),", index);
+  write_spec("buy", items);
+  add("amount.cpp", "int amount() { return 2; }");
+  EXPECT_EQ(verdict(), "violated");
+}
+
+TEST_F(Project, TheBudgetsBoundCompilingToo) {
+  scratch_.run("mkfifo never.h");
+  add("slow.cpp", "#include \"never.h\"\n");
+  const Json stopped = check("--timeout 0");
+  EXPECT_EQ(verdict_of(stopped, "p"), "inconclusive:budget");
+  EXPECT_THAT(stopped["cards"].dump(), HasSubstr("Extraction ran out of time while compiling"));
+  for (const std::string command : {"extract spec.cpp slow.cpp", "init slow.cpp"}) {
+    const Result result = scratch_.run("riffle " + command + " --timeout 0");
+    EXPECT_EQ(result.exit, 2);
+    EXPECT_THAT(result.err, HasSubstr("ran out of time"));
+  }
+}
+
+}  // namespace
+}  // namespace riffle::testing
