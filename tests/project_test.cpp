@@ -117,6 +117,14 @@ TEST_F(Project, AUnitThatDoesNotCompileIsAGapOnlyIfItMayMatter) {
   EXPECT_THAT(check()["cards"].dump(), HasSubstr("'generated.h' file not found"));
 }
 
+TEST_F(Project, AnErrorInTheSpecIsNotCachedAsAUnits) {
+  add("amount.cpp", "int amount() { return 1; }");
+  write_spec("buy", "mistake,");
+  EXPECT_EQ(scratch_.run("XDG_CACHE_HOME=$PWD/cache riffle check spec.cpp -p . --jobs 3").exit, 2);
+  write_spec("buy");
+  EXPECT_EQ(verdict(), "holds");
+}
+
 TEST_F(Project, EachCFileHasItsOwnStructOfOneName) {
   add("a.c", "struct state { char flag; }; int first(struct state* s) { return s->flag; }");
   files_.erase("shop.cpp");

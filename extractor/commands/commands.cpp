@@ -142,7 +142,8 @@ void Commands::load_database(const std::string& given) {
   if (database_.empty()) throw InputError("{}: lists no source file", file.string());
 }
 
-// A file that the build does not list, such as a header or the spec, gets the entry of its nearest neighbour.
+// A file that the build does not list, such as a header or the spec, gets the entry of its nearest neighbour. Clang's
+// inferMissingCompileCommands does much the same, but gives only flags, and the output must name the entry.
 Commands::Entry Commands::for_file(const std::string& file) const {
   const bool is_c = file.ends_with(".c");
   if (database_.empty()) return {.file = file, .directory = fs::current_path(), .is_c = is_c};

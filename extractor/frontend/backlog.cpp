@@ -1,7 +1,5 @@
 #include "extractor/frontend/backlog.hpp"
 
-#include <utility>
-
 #include "extractor/policy/coroutine_policy.hpp"
 #include "extractor/policy/library_policy.hpp"
 
@@ -10,24 +8,13 @@ namespace riffle::extractor {
 using namespace clang;
 
 bool Backlog::HandleTopLevelDecl(DeclGroupRef group) {
-  for (Decl* decl : std::exchange(hidden_, {})) decl->setInvalidDecl(false);
   for (Decl* decl : group) add(decl, Event::TopLevel);
   return true;
 }
 
-// Each `operator""sv` builds a view from a pointer and a length. Ruling out the constructors from iterators costs a
-// seventh of parsing <string>, so they are hidden until that definition is over.
 void Backlog::HandleTagDeclDefinition(TagDecl* tag) {
   add(tag, Event::Tag);
   answer_about_bodies(tag, origins_);
-  const auto* space = dyn_cast<NamespaceDecl>(sema->CurContext->getEnclosingNamespaceContext());
-  if (!space || space->getName() != "string_view_literals" || !is_standard(space) ||
-      tag->getName() != "basic_string_view")
-    return;
-  for (Decl* member : tag->decls()) {
-    if (!isa<FunctionTemplateDecl>(member) || !isa<CXXConstructorDecl>(member->getAsFunction())) continue;
-    hidden_.emplace_back(member->getAsFunction())->setInvalidDecl();
-  }
 }
 
 void Backlog::add(Decl* decl, Event event) {

@@ -1,4 +1,5 @@
-// Keeps what the parser hands over until the spec says what code is needed.
+// Code generation must wait until it is known which functions have models. Until then this keeps what the parser hands
+// over, and afterwards it replays the part that is in use.
 #pragma once
 
 #include <clang/AST/ASTConsumer.h>
@@ -55,7 +56,6 @@ class Backlog final : public clang::ASTConsumer {
 
   const Origins& origins_;
   std::vector<std::pair<clang::Decl*, Event>> events_;
-  std::vector<clang::Decl*> hidden_;
 };
 
 }  // namespace riffle::extractor

@@ -25,6 +25,7 @@ class Origins {
   std::string name(const clang::NamedDecl* decl) const;
   std::string name(clang::QualType type) const { return type.getAsString(policy_); }
   std::string signature(const clang::FunctionDecl* function) const;
+  /// Not Clang's USR, which is one for the statics of two files of one name, and differs among a template's instances.
   DeclKey key(const clang::NamedDecl* decl) const;
   /// The name and signature alone, enough for `named`.
   Function outline(const clang::FunctionDecl* function) const;

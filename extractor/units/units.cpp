@@ -134,6 +134,7 @@ CompiledUnit Units::obtain_source(const Command& command, bool library_code) {
   } else if (!survives_crash(compile)) {
     compiled = failed("Clang crashed on " + display_path(command.file), unit.release()->evidence());
   }
+  declarations_.get();  // An error in the spec is not this unit's, and must not be cached as such.
   compiled.save(cache_, key());
   return compiled;
 }
