@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "extractor/analysis/initialization_order.hpp"
+#include "extractor/analysis/outside_calls.hpp"
 #include "extractor/analysis/representation_choice.hpp"
 #include "extractor/analysis/summaries.hpp"
 #include "extractor/bind/types.hpp"
@@ -121,6 +123,8 @@ class Pipeline {
     add_gaps_of_cells(analysis, writers_, reached_, model);
     std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, slice),
                       std::back_inserter(model.standing_gaps));
+    std::ranges::copy(gaps_of_initialization_order(program_, points_to_, *flow_, memory, slice),
+                      std::back_inserter(model.standing_gaps));
     list_assumptions(lowering, running_, model);
     model::number_operations(model);
     return model;
@@ -132,7 +136,7 @@ class Pipeline {
     points_to_.solve();
     const std::vector<llvm::Function*> steps = objects_.take_new_steps();
     for (llvm::Function* step : steps) points_to_.reach(*step);
-    if (!steps.empty()) return true;
+    if (!steps.empty() || prepare_outside_calls(program_, points_to_, synthesizer_)) return true;
     const Memory memory(program_, points_to_, objects_, synthesizer_);
     bool grown = connect_counters(memory);
     for (AbstractObjectId object = 0; object < points_to_.objects(); ++object) {

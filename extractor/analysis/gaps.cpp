@@ -1,9 +1,11 @@
 #include "extractor/analysis/gaps.hpp"
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
 
+#include "extractor/analysis/outside_calls.hpp"
 #include "extractor/library/layouts.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/stubs.hpp"
@@ -41,6 +43,19 @@ const model::Narrower kHandedElements{"Calls", Reason::UnknownCall,
                                       "{function} has no body here, and is handed a container or an iterator that "
                                       "leads to tracked state. " RIFFLE_WAY_OUT};
 
+const model::Narrower kHandedShared{"Calls", Reason::UnknownCall,
+                                    "The function called through this pointer has no body here, and is handed tracked "
+                                    "state, so it could write it. Set the pointer in a handler in the spec file."};
+
+const model::Narrower kUnknownMethod{"Calls", Reason::UnknownCall,
+                                     "This calls through a pointer to a member function that riffle did not see being "
+                                     "set. Set it in a handler in the spec file."};
+
+const model::Narrower kHandedInSetup{
+    "Constructors and initializers", Reason::UnmodeledWrite,
+    "{function} has no body here. Before the handlers start, it is handed a callable that writes tracked state and is "
+    "not a handler. Declare the callable as one, or name the function in riffle::ignore if it never calls it."};
+
 #undef RIFFLE_WAY_OUT
 
 const model::Assumed kBodiless{"Calls",
@@ -50,6 +65,19 @@ const model::Narrower kPossibleAlias{
     "Objects", Reason::SeveralObjects,
     "Handlers write through a pointer or reference that riffle did not see being set, and other objects keep such "
     "pointers to {cell}. Construct the objects in a handler in the spec file."};
+
+// Such a pointer holds either a place in the virtual table or the function's address, as a number.
+bool calls_member_pointer(const llvm::CallBase& call) {
+  const auto* either = llvm::dyn_cast<llvm::PHINode>(call.getCalledOperand());
+  return either && llvm::any_of(either->operand_values(), llvm::IsaPred<llvm::IntToPtrInst>);
+}
+
+bool is_inlined_from(const llvm::Instruction& instruction, const llvm::DenseSet<const llvm::DISubprogram*>& functions) {
+  for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
+    if (functions.contains(place->getScope()->getSubprogram())) return true;
+  }
+  return false;
+}
 
 class GapFinder {
  public:
@@ -77,6 +105,10 @@ class GapFinder {
                                                                         : llvm::SmallVector<llvm::Value*>()) {
         hand("the function called through this pointer", *argument, 1, false);
       }
+      if (points_to_.calls_outside(call)) {
+        hand_shared(call);
+        if (calls_member_pointer(call)) gaps_.push_back(kUnknownMethod.gap_at({}, model::kScheduling));
+      }
       // A library's virtual functions are found through its objects; any other pointer may be the user's.
       if (points_to_.calls_outside(call) && !call.hasFnAttr(kVirtualCall))
         globals("the function called through this pointer");
@@ -98,6 +130,40 @@ class GapFinder {
       probe(call);
     }
     return gaps_;
+  }
+
+  /// A callback that set-up hands over may run at once, or in any later call of the library. Neither is followed, so
+  /// what it writes is a gap. The handlers that it calls run by themselves, and nothing destroys the objects.
+  std::vector<model::Gap> in_setup(const llvm::CallBase& call) const {
+    llvm::DenseSet<const llvm::DISubprogram*> exempt;
+    for (const std::vector<std::string>& symbols : program_.bindings.handlers) {
+      for (const std::string& symbol : symbols) exempt.insert(program_.module.getFunction(symbol)->getSubprogram());
+    }
+    for (const Place& place : points_to_.places(*call.getArgOperand(1))) {
+      const auto* callback = llvm::dyn_cast_or_null<llvm::Function>(points_to_.origin(place.object));
+      const Function* described = callback ? program_.described(*callback) : nullptr;
+      if (described && described->role == Function::Role::Destructor) exempt.insert(callback->getSubprogram());
+    }
+    exempt.erase(nullptr);
+    const llvm::ArrayRef<llvm::Function*> callbacks = points_to_.callees(call);
+    Slice::Functions called(callbacks.begin(), callbacks.end());
+    std::vector<const llvm::Instruction*> instructions;
+    for (std::size_t index = 0; index < called.size(); ++index) {
+      if (exempt.contains(called[index]->getSubprogram())) continue;
+      for (const llvm::Instruction& instruction : llvm::instructions(*called[index])) {
+        if (!flow_.runs(instruction) || is_inlined_from(instruction, exempt)) continue;
+        instructions.push_back(&instruction);
+        if (const auto* inner = llvm::dyn_cast<llvm::CallBase>(&instruction))
+          called.insert(points_to_.callees(*inner).begin(), points_to_.callees(*inner).end());
+      }
+    }
+    Criteria criteria = 0;
+    for (const llvm::Instruction* instruction : instructions) {
+      // What makes up the callback's arguments has no line.
+      if (instruction->getDebugLoc()) criteria |= criteria_of_accesses(*instruction, called, 0);
+    }
+    if ((criteria & ~model::kKept) == 0) return {};
+    return {kHandedInSetup.gap_at({}, criteria, name_of(call))};
   }
 
   /// An unknown pointer is taken to lead to a fresh object. That is too narrow if handlers write through it, and the
@@ -154,6 +220,20 @@ class GapFinder {
     }
   }
 
+  // Such a call havocs only what one thread has to itself. A declared cell has a gap of its own.
+  void hand_shared(const llvm::CallBase& call) {
+    Criteria criteria = 0;
+    for (const llvm::Value* argument : handed_outside(call)) {
+      for (const Place& place : points_to_.places(*argument)) {
+        const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(points_to_.origin(place.object));
+        if (place.object != PointsTo::kForeign && memory_.shared(place.object) && !(global && global->isConstant()) &&
+            memory_.cells_in(place, 1).empty())
+          criteria |= slice_.readers_of(place, 1);
+      }
+    }
+    if ((criteria & ~model::kKept) != 0) gaps_.push_back(kHandedShared.gap_at({}, criteria));
+  }
+
   void hand_lock(const std::string& callee, const llvm::Value& pointer) {
     const auto held = [](const Place& place) { return place.object != PointsTo::kForeign; };
     if (std::ranges::any_of(points_to_.places(pointer), held))
@@ -187,6 +267,20 @@ class GapFinder {
       gaps_.push_back((container ? kHandedElements : kHandedUntyped).gap_at({}, criteria, callee));
   }
 
+  /// For an instruction in one of the functions that a callback leads to. A read of a cell counts as `of_reads`.
+  Criteria criteria_of_accesses(const llvm::Instruction& instruction, const Slice::Functions& called,
+                                Criteria of_reads) const {
+    Criteria criteria = 0;
+    for (const Access& access : memory_.accesses(instruction)) {
+      const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(points_to_.origin(access.place.object));
+      if (made && called.contains(made->getFunction()) && !memory_.shared(access.place.object)) continue;
+      if (access.writes) criteria |= slice_.readers_of(access.place, access.size);
+      for (const int cell : memory_.cells_in(access.place, access.size))
+        criteria |= access.writes ? influences_[cell] : of_reads;
+    }
+    return criteria;
+  }
+
   void probe(const llvm::CallBase& call) {
     const llvm::ArrayRef<llvm::Function*> callbacks = points_to_.callees(call);
     Criteria criteria = 0;
@@ -197,13 +291,7 @@ class GapFinder {
         if (!flow_.runs(instruction)) continue;
         if (is(instruction, Intrinsic::Sync) || is(instruction, Intrinsic::Spawn) || is(instruction, Intrinsic::Await))
           criteria |= model::kScheduling;
-        for (const Access& access : memory_.accesses(instruction)) {
-          const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(points_to_.origin(access.place.object));
-          if (made && called.contains(made->getFunction()) && !memory_.shared(access.place.object)) continue;
-          if (access.writes) criteria |= slice_.readers_of(access.place, access.size);
-          for (const int cell : memory_.cells_in(access.place, access.size))
-            criteria |= access.writes ? influences_[cell] : model::kAssertions;
-        }
+        criteria |= criteria_of_accesses(instruction, called, model::kAssertions);
       }
     }
     if ((criteria & ~model::kKept) == 0) return;
@@ -236,6 +324,12 @@ Criteria influence_of(int cell, const PointsTo& points_to, const Memory& memory,
 
 CallGaps find_call_gaps(Program& program, const PointsTo& points_to, const Flow& flow, const Memory& memory,
                         const Slice::Functions& running, Slice& slice) {
+  std::vector<const llvm::CallBase*> probes_of_setup;
+  for (const llvm::Function* function : flow.closure({program.setup})) {
+    if (running.contains(function)) continue;
+    std::ranges::copy_if(flow.calls(*function), std::back_inserter(probes_of_setup),
+                         [](const llvm::CallBase* call) { return is(*call, Intrinsic::Probe); });
+  }
   // Keeping a call can make more state tracked, which more calls may then touch.
   for (CallGaps known;;) {
     GapFinder finder(program, points_to, flow, memory, slice);
@@ -247,6 +341,9 @@ CallGaps find_call_gaps(Program& program, const PointsTo& points_to, const Flow&
             !gaps.empty())
           found[call] = std::move(gaps);
       }
+    }
+    for (const llvm::CallBase* call : probes_of_setup) {
+      if (std::vector<model::Gap> gaps = finder.in_setup(*call); !gaps.empty()) found[call] = std::move(gaps);
     }
     finder.add_possible_aliases(running, found);
     if (found == known) return found;

@@ -7,6 +7,8 @@
 #include <filesystem>
 
 #include "extractor/analysis/gaps.hpp"
+#include "extractor/analysis/outside_calls.hpp"
+#include "extractor/prepare/exceptions.hpp"
 #include "extractor/prepare/marks.hpp"
 
 namespace riffle::extractor {
@@ -218,19 +220,14 @@ class Summarizer {
           "a call that is not run", {.enumerators = {{0, "returns"}, {1, "throws"}}}, model::Domain::between(0, 1)};
       builder.when(free_choice(builder, builder.getInt1Ty(), outcome), [&] {
         builder.approximate(kMayThrow);
-        emit(builder, "may_throw", nullptr, {builder.getInt32(1), builder.getTrue()});
+        // It has no type, so any clause may catch it, or none.
+        llvm::Value* exception = builder.allocate();
+        builder.forget(builder.at(exception, kThrownObject), 0);
+        emit(builder, "throw", nullptr, {exception});
+        builder.CreateUnreachable();
       });
     });
-    BasicBlock* before = call.getParent();
-    BasicBlock* rest = before->splitBasicBlock(&call);
-    Builder builder(program_, before->getTerminator());
-    builder.SetCurrentDebugLocation(call.getDebugLoc());
-    auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
-    if (!invoke) return points_to_.add_instruction(*builder.CreateCall(may_throw));
-    for (llvm::PHINode& phi : invoke->getUnwindDest()->phis())
-      phi.addIncoming(phi.getIncomingValueForBlock(rest), before);
-    points_to_.add_instruction(*builder.CreateInvoke(may_throw, rest, invoke->getUnwindDest()));
-    before->getTerminator()->eraseFromParent();
+    call_before(call, *may_throw, {}, points_to_);
   }
 
   Program& program_;

@@ -115,6 +115,9 @@ TypeKey Describer::describe(QualType given) {
   const QualType canonical = given.getCanonicalType().getUnqualifiedType();
   if (canonical->isVoidType()) return {};
   if (const auto* atomic = canonical->getAs<AtomicType>()) return describe(atomic->getValueType());
+  // Pointers to a function type lead to the same functions, whether those are noexcept or not.
+  if (const auto* function = canonical->getAs<FunctionProtoType>(); function && function->hasExceptionSpec())
+    return describe(context_.getFunctionTypeWithExceptionSpec(canonical, EST_None));
   if (const auto known = keys_.find(canonical.getTypePtr()); known != keys_.end()) return known->second;
   TypeKey key;
   llvm::raw_string_ostream out(key);
@@ -323,9 +326,7 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
                     : isa<CXXDestructorDecl>(decl) ? Function::Role::Destructor
                                                    : Function::Role::Method;
   } else if (function.user) {
-    function.type = describe(decl->getType()->isFunctionProtoType()
-                                 ? context_.getFunctionTypeWithExceptionSpec(decl->getType(), EST_None)
-                                 : decl->getType());
+    function.type = describe(decl->getType());
   }
   function.instantiated = decl->isTemplateInstantiation();
   function.may_throw = !decl->isExternC() && !code.doesNotThrow();

@@ -3,6 +3,8 @@
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Demangle/Demangle.h>
 
+#include <algorithm>
+
 #include "support/error.hpp"
 
 namespace riffle::extractor {
@@ -19,7 +21,13 @@ Index::Index(const Units& units) {
                       std::back_inserter(units.command(unit).role == Role::Spec ? of_spec : initializers_));
   }
   // The spec's globals may build on those of the sources.
+  for (Initializer& one : of_spec) {
+    if (one.priority == kDefaultPriority && one.shared_variable.empty()) ++one.priority;
+  }
   std::ranges::move(of_spec, std::back_inserter(initializers_));
+  // Inline variables and templates' statics come first, as code in any unit may rely on them.
+  std::ranges::stable_sort(initializers_, {},
+                           [](const Initializer& one) { return std::pair(one.priority, one.shared_variable.empty()); });
   llvm::StringSet<> initialized;
   std::erase_if(initializers_, [&](const Initializer& one) {
     return !one.shared_variable.empty() && !initialized.insert(one.shared_variable).second;

@@ -31,7 +31,8 @@ void list_initializers(llvm::Module& module, const std::vector<Initializer>& ini
   for (const Initializer& initializer : initializers) {
     llvm::Constant* variable = module.getNamedValue(initializer.shared_variable);
     entries.push_back(llvm::ConstantStruct::getAnon(
-        {llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), 0), module.getFunction(initializer.function),
+        {llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), initializer.priority),
+         module.getFunction(initializer.function),
          variable ? variable : llvm::ConstantPointerNull::get(llvm::PointerType::getUnqual(context))}));
   }
   auto* type = llvm::ArrayType::get(entries.front()->getType(), entries.size());

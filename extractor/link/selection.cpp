@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 
+#include "extractor/bind/overrides.hpp"
 #include "extractor/bind/types.hpp"
 
 namespace riffle::extractor {
@@ -25,6 +26,13 @@ const TypeKey* reached_through(const Function& function, const Catalog& catalog)
   return takes_object && !function.parameters.empty() ? &catalog.type(function.parameters[0].type).element : nullptr;
 }
 
+bool derives_from_users(const Catalog& catalog, const TypeKey& key) {
+  const Type& type = catalog.type(key);
+  return type.user || std::ranges::any_of(type.fields, [&](const Field& field) {
+           return field.base && derives_from_users(catalog, field.type);
+         });
+}
+
 llvm::StringMap<Related> relate(const Catalog& catalog) {
   llvm::StringMap<Related> related;
   for (const auto& [symbol, function] : catalog.functions) {
@@ -32,8 +40,8 @@ llvm::StringMap<Related> relate(const Catalog& catalog) {
   }
   for (const auto& [key, type] : catalog.types) {
     for (const Field& field : type.fields) {
-      if (type.user && field.base && catalog.type(field.type).user)
-        related[field.type].derived_classes.emplace_back(key);
+      // A library's template may stand between two classes of the user's.
+      if (field.base && derives_from_users(catalog, field.type)) related[field.type].derived_classes.emplace_back(key);
     }
   }
   for (const auto& entry : catalog.globals) {
@@ -154,6 +162,7 @@ class Selector {
     for (const std::string& constructor : type.constructors) need(constructor);
     need(type.vtable);
     need(type.havoc);
+    for (const std::string& method : overrides_of_library_class(catalog_, key)) need(method);
     const auto related = related_.find(key);
     if (related == related_.end()) return;
     for (const llvm::StringRef symbol : related->second.symbols) need(symbol);

@@ -78,6 +78,7 @@ llvm::StringMap<Kind> standard_classes() {
            {either(Family::Opaque, "", "forward_list"),
             {"forward_list", "_Fwd_list_iterator", "_Fwd_list_const_iterator", "__forward_list_iterator",
              "__forward_list_const_iterator"}},
+           {either(Family::Opaque, "", "valarray"), {"valarray"}},
            {either(Family::Map, "map", "tree"), {"map", "set"}},
            {either(Family::Opaque, "", "tree"), {"multimap", "multiset"}},
            {either(Family::Iterator, "map_iterator", "tree"),
@@ -89,9 +90,8 @@ llvm::StringMap<Kind> standard_classes() {
             {"_Node_iterator", "_Node_const_iterator", "_Node_iterator_base", "__hash_iterator",
              "__hash_const_iterator", "__hash_map_iterator", "__hash_map_const_iterator"}},
            {kOpaque,
-            {"valarray", "locale", "ios_base", "basic_ios", "basic_regex", "match_results", "sub_match",
-             "regex_iterator", "regex_token_iterator", "regex_traits", "random_device", "seed_seq", "exception",
-             "formatter"}}}) {
+            {"locale", "ios_base", "basic_ios", "basic_regex", "match_results", "sub_match", "regex_iterator",
+             "regex_token_iterator", "regex_traits", "random_device", "seed_seq", "exception", "formatter"}}}) {
     for (const char* name : row.classes) classes[name] = row.kind;
   }
   return classes;

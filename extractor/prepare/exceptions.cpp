@@ -21,10 +21,9 @@ using llvm::Value;
 
 namespace {
 
-// The header, as in library/models/exceptions.hpp. Clang itself counts on the object's offset.
+// The header, as in library/models/exceptions.hpp.
 constexpr std::int64_t kType = 8;
 constexpr std::int64_t kDestructor = 16;
-constexpr std::int64_t kObject = 32;
 // In a standard exception, after its virtual table and its message.
 constexpr std::int64_t kErrorCode = 16;
 
@@ -156,7 +155,7 @@ class ExceptionRewriter {
 
   /// What a clause binds: a base of the object, or the thrown pointer as a pointer to a base.
   Value* bound_by(Builder& builder, TypeInfo* clause, Value* exception) {
-    Value* object = builder.at(exception, kObject);
+    Value* object = builder.at(exception, kThrownObject);
     if (!clause) return object;
     if (is_pointer(*clause)) object = builder.load_pointer(object);
     std::vector<std::pair<TypeInfo*, Subobject>> moved;
@@ -259,7 +258,7 @@ class ExceptionRewriter {
     builder.CreateStore(destructor, builder.at(exception, kDestructor));
     auto* known = llvm::dyn_cast<TypeInfo>(type);
     if (known && !known->hasInitializer() && caught_part(*known, *type_info(program_.module, "St9exception")))
-      builder.CreateStore(standard_table(builder, *known), builder.at(exception, kObject));
+      builder.CreateStore(standard_table(builder, *known), builder.at(exception, kThrownObject));
     if (known && has_known_bases(*known)) return throw_instead(call, "throw", {exception, type});
     builder.approximate(kUnknownBases);
     throw_instead(call, "throw", {exception});
@@ -268,10 +267,10 @@ class ExceptionRewriter {
   void throw_standard(CallBase& call, StringRef type, Value* code = nullptr, Value* category = nullptr) {
     Builder builder(program_, &call);
     Value* exception = builder.allocate();
-    builder.forget(builder.at(exception, kObject), code ? kErrorCode : 2 * kErrorCode);
+    builder.forget(builder.at(exception, kThrownObject), code ? kErrorCode : 2 * kErrorCode);
     if (code) {
-      builder.CreateStore(code, builder.at(exception, kObject + kErrorCode));
-      builder.CreateStore(category, builder.at(exception, kObject + kErrorCode + 8));
+      builder.CreateStore(code, builder.at(exception, kThrownObject + kErrorCode));
+      builder.CreateStore(category, builder.at(exception, kThrownObject + kErrorCode + 8));
     }
     throw_object(call, exception, type_info(program_.module, type), builder.null());
   }
@@ -309,8 +308,9 @@ class ExceptionRewriter {
     const StringRef symbol = callee.getName();
     const auto argument = [&](unsigned index) { return call.getArgOperand(index); };
     Builder builder(program_, &call);
-    if (symbol == "__cxa_allocate_exception") return replace_call(call, builder.at(builder.allocate(), kObject));
-    if (symbol == "__cxa_throw") return throw_object(call, builder.at(argument(0), -kObject), argument(1), argument(2));
+    if (symbol == "__cxa_allocate_exception") return replace_call(call, builder.at(builder.allocate(), kThrownObject));
+    if (symbol == "__cxa_throw")
+      return throw_object(call, builder.at(argument(0), -kThrownObject), argument(1), argument(2));
     if (symbol == "__cxa_rethrow") return rethrow_outside_catch(call);
     if (symbol == "__cxa_free_exception" || symbol == "__cxa_end_catch") return replace_call(call, nullptr);
     if (symbol == "__riffle_caught") return replace_call(call, current_exception(builder));

@@ -8,6 +8,9 @@
 
 namespace riffle::extractor {
 
+/// Where the thrown object lies, after its header. Clang itself counts on that.
+inline constexpr std::int64_t kThrownObject = 32;
+
 /// For a function as the compiler generated it.
 void rewrite_exceptions(Program& program, llvm::Function& function);
 

@@ -1,5 +1,7 @@
 // The part of Stubs that says what a function with no body may do with its arguments.
 #include <fmt/core.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
@@ -72,6 +74,15 @@ void find_mutable(const Catalog& catalog, const TypeKey& key, std::int64_t base,
     find_mutable(catalog, type.element, base + index * catalog.type(type.element).size, found);
     if (found.size() == before) break;
   }
+}
+
+/// Whether the format of a printf has `%n`.
+bool stores_count(const llvm::CallBase& call) {
+  static const llvm::Regex kCount("%[^a-zA-Z%]*[hljzt]*n");
+  return llvm::any_of(call.args(), [](const Value* argument) {
+    llvm::StringRef format;
+    return argument->getType()->isPointerTy() && llvm::getConstantStringInfo(argument, format) && kCount.match(format);
+  });
 }
 
 void hand(Builder& builder, Value* call, Handed what, Value* address, std::int64_t size) {
@@ -278,7 +289,9 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
 void Stubs::hand_variadic_arguments(llvm::CallBase& call) {
   const llvm::Function* callee = direct_callee(call);
   const Function* described = program_.described(*callee);
-  if (!described || described->prints || program_.bindings.replaced.contains(callee->getName().str())) return;
+  if (!described || (described->prints && !stores_count(call)) ||
+      program_.bindings.replaced.contains(callee->getName().str()))
+    return;
   const Function* caller = program_.described(*call.getFunction());
   const auto usage = caller ? catalog_.usage.find(caller->key) : catalog_.usage.end();
   Builder builder(program_, &call);

@@ -44,12 +44,10 @@ Objects::Objects(Program& program, Synthesizer& synthesizer, const Writers& writ
       unknowns_(program, synthesizer, population_, *this) {
   const llvm::GlobalVariable* list = program.module.getNamedGlobal("llvm.global_ctors");
   if (!list || !list->hasInitializer()) return;
-  // Inline variables and templates' statics come first, as code in any unit may rely on them.
   for (const Value* entry : list->getInitializer()->operand_values()) {
     const auto* fields = llvm::cast<llvm::Constant>(entry);
-    if (auto* function = llvm::dyn_cast<llvm::Function>(fields->getAggregateElement(1))) {
-      add_step(kInitializers, fields->getAggregateElement(2)->isNullValue() ? 0 : 1, function);
-    }
+    if (auto* function = llvm::dyn_cast<llvm::Function>(fields->getAggregateElement(1)))
+      add_step(kInitializers, 0, function);
   }
 }
 

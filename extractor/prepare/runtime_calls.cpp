@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -29,6 +30,8 @@ const model::Assumed kNoReuse{"Addresses",
                               "The address of a freed object is never given to another, so no pointer suffers ABA."};
 const model::Assumed kBufferFilledEarly{
     "Calls", "What Asio reads into a buffer is there from the call of {function} on, and is not written again later."};
+
+const model::Wider kWeakSymbol{"Build", "{name} is weak and has no definition here, so it may be missing."};
 
 bool is_new(llvm::StringRef name) {
   return (name.starts_with("_Znwm") || name.starts_with("_Znam")) && !name.contains("Pv") && !name.contains("riffle");
@@ -101,6 +104,7 @@ class Rewriter {
     rewrite_thread_calls(program_, function_);
     rewrite_exceptions(program_, function_);
     for (llvm::Instruction* instruction : instructions_of(function_)) {
+      if (user_) check_linkers_symbols(*instruction);
       if (counts_references_) make_sequential(*instruction);
       if (auto* call = llvm::dyn_cast<CallBase>(instruction)) {
         rewrite(*call);
@@ -119,6 +123,25 @@ class Rewriter {
     return std::ranges::any_of(program_.bindings.cells, [&](const BoundCell& cell) {
       return std::ranges::count(cell.homes, type, &Home::owner) != 0;
     });
+  }
+
+  /// Those whose meaning the linker or the loader settles.
+  void check_linkers_symbols(llvm::Instruction& instruction) {
+    if (llvm::isa<llvm::PHINode>(instruction) || instruction.isEHPad()) return;
+    for (llvm::Use& operand : instruction.operands()) {
+      auto* symbol = llvm::dyn_cast<llvm::GlobalValue>(operand.get());
+      if (!symbol) continue;
+      Builder builder(program_, &instruction);
+      if (llvm::isa<llvm::GlobalIFunc>(symbol)) builder.unsupported(builder.null(), "an ifunc");
+      if (symbol->isDeclaration() && symbol->getName().starts_with("__start_"))
+        builder.unsupported(builder.null(), "a table that the linker gathers in a section");
+      if (!symbol->hasExternalWeakLinkage() || !llvm::isa<llvm::ICmpInst>(instruction)) continue;
+      const std::string name = llvm::demangle(symbol->getName());
+      Value* missing = builder.unknown(builder.getInt1Ty(), {.name = "whether " + name + " is missing",
+                                                             .domain = model::Domain::between(0, 1),
+                                                             .doubt = kWeakSymbol.sentence(name)});
+      operand.set(builder.CreateSelect(missing, builder.null(), symbol));
+    }
   }
 
   void copy_by_value_parameters() {
@@ -295,7 +318,7 @@ class Rewriter {
       builder.unsupported(builder.null(), "OpenMP");
     const bool jumps = name.contains("longjmp") && callee->doesNotReturn();
     if (jumps || name == "fork" || name == "vfork" || name == "swapcontext" || name == "setcontext" ||
-        (name == "syscall" && call.arg_size() > 1))
+        name == "fesetround" || (name == "syscall" && call.arg_size() > 1))
       builder.unsupported(builder.null(), name);
   }
 

@@ -130,17 +130,19 @@ void Stubs::write_result(Builder& builder, llvm::Function& function, const Funct
 }
 
 void Stubs::write_fitting(Builder& builder, const Function& described) {
+  // The library's wrappers, such as std::bind's and std::ref's, hold a pointer to what they call.
+  const auto leads_to_users_code = [&](const TypeKey&, const Type& part) {
+    const Type& target = catalog_.type(part.element);
+    return part.user || part.kind == Kind::Other ||
+           (part.kind == Kind::Pointer && (target.kind == Kind::Function || (target.user && target.callable)));
+  };
   std::vector<llvm::Function*> candidates;
   std::vector<std::string> names;
   for (const auto& [symbol, other] : catalog_.functions) {
     if (other.name != "__riffle::candidate" || other.result != described.result) continue;
     const Type& callable = catalog_.type(other.type);
     llvm::Function* function = program_.linked(symbol);
-    if (!function ||
-        !(callable.kind == Kind::Pointer || contains(catalog_, other.type, [](const TypeKey&, const Type& part) {
-            return part.user || part.kind == Kind::Other;
-          })))
-      continue;
+    if (!function || !contains(catalog_, other.type, leads_to_users_code)) continue;
     candidates.push_back(function);
     names.push_back(callable.closure ? "the lambda at " + callable.key : callable.name);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "extractor/bind/overrides.hpp"
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
 #include "extractor/prepare/marks.hpp"
@@ -71,6 +72,22 @@ void find_optional_parts(const Catalog& catalog, const Type& type, std::int64_t 
   }
 }
 
+// An unknown object of a library's class may be of one that the user derives from it. Its virtual calls are not
+// followed, so what the user's overrides touch is a gap.
+void probe_overrides(Program& program, Synthesizer& synthesizer, Builder& builder, const TypeKey& key) {
+  builder.CreateCall(
+      synthesizer.function("overrides." + key, synthesizer.nothing(), {}, [&program, key](Builder& inner) {
+        const std::vector<std::string> methods = overrides_of_library_class(program.catalog, key);
+        if (methods.empty()) return;
+        const std::string& name = program.catalog.type(key).name;
+        program.outside.push_back({"The code that makes this " + name, false});
+        Value* callee = inner.getInt64(program.outside.size() - 1);
+        Value* object = inner.unknown(inner.getPtrTy(), name);
+        for (const std::string& method : methods)
+          emit(inner, "probe", nullptr, {callee, program.linked(method), object});
+      }));
+}
+
 }  // namespace
 
 Unknowns::Unknowns(Program& program, Synthesizer& synthesizer, Population& population, Objects& objects)
@@ -128,6 +145,7 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
   if (type.kind == Kind::Function)
     return or_null([&](const std::string&) { return function_pointer(builder, pointee, name); });
   if (is_shared(pointee)) return objects_.any(builder, pointee, name, options);
+  if (type.dynamic && !type.user) probe_overrides(program_, synthesizer_, builder, pointee);
   // The item of a map of shared objects: its second half must be that object.
   if (type.name.starts_with("std::pair<") && !type.fields.empty() && is_shared(type.fields.back().type)) {
     return builder.at(objects_.any(builder, type.fields.back().type, name, options), -type.fields.back().offset);

@@ -20,7 +20,7 @@ RIFFLE_MEMBERS(ours::Global, name, key, type, at, linkage, user, external, acces
 RIFFLE_MEMBERS(ours::Usage, name, at, entry, variable, structs, writes, mentions, hands_on, overriders)
 RIFFLE_MEMBERS(ours::Catalog, types, functions, globals, usage, function_names, flag_enums, system_files)
 RIFFLE_MEMBERS(ours::UnitSymbol, name, linkage, is_state, uses)
-RIFFLE_MEMBERS(ours::Initializer, function, shared_variable)
+RIFFLE_MEMBERS(ours::Initializer, function, shared_variable, priority)
 RIFFLE_MEMBERS(ours::UnitSummary, catalog, symbols, initializers)
 RIFFLE_MEMBERS(ours::CompiledSpec, declarations, symbol, callables)
 RIFFLE_MEMBERS(ours::Latent, templates, scopes, dynamic_classes, functions)

@@ -22,10 +22,14 @@ struct UnitSymbol {
   std::vector<std::uint32_t> uses;  // the symbols that its definition refers to, by their place in the unit
 };
 
+/// Of an initializer that is given none.
+inline constexpr std::uint32_t kDefaultPriority = 65535;
+
 /// A function that runs before `main`.
 struct Initializer {
   std::string function;
   std::string shared_variable;  // an inline variable or a template's static, which many units may initialize
+  std::uint32_t priority = 0;   // the lowest runs first
 };
 
 /// What the index takes from a unit.

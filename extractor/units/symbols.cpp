@@ -23,20 +23,40 @@ std::vector<llvm::Function*> parts_of(llvm::Function& initializer) {
   return parts;
 }
 
+/// That of the functions in a variable's section, if the loader calls them.
+std::optional<std::uint32_t> priority_of_section(const llvm::GlobalVariable& variable) {
+  llvm::StringRef section = variable.getSection();
+  if (section == ".preinit_array") return 0;
+  if (!section.consume_front(".init_array") && section != ".ctors") return std::nullopt;
+  std::uint32_t priority = 0;
+  return section.consume_front(".") && !section.getAsInteger(10, priority) ? priority : kDefaultPriority;
+}
+
 std::vector<Initializer> take_initializers(llvm::Module& module, const std::string& suffix) {
   std::vector<Initializer> initializers;
-  llvm::GlobalVariable* list = module.getNamedGlobal("llvm.global_ctors");
-  if (!list) return initializers;
-  for (llvm::Value* entry : list->getInitializer()->operand_values()) {
-    const auto* fields = llvm::cast<llvm::Constant>(entry);  // a priority, the function, and its variable or null
-    auto* whole = llvm::dyn_cast<llvm::Function>(fields->getAggregateElement(1));
+  const auto add = [&](llvm::Value* value, llvm::StringRef variable, std::uint64_t priority) {
+    auto* whole = llvm::dyn_cast<llvm::Function>(value);
     for (llvm::Function* part : whole ? parts_of(*whole) : std::vector<llvm::Function*>()) {
       if (part->hasLocalLinkage()) {
         part->setName(part->getName() + suffix);
         part->setLinkage(llvm::GlobalValue::ExternalLinkage);
       }
-      initializers.push_back({part->getName().str(), fields->getAggregateElement(2)->getName().str()});
+      initializers.push_back({part->getName().str(), variable.str(), static_cast<std::uint32_t>(priority)});
     }
+  };
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    const std::optional<std::uint32_t> priority = priority_of_section(variable);
+    if (!priority || !variable.hasInitializer()) continue;
+    add(variable.getInitializer(), "", *priority);
+    if (!variable.getValueType()->isArrayTy()) continue;
+    for (llvm::Value* element : variable.getInitializer()->operand_values()) add(element, "", *priority);
+  }
+  llvm::GlobalVariable* list = module.getNamedGlobal("llvm.global_ctors");
+  if (!list) return initializers;
+  for (llvm::Value* entry : list->getInitializer()->operand_values()) {
+    const auto* fields = llvm::cast<llvm::Constant>(entry);  // a priority, the function, and its variable or null
+    add(fields->getAggregateElement(1), fields->getAggregateElement(2)->getName(),
+        fields->getAggregateElement(0U)->getUniqueInteger().getZExtValue());
   }
   list->eraseFromParent();
   return initializers;
@@ -91,9 +111,11 @@ void summarize_symbols(llvm::Module& module, const std::string& suffix, UnitSumm
   }
   for (const auto& [value, place] : places) {
     const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(value);
+    // The models' own thread_local variables would bring in every initializer that uses the library.
+    const bool of_models = variable && variable->isThreadLocal() && variable->getName().contains("__riffle");
     UnitSymbol symbol{.name = value->hasLocalLinkage() ? std::to_string(place) + suffix : value->getName().str(),
                       .linkage = linkage_of(*value),
-                      .is_state = variable && !variable->isConstant() && !variable->isThreadLocal()};
+                      .is_state = variable && !variable->isConstant() && !of_models};
     for (const llvm::GlobalValue* used : used_by(*value)) {
       if (const auto found = places.find(used); found != places.end()) symbol.uses.push_back(found->second);
     }

@@ -332,7 +332,7 @@ std::optional<std::size_t> Interpreter::fallback_clause() {
 
 bool Interpreter::land() {
   const Value exception = frame().registers[model::kInFlight];
-  const std::optional<std::size_t> sure = fallback_clause();
+  const std::optional<std::size_t> sure = exception.pointer() ? std::nullopt : fallback_clause();
   Value selector = Value::of(0);
   for (std::size_t clause = 0; clause < now().operands.size() && selector.known(); ++clause) {
     const Value type = raw(clause);

@@ -31,7 +31,7 @@ struct HandlerOf : Handler {
 
   static void finish_as(Handler* handler, bool call) {
     const struct End {
-      ~End() { unmake(self); }
+      ~End() { __riffle::unmake(self); }
       HandlerOf* self;
     } end{static_cast<HandlerOf*>(handler)};
     if (call) static_cast<F&&>(end.self->function)();

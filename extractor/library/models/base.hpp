@@ -184,7 +184,7 @@ T* make(A&&... arguments) {
 template <class T>
 void unmake(T* object) {
   if constexpr (__is_array(T)) {
-    for (auto& element : *object) unmake(__builtin_addressof(element));
+    for (auto& element : *object) __riffle::unmake(__builtin_addressof(element));
   } else if constexpr (!__is_trivially_destructible(T)) {
     object->~T();
   }

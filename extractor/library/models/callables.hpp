@@ -43,7 +43,7 @@ struct Target<R(A...)>::Of : Target {
       return make<Of>(static_cast<const F&>(static_cast<Of*>(self)->function));
     return self;
   }
-  static void end(Target* self) { unmake(__builtin_addressof(static_cast<Of*>(self)->function)); }
+  static void end(Target* self) { __riffle::unmake(__builtin_addressof(static_cast<Of*>(self)->function)); }
 
   F function;
 };

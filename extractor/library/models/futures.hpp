@@ -28,7 +28,7 @@ struct State {
 
   template <class T>
   static void end_object(void* object) {
-    if (object) unmake(static_cast<T*>(object));
+    if (object) __riffle::unmake(static_cast<T*>(object));
   }
   template <class T>
   static void end_result(State* state) {
@@ -416,7 +416,7 @@ struct async {
   static void complete(State* state, Task* task) {
     state->catching([&] { state->store<T>([&]() -> T { return task->template call<T>(); }); });
     state->publish();
-    unmake(task);
+    __riffle::unmake(task);
   }
 
   // Both libraries start a thread unless the policy lacks `async`, and keep the callable with the state.

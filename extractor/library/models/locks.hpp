@@ -277,7 +277,7 @@ using other = unsupported_synchronization;
 struct construct {
   RIFFLE_MODEL(class S, class N, class F)(Result<R>, S* self, N count, F&& completion) {
     const auto complete = [](void* function) { (*static_cast<Bare<F>*>(function))(); };
-    const auto end = [](void* function) { unmake(static_cast<Bare<F>*>(function)); };
+    const auto end = [](void* function) { __riffle::unmake(static_cast<Bare<F>*>(function)); };
     as<Barrier*>(self) = make<Barrier>(Barrier{count, 0, 0, complete, end, make<Bare<F>>(RIFFLE_PASS(completion))});
   }
 };

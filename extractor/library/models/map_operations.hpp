@@ -244,7 +244,7 @@ struct Map {
       table.build(slot, [&](Item* item) {
         Key* alone = place<Key>(const_cast<Key*>(__builtin_addressof(item->first)), RIFFLE_PASS(wanted));
         const auto undo = [&] {
-          if (alone) unmake(alone);
+          if (alone) __riffle::unmake(alone);
         };
         const Finally<decltype(undo)> if_the_value_throws{undo};
         place<Value>(const_cast<Value*>(__builtin_addressof(item->second)), RIFFLE_PASS(value)...);
@@ -264,7 +264,7 @@ struct Map {
       // The item is made before its key is looked up, so the arguments are consumed even if the key is there already.
       Item* made = make<Item>(RIFFLE_PASS(arguments)...);
       const Insertion result = insert_by(key_in(*made), [&](int slot) { table.adopt(slot, made); });
-      if (!result.added) unmake(made);
+      if (!result.added) __riffle::unmake(made);
       return result;
     }
   }

@@ -57,7 +57,7 @@ struct Table : Slots {
     in(made);
     box[slot] = made;
   }
-  void destroy(int slot) { __riffle_is_object(box[slot]) ? unmake(box[slot]) : skip_destructor<Item>(); }
+  void destroy(int slot) { __riffle_is_object(box[slot]) ? __riffle::unmake(box[slot]) : skip_destructor<Item>(); }
   Item* address(int slot) { return box[slot]; }
   void adopt(int slot, Item* made) { box[slot] = made; }
 };
@@ -73,7 +73,7 @@ struct Table<Item, true> : Slots {
   }
   void destroy(int slot) {
     if constexpr (!__is_trivially_destructible(Item)) {
-      open ? skip_destructor<Item>() : unmake(items + slot);
+      open ? skip_destructor<Item>() : __riffle::unmake(items + slot);
     }
   }
   Item* address(int slot) { return items + slot; }

@@ -17,7 +17,7 @@ struct OwnerOf : Owner {
   static void end(Owner* owner) {
     OwnerOf& self = *static_cast<OwnerOf*>(owner);
     self.deleter(self.pointer);
-    unmake(__builtin_addressof(self.deleter));
+    __riffle::unmake(__builtin_addressof(self.deleter));
   }
 
   Pointer pointer;
@@ -108,7 +108,7 @@ struct Adopted {
 struct Unmake {
   template <class T>
   void operator()(T* object) const {
-    if (object) unmake(object);
+    if (object) __riffle::unmake(object);
   }
 };
 

@@ -53,7 +53,7 @@ struct Either {
     if (!word) ::new (Place{&real}) Moved([this]() -> Operand&& { return static_cast<Operand&&>(operand); });
   }
   ~Either() {
-    if (!word) unmake(&real);
+    if (!word) __riffle::unmake(&real);
   }
 
   bool await_ready() { return word || real.awaiter.await_ready(); }
@@ -169,7 +169,7 @@ void drive(R* task) {
       __riffle_await(&done, kNonZero);
       resume();
     }
-    unmake(task);
+    __riffle::unmake(task);
   } else if constexpr (__is_same(decltype(some<Own&>().initial_suspend()), std::suspend_always)) {
     if constexpr (sizeof(R) == sizeof(void*) && !requires { &Own::yield_value; }) {
       run_frames(as<void*>(task));

@@ -24,7 +24,7 @@ constexpr bool kNoticesMoves = !__is_trivially_copyable(T) && !kString<T> && !kO
 template <class T>
 void skip_destructor() {
   if constexpr (!__is_trivially_destructible(T) && !kString<T>)
-    skip([] { unmake(__builtin_addressof(derived<T&>())); });
+    skip([] { __riffle::unmake(__builtin_addressof(derived<T&>())); });
 }
 
 /// For those that are counted without being made from these arguments.
@@ -86,8 +86,8 @@ struct Contiguous : Storage<T> {
   void move_to(T* block, long room, T* added = nullptr) {
     long made = 0;
     const auto undo = [&] {
-      for (long index = 0; made != length && index < made; ++index) unmake(block + index);
-      if (made != length && added) unmake(added);
+      for (long index = 0; made != length && index < made; ++index) __riffle::unmake(block + index);
+      if (made != length && added) __riffle::unmake(added);
     };
     const Finally<decltype(undo)> if_one_throws{undo};
     for (; made < length; ++made) relocate(block + made, cells[made]);
@@ -125,7 +125,7 @@ struct Contiguous : Storage<T> {
       append(static_cast<T&&>(cells[before - 1]));
       for (long to = before - 1; to > index; --to) cells[to] = static_cast<T&&>(cells[to - 1]);
       cells[index] = static_cast<T&&>(*value);
-      unmake(value);
+      __riffle::unmake(value);
     }
     return cells + index;
   }
@@ -145,13 +145,13 @@ struct Contiguous : Storage<T> {
   void truncate(long count, long before) {
     length = before - count;
     if constexpr (!__is_trivially_destructible(T)) {
-      for (long index = before - count; index < before; ++index) unmake(cells + index);
+      for (long index = before - count; index < before; ++index) __riffle::unmake(cells + index);
     }
   }
 
   void destroy() {
     if constexpr (!__is_trivially_destructible(T)) {
-      for (long index = 0; index < length; ++index) unmake(cells + index);
+      for (long index = 0; index < length; ++index) __riffle::unmake(cells + index);
     }
   }
 
@@ -255,7 +255,7 @@ struct Linked : Storage<Node<T>> {
   }
 
   static void release(Position node) {
-    unmake(__builtin_addressof(node->value));
+    __riffle::unmake(__builtin_addressof(node->value));
     node->next = node->previous = nullptr;
   }
 
@@ -263,7 +263,7 @@ struct Linked : Storage<Node<T>> {
 
   void destroy() {
     if constexpr (!__is_trivially_destructible(T)) {
-      for (Position at = begin(); at != end(); at = moved(at, 1)) unmake(__builtin_addressof(at->value));
+      for (Position at = begin(); at != end(); at = moved(at, 1)) __riffle::unmake(__builtin_addressof(at->value));
     }
   }
 

@@ -173,7 +173,7 @@ struct destroy {
     auto* callback = held<Registered<typename S::callback_type>>(as<StopCallback*>(self));
     if (!callback) return;
     if (callback->stop) callback->stop->remove(callback);
-    unmake(callback);
+    __riffle::unmake(callback);
   }
 };
 }  // namespace stop_callback
