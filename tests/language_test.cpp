@@ -214,6 +214,15 @@ INSTANTIATE_TEST_SUITE_P(Containers, Construct, ::testing::ValuesIn(std::vector<
     {"TallyAnUnknownLength", {"vector"},
      "void h(const std::vector<int>& all) { int n = 0; for (int x : all) ++n; if (n > 0) hit = 0; }",
      kHits, "p", "holds"},
+    {"StrnlenStopsAtANullOrTheLimit", {"cstring"},
+     R"(void h() { char raw[2] = {1, 2}; if (strnlen("abc", 8) != 3 || strnlen(raw, 2) != 2) hit = 1; })",
+     kHits, "p", "holds"},
+    {"StrnlenOfAKnownText", {"cstring"},
+     R"(void h() { char name[8] = "abc"; if (strnlen(name, sizeof name) == 3) hit = 1; })", kHits, "p", "violated"},
+    {"StrnlenOfAnUnknownTextIsWithinTheLimit", {"cstring"},
+     "void h(const char* name) { if (strnlen(name, 8) > 8) hit = 1; }", kHits, "p", "holds"},
+    {"StrnlenOfAnUnknownText", {"cstring"},
+     "void h(const char* name) { if (strnlen(name, 8) == 5) hit = 1; }", kHits, "p", "violated"},
 }), name_of);
 
 INSTANTIATE_TEST_SUITE_P(OutsideCalls, Construct, ::testing::ValuesIn(std::vector<Program>{

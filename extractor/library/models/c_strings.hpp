@@ -32,6 +32,19 @@ const Letter* find_letter(const Letter* letters, Letter wanted, unsigned long co
   return derived<bool>() ? letters + (derived<unsigned>() >> 1) : nullptr;
 }
 
+/// Reads nothing past the limit, since the buffer need not hold a null.
+inline unsigned long count_letters(const char* letters, unsigned long limit) {
+  for (unsigned long at = 0; at != limit; ++at) {
+    const char letter = letters[at];
+    if (!__riffle_is_known(letter)) {
+      const unsigned long length = derived<unsigned long>();
+      return length < at ? at : length < limit ? length : limit;
+    }
+    if (letter == 0) return at;
+  }
+  return limit;
+}
+
 using Byte = unsigned char;
 
 // clang-format off
@@ -42,6 +55,7 @@ RIFFLE_DEFINES(strcmp, int, const Byte* a, const Byte* b) { return compare_lette
 RIFFLE_DEFINES(memchr, const Byte*, const Byte* bytes, int wanted, unsigned long count) { return find_letter<Byte>(bytes, wanted, count); }
 RIFFLE_DEFINES(wmemchr, const wchar_t*, const wchar_t* letters, wchar_t wanted, unsigned long count) { return find_letter(letters, wanted, count); }
 RIFFLE_DEFINES(strlen, unsigned long, const char* letters) { return size_of_text(token_of(letters)); }
+RIFFLE_DEFINES(strnlen, unsigned long, const char* letters, unsigned long limit) { return count_letters(letters, limit); }
 // clang-format on
 
 }  // namespace __riffle
