@@ -133,7 +133,8 @@ class Binder {
           bound_.replaced[match->first] = &directive;
       }
     }
-    // Without the other directives the search only does more; without these it would do less.
+    // If `objects`, `may_throw` or `spawns` matches nothing, runs that the spec asks for would be left out, so that is
+    // a gap. Any other directive that matches nothing only leaves more for the search to check.
     if (found ||
         (directive.kind != Kind::Objects && directive.kind != Kind::MayThrow && directive.kind != Kind::Spawns))
       return;

@@ -79,7 +79,8 @@ bool Population::shared(const TypeKey& key) {
           }));
 }
 
-// A base class is a candidate of its own only where that makes a difference to some virtual call.
+// The classes that an object of this type may really have. A class that others derive from is among them only if one of
+// those overrides something. Otherwise its virtual calls go where theirs do, and it would only add states.
 std::vector<TypeKey> Population::concrete_classes(const TypeKey& key) const {
   std::vector<TypeKey> family;
   for (const auto& [other, type] : catalog_.types) {
@@ -134,7 +135,8 @@ Residence Population::settle(const TypeKey& key) {
   }
   const std::vector<TypeKey> classes = concrete_classes(key);
   if (classes.empty() || classes == std::vector{key}) return residence;
-  // One object has one class. But an interface holds no state, so each pointer to it may lead to any implementation.
+  // If the base class has state, each of its objects is one of the concrete classes for the whole run. An interface has
+  // none, so the objects of all its implementations exist at once, and each pointer to it may lead to any of them.
   const bool stateless =
       !contains(catalog_, key, [](const TypeKey&, const Type& part) { return part.kind != Type::Kind::Record; }) &&
       !contains(catalog_, key,

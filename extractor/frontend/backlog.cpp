@@ -74,7 +74,9 @@ void Backlog::replay(ASTConsumer& generator) const {
   }
 }
 
-// Even to note a definition for later, the generator mangles its name, so it only hears of those in use.
+// The generator mangles the name of each definition that it is given, even one that it never emits. To save that time,
+// it gets a library's definitions only if they are in use. It gets every `__riffle_model_` function, since calls are
+// sent to those only after linking.
 void Backlog::hand_over(Decl* decl, ASTConsumer& generator) const {
   if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl) && !origins_.is_user(decl)) {
     for (Decl* inner : cast<DeclContext>(decl)->decls()) {

@@ -38,7 +38,8 @@ class Names {
     return std::ranges::any_of(written_, [&](const std::string& written) { return named(written, outline); });
   }
 
-  /// A bare name such as "close" or "count" is the user's own, however many libraries have one too.
+  /// Matches only where the spec also wrote the class or namespace. A bare name such as "close" or "count" is taken to
+  /// mean the user's own, since many libraries have one too.
   bool match_with_scope(const NamedDecl* decl, const Origins& origins) const {
     const auto* owner = dyn_cast<NamedDecl>(decl->getDeclContext());
     return owner && match(decl, origins) && scoped_.contains(owner->getNameAsString() + "::" + decl->getNameAsString());

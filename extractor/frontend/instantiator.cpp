@@ -1,3 +1,10 @@
+// How a call of a library function becomes a call of its model. `follows` decides once for each function in use. If the
+// policy names a namespace of models for it, `substitute` finds the struct with the function's name there, and
+// instantiates `__riffle::bridge` (models/base.hpp) with that struct and the function's exact signature. If the struct
+// has no `run` that fits, the instantiation fails quietly, and a member falls to the namespace's `other`.
+//
+// No call is rewritten. `redirect` gives the library's function the bridge's symbol as an asm label, so Clang's own
+// code generator emits calls of the bridge. Models of C functions take another way: see models/runtime.hpp.
 #include "extractor/frontend/instantiator.hpp"
 
 #include <clang/AST/Attr.h>
@@ -100,7 +107,10 @@ Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::
   return {replacement};
 }
 
-// Members and operators are looked up among their class's models, and other functions in its `non_members` first.
+// Whether the function's own body is compiled. `modelled` says whether it has a model. Both can be true for a class
+// with two representations, since the choice between them waits for the analysis (prepare/representations.hpp).
+// Members and operators are looked up among their class's models. Any other function is looked up in the `non_members`
+// of the class that it takes or returns, and then in `functions`.
 bool Instantiator::follows_library(FunctionDecl* function, const Treatment& treatment, bool& modelled) {
   const bool method = isa<CXXMethodDecl>(function);
   const bool standard = is_standard(function) && top_namespace(function) != "__riffle" && !origins_.is_user(function);
@@ -139,7 +149,8 @@ const Instantiator::TwoWays* Instantiator::two_ways(const FunctionDecl* function
   return found == two_ways_.end() ? nullptr : &found->second;
 }
 
-// Nothing may call a callable that is handed to a function with no body, yet what it would do must be known.
+// A function with no body may call a callable that it is handed, so the analysis needs the callable's code. The unit
+// may have no call of it, and then Clang emits it only if it is marked as used.
 void Instantiator::keep_callables(const FunctionDecl* function) {
   for (const ParmVarDecl* parameter : function->parameters()) {
     const CXXRecordDecl* record = parameter->getType().getNonReferenceType()->getAsCXXRecordDecl();
@@ -183,6 +194,8 @@ std::vector<FunctionDecl*> Instantiator::extras() const {
   return all;
 }
 
+// While errors are still reported, the models' templates are left in the queue, since an error in one is not the
+// user's. `instantiate_models` gets to them with diagnostics off.
 void Instantiator::instantiate_pending() {
   DiagnosticsEngine& diagnostics = sema_.getDiagnostics();
   const bool quiet = diagnostics.getSuppressAllDiagnostics();

@@ -34,6 +34,7 @@ const llvm::StringMap<std::vector<Section>>& sections_by_family() {
   return sections;
 }
 
+/// Goes by the text, so a model in `functions` is found only if it is spelled in one of these three ways.
 bool declares(llvm::StringRef text, llvm::StringRef name) {
   return llvm::any_of(std::array{"struct {} ", "using {} ", "::{};"},
                       [&](const char* form) { return text.contains(fmt::format(fmt::runtime(form), name.str())); });

@@ -117,7 +117,8 @@ void Unit::State::configure() {
   compiler.getDiagnosticOpts().ErrorLimit = kMaxErrors;
   compiler.getDiagnosticOpts().TemplateBacktraceLimit = 4;
   compiler.createDiagnostics(new TextDiagnosticPrinter(stream, &compiler.getDiagnosticOpts()));
-  // The driver had to look around for the system's headers. The code itself may be allowed less.
+  // The driver needed the whole disk to find the system's headers. From here on the playground's sandbox, if it is on,
+  // limits which files the code may include.
   compiler.createFileManager(with_embedded(readable_files(disk, compiler.getHeaderSearchOpts())));
   compiler.createSourceManager(compiler.getFileManager());
   if (!compiler.createTarget() || !compiler.InitializeSourceManager(compiler.getFrontendOpts().Inputs.front())) {
@@ -300,11 +301,12 @@ CompiledUnit Unit::compile(const Demands& demands, bool library_code) {
   record_usage(unit.code, *unit.origins, unit.command.role == Command::Role::Spec, summary.catalog);
   unit.record_files(summary.catalog, header.inputs);
 
-  // From the path, not from the unit's place among others, so that it can be cached by itself.
+  // The suffix keeps this unit's local symbols apart from those of other units. It comes from the path, and not from
+  // the unit's position in the build, so that the cached unit stays good when others are added or removed.
   const std::string suffix = fmt::format(".{}", llvm::xxh3_64bits(unit.command.shown()));
   unit.module = unit.generate(suffix, summary.catalog, header);
   summarize_symbols(*unit.module, suffix, summary);
-  // They are for a back end, and those of two units may conflict.
+  // Module flags matter only to a back end, and linking fails if those of two units conflict.
   if (llvm::NamedMDNode* flags = unit.module->getModuleFlagsMetadata()) unit.module->eraseNamedMetadata(flags);
   std::string bitcode;
   llvm::raw_string_ostream out(bitcode);

@@ -1,3 +1,9 @@
+// The standard library is treated by the table in `standard_classes`, Asio by asio_policy.cpp, and any other code from
+// a system header by `follows_third_party` and `reaches_globals`. Standard code that is not in the table is followed,
+// unless its name or its signature marks it as opaque, as with streams. Opaque code counts as having no body.
+//
+// A row of the table says two separate things. Its `Family` tells later stages what kind of value the class is, as when
+// they make an unknown one. Its string names the namespace in library/models that has the models of its members.
 #include "extractor/policy/library_policy.hpp"
 
 #include <clang/AST/DeclTemplate.h>
@@ -29,8 +35,11 @@ struct Row {
 };
 
 llvm::StringMap<Kind> standard_classes() {
+  // The class's own code is never followed.
   const auto modelled = [](Family family, const char* models) { return Kind{family, {models, false}}; };
+  // Its own code is followed for the members that have no model.
   const auto partly = [](Family family, const char* models) { return Kind{family, {models, true}}; };
+  // The models or its own code, as the analysis chooses for the whole group. See prepare/representations.hpp.
   const auto either = [](Family family, const char* models, const char* group) {
     return Kind{family, {models, true, group}};
   };
@@ -224,8 +233,9 @@ bool calls_anything(const Stmt* statement) {
                        std::ranges::any_of(statement->children(), calls_anything));
 }
 
-// A third party's code is followed only where it can matter, or is trivial. What is not followed is still
-// held against what it is handed.
+// A third party's function is followed if it deals with a wrapper (see `is_wrapper`), if it is instantiated with a
+// callable of the user's, or if it is a free function that calls nothing. One that is not followed counts as having no
+// body, so it is still a gap if it is handed tracked state.
 bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
   // glibc's pthread_cleanup_push declares one of these.

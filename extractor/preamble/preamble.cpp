@@ -22,8 +22,8 @@ namespace {
 
 constexpr const char* kPath = "/<built-in>/preamble.pch";
 
-// These leave nothing behind, or only what a precompiled header keeps, or only what `pragmas_left_nothing` looks at.
-// Clang ignores those on GCC's options.
+// The pragmas after which a preamble may be saved. Each has no lasting effect, or one that a precompiled header keeps,
+// or one that `pragmas_left_nothing` checks. The last four set GCC's options, and Clang ignores them.
 constexpr llvm::StringRef kKnownPragmas =
     "once system_header diagnostic message warning deprecated region endregion mark unroll nounroll ivdep loop pack "
     "visibility attribute fp float_control STDC push_options pop_options optimize target";
@@ -75,7 +75,7 @@ class PragmaWatcher final : public PPCallbacks {
   Preamble::Pragmas& pragmas_;
 };
 
-/// Of every macro that is defined, in any order.
+/// A digest of every macro that is defined. It is a sum, so that the order of the macro table makes no difference.
 std::uint64_t digest_of_macros(Preprocessor& preprocessor) {
   std::vector<const IdentifierInfo*> names;
   for (const auto& [name, state] : preprocessor.macros()) names.push_back(name);
@@ -106,7 +106,8 @@ llvm::StringRef Preamble::text() const {
   return compiler_.getSourceManager().getBufferData(compiler_.getSourceManager().getMainFileID());
 }
 
-// The reader lets a file differ from what it was only if its contents were given, not read.
+// The main file may have been edited below its includes since the preamble was saved. Clang's ASTReader accepts a
+// changed file only if its contents are overridden from memory, so this overrides them with the same text.
 void Preamble::pin_text() const {
   SourceManager& sources = compiler_.getSourceManager();
   const FileEntryRef file = *sources.getFileEntryRefForID(sources.getMainFileID());
@@ -126,7 +127,8 @@ bool Preamble::find(llvm::vfs::InMemoryFileSystem& memory) {
   return true;
 }
 
-// The evidence has been checked by contents; the reader would go by times.
+// Clang's own validation is off. It goes by modification times, and the cache has already compared the contents of
+// every file that the preamble read.
 bool Preamble::attach() {
   compiler_.createPCHExternalASTSource(kPath, DisableValidationForModuleKind::PCH, false, nullptr, false);
   if (!compiler_.getASTContext().getExternalSource()) return false;

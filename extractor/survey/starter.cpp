@@ -135,8 +135,9 @@ constexpr riffle::Spec starter{{
     return home == homes_.end() ? state.source : home->second;
   }
 
-  // A public method is still for others if its destructor or a header's convenience calls it, or if it locks for
-  // itself.
+  // A function that the sources call is usually no entry point. A public method stays one if the caller is its class's
+  // constructor or destructor, or is another of its methods while it takes a lock itself. It also does if it is defined
+  // in a source and the caller, outside its class, only in a header. Such calls do not suggest that it is a helper.
   bool leaves_it_an_entry(const DeclKey& from, const DeclKey& to) const {
     const auto caller = survey_.routines.find(from);
     const auto callee = survey_.routines.find(to);

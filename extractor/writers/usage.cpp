@@ -1,3 +1,10 @@
+// Fills in each function's `Usage` from its syntax tree. There is no points-to analysis here, so a write is recorded
+// against a name: a global, a field of every object of its class, or a whole class. indirect_writes.hpp has the keys
+// for what is changed without being named.
+//
+// `Scanner::scan` works from the outside in. It takes an expression to be written unless its context shows otherwise,
+// as a conversion to a value or to const does. A write through a local pointer or iterator is traced back, by way of
+// its initializer and the assignments to it, to the variable or container that it came from.
 #include "extractor/writers/usage.hpp"
 
 #include <clang/AST/Attr.h>
@@ -31,7 +38,7 @@ bool points(QualType type) {
   return name.contains_insensitive("iter") || name.contains("_ptr") || name == "span";
 }
 
-/// The arguments that one of the standard's algorithms may write through, from the first one up to the second.
+/// The positions of the arguments that one of the standard's algorithms may write through, as a half-open range.
 std::pair<unsigned, unsigned> outputs_of(llvm::StringRef name) {
   static const llvm::StringSet<> kInPlace{"apply",
                                           "fill",
@@ -145,7 +152,8 @@ class Scanner {
     return record && origins_.is_user(record);
   }
 
-  /// What the pointer or iterator leads to may change. That of the user's class shows in its fields.
+  /// Records that what the pointer or iterator leads to may change. An object of the user's class is left out, since a
+  /// change to it is recorded where its field is named.
   void write_through(const Expr* pointer) {
     const QualType target = pointer->getType()->getPointeeType();
     if (target.isNull() || !(target.isConstQualified() || target->isFunctionType() || is_users_class(target)))
@@ -187,6 +195,7 @@ class Scanner {
     }
   }
 
+  /// Remembers what is assigned to a pointer variable, since a write through it may come before or after in the text.
   void aim(const Expr* target, const Expr* source) {
     const auto* name = dyn_cast<DeclRefExpr>(target->IgnoreParenImpCasts());
     if (!name || !points(target->getType())) return;
@@ -194,13 +203,14 @@ class Scanner {
     if (written_through_.contains(name->getDecl())) write_origin(source);
   }
 
-  /// As std::ranges::sort.
+  /// The declaration of an algorithm that is an object and not a function, such as std::ranges::sort; otherwise null.
   static const NamedDecl* algorithm_object(const Expr* object) {
     const auto* name = dyn_cast<DeclRefExpr>(object->IgnoreParenImpCasts());
     return name && top_namespace(name->getDecl()) == "std" ? name->getDecl() : nullptr;
   }
 
-  // Only a plain struct is taken to be filled in: a class with a job of its own is handed over to be used.
+  // A callee with no body is taken to overwrite an aggregate that it is handed, as an out-parameter. An object of any
+  // other class is usually passed so that its methods can be called, and is not counted as written.
   void hand_over(const FunctionDecl* callee, const Expr* argument) {
     QualType type = argument->IgnoreParenCasts()->getType();
     const bool pointer = type->isPointerType();
@@ -346,7 +356,7 @@ class Scanner {
     const NamedDecl* algorithm = object ? algorithm_object(object) : callee && is_standard(callee) ? callee : nullptr;
     std::pair<unsigned, unsigned> outputs;
     if (algorithm && algorithm->getIdentifier()) outputs = outputs_of(algorithm->getName());
-    // A range stands for two iterators.
+    // A std::ranges algorithm may take one range in place of two iterators, so its output can come one place earlier.
     if (object && outputs.first != 0) outputs.first = 1;
     scan_arguments(callee, arguments, outputs);
   }

@@ -79,7 +79,8 @@ std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) con
     if (reached.contains(entry)) continue;
     walk_calls(catalog_.usage, entry, seen, [&](const DeclKey&, const Usage& usage) {
       add_writes(usage, writes);
-      // The objects that other code makes and destroys leave their mark on lasting state, as on a count of them.
+      // `add_writes` skips constructors and destructors, which set up their own object. But those that other code runs
+      // may also write a global or a field of a long-lived object, such as a count of instances, and that does count.
       if (catalog_.usage.at(entry).structs.empty() && !given_classes_.contains(usage.structs)) {
         for (const auto& [written, at] : usage.writes) {
           const auto state = lasting_.find(written);
