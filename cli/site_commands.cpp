@@ -45,8 +45,8 @@ int check_for_playground(const PlaygroundFolders& folders) {
   CheckOptions options;
   // The artifact alone: printed cards quote files, which a #line directive could choose.
   options.output = "-";
-  options.limits.timeout_seconds = site::kSearchSeconds;
-  options.limits.max_memory = site::kSearchBytes;
+  options.limits.timeout_seconds = site::kBudgetSeconds;
+  options.limits.max_memory = site::kBudgetBytes;
   return check({.spec = site::kSpecFile,
                 .files = {site::kHandlersFile},
                 .jobs = 2,

@@ -1,6 +1,7 @@
 #include "suite/runner.hpp"
 
 #include <llvm/Support/Program.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/ThreadPool.h>
 
 #include <algorithm>
@@ -41,7 +42,9 @@ verdicts::Report check(const Case& one, const RunOptions& options, unsigned side
   const int exit = llvm::sys::Wait(child, std::nullopt, &failure).ReturnCode;
   if (exit == 0 || exit == 1) return verdicts::read_artifact(artifact);
   const std::optional<std::string> said = read_file(errors);
-  throw InputError("nothing was checked: {}", exit < 0 || !said ? failure : llvm::StringRef(*said).rtrim().str());
+  if (exit < 0 || !said) throw InputError("nothing was checked: {}", failure);
+  const std::string without_progress = llvm::Regex("^(riffle: [0-9]+ s: [^\n]*\n)+").sub("", *said);
+  throw InputError("nothing was checked: {}", llvm::StringRef(without_progress).rtrim().str());
 }
 
 void run_all(std::deque<Result>& results, std::size_t first, const RunOptions& options) {

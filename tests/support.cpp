@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/Support/Program.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <fstream>
@@ -34,7 +35,14 @@ Result run(const fs::path& folder, const std::string& script) {
       fmt::format("cd {} || exit\nPATH={}:$PATH\nexport XDG_CACHE_HOME={}\n{}", shell_word(folder.string()),
                   shell_word(RIFFLE_BINARY_DIR), shell_word(cache.path().string()), script);
   const int exit = llvm::sys::ExecuteAndWait("/bin/bash", {"bash", "-c", whole}, std::nullopt, {{""}, {out}, {err}});
-  return {exit, read_file(out), read_file(err)};
+  // Whether a run lasts long enough to print its progress depends on the machine.
+  const auto without_progress = [](const std::string& file) {
+    std::string text = read_file(file);
+    const llvm::Regex progress("^riffle: [0-9]+ s: [^\n]*\n", llvm::Regex::Newline);
+    while (progress.match(text)) text = progress.sub("", text);
+    return text;
+  };
+  return {exit, without_progress(out), without_progress(err)};
 }
 
 std::string Scratch::write(const fs::path& name, std::string_view text) const {

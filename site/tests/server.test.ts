@@ -106,7 +106,8 @@ test("a check that crashes or outgrows a limit ends alone", async () => {
 test("a compilation that goes on and on is stopped", async () => {
   const slow = "constexpr int slow(int sum) { for (int i = 0; i < 100000; ++i) sum ^= i * 3 % 7; return sum; }";
   const uses = Array.from({ length: 6000 }, (_, index) => `static_assert(slow(${index}) >= 0);`);
-  assert.match((await checkWith([slow, ...uses].join("\n"))).error, /stopped after 15 seconds/);
+  const answer = await checkWith([slow, ...uses].join("\n"));
+  assert.match(JSON.stringify(answer), /ran out of time while compiling/);
 });
 
 test("a port that is taken is an error", () => {

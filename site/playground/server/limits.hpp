@@ -8,9 +8,9 @@ namespace riffle::site {
 inline constexpr std::uint64_t kMaxRequestBytes = 256 << 10;
 inline constexpr std::uint64_t kMaxAnswerBytes = 16 << 20;
 
-/// The search gives up first, so that a large model still gets its cards.
-inline constexpr unsigned kSearchSeconds = 5;
-inline constexpr std::uint64_t kSearchBytes = 512 << 20;
+/// The check's own budgets end it first, so that it still gets its cards.
+inline constexpr unsigned kBudgetSeconds = 8;
+inline constexpr std::uint64_t kBudgetBytes = 512 << 20;
 inline constexpr unsigned kCheckSeconds = 15;
 inline constexpr std::uint64_t kCheckBytes = 1 << 30;
 
