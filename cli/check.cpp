@@ -11,7 +11,9 @@
 #include "extractor/catalog.hpp"
 #include "extractor/extract.hpp"
 #include "interleave/explore.hpp"
+#include "support/digest.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 #include "support/interrupt.hpp"
 #include "verdicts/artifact.hpp"
 #include "verdicts/judge.hpp"
@@ -68,8 +70,12 @@ class Checker {
       if (output->has_contents()) throw OutputIsInput("{}", supervisor.excuse(bound));
     }
     options_.gate.validate(spec->name, verdicts::card_names(*spec));
-    return verdicts::judge({.spec = *spec, .standing_gaps = {{model::Reason::Budget, {}, supervisor.excuse(bound)}}},
-                           {.capture = {.bounded_by = bound}});
+    verdicts::Report report =
+        verdicts::judge({.spec = *spec, .standing_gaps = {{model::Reason::Budget, {}, supervisor.excuse(bound)}}},
+                        {.capture = {.bounded_by = bound}});
+    report.inputs[extractor::display_path(std::filesystem::absolute(sources_.spec))] =
+        digest_of(read_file(sources_.spec).value_or(""));
+    return report;
   }
 
   verdicts::Report search(extractor::Extraction& extraction) {

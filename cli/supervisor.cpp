@@ -49,7 +49,7 @@ std::string Supervisor::stage() const {
 }
 
 std::string Supervisor::excuse(Bound bound) const {
-  const char* way_out = bound == Bound::Time     ? " Raise --timeout. The cache keeps the units that are done."
+  const char* way_out = bound == Bound::Time     ? " Raise --timeout, or run again with the cache on."
                         : bound == Bound::Memory ? " Raise --max-memory, or lower --jobs."
                                                  : "";
   const char* event = bound == Bound::Time     ? "ran out of time"

@@ -195,7 +195,7 @@ struct Usage {
   Location at;
   bool entry = false;     // counts as code that may run, even if nothing calls it
   bool variable = false;  // it is an initializer. What it registers can be called by anyone, so that stays an entry.
-  DeclKey structs;        // the class that it constructs or destroys
+  DeclKey special_member_of;           // the class, if it is a constructor or a destructor
   std::map<DeclKey, Location> writes;  // variables, fields, and classes as a whole
   std::set<DeclKey> mentions;
   std::set<DeclKey> hands_on;  // lambdas, and functions whose address it takes

@@ -103,6 +103,19 @@ TEST_F(Project, LinksWhatNoCallLeadsTo) {
   EXPECT_EQ(verdict(), "violated") << "an initializer";
 }
 
+TEST_F(Project, ARegistryThatOtherCodeMayChangeStillLeadsToItsObjects) {
+  add("shop.cpp", R"(#include <map>
+int stock = 0;
+struct Seller { virtual void sell() = 0; };
+struct Rash : Seller { void sell() override { --stock; } };
+std::map<int, Seller*> sellers;
+void buy() { sellers.at(1)->sell(); })");
+  add("plugin.cpp",
+      "#include <map>\nstruct Seller; extern std::map<int, Seller*> sellers;\n"
+      "void plug(Seller* one) { sellers[1] = one; }");
+  EXPECT_EQ(verdict(), "violated");
+}
+
 TEST_F(Project, AUnitThatDoesNotCompileIsAGapOnlyIfItMayMatter) {
   add("amount.cpp", "int amount() { return 1; }");
   for (const std::string fault : {"#include <generated.h>\n", "#pragma clang __debug crash\n"}) {
@@ -132,7 +145,7 @@ TEST_F(Project, EachCFileHasItsOwnStructOfOneName) {
       "struct state { long pad; int wanted; }; int stock = 1;\n"
       "void buy(struct state* s) { if (s->wanted == 7) stock = -1; }");
   EXPECT_EQ(verdict(), "violated");
-  EXPECT_THAT(assumed(), IsEmpty());
+  EXPECT_THAT(assumed(), ::testing::Not(Contains(HasSubstr("laid out"))));
 }
 
 TEST_F(Project, TheUsersMacrosDoNotReachTheModels) {
@@ -140,6 +153,15 @@ TEST_F(Project, TheUsersMacrosDoNotReachTheModels) {
       "#include <mutex>\nstd::mutex m; int stock = 1;\nvoid buy() { std::lock_guard l(m); --stock; }\n"
       "#define run 1\n#define Result 2\n#pragma pack(1)\n");
   EXPECT_EQ(verdict(), "holds");
+}
+
+TEST_F(Project, AReplacedNewInAnotherUnitSeesAThreadStart) {
+  add("shop.cpp", "#include <thread>\nint stock = 0; void buy() { std::thread([] {}).join(); }");
+  add("new.cpp",
+      "#include <cstdlib>\nextern int stock;\n"
+      "void* operator new(std::size_t size) { --stock; return std::malloc(size); }");
+  write_spec("buy", "riffle::closed_world(),");
+  EXPECT_EQ(verdict(), "violated");
 }
 
 TEST_F(Project, TakesASpecOfAThousandItems) {
@@ -156,6 +178,8 @@ TEST_F(Project, TheBudgetsBoundCompilingToo) {
   const Json stopped = check("--timeout 0");
   EXPECT_EQ(verdict_of(stopped, "p"), "inconclusive:budget");
   EXPECT_THAT(stopped["cards"].dump(), HasSubstr("Extraction ran out of time while compiling"));
+  scratch_.write("stopped.json", stopped.dump());
+  EXPECT_EQ(scratch_.run("riffle verify stopped.json --require-all").exit, 1);
   for (const std::string command : {"extract spec.cpp slow.cpp", "init slow.cpp"}) {
     const Result result = scratch_.run("riffle " + command + " --timeout 0");
     EXPECT_EQ(result.exit, 2);

@@ -94,7 +94,8 @@ class Judge {
 
   std::vector<Gap> gaps_if_no_schedules() const {
     if (findings_.schedules_checked != 0) return {};
-    if (is_budget(findings_.capture.bounded_by)) return {budget_gap(findings_.capture.bounded_by)};
+    if (const auto budget = std::ranges::find(gaps_, Reason::Budget, &Gap::reason); budget != gaps_.end())
+      return {*budget};
     return {{Reason::Vacuous, spec_.at, "No run could start, so there is no schedule to check. See the other cards."}};
   }
 

@@ -110,7 +110,9 @@ Commands::Commands(const Sources& sources) {
 void Commands::load_database(const std::string& given) {
   const fs::path file = fs::is_directory(given) ? fs::path(given) / "compile_commands.json" : fs::path(given);
   const auto text = llvm::MemoryBuffer::getFile(file.string());
-  if (!text) throw InputError("{}: {}", file.string(), text.getError().message());
+  if (!text)
+    throw InputError("{}: {}. CMake writes it when given -DCMAKE_EXPORT_COMPILE_COMMANDS=ON.", file.string(),
+                     text.getError().message());
   read_[fs::absolute(file)] = digest_of((*text)->getBuffer());
   std::string error;
   const auto database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(

@@ -46,7 +46,9 @@ class Instantiator {
   /// Makes calls go to the models, and takes the bodies of all that is not followed away.
   void redirect(clang::CodeGenerator& generator);
 
-  /// A function of a class with two representations. Its model has one too.
+  /// For a function of a class that can run either as its model or as the library's own code (see
+  /// prepare/representations.hpp): the class, the model, and a check that precedes the library's code. It can be looked
+  /// up by the function or by its model.
   struct TwoWays {
     const clang::RecordDecl* subject = nullptr;
     bool member = false;

@@ -166,7 +166,7 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
   });
 }
 
-void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name) {
+void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name, bool in_setup) {
   Value* table = emit(builder, "shadow", builder.getPtrTy(), {address});
   const Type& value = catalog_.type(type.element);
   program_.assumptions.insert(kUnseenEntries.sentence());
@@ -186,8 +186,9 @@ void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, cons
     }
     Value* item = builder.at(table, layout::kItems + index * type.item_size);
     builder.forget(item, std::min<std::int64_t>(type.item_size, 8));
-    if (value.size != 0)
-      fill(builder, builder.at(item, type.value_offset), type.element, name + "[key]", {.element = true, .path = -1});
+    // The objects that the values point to may not have been made yet, and only set-up can make them.
+    const FillOptions options{.setup = in_setup && catalog_.type(value.element).user, .element = true, .path = -1};
+    if (value.size != 0) fill(builder, builder.at(item, type.value_offset), type.element, name + "[key]", options);
   }
 }
 
@@ -213,7 +214,7 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       // An unknown with one value, and not a constant, so that the slice sees an input behind what is computed from it.
       return builder.unseen_store(builder.unknown(word, {name, {}, Domain::only(layout::kHidden)}),
                                   builder.at(address, layout::kStorage));
-    case Family::Map: return blank ? void() : fill_map(builder, address, type, name);
+    case Family::Map: return blank ? void() : fill_map(builder, address, type, name, options.setup);
     case Family::Callable:
       if (llvm::Function* havoc = whole ? program_.linked(type.havoc) : nullptr) builder.CreateCall(havoc, {address});
       return;

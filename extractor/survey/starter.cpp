@@ -113,8 +113,8 @@ constexpr riffle::Spec starter{{
       const DeclKey key = std::move(open.back());
       open.pop_back();
       const auto usage = survey_.usage.find(key);
-      if (usage == survey_.usage.end() || !usage->second.structs.empty() || (key != start && registered(key)) ||
-          !seen.insert(key).second)
+      if (usage == survey_.usage.end() || !usage->second.special_member_of.empty() ||
+          (key != start && registered(key)) || !seen.insert(key).second)
         continue;
       open.insert(open.end(), usage->second.mentions.begin(), usage->second.mentions.end());
       open.insert(open.end(), usage->second.overriders.begin(), usage->second.overriders.end());
@@ -143,7 +143,7 @@ constexpr riffle::Spec starter{{
     const auto callee = survey_.routines.find(to);
     if (caller == survey_.routines.end() || callee == survey_.routines.end() || !callee->second.is_public) return false;
     return caller->second.owner == callee->second.owner
-               ? callee->second.locks || !survey_.usage.at(from).structs.empty()
+               ? callee->second.locks || !survey_.usage.at(from).special_member_of.empty()
                : callee->second.source && !caller->second.source;
   }
 
@@ -151,14 +151,14 @@ constexpr riffle::Spec starter{{
   void collect_entries() {
     std::set<DeclKey> started;
     for (const auto& [key, usage] : survey_.usage) {
-      if (!usage.structs.empty()) started.insert(usage.hands_on.begin(), usage.hands_on.end());
+      if (!usage.special_member_of.empty()) started.insert(usage.hands_on.begin(), usage.hands_on.end());
     }
     const auto is_call = [&](const DeclKey& caller, const DeclKey& callee) {
       const Usage& usage = survey_.usage.at(caller);
       const auto routine = survey_.routines.find(caller);
       const bool is_threads_lambda =
           started.contains(caller) && routine != survey_.routines.end() && routine->second.name.empty();
-      return !is_threads_lambda && (usage.structs.empty() || !usage.hands_on.contains(callee)) &&
+      return !is_threads_lambda && (usage.special_member_of.empty() || !usage.hands_on.contains(callee)) &&
              !leaves_it_an_entry(caller, callee);
     };
     const std::vector<DeclKey> found = find_entries(survey_.usage, {}, is_call);
@@ -166,7 +166,7 @@ constexpr riffle::Spec starter{{
     for (const auto& [key, routine] : survey_.routines) {
       const auto usage = survey_.usage.find(key);
       if (usage == survey_.usage.end() || routine.name.empty() || !usage->second.entry ||
-          !usage->second.structs.empty())
+          !usage->second.special_member_of.empty())
         continue;
       if (uncalled.contains(key) || registered(key)) entries_.push_back(closure(key));
     }
@@ -257,7 +257,7 @@ constexpr riffle::Spec starter{{
     entries_.clear();
     for (const auto& [key, routine] : survey_.routines) {
       const auto usage = survey_.usage.find(key);
-      if (usage == survey_.usage.end() || routine.name.empty() || !usage->second.structs.empty()) continue;
+      if (usage == survey_.usage.end() || routine.name.empty() || !usage->second.special_member_of.empty()) continue;
       if (std::ranges::any_of(used_, [&](const DeclKey& cell) { return usage->second.writes.contains(cell); }))
         entries_.push_back(closure(key));
     }

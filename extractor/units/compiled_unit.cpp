@@ -17,7 +17,7 @@ RIFFLE_MEMBERS(ours::Function, name, signature, key, type, at, role, linkage, us
                prints, broken, has_signature, address_taken, parameters, result, result_in_memory, stand_in, overridden,
                alternative, lambdas)
 RIFFLE_MEMBERS(ours::Global, name, key, type, at, linkage, user, external, accessor)
-RIFFLE_MEMBERS(ours::Usage, name, at, entry, variable, structs, writes, mentions, hands_on, overriders)
+RIFFLE_MEMBERS(ours::Usage, name, at, entry, variable, special_member_of, writes, mentions, hands_on, overriders)
 RIFFLE_MEMBERS(ours::Catalog, types, functions, globals, usage, function_names, flag_enums, system_files)
 RIFFLE_MEMBERS(ours::UnitSymbol, name, linkage, is_state, uses)
 RIFFLE_MEMBERS(ours::Initializer, function, shared_variable, priority)

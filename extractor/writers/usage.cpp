@@ -389,7 +389,8 @@ void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Ca
     usage.name = origins.name(function);
     usage.at = origins.locate(function->getLocation());
     usage.entry = !function->isDefaulted() && !(is_spec && sources.isInMainFile(function->getLocation()));
-    if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) usage.structs = origins.key(method->getParent());
+    if (isa<CXXConstructorDecl, CXXDestructorDecl>(function))
+      usage.special_member_of = origins.key(method->getParent());
     Scanner scanner(origins, usage, catalog);
     scanner.scan(function->getBody(), true);
     if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function)) {

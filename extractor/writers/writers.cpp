@@ -17,7 +17,8 @@ DeclKey Writers::target_of(const DeclKey& write) const {
 
 void Writers::add_writes(const Usage& usage, std::set<DeclKey>& writes) const {
   for (const auto& [written, at] : usage.writes) {
-    if (const DeclKey target = target_of(written); usage.structs.empty() && !target.empty()) writes.insert(target);
+    if (const DeclKey target = target_of(written); usage.special_member_of.empty() && !target.empty())
+      writes.insert(target);
   }
 }
 
@@ -81,25 +82,25 @@ std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) con
       add_writes(usage, writes);
       // `add_writes` skips constructors and destructors, which set up their own object. But those that other code runs
       // may also write a global or a field of a long-lived object, such as a count of instances, and that does count.
-      if (catalog_.usage.at(entry).structs.empty() && !given_classes_.contains(usage.structs)) {
+      if (catalog_.usage.at(entry).special_member_of.empty() && !given_classes_.contains(usage.special_member_of)) {
         for (const auto& [written, at] : usage.writes) {
           const auto state = lasting_.find(written);
-          if (state != lasting_.end() && state->second != usage.structs) writes.insert(written);
+          if (state != lasting_.end() && state->second != usage.special_member_of) writes.insert(written);
         }
       }
-      return usage.structs.empty() ? &usage.mentions : nullptr;
+      return usage.special_member_of.empty() ? &usage.mentions : nullptr;
     });
   }
   return writes;
 }
 
 bool Writers::earlier(const DeclKey& key) const {
-  if (earlier_.contains(key)) told_.insert(key);
+  if (earlier_.contains(key)) reported_earlier_.insert(key);
   return earlier_.contains(key);
 }
 
 bool Writers::outdated_by(const std::set<DeclKey>& reached) const {
-  return !told_.empty() && !std::ranges::includes(written_earlier(reached), told_);
+  return !reported_earlier_.empty() && !std::ranges::includes(written_earlier(reached), reported_earlier_);
 }
 
 std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const {
@@ -111,7 +112,7 @@ std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const st
     if (reached.contains(entry)) continue;
     walk_calls(catalog_.usage, entry, seen, [&](const DeclKey&, const Usage& usage) {
       // An object's constructor sets it up, but a thread that it starts goes on beside the handlers.
-      if (cell.classes.contains(usage.structs)) {
+      if (cell.classes.contains(usage.special_member_of)) {
         started.clear();
         std::ranges::set_difference(usage.hands_on, reached, std::inserter(started, started.end()));
         return &std::as_const(started);

@@ -22,7 +22,7 @@ class Writers {
   bool closed() const { return closed_; }
   /// By code that may have run before the handlers, constructors and destructors aside.
   bool earlier(const DeclKey& key) const;
-  /// Whether `earlier` has said so of something that is not, once these functions are known to be reached.
+  /// Whether `earlier` has said yes for a write that lies in these functions, which are part of the handlers after all.
   bool outdated_by(const std::set<DeclKey>& reached) const;
 
   struct Write {
@@ -48,7 +48,7 @@ class Writers {
   std::set<DeclKey> named_by_handlers_;
   std::set<DeclKey> earlier_;
   bool closed_ = false;
-  mutable std::set<DeclKey> told_;  // of those
+  mutable std::set<DeclKey> reported_earlier_;  // what `earlier` has said yes to
 };
 
 }  // namespace riffle::extractor

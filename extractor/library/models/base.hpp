@@ -1,6 +1,6 @@
 // Models of the standard library, in ordinary C++ over a few primitives. Each is parsed into the units that
-// use its family, with any flags and either standard library, so they include nothing and keep to C++11 plus what Clang
-// accepts there.
+// use its family, with any flags and either standard library, so they include only each other and keep to C++11 plus
+// what Clang accepts there.
 //
 // A model lays its own representation over the library's object, and all zeros is always a valid one.
 // `family::name::run` stands in for member `name` of the classes that policy/library_policy.cpp assigns to
@@ -106,6 +106,8 @@ T&& some() noexcept;
 #define RIFFLE_MODEL(...)         \
   template <class R, __VA_ARGS__> \
   static R run
+/// Takes the place of the function with this symbol, in all units. Only for the headers that posix.hpp includes.
+#define RIFFLE_REPLACES(symbol, result, ...) extern "C" result __riffle_model_##symbol(__VA_ARGS__)
 #define RIFFLE_DETECT(name, ...)   \
   template <class T, class = void> \
   constexpr bool name = false;     \

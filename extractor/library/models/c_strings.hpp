@@ -5,8 +5,6 @@
 
 #include "text.hpp"
 
-#define RIFFLE_DEFINES(symbol, result, ...) extern "C" result __riffle_model_##symbol(__VA_ARGS__)
-
 namespace __riffle {
 
 template <class Letter>
@@ -48,16 +46,14 @@ inline unsigned long count_letters(const char* letters, unsigned long limit) {
 using Byte = unsigned char;
 
 // clang-format off
-RIFFLE_DEFINES(memcmp, int, const Byte* a, const Byte* b, unsigned long count) { return compare_letters(a, b, count, false); }
-RIFFLE_DEFINES(wmemcmp, int, const wchar_t* a, const wchar_t* b, unsigned long count) { return compare_letters(a, b, count, false); }
-RIFFLE_DEFINES(strncmp, int, const Byte* a, const Byte* b, unsigned long count) { return compare_letters(a, b, count, true); }
-RIFFLE_DEFINES(strcmp, int, const Byte* a, const Byte* b) { return compare_letters(a, b, -1, true); }
-RIFFLE_DEFINES(memchr, const Byte*, const Byte* bytes, int wanted, unsigned long count) { return find_letter<Byte>(bytes, wanted, count); }
-RIFFLE_DEFINES(wmemchr, const wchar_t*, const wchar_t* letters, wchar_t wanted, unsigned long count) { return find_letter(letters, wanted, count); }
-RIFFLE_DEFINES(strlen, unsigned long, const char* letters) { return size_of_text(token_of(letters)); }
-RIFFLE_DEFINES(strnlen, unsigned long, const char* letters, unsigned long limit) { return count_letters(letters, limit); }
+RIFFLE_REPLACES(memcmp, int, const Byte* a, const Byte* b, unsigned long count) { return compare_letters(a, b, count, false); }
+RIFFLE_REPLACES(wmemcmp, int, const wchar_t* a, const wchar_t* b, unsigned long count) { return compare_letters(a, b, count, false); }
+RIFFLE_REPLACES(strncmp, int, const Byte* a, const Byte* b, unsigned long count) { return compare_letters(a, b, count, true); }
+RIFFLE_REPLACES(strcmp, int, const Byte* a, const Byte* b) { return compare_letters(a, b, -1, true); }
+RIFFLE_REPLACES(memchr, const Byte*, const Byte* bytes, int wanted, unsigned long count) { return find_letter<Byte>(bytes, wanted, count); }
+RIFFLE_REPLACES(wmemchr, const wchar_t*, const wchar_t* letters, wchar_t wanted, unsigned long count) { return find_letter(letters, wanted, count); }
+RIFFLE_REPLACES(strlen, unsigned long, const char* letters) { return size_of_text(token_of(letters)); }
+RIFFLE_REPLACES(strnlen, unsigned long, const char* letters, unsigned long limit) { return count_letters(letters, limit); }
 // clang-format on
 
 }  // namespace __riffle
-
-#undef RIFFLE_DEFINES

@@ -5,8 +5,6 @@
 
 #include "text.hpp"
 
-#define RIFFLE_DEFINES(symbol, result, ...) extern "C" result __riffle_model_##symbol(__VA_ARGS__)
-
 namespace __riffle {
 
 /// libstdc++ only needs its trees to be balanced, so these are AVL trees, with a node's height in place of its colour.
@@ -70,21 +68,21 @@ struct TreeNode {
   }
 };
 
-RIFFLE_DEFINES(_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base, TreeNode*, TreeNode* node) {
+RIFFLE_REPLACES(_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base, TreeNode*, TreeNode* node) {
   return node->neighbour<1>();
 }
-RIFFLE_DEFINES(_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base, TreeNode*, TreeNode* node) {
+RIFFLE_REPLACES(_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base, TreeNode*, TreeNode* node) {
   return node->neighbour<1>();
 }
-RIFFLE_DEFINES(_ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base, TreeNode*, TreeNode* node) {
+RIFFLE_REPLACES(_ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base, TreeNode*, TreeNode* node) {
   return node->neighbour<0>();
 }
-RIFFLE_DEFINES(_ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base, TreeNode*, TreeNode* node) {
+RIFFLE_REPLACES(_ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base, TreeNode*, TreeNode* node) {
   return node->neighbour<0>();
 }
 
-RIFFLE_DEFINES(_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_, void, bool left, TreeNode* node,
-               TreeNode* parent, TreeNode* header) {
+RIFFLE_REPLACES(_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_, void, bool left, TreeNode* node,
+                TreeNode* parent, TreeNode* header) {
   node->height = 1;
   node->child[0] = node->child[1] = nullptr;
   node->parent = parent;
@@ -97,8 +95,8 @@ RIFFLE_DEFINES(_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_
   TreeNode::rebalance(parent);
 }
 
-RIFFLE_DEFINES(_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_, TreeNode*, TreeNode* node,
-               TreeNode* header) {
+RIFFLE_REPLACES(_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_, TreeNode*, TreeNode* node,
+                TreeNode* header) {
   if (header->child[0] == node) header->child[0] = node->neighbour<1>();
   if (header->child[1] == node) header->child[1] = node->neighbour<0>();
   TreeNode* lowest = node->parent;
@@ -132,22 +130,22 @@ struct ListNode {
   }
 };
 
-RIFFLE_DEFINES(_ZNSt8__detail15_List_node_base7_M_hookEPS0_, void, ListNode* node, ListNode* at) {
+RIFFLE_REPLACES(_ZNSt8__detail15_List_node_base7_M_hookEPS0_, void, ListNode* node, ListNode* at) {
   ListNode::join(at->previous, node);
   ListNode::join(node, at);
 }
-RIFFLE_DEFINES(_ZNSt8__detail15_List_node_base9_M_unhookEv, void, ListNode* node) {
+RIFFLE_REPLACES(_ZNSt8__detail15_List_node_base9_M_unhookEv, void, ListNode* node) {
   ListNode::join(node->previous, node->next);
 }
-RIFFLE_DEFINES(_ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_, void, ListNode* at, ListNode* first,
-               ListNode* last) {
+RIFFLE_REPLACES(_ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_, void, ListNode* at, ListNode* first,
+                ListNode* last) {
   if (at == last) return;
   ListNode* final = last->previous;
   ListNode::join(first->previous, last);
   ListNode::join(at->previous, first);
   ListNode::join(final, at);
 }
-RIFFLE_DEFINES(_ZNSt8__detail15_List_node_base10_M_reverseEv, void, ListNode* head) {
+RIFFLE_REPLACES(_ZNSt8__detail15_List_node_base10_M_reverseEv, void, ListNode* head) {
   ListNode* node = head;
   do {
     ListNode* next = node->next;
@@ -156,7 +154,7 @@ RIFFLE_DEFINES(_ZNSt8__detail15_List_node_base10_M_reverseEv, void, ListNode* he
     node = next;
   } while (node != head);
 }
-RIFFLE_DEFINES(_ZNSt8__detail15_List_node_base4swapERS0_S1_, void, ListNode* a, ListNode* b) {
+RIFFLE_REPLACES(_ZNSt8__detail15_List_node_base4swapERS0_S1_, void, ListNode* a, ListNode* b) {
   ListNode* first = a->next;
   ListNode* last = a->previous;
   a->replace(b, b->next, b->previous);
@@ -182,8 +180,8 @@ struct Rehash {
   unsigned long buckets;
 };
 
-RIFFLE_DEFINES(_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm, unsigned long, RehashPolicy* policy,
-               unsigned long wanted) {
+RIFFLE_REPLACES(_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm, unsigned long, RehashPolicy* policy,
+                unsigned long wanted) {
   if (wanted == 0) return 1;
   // Past 97, libstdc++ skips some primes.
   if (wanted > 97 && wanted != 118 && wanted != 254)
@@ -192,8 +190,8 @@ RIFFLE_DEFINES(_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm, unsigned lo
   policy->next_resize = static_cast<unsigned long>(buckets * double{policy->load_factor});
   return buckets;
 }
-RIFFLE_DEFINES(_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm, Rehash, RehashPolicy* policy,
-               unsigned long buckets, unsigned long size, unsigned long added) {
+RIFFLE_REPLACES(_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm, Rehash, RehashPolicy* policy,
+                unsigned long buckets, unsigned long size, unsigned long added) {
   constexpr unsigned long kFirstRoom = 11;
   if (size + added <= policy->next_resize) return {false, 0};
   const unsigned long room = policy->next_resize == 0 && size + added < kFirstRoom ? kFirstRoom : size + added;
@@ -205,13 +203,13 @@ RIFFLE_DEFINES(_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm, Rehash
   return {true, __riffle_model__ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm(
                     policy, needed + 1 > 2 * buckets ? needed + 1 : 2 * buckets)};
 }
-RIFFLE_DEFINES(_ZNSt3__112__next_primeEm, unsigned long, unsigned long number) {
+RIFFLE_REPLACES(_ZNSt3__112__next_primeEm, unsigned long, unsigned long number) {
   return number == 0 ? 0 : prime_from(number);
 }
 
 // MurmurHash64A, so that a table of known strings iterates as it does natively.
-RIFFLE_DEFINES(_ZSt11_Hash_bytesPKvmm, unsigned long, const unsigned char* bytes, unsigned long size,
-               unsigned long seed) {
+RIFFLE_REPLACES(_ZSt11_Hash_bytesPKvmm, unsigned long, const unsigned char* bytes, unsigned long size,
+                unsigned long seed) {
   if (!__riffle_is_known(reinterpret_cast<long>(bytes)) || !__riffle_is_known(size))
     return __riffle_combine(reinterpret_cast<long>(bytes), size, kTuple);
   constexpr unsigned long kMultiplier = 0xc6a4a7935bd1e995;
@@ -232,22 +230,20 @@ struct SharedCount {
   long observers;
 };
 
-RIFFLE_DEFINES(_ZNSt3__119__shared_weak_count14__release_weakEv, void, SharedCount* count) {
+RIFFLE_REPLACES(_ZNSt3__119__shared_weak_count14__release_weakEv, void, SharedCount* count) {
   constexpr int kOnZeroSharedWeak = 4;
   if (__atomic_fetch_sub(&count->observers, 1, __ATOMIC_SEQ_CST) == 0) count->functions[kOnZeroSharedWeak](count);
 }
-RIFFLE_DEFINES(_ZNSt3__119__shared_weak_count4lockEv, SharedCount*, SharedCount* count) {
+RIFFLE_REPLACES(_ZNSt3__119__shared_weak_count4lockEv, SharedCount*, SharedCount* count) {
   for (long owners = __atomic_load_n(&count->owners, __ATOMIC_SEQ_CST); owners != -1;) {
     if (__atomic_compare_exchange_n(&count->owners, &owners, owners + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
       return count;
   }
   return nullptr;
 }
-RIFFLE_DEFINES(_ZNSt3__119__shared_weak_countD2Ev, void, SharedCount*) {}
-RIFFLE_DEFINES(_ZNKSt3__119__shared_weak_count13__get_deleterERKSt9type_info, void*, SharedCount*, const void*) {
+RIFFLE_REPLACES(_ZNSt3__119__shared_weak_countD2Ev, void, SharedCount*) {}
+RIFFLE_REPLACES(_ZNKSt3__119__shared_weak_count13__get_deleterERKSt9type_info, void*, SharedCount*, const void*) {
   return nullptr;
 }
 
 }  // namespace __riffle
-
-#undef RIFFLE_DEFINES

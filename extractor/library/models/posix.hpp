@@ -351,5 +351,3 @@ RIFFLE_REPLACES(start_eagerly, void, void* word) {
 }
 
 }  // namespace __riffle
-
-#undef RIFFLE_REPLACES

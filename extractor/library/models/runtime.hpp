@@ -1,11 +1,9 @@
-// The C and C++ runtimes. `__riffle_model_NAME` takes the place of NAME in all units; it is compiled once, with the
-// spec.
+// The C and C++ runtimes. `__riffle_model_NAME` takes the place of NAME in all units; it is compiled once, in
+// a unit of its own.
 #pragma once
 #pragma clang system_header
 
 #include "futures.hpp"
-
-#define RIFFLE_REPLACES(name, result, ...) extern "C" result __riffle_model_##name(__VA_ARGS__)
 
 extern "C" {
 /// Says that outside code may call the function with that argument.
