@@ -26,5 +26,7 @@ file(GLOB sources CONFIGURE_DEPENDS extract.cpp pipeline.cpp analysis/*.cpp bind
 list(APPEND sources survey/starter.cpp writers/entries.cpp writers/writers.cpp)
 add_library(riffle_extractor STATIC ${sources})
 target_link_libraries(riffle_extractor PUBLIC riffle_model PRIVATE riffle_frontend riffle_llvm)
+# libstdc++ 12's stable_sort calls a function that it has deprecated.
+set_source_files_properties(link/index.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_precompile_headers(riffle_extractor PRIVATE
   <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <fmt/format.h> <map> <set>)

@@ -93,10 +93,12 @@ TEST_F(Project, LinksWhatNoCallLeadsTo) {
       "#include \"policy.h\"\nnamespace { struct Lax : Policy { int amount() const { return 2; } }; }\n"
       "Policy* make() { return new Lax; }");
   EXPECT_EQ(verdict(), "violated") << "an override";
+  EXPECT_EQ(verdict("shop.cpp"), "violated") << "an override in a unit that is not named";
 
   add("shop.cpp", "int stock = 1; void buy(int (*amount)(char)) { stock -= amount(0) == 7 ? 2 : 0; }");
   add("other.cpp", "static int seven(char) { return 7; } auto pick() { return seven; }");
   EXPECT_EQ(verdict(), "violated") << "a function whose address is taken";
+  EXPECT_THAT(check("shop.cpp")["assumptions"].dump(), HasSubstr("is defined in a source that you named"));
 
   add("shop.cpp", "int stock = 1, amount = 1; void buy() { stock -= amount; }");
   add("other.cpp", "extern int amount; struct Tuner { Tuner() { amount = 2; } } tuner;");

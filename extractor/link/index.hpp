@@ -31,6 +31,7 @@ class Index {
   Index& operator=(const Index&) = delete;
 
   const Catalog& catalog() const { return catalog_; }
+  Catalog& catalog() { return catalog_; }
   /// Null if no unit has it.
   const Symbol* find(llvm::StringRef name) const;
   /// Of all units, in the order in which they run. A variable that many units initialize has only one.

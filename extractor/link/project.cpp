@@ -1,5 +1,7 @@
 #include "extractor/link/project.hpp"
 
+#include "extractor/link/focus.hpp"
+
 namespace riffle::extractor {
 
 Project::Project(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer)
@@ -17,7 +19,10 @@ void Project::bind_and_select() {
   index_.reset();
   index_ = std::make_unique<Index>(units_);
   bindings_ = bind(units_.spec().declarations, index_->catalog());
+  const std::set<TypeKey> narrowed = focus_on_named_sources(units_, bindings_, *index_);
   selection_ = select(units_, *index_, bindings_);
+  narrows_callbacks_ =
+      std::ranges::any_of(narrowed, [&](const TypeKey& key) { return selection_.types.contains(key); });
 }
 
 std::vector<std::size_t> Project::units_of(const std::set<std::string>& symbols) const {

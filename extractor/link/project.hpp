@@ -21,6 +21,8 @@ class Project {
   const Catalog& catalog() const { return index_->catalog(); }
   const Bindings& bindings() const { return bindings_; }
   const Selection& selection() const { return selection_; }
+  /// Whether a made-up callback could have had more targets, in units that the user did not name.
+  bool narrows_callbacks() const { return narrows_callbacks_; }
   /// The units that the user named, and those that these symbols are taken from.
   std::vector<std::size_t> units_of(const std::set<std::string>& symbols) const;
 
@@ -31,6 +33,7 @@ class Project {
   std::unique_ptr<Index> index_;
   Bindings bindings_;
   Selection selection_;
+  bool narrows_callbacks_ = false;
 };
 
 }  // namespace riffle::extractor

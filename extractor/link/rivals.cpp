@@ -12,6 +12,11 @@ const model::Assumed kFirstDefinition{
     "Build", "{name} is taken from {unit}, not from {others}. To choose, name the source that counts."};
 const model::Assumed kFirstLayout{"Build", "{class} is laid out as at {place}, though {unit} has it otherwise."};
 
+const model::Assumed kNamedCallbacks{
+    "Build",
+    "A callback that riffle did not see being set is outside code, or is defined in a source that you named. To count "
+    "those of the whole build, name no source."};
+
 constexpr std::size_t kMaxRivalsNamed = 3;
 
 std::string list_of_losers(const Units& units, const Index::Symbol& symbol) {
@@ -35,6 +40,7 @@ std::set<std::string> choices_among_rivals(const Project& project, const std::se
       names[{winner.shown(), list_of_losers(units, *symbol)}].push_back(llvm::demangle(name));
   }
   std::set<std::string> choices;
+  if (project.narrows_callbacks()) choices.insert(kNamedCallbacks.sentence());
   for (const auto& [files, symbols] : names)
     choices.insert(kFirstDefinition.sentence(llvm::join(symbols, ", "), files.first, files.second));
   for (const std::size_t unit : project.units_of(analysed)) {
