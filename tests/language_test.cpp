@@ -113,10 +113,11 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
      "struct Pool { std::vector<std::thread> all; void h() { hit = all.size() == 2; }"
      "explicit Pool(int n) { for (int i = 0; i < n; ++i) all.emplace_back([] {}); } };",
      kHits, "p", "violated"},
+    // The length times the element's size may wrap, so each test for the end is a guess.
     {"FillAVectorOfUnknownLength", {"thread", "vector"},
      "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { ++idle; } void work();"
      "explicit Pool(unsigned long n) : all(n) { for (auto& one : all) one = std::thread(&Pool::work, this); } };",
-     R"(handler("h"), cell<int>("idle"))", "race-free:idle", "violated"},
+     R"(handler("h"), cell<int>("idle"))", "race-free:idle", "inconclusive:unknown-value"},
     // Each loop guesses where the array ends, and the guesses may not agree.
     {"ConstructAnArrayOfUnknownLength", {"thread"},
      "struct Pool { std::thread* all; int idle = 1; void h() { ++idle; all->joinable(); }"
