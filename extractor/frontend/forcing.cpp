@@ -68,6 +68,15 @@ std::string plain_name(const NamedDecl* decl, const Origins& origins) {
   return spec::without_template_arguments(origins.name(decl));
 }
 
+/// Adds each name by which a spec can mean the function: its own, and those of what it overrides.
+void add_plain_names(const FunctionDecl* function, const Origins& origins, std::set<std::string>& names) {
+  names.insert(plain_name(function, origins));
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  if (!method || method->size_overridden_methods() == 0) return;
+  for (const std::string& overridden : origins.outline(function).overridden)
+    names.insert(spec::without_template_arguments(overridden));
+}
+
 bool is_uninstantiated(const FunctionDecl* function) {
   return function->isImplicitlyInstantiable() && !function->isUsed() && !function->isImplicit();
 }
@@ -138,10 +147,8 @@ void instantiate_demanded(const Demands& demands, const UserCode& code, const Or
   for (FunctionDecl* function : code.functions) {
     if (!is_uninstantiated(function)) continue;
     functions.push_back(function);
-    if (!patterns.insert(function->getTemplateInstantiationPattern(false)).second) continue;
-    latent.templates.insert(plain_name(function, origins));
-    for (const std::string& overridden : origins.outline(function).overridden)
-      latent.templates.insert(spec::without_template_arguments(overridden));
+    if (patterns.insert(function->getTemplateInstantiationPattern(false)).second)
+      add_plain_names(function, origins, latent.templates);
   }
   for (VarDecl* variable : code.variables) {
     if (!variable->getTemplateInstantiationPattern() || variable->isUsed() || variable->isStaticLocal() ||
@@ -201,12 +208,7 @@ void add_stand_ins(const Demands& demands, llvm::ArrayRef<FunctionDecl*> functio
         !candidates.insert(function->getCanonicalDecl()))
       continue;
     const FunctionDecl* pattern = function->getTemplateInstantiationPattern(false);
-    if (pattern && !patterns.insert(pattern).second) continue;
-    latent.functions.insert(plain_name(function, origins));
-    const auto* method = dyn_cast<CXXMethodDecl>(function);
-    if (!method || method->size_overridden_methods() == 0) continue;
-    for (const std::string& overridden : origins.outline(function).overridden)
-      latent.functions.insert(spec::without_template_arguments(overridden));
+    if (!pattern || patterns.insert(pattern).second) add_plain_names(function, origins, latent.functions);
   }
   const Demands relevant = demands.within(latent);
   const Names stores(relevant.stores);
