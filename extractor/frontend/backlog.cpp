@@ -1,5 +1,6 @@
 #include "extractor/frontend/backlog.hpp"
 
+#include "extractor/frontend/helper_calls.hpp"
 #include "extractor/policy/coroutine_policy.hpp"
 #include "extractor/policy/library_policy.hpp"
 
@@ -8,7 +9,10 @@ namespace riffle::extractor {
 using namespace clang;
 
 bool Backlog::HandleTopLevelDecl(DeclGroupRef group) {
-  for (Decl* decl : group) add(decl, Event::TopLevel);
+  for (Decl* decl : group) {
+    bind_helper_calls(decl);
+    add(decl, Event::TopLevel);
+  }
   return true;
 }
 
