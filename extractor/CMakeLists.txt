@@ -13,7 +13,7 @@ target_link_libraries(riffle_cache PUBLIC riffle_model riffle_support riffle_llv
 
 # All that knows Clang, and what it needs.
 file(GLOB frontend CONFIGURE_DEPENDS commands/*.cpp frontend/*.cpp policy/*.cpp preamble/*.cpp sandbox/*.cpp units/*.cpp
-  survey/surveyor.cpp writers/usage.cpp)
+  survey/surveyor.cpp writers/conversion_finder.cpp writers/usage.cpp)
 add_library(riffle_frontend STATIC ${frontend})
 target_link_libraries(riffle_frontend PUBLIC riffle_catalog riffle_cache PRIVATE riffle_llvm clangCodeGen clangTooling Threads::Threads)
 target_compile_definitions(riffle_frontend PRIVATE RIFFLE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

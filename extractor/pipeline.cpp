@@ -16,6 +16,7 @@
 #include "extractor/link/rivals.hpp"
 #include "extractor/lower/caveats.hpp"
 #include "extractor/lower/listing.hpp"
+#include "extractor/lower/user_lines.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/preparer.hpp"
 #include "interleave/model/outline.hpp"
@@ -28,7 +29,8 @@ using CellKind = spec::Cell::Kind;
 class Pipeline {
  public:
   Pipeline(const Project& project, const std::set<DeclKey>& reached, const Groups& followed, bool library_code)
-      : module_(link(project.units(), project.selection(), context_)),
+      : project_(project),
+        module_(link(project.units(), project.selection(), context_)),
         program_{*module_,
                  project.catalog(),
                  project.units().spec().declarations,
@@ -118,12 +120,12 @@ class Pipeline {
     for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell)
       model.cells.push_back(describe_cell(cell, analysis, lowering));
     lowering.finish();
+    const auto lines = [&](const llvm::Instruction& one) { return user_lines(lowering, one); };
+    add_caveats_of_initializers({project_, points_to_, *flow_, memory, slice, running_, lines}, program_);
     std::ranges::copy(program_.gaps, std::back_inserter(model.standing_gaps));
     add_unwritten_rows(analysis, entries_, model);
     add_gaps_of_cells(analysis, writers_, reached_, model);
     std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, slice),
-                      std::back_inserter(model.standing_gaps));
-    std::ranges::copy(gaps_of_initialization_order(program_, points_to_, *flow_, memory, slice),
                       std::back_inserter(model.standing_gaps));
     list_assumptions(lowering, running_, model);
     model::number_operations(model);
@@ -194,6 +196,7 @@ class Pipeline {
     return cell;
   }
 
+  const Project& project_;
   llvm::LLVMContext context_;
   std::unique_ptr<llvm::Module> module_;
   Program program_;

@@ -392,6 +392,79 @@ TEST(Language, WhatAnAggregateStartsAsIsListed) {
   EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("The members of Service start as their own initializers say."));
 }
 
+// Natively, `h` sets `hit` if `set` has run before it.
+TEST(Conversions, APointerFromOutsideMayLeadToAFunctionThatOtherCodeConverted) {
+  const auto verdict = [](const char* hook, const char* set, const char* call) {
+    const std::string code = fmt::format(R"(static int count;
+static void add(int n) {{ count += n; }}
+static void idle() {{}}
+void (*other)() = idle;
+struct Table {{ void (*call)(int); }} table{{add}};
+struct Base {{ virtual void act() = 0; }};
+struct Derived : Base {{ void act() override {{ ++count; }} }};
+void outside(void (*)(int));
+static {};
+void set() {{ hook = {}; }}
+void h() {{ count = 0; if (hook) {}; hit = count != 0; }})",
+                                         hook, set, call);
+    return verdict_of(check({"functional"}, code, kHits), "p");
+  };
+  const char* call = "((void (*)(int))hook)(1)";
+  EXPECT_EQ(verdict("void* hook", "(void*)add", call), "inconclusive:unknown-value");
+  EXPECT_EQ(verdict("long hook", "(long)add", call), "inconclusive:unknown-value");
+  EXPECT_EQ(verdict("void (*hook)()", "(void (*)())add", call), "inconclusive:unknown-value");
+  EXPECT_EQ(verdict("void* hook", "&table", "((Table*)hook)->call(1)"), "inconclusive:unknown-value");
+  EXPECT_EQ(verdict("void* hook", "(Base*)new Derived", "((Base*)hook)->act()"), "inconclusive:unknown-value");
+  EXPECT_EQ(verdict("void* hook", "(void*)add", "outside((void (*)(int))hook)"), "inconclusive:unknown-call");
+  EXPECT_EQ(verdict("void* hook", "new std::function<void(int)>(add)", "(*(std::function<void(int)>*)hook)(1)"),
+            "inconclusive:unsupported");
+  EXPECT_EQ(verdict("void* hook", "(void*)idle", "((void (*)())hook)()"), "holds") << "this one does not";
+}
+
+TEST(Language, AModelCallsItsOwnHelperAndNotTheUsersOfThatName) {
+  const char* code = R"(static int ends;
+struct Job { void operator()() {} ~Job() { ++ends; } };
+void unmake(Job*) {}
+Job* make();
+template <class R> R invoke(Job&) { hit = 1; }
+template <class T> void* place(void*, Job&&) { hit = 1; return nullptr; }
+void h() { { std::function<void()> job = Job(); job(); ends = 0; } if (ends != 1) hit = 1; })";
+  EXPECT_EQ(verdict_of(check({"functional"}, code, kHits), "p"), "holds");
+}
+
+TEST(Language, AFormatThatIsNotALiteralMayStoreACount) {
+  const auto verdict = [](const char* code) { return verdict_of(check({"cstdio"}, code, kHits), "p"); };
+  EXPECT_EQ(verdict("void h(const char* format) { int n = 0; printf(format, &n); hit = n != 0; }"), "violated");
+  EXPECT_EQ(verdict(R"(static int n, *count = &n;
+void earlier(const char* format) { printf(format, count); }
+void h() { hit = *count != 0; })"),
+            "violated");
+  EXPECT_EQ(verdict(R"(void h(const char* format) {
+  char text[] = "a";
+  int n = 0;
+  printf(format, text);
+  printf("%p 9%%n", &n);
+  hit = text[0] != 'a' || n != 0;
+})"),
+            "holds");
+}
+
+TEST(Assumptions, ListWhereAnAliasFromOutsideIsRuledOut) {
+  const auto assumed = [](const char* code) { return check({"vector"}, code, kHits)["assumptions"].dump(); };
+  const auto listed = HasSubstr("code.cpp:4: The int that is used here comes from outside");
+  EXPECT_THAT(assumed("void h(int& out) {\nout = 1; }"), listed);
+  EXPECT_THAT(assumed("const int& find(); void h() { const int& n = find();\nhit = n == 7; }"), listed);
+  EXPECT_THAT(assumed("void fill(int*); void h(int& out) {\nfill(&out); }"), listed);
+  EXPECT_THAT(assumed("void h(const int& unused) { std::vector<int> own{0}; hit = own[0]; }"),
+              Not(HasSubstr("from outside")));
+}
+
+TEST(Assumptions, ListWhereAStringIsTakenToHaveNoNul) {
+  const Json artifact =
+      check({"string"}, "void h(std::string text) {\nhit = std::string(text.c_str()) != text; }", kHits);
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("code.cpp:4: A string that is not known"));
+}
+
 TEST(Trace, LocatesACountedCallThatHasABody) {
   const Json artifact = check({}, "void send() {}\nvoid h() { send(); }",
                               R"(handler("h"), invariant("p", calls("send"), [](int n) { return n < 2; }))");

@@ -7,6 +7,7 @@ namespace riffle::testing {
 namespace {
 
 using ::testing::Contains;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
@@ -103,6 +104,43 @@ TEST_F(Project, LinksWhatNoCallLeadsTo) {
   add("shop.cpp", "int stock = 1, amount = 1; void buy() { stock -= amount; }");
   add("other.cpp", "extern int amount; struct Tuner { Tuner() { amount = 2; } } tuner;");
   EXPECT_EQ(verdict(), "violated") << "an initializer";
+}
+
+TEST_F(Project, ListsAnInitializerThatTheProgramMayNotLink) {
+  add("shop.cpp", "int stock = 1, amount = 2; extern int fee; void buy() { stock -= amount + fee; }");
+  add("fee.cpp", "int none() { return 0; } int fee = none();");
+  add("test.cpp", "extern int amount;\nstruct Lenient { Lenient() { amount = 1; } } lenient;");
+  EXPECT_EQ(verdict(), "holds");
+  EXPECT_THAT(assumed(), ElementsAre(HasSubstr("test.cpp:2: test.cpp is linked into the program")));
+  EXPECT_THAT(check("shop.cpp test.cpp")["assumptions"], IsEmpty());
+}
+
+// Each program that is inconclusive oversells if late.cpp is linked first.
+TEST_F(Project, InitializersRunInEitherOrder) {
+  write_spec("buy", "riffle::closed_world(),");
+  const auto with = [&](const std::string& early, const std::string& late) {
+    add("early.cpp", "#include \"shop.h\"\nstatic struct Early { Early() { " + early + " } } early;");
+    add("late.cpp", "#include \"shop.h\"\nstatic struct Late { Late() { " + late + " } } late;");
+    return check("shop.cpp early.cpp late.cpp");
+  };
+  scratch_.write("shop.h", R"(extern int stock, amount, fees[2];
+struct Fee { int cents; Fee() : cents(0) {} };
+inline Fee& fee() { static Fee one; return one; }
+inline void set_fee(int* cents) { for (int& one : fees) one = *cents; })");
+  add("shop.cpp",
+      "#include \"shop.h\"\nint stock = 1, amount = 1, fees[2];\n"
+      "void buy() { stock -= amount + fee().cents + fees[0]; }");
+  for (const auto& [early, late] : {std::pair("amount += 2;", "amount /= 2;"),
+                                    {"amount = 2;", "amount = 1;"},
+                                    {"stock = 0;", "stock = 1;"},
+                                    {"fee().cents = 1;", "fee().cents = 0;"}})
+    EXPECT_EQ(verdict_of(with(early, late), "p"), "inconclusive:unsupported") << early;
+
+  const Json sums = with("amount += 2;", "amount -= 2;");
+  EXPECT_EQ(verdict_of(sums, "p"), "holds");
+  EXPECT_THAT(sums["assumptions"].dump(), ::testing::Not(HasSubstr("change amount")));
+  const Json table = with("int cents = 1; set_fee(&cents);", "int cents = 0; set_fee(&cents);");
+  EXPECT_THAT(table["assumptions"].dump(), HasSubstr("shop.cpp:2: The initializers of several sources change fees"));
 }
 
 TEST_F(Project, ARegistryThatOtherCodeMayChangeStillLeadsToItsObjects) {

@@ -1,12 +1,25 @@
-// The order in which the globals of different sources are initialized is the linker's choice. riffle runs one order.
+// Which sources' initializers run, and in what order, is the linker's choice, and no compilation database records it.
+// riffle runs those of all sources, in one order, and says where tracked state depends on that.
 #pragma once
 
 #include "extractor/analysis/slice.hpp"
 
 namespace riffle::extractor {
 
-/// For each tracked global that the initializers of one source set and those of another read.
-std::vector<model::Gap> gaps_of_initialization_order(const Program& program, const PointsTo& points_to,
-                                                     const Flow& flow, const Memory& memory, const Slice& slice);
+class Project;
+
+struct InitializerAnalysis {
+  const Project& project;
+  const PointsTo& points_to;
+  const Flow& flow;
+  const Memory& memory;
+  const Slice& slice;
+  const Slice::Functions& running;
+  /// The user's lines that lead to an instruction.
+  std::function<std::set<Location>(const llvm::Instruction&)> lines;
+};
+
+/// To the program's gaps and assumptions.
+void add_caveats_of_initializers(const InitializerAnalysis& analysis, Program& program);
 
 }  // namespace riffle::extractor

@@ -5,6 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 
 #include "extractor/library/embedded.hpp"
+#include "extractor/writers/conversions.hpp"
 
 namespace riffle::extractor {
 
@@ -14,6 +15,17 @@ using llvm::Value;
 namespace {
 
 constexpr const char* kPreparedMetadata = "riffle.prepared";
+
+const model::Assumed kOutsideTarget{
+    "Calls",
+    "A function that is called here through a pointer from outside returns, touches no tracked state that it is not "
+    "handed, and throws only inside a try."};
+const model::Wider kConvertedTarget{
+    "Calls", "A pointer from outside is taken to lead to {function}, whose address may have been given another type."};
+
+Value* is_unknown(Builder& builder, Value* pointer) {
+  return builder.CreateIsNull(emit(builder, "is_known", builder.getInt32Ty(), {pointer}));
+}
 
 bool is_in_sources(const CallBase& call) {
   const llvm::DILocation* place = call.getDebugLoc().get();
@@ -32,14 +44,16 @@ void probe_argument(Builder& builder, Value* callee, Value* argument) {
 
 void prepare(Program& program, PointsTo& points_to, Synthesizer& synthesizer, CallBase& call) {
   std::vector<Value*> arguments = handed_outside(call);
-  const bool throws = !call.doesNotThrow();
-  if (arguments.empty() && !throws) return;
+  const bool throws = !call.doesNotThrow() && is_in_sources(call);
+  const bool hidden_callable = !is_in_sources(call) && has_conversion(program.catalog, kConvertedCallable);
   arguments.insert(arguments.begin(), call.getCalledOperand());
   const std::size_t index = program.outside.size();
   program.outside.push_back({"The function called through this pointer", false});
-  const auto write = [index, throws, count = arguments.size()](Builder& builder) {
+  const auto write = [index, throws, hidden_callable, count = arguments.size()](Builder& builder) {
     // The same call may also lead to a function that is known.
-    builder.when(builder.CreateIsNull(emit(builder, "is_known", builder.getInt32Ty(), {builder.argument(0)})), [&] {
+    builder.when(is_unknown(builder, builder.argument(0)), [&] {
+      if (hidden_callable) builder.unsupported(builder.null(), "a std::function behind a pointer from outside");
+      builder.approximate(kOutsideTarget);
       for (unsigned position = 1; position < count; ++position)
         probe_argument(builder, builder.getInt64(index), builder.argument(position));
       if (!throws) return;
@@ -52,6 +66,40 @@ void prepare(Program& program, PointsTo& points_to, Synthesizer& synthesizer, Ca
   const std::vector parameters(arguments.size(), synthesizer.pointer());
   call_before(call, *synthesizer.function(fmt::format("outside.{}", index), synthesizer.nothing(), parameters, write),
               arguments, points_to);
+}
+
+void call_converted_functions(Program& program, PointsTo& points_to, Synthesizer& synthesizer, CallBase& call) {
+  if (!program.catalog.usage.contains(kConversions)) return;
+  std::vector<llvm::Function*> fitting;
+  std::vector<std::string> names;
+  for (llvm::Function& function : program.module) {
+    if (function.getFunctionType() != call.getFunctionType()) continue;
+    const Function* described = program.catalog.function(function.getName().str());
+    if (!described || !address_is_converted(program.catalog, *described) ||
+        (described->role != Function::Role::Free) != call.hasFnAttr(kVirtualCall))
+      continue;
+    fitting.push_back(&function);
+    names.push_back(described->name);
+  }
+  if (fitting.empty()) return;
+  names.emplace_back("outside code");
+  std::vector<Value*> arguments(call.arg_begin(), call.arg_end());
+  arguments.push_back(call.getCalledOperand());
+  std::vector<llvm::Type*> parameters;
+  for (const Value* argument : arguments) parameters.push_back(argument->getType());
+  const auto write = [fitting, names, count = call.arg_size()](Builder& builder) {
+    std::vector<Value*> passed;
+    for (unsigned index = 0; index < count; ++index) passed.push_back(builder.argument(index));
+    builder.when(is_unknown(builder, builder.argument(count)), [&] {
+      builder.pick("the function", names, [&](std::size_t index) {
+        if (index == fitting.size()) return;
+        builder.approximate(kConvertedTarget, names[index]);
+        builder.CreateCall(fitting[index], passed);
+      });
+    });
+  };
+  const std::string name = fmt::format("converted.{}", program.module.size());
+  call_before(call, *synthesizer.function(name, synthesizer.nothing(), parameters, write), arguments, points_to);
 }
 
 }  // namespace
@@ -84,12 +132,13 @@ bool prepare_outside_calls(Program& program, PointsTo& points_to, Synthesizer& s
   for (llvm::Function* function : points_to.functions()) {
     for (llvm::Instruction& instruction : llvm::instructions(*function)) {
       auto* call = llvm::dyn_cast<CallBase>(&instruction);
-      if (call && points_to.calls_outside(*call) && is_in_sources(*call) && !call->hasMetadata(kPreparedMetadata))
+      if (call && points_to.calls_outside(*call) && call->getDebugLoc() && !call->hasMetadata(kPreparedMetadata))
         calls.push_back(call);
     }
   }
   for (CallBase* call : calls) {
     set_text(*call, kPreparedMetadata, "yes");
+    call_converted_functions(program, points_to, synthesizer, *call);
     prepare(program, points_to, synthesizer, *call);
   }
   return !calls.empty();

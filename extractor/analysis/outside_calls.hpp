@@ -1,7 +1,8 @@
 // Calls through a pointer that outside code made, such as a virtual call on a library's object.
 //
 // Their callee has no stub, and only the points-to analysis can tell which calls they are. Each then gets a call in
-// front of it that does a stub's work: it hands over the callbacks among the arguments, and may throw.
+// front of it that does a stub's work: it hands over the callbacks among the arguments, and may throw. The pointer
+// may also be to a function of the user's whose address was hidden in another type, so each that fits may be run.
 #pragma once
 
 #include "extractor/analysis/points_to.hpp"

@@ -223,7 +223,7 @@ void PointsTo::add_primitive(CallBase& call) {
       });
       break;
     case Intrinsic::Unknown:
-      if (call.getType()->isPointerTy()) copy(foreign_, node(call));
+      if (call.getType()->isPointerTy() || call.getMetadata(kAddressMetadata)) copy(foreign_, node(call));
       break;
     case Intrinsic::MayThrow: copy(foreign_, thrown_); break;
     case Intrinsic::Throw:

@@ -4,6 +4,7 @@
 
 #include "extractor/bind/overrides.hpp"
 #include "extractor/bind/types.hpp"
+#include "extractor/writers/conversions.hpp"
 
 namespace riffle::extractor {
 namespace {
@@ -139,6 +140,7 @@ class Selector {
       need_type(function->result);
       need_type(function->type);
       need(function->stand_in, unit);
+      need_converted_functions(*function);
       if (function->alternative) {
         need(function->alternative->model, unit);
         need(function->alternative->guard, unit);
@@ -153,6 +155,20 @@ class Selector {
     const bool tracked =
         symbol.linkage != Linkage::Undefined || (global != catalog_.globals.end() && global->second.user);
     if (symbol.is_state && tracked) need_initializers_that_reach(&symbol);
+  }
+
+  /// See writers/conversions.hpp.
+  void need_converted_functions(const Function& user) {
+    const auto usage = has_converted_ ? catalog_.usage.end() : catalog_.usage.find(user.key);
+    if (usage == catalog_.usage.end() || !usage->second.mentions.contains(kMayCallConverted)) return;
+    has_converted_ = true;
+    for (const auto& [symbol, function] : catalog_.functions) {
+      if (function.user && has_conversion(catalog_, converted_from_key(catalog_.type(function.type).name)))
+        need_type(function.type);
+    }
+    for (const auto& [key, type] : catalog_.types) {
+      if (class_is_converted(catalog_, key)) need_type(key);
+    }
   }
 
   void take(const TypeKey& key) {
@@ -208,6 +224,7 @@ class Selector {
   llvm::SmallVector<std::pair<const Symbol*, std::size_t>> open_symbols_;  // each with the unit that uses it
   llvm::SmallVector<llvm::StringRef> open_types_;
   llvm::SmallVector<const Symbol*> open_initializers_;
+  bool has_converted_ = false;
   Selection selection_;
 };
 

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "extractor/lower/outside_aliases.hpp"
+#include "extractor/lower/user_lines.hpp"
 #include "interleave/model/outside.hpp"
 
 namespace riffle::extractor {
@@ -70,16 +72,7 @@ void list_dropped_assumptions(Lowering& lowering, std::set<std::string>& assumpt
       if (!is(instruction, Intrinsic::Assume) || !analysis.flow.runs(instruction) ||
           analysis.slice.of(instruction) != 0 || !llvm::getConstantStringInfo(instruction.getOperand(0), sentence))
         continue;
-      std::set<Location> lines;
-      llvm::SetVector<const llvm::Instruction*> sites;
-      sites.insert(&instruction);
-      for (std::size_t index = 0; index < sites.size(); ++index) {
-        if (const auto [at, user] = lowering.locate(*sites[index]); user) {
-          lines.insert(at);
-        } else {
-          for (const llvm::CallBase* call : analysis.flow.callers(*sites[index]->getFunction())) sites.insert(call);
-        }
-      }
+      std::set<Location> lines = user_lines(lowering, instruction);
       if (lines.empty()) lines.emplace();
       for (const Location& at : lines) assumptions.insert(model::listed({.at = at, .message = sentence.str()}));
     }
@@ -184,6 +177,7 @@ void list_assumptions(Lowering& lowering, const Slice::Functions& running, model
   std::set<std::string> assumptions = analysis.program.assumptions;
   list_dropped_assumptions(lowering, assumptions);
   list_dropped_writes(lowering, running, assumptions);
+  list_outside_aliases(lowering, running, assumptions);
   if (analysis.program.temporal()) assumptions.insert(kCountedLoops.sentence());
   for (const llvm::BasicBlock* exit : analysis.slice.taken_to_end()) {
     const auto [at, user] = lowering.locate(*exit->getTerminator());

@@ -1,7 +1,6 @@
 // The part of Stubs that says what a function with no body may do with its arguments.
 #include <fmt/core.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
@@ -10,6 +9,7 @@
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/stubs.hpp"
+#include "extractor/writers/conversions.hpp"
 #include "extractor/writers/variadics.hpp"
 #include "interleave/model/outside.hpp"
 
@@ -33,6 +33,7 @@ const model::Assumed kKeepsNoPointer{
     "{function} neither keeps nor returns a pointer that it is handed. Unless a count follows one, it leads to "
     "one object of its declared type, or to an array that is named at the call."};
 const model::Assumed kNoElementKept{"Calls", "No reference into a container is kept while {function} changes it."};
+const model::Assumed kNoCountStored{"Calls", "The format that a library gives to {function} here has no %n."};
 
 /// Whether a copy of the value gives access to something that passes the test.
 bool leads_to(const Catalog& catalog, const TypeKey& key, bool (*test)(const Type&), std::set<TypeKey>& seen) {
@@ -76,13 +77,12 @@ void find_mutable(const Catalog& catalog, const TypeKey& key, std::int64_t base,
   }
 }
 
-/// Whether the format of a printf has `%n`.
-bool stores_count(const llvm::CallBase& call) {
-  static const llvm::Regex kCount("%[^a-zA-Z%]*[hljzt]*n");
-  return llvm::any_of(call.args(), [](const Value* argument) {
-    llvm::StringRef format;
-    return argument->getType()->isPointerTy() && llvm::getConstantStringInfo(argument, format) && kCount.match(format);
-  });
+/// The format of a printf, if it is a constant.
+std::optional<llvm::StringRef> format_of(const llvm::CallBase& call, const llvm::Function& callee) {
+  llvm::StringRef format;
+  const Value* last = call.getArgOperand(callee.arg_size() - 1);
+  if (!last->getType()->isPointerTy() || !llvm::getConstantStringInfo(last, format)) return std::nullopt;
+  return format;
 }
 
 void hand(Builder& builder, Value* call, Handed what, Value* address, std::int64_t size) {
@@ -114,7 +114,16 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
     Value* target = builder.load_pointer(address);
     probe(builder.load_pointer(target), target);
   } else if (is_code(type)) {
-    probe(builder.load_pointer(address), builder.null());
+    Value* target = builder.load_pointer(address);
+    probe(target, builder.null());
+    if (!handing.call || !has_conversion(catalog_, converted_from_key(catalog_.type(type.element).name))) return;
+    builder.when(builder.CreateIsNull(emit(builder, "is_known", builder.getInt32Ty(), {target})), [&] {
+      for (llvm::Function& function : program_.module) {
+        const Function* described = catalog_.function(function.getName().str());
+        if (described && described->type == type.element && address_is_converted(catalog_, *described))
+          probe(&function, builder.null());
+      }
+    });
   } else if (type.user && type.callable) {
     bool found = false;
     for (const auto& [symbol, method] : catalog_.functions) {
@@ -289,20 +298,27 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
 void Stubs::hand_variadic_arguments(llvm::CallBase& call) {
   const llvm::Function* callee = direct_callee(call);
   const Function* described = program_.described(*callee);
-  if (!described || (described->prints && !stores_count(call)) ||
-      program_.bindings.replaced.contains(callee->getName().str()))
-    return;
+  if (!described || program_.bindings.replaced.contains(callee->getName().str())) return;
+  const std::optional<llvm::StringRef> format = described->prints ? format_of(call, *callee) : std::nullopt;
+  if (format && !stores_count(*format)) return;
   const Function* caller = program_.described(*call.getFunction());
   const auto usage = caller ? catalog_.usage.find(caller->key) : catalog_.usage.end();
   Builder builder(program_, &call);
-  program_.outside.push_back({described->name, false});
+  Value* outside = nullptr;
   int pointers = 0;
   for (Value* argument : llvm::drop_begin(call.args(), callee->arg_size())) {
     if (!argument->getType()->isPointerTy()) continue;
     const DeclKey key = variadic_key(described->name, pointers++);
     const bool constant = usage != catalog_.usage.end() && !usage->second.writes.contains(key);
     if (constant || llvm::isa<llvm::ConstantPointerNull>(argument)) continue;
-    hand(builder, builder.getInt64(program_.outside.size() - 1), Handed::Untyped, argument, 0);
+    // In a library's code, nothing tells a string from a count.
+    if (described->prints && !format && usage == catalog_.usage.end())
+      return builder.approximate(kNoCountStored, described->name);
+    if (!outside) {
+      outside = builder.getInt64(program_.outside.size());
+      program_.outside.push_back({described->name, false});
+    }
+    hand(builder, outside, Handed::Untyped, argument, 0);
     builder.forget(argument, 0);
   }
 }

@@ -15,6 +15,10 @@ inline constexpr const char* kComputedMetadata = "riffle.computed";
 inline constexpr const char* kDerivedMetadata = "riffle.derived";
 /// On the allocation of what an unknown pointer leads to: its type, or "blank" where a constructor is yet to run.
 inline constexpr const char* kFreshMetadata = "riffle.fresh";
+/// Beside that, where a model makes the object up as an element of something unknown.
+inline constexpr const char* kElementMetadata = "riffle.element";
+/// On an unknown integer that may be a pointer from outside.
+inline constexpr const char* kAddressMetadata = "riffle.address";
 
 /// Makes each local variable start as any value. Call it while they are still in memory.
 void unset_locals(Program& program, llvm::Function& function);

@@ -9,6 +9,7 @@
 #include "extractor/library/layouts.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/objects.hpp"
+#include "extractor/writers/conversions.hpp"
 #include "interleave/model/library_words.hpp"
 #include "interleave/model/outside.hpp"
 #include "support/error.hpp"
@@ -113,12 +114,19 @@ Value* Unknowns::function_pointer(Builder& builder, const TypeKey& type, const s
   const auto fitting = address_taken_.find(type);
   std::vector<std::string> names;
   for (const llvm::Function* function : fitting->second) names.push_back(program_.described(*function)->name);
-  return builder.pick_pointer(name, names, [&](std::size_t index) { return fitting->second[index]; });
+  if (has_conversion(catalog_, converted_to_key(catalog_.type(type).name))) names.emplace_back("a converted pointer");
+  return builder.pick_pointer(name, names, [&](std::size_t index) -> Value* {
+    return index < fitting->second.size() ? fitting->second[index] : foreign(builder, false, name);
+  });
 }
 
 Value* Unknowns::fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, FillOptions options) {
   Value* object = builder.allocate();
   set_text(*llvm::cast<llvm::Instruction>(object), kFreshMetadata, options.extent == Extent::Blank ? "blank" : pointee);
+  const Function* stub = program_.described(*builder.GetInsertBlock()->getParent());
+  if (stub && (stub->name == "__riffle::unknown" || stub->name == "__riffle::derived") && options.depth == 0 &&
+      catalog_.type(stub->result).reference)
+    set_text(*llvm::cast<llvm::Instruction>(object), kElementMetadata, "yes");
   if (catalog_.type(pointee).kind != Kind::Record) builder.forget(object, 0);
   options.extent = Extent::All;
   options.constructed = false;
@@ -321,6 +329,8 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     if (values.domain.empty()) values = {name, value_type(type), Domain::of_width(width), -1, kManyFlags.sentence()};
     Value* any = builder.unknown(builder.getIntNTy(width), std::move(values));
     if (options.extent == Extent::Blank) set_text(*llvm::cast<llvm::Instruction>(any), kBlankMetadata, "yes");
+    if (width == 64 && type.kind == Kind::Integer && has_conversion(catalog_, kConvertedInteger))
+      set_text(*llvm::cast<llvm::Instruction>(any), kAddressMetadata, "yes");
     builder.unseen_store(any, address);
   } else if (points && options.extent == Extent::Blank && options.constructed && population_.shared(type.element)) {
     // The constructor may allocate the pointee, which then serves as the pre-existing object. So none is made yet.

@@ -15,6 +15,7 @@
 
 #include "extractor/policy/globals.hpp"
 #include "extractor/policy/library_policy.hpp"
+#include "extractor/writers/conversion_finder.hpp"
 #include "extractor/writers/indirect_writes.hpp"
 #include "extractor/writers/variadics.hpp"
 
@@ -84,6 +85,20 @@ std::pair<unsigned, unsigned> outputs_of(llvm::StringRef name) {
   return {0, 0};
 }
 
+/// Whether the function only prints that argument. `%n` would write through it, and a format that is not a literal is
+/// taken to have one for each pointer to a type that `%n` takes.
+bool only_prints(const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments, unsigned index) {
+  const auto* attribute = callee ? callee->getAttr<FormatAttr>() : nullptr;
+  if (!attribute || !attribute->getType()->getName().ends_with("printf") || index < callee->getNumParams())
+    return false;
+  const unsigned position = attribute->getFormatIdx() - (callee->isCXXInstanceMember() ? 2 : 1);
+  const auto* format = dyn_cast<StringLiteral>(arguments[position]->IgnoreParenImpCasts());
+  if (format) return !stores_count(format->getBytes());
+  const QualType target = arguments[index]->getType()->getPointeeType();
+  return target.isNull() || !target->isIntegerType() ||
+         (target->isAnyCharacterType() && !target->isSpecificBuiltinType(BuiltinType::SChar));
+}
+
 class Scanner {
  public:
   Scanner(const Origins& origins, Usage& usage, Catalog& catalog)
@@ -92,6 +107,7 @@ class Scanner {
   /// `writes`: whatever the node is part of may change the object that it denotes.
   void scan(const Stmt* node, bool writes) {
     if (!node || isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr>(node)) return;
+    note_conversions(node, origins_, usage_, catalog_);
     if (const auto* cast = dyn_cast<CastExpr>(node)) {
       const bool reads = cast->getCastKind() == CK_LValueToRValue || cast->getCastKind() == CK_ToVoid;
       return scan(cast->getSubExpr(), writes && !reads && is_mutable(cast->getType()));
@@ -257,10 +273,11 @@ class Scanner {
 
   void note_variadics(const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments) {
     int pointers = 0;
-    for (const Expr* argument : arguments.drop_front(std::min<std::size_t>(callee->getNumParams(), arguments.size()))) {
+    for (unsigned index = callee->getNumParams(); index < arguments.size(); ++index) {
+      const Expr* argument = arguments[index];
       const QualType type = argument->getType();
       if (!type->isPointerType() && !type->isNullPtrType()) continue;
-      if (type->isPointerType() && is_mutable(type))
+      if (type->isPointerType() && is_mutable(type) && !only_prints(callee, arguments, index))
         usage_.writes.try_emplace(variadic_key(origins_.name(callee), pointers),
                                   origins_.locate(argument->getExprLoc()));
       ++pointers;
@@ -299,7 +316,7 @@ class Scanner {
     const bool standard = library && is_standard(callee) && !callee->isExternC();
     for (unsigned index = 0; const Expr* argument : arguments) {
       const bool output = index >= outputs.first && index < outputs.second;
-      const bool printed = callee && callee->hasAttr<FormatAttr>() && index >= callee->getNumParams();
+      const bool printed = only_prints(callee, arguments, index);
       if (output || (!standard && !printed && argument->getType()->isPointerType())) write_through(argument);
       if (callee && !standard && !printed && !callee->hasBody() && !callee->isTemplateInstantiation() &&
           !isa<CXXConstructorDecl>(callee) && !callee->isImplicit() && is_mutable(argument->getType()))
