@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/output_file.hpp"
+#include "support/progress_log.hpp"
 #include "verdicts/judge.hpp"
 #include "verdicts/text.hpp"
 
@@ -25,9 +26,10 @@ void StatusLine::show(const std::function<std::string()>& text) {
   const Clock::time_point now = Clock::now();
   if (now - start_ < kQuiet || now - last_ < (terminal ? kBetweenUpdates : kBetweenLogLines)) return;
   last_ = now;
-  const std::string line =
-      fmt::format("{} s: {}", std::chrono::duration_cast<std::chrono::seconds>(now - start_).count(), text());
-  std::cerr << (terminal ? "\r" + line + "; Ctrl-C stops\x1b[K" : "riffle: " + line + "\n") << std::flush;
+  const auto elapsed = std::chrono::duration_cast<std::chrono::seconds>(now - start_);
+  std::cerr << (terminal ? fmt::format("\r{} s: {}; Ctrl-C stops\x1b[K", elapsed.count(), text())
+                         : progress_line(elapsed, text()))
+            << std::flush;
   drawn_ = terminal;
 }
 

@@ -1,7 +1,6 @@
 #include "suite/runner.hpp"
 
 #include <llvm/Support/Program.h>
-#include <llvm/Support/Regex.h>
 #include <llvm/Support/ThreadPool.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "spec/formula.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/progress_log.hpp"
 #include "verdicts/artifact_reader.hpp"
 #include "verdicts/claims.hpp"
 #include "verdicts/gate.hpp"
@@ -43,8 +43,7 @@ verdicts::Report check(const Case& one, const RunOptions& options, unsigned side
   if (exit == 0 || exit == 1) return verdicts::read_artifact(artifact);
   const std::optional<std::string> said = read_file(errors);
   if (exit < 0 || !said) throw InputError("nothing was checked: {}", failure);
-  const std::string without_progress = llvm::Regex("^(riffle: [0-9]+ s: [^\n]*\n)+").sub("", *said);
-  throw InputError("nothing was checked: {}", llvm::StringRef(without_progress).rtrim().str());
+  throw InputError("nothing was checked: {}", llvm::StringRef(without_progress(*said)).rtrim().str());
 }
 
 void run_all(std::deque<Result>& results, std::size_t first, const RunOptions& options) {

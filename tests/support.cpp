@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 #include <llvm/Support/Program.h>
-#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <fstream>
-#include <regex>
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
+
+#include "support/progress_log.hpp"
 
 namespace riffle::testing {
 
@@ -18,7 +18,9 @@ fs::path source_root() { return RIFFLE_SOURCE_DIR; }
 std::string read_file(const fs::path& path) { return riffle::read_file(path).value_or(""); }
 
 std::string shell_word(std::string_view text) {
-  return "'" + std::regex_replace(std::string(text), std::regex("'"), "'\\''") + "'";
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + "'";
 }
 
 std::string test_name(std::string text) {
@@ -36,13 +38,7 @@ Result run(const fs::path& folder, const std::string& script) {
                   shell_word(RIFFLE_BINARY_DIR), shell_word(cache.path().string()), script);
   const int exit = llvm::sys::ExecuteAndWait("/bin/bash", {"bash", "-c", whole}, std::nullopt, {{""}, {out}, {err}});
   // Whether a run lasts long enough to print its progress depends on the machine.
-  const auto without_progress = [](const std::string& file) {
-    std::string text = read_file(file);
-    const llvm::Regex progress("^riffle: [0-9]+ s: [^\n]*\n", llvm::Regex::Newline);
-    while (progress.match(text)) text = progress.sub("", text);
-    return text;
-  };
-  return {exit, without_progress(out), without_progress(err)};
+  return {exit, without_progress(read_file(out)), without_progress(read_file(err))};
 }
 
 std::string Scratch::write(const fs::path& name, std::string_view text) const {
