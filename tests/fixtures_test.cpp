@@ -2,6 +2,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "tests/support.hpp"
@@ -14,8 +15,10 @@ using ::testing::HasSubstr;
 
 // What `enumerate` finishes in about a second.
 constexpr double kEnumerable = 50'000;
-// Each run starts with an empty cache of its own, so that its first check restores nothing.
+// A fixture starts with an empty cache, which its runs share, so that a source is not compiled again for each spec.
 constexpr const char* kCheck = "XDG_CACHE_HOME=$PWD/.cache riffle check --output -";
+constexpr const char* kCache = ".cache/riffle";
+constexpr const char* kAside = ".cache/preambles";
 
 std::vector<std::string> case_folders() {
   const fs::path root = source_root() / "fixtures";
@@ -81,11 +84,22 @@ Json apart_from_digests(Json artifact) {
   return artifact;
 }
 
-// An edit at the end of each source misses the cached model and hits the cached preambles.
-void expect_the_same_after_an_edit(const Scratch& copy, const std::string& check, const Json& first) {
-  const Result again = copy.run("find . -name '*.c' -o -name '*.cpp' | xargs sed -i '$a // edited'; " + check);
-  ASSERT_NE(again.exit, 2) << again.err;
-  EXPECT_EQ(Json::diff(apart_from_digests(first), apart_from_digests(Json::parse(again.out))), Json::array());
+/// With these out of the cache, each unit that is in it or that is compiled comes from a parse of its whole source.
+void set_preambles_aside(const Scratch& copy) {
+  fs::create_directories(copy.path() / kCache);
+  fs::create_directories(copy.path() / kAside);
+  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(copy.path() / kCache), {})) {
+    std::string magic(4, 0);
+    std::ifstream(entry).read(magic.data(), std::ssize(magic));
+    if (magic == "CPCH") fs::rename(entry, copy.path() / kAside / entry.filename());
+  }
+}
+
+/// An edit at the end of each source misses the cached units and models, and hits the cached preambles.
+void edit_and_restore_preambles(const Scratch& copy) {
+  ASSERT_EQ(copy.run("find . -name '*.c' -o -name '*.cpp' | xargs sed -i '$a // edited'").exit, 0);
+  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(copy.path() / kAside), {}))
+    fs::rename(entry, copy.path() / kCache / entry.filename());
 }
 
 // With all of the code, the search may run out of states. Any other reason not to decide must be named in the fixture.
@@ -104,17 +118,28 @@ void expect_the_same_without_the_slice(const Scratch& copy, const std::string& a
   }
 }
 
+void expect_the_same_from_enumerate(const Scratch& copy, const std::string& arguments, const Json& artifact) {
+  const Json& schedules = artifact["exploration"]["interleavings"];
+  if (schedules.is_null() || schedules > kEnumerable || arguments.find("--backend") != std::string::npos ||
+      !artifact["bound"]["maxStates"].is_null())
+    return;
+  const Json enumerated = Json::parse(copy.run(kCheck + (" --backend enumerate" + arguments)).out);
+  EXPECT_EQ(verdicts_of(enumerated), verdicts_of(artifact));
+}
+
 class Fixture : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
   const fs::path folder = source_root() / "fixtures" / GetParam();
   const Json runs = Json::parse(read_file(folder / "case.json")).at("runs");
+  const Scratch copy;
+  fs::copy(folder, copy.path(), fs::copy_options::recursive);
+  std::vector<std::pair<std::string, Json>> finished;  // arguments and artifact
   for (const Json& expected : runs) {
     std::string arguments;
     for (const Json& word : expected["args"]) arguments += " " + shell_word(word.get<std::string>());
     SCOPED_TRACE(arguments);
-    const Scratch copy;
-    fs::copy(folder, copy.path(), fs::copy_options::recursive);
+    set_preambles_aside(copy);
     const Result result = copy.run(kCheck + arguments);
     const Json exits = expected["exit"].is_array() ? expected["exit"] : Json::array({expected["exit"]});
     EXPECT_THAT(exits.get<std::vector<int>>(), Contains(result.exit)) << result.err;
@@ -125,17 +150,28 @@ TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
     const Json artifact = Json::parse(result.out);
     expect_artifact(expected, artifact);
     expect_traces_to_replay(copy, artifact);
-    if (artifact["outcome"] != "timed-out") {
-      expect_the_same_after_an_edit(copy, kCheck + arguments, artifact);
-      expect_the_same_without_the_slice(copy, arguments, artifact, expected.value("unsliced", ""));
-    }
-    const Json& schedules = artifact["exploration"]["interleavings"];
-    if (schedules.is_null() || schedules > kEnumerable || arguments.find("--backend") != std::string::npos ||
-        !artifact["bound"]["maxStates"].is_null())
-      continue;
-    const Json enumerated = Json::parse(copy.run(kCheck + (" --backend enumerate" + arguments)).out);
-    EXPECT_EQ(verdicts_of(enumerated), verdicts_of(artifact));
+    expect_the_same_from_enumerate(copy, arguments, artifact);
+    if (artifact["outcome"] == "timed-out") continue;
+    expect_the_same_without_the_slice(copy, arguments, artifact, expected.value("unsliced", ""));
+    finished.emplace_back(arguments, artifact);
   }
+
+  edit_and_restore_preambles(copy);
+  for (const auto& [arguments, first] : finished) {
+    SCOPED_TRACE(arguments + ", from cached preambles");
+    const Result again = copy.run(kCheck + arguments);
+    ASSERT_NE(again.exit, 2) << again.err;
+    EXPECT_EQ(Json::diff(apart_from_digests(first), apart_from_digests(Json::parse(again.out))), Json::array());
+  }
+}
+
+// Otherwise the comparison above would be of preambles with preambles.
+TEST(FixtureCache, HasAPreambleOfEachSourceToSetAside) {
+  const Scratch copy;
+  fs::copy(source_root() / "fixtures/till", copy.path());
+  ASSERT_NE(copy.run(kCheck + std::string(" spec.cpp till.cpp")).exit, 2);
+  set_preambles_aside(copy);
+  EXPECT_EQ(std::distance(fs::directory_iterator(copy.path() / kAside), {}), 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Fixture, ::testing::ValuesIn(case_folders()),
