@@ -24,4 +24,5 @@ add_test(NAME ThreadSanitizer COMMAND riffle_race_test)
 
 add_subdirectory(fuzz)
 add_subdirectory(libraries)
+add_subdirectory(lint)
 add_subdirectory(native)
