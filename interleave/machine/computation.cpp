@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include "interleave/machine/interpreter.hpp"
 #include "interleave/model/approximation.hpp"
@@ -193,7 +194,7 @@ std::optional<bool> Interpreter::compare_unknowns(Relation relation, Value left,
 
 // Solves `length * factor + offset == constant` for `length`. That is the form of a position in a container of unknown
 // length, so testing for its end becomes an exact test of the length. Division only finds every solution if the
-// product cannot wrap.
+// product cannot wrap, so the lengths for which it can are split off first, and left to a guess.
 std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::int64_t constant) {
   for (;; position = symbol(position).expression.left) {
     const Symbol::Expression& made = symbol(position).expression;
@@ -206,11 +207,10 @@ std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::
       continue;
     }
     if (!made.applies(Arithmetic::Multiply) || other >= -1) return std::nullopt;
-    const Domain& lengths = domain(made.left);
-    if (std::int64_t product = 0; __builtin_mul_overflow(lengths.low(), other, &product) ||
-                                  __builtin_mul_overflow(lengths.high(), other, &product))
-      return std::nullopt;
-    return std::pair(made.left, constant % other == 0 ? Domain::only(constant / other) : Domain());
+    const Value length = made.left;
+    const std::int64_t lowest = std::numeric_limits<std::int64_t>::max() / other;
+    if (within(length, Domain::between(lowest, -lowest)) != true) return std::nullopt;
+    return std::pair(length, constant % other == 0 ? Domain::only(constant / other) : Domain());
   }
 }
 
@@ -224,6 +224,7 @@ std::optional<bool> Interpreter::compare(Relation relation, Value left, Value ri
   std::int64_t constant = swapped ? left.bits : right.bits;
   if (const auto solved = relation == Relation::Equal ? solve(unknown, constant) : std::nullopt)
     return within(solved->first, solved->second);
+  if (asked_) return std::nullopt;
   // A zero-extended value is compared at its own width, where narrowing it is exact.
   const auto& parts = symbol(unknown).expression.parts.pieces();
   if (parts.size() == 1 && parts[0].offset == 0 && parts[0].from == 0 && is_symbol(parts[0].value)) {
