@@ -26,24 +26,36 @@ namespace {
 
 using CellKind = spec::Cell::Kind;
 
+// Following every callable that fits can draw in a whole build. There is a cheaper way out, so it gets less time.
+constexpr std::uint64_t kBudgetWithManyTargets = 200'000'000;
+
+/// What the pipeline must know at its start, and only it can find out.
+struct Guesses {
+  std::set<DeclKey> reached;
+  RepresentationChoice representations;
+  bool library_code = false;
+  ManyTargets many_targets = ManyTargets::AreFollowed;
+};
+
 class Pipeline {
  public:
-  Pipeline(const Project& project, const std::set<DeclKey>& reached, const Groups& followed, bool library_code)
+  Pipeline(const Project& project, const Guesses& guesses, bool slices)
       : project_(project),
         module_(link(project.units(), project.selection(), context_)),
         program_{*module_,
                  project.catalog(),
                  project.units().spec().declarations,
                  project.bindings(),
-                 {*module_, project.catalog(), followed, library_code}},
-        writers_(program_.spec, program_.catalog, program_.bindings, reached),
+                 {*module_, project.catalog(), guesses.representations.followed(), guesses.library_code}},
+        writers_(program_.spec, program_.catalog, program_.bindings, guesses.reached),
         synthesizer_(program_),
         objects_(program_, synthesizer_, writers_),
-        stubs_(program_, synthesizer_, objects_),
+        stubs_(program_, synthesizer_, objects_, guesses.many_targets),
         preparer_(program_, stubs_),
-        points_to_({[this](llvm::Function& function) { preparer_.prepare(function); },
+        points_to_({[this](llvm::Function& function) { prepare(function); },
                     [this](const llvm::GlobalVariable& global) { objects_.touch(global); },
-                    [this](llvm::Function& callback) { return stubs_.prober(callback); }}) {
+                    [this](llvm::Function& callback) { return stubs_.prober(callback); },
+                    std::bind_front(&Objects::is_needless_visit, &objects_)}) {
     for (std::size_t index = 0; index < program_.spec.handlers.size(); ++index) {
       entries_.push_back(program_.bindings.handlers[index].empty() ? nullptr : stubs_.entry(index));
       if (entries_.back()) points_to_.reach(*entries_.back());
@@ -57,7 +69,8 @@ class Pipeline {
     std::vector<const llvm::Function*> roots;
     std::ranges::copy_if(entries_, std::back_inserter(roots),
                          [](const llvm::Function* entry) { return entry != nullptr; });
-    summarize_calls(program_, points_to_, objects_, synthesizer_, roots);
+    if (slices) summarize_calls(program_, points_to_, objects_, synthesizer_, roots);
+    if (points_to_.exhausted()) give_up(program_, points_to_, roots);
     flow_ = std::make_unique<Flow>(points_to_);
     running_ = flow_->closure(roots);
     find_runners_of_contexts(program_, points_to_, running_);
@@ -65,6 +78,7 @@ class Pipeline {
       reached_.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
   }
 
+  bool followed_too_many_targets() const { return points_to_.exhausted() && stubs_.followed_many_targets(); }
   /// The user's functions that handlers turn out to call.
   const std::set<DeclKey>& reached() const { return reached_; }
   /// Whether set-up took some of them for code that ran before the handlers.
@@ -133,6 +147,11 @@ class Pipeline {
   }
 
  private:
+  void prepare(llvm::Function& function) {
+    preparer_.prepare(function);
+    if (stubs_.followed_many_targets()) points_to_.set_budget(kBudgetWithManyTargets);
+  }
+
   // Touching an object brings in its constructor, which may touch more. False once nothing is new.
   bool grow() {
     points_to_.solve();
@@ -220,27 +239,29 @@ class Pipeline {
 
 }  // namespace
 
-// The analysis needs two things at its start that only it can find out: which containers are better run as the
-// library's own code, and which functions that no code calls by name the handlers reach after all. So it starts from a
-// guess, and runs again if that was wrong. Most programs need one round.
+// The analysis runs again if a guess was wrong: which containers are better run as the library's own code, which
+// functions that no code calls by name the handlers reach after all, or whether all the targets of unknown callbacks
+// can be followed. Most programs need one round.
 Modelled build_model(Project& project, const Sources& sources) {
-  RepresentationChoice choice;
-  std::set<DeclKey> reached;
-  bool library_code = starts_with_library_code(project.units().spec().declarations);
+  Guesses guesses{.library_code = starts_with_library_code(project.units().spec().declarations)};
   std::unique_ptr<Pipeline> pipeline;
   std::vector<std::size_t> units;
   for (bool settled = false; !settled;) {
     pipeline.reset();
-    pipeline = std::make_unique<Pipeline>(project, reached, choice.followed(), library_code);
-    units = project.units_of(pipeline->analysed());
-    if (library_code && project.add_library_code(units)) continue;
-    if (pipeline->misjudged_the_start() && reached.empty()) {
-      reached = pipeline->reached();
+    pipeline = std::make_unique<Pipeline>(project, guesses, sources.slices);
+    if (pipeline->followed_too_many_targets()) {
+      guesses.many_targets = ManyTargets::AreAGap;
       continue;
     }
-    settled = pipeline->slice(choice);
-    reached.clear();
-    if (!settled && !std::exchange(library_code, true)) project.add_library_code(units);
+    units = project.units_of(pipeline->analysed());
+    if (guesses.library_code && project.add_library_code(units)) continue;
+    if (pipeline->misjudged_the_start() && guesses.reached.empty()) {
+      guesses.reached = pipeline->reached();
+      continue;
+    }
+    settled = pipeline->slice(guesses.representations);
+    guesses.reached.clear();
+    if (!settled && !std::exchange(guesses.library_code, true)) project.add_library_code(units);
   }
   if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
   const std::set<std::string> analysed = pipeline->analysed();

@@ -113,11 +113,10 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
      "struct Pool { std::vector<std::thread> all; void h() { hit = all.size() == 2; }"
      "explicit Pool(int n) { for (int i = 0; i < n; ++i) all.emplace_back([] {}); } };",
      kHits, "p", "violated"},
-    // The length times the element's size may wrap, so each test for the end is a guess.
     {"FillAVectorOfUnknownLength", {"thread", "vector"},
      "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { ++idle; } void work();"
      "explicit Pool(unsigned long n) : all(n) { for (auto& one : all) one = std::thread(&Pool::work, this); } };",
-     R"(handler("h"), cell<int>("idle"))", "race-free:idle", "inconclusive:unknown-value"},
+     R"(handler("h"), cell<int>("idle"))", "race-free:idle", "violated"},
     // Each loop guesses where the array ends, and the guesses may not agree.
     {"ConstructAnArrayOfUnknownLength", {"thread"},
      "struct Pool { std::thread* all; int idle = 1; void h() { ++idle; all->joinable(); }"
@@ -222,6 +221,14 @@ INSTANTIATE_TEST_SUITE_P(Containers, Construct, ::testing::ValuesIn(std::vector<
      R"(void h() { char name[8] = "abc"; if (strnlen(name, sizeof name) == 3) hit = 1; })", kHits, "p", "violated"},
     {"StrnlenOfAnUnknownTextIsWithinTheLimit", {"cstring"},
      "void h(const char* name) { if (strnlen(name, 8) > 8) hit = 1; }", kHits, "p", "holds"},
+    {"TheLengthOfWhatSnprintfWroteIsAGuess", {"cstdio", "cstring"},
+     R"(void h(unsigned n) { char text[8]; snprintf(text, 8, "%02u", n % 10); if (strlen(text) != 2) hit = 1; })",
+     kHits, "p", "inconclusive:unknown-value"},
+    {"ALetterThatStrcpyWroteIsAGuess", {"cstring"},
+     R"(void h() { char text[8]; strcpy(text, "ab"); if (text[0] != 'a') hit = 1; })",
+     kHits, "p", "inconclusive:unknown-value"},
+    {"TheLengthOfWhatFgetsReadIsFree", {"cstdio", "cstring"},
+     "void h() { char text[8]; fgets(text, 8, stdin); if (strlen(text) == 2) hit = 1; }", kHits, "p", "violated"},
     {"StrnlenOfAnUnknownText", {"cstring"},
      "void h(const char* name) { if (strnlen(name, 8) == 5) hit = 1; }", kHits, "p", "violated"},
 }), name_of);

@@ -156,6 +156,41 @@ void buy() { sellers.at(1)->sell(); })");
   EXPECT_EQ(verdict(), "violated");
 }
 
+// Each part has two constructors, so making all of them would give millions of starting states.
+TEST_F(Project, ObjectsThatOnlyPointBackToTheHandlersAreNotConstructed) {
+  std::string header = "struct Shop; struct Base { Shop* shop; virtual ~Base(); };";
+  std::string members;
+  std::string parts = "#include \"shop.h\"\nBase::~Base() {}";
+  for (int part = 0; part < 24; ++part) {
+    header += fmt::format("struct Part{0} : Base {{ int n; Part{0}(Shop*); Part{0}(Shop*, int); }};", part);
+    members += fmt::format("Part{0}* part{0};", part);
+    parts += fmt::format(
+        "Part{0}::Part{0}(Shop* s) : n(1) {{ shop = s; }}"
+        "Part{0}::Part{0}(Shop* s, int) : n(2) {{ shop = s; }}",
+        part);
+  }
+  scratch_.write("shop.h", header + "struct Shop { int stock = 1; void buy();" + members + "};");
+  add("parts.cpp", parts);
+  add("shop.cpp", "#include \"shop.h\"\nvoid Shop::buy() { --stock; }");
+  EXPECT_EQ(verdict("--timeout 30"), "holds");
+}
+
+TEST_F(Project, AConstructorThatDoesNotFinishIsShown) {
+  add("shop.cpp", R"(#include <atomic>
+struct Shop {
+  int stock;
+  std::atomic<bool> ready{false};
+  Shop() {
+    for (stock = 0; !ready; stock = 1) {}
+  }
+  void buy() { --stock; }
+};)");
+  const Json reason = check()["cards"][0]["reason"];
+  EXPECT_THAT(reason["message"], HasSubstr("do not finish"));
+  EXPECT_EQ(reason["at"]["file"], "shop.cpp");
+  EXPECT_EQ(reason["at"]["line"], 6);
+}
+
 TEST_F(Project, AUnitThatDoesNotCompileIsAGapOnlyIfItMayMatter) {
   add("amount.cpp", "int amount() { return 1; }");
   for (const std::string fault : {"#include <generated.h>\n", "#pragma clang __debug crash\n"}) {

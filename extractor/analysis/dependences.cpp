@@ -19,6 +19,9 @@ bool is_call(const Instruction& instruction) {
   return llvm::isa<CallBase>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) && !primitive_of(instruction);
 }
 
+/// Whether it makes objects that set-up would otherwise make later.
+bool is_early_call(const CallBase* call) { return call->hasFnAttr(kCalledBySetup); }
+
 /// Whether a write can be seen outside its function, so that the function's callers must be kept for it.
 bool has_effect(const Instruction& instruction) {
   const auto own = [](const llvm::Value* pointer) {
@@ -122,12 +125,18 @@ void Slice::find_dependences(Node node, Visit visit) const {
     case Kind::Reached:
       for (const BasicBlock* controller : flow_.of(*llvm::cast<BasicBlock>(value))->controllers)
         visit({Kind::Decision, controller});
+      // Only generated code, which has no lines, has early calls. They stay if anything in their function does.
+      if (const llvm::Function& function = *llvm::cast<BasicBlock>(value)->getParent(); !function.getSubprogram()) {
+        for (const CallBase* call : llvm::make_filter_range(flow_.calls(function), is_early_call))
+          visit({Kind::Run, call});
+      }
       return;
     case Kind::Decision: return dependences_of_decision(*llvm::cast<BasicBlock>(value), visit);
     case Kind::Summary: return;
     case Kind::Effects:
       for (const CallBase* call : flow_.callers(*llvm::cast<llvm::Function>(value))) {
-        if (is(*call, Intrinsic::Probe)) continue;
+        if (is(*call, Intrinsic::Probe) || (is_early_call(call) && !flow_.callers(*call->getFunction()).empty()))
+          continue;
         visit({Kind::Run, call});
         if (!is_summarized(*call)) visit({Kind::Effects, call->getFunction()});
       }

@@ -36,6 +36,8 @@ class PointsTo {
     std::function<void(const llvm::GlobalVariable&)> touch;
     /// What a Probe calls in order to call this callback.
     std::function<llvm::Function*(llvm::Function&)> prober;
+    /// Whether a deferred call of the function need not be followed for the objects from this origin. Optional.
+    std::function<bool(const llvm::Function&, const llvm::Value&)> skips = {};
   };
 
   /// In steps of InclusionGraph::work.
@@ -52,6 +54,7 @@ class PointsTo {
   /// Lets the pointer point to the global. False if that was known.
   bool add(const llvm::Value& pointer, const llvm::GlobalVariable& target);
   void solve();
+  void set_budget(std::uint64_t budget) { budget_ = budget; }
   /// Whether solving ran out of its budget. The sets are then too small, and must not be trusted.
   bool exhausted() const { return exhausted_; }
   /// Empties every set, so that the later stages spend no time on a solution that is of no use.

@@ -1,5 +1,6 @@
 #include "extractor/analysis/slice.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -17,6 +18,16 @@ namespace {
 
 bool has_opcode(const Instruction& instruction, model::Opcode opcode) {
   return primitive_of(instruction) && primitive_of(instruction)->opcode == opcode;
+}
+
+bool is_object_slot(const llvm::Value& address) {
+  const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&address);
+  return global && global->hasMetadata(kObjectSlotMetadata);
+}
+
+bool loads_object_slot(const llvm::Value& value) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&value);
+  return load && is_object_slot(*load->getPointerOperand());
 }
 
 bool may_keep_a_lock(const llvm::Function* function) {
@@ -154,10 +165,11 @@ Criteria Slice::criteria_of_accesses(const Instruction& instruction, bool runnin
         cell && std::ranges::any_of(points_to_.places(*target), unwatched))
       criteria |= model::cell_criterion(*cell);
   }
-  // An object with cells must become shared for them to count, whether or not a handler reads where it is kept.
+  // An object with cells must become shared for them to count, whether or not a handler reads where it is kept. One
+  // that comes from another slot is shared already.
   const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
-  const auto* slot = store ? llvm::dyn_cast<llvm::GlobalVariable>(store->getPointerOperand()) : nullptr;
-  if (slot && slot->hasMetadata(kObjectSlotMetadata)) {
+  if (store && is_object_slot(*store->getPointerOperand()) &&
+      !loads_object_slot(*llvm::getUnderlyingObject(store->getValueOperand()))) {
     for (const Place& place : points_to_.places(*store->getValueOperand()))
       criteria |= memory_.cells(place.object).empty() ? 0 : model::kKept;
   }

@@ -21,9 +21,11 @@ namespace {
 
 const model::Narrower kNotRun{
     "Calls", model::Reason::Unsupported,
-    "{function} decides no cell, lock or wait, and a call of it leads to {limit} loops or more, so it is not run. Its "
-    "assertions, and those on its results, are not checked. If that is all right, name it in riffle::ignore.",
+    "{function} decides no cell, lock or wait, and a call of it leads to {limit} loops, or five times as many "
+    "functions, so it is not run. Its assertions, and those on its results, are not checked. If that is all right, "
+    "name it in riffle::ignore.",
     20};
+constexpr int kFunctionsPerLoop = 5;
 const model::Wider kMayThrow{"Calls",
                              "Whether this fails depends on a function that decides nothing tracked, and is not run."};
 const model::Wider kEffectsMissing{"Calls", "This depends on the results of {function}, which is not run."};
@@ -45,16 +47,21 @@ class Lines {
   /// The innermost one, through inlined calls. It has no file if there is none.
   Location of(const Instruction& instruction) {
     for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
-      const auto [file, added] = files_.try_emplace(place->getFile());
-      if (added) {
-        const std::string path =
-            (std::filesystem::path(place->getDirectory().str()) / place->getFilename().str()).lexically_normal();
-        if (!catalog_.system_files.contains(path)) file->second = display_path(path);
-      }
-      if (!file->second.empty() && place->getLine() != 0)
-        return {file->second, static_cast<int>(place->getLine()), static_cast<int>(place->getColumn())};
+      if (!file_of(*place).empty() && place->getLine() != 0)
+        return {file_of(*place), static_cast<int>(place->getLine()), static_cast<int>(place->getColumn())};
     }
     return {};
+  }
+
+  /// Empty for a system's file.
+  const std::string& file_of(const llvm::DILocation& place) {
+    const auto [file, added] = files_.try_emplace(place.getFile());
+    if (added) {
+      const std::string path =
+          (std::filesystem::path(place.getDirectory().str()) / place.getFilename().str()).lexically_normal();
+      if (!catalog_.system_files.contains(path)) file->second = display_path(path);
+    }
+    return file->second;
   }
 
  private:
@@ -62,20 +69,47 @@ class Lines {
   llvm::DenseMap<const llvm::DIFile*, std::string> files_;
 };
 
-/// Whether they have many loops. Each line of the user's counts once, however often it was instantiated or inlined.
-template <class Functions>
-bool is_large(const Functions& functions, Lines& lines) {
-  std::set<Location> loops;
-  for (const llvm::Function* function : functions) {
-    for (const BasicBlock& block : *function) {
-      const Instruction& end = *block.getTerminator();
-      const Location at = end.hasMetadata(llvm::LLVMContext::MD_loop) ? lines.of(end) : Location{};
-      if (!at.file.empty() && std::cmp_equal(at.line, end.getDebugLoc().getLine())) loops.insert(at);
-      if (std::ssize(loops) >= kNotRun.limit) return true;
+/// Measures code by the user's loops and functions. Each counts once, however often it was instantiated or inlined.
+class Sizes {
+ public:
+  explicit Sizes(const Catalog& catalog) : lines_(catalog) {}
+
+  template <class Functions>
+  bool is_large(const Functions& functions) {
+    Parts all;
+    for (const llvm::Function* function : functions) {
+      const Parts& parts = parts_of(*function);
+      all.loops.insert(parts.loops.begin(), parts.loops.end());
+      all.functions.insert(parts.functions.begin(), parts.functions.end());
+      if (std::ssize(all.loops) >= kNotRun.limit || std::ssize(all.functions) >= kFunctionsPerLoop * kNotRun.limit)
+        return true;
     }
+    return false;
   }
-  return false;
-}
+
+ private:
+  struct Parts {
+    std::set<Location> loops;
+    std::set<Location> functions;
+  };
+
+  const Parts& parts_of(const llvm::Function& function) {
+    const auto [known, added] = parts_.try_emplace(&function);
+    if (!added) return known->second;
+    llvm::DenseSet<const llvm::DIScope*> scopes;
+    for (const Instruction& instruction : llvm::instructions(function)) {
+      const llvm::DILocation* place = instruction.getDebugLoc().get();
+      if (!place || lines_.file_of(*place).empty()) continue;
+      if (instruction.hasMetadata(llvm::LLVMContext::MD_loop)) known->second.loops.insert(lines_.of(instruction));
+      if (const llvm::DISubprogram* source = place->getScope()->getSubprogram(); scopes.insert(source).second)
+        known->second.functions.insert({lines_.file_of(*place), static_cast<int>(source->getLine())});
+    }
+    return known->second;
+  }
+
+  Lines lines_;
+  std::map<const llvm::Function*, Parts> parts_;
+};
 
 std::string name_of(const Program& program, const PointsTo& points_to, const CallBase& call) {
   const llvm::ArrayRef<llvm::Function*> callees = points_to.callees(call);
@@ -91,11 +125,12 @@ bool is_large_call(const CallBase& call) { return call.hasMetadata(kLargeMetadat
 
 class Summarizer {
  public:
-  Summarizer(Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer,
+  Summarizer(Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer, Sizes& sizes,
              llvm::ArrayRef<const llvm::Function*> entries)
       : program_(program),
         points_to_(points_to),
         synthesizer_(synthesizer),
+        sizes_(sizes),
         lines_(program.catalog),
         flow_(points_to, Flow::Exceptions::DecideNothing),
         running_(flow_.closure(entries)),
@@ -159,7 +194,7 @@ class Summarizer {
       if (primitive_of(call) || !call.getDebugLoc() || first_slice_.of(call) != 0) return true;
       const llvm::ArrayRef<llvm::Function*> callees = points_to_.callees(call);
       const auto [known, added] = large.try_emplace({callees.begin(), callees.end()});
-      if (added) known->second = is_large(flow_.closure(known->first), lines_);
+      if (added) known->second = sizes_.is_large(flow_.closure(known->first));
       if (!known->second) return false;
       mark_summarized(call);
       set_text(const_cast<CallBase&>(call), kLargeMetadata, "yes");
@@ -233,6 +268,7 @@ class Summarizer {
   Program& program_;
   PointsTo& points_to_;
   Synthesizer& synthesizer_;
+  Sizes& sizes_;
   Lines lines_;
   const Flow flow_;
   const Slice::Functions running_;
@@ -242,6 +278,8 @@ class Summarizer {
   std::vector<const llvm::Function*> roots_;
   std::vector<const CallBase*> calls_;
 };
+
+}  // namespace
 
 // With points-to sets that are too small, the model would not be the program's. So nothing runs, and no card holds.
 void give_up(Program& program, PointsTo& points_to, llvm::ArrayRef<const llvm::Function*> entries) {
@@ -256,13 +294,10 @@ void give_up(Program& program, PointsTo& points_to, llvm::ArrayRef<const llvm::F
   points_to.forget_solution();
 }
 
-}  // namespace
-
 void summarize_calls(Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer,
                      llvm::ArrayRef<const llvm::Function*> entries) {
-  if (Lines lines(program.catalog); !points_to.exhausted() && is_large(points_to.functions(), lines))
-    Summarizer(program, points_to, objects, synthesizer, entries).run();
-  if (points_to.exhausted()) give_up(program, points_to, entries);
+  if (Sizes sizes(program.catalog); !points_to.exhausted() && sizes.is_large(points_to.functions()))
+    Summarizer(program, points_to, objects, synthesizer, sizes, entries).run();
 }
 
 std::vector<model::Gap> gaps_of_summaries(const Program& program, const PointsTo& points_to, const Slice& slice) {

@@ -2,7 +2,7 @@
 //
 // The slice alone cannot drop such code. It may throw, and an exception decides what runs next; it has assertions of
 // its own; and both depend on nearly all that it computes. So a first slice is taken that leaves failures aside. A call
-// which that slice drops, and which leads to many loops, is then *summarized*: it is not run, and may throw instead.
+// which that slice drops, and which leads to much code, is then *summarized*: it is not run, and may throw instead.
 // Whatever is computed from its results can only decide other failures, so those branches become free choices, and
 // the calls under them are summarized too.
 //
@@ -18,6 +18,9 @@ namespace riffle::extractor {
 /// Rewrites the IR and solves `points_to` again, if there is anything to summarize. `entries` are the handlers'.
 void summarize_calls(Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer,
                      llvm::ArrayRef<const llvm::Function*> entries);
+
+/// For points-to sets that ran out of budget: leaves a program that does nothing, and a gap for every card.
+void give_up(Program& program, PointsTo& points_to, llvm::ArrayRef<const llvm::Function*> entries);
 
 /// For the summarized calls on which the final slice depends.
 std::vector<model::Gap> gaps_of_summaries(const Program& program, const PointsTo& points_to, const Slice& slice);

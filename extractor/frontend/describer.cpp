@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "extractor/library/candidates.hpp"
 #include "extractor/mutable_members.hpp"
 #include "extractor/policy/coroutine_policy.hpp"
 #include "extractor/policy/library_policy.hpp"
@@ -333,13 +334,11 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
   function.broken = instantiator_.broken(decl);
   if (const FunctionDecl* stand_in = instantiator_.stand_in(decl)) function.stand_in = symbol(stand_in);
   // Of followed library code, only the targets of callables are ever called with made-up arguments.
-  const bool target = decl->getIdentifier() && (decl->getName() == "call" || decl->getName() == "candidate");
+  const bool target = (decl->getIdentifier() && decl->getName() == "call") || is_candidate(function);
   if (function.standard) function.alternative = describe_alternative(decl);
   if (!function.standard || code.isDeclaration() || target || function.alternative || is_driver(decl))
     describe_signature(decl, code, function);
-  if (target && function.standard && decl->getName() == "candidate") {
-    function.type = describe(decl->getTemplateSpecializationArgs()->get(0).getAsType());
-  }
+  if (is_candidate(function)) function.type = describe(decl->getTemplateSpecializationArgs()->get(0).getAsType());
   catalog_.functions[code.getName().str()] = std::move(function);
 }
 

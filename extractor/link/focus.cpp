@@ -1,6 +1,7 @@
 #include "extractor/link/focus.hpp"
 
 #include "extractor/bind/types.hpp"
+#include "extractor/library/candidates.hpp"
 
 namespace riffle::extractor {
 namespace {
@@ -54,7 +55,7 @@ std::set<TypeKey> focus_on_named_sources(const Units& units, const Bindings& bin
     }
   }
   std::erase_if(catalog.functions, [&](const auto& entry) {
-    if (entry.second.name != "__riffle::candidate" || in_focus(entry.first)) return false;
+    if (!is_candidate(entry.second) || in_focus(entry.first)) return false;
     narrowed.insert(entry.second.result);
     return true;
   });

@@ -4,6 +4,7 @@
 
 #include "extractor/bind/overrides.hpp"
 #include "extractor/bind/types.hpp"
+#include "extractor/library/candidates.hpp"
 #include "extractor/writers/conversions.hpp"
 
 namespace riffle::extractor {
@@ -22,7 +23,7 @@ struct Related {
 /// The type whose values can lead to this function, if there is one.
 const TypeKey* reached_through(const Function& function, const Catalog& catalog) {
   if (function.user && function.address_taken && !function.type.empty()) return &function.type;
-  if (function.name == "__riffle::candidate") return &function.result;
+  if (is_candidate(function)) return &function.result;
   const bool takes_object = function.user ? function.name.ends_with("operator()") : function.name == "__riffle::drive";
   return takes_object && !function.parameters.empty() ? &catalog.type(function.parameters[0].type).element : nullptr;
 }

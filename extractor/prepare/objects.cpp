@@ -33,6 +33,21 @@ std::vector<std::string> numbered(int count) {
   return names;
 }
 
+// A constructor that throws has made no object for the handlers to run on, so that run is left out. The code after the
+// call then does not depend on whether it throws.
+llvm::CallBase* call_unless_it_throws(Builder& builder, llvm::Function& callee, llvm::ArrayRef<Value*> arguments) {
+  llvm::Function* function = builder.GetInsertBlock()->getParent();
+  function->setPersonalityFn(llvm::cast<llvm::Constant>(
+      callee.getParent()->getOrInsertFunction("__gxx_personality_v0", builder.getInt32Ty()).getCallee()));
+  llvm::IRBuilder<> landing(llvm::BasicBlock::Create(builder.getContext(), "", function));
+  landing.CreateLandingPad(llvm::StructType::get(builder.getPtrTy(), builder.getInt32Ty()), 0)->setCleanup(true);
+  landing.CreateUnreachable();
+  llvm::BasicBlock* next = llvm::BasicBlock::Create(builder.getContext(), "", function);
+  llvm::CallBase* call = builder.CreateInvoke(&callee, next, landing.GetInsertBlock(), arguments);
+  builder.SetInsertPoint(next);
+  return call;
+}
+
 }  // namespace
 
 Objects::Objects(Program& program, Synthesizer& synthesizer, const Writers& writers)
@@ -67,19 +82,8 @@ llvm::Function* Objects::setup() {
     std::vector<std::tuple<int, std::int64_t, std::size_t>> order;
     for (const Step& step : steps_) order.emplace_back(step.stage, -static_cast<std::int64_t>(step.size), order.size());
     std::ranges::sort(order);
-    llvm::Function* function = builder.GetInsertBlock()->getParent();
-    function->setPersonalityFn(llvm::cast<llvm::Constant>(
-        program_.module.getOrInsertFunction("__gxx_personality_v0", builder.getInt32Ty()).getCallee()));
-    // A constructor that throws has made no object for the handlers to run on.
-    llvm::BasicBlock* failed = llvm::BasicBlock::Create(builder.getContext(), "", function);
-    llvm::IRBuilder<> landing(failed);
-    landing.CreateLandingPad(llvm::StructType::get(builder.getPtrTy(), builder.getInt32Ty()), 0)->setCleanup(true);
-    landing.CreateUnreachable();
-    for (const auto& [stage, size, index] : order) {
-      llvm::BasicBlock* next = llvm::BasicBlock::Create(builder.getContext(), "", function);
-      builder.CreateInvoke(steps_[index].function, next, failed)->setIsNoInline();
-      builder.SetInsertPoint(next);
-    }
+    for (const auto& [stage, size, index] : order)
+      call_unless_it_throws(builder, *steps_[index].function, {})->setIsNoInline();
   });
 }
 
@@ -140,7 +144,7 @@ void Objects::construct_later(Builder& builder, const TypeKey& key, Value* objec
   llvm::Function* function =
       synthesizer_.function("construct." + key, synthesizer_.nothing(), {synthesizer_.pointer()},
                             [this, key](Builder& inner) { construct(inner, key, inner.argument(0)); });
-  set_text(*builder.CreateCall(function, {object}), kDeferredMetadata, "yes");
+  set_text(*call_unless_it_throws(builder, *function, {object}), kDeferredMetadata, "yes");
 }
 
 llvm::Function* Objects::ensure(const TypeKey& key) {
@@ -152,8 +156,8 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
           return base_offset(catalog_, key, given.first).has_value();
         });
         const auto own = [&](int count) {
-          return make(builder,
-                      {type.name, key, count, counted ? model::Object::Kind::Counted : model::Object::Kind::Assumed});
+          const auto kind = counted ? model::Object::Kind::Counted : model::Object::Kind::Assumed;
+          return make(builder, {type.name, key, count, kind, /*constructed=*/true});
         };
         builder.when(builder.is_object(builder.load_pointer(slot(key, 0))), [&] { builder.CreateRetVoid(); });
         if (residence.spots.empty()) {
@@ -181,7 +185,10 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
   return function;
 }
 
-void Objects::require(const TypeKey& key) { add_step(kObjects, population_.reach(key), ensure(key)); }
+void Objects::require(const TypeKey& key) {
+  ensure(key)->addFnAttr(kCalledBySetup);
+  add_step(kObjects, population_.reach(key), ensure(key));
+}
 
 // A constructor's arguments existed before its object did, so a decorator must not be handed itself. An object that has
 // no vtable pointer yet is still unconstructed. It is then replaced by an object of a class that wraps no other, or, if
@@ -350,28 +357,53 @@ void Objects::havoc_pointee(Builder& builder, Value* address, const TypeKey& poi
   });
 }
 
+// Havocs the object that a pointer leads to. If its class has no pre-existing object yet, this one serves.
+llvm::Function* Objects::visitor(const TypeKey& key, bool owning) {
+  llvm::Function* function = synthesizer_.function(
+      fmt::format("visit.{}.{}", key, owning), synthesizer_.nothing(), {synthesizer_.pointer()},
+      [=, this](Builder& builder) {
+        Value* object = builder.argument(0);
+        const bool adopts = population_.shared(key) && population_.residence(key).count == 1;
+        Value* known = builder.load_pointer(slot(key, 0));
+        Value* first = adopts ? builder.CreateNot(builder.is_object(known)) : builder.getFalse();
+        builder.when(first, [&] { builder.CreateStore(object, slot(key, 0)); });
+        Value* other = builder.CreateICmpNE(object, known);
+        const auto visit = [&] { builder.CreateCall(havoc_function(key, false), {object}); };
+        if (std::set<TypeKey> seen; owning || !needs_havoc(key, seen))
+          return builder.when(owning ? other : first, visit);
+        // Pointers that do not own may form a cycle, so a path goes through each class once.
+        llvm::GlobalVariable* busy = synthesizer_.variable("visiting." + key, builder.getInt8Ty());
+        Value* idle = builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), busy));
+        builder.when(builder.CreateAnd(other, idle), [&] {
+          builder.CreateStore(builder.getInt8(1), busy);
+          visit();
+          builder.CreateStore(builder.getInt8(0), busy);
+        });
+      });
+  visited_classes_[function] = key;
+  return function;
+}
+
+bool Objects::is_needless_visit(const llvm::Function& function, const Value& origin) const {
+  const auto visited = visited_classes_.find(&function);
+  if (visited == visited_classes_.end()) return false;
+  // A pointer to an object only seems to lead to a function or to a virtual table.
+  const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&origin);
+  if (global) return global->isConstant() && !catalog_.globals.contains(global->getName().str());
+  const Made* made = made_by(origin);
+  if (!made) return llvm::isa<llvm::Function>(origin);
+  // A pre-existing object has had its havoc, and has its slot. Only a member of one may still be adopted.
+  const bool is_one = made->constructed && base_offset(catalog_, made->type, visited->second);
+  return offsets_of(catalog_, made->type, visited->second).size() == (is_one ? 1 : 0);
+}
+
 void Objects::havoc_pointer(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
   if (!catalog_.type(pointee).user) return havoc_pointee(builder, address, pointee, context);
   Value* object = builder.load_pointer(address);
-  const bool adopts = population_.shared(pointee) && population_.residence(pointee).count == 1;
-  Value* known = builder.load_pointer(slot(pointee, 0));
-  std::set<TypeKey> seen;
-  const bool changes = !context.owning && needs_havoc(pointee, seen);
-  const auto made = [&] {
-    Value* first = adopts ? builder.CreateNot(builder.is_object(known)) : builder.getFalse();
-    builder.when(first, [&] { builder.CreateStore(object, slot(pointee, 0)); });
-    Value* other = builder.CreateICmpNE(object, known);
-    const auto visit = [&] { builder.CreateCall(havoc_function(pointee, false), {object}); };
-    if (!changes) return builder.when(context.owning ? other : first, visit);
-    // Pointers that do not own may form a cycle, so a path goes through each class once.
-    llvm::GlobalVariable* busy = synthesizer_.variable("visiting." + pointee, builder.getInt8Ty());
-    builder.when(builder.CreateAnd(other, builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), busy))), [&] {
-      builder.CreateStore(builder.getInt8(1), busy);
-      visit();
-      builder.CreateStore(builder.getInt8(0), busy);
-    });
+  const auto visit = [&] {
+    set_text(*builder.CreateCall(visitor(pointee, context.owning), {object}), kDeferredMetadata, "yes");
   };
-  builder.when(builder.is_object(object), made, [&] {
+  builder.when(builder.is_object(object), visit, [&] {
     if (!population_.shared(pointee)) return;
     const bool set_elsewhere =
         population_.essential(pointee) && !writers_.by_handlers(context.key) && !writers_.closed();

@@ -11,6 +11,10 @@
 
 namespace riffle::extractor {
 
+/// On a function that makes pre-existing objects at its first call, and that set-up itself calls in any case. Its other
+/// calls matter only where the code around them does.
+inline constexpr const char* kCalledBySetup = "riffle.called-by-setup";
+
 class Objects {
  public:
   Objects(Program& program, Synthesizer& synthesizer, const Writers& writers);
@@ -40,8 +44,11 @@ class Objects {
     TypeKey type;
     int count = 1;
     model::Object::Kind kind = model::Object::Kind::Assumed;
+    bool constructed = false;  // set-up runs a constructor and a havoc on them
   };
   const Made* made_by(const llvm::Value& allocation) const;
+  /// Whether the function is one with which a havoc follows a pointer, and has nothing to do for these objects.
+  bool is_needless_visit(const llvm::Function& function, const llvm::Value& origin) const;
 
  private:
   struct Step {
@@ -70,6 +77,7 @@ class Objects {
   void havoc(Builder& builder, llvm::Value* address, const TypeKey& key, Context context);
   void havoc_pointee(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
   void havoc_pointer(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
+  llvm::Function* visitor(const TypeKey& key, bool owning);
   llvm::Function* havoc_function(const TypeKey& key, bool overwritten);
   bool havoc_cell(Builder& builder, llvm::Value* address, const Type& type, const Context& context);
 
@@ -82,6 +90,7 @@ class Objects {
   std::vector<Step> steps_;
   std::size_t steps_taken_ = 0;
   std::map<std::string, Made> made_;
+  std::map<const llvm::Function*, TypeKey> visited_classes_;  // by visitor
 };
 
 }  // namespace riffle::extractor

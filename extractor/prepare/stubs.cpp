@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "extractor/bind/types.hpp"
+#include "extractor/library/candidates.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/frames.hpp"
@@ -22,6 +23,8 @@ using Kind = Type::Kind;
 using Role = Function::Role;
 
 namespace {
+
+constexpr std::size_t kManyTargets = 8;
 
 // Allocation succeeds, so of the standard library only what checks its arguments may throw. caveats.cpp lists that.
 bool library_may_throw(llvm::StringRef name, const Catalog& catalog) {
@@ -40,6 +43,7 @@ bool library_may_throw(llvm::StringRef name, const Catalog& catalog) {
 }
 
 const model::Assumed kReplaced{"Calls", "{function} does nothing{but what it returns}, as the spec says."};
+const model::Wider kComposedText{"Strings", "This depends on the letters that {function} wrote, which are not known."};
 const model::Assumed kDistinctArguments{"Objects", "The parameters of {handler} refer to different objects."};
 
 /// Whether two parameters could refer to one object that the function may write, where riffle makes two.
@@ -65,6 +69,13 @@ bool computes(const llvm::Function& function, const Function& described, const C
       llvm::StringRef(described.name).contains("asio::") || llvm::StringRef(described.name).contains("filesystem::"))
     return false;
   return function.onlyReadsMemory() || (described.standard && std::ranges::none_of(described.parameters, has_state));
+}
+
+/// Whether it writes letters that follow from its arguments, as snprintf does and fgets does not.
+bool composes_text(const Function& function) {
+  static const llvm::StringSet<> kComposing{"sprintf", "snprintf", "vsprintf", "vsnprintf", "strftime", "strcpy",
+                                            "stpcpy",  "strncpy",  "strlcpy",  "strcat",    "strncat",  "strlcat"};
+  return !function.user && kComposing.contains(function.name);
 }
 
 void mark_unknowns(llvm::Function& stub, const char* mark) {
@@ -139,12 +150,20 @@ void Stubs::write_fitting(Builder& builder, const Function& described) {
   std::vector<llvm::Function*> candidates;
   std::vector<std::string> names;
   for (const auto& [symbol, other] : catalog_.functions) {
-    if (other.name != "__riffle::candidate" || other.result != described.result) continue;
+    if (!is_candidate(other) || other.result != described.result) continue;
     const Type& callable = catalog_.type(other.type);
     llvm::Function* function = program_.linked(symbol);
     if (!function || !contains(catalog_, other.type, leads_to_users_code)) continue;
     candidates.push_back(function);
     names.push_back(callable.closure ? "the lambda at " + callable.key : callable.name);
+  }
+  if (candidates.size() >= kManyTargets) {
+    if (many_targets_ == ManyTargets::AreAGap) {
+      builder.unsupported(builder.null(),
+                          fmt::format("a callback that may be any of {} in the sources", candidates.size()));
+      candidates.clear();
+    }
+    followed_many_targets_ = !candidates.empty();
   }
   builder.CreateRet(candidates.empty() ? builder.null()
                                        : builder.pick_pointer("the callback", names, [&](std::size_t index) {
@@ -162,8 +181,13 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
     call = builder.getInt64(program_.outside.size() - 1);
     if (user) emit(builder, "outside", nullptr, {call});
   }
+  const std::size_t first_unknown = program_.unknowns.size();
   for (std::size_t index = 0; described.has_signature && index < described.parameters.size(); ++index) {
     hand_parameter(builder, function, described, index, call);
+  }
+  if (composes_text(described)) {
+    for (model::Unknown& written : llvm::drop_begin(program_.unknowns, first_unknown))
+      written.doubt = kComposedText.sentence(described.name);
   }
   if (function.doesNotReturn()) {
     if (described.may_throw && (user || !described.standard)) emit(builder, "rethrow", nullptr, {builder.null()});

@@ -89,7 +89,15 @@ std::optional<Value> Interpreter::outside_text(const Value& pointer) {
 std::optional<Value> Interpreter::text(const Value& pointer, const Value& length) {
   const Domain any = Domain::of_width(64);
   const bool whole = length.same(Value::of(model::kUpToNull));
-  if (length.same(Value::of(model::kAnyLength))) return fresh(any);
+  if (length.same(Value::of(model::kAnyLength))) {
+    std::vector<Value> inputs;
+    roots(pointer, inputs);
+    const Value token = fresh(any);
+    symbol(token).doubtful = std::ranges::any_of(inputs, [&](const Value& input) {
+      return symbol(input).name && !model_.unknowns[*symbol(input).name].doubt.empty();
+    });
+    return token;
+  }
   if (length.same(Value::of(0))) return Value::of(0);
   if (const auto letters = length.known() ? machine_.letters_at(pointer) : std::nullopt) {
     if (!check_given_text(pointer)) return std::nullopt;

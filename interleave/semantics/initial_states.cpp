@@ -42,11 +42,14 @@ std::vector<WorkingState> Semantics::set_up(Reader& defaults) {
     states = run_invisible({start}, false, &(cuts = {static_cast<int>(kRoundsOfBuilding.limit), cuts.loops, true}));
   for (const model::SiteId loop : cuts.loops)
     observed_.assumptions.insert(kRoundsOfBuilding.sentence(model_.sites[loop].at.str()));
-  const bool unfinished =
-      std::erase_if(states, [&](WorkingState& state) { return state.get(thread_slot(kSetupThread)) != 0; }) != 0;
-  if (unfinished || (states.empty() && observed_.gaps.empty())) {
-    observed_.gaps.insert(kEndlessSetup.gap_at(model_.spec.at, model::kEverything));
-  }
+  std::optional<Location> stuck;
+  std::erase_if(states, [&](WorkingState& state) {
+    if (state.get(thread_slot(kSetupThread)) == 0) return false;
+    if (!stuck || !stuck->known()) stuck = model_.sites[machine_.pending(record(kSetupThread, state).local).at].at;
+    return true;
+  });
+  if (stuck || (states.empty() && observed_.gaps.empty()))
+    observed_.gaps.insert(kEndlessSetup.gap_at(stuck && stuck->known() ? *stuck : model_.spec.at, model::kEverything));
   return states;
 }
 

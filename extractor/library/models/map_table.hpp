@@ -69,15 +69,16 @@ struct Table<Item, true> : Slots {
   Item& item(int slot) { return items[slot]; }
   template <class Build>
   void build(int slot, Build&& in) {
-    in(items + slot);
+    in(address(slot));
   }
   void destroy(int slot) {
     if constexpr (!__is_trivially_destructible(Item)) {
-      open ? skip_destructor<Item>() : __riffle::unmake(items + slot);
+      open ? skip_destructor<Item>() : __riffle::unmake(address(slot));
     }
   }
-  Item* address(int slot) { return items + slot; }
-  void adopt(int slot, Item* made) { __builtin_memcpy(items + slot, made, sizeof(Item)); }
+  /// An index into the array, unlike a sum, tells the points-to analysis that the address stays in the table.
+  Item* address(int slot) { return __builtin_addressof(items[slot]); }
+  void adopt(int slot, Item* made) { __builtin_memcpy(address(slot), made, sizeof(Item)); }
 };
 
 /// An iterator points to one of these. At the end its slot is kNoSlot.

@@ -27,7 +27,10 @@ inline long spell(const char* letters, long length) {
   for (long at = 0; __riffle_is_known(length); ++at) {
     if (at == length) return token;
     const char letter = letters[at];
-    if (!__riffle_is_known(letter) || !__riffle_is_known(token)) break;
+    // Given the letter in place of the address, the machine passes any doubt about it on to the text.
+    if (!__riffle_is_known(letter))
+      return __riffle_text(reinterpret_cast<const char*>(static_cast<long>(letter)), kAnyLength);
+    if (!__riffle_is_known(token)) break;
     if (letter == 0 && length == kUpToNull) return token;
     token = __riffle_combine(token, letter, kLetter);
   }
