@@ -1,4 +1,5 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME LibraryModels
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/compare.py $<TARGET_FILE:riffle> --seeds 1)
-set_tests_properties(LibraryModels PROPERTIES TIMEOUT 600 ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/native)
+# The longest tests have a cost, so that they start first.
+set_tests_properties(LibraryModels PROPERTIES COST 90 TIMEOUT 600 ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/native)

@@ -10,4 +10,4 @@ target_link_options(riffle_explore PRIVATE -Wl,-z,now)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME NativeEvidence
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/quick.py $<TARGET_FILE:riffle> $<TARGET_FILE:riffle_explore>)
-set_tests_properties(NativeEvidence PROPERTIES TIMEOUT 300)
+set_tests_properties(NativeEvidence PROPERTIES COST 40 TIMEOUT 300)
