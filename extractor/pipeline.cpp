@@ -69,7 +69,7 @@ class Pipeline {
     std::vector<const llvm::Function*> roots;
     std::ranges::copy_if(entries_, std::back_inserter(roots),
                          [](const llvm::Function* entry) { return entry != nullptr; });
-    if (slices) summarize_calls(program_, points_to_, objects_, synthesizer_, roots);
+    if (slices) summarize_calls(program_, points_to_, objects_, synthesizer_, roots, callables_);
     if (points_to_.exhausted()) give_up(program_, points_to_, roots);
     flow_ = std::make_unique<Flow>(points_to_);
     running_ = flow_->closure(roots);

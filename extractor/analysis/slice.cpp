@@ -120,8 +120,9 @@ void Slice::keep_everything() {
       const bool remark =
           (primitive && (primitive->opcode == model::Opcode::Gap || primitive->kind == Intrinsic::View)) ||
           (intrinsic && intrinsic->isAssumeLikeIntrinsic());
-      if (!flow_.runs(instruction) || remark) continue;
       const auto* call = llvm::dyn_cast<CallBase>(&instruction);
+      const bool skipped = call && call->hasMetadata(kDeferredMetadata) && points_to_.callees(*call).empty();
+      if (!flow_.runs(instruction) || remark || skipped) continue;
       if (!call || !is_summarized(*call))
         mark({instruction.getType()->isVoidTy() ? Kind::Run : Kind::Value, &instruction}, model::kKept);
       if (instruction.isTerminator()) mark({Kind::Decision, instruction.getParent()}, model::kKept);
@@ -196,7 +197,9 @@ void Slice::add_roots(const llvm::Function& function) {
     const bool stops =
         kind == Intrinsic::Unsupported && llvm::isa<llvm::ConstantPointerNull>(instruction.getOperand(0));
     const bool endless = instruction.isTerminator() && flow_.of(*instruction.getParent())->endless;
-    if (running && (synchronizes || stops || endless)) criteria |= model::kScheduling;
+    const bool idle = synchronizes && instruction.hasMetadata(kIdleLockMetadata);
+    if (running && !idle && (synchronizes || stops || endless)) criteria |= model::kScheduling;
+    if (running && idle && (!counts_ || counts_(instruction))) criteria |= model::kAssertions;
     if (running && llvm::isa<llvm::FenceInst>(instruction)) criteria |= model::kKept;
     if (running && is_failure_root(instruction)) criteria |= model::kAssertions;
     if (criteria == 0) continue;

@@ -30,6 +30,9 @@ struct Precondition {
   bool guessed = false;     // the others depend on what a library computes, which riffle does not know
 };
 
+/// On a lock or an unlock that can matter only to failures. See idle_locks.hpp.
+inline constexpr const char* kIdleLockMetadata = "riffle.idle-lock";
+
 class Slice {
  public:
   using Functions = llvm::SetVector<const llvm::Function*>;

@@ -2,11 +2,13 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Support/Path.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "extractor/analysis/gaps.hpp"
+#include "extractor/analysis/idle_locks.hpp"
 #include "extractor/analysis/outside_calls.hpp"
 #include "extractor/prepare/exceptions.hpp"
 #include "extractor/prepare/marks.hpp"
@@ -21,11 +23,9 @@ namespace {
 
 const model::Narrower kNotRun{
     "Calls", model::Reason::Unsupported,
-    "{function} decides no cell, lock or wait, and a call of it leads to {limit} loops, or five times as many "
-    "functions, so it is not run. Its assertions, and those on its results, are not checked. If that is all right, "
-    "name it in riffle::ignore.",
+    "{function} decides no cell, lock or wait, and a call of it leads to {limit} loops or more, so it is not run. Its "
+    "assertions, and those on its results, are not checked. If that is all right, name it in riffle::ignore.",
     20};
-constexpr int kFunctionsPerLoop = 5;
 const model::Wider kMayThrow{"Calls",
                              "Whether this fails depends on a function that decides nothing tracked, and is not run."};
 const model::Wider kEffectsMissing{"Calls", "This depends on the results of {function}, which is not run."};
@@ -47,21 +47,16 @@ class Lines {
   /// The innermost one, through inlined calls. It has no file if there is none.
   Location of(const Instruction& instruction) {
     for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
-      if (!file_of(*place).empty() && place->getLine() != 0)
-        return {file_of(*place), static_cast<int>(place->getLine()), static_cast<int>(place->getColumn())};
+      const auto [file, added] = files_.try_emplace(place->getFile());
+      if (added) {
+        const std::string path =
+            (std::filesystem::path(place->getDirectory().str()) / place->getFilename().str()).lexically_normal();
+        if (!catalog_.system_files.contains(path)) file->second = display_path(path);
+      }
+      if (!file->second.empty() && place->getLine() != 0)
+        return {file->second, static_cast<int>(place->getLine()), static_cast<int>(place->getColumn())};
     }
     return {};
-  }
-
-  /// Empty for a system's file.
-  const std::string& file_of(const llvm::DILocation& place) {
-    const auto [file, added] = files_.try_emplace(place.getFile());
-    if (added) {
-      const std::string path =
-          (std::filesystem::path(place.getDirectory().str()) / place.getFilename().str()).lexically_normal();
-      if (!catalog_.system_files.contains(path)) file->second = display_path(path);
-    }
-    return file->second;
   }
 
  private:
@@ -69,47 +64,20 @@ class Lines {
   llvm::DenseMap<const llvm::DIFile*, std::string> files_;
 };
 
-/// Measures code by the user's loops and functions. Each counts once, however often it was instantiated or inlined.
-class Sizes {
- public:
-  explicit Sizes(const Catalog& catalog) : lines_(catalog) {}
-
-  template <class Functions>
-  bool is_large(const Functions& functions) {
-    Parts all;
-    for (const llvm::Function* function : functions) {
-      const Parts& parts = parts_of(*function);
-      all.loops.insert(parts.loops.begin(), parts.loops.end());
-      all.functions.insert(parts.functions.begin(), parts.functions.end());
-      if (std::ssize(all.loops) >= kNotRun.limit || std::ssize(all.functions) >= kFunctionsPerLoop * kNotRun.limit)
-        return true;
+/// Whether they have many loops. Each line of the user's counts once, however often it was instantiated or inlined.
+template <class Functions>
+bool is_large(const Functions& functions, Lines& lines) {
+  std::set<Location> loops;
+  for (const llvm::Function* function : functions) {
+    for (const BasicBlock& block : *function) {
+      const Instruction& end = *block.getTerminator();
+      const Location at = end.hasMetadata(llvm::LLVMContext::MD_loop) ? lines.of(end) : Location{};
+      if (!at.file.empty() && std::cmp_equal(at.line, end.getDebugLoc().getLine())) loops.insert(at);
+      if (std::ssize(loops) >= kNotRun.limit) return true;
     }
-    return false;
   }
-
- private:
-  struct Parts {
-    std::set<Location> loops;
-    std::set<Location> functions;
-  };
-
-  const Parts& parts_of(const llvm::Function& function) {
-    const auto [known, added] = parts_.try_emplace(&function);
-    if (!added) return known->second;
-    llvm::DenseSet<const llvm::DIScope*> scopes;
-    for (const Instruction& instruction : llvm::instructions(function)) {
-      const llvm::DILocation* place = instruction.getDebugLoc().get();
-      if (!place || lines_.file_of(*place).empty()) continue;
-      if (instruction.hasMetadata(llvm::LLVMContext::MD_loop)) known->second.loops.insert(lines_.of(instruction));
-      if (const llvm::DISubprogram* source = place->getScope()->getSubprogram(); scopes.insert(source).second)
-        known->second.functions.insert({lines_.file_of(*place), static_cast<int>(source->getLine())});
-    }
-    return known->second;
-  }
-
-  Lines lines_;
-  std::map<const llvm::Function*, Parts> parts_;
-};
+  return false;
+}
 
 std::string name_of(const Program& program, const PointsTo& points_to, const CallBase& call) {
   const llvm::ArrayRef<llvm::Function*> callees = points_to.callees(call);
@@ -125,20 +93,22 @@ bool is_large_call(const CallBase& call) { return call.hasMetadata(kLargeMetadat
 
 class Summarizer {
  public:
-  Summarizer(Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer, Sizes& sizes,
-             llvm::ArrayRef<const llvm::Function*> entries)
+  Summarizer(Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer,
+             llvm::ArrayRef<const llvm::Function*> entries, llvm::ArrayRef<llvm::Function*> callables)
       : program_(program),
         points_to_(points_to),
         synthesizer_(synthesizer),
-        sizes_(sizes),
         lines_(program.catalog),
         flow_(points_to, Flow::Exceptions::DecideNothing),
         running_(flow_.closure(entries)),
         memory_(program, points_to, objects, synthesizer),
         handler_files_(files_of_handlers(program)),
+        idle_locks_(points_to, flow_),
         first_slice_(points_to, flow_, memory_, running_, program.temporal(),
                      [this](const Instruction& failure) { return handler_files_.contains(lines_.of(failure).file); }) {
+    for (const llvm::Function* callable : callables) first_slice_.require_result(*callable);
     find_call_gaps(program, points_to, flow_, memory_, running_, first_slice_);
+    idle_locks_.settle(first_slice_, running_);
     for (const llvm::Function* function : points_to.functions()) {
       if (flow_.callers(*function).empty()) roots_.push_back(function);
     }
@@ -146,7 +116,8 @@ class Summarizer {
 
   void run() {
     mark_large_calls();
-    if (calls_.empty()) return;
+    if (calls_.empty()) return idle_locks_.unmark_all();
+    mark_rest_of_libraries();
     mark_functions_not_run();
     std::vector<const BasicBlock*> blocks;
     for (const llvm::Function* function : points_to_.functions()) {
@@ -159,8 +130,7 @@ class Summarizer {
     mark_functions_not_run();
     for (const BasicBlock* block : dependents.deciding) choose_freely(*const_cast<BasicBlock*>(block)->getTerminator());
     std::vector<const CallBase*> throwing;
-    std::ranges::copy_if(calls_, std::back_inserter(throwing),
-                         [&](const CallBase* call) { return flow_.of(*call->getParent())->decider == call; });
+    std::ranges::copy_if(calls_, std::back_inserter(throwing), [&](const CallBase* call) { return can_throw(*call); });
     for (const CallBase* call : throwing) throw_before(const_cast<CallBase&>(*call));
     points_to_.solve();
   }
@@ -174,6 +144,12 @@ class Summarizer {
       for (const std::string& symbol : symbols) files.insert(program.catalog.function(symbol)->at.file);
     }
     return files;
+  }
+
+  bool can_throw(const CallBase& call) const {
+    const BlockFlow& flow = *flow_.of(*call.getParent());
+    const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
+    return invoke ? llvm::is_contained(flow.successors, invoke->getUnwindDest()) : flow.decider == &call;
   }
 
   /// Visits the calls in all that can run. `enters` says whether to go on into a call's callees.
@@ -194,7 +170,7 @@ class Summarizer {
       if (primitive_of(call) || !call.getDebugLoc() || first_slice_.of(call) != 0) return true;
       const llvm::ArrayRef<llvm::Function*> callees = points_to_.callees(call);
       const auto [known, added] = large.try_emplace({callees.begin(), callees.end()});
-      if (added) known->second = sizes_.is_large(flow_.closure(known->first));
+      if (added) known->second = is_large(flow_.closure(known->first), lines_);
       if (!known->second) return false;
       mark_summarized(call);
       set_text(const_cast<CallBase&>(call), kLargeMetadata, "yes");
@@ -203,6 +179,47 @@ class Summarizer {
         program_.assumptions.insert(kEnds.sentence(name_of(program_, points_to_, call)));
       return false;
     });
+  }
+
+  /// The folder of a header, unless a handler lies there too. Empty for any other file.
+  std::string library_of(const std::string& file) const {
+    const auto folder = [](const std::string& path) { return llvm::sys::path::parent_path(path); };
+    const bool has_handler =
+        llvm::any_of(handler_files_, [&](const std::string& one) { return folder(one) == folder(file); });
+    return has_handler || llvm::sys::path::extension(file).starts_with(".c") ? "" : folder(file).str();
+  }
+
+  // A library of headers is partly inlined into its callers, and sets itself up in small calls. Once its large part is
+  // not run, checking the assertions of the rest could prove nothing, and would need all of its state.
+  void mark_rest_of_libraries() {
+    std::vector<const llvm::Function*> callees;
+    for (const CallBase* call : calls_) llvm::append_range(callees, points_to_.callees(*call));
+    std::set<std::string> files;
+    for (const llvm::Function* function : flow_.closure(callees)) {
+      for (const BasicBlock& block : *function) files.insert(lines_.of(*block.getTerminator()).file);
+    }
+    std::set<std::string> libraries;
+    for (const std::string& file : files) libraries.insert(library_of(file));
+    libraries.erase("");
+    const auto can_go = [&](const Instruction& one) {
+      return first_slice_.of(one) == 0 && libraries.contains(library_of(lines_.of(one).file));
+    };
+    const Slice::Functions run = visit_calls([&](const CallBase& call) {
+      if (!primitive_of(call) && !is_summarized(call) && can_go(call)) {
+        mark_summarized(call);
+        calls_.push_back(&call);
+      }
+      return !is_summarized(call);
+    });
+    for (const llvm::Function* function : run) {
+      for (const Instruction& instruction : llvm::instructions(*function)) {
+        const Primitive* primitive = primitive_of(instruction);
+        if (primitive && primitive->opcode == model::Opcode::Fail && can_go(instruction))
+          mark_summarized(llvm::cast<CallBase>(instruction));
+      }
+    }
+    const auto guards_nothing = [&](const Instruction* one) { return lines_.of(*one).file.empty() || can_go(*one); };
+    for (const Instruction* end : idle_locks_.around(guards_nothing)) mark_summarized(*llvm::cast<CallBase>(end));
   }
 
   void mark_functions_not_run() {
@@ -268,12 +285,12 @@ class Summarizer {
   Program& program_;
   PointsTo& points_to_;
   Synthesizer& synthesizer_;
-  Sizes& sizes_;
   Lines lines_;
   const Flow flow_;
   const Slice::Functions running_;
   const Memory memory_;
   const std::set<std::string> handler_files_;
+  IdleLocks idle_locks_;
   Slice first_slice_;
   std::vector<const llvm::Function*> roots_;
   std::vector<const CallBase*> calls_;
@@ -295,9 +312,9 @@ void give_up(Program& program, PointsTo& points_to, llvm::ArrayRef<const llvm::F
 }
 
 void summarize_calls(Program& program, PointsTo& points_to, const Objects& objects, Synthesizer& synthesizer,
-                     llvm::ArrayRef<const llvm::Function*> entries) {
-  if (Sizes sizes(program.catalog); !points_to.exhausted() && sizes.is_large(points_to.functions()))
-    Summarizer(program, points_to, objects, synthesizer, sizes, entries).run();
+                     llvm::ArrayRef<const llvm::Function*> entries, llvm::ArrayRef<llvm::Function*> callables) {
+  if (Lines lines(program.catalog); !points_to.exhausted() && is_large(points_to.functions(), lines))
+    Summarizer(program, points_to, objects, synthesizer, entries, callables).run();
 }
 
 std::vector<model::Gap> gaps_of_summaries(const Program& program, const PointsTo& points_to, const Slice& slice) {
