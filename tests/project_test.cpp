@@ -175,6 +175,32 @@ TEST_F(Project, ObjectsThatOnlyPointBackToTheHandlersAreNotConstructed) {
   EXPECT_EQ(verdict("--timeout 30"), "holds");
 }
 
+TEST_F(Project, ACallbackWithTooManyTargetsIsAGapOnlyWhereItIsCalled) {
+  add("shop.cpp", R"(#include <functional>
+static int stock = 1;
+std::function<void()> hook;
+void buy_loudly() { --stock; hook(); }
+void buy_quietly() { --stock; if (stock > 0) hook(); })");
+  // The first target reads 5,000 times through a pointer that may lead to as many variables.
+  std::string variables;
+  std::string addresses;
+  std::string reads;
+  for (int index = 0; index < 5000; ++index) {
+    variables += fmt::format("int v{};\n", index);
+    addresses += fmt::format("&v{},\n", index);
+    reads += "sum += *p;\n";
+  }
+  std::string hooks = "hook = [] { int* p = all[which]; int sum = 0;" + reads + "which = sum; };";
+  for (int index = 0; index < 7; ++index) hooks += "hook = [] {};";
+  add("hooks.cpp", fmt::format("#include <functional>\nextern std::function<void()> hook; int which; {}"
+                               "int* all[] = {{{}}}; void install() {{ {} }}",
+                               variables, addresses, hooks));
+  write_spec("buy_quietly", R"(riffle::ignore("buy_loudly"),)");
+  EXPECT_EQ(verdict(), "holds");
+  write_spec("buy_loudly", R"(riffle::ignore("buy_quietly"),)");
+  EXPECT_THAT(check()["cards"][0]["reason"]["message"], HasSubstr("a callback that may be any of 8"));
+}
+
 TEST_F(Project, AConstructorThatDoesNotFinishIsShown) {
   add("shop.cpp", R"(#include <atomic>
 struct Shop {
