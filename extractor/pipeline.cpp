@@ -26,7 +26,7 @@ namespace {
 
 using CellKind = spec::Cell::Kind;
 
-// Following every callable that fits can draw in a whole build. There is a cheaper way out, so it gets less time.
+// Following every function that fits can draw in a whole build. There is a cheaper way out, so it gets less time.
 constexpr std::uint64_t kBudgetWithManyTargets = 200'000'000;
 
 /// What the pipeline must know at its start, and only it can find out.
@@ -34,7 +34,7 @@ struct Guesses {
   std::set<DeclKey> reached;
   RepresentationChoice representations;
   bool library_code = false;
-  ManyTargets many_targets = ManyTargets::AreFollowed;
+  UnknownTargets::Policy targets = UnknownTargets::Policy::Follow;
 };
 
 class Pipeline {
@@ -50,7 +50,8 @@ class Pipeline {
         writers_(program_.spec, program_.catalog, program_.bindings, guesses.reached),
         synthesizer_(program_),
         objects_(program_, synthesizer_, writers_),
-        stubs_(program_, synthesizer_, objects_, guesses.many_targets),
+        targets_(program_, guesses.targets),
+        stubs_(program_, synthesizer_, objects_, targets_),
         preparer_(program_, stubs_),
         points_to_({[this](llvm::Function& function) { prepare(function); },
                     [this](const llvm::GlobalVariable& global) { objects_.touch(global); },
@@ -64,6 +65,7 @@ class Pipeline {
     for (const std::string& symbol : spec.callables)
       points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, spec.symbol)));
     while (grow()) points_to_.solve();
+    if (followed_too_many_targets()) return;
     points_to_.reach(*objects_.setup());
     points_to_.solve();
     std::vector<const llvm::Function*> roots;
@@ -78,7 +80,8 @@ class Pipeline {
       reached_.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
   }
 
-  bool followed_too_many_targets() const { return points_to_.exhausted() && stubs_.followed_many_targets(); }
+  /// If so, the analysis was given up, and no other member may be used.
+  bool followed_too_many_targets() const { return points_to_.exhausted() && targets_.any_followed(); }
   /// The user's functions that handlers turn out to call.
   const std::set<DeclKey>& reached() const { return reached_; }
   /// Whether set-up took some of them for code that ran before the handlers.
@@ -149,15 +152,16 @@ class Pipeline {
  private:
   void prepare(llvm::Function& function) {
     preparer_.prepare(function);
-    if (stubs_.followed_many_targets()) points_to_.set_budget(kBudgetWithManyTargets);
+    if (targets_.any_followed()) points_to_.set_budget(kBudgetWithManyTargets);
   }
 
   // Touching an object brings in its constructor, which may touch more. False once nothing is new.
   bool grow() {
     points_to_.solve();
+    if (followed_too_many_targets()) return false;
     const std::vector<llvm::Function*> steps = objects_.take_new_steps();
     for (llvm::Function* step : steps) points_to_.reach(*step);
-    if (!steps.empty() || prepare_outside_calls(program_, points_to_, synthesizer_)) return true;
+    if (!steps.empty() || prepare_outside_calls(program_, points_to_, synthesizer_, targets_)) return true;
     const Memory memory(program_, points_to_, objects_, synthesizer_);
     bool grown = connect_counters(memory);
     for (AbstractObjectId object = 0; object < points_to_.objects(); ++object) {
@@ -222,6 +226,7 @@ class Pipeline {
   Writers writers_;
   Synthesizer synthesizer_;
   Objects objects_;
+  UnknownTargets targets_;
   Stubs stubs_;
   Preparer preparer_;
   PointsTo points_to_;
@@ -240,7 +245,7 @@ class Pipeline {
 }  // namespace
 
 // The analysis runs again if a guess was wrong: which containers are better run as the library's own code, which
-// functions that no code calls by name the handlers reach after all, or whether all the targets of unknown callbacks
+// functions that no code calls by name the handlers reach after all, or whether all the targets of unknown calls
 // can be followed. Most programs need one round.
 Modelled build_model(Project& project, const Sources& sources) {
   Guesses guesses{.library_code = starts_with_library_code(project.units().spec().declarations)};
@@ -250,7 +255,7 @@ Modelled build_model(Project& project, const Sources& sources) {
     pipeline.reset();
     pipeline = std::make_unique<Pipeline>(project, guesses, sources.slices);
     if (pipeline->followed_too_many_targets()) {
-      guesses.many_targets = ManyTargets::AreAGap;
+      guesses.targets = UnknownTargets::Policy::Gap;
       continue;
     }
     units = project.units_of(pipeline->analysed());

@@ -198,7 +198,7 @@ void buy_quietly() { --stock; if (stock > 0) hook(); })");
   write_spec("buy_quietly", R"(riffle::ignore("buy_loudly"),)");
   EXPECT_EQ(verdict(), "holds");
   write_spec("buy_loudly", R"(riffle::ignore("buy_quietly"),)");
-  EXPECT_THAT(check()["cards"][0]["reason"]["message"], HasSubstr("a callback that may be any of 8"));
+  EXPECT_THAT(check()["cards"][0]["reason"]["message"], HasSubstr("any of 8 functions"));
 }
 
 TEST_F(Project, AConstructorThatDoesNotFinishIsShown) {

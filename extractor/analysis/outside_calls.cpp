@@ -68,7 +68,8 @@ void prepare(Program& program, PointsTo& points_to, Synthesizer& synthesizer, Ca
               arguments, points_to);
 }
 
-void call_converted_functions(Program& program, PointsTo& points_to, Synthesizer& synthesizer, CallBase& call) {
+void call_converted_functions(Program& program, PointsTo& points_to, Synthesizer& synthesizer, UnknownTargets& targets,
+                              CallBase& call) {
   if (!program.catalog.usage.contains(kConversions)) return;
   std::vector<llvm::Function*> fitting;
   std::vector<std::string> names;
@@ -87,10 +88,11 @@ void call_converted_functions(Program& program, PointsTo& points_to, Synthesizer
   arguments.push_back(call.getCalledOperand());
   std::vector<llvm::Type*> parameters;
   for (const Value* argument : arguments) parameters.push_back(argument->getType());
-  const auto write = [fitting, names, count = call.arg_size()](Builder& builder) {
+  const auto write = [&targets, fitting, names, count = call.arg_size()](Builder& builder) {
     std::vector<Value*> passed;
     for (unsigned index = 0; index < count; ++index) passed.push_back(builder.argument(index));
     builder.when(is_unknown(builder, builder.argument(count)), [&] {
+      if (!targets.follow(builder, fitting.size())) return;
       builder.pick("the function", names, [&](std::size_t index) {
         if (index == fitting.size()) return;
         builder.approximate(kConvertedTarget, names[index]);
@@ -127,7 +129,7 @@ void call_before(CallBase& call, llvm::Function& function, llvm::ArrayRef<Value*
   before->getTerminator()->eraseFromParent();
 }
 
-bool prepare_outside_calls(Program& program, PointsTo& points_to, Synthesizer& synthesizer) {
+bool prepare_outside_calls(Program& program, PointsTo& points_to, Synthesizer& synthesizer, UnknownTargets& targets) {
   std::vector<CallBase*> calls;
   for (llvm::Function* function : points_to.functions()) {
     for (llvm::Instruction& instruction : llvm::instructions(*function)) {
@@ -138,7 +140,7 @@ bool prepare_outside_calls(Program& program, PointsTo& points_to, Synthesizer& s
   }
   for (CallBase* call : calls) {
     set_text(*call, kPreparedMetadata, "yes");
-    call_converted_functions(program, points_to, synthesizer, *call);
+    call_converted_functions(program, points_to, synthesizer, targets, *call);
     prepare(program, points_to, synthesizer, *call);
   }
   return !calls.empty();

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "extractor/analysis/points_to.hpp"
-#include "extractor/prepare/synthesizer.hpp"
+#include "extractor/prepare/unknown_targets.hpp"
 
 namespace riffle::extractor {
 
@@ -19,6 +19,6 @@ void call_before(llvm::CallBase& call, llvm::Function& function, llvm::ArrayRef<
                  PointsTo& points_to);
 
 /// False if all of them had been prepared already.
-bool prepare_outside_calls(Program& program, PointsTo& points_to, Synthesizer& synthesizer);
+bool prepare_outside_calls(Program& program, PointsTo& points_to, Synthesizer& synthesizer, UnknownTargets& targets);
 
 }  // namespace riffle::extractor

@@ -300,7 +300,7 @@ void PointsTo::add_call(CallBase& call) {
   if (call.getMetadata(kDeferredMetadata)) {
     return watch(*arguments[0], [this, &call, arguments](const Place& place) {
       const Value* made = origin(place.object);
-      if (!made || (hooks_.skips && hooks_.skips(*direct_callee(call), *made))) return;
+      if (!made || !callees(call).empty() || (hooks_.skips && hooks_.skips(*direct_callee(call), *made))) return;
       const auto follow = [this, &call, arguments] {
         bind(call, const_cast<llvm::Function&>(*direct_callee(call)), arguments);
       };

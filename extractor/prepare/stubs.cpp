@@ -24,6 +24,7 @@ using Role = Function::Role;
 
 namespace {
 
+// Fewer targets of a callback are always followed.
 constexpr std::size_t kManyTargets = 8;
 
 // Allocation succeeds, so of the standard library only what checks its arguments may throw. caveats.cpp lists that.
@@ -157,14 +158,7 @@ void Stubs::write_fitting(Builder& builder, const Function& described) {
     candidates.push_back(function);
     names.push_back(callable.closure ? "the lambda at " + callable.key : callable.name);
   }
-  if (candidates.size() >= kManyTargets) {
-    if (many_targets_ == ManyTargets::AreAGap) {
-      builder.unsupported(builder.null(),
-                          fmt::format("a callback that may be any of {} in the sources", candidates.size()));
-      candidates.clear();
-    }
-    followed_many_targets_ = !candidates.empty();
-  }
+  if (candidates.size() >= kManyTargets && !targets_.follow(builder, candidates.size())) candidates.clear();
   builder.CreateRet(candidates.empty() ? builder.null()
                                        : builder.pick_pointer("the callback", names, [&](std::size_t index) {
                                            return builder.CreateCall(candidates[index]);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "extractor/prepare/objects.hpp"
+#include "extractor/prepare/unknown_targets.hpp"
 
 namespace riffle::extractor {
 
@@ -17,18 +18,15 @@ bool is_callback(const Function& function);
 /// How traces speak of its result.
 std::string shown_name(const Function& function);
 
-/// What to do at a call of a callback that riffle did not see being set, if many callables of the sources fit.
-enum class ManyTargets : std::uint8_t { AreFollowed, AreAGap };
-
 class Stubs {
  public:
-  Stubs(Program& program, Synthesizer& synthesizer, Objects& objects, ManyTargets many_targets)
+  Stubs(Program& program, Synthesizer& synthesizer, Objects& objects, UnknownTargets& targets)
       : program_(program),
         catalog_(program.catalog),
         synthesizer_(synthesizer),
         objects_(objects),
         unknowns_(objects.unknowns()),
-        many_targets_(many_targets) {}
+        targets_(targets) {}
 
   /// Leaves the function with the body that the model is to have.
   void define(llvm::Function& function);
@@ -39,7 +37,6 @@ class Stubs {
   llvm::Function* callable(const std::string& symbol, const std::string& spec_symbol);
   /// Calls a callback with unknown arguments, the first one aside if it is a closure.
   llvm::Function* prober(llvm::Function& callback);
-  bool followed_many_targets() const { return followed_many_targets_; }
 
  private:
   /// How a pointer is being handed to a function with no body.
@@ -73,8 +70,7 @@ class Stubs {
   Synthesizer& synthesizer_;
   Objects& objects_;
   Unknowns& unknowns_;
-  ManyTargets many_targets_;
-  bool followed_many_targets_ = false;
+  UnknownTargets& targets_;
 };
 
 }  // namespace riffle::extractor
