@@ -1,9 +1,11 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 
 #include "cli/commands.hpp"
+#include "cli/memory_check.hpp"
 #include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "cli/saved.hpp"
@@ -57,7 +59,7 @@ class Checker {
     } catch (const search::OutOfBudget& stop) {
       return unextracted(supervisor, stop.bound);
     }
-    return search(*extraction);
+    return search(*extraction, supervisor);
   }
 
  private:
@@ -70,15 +72,14 @@ class Checker {
       if (output->has_contents()) throw OutputIsInput("{}", supervisor.excuse(bound));
     }
     options_.gate.validate(spec->name, verdicts::card_names(*spec));
-    verdicts::Report report =
-        verdicts::judge({.spec = *spec, .standing_gaps = {{model::Reason::Budget, {}, supervisor.excuse(bound)}}},
-                        {.capture = {.bounded_by = bound}});
+    const model::Model none{.spec = *spec, .standing_gaps = {{model::Reason::Budget, {}, supervisor.excuse(bound)}}};
+    verdicts::Report report = verdicts::judge(none, {.capture = {.bounded_by = bound}}, {.model = none});
     report.inputs[extractor::display_path(std::filesystem::absolute(sources_.spec))] =
         digest_of(read_file(sources_.spec).value_or(""));
     return report;
   }
 
-  verdicts::Report search(extractor::Extraction& extraction) {
+  verdicts::Report search(extractor::Extraction& extraction, Supervisor& supervisor) {
     const model::Model& model = extraction.model;
     extractor::Footprint& footprint = extraction.footprint;
     for (const auto& [path, digest] : options_.response_files) {
@@ -98,8 +99,12 @@ class Checker {
     search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
     search.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
     const Findings findings = explore(model, search);
+    const bool required = std::ranges::any_of(options_.gate.require_holds, [](const std::string& card) {
+      return card == spec::kMemorySafe || card == spec::kDataRaceFree;
+    });
 
-    verdicts::Report report = verdicts::judge(model, findings);
+    verdicts::Report report =
+        verdicts::judge(model, findings, check_memory(extraction, findings, supervisor, search, required));
     report.inputs = std::move(extraction.inputs);
     report.build_inputs = std::move(footprint.build_inputs);
     report.absent = std::move(footprint.absent);

@@ -126,11 +126,14 @@ int replay_natively(const std::string& artifact, const std::optional<std::string
 int replay(const std::string& artifact, const std::optional<std::string>& name, const extractor::Sources& given) {
   const Report report = verdicts::read_artifact(artifact);
   const std::vector<const Card*> cards = cards_to_replay(artifact, report, name);
-  const model::Model model = extractor::extract(sources_for(report, given)).model;
+  const extractor::Extraction extraction = extractor::extract(sources_for(report, given));
+  std::optional<model::Model> memory;
   bool reproduces = false;
   for (const Card* card : cards) {
     try {
-      const std::optional<std::string> why_not = divergence(report, *card, model);
+      const bool of_memory = verdicts::is_from_memory_check(*card);
+      if (of_memory && !memory) memory = extraction.memory_model();
+      const std::optional<std::string> why_not = divergence(report, *card, of_memory ? *memory : extraction.model);
       reproduces = reproduces || !why_not;
       print(verdicts::wrapped(
           why_not

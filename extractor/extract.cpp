@@ -31,32 +31,77 @@ Files files_of(const Units& units, const std::vector<std::size_t>& in_use) {
   return files;
 }
 
+/// Makes each model when it is asked for, and compiles only if the cache does not have it.
+class Extractor {
+ public:
+  Extractor(Sources sources, Observer observer)
+      : sources_(std::move(sources)),
+        observer_(std::move(observer)),
+        commands_(sources_),
+        cache_(sources_.cache_folder) {}
+  Extractor(const Extractor&) = delete;
+  Extractor& operator=(const Extractor&) = delete;
+  ~Extractor() {
+    if (sources_.exits_soon) llvm::BuryPointer(std::move(project_));
+  }
+
+  Extraction extract() {
+    if (const auto entry = sources_.lists_ir ? std::nullopt : cache_.load(key("model"))) {
+      Files files;
+      from_bytes(entry->parts[1], files.inputs, files.others, files.units);
+      return finish(decode_model(entry->parts[0]), std::move(files), entry->evidence);
+    }
+    Modelled modelled = build();
+    std::ranges::copy(commands_.assumptions(), std::back_inserter(modelled.model.assumptions));
+    Files files = files_of(project_->units(), modelled.units);
+    const Evidence& evidence = project_->units().evidence();
+    if (cache_.enabled())
+      cache_.save(key("model"), evidence,
+                  {encode_model(modelled.model), to_bytes(files.inputs, files.others, files.units)});
+    Extraction extraction = finish(std::move(modelled.model), std::move(files), evidence);
+    extraction.ir = std::move(modelled.ir);
+    return extraction;
+  }
+
+  model::Model memory_model() {
+    if (const auto entry = project_ ? std::nullopt : cache_.load(key("memory"))) return decode_model(entry->parts[0]);
+    if (!project_) build();
+    model::Model model = build_memory_model(*project_, sources_, guesses_);
+    if (cache_.enabled()) cache_.save(key("memory"), project_->units().evidence(), {encode_model(model)});
+    return model;
+  }
+
+ private:
+  Cache::Key key(const char* kind) const {
+    return {kind, commands_.identity(), to_bytes(sources_.spec_name, sources_.slices)};
+  }
+
+  Modelled build() {
+    project_ = std::make_unique<Project>(sources_, commands_, cache_, observer_);
+    Modelled modelled = build_model(*project_, sources_);
+    guesses_ = modelled.guesses;
+    return modelled;
+  }
+
+  Extraction finish(model::Model model, Files files, const Evidence& evidence) const {
+    Footprint footprint = commands_.footprint(files.inputs, std::move(files.others), evidence);
+    return {std::move(model), std::move(files.inputs), std::move(files.units), std::move(footprint)};
+  }
+
+  const Sources sources_;
+  const Observer observer_;
+  const Commands commands_;
+  const Cache cache_;
+  std::unique_ptr<Project> project_;
+  Guesses guesses_;
+};
+
 }  // namespace
 
 Extraction extract(const Sources& sources, const Observer& observer) {
-  const Commands commands(sources);
-  const Cache cache(sources.cache_folder);
-  const auto finish = [&](model::Model model, Files files, const Evidence& evidence) {
-    Footprint footprint = commands.footprint(files.inputs, std::move(files.others), evidence);
-    return Extraction{std::move(model), std::move(files.inputs), std::move(files.units), std::move(footprint)};
-  };
-  const Cache::Key key{"model", commands.identity(), to_bytes(sources.spec_name, sources.slices)};
-  if (const auto entry = sources.lists_ir ? std::nullopt : cache.load(key)) {
-    Files files;
-    from_bytes(entry->parts[1], files.inputs, files.others, files.units);
-    return finish(decode_model(entry->parts[0]), std::move(files), entry->evidence);
-  }
-
-  auto project = std::make_unique<Project>(sources, commands, cache, observer);
-  auto [model, in_use, ir] = build_model(*project, sources);
-  std::ranges::copy(commands.assumptions(), std::back_inserter(model.assumptions));
-  Files files = files_of(project->units(), in_use);
-  const Evidence& evidence = project->units().evidence();
-  if (cache.enabled())
-    cache.save(key, evidence, {encode_model(model), to_bytes(files.inputs, files.others, files.units)});
-  Extraction extraction = finish(std::move(model), std::move(files), evidence);
-  extraction.ir = std::move(ir);
-  if (sources.exits_soon) llvm::BuryPointer(std::move(project));
+  const auto extractor = std::make_shared<Extractor>(sources, observer);
+  Extraction extraction = extractor->extract();
+  extraction.memory_model = [extractor] { return extractor->memory_model(); };
   return extraction;
 }
 

@@ -29,6 +29,8 @@ struct Extraction {
   std::vector<std::string> units;             // the main files of those units, as their commands have them
   Footprint footprint;
   std::string ir;  // if the sources ask for it
+  /// Makes the model for `memory-safe` and `data-race-free`, from the units that are compiled already.
+  std::function<model::Model()> memory_model;
 };
 
 /// Throws InputError.

@@ -8,13 +8,14 @@
 
 #include "extractor/analysis/initialization_order.hpp"
 #include "extractor/analysis/outside_calls.hpp"
-#include "extractor/analysis/representation_choice.hpp"
+#include "extractor/analysis/setup_threads.hpp"
 #include "extractor/analysis/summaries.hpp"
 #include "extractor/bind/types.hpp"
 #include "extractor/link/broken_units.hpp"
 #include "extractor/link/linker.hpp"
 #include "extractor/link/rivals.hpp"
 #include "extractor/lower/caveats.hpp"
+#include "extractor/lower/destructors.hpp"
 #include "extractor/lower/listing.hpp"
 #include "extractor/lower/user_lines.hpp"
 #include "extractor/prepare/contexts.hpp"
@@ -29,24 +30,23 @@ using CellKind = spec::Cell::Kind;
 // Following every function that fits can draw in a whole build. There is a cheaper way out, so it gets less time.
 constexpr std::uint64_t kBudgetWithManyTargets = 200'000'000;
 
-/// What the pipeline must know at its start, and only it can find out.
-struct Guesses {
-  std::set<DeclKey> reached;
-  RepresentationChoice representations;
-  bool library_code = false;
-  UnknownTargets::Policy targets = UnknownTargets::Policy::Follow;
-};
+const model::Narrower kUnseenInvalidation{
+    "Lifetimes", model::Reason::Unsupported,
+    "This container runs as its library's own code, so riffle sees only the invalidations that free memory. Keep to "
+    "the members that riffle has models of, and the standard allocator."};
 
 class Pipeline {
  public:
-  Pipeline(const Project& project, const Guesses& guesses, bool slices)
+  Pipeline(const Project& project, const Guesses& guesses, bool slices, model::Scope scope)
       : project_(project),
         module_(link(project.units(), project.selection(), context_)),
-        program_{*module_,
-                 project.catalog(),
-                 project.units().spec().declarations,
-                 project.bindings(),
-                 {*module_, project.catalog(), guesses.representations.followed(), guesses.library_code}},
+        program_{
+            .module = *module_,
+            .catalog = project.catalog(),
+            .spec = project.units().spec().declarations,
+            .bindings = project.bindings(),
+            .representations = {*module_, project.catalog(), guesses.representations.followed(), guesses.library_code},
+            .scope = scope},
         writers_(program_.spec, program_.catalog, program_.bindings, guesses.reached),
         synthesizer_(program_),
         objects_(program_, synthesizer_, writers_),
@@ -62,19 +62,20 @@ class Pipeline {
       if (entries_.back()) points_to_.reach(*entries_.back());
     }
     const CompiledSpec& spec = project.units().spec();
-    for (const std::string& symbol : spec.callables)
+    for (const std::string& symbol : program_.checks_memory() ? std::vector<std::string>() : spec.callables)
       points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, spec.symbol)));
     while (grow()) points_to_.solve();
     if (followed_too_many_targets()) return;
     points_to_.reach(*objects_.setup());
     points_to_.solve();
-    std::vector<const llvm::Function*> roots;
-    std::ranges::copy_if(entries_, std::back_inserter(roots),
+    std::ranges::copy_if(entries_, std::back_inserter(roots_),
                          [](const llvm::Function* entry) { return entry != nullptr; });
-    if (slices) summarize_calls(program_, points_to_, objects_, synthesizer_, roots, callables_);
-    if (points_to_.exhausted()) give_up(program_, points_to_, roots);
+    starters_ = starters_of_threads(program_, points_to_);
+    roots_.insert(roots_.end(), starters_.begin(), starters_.end());
+    if (slices) summarize_calls(program_, points_to_, objects_, synthesizer_, roots_, callables_);
+    if (points_to_.exhausted()) give_up(program_, points_to_, roots_);
     flow_ = std::make_unique<Flow>(points_to_);
-    running_ = flow_->closure(roots);
+    running_ = flow_->closure(roots_);
     find_runners_of_contexts(program_, points_to_, running_);
     for (const llvm::Function* function : running_)
       reached_.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
@@ -104,14 +105,19 @@ class Pipeline {
 
   bool valid() const { return !llvm::verifyModule(*module_, &llvm::errs(), std::array{false}.data()); }
 
-  /// Finds what can matter to a card. False if that has changed the choice, so that the pipeline must be built anew.
-  bool slice(RepresentationChoice& choice) {
+  /// Finds what can matter to a card.
+  void slice() {
     memory_.emplace(program_, points_to_, objects_, synthesizer_);
     slice_.emplace(points_to_, *flow_, *memory_, running_, program_.temporal());
     for (const llvm::Function* callable : callables_) slice_->require_result(*callable);
+    require_for_setup_threads(points_to_, *flow_, starters_, *slice_);
+    if (program_.checks_memory())
+      hazards_.emplace(program_, points_to_, *flow_, *memory_, roots_, running_).add_to(*slice_);
     gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *slice_);
-    return !choice.revise(program_, points_to_, *slice_, running_);
   }
+
+  /// True if the slice has changed the choice, so that the pipeline must be built anew.
+  bool revise(RepresentationChoice& choice) const { return choice.revise(program_, points_to_, *slice_, running_); }
 
   model::Model lower(bool slices) {
     const Memory& memory = *memory_;
@@ -124,8 +130,10 @@ class Pipeline {
                        .sites = {{}},
                        .unknowns = program_.unknowns,
                        .standing_gaps = program_.bindings.gaps,
-                       .keys = program_.bindings.keys};
-    const Analysis analysis{program_, objects_, points_to_, *flow_, memory, slice, gaps_};
+                       .keys = program_.bindings.keys,
+                       .scope = program_.scope};
+    const Analysis analysis{program_, objects_, points_to_, *flow_,
+                            memory,   slice,    gaps_,      hazards_ ? &*hazards_ : nullptr};
     Lowering lowering(analysis, model);
     for (const llvm::Function* entry : entries_)
       model.handlers.push_back(entry ? std::optional(lowering.function(*entry)) : std::nullopt);
@@ -136,20 +144,39 @@ class Pipeline {
     }
     for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell)
       model.cells.push_back(describe_cell(cell, analysis, lowering));
+    if (hazards_) describe_hazards(lowering, model);
     lowering.finish();
     const auto lines = [&](const llvm::Instruction& one) { return user_lines(lowering, one); };
     add_caveats_of_initializers({project_, points_to_, *flow_, memory, slice, running_, lines}, program_);
     std::ranges::copy(program_.gaps, std::back_inserter(model.standing_gaps));
-    add_unwritten_rows(analysis, entries_, model);
+    if (!hazards_) add_unwritten_rows(analysis, entries_, model);
     add_gaps_of_cells(analysis, writers_, reached_, model);
     std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, slice),
                       std::back_inserter(model.standing_gaps));
     list_assumptions(lowering, running_, model);
+    order_destructors(program_, objects_, model);
+    if (!starters_.empty()) add_constructors(model);
     model::number_operations(model);
     return model;
   }
 
  private:
+  void describe_hazards(Lowering& lowering, model::Model& model) {
+    model.spec.properties.clear();
+    for (spec::Handler& handler : model.spec.handlers) handler.rows.clear();
+    model.loan = lowering.object(*synthesizer_.variable("loan", synthesizer_.pointer()));
+    add_keepers(lowering, objects_);
+    for (const llvm::Instruction* call : hazards_->unseen_invalidations()) {
+      for (const Location& at : user_lines(lowering, *call))
+        model.standing_gaps.push_back(kUnseenInvalidation.gap_at(at, model::kLifetimes));
+    }
+    const auto of_own = [](const auto& call) {
+      return std::ranges::any_of(
+          call.second, [](const model::Gap& gap) { return (gap.criteria & (model::kLifetimes | model::kRaces)) != 0; });
+    };
+    if (std::ranges::none_of(gaps_, of_own)) model.seen_by_declared = hazards_->seen_by_declared();
+  }
+
   void prepare(llvm::Function& function) {
     preparer_.prepare(function);
     if (targets_.any_followed()) points_to_.set_budget(kBudgetWithManyTargets);
@@ -170,7 +197,7 @@ class Pipeline {
       grown = true;
     }
     // A cell of a class that no handler is given still has its starting value.
-    for (int cell = 0; !grown && cell < std::ssize(program_.spec.cells); ++cell) {
+    for (int cell = 0; !grown && !program_.checks_memory() && cell < std::ssize(program_.spec.cells); ++cell) {
       const std::vector<Home>& homes = program_.bindings.cells[cell].homes;
       if (memory.instances(cell) != 0 || homes.empty() || homes[0].owner.empty() ||
           !required_.insert(homes[0].owner).second)
@@ -232,6 +259,8 @@ class Pipeline {
   PointsTo points_to_;
   std::vector<llvm::Function*> entries_;
   std::vector<llvm::Function*> callables_;
+  std::vector<const llvm::Function*> starters_;  // of threads, in set-up
+  std::vector<const llvm::Function*> roots_;     // the entries, and those
   std::set<AbstractObjectId> with_cells_;
   std::set<TypeKey> required_;
   std::unique_ptr<Flow> flow_;
@@ -239,8 +268,21 @@ class Pipeline {
   std::set<DeclKey> reached_;
   std::optional<Memory> memory_;
   std::optional<Slice> slice_;
+  std::optional<Hazards> hazards_;
   CallGaps gaps_;
 };
+
+model::Model finish(std::unique_ptr<Pipeline> pipeline, const Project& project, const Sources& sources,
+                    std::string* ir) {
+  if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
+  const std::set<std::string> analysed = pipeline->analysed();
+  model::Model model = pipeline->lower(sources.slices);
+  std::ranges::copy(choices_among_rivals(project, analysed), std::back_inserter(model.assumptions));
+  account_for_broken_units(project.units(), project.catalog(), analysed, model);
+  if (ir) *ir = pipeline->listing();
+  if (sources.exits_soon) llvm::BuryPointer(std::move(pipeline));
+  return model;
+}
 
 }  // namespace
 
@@ -253,7 +295,7 @@ Modelled build_model(Project& project, const Sources& sources) {
   std::vector<std::size_t> units;
   for (bool settled = false; !settled;) {
     pipeline.reset();
-    pipeline = std::make_unique<Pipeline>(project, guesses, sources.slices);
+    pipeline = std::make_unique<Pipeline>(project, guesses, sources.slices, model::Scope::Declared);
     if (pipeline->followed_too_many_targets()) {
       guesses.targets = UnknownTargets::Policy::Gap;
       continue;
@@ -264,18 +306,21 @@ Modelled build_model(Project& project, const Sources& sources) {
       guesses.reached = pipeline->reached();
       continue;
     }
-    settled = pipeline->slice(guesses.representations);
-    guesses.reached.clear();
+    pipeline->slice();
+    settled = !pipeline->revise(guesses.representations);
+    if (!settled) guesses.reached.clear();
     if (!settled && !std::exchange(guesses.library_code, true)) project.add_library_code(units);
   }
-  if (sources.verifies && !pipeline->valid()) throw std::logic_error("the extractor has made invalid IR");
-  const std::set<std::string> analysed = pipeline->analysed();
-  model::Model model = pipeline->lower(sources.slices);
-  std::ranges::copy(choices_among_rivals(project, analysed), std::back_inserter(model.assumptions));
-  account_for_broken_units(project.units(), project.catalog(), analysed, model);
-  Modelled modelled{std::move(model), std::move(units), sources.lists_ir ? pipeline->listing() : ""};
-  if (sources.exits_soon) llvm::BuryPointer(std::move(pipeline));
+  Modelled modelled{.units = std::move(units), .guesses = std::move(guesses)};
+  modelled.model = finish(std::move(pipeline), project, sources, sources.lists_ir ? &modelled.ir : nullptr);
   return modelled;
+}
+
+model::Model build_memory_model(const Project& project, const Sources& sources, Guesses guesses) {
+  guesses.representations.prefer_models_of_sequences();
+  auto pipeline = std::make_unique<Pipeline>(project, guesses, sources.slices, model::Scope::Memory);
+  pipeline->slice();
+  return finish(std::move(pipeline), project, sources, nullptr);
 }
 
 }  // namespace riffle::extractor

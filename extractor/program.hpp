@@ -1,9 +1,11 @@
 // What the stages of extraction share: the IR, the spec bound to it, and the tables that its primitives index.
 #pragma once
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -19,6 +21,10 @@ namespace riffle::extractor {
 inline llvm::StringRef whole_coroutine(llvm::StringRef symbol) {
   if (!symbol.consume_back(".resume")) symbol.consume_back(".destroy");
   return symbol;
+}
+
+inline std::string path_of(const llvm::DILocation& place) {
+  return (std::filesystem::path(place.getDirectory().str()) / place.getFilename().str()).lexically_normal();
 }
 
 struct OutsideCall {
@@ -37,8 +43,15 @@ struct Program {
   std::set<std::string> assumptions;
   std::vector<model::Gap> gaps;     // those that stand whatever the search meets
   llvm::Function* setup = nullptr;  // once Objects has made it
+  model::Scope scope = model::Scope::Declared;
 
-  bool temporal() const { return std::ranges::any_of(spec.properties, &spec::Property::temporal); }
+  bool checks_memory() const { return scope == model::Scope::Memory; }
+  /// Whether the user wrote the instruction itself, and not only a call that it was inlined into.
+  bool is_users(const llvm::Instruction& instruction) const {
+    const llvm::DILocation* place = instruction.getDebugLoc().get();
+    return place && !catalog.system_files.contains(path_of(*place));
+  }
+  bool temporal() const { return !checks_memory() && std::ranges::any_of(spec.properties, &spec::Property::temporal); }
   const Function* described(const llvm::Function& function) const {
     return catalog.function(whole_coroutine(function.getName()).str());
   }

@@ -1,6 +1,7 @@
 #include "interleave/explore.hpp"
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "interleave/checks/causality.hpp"
@@ -31,11 +32,13 @@ class Explorer {
   Explorer(const model::Model& model, SearchOptions options) : model_(model), options_(options), machine_(model) {}
 
   Findings run() {
-    findings_.capture = search(false, {});
-    if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty()) {
+    findings_.capture = search({}, {});
+    if (model_.checks_memory()) {
+      settle_hidden_races();
+    } else if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty()) {
       grant_grace(is_budget(findings_.capture.bounded_by) ? findings_.capture.bounded_by
                                                           : findings_.capture.temporal_bounded_by);
-      findings_.atomic_steps = search(true, open);
+      findings_.atomic_steps = search({.atomic_steps = true}, open);
     }
     findings_.repairs = repair::find_repairs(machine_, refinements_, findings_, options_);
     return std::move(findings_);
@@ -88,14 +91,25 @@ class Explorer {
     return open;
   }
 
-  Exploration search(bool atomic_steps, const std::set<Concern>& only) {
+  // Where weak orders may hide a race, a second search follows happens-before itself, and replaces that doubt.
+  void settle_hidden_races() {
+    if (hidden_races_.empty()) return;
+    Exploration followed = search({.follows_happens_before = true}, {});
+    for (auto& [concern, witness] : followed.witnesses) {
+      const auto [known, added] = findings_.capture.witnesses.try_emplace(concern, witness);
+      if (known->second.doubtful && !witness.doubtful) known->second = std::move(witness);
+    }
+    if (followed.bounded_by != Bound::None) findings_.observed.gaps.insert(hidden_races_.begin(), hidden_races_.end());
+  }
+
+  Exploration search(semantics::Rules rules, const std::set<Concern>& only) {
+    rules.max_ops = options_.max_ops;
     Exploration exploration;
     for (;;) {
       try {
         attempt_.reset();
-        attempt_ = std::make_unique<Attempt>(machine_, refinements_, semantics::Rules{atomic_steps, options_.max_ops},
-                                             options_.budget, exploration);
-        if (atomic_steps) attempt_->recorder.only(only);
+        attempt_ = std::make_unique<Attempt>(machine_, refinements_, rules, options_.budget, exploration);
+        if (rules.atomic_steps) attempt_->recorder.only(only);
         attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;
       } catch (const semantics::Restart&) {
@@ -151,6 +165,11 @@ class Explorer {
       observed.supplied.merge(semantics.observed().supplied);
       return;
     }
+    if (semantics.rules().follows_happens_before) {
+      observed.gaps.merge(semantics.observed().gaps);
+      observed.racing.merge(semantics.observed().racing);
+      return;
+    }
     observed = semantics.observed();
     observed.executed.insert(machine_.ran_unseen().begin(), machine_.ran_unseen().end());
     if (is_budget(exploration.bounded_by) || exploration.bounded_by == Bound::Violation) return;
@@ -160,8 +179,11 @@ class Explorer {
       if (unbroken && checks::never_at_risk(semantics, index)) observed.never_at_risk.insert(index);
     }
     for (model::Gap& gap : checks::find_dropped_threads(model_, observed)) observed.gaps.insert(std::move(gap));
-    for (model::Gap& gap : checks::find_weak_cycles(semantics)) observed.gaps.insert(std::move(gap));
-    if (!recorder.initial_states().empty()) sample_schedules(semantics, recorder);
+    using enum checks::Ring;
+    const std::vector rings = model_.checks_memory() ? std::vector{Cycle} : std::vector{Cycle, Race};
+    for (model::Gap& gap : checks::find_weak_rings(semantics, rings)) observed.gaps.insert(std::move(gap));
+    if (model_.checks_memory()) hidden_races_ = checks::find_weak_rings(semantics, std::array{Race});
+    if (!model_.checks_memory() && !recorder.initial_states().empty()) sample_schedules(semantics, recorder);
   }
 
   // Running out here leaves the other cards as they are.
@@ -215,6 +237,7 @@ class Explorer {
   std::unique_ptr<Attempt> attempt_;
   std::unique_ptr<Attempt> abandoned_;
   std::set<Concern> announced_;
+  std::vector<model::Gap> hidden_races_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace riffle {
 
 /// A question that a card answers.
 struct Concern {
-  enum class Kind : std::uint8_t { Property, Race, Binding, Deadlock, Assertion };
+  enum class Kind : std::uint8_t { Property, Race, Binding, Deadlock, Assertion, MemoryError, DataRace };
 
   Kind kind = Kind::Property;
   int index = 0;  // of the property, the cell or the handler
@@ -43,6 +43,9 @@ enum class Primitive : std::uint8_t {
   Detach,
   Choose,
   Blocked,
+  Free,
+  Destroy,
+  Invalidate,
   Fail,
   Exit,
   End,
@@ -183,6 +186,7 @@ struct Observations {
   std::set<int> tested;               // properties
   std::map<int, std::string> broken;  // callables that gave no answer, and why
   std::set<std::string> assumptions;
+  std::set<std::string> racing;  // the fields that have a data race
   std::set<Drop> drops;
   std::uint64_t ended = 0;                          // the threads that have ended in some run, one bit each
   std::uint64_t looped = 0;                         // the threads that have blocked, or acted in a loop

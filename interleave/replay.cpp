@@ -213,7 +213,9 @@ class Follower {
 
 Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps) {
   machine::Machine machine(model);
-  const semantics::Rules rules{.atomic_steps = concern.kind == Concern::Kind::Binding};
+  const semantics::Rules rules{
+      .atomic_steps = concern.kind == Concern::Kind::Binding,
+      .follows_happens_before = model.checks_memory() && concern.kind != Concern::Kind::MemoryError};
   // A short search first, for the refinements that only other runs show, such as that a cell is touched under no lock.
   semantics::Refinements refinements;
   search::probe(machine, refinements, concern, rules, {.max_states = kStatesForRefinements}, 1);

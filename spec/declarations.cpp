@@ -32,11 +32,10 @@ const Keys<Property::Kind> kProperties{{"step", Property::Kind::Step},         {
                                        {"leads_to", Property::Kind::LeadsTo},  {"ltl", Property::Kind::Ltl},
                                        {"claim", Property::Kind::Claim}};
 
-const Keys<Directive::Kind> kDirectives{{"objects", Directive::Kind::Objects},
-                                        {"returns", Directive::Kind::Returns},
-                                        {"ignore", Directive::Kind::Ignore},
-                                        {"may_throw", Directive::Kind::MayThrow},
-                                        {"may_idle", Directive::Kind::MayIdle}};
+const Keys<Directive::Kind> kDirectives{
+    {"objects", Directive::Kind::Objects},  {"returns", Directive::Kind::Returns},
+    {"ignore", Directive::Kind::Ignore},    {"may_throw", Directive::Kind::MayThrow},
+    {"may_idle", Directive::Kind::MayIdle}, {"benign", Directive::Kind::Benign}};
 
 const Keys<StoreFunction::Kind> kStoreFunctions{{"read", StoreFunction::Kind::Read},
                                                 {"write", StoreFunction::Kind::Write},
@@ -88,7 +87,7 @@ class Reader {
       out_.pool = number(head);
       out_.pool_repeats = head.key == "workers";
     } else if (head.key == "spawns") {
-      out_.directives.push_back({Directive::Kind::Spawns, text(head), head.at, take_all("spawns_on")});
+      read_spawns(head);
     } else if (head.key == "no_timeouts") {
       out_.no_timeouts = true;
     } else if (head.key == "sequential") {
@@ -97,6 +96,19 @@ class Reader {
       out_.closed_world = true;
     } else if (head.key != "spec") {
       throw InputError("{}: '{}' cannot stand in a Spec by itself", out_.at.str(), head.key);
+    }
+  }
+
+  void read_spawns(const Fact& head) {
+    Directive spawns{Directive::Kind::Spawns, text(head), head.at};
+    for (;;) {
+      if (const Fact* strand = take("spawns_on")) {
+        spawns.values = {strand->value};
+      } else if (take("spawns_repeats")) {
+        spawns.repeats = true;
+      } else {
+        return out_.directives.push_back(std::move(spawns));
+      }
     }
   }
 
@@ -194,6 +206,10 @@ class Reader {
         break;
       }
     }
+    if (handler.is_destructor() && (handler.repeats || handler.instances.value_or(1) != 1))
+      throw InputError("{}: '{}' runs once for each object, so it takes neither .instances nor .repeats",
+                       handler.at.str(), handler.name());
+    if (handler.is_destructor()) handler.instances = 1;
     out_.handlers.push_back(std::move(handler));
   }
 
@@ -265,7 +281,7 @@ void validate_names(const Declarations& spec) {
   if (spec.properties.size() > kMaxProperties) {
     throw InputError("{}: {} properties; the limit is {}", spec.at.str(), spec.properties.size(), kMaxProperties);
   }
-  std::set<std::string> cards{"deadlock-free", "assertions", "causal-consistency"};
+  std::set<std::string> cards{"deadlock-free", "assertions", "causal-consistency", kMemorySafe, kDataRaceFree};
   const auto add = [&](const std::string& name, const Location& at) {
     if (!cards.insert(name).second) throw InputError("{}: duplicate card name '{}'", at.str(), name);
   };
@@ -329,7 +345,7 @@ Formula Declarations::formula_of(const Property& property) const {
 
 int Declarations::instances(const Handler& handler) const {
   if (pooled(handler)) return 0;
-  return handler.instances.value_or(handler.name() == "main" || handler.name() == "::main" ? 1 : 2);
+  return handler.instances.value_or(handler.is_main() ? 1 : 2);
 }
 
 Declarations declare(std::string name, Location at, std::span<const Fact> facts) {

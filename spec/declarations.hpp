@@ -32,6 +32,9 @@ inline constexpr int kMaxThreads = 64;
 /// As has every property.
 inline constexpr int kMaxProperties = 64;
 
+inline constexpr const char* kMemorySafe = "memory-safe";
+inline constexpr const char* kDataRaceFree = "data-race-free";
+
 /// `monostate` is an absent optional.
 using Constant = std::variant<std::monostate, std::int64_t, double, std::string>;
 
@@ -99,6 +102,8 @@ struct Handler {
   std::vector<Row> rows;
 
   std::string name() const { return lambda.empty() ? function : function + " " + lambda; }
+  bool is_main() const { return name() == "main" || name() == "::main"; }
+  bool is_destructor() const { return lambda.empty() && function.find('~') != std::string::npos; }
 };
 
 struct Property {
@@ -120,14 +125,15 @@ struct Property {
   bool has_card() const { return kind != Kind::Terminal && kind != Kind::Predicate; }
 };
 
-/// What the spec says of a function or a class that is not a handler.
+/// What the spec says of a function, a class or a field, other than a handler or a cell.
 struct Directive {
-  enum class Kind : std::uint8_t { Objects, Returns, Ignore, MayThrow, MayIdle, Spawns };
+  enum class Kind : std::uint8_t { Objects, Returns, Ignore, MayThrow, MayIdle, Spawns, Benign };
 
   Kind kind = Kind::Ignore;
   std::string name;
   Location at;
   std::vector<Constant> values;  // for Spawns, the strand if there is one
+  bool repeats = false;          // of Spawns
 };
 
 struct Declarations {

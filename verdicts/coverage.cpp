@@ -59,6 +59,7 @@ class Surveyor {
     std::map<std::pair<Location, std::string>, bool> writes;
     for (int index = 0; index < std::ssize(model_.handlers); ++index) {
       const spec::Handler& handler = spec_.handlers[index];
+      if (index == model_.constructors) continue;
       if (!observed_.started.contains(index)) coverage_.never_run.push_back({handler.name(), {}, handler.at});
       if (!model_.handlers[index]) continue;
       if (!observed_.started.contains(index))

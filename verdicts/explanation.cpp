@@ -34,6 +34,9 @@ std::string deed(const Step& step) {
     case Primitive::Spawn: return "starts a task";
     case Primitive::Join: return "joins a task";
     case Primitive::Detach: return "detaches a task";
+    case Primitive::Free: return "frees " + step.cell;
+    case Primitive::Destroy: return "destroys " + step.cell;
+    case Primitive::Invalidate: return "invalidates what points into " + step.cell;
     case Primitive::Blocked: return step.cell.empty() ? "is stuck" : "is stuck on " + step.cell;
     case Primitive::Fail: return "fails";
     case Primitive::Exit: return "ends the program";

@@ -17,7 +17,7 @@ void Gate::validate(const std::string& spec, const std::vector<std::string>& car
 std::vector<std::string> Gate::failures(const Report& report) const {
   std::vector<std::string> reasons;
   for (const Card& card : report.cards) {
-    const bool required = std::ranges::count(require_holds, card.name) != 0 || (require_all && card.gates);
+    const bool required = std::ranges::count(require_holds, card.name) != 0 || (require_all && card.must_be_decided());
     if ((card.verdict == Verdict::Violated && card.gates) || (card.verdict != Verdict::Holds && required)) {
       reasons.push_back(fmt::format("{} is {}", card.name, word(card.verdict)));
     }

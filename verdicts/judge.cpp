@@ -1,6 +1,6 @@
 #include "verdicts/judge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -35,16 +35,31 @@ const Witness* witness_in(const Exploration* exploration, const Concern& concern
   return found == exploration->witnesses.end() ? nullptr : &found->second;
 }
 
+std::set<Gap> gaps_of(const model::Model& model, const Findings& findings) {
+  std::set<Gap> gaps(model.standing_gaps.begin(), model.standing_gaps.end());
+  gaps.insert(findings.observed.gaps.begin(), findings.observed.gaps.end());
+  if (is_budget(findings.capture.bounded_by)) gaps.insert(budget_gap(findings.capture.bounded_by));
+  return gaps;
+}
+
+/// The gaps that spoil a card which depends on `criteria`, the most fundamental first. Every card depends on who runs.
+std::vector<Gap> spoiling(const std::set<Gap>& all, Criteria criteria) {
+  std::vector<Gap> gaps;
+  std::ranges::copy_if(all, std::back_inserter(gaps),
+                       [&](const Gap& gap) { return (gap.criteria & (criteria | model::kScheduling)) != 0; });
+  return gaps;
+}
+
 class Judge {
  public:
-  Judge(const model::Model& model, const Findings& findings)
+  Judge(const model::Model& model, const Findings& findings, const MemoryCheck& memory)
       : model_(model),
+        memory_(memory),
         spec_(model.spec),
         findings_(findings),
-        atomic_(findings.atomic_steps ? &*findings.atomic_steps : nullptr) {
-    gaps_.insert(model.standing_gaps.begin(), model.standing_gaps.end());
-    gaps_.insert(findings.observed.gaps.begin(), findings.observed.gaps.end());
-    if (is_budget(findings.capture.bounded_by)) gaps_.insert(budget_gap(findings.capture.bounded_by));
+        atomic_(findings.atomic_steps ? &*findings.atomic_steps : nullptr),
+        gaps_(gaps_of(model, findings)),
+        memory_gaps_(gaps_of(memory.model, memory.findings)) {
     add_bound();
     report_.exploration = findings.capture;
     report_.binding = "derived";
@@ -58,11 +73,7 @@ class Judge {
       if (!spec_.handlers[index].rows.empty()) judge_binding(index);
     }
     for (int cell = 0; cell < std::ssize(spec_.cells); ++cell) {
-      if (spec_.cells[cell].kind == spec::Cell::Kind::Calls) continue;
-      std::vector<Gap> gaps = spoiling(model::cell_criterion(cell));
-      add({.name = "race-free:" + spec_.cells[cell].name, .gates = false, .declared_at = spec_.cells[cell].at},
-          witness_in(&findings_.capture, {Concern::Kind::Race, cell}), gaps, false,
-          "No data race, lost update or unordered store.");
+      if (spec_.cells[cell].kind != spec::Cell::Kind::Calls) judge_races_on(cell);
     }
     std::vector<Gap> scheduling = spoiling(0);
     for (int index = 0; index < std::ssize(spec_.properties); ++index) {
@@ -73,6 +84,7 @@ class Judge {
         scheduling, false, "Every handler can finish, or is excused.");
     add({.name = "assertions", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Assertion}),
         spoiling(model::kAssertions), true, "No assertion on tracked values fails.");
+    judge_memory();
     add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at},
         findings_.acausal ? &*findings_.acausal : nullptr, gaps_if_no_schedules(), true,
         fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
@@ -83,13 +95,44 @@ class Judge {
   }
 
  private:
-  /// The gaps that spoil a card which depends on `criteria`, the most fundamental first. Every card depends on who
-  /// runs.
-  std::vector<Gap> spoiling(Criteria criteria) const {
-    std::vector<Gap> gaps;
-    std::ranges::copy_if(gaps_, std::back_inserter(gaps),
-                         [&](const Gap& gap) { return (gap.criteria & (criteria | model::kScheduling)) != 0; });
-    return gaps;
+  std::vector<Gap> spoiling(Criteria criteria) const { return verdicts::spoiling(gaps_, criteria); }
+
+  // The numbers of operations are those that `riffle extract` shows, which are of the other model.
+  Card& add_from_memory(Card card, const Concern& concern, Criteria criteria, std::string if_holds) {
+    Card& added = add(std::move(card), witness_in(&memory_.findings.capture, concern),
+                      verdicts::spoiling(memory_gaps_, criteria), true, std::move(if_holds));
+    if (added.trace) std::ranges::for_each(*added.trace, [](Step& step) { step.op = 0; });
+    if (added.verdict == Verdict::Violated && memory_.findings.repairs.contains(concern))
+      added.hint = hint_for(memory_.findings.repairs.at(concern));
+    return added;
+  }
+
+  void judge_memory() {
+    add_from_memory({.name = spec::kMemorySafe, .declared_at = spec_.at}, {Concern::Kind::MemoryError},
+                    model::kLifetimes, "Nothing that two threads can reach is used outside its life.");
+    if (spec_.sequential) {
+      add({.name = spec::kDataRaceFree, .declared_at = spec_.at}, nullptr, {}, false, "The spec waives all races.");
+      return;
+    }
+    Card& races = add_from_memory({.name = spec::kDataRaceFree, .declared_at = spec_.at}, {Concern::Kind::DataRace},
+                                  model::kRaces, "Happens-before orders all accesses that conflict.");
+    if (const std::set<std::string>& all = memory_.findings.observed.racing;
+        races.verdict == Verdict::Violated && all.size() > 1)
+      races.message += fmt::format(" All that race: {}.", fmt::join(all, ", "));
+  }
+
+  // The search for `data-race-free` sees more races: those of the C library, and those that relaxed atomics hide.
+  void judge_races_on(int cell) {
+    const Concern concern{Concern::Kind::Race, cell};
+    Card card{.name = "race-free:" + spec_.cells[cell].name, .gates = false, .declared_at = spec_.cells[cell].at};
+    std::vector<Gap> gaps = spoiling(model::cell_criterion(cell));
+    std::erase_if(gaps, [](const Gap& gap) { return gap.only_values; });
+    const Witness* witness = witness_in(&findings_.capture, concern);
+    if (!stands(witness, gaps, false) && stands(witness_in(&memory_.findings.capture, concern), {}, true)) {
+      add_from_memory(std::move(card), concern, model::kRaces, {});
+    } else {
+      add(std::move(card), witness, gaps, false, "No data race, lost update or unordered store.");
+    }
   }
 
   std::vector<Gap> gaps_if_no_schedules() const {
@@ -281,40 +324,59 @@ class Judge {
   void add_hints() {
     for (Card& card : report_.cards) {
       const std::optional<Concern> concern = concern_of(spec_, card.name);
-      if (card.verdict == Verdict::Violated && concern && findings_.repairs.contains(*concern))
+      if (card.verdict == Verdict::Violated && !card.hint && concern && findings_.repairs.contains(*concern))
         card.hint = hint_for(findings_.repairs.at(*concern));
     }
   }
 
   void add_bound() {
     report_.spec = spec_.name;
-    for (const spec::Handler& handler : spec_.handlers) {
+    for (int index = 0; const spec::Handler& handler : spec_.handlers) {
       report_.handlers.push_back(handler.name());
-      if (!spec_.pooled(handler)) report_.instances.emplace_back(handler.name(), spec_.instances(handler));
+      if (index++ != model_.constructors && !spec_.pooled(handler))
+        report_.instances.emplace_back(handler.name(), spec_.instances(handler));
     }
+    if (memory_.model.constructors && !model_.constructors)
+      report_.handlers.push_back(memory_.model.spec.handlers.back().name());
     if (spec_.pool != 0) (spec_.pool_repeats ? report_.workers : report_.requests) = spec_.pool;
     const Observations& observed = findings_.observed;
     report_.assumptions = model_.assumptions;
     report_.assumptions.insert(report_.assumptions.end(), observed.assumptions.begin(), observed.assumptions.end());
+    std::set<std::string> more = memory_.findings.observed.assumptions;
+    more.insert(memory_.model.assumptions.begin(), memory_.model.assumptions.end());
+    for (const std::string& listed : report_.assumptions) more.erase(listed);
+    report_.assumptions.insert(report_.assumptions.end(), more.begin(), more.end());
     report_.objects = model_.populations;
   }
 
   const model::Model& model_;
+  const MemoryCheck& memory_;
   const spec::Declarations& spec_;
   const Findings& findings_;
   const Exploration* atomic_;
   std::set<Gap> gaps_;
+  std::set<Gap> memory_gaps_;
   Report report_;
 };
 
 }  // namespace
 
-Report judge(const model::Model& model, const Findings& findings) { return Judge(model, findings).run(); }
+Report judge(const model::Model& model, const Findings& findings, const MemoryCheck& memory) {
+  return Judge(model, findings, memory).run();
+}
+
+bool is_from_memory_check(const Card& card) {
+  const auto numbered = [](const Step& step) { return step.op != 0; };
+  return card.name == spec::kMemorySafe || card.name == spec::kDataRaceFree ||
+         (card.name.starts_with("race-free:") && card.trace && std::ranges::none_of(*card.trace, numbered));
+}
 
 std::vector<std::string> card_names(const spec::Declarations& spec) { return judge({.spec = spec}, {}).card_names(); }
 
 std::optional<Concern> concern_of(const spec::Declarations& spec, std::string_view card) {
   if (card == "deadlock-free") return Concern{Concern::Kind::Deadlock};
+  if (card == spec::kMemorySafe) return Concern{Concern::Kind::MemoryError};
+  if (card == spec::kDataRaceFree) return Concern{Concern::Kind::DataRace};
   if (card == "assertions") return Concern{Concern::Kind::Assertion};
   for (int index = 0; index < std::ssize(spec.properties); ++index) {
     if (card == spec.properties[index].name || card == "stale-read:" + spec.properties[index].name)

@@ -5,7 +5,16 @@
 
 namespace riffle::verdicts {
 
-Report judge(const model::Model& model, const Findings& findings);
+/// The model for `memory-safe` and `data-race-free`, and what its search found, if it needed one.
+struct MemoryCheck {
+  model::Model model;
+  Findings findings;
+};
+
+/// Whether the card's trace is a run of that model.
+bool is_from_memory_check(const Card& card);
+
+Report judge(const model::Model& model, const Findings& findings, const MemoryCheck& memory = {});
 
 /// The cards that a spec gets whatever the search finds.
 std::vector<std::string> card_names(const spec::Declarations& spec);

@@ -22,7 +22,7 @@ std::string_view word(Bound bound) {
 }
 
 std::string_view word(Primitive primitive) {
-  return pick<23>({"start",
+  return pick<26>({"start",
                    "read",
                    "write",
                    "read-modify-write",
@@ -42,6 +42,9 @@ std::string_view word(Primitive primitive) {
                    "detach",
                    "choose",
                    "blocked",
+                   "free",
+                   "destroy",
+                   "invalidate",
                    "fail",
                    "exit",
                    "end"},
@@ -60,15 +63,15 @@ std::vector<std::string> Report::card_names() const {
 }
 
 std::string_view Report::outcome() const {
-  const auto gating = [&](Verdict verdict) {
-    return std::ranges::any_of(cards, [&](const Card& card) { return card.gates && card.verdict == verdict; });
-  };
-  if (gating(Verdict::Violated)) return "counterexample";
-  if (is_budget(exploration.bounded_by) ||
-      std::ranges::count(cards, model::code_of(model::Reason::Budget), &Card::code) != 0)
+  const auto any = [&](const auto& test) { return std::ranges::any_of(cards, test); };
+  if (any([](const Card& card) { return card.gates && card.verdict == Verdict::Violated; })) return "counterexample";
+  if (is_budget(exploration.bounded_by) || any([](const Card& card) {
+        return card.code == model::code_of(model::Reason::Budget) && (!card.gates || card.must_be_decided());
+      }))
     return "timed-out";
   if (std::ranges::none_of(cards, &Card::declared)) return "exploration-only";
-  return gating(Verdict::Inconclusive) ? "inconclusive" : "clean";
+  const auto open = [](const Card& card) { return card.must_be_decided() && card.verdict == Verdict::Inconclusive; };
+  return any(open) ? "inconclusive" : "clean";
 }
 
 std::string Report::label(const Step& step) const {

@@ -48,6 +48,9 @@ struct Card {
   std::string seal;  // the digest of its trace, if it was read from an artifact
   std::optional<Hint> hint;
   std::vector<std::string> assumed;  // the gaps in spite of which a counterexample stands
+
+  /// Whether its being inconclusive counts for the outcome and for --require-all.
+  bool must_be_decided() const { return gates && name != spec::kMemorySafe && name != spec::kDataRaceFree; }
 };
 
 struct Coverage {

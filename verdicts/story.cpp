@@ -41,7 +41,7 @@ std::string action_of(const Step& step) {
                                      ? "blocked on"
                                      : word(step.primitive),
                                  step.cell.empty() ? "" : " ", step.cell);
-  if (step.writes()) {
+  if (step.writes() && !step.after.empty()) {
     text += fmt::format(": {} -> {}", step.before, step.after);
   } else if (!step.after.empty()) {
     text += ": " + step.after;

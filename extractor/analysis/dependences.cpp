@@ -133,6 +133,17 @@ void Slice::find_dependences(Node node, Visit visit) const {
       return;
     case Kind::Decision: return dependences_of_decision(*llvm::cast<BasicBlock>(value), visit);
     case Kind::Summary: return;
+    case Kind::Access: {
+      const auto& access = *llvm::cast<Instruction>(value);
+      visit({Kind::Reached, access.getParent()});
+      for (const llvm::Use& operand : access.operands()) {
+        const bool says_where = llvm::isa<llvm::MemIntrinsic>(access)
+                                    ? !llvm::isa<llvm::MemSetInst>(access) || operand.getOperandNo() != 1
+                                    : operand.getOperandNo() == (llvm::isa<llvm::StoreInst>(access) ? 1 : 0);
+        if (says_where && llvm::isa<Instruction, llvm::Argument>(operand.get())) visit({Kind::Value, operand.get()});
+      }
+      return;
+    }
     case Kind::Effects:
       for (const CallBase* call : flow_.callers(*llvm::cast<llvm::Function>(value))) {
         if (is(*call, Intrinsic::Probe) || (is_early_call(call) && !flow_.callers(*call->getFunction()).empty()))
@@ -237,6 +248,12 @@ bool Slice::computed_from_shared(const BasicBlock& block) const {
         [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; },
         [&](Node node) { return is_shared_input(node); }, from_shared_);
   });
+}
+
+bool Slice::comes_from_shared(const llvm::Value& value) const {
+  return finds(
+      {Kind::Value, &value}, [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; },
+      [&](Node node) { return is_shared_input(node); }, from_shared_);
 }
 
 /// Whether the node brings in a value that riffle does not know.

@@ -7,6 +7,7 @@
 
 #include "extractor/analysis/outside_calls.hpp"
 #include "extractor/library/layouts.hpp"
+#include "extractor/prepare/lifetimes.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/stubs.hpp"
 
@@ -275,6 +276,11 @@ class GapFinder {
       const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(points_to_.origin(access.place.object));
       if (made && called.contains(made->getFunction()) && !memory_.shared(access.place.object)) continue;
       if (access.writes) criteria |= slice_.readers_of(access.place, access.size);
+      // When the callback runs, and on which thread, is not known.
+      const bool conflicts = memory_.shared(access.place.object) && !instruction.hasMetadata(kBookkeepingMetadata) &&
+                             !instruction.isAtomic() &&
+                             (access.writes || (access.reads && slice_.changes(access.place, access.size)));
+      if (program_.checks_memory() && conflicts && of_reads != 0) criteria |= model::kRaces | model::kLifetimes;
       for (const int cell : memory_.cells_in(access.place, access.size))
         criteria |= access.writes ? influences_[cell] : of_reads;
     }
@@ -313,6 +319,10 @@ class GapFinder {
 Criteria influence_of(int cell, const PointsTo& points_to, const Memory& memory, const Slice& slice) {
   Criteria criteria = model::cell_criterion(cell);
   for (AbstractObjectId object = 0; object < points_to.objects(); ++object) {
+    for (const model::NamedRange& range : memory.ranges(object)) {
+      if (range.cell == cell && memory.checks_memory())
+        criteria |= slice.readers_of({object, {range.offset}}, range.size);
+    }
     for (const model::CellSite& site : memory.cells(object)) {
       if (site.cell != cell || site.offset < 0) continue;
       criteria |= slice.readers_of({object, {site.offset}}, memory.size_of(cell));

@@ -78,23 +78,75 @@ Memory::Memory(const Program& program, PointsTo& points_to, const Objects* objec
   for (const auto& [object, views] : views_) {
     for (int cell = 0; shared(object) && cell < std::ssize(program.bindings.cells); ++cell) {
       for (const Home& home : program.bindings.cells[cell].homes) {
-        std::set<std::int64_t> hosts;
-        for (const View& view : views) {
-          const auto& [first, stride, end] = view.offsets;
-          const std::int64_t count =
-              stride != 0 && (end - first) / stride < (view.name.empty() ? kMaxViewedElements : kMaxElements)
-                  ? (end - 1 - first) / stride + 1
-                  : 1;
-          for (const std::int64_t within :
-               home.owner.empty() ? std::vector<std::int64_t>() : offsets_of(program.catalog, view.type, home.owner)) {
-            for (std::int64_t index = 0; index < count && first >= 0; ++index)
-              hosts.insert(first + index * stride + within);
-          }
-        }
-        for (const std::int64_t host : hosts) add_sites(cell, object, host, home);
+        for (const std::int64_t host : hosts_in(object, home)) add_sites(cell, object, host, home);
       }
     }
   }
+  for (const BoundCell& field : program.bindings.benign) add_benign(field);
+}
+
+std::set<std::int64_t> Memory::hosts_in(AbstractObjectId object, const Home& home) const {
+  std::set<std::int64_t> hosts;
+  if (home.owner.empty()) return hosts;
+  for (const View& view : views(object)) {
+    const auto& [first, stride, end] = view.offsets;
+    const std::int64_t count =
+        stride != 0 && (end - first) / stride < (view.name.empty() ? kMaxViewedElements : kMaxElements)
+            ? (end - 1 - first) / stride + 1
+            : 1;
+    for (const std::int64_t within : offsets_of(program_.catalog, view.type, home.owner)) {
+      for (std::int64_t index = 0; index < count && first >= 0; ++index) hosts.insert(first + index * stride + within);
+    }
+  }
+  return hosts;
+}
+
+void Memory::add_benign(const BoundCell& field) {
+  const Home& home = field.homes.front();
+  const std::int64_t size =
+      field.bit_width != 0 ? (field.bit_offset + field.bit_width + 7) / 8 : program_.catalog.type(field.type).size;
+  const auto add = [&](AbstractObjectId object, std::int64_t host) {
+    for (const std::int64_t within : home.offsets) ranges_[object].push_back({host + within, size});
+  };
+  if (const llvm::GlobalVariable* global = program_.module.getNamedGlobal(home.global))
+    add(points_to_.object(*global), 0);
+  for (const auto& [object, views] : views_) {
+    for (const std::int64_t host : hosts_in(object, home)) add(object, host);
+  }
+}
+
+const std::vector<model::NamedRange>& Memory::ranges(AbstractObjectId object) const {
+  static const std::vector<model::NamedRange> none;
+  const auto found = ranges_.find(object);
+  return found == ranges_.end() ? none : found->second;
+}
+
+std::optional<int> Memory::range_around(const Place& place, std::int64_t size) const {
+  const auto& [first, stride, end] = place.offsets;
+  std::optional<int> cell;
+  for (std::int64_t offset = first; offset == first || (stride != 0 && offset < end);
+       offset += std::max<std::int64_t>(stride, 1)) {
+    const auto holds = [&](const model::NamedRange& range) {
+      return range.holds(offset) && range.holds(offset + size - 1);
+    };
+    const auto around = std::ranges::find_if(ranges(place.object), holds);
+    if (around == ranges(place.object).end() || cell.value_or(around->cell) != around->cell) return std::nullopt;
+    cell = around->cell;
+  }
+  return cell;
+}
+
+bool Memory::is_preexisting(AbstractObjectId object) const {
+  const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(points_to_.origin(object));
+  return made && made->hasMetadata(kPreexistingMetadata);
+}
+
+std::int64_t size_of_access(const llvm::Instruction& instruction) {
+  if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) return constant_size(*block->getLength());
+  const llvm::Value* value = llvm::isa<llvm::LoadInst>(instruction)
+                                 ? &instruction
+                                 : instruction.getOperand(llvm::isa<llvm::StoreInst>(instruction) ? 0 : 1);
+  return static_cast<std::int64_t>(instruction.getDataLayout().getTypeStoreSize(value->getType()));
 }
 
 void Memory::add_sites(int cell, AbstractObjectId object, std::int64_t host, const Home& home) {
@@ -102,6 +154,10 @@ void Memory::add_sites(int cell, AbstractObjectId object, std::int64_t host, con
   const Type& type = program_.catalog.type(program_.bindings.cells[cell].type);
   for (const std::int64_t within : home.offsets) {
     const std::int64_t offset = host + within;
+    if (declared.kind != CellKind::Calls)
+      ranges_[object].push_back({offset, declared.kind == CellKind::Variable ? size_of(cell) : type.size, cell});
+    // The search for memory errors and races needs a cell only for its starting value.
+    if (program_.checks_memory() && declared.initially.empty() && declared.kind != CellKind::Calls) continue;
     if (declared.kind == CellKind::Calls) {
       cells_[object].push_back({.cell = cell, .offset = -1, .holder = offset});
     } else if (declared.kind != CellKind::Entry) {
@@ -142,7 +198,7 @@ void Memory::find_views(const Objects* objects) {
       const std::vector<Place> places =
           type.empty() ? std::vector<Place>() : points_to_.places(*instruction.getOperand(0));
       for (const Place& place : places) {
-        if (place.object != PointsTo::kForeign && !views_.contains(place.object))
+        if (place.object != PointsTo::kForeign && !points_to_.is_loan(place.object) && !views_.contains(place.object))
           (places.size() == 1 ? sure : possible)[place.object].insert({place.offsets, type.str()});
       }
     }
@@ -201,6 +257,7 @@ std::vector<int> Memory::cells_in(const Place& place, std::int64_t size) const {
 }
 
 std::optional<int> Memory::cell_named_by(const llvm::Value& pointer) const {
+  if (program_.checks_memory()) return std::nullopt;
   llvm::APInt offset(64, 0);
   for (const llvm::Value* base = &pointer; !llvm::isa<llvm::Constant>(base);) {
     for (const llvm::User* user : base->users()) {
@@ -239,21 +296,18 @@ std::vector<Access> Memory::accesses(const llvm::Instruction& instruction) const
   std::vector<Access> all;
   const auto add = [&](const llvm::Value* pointer, std::int64_t size, bool reads, bool writes) {
     for (const Place& place : points_to_.places(*pointer)) {
-      if (place.object != PointsTo::kForeign)
+      if (place.object != PointsTo::kForeign && !points_to_.is_loan(place.object))
         all.push_back({place, size != 0 ? size : place.open_size(), reads, writes});
     }
-  };
-  const auto size_of = [&](const llvm::Value* value) {
-    return static_cast<std::int64_t>(instruction.getDataLayout().getTypeStoreSize(value->getType()));
   };
   const auto operand = [&](unsigned index) { return instruction.getOperand(index); };
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   if (llvm::isa<llvm::LoadInst>(instruction)) {
-    add(operand(0), size_of(&instruction), true, false);
+    add(operand(0), size_of_access(instruction), true, false);
   } else if (llvm::isa<llvm::StoreInst>(instruction)) {
-    add(operand(1), size_of(operand(0)), false, true);
+    add(operand(1), size_of_access(instruction), false, true);
   } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
-    add(operand(0), size_of(operand(1)), true, true);
+    add(operand(0), size_of_access(instruction), true, true);
   } else if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
     add(block->getRawDest(), constant_size(*block->getLength()), false, true);
     if (llvm::isa<llvm::MemTransferInst>(block)) add(operand(1), constant_size(*block->getLength()), true, false);
@@ -271,6 +325,9 @@ std::vector<Access> Memory::accesses(const llvm::Instruction& instruction) const
         add(operand(0), 8, false, true);
         for (const Access& own : std::vector(all)) all.push_back({own.place.shadow(), layout::kTableSize, false, true});
         break;
+      case Intrinsic::Lend: add(operand(1), 1, false, false); break;
+      case Intrinsic::Touch:
+      case Intrinsic::Life:
       case Intrinsic::Sync:
         if (!call->arg_empty() && operand(0)->getType()->isPointerTy()) add(operand(0), 1, false, false);
         break;

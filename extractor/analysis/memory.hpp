@@ -30,12 +30,18 @@ class Memory {
   /// `objects` is null if no object exists before the handlers.
   Memory(const Program& program, PointsTo& points_to, const Objects* objects, Synthesizer& synthesizer);
 
+  bool checks_memory() const { return program_.checks_memory(); }
   /// Whether more than one thread may reach it.
   bool shared(AbstractObjectId object) const { return object < shared_.size() && shared_[object]; }
   const std::set<View>& views(AbstractObjectId object) const;
   const std::vector<model::CellSite>& cells(AbstractObjectId object) const;
   /// The cells whose values, or whose map or callable, the range touches.
   std::vector<int> cells_in(const Place& place, std::int64_t size) const;
+  /// The cells and the benign fields in it.
+  const std::vector<model::NamedRange>& ranges(AbstractObjectId object) const;
+  /// The `cell` of the ranges that hold all of an access, if there are such.
+  std::optional<int> range_around(const Place& place, std::int64_t size) const;
+  bool is_preexisting(AbstractObjectId object) const;
   /// The cell whose field the code addresses by name with this pointer, whatever object that is in.
   std::optional<int> cell_named_by(const llvm::Value& pointer) const;
   /// Whether code other than the handlers' could reach an instance of the cell.
@@ -48,6 +54,8 @@ class Memory {
 
  private:
   void find_views(const Objects* objects);
+  std::set<std::int64_t> hosts_in(AbstractObjectId object, const Home& home) const;
+  void add_benign(const BoundCell& field);
   void add_sites(int cell, AbstractObjectId object, std::int64_t host, const Home& home);
 
   const Program& program_;
@@ -55,6 +63,10 @@ class Memory {
   std::vector<bool> shared_;
   std::map<AbstractObjectId, std::set<View>> views_;
   std::map<AbstractObjectId, std::vector<model::CellSite>> cells_;
+  std::map<AbstractObjectId, std::vector<model::NamedRange>> ranges_;
 };
+
+/// Of a load, a store, an atomic or a block operation; 0 if it is not a constant.
+std::int64_t size_of_access(const llvm::Instruction& instruction);
 
 }  // namespace riffle::extractor

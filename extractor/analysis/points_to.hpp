@@ -70,6 +70,8 @@ class PointsTo {
   std::size_t objects() const { return objects_.size(); }
   AbstractObjectId object(const llvm::Value& origin);
   const llvm::Value* origin(AbstractObjectId object) const { return objects_[object].origin; }
+  /// Whether it stands for no memory, but marks the pointers that one call has lent.
+  bool is_loan(AbstractObjectId object) const { return objects_[object].loan; }
   /// For each object, whether a global or another thread can lead to it.
   std::vector<bool> shared_objects() const;
   /// Likewise, whether a global, a parameter or memory that the model does not hold can.
@@ -101,6 +103,7 @@ class PointsTo {
     std::size_t places = 0;  // how many different ones are in it
     bool exposed = false;    // its address has been turned into a number
     bool touched = false;
+    bool loan = false;
     bool read_only = false;  // a function or a constant
   };
 

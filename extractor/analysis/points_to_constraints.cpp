@@ -217,6 +217,24 @@ void PointsTo::add_primitive(CallBase& call) {
       watch(argument(0), [this, into = node(call)](const Place& place) { insert(into, place.shadow()); });
       break;
     case Intrinsic::Via: copy(node(argument(0)), node(call)); break;
+    // A loan is an abstract object of its own, which goes wherever its pointer does.
+    case Intrinsic::Lend: {
+      copy(node(argument(0)), node(call));
+      const AbstractObjectId loan = object(call);
+      objects_[loan].loan = objects_[loan].read_only = true;
+      insert(node(call), Place::anywhere_in(loan));
+      node(argument(1));
+      break;
+    }
+    case Intrinsic::Relend:
+    case Intrinsic::Redeem: {
+      const bool relends = primitive.kind == Intrinsic::Relend;
+      if (relends) copy(node(argument(0)), node(call));
+      watch(argument(relends ? 1 : 0), [this, relends, into = node(call)](const Place& place) {
+        if (is_loan(place.object) == relends) insert(into, place);
+      });
+      break;
+    }
     case Intrinsic::Held:
       watch(argument(0), [this, into = node(call)](const Place& place) {
         if (place.object != kForeign) insert(into, place);

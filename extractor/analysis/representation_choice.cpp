@@ -70,6 +70,7 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
   Groups wanted = used.missing;
   if (used.broken || replaces_operator_new(program.module))
     (used.broken ? wanted : preferred).merge(Groups(used.called));
+  needed_.insert(wanted.begin(), wanted.end());
   for (const std::string& group : preferred) {
     const auto unknown = [&](const llvm::Value* key) { return slice.may_be_unknown(*key); };
     if (!required.contains(group) && !used.unhashable.contains(group) && std::ranges::none_of(keys[group], unknown))
@@ -84,6 +85,12 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
     if (!required.contains(group) && !refused_.contains(group)) followed_.insert(group);
   }
   return followed_ != before;
+}
+
+void RepresentationChoice::prefer_models_of_sequences() {
+  std::erase_if(followed_, [&](const std::string& group) {
+    return (group.starts_with("vector") || group.starts_with("deque")) && !needed_.contains(group);
+  });
 }
 
 }  // namespace riffle::extractor

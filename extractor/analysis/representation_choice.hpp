@@ -15,9 +15,12 @@ class RepresentationChoice {
   /// Learns from an analysis that used `followed()`. False if it would choose the same again. Each group changes at
   /// most twice: to its own code, and back for good.
   bool revise(const Program& program, const PointsTo& points_to, const Slice& slice, const Slice::Functions& running);
+  /// Goes back to the models of sequences wherever they can serve, since only they show every invalidation.
+  void prefer_models_of_sequences();
 
  private:
   Groups followed_;
+  Groups needed_;
   Groups refused_;
 };
 

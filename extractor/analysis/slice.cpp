@@ -91,6 +91,13 @@ void Slice::require(const Instruction& instruction, Criteria criteria) {
   propagate();
 }
 
+void Slice::require_access(const Instruction& instruction, Criteria criteria) {
+  if (primitive_of(instruction) || is_summarized(*instruction.getFunction())) return require(instruction, criteria);
+  mark({Kind::Access, &instruction}, criteria);
+  mark({Kind::Effects, instruction.getFunction()}, criteria);
+  propagate();
+}
+
 void Slice::require_result(const llvm::Function& function) {
   // kKept belongs to no card, so a gap in here spoils none by way of the slice.
   mark({Kind::Result, &function}, model::kKept);
@@ -118,7 +125,8 @@ void Slice::keep_everything() {
       const Primitive* primitive = primitive_of(instruction);
       const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
       const bool remark =
-          (primitive && (primitive->opcode == model::Opcode::Gap || primitive->kind == Intrinsic::View)) ||
+          (primitive && (primitive->opcode == model::Opcode::Gap || primitive->kind == Intrinsic::View ||
+                         primitive->kind == Intrinsic::OnDemand)) ||
           (intrinsic && intrinsic->isAssumeLikeIntrinsic());
       const auto* call = llvm::dyn_cast<CallBase>(&instruction);
       const bool skipped = call && call->hasMetadata(kDeferredMetadata) && points_to_.callees(*call).empty();
@@ -189,7 +197,7 @@ void Slice::add_roots(const llvm::Function& function) {
   const bool running = running_.contains(&function);
   for (const Instruction& instruction : llvm::instructions(function)) {
     if (!flow_.runs(instruction)) continue;
-    Criteria criteria = criteria_of_accesses(instruction, running);
+    Criteria criteria = memory_.checks_memory() && running ? 0 : criteria_of_accesses(instruction, running);
     const Primitive* primitive = primitive_of(instruction);
     const Intrinsic kind = primitive ? primitive->kind : Intrinsic::Plain;
     const bool synchronizes =
@@ -201,7 +209,11 @@ void Slice::add_roots(const llvm::Function& function) {
     if (running && !idle && (synchronizes || stops || endless)) criteria |= model::kScheduling;
     if (running && idle && (!counts_ || counts_(instruction))) criteria |= model::kAssertions;
     if (running && llvm::isa<llvm::FenceInst>(instruction)) criteria |= model::kKept;
-    if (running && is_failure_root(instruction)) criteria |= model::kAssertions;
+    if (running && is_failure_root(instruction)) {
+      const bool on_memory = memory_.checks_memory() && primitive->memory_error;
+      criteria |= model::kAssertions | (on_memory ? model::kLifetimes : 0);
+      may_fail_on_memory_ = may_fail_on_memory_ || on_memory;
+    }
     if (criteria == 0) continue;
     mark(outside_summaries({Kind::Run, &instruction}), criteria);
     if (endless) mark(outside_summaries({Kind::Decision, instruction.getParent()}), criteria);

@@ -46,6 +46,8 @@ class Slice {
 
   /// Makes the instruction a root.
   void require(const llvm::Instruction& instruction, model::Criteria criteria);
+  /// Makes it a root that the instruction accesses the right memory. What it reads or writes there need not be right.
+  void require_access(const llvm::Instruction& instruction, model::Criteria criteria);
   /// Keeps all that a predicate of the spec needs to give its result.
   void require_result(const llvm::Function& function);
   /// Turns the slice off.
@@ -55,6 +57,14 @@ class Slice {
 
   /// What depends on the instruction's being executed; 0 if it is dropped.
   model::Criteria of(const llvm::Instruction& instruction) const { return marks_.lookup({Kind::Run, &instruction}); }
+  /// What depends on its access alone.
+  model::Criteria of_access(const llvm::Instruction& instruction) const {
+    return marks_.lookup({Kind::Access, &instruction});
+  }
+  /// Whether a failure that is a memory error is a root.
+  bool may_fail_on_memory() const { return may_fail_on_memory_; }
+  /// Whether a value may be computed from state that threads change.
+  bool comes_from_shared(const llvm::Value& value) const;
   /// Whether the model has the instruction, if it gets to its block.
   bool keeps(const llvm::Instruction& instruction) const;
   bool needed(const llvm::Value& value) const { return marks_.contains({Kind::Value, &value}); }
@@ -91,6 +101,7 @@ class Slice {
     Result,     // a function returns the right value
     Unwinding,  // a function throws when it should
     Range,      // a range of memory holds the right bytes
+    Access,     // an instruction accesses the right memory
     Summary,    // a summarized call is executed, which it will not be
   };
   using Node = std::pair<Kind, const void*>;
@@ -148,6 +159,7 @@ class Slice {
   const Memory& memory_;
   const Functions& running_;
   bool temporal_;
+  bool may_fail_on_memory_ = false;
   FailureFilter counts_;
   std::vector<const llvm::BasicBlock*> taken_to_end_;
   std::map<AbstractObjectId, std::vector<Write>> writes_;

@@ -109,8 +109,25 @@ class Binder {
     return spec::suggestion(spec::split_parameters(written).name, names);
   }
 
+  void bind_benign(const spec::Directive& directive) {
+    BoundCell bound;
+    std::vector<std::string> names;
+    for (const Candidate& one : variables_named(directive.name, directive.at, bound, names)) {
+      bound_.benign.push_back({.homes = {one.home},
+                               .type = one.type,
+                               .bit_offset = one.field ? one.field->bit_offset : 0,
+                               .bit_width = one.field ? one.field->bit_width : 0});
+      bound.found = true;
+    }
+    if (!bound.found) {
+      throw InputError("{}: benign: '{}' matches no field or global.{}", directive.at.str(), directive.name,
+                       spec::suggestion(directive.name, names));
+    }
+  }
+
   void bind_directive(const spec::Directive& directive) {
     using Kind = spec::Directive::Kind;
+    if (directive.kind == Kind::Benign) return bind_benign(directive);
     bool found = false;
     if (directive.kind == Kind::Objects) {
       const std::int64_t count = std::get<std::int64_t>(directive.values.at(0));
@@ -126,8 +143,7 @@ class Binder {
       for (const Match match : functions_named(directive.name, directive.at, false)) {
         found = true;
         if (directive.kind == Kind::MayThrow) bound_.may_throw.insert(match->first);
-        if (directive.kind == Kind::Spawns)
-          bound_.spawns[match->first] = directive.values.empty() ? "" : std::get<std::string>(directive.values[0]);
+        if (directive.kind == Kind::Spawns) bound_.spawns[match->first] = &directive;
         if (directive.kind == Kind::MayIdle) bound_.may_idle.insert(match->first);
         if (directive.kind == Kind::Returns || directive.kind == Kind::Ignore)
           bound_.replaced[match->first] = &directive;
@@ -166,6 +182,20 @@ class Binder {
     return {symbols.begin(), symbols.end()};
   }
 
+  // Of Clang's variants of a destructor, D0 also frees the object and D2 leaves out its virtual bases. That of a class
+  // which others extend would destroy only a part of them.
+  void keep_complete_destructors(std::vector<std::string>& symbols) const {
+    const std::vector<std::string> all = symbols;
+    std::erase_if(symbols, [&](const std::string& symbol) {
+      return std::ranges::any_of(all, [&](const std::string& other) {
+        const TypeKey& own = receiver_of(catalog_, symbol);
+        if (receiver_of(catalog_, other) != own)
+          return base_offset(catalog_, receiver_of(catalog_, other), own).has_value();
+        return other != symbol && other.find("D1Ev") != std::string::npos;
+      });
+    });
+  }
+
   std::vector<std::string> bind_handler(std::size_t index) {
     const spec::Handler& handler = spec_.handlers[index];
     const std::vector<Match> matches = functions_named(handler.function, handler.at, handler.lambda.empty());
@@ -173,6 +203,7 @@ class Binder {
     for (const Match match : matches) {
       if (handler.lambda.empty() && is_defined(match)) symbols.push_back(match->first);
     }
+    if (handler.is_destructor()) keep_complete_destructors(symbols);
     for (const std::string& symbol : symbols) {
       const Function& function = *catalog_.function(symbol);
       const std::size_t count = function.parameters.size() - (function.role == Function::Role::Free ? 0 : 1);
@@ -327,16 +358,14 @@ class Binder {
     return bound;
   }
 
-  BoundCell bind_cell(std::size_t index) {
-    const spec::Cell& cell = spec_.cells[index];
-    BoundCell bound;
-    if (cell.kind == CellKind::Store) return bind_store(index);
-    const std::string_view head = std::string_view(cell.name).substr(0, cell.name.find('.'));
-    std::vector<std::string> names;
+  /// Fills in the classes of `bound`, and `names` with all that could have been meant.
+  std::vector<Candidate> variables_named(const std::string& written, const Location& at, BoundCell& bound,
+                                         std::vector<std::string>& names) const {
+    const std::string_view head = std::string_view(written).substr(0, written.find('.'));
     std::vector<Candidate> candidates = all_variables();
     std::ranges::transform(candidates, std::back_inserter(names), &Candidate::name);
     std::erase_if(candidates, [&](Candidate& one) {
-      return !spec::names(head, one.name) || !descend(one, cell.name.substr(head.size()), bound.classes);
+      return !spec::names(head, one.name) || !descend(one, written.substr(head.size()), bound.classes);
     });
     prefer_exact(candidates, head, [](const Candidate& one) { return one.name; });
     std::map<DeclKey, std::string> meanings;
@@ -346,8 +375,17 @@ class Binder {
       std::set<std::string> shown;
       for (const auto& [key, name] : meanings)
         shown.insert(key.find(' ') == std::string::npos ? name : name + " at " + key.substr(0, key.rfind(' ')));
-      ambiguous(cell.name, cell.at, shown);
+      ambiguous(written, at, shown);
     }
+    return candidates;
+  }
+
+  BoundCell bind_cell(std::size_t index) {
+    const spec::Cell& cell = spec_.cells[index];
+    BoundCell bound;
+    if (cell.kind == CellKind::Store) return bind_store(index);
+    std::vector<std::string> names;
+    const std::vector<Candidate> candidates = variables_named(cell.name, cell.at, bound, names);
     for (const Candidate& one : candidates) {
       check_type(cell, catalog_.type(one.type));
       bound.homes.push_back(one.home);
@@ -375,7 +413,7 @@ class Binder {
            .at = cell.at,
            .message =
                fmt::format("'{}' matches nothing in the sources. Correct the name, or add the file that has it.{}",
-                           cell.name, spec::suggestion(head, names)),
+                           cell.name, spec::suggestion(cell.name.substr(0, cell.name.find('.')), names)),
            .criteria = model::cell_criterion(index),
            .subject = model::GapSubject::cell(cell.name)});
     }

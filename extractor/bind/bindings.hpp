@@ -41,7 +41,8 @@ struct Bindings {
   std::vector<std::vector<std::string>> handlers;  // the symbols of each, with its overrides; none if it is missing
   std::map<std::string, const spec::Directive*> replaced;  // by `returns` and `ignore`
   std::map<std::string, std::vector<StoreUse>> stores;
-  std::map<std::string, std::string> spawns;  // and their strands
+  std::map<std::string, const spec::Directive*> spawns;
+  std::vector<BoundCell> benign;
   std::set<std::string> may_throw;
   std::set<std::string> may_idle;
   std::map<TypeKey, int> populations;

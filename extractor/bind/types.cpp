@@ -47,6 +47,10 @@ bool contains(const Catalog& catalog, const TypeKey& key,
          std::ranges::any_of(type.fields, [&](const Field& field) { return contains(catalog, field.type, test); });
 }
 
+const TypeKey& receiver_of(const Catalog& catalog, const std::string& symbol) {
+  return catalog.type(catalog.function(symbol)->parameters.at(0).type).element;
+}
+
 model::ValueType value_type(const Type& type) {
   using Shown = model::ValueType::Kind;
   if (type.family == Family::Text) return {Shown::Text};

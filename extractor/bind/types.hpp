@@ -22,6 +22,9 @@ std::optional<std::int64_t> base_offset(const Catalog& catalog, const TypeKey& d
 /// Whether the type, or anything that it holds by value, passes.
 bool contains(const Catalog& catalog, const TypeKey& key, const std::function<bool(const TypeKey&, const Type&)>& test);
 
+/// The class of a method's `this`.
+const TypeKey& receiver_of(const Catalog& catalog, const std::string& symbol);
+
 model::ValueType value_type(const Type& type);
 model::Domain values_of(const Type& type, int width);
 

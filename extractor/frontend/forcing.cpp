@@ -94,6 +94,9 @@ void force_constructors(CXXRecordDecl* record, Sema& sema, Forced& forced) {
   if (record->isLambda() || record->isUnion() || record->isInvalidDecl() ||
       (record->isAbstract() && record->getNumVBases() != 0))
     return;
+  if (CXXDestructorDecl* destructor = record->getDestructor();
+      destructor && destructor->isDefaulted() && destructor->isUsed())
+    forced.add(destructor, sema);
   for (NamedDecl* found : sema.LookupConstructors(record)) {
     std::vector<CXXConstructorDecl*> each;
     if (auto* constructor = dyn_cast<CXXConstructorDecl>(found)) each.push_back(constructor);
@@ -150,6 +153,15 @@ void instantiate_demanded(const Demands& demands, const UserCode& code, const Or
     if (patterns.insert(function->getTemplateInstantiationPattern(false)).second)
       add_plain_names(function, origins, latent.templates);
   }
+  // A destructor that the compiler writes has no code until something uses it.
+  for (RecordDecl* record : code.records) {
+    auto* type = dyn_cast<CXXRecordDecl>(record);
+    if (!type || !type->getIdentifier() || type->isInvalidDecl() || type->hasTrivialDestructor()) continue;
+    CXXDestructorDecl* destructor = sema.LookupDestructor(type);
+    if (!destructor || !destructor->isDefaulted() || destructor->isDeleted() || destructor->isUsed()) continue;
+    functions.push_back(destructor);
+    add_plain_names(destructor, origins, latent.templates);
+  }
   for (VarDecl* variable : code.variables) {
     if (!variable->getTemplateInstantiationPattern() || variable->isUsed() || variable->isStaticLocal() ||
         variable->getType().isConstQualified())
@@ -167,7 +179,7 @@ void instantiate_demanded(const Demands& demands, const UserCode& code, const Or
   for (FunctionDecl* function : functions) {
     if (!names.match(function, origins)) continue;
     sema.MarkFunctionReferenced(function->getLocation(), function);
-    sema.InstantiateFunctionDefinition(function->getLocation(), function);
+    if (!function->isDefaulted()) sema.InstantiateFunctionDefinition(function->getLocation(), function);
   }
 }
 

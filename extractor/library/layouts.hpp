@@ -28,5 +28,8 @@ inline constexpr std::int64_t kJobDiscard = 24;
 
 /// In a shared pointer, after its object; see models/pointers.hpp.
 inline constexpr std::int64_t kOwner = 8;
+/// In that owner, after its count.
+inline constexpr std::int64_t kDispose = 8;
+inline constexpr std::int64_t kOwned = 16;
 
 }  // namespace riffle::extractor::layout

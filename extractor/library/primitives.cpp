@@ -70,6 +70,17 @@ llvm::StringMap<Primitive> make_table() {
                                         {"wider", Intrinsic::Wider, Opcode::Gap},
                                         {"assume", Intrinsic::Assume, Opcode::Gap},
                                         {"guess", Intrinsic::Guess, Opcode::Unknown},
+                                        {"misuse_of_memory", Intrinsic::Misuse, Opcode::Fail, "assert", false, true},
+                                        {"touch", Intrinsic::Touch, Opcode::Touch},
+                                        {"life", Intrinsic::Life, Opcode::Life},
+                                        {"lend", Intrinsic::Lend, Opcode::Lend},
+                                        {"relend", Intrinsic::Relend, Opcode::Relend},
+                                        {"redeem", Intrinsic::Redeem, Opcode::Redeem},
+                                        {"untested", Intrinsic::Plain, Opcode::Untested},
+                                        {"alone", Intrinsic::OnDemand, Opcode::Alone},
+                                        {"retire", Intrinsic::OnDemand, Opcode::Retire},
+                                        {"set_quietly", Intrinsic::SetQuietly},
+                                        {"checks_memory", Intrinsic::ChecksMemory},
                                         {"timeouts", Intrinsic::Timeouts},
                                         {"keys", Intrinsic::Keys}}) {
     table[primitive.name] = primitive;

@@ -42,8 +42,16 @@ enum class Intrinsic : std::uint8_t {
   Wider,        // (sentence): the run may not be one of the code's
   Assume,       // (sentence)
   Guess,        // (sentence): an unknown that may have values which the code does not produce
-  Timeouts,     // whether timed waits may time out
-  Keys,         // how many keys of a map are modelled
+  Touch,        // see Opcode for these five
+  Life,
+  Lend,
+  Relend,
+  Redeem,
+  OnDemand,      // becomes its opcode, and matters only where set-up starts threads
+  SetQuietly,    // (address, word): a store that is no access of the program's
+  ChecksMemory,  // whether the model is for `memory-safe` and `data-race-free`
+  Timeouts,      // whether timed waits may time out
+  Keys,          // how many keys of a map are modelled
 };
 
 struct Primitive {
@@ -53,6 +61,7 @@ struct Primitive {
   std::string_view action;  // for showing a model
   /// Of a Misuse: the library throws next. Inside a `try` and on private state, only that exception counts.
   bool catchable = false;
+  bool memory_error = false;  // of a Misuse
 };
 
 const llvm::Function* direct_callee(const llvm::CallBase& call);
@@ -79,6 +88,10 @@ inline constexpr const char* kDeferredMetadata = "riffle.deferred";
 inline constexpr const char* kStartsTask = "riffle.starts-task";
 /// On a generated function whose calls stay calls, since it is reached from many places and mostly returns at once.
 inline constexpr const char* kNeverInlined = "riffle.never-inlined";
+/// On a generated function whose body runs at most once, however often it is called.
+inline constexpr const char* kRunsOnce = "riffle.runs-once";
+/// On a `view` of a container, where a member that may invalidate its iterators runs as the library's own code.
+inline constexpr const char* kOwnCodeMetadata = "riffle.own-code";
 /// On the generated function with which a handler's thread starts.
 inline constexpr const char* kHandlerEntry = "riffle.handler-entry";
 /// On a call of a C++ virtual function.

@@ -28,8 +28,9 @@ const model::Assumed kCountedLoops{"Loops",
 const model::Assumed kLoopEnds{"Loops", "The loop at {file}:{line} ends."};
 const model::Assumed kSetupThreads{
     "Other code",
-    "Threads that constructors and initializers start do not run, and joining one returns at once. To check one, "
-    "construct the object in a handler in the spec file."};
+    "A coroutine that a constructor or an initializer starts does not go on after it suspends, and neither does a "
+    "thread whose function is a declared handler. To check one, construct the object in a handler in the spec file."};
+const model::Assumed kBenign{"The spec", "The data races on {field} are harmless, as the spec says."};
 const model::Assumed kOneObject{"Objects", "All requests concern one {class}."};
 const model::Assumed kKeys{"Objects", "All requests concern {so many keys} of each map and store."};
 const model::Assumed kOutsideExceptions{
@@ -54,10 +55,13 @@ bool writes(const Slice::Functions& functions, const Analysis& analysis,
   });
 }
 
+/// Whether set-up may start something that the search does not run.
 bool starts_threads(const Analysis& analysis) {
   return std::ranges::any_of(analysis.flow.closure({analysis.program.setup}), [&](const llvm::Function* function) {
     return std::ranges::any_of(llvm::instructions(*function), [&](const llvm::Instruction& instruction) {
-      return is(instruction, Intrinsic::Spawn) && analysis.flow.runs(instruction);
+      const Primitive* primitive = analysis.slice.of(instruction) != 0 ? primitive_of(instruction) : nullptr;
+      const bool splits = primitive_of(instruction) && primitive_of(instruction)->opcode == model::Opcode::Split;
+      return (splits && analysis.flow.runs(instruction)) || (primitive && primitive->opcode == model::Opcode::Retire);
     });
   });
 }
@@ -141,7 +145,7 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
                                      .subject = model::GapSubject::cell(cell.name)});
     };
     const std::size_t instances = analysis.memory.instances(index);
-    // Threads that set-up starts are not run, so what they write counts even where no other code does.
+    // What is started and not run writes too, even where no other code does.
     const bool others_run = starts_threads(analysis) || (!writers.closed() && analysis.memory.let_out(index));
     if (const auto write = cell.kind != CellKind::Calls && bound.found && others_run ? writers.unmodeled(bound, reached)
                                                                                      : std::nullopt)
@@ -157,7 +161,7 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
     const bool in_objects = !bound.homes.empty() && !bound.homes[0].owner.empty();
     const bool miscounted =
         cell.count != 0 && (in_objects ? instances % cell.count != 0 : std::cmp_not_equal(instances, cell.count));
-    if (bound.found && (instances == 0 || miscounted)) {
+    if (bound.found && !program.checks_memory() && (instances == 0 || miscounted)) {
       add(Reason::UnknownCell, cell.at,
           fmt::format("The spec speaks of {} of '{}', and the sources have {}. Correct the count in .objects<N>().",
                       std::max(cell.count, 1), cell.name, instances));
@@ -211,6 +215,10 @@ void list_assumptions(Lowering& lowering, const Slice::Functions& running, model
                                    [&](const auto& one) { return is_users_thread_local(function, one); });
       }))
     assumptions.insert(kFreshThreads.sentence());
+  for (const spec::Directive& directive : model.spec.directives) {
+    if (directive.kind == spec::Directive::Kind::Benign)
+      assumptions.insert(model::listed(kBenign.gap_at(directive.at, 0, directive.name)));
+  }
   if (model.spec.sequential) assumptions.insert(kSequential.sentence());
   if (model.spec.no_timeouts) assumptions.insert(kNoTimeouts.sentence());
   if (model.spec.closed_world) assumptions.insert(kClosedWorld.sentence());

@@ -61,6 +61,7 @@ class Emitter {
   std::optional<model::GapId> gap_if_unwatched(const llvm::Value& pointer);
   void add_write_bounds(const llvm::Value& pointer, std::int64_t size);
   void emit_memory(const llvm::Instruction& instruction);
+  void emit_touch(const llvm::Instruction& instruction);
   void emit_atomic(const llvm::Instruction& instruction);
   void emit_comparison(const llvm::ICmpInst& comparison);
   void emit_cast(const llvm::CastInst& cast);
@@ -68,6 +69,7 @@ class Emitter {
   void emit_lane(const llvm::Instruction& instruction);
   void emit_call(const llvm::CallBase& call);
   void emit_intrinsic(const llvm::IntrinsicInst& call);
+  bool is_called_by_user(const llvm::Instruction& instruction) const;
   void emit_primitive(const llvm::CallBase& call, const Primitive& primitive);
 
   const llvm::Function& source_;

@@ -63,7 +63,9 @@ void Emitter::emit_failure(const llvm::CallBase& call, const Primitive& primitiv
     add_abandon(kPrecondition.gap(message), /*has_pass=*/true).site = check.site;
   }
   if (check.precondition.guessed) add_gap(kComputedInLibrary.gap());
-  add(Opcode::Fail, {}, payload::Fail{static_cast<std::uint32_t>(lowering_.model().messages.size())});
+  add(Opcode::Fail, {},
+      payload::Fail{static_cast<std::uint32_t>(lowering_.model().messages.size()),
+                    primitive.memory_error && analysis_.program.checks_memory()});
   lowering_.model().messages.push_back(message);
 }
 

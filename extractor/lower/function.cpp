@@ -227,6 +227,8 @@ void Emitter::emit_block(const BasicBlock& block) {
       const std::size_t before = out_.code.size();
       emit(instruction);
       if (out_.code.size() > before && !out_.code.back().targets.empty()) return;
+    } else if (analysis_.slice.of_access(instruction) != 0) {
+      emit_touch(instruction);
     }
   }
   emit_end(block, flow);

@@ -180,6 +180,18 @@ void Emitter::emit_memory(const Instruction& instruction) {
   }
 }
 
+// Only the access matters, and not its value.
+void Emitter::emit_touch(const Instruction& instruction) {
+  const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction);
+  const llvm::Value* written = written_through(instruction);
+  action_ = written ? "write" : "read";
+  const Operand size = block ? operand(*block->getLength()) : number(size_of_access(instruction));
+  const payload::Load order{instruction.isAtomic() ? Order::Relaxed : Order::Plain};
+  if (!written || llvm::isa<llvm::MemTransferInst>(instruction))
+    add(Opcode::Touch, {operand(*instruction.getOperand(written ? 1 : 0)), size, number(0)}, order);
+  if (written) add(Opcode::Touch, {operand(*written), size, number(model::kWrites)}, order);
+}
+
 void Emitter::emit_atomic(const Instruction& instruction) {
   const auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
   const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
@@ -296,6 +308,15 @@ void Emitter::emit_intrinsic(const llvm::IntrinsicInst& call) {
   }
 }
 
+/// Whether the function that has the instruction was inlined into code of the user's.
+bool Emitter::is_called_by_user(const Instruction& instruction) const {
+  const llvm::DILocation* place = instruction.getDebugLoc().get();
+  while (place && (place = place->getInlinedAt())) {
+    if (!analysis_.program.catalog.system_files.contains(path_of(*place))) return true;
+  }
+  return false;
+}
+
 void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primitive) {
   action_ = primitive.action;
   llvm::StringRef text;
@@ -318,6 +339,13 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
                                             .doubt = text.empty() ? "It is a guess." : text.str()});
       return;
     case Intrinsic::ChosenNull: return move(registers_of(call), {constant(model::Value::chosen_null())});
+    case Intrinsic::Lend:
+      if (analysis_.hazards->checks(call).life) break;
+      return move(registers_of(call), {operand(*call.getArgOperand(0))});
+    case Intrinsic::OnDemand:
+      // A handler that the user's own code has called is no thread's function.
+      if (primitive.opcode == Opcode::Retire && is_called_by_user(call)) return;
+      break;
     case Intrinsic::Assertion:
     case Intrinsic::Misuse:
     case Intrinsic::Terminate: return emit_failure(call, primitive, text.str());
@@ -329,6 +357,8 @@ void Emitter::emit_primitive(const llvm::CallBase& call, const Primitive& primit
   if (primitive.opcode == Opcode::Forget) {
     operands[1] = number(constant_size(*call.getArgOperand(1)));
     details = payload::Write{.by_unseen_code = true};
+  } else if (primitive.opcode == Opcode::Touch) {
+    details = payload::Load{};
   } else if (primitive.opcode == Opcode::Allocate) {
     details = payload::Allocate{lowering_.object(call)};
   } else if (primitive.opcode == Opcode::Unknown) {

@@ -4,7 +4,6 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "extractor/lower/names.hpp"
 #include "extractor/lower/outside_text.hpp"
@@ -37,6 +36,9 @@ std::string Lowering::name_of(const llvm::Value& origin) {
     return origin.getName().starts_with("_ZGV") ? "the guard of a static variable" : origin.getName().str();
   }
   if (const Objects::Made* made = analysis_.objects.made_by(origin)) return made->name;
+  if (!holders_) holders_ = names_by_holder(catalog, analysis_.points_to, analysis_.memory);
+  if (const auto held = holders_->find(analysis_.points_to.object(origin)); held != holders_->end())
+    return held->second;
   const auto [at, user] = locate(*instruction);
   return user ? fmt::format("the object made at {}:{}", at.file, at.line) : "an object of the library's";
 }
@@ -51,8 +53,14 @@ model::ObjectId Lowering::object(const llvm::Value& origin) {
                           : !global              ? ObjectKind::Made
                           : global->isConstant() ? ObjectKind::Constant
                                                  : ObjectKind::Global;
-  model_.objects.push_back(
-      {.kind = kind, .name = name_of(origin), .cells = analysis_.memory.cells(analysis_.points_to.object(origin))});
+  const AbstractObjectId abstract = analysis_.points_to.object(origin);
+  const auto* instruction = made ? nullptr : llvm::dyn_cast<llvm::Instruction>(&origin);
+  model_.objects.push_back({.kind = kind,
+                            .name = name_of(origin),
+                            .cells = analysis_.memory.cells(abstract),
+                            .born_at = instruction ? locate(*instruction).first : Location(),
+                            .stride = made && made->count > 1 ? analysis_.program.catalog.type(made->type).size : 0,
+                            .ranges = analysis_.memory.ranges(abstract)});
   if (made && analysis_.program.catalog.type(made->type).user) model_.populations[made->name] = made->count;
   return id;
 }
@@ -108,8 +116,7 @@ std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction)
   for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
     const auto [file, added] = files_.try_emplace(place->getFile());
     if (added) {
-      const std::string path =
-          (std::filesystem::path(place->getDirectory().str()) / place->getFilename().str()).lexically_normal();
+      const std::string path = path_of(*place);
       file->second = {display_path(path), !analysis_.program.catalog.system_files.contains(path)};
     }
     if (file->second.second && place->getLine() != 0) {
@@ -119,9 +126,28 @@ std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction)
   return {};
 }
 
+std::optional<model::Field> Lowering::name_field(const Place& place) {
+  const model::ObjectId id = object(*analysis_.points_to.origin(place.object));
+  std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, place);
+  if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0)
+    model_.objects[id].fields.push_back(*field);
+  return field;
+}
+
 model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop, std::string_view action) {
   const auto [at, user] = locate(instruction);
-  model::Site site{.at = at, .user = user, .in_loop = in_loop, .criteria = analysis_.slice.of(instruction)};
+  model::Site site{.at = at,
+                   .user = user,
+                   .in_loop = in_loop,
+                   .criteria = analysis_.slice.of(instruction) | analysis_.slice.of_access(instruction)};
+  if (analysis_.hazards) {
+    site.checks = analysis_.hazards->checks(instruction);
+    if (const std::optional<Place> guard = analysis_.hazards->missing_guard(instruction)) {
+      const std::optional<model::Field> field = name_field(*guard);
+      site.missing_guard =
+          field ? field->name : model_.objects[object(*analysis_.points_to.origin(guard->object))].name;
+    }
+  }
   const std::vector<Access> accesses = analysis_.memory.accesses(instruction);
   bool shared = accesses.empty() && llvm::isa<llvm::CallBase, llvm::FenceInst>(instruction);
   for (const Access& access : accesses) {
@@ -132,11 +158,10 @@ model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop,
         (!synchronizes && !analysis_.memory.shared(access.place.object)))
       continue;
     const model::ObjectId id = object(*origin);
-    std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, access.place);
-    if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0)
-      model_.objects[id].fields.push_back(*field);
+    const std::optional<model::Field> field = name_field(access.place);
     site.criteria |= access.reads || access.writes ? analysis_.slice.readers_of(access.place, access.size) : 0;
-    if (!synchronizes && cells.empty() && !analysis_.slice.changes(access.place, access.size)) continue;
+    if (!synchronizes && cells.empty() && !site.checks.any() && !analysis_.slice.changes(access.place, access.size))
+      continue;
     // What the library's models keep for themselves is of no interest to a reader.
     const bool named = field || llvm::isa<llvm::GlobalVariable>(origin) || !variable_name(*origin).empty();
     if (!synchronizes && cells.empty() && !named) continue;

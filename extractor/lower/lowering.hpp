@@ -3,6 +3,7 @@
 #pragma once
 
 #include "extractor/analysis/gaps.hpp"
+#include "extractor/analysis/hazards.hpp"
 
 namespace riffle::extractor {
 
@@ -14,6 +15,7 @@ struct Analysis {
   const Memory& memory;
   const Slice& slice;
   const CallGaps& gaps;
+  const Hazards* hazards;  // only for Scope::Memory
 };
 
 class Lowering {
@@ -42,12 +44,15 @@ class Lowering {
  private:
   void lay_out(const llvm::Constant& value, std::int64_t offset, model::Bytes& bytes);
   std::string name_of(const llvm::Value& origin);
+  /// Registers the field there, if it has a name.
+  std::optional<model::Field> name_field(const Place& place);
 
   const Analysis& analysis_;
   model::Model& model_;
   llvm::MapVector<const llvm::Function*, model::FunctionId> functions_;
   llvm::MapVector<const llvm::Value*, model::ObjectId> objects_;
   llvm::DenseMap<const llvm::BasicBlock*, int> loops_;
+  std::optional<std::map<AbstractObjectId, std::string>> holders_;
   llvm::DenseMap<const llvm::DIFile*, std::pair<std::string, bool>> files_;
 };
 

@@ -1,6 +1,7 @@
 #include "extractor/lower/names.hpp"
 
 #include <fmt/core.h>
+#include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
 
@@ -11,7 +12,8 @@ namespace {
 
 struct Found {
   std::string name;
-  const Type* type = nullptr;
+  const Type* type = nullptr;    // if it starts there
+  const Type* around = nullptr;  // the outermost that has this name
 };
 
 /// `prefix` is empty for an object with no name of its own, whose fields then go by their class.
@@ -27,35 +29,68 @@ Found descend(const Catalog& catalog, const Type& type, std::int64_t offset, con
     const std::string name = !shown           ? prefix
                              : prefix.empty() ? type.name + "::" + field.name
                                               : prefix + "." + field.name;
-    return descend(catalog, inner, offset - field.offset, name, indexed);
+    Found found = descend(catalog, inner, offset - field.offset, name, indexed);
+    if (found.name == prefix) found.around = &type;
+    return found;
   }
-  return {prefix, offset == 0 ? &type : nullptr};
+  return {prefix, offset == 0 ? &type : nullptr, &type};
 }
 
-}  // namespace
-
-std::optional<model::Field> field_at(const Catalog& catalog, const Memory& memory, const Place& place) {
-  std::int64_t offset = place.offsets.offset;
-  const bool shadow = offset >= model::kShadowBase;
-  if (shadow) offset = (offset - model::kShadowBase) / model::kShadowScale;
-  std::optional<model::Field> best;
+/// The name at a place, by the largest object that is known to lie around it.
+Found find_name(const Catalog& catalog, const Memory& memory, const Place& place) {
+  const std::int64_t offset = model::owning_offset(place.offsets.offset);
+  const bool indexed = place.offsets.stride == 0 || place.offsets.offset >= model::kShadowBase;
+  Found best;
   std::int64_t best_size = 0;
   for (const Memory::View& view : memory.views(place.object)) {
     const Type& type = catalog.type(view.type);
     std::int64_t within = offset - view.offsets.offset;
     if (view.offsets.stride != 0 && within > 0) within %= view.offsets.stride;
     if (within < 0 || within >= type.size || type.size <= best_size) continue;
-    const Found found =
-        descend(catalog, type, within, view.name == type.name ? "" : view.name, place.offsets.stride == 0 || shadow);
+    const Found found = descend(catalog, type, within, view.name == type.name ? "" : view.name, indexed);
     if (found.name.empty()) continue;
     best_size = type.size;
-    best = {place.offsets, found.name, found.type ? value_type(*found.type) : model::ValueType{}};
-    if (!shadow) continue;
-    const bool presence = place.offsets.offset - model::shadow_of(offset) < model::kMapCapacity && found.type;
-    best->name += presence ? " has key" : " entry";
-    best->type = presence ? model::ValueType{model::ValueType::Kind::Bool, 1} : model::ValueType{};
+    best = found;
   }
   return best;
+}
+
+}  // namespace
+
+std::optional<model::Field> field_at(const Catalog& catalog, const Memory& memory, const Place& place) {
+  const Found found = find_name(catalog, memory, place);
+  if (found.name.empty()) return std::nullopt;
+  model::Field field{.where = place.offsets,
+                     .name = found.name,
+                     .type = found.type ? value_type(*found.type) : model::ValueType{},
+                     .size = found.around->size};
+  const std::int64_t offset = place.offsets.offset;
+  if (offset < model::kShadowBase) return field;
+  const bool presence = offset - model::shadow_of(model::owning_offset(offset)) < model::kMapCapacity && found.type;
+  field.name += presence ? " has key" : " entry";
+  field.type = presence ? model::ValueType{model::ValueType::Kind::Bool, 1} : model::ValueType{};
+  return field;
+}
+
+std::map<AbstractObjectId, std::string> names_by_holder(const Catalog& catalog, const PointsTo& points_to,
+                                                        const Memory& memory) {
+  std::map<AbstractObjectId, std::string> names;
+  for (const llvm::Function* function : points_to.functions()) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+      if (!store || !carries_pointers(store->getValueOperand()->getType())) continue;
+      for (const Place& holder : points_to.places(*store->getPointerOperand())) {
+        const Found found = memory.shared(holder.object) ? find_name(catalog, memory, holder) : Found();
+        if (found.name.empty()) continue;
+        const Family family = unwrapped(catalog, *found.around).family;
+        const std::string name = family == Family::Sequence || family == Family::Map ? found.name + "[]"
+                                 : family == Family::SharedPointer && !found.type    ? "the owners of " + found.name
+                                                                                     : "*" + found.name;
+        for (const Place& held : points_to.places(*store->getValueOperand())) names.try_emplace(held.object, name);
+      }
+    }
+  }
+  return names;
 }
 
 }  // namespace riffle::extractor

@@ -1,5 +1,6 @@
 // The part of Stubs that says what a function with no body may do with its arguments.
 #include <fmt/core.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ValueTracking.h>
 
 #include <algorithm>
@@ -136,7 +137,7 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
     if (!found && handing.call)
       builder.unsupported(builder.null(), "a generic lambda that is handed to a function with no body");
   } else if (type.kind == Kind::Pointer || type.family == Family::SharedPointer) {
-    const Handing inner{handing.call, handing.name, handing.depth + 1, false, handing.may_lock};
+    const Handing inner{handing.call, handing.name, handing.depth + 1, false, handing.may_lock, false, handing.callee};
     Value* target = builder.load_pointer(address);
     handing.depth < kInlineDepth ? hand_pointer(builder, target, type, inner)
                                  : hand_deeper(builder, target, key, inner);
@@ -200,6 +201,26 @@ void Stubs::hand_locks(Builder& builder, Value* address, const TypeKey& key, con
   });
 }
 
+// The C library reads and writes plain values as their types say, and the standard library its own objects. Any other
+// function may have a lock of its own, and one of the user's may not look at all.
+void Stubs::touch(Builder& builder, Value* address, const Type& pointer, std::int64_t size, const Handing& handing) {
+  const Function& callee = *handing.callee;
+  const Type& pointee = catalog_.type(pointer.element);
+  const bool synchronizes = pointee.family == Family::Sync || pointee.family == Family::Atomic ||
+                            pointee.family == Family::Executor || llvm::StringRef(callee.name).contains("asio::");
+  if (!program_.checks_memory() || !handing.call || synchronizes || (pointee.kind == Kind::Record && pointee.size == 0))
+    return;
+  static const llvm::StringSet<> kObservers{"begin", "end",  "rbegin",      "rend",        "front",       "back",
+                                            "data",  "find", "lower_bound", "upper_bound", "equal_range", "at"};
+  const bool observes = callee.standard && kObservers.contains(llvm::StringRef(callee.name).rsplit("::").second);
+  const bool users = callee.user || is_callback(callee);
+  const bool sure = !users && handing.depth == 0 && (pointee.kind != Kind::Record || callee.standard);
+  const int flags = (pointer.to_const || observes ? 0 : model::kWrites) | (sure ? 0 : model::kMayNotRace) |
+                    (users || handing.depth != 0 ? model::kMayNotUse : 0);
+  builder.touch(address, std::max<std::int64_t>(pointee.size, 1), flags);
+  if (size <= 0) builder.touch(address, -1, flags | model::kMayNotRace | model::kMayNotUse);
+}
+
 void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, const Handing& handing) {
   const Type& pointee = catalog_.type(pointer.element);
   const bool buffer = !pointer.reference && pointee.kind != Kind::Record;
@@ -218,6 +239,7 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
          : pointer.element.empty() ? Handed::Untyped
                                    : Handed::Value,
          address, size);
+  touch(builder, address, pointer, size, handing);
   std::vector<Field> mutables;
   if (pointer.to_const && !callable && handing.may_lock) find_mutable(catalog_, pointer.element, 0, mutables);
   for (const Field& field : handing.call ? mutables : std::vector<Field>())
@@ -266,7 +288,8 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
       0,
       self,
       !described.standard || is_callback(described),
-      !self && is_count(index + 1)};
+      !self && is_count(index + 1),
+      &described};
   if (call && described.user && !self && writable(type)) {
     const Family family = catalog_.type(type.element).family;
     if (family == Family::Sequence || family == Family::Map)
@@ -295,10 +318,26 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
   }
 }
 
+// printf reads the strings that it is given, and scanf writes. `%p` shows an address and reads nothing.
+void Stubs::touch_variadic_arguments(llvm::CallBase& call, const Function& described) {
+  const llvm::Function& callee = *direct_callee(call);
+  const std::optional<llvm::StringRef> format = described.prints ? format_of(call, callee) : std::nullopt;
+  const bool scans = !described.user && llvm::StringRef(described.name).ends_with("scanf");
+  const bool sure = scans || (format && !format->contains("%p"));
+  const int flags = (described.prints ? 0 : model::kWrites) | (sure ? 0 : model::kMayNotRace | model::kMayNotUse);
+  Builder builder(program_, &call);
+  for (Value* argument : llvm::drop_begin(call.args(), callee.arg_size())) {
+    if (!argument->getType()->isPointerTy() || (format && !format->contains('s'))) continue;
+    builder.touch(argument, 1, flags);
+    builder.touch(argument, -1, flags | model::kMayNotRace | model::kMayNotUse);
+  }
+}
+
 void Stubs::hand_variadic_arguments(llvm::CallBase& call) {
   const llvm::Function* callee = direct_callee(call);
   const Function* described = program_.described(*callee);
   if (!described || program_.bindings.replaced.contains(callee->getName().str())) return;
+  if (program_.checks_memory()) touch_variadic_arguments(call, *described);
   const std::optional<llvm::StringRef> format = described->prints ? format_of(call, *callee) : std::nullopt;
   if (format && !stores_count(*format)) return;
   const Function* caller = program_.described(*call.getFunction());

@@ -1,5 +1,6 @@
 #include "extractor/prepare/marks.hpp"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -29,7 +30,8 @@ bool initializes(const llvm::User& user, const llvm::AllocaInst& local, const Pr
 bool initialized(const llvm::AllocaInst& local, const Program& program, const llvm::DominatorTree& dominators) {
   return local.use_empty() || llvm::any_of(local.users(), [&](const llvm::User* first) {
            return initializes(*first, local, program) && llvm::all_of(local.uses(), [&](const llvm::Use& use) {
-                    return use.getUser() == first || dominators.dominates(first, use);
+                    return use.getUser() == first || llvm::cast<Instruction>(use.getUser())->isLifetimeStartOrEnd() ||
+                           dominators.dominates(first, use);
                   });
          });
 }
@@ -87,6 +89,30 @@ void unset_locals(Program& program, llvm::Function& function) {
     Builder builder(program, start);
     unset(builder, program.catalog, local, local->getAllocatedType(), "the unset " + variable_name(*local).str());
   }
+}
+
+void retire_at_handler(Program& program, llvm::Function& function) {
+  const auto is_handler = [&](const llvm::Function* one) {
+    return one && llvm::any_of(program.bindings.handlers, [&](const std::vector<std::string>& symbols) {
+             return llvm::is_contained(symbols, one->getName());
+           });
+  };
+  if (!is_handler(&function)) {
+    const Function& described = *program.described(function);
+    if (described.role != Function::Role::Method || !llvm::StringRef(described.name).ends_with("operator()")) return;
+    std::vector<const llvm::Function*> callees;
+    for (const Instruction& instruction : llvm::instructions(function)) {
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      const Function* callee = call && direct_callee(*call) ? program.described(*direct_callee(*call)) : nullptr;
+      if (callee && callee->user) callees.push_back(direct_callee(*call));
+    }
+    llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> loops;
+    llvm::FindFunctionBackedges(function, loops);
+    if (callees.size() != 1 || !is_handler(callees[0]) || !loops.empty()) return;
+  }
+  Builder builder(program, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  builder.at_start_of(function);
+  emit(builder, "retire", nullptr, {});
 }
 
 // Clang loads the table from the very value that it passes as `this`. Code that indexes a table of its own reads the

@@ -22,6 +22,9 @@ inline constexpr const char* kAddressMetadata = "riffle.address";
 
 /// Makes each local variable start as any value. Call it while they are still in memory.
 void unset_locals(Program& program, llvm::Function& function);
+/// If the function is a declared handler, or a lambda that only calls one: ends a thread of set-up that starts in it,
+/// since the handler's instances stand in for that thread.
+void retire_at_handler(Program& program, llvm::Function& function);
 void mark_tested_assertions(llvm::Function& function);
 void mark_virtual_calls(llvm::Function& function);
 /// Gives the models' own thread_local variables kRuntimeMetadata.

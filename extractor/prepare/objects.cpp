@@ -7,6 +7,7 @@
 
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
+#include "extractor/variable_names.hpp"
 #include "extractor/writers/indirect_writes.hpp"
 
 namespace riffle::extractor {
@@ -25,6 +26,18 @@ const model::Assumed kKeptElements{
 const model::Assumed kHavockedBuffer{
     "Other code", "Code that no handler reaches writes no more than {limit} bytes behind {pointer}.", 4096};
 constexpr FillOptions kInSetup{.setup = true};
+
+std::string slot_name(const TypeKey& key, int index) { return fmt::format("object.{}.{}", key, index); }
+
+/// Of the class's enable_shared_from_this, if it has one.
+std::optional<std::int64_t> offset_of_own_pointer(const Catalog& catalog, const Type& type) {
+  if (type.family == Family::Handle && type.group == kPointerGroup) return 0;
+  for (const Field& field : type.fields) {
+    if (const auto within = field.base ? offset_of_own_pointer(catalog, catalog.type(field.type)) : std::nullopt)
+      return field.offset + *within;
+  }
+  return std::nullopt;
+}
 
 std::vector<std::string> numbered(int count) {
   std::vector<std::string> names;
@@ -82,13 +95,16 @@ llvm::Function* Objects::setup() {
     std::vector<std::tuple<int, std::int64_t, std::size_t>> order;
     for (const Step& step : steps_) order.emplace_back(step.stage, -static_cast<std::int64_t>(step.size), order.size());
     std::ranges::sort(order);
-    for (const auto& [stage, size, index] : order)
+    builder.GetInsertBlock()->getParent()->addFnAttr(kRunsOnce);
+    for (const auto& [stage, size, index] : order) {
+      emit(builder, "alone", nullptr, {});
       call_unless_it_throws(builder, *steps_[index].function, {})->setIsNoInline();
+    }
   });
 }
 
 llvm::GlobalVariable* Objects::slot(const TypeKey& key, int index) {
-  llvm::GlobalVariable* global = synthesizer_.variable(fmt::format("object.{}.{}", key, index), synthesizer_.pointer());
+  llvm::GlobalVariable* global = synthesizer_.variable(slot_name(key, index), synthesizer_.pointer());
   set_flag(*global, kObjectSlotMetadata);
   return global;
 }
@@ -117,9 +133,11 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
   unknowns_.fill(builder, object, key, type.name,
                  {.extent = FillOptions::Extent::Blank, .setup = true, .constructed = !constructors.empty()});
   const auto run = [&](std::size_t index) {
-    unknowns_.call(
+    llvm::CallInst* call = unknowns_.call(
         builder, *constructors[index], {.setup = true, .older = true},
         [&](std::size_t parameter, Value* memory) { return parameter == 0 && builder.CreateStore(object, memory); });
+    // It may run beside a thread that it starts, and the generated code around it does not.
+    if (call) call->setIsNoInline();
   };
   // Whoever makes an aggregate may give its members other values.
   if (!type.closure && std::ranges::any_of(type.fields, [](const Field& field) { return field.initial.has_value(); }))
@@ -137,7 +155,75 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
                           builder.at(object, field.offset));
     }
   }
+  emit(builder, "alone", nullptr, {});
+  if (llvm::GlobalVariable* owner = outside_owner(key))
+    builder.CreateStore(owner, builder.at(object, *offset_of_own_pointer(catalog_, type) + layout::kOwner));
   builder.CreateCall(havoc_function(key, false), {object});
+}
+
+llvm::GlobalVariable* Objects::outside_owner(const TypeKey& key) {
+  bool destroyed = false;
+  for (std::size_t index = 0; const std::vector<std::string>& symbols : program_.bindings.handlers) {
+    const auto destroys = [&](const std::string& symbol) { return receiver_of(catalog_, symbol) == key; };
+    destroyed |= program_.spec.handlers[index++].is_destructor() && std::ranges::any_of(symbols, destroys);
+  }
+  if (!destroyed || !offset_of_own_pointer(catalog_, catalog_.type(key)) || population_.residence(key).count != 1 ||
+      !program_.representations.modelled(kPointerGroup))
+    return nullptr;
+  llvm::Function* nothing =
+      synthesizer_.function("dispose", synthesizer_.nothing(), {synthesizer_.pointer()}, [](Builder&) {});
+  llvm::Constant* one = llvm::ConstantInt::get(llvm::Type::getInt64Ty(nothing->getContext()), 1);
+  llvm::Constant* fields = llvm::ConstantStruct::getAnon({one, nothing});
+  llvm::GlobalVariable* owner = synthesizer_.variable("owner." + key, fields->getType());
+  owner->setInitializer(fields);
+  owner->setMetadata(kVariableMetadata,
+                     variable_metadata(owner->getContext(), "the owners of " + catalog_.type(key).name));
+  return owner;
+}
+
+Value* Objects::take_last(Builder& builder, const TypeKey& key, Value* number) {
+  require(key);
+  if (llvm::GlobalVariable* owner = outside_owner(key)) {
+    llvm::Function* wait = synthesizer_.function("outlive." + key, synthesizer_.nothing(), {}, [owner](Builder& inner) {
+      inner.CreateAtomicRMW(llvm::AtomicRMWInst::Sub, owner, inner.getInt64(1), {},
+                            llvm::AtomicOrdering::SequentiallyConsistent);
+      emit(inner, "await", nullptr, {owner, inner.getInt32(static_cast<int>(model::Awaited::Zero))});
+    });
+    // An object that owns itself is never destroyed, and that is no deadlock.
+    program_.bindings.may_idle.insert(wait->getName().str());
+    builder.CreateCall(wait);
+  }
+  Value* object = builder.load_pointer(slot(key, 0));
+  for (int index = 1; index < population_.residence(key).count; ++index) {
+    object = builder.CreateSelect(builder.CreateICmpEQ(number, builder.getInt64(index)),
+                                  builder.load_pointer(slot(key, index)), object);
+  }
+  return object;
+}
+
+std::vector<const llvm::GlobalVariable*> Objects::slots_of(const TypeKey& key) const {
+  std::vector<const llvm::GlobalVariable*> slots;
+  while (const llvm::GlobalVariable* next = synthesizer_.find_variable(slot_name(key, static_cast<int>(slots.size()))))
+    slots.push_back(next);
+  return slots;
+}
+
+llvm::GlobalVariable* Objects::handed_out(const TypeKey& key) {
+  llvm::GlobalVariable* flag =
+      synthesizer_.variable("handed." + key, llvm::Type::getInt8Ty(program_.module.getContext()));
+  flag->setConstant(true);
+  return flag;
+}
+
+// A pointer that riffle makes up has no owner, so it cannot keep its object alive. An extra use does that for it.
+void Objects::pin_if_handed_out(Builder& builder, Value* address, const Type& pointer) {
+  if (!population_.shared(pointer.element) || !program_.representations.modelled(pointer.group)) return;
+  Value* owner = builder.load_pointer(builder.at(address, layout::kOwner));
+  Value* flag = emit(builder, "opaque", builder.getInt8Ty(),
+                     {builder.CreateLoad(builder.getInt8Ty(), handed_out(pointer.element), /*isVolatile=*/true)});
+  builder.when(builder.CreateAnd(builder.is_object(owner), builder.CreateIsNotNull(flag)), [&] {
+    builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), owner), builder.getInt64(1)), owner);
+  });
 }
 
 void Objects::construct_later(Builder& builder, const TypeKey& key, Value* object) {
@@ -182,6 +268,7 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
         }
       });
   function->addFnAttr(kNeverInlined);
+  function->addFnAttr(kRunsOnce);
   return function;
 }
 
@@ -230,6 +317,7 @@ Value* Objects::older(Builder& builder, const TypeKey& key, Value* object) {
 
 Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& name, FillOptions options) {
   options.setup ? static_cast<void>(builder.CreateCall(ensure(key))) : require(key);
+  handed_out(key)->setInitializer(builder.getInt8(1));
   const Residence& residence = population_.residence(key);
   std::vector<std::string> names = numbered(residence.count);
   for (std::size_t index = 0; index < residence.spots.size(); ++index) {
@@ -442,6 +530,7 @@ void Objects::havoc(Builder& builder, Value* address, const TypeKey& key, Contex
       });
     }
   } else if (points) {
+    if (type.family == Family::SharedPointer) pin_if_handed_out(builder, address, type);
     havoc_pointer(builder, address, type.element, context);
   } else if (type.family == Family::Sequence || type.family == Family::Map) {
     const auto changed = [&](const Field& field) { return writers_.earlier(field.key); };

@@ -23,6 +23,10 @@ class Objects {
   Population& population() { return population_; }
   /// A pointer to any of the class's pre-existing objects.
   llvm::Value* any(Builder& builder, const TypeKey& key, const std::string& name, FillOptions options);
+  /// The class's object with that number, once every shared_ptr to it that riffle can see has let go.
+  llvm::Value* take_last(Builder& builder, const TypeKey& key, llvm::Value* number);
+  /// The globals that hold the addresses of the class's pre-existing objects, as far as code uses them.
+  std::vector<const llvm::GlobalVariable*> slots_of(const TypeKey& key) const;
   /// What a pointer holds until its constructor sets it. Outside code is taken to have set one that none does.
   static llvm::Value* unset_pointer(Builder& builder) {
     return builder.CreateIntToPtr(builder.getInt64(-4096), builder.getPtrTy());
@@ -64,6 +68,11 @@ class Objects {
   llvm::Function* ensure(const TypeKey& key);
   llvm::Value* make(Builder& builder, Made made);
   llvm::Value* older(Builder& builder, const TypeKey& key, llvm::Value* object);
+  /// A flag that is set if pointers which riffle makes up may lead to objects of the class.
+  llvm::GlobalVariable* handed_out(const TypeKey& key);
+  void pin_if_handed_out(Builder& builder, llvm::Value* address, const Type& pointer);
+  /// If a handler destroys the class's one object, and that can share itself: the count of its owners.
+  llvm::GlobalVariable* outside_owner(const TypeKey& key);
   bool needs_havoc(const TypeKey& key, std::set<TypeKey>& seen) const;
   void construct_later(Builder& builder, const TypeKey& key, llvm::Value* object);
   void construct(Builder& builder, const TypeKey& key, llvm::Value* object);

@@ -17,6 +17,7 @@
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/exceptions.hpp"
 #include "extractor/prepare/frames.hpp"
+#include "extractor/prepare/lifetimes.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
 
@@ -66,10 +67,12 @@ void keep_buffer_bounds(llvm::Function& function) {
 
 bool pure(const Instruction& instruction) {
   const Primitive* primitive = primitive_of(instruction);
+  if (instruction.isLifetimeStartOrEnd()) return false;
   if (!primitive) return !llvm::isa<llvm::LoadInst>(instruction) && llvm::wouldInstructionBeTriviallyDead(&instruction);
   return (primitive->kind == Intrinsic::Plain && primitive->opcode != model::Opcode::Input) ||
          primitive->kind == Intrinsic::Unknown || primitive->kind == Intrinsic::Guess ||
-         primitive->kind == Intrinsic::Allocate;
+         primitive->kind == Intrinsic::Allocate || primitive->kind == Intrinsic::Lend ||
+         primitive->kind == Intrinsic::Relend;
 }
 
 llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout& layout) {
@@ -143,8 +146,8 @@ bool reads_variadic_arguments(const llvm::Function& function) {
                              [](const Instruction& instruction) { return llvm::isa<llvm::VAStartInst>(instruction); });
 }
 
-// A call that may throw is a branch, so it must be the last thing in its block.
-void end_blocks_at_calls(llvm::Function& function) {
+// A call that may throw is a branch, so it must be the last thing in its block. Gives the number of new branches.
+unsigned end_blocks_at_calls(llvm::Function& function) {
   std::vector<Instruction*> calls;
   for (Instruction& instruction : llvm::instructions(function)) {
     const Primitive* primitive = primitive_of(instruction);
@@ -154,6 +157,7 @@ void end_blocks_at_calls(llvm::Function& function) {
       calls.push_back(&instruction);
   }
   for (Instruction* call : llvm::reverse(calls)) call->getParent()->splitBasicBlock(call->getNextNode());
+  return static_cast<unsigned>(calls.size());
 }
 
 }  // namespace
@@ -170,6 +174,7 @@ Preparer::Preparer(Program& program, Stubs& stubs) : program_(program), stubs_(s
 
 void Preparer::simplify(llvm::Function& function) {
   if (has_locals(function)) {
+    if (program_.checks_memory()) drop_marks_of_private_locals(function);
     llvm::SROAPass(llvm::SROAOptions::PreserveCFG).run(function, analyses_);
     analyses_.clear();
   }
@@ -232,9 +237,16 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   if (described && described->name == "__riffle::run_at_once") function.addFnAttr(kStartsTask);
   if (described && described->name == "__riffle::wait_for_turn")
     program_.bindings.may_idle.insert(function.getName().str());
+  if (!program_.checks_memory()) drop_scopes(function);
   if (function.isPresplitCoroutine()) split_coroutine(program_, function);
   start_eager_coroutines(program_, function);
   if (state.user) unset_locals(program_, function);
+  if (state.user) retire_at_handler(program_, function);
+  if (program_.checks_memory() && state.user) mark_lives(program_, function);
+  if (program_.checks_memory() && state.had_body && described && described->alternative &&
+      !program_.representations.modelled(described->alternative->group))
+    mark_special_member(program_, function);
+  if (program_.checks_memory() && !state.had_body) mark_bookkeeping(function);
   mark_virtual_calls(function);
   rewrite_runtime_calls(program_, function);
   keep_buffer_bounds(function);
@@ -261,8 +273,11 @@ void Preparer::finish(const Caller& caller) {
   if (caller.changed || has_locals(function)) simplify(function);
   if (state.user) check_awaiter(program_, function);
   resolve_caught_exceptions(function);
-  end_blocks_at_calls(function);
-  state.size = function.getInstructionCount();
+  state.size = llvm::count_if(llvm::instructions(function), [](const Instruction& one) {
+    return !is_mark(one) && !one.isLifetimeStartOrEnd() && !is(one, Intrinsic::OnDemand);
+  });
+  if (program_.checks_memory()) end_locals(program_, function);
+  state.size += end_blocks_at_calls(function);
   // The machine looks for these functions among a thread's frames.
   const bool needs_frame =
       function.hasFnAttribute(kStartsTask) || program_.bindings.may_idle.contains(function.getName().str());

@@ -1,7 +1,5 @@
 #include "extractor/prepare/representations.hpp"
 
-#include <llvm/IR/DebugInfoMetadata.h>
-
 #include "extractor/bind/types.hpp"
 #include "extractor/prepare/synthesizer.hpp"
 #include "interleave/model/library_words.hpp"
@@ -49,6 +47,20 @@ Value* fingerprint(Builder& builder, const Catalog& catalog, Value* address, con
 
 bool is_map(const Function& function) { return function.alternative->family == Family::Map; }
 
+/// Whether the library's own code of this member can make an iterator or a reference invalid and free no memory.
+bool invalidates_in_place(const Catalog& catalog, const Function& member) {
+  const llvm::StringRef group = member.alternative->group;
+  const llvm::StringRef name = llvm::StringRef(member.name).rsplit("::").second;
+  const auto among = [&](std::initializer_list<llvm::StringRef> starts) {
+    return std::ranges::any_of(starts, [&](llvm::StringRef start) { return name.starts_with(start); });
+  };
+  const bool adds = among({"insert", "emplace", "push_", "resize", "reserve", "rehash", "try_emplace"});
+  if (member.alternative->hashes) return adds || name == "operator[]";
+  const Type& container = catalog.type(catalog.type(member.parameters[0].type).element);
+  return container.family == Family::Sequence && !group.starts_with("list") &&
+         (adds || among({"erase", "pop_", "clear", "assign", "operator="}));
+}
+
 }  // namespace
 
 Representations::Representations(llvm::Module& module, const Catalog& catalog, const Groups& followed,
@@ -91,14 +103,14 @@ void Representations::after_definition(Program& program, llvm::Function& functio
   if (!described || !described->alternative) return;
   const Alternative& alternative = *described->alternative;
   Builder builder(program, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  llvm::DISubprogram* source = function.getSubprogram();
-  builder.SetCurrentDebugLocation(source ? llvm::DILocation::get(function.getContext(), source->getLine(), 1, source)
-                                         : nullptr);
+  builder.at_start_of(function);
   Value* self =
       alternative.member && described->has_signature ? function.getArg(described->parameters[0].first) : nullptr;
   if (!modelled(alternative.group)) {
     if (llvm::Function* guard = self ? program.module.getFunction(alternative.guard) : nullptr)
       builder.CreateCall(guard, {self});
+    if (self && program.checks_memory() && invalidates_in_place(catalog_, *described))
+      set_text(*emit(builder, "view", nullptr, {self}), kOwnCodeMetadata, "yes");
     return;
   }
   called.insert(alternative.group);

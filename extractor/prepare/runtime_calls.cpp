@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "extractor/prepare/exceptions.hpp"
+#include "extractor/prepare/lifetimes.hpp"
 #include "extractor/prepare/rewriting.hpp"
 #include "extractor/prepare/thread_calls.hpp"
 
@@ -248,6 +249,8 @@ class Rewriter {
       case llvm::Intrinsic::stacksave:
       case llvm::Intrinsic::stackrestore:
       case llvm::Intrinsic::vaend: return replace_call(call, nullptr);
+      case llvm::Intrinsic::lifetime_start:
+      case llvm::Intrinsic::lifetime_end: return;
       default:
         if (call.isAssumeLikeIntrinsic()) replace_call(call, nullptr);
     }
@@ -258,6 +261,18 @@ class Rewriter {
     switch (primitive.kind) {
       case Intrinsic::Timeouts: replace_call(call, builder.getInt32(program_.spec.no_timeouts ? 0 : 1)); return true;
       case Intrinsic::Keys: replace_call(call, builder.getInt32(program_.bindings.keys)); return true;
+      case Intrinsic::ChecksMemory: replace_call(call, builder.getInt32(program_.checks_memory() ? 1 : 0)); return true;
+      case Intrinsic::SetQuietly:
+        set_text(*builder.CreateStore(call.getArgOperand(1), call.getArgOperand(0)), kBookkeepingMetadata, "yes");
+        replace_call(call, nullptr);
+        return true;
+      case Intrinsic::Touch:
+      case Intrinsic::Life:
+      case Intrinsic::Lend:
+      case Intrinsic::Relend:
+      case Intrinsic::Redeem:
+        if (!program_.checks_memory()) replace_call(call, call.getType()->isVoidTy() ? nullptr : call.getArgOperand(0));
+        return true;
       default: return false;
     }
   }
@@ -303,6 +318,8 @@ class Rewriter {
     note_memory(*callee);
     Builder builder(program_, &call);
     if (allocates(name)) return replace_call(call, builder.allocate());
+    if (program_.checks_memory() && (name == "free" || is_delete(name)))
+      builder.change_life(model::LifeEvent::Free, call.getArgOperand(0), 0);
     if (does_nothing(name)) return replace_call(call, nullptr);
     if (name == "_ZSt9terminatev" || name == "__clang_call_terminate" || name == "__cxa_call_unexpected")
       return fail(call, "terminate", "std::terminate is reached");
@@ -387,10 +404,11 @@ void rewrite_runtime_calls(Program& program, llvm::Function& function) { Rewrite
 
 void resolve_buffer_sizes(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    if (!is(instruction, Intrinsic::Forget) && !is(instruction, Intrinsic::Hand)) continue;
+    const bool touches = is(instruction, Intrinsic::Touch);
+    if (!touches && !is(instruction, Intrinsic::Forget) && !is(instruction, Intrinsic::Hand)) continue;
     auto& call = llvm::cast<CallBase>(instruction);
-    const unsigned size = call.arg_size() - 1;
-    if (constant_argument(call, size) > 0) continue;
+    const unsigned size = touches ? 1 : call.arg_size() - 1;
+    if (constant_argument(call, size) > (touches ? -1 : 0)) continue;
     if (const std::optional<std::int64_t> found = visible_size(call.getArgOperand(size - 1), function.getDataLayout());
         found > 0) {
       call.setArgOperand(size, llvm::ConstantInt::get(call.getArgOperand(size)->getType(), *found));

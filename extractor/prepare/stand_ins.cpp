@@ -117,7 +117,7 @@ void write_stand_in(Program& program, Synthesizer& synthesizer, Builder& builder
     return;
   }
   llvm::Constant* null = llvm::ConstantPointerNull::get(builder.getPtrTy());
-  std::array<llvm::Constant*, 3> role{null, builder.getInt64(0), null};
+  std::array<llvm::Constant*, 4> role{null, builder.getInt64(0), null, builder.getInt64(0)};
   if (const auto uses = program.bindings.stores.find(symbol); uses != program.bindings.stores.end()) {
     role[0] = synthesizer.function("operate." + symbol, builder.getInt64Ty(), {synthesizer.pointer()},
                                    [&, &uses = uses->second](Builder& inner) {
@@ -131,8 +131,10 @@ void write_stand_in(Program& program, Synthesizer& synthesizer, Builder& builder
                                : use.function->kind == Kind::CompareExchange ? 1
                                : cell.floating                               ? -1
                                                                              : cell.size);
-  } else if (const std::string& strand = program.bindings.spawns.at(symbol); !strand.empty()) {
-    role[2] = synthesizer.strand(strand);
+  } else {
+    const spec::Directive& spawns = *program.bindings.spawns.at(symbol);
+    role[3] = builder.getInt64(spawns.repeats ? 1 : 0);
+    if (!spawns.values.empty()) role[2] = synthesizer.strand(std::get<std::string>(spawns.values[0]));
   }
   llvm::Constant* fields = llvm::ConstantStruct::getAnon(role);
   llvm::GlobalVariable* global = synthesizer.variable("role." + symbol, fields->getType());

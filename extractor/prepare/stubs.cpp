@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
@@ -240,9 +239,7 @@ void Stubs::define(llvm::Function& function) {
       mark_unknowns(function, kComputedMetadata);
   }
   Builder builder(program_, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  llvm::DISubprogram* source = function.getSubprogram();
-  builder.SetCurrentDebugLocation(source ? llvm::DILocation::get(function.getContext(), source->getLine(), 1, source)
-                                         : nullptr);
+  builder.at_start_of(function);
   for (std::size_t cell = 0; cell < program_.bindings.cells.size(); ++cell) {
     if (program_.bindings.cells[cell].functions.contains(symbol))
       emit(builder, "count", nullptr, {synthesizer_.counter(cell)});
@@ -263,7 +260,10 @@ llvm::Function* Stubs::entry(std::size_t index) {
           if (may_alias(described, catalog_, objects_.population()))
             program_.assumptions.insert(kDistinctArguments.sentence(described.name));
           const std::size_t skipped = described.role == Role::Free ? 0 : 1;
+          const TypeKey& dying = handler.is_destructor() ? receiver_of(catalog_, symbols[chosen]) : TypeKey();
+          Value* object = dying.empty() ? nullptr : objects_.take_last(builder, dying, builder.argument(0));
           const auto given = [&](std::size_t position, Value* memory) {
+            if (object) return builder.CreateStore(object, memory) != nullptr;
             if (!handler.arguments || position < skipped) return false;
             const spec::Argument& argument = (*handler.arguments)[position - skipped];
             const Parameter& parameter = described.parameters[position];
@@ -286,6 +286,8 @@ llvm::Function* Stubs::entry(std::size_t index) {
             builder.CreateCall(synthesizer_.runtime("enter"), {synthesizer_.strand(handler.strand)});
           llvm::CallInst* call = unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {}, given);
           if (call) await_handler(program_, builder, *call, described.result);
+          if (object && program_.checks_memory())
+            builder.change_life(model::LifeEvent::End, object, catalog_.type(dying).size);
           if (symbols[chosen] == "main") emit(builder, "exit", nullptr, {});
         });
       });

@@ -47,11 +47,14 @@ class Stubs {
     bool self = false;      // it is `this`
     bool may_lock = false;  // the callee is not the standard library's
     bool counted = false;   // an integer follows the pointer, so it may be to an array
+    const Function* callee = nullptr;
   };
 
   // handing.cpp
   void hand_parameter(Builder& builder, llvm::Function& function, const Function& described, std::size_t index,
                       llvm::Value* call);
+  void touch(Builder& builder, llvm::Value* address, const Type& pointer, std::int64_t size, const Handing& handing);
+  void touch_variadic_arguments(llvm::CallBase& call, const Function& described);
   void hand_pointer(Builder& builder, llvm::Value* address, const Type& pointer, const Handing& handing);
   void hand_deeper(Builder& builder, llvm::Value* address, const TypeKey& pointer, const Handing& handing);
   void hand_elements(Builder& builder, llvm::Value* address, const Type& type, const Handing& handing);

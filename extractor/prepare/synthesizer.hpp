@@ -41,6 +41,18 @@ class Builder : public llvm::IRBuilder<> {
   void unsupported(llvm::Value* address, llvm::StringRef what) {
     emit(*this, "unsupported", nullptr, {address, CreateGlobalString(what)});
   }
+  void change_life(model::LifeEvent event, llvm::Value* address, std::int64_t size) {
+    emit(*this, "life", nullptr, {address, getInt64(size), getInt32(static_cast<int>(event)), getInt64(0)});
+  }
+  /// A size below 0 is not known.
+  void touch(llvm::Value* address, std::int64_t size, int flags) {
+    emit(*this, "touch", nullptr, {address, getInt64(size), getInt32(flags)});
+  }
+  /// Gives what follows the line on which the function starts, if it has one.
+  void at_start_of(const llvm::Function& function) {
+    llvm::DISubprogram* source = function.getSubprogram();
+    SetCurrentDebugLocation(source ? llvm::DILocation::get(getContext(), source->getLine(), 1, source) : nullptr);
+  }
   void approximate(const model::Wider& wider, const auto&... words) {
     emit(*this, "wider", nullptr, {CreateGlobalString(wider.sentence(words...))});
   }
@@ -79,6 +91,10 @@ class Synthesizer {
   llvm::Type* nothing() const { return llvm::Type::getVoidTy(program_.module.getContext()); }
   /// A zeroed global, by name.
   llvm::GlobalVariable* variable(const std::string& name, llvm::Type* type);
+  /// Null unless `variable` has made it.
+  llvm::GlobalVariable* find_variable(const std::string& name) const {
+    return program_.module.getNamedGlobal("riffle." + name);
+  }
   /// Where a `calls` or a `store` cell lies: a word for each key.
   llvm::GlobalVariable* counter(std::size_t cell);
   /// The object that stands for the strand with this label.

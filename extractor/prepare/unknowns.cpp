@@ -200,6 +200,39 @@ void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, cons
   }
 }
 
+// In set-up, a pointer to an object of its own is that object's only owner.
+void Unknowns::fill_shared_pointer(Builder& builder, Value* address, const Type& type, const std::string& name,
+                                   FillOptions options) {
+  Value* object = pointer_to(builder, type.element, true, name, options);
+  builder.unseen_store(object, address);
+  Value* owner = builder.null();
+  if (program_.checks_memory() && options.setup && options.extent == Extent::All && !population_.shared(type.element) &&
+      type.name.find("weak_ptr<") == std::string::npos) {
+    llvm::Function* dispose =
+        synthesizer_.function("free", synthesizer_.nothing(), {synthesizer_.pointer()}, [](Builder& inner) {
+          inner.change_life(model::LifeEvent::Free, inner.load_pointer(inner.at(inner.argument(0), layout::kOwned)), 0);
+        });
+    Value* made = builder.allocate();
+    builder.CreateStore(builder.getInt64(1), made);
+    builder.CreateStore(dispose, builder.at(made, layout::kDispose));
+    builder.CreateStore(object, builder.at(made, layout::kOwned));
+    owner = builder.CreateSelect(builder.is_object(object), made, owner);
+  }
+  builder.unseen_store(owner, builder.at(address, layout::kOwner));
+}
+
+// A constructor's caller lets go of the pointer that it has passed, unless the constructor has not kept it.
+void Unknowns::let_go(Builder& builder, Value* address, const TypeKey& key) {
+  const Type& type = catalog_.type(key);
+  if (type.reference) return let_go(builder, builder.load_pointer(address), type.element);
+  Value* owner = builder.load_pointer(builder.at(address, layout::kOwner));
+  builder.when(builder.is_object(owner), [&] {
+    Value* uses = builder.CreateLoad(builder.getInt64Ty(), owner);
+    Value* kept = builder.CreateZExt(builder.CreateICmpSGT(uses, builder.getInt64(1)), builder.getInt64Ty());
+    builder.CreateStore(builder.CreateSub(uses, kept), owner);
+  });
+}
+
 void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, const std::string& name,
                             FillOptions options) {
   const bool blank = options.extent == Extent::Blank;
@@ -228,8 +261,7 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       return;
     case Family::SharedPointer:
       if (!whole) return;
-      builder.unseen_store(pointer_to(builder, type.element, true, name, options), address);
-      return builder.unseen_store(builder.null(), builder.at(address, layout::kOwner));
+      return fill_shared_pointer(builder, address, type, name, options);
     case Family::Thread:
       if (options.extent != Extent::All) return;
       return builder.unseen_store(
@@ -421,13 +453,17 @@ llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, FillOpt
     return nullptr;
   }
   if (described->result_in_memory) arguments.push_back(builder.allocate());
+  std::vector<Value*> memories;
   for (std::size_t index = 0; const Parameter& parameter : described->parameters) {
     const Type& type = catalog_.type(parameter.type);
-    Value* memory = builder.scratch(type.size);
+    Value* memory = memories.emplace_back(builder.scratch(type.size));
     const std::string name = parameter.name.empty() ? fmt::format("parameter {}", index) : parameter.name;
     const bool self = index == 0 && described->role != Function::Role::Free;
     if (!given(index, memory)) {
-      self ? static_cast<void>(builder.CreateStore(pointer_to(builder, type.element, false, name, options), memory))
+      // All requests concern one object, so a `this` that one handler stores is no second object to another.
+      FillOptions own = options;
+      if (self && options.path == 0 && population_.shared(type.element)) own.path = model::text_token("this");
+      self ? static_cast<void>(builder.CreateStore(pointer_to(builder, type.element, false, name, own), memory))
            : fill(builder, memory, parameter.type, name, options);
     }
     for (unsigned part = 0; part < parameter.count; ++part) {
@@ -442,7 +478,13 @@ llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, FillOpt
     }
     ++index;
   }
-  return builder.CreateCall(&callee, arguments);
+  llvm::CallInst* call = builder.CreateCall(&callee, arguments);
+  for (std::size_t index = 1; options.older && program_.checks_memory() && index < memories.size(); ++index) {
+    const TypeKey& key = described->parameters[index].type;
+    if (catalog_.type(catalog_.type(key).reference ? catalog_.type(key).element : key).family == Family::SharedPointer)
+      let_go(builder, memories[index], key);
+  }
+  return call;
 }
 
 }  // namespace riffle::extractor

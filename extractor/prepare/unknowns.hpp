@@ -54,6 +54,9 @@ class Unknowns {
                   FillOptions options);
   void fill_library(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
                     FillOptions options);
+  void fill_shared_pointer(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
+                           FillOptions options);
+  void let_go(Builder& builder, llvm::Value* address, const TypeKey& key);
   void fill_map(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, bool in_setup);
   llvm::Value* fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, FillOptions options);
   llvm::Value* function_pointer(Builder& builder, const TypeKey& type, const std::string& name);

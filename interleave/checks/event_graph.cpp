@@ -77,8 +77,10 @@ bool EventGraph::hands_over(EventId from, EventId to) const {
       // A request of a pool may be any handler.
       return std::ranges::any_of(semantics_.model().spec.handlers, [&, index = -1](const spec::Handler& later) mutable {
         const int handler = semantics_.identity(b.thread).handler;
+        const int ended = semantics_.identity(a.thread).handler;
         return (++index == handler || handler == semantics::Identity::kPooled) &&
-               std::ranges::count(later.after, semantics_.identity(a.thread).handler) != 0;
+               (ended == semantics::Identity::kPooled ? !later.after.empty()
+                                                      : std::ranges::count(later.after, ended) != 0);
       });
     default: return false;
   }

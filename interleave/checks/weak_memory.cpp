@@ -40,7 +40,6 @@ const model::Narrower kRingSteps{"Memory orders", model::Reason::WeakMemory,
 
 /// How one thread's last event is followed by the next thread's first.
 enum class Link : std::uint8_t { None, Synchronized, Sequential, Weak };
-enum class Ring : std::uint8_t { Cycle, Race };
 
 /// What matters of a partial ring to how it can go on.
 struct Progress {
@@ -56,12 +55,15 @@ class RingFinder {
  public:
   explicit RingFinder(const semantics::Semantics& semantics) : model_(semantics.model()), graph_(semantics) {}
 
-  std::vector<model::Gap> find() {
+  std::vector<model::Gap> find(std::span<const Ring> rings) {
+    const auto wanted = [&](Ring ring) { return std::ranges::count(rings, ring) != 0; };
     for (EventId first = 0; first < graph_.size(); ++first) {
       const auto any_partner = [&](const auto& test) { return std::ranges::any_of(graph_.partners(first), test); };
-      if (any_partner([&](EventId other) { return may_race(first, other); })) search(Ring::Race, first);
+      if (wanted(Ring::Race) && any_partner([&](EventId other) { return may_race(first, other); }))
+        search(Ring::Race, first);
       // Every cycle that counts has a weak link, so it is looked for from there.
-      if (any_partner([&](EventId other) { return may_be_weak(first, other); })) search(Ring::Cycle, first);
+      if (wanted(Ring::Cycle) && any_partner([&](EventId other) { return may_be_weak(first, other); }))
+        search(Ring::Cycle, first);
     }
     std::vector<model::Gap> gaps;
     for (auto& [criteria, gap] : found_) gaps.push_back(std::move(gap));
@@ -167,6 +169,7 @@ class RingFinder {
 
   // A card that depends on one of the locations alone sees only its modification order, which all threads agree on.
   Criteria spoiled_by(const Progress& ring) const {
+    if (model_.checks_memory() && ring_ == Ring::Race) return model::kRaces | ring.twice;
     Criteria twice = ring.twice;
     for (const spec::Property& property : model_.spec.properties) {
       Criteria cells = 0;
@@ -192,6 +195,8 @@ class RingFinder {
 
 }  // namespace
 
-std::vector<model::Gap> find_weak_cycles(const semantics::Semantics& semantics) { return RingFinder(semantics).find(); }
+std::vector<model::Gap> find_weak_rings(const semantics::Semantics& semantics, std::span<const Ring> rings) {
+  return RingFinder(semantics).find(rings);
+}
 
 }  // namespace riffle::checks

@@ -3,12 +3,18 @@
 // memory orders in the source do not forbid.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "interleave/semantics/semantics.hpp"
 
 namespace riffle::checks {
 
-std::vector<model::Gap> find_weak_cycles(const semantics::Semantics& semantics);
+enum class Ring : std::uint8_t {
+  Cycle,  // among atomics
+  Race,   // a data race that no interleaving shows
+};
+
+std::vector<model::Gap> find_weak_rings(const semantics::Semantics& semantics, std::span<const Ring> rings);
 
 }  // namespace riffle::checks

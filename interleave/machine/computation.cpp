@@ -143,7 +143,11 @@ bool Interpreter::execute_compute() {
   const Arithmetic operation = now().as<payload::Compute>().operation;
   const Value right = get(1);
   if (model::divides(operation) && right.known() && right.bits == 0) return fail("division by zero");
-  return yield(compute(operation, get(0), right, now().width));
+  const std::optional<Value> result = compute(operation, get(0), right, now().width);
+  // A loan that moves stays a loan. The distance between two pointers is none.
+  const bool adds = operation == Arithmetic::Add;
+  const bool moves = adds || (operation == Arithmetic::Subtract && !right.pointer() && !is_loan(raw(1)));
+  return yield(result && moves ? relend(*result, raw(adds && is_loan(raw(1)) ? 1 : 0)) : result);
 }
 
 // Orders pointers into different objects. The answer must stay the same when private objects are renumbered or become

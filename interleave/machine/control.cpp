@@ -48,6 +48,7 @@ bool Interpreter::run() {
     if (local_.frames.empty() || !execute()) return true;
     answer_ = nullptr;
     local_.gap_noted = false;
+    local_.checks_done = 0;
   }
   return local_.frames.empty();
 }
@@ -125,6 +126,7 @@ bool Interpreter::fail(std::string message) { return stop_at(op::Fail{.message =
 
 bool Interpreter::execute() {
   const Instruction& instruction = now();
+  if (model_.checks_memory() && model_.sites[instruction.site].checks.any() && !check_uses()) return false;
   switch (instruction.opcode) {
     case Opcode::Move: return yield(raw(0));
     case Opcode::Compute: return execute_compute();
@@ -172,13 +174,15 @@ bool Interpreter::execute() {
     case Opcode::Load: return execute_load();
     case Opcode::Store: {
       const std::int64_t size = (instruction.width + 7) / 8;
-      return write(get(0), size, to_bytes(get(1), size)) && next();
+      const bool plain = instruction.as<payload::Write>().order == model::Order::Plain;
+      const Value value = plain && size == 8 && is_loan(raw(1)) ? raw(1) : get(1);
+      return (plain || drops_loan(1)) && write(get(0), size, to_bytes(value, size)) && next();
     }
     case Opcode::Copy:
     case Opcode::Fill:
     case Opcode::Forget: return execute_block();
-    case Opcode::Update: return execute_update();
-    case Opcode::CompareExchange: return execute_compare_exchange();
+    case Opcode::Update: return drops_loan(1) && execute_update();
+    case Opcode::CompareExchange: return drops_loan(2) && execute_compare_exchange();
     case Opcode::Fence: return ask(op::Fence{.order = instruction.as<payload::Fence>().order}) && next();
     case Opcode::Exit: return ask(op::Exit{}) != nullptr;
     case Opcode::Abandon: {
@@ -186,7 +190,10 @@ bool Interpreter::execute() {
       return abandon(assumption ? std::optional(model_.gaps[*assumption]) : std::nullopt, has_pass);
     }
     case Opcode::Pass: machine_.ran_unseen_.insert(instruction.site); return next();
-    case Opcode::Fail: return fail(model_.messages[instruction.as<payload::Fail>().message]);
+    case Opcode::Fail: {
+      const auto& [message, memory_error] = instruction.as<payload::Fail>();
+      return stop_at(op::Fail{.message = model_.messages[message], .memory_error = memory_error});
+    }
     case Opcode::Gap: {
       if (local_.gap_noted || (!instruction.operands.empty() && get(0).is(Value::Kind::Code))) return next();
       model::Gap met = model_.gaps[instruction.as<payload::Gap>().gap];

@@ -2,12 +2,14 @@
 // when the answer has come. A member that returns false or an empty optional has asked for an operation.
 //
 // control.cpp has the loop and the calls, computation.cpp the arithmetic, unknowns.cpp the symbols, memory.cpp the
-// loads and stores, and texts.cpp, keys.cpp and primitives.cpp what library models are built from.
+// loads and stores, loans.cpp deaths and loans, and texts.cpp, keys.cpp and primitives.cpp what library models are
+// built from.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "interleave/machine/lifetimes.hpp"
 #include "interleave/machine/machine.hpp"
 
 namespace riffle::machine {
@@ -36,7 +38,7 @@ class Interpreter {
   const model::Instruction& at(const Frame& frame) const { return model_.functions[frame.function].code[frame.pc]; }
   const model::Instruction& now() { return at(frame()); }
   Value raw(std::size_t operand);
-  Value get(std::size_t operand) { return simplified(raw(operand)); }
+  Value get(std::size_t operand) { return simplified(lent_pointer(raw(operand))); }
   bool next();
   bool yield(const std::optional<Value>& value);
   bool jump(std::uint32_t target);
@@ -127,6 +129,28 @@ class Interpreter {
   bool execute_update();
   bool execute_compare_exchange();
 
+  // loans.cpp
+  bool is_loan(const Value& value) const {
+    return model_.loan && value.is(Value::Kind::Private) && local_.objects[value.id].origin == *model_.loan;
+  }
+  /// What a loan points to; any other value as it is.
+  Value lent_pointer(const Value& value) const { return is_loan(value) ? loan_of(value).pointer : value; }
+  Loan loan_of(const Value& value) const { return Loan::unpack(local_.objects[value.id].bytes); }
+  Value make_loan(const Loan& loan);
+  /// The pointer on the terms of `loan`, if that is one.
+  Value relend(const Value& pointer, const Value& loan);
+  Bytes with_own_loans(Bytes data, const std::vector<Bytes>& loans);
+  /// Applies an operation to its object's Life: at once if that is private, and otherwise by asking.
+  std::optional<std::int64_t> on_life(const Value& address, Request request);
+  bool check_uses();
+  bool check_use(std::size_t operand, std::int64_t size, int flags);
+  /// For an operand that goes into an atomic. False until the gap is noted, if it is a loan.
+  bool drops_loan(std::size_t operand);
+  bool redeem(const Value& value, std::optional<int> flags);
+  bool execute_touch();
+  bool change_life();
+  bool execute_loan();
+
   // texts.cpp
   std::optional<Value> text(const Value& pointer, const Value& length);
   bool check_given_text(const Value& address);
@@ -149,6 +173,7 @@ class Interpreter {
   bool split();
   const Answer* hand_off(Local child, Local parent, op::Spawn spawn);
   bool use_handle();
+  bool retire();
 
   Machine& machine_;
   const model::Model& model_;

@@ -133,7 +133,7 @@ void Local::collect() {
 
 std::string Local::key() const {
   Writer out;
-  out.all(handler, strand, born_at, result, gap_noted);
+  out.all(handler, strand, born_at, result, gap_noted, checks_done);
   out.count(frames);
   for (const Frame& frame : frames) {
     out.all(frame.function, frame.pc);

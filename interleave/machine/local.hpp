@@ -92,7 +92,9 @@ struct Local {
   model::Value strand;
   model::SiteId born_at = 0;  // where it was spawned: traces show that line for operations inside libraries
   model::Value result;
-  bool gap_noted = false;  // for the instruction at hand
+  // For the instruction at hand.
+  bool gap_noted = false;
+  std::uint8_t checks_done = 0;
 
   template <class Visit>
   void for_each_root(Visit visit) {

@@ -19,6 +19,7 @@ Local entering(const model::Model& model, int handler, model::FunctionId functio
 }  // namespace
 
 Machine::Machine(const model::Model& model) : model_(model), live_registers_(model.functions.size()) {
+  lives_.intern({});
   token_of("");
   // The texts that a spec gives.
   for (const model::Unknown& choice : model.unknowns) {

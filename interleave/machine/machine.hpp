@@ -46,6 +46,8 @@ class Machine {
 
   const model::Model& model() const { return model_; }
   model::Interner<model::Domain>& domains() { return domains_; }
+  /// Number 0 is that of an object to which nothing has happened.
+  model::Interner<model::Life>& lives() { return lives_; }
 
  private:
   friend class Interpreter;
@@ -69,6 +71,7 @@ class Machine {
   std::vector<std::optional<LiveRegisters>> live_registers_;
   std::set<model::SiteId> ran_unseen_;
   model::Interner<model::Domain> domains_;
+  model::Interner<model::Life> lives_;
   model::Interner<std::tuple<model::ObjectId, int, std::int64_t>> made_;
   model::Interner<std::vector<std::int64_t>> paths_;
   std::unordered_map<std::int64_t, std::string> texts_;  // by token

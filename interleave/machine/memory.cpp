@@ -56,6 +56,10 @@ std::optional<bool> Interpreter::outside(const Value& address) {
     abandon(kNotNull.gap());
     return std::nullopt;
   }
+  if (model_.sites[now().site].checks.null) {
+    stop_at(op::Fail{.message = "a pointer that was read from shared state is null", .memory_error = true});
+    return std::nullopt;
+  }
   gap(kNullPointer.gap(), true);
   return std::nullopt;
 }
@@ -96,7 +100,7 @@ std::optional<Bytes> Interpreter::read(const Value& address, std::int64_t size) 
   if (object.kind == model::Object::Kind::Constant) return imported(object.initial.slice(address.bits, size));
   const auto* load = now().as_if<payload::Load>();
   const Answer* answer = ask(op::Read{.target = {address, size, load ? load->order : model::Order::Plain}});
-  return answer ? std::optional(imported(answer->data)) : std::nullopt;
+  return answer ? std::optional(with_own_loans(imported(answer->data), answer->loans)) : std::nullopt;
 }
 
 bool Interpreter::write(const Value& address, std::int64_t size, Bytes data) {
@@ -187,7 +191,8 @@ bool Interpreter::row_supplies(const Value& address) {
 // are published; a symbol is split into its values if it has few, and gets an anchor otherwise.
 bool Interpreter::share(Bytes& data, bool left_unknown) {
   std::vector<Value> values;
-  for (const Piece& piece : data.pieces()) {
+  for (Piece& piece : data.pieces()) {
+    if (is_loan(piece.value) && loan_of(piece.value).published.pointer()) piece.value = loan_of(piece.value).published;
     if (piece.value.is(Value::Kind::Private)) values.push_back(piece.value);
   }
   if (!values.empty()) return publish(values);
@@ -221,15 +226,23 @@ bool Interpreter::publish(const std::vector<Value>& roots) {
   return stop_at(std::move(wanted));
 }
 
-// Redirects the thread's pointers from its private objects to their shared copies.
+// Redirects the thread's pointers from its private objects to their shared copies. A loan never changes, so the thread
+// keeps its own copy.
 void Interpreter::adopt(const op::Publish& published, const Answer& answer) {
   const auto redirect = [&](Value& value) {
-    if (!value.is(Value::Kind::Private)) return;
+    if (!value.is(Value::Kind::Private) || is_loan(value)) return;
     const auto object = std::ranges::find(published.objects, value.id, &op::Publish::Object::own_id);
     if (object == published.objects.end()) return;
     value.kind = Value::Kind::Shared;
     value.id = answer.data.pieces()[object - published.objects.begin()].value.id;
   };
+  for (std::size_t index = 0; const op::Publish::Object& object : published.objects) {
+    const Value copy = answer.data.pieces()[index++].value;
+    if (object.origin != model_.loan) continue;
+    Loan loan = loan_of(Value::own_object(object.own_id));
+    loan.published = copy;
+    local_.objects[object.own_id].bytes = loan.pack();
+  }
   local_.for_each_root(redirect);
   for (PrivateObject& object : local_.objects) {
     for (Piece& piece : object.bytes.pieces()) redirect(piece.value);

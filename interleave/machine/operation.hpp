@@ -34,7 +34,7 @@ namespace op {
 /// The base of the operations that other threads can tell have happened, so that the search interleaves at them.
 struct Visible {};
 
-/// Answer: `data`.
+/// Answer: `data`, and the `loans` that it points to.
 struct Read : Visible {
   Target target;
 };
@@ -63,6 +63,31 @@ struct Count : Visible {
 };
 struct Fence : Visible {
   model::Order order = model::Order::Sequential;
+};
+
+/// An access that moves no data.
+struct Touch : Visible {
+  Target target;
+  int flags = 0;  // model::kWrites and the like
+};
+/// Answer: -1, or the generation that the thread's own loans have and the one that they get, in one byte each.
+struct ChangeLife : Visible {
+  Target target;
+  model::LifeEvent event = model::LifeEvent::Begin;
+  std::int64_t from = 0;
+  bool borrows = false;  // the thread has loans of its own from there, which may stay valid
+};
+/// Answer: the generation.
+struct Lend : Visible {
+  model::Value lender;
+};
+/// Checks a loan before it is used.
+struct Redeem : Visible {
+  model::Value lender;
+  int generation = 0;
+  model::Lending lending = model::Lending::InPlace;
+  std::int64_t position = 0;
+  std::optional<int> flags;  // as for Touch; none if it only serves as a position
 };
 
 struct Lock : Visible {
@@ -126,8 +151,11 @@ struct Detach : Visible {
   std::int64_t handle = 0;
 };
 struct Exit : Visible {};
+struct Alone : Visible {};
 struct Fail : Visible {
   std::string message;
+  bool memory_error = false;
+  bool doubtful = false;
 };
 
 /// An assumption is false, so the thread goes no further.
@@ -198,7 +226,8 @@ struct Operation {
       std::variant<op::Read, op::Write, op::Update, op::CompareExchange, op::Count, op::Fence, op::Lock, op::TryLock,
                    op::Unlock, op::Enqueue, op::Park, op::Sleep, op::Notify, op::Await, op::LineUp, op::Spawn,
                    op::JoinTasks, op::Join, op::Detach, op::Exit, op::Fail, op::Abandon, op::Self, op::Holds, op::Note,
-                   op::Choose, op::Share, op::Publish, op::SelectKey, op::Round, op::Pause, op::End>;
+                   op::Choose, op::Share, op::Publish, op::SelectKey, op::Round, op::Pause, op::End, op::Touch,
+                   op::ChangeLife, op::Lend, op::Redeem, op::Alone>;
 
   Request request = op::End{};
   model::SiteId site = 0;
@@ -226,6 +255,7 @@ struct Operation {
 struct Answer {
   std::int64_t number = 0;
   model::Bytes data;
+  std::vector<model::Bytes> loans;
 
   auto operator<=>(const Answer&) const = default;
 };

@@ -28,9 +28,12 @@ const model::Narrower kUnknownHandle{"Threads", Reason::Unsupported,
                                      "function that joins it in riffle::ignore."};
 const model::Assumed kOutsideThreadEnds{
     "Threads",
-    "The thread that is joined here was started before the handlers. It does not run beside them, and has ended."};
+    "The thread that is joined here has ended: other code started it, or a declared handler stands in for it."};
 const model::Assumed kPrivateTryLock{"Locks",
                                      "try_lock does not fail spuriously on a mutex that no other thread can reach."};
+
+const model::Assumed kIndexInRange{
+    "Lifetimes", "This index is in range: it or the length comes from outside, and the code tests nothing of it."};
 
 LockMode lock_mode(std::int64_t operand) { return static_cast<LockMode>(operand & ~model::kNoReentry); }
 
@@ -50,8 +53,18 @@ bool Interpreter::execute_primitive() {
     case Opcode::Shadow: {
       Value pointer = get(0);
       if (pointer.pointer()) pointer.bits = model::shadow_of(pointer.bits);
-      return yield(pointer);
+      return yield(relend(pointer, raw(0)));
     }
+    case Opcode::Touch: return execute_touch();
+    case Opcode::Life: return change_life();
+    case Opcode::Lend:
+    case Opcode::Relend:
+    case Opcode::Redeem: return execute_loan();
+    case Opcode::Untested:
+      if (!get(0).is(Value::Kind::Symbol) || symbol(get(0)).decided_at != 0) return yield(Value::of(0));
+      return gap(kIndexInRange.gap()) && yield(Value::of(1));
+    case Opcode::Alone: return (local_.handler != Local::kSetup || !model_.constructors || ask(op::Alone{})) && next();
+    case Opcode::Retire: return retire();
     case Opcode::IsObject: return yield(Value::of(get(0).pointer() ? 1 : 0));
     case Opcode::IsKnown: return yield(Value::of(get(0).symbolic() ? 0 : 1));
     case Opcode::InSetup: return yield(Value::of(local_.handler == Local::kSetup ? 1 : 0));
@@ -185,7 +198,8 @@ const Answer* Interpreter::hand_off(Local child, Local parent, op::Spawn spawn) 
   for (const std::uint32_t id : handed.objects()) {
     // Cells count once they are handed to another thread. A coroutine that is split off is still the same task.
     const bool watched = now().opcode != Opcode::Split && !model_.objects[local_.objects[id].origin].cells.empty();
-    if (const Value object = Value::own_object(id); watched || kept.has(object)) common.push_back(object);
+    if (const Value object = Value::own_object(id); (watched || kept.has(object)) && !is_loan(object))
+      common.push_back(object);
   }
   if (spawn.strand.is(Value::Kind::Private)) common.push_back(spawn.strand);
   if (!common.empty() && !publish(common)) return nullptr;
@@ -203,14 +217,15 @@ const Answer* Interpreter::hand_off(Local child, Local parent, op::Spawn spawn) 
 }
 
 bool Interpreter::spawn() {
-  if (local_.handler == Local::kSetup) return yield(Value::of(model::kOutsideThread));
+  const std::optional<int> handler = local_.handler == Local::kSetup ? model_.constructors : local_.handler;
+  if (!handler) return yield(Value::of(model::kOutsideThread));
   const Value entry = get(0);
   if (!entry.is(Value::Kind::Code)) return gap(kUnknownEntry.gap(), true);
   Local parent = local_;
   machine_.live_registers(frame().function).clear_after(frame().pc, parent.frames.back().registers);
-  Local child{.handler = local_.handler, .objects = local_.objects, .symbols = local_.symbols};
+  Local child{.handler = *handler, .objects = local_.objects, .symbols = local_.symbols};
   child.frames.push_back({entry.id, 0, std::vector<Value>(model_.functions[entry.id].registers)});
-  if (model_.functions[entry.id].parameters > 0) child.frames[0].registers[model::kFirstParameter] = get(1);
+  if (model_.functions[entry.id].parameters > 0) child.frames[0].registers[model::kFirstParameter] = raw(1);
   const bool posts = now().opcode == Opcode::Post;
   const op::Spawn request{
       .detached = posts,
@@ -239,6 +254,15 @@ bool Interpreter::split() {
   }
   part(local_);
   return jump(now().targets[0]);
+}
+
+// The declared handler that this thread would now run stands in for it.
+bool Interpreter::retire() {
+  const auto in_users_code = [&](const Frame& outer) { return model_.sites[at(outer).site].user; };
+  if (local_.handler != model_.constructors ||
+      std::any_of(local_.frames.begin(), local_.frames.end() - 1, in_users_code))
+    return next();
+  return finish(Value::of(model::kOutsideThread));
 }
 
 bool Interpreter::use_handle() {

@@ -76,6 +76,13 @@ enum class Opcode : std::uint8_t {
   Counter,   // = (pointer): the `calls` cell of the callable stored there, or null
   Count,     // (counter), unless it is null
 
+  Touch,     // (address, size, flags): an access whose value does not matter; of no bytes, only the pointer is checked
+  Life,      // (address, size, LifeEvent, from)
+  Lend,      // = (pointer, lender, Lending): the pointer as a loan; see life.hpp
+  Relend,    // = (pointer, loan): the pointer, on the terms of that loan
+  Redeem,    // = (loan): its pointer, if it is still valid
+  Untested,  // = (value): whether it is an unknown of which the thread has tested nothing
+
   Lock,       // (mutex, LockMode)
   TryLock,    // = success (mutex, LockMode, may fail spuriously)
   Unlock,     // (mutex, LockMode)
@@ -96,6 +103,8 @@ enum class Opcode : std::uint8_t {
   Detach,     // (handle)
   Self,       // = this thread's handle
   Exit,
+  Alone,   // set-up waits until its threads hold no lock, and then runs by itself
+  Retire,  // ends a thread of set-up that is in no function of the user's yet
 
   Fail,     // [Fail]
   Gap,      // (optionally a callee: no gap if that is a function of the model) [Gap]
@@ -179,6 +188,7 @@ struct Fence {
 };
 struct Fail {
   std::uint32_t message = 0;  // in Model::messages
+  bool memory_error = false;
 };
 struct Gap {
   GapId gap = 0;

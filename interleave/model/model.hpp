@@ -11,19 +11,22 @@
 #include "interleave/model/bytes.hpp"
 #include "interleave/model/code.hpp"
 #include "interleave/model/domain.hpp"
+#include "interleave/model/life.hpp"
 #include "spec/declarations.hpp"
 
 namespace riffle::model {
 
-/// A set of slicing criteria: what a piece of code or state can decide. That is who runs, an assertion, or what is
-/// written to each cell. Cells may share a bit, which only makes a gap spoil more cards.
+/// A set of slicing criteria: what a piece of code or state can decide. That is who runs, an assertion, a memory error,
+/// a data race, or what is written to each cell. Cells may share a bit, which only makes a gap spoil more cards.
 using Criteria = std::uint64_t;
 inline constexpr Criteria kScheduling = 1;
 inline constexpr Criteria kAssertions = 2;
 /// Decides no card, and is in the model for another reason.
 inline constexpr Criteria kKept = 4;
+inline constexpr Criteria kLifetimes = 8;
+inline constexpr Criteria kRaces = 16;
 inline constexpr Criteria kEverything = ~Criteria{0};
-constexpr Criteria cell_criterion(std::size_t cell) { return Criteria{8} << (cell % 61); }
+constexpr Criteria cell_criterion(std::size_t cell) { return Criteria{32} << (cell % 59); }
 
 /// Shadow memory lies past the end of any object, `kShadowScale` bytes for each byte of it.
 inline constexpr std::int64_t kShadowBase = std::int64_t{1} << 40;
@@ -98,12 +101,22 @@ struct Gap {
   int handler = -1;    // the one at fault, if that leaves the others' bindings standing
   Effect effect = Effect::Spoils;
   GapSubject subject;
+  bool only_values = false;  // it leaves a cell's value unknown, and hides no access
 
   Gap about(GapSubject what) && {
     subject = std::move(what);
     return std::move(*this);
   }
   auto operator<=>(const Gap&) const = default;
+};
+
+/// What the search must check of an access, since the extractor could not rule it out.
+struct Checks {
+  bool race = false;
+  bool life = false;  // what it uses may be dead, or a loan
+  bool null = false;
+
+  bool any() const { return race || life || null; }
 };
 
 struct Site {
@@ -117,6 +130,8 @@ struct Site {
   std::string action;
   std::vector<std::string> subjects;
   std::vector<FunctionId> callees;
+  Checks checks;
+  std::string missing_guard;  // of an access that may race: the lock that most of its rivals hold
 };
 
 /// How to show a value.
@@ -155,6 +170,7 @@ struct Field {
   std::string name;
   ValueType type;
   Criteria criteria = 0;
+  std::int64_t size = 0;
 };
 
 /// Where one instance of a declared cell lies in an object.
@@ -164,6 +180,23 @@ struct CellSite {
   std::int64_t host = 0;                 // the offset of the object that it is a field of
   std::optional<std::int64_t> presence;  // of an optional's flag
   std::optional<std::int64_t> holder;    // of the map or callable that the cell speaks of
+};
+
+/// A variable or a field that the spec names, where it lies in an object.
+struct NamedRange {
+  static constexpr int kBenign = -1;
+
+  std::int64_t offset = 0;
+  std::int64_t size = 0;
+  int cell = kBenign;
+
+  bool holds(std::int64_t at) const { return offset <= owning_offset(at) && owning_offset(at) < offset + size; }
+};
+
+/// A handler whose caller keeps the object at that offset alive.
+struct Keeper {
+  int handler = 0;
+  std::int64_t offset = 0;
 };
 
 /// A global, or a place in the code that makes objects.
@@ -182,6 +215,10 @@ struct Object {
   std::vector<Field> fields;
   std::vector<CellSite> cells;
   std::vector<ObjectId> bases;  // for an object that stands for a type: all that it derives from
+  Location born_at;             // if the user's code makes it
+  std::int64_t stride = 0;      // if it is several pre-existing objects: the size of each
+  std::vector<NamedRange> ranges;
+  std::vector<Keeper> keepers;
 
   /// Whether it is one object that exists from the start, and not a place that makes them.
   bool is_static() const { return kind == Kind::Global || kind == Kind::Constant; }
@@ -207,6 +244,12 @@ enum class OutsideText : std::uint8_t {
   Changing,         // some code writes letters through such a pointer, or hands it on to be written
 };
 
+/// Which cards a model is for. Each kind has its own slice, so that neither slows or changes the other.
+enum class Scope : std::uint8_t {
+  Declared,  // the spec's properties, deadlocks and assertions
+  Memory,    // `memory-safe` and `data-race-free`
+};
+
 struct Model {
   spec::Declarations spec;
   std::vector<Function> functions;
@@ -226,7 +269,16 @@ struct Model {
   std::optional<ObjectId> base_exception;           // the type std::exception
   int keys = 1;                                     // how many keys of a map are modelled
   OutsideText outside_text = OutsideText::Constant;
+  /// If set-up starts threads: an added handler that stands for set-up itself, and that all others start after.
+  std::optional<int> constructors;
 
+  Scope scope = Scope::Declared;
+  std::optional<ObjectId> loan;  // the origin of loans
+  /// Set if all that is left to check is races on declared cells, and who unlocks. The search for the declared cards
+  /// sees both, so it decides them if it has no gap that meets these criteria.
+  std::optional<Criteria> seen_by_declared;
+
+  bool checks_memory() const { return scope == Scope::Memory; }
   /// The field that holds an offset, with the element's index if it is one of several.
   std::pair<const Field*, std::string> field_at(ObjectId object, std::int64_t offset) const;
 };

@@ -15,7 +15,8 @@ constexpr std::uint64_t kStatesForHints = 200'000;
 constexpr std::size_t kMaxStretches = 8;
 
 bool may_be_mended(const spec::Declarations& spec, const Findings& findings, const Concern& concern) {
-  if (concern.kind != Kind::Property) return concern.kind != Kind::Binding;
+  if (concern.kind != Kind::Property)
+    return concern.kind == Kind::Race || concern.kind == Kind::Deadlock || concern.kind == Kind::Assertion;
   return spec.properties[concern.index].is_safety() && findings.atomic_steps &&
          !findings.atomic_steps->witnesses.contains(concern);
 }
@@ -50,7 +51,8 @@ std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantic
   options.budget.max_states = std::min(options.budget.max_states, kStatesForHints);
   std::map<Concern, Repair> repairs;
   for (const auto& [concern, witness] : findings.capture.witnesses) {
-    if (witness.doubtful || !may_be_mended(machine.model().spec, findings, concern)) continue;
+    if (witness.doubtful || machine.model().checks_memory() || !may_be_mended(machine.model().spec, findings, concern))
+      continue;
     Repair repair = find_repair(machine, refinements, concern, witness.steps, options);
     // Where an assertion or a race has another cause, a stale read in its trace is a coincidence.
     const bool guess = !repair.checked && (concern.kind == Kind::Assertion || concern.kind == Kind::Race);

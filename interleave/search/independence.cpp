@@ -30,10 +30,10 @@ std::map<SlotId, bool> touched(const MemoEntry& memo, std::span<const SlotId> re
       if (instance.presence) slots[*instance.presence] |= access.writes;
     }
   }
-  // Only its own thread touches a record. CurrentReads conflicts only where the cell that it watches does.
+  // CurrentReads conflicts only where the cell that it watches does.
   std::erase_if(slots, [&](const auto& entry) {
-    const Kind kind = semantics.slots()[entry.first].key.kind;
-    return kind == Kind::Thread || kind == Kind::CurrentReads;
+    const semantics::SlotKey& key = semantics.slots()[entry.first].key;
+    return is_own_record(semantics, key) || key.kind == Kind::CurrentReads;
   });
   return slots;
 }
@@ -53,6 +53,7 @@ bool Independence::seen_by_a_property(SlotId id, semantics::PropertySet unjudged
   using Property = spec::Property;
   const semantics::Slot& slot = semantics_.slots()[id];
   if (slot.key.kind == Kind::Published || slot.key.kind == Kind::Doubt || slot.key.kind == Kind::Anchor) return true;
+  if (slot.key.kind == Kind::Finished && slot.key.first == semantics_.model().constructors) return true;
   for (const int instance : slot.instances) {
     for (int index = 0; const Property& property : semantics_.model().spec.properties) {
       const bool watches = property.kind == Property::Kind::Invariant || property.kind == Property::Kind::Reachable ||

@@ -120,6 +120,7 @@ class Inspector {
     }
     if (summary.eventful) report_events(state, all_moves);
     if (summary.clashes != 0) report_races(state, all_moves);
+    if (semantics_.model().checks_memory()) return std::move(found_);
     if (const ThreadSet stuck = summary.waits_for != 0 ? waiting_for_ever(all_moves.size(), each_of(all_moves)) : 0) {
       report(state, {.concern = {Concern::Kind::Deadlock},
                      .message = "These wait for a mutex or a thread that can never be released.",
@@ -157,8 +158,12 @@ class Inspector {
   void report_races(const State& state, const AllMoves& all_moves) {
     for_each_clash(all_moves.size(), each_of(all_moves),
                    [&](int first, const semantics::Access& one, int second, const semantics::Access& other) {
-                     if (const auto event = semantics_.race(one, other))
-                       report(state, {event->concern, false, event->message, {{first, 0}, {second, 0}}});
+                     auto reader = space_.view(state);
+                     const bool doubtful = one.doubtful || other.doubtful || semantics_.doubtful(reader);
+                     // A death comes last, so that the trace shows the other access and not a memory error.
+                     const std::vector<Pick> order{{one.dies ? second : first, 0}, {one.dies ? first : second, 0}};
+                     for (const semantics::Event& event : semantics_.race(one, other, doubtful))
+                       report(state, {event.concern, doubtful, event.message, order});
                    });
   }
 

@@ -60,8 +60,15 @@ void PackedSpace::reshape(MemoId memo, const Shape& shape) {
   head = head >> 32 << 32 | intern(shape, operations_[static_cast<ShapeId>(head)]);
 }
 
+bool is_own_record(const semantics::Semantics& semantics, const semantics::SlotKey& key) {
+  if (key.kind != Kind::Thread) return false;
+  const semantics::ThreadId parent =
+      key.first < semantics.threads() ? semantics.identity(static_cast<semantics::ThreadId>(key.first)).parent : -1;
+  return parent < 0 || semantics.identity(parent).handler != semantics.model().constructors;
+}
+
 std::uint64_t PackedSpace::footprint_of(SlotId slot) {
-  if (semantics_.slots()[slot].key.kind == Kind::Thread) return 0;
+  if (is_own_record(semantics_, semantics_.slots()[slot].key)) return 0;
   footprints_.resize(semantics_.slots().size());
   if (footprints_[slot] == 0) footprints_[slot] = semantics::bit(slots_with_footprints_++ % kSpawnBit);
   return footprints_[slot];

@@ -36,6 +36,9 @@ struct Steps {
   const Shape* shapes;
 };
 
+/// Whether only its own thread looks at this slot. Set-up looks at the records of the threads that it has started.
+bool is_own_record(const semantics::Semantics& semantics, const semantics::SlotKey& key);
+
 class PackedSpace {
  public:
   using State = std::vector<Word>;

@@ -26,7 +26,8 @@ Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assig
                    Exploration& exploration)
     : semantics_(semantics), space_(semantics), initial_(std::move(initial)), exploration_(exploration) {
   const spec::Declarations& spec = semantics.model().spec;
-  open_ = {{Kind::Deadlock}, {Kind::Assertion}};
+  open_ = semantics.model().checks_memory() ? std::set<Concern>{{Kind::MemoryError}, {Kind::DataRace}}
+                                            : std::set<Concern>{{Kind::Deadlock}, {Kind::Assertion}};
   for (int index = 0; index < std::ssize(spec.properties); ++index) {
     if (spec.properties[index].has_finite_witness() || spec.properties[index].temporal())
       open_.insert({Kind::Property, index});
@@ -156,6 +157,7 @@ void Recorder::keep(const Concern& concern, Witness witness, std::size_t moves) 
   lengths_[concern] = moves;
   if ((exploration_.witnesses[concern] = std::move(witness)).doubtful) return;
   open_.erase(concern);
+  if (semantics_.model().checks_memory()) return semantics_.racing_fields().traced(concern);
   // Watching a cell for lost updates costs states, which are wasted once its card is decided.
   semantics::Refinements& refinements = semantics_.refinements();
   if (concern.kind == Kind::Race && refinements.raced.insert(concern.index).second) throw semantics::Restart{};

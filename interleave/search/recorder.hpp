@@ -27,9 +27,12 @@ class Recorder {
   void record(const Concern& concern, Schedule schedule, bool shortest);
   void keep(const Concern& concern, Witness witness, std::size_t moves);
   /// Whether every card has its counterexample, so that searching on can change nothing.
-  bool done() const { return open_.empty(); }
+  bool done() const { return open_.empty() && !names_all_races_; }
   /// Ends the search once these have their witnesses.
-  void only(std::set<Concern> concerns) { open_ = std::move(concerns); }
+  void only(std::set<Concern> concerns) {
+    open_ = std::move(concerns);
+    names_all_races_ = false;
+  }
 
  private:
   /// The state that a schedule leads to, if it is one that the semantics allows.
@@ -44,6 +47,7 @@ class Recorder {
   Exploration& exploration_;
   std::map<Concern, std::size_t> lengths_;
   std::set<Concern> open_;
+  bool names_all_races_ = semantics_.model().checks_memory();
   StateTests tests_;  // all of them
 };
 

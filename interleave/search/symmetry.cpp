@@ -36,7 +36,7 @@ std::vector<Group> symmetric_threads(semantics::Semantics& semantics, std::span<
   std::map<std::pair<int, std::vector<semantics::Content>>, Group> by_start;
   for (ThreadId thread = 0; thread < semantics.threads(); ++thread) {
     const semantics::Identity& who = semantics.identity(thread);
-    if (who.parent >= 0) continue;
+    if (who.parent >= 0 || who.handler == semantics.model().constructors) continue;
     if (who.handler == semantics::Identity::kPooled ? pool_is_numbered : takes_its_number(spec.handlers[who.handler]))
       continue;
     const semantics::SlotId slot = semantics.slots().of(Kind::Thread, thread);
@@ -103,6 +103,7 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::Anchors:
         case Kind::Made:
         case Kind::Turn:
+        case Kind::Watch:
           if (slots_[slot].key.kind == Kind::StrandQueue && content == 0) break;
           members_ &= ~peers(memo.thread);
           std::erase_if(groups_, [&](const Group& group) { return std::ranges::count(group, memo.thread) != 0; });
@@ -111,6 +112,7 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::Published:
         case Kind::Thread:
         case Kind::Finished:
+        case Kind::Started:
         case Kind::Anchor:
         case Kind::Ops:
         case Kind::Doubt: break;

@@ -17,7 +17,8 @@ bool Choices::advance() {
   return !picks_.empty();
 }
 
-Action::Action(Semantics& of_world, WorkingState& on_state, ThreadId by_thread, ThreadMoves& into, bool narrate)
+Action::Action(Semantics& of_world, WorkingState& on_state, ThreadId by_thread, ThreadMoves& into,
+               Choices& with_choices, bool narrate)
     : world(of_world),
       model(world.model()),
       slots(world.slots()),
@@ -25,6 +26,7 @@ Action::Action(Semantics& of_world, WorkingState& on_state, ThreadId by_thread, 
       state(on_state),
       thread(by_thread),
       thread_moves(into),
+      choices(with_choices),
       before(world.record(thread, state)),
       self(before),
       operation(self.phase == Record::Phase::Waiting ? nullptr : &world.machine().pending(self.local)),

@@ -25,7 +25,8 @@ class Choices {
 };
 
 struct Action {
-  Action(Semantics& of_world, WorkingState& on_state, ThreadId by_thread, ThreadMoves& into, bool narrate);
+  Action(Semantics& of_world, WorkingState& on_state, ThreadId by_thread, ThreadMoves& into, Choices& with_choices,
+         bool narrate);
   Action(const Action&) = delete;
   Action& operator=(const Action&) = delete;
 
@@ -37,7 +38,10 @@ struct Action {
   std::vector<int> instances_in(const std::vector<SlotId>& data) const;
   const Instance& instance(int index) const { return cells.instances()[index]; }
 
-  bool setting_up() const { return thread == Semantics::kSetupThread; }
+  /// Whether this is set-up, with nobody else running.
+  bool setting_up() const { return self.alone; }
+  /// Whether this is set-up at all.
+  bool constructs() const { return self.alone || self.has_company; }
   /// Whether the thread serves one request after another.
   bool repeats() const;
   const Location& place() const { return model.sites[operation->at].at; }
@@ -55,6 +59,7 @@ struct Action {
   WorkingState& state;
   const ThreadId thread;
   ThreadMoves& thread_moves;
+  Choices& choices;
   const Record& before;
   Record self;                                // as the operation leaves it
   const machine::Operation* const operation;  // null for a handler's start

@@ -80,6 +80,7 @@ Cells::Cells(machine::Machine& machine, Slots& slots, const Refinements& refinem
       valuations_(model_.spec.properties.size()),
       has_history_(model_.cells.size()),
       together_(model_.cells.size()) {
+  if (model_.constructors) set_up_ = slots.of(SlotKey::Kind::Finished, *model_.constructors);
   for (model::ObjectId object = 0; object < model_.objects.size(); ++object) {
     if (model_.objects[object].is_static()) add_instances(object, false);
   }

@@ -44,8 +44,12 @@ class Cells {
   Cells(machine::Machine& machine, Slots& slots, const Refinements& refinements, Observations& observed);
 
   const std::vector<Instance>& instances() const { return instances_; }
-  bool live(const Instance& instance, Reader& state) const {
+  bool exists(const Instance& instance, Reader& state) const {
     return instance.counts && (!instance.live || state.get(*instance.live) != 0);
+  }
+  /// Whether properties speak of it, which they do only once set-up has ended.
+  bool live(const Instance& instance, Reader& state) const {
+    return (!set_up_ || state.get(*set_up_) != 0) && exists(instance, state);
   }
   Reading read(const Instance& instance, Reader& state) const;
   void write(const Instance& instance, WorkingState& state, const Reading& reading);
@@ -93,6 +97,7 @@ class Cells {
   const model::Model& model_;
   Slots& slots_;
   Observations& observed_;
+  std::optional<SlotId> set_up_;  // where set-up starts threads: says whether it has ended
   std::vector<Instance> instances_;
   std::vector<std::vector<Tuple>> tuples_;  // for each property
   std::vector<Subject> subjects_;

@@ -35,7 +35,7 @@ DataAccess Executor::access_to(const machine::Target& target) {
 
 /// False if the access would go past --max-ops.
 bool Executor::admit(const DataAccess& access) {
-  if (access.instances.empty() || action_.setting_up()) return true;
+  if (access.instances.empty() || action_.constructs()) return true;
   if (world_.truncates(action_.state)) {
     world_.observed().gaps.insert(kMaxOps.gap(*world_.rules().max_ops));
     action_.thread_moves.truncated = true;
@@ -89,7 +89,8 @@ std::vector<SlotId> Executor::put(const DataAccess& access, const Bytes& data, b
   for (const SlotId slot : access.slots) {
     const Slot& target = slots_[slot];
     const bool is_cell = !target.instances.empty() && !action_.setting_up();
-    if (is_cell && spares_cells) continue;
+    const auto given = [&](int instance) { return has_given_start(instance); };
+    if ((is_cell && spares_cells) || (action_.constructs() && std::ranges::any_of(target.instances, given))) continue;
     const Bytes part = data.slice(target.key.second - access.target.address.bits, target.size);
     const bool one_value = part.pieces().size() == 1 && part.pieces()[0].offset == 0 && part.pieces()[0].from == 0 &&
                            part.pieces()[0].value.is(Value::Kind::Anchor);
@@ -142,7 +143,12 @@ Executor::Result Executor::execute(const op::Read& read) {
   const DataAccess access = access_to(read.target);
   if (!admit(access)) return std::nullopt;
   announce_read(access);
-  return Answer{0, load(access)};
+  Answer answer{0, load(access)};
+  for (const model::Piece& piece : answer.data.pieces()) {
+    if (model_.loan && piece.value.is(Value::Kind::Shared) && world_.machine().origin(piece.value.id) == *model_.loan)
+      answer.loans.push_back(load(access_to({piece.value, machine::Loan::kSize})));
+  }
+  return answer;
 }
 
 Executor::Result Executor::execute(const op::Write& write) {

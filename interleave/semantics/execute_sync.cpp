@@ -30,8 +30,7 @@ const model::Assumed kFailedTryLock{"Memory orders",
 
 void Executor::hold(SlotId slot, LockMode mode) {
   self_.locks.insert(std::ranges::upper_bound(self_.locks, slot), slot);
-  // Set-up runs alone, so only its own record tells of its locks.
-  if (action_.setting_up()) return;
+  if (locks_nothing()) return;
   const LockState lock = LockState::unpack(action_.get(slot));
   if (mode != LockMode::Shared) return action_.set(slot, LockState{action_.thread, lock.depth + 1}.pack());
   action_.set(slot, LockState{.readers = lock.readers | bit(action_.thread)}.pack());
@@ -61,7 +60,7 @@ Executor::Result Executor::execute(const op::Lock& lock) {
     action_.note(kReentry.gap());
     return cut();
   }
-  if (action_.setting_up()) return again && lock.mode == LockMode::Exclusive ? block() : take(lock.mutex, lock.mode);
+  if (locks_nothing()) return again && lock.mode == LockMode::Exclusive ? block() : take(lock.mutex, lock.mode);
   const ThreadSet holders = blockers(lock.mutex, lock.mode);
   if (holders == 0) return take(lock.mutex, lock.mode);
   action_.thread_moves.on_mutex = true;
@@ -72,9 +71,10 @@ Executor::Result Executor::execute(const op::Lock& lock) {
 Executor::Result Executor::execute(const op::TryLock& lock) {
   if (lock.mode == LockMode::Strand) return enter_strand(lock.mutex, true);
   const bool again = holds(action_.slot_at(SlotKind::Lock, lock.mutex));
-  if (action_.setting_up()) return again && lock.mode == LockMode::Exclusive ? Answer{0} : take(lock.mutex, lock.mode);
+  if (locks_nothing()) return again && lock.mode == LockMode::Exclusive ? Answer{0} : take(lock.mutex, lock.mode);
   const bool free = blockers(lock.mutex, lock.mode) == 0;
-  if (free && !(lock.may_fail_spuriously && choices_.pick(2) == 1)) return take(lock.mutex, lock.mode);
+  if (free && !(lock.may_fail_spuriously && !action_.setting_up() && choices_.pick(2) == 1))
+    return take(lock.mutex, lock.mode);
   move_.spurious = free;
   if (!lock.may_fail_spuriously && !again) action_.note(kFailedTryLock.gap());
   narrator_.failed_to_lock(lock.mutex, lock.mode, free);
@@ -85,15 +85,29 @@ Executor::Result Executor::execute(const op::Holds& query) {
   return Answer{holds(action_.slot_at(SlotKind::Lock, query.mutex)) ? 1 : 0};
 }
 
+// It is no error where a handler's caller may hold the mutex.
+Executor::Result Executor::unlock_unheld(const Value& mutex, SlotId slot) {
+  if (action_.setting_up()) return Answer{};
+  const bool has_caller = world_.identity(action_.thread).parent < 0 && !model_.spec.closed_world &&
+                          !model_.spec.handlers[self_.handler].is_main() &&
+                          !std::ranges::binary_search(self_.released, slot);
+  if (model_.checks_memory() && !has_caller && slots_[slot].key.kind == SlotKind::Lock) {
+    return execute(
+        op::Fail{.message = world_.name_of({mutex.id, mutex.bits}) + " is unlocked by one who does not hold it",
+                 .memory_error = true});
+  }
+  action_.note(kUnlockOfAnother.gap());
+  return Answer{};
+}
+
 Executor::Result Executor::execute(const op::Unlock& unlock) {
   const SlotId slot =
       action_.slot_at(unlock.mode == LockMode::Strand ? SlotKind::Strand : SlotKind::Lock, unlock.mutex);
-  if (!holds(slot)) {
-    if (!action_.setting_up()) action_.note(kUnlockOfAnother.gap());
-    return Answer{};
-  }
+  if (!holds(slot)) return unlock_unheld(unlock.mutex, slot);
   self_.locks.erase(std::ranges::find(self_.locks, slot));
-  if (action_.setting_up()) return Answer{};
+  if (locks_nothing()) return Answer{};
+  if (model_.checks_memory() && !std::ranges::binary_search(self_.released, slot))
+    self_.released.insert(std::ranges::upper_bound(self_.released, slot), slot);
   LockState lock = LockState::unpack(action_.get(slot));
   if (lock.owner) {
     action_.set(slot, --lock.depth == 0 ? Value{} : lock.pack());

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "interleave/semantics/executor.hpp"
 
@@ -22,9 +23,6 @@ const model::Narrower kThreadLocalStates{"Threads", Reason::Unsupported,
                                          "A worker's thread_local variables take more than {limit} values from one "
                                          "request to the next. Use requests instead of workers.",
                                          8};
-const model::Narrower kLockedBySetup{
-    "Constructors and initializers", Reason::Unsupported,
-    "A constructor or an initializer leaves {mutex} locked. Construct the object in a handler in the spec file."};
 const model::Narrower kObjectsPerSite{"Objects", Reason::Unsupported,
                                       "More than {limit} objects made at one place become shared here. Bound the loop, "
                                       "or use requests instead of workers.",
@@ -36,6 +34,15 @@ const model::Narrower kUnknownCellShared{
 constexpr std::int64_t kMaxUnknownBytes = 1024;
 
 }  // namespace
+
+// A handler of a pool may still come for as long as any request has not ended.
+bool Executor::has_finished(int handler) {
+  if (!model_.handlers[handler]) return true;
+  const spec::Declarations& spec = model_.spec;
+  const bool pooled = spec.pooled(spec.handlers[handler]);
+  return action_.get(slots_.of(SlotKind::Finished, pooled ? Identity::kPooled : handler)).bits ==
+         (pooled ? spec.pool : spec.instances(spec.handlers[handler]));
+}
 
 Executor::Result Executor::start() {
   const Identity& who = world_.identity(action_.thread);
@@ -49,11 +56,9 @@ Executor::Result Executor::start() {
   const spec::Handler& handler = model_.spec.handlers[self_.handler];
   for (const int index : handler.after) {
     const spec::Handler& earlier = model_.spec.handlers[index];
-    if (!model_.handlers[index] ||
-        action_.get(slots_.of(SlotKind::Finished, index)).bits == model_.spec.instances(earlier))
-      continue;
+    if (has_finished(index)) continue;
     // A request of a pool can be another handler instead.
-    if (handlers.size() != 1) return std::nullopt;
+    if (handlers.size() != 1 && index != model_.constructors) return std::nullopt;
     narrator_.blocked_on_handler(earlier);
     return block();
   }
@@ -71,20 +76,22 @@ Executor::Result Executor::start() {
 }
 
 Executor::Result Executor::execute(const op::End&) {
-  if (action_.setting_up()) {
-    for (const SlotId lock : self_.locks)
-      world_.observed().gaps.insert(
-          kLockedBySetup.gap_at(model_.spec.at, model::kEverything, world_.name_of(slots_[lock].address())));
-    self_ = {};
+  if (action_.constructs()) {
+    end_setup();
     return Answer{};
   }
   narrator_.did(Primitive::End);
   tell_monitors(&Monitor::before_end);
-  const auto awaited = [&](const spec::Handler& later) { return std::ranges::count(later.after, self_.handler) != 0; };
+  const int handler = world_.identity(action_.thread).handler;
+  const auto awaited = [&](int other) {
+    return world_.is_awaited(other) &&
+           (handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[other]) : other == handler);
+  };
   if (world_.identity(action_.thread).parent >= 0) {
     set_status(action_.thread, {status_of(action_.thread).phase == Phase::Detached ? Phase::Free : Phase::Finished});
-  } else if (std::ranges::any_of(model_.spec.handlers, awaited)) {
-    const SlotId finished = slots_.of(SlotKind::Finished, self_.handler);
+  } else if (!action_.repeats() &&
+             std::ranges::any_of(std::views::iota(0, static_cast<int>(model_.handlers.size())), awaited)) {
+    const SlotId finished = slots_.of(SlotKind::Finished, handler);
     action_.set(finished, Value::of(action_.get(finished).bits + 1));
   }
   move_.lap = action_.repeats();
@@ -112,6 +119,7 @@ ThreadId Executor::root() const {
 }
 
 Executor::Result Executor::execute(const op::Spawn& spawn) {
+  if (action_.constructs() && world_.machine().pending(spawn.child).is<op::End>()) return Answer{model::kOutsideThread};
   // A loop with no known bound either counts up to an unknown, or comes back to the same Local.
   const std::uint32_t spawn_point = spawn.in_unbounded_loop ? ~action_.operation->at : self_.local + 1;
   int children = 0;
@@ -151,12 +159,11 @@ Executor::Result Executor::execute(const op::Spawn& spawn) {
 
 // A handle is 1 + the thread's number. Initializers run on the thread that goes on to `main`.
 Executor::Result Executor::execute(const op::Self&) {
-  for (ThreadId thread = 0; action_.setting_up() && thread < world_.threads(); ++thread) {
+  for (ThreadId thread = 0; action_.constructs() && thread < world_.threads(); ++thread) {
     const int handler = world_.identity(thread).handler;
-    const std::string name = handler == Identity::kPooled ? "" : model_.spec.handlers[handler].name();
-    if (name == "main" || name == "::main") return Answer{thread + 1};
+    if (handler != Identity::kPooled && model_.spec.handlers[handler].is_main()) return Answer{thread + 1};
   }
-  return Answer{action_.thread + 1};
+  return Answer{sharer() + 1};
 }
 
 Executor::Result Executor::execute(const op::Join& join) {
@@ -211,7 +218,7 @@ Executor::Result Executor::execute(const op::JoinTasks&) {
 
 /// Counts what this thread shares at one place, which names it the same in every interleaving. Empty past the limit.
 std::optional<std::int64_t> Executor::next_ordinal(SlotKind counter, std::int64_t of, std::int64_t limit) {
-  const SlotId slot = slots_.of(counter, action_.thread, of);
+  const SlotId slot = slots_.of(counter, sharer(), of);
   const std::int64_t ordinal = action_.get(slot).bits;
   if (ordinal >= limit && !action_.setting_up()) return std::nullopt;
   action_.set(slot, Value::of(ordinal + 1));
@@ -242,8 +249,9 @@ void Executor::share_piece(model::ObjectId object, const model::Piece& piece) {
     if (is_cell) stored = concretize_if_few(stored);
     if (is_cell && !stored.known()) {
       const Instance& instance = action_.instance(data.instances[0]);
-      action_.note(kUnknownCellShared.gap(instance.name).about(action_.cells.subject_of(instance)),
-                   model_.cells[instance.cell].influence);
+      model::Gap unknown = kUnknownCellShared.gap(instance.name).about(action_.cells.subject_of(instance));
+      unknown.only_values = true;
+      action_.note(std::move(unknown), model_.cells[instance.cell].influence);
     }
     action_.set(slot, stored);
   }
@@ -258,7 +266,7 @@ Executor::Result Executor::execute(const op::Publish& publish) {
       action_.note(kObjectsPerSite.gap());
       return cut();
     }
-    const model::ObjectId id = world_.machine().shared_id(object.origin, action_.thread, *ordinal);
+    const model::ObjectId id = world_.machine().shared_id(object.origin, sharer(), *ordinal);
     pointers.data.write(8 * std::ssize(ids), 8, model::Bytes::of(Value::shared(id), 8));
     ids.push_back(id);
     if (model_.objects[object.origin].cells.empty()) continue;

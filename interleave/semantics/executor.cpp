@@ -11,6 +11,10 @@ namespace {
 
 const model::Assumed kSetupGoesOn{"Constructors and initializers",
                                   "The code that runs before the handlers does not {stop} here."};
+const model::Wider kMayBeValid{
+    "Lifetimes",
+    "Either a function with no body is handed this memory, and may not use it, or it is not known whether the "
+    "container's change concerns this element."};
 // A thread that keeps storing unknowns gets no more anchors, or it would never see a state twice.
 const model::Wider kAnchorsInLoop{
     "Unknown values",
@@ -23,17 +27,29 @@ const model::Wider kAnchorsAtOnce{
 
 bool Executor::perform() {
   const machine::Operation* operation = action_.operation;
-  const Result answer =
-      operation ? std::visit([&](const auto& request) { return execute(request); }, operation->request) : start();
+  if (self_.alone && world_.ends_solitude(self_)) {
+    give_starting_values();
+    self_.alone = false;
+    self_.has_company = true;
+  }
+  const Result answer = !operation              ? start()
+                        : uses_life(*operation) ? execute_checked(*operation)
+                                                : execute_request(*operation);
   if (answer && operation && !operation->is<op::End>()) {
     if (!action_.setting_up() && !operation->in_loop && !action_.repeats()) move_.progress = true;
     if (!move_.halts) self_.local = world_.machine().advance(self_.local, *answer);
   }
-  tell_monitors(&Monitor::after_operation, answer ? &*answer : nullptr);
+  // Set-up's end tells the weak-memory checks that the handlers come after it.
+  if (!action_.before.alone || action_.before.has_company || !operation->is<op::End>())
+    tell_monitors(&Monitor::after_operation, answer ? &*answer : nullptr);
   if (!answer) return false;
   if (move_.halts) return !action_.setting_up();
   world_.set_record(action_.thread, action_.state, self_);
   return true;
+}
+
+Executor::Result Executor::execute_request(const machine::Operation& operation) {
+  return std::visit([&](const auto& request) { return execute(request); }, operation.request);
 }
 
 Executor::Result Executor::block(ThreadSet waits_for) {
@@ -117,7 +133,7 @@ Executor::Result Executor::execute(const op::Share&) {
   const std::optional<std::int64_t> ordinal =
       next_ordinal(SlotKind::Anchors, site, (recurs ? kAnchorsInLoop : kAnchorsAtOnce).limit);
   if (!ordinal) return Answer{-1};
-  return Answer{slots_.of(SlotKind::Anchor, action_.thread, site, *ordinal)};
+  return Answer{slots_.of(SlotKind::Anchor, sharer(), site, *ordinal)};
 }
 
 // A key keeps the number that it first gets for the whole search, so the answer is the same in every state.
@@ -137,7 +153,7 @@ Executor::Result Executor::execute(const op::Note& note) {
   }
   // What outside code does during set-up shows in the starting values.
   const bool outside_call = gap.reason == model::Reason::UnknownCall || gap.reason == model::Reason::CellEscapes;
-  if (gap.stops || !action_.setting_up() || !outside_call) world_.observed().gaps.insert(gap);
+  if (gap.stops || !action_.constructs() || !outside_call) world_.observed().gaps.insert(gap);
   // What follows works on a value that the gap has left wrong.
   if (gap.reason == model::Reason::Unsupported && !gap.stops) action_.doubt();
   return gap.stops ? cut() : Answer{};
@@ -151,8 +167,10 @@ Executor::Result Executor::execute(const op::Abandon& abandon) {
 Executor::Result Executor::execute(const op::Fail& failure) {
   move_.halts = move_.progress = true;
   if (action_.setting_up()) action_.note(kSetupGoesOn.gap("fail"));
+  if (failure.doubtful) action_.note(kMayBeValid.gap());
   narrator_.failed(failure.message);
-  action_.report({Concern::Kind::Assertion}, fmt::format("At {}, {}.", action_.place().str(), failure.message));
+  action_.report({failure.memory_error ? Concern::Kind::MemoryError : Concern::Kind::Assertion},
+                 fmt::format("At {}, {}.", action_.place().str(), failure.message));
   return Answer{};
 }
 

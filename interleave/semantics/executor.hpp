@@ -1,9 +1,11 @@
 // What each operation does to shared state. executor.cpp has the frame and the unknowns, execute_memory.cpp reads and
-// writes, execute_sync.cpp locks and waits, and execute_threads.cpp starts, ends and the sharing of objects.
+// writes, execute_sync.cpp locks and waits, execute_threads.cpp starts, ends and the sharing of objects,
+// execute_lifetimes.cpp deaths and loans, and execute_setup.cpp what is particular to set-up.
 #pragma once
 
 #include <optional>
 
+#include "interleave/machine/lifetimes.hpp"
 #include "interleave/semantics/action.hpp"
 #include "interleave/semantics/monitor.hpp"
 
@@ -13,7 +15,7 @@ namespace op = machine::op;
 
 class Executor {
  public:
-  Executor(Action& action, Choices& choices)
+  explicit Executor(Action& action)
       : action_(action),
         world_(action.world),
         model_(action.model),
@@ -21,7 +23,7 @@ class Executor {
         self_(action.self),
         move_(action.state.move),
         narrator_(action.narrator),
-        choices_(choices) {}
+        choices_(action.choices) {}
 
   /// False if the operation cannot go this way: the thread is blocked, is not followed further, or has made a choice
   /// that contradicts what is known.
@@ -40,6 +42,7 @@ class Executor {
   }
 
   // executor.cpp
+  Result execute_request(const machine::Operation& operation);
   /// The thread cannot go on until all of these have moved, if it is known who must.
   Result block(ThreadSet waits_for = 0);
   /// riffle does not follow the thread any further.
@@ -76,7 +79,30 @@ class Executor {
   Result execute(const op::Count& count);
   Result execute(const op::Fence&);
 
+  // execute_lifetimes.cpp
+  bool uses_life(const machine::Operation& operation);
+  bool is_kept_alive(const op::ChangeLife& change);
+  std::optional<op::Fail> destroys_own_lock(const machine::Use& use) const;
+  /// Checks the operation against its object's Life, and then executes it.
+  Result execute_checked(const machine::Operation& operation);
+  /// These change no data.
+  template <class Request>
+    requires std::is_same_v<Request, op::Touch> || std::is_same_v<Request, op::ChangeLife> ||
+             std::is_same_v<Request, op::Lend> || std::is_same_v<Request, op::Redeem>
+  Result execute(const Request&) {
+    return Answer{};
+  }
+
+  // execute_setup.cpp
+  bool has_given_start(int instance);
+  void give_starting_values();
+  void end_setup();
+  Result execute(const op::Alone&);
+
   // execute_sync.cpp
+  /// Whether it is set-up that never has company, so that only its own record tells of its locks.
+  bool locks_nothing() const { return action_.thread == Semantics::kSetupThread; }
+  Result unlock_unheld(const Value& mutex, SlotId slot);
   bool holds(SlotId lock) const { return std::ranges::count(self_.locks, lock) != 0; }
   void hold(SlotId slot, model::LockMode mode);
   ThreadSet blockers(const Value& mutex, model::LockMode mode);
@@ -97,7 +123,10 @@ class Executor {
 
   // execute_threads.cpp
   Result start();
+  bool has_finished(int handler);
   ThreadId root() const;
+  /// The thread after which the objects and unknowns that this one shares are named.
+  ThreadId sharer() const { return action_.constructs() ? Semantics::kSetupThread : action_.thread; }
   ThreadStatus status_of(ThreadId thread) {
     return ThreadStatus::unpack(action_.get(slots_.of(SlotKind::ThreadStatus, thread)));
   }

@@ -12,12 +12,6 @@ using model::Reason;
 
 namespace {
 
-const model::Narrower kInitialStates{"Starting states", Reason::Budget,
-                                     "There are more than {limit} starting states. Give fewer values in .initially.",
-                                     100'000};
-const model::Narrower kUnknownStart{
-    "Starting states", Reason::UnknownCell,
-    "The starting value of '{cell}' is not known. Give it with .initially(...), or add the source that sets it."};
 const model::Narrower kEndlessSetup{
     "Constructors and initializers", Reason::Unsupported,
     "The initializers and constructors that run before the handlers do not finish. Name what they wait for or loop in "
@@ -34,8 +28,10 @@ std::vector<WorkingState> Semantics::set_up(Reader& defaults) {
   WorkingState start(defaults);
   if (!model_.setup) return {start};
   const machine::LocalId local = machine_.start(machine::Local::kSetup, *model_.setup, {});
-  start.set(thread_slot(kSetupThread), records_.intern({.phase = Record::Phase::Running, .local = local}));
-  start.to_advance.push_back(kSetupThread);
+  const Record first{
+      .phase = Record::Phase::Running, .handler = model_.constructors.value_or(0), .local = local, .alone = true};
+  set_record(setup_thread_, start, first);
+  start.to_advance.push_back(setup_thread_);
   LoopCuts cuts{kRoundsToRepeat};
   std::vector<WorkingState> states = run_invisible({start}, false, &cuts);
   if (!cuts.loops.empty())
@@ -44,8 +40,9 @@ std::vector<WorkingState> Semantics::set_up(Reader& defaults) {
     observed_.assumptions.insert(kRoundsOfBuilding.sentence(model_.sites[loop].at.str()));
   std::optional<Location> stuck;
   std::erase_if(states, [&](WorkingState& state) {
-    if (state.get(thread_slot(kSetupThread)) == 0) return false;
-    if (!stuck || !stuck->known()) stuck = model_.sites[machine_.pending(record(kSetupThread, state).local).at].at;
+    const Record& last = record(setup_thread_, state);
+    if (!last.alone || ends_solitude(last)) return false;
+    if (!stuck || !stuck->known()) stuck = model_.sites[machine_.pending(last.local).at].at;
     return true;
   });
   if (stuck || (states.empty() && observed_.gaps.empty()))
@@ -53,44 +50,18 @@ std::vector<WorkingState> Semantics::set_up(Reader& defaults) {
   return states;
 }
 
-void Semantics::choose_initial_values(std::vector<WorkingState>& states) {
-  for (const Instance& instance : cells_.instances()) {
-    const spec::Cell& declared = model_.spec.cells[instance.cell];
-    std::vector<WorkingState> chosen;
-    for (WorkingState& state : states) {
-      if (cells_.live(instance, state) && !declared.initially.empty()) {
-        for (const spec::Constant& value : declared.initially) {
-          cells_.write(instance, chosen.emplace_back(state), cells_.reading(instance.cell, value));
-        }
-        continue;
-      }
-      if (cells_.live(instance, state) && !cells_.read(instance, state).word) {
-        observed_.gaps.insert(kUnknownStart.gap_at(declared.at, model_.cells[instance.cell].influence, declared.name));
-      }
-      chosen.push_back(std::move(state));
-    }
-    if (std::ssize(chosen) > kInitialStates.limit) {
-      chosen.erase(chosen.begin() + kInitialStates.limit, chosen.end());
-      observed_.gaps.insert(kInitialStates.gap_at(declared.at, model::kEverything));
-    }
-    states = std::move(chosen);
-  }
-}
-
 std::vector<Assignments> Semantics::initial_states() {
   Defaults defaults(slots_);
   std::vector<WorkingState> states = set_up(defaults);
-  choose_initial_values(states);
   std::vector<Assignments> all;
   for (WorkingState& state : states) {
-    for (const Instance& instance : cells_.instances()) cells_.note_starting_value(instance, state);
     for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
-      state.set(thread_slot(thread), records_.intern({.phase = Record::Phase::Waiting}));
+      if (thread != setup_thread_) set_record(thread, state, {.phase = Record::Phase::Waiting});
     }
     // A start that decides nothing is not worth a step of its own.
     for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
       const int handler = identities_[thread].handler;
-      if (handler == Identity::kPooled || model_.spec.handlers[handler].repeats ||
+      if (handler == Identity::kPooled || thread == setup_thread_ || model_.spec.handlers[handler].repeats ||
           !model_.spec.handlers[handler].after.empty())
         continue;
       const ThreadMoves start = moves_of(thread, state, true);

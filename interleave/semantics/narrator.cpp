@@ -36,7 +36,8 @@ Primitive primitive_of(DataWrite::Kind kind) {
 }  // namespace
 
 Step* Narrator::add(Primitive primitive, std::string_view cell, std::string_view note) {
-  if (!enabled_) return nullptr;
+  if (!enabled_ || action_.setting_up()) return nullptr;
+  told_ = true;
   const machine::Operation* operation = action_.operation;
   const Identity& who = action_.world.identity(action_.thread);
   Step step{.primitive = primitive,
@@ -53,7 +54,7 @@ Step* Narrator::add(Primitive primitive, std::string_view cell, std::string_view
 }
 
 Step* Narrator::add_sync(Primitive primitive, SlotKey::Kind kind, const Value& object, std::string_view note) {
-  if (!enabled_) return nullptr;
+  if (!enabled_ || action_.setting_up()) return nullptr;
   Step* step = add(primitive, action_.world.name_of({object.id, object.bits}), note);
   step->location = action_.slot_at(kind, object);
   // Only the spec's strands have names.
@@ -69,7 +70,7 @@ Step* Narrator::add_lock(Primitive primitive, const Value& mutex, LockMode mode,
 
 // An action is performed once for each way that it can go, and only the first says what the thread waits for.
 void Narrator::add_blocked(const Value* object, std::string_view note) {
-  if (!enabled_ || !action_.thread_moves.waiting.empty()) return;
+  if (!enabled_ || action_.setting_up() || !action_.thread_moves.waiting.empty()) return;
   add(Primitive::Blocked, object ? action_.world.name_of({object->id, object->bits}) : "", note)->on_mutex =
       action_.thread_moves.on_mutex;
 }
@@ -145,6 +146,29 @@ void Narrator::wrote(const DataWrite& write) {
              write.kind == DataWrite::Kind::Unseen ? "by a function with no body" : "");
 }
 
+void Narrator::accessed(const Access& access) {
+  if (!enabled_ || told_) return;
+  add(access.dies     ? Primitive::Destroy
+      : access.writes ? Primitive::Write
+                      : Primitive::Read,
+      action_.world.name_of({action_.slots[access.slot].address().first, access.begin}));
+}
+
+void Narrator::changed_life(const op::ChangeLife& change) {
+  using enum model::LifeEvent;
+  if (!enabled_ || change.event == Begin || change.event == Bound) return;
+  const Value& address = change.target.address;
+  const model::Object& object = action_.model.objects[action_.world.machine().origin(address.id)];
+  const bool dies = change.event == Free || change.event == End || change.event == Vacate;
+  const auto [field, name] = action_.model.field_at(action_.world.machine().origin(address.id), address.bits);
+  const bool whole =
+      change.event == Free || (dies && address.bits == 0 && (!field || change.target.size > field->size));
+  add(change.event == Free ? Primitive::Free
+      : dies               ? Primitive::Destroy
+                           : Primitive::Invalidate,
+      whole ? object.name : name, whole && object.born_at.known() ? "made at " + object.born_at.str() : "");
+}
+
 void Narrator::locked(const Value& mutex, LockMode mode) {
   add_lock(mode == LockMode::Strand ? Primitive::Enter : Primitive::Lock, mutex, mode,
            mode == LockMode::Shared ? "shared" : "");
@@ -182,7 +206,7 @@ void Narrator::notified(const Value& queue, ThreadSet woken) {
 }
 
 void Narrator::did_to(Primitive primitive, ThreadId other) {
-  if (enabled_) add(primitive, {}, label(other))->peer = other;
+  if (Step* step = enabled_ ? add(primitive, {}, label(other)) : nullptr) step->peer = other;
 }
 
 void Narrator::blocked_on_mutex(const Value& mutex, ThreadSet holders) {

@@ -25,6 +25,9 @@ class Narrator {
 
   void read(const DataAccess& access, ReadKind kind);
   void wrote(const DataWrite& write);
+  /// Only if the operation has no step yet, as when its value does not matter.
+  void accessed(const Access& access);
+  void changed_life(const machine::op::ChangeLife& change);
 
   void locked(const model::Value& mutex, model::LockMode mode);
   void locked_before_sharing(const model::Value& mutex, const model::HeldLock& lock);
@@ -58,6 +61,7 @@ class Narrator {
 
   Action& action_;
   bool enabled_;
+  bool told_ = false;  // the operation has a step
 };
 
 }  // namespace riffle::semantics

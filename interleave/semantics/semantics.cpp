@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "interleave/machine/lifetimes.hpp"
 #include "interleave/semantics/executor.hpp"
 #include "interleave/semantics/lookahead.hpp"
 #include "interleave/semantics/monitors/monitors.hpp"
@@ -11,7 +12,6 @@
 namespace riffle::semantics {
 
 using machine::Operation;
-using model::Reason;
 using model::Value;
 using Status = ThreadMoves::Status;
 
@@ -58,13 +58,16 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
       rules_(std::move(rules)),
       slots_(machine, refinements),
       cells_(machine, slots_, refinements, observed_),
+      racing_fields_(machine, slots_, observed_),
       doubt_(slots_.of(SlotKey::Kind::Doubt)) {
   records_.intern({});
   queues_.intern({});
   const spec::Declarations& spec = model_.spec;
   bool any_pooled = false;
   for (int handler = 0; handler < std::ssize(spec.handlers); ++handler) {
+    awaited_.insert(spec.handlers[handler].after.begin(), spec.handlers[handler].after.end());
     if (!model_.handlers[handler]) continue;
+    if (handler == model_.constructors) setup_thread_ = threads();
     any_pooled = any_pooled || spec.pooled(spec.handlers[handler]);
     for (int instance = 0; instance < spec.instances(spec.handlers[handler]); ++instance) {
       identities_.push_back({handler, instance});
@@ -72,6 +75,9 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
   }
   for (int request = 0; any_pooled && request < spec.pool; ++request)
     identities_.push_back({Identity::kPooled, request});
+  for (const model::Object& object : model_.objects) {
+    for (const model::Keeper& keeper : object.keepers) awaited_.insert(keeper.handler);
+  }
   weak_orders_ = !spec.sequential && !rules_.atomic_steps &&
                  std::ranges::any_of(model_.functions,
                                      [](const auto& function) { return std::ranges::any_of(function.code, weak); });
@@ -82,20 +88,38 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
 // supply that value.
 void Semantics::add_monitors() {
   monitors_.push_back(monitors::objects());
-  monitors_.push_back(monitors::rows());
-  monitors_.push_back(monitors::races());
-  monitors_.push_back(monitors::properties());
+  if (model_.checks_memory()) {
+    monitors_.push_back(monitors::data_races());
+  } else {
+    monitors_.push_back(monitors::rows());
+    monitors_.push_back(monitors::races());
+    monitors_.push_back(monitors::properties());
+  }
+  if (rules_.follows_happens_before) monitors_.push_back(monitors::happens_before());
   monitors_.push_back(monitors::coverage());
   if (rules_.atomic_steps) monitors_.push_back(monitors::atomic_steps());
   if (weak_orders_) monitors_.push_back(monitors::program_order(order_));
+}
+
+bool Semantics::ends_solitude(const Record& record) const {
+  const Operation& pending = machine_.pending(record.local);
+  if (const auto* spawn = pending.as_if<op::Spawn>()) return !machine_.pending(spawn->child).is<op::End>();
+  return record.has_company && pending.is<op::Enqueue, op::Park, op::Await, op::Join, op::JoinTasks>();
 }
 
 // Whether the thread's next operation commutes with all that others do, so that it can join the move before it.
 bool Semantics::next_is_invisible(ThreadId thread, Reader& state) {
   const Record& record = this->record(thread, state);
   if (record.phase != Record::Phase::Running) return false;
-  if (thread == kSetupThread) return true;
+  if (record.alone) return !ends_solitude(record);
   const Operation& pending = machine_.pending(record.local);
+  // An object that nothing has changed or killed looks the same to all.
+  const auto* touch = pending.as_if<op::Touch>();
+  if (model_.sites[pending.site].checks.any() && (touch || pending.is<op::Read>())) {
+    const machine::Use use = *machine::use_of(pending.request);
+    if (use.writes() || slots_.read_is_visible(slots_.life_of(use.address.id), pending.site)) return false;
+    if (touch) return true;
+  }
   if (const auto* read = pending.as_if<op::Read>()) {
     const machine::Target& target = read->target;
     try {
@@ -115,15 +139,15 @@ bool Semantics::next_is_invisible(ThreadId thread, Reader& state) {
 std::vector<WorkingState> Semantics::perform(WorkingState from, ThreadId thread, ThreadMoves& thread_moves,
                                              bool narrate) {
   // Set-up's state grows with all that it writes. Its reads and writes have one outcome, which then needs no copy.
-  const bool in_place =
-      thread == kSetupThread && machine_.pending(record(thread, from).local).is<op::Read, op::Write>();
+  const Record& mover = record(thread, from);
+  const bool in_place = mover.alone && machine_.pending(mover.local).is<op::Read, op::Write>();
   std::vector<WorkingState> outcomes;
   Choices choices;
   do {
     WorkingState working =
         in_place ? std::move(from) : from;  // NOLINT(bugprone-use-after-move): there is no second round then
-    Action action(*this, working, thread, thread_moves, narrate);
-    if (Executor(action, choices).perform()) outcomes.push_back(std::move(working));
+    Action action(*this, working, thread, thread_moves, choices, narrate);
+    if (Executor(action).perform()) outcomes.push_back(std::move(working));
   } while (choices.advance());
   return outcomes;
 }
@@ -149,7 +173,7 @@ std::vector<WorkingState> Semantics::run_invisible(std::vector<WorkingState> pen
     while (!working.to_advance.empty() && !next_is_invisible(working.to_advance.back(), working)) {
       working.to_advance.pop_back();
     }
-    const bool setting_up = !working.to_advance.empty() && working.to_advance.back() == kSetupThread;
+    const bool setting_up = !working.to_advance.empty() && record(working.to_advance.back(), working).alone;
     if (working.to_advance.empty() || working.move.halts ||
         steps > (setting_up ? kMaxSetupSteps : kMaxInvisibleSteps)) {
       finished.push_back(std::move(working));
@@ -210,6 +234,7 @@ ThreadMoves Semantics::moves_of(ThreadId thread, Reader& state, bool narrate) {
   // A ready thread has no move only if each of its choices contradicts what is known of a shared unknown.
   if (thread_moves.moves.empty() && thread_moves.status == Status::Ready) thread_moves.status = Status::Cut;
   thread_moves.progress = thread_moves.progress || thread_moves.status == Status::Cut;
+  thread_moves.may_idle = thread_moves.may_idle || (identities_[thread].parent == setup_thread_);
   if (!rules_.atomic_steps) fill_race_masks(thread_moves);
   return thread_moves;
 }
@@ -307,11 +332,8 @@ void Semantics::fill_race_masks(ThreadMoves& thread_moves) {
   for (const Access& access : thread_moves.accesses) {
     const Slot& slot = slots_[access.slot];
     const bool has_open_race_card = this->has_open_race_card(slot);
-    if (slot.ordinal < 0 ? slot.instances.empty() : !has_open_race_card && model_.spec.sequential) continue;
-    // A declared cell may be read before anyone knows that it is written, so its bucket is fixed otherwise.
-    const int bucket =
-        (slot.instances.empty() ? slot.ordinal + static_cast<int>(cells_.instances().size()) : slot.instances[0]) %
-        kBuckets;
+    if (!has_open_race_card && model_.spec.sequential) continue;
+    const auto bucket = static_cast<int>((slot.instances.empty() ? access.slot : slot.instances[0]) % kBuckets);
     const auto mask = [&](Class kind, bool applies) { return applies ? bit(kind * kBuckets + bucket) : 0; };
     const std::uint64_t store = mask(Store, access.store && has_open_race_card);
     thread_moves.access_mask |= store | mask(Any, true) | mask(Write, access.writes) | mask(Plain, !access.atomic) |
@@ -325,15 +347,25 @@ std::string Semantics::name_of(const Address& address) const {
   return model_.field_at(machine_.origin(address.first), address.second).second;
 }
 
+bool Semantics::is_benign(const Slot& slot) const {
+  const auto [object, offset] = slot.address();
+  return std::ranges::any_of(model_.objects[machine_.origin(object)].ranges, [&](const model::NamedRange& range) {
+    return range.cell == model::NamedRange::kBenign && range.holds(offset);
+  });
+}
+
 bool Semantics::may_race(const Access& first, const Access& second) const {
-  if (first.slot != second.slot || !(first.writes || second.writes)) return false;
+  if (model_.checks_memory()) return racing_fields_.is_news(first, second);
+  if (first.slot != second.slot || !(first.writes || second.writes) || is_benign(slots_[first.slot])) return false;
   if (first.atomic && second.atomic) return stores_differ(first, second) && has_open_race_card(slots_[first.slot]);
   return has_open_race_card(slots_[first.slot]) ||
          !(model_.spec.sequential || data_races_.contains({first.slot, first.site, first.at, second.site, second.at}));
 }
 
-std::optional<Event> Semantics::race(const Access& first, const Access& second) {
-  if (!may_race(first, second)) return std::nullopt;
+std::vector<Event> Semantics::race(const Access& first, const Access& second, bool doubtful) {
+  if (model_.checks_memory())
+    return racing_fields_.conflict(first, second) ? racing_fields_.note(first, second, doubtful) : std::vector<Event>();
+  if (!may_race(first, second)) return {};
   const Slot& slot = slots_[first.slot];
   const bool data_race = !first.atomic || !second.atomic;
   const auto [one, other] = std::minmax(model_.sites[first.at].at, model_.sites[second.at].at);
@@ -342,28 +374,22 @@ std::optional<Event> Semantics::race(const Access& first, const Access& second) 
     data_races_.insert({first.slot, first.site, first.at, second.site, second.at});
     const std::string name =
         slot.instances.empty() ? name_of(slot.address()) : cells_.instances()[slot.instances[0]].name;
-    observed_.gaps.insert(
-        {.reason = Reason::DataRace,
-         .at = one,
-         .message = fmt::format("The accesses to {} at {} are a data race, so the compiler need not keep their order. "
-                                "Guard them with one mutex or make it atomic; "
-                                "riffle::assume_sequential_consistency() waives this.",
-                                name, places),
-         .criteria = model_.sites[first.site].criteria | model_.sites[second.site].criteria,
-         .subject =
-             slot.instances.empty() ? model::GapSubject{} : cells_.subject_of(cells_.instances()[slot.instances[0]])});
+    model::Gap race =
+        gap_of_race(name, one, other, model_.sites[first.site].criteria | model_.sites[second.site].criteria);
+    if (!slot.instances.empty()) race.subject = cells_.subject_of(cells_.instances()[slot.instances[0]]);
+    observed_.gaps.insert(std::move(race));
   }
   for (const int index : slot.instances) {
     const Instance& instance = cells_.instances()[index];
     if (refinements_.raced.contains(instance.cell)) continue;
-    return Event{{Concern::Kind::Race, instance.cell},
-                 data_race
-                     ? fmt::format("Data race: the accesses to {} at {} are unordered, and one is a write.",
-                                   instance.name, places)
-                     : fmt::format("Write order: the stores to {} at {} are unordered and write different values.",
-                                   instance.name, places)};
+    return {Event{{Concern::Kind::Race, instance.cell},
+                  data_race
+                      ? fmt::format("Data race: the accesses to {} at {} are unordered, and one is a write.",
+                                    instance.name, places)
+                      : fmt::format("Write order: the stores to {} at {} are unordered and write different values.",
+                                    instance.name, places)}};
   }
-  return std::nullopt;
+  return {};
 }
 
 bool Semantics::may_overlap(ThreadId first, ThreadId second) const {

@@ -10,6 +10,7 @@
 #include "interleave/semantics/cells.hpp"
 #include "interleave/semantics/monitor.hpp"
 #include "interleave/semantics/program_order.hpp"
+#include "interleave/semantics/racing_fields.hpp"
 
 namespace riffle::semantics {
 
@@ -28,6 +29,7 @@ struct Rules {
   bool atomic_steps = false;
   std::optional<std::int64_t> max_ops;
   std::vector<AtomicStretch> stretches;
+  bool follows_happens_before = false;
 };
 
 /// Who a thread is. Its number stays the same in every state.
@@ -61,6 +63,10 @@ struct Record {
   std::vector<SlotId> locks;   // a data slot here is a spinlock
   std::vector<SlotId> shared;  // those of them that others may hold too
 
+  std::vector<SlotId> released;  // for `memory-safe`: the mutexes that it has unlocked, and so no caller holds
+  bool alone = false;            // it is set-up, and nobody else runs
+  bool has_company = false;      // it is set-up, and has started a thread
+
   // monitors/rows.cpp
   std::vector<Capture> captures;
   bool chose = false;  // it has made a free choice
@@ -85,6 +91,7 @@ struct Hold {
 /// Any member that is not const may add a refinement and throw Restart.
 class Semantics {
  public:
+  /// Runs set-up, unless that starts threads. What set-up shares is named after it in any case.
   static constexpr ThreadId kSetupThread = spec::kMaxThreads;
 
   Semantics(machine::Machine& machine, Refinements& refinements, Rules rules);
@@ -95,7 +102,7 @@ class Semantics {
   ThreadMoves moves_of(ThreadId thread, Reader& state, bool narrate = false);
 
   /// How two threads' next accesses race, if they do.
-  std::optional<Event> race(const Access& first, const Access& second);
+  std::vector<Event> race(const Access& first, const Access& second, bool doubtful);
   /// Whether `race` could tell or note anything. Safe from many threads.
   bool may_race(const Access& first, const Access& second) const;
   bool doubtful(Reader& state) { return state.get(doubt_) != 0; }
@@ -105,6 +112,8 @@ class Semantics {
   void set_record(ThreadId thread, WorkingState& state, const Record& record) {
     state.set(thread_slot(thread), records_.intern(record));
   }
+  /// Whether set-up, which runs alone, must let others run before its next operation.
+  bool ends_solitude(const Record& record) const;
   /// Whether it must move in the end if it stays able to.
   bool fair(ThreadId thread, const Record& record) const;
   OperationKey operation_of(ThreadId thread, const Record& record, const ThreadMoves& thread_moves) const;
@@ -136,6 +145,9 @@ class Semantics {
   const Slots& slots() const { return slots_; }
   Cells& cells() { return cells_; }
   Observations& observed() { return observed_; }
+  RacingFields& racing_fields() { return racing_fields_; }
+  /// Whether the slots count how many instances of the handler have finished.
+  bool is_awaited(int handler) const { return awaited_.contains(handler); }
   const ProgramOrder& program_order() const { return order_; }
   /// Whether `program_order` is being gathered, which takes every step of every thread.
   bool weak_orders() const { return weak_orders_; }
@@ -154,7 +166,6 @@ class Semantics {
 
   void add_monitors();
   std::vector<WorkingState> set_up(Reader& defaults);
-  void choose_initial_values(std::vector<WorkingState>& states);
   std::vector<WorkingState> perform(WorkingState from, ThreadId thread, ThreadMoves& thread_moves, bool narrate);
   std::vector<WorkingState> run_invisible(std::vector<WorkingState> pending_states, bool narrate,
                                           LoopCuts* cuts = nullptr);
@@ -162,6 +173,7 @@ class Semantics {
   void pass_turn(ThreadId thread, const Record& before, WorkingState& after);
   void note_arguments(ThreadId thread, WorkingState& working);
   bool has_open_race_card(const Slot& slot) const;
+  bool is_benign(const Slot& slot) const;
   void fill_race_masks(ThreadMoves& thread_moves);
   SlotId thread_slot(ThreadId thread) { return slots_.of(SlotKey::Kind::Thread, thread); }
 
@@ -172,7 +184,10 @@ class Semantics {
   Observations observed_;
   Slots slots_;
   Cells cells_;
+  RacingFields racing_fields_;
   SlotId doubt_;
+  ThreadId setup_thread_ = kSetupThread;
+  std::set<int> awaited_;
   std::deque<Identity> identities_;
   model::Interner<Record> records_;
   model::Interner<std::vector<ThreadId>> queues_;

@@ -38,6 +38,8 @@ struct SlotKey {
     ThreadStatus,  // its ThreadStatus
     Finished,      // how many instances of handler `first` have ended, for `.after`
     CurrentReads,  // the threads whose last read of cell instance `first` is still current
+    Started,       // whether cell instance `first` has been given its `.initially`, where set-up starts threads
+    Watch,         // see monitors/happens_before.cpp
     Anchor,        // what is known of a shared unknown
     Anchors,       // how many unknowns thread `first` has shared at site `second`
     Made,          // how many objects it has shared that were born at `second`
@@ -73,6 +75,9 @@ class Slots {
   SlotId of(SlotKey::Kind kind, std::int64_t first = 0, std::int64_t second = 0, std::int64_t third = 0);
   /// The data slots that make up exactly this range, in order. Throws Restart if that splits one.
   std::vector<SlotId> covering(model::ObjectId object, std::int64_t offset, std::int64_t size);
+
+  /// The data slot that holds the number of the object's model::Life.
+  SlotId life_of(model::ObjectId object) { return covering(object, model::kLifeOffset, 8).front(); }
 
   /// True if it splits a slot that exists already, and then the caller must throw Restart.
   bool add_boundary(const Address& at);

@@ -69,7 +69,18 @@ struct Access {
   model::Value value;
   model::SiteId site = 0;
   model::SiteId at = 0;
+  // In a model for `data-race-free`, `slot` stands for the whole object.
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  bool dies = false;
+  bool doubtful = false;    // the code may not make it, or not there
+  std::uint32_t locks = 0;  // see RacingFields::number_of
+
+  auto operator<=>(const Access&) const = default;
 };
+
+/// What a race between these two lines means to the cards that depend on it.
+model::Gap gap_of_race(const std::string& name, const Location& one, const Location& other, model::Criteria criteria);
 
 struct ThreadMoves {
   enum class Status : std::uint8_t {

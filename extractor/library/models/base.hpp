@@ -222,10 +222,10 @@ R invoke(F&& function, A&&... arguments) {
   }
 }
 
-/// A callable and copies of its arguments, to be called once.
+/// A callable and copies of its arguments. The call consumes those, unless it will be made `Again`.
 template <class... T>
 struct Bound {
-  template <class R, class... Done>
+  template <class R, bool Again = false, class... Done>
   R call(Done&&... done) {
     return __riffle::invoke<R>(RIFFLE_PASS(done)...);
   }
@@ -236,9 +236,13 @@ struct Bound<Head, Tail...> {
   template <class H, class... T>
   explicit Bound(H&& first, T&&... rest) : head(RIFFLE_PASS(first)), tail(RIFFLE_PASS(rest)...) {}
 
-  template <class R, class... Done>
+  template <class R, bool Again = false, class... Done>
   R call(Done&&... done) {
-    return tail.template call<R>(RIFFLE_PASS(done)..., static_cast<Head&&>(head));
+    if constexpr (Again && sizeof...(Done) != 0 && __is_constructible(Head, const Head&)) {
+      return tail.template call<R, Again>(RIFFLE_PASS(done)..., Head(static_cast<const Head&>(head)));
+    } else {
+      return tail.template call<R, Again>(RIFFLE_PASS(done)..., static_cast<Head&&>(head));
+    }
   }
 
   Head head;

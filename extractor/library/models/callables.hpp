@@ -43,7 +43,10 @@ struct Target<R(A...)>::Of : Target {
       return make<Of>(static_cast<const F&>(static_cast<Of*>(self)->function));
     return self;
   }
-  static void end(Target* self) { __riffle::unmake(__builtin_addressof(static_cast<Of*>(self)->function)); }
+  static void end(Target* self) {
+    __riffle::unmake(__builtin_addressof(static_cast<Of*>(self)->function));
+    happens<kFree>(self);
+  }
 
   F function;
 };
@@ -143,7 +146,7 @@ struct construct {
   }
 };
 struct destroy {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Callable<S>>(self).release(); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Callable<S>>(self).release(), __riffle::vacate(self); }
 };
 struct assign {
   RIFFLE_MODEL(class S, class F)(Result<R>, S* self, F&& function) {

@@ -2,7 +2,7 @@
 #pragma once
 #pragma clang system_header
 
-#include "base.hpp"
+#include "lifetimes.hpp"
 
 namespace __riffle {
 

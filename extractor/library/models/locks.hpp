@@ -44,8 +44,8 @@ struct own_address {
 };
 
 namespace mutex {
-using construct = nothing;
-using destroy = nothing;
+using construct = begin_life;
+using destroy = end_life;
 using lock = Locking<kExclusive>::lock;
 using try_lock = Locking<kExclusive>::try_lock;
 using try_lock_for = Locking<kExclusive>::timed_lock;
@@ -65,7 +65,7 @@ namespace recursive_mutex {
 struct construct {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { as<int[5]>(self)[4] = 1; }
 };
-using destroy = nothing;
+using destroy = end_life;
 using lock = Locking<kRecursive>::lock;
 using try_lock = Locking<kRecursive>::try_lock;
 using try_lock_for = Locking<kRecursive>::timed_lock;
@@ -106,8 +106,8 @@ bool sleep_until(const void* self, Lock& lock, int timed, Ready& ready, Stop* st
   return true;
 }
 
-using construct = nothing;
-using destroy = nothing;
+using construct = begin_life;
+using destroy = end_life;
 using notify_one = Notify<0>;
 using notify_all = Notify<1>;
 using native_handle = own_address;

@@ -223,14 +223,29 @@ struct Map {
     table.present[slot] = true;
   }
 
+  /// An unknown key that selects an entry may really be a new one.
+  template <class K>
+  void rehash_for(const K& wanted, bool adds) const {
+    if (!kHashed<S> || !__riffle_checks_memory() || (!adds && __riffle_is_known(token(wanted)))) return;
+    if (table.room < 0 || (table.room > 0 && table.open)) {
+      happens<kMayInvalidate>(table.iterators(0), kMapCapacity);
+    } else if (table.size() >= table.room) {
+      adds ? happens<kInvalidate>(table.iterators(0), kMapCapacity)
+           : happens<kRehash>(table.iterators(0), kMapCapacity);
+    }
+  }
+
   template <class K, class Build>
   Insertion insert_by(const K& wanted, const Build& build) {
+    writes(self);
     const int slot = select(wanted);
     if (slot == kMapCapacity) {
       __riffle_unsupported(self, "more than 15 keys in a map that is shared or has unknown keys");
       return {kMapCapacity - 1, false};
     }
-    if (table.present[slot]) return {slot, false};
+    const bool adds = !table.present[slot];
+    rehash_for(wanted, adds);
+    if (!adds) return {slot, false};
     build(slot);
     if constexpr (kHashed<S>) rank(slot);
     occupy(slot);
@@ -271,10 +286,17 @@ struct Map {
 
   void erase(int slot) {
     table.present[slot] = false;
+    destroy(slot);
+  }
+
+  void destroy(int slot) {
     table.destroy(slot);
+    table.invalidate(slot);
+    happens<kInvalidate>(table.iterators(slot));
   }
 
   void clear() {
+    writes(self);
     for (int slot = 0; slot < (table.open ? kMapCapacity : table.limit()); ++slot) {
       if (table.present[slot]) erase(slot);
     }
@@ -285,6 +307,8 @@ struct Map {
   void take_from(const Map& other) {
     if constexpr (!Copies)
       __riffle_assume("No iterator or reference into a modelled map is kept while the map is moved or swapped.");
+    Copies ? reads(other.self) : writes(other.self);
+    writes(self);
     if constexpr (!__is_empty(Comparator)) table.comparator = other.table.comparator;
     if (table.open != other.table.open) table.open = other.table.open;
     for (int slot = 0; table.open && slot < __riffle_keys(); ++slot) table.alias[slot] = other.table.alias[slot];
@@ -342,7 +366,7 @@ struct Map {
 
   template <class R>
   R iterator(int slot) const {
-    return holding<R>(make<Cursor>(Cursor{&table, slot, &step}));
+    return holding<R>(Cursor{&table, slot, &step}.lent());
   }
 
   template <class R>

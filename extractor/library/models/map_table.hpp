@@ -26,10 +26,12 @@ struct Slots {
   char rank[kMapCapacity];    // of an unordered container's entry, in iteration
   int known;                  // how many slots past the modelled keys have been used
   bool open;                  // it started with unknown contents
-  char room;                  // how many entries an unordered container takes before it may reorder them
+  char room;  // how many entries an unordered container takes before it may reorder them, or -1 if not known
   void* comparator;
   long alias[kMapCapacity];  // if open: the fingerprint of each modelled key
 
+  /// The lender of the iterators to that slot. Its item lends itself.
+  const void* iterators(int slot) const { return &present[slot]; }
   int limit() const { return __riffle_keys() + known; }
   bool holds(int slot) const { return (slot < __riffle_keys() || stored[slot]) && present[slot]; }
   int size() const {
@@ -51,6 +53,13 @@ struct Table : Slots {
   Item* box[kMapCapacity];
 
   Item& item(int slot) { return __riffle_is_object(box[slot]) ? *box[slot] : derived<Item&>(); }
+  Item& lent(int slot) {
+    if (__riffle_is_object(box[slot])) return *__riffle::lend(box[slot], box[slot]);
+    return *__riffle::lend<kApart>(__builtin_addressof(derived<Item&>()), &box[slot]);
+  }
+  void invalidate(int slot) {
+    __riffle_is_object(box[slot]) ? happens<kInvalidate>(box[slot], sizeof(Item)) : happens<kInvalidate>(&box[slot]);
+  }
   template <class Build>
   void build(int slot, Build&& in) {
     Item* made = static_cast<Item*>(__riffle_allocate());
@@ -67,6 +76,8 @@ struct Table<Item, true> : Slots {
   Item items[kMapCapacity];
 
   Item& item(int slot) { return items[slot]; }
+  Item& lent(int slot) { return *__riffle::lend(address(slot), address(slot)); }
+  void invalidate(int slot) { happens<kInvalidate>(address(slot), sizeof(Item)); }
   template <class Build>
   void build(int slot, Build&& in) {
     in(address(slot));
@@ -86,6 +97,11 @@ struct Cursor {
   Slots* slots;
   int slot;
   int (*step)(Slots*, int slot, bool forward);  // the iterator's type does not say how its container is ordered
+
+  Cursor* lent() const {
+    Cursor* made = make<Cursor>(*this);
+    return __riffle_checks_memory() && slot != kNoSlot ? __riffle::lend(made, slots->iterators(slot)) : made;
+  }
 };
 
 }  // namespace __riffle

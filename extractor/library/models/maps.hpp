@@ -13,6 +13,12 @@ Map<Bare<S>> of(S* self) {
   return Map<Bare<S>>(self);
 }
 
+/// For a member that only reads the structure.
+template <class S>
+Map<Bare<S>> observed(S* self) {
+  return reads(self), of(self);
+}
+
 template <class Iterator>
 int slot_of(const Iterator& at) {
   if (!__riffle_is_object(as<Cursor*>(&at))) __riffle_unsupported(nullptr, "an iterator that riffle did not see made");
@@ -53,6 +59,7 @@ struct InsertOrAssign {
 struct construct {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
     Slots& slots = of(self).table;
+    happens<kBegin>(self, sizeof(S));
     __builtin_memset(slots.present, 0, kMapCapacity);
     slots.known = 0;
     slots.open = false;
@@ -64,12 +71,12 @@ struct construct {
 };
 struct destroy {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    if constexpr (!__is_trivially_destructible(typename S::value_type)) {
-      auto& table = of(self).table;
-      for (int slot = 0; slot < table.limit(); ++slot) {
-        if (table.holds(slot)) table.destroy(slot);
-      }
+    if (__is_trivially_destructible(typename S::value_type) && !__riffle_checks_memory()) return;
+    auto& table = of(self).table;
+    for (int slot = 0; slot < table.limit(); ++slot) {
+      if (table.holds(slot)) of(self).destroy(slot);
     }
+    __riffle::vacate(self);
   }
 };
 struct clear {
@@ -96,37 +103,39 @@ struct swap {
   }
 };
 struct size {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).table.size(); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return observed(self).table.size(); }
 };
 struct empty {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).table.size() == 0; }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return observed(self).table.size() == 0; }
 };
 struct reserve {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
+    writes(self);
+    happens<kInvalidate>(of(self).table.iterators(0), kMapCapacity);
     of(self).rank(kNoSlot);
-    of(self).table.room = !__riffle_is_known(count) ? 0 : count < kMapCapacity ? count : kMapCapacity;
+    of(self).table.room = !__riffle_is_known(count) ? -1 : count < kMapCapacity ? count : kMapCapacity;
   }
 };
 struct begin {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    return of(self).template iterator<R>(of(self).step(&of(self).table, kNoSlot, true));
+    return of(self).template iterator<R>(of(self).step(&observed(self).table, kNoSlot, true));
   }
 };
 struct end {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).template iterator<R>(kNoSlot); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return observed(self).template iterator<R>(kNoSlot); }
 };
 struct find {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) {
-    return of(self).template iterator<R>(of(self).find(key));
+    return of(self).template iterator<R>(observed(self).find(key));
   }
 };
 struct count {
-  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) { return of(self).count(key); }
+  RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) { return observed(self).count(key); }
 };
 template <bool Past>
 struct Boundary {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) {
-    return of(self).template iterator<R>(of(self).bound(key, Past));
+    return of(self).template iterator<R>(observed(self).bound(key, Past));
   }
 };
 template <class Model>
@@ -141,14 +150,14 @@ struct equal_range {
 };
 struct at {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& key) {
-    const int slot = of(self).find(key);
+    const int slot = observed(self).find(key);
     if (slot == kNoSlot) __riffle_throw_named("St12out_of_range");
-    return of(self).table.item(slot).second;
+    return of(self).table.lent(slot).second;
   }
 };
 struct index {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, K&& key) {
-    return of(self).table.item(of(self).try_emplace(RIFFLE_PASS(key)).slot).second;
+    return of(self).table.lent(of(self).try_emplace(RIFFLE_PASS(key)).slot).second;
   }
 };
 struct emplace {
@@ -169,13 +178,16 @@ struct insert {
 };
 struct erase {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& which) {
+    writes(self);
     if constexpr (__is_integral(R)) {
       const int slot = of(self).find(which);
       if (slot != kNoSlot) of(self).erase(slot);
       return slot != kNoSlot;
     } else {
-      const int next = of(self).step(&of(self).table, slot_of(which), true);
-      of(self).erase(slot_of(which));
+      const int slot = slot_of(which);
+      refuse_end(slot == kNoSlot);
+      const int next = of(self).step(&of(self).table, slot, true);
+      of(self).erase(slot);
       return of(self).template iterator<R>(next);
     }
   }
@@ -211,7 +223,9 @@ namespace map_iterator {
 template <class Item>
 Item& element(Cursor* cursor) {
   if (!__riffle_is_object(cursor)) return derived<Item&>();
-  return static_cast<Table<Bare<Item>>*>(cursor->slots)->item(cursor->slot);
+  const int slot = cursor->slot;
+  refuse_end(slot == kNoSlot);
+  return static_cast<Table<Bare<Item>>*>(cursor->slots)->lent(slot);
 }
 
 struct deref {
@@ -226,8 +240,10 @@ template <bool Forward>
 struct Step {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     Cursor*& at = as<Cursor*>(self);
-    at = __riffle_is_object(at) ? make<Cursor>(Cursor{at->slots, at->step(at->slots, at->slot, Forward), at->step})
-                                : reinterpret_cast<Cursor*>(derived<long>());
+    if (!__riffle_is_object(at)) return at = reinterpret_cast<Cursor*>(derived<long>()), *self;
+    const Cursor& from = *__riffle::redeem(at);
+    refuse_end(Forward && from.slot == kNoSlot);
+    at = Cursor{from.slots, from.step(from.slots, from.slot, Forward), from.step}.lent();
     return *self;
   }
   RIFFLE_MODEL(class S)(Result<R>, S* self, int) {

@@ -1,4 +1,4 @@
-// shared_ptr and weak_ptr. A pointer with no Owner is to a pre-existing object, which is never destroyed.
+// shared_ptr and weak_ptr. A pointer with no Owner is to an object that unseen code keeps alive.
 #pragma once
 #pragma clang system_header
 
@@ -75,7 +75,7 @@ Shared converted(const Other&, Shared shared) {
 /// In an enable_shared_from_this, `owner` is null for a pre-existing object, and has no uses until the object is owned.
 template <class S, class Pointer, class Deleter>
 Shared own(Pointer pointer, Deleter deleter) {
-  Owner* owner = __riffle_in_setup() ? nullptr : make<OwnerOf<Pointer, Deleter>>(pointer, RIFFLE_PASS(deleter));
+  Owner* owner = make<OwnerOf<Pointer, Deleter>>(pointer, RIFFLE_PASS(deleter));
   using U = Bare<__remove_pointer(Pointer)>;
   if constexpr (kSharesItself<U> && !__is_array(typename ValueOf<S>::Type)) {
     if (pointer) {
@@ -108,7 +108,7 @@ struct Adopted {
 struct Unmake {
   template <class T>
   void operator()(T* object) const {
-    if (object) __riffle::unmake(object);
+    if (object) __riffle::dispose(object);
   }
 };
 
@@ -157,7 +157,7 @@ struct construct {
   }
 };
 struct destroy {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Shared>(self).release(); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Shared>(self).release(), __riffle::vacate(self); }
 };
 struct reset {
   RIFFLE_MODEL(class S, class... A, class = WithoutAllocator<A...>)(Result<R>, S* self, A&&... from) {
@@ -252,7 +252,7 @@ struct use_count {
     return !as<Shared>(self).owner && expired::run(Result<bool>(), self) ? 0 : shared_ptr::use_count::run(result, self);
   }
 };
-using destroy = nothing;
+using destroy = end_life;
 using shared_ptr::owner_before;
 using shared_ptr::swap;
 }  // namespace weak_ptr

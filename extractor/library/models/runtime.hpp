@@ -65,9 +65,17 @@ RIFFLE_REPLACES(__atomic_compare_exchange, bool, long size, void* object, void* 
   return swap_under_lock(size, object, expected, expected, desired);
 }
 
-// An object of the model has no end, so it can always grow where it is.
-RIFFLE_REPLACES(realloc, void*, void* block, long) { return block ? block : __riffle_allocate(); }
-RIFFLE_REPLACES(reallocarray, void*, void* block, long, long) { return __riffle_model_realloc(block, 0); }
+// An object of the model has no end, so it can always grow where it is. It moves only to end the old one's life.
+RIFFLE_REPLACES(realloc, void*, void* block, long size) {
+  if (!block) return __riffle_allocate();
+  if (!__riffle_checks_memory()) return block;
+  void* moved = __builtin_memcpy(__riffle_allocate(), block, size);
+  happens<kFree>(block);
+  return moved;
+}
+RIFFLE_REPLACES(reallocarray, void*, void* block, long count, long size) {
+  return __riffle_model_realloc(block, count * size);
+}
 RIFFLE_REPLACES(posix_memalign, int, void** block, long, long) { return *block = __riffle_allocate(), 0; }
 
 // std::__throw_system_error, in both libraries, and std::__throw_future_error.

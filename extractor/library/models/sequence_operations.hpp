@@ -11,6 +11,9 @@ RIFFLE_DETECT(kRange, decltype(some<T>().begin()));
 RIFFLE_DETECT(kRandomAccess, decltype(some<T>() - some<T>()));
 RIFFLE_DETECT(kContiguous, decltype(some<T>().capacity()));
 
+template <class S>
+constexpr bool kIsDeque = !kContiguous<S> && kRandomAccess<typename S::iterator>;
+
 template <class S, bool = kContiguous<S>>
 struct StorageOf {
   using Type = Contiguous<typename S::value_type>;
@@ -42,22 +45,65 @@ struct Sequence : StorageOf<S>::Type {
   Position begin() const { return hidden() ? this->first_hidden() : Base::begin(); }
   Position end() const { return hidden() ? nullptr : Base::end(); }
 
+  template <class R>
+  R iterator(Position at) const {
+    if (!__riffle_checks_memory()) return holding<R>(at);
+    return holding<R>(hidden() ? __riffle::lend<kHidden>(at, this->hidden_iterators()) : this->lent(at));
+  }
+  T& lent_hidden(T& element) const {
+    return *__riffle::lend<kHidden>(__builtin_addressof(element), this->hidden_references());
+  }
+
   long filled_length() const {
     const long now = length;
-    if (now == 0) __riffle_misuse("an empty container is popped or read");
+    if (now == 0) __riffle_misuse_of_memory("an empty container is popped or read");
     return now;
   }
 
+  /// An index or a length that nothing has tested is the caller's to get right.
+  void check_index(long index) const {
+    const long now = filled_length();
+    if (__riffle_checks_memory() && !__riffle_untested(index) && !__riffle_untested(now) &&
+        static_cast<unsigned long>(index) >= static_cast<unsigned long>(now))
+      __riffle_misuse_of_memory("an index is past the end of its container");
+  }
+
   T& at(long index) const {
-    if (hidden()) return derived<T&>();
+    if (hidden()) return lent_hidden(derived<T&>());
     long found = __riffle_is_known(index) ? index : 0;
     while (found != index && found + 1 < length) ++found;
-    return Base::held(Base::moved(this->first(), found));
+    return this->lent_element(Base::moved(this->first(), found));
+  }
+
+  T& front() const {
+    filled_length();
+    return hidden() ? lent_hidden(derived<T&>()) : this->lent_element(this->first());
   }
 
   T& back() const {
     filled_length();
-    return hidden() ? derived<T&>() : Base::held(Base::moved(Base::end(), -1));
+    return hidden() ? lent_hidden(derived<T&>()) : this->lent_element(Base::moved(Base::end(), -1));
+  }
+
+  /// A change in the middle of a deque moves elements, which its model does not.
+  void shift_if_inside(Position first, Position last) const {
+    if constexpr (kIsDeque<S>) {
+      if (!__riffle_checks_memory()) return;
+      if (hidden()) return this->template spoil_hidden<kMayInvalidate>();
+      if (first != begin() && last != end()) this->invalidate_all();
+    }
+  }
+
+  /// Before elements are added to those that are hidden, or will be.
+  void grow_hidden() const {
+    if constexpr (kContiguous<S>) {
+      if (!__riffle_checks_memory()) return;
+      if (!hidden()) return happens<kMayInvalidate>(this->cells, kWholeObject);
+      const bool reserved = !__riffle_is_known(this->capacity) || this->capacity != 0;
+      reserved ? this->template spoil_hidden<kMayInvalidate>() : this->template spoil_hidden<kInvalidate>();
+    } else if constexpr (kIsDeque<S>) {
+      happens<kMayInvalidate>(this->hidden_iterators());
+    }
   }
 
   /// From here on the elements are hidden, and there are that many.
@@ -96,13 +142,15 @@ struct Sequence : StorageOf<S>::Type {
     if constexpr (kContiguous<S>) {
       if constexpr (Base::kReallocates) skip([] { Base::relocate(__riffle_allocate(), derived<T&>()); });
     }
+    grow_hidden();
     length = length + 1;
-    return *element;
+    return lent_hidden(*element);
   }
 
   template <class... A>
   T& push_back(A&&... arguments) {
-    return hidden() ? add_hidden(RIFFLE_PASS(arguments)...) : Base::held(this->append(RIFFLE_PASS(arguments)...));
+    if (hidden()) return add_hidden(RIFFLE_PASS(arguments)...);
+    return this->lent_element(this->append(RIFFLE_PASS(arguments)...));
   }
 
   template <class... A>
@@ -127,6 +175,7 @@ struct Sequence : StorageOf<S>::Type {
 
   Position insert_unknown(Position at, long count) {
     const Position after = hidden() ? at : static_cast<Position>(nullptr) - Base::distance(at, end());
+    grow_hidden();
     forget(length + count);
     return after - count;
   }
@@ -182,7 +231,7 @@ struct Sequence : StorageOf<S>::Type {
       if constexpr (Base::kReallocates) {
         if (hidden() || length + count <= this->capacity) return;
         const long index = at - this->cells;
-        this->reserve(length + (count > length ? count : length));
+        this->reserve(length + (count > length || __riffle_checks_memory() ? count : length));
         at = this->cells + index;
       }
     }
@@ -192,6 +241,7 @@ struct Sequence : StorageOf<S>::Type {
     if (!hidden()) return Base::erase(first, count, before);
     skip_destructor<T>();
     if constexpr (kContiguous<S> && kNoticesMoves<T>) skip([] { derived<T&>() = static_cast<T&&>(derived<T&>()); });
+    this->template spoil_hidden<kMayInvalidate>();
     length = before - count;
     return first + count;
   }
@@ -199,6 +249,7 @@ struct Sequence : StorageOf<S>::Type {
   void truncate(long count, long before) {
     if (hidden()) {
       skip_destructor<T>();
+      this->template spoil_hidden<kMayInvalidate>();
       length = before - count;
     } else {
       Base::truncate(count, before);
@@ -209,6 +260,7 @@ struct Sequence : StorageOf<S>::Type {
     const long before = length;
     if (hidden()) {
       skip_destructor<T>();
+      this->template spoil_hidden<kInvalidate>();
       length = 0;
     } else {
       Base::truncate(before, before);
@@ -257,11 +309,12 @@ struct Sequence : StorageOf<S>::Type {
     if (hidden() || !__riffle_is_known(wanted)) {
       skip_constructor<T>(value...);
       skip_destructor<T>();
+      hidden() ? this->template spoil_hidden<kMayInvalidate>() : happens<kMayInvalidate>(this->cells, kWholeObject);
       return forget(wanted);
     }
     const long before = length;
     if (wanted < before) truncate(before - wanted, before);
-    if (wanted > before) insert_copies<false>(end(), wanted - before, value...);
+    if (wanted > before) insert_copies<false>(end(), wanted - before, __riffle::redeemed(value)...);
   }
 
   template <class Other>
@@ -290,6 +343,9 @@ struct Sequence : StorageOf<S>::Type {
 
   void exchange(Sequence& other) {
     if (&other == this) return;
+    // Hidden elements are lent by the container itself, so their loans cannot go with them.
+    if (__riffle_checks_memory() && hidden()) this->template spoil_hidden<kMayInvalidate>();
+    if (__riffle_checks_memory() && other.hidden()) other.template spoil_hidden<kMayInvalidate>();
     this->exchange_elements(other);
     swap_words(length, other.length);
     swap_words(this->cells, other.cells);

@@ -48,9 +48,24 @@ struct Storage {
   bool hidden() const { return cells && !__riffle_is_object(cells); }
   void hide() { cells = reinterpret_cast<Cell*>(-1); }
   Cell* first_hidden() const { return reinterpret_cast<Cell*>(length * -static_cast<long>(sizeof(Cell))); }
+  // The lenders of hidden elements. A deque's iterators become invalid sooner than its references.
+  const volatile void* hidden_references() const { return byte_of(&capacity, 1); }
+  const volatile void* hidden_iterators() const { return byte_of(&capacity, 2); }
+  template <LifeEvent Event>
+  void spoil_hidden() const {
+    happens<Event>(hidden_references(), 2);
+  }
 };
 
-/// A vector: the elements lie side by side, and a position is a pointer to one.
+/// For a position that is no object: a hidden element's, or the end.
+template <class T>
+T& hidden_element(const void* at) {
+  refuse_end(__riffle_is_known(reinterpret_cast<long>(at)) && !at);
+  return *__riffle::relend(__builtin_addressof(derived<T&>()), at);
+}
+
+/// A vector: the elements lie side by side, and a position is a pointer to one. Their block is the lender. Where memory
+/// is checked, `capacity` is the least that the standard promises.
 template <class T>
 struct Contiguous : Storage<T> {
   using Position = T*;
@@ -60,8 +75,17 @@ struct Contiguous : Storage<T> {
   static constexpr bool kMovesAsBytes = __is_trivially_copyable(T) || kString<T>;
   static constexpr bool kReallocates = __is_constructible(T, T&&) && kNoticesMoves<T>;
 
-  static T& element(T* at) { return __riffle_is_object(at) ? *at : derived<T&>(); }
+  static constexpr long kAnyRoom = __LONG_MAX__;
+
+  static T& element(T* at) { return __riffle_is_object(at) ? *at : hidden_element<T>(at); }
   static T& held(T* at) { return *at; }
+  T* lent(T* at) const { return __riffle::lend(at, cells); }
+  T& lent_element(T* at) const { return *lent(at); }
+  void invalidate_from(long index) const { happens<kInvalidate>(cells, kWholeObject, index * sizeof(T)); }
+  void set_length(long now) {
+    length = now;
+    happens<kBound>(cells, 1, now * sizeof(T));
+  }
   static T* moved(T* at, long steps) { return at + steps; }
   static long distance(T* from, T* to) { return to - from; }
   T* first() const { return cells; }
@@ -69,11 +93,24 @@ struct Contiguous : Storage<T> {
   T* end() const { return cells + length; }
 
   void reserve(long wanted) {
+    if (__riffle_checks_memory() && !__riffle_is_known(wanted)) {
+      __riffle_assume("A reserve of an unknown count makes room for all that is added later.");
+      wanted = kAnyRoom;
+    }
     if constexpr (kReallocates) {
       if (__riffle_is_known(wanted) && wanted > capacity) move_to(static_cast<T*>(__riffle_allocate()), wanted);
-    } else if (!cells) {
-      cells = static_cast<T*>(__riffle_allocate());
+    } else {
+      if (!cells) cells = static_cast<T*>(__riffle_allocate());
+      grow_in_place(wanted);
     }
+    happens<kBound>(cells, 1, length * sizeof(T));
+  }
+
+  /// For elements that cannot tell whether they move.
+  void grow_in_place(long room) {
+    if (!__riffle_checks_memory() || room <= capacity) return;
+    invalidate_from(0);
+    capacity = room;
   }
 
   static void relocate(void* to, T& from) {
@@ -104,9 +141,12 @@ struct Contiguous : Storage<T> {
     if constexpr (kReallocates) block = before < capacity ? block : static_cast<T*>(__riffle_allocate());
     place<T>(block + before, RIFFLE_PASS(arguments)...);
     if constexpr (kReallocates) {
-      if (block != cells) move_to(block, before == 0 ? 1 : 2 * before, block + before);
+      if (block != cells)
+        move_to(block, before == 0 || __riffle_checks_memory() ? before + 1 : 2 * before, block + before);
+    } else {
+      grow_in_place(before + 1);
     }
-    length = before + 1;
+    set_length(before + 1);
     return block + before;
   }
 
@@ -120,13 +160,15 @@ struct Contiguous : Storage<T> {
     if constexpr (kMovesAsBytes) {
       __builtin_memmove(at + 1, at, (before - index) * sizeof(T));
       __builtin_memcpy(at, value, sizeof(T));
-      length = before + 1;
+      grow_in_place(before + 1);
+      set_length(before + 1);
     } else {
       append(static_cast<T&&>(cells[before - 1]));
       for (long to = before - 1; to > index; --to) cells[to] = static_cast<T&&>(cells[to - 1]);
       cells[index] = static_cast<T&&>(*value);
       __riffle::unmake(value);
     }
+    invalidate_from(index);
     return cells + index;
   }
 
@@ -139,20 +181,23 @@ struct Contiguous : Storage<T> {
       for (T* to = first; to != last; ++to) *to = static_cast<T&&>(to[count]);
     }
     truncate(count, before);
+    if (first != last) invalidate_from(first - cells);
     return first;
   }
 
   void truncate(long count, long before) {
-    length = before - count;
+    set_length(before - count);
     if constexpr (!__is_trivially_destructible(T)) {
       for (long index = before - count; index < before; ++index) __riffle::unmake(cells + index);
     }
+    if (count != 0) invalidate_from(before - count);
   }
 
   void destroy() {
     if constexpr (!__is_trivially_destructible(T)) {
       for (long index = 0; index < length; ++index) __riffle::unmake(cells + index);
     }
+    invalidate_from(0);
   }
 
   void reset() {}
@@ -167,19 +212,48 @@ struct Link {
 template <class T>
 struct Node : Link {
   bool is_end;
+  long in_use;  // only where memory is checked
   T value;
 };
 
 /// A deque or a list: a ring of nodes that never move, and a position is a pointer to one. Nodes come from a pool and
-/// return to it, so that a queue which is in use for ever has few states.
+/// return to it, so that a queue which is in use for ever has few states. A node lends its element. It lends a list's
+/// iterator too, and its shadow a deque's, so that all of those can become invalid at once.
 template <class T, bool IsList>
 struct Linked : Storage<Node<T>> {
   using Position = Node<T>*;
   using Storage<Node<T>>::length;
   using Storage<Node<T>>::cells;
 
-  static T& element(Position at) { return __riffle_is_object(at) ? at->value : derived<T&>(); }
+  static T& element(Position at) {
+    if (!__riffle_is_object(at)) return hidden_element<T>(at);
+    const Position node = __riffle::redeem(at);
+    if (__riffle_checks_memory()) refuse_end(!node->in_use);
+    return lent_element(node);
+  }
   static T& held(Position at) { return at->value; }
+  static T& lent_element(Position at) { return *__riffle::lend(__builtin_addressof(at->value), at); }
+  static Position lent(Position at) {
+    if (!__riffle_checks_memory() || !__riffle_is_object(at)) return at;
+    return __riffle::lend(at, IsList ? at : __riffle_shadow(at));
+  }
+  void invalidate_iterators() const {
+    if (!IsList && __riffle_checks_memory() && cells) happens<kInvalidate>(__riffle_shadow(cells), kWholeObject);
+  }
+  void invalidate_all() const {
+    happens<kInvalidate>(cells, kWholeObject);
+    invalidate_iterators();
+  }
+
+  /// For an iterator of the user's.
+  static Position advanced(Position at, long steps) {
+    if (!__riffle_is_object(at)) return at + steps;
+    const Position next = moved(__riffle::redeem(at), steps);
+    if (!next && __riffle_checks_memory()) __riffle_misuse_of_memory("an iterator is moved in an empty container");
+    // The node has been erased, and a run ends at its memory error.
+    if (!next) __builtin_unreachable();
+    return lent(next);
+  }
 
   static Position moved(Position at, long steps) {
     if (!__riffle_is_object(at)) return at + steps;
@@ -231,10 +305,13 @@ struct Linked : Storage<Node<T>> {
       cells = pool;
     }
     Position node = cells + 1;
-    while (node->next) ++node;
+    // A node that was spliced away belongs to another list, whose links this one may not read.
+    while (__riffle_checks_memory() ? node->in_use != 0 : node->next != nullptr) ++node;
     place<T>(__builtin_addressof(node->value), RIFFLE_PASS(arguments)...);
+    if (__riffle_checks_memory()) __riffle_set_quietly(&node->in_use, 1);
     link(at ? at : end(), node, node);
     length = before + 1;
+    invalidate_iterators();
     return node;
   }
 
@@ -247,6 +324,7 @@ struct Linked : Storage<Node<T>> {
     length = before - count;
     for (; count > 0; --count) {
       const Position node = first;
+      if (__riffle_checks_memory()) refuse_end(!node->in_use);
       first = static_cast<Position>(node->next);
       unlink(node, node);
       release(node);
@@ -257,14 +335,26 @@ struct Linked : Storage<Node<T>> {
   static void release(Position node) {
     __riffle::unmake(__builtin_addressof(node->value));
     node->next = node->previous = nullptr;
+    if (!__riffle_checks_memory()) return;
+    happens<kInvalidate>(node, sizeof *node);
+    if (!IsList) happens<kInvalidate>(__riffle_shadow(node));
+    __riffle_set_quietly(&node->in_use, 0);
   }
 
   void truncate(long count, long before) { erase(moved(end(), -count), count, before); }
 
   void destroy() {
-    if constexpr (!__is_trivially_destructible(T)) {
-      for (Position at = begin(); at != end(); at = moved(at, 1)) __riffle::unmake(__builtin_addressof(at->value));
+    if (__is_trivially_destructible(T) && !(IsList && __riffle_checks_memory())) {
+      if (!IsList) invalidate_all();
+      return;
     }
+    for (Position at = begin(); at != end();) {
+      const Position node = at;
+      at = moved(at, 1);
+      __riffle::unmake(__builtin_addressof(node->value));
+      if (IsList) happens<kInvalidate>(node, sizeof *node);
+    }
+    if (!IsList) invalidate_all();
   }
 
   /// Moves the nodes from `first` up to `last` before `at`, and leaves the lengths as they are.

@@ -15,11 +15,8 @@ Sequence<Bare<S>>& of(S* self) {
 
 template <class S, class Iterator>
 typename Sequence<S>::Position position(const Iterator& at) {
-  return as<typename Sequence<S>::Position>(&at);
+  return __riffle::redeem(as<typename Sequence<S>::Position>(&at));
 }
-
-template <class S>
-constexpr bool kIsDeque = !kContiguous<S> && kRandomAccess<typename S::iterator>;
 
 template <class S>
 void note_assignments() {
@@ -38,9 +35,14 @@ struct construct {
 };
 struct destroy {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    if constexpr (!__is_trivially_destructible(typename S::value_type)) {
-      of(self).hidden() ? skip_destructor<typename S::value_type>() : of(self).destroy();
+    if (__is_trivially_destructible(typename S::value_type) && !__riffle_checks_memory()) return;
+    if (of(self).hidden()) {
+      skip_destructor<typename S::value_type>();
+      of(self).template spoil_hidden<kInvalidate>();
+    } else {
+      of(self).destroy();
     }
+    __riffle::vacate(self);
   }
 };
 struct assign {
@@ -61,12 +63,32 @@ struct clear {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { of(self).clear(); }
 };
 struct resize {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, const A&... arguments) { of(self).resize(arguments...); }
+  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, const A&... arguments) {
+    writes(self), of(self).resize(arguments...);
+  }
 };
 struct reserve {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
     check_count(count);
-    if (!of(self).hidden()) of(self).reserve(count);
+    writes(self);
+    if (!of(self).hidden()) return of(self).reserve(count);
+    of(self).template spoil_hidden<kMayInvalidate>();
+    if (__riffle_checks_memory()) of(self).capacity = 1;
+  }
+};
+struct shrink_to_fit {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    if (!__riffle_checks_memory()) return;
+    writes(self);
+    if (of(self).hidden()) {
+      of(self).template spoil_hidden<kInvalidate>();
+      of(self).capacity = 0;
+    } else if constexpr (kContiguous<S>) {
+      of(self).invalidate_from(0);
+      of(self).capacity = of(self).length;
+    } else {
+      of(self).invalidate_all();
+    }
   }
 };
 struct swap {
@@ -80,7 +102,7 @@ struct push_back {
 struct push_front {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... value) {
     if (of(self).hidden()) return static_cast<R>(of(self).add_hidden(RIFFLE_PASS(value)...));
-    return static_cast<R>(of(self).insert(of(self).begin(), RIFFLE_PASS(value)...)->value);
+    return static_cast<R>(of(self).lent_element(of(self).insert(of(self).begin(), RIFFLE_PASS(value)...)));
   }
 };
 struct pop_back {
@@ -93,17 +115,14 @@ struct pop_front {
   }
 };
 struct front {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) {
-    of(self).filled_length();
-    return of(self).hidden() ? derived<R>() : of(self).held(of(self).first());
-  }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).front(); }
 };
 struct back {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).back(); }
 };
 struct index {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N at) {
-    of(self).filled_length();
+    of(self).check_index(at);
     return of(self).at(at);
   }
 };
@@ -114,18 +133,25 @@ struct at {
   }
 };
 struct data {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return of(self).hidden() ? derived<R>() : of(self).begin(); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    reads(self);
+    if (of(self).hidden()) return __riffle::lend<kHidden>(derived<R>(), of(self).hidden_references());
+    return of(self).lent(of(self).begin());
+  }
 };
 struct begin {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return holding<R>(of(self).begin()); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return reads(self), of(self).template iterator<R>(of(self).begin()); }
 };
 struct end {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return holding<R>(of(self).end()); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { return reads(self), of(self).template iterator<R>(of(self).end()); }
 };
 struct emplace {
   RIFFLE_MODEL(class S, class Iterator, class... A)(Result<R>, S* self, Iterator&& at, A&&... value) {
     if constexpr (kIsDeque<S>) note_assignments<S>();
-    return holding<R>(of(self).insert(position<S>(at), RIFFLE_PASS(value)...));
+    const auto before = position<S>(at);
+    const auto added = of(self).insert(before, RIFFLE_PASS(value)...);
+    of(self).shift_if_inside(added, before);
+    return of(self).template iterator<R>(added);
   }
 };
 struct insert {
@@ -137,25 +163,38 @@ struct insert {
     }
   }
   RIFFLE_MODEL(class S, class Iterator, class A, class B)(Result<R>, S* self, Iterator&& at, A&& first, B&& second) {
+    const auto before = position<S>(at);
+    auto added = before;
+    writes(self);
     if constexpr (kIterator<Bare<A>>) {
-      return holding<R>(of(self).template insert_range<true>(position<S>(at), first, second));
+      added = of(self).template insert_range<true>(before, first, second);
     } else if constexpr (kContiguous<S>) {
       const typename S::value_type value = second;
-      return holding<R>(of(self).template insert_copies<true>(position<S>(at), first, value));
+      added = of(self).template insert_copies<true>(before, first, value);
     } else {
-      return holding<R>(of(self).template insert_copies<true>(position<S>(at), first, second));
+      added = of(self).template insert_copies<true>(before, first, second);
     }
+    if (added != before) of(self).shift_if_inside(added, before);
+    return of(self).template iterator<R>(added);
   }
 };
 struct erase {
   RIFFLE_MODEL(class S, class Iterator)(Result<R>, S* self, Iterator&& at) {
     if constexpr (kIsDeque<S>) note_assignments<S>();
-    return holding<R>(of(self).erase(position<S>(at), 1, of(self).filled_length()));
+    const auto erased = position<S>(at);
+    const long length = of(self).filled_length();
+    if (__riffle_checks_memory()) refuse_end(!of(self).hidden() && erased == of(self).end());
+    if (__riffle_checks_memory() && kIsDeque<S>) of(self).shift_if_inside(erased, of(self).moved(erased, 1));
+    return of(self).template iterator<R>(of(self).erase(erased, 1, length));
   }
   RIFFLE_MODEL(class S, class Iterator)(Result<R>, S* self, Iterator&& first, Iterator&& last) {
     if constexpr (kIsDeque<S>) note_assignments<S>();
-    const long count = of(self).distance(position<S>(first), position<S>(last));
-    return holding<R>(of(self).erase(position<S>(first), count, of(self).length));
+    const auto from = position<S>(first);
+    const auto to = position<S>(last);
+    const long count = of(self).distance(from, to);
+    writes(self);
+    if (count != 0) of(self).shift_if_inside(from, to);
+    return of(self).template iterator<R>(of(self).erase(from, count, of(self).length));
   }
 };
 struct splice {
@@ -172,12 +211,12 @@ struct splice {
 };
 struct remove_if {
   RIFFLE_MODEL(class S, class Test)(Result<R>, S* self, Test&& test) {
-    return static_cast<R>(of(self).remove_if(test));
+    return writes(self), static_cast<R>(of(self).remove_if(test));
   }
 };
 struct remove {
   RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& value) {
-    return static_cast<R>(of(self).remove_if([&](const T& other) { return other == value; }));
+    return writes(self), static_cast<R>(of(self).remove_if([&](const T& other) { return other == value; }));
   }
 };
 using emplace_back = push_back;
@@ -188,13 +227,12 @@ using rbegin = native;
 using rend = native;
 using crbegin = native;
 using crend = native;
-using shrink_to_fit = nothing;
 
 /// Runs before the library's own code, which does not check this.
 namespace guards {
 struct front {
   RIFFLE_MODEL(class S)(Result<R>, const S* self) {
-    if (self->empty()) __riffle_misuse("an empty container is popped or read");
+    if (self->empty()) __riffle_misuse_of_memory("an empty container is popped or read");
   }
 };
 using back = front;
@@ -261,7 +299,7 @@ Node<typename S::value_type>*& at(const S& self) {
 template <int Sign>
 struct Advance {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
-    at(self) = Ring<S>::moved(at(self), Sign * count);
+    at(self) = Ring<S>::advanced(at(self), Sign * count);
     return *self;
   }
 };
@@ -278,9 +316,9 @@ template <int Sign>
 struct Offset {
   RIFFLE_MODEL(class A, class B)(Result<R>, A&& a, B&& b) {
     if constexpr (__is_integral(Bare<B>)) {
-      return holding<R>(Ring<R>::moved(at(a), Sign * b));
+      return holding<R>(Ring<R>::advanced(at(a), Sign * b));
     } else if constexpr (__is_integral(Bare<A>)) {
-      return holding<R>(Ring<R>::moved(at(b), a));
+      return holding<R>(Ring<R>::advanced(at(b), a));
     } else {
       return Ring<Bare<A>>::distance(at(b), at(a));
     }
@@ -300,7 +338,7 @@ struct arrow {
 };
 struct index {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N steps) {
-    return Ring<Bare<S>>::element(Ring<Bare<S>>::moved(at(self), steps));
+    return Ring<Bare<S>>::element(Ring<Bare<S>>::advanced(at(self), steps));
   }
 };
 

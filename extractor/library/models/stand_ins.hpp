@@ -13,6 +13,7 @@ struct Role {
   long (*operate)(const long* arguments);
   long size;  // of the value that the operation gives: 0 for none, and negative for a floating type
   void* strand;
+  long repeats;
 };
 
 template <class Model, class R, class... P>
@@ -183,9 +184,25 @@ struct spawns {
     Task* task;
   };
 
+  /// It may stop after any call, so that the run can end; its callable then lives on, as if it were still to come.
+  template <class Task>
+  struct Periodic {
+    void operator()() {
+      for (task->template call<void, true>(); derived<bool>(); task->template call<void, true>()) {
+        suspend();
+        resume();
+      }
+    }
+    Task* task;
+  };
+
   template <class R, class... A>
   static R post(const Role* role, A&&... call) {
     using Task = Bound<Decayed<A>...>;
+    if (role->repeats) {
+      post_task(role->strand, false, Periodic<Task>{make<Task>(RIFFLE_PASS(call)...)});
+      return unknown<R>();
+    }
     if constexpr (kWaits<R>) {
       State* state = make<State>();
       post_task(role->strand, false,

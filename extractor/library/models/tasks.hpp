@@ -71,7 +71,7 @@ struct Seating {
 template <class Task>
 void run_posted(void* task) {
   const struct End {
-    ~End() { __riffle::unmake(task); }
+    ~End() { __riffle::dispose(task); }
     Task* task;
   } end{static_cast<Task*>(task)};
   end.task->template call<void>();

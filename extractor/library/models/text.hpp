@@ -38,6 +38,8 @@ inline long spell(const char* letters, long length) {
 }
 
 inline long text_at(const char* letters, long length) {
+  __riffle_touch(letters, length != 0, 0);
+  __riffle_touch(letters, length, kMayNotRace | kMayNotUse);
   const long token = __riffle_text(letters, length);
   if (!__riffle_is_known(token) || token != kInMemory) return token;
   [[clang::noinline]] return spell(letters, length);
@@ -83,6 +85,36 @@ inline long size_of_text(long token) { return __riffle_combine(token, 0, kSize);
 
 inline const char* letters_of(long token) {
   return __riffle_is_known(token) && token == 0 ? "" : reinterpret_cast<const char*>(token);
+}
+
+/// A string, where memory is checked.
+struct Letters {
+  long token;
+  long room;  // that `reserve` has made, or -1 if it is not known
+
+  const volatile void* lender() const { return byte_of(this, 1); }
+  void invalidate() const { reads(this), happens<kInvalidate>(lender()); }
+  void set(long now) {
+    invalidate();
+    token = now;
+  }
+  long taken() { return invalidate(), take(token); }
+  void grow_to(long now) {
+    if (!__riffle_checks_memory() || !__riffle_is_known(room) || room == 0) return set(now);
+    if (room < 0 || !__riffle_is_known(now)) {
+      happens<kMayInvalidate>(lender());
+    } else if (size_of_text(now) > room) {
+      invalidate();
+    }
+    token = now;
+  }
+};
+
+/// A pointer to the letters of a string or a view, valid for as long as those are.
+template <Lending How = kApart, class S, class Letter>
+Letter* borrowed(S* text, Letter* letters) {
+  if constexpr (kString<S>) return __riffle::lend<How>(letters, as<Letters>(text).lender());
+  if constexpr (!kString<S>) return __riffle_checks_memory() ? __riffle::relend(letters, text->data()) : letters;
 }
 
 template <class R>
@@ -189,14 +221,26 @@ struct other {
           "The letters that a string hands out here are written before its next use, and no earlier view of it is "
           "used after that.");
     }
+    // To hand out a letter does not write the string, though its token is no longer known.
     if constexpr (kString<S> && __is_same(R, char&)) {
-      as<long>(self) = guess<long>("A letter of a string that is not const is handed out, and may have been changed.");
+      __riffle_set_quietly(
+          &as<long>(self),
+          guess<long>("A letter of a string that is not const is handed out, and may have been changed."));
+    } else if constexpr (kString<S> && kWritesLetters<R>) {
+      __riffle_set_quietly(&as<long>(self), derived<long>());
     } else if constexpr (!__is_const(S) && kString<S>) {
-      as<long>(self) = derived<long>();
+      as<Letters>(self).set(derived<long>());
     }
     if constexpr (!__is_const(S) && !kString<S>) *self = derived<S>();
+    constexpr Lending kHow = kWritesLetters<R> ? kHidden : kApart;
     if constexpr (__is_same(R, S&)) {
       return *self;
+    } else if constexpr (__is_reference(R)) {
+      return *borrowed<kHow>(self, &derived<R>());
+    } else if constexpr (kStepsOverLetters<R>) {
+      R at = derived<R>();
+      if (sizeof at == sizeof(char*)) as<char*>(&at) = borrowed<kHow>(self, as<char*>(&at));
+      return at;
     } else {
       return derived<R>();
     }
@@ -231,6 +275,7 @@ struct Positioned {
     if constexpr (__is_integral(Bare<First>)) check_position(token_of(*self), first, 1);
     check_source(rest...);
     (check_conversion(rest), ...);
+    if constexpr (kWritesLetters<R>) writes(self), as<Letters>(self).invalidate();
     return other::run(result, self);
   }
 };
@@ -246,7 +291,7 @@ struct substr {
     check_position(token, position, 1);
     if (!__riffle_is_known(token)) return derived<R>();
     const unsigned long rest = size_of_text(token) - position;
-    return R(letters_of(token) + position, count < rest ? count : rest);
+    return R(borrowed(self, letters_of(token) + position), count < rest ? count : rest);
   }
 };
 
@@ -283,7 +328,7 @@ long value(A&& from) {
   if constexpr (kAllocator<Bare<A>>) {
     return 0;
   } else if constexpr (kString<Bare<A>> && !__is_lvalue_reference(A) && !__is_const(Referred<A>)) {
-    return take(as<long>(&from));
+    return as<Letters>(&from).taken();
   } else {
     return token_of(from);
   }
@@ -313,15 +358,32 @@ struct construct {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
     skip_allocator<S>(from...);
     as<long>(self) = value(RIFFLE_PASS(from)...);
+    if (__riffle_checks_memory()) as<Letters>(self).room = 0;
+  }
+};
+struct destroy {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    as<Letters>(self).invalidate();
+    __riffle::vacate(self);
+  }
+};
+struct clear {
+  RIFFLE_MODEL(class S)(Result<R>, S* self) { as<Letters>(self).set(0); }
+};
+struct swap {
+  RIFFLE_MODEL(class S)(Result<R>, S* self, S& other) {
+    const long mine = as<long>(self);
+    as<Letters>(self).set(as<long>(&other));
+    as<Letters>(&other).set(mine);
   }
 };
 struct assign {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
     if constexpr ((__is_same(A, S) && ...)) {
       // Moving a string to itself leaves it in a state that is not specified.
-      if (((&from == self) && ...)) return as<long>(self) = uncomputed_text(), *self;
+      if (((&from == self) && ...)) return as<Letters>(self).set(uncomputed_text()), *self;
     }
-    as<long>(self) = value(RIFFLE_PASS(from)...);
+    as<Letters>(self).set(value(RIFFLE_PASS(from)...));
     return *self;
   }
 };
@@ -334,18 +396,24 @@ struct plus {
 };
 struct append {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, const A&... more) {
-    as<long>(self) = __riffle_combine(token_of(*self), value(more...), kConcatenation);
+    as<Letters>(self).grow_to(__riffle_combine(token_of(*self), value(more...), kConcatenation));
     return static_cast<R>(*self);
   }
 };
 struct resize {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, long count, A&&...) {
     check_count(count);
-    as<long>(self) = uncomputed_text();
+    as<Letters>(self).grow_to(uncomputed_text());
   }
 };
 struct reserve {
-  RIFFLE_MODEL(class S)(Result<R>, S*, long count = 0) { check_count(count); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self, long count = 0) {
+    check_count(count);
+    if (!__riffle_checks_memory()) return;
+    writes(self);
+    as<Letters>(self).invalidate();
+    as<Letters>(self).room = __riffle_is_known(count) ? count : -1;
+  }
 };
 /// The letters, for code that may look for their end.
 inline const char* terminated(long token) {
@@ -354,7 +422,7 @@ inline const char* terminated(long token) {
   return letters_of(token);
 }
 struct c_str {
-  RIFFLE_MODEL(class S)(Result<R>, const S* self) { return terminated(token_of(*self)); }
+  RIFFLE_MODEL(class S)(Result<R>, const S* self) { return borrowed(self, terminated(token_of(*self))); }
 };
 /// For members that only read when they are const.
 template <class Model>
@@ -367,7 +435,9 @@ struct IfConst {
   }
 };
 struct Letter {
-  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N position) { return letters_of(token_of(*self))[position]; }
+  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N position) {
+    return borrowed(self, letters_of(token_of(*self)))[position];
+  }
 };
 struct data {
   RIFFLE_MODEL(class S)(Result<R> result, S* self) {
@@ -382,19 +452,18 @@ struct size {
   }
 };
 struct convert {
-  RIFFLE_MODEL(class S)(Result<R>, S* self) { return R(terminated(token_of(*self)), size_of_text(token_of(*self))); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    return R(borrowed(self, terminated(token_of(*self))), size_of_text(token_of(*self)));
+  }
 };
 using advance = append;
 using push_back = append;
-using clear = construct;
 using erase = text::Positioned;
 using insert = text::Positioned;
 using replace = text::Positioned;
-using destroy = nothing;
-using shrink_to_fit = nothing;
+using shrink_to_fit = reserve;
 using length = size;
 using index = IfConst<Letter>;
-using swap = OneWord<long>::swap;
 using equal = CompareText<true>;
 using unequal = CompareText<false>;
 using text::at;

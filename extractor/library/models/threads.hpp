@@ -69,7 +69,7 @@ template <class Task>
 void run_thread(void* task) {
   if (ThisThread::has_errands()) ThisThread::get().spawned = true;
   {
-    const auto end_task = [task] { __riffle::unmake(static_cast<Task*>(task)); };
+    const auto end_task = [task] { __riffle::dispose(static_cast<Task*>(task)); };
     const Finally<decltype(end_task)> guard{end_task};
     static_cast<Task*>(task)->template call<void>();
   }

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "interleave/machine/lifetimes.hpp"
 #include "interleave/semantics/action.hpp"
 #include "interleave/semantics/monitor.hpp"
 
@@ -10,10 +11,17 @@ namespace riffle::semantics::monitors {
 
 std::unique_ptr<Monitor> atomic_steps();
 std::unique_ptr<Monitor> coverage();
+std::unique_ptr<Monitor> data_races();
+std::unique_ptr<Monitor> happens_before();
 std::unique_ptr<Monitor> objects();
 std::unique_ptr<Monitor> program_order(ProgramOrder& order);
 std::unique_ptr<Monitor> properties();
 std::unique_ptr<Monitor> races();
 std::unique_ptr<Monitor> rows();
+
+/// The action's access, if it is one that `data-race-free` must check.
+std::optional<Access> racing_access(Action& action, const machine::Answer& answer);
+/// What the action has done, in the terms of the memory model.
+std::vector<MemoryEvent> events_of(Action& action, const machine::Answer& answer);
 
 }  // namespace riffle::semantics::monitors

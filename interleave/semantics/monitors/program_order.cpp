@@ -66,7 +66,9 @@ struct EventsOf {
   Events operator()(const op::Sleep& sleep) const { return sync(Role::Wake, sleep.queue); }
   Events operator()(const op::JoinTasks&) const { return {{.role = Role::JoinTasks}}; }
   Events operator()(const op::End&) const { return {{.role = Role::End}}; }
-  Events operator()(const op::Spawn&) const { return with_thread(Role::Spawn, answer.number); }
+  Events operator()(const op::Spawn&) const {
+    return answer.number == model::kOutsideThread ? Events() : with_thread(Role::Spawn, answer.number);
+  }
   Events operator()(const op::Join& join) const {
     return succeeded() ? with_thread(Role::Join, join.handle) : Events();
   }
@@ -87,21 +89,8 @@ class ProgramOrderMonitor final : public Monitor {
 
   void after_operation(Action& action, const machine::Answer* answer) override {
     if (!answer || action.state.move.halts) return;
-    const machine::Operation* operation = action.operation;
     std::uint32_t last = point_of(action, action.thread, action.before);
-    for (MemoryEvent& event : operation ? std::visit(EventsOf{*answer}, operation->request)
-                                        : std::vector<MemoryEvent>{{.role = Role::Start}}) {
-      // An unlock is the last operation under its lock, and a lock the first.
-      const Record& holder = event.role == Role::Lock ? action.self : action.before;
-      event.thread = action.thread;
-      event.site = operation ? operation->site : 0;
-      event.at = operation ? operation->at : 0;
-      event.locks = holder.locks;
-      event.shared = holder.shared;
-      if (event.role == Role::Lock || event.role == Role::Unlock) {
-        const SlotId mutex = action.slots.of(SlotKey::Kind::Lock, event.address.first, event.address.second);
-        event.shares_lock = std::ranges::count(holder.shared, mutex) != 0;
-      }
+    for (const MemoryEvent& event : events_of(action, *answer)) {
       if (event.role == Role::Spawn) {
         const auto child = static_cast<ThreadId>(event.address.first);
         order_.edges.emplace(order_.events.intern({.thread = child, .role = Role::Start}),
@@ -130,6 +119,36 @@ class ProgramOrderMonitor final : public Monitor {
 };
 
 }  // namespace
+
+std::vector<MemoryEvent> events_of(Action& action, const machine::Answer& answer) {
+  const machine::Operation* operation = action.operation;
+  std::vector<MemoryEvent> events =
+      operation ? std::visit(EventsOf{answer}, operation->request) : std::vector<MemoryEvent>{{.role = Role::Start}};
+  // An access that moves no data.
+  if (const std::optional<Access> access = events.empty() ? racing_access(action, answer) : std::nullopt) {
+    const auto* touch = operation->as_if<op::Touch>();
+    events = {{.role = !access->writes  ? Role::Read
+                       : access->atomic ? Role::Update
+                                        : Role::Store,
+               .address = {action.slots[access->slot].address().first, access->begin},
+               .size = access->dies ? model::kLifeOffset : access->end - access->begin,
+               .order = touch ? touch->target.order : Order::Plain}};
+  }
+  for (MemoryEvent& event : events) {
+    // An unlock is the last operation under its lock, and a lock the first.
+    const Record& holder = event.role == Role::Lock ? action.self : action.before;
+    event.thread = action.thread;
+    event.site = operation ? operation->site : 0;
+    event.at = operation ? operation->at : 0;
+    event.locks = holder.locks;
+    event.shared = holder.shared;
+    if (event.role == Role::Lock || event.role == Role::Unlock) {
+      const SlotId mutex = action.slots.of(SlotKey::Kind::Lock, event.address.first, event.address.second);
+      event.shares_lock = std::ranges::count(holder.shared, mutex) != 0;
+    }
+  }
+  return events;
+}
 
 std::unique_ptr<Monitor> program_order(ProgramOrder& order) { return std::make_unique<ProgramOrderMonitor>(order); }
 

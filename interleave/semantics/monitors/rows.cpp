@@ -53,8 +53,9 @@ void check_write(Action& action, int index, const DataWrite& write) {
     cells.write(instance, action.state, expected);
     action.world.observed().supplied.emplace(action.self.handler, action.place());
   } else if (!written.word && (!instance.presence || action.get(*instance.presence) != model::Value{})) {
-    action.note(kUnknownWritten.gap(instance.name).about(cells.subject_of(instance)),
-                action.model.cells[instance.cell].influence);
+    model::Gap unknown = kUnknownWritten.gap(instance.name).about(cells.subject_of(instance));
+    unknown.only_values = true;
+    action.note(std::move(unknown), action.model.cells[instance.cell].influence);
   } else if (expected.word && written != expected) {
     action.report({Concern::Kind::Binding, action.self.handler},
                   fmt::format("From {}, the code writes {} to {}, and the row says {}.", cells.show(instance, from),

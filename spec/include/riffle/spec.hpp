@@ -174,7 +174,7 @@ struct Handler : detail::Item<Length, Code> {
   }
 };
 
-/// A function, a method or a virtual override.
+/// A function, a method or a virtual override. A destructor runs once for each object, when its methods have returned.
 constexpr auto handler(const char* name, detail::Where where = detail::here()) {
   return Handler<1, detail::NoCode>{detail::item(detail::text("handler", name, where))};
 }
@@ -285,13 +285,19 @@ constexpr auto ignore(detail::Name first, Names... more) {
   return detail::item(first.as("ignore"), detail::text("ignore", more, first.where)...);
 }
 
-struct Spawns : detail::Item<1> {
+template <int Length>
+struct Spawns : detail::Item<Length> {
   /// The task runs on that strand.
-  constexpr auto on(const char* label) const { return plus(detail::text("spawns_on", label)); }
+  constexpr auto on(const char* label) const {
+    return Spawns<Length + 1>{this->plus(detail::text("spawns_on", label))};
+  }
+
+  /// The task runs again and again, as a periodic timer's does.
+  constexpr auto repeats() const { return Spawns<Length + 1>{this->plus(detail::flag("spawns_repeats"))}; }
 };
 
 /// That function runs its callable argument later, concurrently.
-constexpr auto spawns(detail::Name function) { return Spawns{detail::item(function.as("spawns"))}; }
+constexpr auto spawns(detail::Name function) { return Spawns<1>{detail::item(function.as("spawns"))}; }
 
 /// That function may throw.
 constexpr auto may_throw(detail::Name function) { return detail::item(function.as("may_throw")); }
@@ -302,7 +308,13 @@ constexpr auto may_idle(detail::Name function) { return detail::item(function.as
 /// Timed waits never time out, so a lost wakeup shows as a deadlock.
 constexpr auto no_timeouts() { return detail::item(detail::flag("no_timeouts")); }
 
-/// Waives `weak-memory` and `data-race`.
+/// Waives the data races on these fields or globals, for every card.
+template <class... Names>
+constexpr auto benign(detail::Name first, Names... more) {
+  return detail::item(first.as("benign"), detail::text("benign", more, first.where)...);
+}
+
+/// Waives `weak-memory` and all data races.
 constexpr auto assume_sequential_consistency() { return detail::item(detail::flag("sequential")); }
 
 /// Only the handlers run: objects start as their constructors leave them, and other code never writes them.

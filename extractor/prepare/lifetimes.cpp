@@ -1,0 +1,170 @@
+#include "extractor/prepare/lifetimes.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/EscapeEnumerator.h>
+
+#include <algorithm>
+
+#include "extractor/prepare/rewriting.hpp"
+#include "extractor/variable_names.hpp"
+
+namespace riffle::extractor {
+
+using llvm::CallBase;
+using llvm::Instruction;
+using model::LifeEvent;
+using Role = Function::Role;
+
+namespace {
+
+/// On a local of the user's that has yet to be given its end.
+constexpr const char* kOwnLocalMetadata = "riffle.own-local";
+
+/// Up to the end of its last member. What lies in the padding after that, or in an empty class, is another object's.
+std::int64_t data_size(const Catalog& catalog, const Type& type) {
+  if (type.kind != Type::Kind::Record || (!type.user && type.size > 1)) return type.size;
+  std::int64_t size = type.dynamic ? 8 : 0;
+  for (const Field& field : type.fields) {
+    const std::int64_t own = field.bit_width != 0 ? 1 : data_size(catalog, catalog.type(field.type));
+    if (own != 0) size = std::max(size, field.offset + own);
+  }
+  return size;
+}
+
+std::int64_t size_of_receiver(const Catalog& catalog, const Function& method) {
+  return method.parameters.empty() ? 0
+                                   : data_size(catalog, catalog.type(catalog.type(method.parameters[0].type).element));
+}
+
+const Function* described_callee(const Program& program, const Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<CallBase>(&instruction);
+  const llvm::Function* callee = call ? direct_callee(*call) : nullptr;
+  return callee ? program.described(*callee) : nullptr;
+}
+
+/// The place where the code goes on when the call has returned.
+Instruction* after(CallBase& call) {
+  auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
+  return invoke ? &*invoke->getNormalDest()->getFirstInsertionPt() : call.getNextNode();
+}
+
+// The pointer is lost to sight inside a model, or in a function with no body.
+void check_references(Program& program, CallBase& call) {
+  const llvm::Function* callee = direct_callee(call);
+  const Function* described = callee ? program.described(*callee) : nullptr;
+  if (!described || (described->user && !callee->isDeclaration())) return;
+  for (unsigned index = 0; index < call.arg_size(); ++index) {
+    llvm::Value* pointer = call.getArgOperand(index);
+    if (call.getParamDereferenceableBytes(index) != 0 && !llvm::isa<llvm::AllocaInst, llvm::Constant>(pointer))
+      Builder(program, &call).touch(pointer, 0, 0);
+  }
+}
+
+/// False if something other than a mark needs the local to stay in memory.
+bool find_marks(llvm::Value& address, std::vector<Instruction*>& marks) {
+  return llvm::all_of(address.uses(), [&](llvm::Use& use) {
+    auto* user = llvm::cast<Instruction>(use.getUser());
+    if (is_mark(*user)) marks.push_back(user);
+    if (llvm::isa<llvm::GetElementPtrInst>(user)) return find_marks(*user, marks);
+    if (llvm::isa<llvm::StoreInst>(user)) return use.getOperandNo() == 1;
+    return is_mark(*user) || llvm::isa<llvm::LoadInst, llvm::MemIntrinsic>(user) || user->isLifetimeStartOrEnd();
+  });
+}
+
+}  // namespace
+
+bool is_mark(const Instruction& instruction) {
+  return is(instruction, Intrinsic::Life) || is(instruction, Intrinsic::Touch);
+}
+
+void drop_scopes(llvm::Function& function) {
+  for (Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (instruction.isLifetimeStartOrEnd()) instruction.eraseFromParent();
+  }
+}
+
+void mark_special_member(Program& program, llvm::Function& function) {
+  const Function& described = *program.described(function);
+  if (described.role != Role::Constructor && described.role != Role::Destructor) return;
+  // Clang emits several variants, of which the others call the one that does the work. One that is given the tables of
+  // virtual bases does not know where those lie.
+  const auto is_variant = [&](const Instruction& one) {
+    const Function* callee = described_callee(program, one);
+    return callee && callee->key == described.key;
+  };
+  const bool destroys = described.role == Role::Destructor;
+  const std::int64_t size = size_of_receiver(program.catalog, described);
+  if (size == 0 || (destroys && function.arg_size() != 1) || llvm::any_of(llvm::instructions(function), is_variant))
+    return;
+  for (Instruction* instruction : destroys ? instructions_of(function) : std::vector<Instruction*>()) {
+    if (llvm::isa<llvm::ReturnInst>(instruction))
+      Builder(program, instruction).change_life(LifeEvent::Vacate, function.getArg(0), size);
+    const Function* callee = described_callee(program, *instruction);
+    auto* member = callee && callee->role == Role::Destructor && callee->user
+                       ? llvm::dyn_cast<Instruction>(instruction->getOperand(0))
+                       : nullptr;
+    if (!member || !member->hasMetadata(kViewMetadata) || size_of_receiver(program.catalog, *callee) == 0) continue;
+    Builder builder(program, after(*llvm::cast<CallBase>(instruction)));
+    builder.SetCurrentDebugLocation(instruction->getDebugLoc());
+    builder.change_life(LifeEvent::End, member, size_of_receiver(program.catalog, *callee));
+  }
+  Builder builder(program, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  builder.at_start_of(function);
+  builder.change_life(destroys ? LifeEvent::Dying : LifeEvent::Begin, function.getArg(0), size);
+}
+
+void mark_lives(Program& program, llvm::Function& function) {
+  for (Instruction* instruction : instructions_of(function)) {
+    if (llvm::isa<llvm::AllocaInst>(instruction)) set_text(*instruction, kOwnLocalMetadata, "yes");
+    if (auto* call = llvm::dyn_cast<CallBase>(instruction)) check_references(program, *call);
+  }
+  mark_special_member(program, function);
+}
+
+void mark_bookkeeping(llvm::Function& generated) {
+  for (Instruction& instruction : llvm::instructions(generated)) {
+    if (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::MemIntrinsic>(instruction))
+      set_text(instruction, kBookkeepingMetadata, "yes");
+  }
+}
+
+void drop_marks_of_private_locals(llvm::Function& function) {
+  std::vector<Instruction*> dropped;
+  for (Instruction& local : function.getEntryBlock()) {
+    std::vector<Instruction*> marks;
+    if (llvm::isa<llvm::AllocaInst>(local) && find_marks(local, marks)) llvm::append_range(dropped, marks);
+  }
+  for (Instruction* mark : dropped) mark->eraseFromParent();
+}
+
+void end_locals(Program& program, llvm::Function& function) {
+  std::vector<Instruction*> locals;
+  for (Instruction* instruction : instructions_of(function)) {
+    if (instruction->isLifetimeStartOrEnd()) {
+      const bool starts = llvm::cast<CallBase>(instruction)->getIntrinsicID() == llvm::Intrinsic::lifetime_start;
+      Builder(program, instruction)
+          .change_life(starts ? LifeEvent::Begin : LifeEvent::End, instruction->getOperand(1), model::kWholeObject);
+      instruction->eraseFromParent();
+    } else if (instruction->hasMetadata(kOwnLocalMetadata) && instruction->getParent()->isEntryBlock()) {
+      instruction->setMetadata(kOwnLocalMetadata, nullptr);
+      locals.push_back(instruction);
+    }
+  }
+  if (locals.empty()) return;
+  // Once the function is inlined into a loop, each call of it uses the same memory.
+  for (Instruction* local : locals) {
+    Instruction* start = local;
+    while (llvm::isa<llvm::AllocaInst>(start)) start = start->getNextNode();
+    Builder builder(program, start);
+    builder.at_start_of(function);
+    builder.change_life(LifeEvent::Begin, local, model::kWholeObject);
+  }
+  const bool named = std::ranges::any_of(locals, [](const Instruction* one) { return !variable_name(*one).empty(); });
+  for (llvm::EscapeEnumerator exits(function, "", named); const llvm::IRBuilder<>* exit = exits.Next();) {
+    Builder builder(program, &*exit->GetInsertPoint());
+    for (Instruction* local : locals) builder.change_life(LifeEvent::End, local, model::kWholeObject);
+  }
+}
+
+}  // namespace riffle::extractor

@@ -1,0 +1,25 @@
+// Makes births, deaths and uses explicit, in the code that is analysed for `memory-safe` and `data-race-free`.
+#pragma once
+
+#include "extractor/prepare/synthesizer.hpp"
+
+namespace riffle::extractor {
+
+/// On an access that riffle's own code makes, and the program does not.
+inline constexpr const char* kBookkeepingMetadata = "riffle.bookkeeping";
+
+/// Removes the markers of scopes, where no card needs them.
+void drop_scopes(llvm::Function& function);
+/// For a function as Clang generated it: marks constructors, destructors, and references that go to a library.
+void mark_lives(Program& program, llvm::Function& function);
+/// Only the first, for the library's own code.
+void mark_special_member(Program& program, llvm::Function& function);
+void mark_bookkeeping(llvm::Function& generated);
+/// Removes the marks on locals that nothing else keeps in memory.
+void drop_marks_of_private_locals(llvm::Function& function);
+/// For a function of the user's that has its final form: the locals that are still in memory die as it is left.
+void end_locals(Program& program, llvm::Function& function);
+/// Whether the instruction is one of those marks.
+bool is_mark(const llvm::Instruction& instruction);
+
+}  // namespace riffle::extractor

@@ -1,0 +1,78 @@
+// The Life of a shared object is a slot of its data. So it is refined as data is: until something changes it, looking
+// at it is no step of its own.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "interleave/machine/lifetimes.hpp"
+#include "interleave/semantics/executor.hpp"
+
+namespace riffle::semantics {
+
+using model::LifeEvent;
+using model::Value;
+
+namespace {
+
+const model::Assumed kKeptAlive{
+    "Lifetimes",
+    "The caller of {handler} keeps its object alive, so this does not destroy it until that has returned."};
+
+}  // namespace
+
+// A waiter that has been notified no longer uses the condition variable.
+bool Executor::uses_life(const machine::Operation& operation) {
+  if (operation.is<op::ChangeLife, op::Lend, op::Redeem>()) return true;
+  if (!model_.sites[operation.site].checks.life) return false;
+  const auto* sleep = operation.as_if<op::Sleep>();
+  if (sleep)
+    return (unpack_threads(action_.get(action_.slot_at(SlotKind::Waiters, sleep->queue))) & bit(action_.thread)) != 0;
+  return !operation.is<op::Holds>() && machine::use_of(operation.request);
+}
+
+bool Executor::is_kept_alive(const op::ChangeLife& change) {
+  if (action_.setting_up() || (change.event != LifeEvent::Dying && change.event != LifeEvent::Free)) return false;
+  const auto& [address, size, order] = change.target;
+  for (const auto& [handler, offset] : model_.objects[world_.machine().origin(address.id)].keepers) {
+    if (handler == self_.handler || offset < address.bits || offset >= address.bits + size || has_finished(handler))
+      continue;
+    action_.note(kKeptAlive.gap(model_.spec.handlers[handler].name()));
+    return true;
+  }
+  return false;
+}
+
+// Another holder finds that out when it unlocks.
+std::optional<op::Fail> Executor::destroys_own_lock(const machine::Use& use) const {
+  for (const SlotId lock : use.kind == machine::Use::Kind::Death ? self_.locks : std::vector<SlotId>()) {
+    const auto [object, offset] = slots_[lock].address();
+    if (slots_[lock].key.kind == SlotKind::Lock && object == use.address.id && offset >= use.address.bits &&
+        offset < use.address.bits + use.size)
+      return op::Fail{.message = world_.name_of({object, offset}) + " is destroyed while it is locked",
+                      .memory_error = true};
+  }
+  return std::nullopt;
+}
+
+Executor::Result Executor::execute_checked(const machine::Operation& operation) {
+  const machine::Use use = *machine::use_of(operation.request);
+  const auto* change = operation.as_if<op::ChangeLife>();
+  if (change && is_kept_alive(*change)) return cut();
+  machine::Machine& machine = world_.machine();
+  const SlotId slot = slots_.life_of(use.address.id);
+  const model::Life& before = machine.lives()[action_.get(slot).bits];
+  model::Life life = before;
+  machine::LifeOutcome outcome =
+      machine::apply(life, operation.request, model_, machine.origin(use.address.id), operation.at);
+  if (!outcome.error) outcome.error = destroys_own_lock(use);
+  if (outcome.error) return execute(*outcome.error);
+  if (outcome.assumption) action_.note(*outcome.assumption);
+  if (life != before) {
+    action_.set(slot, Value::of(machine.lives().intern(life)));
+    if (!action_.setting_up()) slots_.mark_written(slot);
+    if (change) narrator_.changed_life(*change);
+  }
+  return operation.is<op::ChangeLife, op::Lend, op::Redeem>() ? Answer{outcome.answer} : execute_request(operation);
+}
+
+}  // namespace riffle::semantics

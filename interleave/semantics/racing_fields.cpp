@@ -1,0 +1,93 @@
+#include "interleave/semantics/racing_fields.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace riffle::semantics {
+namespace {
+
+// A death takes with it what a library model keeps in the object's shadow.
+bool reaches(const Access& access, std::int64_t offset) {
+  const std::int64_t at = access.dies ? model::owning_offset(offset) : offset;
+  return access.begin <= at && at < access.end;
+}
+
+}  // namespace
+
+model::Gap gap_of_race(const std::string& name, const Location& one, const Location& other, model::Criteria criteria) {
+  return {.reason = model::Reason::DataRace,
+          .at = one,
+          .message = fmt::format("The accesses to {} at {} and {} are a data race, so the compiler need not keep their "
+                                 "order. Guard them with one mutex or make it atomic; riffle::benign waives this.",
+                                 name, one.str(), other.str()),
+          .criteria = criteria};
+}
+
+std::int64_t RacingFields::meeting(const Access& first, const Access& second) {
+  return reaches(first, second.begin) ? second.begin : first.begin;
+}
+
+bool RacingFields::conflict(const Access& first, const Access& second) const {
+  if (first.slot != second.slot || !(first.writes || second.writes) || (first.atomic && second.atomic) ||
+      !(reaches(first, second.begin) || reaches(second, first.begin)))
+    return false;
+  return std::ranges::none_of(model_.objects[origin_of(first)].ranges, [&](const model::NamedRange& range) {
+    return range.cell == model::NamedRange::kBenign && range.holds(meeting(first, second));
+  });
+}
+
+std::vector<Concern> RacingFields::concerns(const Access& first, const Access& second) const {
+  std::vector<Concern> all{{Concern::Kind::DataRace}};
+  for (const model::NamedRange& range : model_.objects[origin_of(first)].ranges) {
+    if (range.holds(meeting(first, second))) all.push_back({Concern::Kind::Race, range.cell});
+  }
+  return all;
+}
+
+bool RacingFields::is_news(const Access& first, const Access& second) const {
+  return conflict(first, second) &&
+         (!noted_.contains({first.slot, meeting(first, second), first.site, second.site}) ||
+          std::ranges::any_of(concerns(first, second), [&](const Concern& one) { return !traced_.contains(one); }));
+}
+
+std::vector<std::string> RacingFields::names_of_locks(const Access& access) const {
+  std::vector<std::string> names;
+  const auto& [held, shared] = locks_[access.locks];
+  for (const SlotId lock : held) {
+    const auto [object, offset] = slots_[lock].address();
+    names.push_back(model_.field_at(machine_.origin(object), offset).second +
+                    (std::ranges::count(shared, lock) != 0 ? " (shared)" : ""));
+  }
+  return names;
+}
+
+std::string RacingFields::describe(const Access& access) const {
+  const std::vector<std::string> locks = names_of_locks(access);
+  return fmt::format("the {} at {}, under {}",
+                     access.dies     ? "destruction"
+                     : access.writes ? "write"
+                                     : "read",
+                     model_.sites[access.at].at.str(),
+                     locks.empty() ? "no lock" : fmt::to_string(fmt::join(locks, " and ")));
+}
+
+std::vector<Event> RacingFields::note(const Access& first, const Access& second, bool doubtful) {
+  const std::int64_t offset = meeting(first, second);
+  const std::string name = model_.field_at(origin_of(first), offset).second;
+  const auto [one, other] = std::minmax(model_.sites[first.at].at, model_.sites[second.at].at);
+  if (!doubtful) {
+    noted_.emplace(first.slot, offset, first.site, second.site);
+    observed_.racing.insert(name);
+  }
+  observed_.gaps.insert(
+      gap_of_race(name, one, other, (model_.sites[first.site].criteria | model_.sites[second.site].criteria)));
+  std::vector<Event> events;
+  for (const Concern& concern : concerns(first, second)) {
+    events.push_back(
+        {concern, fmt::format("Data race on {}: {}, and {}, are unordered.", name, describe(first), describe(second))});
+  }
+  return events;
+}
+
+}  // namespace riffle::semantics
