@@ -17,12 +17,12 @@ from generator.programs import generate
 from mutators import MUTATORS, Mutant
 from native_runs import Behaviour
 from probes import probes
-from riffle_runs import Card
+from riffle_runs import DATA_RACE_FREE, MEMORY_SAFE, Card
 from tools import Tools, open_tools, option_parser, seed_range
 
 HERE = Path(__file__).resolve().parent
 FAILURES = ("violation", "assertion", "deadlock", "crash")
-# Shares of the mutants that fail natively. No card speaks of memory safety, so one that only crashes is not caught.
+# Shares of the mutants that fail natively. `only-crashes` is for a crash that no card reports.
 REQUIRED_SHARE = 0.8
 CEILINGS = {"missed": 0, "original-violated": 0, "only-crashes": 0.05, "original-inconclusive": 0.1}
 # What is counted for a mutant: where it came from, its kind, and its fate.
@@ -33,6 +33,10 @@ def fails(native: Behaviour) -> bool:
     return any(map(native.has, FAILURES))
 
 
+def only_crashes(native: Behaviour) -> bool:
+    return list(filter(native.has, FAILURES)) == ["crash"]
+
+
 def undecided(native: Behaviour) -> bool:
     return native.has("too-large") or native.has("unsupported")
 
@@ -41,8 +45,15 @@ def spared(native: Behaviour) -> str:
     return "undecided" if undecided(native) else "harmless"
 
 
-def fate(cards: dict[str, Card]) -> str:
+def without_memory_cards(cards: dict[str, Card]) -> dict[str, Card]:
+    """A lost lock is nearly always a data race, and that card would hide a false `holds` on any other."""
+    return {name: card for name, card in cards.items() if name not in (MEMORY_SAFE, DATA_RACE_FREE)}
+
+
+def fate(cards: dict[str, Card], is_crash: bool = False) -> str:
     """Of a mutant that fails natively."""
+    if not is_crash:
+        cards = without_memory_cards(cards)
     if any(card.verdict == "violated" for card in cards.values()):
         return "caught"
     reasons = sorted({card.reason for card in cards.values() if card.verdict == "inconclusive"})
@@ -78,13 +89,13 @@ def mutate_fixture(tools: Tools, fixture: Fixture) -> Iterator[Outcome]:
         sys.exit(f"{fixture.folder}: the scenario does not pass {fixture.correct}: {sorted(correct.reports)}")
     if fixture.broken and not fails(run_fixture(tools, folder, fixture, fixture.broken)):
         sys.exit(f"{fixture.folder}: the scenario finds no fault in {fixture.broken}")
-    if any(card.verdict != "holds" for card in tools.riffle.check(folder, arguments).values()):
+    if any(card.verdict != "holds" for card in without_memory_cards(tools.riffle.check(folder, arguments)).values()):
         sys.exit(f"{fixture.folder}: riffle is not clean on {fixture.correct}, so its mutants would prove nothing")
     for path, mutant in list(fixture_mutants(folder, fixture)):
         original = path.read_text()
         path.write_text(mutant.text)
         native = run_fixture(tools, folder, fixture, fixture.correct)
-        result = fate(tools.riffle.check(folder, arguments)) if fails(native) else spared(native)
+        result = fate(tools.riffle.check(folder, arguments), only_crashes(native)) if fails(native) else spared(native)
         path.write_text(original)
         yield f"{fixture.folder}/{path.name}:{mutant.line}", mutant.kind, result
 
@@ -112,15 +123,16 @@ def mutate_generated(tools: Tools, seeds: Sequence[int]) -> Iterator[Outcome]:
             native = behaviours[program.name]
             differs = any(set(native.of(label)) - set(allowed.of(label)) for label in ("end", "step"))
             if differs or fails(native):
-                breaking.append((mutant, not differs and list(filter(native.has, FAILURES)) == ["crash"]))
+                breaking.append((mutant, not differs and only_crashes(native)))
             else:
                 yield f"{original.name}:{mutant.line}", mutant.kind, spared(native)
-        verdicts = {card.verdict for card in check(tools, original.source, spec).values()} if breaking else set()
+        cards = without_memory_cards(check(tools, original.source, spec)) if breaking else {}
+        verdicts = {card.verdict for card in cards.values()}
         flaw = next((verdict for verdict in ("violated", "inconclusive") if verdict in verdicts), None)
-        for mutant, only_crashes in breaking:
+        for mutant, is_crash in breaking:
             # Even where riffle cannot decide the original, it must not be clean on the mutant.
-            result = fate(check(tools, mutant.text, spec))
-            if only_crashes and result == "missed":
+            result = fate(check(tools, mutant.text, spec), is_crash)
+            if is_crash and result == "missed":
                 result = "only-crashes"
             elif flaw and result != "missed":
                 result = f"original-{flaw}"

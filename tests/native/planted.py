@@ -58,6 +58,13 @@ def summary(known: Known, native: Behaviour) -> Known:
     return replace(known, ends=[count for count, in native.of("end")], failure=" ".join(failures))
 
 
+def tell(checks: list[tuple[str, object, object]]) -> bool:
+    """Each check is a name, what it got, and what it should have."""
+    wrong = [f"{what}: got {got}, expected {expected}" for what, got, expected in checks if got != expected]
+    print(*wrong, f"{len(checks) - len(wrong)} of {len(checks)} known answers", sep="\n")
+    return not wrong
+
+
 def run(tools: Tools) -> bool:
     programs = {name: program_of(name, known.body) for name, known in KNOWN.items()}
     native = {program.name: behaviour for program, behaviour in run_natively(tools, list(programs.values()))}
@@ -83,6 +90,4 @@ def run(tools: Tools) -> bool:
         checks.append((f"a batch of {totals}", passes(Counter(totals)), passing))
     holding, broken = ({"p": Card(verdict, "", frozenset())} for verdict in ("holds", "violated"))
     checks.append(("a verdict that the slice changes", len(changed_by_slice(holding, broken)), 1))
-    wrong = [f"{what}: got {got}, expected {expected}" for what, got, expected in checks if got != expected]
-    print(*wrong, f"{len(checks) - len(wrong)} of {len(checks)} known answers", sep="\n")
-    return not wrong
+    return tell(checks)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Sequence
 
 SEARCH_SECONDS = 20
+MEMORY_SAFE, DATA_RACE_FREE = "memory-safe", "data-race-free"
 
 
 class RiffleFailure(Exception):

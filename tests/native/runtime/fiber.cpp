@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "harness.hpp"
+#include "history.hpp"
 #include "memory.hpp"
 
 namespace native {
@@ -92,11 +93,13 @@ int spawn(void (*body)(void*), void* argument) {
   fiber.argument = argument;
   fiber.stack_low = stack_top(number);
   fiber.moves = [](const void*) { return Moves{.real = 1}; };
+  order_spawn(number);
   return number;
 }
 
 void join(int thread) {
   pause_until([thread] { return fibers.all[thread].finished; });
+  order_join(thread);
 }
 
 int choose(int count) {

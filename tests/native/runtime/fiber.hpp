@@ -34,6 +34,7 @@ struct Fiber {
   const void* sleeps_on;
   std::uint32_t held_exclusive;
   std::uint32_t held_shared;
+  int open_calls;
   bool finished;
   bool may_idle;
   bool timed_out;
@@ -72,6 +73,10 @@ void pause_until(const Condition& ready) {
 
 inline void yield() {
   pause([](const void*) { return Moves{.real = 1}; }, nullptr);
+}
+
+inline void yield_unless_in_call() {
+  if (running->open_calls == 0) yield();
 }
 
 }  // namespace native

@@ -2,6 +2,7 @@
 // library built with -fsanitize=thread; `explore` calls it once, then runs what it spawned under every schedule.
 #pragma once
 
+#include <cstddef>
 #include <initializer_list>
 
 namespace native {
@@ -36,6 +37,32 @@ void may_idle();
 
 /// Timed waits never time out.
 void no_timeouts();
+
+/// Reports `race` for a data race, and ends a run with `memory-error` where it uses null or what is dead. If that use
+/// also races, the report is `racing-memory-error`. A race between two `Call`s is also a `structure-race`.
+void check_memory();
+
+// For strict_library.hpp.
+
+[[noreturn]] void fail_memory(bool races_with_death = false);
+/// Fails if the byte is dead. This is no access, so it races with nothing.
+void check_alive(const void* address);
+/// Ends the life of a part of a block.
+void vacate(const void* address, std::size_t size);
+
+void begin_call(const void* structure, bool writes);
+void end_call();
+
+/// While it lives, the thread takes one indivisible step, which begins with an access to the structure.
+template <bool Writes>
+struct Call {
+  explicit Call(const void* structure) { begin_call(structure, Writes); }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { end_call(); }
+};
+using Reading = Call<false>;
+using Writing = Call<true>;
 
 // Observers run between steps, and their own reads are not steps.
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "fiber.hpp"
+#include "history.hpp"
 #include "memory.hpp"
 #include "sharing.hpp"
 
@@ -38,6 +39,7 @@ int lock(pthread_mutex_t* mutex, Attempt attempt) {
   if (!acquire(attempt, [&] { return state.__owner == 0 || state.__owner == reentrant_owner; })) return EBUSY;
   state.__owner = self();
   ++state.__count;
+  acquire_from(mutex);
   running->held_exclusive |= lock_bit(mutex);
   return 0;
 }
@@ -47,6 +49,7 @@ int lock_to_read(pthread_rwlock_t* mutex, Attempt attempt) {
   auto& state = mutex->__data;
   if (!acquire(attempt, [&] { return state.__cur_writer == 0; })) return EBUSY;
   ++state.__readers;
+  acquire_from(&state.__cur_writer);
   running->held_shared |= lock_bit(mutex);
   return 0;
 }
@@ -56,6 +59,8 @@ int lock_to_write(pthread_rwlock_t* mutex, Attempt attempt) {
   auto& state = mutex->__data;
   if (!acquire(attempt, [&] { return state.__cur_writer == 0 && state.__readers == 0; })) return EBUSY;
   state.__cur_writer = self();
+  acquire_from(&state.__cur_writer);
+  acquire_from(&state.__readers);
   running->held_exclusive |= lock_bit(mutex);
   return 0;
 }
@@ -68,12 +73,14 @@ struct Once {
 
 bool begin_once(Once* once) {
   if (is_scheduled(once)) pause_until([once] { return !once->busy; });
+  acquire_from(once);
   once->busy = !once->done;
   return once->busy;
 }
 
 void end_once(Once* once, bool done) {
   if (is_scheduled(once)) yield();
+  release_to(once);
   *once = {.done = done, .busy = false};
 }
 
@@ -92,6 +99,7 @@ int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
   if (state.__owner != self()) fail("crash");
   if (--state.__count > 0) return 0;
   state.__owner = 0;
+  release_to(mutex);
   running->held_exclusive &= ~lock_bit(mutex);
   return 0;
 }
@@ -104,6 +112,8 @@ int pthread_rwlock_trywrlock(pthread_rwlock_t* mutex) noexcept { return lock_to_
 int pthread_rwlock_unlock(pthread_rwlock_t* mutex) noexcept {
   if (!is_scheduled(mutex)) return 0;
   auto& state = mutex->__data;
+  // Readers are not ordered among themselves.
+  release_to(state.__cur_writer == self() ? static_cast<void*>(&state.__cur_writer) : &state.__readers);
   if (state.__cur_writer == self()) {
     state.__cur_writer = 0;
   } else if (state.__readers-- == 0) {
@@ -139,12 +149,14 @@ int sem_init(sem_t* semaphore, int, unsigned count) noexcept {
 int sem_wait(sem_t* semaphore) {
   pause_until([semaphore] { return count_of(semaphore) > 0; });
   --count_of(semaphore);
+  acquire_from(semaphore);
   return 0;
 }
 
 int sem_post(sem_t* semaphore) noexcept {
   yield();
   ++count_of(semaphore);
+  release_to(semaphore);
   return 0;
 }
 }

@@ -7,7 +7,9 @@
 #include <cstring>
 #include <span>
 
+#include "accesses.hpp"
 #include "fiber.hpp"
+#include "history.hpp"
 
 extern "C" {
 void* __libc_malloc(std::size_t size);
@@ -34,11 +36,16 @@ std::size_t distance(const volatile void* address, const void* base) {
   return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(base);
 }
 
+// It lies just before the block.
+std::size_t& size_of(void* block) { return static_cast<std::size_t*>(block)[-1]; }
+
+// No block is used twice, so a dangling pointer never leads to a live object.
 void* allocate(int heap, std::size_t size) {
-  if (size >= kHeapBytes - heap_used[heap]) fail("too-large");
-  size = (size + kAlignment) / kAlignment * kAlignment;
-  void* block = std::memset(arena.heaps[heap] + heap_used[heap], 0, size);
-  heap_used[heap] += size;
+  const std::size_t taken = (size + 2 * kAlignment) / kAlignment * kAlignment;
+  if (size >= kHeapBytes || taken > kHeapBytes - heap_used[heap]) fail("too-large");
+  std::byte* block = static_cast<std::byte*>(std::memset(arena.heaps[heap] + heap_used[heap], 0, taken)) + kAlignment;
+  heap_used[heap] += taken;
+  size_of(block) = size;
   return block;
 }
 
@@ -65,6 +72,13 @@ void visit_parts(Visit visit) {
     visit(&fiber, sizeof fiber);
     visit(fiber.stack_low, stack_top(number) - fiber.stack_low);
     visit(arena.heaps[number], heap_used[number]);
+  }
+  if (!history.is_kept) return;
+  visit(history.released.data(), sizeof history.released);
+  for (int number = 0; number < fibers.count; ++number) {
+    Timeline& timeline = history.timelines[number];
+    visit(&timeline, offsetof(Timeline, events));
+    visit(timeline.events.data(), timeline.known[number] * sizeof(Event));
   }
 }
 
@@ -119,7 +133,12 @@ void* malloc(std::size_t size) noexcept {
 }
 
 void free(void* block) noexcept {
-  if (native::offset_of(block) == native::kNowhere) __libc_free(block);
+  using namespace native;
+  if (offset_of(block) == kNowhere) {
+    __libc_free(block);
+  } else if (history.is_kept) {
+    before_access(block, size_of(block), Access::Free);
+  }
 }
 
 // No run reaches exit, and the C library's list of destructors is not part of the state.

@@ -17,6 +17,8 @@ struct WriteObserver {
 struct Step {
   std::vector<long> before;
   unsigned written;
+  bool raced;
+  bool raced_on_structure;
 } step;
 
 std::vector<void (*)()> state_observers;
@@ -46,6 +48,7 @@ void observe_end() {
 void observe_before_step() {
   step.before.clear();
   step.written = 0;
+  step.raced = step.raced_on_structure = false;
   for (const WriteObserver& each : write_observers) step.before.push_back(each.read());
 }
 
@@ -55,7 +58,14 @@ void note_write(const volatile void* address) {
   }
 }
 
+void note_race(bool on_structure) {
+  step.raced = true;
+  step.raced_on_structure |= on_structure;
+}
+
 void observe_after_step() {
+  if (step.raced) report("race");
+  if (step.raced_on_structure) report("structure-race");
   for (std::size_t index = 0; index < write_observers.size(); ++index) {
     const WriteObserver& each = write_observers[index];
     if ((step.written >> index & 1) != 0) each.observer(step.before[index], each.read());
