@@ -168,6 +168,7 @@ class Explorer {
     if (semantics.rules().follows_happens_before) {
       observed.gaps.merge(semantics.observed().gaps);
       observed.racing.merge(semantics.observed().racing);
+      if (!std::ranges::includes(observed.races, semantics.observed().races)) observed.races.clear();
       return;
     }
     observed = semantics.observed();

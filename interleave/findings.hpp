@@ -1,6 +1,7 @@
 // What a search found, in terms of the spec and the sources alone.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -64,6 +65,7 @@ struct Step {
   std::string after;
   std::string note;
   bool in_cycle = false;  // of a lasso
+  bool minor = false;     // a library call's bookkeeping, which another step of that call stands for
   bool widens = false;    // from here on the run may not be one of the code's, as `note` says
 
   // For checking the trace rather than showing it.
@@ -97,9 +99,57 @@ struct Stretch {
   std::set<std::string> locks;  // that it takes on the way
 };
 
+/// A change to the code against a memory error or a data race.
+struct Remedy {
+  enum class Kind : std::uint8_t {
+    KeepLock,      // which is released at `from`, until the use at `to`
+    TakeLock,      // for the access at `from`; a new mutex if none is named
+    LockForWrite,  // the write at `from` holds it only shared
+    OneSection,    // from the read at `from` to the use at `to`
+    JoinEarlier,   // the thread that starts at `from`, before the death at `to`
+    Join,          // the same, where nothing joins it yet
+  };
+
+  Kind kind = Kind::KeepLock;
+  Location from;
+  Location to;
+  std::string mutex;
+  std::string subject;        // what is accessed, or dies
+  bool shared_owner = false;  // what dies had a shared_ptr as its owner
+
+  bool operator==(const Remedy&) const = default;
+};
+
 struct Repair {
   std::vector<Stretch> stretches;
-  bool checked = false;  // a whole search with them atomic finds nothing
+  std::vector<Remedy> remedies;
+  bool checked = false;  // a whole search with the stretches atomic, or the remedies applied, finds nothing
+};
+
+/// Two accesses that can be next in one state.
+struct Race {
+  struct Mutex {
+    std::string name;
+    std::pair<model::ObjectId, std::int64_t> address;
+    bool shared = false;
+
+    auto operator<=>(const Mutex&) const = default;
+  };
+  struct Side {
+    Location at;
+    bool writes = false;
+    bool dies = false;
+    std::vector<Mutex> held;
+    std::string missing_guard;
+
+    auto operator<=>(const Side&) const = default;
+  };
+
+  std::string field;
+  model::ObjectId object = 0;
+  std::array<Side, 2> sides;
+
+  auto operator<=>(const Race&) const = default;
 };
 
 struct Witness {
@@ -187,6 +237,7 @@ struct Observations {
   std::map<int, std::string> broken;  // callables that gave no answer, and why
   std::set<std::string> assumptions;
   std::set<std::string> racing;  // the fields that have a data race
+  std::set<Race> races;          // none if some are only hidden by weak atomics
   std::set<Drop> drops;
   std::uint64_t ended = 0;                          // the threads that have ended in some run, one bit each
   std::uint64_t looped = 0;                         // the threads that have blocked, or acted in a loop

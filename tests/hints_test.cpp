@@ -87,5 +87,85 @@ Task buy() { if (stock <= 0) co_return;
               ::testing::ContainsRegex("Test stock again after the co_await at .*code.cpp:6"));
 }
 
+/// The hints of `memory-safe` and `data-race-free`.
+std::pair<Json, Json> memory_hints(const std::string& code, const std::string& items) {
+  const Scratch scratch;
+  scratch.write("a.cpp", code);
+  scratch.write("spec.cpp", "#include <riffle/spec.hpp>\nusing namespace riffle;\nconstexpr Spec s{" + items + "};");
+  const Json artifact = Json::parse(scratch.run("riffle check spec.cpp a.cpp --output -").out);
+  EXPECT_EQ(schema_faults(artifact), "");
+  return {find_card(artifact, "memory-safe")->value("hint", Json()),
+          find_card(artifact, "data-race-free")->value("hint", Json())};
+}
+
+void expect_hint(const Json& found, bool checked, const std::string& pattern) {
+  ASSERT_TRUE(found.is_object()) << pattern;
+  EXPECT_EQ(found["checked"], checked) << found;
+  EXPECT_THAT(found["message"].get<std::string>(), ::testing::ContainsRegex(pattern));
+}
+
+constexpr const char* kSlot = R"(#include <pthread.h>
+static pthread_mutex_t mu = PTHREAD_MUTEX_INITIALIZER; static int* slot = new int; void show(int);
+void use() { pthread_mutex_lock(&mu); int* seen = slot;
+  pthread_mutex_unlock(&mu);
+  if (seen) show(*seen);
+  if (seen) show(*seen + 1); }
+void drop() { pthread_mutex_lock(&mu); int* old = slot; slot = nullptr; pthread_mutex_unlock(&mu); delete old; }
+void drop_first() { delete slot; pthread_mutex_lock(&mu); slot = nullptr; pthread_mutex_unlock(&mu); })";
+
+TEST(MemoryHints, HoldTheLockUntilTheLastUse) {
+  const auto [memory, race] = memory_hints(kSlot, R"(handler("use"), handler("drop"))");
+  expect_hint(memory, true, "Hold mu, which is released at a.cpp:4:3, until after the use at .*a.cpp:6");
+  EXPECT_EQ(race, memory);
+}
+
+TEST(MemoryHints, AreNotGivenWhereNoLockWouldHelp) {
+  EXPECT_EQ(memory_hints(kSlot, R"(handler("use"), handler("drop_first").instances(1))").first, Json());
+}
+
+TEST(MemoryHints, MakeACheckAndItsUseOneSection) {
+  const char* code = "static int n, *p = &n;\nvoid use() { if (p)\n*p = 1; }\nvoid drop() { p = nullptr; }";
+  const auto [memory, race] = memory_hints(code, R"(handler("use").instances(1), handler("drop"))");
+  expect_hint(memory, true, "the read at a.cpp:2.* and the use at a.cpp:3.* one critical section");
+  expect_hint(race, true, "Take one and the same mutex at a.cpp:2.*, a.cpp:3.* and a.cpp:4");
+}
+
+TEST(MemoryHints, NameTheLockOfTheOtherAccesses) {
+  const char* code = R"(#include <pthread.h>
+static pthread_mutex_t mu = PTHREAD_MUTEX_INITIALIZER; static pthread_rwlock_t rw = PTHREAD_RWLOCK_INITIALIZER;
+static int hits, cache;
+void count() { pthread_mutex_lock(&mu); ++hits; pthread_mutex_unlock(&mu); }
+int peek() { return hits; }
+void fill() { pthread_rwlock_rdlock(&rw); cache = 1; pthread_rwlock_unlock(&rw); })";
+  const Json race = memory_hints(code, R"(handler("count"), handler("peek"), handler("fill"))").second;
+  expect_hint(race, true, "Take mu at a.cpp:5:[0-9]+, as other accesses to hits do. Hold rw exclusively at a.cpp:6");
+}
+
+TEST(MemoryHints, AreNotCheckedWhereTheLockIsAnotherObjects) {
+  const char* code = R"(#include <mutex>
+static int total;
+struct Till { std::mutex mu; void add() { std::lock_guard lock(mu); ++total; } };
+int peek() { return total; })";
+  const Json race = memory_hints(code, R"(handler("Till::add"), handler("peek"), objects("Till", 2))").second;
+  expect_hint(race, false, "Take Till::mu at a.cpp:4");
+}
+
+constexpr const char* kTasks = R"(#include <pthread.h>
+static void* once(void* n) { *static_cast<int*>(n) = 1; return nullptr; }
+static void* ever(void* n) { for (;;) *static_cast<int*>(n) = 1; }
+static void run(void* (*task)(void*)) { int n; pthread_t thread;
+  pthread_create(&thread, nullptr, task, &n); pthread_detach(thread);
+}
+void brief() { run(once); } void endless() { run(ever); })";
+
+TEST(MemoryHints, JoinBeforeTheDeath) {
+  expect_hint(memory_hints(kTasks, R"(handler("brief"))").first, true,
+              "the task that starts at a.cpp:5:3 before n dies at a.cpp:6");
+}
+
+TEST(MemoryHints, DoNotCheckAJoinThatNeverReturns) {
+  expect_hint(memory_hints(kTasks, R"(handler("endless"))").first, false, "Wait for the end of the task");
+}
+
 }  // namespace
 }  // namespace riffle::testing

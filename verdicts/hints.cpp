@@ -41,9 +41,66 @@ std::string mutex_advice(const std::vector<Stretch>& stretches) {
                     : fmt::format(": {0}, or a new one that is always taken before {0}", fmt::join(locks, " or ")));
 }
 
+std::string places_of(const std::vector<const Remedy*>& remedies) {
+  constexpr std::size_t kMaxPlaces = 6;
+  std::set<Location> sorted;
+  for (const Remedy* remedy : remedies) sorted.insert(remedy->to);
+  std::vector<std::string> places;
+  for (const Location& at : sorted) places.push_back(at.str());
+  if (places.size() > kMaxPlaces) {
+    places.resize(kMaxPlaces);
+    places.back() = fmt::format("{} more lines", sorted.size() - kMaxPlaces + 1);
+  }
+  const std::string last = places.back();
+  places.pop_back();
+  return places.empty() ? last : fmt::format("{} and {}", fmt::join(places, ", "), last);
+}
+
+/// For remedies that differ only in `to`.
+std::string advice(const std::vector<const Remedy*>& alike) {
+  const auto& [kind, from, to, mutex, subject, shared_owner] = *alike[0];
+  const std::string places = places_of(alike);
+  switch (kind) {
+    case Remedy::Kind::KeepLock:
+      return fmt::format("Hold {}, which is released at {}, until after the use at {}.", mutex, from.str(), places);
+    case Remedy::Kind::TakeLock:
+      return mutex.empty() ? fmt::format("Take one and the same mutex at {}.", places)
+                           : fmt::format("Take {} at {}, as other accesses to {} do.", mutex, places, subject);
+    case Remedy::Kind::LockForWrite:
+      return fmt::format("Hold {} exclusively at {}, since that writes {}.", mutex, places, subject);
+    case Remedy::Kind::OneSection:
+      return fmt::format(
+          "Make the read at {} and the use at {} one critical section. All writers of {} must take the same mutex.",
+          from.str(), places, subject);
+    case Remedy::Kind::JoinEarlier:
+    case Remedy::Kind::Join: break;
+  }
+  return fmt::format(
+      "Wait for the end of the task that starts at {} before {} dies at {}.{}", from.str(), subject, places,
+      kind == Remedy::Kind::Join ? ""
+                                 : " If a member joins it, declare that member last: members die in reverse order.");
+}
+
+Hint hint_for(const std::vector<Remedy>& remedies, bool checked) {
+  Hint hint{.checked = checked};
+  std::map<std::tuple<Remedy::Kind, std::string, Location>, std::vector<const Remedy*>> groups;
+  for (const Remedy& remedy : remedies) {
+    const bool at_access = remedy.kind == Remedy::Kind::TakeLock || remedy.kind == Remedy::Kind::LockForWrite;
+    groups[{remedy.kind, remedy.mutex, at_access ? Location{} : remedy.from}].push_back(&remedy);
+    hint.stretches.emplace_back(remedy.from, remedy.to);
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [key, alike] : groups) sentences.push_back(advice(alike));
+  if (std::ranges::any_of(remedies, &Remedy::shared_owner))
+    sentences.emplace_back("Not checked, but usual: copy the shared_ptr under the lock instead, and use the copy.");
+  hint.message = fmt::to_string(fmt::join(sentences, " "));
+  return hint;
+}
+
 }  // namespace
 
 Hint hint_for(const Repair& repair) {
+  if (!repair.remedies.empty()) return hint_for(repair.remedies, repair.checked);
   Hint hint{.checked = repair.checked};
   std::vector<std::string> sentences;
   for (const Stretch& stretch : repair.stretches) {

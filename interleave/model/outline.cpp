@@ -38,7 +38,8 @@ std::vector<std::uint32_t> program_order(const Function& function) {
   return order;
 }
 
-bool is_operation(const Model& model, const Instruction& instruction) {
+bool is_operation(const Model& model, const Instruction& instruction, bool with_checks = false) {
+  const Site& site = model.sites[instruction.site];
   switch (instruction.opcode) {
     // One line of source gives them all one site, so these may have the site of an operation without being it.
     case Opcode::Move:
@@ -62,14 +63,14 @@ bool is_operation(const Model& model, const Instruction& instruction) {
     case Opcode::ThreadLocal:
     case Opcode::Gap:
     case Opcode::Pass: return false;
-    default: return !model.sites[instruction.site].action.empty();
+    default: return !site.action.empty() || (with_checks && site.checks.any());
   }
 }
 
 /// Inlines every call into one control-flow graph, and then keeps only the nodes that are operations.
 class Outliner {
  public:
-  explicit Outliner(const Model& model) : model_(model) {}
+  explicit Outliner(const Model& model, bool with_checks = false) : model_(model), with_checks_(with_checks) {}
 
   Outline run(FunctionId entry) && {
     const std::size_t start = add_point();
@@ -113,7 +114,7 @@ class Outliner {
         gap.at = at;
         outline_.gaps.insert(std::move(gap));
       }
-      if (is_operation(model_, instruction)) {
+      if (is_operation(model_, instruction, with_checks_)) {
         operations_[point] = outline_.operations.size();
         outline_.operations.push_back({instruction.site, at});
       }
@@ -149,6 +150,7 @@ class Outliner {
   }
 
   const Model& model_;
+  bool with_checks_;
   Outline outline_;
   std::vector<std::vector<std::size_t>> edges_;
   std::map<std::size_t, std::size_t> operations_;  // by point
@@ -170,7 +172,9 @@ void number(Model& model, FunctionId id, std::vector<bool>& seen, int& last) {
 
 }  // namespace
 
-Outline outline(const Model& model, FunctionId entry) { return Outliner(model).run(entry); }
+Outline outline(const Model& model, FunctionId entry, bool with_checks) {
+  return Outliner(model, with_checks).run(entry);
+}
 
 std::vector<Outline::Operation> operations_of(const Model& model, FunctionId entry) {
   return Outliner(model).operations(entry);

@@ -22,7 +22,8 @@ struct Outline {
   bool complete = true;  // false if calls were too many to spell out
 };
 
-Outline outline(const Model& model, FunctionId entry);
+/// `with_checks` adds the accesses that have no number, but that a search for memory errors and races looks at.
+Outline outline(const Model& model, FunctionId entry, bool with_checks = false);
 /// The operations alone, without their order, which can take quadratic time to find.
 std::vector<Outline::Operation> operations_of(const Model& model, FunctionId entry);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interleave/repair/remedies.hpp"
 #include "interleave/repair/stretches.hpp"
 #include "interleave/search/probe.hpp"
 
@@ -49,10 +50,10 @@ Repair find_repair(machine::Machine& machine, semantics::Refinements refinements
 std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantics::Refinements& refinements,
                                        const Findings& findings, SearchOptions options) {
   options.budget.max_states = std::min(options.budget.max_states, kStatesForHints);
+  if (machine.model().checks_memory()) return find_remedies(machine, refinements, findings, options);
   std::map<Concern, Repair> repairs;
   for (const auto& [concern, witness] : findings.capture.witnesses) {
-    if (witness.doubtful || machine.model().checks_memory() || !may_be_mended(machine.model().spec, findings, concern))
-      continue;
+    if (witness.doubtful || !may_be_mended(machine.model().spec, findings, concern)) continue;
     Repair repair = find_repair(machine, refinements, concern, witness.steps, options);
     // Where an assertion or a race has another cause, a stale read in its trace is a coincidence.
     const bool guess = !repair.checked && (concern.kind == Kind::Assertion || concern.kind == Kind::Race);

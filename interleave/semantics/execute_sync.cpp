@@ -104,8 +104,14 @@ Executor::Result Executor::execute(const op::Unlock& unlock) {
   const SlotId slot =
       action_.slot_at(unlock.mode == LockMode::Strand ? SlotKind::Strand : SlotKind::Lock, unlock.mutex);
   if (!holds(slot)) return unlock_unheld(unlock.mutex, slot);
+  release(slot);
+  narrator_.unlocked(unlock.mutex, unlock.mode);
+  return Answer{};
+}
+
+void Executor::release(SlotId slot) {
   self_.locks.erase(std::ranges::find(self_.locks, slot));
-  if (locks_nothing()) return Answer{};
+  if (locks_nothing()) return;
   if (model_.checks_memory() && !std::ranges::binary_search(self_.released, slot))
     self_.released.insert(std::ranges::upper_bound(self_.released, slot), slot);
   LockState lock = LockState::unpack(action_.get(slot));
@@ -116,8 +122,6 @@ Executor::Result Executor::execute(const op::Unlock& unlock) {
     std::erase(self_.shared, slot);
   }
   tell_monitors(&Monitor::after_unlock, slot);
-  narrator_.unlocked(unlock.mutex, unlock.mode);
-  return Answer{};
 }
 
 void Executor::line_up(const Value& strand, ThreadId thread) {

@@ -32,9 +32,11 @@ bool Executor::perform() {
     self_.alone = false;
     self_.has_company = true;
   }
-  const Result answer = !operation              ? start()
-                        : uses_life(*operation) ? execute_checked(*operation)
-                                                : execute_request(*operation);
+  return is_patched() ? perform_patched() : finish(operation ? execute_operation(*operation) : start());
+}
+
+bool Executor::finish(const Result& answer) {
+  const machine::Operation* operation = action_.operation;
   if (answer && operation && !operation->is<op::End>()) {
     if (!action_.setting_up() && !operation->in_loop && !action_.repeats()) move_.progress = true;
     if (!move_.halts) self_.local = world_.machine().advance(self_.local, *answer);
@@ -46,6 +48,10 @@ bool Executor::perform() {
   if (move_.halts) return !action_.setting_up();
   world_.set_record(action_.thread, action_.state, self_);
   return true;
+}
+
+Executor::Result Executor::execute_operation(const machine::Operation& operation) {
+  return uses_life(operation) ? execute_checked(operation) : execute_request(operation);
 }
 
 Executor::Result Executor::execute_request(const machine::Operation& operation) {

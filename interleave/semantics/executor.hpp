@@ -1,6 +1,7 @@
 // What each operation does to shared state. executor.cpp has the frame and the unknowns, execute_memory.cpp reads and
 // writes, execute_sync.cpp locks and waits, execute_threads.cpp starts, ends and the sharing of objects,
-// execute_lifetimes.cpp deaths and loans, and execute_setup.cpp what is particular to set-up.
+// execute_lifetimes.cpp deaths and loans, execute_setup.cpp what is particular to set-up, and execute_patches.cpp the
+// changes that a hint proposes.
 #pragma once
 
 #include <optional>
@@ -42,6 +43,8 @@ class Executor {
   }
 
   // executor.cpp
+  bool finish(const Result& answer);
+  Result execute_operation(const machine::Operation& operation);
   Result execute_request(const machine::Operation& operation);
   /// The thread cannot go on until all of these have moved, if it is known who must.
   Result block(ThreadSet waits_for = 0);
@@ -93,6 +96,16 @@ class Executor {
     return Answer{};
   }
 
+  // execute_patches.cpp
+  bool is_patched() const { return action_.operation && !action_.setting_up() && !world_.rules().patches.empty(); }
+  SlotId section_slot() { return slots_.of(SlotKind::Turn, action_.thread + 1); }
+  bool perform_patched();
+  std::optional<bool> take_added_lock(std::uint32_t number);
+  bool waits_for_tasks(const Patch& patch);
+  bool skips_for_section(const machine::Operation& operation);
+  void leave_section();
+  bool is_joined_earlier();
+
   // execute_setup.cpp
   bool has_given_start(int instance);
   void give_starting_values();
@@ -105,6 +118,7 @@ class Executor {
   Result unlock_unheld(const Value& mutex, SlotId slot);
   bool holds(SlotId lock) const { return std::ranges::count(self_.locks, lock) != 0; }
   void hold(SlotId slot, model::LockMode mode);
+  void release(SlotId slot);
   ThreadSet blockers(const Value& mutex, model::LockMode mode);
   Result take(const Value& mutex, model::LockMode mode);
   Result enter_strand(const Value& strand, bool tries);

@@ -47,7 +47,7 @@ std::vector<Concern> RacingFields::concerns(const Access& first, const Access& s
 
 bool RacingFields::is_news(const Access& first, const Access& second) const {
   return conflict(first, second) &&
-         (!noted_.contains({first.slot, meeting(first, second), first.site, second.site}) ||
+         (!noted_.contains({first.slot, meeting(first, second), whence(first), whence(second)}) ||
           std::ranges::any_of(concerns(first, second), [&](const Concern& one) { return !traced_.contains(one); }));
 }
 
@@ -60,6 +60,18 @@ std::vector<std::string> RacingFields::names_of_locks(const Access& access) cons
                     (std::ranges::count(shared, lock) != 0 ? " (shared)" : ""));
   }
   return names;
+}
+
+Race::Side RacingFields::side_of(const Access& access) const {
+  Race::Side side{model_.sites[access.at].at, access.writes, access.dies, {}, model_.sites[access.site].missing_guard};
+  const auto& [held, shared] = locks_[access.locks];
+  for (const SlotId lock : held) {
+    const Address address = slots_[lock].address();
+    if (slots_[lock].key.kind != SlotKey::Kind::Lock) continue;
+    side.held.push_back({model_.field_at(machine_.origin(address.first), address.second).second, address,
+                         std::ranges::count(shared, lock) != 0});
+  }
+  return side;
 }
 
 std::string RacingFields::describe(const Access& access) const {
@@ -77,9 +89,11 @@ std::vector<Event> RacingFields::note(const Access& first, const Access& second,
   const std::string name = model_.field_at(origin_of(first), offset).second;
   const auto [one, other] = std::minmax(model_.sites[first.at].at, model_.sites[second.at].at);
   if (!doubtful) {
-    noted_.emplace(first.slot, offset, first.site, second.site);
+    noted_.emplace(first.slot, offset, whence(first), whence(second));
     observed_.racing.insert(name);
   }
+  const auto [low, high] = std::minmax({side_of(first), side_of(second)});
+  observed_.races.insert({name, slots_[first.slot].address().first, {low, high}});
   observed_.gaps.insert(
       gap_of_race(name, one, other, (model_.sites[first.site].criteria | model_.sites[second.site].criteria)));
   std::vector<Event> events;

@@ -26,11 +26,16 @@ class RacingFields {
   void traced(const Concern& concern) { traced_.insert(concern); }
 
  private:
+  /// An access's site, the user's site that it is reached from, and its locks.
+  using Origin = std::tuple<model::SiteId, model::SiteId, std::uint32_t>;
+
+  static Origin whence(const Access& access) { return {access.site, access.at, access.locks}; }
   /// Where both accesses meet, in their object.
   static std::int64_t meeting(const Access& first, const Access& second);
   model::ObjectId origin_of(const Access& access) const { return machine_.origin(slots_[access.slot].address().first); }
   std::vector<Concern> concerns(const Access& first, const Access& second) const;
   std::vector<std::string> names_of_locks(const Access& access) const;
+  Race::Side side_of(const Access& access) const;
   std::string describe(const Access& access) const;
 
   const machine::Machine& machine_;
@@ -39,7 +44,7 @@ class RacingFields {
   Observations& observed_;
   model::Interner<std::pair<std::vector<SlotId>, std::vector<SlotId>>> locks_;
   std::set<Concern> traced_;
-  std::set<std::tuple<SlotId, std::int64_t, model::SiteId, model::SiteId>> noted_;
+  std::set<std::tuple<SlotId, std::int64_t, Origin, Origin>> noted_;
 };
 
 }  // namespace riffle::semantics

@@ -213,7 +213,7 @@ ThreadMoves Semantics::moves_of(ThreadId thread, Reader& state, bool narrate) {
   ThreadMoves thread_moves{.mid_update = current.mid_update};
   if (current.phase == Record::Phase::Absent) return thread_moves;
   const SlotId turn = slots_.of(SlotKey::Kind::Turn);
-  if (rules_.atomic_steps || !rules_.stretches.empty()) {
+  if (rules_.atomic_steps || !rules_.stretches.empty() || !rules_.patches.empty()) {
     if (Turn::unpack(slots_.value(state.get(turn))).holder.value_or(thread) != thread)
       return {.mid_update = current.mid_update, .status = Status::Held, .progress = true};
   }

@@ -25,11 +25,22 @@ struct AtomicStretch {
   bool operator==(const AtomicStretch&) const = default;
 };
 
+/// A Remedy as the executor applies it, to see whether it helps. Its locations have no column.
+struct Patch {
+  Remedy::Kind kind = Remedy::Kind::KeepLock;
+  int handler = 0;  // whose code it changes; for a join, whose tasks are joined
+  Location line;
+  std::set<Location> beyond;  // the lines that end the critical section
+  Address mutex;              // that is taken
+  bool own_tasks = false;     // only those of the joining instance are joined
+};
+
 struct Rules {
   bool atomic_steps = false;
   std::optional<std::int64_t> max_ops;
   std::vector<AtomicStretch> stretches;
   bool follows_happens_before = false;
+  std::vector<Patch> patches;
 };
 
 /// Who a thread is. Its number stays the same in every state.
