@@ -50,8 +50,8 @@ double try_out(const std::string& text, extractor::Sources sources, extractor::S
     return (card.verdict == verdicts::Verdict::Inconclusive && card.code != model::code_of(model::Reason::DataRace)) ||
            (scope.innermost && card.name == "assertions" && card.verdict == verdicts::Verdict::Violated);
   });
-  // The card on causality is always decided.
-  return 1 - static_cast<double>(open) / static_cast<double>(report.cards.size() - 1);
+  // The card on causality is always decided, and the two on memory are not searched here.
+  return 1 - static_cast<double>(open) / static_cast<double>(report.cards.size() - 3);
 }
 
 /// False if there is nothing left to give up.

@@ -57,6 +57,15 @@ class Pool { public: Pool() : thread_([this] { work(); }) {}
   EXPECT_EQ(verdict_of(artifact, "race-free:Pool::busy_"), "holds");
 }
 
+TEST(Init, LeavesAConstructorsLambdaToSetUp) {
+  const auto [spec, artifact] = start(R"(#include <thread>
+class Meter { public: Meter() : thread_([this] { ticks_ = 1; }) {}
+  void reset() { ticks_ = 0; }
+ private: int ticks_ = 0; std::thread thread_; };)");
+  EXPECT_THAT(spec, Not(HasSubstr("set-up")));
+  EXPECT_THAT(find_card(artifact, "data-race-free")->dump(), HasSubstr("Meter::ticks_")) << spec;
+}
+
 TEST(Init, NamesTheFieldsOfATypedefAndLikeNamedStatics) {
   const auto [spec, artifact] = start(R"(typedef struct { int refs; } conn_t;
 void retain(conn_t* conn) { ++conn->refs; }

@@ -147,6 +147,24 @@ TEST_F(Saved, AnArtifactOfAnEarlierReleaseOpens) {
   EXPECT_THAT(scratch_.run("riffle verify old.json").out, HasSubstr("stale-read:never-overused is violated."));
 }
 
+TEST_F(Saved, EveryRenderingShowsAMemoryError) {
+  fs::copy(source_root() / "fixtures/ferry", scratch_.path() / "ferry");
+  const std::string markdown =
+      scratch_.run("riffle check ferry/spec.cpp ferry/ferry.cpp --output v.json --sarif out.sarif --format markdown")
+          .out;
+  const std::string story = scratch_.run("riffle explain v.json memory-safe").out;
+  EXPECT_EQ(schema_faults(saved()), "");
+  EXPECT_THAT(saved().dump(), HasSubstr(" entry["));
+  for (const std::string& text : {markdown, story, read_file(scratch_.path() / "out.sarif")}) {
+    EXPECT_THAT(text, HasSubstr("invalidate"));
+    EXPECT_THAT(text, HasSubstr("checked: with that change"));
+  }
+  EXPECT_THAT(story, Not(HasSubstr("from  to")));
+  EXPECT_THAT(story, HasSubstr("Not shown: "));
+  EXPECT_EQ(scratch_.run("riffle replay v.json memory-safe").exit, 0);
+  EXPECT_THAT(scratch_.run("riffle verify v.json --require-all").out, HasSubstr("property"));
+}
+
 TEST_F(Saved, SarifHasAFlowForEachHandler) {
   scratch_.run(
       "mkdir 'my shop'; cp coupons.hpp 'my shop'; cp racy.cpp 'my shop/é.cpp'; riffle check spec.cpp 'my shop/é.cpp' "

@@ -75,6 +75,7 @@ Json to_json(const Step& step, const Report& report) {
   if (!step.after.empty()) json["after"] = step.after;
   if (!step.note.empty()) json["note"] = step.note;
   if (step.declared) json["declared"] = true;
+  if (step.minor) json["minor"] = true;
   return json;
 }
 

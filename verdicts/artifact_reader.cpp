@@ -36,6 +36,7 @@ Step step(const Field& field, Report& report) {
   const auto known = std::ranges::find(report.handlers, handler) - report.handlers.begin();
   if (known == std::ssize(report.handlers)) report.handlers.push_back(handler);
   const std::optional<Field> declared = field.find("declared");
+  const std::optional<Field> minor = field.find("minor");
   return {.primitive = choice(field["primitive"], Primitive::End),
           .op = small(field["op"]),
           .handler = static_cast<int>(known),
@@ -46,6 +47,7 @@ Step step(const Field& field, Report& report) {
           .before = field.text("before"),
           .after = field.text("after"),
           .note = field.text("note"),
+          .minor = minor && minor->flag(),
           .declared = declared && declared->flag()};
 }
 
@@ -75,7 +77,7 @@ Card card(const Field& field, Report& report) {
             .assumed = field.texts("assumed")};
   if (const auto subject = field["reason"].find("subject"))
     read.subject = {model::subject_kind_called((*subject)["kind"].text()), (*subject)["name"].text()};
-  read.declared = read.gates && read.name != "deadlock-free" && read.name != "assertions" &&
+  read.declared = read.must_be_decided() && read.name != "deadlock-free" && read.name != "assertions" &&
                   !read.name.starts_with("stale-read:") && !read.name.starts_with("binding:");
   if (const auto claim = field.find("claim")) read.claim = claim->text();
   if (const auto trace = field.find("trace")) read_trace(*trace, read, report);

@@ -12,7 +12,8 @@ namespace riffle::verdicts {
 namespace {
 
 std::string deed(const Step& step) {
-  const std::string change = fmt::format("{}, which goes from {} to {}", step.cell, step.before, step.after);
+  const std::string change =
+      step.after.empty() ? step.cell : fmt::format("{}, which goes from {} to {}", step.cell, step.before, step.after);
   switch (step.primitive) {
     case Primitive::Read:
       return step.after.empty() ? "looks at " + step.cell : fmt::format("reads {} and sees {}", step.cell, step.after);
@@ -66,12 +67,16 @@ std::string explain(const Report& report, const Card& card) {
   bool cycling = false;
   for (std::size_t index = 0; const Step& step : *card.trace) {
     if (step.in_cycle && !std::exchange(cycling, true)) story += "From here on, for ever:\n";
+    if (step.minor) {
+      ++index;
+      continue;
+    }
     story += wrapped(fmt::format("{:>3}. {} {}{}{}.{}", index + 1, report.label(step), deed(step),
                                  step.note.empty() ? "" : " (" + step.note + ")",
                                  step.at.known() ? " at " + step.at.str() : "", remark(card, index)),
                      0, 5);
     ++index;
-    if (step.before.empty()) continue;
+    if (step.before.empty() || card.is_about_memory()) continue;
     const auto known = std::ranges::find(values, step.cell, [](const auto& one) { return one.first; });
     (known != values.end() ? *known : values.emplace_back(step.cell, std::pair(step.before, ""))).second.second =
         step.after;
@@ -85,9 +90,10 @@ std::string explain(const Report& report, const Card& card) {
   out += '\n';
   if (!values.empty()) out += wrapped(fmt::format("At first, {}.", fmt::join(before, ", ")), 0, 2);
   out += story;
+  if (const std::string minor = tell_minor_steps(*card.trace); !minor.empty()) out += wrapped(minor, 0, 2);
   if (!values.empty()) out += wrapped(fmt::format("By then, {}.", fmt::join(after, ", ")), 0, 2);
   for (const std::string& gap : card.assumed) out += wrapped("In spite of: " + gap, 0, 2);
-  return card.hint ? out + '\n' + wrapped(tell_hint(*card.hint), 0, 2) : out;
+  return card.hint ? out + '\n' + wrapped(tell_hint(card), 0, 2) : out;
 }
 
 }  // namespace riffle::verdicts

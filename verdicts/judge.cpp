@@ -102,6 +102,7 @@ class Judge {
     Card& added = add(std::move(card), witness_in(&memory_.findings.capture, concern),
                       verdicts::spoiling(memory_gaps_, criteria), true, std::move(if_holds));
     if (added.trace) std::ranges::for_each(*added.trace, [](Step& step) { step.op = 0; });
+    if (added.trace) mark_minor_steps(*added.trace);
     if (added.verdict == Verdict::Violated && memory_.findings.repairs.contains(concern))
       added.hint = hint_for(memory_.findings.repairs.at(concern));
     return added;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
@@ -37,18 +38,19 @@ std::string details(const Report& report, const Card& card) {
       fmt::format("\n#### {} is {}\n\n{}{}\n", code(card.name), word(card.verdict),
                   card.verdict == Verdict::Inconclusive ? code(card.code) + ": " : "", plain(card.message));
   if (card.verdict == Verdict::Inconclusive && card.at.known()) out += fmt::format("At {}.\n", code(card.at.str()));
-  if (card.hint) out += fmt::format("\n{}\n", plain(tell_hint(*card.hint)));
+  if (card.hint) out += fmt::format("\n{}\n", plain(tell_hint(card)));
   for (const std::string& gap : card.assumed) out += fmt::format("\nIn spite of: {}\n", plain(gap));
   if (!card.trace || card.trace->empty()) return out;
   out += "\n| Step | Handler | Does | At |\n|---|---|---|---|\n";
-  const std::size_t skipped = card.trace->size() - std::min(card.trace->size(), kMaxStepsShown);
-  if (skipped != 0) out += fmt::format("| 1 to {} | | are in the artifact | |\n", skipped);
-  for (std::size_t index = skipped; index < card.trace->size(); ++index) {
+  const std::vector<std::size_t> shown = shown_steps(*card.trace);
+  const std::size_t skipped = shown.size() - std::min(shown.size(), kMaxStepsShown);
+  if (skipped != 0) out += fmt::format("| 1 to {} | | are in the artifact | |\n", shown[skipped]);
+  for (const std::size_t index : std::span(shown).subspan(skipped)) {
     const Step& step = (*card.trace)[index];
     out += fmt::format("| {}{} | {} | {} | {} |\n", index + 1, step.in_cycle ? ", for ever" : "",
                        code(report.label(step)), code(action_of(step)), step.at.known() ? code(step.at.str()) : "");
   }
-  return out;
+  return shown.size() == card.trace->size() ? out : fmt::format("{}\n{}\n", out, tell_minor_steps(*card.trace));
 }
 
 }  // namespace

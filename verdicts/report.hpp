@@ -49,8 +49,9 @@ struct Card {
   std::optional<Hint> hint;
   std::vector<std::string> assumed;  // the gaps in spite of which a counterexample stands
 
+  bool is_about_memory() const { return name == spec::kMemorySafe || name == spec::kDataRaceFree; }
   /// Whether its being inconclusive counts for the outcome and for --require-all.
-  bool must_be_decided() const { return gates && name != spec::kMemorySafe && name != spec::kDataRaceFree; }
+  bool must_be_decided() const { return gates && !is_about_memory(); }
 };
 
 struct Coverage {

@@ -5,6 +5,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
+#include <span>
 
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
@@ -63,8 +64,13 @@ class Writer {
 
   Json rule(const Card& card) const {
     const std::string full =
-        fmt::format("The card {} of the spec {}, declared at {}, must hold in every interleaving of the handlers.",
-                    card.name, report_.spec, card.declared_at.str());
+        card.name == spec::kMemorySafe ? "No thread may use an object outside its life, a null pointer from shared "
+                                         "state, or an invalid iterator or reference."
+        : card.name == spec::kDataRaceFree
+            ? "Happens-before must order any two accesses to one plain location of which one writes."
+            : fmt::format(
+                  "The card {} of the spec {}, declared at {}, must hold in every interleaving of the handlers.",
+                  card.name, report_.spec, card.declared_at.str());
     return {{"id", id_of(card)},
             {"name", card.name.substr(0, kMaxName)},
             {"shortDescription", message(card.name + " must hold", kMaxDescription)},
@@ -91,7 +97,8 @@ class Writer {
   Json thread_flows(const Card& card) {
     Json flows = Json::array();
     const std::vector<Step>& steps = *card.trace;
-    for (std::size_t index = steps.size() - std::min(steps.size(), kMaxSteps); index < steps.size(); ++index) {
+    const std::vector<std::size_t> shown = shown_steps(steps);
+    for (const std::size_t index : std::span(shown).last(std::min(shown.size(), kMaxSteps))) {
       const Step& step = steps[index];
       const std::string actor = report_.label(step);
       auto flow = std::find_if(flows.begin(), flows.end(), [&](const Json& one) { return one["id"] == actor; });
@@ -116,7 +123,7 @@ class Writer {
                                      : "warning"},
               {"message", message(fmt::format("{} is {}{}. {}{}", card.name, word(card.verdict),
                                               violated ? "" : " (" + card.code + ")", card.message,
-                                              card.hint ? " " + tell_hint(*card.hint) : ""))},
+                                              card.hint ? " " + tell_hint(card) : ""))},
               {"locations", Json::array({location(at)})},
               {"partialFingerprints", {{"primaryLocationLineHash", fmt::format("{:016x}:1", fingerprint)}}}};
     if (card.trace && !card.trace->empty()) json["codeFlows"].push_back({{"threadFlows", thread_flows(card)}});

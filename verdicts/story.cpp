@@ -17,6 +17,40 @@ std::vector<Step> essential_steps(const std::vector<Step>& steps) {
   return kept;
 }
 
+void mark_minor_steps(std::vector<Step>& steps) {
+  // The last two may be the accesses that race.
+  const auto end = steps.end() - std::min<std::ptrdiff_t>(2, std::ssize(steps));
+  for (auto first = steps.begin(); first != end;) {
+    const auto elsewhere = [&](const Step& step) { return step.thread != first->thread || step.at != first->at; };
+    std::vector<Step*> accesses;
+    for (const auto last = std::find_if(first, end, elsewhere); first != last; ++first) {
+      if (!first->declared && first->note.empty() &&
+          (first->primitive == Primitive::Read || first->primitive == Primitive::Write))
+        accesses.push_back(&*first);
+    }
+    // A call begins with the container itself. Its entries are the model's own.
+    const auto weight = [&](const Step* step) {
+      return std::tuple(step->writes(), step->cell.find(" entry") == std::string::npos, step->cell == accesses[0]->cell,
+                        !step->after.empty(), step->after != "set", step);
+    };
+    const auto most = std::ranges::max_element(accesses, {}, weight);
+    for (Step* step : accesses) step->minor = step != *most;
+  }
+}
+
+std::vector<std::size_t> shown_steps(const std::vector<Step>& steps) {
+  std::vector<std::size_t> shown;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    if (!steps[index].minor) shown.push_back(index);
+  }
+  return shown;
+}
+
+std::string tell_minor_steps(const std::vector<Step>& steps) {
+  const auto minor = std::ranges::count_if(steps, &Step::minor);
+  return minor == 0 ? "" : fmt::format("Not shown: {} within these same statements.", counted(minor, "more step"));
+}
+
 std::string tell_stale_read(const Report& report, const std::vector<Step>& steps, const StaleRead& stale) {
   const Step& read = steps[stale.read];
   const Step& other = steps[stale.overtaken_by];
@@ -49,9 +83,11 @@ std::string action_of(const Step& step) {
   return step.note.empty() ? text : fmt::format("{} ({})", text, step.note);
 }
 
-std::string tell_hint(const Hint& hint) {
-  return fmt::format("Hint ({}): {}",
-                     hint.checked ? "checked: with that made atomic, the card is clean" : "not checked", hint.message);
+std::string tell_hint(const Card& card) {
+  const char* how = !card.hint->checked      ? "not checked"
+                    : card.is_about_memory() ? "checked: with that change, the card has no counterexample"
+                                             : "checked: with that made atomic, the card is clean";
+  return fmt::format("Hint ({}): {}", how, card.hint->message);
 }
 
 std::string tell_exploration(const Report& report) {

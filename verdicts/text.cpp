@@ -50,18 +50,21 @@ class Writer {
     std::size_t label_width = 0;
     for (const Step& step : steps) label_width = std::max(label_width, printable(report_.label(step)).size());
     bool cycling = false;
-    for (std::size_t index = 0; index < steps.size(); ++index) {
-      if (index == kMaxStepsShown / 2 && steps.size() > kMaxStepsShown) {
+    const std::vector<std::size_t> shown = shown_steps(steps);
+    for (std::size_t row = 0; row < shown.size(); ++row) {
+      if (row == kMaxStepsShown / 2 && shown.size() > kMaxStepsShown) {
         out_ +=
-            fmt::format("      ... {} more; --output has them all\n", counted(steps.size() - kMaxStepsShown, "step"));
-        index = steps.size() - kMaxStepsShown / 2;
+            fmt::format("      ... {} more; --output has them all\n", counted(shown.size() - kMaxStepsShown, "step"));
+        row = shown.size() - kMaxStepsShown / 2;
       }
+      const std::size_t index = shown[row];
       const Step& step = steps[index];
       if (step.in_cycle && !std::exchange(cycling, true)) out_ += "      -- from here on, for ever --\n";
       out_ += fmt::format("    {:>3}. {:<{}}  {:<4} {}\n", index + 1, printable(report_.label(step)), label_width,
                           step.op == 0 ? "" : fmt::format("#{}", step.op), printable(action_of(step)));
       if (step.at.known()) out_ += fmt::format("           {}  {}\n", printable(step.at.str()), sources_.at(step.at));
     }
+    if (shown.size() != steps.size()) paragraph(tell_minor_steps(steps), 4);
   }
 
   void write_card(const Card& card) {
@@ -81,7 +84,7 @@ class Writer {
     }
     if (card.trace) write_trace(*card.trace);
     for (const std::string& gap : card.assumed) paragraph("in spite of: " + gap, 4);
-    if (card.hint) paragraph(tell_hint(*card.hint), 4);
+    if (card.hint) paragraph(tell_hint(card), 4);
     if (card.trace) out_ += '\n';
   }
 

@@ -20,6 +20,8 @@ export interface Step {
   after?: string;
   note?: string;
   declared?: boolean;
+  /** A library call's bookkeeping, which another step of that call stands for. */
+  minor?: boolean;
 }
 
 export interface Trace {

@@ -14,7 +14,7 @@ export interface Group<Card extends CardHead = CardHead> {
   builtIn: boolean;
 }
 
-const BUILT_IN = /^(binding:|race-free:|(deadlock-free|assertions|causal-consistency)$)/;
+const BUILT_IN = /^(binding:|race-free:|(deadlock-free|assertions|memory-safe|data-race-free|causal-consistency)$)/;
 
 function standingOf(card: CardHead): Standing {
   return card.gates || card.verdict === "holds" ? card.verdict : "advisory";

@@ -153,6 +153,20 @@ constexpr riffle::Spec crossed{riffle::handler("east").instances(1), riffle::han
   });
 });
 
+test("a memory error marks the invalidation and the use, and skips minor steps", async () => {
+  const folder = fixture("ferry");
+  const artifact = check(folder, "spec.cpp", "ferry.cpp");
+  const steps = artifact.cards.find(({ name }) => name === "memory-safe")?.trace?.steps ?? [];
+  await visit(browser, pageOf(folder, artifact), async (page) => {
+    const memory = card(page, "memory-safe");
+    await memory.getByRole("listbox").press("End");
+    await shows(memory.locator(".position"), `Step ${steps.length} of ${steps.length}`);
+    assert.ok(steps.some(({ minor }) => minor));
+    assert.equal(await memory.getByRole("option").count(), steps.filter(({ minor }) => !minor).length);
+    assert.equal(await memory.getByRole("option", { name: /, (invalidates|fails)$/ }).count(), 2);
+  });
+});
+
 test("coverage stands on the source, with the write that never ran", async () => {
   const folder = scratch({
     "spec.cpp": `#include <atomic>

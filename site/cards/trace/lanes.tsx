@@ -26,7 +26,7 @@ interface RowProps {
 }
 
 function Row({ story, index, current, onPick }: RowProps) {
-  const { step, lane, column, action, effect, marks } = story.moments[index] as Moment;
+  const { step, number, lane, column, action, effect, marks } = story.moments[index] as Moment;
   const { loopStart } = story.trace;
   const tags = marks.map(({ tag }) => tag);
   if (loopStart !== null && index >= loopStart) tags.push("in the cycle");
@@ -39,11 +39,11 @@ function Row({ story, index, current, onPick }: RowProps) {
       aria-selected={index === current}
       aria-posinset={index + 1}
       aria-setsize={story.moments.length}
-      aria-label={[`${index + 1}. ${lane.fullLabel} ${action} ${effect}`.trim(), ...tags].join(", ")}
+      aria-label={[`${number}. ${lane.fullLabel} ${action} ${effect}`.trim(), ...tags].join(", ")}
       style={{ "--row": index, "--column": column }}
       onClick={() => onPick(index)}
     >
-      <span class="ordinal">{index + 1}</span>
+      <span class="ordinal">{number}</span>
       <div
         class={`chip ${step.before === undefined && marks.length === 0 ? "minor" : ""}`}
         title={`${action} ${effect}`}

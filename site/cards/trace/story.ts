@@ -19,6 +19,8 @@ export interface Mark {
 
 export interface Moment {
   step: Step;
+  /** Its place in the trace, from 1. Minor steps count, though they are no moments. */
+  number: number;
   lane: Lane;
   column: number;
   /** "write front_door" */
@@ -38,7 +40,17 @@ export interface CellValue {
 const HUES = 6;
 const WRITING = new Set(["write", "read-modify-write", "compare-exchange", "call"]);
 
-const FAULTS = new Map<string, Mark>([
+const MARKS = new Map<string, Mark>([
+  ["free", { kind: "overtakes", tag: "freed", explanation: "Nothing may use this memory from here on." }],
+  ["destroy", { kind: "overtakes", tag: "dies", explanation: "Its life ends here." }],
+  [
+    "invalidate",
+    {
+      kind: "overtakes",
+      tag: "invalidates",
+      explanation: "Iterators, references and pointers into it become invalid.",
+    },
+  ],
   ["blocked", { kind: "fault", tag: "stuck", explanation: "It never gets past this." }],
   ["fail", { kind: "fault", tag: "fails", explanation: "The run fails here." }],
 ]);
@@ -69,7 +81,8 @@ export class Story {
     const handlers = shortNames(trace.steps.map((step) => step.handler));
     const cells = shortNames(trace.steps.flatMap((step) => step.cell ?? []));
     const columns = new Map<string, number>();
-    this.moments = trace.steps.map((step) => {
+    this.moments = trace.steps.flatMap((step, index) => {
+      if (step.minor) return [];
       const suffix = `[${step.instance}]${step.thread ? ` ${step.thread}` : ""}`;
       const fullLabel = step.handler + suffix;
       const column = columns.get(fullLabel) ?? columns.size;
@@ -82,8 +95,9 @@ export class Story {
       };
       const verb = step.primitive === "blocked" ? "blocked on" : step.primitive;
       const action = step.cell ? `${verb} ${cells.get(step.cell)}` : step.primitive;
-      const fault = FAULTS.get(step.primitive);
-      return { step, lane: this.lanes[column], column, action, effect: effectOf(step), marks: fault ? [fault] : [] };
+      const mark = MARKS.get(step.primitive);
+      const marks = mark ? [mark] : [];
+      return { step, number: index + 1, lane: this.lanes[column], column, action, effect: effectOf(step), marks };
     });
     this.stale = this.markStaleRead();
     this.enumCells = enumCells.map((cell) => this.markIllegalMoves(cell));
@@ -128,7 +142,7 @@ export class Story {
   /** After a step. A cell that is first touched later has the value that it is then found with. */
   valuesAfter(current: number): CellValue[] {
     const values = new Map<string, CellValue>();
-    this.trace.steps.forEach((step, index) => {
+    this.moments.forEach(({ step }, index) => {
       const { cell, before, after } = step;
       if (cell === undefined || before === undefined) return;
       if (index <= current) {

@@ -70,22 +70,24 @@ function Values({ story, current }: { story: Story; current: number }) {
 export function TraceViewer({ card, trace, linked }: { card: string; trace: Trace; linked: Target | undefined }) {
   const { artifact, name, onStep } = useReport();
   const story = useMemo(() => new Story(trace, artifact.coverage.cells ?? []), [trace, artifact]);
-  const last = trace.steps.length - 1;
+  const last = story.moments.length - 1;
   const [current, setCurrent] = useState(0);
   const viewer = useRef<HTMLElement>(null);
   const list = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => {
-    if (!linked?.step) return;
-    setCurrent(Math.min(linked.step - 1, last));
+    const wanted = linked?.step;
+    if (!wanted) return;
+    setCurrent(Math.min(story.moments.filter(({ number }) => number < wanted).length, last));
     list.current?.focus({ preventScroll: true });
     viewer.current?.scrollIntoView({ block: "nearest" });
-  }, [linked, last]);
+  }, [linked, last, story]);
 
   const go = (wanted: number) => {
     const index = Math.max(0, Math.min(wanted, last));
     setCurrent(index);
-    onStep({ card, step: index + 1, at: trace.steps[index]?.at });
+    const { number, step } = story.moments[index] as Moment;
+    onStep({ card, step: number, at: step.at });
   };
   const onKeyDown = (event: KeyboardEvent) => {
     const wanted = stepForKey(event.key, current, last);
@@ -97,6 +99,7 @@ export function TraceViewer({ card, trace, linked }: { card: string; trace: Trac
     viewer.current?.scrollIntoView({ block: "nearest" });
   };
 
+  const moment = story.moments[current] as Moment;
   return (
     <section ref={viewer} class="viewer" aria-label={`Trace of ${card}`} onKeyDown={onKeyDown}>
       <div class="controls">
@@ -106,16 +109,16 @@ export function TraceViewer({ card, trace, linked }: { card: string; trace: Trac
         <button type="button" aria-disabled={current === last} onClick={() => go(current + 1)}>
           Next
         </button>
-        <span class="position">{`Step ${current + 1} of ${last + 1}`}</span>
+        <span class="position">{`Step ${moment.number} of ${trace.steps.length}`}</span>
         <span class="keys">
           <kbd>↑</kbd> <kbd>↓</kbd> <kbd>Home</kbd> <kbd>End</kbd>
         </span>
-        <a href={linkTo(name, { card, step: current + 1 })}>Link to this step</a>
+        <a href={linkTo(name, { card, step: moment.number })}>Link to this step</a>
       </div>
       <Lanes story={story} current={current} onPick={go} list={list} />
       <div class="detail">
         <Narration story={story} current={current} />
-        <SourcePane moment={story.moments[current] as Moment} positions={story.positionsAfter(current)} />
+        <SourcePane moment={moment} positions={story.positionsAfter(current)} />
         <Values story={story} current={current} />
       </div>
     </section>
