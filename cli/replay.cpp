@@ -103,6 +103,7 @@ std::string quoted_output(llvm::StringRef output) {
 std::string tell(const Card& card, const native::Outcome& outcome) {
   using Kind = native::Outcome::Kind;
   const char* verdict = outcome.kind == Kind::Confirmed  ? "is confirmed"
+                        : outcome.kind == Kind::Unseen   ? "is not confirmed"
                         : outcome.kind == Kind::Mismatch ? "has a mismatch"
                                                          : "cannot be run";
   std::string text = verdicts::wrapped(fmt::format("{} {}: {}", card.name, verdict, outcome.message), 0, 2);

@@ -28,5 +28,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Clang is linked in, but reads its own headers and the standard library's, and finds the latter by GCC's files.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libclang-common-19-dev, libstdc++-12-dev | libstdc++-dev, libc6-dev")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS clang-19)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-19, libclang-rt-19-dev, llvm-19")
 include(CPack)

@@ -12,14 +12,14 @@
 namespace riffle::native {
 
 struct Outcome {
-  /// From best to worst.
-  enum class Kind : std::uint8_t { Confirmed, CannotRun, Mismatch };
+  /// From best to worst. Unseen is for a run in which a sanitizer does not report the fault.
+  enum class Kind : std::uint8_t { Confirmed, Unseen, CannotRun, Mismatch };
 
   Kind kind = Kind::Confirmed;
   std::string message;
   /// What was not compared, and what stood in for real code.
   std::vector<std::string> notes;
-  /// The end of what a compiler or the user's code printed.
+  /// The end of what a compiler, a sanitizer or the user's code printed.
   std::string output;
 };
 

@@ -8,6 +8,10 @@
 
 namespace riffle::native {
 
+std::string_view name_of(Sanitizer sanitizer) {
+  return sanitizer == Sanitizer::Address ? "AddressSanitizer" : "ThreadSanitizer";
+}
+
 bool designates(std::string_view name, const Path& path) {
   const std::string plain = spec::without_template_arguments(name);
   std::vector<std::string_view> parts;

@@ -12,6 +12,11 @@
 
 namespace riffle::native {
 
+enum class Sanitizer : std::uint8_t { None, Address, Thread };
+
+/// "AddressSanitizer", as its reports have it.
+std::string_view name_of(Sanitizer sanitizer);
+
 /// A variable and the fields that lead into it. Each has its qualified name, and an inherited field a second one.
 using Path = std::vector<std::vector<std::string>>;
 
@@ -68,6 +73,8 @@ struct Entry {
 
 struct Program {
   std::string executable;
+  Sanitizer sanitizer = Sanitizer::None;
+  std::string symbolizer;  // gives the lines in its reports
   std::vector<Location> sites{Location{}};
   std::vector<Layout> layouts;
   std::vector<std::string> classes;
@@ -83,6 +90,7 @@ struct Program {
   std::map<std::string, std::vector<Entry>> entries;
   std::map<std::string, std::string> no_entry;  // and why
   bool uses_asio = false;
+  bool uses_fences = false;
 
   /// The kinds of all that goes by that name.
   std::set<Member::Kind> kinds_of(std::string_view name) const;
@@ -92,6 +100,7 @@ struct Program {
 struct Demand {
   const spec::Declarations& spec;
   std::map<std::string, int> objects;  // by class
+  Sanitizer sanitizer = Sanitizer::None;
   std::set<std::string> handlers;
   std::set<std::string> cells;
   std::set<std::string> choices;

@@ -8,6 +8,7 @@
 #include "native/compile/build.hpp"
 #include "native/compile/link_flags.hpp"
 #include "native/run/run.hpp"
+#include "native/run/sanitized_run.hpp"
 #include "support/files.hpp"
 
 namespace riffle::native {
@@ -49,8 +50,14 @@ void add_with_predecessors(const spec::Handler& handler, Demand& demand) {
 void add_demands(const Trace& trace, Demand& demand) {
   for (const Step& step : trace.steps()) {
     add_with_predecessors(trace.handler(step), demand);
+    // Set-up constructs what the handlers need, also those that the trace never gets to.
+    if (Trace::is_set_up(trace.handler(step))) {
+      for (const spec::Handler& handler : demand.spec.handlers) add_with_predecessors(handler, demand);
+    }
     (step.primitive == Primitive::Choose ? demand.choices : demand.cells).insert(step.cell);
-    if (step.primitive == Primitive::Fail && step.note.find("container") != std::string::npos)
+    // The library's own check would end the run before a sanitizer sees the access.
+    if (demand.sanitizer == Sanitizer::None && step.primitive == Primitive::Fail &&
+        step.note.find("container") != std::string::npos)
       demand.checks_containers = true;
   }
 }
@@ -70,47 +77,82 @@ std::vector<std::string> changed_files(const Inputs& then, const Inputs& now) {
   return changed;
 }
 
+/// Builds the program for each sanitizer that the cards need, and runs their traces.
+class Replay {
+ public:
+  Replay(const verdicts::Report& report, extractor::Sources& sources)
+      : report_(report),
+        link_flags_(take_link_flags(sources.flags)),
+        read_(extractor::extract(sources)),
+        units_(units_of(sources, read_.units)),
+        changed_(changed_files(report.inputs, read_.inputs)) {}
+
+  /// Fills in the outcomes of the cards that are for that sanitizer.
+  void run_under(Sanitizer sanitizer, std::span<const verdicts::Card* const> cards, std::span<Outcome> outcomes) {
+    const auto is_its = [&](const verdicts::Card* card) { return sanitizer_for(*card) == sanitizer; };
+    if (std::ranges::none_of(cards, is_its)) return;
+    Demand demand{spec_for(sanitizer), report_.objects, sanitizer};
+    for (const spec::Cell& cell : demand.spec.cells) demand.cells.insert(cell.name);
+    for (const auto& [path, digest] : read_.inputs) demand.user_files.insert(path);
+
+    std::map<std::size_t, Trace> traces;
+    for (std::size_t index = 0; index < cards.size(); ++index) {
+      if (!is_its(cards[index])) continue;
+      try {
+        const Trace trace(report_, *cards[index], demand.spec);
+        refuse_the_unreal(trace);
+        add_demands(trace, demand);
+        traces.emplace(index, trace);
+      } catch (const CannotRun& obstacle) {
+        outcomes[index] = obstacle.outcome();
+      }
+    }
+    if (traces.empty()) return;
+
+    const TemporaryFolder folder;
+    try {
+      const Program program = build(units_, link_flags_, demand, folder.path());
+      for (const auto& [index, trace] : traces) outcomes[index] = outcome_of(program, trace);
+    } catch (const CannotRun& obstacle) {
+      for (const auto& [index, trace] : traces) outcomes[index] = obstacle.outcome();
+    }
+  }
+
+ private:
+  // Set-up may be a handler of one model and not of the other.
+  const spec::Declarations& spec_for(Sanitizer sanitizer) {
+    if (sanitizer == Sanitizer::None) return read_.model.spec;
+    if (!memory_spec_) memory_spec_ = read_.memory_model().spec;
+    return *memory_spec_;
+  }
+
+  Outcome outcome_of(const Program& program, const Trace& trace) const {
+    if (program.uses_asio && has(trace, Primitive::Spawn))
+      return CannotRun("Asio runs its tasks, and riffle can only schedule threads. {}", kUseThreads).outcome();
+    Outcome outcome = program.sanitizer == Sanitizer::None ? run(program, trace, changed_.empty())
+                                                           : run_sanitized(program, trace, changed_.empty());
+    if (!changed_.empty())
+      outcome.notes.push_back(
+          fmt::format("Not compared: the steps' lines, since {} changed after the check.", fmt::join(changed_, ", ")));
+    return outcome;
+  }
+
+  const verdicts::Report& report_;
+  std::vector<std::string> link_flags_;
+  extractor::Extraction read_;  // only for the spec's declarations, and for which files are the user's
+  std::optional<spec::Declarations> memory_spec_;
+  std::vector<extractor::Command> units_;
+  std::vector<std::string> changed_;
+};
+
 }  // namespace
 
 std::vector<Outcome> replay(const verdicts::Report& report, std::span<const verdicts::Card* const> cards,
                             extractor::Sources sources) {
-  const std::vector<std::string> link_flags = take_link_flags(sources.flags);
-  // Only for the spec's declarations, and for which files are the user's.
-  const extractor::Extraction read = extractor::extract(sources);
-  Demand demand{read.model.spec, report.objects};
-  for (const spec::Cell& cell : demand.spec.cells) demand.cells.insert(cell.name);
-  for (const auto& [path, digest] : read.inputs) demand.user_files.insert(path);
-
+  Replay replay(report, sources);
   std::vector<Outcome> outcomes(cards.size());
-  std::map<std::size_t, Trace> traces;
-  for (std::size_t index = 0; index < cards.size(); ++index) {
-    try {
-      const Trace trace(report, *cards[index], demand.spec);
-      refuse_the_unreal(trace);
-      add_demands(trace, demand);
-      traces.emplace(index, trace);
-    } catch (const CannotRun& obstacle) {
-      outcomes[index] = obstacle.outcome();
-    }
-  }
-  if (traces.empty()) return outcomes;
-
-  const TemporaryFolder folder;
-  const std::vector<std::string> changed = changed_files(report.inputs, read.inputs);
-  try {
-    const Program program = build(units_of(sources, read.units), link_flags, demand, folder.path());
-    for (const auto& [index, trace] : traces) {
-      outcomes[index] =
-          program.uses_asio && has(trace, Primitive::Spawn)
-              ? CannotRun("Asio runs its tasks, and riffle can only schedule threads. {}", kUseThreads).outcome()
-              : run(program, trace, changed.empty());
-      if (!changed.empty())
-        outcomes[index].notes.push_back(
-            fmt::format("Not compared: the steps' lines, since {} changed after the check.", fmt::join(changed, ", ")));
-    }
-  } catch (const CannotRun& obstacle) {
-    for (const auto& [index, trace] : traces) outcomes[index] = obstacle.outcome();
-  }
+  for (const Sanitizer sanitizer : {Sanitizer::None, Sanitizer::Address, Sanitizer::Thread})
+    replay.run_under(sanitizer, cards, outcomes);
   return outcomes;
 }
 

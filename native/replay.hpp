@@ -3,6 +3,8 @@
 //   compile/  compiles each source whole, adds a harness and hooks, and links them with runtime/
 //   runtime/  is linked with the user's code; it reports each event, and lets one thread run at a time
 //   run/      starts that process, leads its threads through the trace, and compares
+//
+// For a memory error or a data race the program is built with a sanitizer, whose report takes the place of comparing.
 #pragma once
 
 #include <span>

@@ -94,5 +94,71 @@ TEST_F(NativeReplay, OutlivesACrashOfTheCode) {
   EXPECT_THAT(result.out, HasSubstr("crashes"));
 }
 
+class SanitizedReplay : public ::testing::Test {
+ protected:
+  void check(const std::string& file, const std::string& code, const std::string& handlers) {
+    scratch_.write(file, code);
+    scratch_.write("spec.cpp", "#include <riffle/spec.hpp>\nconstexpr riffle::Spec s{" + handlers + "};");
+    ASSERT_EQ(scratch_.run("riffle check spec.cpp " + file + " --output v.json").exit, 1);
+  }
+  void expect(const std::string& card, int exit, const std::string& words) {
+    const Result result = replay(scratch_, card);
+    EXPECT_EQ(result.exit, exit) << result.out << result.err;
+    EXPECT_THAT(result.out, HasSubstr(words));
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(SanitizedReplay, ConfirmsAUseAfterFreeAndNotItsFix) {
+  const auto code = [](const std::string& drop) {
+    return R"(static int* slot = new int;
+void use() { if (int* seen = __atomic_load_n(&slot, __ATOMIC_SEQ_CST))
+  *seen = 1; }
+void drop() { int* old = __atomic_exchange_n(&slot, nullptr, __ATOMIC_SEQ_CST); )" +
+           drop + " }";
+  };
+  check("a.cpp", code("delete old;"), R"(riffle::handler("use").instances(1), riffle::handler("drop").instances(1))");
+  EXPECT_EQ(scratch_.run("riffle replay v.json memory-safe").exit, 0);
+  expect("memory-safe", 0, R"(AddressSanitizer reports "heap-use-after-free" at a.cpp:3)");
+  scratch_.write("a.cpp", code("slot = old;"));
+  expect("memory-safe", 1, "has a mismatch");
+}
+
+// The fix keeps each access in its place, so only the lock tells the two apart.
+TEST_F(SanitizedReplay, ConfirmsARaceAndNotItsFix) {
+  const auto code = [](const std::string& lock, const std::string& unlock) {
+    return "#include <pthread.h>\nstatic pthread_mutex_t m; int hits;\nvoid hit(void) {" + lock + "\n++hits;\n" +
+           unlock + "}";
+  };
+  check("a.c", code("", ""), R"(riffle::handler("hit"))");
+  expect("data-race-free", 0, R"(ThreadSanitizer reports "data race" at a.c:4:1 and a.c:4:1)");
+  scratch_.write("a.c", code("pthread_mutex_lock(&m);", "pthread_mutex_unlock(&m);"));
+  expect("data-race-free", 1, "ThreadSanitizer reports nothing");
+}
+
+TEST_F(SanitizedReplay, FollowsAConstructorsThreadAndADestructor) {
+  check("a.cpp", R"(#include <pthread.h>
+struct Poller {
+  Poller() { pthread_create(&thread, nullptr, [](void* own) { return static_cast<Poller*>(own)->poll(); }, this); }
+  ~Poller() { pthread_detach(thread); }
+  void* poll() { ++polls; return nullptr; }
+  pthread_t thread;
+  int polls = 0;
+};)",
+        R"(riffle::handler("Poller::~Poller"))");
+  EXPECT_EQ(scratch_.run("riffle replay v.json memory-safe").exit, 0);
+  expect("memory-safe", 0, R"("heap-use-after-free" at a.cpp:5)");
+}
+
+TEST_F(SanitizedReplay, DoesNotConfirmWhatTheSanitizerCannotSee) {
+  check("a.c", R"(#include <pthread.h>
+static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+void use(void) { pthread_mutex_lock(&m); pthread_mutex_unlock(&m); }
+void drop(void) { pthread_mutex_destroy(&m); })",
+        R"(riffle::handler("drop").instances(1), riffle::handler("use").instances(1).after("drop"))");
+  expect("memory-safe", 2, "is not confirmed: the code follows the trace's schedule");
+}
+
 }  // namespace
 }  // namespace riffle::testing

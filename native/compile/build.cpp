@@ -33,15 +33,16 @@ Program build(const std::vector<extractor::Command>& units, std::vector<std::str
               const std::filesystem::path& folder) {
   std::ranges::copy_if(units.front().flags, std::back_inserter(link_flags),
                        [](const std::string& flag) { return flag.starts_with("-stdlib="); });
-  Toolchain toolchain(folder, std::move(link_flags));
-  Program program{.executable = toolchain.executable()};
+  Toolchain toolchain(folder, std::move(link_flags), demand.sanitizer);
+  Program program{
+      .executable = toolchain.executable(), .sanitizer = demand.sanitizer, .symbolizer = Toolchain::symbolizer()};
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module =
       compile_unit(units.front(), toolchain.headers(), demand, context, program);
   for (const extractor::Command& unit : llvm::drop_begin(units))
     merge(*module, compile_unit(unit, toolchain.headers(), demand, context, program));
   instrument(*module, demand, program);
-  llvm::StripDebugInfo(*module);
+  if (demand.sanitizer == Sanitizer::None) llvm::StripDebugInfo(*module);
   std::string faults;
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(*module, &stream))
     throw std::logic_error("the hooks have broken the code: " + faults);

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "native/outcome.hpp"
+#include "spec/names.hpp"
 
 namespace riffle::native {
 
@@ -38,7 +39,7 @@ std::string call_of(const FunctionDecl* function, const spec::Handler& handler, 
                     Harness& harness, ValueFactory& factory) {
   if (isa_and_nonnull<CoroutineBodyStmt>(function->getBody()))
     throw CannotRun("it is a coroutine, and riffle has no executor for it.");
-  if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) throw CannotRun("it is a constructor or a destructor.");
+  if (isa<CXXConstructorDecl>(function)) throw CannotRun("it is a constructor.");
   std::vector<std::string> arguments;
   for (const ParmVarDecl* parameter : function->parameters()) {
     ValueFactory::Request request{parameter->getName().str()};
@@ -60,6 +61,35 @@ std::string call_of(const FunctionDecl* function, const spec::Handler& handler, 
   return fmt::format("(void){}({});", callee, fmt::join(arguments, ", "));
 }
 
+/// By class, since a destructor may be implicit.
+std::vector<QualType> classes_destroyed_by(const spec::Handler& handler, const Origins& origins,
+                                           const extractor::UserCode& code) {
+  const std::string wanted = handler.function.substr(0, handler.function.rfind("::~"));
+  std::vector<QualType> found;
+  for (const RecordDecl* record : code.records) {
+    const QualType type = origins.context().getRecordType(record);
+    if (isa<CXXRecordDecl>(record) && spec::names(wanted, origins.name(type))) found.push_back(type);
+  }
+  return found;
+}
+
+// A global or a member is only destroyed. What the harness has made is also freed.
+std::string destruction_of(QualType type, Harness& harness, ValueFactory& factory) {
+  return fmt::format(
+      "{0}* __riffle_dying = {1}; "
+      "if (__riffle_owns(__riffle_dying)) ::delete __riffle_dying; else __riffle_dying->~{0}();",
+      harness.name_of(type), factory.shared_object(type, {"this", Unknown::Source::InstanceIndex}));
+}
+
+/// Whether a value of it can be made up without constructing an object that handlers could share.
+bool is_mere_value(QualType type) {
+  if (type->isDependentType()) return false;
+  if (type->isVoidType() || type->isArithmeticType() || standard_name(type) == "basic_string") return true;
+  const RecordDecl* record = type->getAsRecordDecl();
+  return record && record->isCompleteDefinition() && type->isAggregateType() &&
+         std::ranges::all_of(record->fields(), [](const FieldDecl* field) { return is_mere_value(field->getType()); });
+}
+
 void add_called(const Stmt* statement, llvm::SetVector<const FunctionDecl*>& called) {
   if (!statement) return;
   if (const auto* call = dyn_cast<CallExpr>(statement); call && call->getDirectCallee())
@@ -71,18 +101,24 @@ void add_called(const Stmt* statement, llvm::SetVector<const FunctionDecl*>& cal
 
 void add_entries(const Demand& demand, const Origins& origins, const extractor::UserCode& code, Harness& harness,
                  ValueFactory& factory, Program& program) {
-  for (const auto& [index, handler] : llvm::enumerate(demand.spec.handlers)) {
+  for (const spec::Handler& handler : demand.spec.handlers) {
     if (!demand.handlers.contains(handler.name())) continue;
     std::vector<Entry>& entries = program.entries[handler.name()];
-    for (const FunctionDecl* function : functions_of(handler, origins, code)) {
-      const std::string name = origins.name(function);
-      if (std::ranges::count(entries, name, &Entry::function) != 0) continue;
+    const auto add = [&](const std::string& name, const auto& body) {
+      if (std::ranges::count(entries, name, &Entry::function) != 0) return;
       try {
-        entries.push_back({name, harness.routine(call_of(function, handler, origins, harness, factory))});
+        entries.push_back({name, harness.routine(body())});
       } catch (const CannotRun& error) {
         program.no_entry[handler.name()] = error.what();
       }
+    };
+    if (handler.is_destructor()) {
+      for (const QualType type : classes_destroyed_by(handler, origins, code))
+        add(origins.name(type), [&] { return destruction_of(type, harness, factory); });
+      continue;
     }
+    for (const FunctionDecl* function : functions_of(handler, origins, code))
+      add(origins.name(function), [&] { return call_of(function, handler, origins, harness, factory); });
   }
 }
 
@@ -109,8 +145,11 @@ std::map<const Decl*, int> add_callees(const Demand& demand, const Origins& orig
       callee.replaced = true;
       if (!directive.values.empty()) request.choices = directive.values;
     }
-    if (callee.counters.empty() && !callee.replaced && !demand.choices.contains(request.name)) continue;
     const QualType result = function->getReturnType();
+    // A sanitizer judges by itself, so no value has to be the real one.
+    const bool dispensable = demand.sanitizer != Sanitizer::None && !function->isDefined() &&
+                             origins.is_user(function) && !isa<CXXConstructorDecl>(function) && is_mere_value(result);
+    if (callee.counters.empty() && !callee.replaced && !demand.choices.contains(request.name) && !dispensable) continue;
     try {
       if (!result->isVoidType() && !result->isUndeducedType() && (callee.replaced || !function->isDefined()))
         callee.result = harness.routine(harness.place(result, "__riffle_address", factory.value(result, request)));

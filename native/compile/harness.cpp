@@ -16,6 +16,8 @@ double __riffle_real(long);
 void* __riffle_blank(long);
 void* __riffle_find(long, long);
 void __riffle_object(const void*, long);
+void __riffle_own(const void*);
+long __riffle_owns(const void*);
 )";
 
 constexpr const char* kHelpers = R"(

@@ -88,19 +88,27 @@ void define_tables(Module& module, const Program& program) {
   define_table(module, "__riffle_globals", placed, globals);
 }
 
+/// A definition that only calls the declared function.
+Function& caller_of(Function& declared) {
+  Function* caller = Function::Create(declared.getFunctionType(), GlobalValue::InternalLinkage,
+                                      declared.getName() + ".forwarder", declared.getParent());
+  caller->setAttributes(declared.getAttributes());
+  Builder builder(BasicBlock::Create(declared.getContext(), "", caller));
+  CallInst* call = builder.CreateCall(&declared, SmallVector<Value*>(make_pointer_range(caller->args())));
+  call->setAttributes(declared.getAttributes());
+  call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
+  return *caller;
+}
+
 /// A definition in front of a declared function, for every use of that to go through.
 Function& forwarder_to(Function& declared) {
-  Function* forwarder = Function::Create(declared.getFunctionType(), GlobalValue::InternalLinkage,
-                                         declared.getName() + ".forwarder", declared.getParent());
-  forwarder->setAttributes(declared.getAttributes());
-  forwarder->addFnAttr("thunk");
-  declared.replaceAllUsesWith(forwarder);
-  Builder builder(BasicBlock::Create(declared.getContext(), "", forwarder));
-  CallInst* call = builder.CreateCall(&declared, SmallVector<Value*>(make_pointer_range(forwarder->args())));
-  call->setAttributes(declared.getAttributes());
-  call->setTailCallKind(CallInst::TCK_MustTail);
-  call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
-  return *forwarder;
+  Function& forwarder = caller_of(declared);
+  forwarder.addFnAttr("thunk");
+  declared.replaceAllUsesWith(&forwarder);
+  auto& call = cast<CallInst>(forwarder.front().front());
+  call.setCalledOperand(&declared);
+  call.setTailCallKind(CallInst::TCK_MustTail);
+  return forwarder;
 }
 
 void return_stand_in(Builder& builder, Function& function, const Callee& callee) {
@@ -142,6 +150,41 @@ void hook_callee(Function& marked, Program& program) {
   return_stand_in(builder, function, program.callees[index]);
 }
 
+bool deallocates(const CallBase& call) {
+  const StringRef name = call.getCalledFunction() ? call.getCalledFunction()->getName() : "";
+  return name == "free" || name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv");
+}
+
+/// The Flags of a Reach event.
+int effect_of(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (isa<ReturnInst>(instruction) || (call && (deallocates(*call) || call->isLifetimeStartOrEnd()))) return kEndsLife;
+  return isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(instruction) ? kWrites : 0;
+}
+
+/// Whether another thread may get a turn before this instruction of a library.
+bool is_switching_point(const Instruction& instruction) {
+  if (const auto* store = dyn_cast<StoreInst>(&instruction))
+    return !isa<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return instruction.isAtomic() || (call && deallocates(*call));
+}
+
+// ThreadSanitizer learns the line of a call from the function that is called, so a library that it has not compiled
+// would hide the user's line. A function in between tells it.
+void add_frames_for_libraries(Module& module) {
+  for (Function* declared : SmallVector<Function*>(make_pointer_range(module))) {
+    if (!declared->isDeclaration() || declared->isIntrinsic() || declared->isVarArg() ||
+        declared->hasFnAttribute(Attribute::ReturnsTwice) || declared->getName().starts_with("__"))
+      continue;
+    Function& frame = caller_of(*declared);
+    declared->replaceUsesWithIf(&frame, [&](const Use& use) {
+      const auto* call = dyn_cast<CallBase>(use.getUser());
+      return call && call->isCallee(&use) && call->getFunction() != &frame;
+    });
+  }
+}
+
 class Instrumenter {
  public:
   Instrumenter(Module& module, const Demand& demand, Program& program)
@@ -163,15 +206,14 @@ class Instrumenter {
         std::ranges::count(demand_.spec.cells, spec::Cell::Kind::Calls, &spec::Cell::kind) != 0;
     for (Instruction* instruction : shared) {
       builder_.SetInsertPoint(instruction);
-      if (user && isa<ReturnInst>(instruction) && !instruction->getParent()->getTerminatingMustTailCall())
-        builder_.hook("at", builder_.getVoidTy(), {callers_site});
-      if (user && (instruction->mayReadOrWriteMemory() || instruction->isIntDivRem())) set_site(*instruction);
-      if (auto* call = dyn_cast<CallBase>(instruction)) {
-        if (call->isIndirectCall() && may_call_a_cell) builder_.report(Kind::IndirectCall);
-        hook_call(*call, user);
+      const bool returns = isa<ReturnInst>(instruction);
+      if (returns && instruction->getParent()->getTerminatingMustTailCall()) continue;
+      if (demand_.sanitizer != Sanitizer::None) {
+        hook_for_sanitizer(*instruction, user);
       } else {
-        hook_access(*instruction);
+        hook_for_comparison(*instruction, user, may_call_a_cell);
       }
+      if (user && returns) builder_.hook("at", builder_.getVoidTy(), {callers_site});
     }
   }
 
@@ -194,6 +236,27 @@ class Instrumenter {
     const Location at{path_of(place->getFile()), static_cast<int>(place->getLine()),
                       static_cast<int>(place->getColumn())};
     builder_.hook("at", builder_.getVoidTy(), {builder_.getInt32(append(program_.sites, at))});
+  }
+
+  void hook_for_comparison(Instruction& instruction, bool user, bool may_call_a_cell) {
+    if (user && (instruction.mayReadOrWriteMemory() || instruction.isIntDivRem())) set_site(instruction);
+    auto* call = dyn_cast<CallBase>(&instruction);
+    if (!call) return hook_access(instruction);
+    if (call->isIndirectCall() && may_call_a_cell) builder_.report(Kind::IndirectCall);
+    hook_call(*call, user);
+  }
+
+  // The code stays as it is, and only says where it has got to.
+  void hook_for_sanitizer(Instruction& instruction, bool user) {
+    auto* intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+    if (intrinsic && !isa<MemIntrinsic>(intrinsic) && intrinsic->getIntrinsicID() != Intrinsic::lifetime_end)
+      return hook_annotation(*intrinsic);
+    const auto* jump = dyn_cast<BranchInst>(&instruction);
+    const bool leaves = isa<ReturnInst>(instruction) || (jump && jump->isUnconditional());
+    if (user ? !instruction.mayReadOrWriteMemory() && !leaves : !is_switching_point(instruction)) return;
+    if (user) set_site(instruction);
+    program_.uses_fences = program_.uses_fences || (user && isa<FenceInst>(instruction));
+    builder_.hook("reach", builder_.getVoidTy(), {builder_.getInt64(effect_of(instruction))});
   }
 
   Value* size_of(Type* type) { return builder_.getInt64(layout_.getTypeStoreSize(type)); }
@@ -250,9 +313,13 @@ class Instrumenter {
   }
 
   void hook_intrinsic(IntrinsicInst& call) {
-    const Intrinsic::ID id = call.getIntrinsicID();
     if (auto* copy = dyn_cast<MemTransferInst>(&call)) hook_copy(*copy);
     if (auto* fill = dyn_cast<MemIntrinsic>(&call)) surround(call, Kind::Write, fill->getRawDest(), fill->getLength());
+    hook_annotation(call);
+  }
+
+  void hook_annotation(IntrinsicInst& call) {
+    const Intrinsic::ID id = call.getIntrinsicID();
     if (id != Intrinsic::ptr_annotation && id != Intrinsic::var_annotation) return;
     if (const auto mark = layout_mark(call.getArgOperand(1))) {
       Value* object = builder_.CreatePtrAdd(call.getArgOperand(0), builder_.getInt64(-mark->second));
@@ -268,7 +335,7 @@ class Instrumenter {
     if (name == "__assert_fail") builder_.report(Kind::AssertionFails);
     if (name.contains("__throw_bad_function_call")) builder_.report(Kind::EmptyCallback);
     // Memory is never used twice, so that an address stands for one object.
-    if (name == "free" || name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv")) {
+    if (deallocates(call)) {
       if (callee->isDeclaration()) call.setArgOperand(0, ConstantPointerNull::get(builder_.getPtrTy()));
     } else if (user && !is_user(*callee) && !call.isMustTailCall()) {
       const unsigned object = call.hasStructRetAttr() ? 1 : 0;
@@ -305,6 +372,7 @@ void instrument(Module& module, const Demand& demand, Program& program) {
     if (function->hasFnAttribute(kCalleeMark)) hook_callee(*function, program);
   }
   define_tables(module, program);
+  if (demand.sanitizer == Sanitizer::Thread) add_frames_for_libraries(module);
 }
 
 void define_missing(Module& module, const std::string& symbol, int number) {

@@ -34,10 +34,25 @@ std::vector<std::string> undefined_symbols(llvm::StringRef complaints) {
 
 }  // namespace
 
-Toolchain::Toolchain(fs::path folder, std::vector<std::string> link_flags)
-    : folder_(std::move(folder)), link_flags_(std::move(link_flags)) {
+std::vector<const char*> flags_for(Sanitizer sanitizer) {
+  switch (sanitizer) {
+    // With these, libstdc++ poisons the part of a vector's buffer that holds no element.
+    case Sanitizer::Address:
+      return {"-fsanitize=address", "-D_GLIBCXX_SANITIZE_STD_ALLOCATOR", "-D_GLIBCXX_SANITIZE_VECTOR"};
+    // With this, the members of its string are compiled here, and not taken from the shared library.
+    case Sanitizer::Thread: return {"-fsanitize=thread", "-D_GLIBCXX_ASSERTIONS"};
+    default: return {};
+  }
+}
+
+std::string Toolchain::symbolizer() { return fs::path(RIFFLE_CLANG).replace_filename("llvm-symbolizer"); }
+
+Toolchain::Toolchain(fs::path folder, std::vector<std::string> link_flags, Sanitizer sanitizer)
+    : folder_(std::move(folder)), link_flags_(std::move(link_flags)), sanitizer_(sanitizer) {
   if (!llvm::sys::fs::can_execute(RIFFLE_CLANG))
     throw CannotRun("it takes {} to build the handlers. Install clang-19.", RIFFLE_CLANG);
+  if (sanitizer != Sanitizer::None && !llvm::sys::fs::can_execute(symbolizer()))
+    throw CannotRun("it takes {} to read the reports of {}. Install llvm-19.", symbolizer(), name_of(sanitizer));
   for (const char* subfolder : {"riffle", "runtime"}) fs::create_directory(folder_ / subfolder);
   for (const auto& [path, text] : extractor::kEmbedded) {
     if (fs::path(path).parent_path() == "riffle") write_file(folder_ / path, {text});
@@ -79,11 +94,15 @@ std::vector<std::string> Toolchain::link(const llvm::Module& module) {
   write_file(folder_ / "handlers.bc", {bitcode});
   std::vector<std::string> arguments{folder_ / "handlers.bc", folder_ / "runtime.o", "-o", executable(),
                                      "-Wl,--no-demangle"};
+  std::ranges::copy(flags_for(sanitizer_), std::back_inserter(arguments));
   arguments.insert(arguments.end(), link_flags_.begin(), link_flags_.end());
   arguments.insert(arguments.end(), {"-Wl,--as-needed", "-latomic", "-ldl"});
   const std::optional<std::string> complaints = run_clang(arguments);
   if (!complaints) return {};
   std::vector<std::string> missing = undefined_symbols(*complaints);
+  if (missing.empty() && sanitizer_ != Sanitizer::None && llvm::StringRef(*complaints).contains("libclang_rt."))
+    throw CannotRun("it takes the runtime of {}. Install libclang-rt-19-dev.", name_of(sanitizer_))
+        .with_output(*complaints);
   if (missing.empty())
     throw CannotRun("the handlers do not link. Check the link flags after --.").with_output(*complaints);
   return missing;

@@ -14,6 +14,7 @@
 #include "extractor/frontend/forcing.hpp"
 #include "native/compile/entries.hpp"
 #include "native/compile/marks.hpp"
+#include "native/compile/toolchain.hpp"
 #include "native/outcome.hpp"
 
 namespace riffle::native {
@@ -141,7 +142,9 @@ std::unique_ptr<llvm::Module> compile_unit(const extractor::Command& command, co
   if (demand.checks_containers)
     arguments.insert(arguments.end(),
                      {"-D_GLIBCXX_ASSERTIONS", "-D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_FAST"});
-  arguments.insert(arguments.end(), {"-fno-sanitize=all", "--", command.file.c_str()});
+  arguments.push_back("-fno-sanitize=all");
+  llvm::append_range(arguments, flags_for(demand.sanitizer));
+  arguments.insert(arguments.end(), {"--", command.file.c_str()});
   std::shared_ptr<CompilerInvocation> invocation =
       createInvocation(arguments, {.Diags = &compiler.getDiagnostics(), .VFS = files});
   const auto source = files->getBufferForFile(command.file);

@@ -236,8 +236,8 @@ std::string ValueFactory::construction(RecordDecl* record) {
   const std::string type = harness_.name_of(origins_.context().getRecordType(record));
   auto* with_methods = dyn_cast<CXXRecordDecl>(record);
   if (with_methods && !with_methods->isLambda()) {
-    const std::string made =
-        fmt::format("__riffle_made = ::new {}{};", type, initializer(with_methods, Source::Argument, false));
+    const std::string made = fmt::format("__riffle_made = ::new {}{}; __riffle_own(__riffle_made);", type,
+                                         initializer(with_methods, Source::Argument, false));
     return shares_itself(record)
                ? fmt::format("{0} ::new ::std::shared_ptr<{1}>(__riffle_made, []({1}*) {{}});", made, type)
                : made;

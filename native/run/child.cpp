@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -16,17 +17,26 @@
 
 namespace riffle::native {
 
-Child::Child(const std::filesystem::path& executable) : output_file_(executable.parent_path() / "output") {
+Child::Child(const std::filesystem::path& executable, const std::vector<std::string>& settings)
+    : output_file_(executable.parent_path() / "output") {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends.data()) != 0)
     throw CannotRun("the handlers cannot be started: {}.", llvm::sys::StrError());
   socket_ = ends[0];
   fcntl(socket_, F_SETFD, FD_CLOEXEC);
   std::filesystem::remove(output_file_);
+  std::vector<llvm::StringRef> environment(settings.begin(), settings.end());
+  for (char** variable = environ; *variable; ++variable) {
+    const auto replaces_it = [&](llvm::StringRef one) {
+      return one.split('=').first == llvm::StringRef(*variable).split('=').first;
+    };
+    if (std::ranges::none_of(settings, replaces_it)) environment.emplace_back(*variable);
+  }
   std::string error;
-  process_ = llvm::sys::ExecuteNoWait(executable.string(), {executable.string(), std::to_string(ends[1])}, std::nullopt,
+  process_ = llvm::sys::ExecuteNoWait(executable.string(), {executable.string(), std::to_string(ends[1])}, environment,
                                       {{""}, {output_file_}, {output_file_}}, 0, &error);
   close(ends[1]);
+  id_ = process_.Pid;
   if (process_.Pid != llvm::sys::ProcessInfo::InvalidPid) return;
   close(socket_);
   throw CannotRun("the handlers cannot be started: {}. Point TMPDIR at a folder whose programs may run.", error);

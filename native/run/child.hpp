@@ -6,6 +6,7 @@
 #include <chrono>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "native/runtime/protocol.hpp"
 
@@ -16,7 +17,8 @@ class Child {
  public:
   static constexpr std::chrono::seconds kTimeLimit{10};
 
-  explicit Child(const std::filesystem::path& executable);
+  /// The settings, each NAME=VALUE, take the place of those in riffle's own environment.
+  explicit Child(const std::filesystem::path& executable, const std::vector<std::string>& settings = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -27,6 +29,7 @@ class Child {
   std::int64_t ask(Command::Kind kind, std::int64_t index, std::uint64_t address = 0, std::int64_t value = 0) {
     return exchange({kind, static_cast<std::int32_t>(index), address, value}).value;
   }
+  int id() const { return id_; }
   /// What it has printed.
   std::string output() const;
 
@@ -36,6 +39,7 @@ class Child {
 
   std::string output_file_;
   int socket_ = -1;
+  int id_ = 0;
   llvm::sys::ProcessInfo process_;
   std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::now() + kTimeLimit;
 };

@@ -208,12 +208,7 @@ void Comparison::notify(const Step& step, ChildThread& thread) {
 void Comparison::spawn(const Step& step, ChildThread& thread) {
   follower_.seek(step);
   if (scheduler_.perform(thread) == 0) throw CannotRun("the system refuses another thread.");
-  // The model reuses the name of a thread that has ended.
-  if (ChildThread* earlier = follower_.find(step.note)) {
-    earlier->progress.name.clear();
-    earlier->lags = true;
-  }
-  scheduler_.threads().back().progress = {step.note, thread.progress.instance, trace_.index_of(step)};
+  scheduler_.name_spawned(step);
 }
 
 ChildThread& Comparison::expect_thread(const Step& step, const Event& event) {
@@ -246,7 +241,7 @@ void Comparison::spin(const Step& step, ChildThread& thread) {
 
 void Comparison::check_still_blocked(const Step& step) {
   if (says(step, "loops for ever")) return;
-  ChildThread& thread = follower_.thread_of(step);
+  ChildThread& thread = scheduler_.thread_of(step);
   const Event event = scheduler_.next(thread);
   if (event.kind == Kind::Join) follower_.run_to_next_step(expect_thread(step, event));
   if (event.kind != Kind::Join && (event.value & kTimed) != 0 && !trace_.spec().no_timeouts)
@@ -269,11 +264,11 @@ void Comparison::block(const Step& step, ChildThread& thread) {
 void Comparison::follow(const Step& step) {
   const Counterpart counterpart = matcher_.of(step);
   if (counterpart == Counterpart::None) {
-    ChildThread* thread = follower_.find(trace_.thread_name(step));
+    ChildThread* thread = scheduler_.find(trace_.thread_name(step));
     if (thread && step.primitive != Primitive::Choose) thread->lags = true;
     return;
   }
-  ChildThread& thread = follower_.thread_of(step);
+  ChildThread& thread = scheduler_.thread_of(step);
   if (trace_.index_of(step) < thread.progress.next) return;
   thread.lags = false;
   switch (counterpart) {

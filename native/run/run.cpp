@@ -30,7 +30,7 @@ class Run {
         child_(program.executable),
         scheduler_(program, trace, child_),
         matcher_(program, trace, scheduler_, lines_hold),
-        follower_(program, trace, scheduler_, matcher_),
+        follower_(trace, scheduler_, matcher_),
         comparison_(trace, scheduler_, matcher_, follower_) {}
 
   Outcome outcome() {
@@ -59,8 +59,7 @@ class Run {
             "riffle cannot observe {} natively. Assert on it in a driver in the spec file, and check again.",
             step.cell);
     }
-    scheduler_.set_up();
-    starts_as_traced_ = scheduler_.choices().set_start(program_, scheduler_.memory());
+    scheduler_.start();
     for (const Step& step : trace_.steps()) comparison_.follow(*(current_ = &step));
     current_ = nullptr;
     if (ends_at_rest()) come_to_rest();
@@ -106,7 +105,10 @@ class Run {
 
   /// A reason for a mismatch that lies in the replay and not in the trace; empty if there is none.
   std::string doubt() {
-    if (!starts_as_traced_) return fmt::format("riffle could not give a cell its starting value. {}", kWriteADriver);
+    if (!scheduler_.starts_as_traced())
+      return fmt::format("riffle could not give a cell its starting value. {}", kWriteADriver);
+    if (current_ && current_->task.empty() && Trace::is_set_up(trace_.handler(*current_)))
+      return fmt::format("riffle may have constructed other objects, or in another order. {}", kWriteADriver);
     for (const Step& step : trace_.steps()) {
       const std::string which = fmt::format("step {}", trace_.index_of(step) + 1);
       // A value may be used long before the branch that shows it.
@@ -189,7 +191,6 @@ class Run {
   TraceFollower follower_;
   Comparison comparison_;
   const Step* current_ = nullptr;
-  bool starts_as_traced_ = true;
 };
 
 }  // namespace

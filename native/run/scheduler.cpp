@@ -12,39 +12,96 @@ namespace riffle::native {
 using Kind = Event::Kind;
 
 Scheduler::Scheduler(const Program& program, const Trace& trace, Child& child)
-    : program_(program), trace_(trace), child_(child), memory_(child), choices_(trace), threads_(1) {}
+    : program_(program),
+      trace_(trace),
+      child_(child),
+      memory_(child),
+      choices_(trace),
+      threads_(1),
+      starts_as_traced_(
+          std::ranges::all_of(trace.spec().cells, [](const spec::Cell& cell) { return cell.initially.empty(); })),
+      next_to_construct_(program.setup.begin()) {}
 
-void Scheduler::set_up() {
+void Scheduler::start() {
+  threads_.front().pending = child_.receive();
+  const auto first =
+      std::ranges::find_if(trace_.steps(), [&](const Step& step) { return Trace::is_set_up(trace_.handler(step)); });
+  if (first == trace_.steps().end()) return finish_set_up();
+  threads_.front().progress.name = trace_.instance(trace_.handler(*first), 0);
+  threads_.front().rounds = 1;
+}
+
+void Scheduler::finish_set_up() {
   ChildThread& main = threads_.front();
-  main.pending = child_.receive();
-  const auto run_until = [&](Kind kind) {
-    while (next(main).kind != kind) {
-      check_alive(next(main));
-      // A constructor may wait for a thread that it has started.
-      if (!proceed(main) &&
-          std::ranges::none_of(llvm::drop_begin(threads_), [&](ChildThread& other) { return proceed(other); }))
-        throw CannotRun("an initializer or a constructor {}, and gets no further. {}", describe(next(main)),
-                        kWriteADriver);
-    }
-  };
-  run_until(Kind::Begin);
-  for (const auto& [size, routine] : program_.setup) {
-    perform(main, routine);
-    run_until(Kind::End);
-    perform(main);
-    run_until(Kind::Begin);
+  while (next(main).kind != Kind::End) {
+    check_alive(next(main));
+    // A constructor may wait for a thread that it has started.
+    if (!proceed(main) &&
+        std::ranges::none_of(llvm::drop_begin(threads_), [&](ChildThread& other) { return proceed(other); }))
+      throw CannotRun("an initializer or a constructor {}, and gets no further. {}", describe(next(main)),
+                      kWriteADriver);
   }
+}
+
+void Scheduler::end_set_up() {
   setting_up_ = false;
   for (const spec::Cell& cell : trace_.spec().cells) {
     for (const Slot& slot : memory_.preexisting(cell.name)) {
       if (slot.member->installer) child_.ask(Command::Kind::Call, *slot.member->installer, slot.address);
     }
   }
+  starts_as_traced_ = choices_.set_start(program_, memory_);
 }
 
-ChildThread& Scheduler::add_thread(ThreadProgress progress) {
+ChildThread* Scheduler::find(const std::string& name) {
+  const auto found = std::ranges::find(threads_, name, [](const ChildThread& thread) { return thread.progress.name; });
+  return found == threads_.end() ? nullptr : &*found;
+}
+
+ChildThread& Scheduler::thread_of(const spec::Handler& handler, int instance) {
+  if (Trace::is_set_up(handler)) return threads_.front();
+  const std::string name = trace_.instance(handler, instance);
+  if (ChildThread* known = find(name)) return *known;
   if (child_.ask(Command::Kind::AddThread, 0) == 0) throw CannotRun("the system refuses another thread.");
-  return threads_.emplace_back(ChildThread{static_cast<int>(threads_.size()), std::move(progress)});
+  return threads_.emplace_back(ChildThread{static_cast<int>(threads_.size()), {name, instance}});
+}
+
+ChildThread& Scheduler::thread_of(const Step& step) {
+  if (step.task.empty()) return thread_of(trace_.handler(step), step.instance);
+  if (ChildThread* known = find(trace_.thread_name(step))) return *known;
+  throw Mismatch("nothing has started that thread.");
+}
+
+void Scheduler::name_spawned(const Step& step) {
+  // The model reuses the name of a thread that has ended.
+  if (ChildThread* earlier = find(step.note)) {
+    earlier->progress.name.clear();
+    earlier->lags = true;
+  }
+  threads_.back().progress = {step.note, step.instance, trace_.index_of(step)};
+}
+
+void Scheduler::begin(ChildThread& thread, const spec::Handler& handler) {
+  const auto all = program_.entries.find(handler.name());
+  if (all == program_.entries.end() || all->second.empty()) {
+    const auto obstacle = program_.no_entry.find(handler.name());
+    throw CannotRun("{} cannot be called: {} {}", handler.name(),
+                    obstacle == program_.no_entry.end() ? "the sources do not define it." : obstacle->second,
+                    kWriteADriver);
+  }
+  child_.ask(Command::Kind::StartAfter, thread.number, 0, threads_.front().number);
+  for (const int index : handler.after) {
+    const spec::Handler& earlier = trace_.spec().handlers[index];
+    for (int instance = 0; instance < trace_.spec().instances(earlier); ++instance)
+      child_.ask(Command::Kind::StartAfter, thread.number, 0, thread_of(earlier, instance).number);
+  }
+  Unknown which{.name = "the function"};
+  for (const Entry& entry : all->second) which.type.enumerators[entry.routine] = entry.function;
+  which.fallback = all->second.front().routine;
+  const std::int64_t routine = choices_.value(which, thread.progress);
+  perform(thread, which.type.enumerators.contains(routine) ? routine : which.fallback);
+  ++thread.rounds;
+  thread.round_began = thread.progress.next;
 }
 
 const Location& Scheduler::place(const Event& event) const { return program_.sites.at(event.site); }
@@ -67,6 +124,13 @@ Event Scheduler::next(ChildThread& thread) {
       const auto obstacle = program_.no_object.find(static_cast<int>(event.value));
       if (thread.answer == 0 && obstacle != program_.no_object.end())
         throw CannotRun("{} {}", obstacle->second, kWriteADriver);
+    } else if (is_setting_up(thread) && event.kind == Kind::Begin && next_to_construct_ == program_.setup.end()) {
+      // To the trace, all of set-up is one run of a handler.
+      thread.pending->kind = Kind::End;
+      end_set_up();
+      return event;
+    } else if (is_setting_up(thread) && (event.kind == Kind::Begin || event.kind == Kind::End)) {
+      if (event.kind == Kind::Begin) thread.answer = (next_to_construct_++)->second;
     } else {
       return event;
     }
@@ -76,7 +140,9 @@ Event Scheduler::next(ChildThread& thread) {
 std::int64_t Scheduler::answer_to_entry(const ChildThread& thread, const Callee& callee) {
   if (choices_.throws(callee.name, thread.progress)) return kThrow;
   const bool missing = std::ranges::count(program_.missing, callee.symbol) != 0;
-  if (!callee.replaced && !(missing && (!callee.counters.empty() || choices_.concerns(callee.name)))) return kProceed;
+  const bool dispensable =
+      program_.sanitizer != Sanitizer::None || !callee.counters.empty() || choices_.concerns(callee.name);
+  if (!callee.replaced && !(missing && dispensable)) return kProceed;
   if (!callee.no_result.empty())
     throw CannotRun("riffle cannot stand in for {}: {} Define it in the spec file.", callee.name, callee.no_result);
   stand_ins_.insert(callee.name);

@@ -26,9 +26,23 @@ class Scheduler {
  public:
   Scheduler(const Program& program, const Trace& trace, Child& child);
 
-  /// Runs the initializers and constructs the objects.
-  void set_up();
-  ChildThread& add_thread(ThreadProgress progress);
+  /// Runs the initializers and constructs the objects. If the trace has steps of set-up, that is left to the first
+  /// thread, which then goes by its name.
+  void start();
+  /// Runs what is left of set-up.
+  void finish_set_up();
+  bool is_setting_up(const ChildThread& thread) const { return setting_up_ && thread.number == 0; }
+  /// False if a cell has not been given its starting value.
+  bool starts_as_traced() const { return starts_as_traced_; }
+  /// Starts a handler on a thread that waits for one. Those that it comes after must have ended.
+  void begin(ChildThread& thread, const spec::Handler& handler);
+  /// Null if it has no thread yet.
+  ChildThread* find(const std::string& name);
+  /// Adds one for a handler's first step. Throws Mismatch for a task that has not been started.
+  ChildThread& thread_of(const Step& step);
+  ChildThread& thread_of(const spec::Handler& handler, int instance);
+  /// Names the newest thread, which that step has started.
+  void name_spawned(const Step& step);
   std::deque<ChildThread>& threads() { return threads_; }
   Memory& memory() { return memory_; }
   Choices& choices() { return choices_; }
@@ -58,6 +72,7 @@ class Scheduler {
  private:
   std::set<std::string> made_up_;
   Event resume(ChildThread& thread);
+  void end_set_up();
   std::int64_t answer_to_entry(const ChildThread& thread, const Callee& callee);
   void record(ChildThread& thread, const Event& event, std::int64_t result);
 
@@ -68,6 +83,8 @@ class Scheduler {
   Choices choices_;
   std::deque<ChildThread> threads_;
   bool setting_up_ = true;
+  bool starts_as_traced_;
+  decltype(Program::setup)::const_iterator next_to_construct_;
   std::multimap<std::uint64_t, const ChildThread*> holders_;
   const ChildThread* favoured_ = nullptr;
   std::set<std::string> stand_ins_;

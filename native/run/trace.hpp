@@ -20,6 +20,8 @@ class Trace {
   std::span<const Step> steps() const { return *card_.trace; }
   std::size_t index_of(const Step& step) const { return &step - steps().data(); }
   const spec::Handler& handler(const Step& step) const { return *handlers_[step.handler]; }
+  /// Whether it stands for the initializers and constructors, which are a handler if they start threads.
+  static bool is_set_up(const spec::Handler& handler) { return handler.function == "set-up"; }
 
   /// As the notes of steps name threads: "close[0]", "request 1" or "task 2 of close[0]".
   std::string thread_name(const Step& step) const;

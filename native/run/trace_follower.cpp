@@ -15,49 +15,23 @@ constexpr int kMaxEventsToCoast = 20'000;
 
 }  // namespace
 
-ChildThread* TraceFollower::find(const std::string& name) {
-  const auto found =
-      std::ranges::find(scheduler_.threads(), name, [](const ChildThread& thread) { return thread.progress.name; });
-  return found == scheduler_.threads().end() ? nullptr : &*found;
-}
-
-ChildThread& TraceFollower::thread_of(const Step& step) {
-  const std::string name = trace_.thread_name(step);
-  if (ChildThread* known = find(name)) return *known;
-  if (!step.task.empty()) throw Mismatch("nothing has started that thread.");
-  return scheduler_.add_thread({name, step.instance});
-}
-
 void TraceFollower::finish_all_of(const spec::Handler& handler) {
+  if (Trace::is_set_up(handler)) return scheduler_.finish_set_up();
   for (int instance = 0; instance < trace_.spec().instances(handler); ++instance) {
-    const std::string name = trace_.instance(handler, instance);
-    ChildThread& thread = find(name) ? *find(name) : scheduler_.add_thread({name, instance});
+    ChildThread& thread = scheduler_.thread_of(handler, instance);
     if (thread.rounds == 0) begin(thread, handler);
     run_to_next_step(thread);
     const Event last = scheduler_.next(thread);
     if (last.kind == Kind::End) continue;
     scheduler_.check_alive(last);
-    throw CannotRun("{} must end first, but {}, which the trace does not show. {}", name, scheduler_.describe(last),
-                    kWriteADriver);
+    throw CannotRun("{} must end first, but {}, which the trace does not show. {}", thread.progress.name,
+                    scheduler_.describe(last), kWriteADriver);
   }
 }
 
 void TraceFollower::begin(ChildThread& thread, const spec::Handler& handler) {
   for (const int earlier : handler.after) finish_all_of(trace_.spec().handlers[earlier]);
-  const auto all = program_.entries.find(handler.name());
-  if (all == program_.entries.end() || all->second.empty()) {
-    const auto obstacle = program_.no_entry.find(handler.name());
-    throw CannotRun("{} cannot be called: {} {}", handler.name(),
-                    obstacle == program_.no_entry.end() ? "the sources do not define it." : obstacle->second,
-                    kWriteADriver);
-  }
-  Unknown which{.name = "the function"};
-  for (const Entry& entry : all->second) which.type.enumerators[entry.routine] = entry.function;
-  which.fallback = all->second.front().routine;
-  const std::int64_t routine = scheduler_.choices().value(which, thread.progress);
-  scheduler_.perform(thread, which.type.enumerators.contains(routine) ? routine : which.fallback);
-  ++thread.rounds;
-  thread.round_began = thread.progress.next;
+  scheduler_.begin(thread, handler);
 }
 
 bool TraceFollower::is_awaited(const ChildThread& thread, const Event& event) const {
@@ -97,6 +71,8 @@ bool TraceFollower::catch_up(ChildThread& thread) {
 void TraceFollower::pass(ChildThread& thread) {
   const Event event = scheduler_.next(thread);
   scheduler_.check_alive(event);
+  // A trace leaves out most of what constructors do.
+  if (scheduler_.is_setting_up(thread) && scheduler_.proceed(thread)) return;
   if (matcher_.is_counted(event)) throw Mismatch("natively, the thread first {}.", scheduler_.describe(event));
   std::vector<std::pair<Slot, std::int64_t>> cells;
   for (const Slot& cell : matcher_.cells_written_by(event)) cells.emplace_back(cell, scheduler_.memory().read(cell));
@@ -117,7 +93,7 @@ void TraceFollower::pass(ChildThread& thread) {
 }
 
 Event TraceFollower::seek(const Step& step) {
-  ChildThread& thread = thread_of(step);
+  ChildThread& thread = scheduler_.thread_of(step);
   const spec::Handler& handler = trace_.handler(step);
   const bool repeats =
       step.task.empty() && (handler.repeats || (trace_.spec().pooled(handler) && trace_.spec().pool_repeats));

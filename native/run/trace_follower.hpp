@@ -8,12 +8,9 @@ namespace riffle::native {
 /// Members throw Mismatch and CannotRun.
 class TraceFollower {
  public:
-  TraceFollower(const Program& program, const Trace& trace, Scheduler& scheduler, const StepMatcher& matcher)
-      : program_(program), trace_(trace), scheduler_(scheduler), matcher_(matcher) {}
+  TraceFollower(const Trace& trace, Scheduler& scheduler, const StepMatcher& matcher)
+      : trace_(trace), scheduler_(scheduler), matcher_(matcher) {}
 
-  /// Null if it has no thread yet.
-  ChildThread* find(const std::string& name);
-  ChildThread& thread_of(const Step& step);
   /// Runs the step's thread until the event that the step stands for, which is then pending.
   Event seek(const Step& step);
   /// Lets an event happen that is no step.
@@ -31,7 +28,6 @@ class TraceFollower {
   /// Runs the threads that have been left behind, in case this one waits for one of them.
   bool catch_up(ChildThread& thread);
 
-  const Program& program_;
   const Trace& trace_;
   Scheduler& scheduler_;
   const StepMatcher& matcher_;

@@ -33,6 +33,7 @@ template <class Attempt>
 int acquire(const void* lock, int flags, Deadline deadline, Attempt attempt) {
   for (;;) {
     const int64_t answer = report(Kind::Lock, lock, flags | deadline.flags());
+    check_use(lock);
     const int error = answer == kFail ? ETIMEDOUT : attempt();
     done(error != ETIMEDOUT);
     if (error != ETIMEDOUT) return error;
@@ -60,6 +61,7 @@ int acquire(pthread_rwlock_t* lock, int flags, Deadline deadline = {}) {
 template <class Lock>
 int release(Lock* lock, int (*unlock)(Lock*)) {
   report(Kind::Unlock, lock);
+  check_use(lock);
   const int error = unlock(lock);
   done();
   return error;
@@ -71,6 +73,13 @@ int announce(Kind kind, const void* address, int64_t value = 0) {
   return 0;
 }
 
+int announce_use(Kind kind, const pthread_cond_t* condition, int64_t value = 0) {
+  report(kind, condition, value);
+  check_use(condition);
+  done();
+  return 0;
+}
+
 int sleep_on(const void* condition, Deadline deadline) {
   const int64_t answer = report(Kind::Wake, condition, deadline.flags());
   done();
@@ -78,7 +87,7 @@ int sleep_on(const void* condition, Deadline deadline) {
 }
 
 int wait_on(pthread_cond_t* condition, pthread_mutex_t* mutex, Deadline deadline = {}) {
-  announce(Kind::Wait, condition);
+  announce_use(Kind::Wait, condition);
   pthread_mutex_unlock(mutex);
   const int error = sleep_on(condition, deadline);
   pthread_mutex_lock(mutex);
@@ -186,10 +195,10 @@ int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, cl
               : RIFFLE_REAL(pthread_cond_clockwait)(condition, mutex, clock, time);
 }
 int pthread_cond_signal(pthread_cond_t* condition) noexcept {
-  return self ? announce(Kind::Notify, condition) : RIFFLE_REAL(pthread_cond_signal)(condition);
+  return self ? announce_use(Kind::Notify, condition) : RIFFLE_REAL(pthread_cond_signal)(condition);
 }
 int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
-  return self ? announce(Kind::Notify, condition, kAll) : RIFFLE_REAL(pthread_cond_broadcast)(condition);
+  return self ? announce_use(Kind::Notify, condition, kAll) : RIFFLE_REAL(pthread_cond_broadcast)(condition);
 }
 
 // Futures, latches, atomic waits and the guards of statics.
@@ -222,7 +231,7 @@ int pthread_join(pthread_t handle, void** result) {
   Thread* thread = scheduled(handle);
   if (!thread || thread == self) return RIFFLE_REAL(pthread_join)(handle, result);
   report(Kind::Join, nullptr, thread->number);
-  sem_post(&thread->turn);
+  RIFFLE_UNSEEN(sem_post)(&thread->turn);
   const int error = RIFFLE_REAL(pthread_join)(handle, result);
   done();
   return error;

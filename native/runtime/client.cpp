@@ -35,7 +35,7 @@ void transfer(Transfer direction, Message& message) {
 }
 
 void await_turn(Thread* thread) {
-  while (RIFFLE_REAL(sem_wait)(&thread->turn) != 0) continue;
+  while (RIFFLE_UNSEEN(sem_wait)(&thread->turn) != 0) continue;
 }
 
 Thread* add_thread() {
@@ -46,18 +46,29 @@ Thread* add_thread() {
   return newest_thread = thread;
 }
 
+Thread* thread_numbered(int64_t number) {
+  Thread* thread = newest_thread;
+  while (thread->number != number) thread = thread->earlier;
+  return thread;
+}
+
+// Of the order in which handlers run, ThreadSanitizer learns only what the spec promises.
 void* run_routines(void* /*unused*/) {
+  if (under_tsan()) __tsan_release(self);
   for (;; report(Kind::End)) {
     const int64_t routine = report(Kind::Begin);
+    for (const Predecessor* one = self->starts_after; one && under_tsan(); one = one->next) __tsan_acquire(one->thread);
     try {
       __riffle_routines[routine](nullptr);
     } catch (...) {
       report(Kind::Threw);
     }
+    if (under_tsan()) __tsan_release(self);
   }
 }
 
 int64_t serve(const Command& command) {
+  const Unobserved unobserved;
   void* address = reinterpret_cast<void*>(command.address);
   int64_t result = 0;
   switch (command.kind) {
@@ -69,6 +80,13 @@ int64_t serve(const Command& command) {
       break;
     case Command::Kind::Call: return __riffle_routines[command.index](address);
     case Command::Kind::AddThread: return start_thread(nullptr, run_routines, nullptr) ? 1 : 0;
+    case Command::Kind::StartAfter: {
+      Predecessor*& first = thread_numbered(command.index)->starts_after;
+      auto* added = static_cast<Predecessor*>(malloc(sizeof(Predecessor)));
+      *added = {thread_numbered(command.value), first};
+      first = added;
+      break;
+    }
     case Command::Kind::Resume: break;
   }
   return result;
@@ -81,9 +99,11 @@ __attribute__((constructor(101))) void connect(int /*count*/, char** arguments) 
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit memory{kMaxMemory, kMaxMemory};
-  setrlimit(RLIMIT_DATA, &memory);
+  // A sanitizer maps terabytes, and has a limit of its own.
+  if (!is_sanitized()) setrlimit(RLIMIT_DATA, &memory);
   const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
   for (const int number : fatal) {
+    if (is_sanitized() && (number == SIGSEGV || number == SIGBUS)) continue;
     signal(number, [](int caught) {
       if (self) report(Kind::Signal, nullptr, caught);
       signal(caught, SIG_DFL);
@@ -104,16 +124,16 @@ int64_t report(Kind kind, const void* address, int64_t value, int64_t size) {
   const int error = errno;
   self = nullptr;
   Event event{kind, reporter->site, reinterpret_cast<uint64_t>(address), value, size};
-  transfer(write, event);
+  transfer(RIFFLE_UNSEEN(write), event);
   Command command;
-  for (transfer(read, command); command.kind != Command::Kind::Resume; transfer(read, command)) {
+  for (transfer(RIFFLE_UNSEEN(read), command); command.kind != Command::Kind::Resume;
+       transfer(RIFFLE_UNSEEN(read), command)) {
     Event reply{Kind::Done, 0, 0, serve(command), 0};
-    transfer(write, reply);
+    transfer(RIFFLE_UNSEEN(write), reply);
   }
-  Thread* next = newest_thread;
-  while (next->number != command.index) next = next->earlier;
+  Thread* next = thread_numbered(command.index);
   next->answer = command.value;
-  sem_post(&next->turn);
+  RIFFLE_UNSEEN(sem_post)(&next->turn);
   await_turn(reporter);
   self = reporter;
   errno = error;

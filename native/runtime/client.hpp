@@ -7,19 +7,32 @@
 #include <semaphore.h>
 
 #include "protocol.hpp"
+#include "sanitizers.hpp"
 
-/// The C library's own function, where the runtime defines one of that name.
-#define RIFFLE_REAL(name) reinterpret_cast<decltype(&name)>(riffle::native::next_definition<&name>(#name))
+/// The function that the user's code would call, where the runtime defines one of that name: a sanitizer's, or else
+/// the C library's.
+#define RIFFLE_REAL(name) \
+  reinterpret_cast<decltype(&name)>(riffle::native::next_definition<&name, true>(#name, "__interceptor_" #name))
+/// The C library's own. Threads take turns by these, or ThreadSanitizer would take every turn for synchronization.
+#define RIFFLE_UNSEEN(name) reinterpret_cast<decltype(&name)>(riffle::native::next_definition<&name, false>(#name))
 
 namespace riffle::native {
 
 using Kind = Event::Kind;
 
-template <auto Function>
-void* next_definition(const char* name) {
+template <auto Function, bool Intercepted>
+void* next_definition(const char* name, const char* interceptor = nullptr) {
   static void* found;
+  if (!found && Intercepted && is_sanitized()) found = dlsym(RTLD_DEFAULT, interceptor);
   return found ? found : found = dlsym(RTLD_NEXT, name);
 }
+
+struct Thread;
+
+struct Predecessor {
+  Thread* thread;
+  Predecessor* next;
+};
 
 struct Thread {
   int number;
@@ -30,6 +43,7 @@ struct Thread {
   void* (*body)(void*);
   void* argument;
   Thread* earlier;
+  Predecessor* starts_after;
 };
 
 /// Null where riffle does not schedule the thread, which then behaves as it would anywhere.

@@ -21,6 +21,13 @@ constexpr int64_t kUnreported = -1;
 Placed reported[kRemembered];
 const void* main_stack;
 
+/// The objects that the harness has made with `new`.
+struct Made {
+  const void* object;
+  const Made* next;
+};
+const Made* made;
+
 }  // namespace
 
 extern "C" {
@@ -32,6 +39,10 @@ int __riffle_site() { return self ? self->site : 0; }
 
 void __riffle_at(int site) {
   if (self) self->site = site;
+}
+
+void __riffle_reach(int64_t flags) {
+  if (self && newest_thread->number != 0) report(Kind::Reach, __builtin_frame_address(0), flags);
 }
 
 int64_t __riffle_report(Kind kind, int64_t value) { return self ? report(kind, nullptr, value) : kProceed; }
@@ -46,7 +57,7 @@ void __riffle_after(int64_t answer, Kind kind, const void* address, int64_t resu
 
 void __riffle_object(const void* address, int64_t layout) {
   // The locals of set-up code are gone before any handler starts.
-  const bool fleeting = address > __builtin_frame_address(0) && address < main_stack;
+  const bool fleeting = (address > __builtin_frame_address(0) && address < main_stack) || is_on_fake_stack(address);
   if (!self || (self->number == 0 && fleeting)) return;
   Placed& last = reported[(reinterpret_cast<size_t>(address) + layout) % kRemembered];
   if (last.address == address && last.layout == layout) return;
@@ -56,6 +67,14 @@ void __riffle_object(const void* address, int64_t layout) {
 
 void* __riffle_find(int64_t type, int64_t number) {
   return reinterpret_cast<void*>(report(Kind::Find, reinterpret_cast<void*>(number), type));
+}
+
+void __riffle_own(const void* object) { made = new Made{object, made}; }
+
+int64_t __riffle_owns(const void* object) {
+  const Made* one = made;
+  while (one && one->object != object) one = one->next;
+  return one ? 1 : 0;
 }
 
 int64_t __riffle_integer(int64_t unknown) { return __riffle_report(Kind::Ask, unknown); }

@@ -23,8 +23,9 @@ struct Event {
     Detach,
     // The rest need no Done.
     Done,
-    Use,   // a library function is handed the address
-    Used,  // and has returned
+    Use,    // a library function is handed the address
+    Used,   // and has returned
+    Reach,  // under a sanitizer, in place of the accesses; the address is that of the stack frame
     Enter,
     IndirectCall,
     Begin,  // asks which routine to run
@@ -56,13 +57,22 @@ struct Event {
   }
 };
 
-enum Flags : uint8_t { kShared = 1, kTries = 2, kTimed = 4, kOnce = 8, kAll = 16, kWeak = 32 };
+enum Flags : uint8_t {
+  kShared = 1,
+  kTries = 2,
+  kTimed = 4,
+  kOnce = 8,
+  kAll = 16,
+  kWeak = 32,
+  kWrites = 64,
+  kEndsLife = 128,  // of an allocation, a scope or a frame
+};
 
 /// What a thread is resumed with, where it has not asked for a value.
 enum Answer : uint8_t { kProceed, kFail, kKeepWaiting, kStandIn, kThrow };
 
 struct Command {
-  enum class Kind : int32_t { Resume, Peek, Poke, Watch, Call, AddThread };
+  enum class Kind : int32_t { Resume, Peek, Poke, Watch, Call, AddThread, StartAfter };
 
   Kind kind;
   int32_t index;  // a thread, a routine or a size
