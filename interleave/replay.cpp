@@ -63,7 +63,9 @@ class Follower {
   }
 
   // Starts, ends and blocked threads follow from the other steps.
+  // So do the choices of the memory check, where it depends on the search whether a value is needed at all.
   bool compared(const Step& step) const {
+    if (step.primitive == Primitive::Choose && semantics_.model().checks_memory()) return false;
     return step.primitive != Primitive::Start && step.primitive != Primitive::End &&
            step.primitive != Primitive::Blocked && !optional(step);
   }

@@ -55,9 +55,9 @@ void add_demands(const Trace& trace, Demand& demand) {
       for (const spec::Handler& handler : demand.spec.handlers) add_with_predecessors(handler, demand);
     }
     (step.primitive == Primitive::Choose ? demand.choices : demand.cells).insert(step.cell);
-    // The library's own check would end the run before a sanitizer sees the access.
-    if (demand.sanitizer == Sanitizer::None && step.primitive == Primitive::Fail &&
-        step.note.find("container") != std::string::npos)
+    // The library's check of an index would end the run before a sanitizer sees the access.
+    if (step.primitive == Primitive::Fail &&
+        says(step, demand.sanitizer == Sanitizer::None ? "container" : "empty container"))
       demand.checks_containers = true;
   }
 }

@@ -18,7 +18,7 @@ TEST_P(Confirmed, Natively) {
   fs::copy(source_root() / "fixtures" / GetParam(), scratch.path());
   ASSERT_EQ(scratch.run("riffle check spec.cpp racy.c* --output v.json").exit, 1);
   const Result result = replay(scratch, "");
-  EXPECT_EQ(result.exit, 0) << result.err;
+  EXPECT_EQ(result.exit, 0) << result.out << result.err;
   EXPECT_THAT(result.out, HasSubstr("is confirmed"));
 }
 

@@ -22,6 +22,7 @@ struct Attempt {
   std::vector<SanitizerReport> reports;
   std::optional<Outcome> ending;  // why it has not got to the end of the trace
   bool reached_last_step = false;
+  bool aborted_there = false;
   std::vector<std::string> notes;
   std::vector<Pause> other_pauses;
 };
@@ -38,6 +39,7 @@ Attempt attempt(const Program& program, const Trace& trace, bool lines_hold, std
     for (const Step& step : trace.steps()) follower.follow(*(current = &step));
     result.reached_last_step = true;
     follower.finish();
+    result.aborted_there = follower.has_aborted();
   } catch (const Mismatch& mismatch) {
     result.ending = mismatch.outcome();
   } catch (const CannotRun& obstacle) {
@@ -132,6 +134,11 @@ class SanitizedRun {
   }
 
   std::optional<Outcome> confirmation(const Attempt& run) const {
+    // An empty container may well have memory to read, so the library is built to check this itself.
+    if (run.aborted_there && says(last_, "empty container"))
+      return Outcome{Outcome::Kind::Confirmed,
+                     fmt::format("under the trace's schedule, the library's own check aborts at {}.", last_.at.str()),
+                     run.notes};
     const auto found = std::ranges::find_if(run.reports, [&](const SanitizerReport& report) {
       return is_race() ? is_the_race(report) : is_the_error(report, run.reached_last_step);
     });
@@ -178,8 +185,8 @@ class SanitizedRun {
               run.ending->message + (lines_hold_ ? fmt::format(" {}", kWriteADriver) : ""),
               {},
               run.ending->output};
-    const std::string silent =
-        fmt::format("the code follows the trace's schedule, and {} reports nothing.", sanitizer());
+    const std::string silent = fmt::format(
+        "{}{} reports nothing.", lines_hold_ ? "the code follows the trace's schedule, and " : "", sanitizer());
     if (!blind_spot().empty()) return {Outcome::Kind::Unseen, fmt::format("{} {}", silent, blind_spot())};
     return {differs, lines_hold_ ? silent +
                                        " The fault may take other values than riffle has made up, or the library may "

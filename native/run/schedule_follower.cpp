@@ -198,6 +198,12 @@ void ScheduleFollower::finish() {
   for (int events = 0; events < kMaxEventsOfVisit && scheduler_.proceed(last); ++events) continue;
 }
 
+bool ScheduleFollower::has_aborted() {
+  const Step& last = trace_.steps().back();
+  const Event event = scheduler_.next(scheduler_.thread_of(last));
+  return event.kind == Kind::Signal && matcher_.matches(last, event) && is_at(last.at, event);
+}
+
 std::vector<Pause> ScheduleFollower::other_pauses() const {
   std::vector<Pause> others;
   for (const Pause& made : llvm::reverse(pauses_)) {

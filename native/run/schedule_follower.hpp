@@ -31,6 +31,8 @@ class ScheduleFollower {
   void follow(const Step& step);
   /// Lets the threads finish their visits, and the last one go on as far as it can.
   void finish();
+  /// Whether the last thread has then aborted at the place of the last step.
+  bool has_aborted();
   /// The other places at which the turns so far could have ended, the latest turn's first.
   std::vector<Pause> other_pauses() const;
 

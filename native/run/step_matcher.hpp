@@ -55,6 +55,4 @@ class StepMatcher {
   std::vector<Counterpart> counterparts_;
 };
 
-inline bool says(const Step& step, std::string_view words) { return step.note.find(words) != std::string::npos; }
-
 }  // namespace riffle::native

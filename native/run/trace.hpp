@@ -36,4 +36,6 @@ class Trace {
   std::vector<const spec::Handler*> handlers_;  // as steps number them
 };
 
+inline bool says(const Step& step, std::string_view words) { return step.note.find(words) != std::string::npos; }
+
 }  // namespace riffle::native
