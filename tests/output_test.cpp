@@ -14,7 +14,9 @@ constexpr riffle::Spec shop{riffle::handler("buy"),
                             riffle::invariant("p", riffle::cell<int>("stock"), [](int stock) { return stock >= 0; })};
 )");
     scratch_.write("shop.cpp", "static int stock = 2; void buy() { __sync_fetch_and_sub(&stock, 1); }\n");
-    scratch_.write("endless.cpp", "static unsigned stock; static long n; void buy() { for (;;) stock = ++n < 0; }\n");
+    scratch_.write("endless.cpp",
+                   "static unsigned stock; static long n; "
+                   "void buy() { for (;;) __atomic_store_n(&stock, __sync_add_and_fetch(&n, 1) < 0, 5); }\n");
     write_suite("suite.json", "shop.cpp");
   }
 
