@@ -103,6 +103,7 @@ struct Stretch {
 struct Remedy {
   enum class Kind : std::uint8_t {
     KeepLock,      // which is released at `from`, until the use at `to`
+    CopyOwner,     // the shared_ptr, before the unlock at `from`, and keep the copy until the use at `to`
     TakeLock,      // for the access at `from`; a new mutex if none is named
     LockForWrite,  // the write at `from` holds it only shared
     OneSection,    // from the read at `from` to the use at `to`
@@ -114,8 +115,7 @@ struct Remedy {
   Location from;
   Location to;
   std::string mutex;
-  std::string subject;        // what is accessed, or dies
-  bool shared_owner = false;  // what dies had a shared_ptr as its owner
+  std::string subject;  // what is accessed, or dies
 
   bool operator==(const Remedy&) const = default;
 };

@@ -123,6 +123,20 @@ TEST(MemoryHints, AreNotGivenWhereNoLockWouldHelp) {
   EXPECT_EQ(memory_hints(kSlot, R"(handler("use"), handler("drop_first").instances(1))").first, Json());
 }
 
+TEST(MemoryHints, CopyTheOwnerOnlyWhereThatIsEnough) {
+  const char* code = R"(#include <memory>
+#include <mutex>
+static std::mutex mu; static auto rate = std::make_shared<int>(); static int* fee = new int; void show(int);
+void quote() { mu.lock(); const int* seen = rate.get(); mu.unlock();
+  show(*seen); }
+void bill() { mu.lock(); const int *seen = rate.get(), *extra = fee; mu.unlock();
+  show(*seen + *extra); }
+void reload() { std::lock_guard lock(mu); rate = std::make_shared<int>();
+  delete fee; fee = new int; })";
+  expect_hint(memory_hints(code, R"(handler("quote"), handler("reload"))").first, true, "Or copy the shared_ptr");
+  expect_hint(memory_hints(code, R"(handler("bill"), handler("reload"))").first, true, "^Hold mu[^O]*$");
+}
+
 TEST(MemoryHints, MakeACheckAndItsUseOneSection) {
   const char* code = "static int n, *p = &n;\nvoid use() { if (p)\n*p = 1; }\nvoid drop() { p = nullptr; }";
   const auto [memory, race] = memory_hints(code, R"(handler("use").instances(1), handler("drop"))");

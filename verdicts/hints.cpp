@@ -58,11 +58,14 @@ std::string places_of(const std::vector<const Remedy*>& remedies) {
 
 /// For remedies that differ only in `to`.
 std::string advice(const std::vector<const Remedy*>& alike) {
-  const auto& [kind, from, to, mutex, subject, shared_owner] = *alike[0];
+  const auto& [kind, from, to, mutex, subject] = *alike[0];
   const std::string places = places_of(alike);
   switch (kind) {
     case Remedy::Kind::KeepLock:
       return fmt::format("Hold {}, which is released at {}, until after the use at {}.", mutex, from.str(), places);
+    case Remedy::Kind::CopyOwner:
+      return fmt::format("Or copy the shared_ptr before the unlock at {}, and keep the copy until after the use at {}.",
+                         from.str(), places);
     case Remedy::Kind::TakeLock:
       return mutex.empty() ? fmt::format("Take one and the same mutex at {}.", places)
                            : fmt::format("Take {} at {}, as other accesses to {} do.", mutex, places, subject);
@@ -87,12 +90,11 @@ Hint hint_for(const std::vector<Remedy>& remedies, bool checked) {
   for (const Remedy& remedy : remedies) {
     const bool at_access = remedy.kind == Remedy::Kind::TakeLock || remedy.kind == Remedy::Kind::LockForWrite;
     groups[{remedy.kind, remedy.mutex, at_access ? Location{} : remedy.from}].push_back(&remedy);
-    hint.stretches.emplace_back(remedy.from, remedy.to);
+    if (std::ranges::count(hint.stretches, std::pair(remedy.from, remedy.to)) == 0)
+      hint.stretches.emplace_back(remedy.from, remedy.to);
   }
   std::vector<std::string> sentences;
   for (const auto& [key, alike] : groups) sentences.push_back(advice(alike));
-  if (std::ranges::any_of(remedies, &Remedy::shared_owner))
-    sentences.emplace_back("Not checked, but usual: copy the shared_ptr under the lock instead, and use the copy.");
   hint.message = fmt::to_string(fmt::join(sentences, " "));
   return hint;
 }

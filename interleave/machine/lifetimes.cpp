@@ -144,6 +144,7 @@ LifeOutcome apply(model::Life& life, const Operation::Request& request, const mo
     fault = life.use(use.address.bits, open ? 1 : use.size, use.writes() && use.kind == Use::Kind::Plain);
   }
   if (!fault) return outcome;
+  outcome.since = fault->since;
   outcome.error = {.message = tell(*fault, verb_of(request, use), model, origin, use.address.bits),
                    .memory_error = true,
                    .doubtful = fault->doubtful || (use.flags & model::kMayNotUse) != 0};

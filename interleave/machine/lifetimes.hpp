@@ -42,6 +42,7 @@ std::optional<Use> use_of(const Operation::Request& request);
 
 struct LifeOutcome {
   std::optional<op::Fail> error;
+  model::SiteId since = 0;  // of the death or the invalidation that makes it one
   std::optional<model::Gap> assumption;
   std::int64_t answer = 0;
 };

@@ -48,7 +48,7 @@ std::set<Location> lines_beyond(const model::Model& model, int handler, const Lo
 std::optional<Remedy> longer_section(Kind kind, Steps earlier, const Step& use) {
   const auto is_start = [&](const Step& step) {
     if (step.thread != use.thread) return false;
-    if (kind == Kind::KeepLock) return step.primitive == Primitive::Unlock;
+    if (kind != Kind::OneSection) return step.primitive == Primitive::Unlock;
     const auto overwrites = [&](const Step& later) {
       return later.thread != use.thread && later.writes() && later.location == step.location;
     };
@@ -57,13 +57,20 @@ std::optional<Remedy> longer_section(Kind kind, Steps earlier, const Step& use) 
   };
   const Step* start = last_of(earlier, is_start);
   if (!start) return std::nullopt;
-  const auto last_owner = [&](const Step& step) {
-    return step.cell.starts_with("the owners of ") && step.after == "0";
-  };
   Remedy remedy{.kind = kind, .from = start->at, .to = use.at};
-  (kind == Kind::KeepLock ? remedy.mutex : remedy.subject) = start->cell;
-  remedy.shared_owner = std::any_of(start, std::to_address(earlier.end()), last_owner);
+  (kind == Kind::OneSection ? remedy.subject : remedy.mutex) = start->cell;
   return remedy;
+}
+
+/// The last step at which another thread gave up the last owner of what a shared_ptr had when `thread` read it.
+const Step* last_release(Steps earlier, int thread) {
+  return last_of(earlier, [&](const Step& release) {
+    const auto read_it = [&](const Step& read) {
+      return read.thread == thread && read.primitive == Primitive::Read && release.cell == "the owners of " + read.cell;
+    };
+    return release.thread != thread && release.writes() && release.after == "0" &&
+           std::any_of(earlier.data(), &release, read_it);
+  });
 }
 
 }  // namespace
@@ -88,13 +95,26 @@ bool extend(Plan& plan, Kind kind, const model::Model& model, const std::vector<
     patch.beyond = lines_beyond(model, use->handler, remedy->from, use->at);
   }
   if (!remedy) return false;
+  if (kind == Kind::CopyOwner) {
+    const Step* release = last_release(earlier, use->thread);
+    if (!release) return false;
+    // The destructor's own deaths follow, up to that of the object.
+    for (const Step& step : Steps(release, std::to_address(earlier.end()))) {
+      if (step.thread != release->thread || !ends_life(step)) continue;
+      patch.deaths.insert(line_of(step.at));
+      if (step.at == release->at) break;
+    }
+  }
   const auto known = std::ranges::find_if(plan.patches, [&](const semantics::Patch& one) {
     return one.line == patch.line && one.handler == patch.handler;
   });
   if (known == plan.patches.end()) {
     plan.patches.push_back(std::move(patch));
-  } else if (std::erase_if(known->beyond, [&](const Location& line) { return !patch.beyond.contains(line); }) == 0) {
-    return false;
+  } else {
+    const bool more_deaths = !std::ranges::includes(known->deaths, patch.deaths);
+    known->deaths.merge(patch.deaths);
+    const auto inside = [&](const Location& line) { return !patch.beyond.contains(line); };
+    if (std::erase_if(known->beyond, inside) == 0 && !more_deaths) return false;
   }
   if (std::ranges::count(plan.remedies, *remedy) == 0) plan.remedies.push_back(*std::move(remedy));
   return true;

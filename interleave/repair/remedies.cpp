@@ -71,35 +71,45 @@ class Mender {
     });
   }
 
-  bool accept(const Plan& plan, const Concern& concern, const Exploration& tried) {
-    if (!tried.witnesses.empty()) return false;
-    const bool whole = tried.bounded_by == Bound::None && !has_gap(concern) && passes_joins(plan, tried);
-    repairs_[concern] = {.remedies = plan.remedies, .checked = whole};
-    return true;
+  Repair repair_of(const Plan& plan, const Concern& concern, const Exploration& tried) const {
+    return {.remedies = plan.remedies,
+            .checked = tried.bounded_by == Bound::None && !has_gap(concern) && passes_joins(plan, tried)};
   }
 
   bool try_out(const Plan& plan, const Concern& concern) {
-    return !plan.patches.empty() && accept(plan, concern, search(plan, concern));
+    if (plan.patches.empty()) return false;
+    const Exploration tried = search(plan, concern);
+    if (tried.witnesses.empty()) repairs_[concern] = repair_of(plan, concern, tried);
+    return tried.witnesses.empty();
   }
 
-  // Each kind of remedy in turn, with more of that kind for as long as new counterexamples suggest them.
-  void mend_lifetimes() {
-    for (const Kind kind : {Kind::KeepLock, Kind::JoinEarlier, Kind::Join, Kind::TakeLock, Kind::OneSection}) {
-      if (kind == Kind::TakeLock) {
-        if (guards_can_be_tried() && try_out(guards_.plan, kMemoryError)) return;
-        continue;
-      }
-      Plan plan;
-      std::vector<Step> steps = findings_.capture.witnesses.at(kMemoryError).steps;
-      for (int round = 0; round < kMaxRounds && extend(plan, kind, model_, steps); ++round) {
-        Exploration tried = search(plan, kMemoryError);
-        if (accept(plan, kMemoryError, tried)) {
-          for_lifetimes_ = std::move(plan);
-          return;
-        }
-        steps = std::move(tried.witnesses.begin()->second.steps);
-      }
+  /// Adds remedies of one kind for as long as new counterexamples suggest them. Empty if one is left.
+  std::optional<std::pair<Plan, Repair>> grow(Kind kind) {
+    Plan plan;
+    std::vector<Step> steps = findings_.capture.witnesses.at(kMemoryError).steps;
+    for (int round = 0; round < kMaxRounds && extend(plan, kind, model_, steps); ++round) {
+      Exploration tried = search(plan, kMemoryError);
+      if (tried.witnesses.empty()) return std::pair(plan, repair_of(plan, kMemoryError, tried));
+      steps = std::move(tried.witnesses.begin()->second.steps);
     }
+    return std::nullopt;
+  }
+
+  bool mend_with(Kind kind) {
+    const auto found = grow(kind);
+    if (found) std::tie(for_lifetimes_, repairs_[kMemoryError]) = *found;
+    return found.has_value();
+  }
+
+  void mend_lifetimes() {
+    if (mend_with(Kind::KeepLock)) {
+      // That has shown the object to be alive at the unlock, which a copy of its owner needs.
+      if (const auto copied = grow(Kind::CopyOwner); copied && copied->second.checked)
+        std::ranges::copy(copied->second.remedies, std::back_inserter(repairs_[kMemoryError].remedies));
+      return;
+    }
+    if (mend_with(Kind::JoinEarlier) || mend_with(Kind::Join)) return;
+    if (!guards_can_be_tried() || !try_out(guards_.plan, kMemoryError)) mend_with(Kind::OneSection);
   }
 
   bool guards_can_be_tried() const { return guards_.plan.patches.size() == guards_.plan.remedies.size(); }

@@ -65,7 +65,7 @@ Executor::Result Executor::execute_checked(const machine::Operation& operation) 
   machine::LifeOutcome outcome =
       machine::apply(life, operation.request, model_, machine.origin(use.address.id), operation.at);
   if (!outcome.error) outcome.error = destroys_own_lock(use);
-  if (outcome.error && !is_joined_earlier()) return execute(*outcome.error);
+  if (outcome.error && !is_put_off(outcome.since)) return execute(*outcome.error);
   if (outcome.assumption) action_.note(*outcome.assumption);
   if (life != before) {
     action_.set(slot, Value::of(machine.lives().intern(life)));

@@ -1,4 +1,5 @@
-// Runs the code as a hint would have it: with a critical section that lasts longer, a lock added, or a join.
+// Runs the code as a hint would have it: with a critical section that lasts longer, a lock or an owner added, or a
+// join.
 //
 // A thread is in at most one patched section. Its own Turn slot holds that patch's number, from 1, and the lock that
 // the section keeps. A section that is entered inside another is not patched, which can only fail the hint's check.
@@ -40,6 +41,8 @@ bool Executor::perform_patched() {
     } else if (patch.kind == Kind::JoinEarlier && dies) {
       const SlotId count = slots_.of(SlotKind::Turn, kTearingDown);
       action_.set(count, Value::of(action_.get(count).bits + 1));
+      action_.set(section_slot(), section(number));
+    } else if (patch.kind == Kind::CopyOwner && patch.handler == self_.handler && operation.is<op::Unlock>()) {
       action_.set(section_slot(), section(number));
     } else if (patch.kind == Kind::OneSection && patch.handler == self_.handler) {
       action_.set(slots_.of(SlotKind::Turn), Turn{action_.thread}.pack());
@@ -123,14 +126,20 @@ void Executor::leave_section() {
   action_.set(section_slot(), {});
   const auto lock = static_cast<SlotId>(inside.bits);
   if (patch.kind == Kind::OneSection) return action_.set(slots_.of(SlotKind::Turn), {});
-  if (!holds(lock)) return;
+  if (patch.kind == Kind::CopyOwner || !holds(lock)) return;
   release(lock);
   world_.set_record(action_.thread, action_.state, self_);
 }
 
-// To move a join in front of some deaths is to move them behind it. So until the thread that joins has ended, they are
-// no error for the tasks. If it joins none, the tasks outlast that, and fail then.
-bool Executor::is_joined_earlier() {
+// A death that a patch would put off still happens here, but is no error for the thread that it would wait for.
+bool Executor::is_put_off(model::SiteId death) {
+  if (!is_patched()) return false;
+  if (const std::uint32_t number = action_.get(section_slot()).id) {
+    const Location& at = model_.sites[death].at;
+    if (world_.rules().patches[number - 1].deaths.contains({at.file, at.line})) return true;
+  }
+  // To move a join in front of some deaths is to move them behind it, so to the end of the thread that joins. If that
+  // joins no task, they outlast it, and fail then.
   const auto covers = [&](const Patch& patch) {
     return patch.kind == Kind::JoinEarlier && patch.handler == self_.handler;
   };

@@ -104,7 +104,7 @@ class Executor {
   bool waits_for_tasks(const Patch& patch);
   bool skips_for_section(const machine::Operation& operation);
   void leave_section();
-  bool is_joined_earlier();
+  bool is_put_off(model::SiteId death);
 
   // execute_setup.cpp
   bool has_given_start(int instance);

@@ -31,6 +31,7 @@ struct Patch {
   int handler = 0;  // whose code it changes; for a join, whose tasks are joined
   Location line;
   std::set<Location> beyond;  // the lines that end the critical section
+  std::set<Location> deaths;  // the lines whose deaths a copied owner puts off
   Address mutex;              // that is taken
   bool own_tasks = false;     // only those of the joining instance are joined
 };
