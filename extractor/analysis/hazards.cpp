@@ -246,6 +246,13 @@ void Hazards::keep_events(Slice& slice) {
   }
 }
 
+bool Hazards::is_never_set(const llvm::Value& pointer) const {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&pointer);
+  return load && points_to_.places(pointer).empty() &&
+         std::ranges::any_of(points_to_.places(*load->getPointerOperand()),
+                             [&](const Place& place) { return memory_.shared(place.object); });
+}
+
 // The models use only pointers that they know to be set. What the program hands them is checked at the call.
 void Hazards::check_pointers(Slice& slice) {
   for (const llvm::Function* function : running_) {
@@ -256,7 +263,9 @@ void Hazards::check_pointers(Slice& slice) {
         continue;
       for (const llvm::Value* pointer : pointers_of(instruction)) {
         const llvm::Value* base = llvm::getUnderlyingObject(pointer, 0);
-        if (llvm::isa<llvm::AllocaInst, llvm::Constant>(base) || !slice.comes_from_shared(*base)) continue;
+        if (llvm::isa<llvm::AllocaInst, llvm::Constant>(base) ||
+            !(is_never_set(*base) || slice.comes_from_shared(*base)))
+          continue;
         checks_[&instruction].null = true;
         seen_by_declared_.reset();
       }

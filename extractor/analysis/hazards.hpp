@@ -49,6 +49,7 @@ class Hazards {
   void add_use(const llvm::Instruction& instruction, const llvm::Value& pointer, Use use);
   bool is_tracked(AbstractObjectId object) const;
   bool any_use(const Use& near, llvm::function_ref<bool(const Use&)> test) const;
+  bool is_never_set(const llvm::Value& pointer) const;
   bool is_mortal(const Use& use) const;
   void find_races();
   void find_loans();

@@ -114,9 +114,9 @@ void mark_special_member(Program& program, llvm::Function& function) {
   builder.change_life(destroys ? LifeEvent::Dying : LifeEvent::Begin, function.getArg(0), size);
 }
 
-void mark_lives(Program& program, llvm::Function& function) {
+void mark_lives(Program& program, llvm::Function& function, bool starts_coroutine) {
   for (Instruction* instruction : instructions_of(function)) {
-    if (llvm::isa<llvm::AllocaInst>(instruction)) set_text(*instruction, kOwnLocalMetadata, "yes");
+    if (llvm::isa<llvm::AllocaInst>(instruction) && !starts_coroutine) set_text(*instruction, kOwnLocalMetadata, "yes");
     if (auto* call = llvm::dyn_cast<CallBase>(instruction)) check_references(program, *call);
   }
   mark_special_member(program, function);

@@ -11,7 +11,8 @@ inline constexpr const char* kBookkeepingMetadata = "riffle.bookkeeping";
 /// Removes the markers of scopes, where no card needs them.
 void drop_scopes(llvm::Function& function);
 /// For a function as Clang generated it: marks constructors, destructors, and references that go to a library.
-void mark_lives(Program& program, llvm::Function& function);
+/// The locals of a coroutine's start are its frame, which outlives the call.
+void mark_lives(Program& program, llvm::Function& function, bool starts_coroutine);
 /// Only the first, for the library's own code.
 void mark_special_member(Program& program, llvm::Function& function);
 void mark_bookkeeping(llvm::Function& generated);

@@ -25,6 +25,8 @@ const model::Assumed kKeptElements{
     "Other code", "The elements that set-up puts in {container} are not changed by code that no handler reaches."};
 const model::Assumed kHavockedBuffer{
     "Other code", "Code that no handler reaches writes no more than {limit} bytes behind {pointer}.", 4096};
+const model::Assumed kOtherOwner{"Lifetimes",
+                                 "The {class} that set-up made has another owner, since code is also handed one."};
 constexpr FillOptions kInSetup{.setup = true};
 
 std::string slot_name(const TypeKey& key, int index) { return fmt::format("object.{}.{}", key, index); }
@@ -222,6 +224,7 @@ void Objects::pin_if_handed_out(Builder& builder, Value* address, const Type& po
   Value* flag = emit(builder, "opaque", builder.getInt8Ty(),
                      {builder.CreateLoad(builder.getInt8Ty(), handed_out(pointer.element), /*isVolatile=*/true)});
   builder.when(builder.CreateAnd(builder.is_object(owner), builder.CreateIsNotNull(flag)), [&] {
+    if (program_.checks_memory()) builder.approximate(kOtherOwner, catalog_.type(pointer.element).name);
     builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), owner), builder.getInt64(1)), owner);
   });
 }
@@ -317,7 +320,7 @@ Value* Objects::older(Builder& builder, const TypeKey& key, Value* object) {
 
 Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& name, FillOptions options) {
   options.setup ? static_cast<void>(builder.CreateCall(ensure(key))) : require(key);
-  handed_out(key)->setInitializer(builder.getInt8(1));
+  if (!options.setup || options.older || options.element) handed_out(key)->setInitializer(builder.getInt8(1));
   const Residence& residence = population_.residence(key);
   std::vector<std::string> names = numbered(residence.count);
   for (std::size_t index = 0; index < residence.spots.size(); ++index) {

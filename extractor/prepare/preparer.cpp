@@ -238,11 +238,13 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   if (described && described->name == "__riffle::wait_for_turn")
     program_.bindings.may_idle.insert(function.getName().str());
   if (!program_.checks_memory()) drop_scopes(function);
-  if (function.isPresplitCoroutine()) split_coroutine(program_, function);
+  const bool coroutine = function.isPresplitCoroutine();
+  if (coroutine) split_coroutine(program_, function);
+  if (coroutine) drop_scopes(function);
   start_eager_coroutines(program_, function);
   if (state.user) unset_locals(program_, function);
   if (state.user) retire_at_handler(program_, function);
-  if (program_.checks_memory() && state.user) mark_lives(program_, function);
+  if (program_.checks_memory() && state.user) mark_lives(program_, function, coroutine);
   if (program_.checks_memory() && state.had_body && described && described->alternative &&
       !program_.representations.modelled(described->alternative->group))
     mark_special_member(program_, function);

@@ -224,7 +224,8 @@ template <class Item>
 Item& element(Cursor* cursor) {
   if (!__riffle_is_object(cursor)) return derived<Item&>();
   const int slot = cursor->slot;
-  refuse_end(slot == kNoSlot);
+  // Asking the table too lets the slice see that the answer depends on shared state.
+  if (__riffle_checks_memory()) refuse_end((slot == kNoSlot) | !cursor->slots->present[slot % kMapCapacity]);
   return static_cast<Table<Bare<Item>>*>(cursor->slots)->lent(slot);
 }
 

@@ -249,10 +249,10 @@ struct Linked : Storage<Node<T>> {
   static Position advanced(Position at, long steps) {
     if (!__riffle_is_object(at)) return at + steps;
     const Position next = moved(__riffle::redeem(at), steps);
-    if (!next && __riffle_checks_memory()) __riffle_misuse_of_memory("an iterator is moved in an empty container");
-    // The node has been erased, and a run ends at its memory error.
-    if (!next) __builtin_unreachable();
-    return lent(next);
+    if (next) return lent(next);
+    if (__riffle_checks_memory()) __riffle_misuse_of_memory("an iterator is moved in an empty container");
+    __riffle_unsupported(at, "an iterator that moves on from an erased element");
+    return at;
   }
 
   static Position moved(Position at, long steps) {

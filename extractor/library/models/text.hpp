@@ -113,8 +113,8 @@ struct Letters {
 /// A pointer to the letters of a string or a view, valid for as long as those are.
 template <Lending How = kApart, class S, class Letter>
 Letter* borrowed(S* text, Letter* letters) {
-  if constexpr (kString<S>) return __riffle::lend<How>(letters, as<Letters>(text).lender());
-  if constexpr (!kString<S>) return __riffle_checks_memory() ? __riffle::relend(letters, text->data()) : letters;
+  if constexpr (kString<Bare<S>>) return __riffle::lend<How>(letters, as<Letters>(text).lender());
+  if constexpr (!kString<Bare<S>>) return __riffle_checks_memory() ? __riffle::relend(letters, text->data()) : letters;
 }
 
 template <class R>
