@@ -54,12 +54,13 @@ class Follower {
     std::optional<std::size_t> read = 0;
   };
 
-  // Whether a read of undeclared state shows depends on what else a search has seen.
+  // Whether a read of undeclared state shows depends on what else a search has seen. The memory check declares none.
   bool optional(const Step& step) const {
     const auto declares = [&](const spec::Cell& cell) {
       return cell.kind != spec::Cell::Kind::Calls && (step.cell == cell.name || step.cell.starts_with(cell.name + "["));
     };
-    return step.primitive == Primitive::Read && std::ranges::none_of(spec_.cells, declares);
+    return step.primitive == Primitive::Read &&
+           (semantics_.model().checks_memory() || std::ranges::none_of(spec_.cells, declares));
   }
 
   // Starts, ends and blocked threads follow from the other steps.

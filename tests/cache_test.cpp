@@ -41,7 +41,7 @@ constexpr riffle::Spec shop{riffle::handler("buy"),
 
 TEST_F(Cache, CompilesNothingWhenNothingHasChanged) {
   const std::string before = entries();
-  EXPECT_EQ(std::ranges::count(before, '\n'), 6) << "a model, three units and two preambles";
+  EXPECT_EQ(std::ranges::count(before, '\n'), 7) << "two models, three units and two preambles";
   scratch_.run("touch shop.cpp late/amount.h");
   EXPECT_EQ(check(), "holds");
   EXPECT_EQ(entries(), before);
@@ -84,7 +84,7 @@ TEST_F(Cache, KeepsNoPreambleAfterAPragmaThatLeavesSomethingBehind) {
                              "GCC visibility push(hidden)", "of_tomorrow"}) {
     scratch_.write("late/amount.h", fmt::format("#pragma {}\nconstexpr int kAmount = 1;\n", pragma));
     scratch_.run("rm -r cache; " + kCheck + kFlags);
-    EXPECT_EQ(std::ranges::count(entries(), '\n'), 5) << pragma << ": a model, three units, and the spec's preamble";
+    EXPECT_EQ(std::ranges::count(entries(), '\n'), 6) << pragma << ": two models, three units, and the spec's preamble";
   }
 }
 

@@ -68,10 +68,11 @@ TEST(Assumptions, ListThatAnAwaiterResumes) {
   EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("goes on only when code that handlers reach resumes it"));
 }
 
-TEST(Assumptions, ListThatAConstructorsThreadDoesNotRun) {
-  const Json artifact =
-      check({"thread"}, "struct Pool { std::thread worker{[] {}}; void h() { worker.join(); } };", kOnce);
-  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("Threads that constructors and initializers start do not run"));
+TEST(Constructors, StartThreadsThatRun) {
+  const Json artifact = check({"cassert", "thread"}, R"(struct Pool { bool done = false;
+    std::thread worker{[this] { done = true; }}; void h() { worker.join(); assert(!done); } };)",
+                              kOnce);
+  EXPECT_EQ(verdict_of(artifact, "assertions"), "violated");
 }
 
 TEST(Traces, NameAFieldThatFollowsAnArray) {
@@ -114,7 +115,7 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
      "explicit Pool(int n) { for (int i = 0; i < n; ++i) all.emplace_back([] {}); } };",
      kHits, "p", "violated"},
     {"FillAVectorOfUnknownLength", {"thread", "vector"},
-     "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { ++idle; } void work();"
+     "struct Pool { std::vector<std::thread> all; int idle = 1; void h() { ++idle; } void work() {}"
      "explicit Pool(unsigned long n) : all(n) { for (auto& one : all) one = std::thread(&Pool::work, this); } };",
      R"(handler("h"), cell<int>("idle"))", "race-free:idle", "violated"},
     // Each loop guesses where the array ends, and the guesses may not agree.

@@ -148,8 +148,17 @@ TEST_F(MachineTest, AProductThatCanWrapMayEqualAnything) {
       equal(compute(Arithmetic::Multiply, unknown(Domain::between(0, 1000)), number(-3)), number(1));
   const Operand any = equal(compute(Arithmetic::Multiply, unknown(Domain::of_width(64)), number(-3)), number(1));
   add(Opcode::Return, {compute(Arithmetic::Add, bounded, any)});
-  const LocalId split = start();
-  EXPECT_EQ(std::set({result(take(split, 0)), result(take(split, 1))}), (std::set<std::int64_t>{0, 1}));
+  std::set<std::int64_t> results;
+  for (std::vector<LocalId> open{start()}; !open.empty();) {
+    const LocalId local = open.back();
+    open.pop_back();
+    if (machine_->pending(local).is<op::Choose>()) {
+      open.insert(open.end(), {take(local, 0), take(local, 1)});
+    } else {
+      results.insert(result(local));
+    }
+  }
+  EXPECT_EQ(results, (std::set<std::int64_t>{0, 1}));
 }
 
 TEST_F(MachineTest, PublishesAllThatAStoredPointerReaches) {

@@ -39,6 +39,12 @@ bool synchronizes(const Instruction& instruction) {
          !llvm::cast<CallBase>(instruction).arg_empty() && instruction.getOperand(0)->getType()->isPointerTy();
 }
 
+/// One of no bytes, which says that the pointer must not be null.
+bool is_bare_touch(const Instruction& touch) {
+  const auto* size = llvm::dyn_cast<llvm::ConstantInt>(touch.getOperand(1));
+  return size && size->isZero();
+}
+
 /// The pointers through which the program's own instruction uses memory.
 llvm::SmallVector<const llvm::Value*, 2> pointers_of(const Instruction& instruction) {
   if (instruction.hasMetadata(kBookkeepingMetadata)) return {};
@@ -127,9 +133,8 @@ void Hazards::add_uses(const Instruction& instruction) {
   if (primitive && (primitive->opcode == model::Opcode::Text || primitive->kind == Intrinsic::Redeem))
     return add_use(instruction, *instruction.getOperand(0), {});
   if (is(instruction, Intrinsic::Touch)) {
-    const auto* size = llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(1));
     const bool writes = (constant_argument(llvm::cast<CallBase>(instruction), 2) & model::kWrites) != 0;
-    if (size && size->isZero()) return;
+    if (is_bare_touch(instruction)) return;
     return add_use(instruction, *instruction.getOperand(0),
                    {.size = constant_size(*instruction.getOperand(1)), .kind = Plain, .writes = writes});
   }
@@ -257,10 +262,9 @@ bool Hazards::is_never_set(const llvm::Value& pointer) const {
 void Hazards::check_pointers(Slice& slice) {
   for (const llvm::Function* function : running_) {
     for (const Instruction& instruction : llvm::instructions(*function)) {
-      if (!flow_.runs(instruction) || (is_in_models(instruction) && !synchronizes(instruction)) ||
-          (is(instruction, Intrinsic::Touch) &&
-           instruction.getOperand(1) != llvm::Constant::getNullValue(instruction.getOperand(1)->getType())))
-        continue;
+      const bool checked = is(instruction, Intrinsic::Touch) ? is_bare_touch(instruction)
+                                                             : !is_in_models(instruction) || synchronizes(instruction);
+      if (!flow_.runs(instruction) || !checked) continue;
       for (const llvm::Value* pointer : pointers_of(instruction)) {
         const llvm::Value* base = llvm::getUnderlyingObject(pointer, 0);
         if (llvm::isa<llvm::AllocaInst, llvm::Constant>(base) ||

@@ -140,6 +140,9 @@ Kind kind_of(const RecordDecl* record) {
     const QualType type = first.getKind() == TemplateArgument::Type ? first.getAsType() : QualType();
     if (record->getName() == "vector" && type->isBooleanType()) return {Family::Opaque, {"", true, "vector"}};
     if (kind.family == Family::Text && !type->isCharType()) return kOpaque;
+    if (kind.family == Family::Atomic && !type.isNull() && type->getAsRecordDecl() &&
+        kind_of(type->getAsRecordDecl()).family == Family::SharedPointer)
+      return kind_by_name("_Sp_atomic");
   }
   const auto* outer = dyn_cast<RecordDecl>(record->getDeclContext());
   return kind.family == Family::None && outer && is_opaque(kind_of(outer)) ? kOpaque : kind;

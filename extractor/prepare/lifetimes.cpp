@@ -56,8 +56,9 @@ void check_references(Program& program, CallBase& call) {
   if (!described || (described->user && !callee->isDeclaration())) return;
   for (unsigned index = 0; index < call.arg_size(); ++index) {
     llvm::Value* pointer = call.getArgOperand(index);
-    if (call.getParamDereferenceableBytes(index) != 0 && !llvm::isa<llvm::AllocaInst, llvm::Constant>(pointer))
-      Builder(program, &call).touch(pointer, 0, 0);
+    const bool needed =
+        call.getParamDereferenceableBytes(index) != 0 || call.paramHasAttr(index, llvm::Attribute::NonNull);
+    if (needed && !llvm::isa<llvm::AllocaInst, llvm::Constant>(pointer)) Builder(program, &call).touch(pointer, 0, 0);
   }
 }
 
@@ -117,7 +118,9 @@ void mark_special_member(Program& program, llvm::Function& function) {
 void mark_lives(Program& program, llvm::Function& function, bool starts_coroutine) {
   for (Instruction* instruction : instructions_of(function)) {
     if (llvm::isa<llvm::AllocaInst>(instruction) && !starts_coroutine) set_text(*instruction, kOwnLocalMetadata, "yes");
-    if (auto* call = llvm::dyn_cast<CallBase>(instruction)) check_references(program, *call);
+    auto* call = llvm::dyn_cast<CallBase>(instruction);
+    if (call) check_references(program, *call);
+    if (call && starts_coroutine && call->getIntrinsicID() == llvm::Intrinsic::lifetime_end) call->eraseFromParent();
   }
   mark_special_member(program, function);
 }

@@ -240,7 +240,6 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   if (!program_.checks_memory()) drop_scopes(function);
   const bool coroutine = function.isPresplitCoroutine();
   if (coroutine) split_coroutine(program_, function);
-  if (coroutine) drop_scopes(function);
   start_eager_coroutines(program_, function);
   if (state.user) unset_locals(program_, function);
   if (state.user) retire_at_handler(program_, function);

@@ -25,8 +25,9 @@ namespace {
 const model::Assumed kNothingAtExit{
     "The end of the program",
     "The run ends at exit, or when main returns: the destructors of static objects and atexit's functions do not run."};
-const model::Assumed kFreshMemory{
-    "Addresses", "Memory from new, malloc or realloc starts as zeros, and a block that is made larger stays in place."};
+const model::Assumed kFreshMemory{"Addresses",
+                                  "Memory from new, malloc or realloc starts as zeros. Only for memory-safe and "
+                                  "data-race-free does realloc move a block."};
 const model::Assumed kNoReuse{"Addresses",
                               "The address of a freed object is never given to another, so no pointer suffers ABA."};
 const model::Assumed kBufferFilledEarly{

@@ -82,10 +82,19 @@ const char* verb_of(const Operation::Request& request, const Use& use) {
   return use.kind == Use::Kind::NoAccess ? "used" : use.writes() ? "written" : "read";
 }
 
-std::string tell(const Fault& fault, const char* verb, const model::Model& model, model::ObjectId origin,
-                 std::int64_t offset) {
+/// Whether it is about all of an allocation, and so not about the field that happens to lie at its start.
+bool concerns_whole(const Operation::Request& request) {
+  if (const auto* change = std::get_if<op::ChangeLife>(&request)) return change->event == LifeEvent::Free;
+  const auto* redeem = std::get_if<op::Redeem>(&request);
+  return redeem && redeem->lending == model::Lending::InPlace && redeem->lender.bits < model::kShadowBase;
+}
+
+std::string tell(const Fault& fault, const Operation::Request& request, const Use& use, const model::Model& model,
+                 model::ObjectId origin) {
   const model::Object& object = model.objects[origin];
-  const std::string name = model.field_at(origin, offset).second;
+  const char* verb = verb_of(request, use);
+  const std::string name =
+      concerns_whole(request) ? object.name : model::name_in_source(model, origin, use.address.bits);
   const Location& since = model.sites[fault.since].at;
   const std::string where = since.known() ? " at " + since.str() : "";
   if (fault.kind == Fault::Kind::PastTheEnd) return fmt::format("an element past the end of {} is used", object.name);
@@ -145,7 +154,7 @@ LifeOutcome apply(model::Life& life, const Operation::Request& request, const mo
   }
   if (!fault) return outcome;
   outcome.since = fault->since;
-  outcome.error = {.message = tell(*fault, verb_of(request, use), model, origin, use.address.bits),
+  outcome.error = {.message = tell(*fault, request, use, model, origin),
                    .memory_error = true,
                    .doubtful = fault->doubtful || (use.flags & model::kMayNotUse) != 0};
   return outcome;

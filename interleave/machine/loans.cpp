@@ -16,6 +16,10 @@ const model::Narrower kAtomicLoan{
     "Lifetimes", model::Reason::Unsupported,
     "A pointer into a container or a string is put into an atomic here, and riffle loses track of when it becomes "
     "invalid. Keep it in a plain variable under a lock."};
+const model::Narrower kUseOfComputedPointer{
+    "Lifetimes", model::Reason::Unsupported,
+    "This pointer has been computed from another one in a way that riffle cannot follow, so its object may be dead. "
+    "Replace the function around it with a definition in the spec file."};
 const model::Narrower kDeathAtUnknownPlace{
     "Lifetimes", model::Reason::UnknownValue,
     "Which element this destroys or invalidates is not known. Settle the index with .args or riffle::returns."};
@@ -82,6 +86,8 @@ bool Interpreter::check_use(std::size_t operand, std::int64_t size, int flags) {
     local_.checks_done = first + 1;
   }
   const Value address = get(operand);
+  if (!address.pointer() && model_.sites[now().site].checks.life && comes_from_pointer(address))
+    return gap(kUseOfComputedPointer.gap());
   if (local_.checks_done > first + 1 || !address.pointer() ||
       (address.is(Value::Kind::Shared) && !address.offset_unknown()))
     return true;

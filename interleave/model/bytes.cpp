@@ -63,6 +63,13 @@ std::optional<Value> Bytes::whole(std::int64_t size) const {
     const Value& only = pieces_[0].value;
     if (size == 8 || only.known() || only.is(Value::Kind::Unknown)) return only;
   }
+  // A pointer comes in parts where it shares its place with something smaller, as in a union.
+  std::int64_t joined = 0;
+  for (const Piece& piece : pieces_) {
+    if (piece.value.pointer() || piece.value.is(Value::Kind::Code))
+      joined += piece.value == pieces_[0].value && piece.offset == piece.from ? piece.size : 0;
+  }
+  if (size == 8 && joined == size) return pieces_[0].value;
   std::uint64_t bits = 0;
   for (const Piece& piece : pieces_) {
     if (!piece.value.known()) return std::nullopt;

@@ -10,6 +10,11 @@ std::int64_t owning_offset(std::int64_t offset) {
   return offset < kShadowBase ? offset : (offset - kShadowBase) / kShadowScale;
 }
 
+std::string name_in_source(const Model& model, ObjectId object, std::int64_t offset) {
+  const std::string name = model.field_at(object, offset).second;
+  return offset < kShadowBase ? name : name.substr(0, std::min(name.rfind(" entry"), name.rfind(" has key")));
+}
+
 std::optional<Fault> Life::use(std::int64_t offset, std::int64_t size, bool writes) {
   const std::int64_t begin = owning_offset(offset);
   const std::int64_t end = offset < kShadowBase ? offset + std::max<std::int64_t>(size, 1) : begin + 1;

@@ -8,6 +8,7 @@
 
 #include <limits>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "interleave/model/value.hpp"
@@ -46,6 +47,10 @@ inline constexpr std::int64_t kLifeOffset = std::int64_t{1} << 59;
 
 /// The offset that a byte of shadow memory belongs to; any other as it is.
 std::int64_t owning_offset(std::int64_t offset);
+
+struct Model;
+/// The field there, as the user knows it: what a model keeps in a container's shadow goes by the container's name.
+std::string name_in_source(const Model& model, ObjectId object, std::int64_t offset);
 
 /// Why a use is a memory error.
 struct Fault {

@@ -163,10 +163,11 @@ void Narrator::changed_life(const op::ChangeLife& change) {
   const auto [field, name] = action_.model.field_at(action_.world.machine().origin(address.id), address.bits);
   const bool whole =
       change.event == Free || (dies && address.bits == 0 && (!field || change.target.size > field->size));
+  const bool block = !dies && change.target.size > 2 && address.bits < model::kShadowBase;
   add(change.event == Free ? Primitive::Free
       : dies               ? Primitive::Destroy
                            : Primitive::Invalidate,
-      whole ? object.name : name, whole && object.born_at.known() ? "made at " + object.born_at.str() : "");
+      whole || block ? object.name : name, whole && object.born_at.known() ? "made at " + object.born_at.str() : "");
 }
 
 void Narrator::locked(const Value& mutex, LockMode mode) {

@@ -86,7 +86,9 @@ std::string RacingFields::describe(const Access& access) const {
 
 std::vector<Event> RacingFields::note(const Access& first, const Access& second, bool doubtful) {
   const std::int64_t offset = meeting(first, second);
-  const std::string name = model_.field_at(origin_of(first), offset).second;
+  const std::string name = first.dies && second.dies && offset == 0
+                               ? model_.objects[origin_of(first)].name
+                               : model::name_in_source(model_, origin_of(first), offset);
   const auto [one, other] = std::minmax(model_.sites[first.at].at, model_.sites[second.at].at);
   if (!doubtful) {
     noted_.emplace(first.slot, offset, whence(first), whence(second));

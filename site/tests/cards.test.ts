@@ -63,6 +63,7 @@ test("door: the diagram marks the offending move alone", async () => {
 test("coupons: the keys move the step, the source line and the values together", async () => {
   const coupons = fixture("coupons");
   await visit(browser, pageOf(coupons, check(coupons, "spec.cpp", "racy.cpp")), async (page) => {
+    await page.locator(".group.violated .scope summary").click();
     await shows(page.locator(".group.violated .scope"), "All requests concern one shop::Coupon.");
     const trace = card(page, "stale-read:never-overused");
     assert.deepEqual(await trace.locator(".lane-head").allTextContents(), ["Aredeem[0]", "Bredeem[1]"]);

@@ -73,6 +73,7 @@ long token_of(const T& text) {
   } else if constexpr (kStringView<T>) {
     return text_at(text.data(), text.size());
   } else if constexpr (kText<T>) {
+    __riffle_touch(text, 0, 0);
     return text_at(text, kUpToNull);
   } else if constexpr (__is_same(T, char)) {
     return __riffle_combine(0, text, kLetter);
@@ -98,7 +99,11 @@ struct Letters {
     invalidate();
     token = now;
   }
-  long taken() { return invalidate(), take(token); }
+  long taken() {
+    invalidate();
+    if (__riffle_checks_memory()) room = 0;
+    return take(token);
+  }
   void grow_to(long now) {
     if (!__riffle_checks_memory() || !__riffle_is_known(room) || room == 0) return set(now);
     if (room < 0 || !__riffle_is_known(now)) {
@@ -375,6 +380,10 @@ struct swap {
     const long mine = as<long>(self);
     as<Letters>(self).set(as<long>(&other));
     as<Letters>(&other).set(mine);
+    if (!__riffle_checks_memory()) return;
+    const long room = as<Letters>(self).room;
+    as<Letters>(self).room = as<Letters>(&other).room;
+    as<Letters>(&other).room = room;
   }
 };
 struct assign {
@@ -382,6 +391,7 @@ struct assign {
     if constexpr ((__is_same(A, S) && ...)) {
       // Moving a string to itself leaves it in a state that is not specified.
       if (((&from == self) && ...)) return as<Letters>(self).set(uncomputed_text()), *self;
+      if (__riffle_checks_memory()) as<Letters>(self).room = 0;
     }
     as<Letters>(self).set(value(RIFFLE_PASS(from)...));
     return *self;
@@ -436,7 +446,10 @@ struct IfConst {
 };
 struct Letter {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N position) {
-    return borrowed(self, letters_of(token_of(*self)))[position];
+    const long token = token_of(*self);
+    if (__riffle_checks_memory() && !__riffle_untested(position) && position > static_cast<N>(size_of_text(token)))
+      __riffle_misuse_of_memory("an index is past the end of its string");
+    return borrowed(self, letters_of(token))[position];
   }
 };
 struct data {
