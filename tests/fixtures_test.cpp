@@ -126,6 +126,8 @@ void expect_the_same_from_enumerate(const Scratch& copy, const std::string& argu
   if (schedules.is_null() || schedules > kEnumerable || arguments.find("--backend") != std::string::npos ||
       !artifact["bound"]["maxStates"].is_null())
     return;
+  // To require one of these cards takes the limit off its search.
+  if (arguments.ends_with("'memory-safe'") || arguments.ends_with("'data-race-free'")) return;
   const Json enumerated = Json::parse(copy.run(kCheck + (" --backend enumerate" + arguments)).out);
   auto verdicts = verdicts_of(enumerated);
   // The schedules that were counted are those of the declared properties. These two cards may have many more.

@@ -90,6 +90,12 @@ class Tracker {
   ThreadSet self_;
 };
 
+bool has_fence(const model::Model& model) {
+  return std::ranges::any_of(model.functions, [](const model::Function& function) {
+    return std::ranges::count(function.code, model::Opcode::Fence, &model::Instruction::opcode) != 0;
+  });
+}
+
 class HappensBefore final : public Monitor {
  public:
   HappensBefore() { watches_.intern({}); }
@@ -115,7 +121,8 @@ class HappensBefore final : public Monitor {
   }
 
  private:
-  /// What a thread wrote to an object while that was its own counts as one write, when it shares the object.
+  /// What a thread wrote to an object while that was its own counts as one write, when it shares the object. It is
+  /// then not known whether a fence came between the two.
   static std::vector<Access> published(Action& action, const std::vector<MemoryEvent>& events) {
     std::vector<Access> writes;
     for (const MemoryEvent& event : events) {
@@ -125,6 +132,7 @@ class HappensBefore final : public Monitor {
                         .site = event.site,
                         .at = event.at,
                         .end = model::kLifeOffset,
+                        .doubtful = has_fence(action.model),
                         .locks = action.world.racing_fields().number_of(event.locks, event.shared)});
     }
     return writes;
