@@ -2,6 +2,7 @@
 
 #include "interleave/semantics/executor.hpp"
 #include "interleave/semantics/lookahead.hpp"
+#include "interleave/semantics/slot_bytes.hpp"
 
 namespace riffle::semantics {
 
@@ -68,7 +69,7 @@ Bytes Executor::load(const DataAccess& access) {
     if (value.is(Value::Kind::Anchor)) {
       if (const model::Domain known = values_of(value.as_anchor()); known.single()) value = Value::of(known.low());
     }
-    bytes.write(data.key.second - address.bits, data.size, Bytes::of(value, data.size));
+    bytes.write(data.key.second - address.bits, data.size, bytes_in(data, value));
   }
   return bytes;
 }
@@ -94,7 +95,7 @@ std::vector<SlotId> Executor::put(const DataAccess& access, const Bytes& data, b
     const Bytes part = data.slice(target.key.second - access.target.address.bits, target.size);
     const bool one_value = part.pieces().size() == 1 && part.pieces()[0].offset == 0 && part.pieces()[0].from == 0 &&
                            part.pieces()[0].value.is(Value::Kind::Anchor);
-    const Value value = one_value ? part.pieces()[0].value : part.whole(target.size).value_or(Value::unknown());
+    const Value value = one_value ? part.pieces()[0].value : value_for(target, part);
     action_.set(slot, is_cell ? concretize_if_few(value) : value);
     written.push_back(slot);
   }

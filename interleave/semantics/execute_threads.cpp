@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "interleave/semantics/executor.hpp"
+#include "interleave/semantics/slot_bytes.hpp"
 
 namespace riffle::semantics {
 
@@ -245,6 +246,7 @@ void Executor::share_piece(model::ObjectId object, const model::Piece& piece) {
     const model::Bytes part = model::Bytes::of(value, piece.size).slice(data.key.second - piece.offset, data.size);
     const bool whole = piece.from == 0 && slots.size() == 1;
     Value stored = whole ? value : value.known() ? part.whole(data.size).value_or(Value{}) : Value::unknown();
+    if (piece.from == 0 && is_address(value)) stored = value_for(data, part);
     const bool is_cell = !data.instances.empty() && !action_.setting_up();
     if (is_cell) stored = concretize_if_few(stored);
     if (is_cell && !stored.known()) {
