@@ -19,6 +19,13 @@ find_package(Clang 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+# riffle_precompile(TARGET [HEADER...]): the standard headers that most sources use, and these others. They cost more to
+# parse than a source does, for the compiler and for clang-tidy. None is riffle's own, so no edit rebuilds them.
+function(riffle_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory>
+    <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
+endfunction()
+
 add_library(riffle_llvm INTERFACE)
 target_include_directories(riffle_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 # Static archives: loading the shared libraries costs a tenth of a small check's time, and half of its memory.

@@ -7,3 +7,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp checks/*.cpp machine/*.cpp repair/*.cp
   semantics/monitors/*.cpp temporal/*.cpp)
 add_library(riffle_interleave STATIC ${sources})
 target_link_libraries(riffle_interleave PUBLIC riffle_model Threads::Threads)
+riffle_precompile(riffle_interleave)

@@ -14,3 +14,4 @@ target_precompile_headers(riffle_native_compile PRIVATE
 file(GLOB sources CONFIGURE_DEPENDS *.cpp run/*.cpp)
 add_library(riffle_native STATIC ${sources} embedded.cpp)
 target_link_libraries(riffle_native PUBLIC riffle_verdicts PRIVATE riffle_native_compile riffle_extractor riffle_llvm)
+riffle_precompile(riffle_native <nlohmann/json.hpp>)

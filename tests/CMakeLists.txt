@@ -9,6 +9,7 @@ target_compile_definitions(riffle_tests PRIVATE
 # With libc++ installed, LLVM's include folder holds a cxxabi.h that clashes with libstdc++.
 target_compile_definitions(riffle_tests PRIVATE GTEST_HAS_CXXABI_H_=0)
 target_compile_options(riffle_tests PRIVATE -O0)
+riffle_precompile(riffle_tests <gmock/gmock.h> <nlohmann/json.hpp>)
 add_dependencies(riffle_tests riffle)
 
 gtest_discover_tests(riffle_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
@@ -20,6 +21,7 @@ target_link_libraries(riffle_race_test PRIVATE riffle_extractor riffle_interleav
 target_compile_definitions(riffle_race_test PRIVATE RIFFLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GTEST_HAS_CXXABI_H_=0)
 target_compile_options(riffle_race_test PRIVATE -O1 -fsanitize=thread)
 target_link_options(riffle_race_test PRIVATE -fsanitize=thread)
+riffle_precompile(riffle_race_test)
 add_test(NAME ThreadSanitizer COMMAND riffle_race_test)
 
 add_subdirectory(fuzz)
