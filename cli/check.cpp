@@ -79,8 +79,14 @@ class Checker {
     return report;
   }
 
+  Findings search_one(const model::Model& model, SearchOptions search) {
+    Progress progress(model, status_, prints_text_);
+    search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
+    search.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
+    return explore(model, search);
+  }
+
   verdicts::Report search(extractor::Extraction& extraction, Supervisor& supervisor) {
-    const model::Model& model = extraction.model;
     extractor::Footprint& footprint = extraction.footprint;
     for (const auto& [path, digest] : options_.response_files) {
       footprint.build_inputs[extractor::display_path(path)] = digest;
@@ -88,31 +94,40 @@ class Checker {
     }
     for (const OutputFile* output : outputs_) output->spare(footprint.read);
     require_memory_to_start(options_.limits);
-    options_.gate.validate(model.spec.name, verdicts::card_names(model.spec));
+    options_.gate.validate(extraction.model.spec.name, verdicts::card_names(extraction.model.spec));
 
     const Clock::time_point extracted = Clock::now();
-    Progress progress(model, status_, prints_text_);
     SearchOptions search{options_.backend == "graph" ? Backend::Graph : Backend::Enumerate, options_.limits.max_ops,
                          budget_};
     search.graph = {.jobs = sources_.jobs, .reduces = !options_.no_reduction};
     search.exits_soon = true;
-    search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
-    search.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
-    const Findings findings = explore(model, search);
+    const auto extract_again = [&](const model::Raised& raised) {
+      extractor::Extraction larger = supervisor.run(std::bind_front(extraction.with_counts, raised));
+      extraction.inputs.merge(larger.inputs);
+      return std::move(larger.model);
+    };
+    const Rounds declared = search_with_enough(std::move(extraction.model), extract_again,
+                                               [&](const model::Model& model) { return search_one(model, search); });
+    const verdicts::Searched& standing = declared.all[declared.standing];
+
     const bool required = std::ranges::any_of(options_.gate.require_holds, [](const std::string& card) {
       return card == spec::kMemorySafe || card == spec::kDataRaceFree;
     });
-
+    Progress progress(standing.model, status_, prints_text_);
+    search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
+    // An extraction that ran out of budget is still running, so no other can start.
+    const bool abandoned = declared.stopped_by != Bound::None && &standing == &declared.all.back();
     verdicts::Report report =
-        verdicts::judge(model, findings, check_memory(extraction, findings, supervisor, search, required));
+        judge_rounds(declared, abandoned ? unchecked_memory(declared.stopped_by)
+                                         : check_memory(extraction, standing, supervisor, search, required));
     report.inputs = std::move(extraction.inputs);
     report.build_inputs = std::move(footprint.build_inputs);
     report.absent = std::move(footprint.absent);
     if (options_.stats) {
       report.stats = {Seconds(extracted - start_).count(), Seconds(Clock::now() - extracted).count()};
-      for (const auto& [property, searched] : findings.capture.temporal)
+      for (const auto& [property, searched] : standing.findings.capture.temporal)
         report.stats->automata.push_back(
-            {model.spec.properties[property].name, searched.automaton_states, searched.product_states});
+            {standing.model.spec.properties[property].name, searched.automaton_states, searched.product_states});
     }
     return report;
   }

@@ -2,14 +2,17 @@
 // with what is left of the budget, so they cannot spoil them.
 #pragma once
 
+#include "cli/raised_counts.hpp"
 #include "cli/supervisor.hpp"
 #include "interleave/explore.hpp"
-#include "verdicts/judge.hpp"
 
 namespace riffle::cli {
 
-/// Unless `required`, or given a number of states, the search stops at a limit of its own.
-verdicts::MemoryCheck check_memory(const extractor::Extraction& extraction, const Findings& declared,
-                                   Supervisor& supervisor, SearchOptions options, bool required);
+/// It starts from the counts of `declared`. Unless `required`, or given a number of states, the search stops at a limit
+/// of its own.
+Rounds check_memory(const extractor::Extraction& extraction, const verdicts::Searched& declared, Supervisor& supervisor,
+                    SearchOptions options, bool required);
+/// In its place, if the budget is gone.
+Rounds unchecked_memory(Bound stopped_by);
 
 }  // namespace riffle::cli

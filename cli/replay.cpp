@@ -52,6 +52,12 @@ extractor::Sources sources_for(const Report& report, extractor::Sources given) {
   return given;
 }
 
+/// The one that the card's trace was a run of, as the sources are now.
+model::Model model_for(const Card& card, const extractor::Extraction& extraction) {
+  if (verdicts::is_from_memory_check(card)) return extraction.memory_model(card.raised);
+  return card.raised.any() ? extraction.with_counts(card.raised).model : extraction.model;
+}
+
 /// Why it does not reproduce, or nothing if it does.
 std::optional<std::string> divergence(const Report& report, const Card& card, const model::Model& model) {
   const std::optional<Concern> concern = verdicts::concern_of(model.spec, card.name);
@@ -128,13 +134,10 @@ int replay(const std::string& artifact, const std::optional<std::string>& name, 
   const Report report = verdicts::read_artifact(artifact);
   const std::vector<const Card*> cards = cards_to_replay(artifact, report, name);
   const extractor::Extraction extraction = extractor::extract(sources_for(report, given));
-  std::optional<model::Model> memory;
   bool reproduces = false;
   for (const Card* card : cards) {
     try {
-      const bool of_memory = verdicts::is_from_memory_check(*card);
-      if (of_memory && !memory) memory = extraction.memory_model();
-      const std::optional<std::string> why_not = divergence(report, *card, of_memory ? *memory : extraction.model);
+      const std::optional<std::string> why_not = divergence(report, *card, model_for(*card, extraction));
       reproduces = reproduces || !why_not;
       print(verdicts::wrapped(
           why_not

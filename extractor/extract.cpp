@@ -32,7 +32,7 @@ Files files_of(const Units& units, const std::vector<std::size_t>& in_use) {
 }
 
 /// Makes each model when it is asked for, and compiles only if the cache does not have it.
-class Extractor {
+class Extractor : public std::enable_shared_from_this<Extractor> {
  public:
   Extractor(Sources sources, Observer observer)
       : sources_(std::move(sources)),
@@ -45,47 +45,60 @@ class Extractor {
     if (sources_.exits_soon) llvm::BuryPointer(std::move(project_));
   }
 
-  Extraction extract() {
-    if (const auto entry = sources_.lists_ir ? std::nullopt : cache_.load(key("model"))) {
+  Extraction extract(const model::Raised& raised) {
+    if (const auto entry = sources_.lists_ir ? std::nullopt : cache_.load(key("model", raised))) {
       Files files;
       from_bytes(entry->parts[1], files.inputs, files.others, files.units);
       return finish(decode_model(entry->parts[0]), std::move(files), entry->evidence);
     }
-    Modelled modelled = build();
+    Modelled modelled = build(raised);
     std::ranges::copy(commands_.assumptions(), std::back_inserter(modelled.model.assumptions));
     Files files = files_of(project_->units(), modelled.units);
     const Evidence& evidence = project_->units().evidence();
     if (cache_.enabled())
-      cache_.save(key("model"), evidence,
+      cache_.save(key("model", raised), evidence,
                   {encode_model(modelled.model), to_bytes(files.inputs, files.others, files.units)});
     Extraction extraction = finish(std::move(modelled.model), std::move(files), evidence);
     extraction.ir = std::move(modelled.ir);
     return extraction;
   }
 
-  model::Model memory_model() {
-    if (const auto entry = project_ ? std::nullopt : cache_.load(key("memory"))) return decode_model(entry->parts[0]);
-    if (!project_) build();
+  model::Model memory_model(const model::Raised& raised) {
+    if (!project_ || project_->raised() != raised) {
+      if (const auto entry = cache_.load(key("memory", raised))) return decode_model(entry->parts[0]);
+      build(raised);
+    }
     model::Model model = build_memory_model(*project_, sources_, guesses_);
-    if (cache_.enabled()) cache_.save(key("memory"), project_->units().evidence(), {encode_model(model)});
+    if (cache_.enabled()) cache_.save(key("memory", raised), project_->units().evidence(), {encode_model(model)});
     return model;
   }
 
  private:
-  Cache::Key key(const char* kind) const {
-    return {kind, commands_.identity(), to_bytes(sources_.spec_name, sources_.slices)};
+  Cache::Key key(const char* kind, const model::Raised& raised) const {
+    return {kind, commands_.identity(), to_bytes(sources_.spec_name, sources_.slices, raised.objects, raised.keys)};
   }
 
-  Modelled build() {
-    project_ = std::make_unique<Project>(sources_, commands_, cache_, observer_);
+  Modelled build(const model::Raised& raised) {
+    // A model must not depend on which were built before it, so units that one of those has changed are not kept.
+    if (project_ && !guesses_.library_code) {
+      project_->recount(raised);
+    } else {
+      project_.reset();
+      project_ = std::make_unique<Project>(sources_, commands_, cache_, observer_, raised);
+    }
     Modelled modelled = build_model(*project_, sources_);
     guesses_ = modelled.guesses;
     return modelled;
   }
 
-  Extraction finish(model::Model model, Files files, const Evidence& evidence) const {
+  Extraction finish(model::Model model, Files files, const Evidence& evidence) {
     Footprint footprint = commands_.footprint(files.inputs, std::move(files.others), evidence);
-    return {std::move(model), std::move(files.inputs), std::move(files.units), std::move(footprint)};
+    return {.model = std::move(model),
+            .inputs = std::move(files.inputs),
+            .units = std::move(files.units),
+            .footprint = std::move(footprint),
+            .memory_model = std::bind_front(&Extractor::memory_model, shared_from_this()),
+            .with_counts = std::bind_front(&Extractor::extract, shared_from_this())};
   }
 
   const Sources sources_;
@@ -99,10 +112,7 @@ class Extractor {
 }  // namespace
 
 Extraction extract(const Sources& sources, const Observer& observer) {
-  const auto extractor = std::make_shared<Extractor>(sources, observer);
-  Extraction extraction = extractor->extract();
-  extraction.memory_model = [extractor] { return extractor->memory_model(); };
-  return extraction;
+  return std::make_shared<Extractor>(sources, observer)->extract({});
 }
 
 }  // namespace riffle::extractor

@@ -30,7 +30,9 @@ struct Extraction {
   Footprint footprint;
   std::string ir;  // if the sources ask for it
   /// Makes the model for `memory-safe` and `data-race-free`, from the units that are compiled already.
-  std::function<model::Model()> memory_model;
+  std::function<model::Model(const model::Raised&)> memory_model;
+  /// Extracts again with more objects or keys. One call of either at a time.
+  std::function<Extraction(const model::Raised&)> with_counts;
 };
 
 /// Throws InputError.

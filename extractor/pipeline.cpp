@@ -62,7 +62,8 @@ class Pipeline {
       if (entries_.back()) points_to_.reach(*entries_.back());
     }
     const CompiledSpec& spec = project.units().spec();
-    for (const std::string& symbol : program_.checks_memory() ? std::vector<std::string>() : spec.callables)
+    const bool evaluates = !program_.checks_memory() || program_.spec.has_constraint();
+    for (const std::string& symbol : evaluates ? spec.callables : std::vector<std::string>())
       points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, spec.symbol)));
     while (grow()) points_to_.solve();
     if (followed_too_many_targets()) return;
@@ -131,7 +132,8 @@ class Pipeline {
                        .unknowns = program_.unknowns,
                        .standing_gaps = program_.bindings.gaps,
                        .keys = program_.bindings.keys,
-                       .scope = program_.scope};
+                       .scope = program_.scope,
+                       .raised = project_.raised()};
     const Analysis analysis{program_, objects_, points_to_, *flow_,
                             memory,   slice,    gaps_,      hazards_ ? &*hazards_ : nullptr};
     Lowering lowering(analysis, model);
@@ -162,7 +164,8 @@ class Pipeline {
 
  private:
   void describe_hazards(Lowering& lowering, model::Model& model) {
-    model.spec.properties.clear();
+    std::erase_if(model.spec.properties,
+                  [](const spec::Property& one) { return one.kind != spec::Property::Kind::Constraint; });
     for (spec::Handler& handler : model.spec.handlers) handler.rows.clear();
     model.loan = lowering.object(*synthesizer_.variable("loan", synthesizer_.pointer()));
     add_keepers(lowering, objects_);

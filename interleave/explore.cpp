@@ -8,6 +8,7 @@
 #include "interleave/checks/risk.hpp"
 #include "interleave/checks/vacuity.hpp"
 #include "interleave/checks/weak_memory.hpp"
+#include "interleave/model/raising.hpp"
 #include "interleave/repair/repairs.hpp"
 #include "interleave/search/backends.hpp"
 #include "interleave/temporal/liveness.hpp"
@@ -99,7 +100,7 @@ class Explorer {
       const auto [known, added] = findings_.capture.witnesses.try_emplace(concern, witness);
       if (known->second.doubtful && !witness.doubtful) known->second = std::move(witness);
     }
-    if (followed.bounded_by != Bound::None) findings_.observed.gaps.insert(hidden_races_.begin(), hidden_races_.end());
+    if (!is_complete(followed.bounded_by)) findings_.observed.gaps.insert(hidden_races_.begin(), hidden_races_.end());
   }
 
   Exploration search(semantics::Rules rules, const std::set<Concern>& only) {
@@ -150,6 +151,7 @@ class Explorer {
         }
         (attempt_->search = backend(semantics, recorder, exploration))->run();
       }
+      if (exploration.held_back != 0) exploration.bounded_by = Bound::Constraint;
       if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
     } catch (const search::OutOfBudget& stop) {
       exploration.bounded_by = stop.bound;
@@ -246,7 +248,7 @@ class Explorer {
 Findings explore(const model::Model& model, SearchOptions options) {
   auto explorer = std::make_unique<Explorer>(model, options);
   Findings findings = explorer->run();
-  if (options.exits_soon) static_cast<void>(explorer.release());
+  if (options.exits_soon && !model::raise_counts(model, findings.observed.gaps)) static_cast<void>(explorer.release());
   return findings;
 }
 

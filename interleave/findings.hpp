@@ -158,10 +158,12 @@ struct Witness {
   bool doubtful = false;  // it rests on guesses that may not agree
 };
 
-enum class Bound : std::uint8_t { None, MaxOps, MaxStates, Memory, Time, Violation, Interrupt };
+enum class Bound : std::uint8_t { None, Constraint, MaxOps, MaxStates, Memory, Time, Violation, Interrupt };
 
+/// Whether the search has seen all that the spec asks for.
+constexpr bool is_complete(Bound bound) { return bound == Bound::None || bound == Bound::Constraint; }
 constexpr bool is_budget(Bound bound) {
-  return bound != Bound::None && bound != Bound::MaxOps && bound != Bound::Violation;
+  return !is_complete(bound) && bound != Bound::MaxOps && bound != Bound::Violation;
 }
 
 /// For coverage: the operation that a move begins with. Site 0 is a handler's start.
@@ -190,8 +192,8 @@ struct Counts {
 struct TemporalSearch {
   bool finished = false;
   bool automaton_too_large = false;
-  bool triggered = false;  // of a leads_to: its trigger is true somewhere
-  bool awaited = false;    // and its response false somewhere
+  std::uint64_t triggered = 0;  // of a leads_to: the cases whose trigger is true somewhere, one bit each
+  std::uint64_t awaited = 0;    // and those whose response is false somewhere
   std::uint64_t automaton_states = 0;
   std::uint64_t product_states = 0;
 };
@@ -207,6 +209,7 @@ struct Exploration {
   std::map<OperationKey, Counts> operations;
   std::map<int, TemporalSearch> temporal;  // by property
   Bound temporal_bounded_by = Bound::None;
+  std::uint64_t held_back = 0;  // states that a constraint kept the search from leaving
 };
 
 /// The values that a cell has had in any run. Kept for enums, and for the cells of invariants. An absent value is
@@ -244,8 +247,10 @@ struct Observations {
   std::string doubt_of_setup;                       // why a starting state may not be one of the code's
   std::map<int, CellHistory> histories;             // by cell
   std::map<int, std::set<std::int64_t>> arguments;  // the values acted on, by unknown
-  std::set<int> loose_terminals;  // `terminal` predicates that are true of a state that is not quiescent
-  std::set<int> never_at_risk;    // invariants that no state was one write from breaking
+  std::set<int> loose_terminals;       // `terminal` predicates that are true of a state that is not quiescent
+  std::set<int> never_at_risk;         // invariants that no state was one write from breaking
+  std::set<std::string> holding_back;  // the constraints that have held a state back
+  std::map<int, model::Gap> unjudged;  // properties whose cells do not go together
 };
 
 struct Findings {

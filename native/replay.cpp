@@ -77,13 +77,19 @@ std::vector<std::string> changed_files(const Inputs& then, const Inputs& now) {
   return changed;
 }
 
+// A destructor has an instance for each object, so even the spec depends on the counts.
+extractor::Extraction extract_as_checked(const verdicts::Report& report, const extractor::Sources& sources) {
+  extractor::Extraction first = extractor::extract(sources);
+  return report.raised.any() ? first.with_counts(report.raised) : std::move(first);
+}
+
 /// Builds the program for each sanitizer that the cards need, and runs their traces.
 class Replay {
  public:
   Replay(const verdicts::Report& report, extractor::Sources& sources)
       : report_(report),
         link_flags_(take_link_flags(sources.flags)),
-        read_(extractor::extract(sources)),
+        read_(extract_as_checked(report, sources)),
         units_(units_of(sources, read_.units)),
         changed_(changed_files(report.inputs, read_.inputs)) {}
 
@@ -102,6 +108,8 @@ class Replay {
         const Trace trace(report_, *cards[index], demand.spec);
         refuse_the_unreal(trace);
         add_demands(trace, demand);
+        for (const auto& [name, count] : cards[index]->raised.objects)
+          demand.objects[name] = std::max(demand.objects[name], count);
         traces.emplace(index, trace);
       } catch (const CannotRun& obstacle) {
         outcomes[index] = obstacle.outcome();
@@ -122,7 +130,7 @@ class Replay {
   // Set-up may be a handler of one model and not of the other.
   const spec::Declarations& spec_for(Sanitizer sanitizer) {
     if (sanitizer == Sanitizer::None) return read_.model.spec;
-    if (!memory_spec_) memory_spec_ = read_.memory_model().spec;
+    if (!memory_spec_) memory_spec_ = read_.memory_model(report_.raised).spec;
     return *memory_spec_;
   }
 

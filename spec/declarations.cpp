@@ -5,6 +5,7 @@
 #include <set>
 #include <string_view>
 
+#include "spec/atoms.hpp"
 #include "spec/names.hpp"
 #include "support/error.hpp"
 
@@ -26,11 +27,12 @@ const Keys<Cell::Kind> kCells{{"cell", Cell::Kind::Variable},
                               {"entry", Cell::Kind::Entry},
                               {"store", Cell::Kind::Store}};
 
-const Keys<Property::Kind> kProperties{{"step", Property::Kind::Step},         {"invariant", Property::Kind::Invariant},
-                                       {"at_end", Property::Kind::AtEnd},      {"reachable", Property::Kind::Reachable},
-                                       {"terminal", Property::Kind::Terminal}, {"predicate", Property::Kind::Predicate},
-                                       {"leads_to", Property::Kind::LeadsTo},  {"ltl", Property::Kind::Ltl},
-                                       {"claim", Property::Kind::Claim}};
+const Keys<Property::Kind> kProperties{
+    {"step", Property::Kind::Step},         {"invariant", Property::Kind::Invariant},
+    {"at_end", Property::Kind::AtEnd},      {"reachable", Property::Kind::Reachable},
+    {"terminal", Property::Kind::Terminal}, {"predicate", Property::Kind::Predicate},
+    {"leads_to", Property::Kind::LeadsTo},  {"ltl", Property::Kind::Ltl},
+    {"claim", Property::Kind::Claim},       {"constraint", Property::Kind::Constraint}};
 
 const Keys<Directive::Kind> kDirectives{
     {"objects", Directive::Kind::Objects},  {"returns", Directive::Kind::Returns},
@@ -220,8 +222,21 @@ class Reader {
       while (rest_.front().key != "code") property.cells.push_back(read_cell());
       property.code = read_code();
     }
-    property.requires_trigger = take("require_trigger") != nullptr;
-    out_.properties.push_back(std::move(property));
+    for (;;) {
+      if (take("require_trigger")) {
+        property.requires_trigger = true;
+      } else if (const Fact* variable = take("for_each")) {
+        if (!property.members.empty() || text(*variable).empty())
+          throw InputError("{}: '{}' takes one .for_each, whose variable has a name", head.at.str(), property.name);
+        property.variable = text(*variable);
+      } else if (const Fact* member = take("member")) {
+        const auto word = std::get<std::int64_t>(member->value);
+        if (std::ranges::count(property.members, word, &Member::word) == 0)
+          property.members.push_back({word, member->spelling});
+      } else {
+        return out_.properties.push_back(std::move(property));
+      }
+    }
   }
 
   void resolve_order() {
@@ -300,47 +315,22 @@ void validate_names(const Declarations& spec) {
   }
 }
 
-/// Checks the formulas, and gives a temporal property its cells.
-void bind_formulas(const Declarations& spec, Property& property) {
-  std::vector<std::string> predicates;
-  for (const Property& other : spec.properties) {
-    if (other.kind == Property::Kind::Predicate) predicates.push_back(other.name);
-  }
-  for (const std::string& text : property.formulas) {
-    const Formula formula = property.kind == Property::Kind::LeadsTo
-                                ? spec.condition(text)
-                                : parse_formula(text, property.temporal() ? Logic::Temporal : Logic::Propositional);
-    if (!property.temporal()) continue;
-    formula.for_each_name([&](const Formula& name) {
-      const std::optional<int> index = spec.predicate(name.name);
-      if (!index)
-        throw InputError("{}", fault_in(text, name.offset,
-                                        fmt::format("there is no riffle::predicate '{}'.{}", name.name,
-                                                    suggestion(name.name, predicates))));
-      for (const int cell : spec.properties[*index].cells) {
-        if (std::ranges::count(property.cells, cell) == 0) property.cells.push_back(cell);
-      }
-    });
-  }
-}
-
 }  // namespace
 
-std::optional<int> Declarations::predicate(std::string_view called) const {
-  const auto found = std::ranges::find(properties, called, &Property::name);
-  if (found == properties.end() || found->kind != Property::Kind::Predicate) return std::nullopt;
-  return static_cast<int>(found - properties.begin());
+bool Declarations::has_constraint() const {
+  return std::ranges::count(properties, Property::Kind::Constraint, &Property::kind) != 0;
 }
 
-Formula Declarations::condition(const std::string& text) const {
-  return predicate(text) ? Formula{.op = Formula::Op::Name, .name = text} : parse_formula(text, Logic::Propositional);
+bool Declarations::constrains(int cell) const {
+  return std::ranges::any_of(properties, [&](const Property& one) {
+    return one.kind == Property::Kind::Constraint && std::ranges::count(one.cells, cell) != 0;
+  });
 }
 
-Formula Declarations::formula_of(const Property& property) const {
-  using Op = Formula::Op;
-  if (property.kind == Property::Kind::Ltl) return parse_formula(property.formulas[0], Logic::Temporal);
-  const Formula answered{Op::Eventually, {condition(property.formulas[1])}};
-  return {Op::Always, {Formula{Op::Implies, {condition(property.formulas[0]), answered}}}};
+bool Declarations::counts_keys() const {
+  return std::ranges::any_of(cells, [](const Cell& cell) {
+    return (cell.kind == Cell::Kind::Entry || cell.kind == Cell::Kind::Store) && cell.count != 0;
+  });
 }
 
 int Declarations::instances(const Handler& handler) const {
@@ -353,13 +343,7 @@ Declarations declare(std::string name, Location at, std::span<const Fact> facts)
   Reader(spec, facts).read();
   validate_handlers(spec);
   validate_names(spec);
-  for (Property& property : spec.properties) {
-    try {
-      bind_formulas(spec, property);
-    } catch (const InputError& fault) {
-      throw InputError("{}: in the formula of '{}', at {}", property.at.str(), property.name, fault.what());
-    }
-  }
+  for (Property& property : spec.properties) bind_formulas(spec, property);
   return spec;
 }
 

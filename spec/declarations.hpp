@@ -29,7 +29,7 @@ namespace riffle::spec {
 
 /// Every thread of a run has one bit in a machine word.
 inline constexpr int kMaxThreads = 64;
-/// As has every property.
+/// As has every property, and every case and atom of a temporal one.
 inline constexpr int kMaxProperties = 64;
 
 inline constexpr const char* kMemorySafe = "memory-safe";
@@ -106,8 +106,33 @@ struct Handler {
   bool is_destructor() const { return lambda.empty() && function.find('~') != std::string::npos; }
 };
 
+/// One value of `.over` or `.for_each`.
+struct Member {
+  std::int64_t word = 0;
+  std::string text;  // a number, `true`, `false` or an enumerator's qualified name
+};
+
+/// What a name in a temporal formula stands for: a predicate, and its last argument if it is a family.
+struct Atom {
+  int predicate = 0;
+  std::optional<std::int64_t> argument;
+
+  bool operator==(const Atom&) const = default;
+};
+
 struct Property {
-  enum class Kind : std::uint8_t { Step, Invariant, AtEnd, Reachable, Terminal, Predicate, LeadsTo, Ltl, Claim };
+  enum class Kind : std::uint8_t {
+    Step,
+    Invariant,
+    AtEnd,
+    Reachable,
+    Terminal,
+    Predicate,
+    Constraint,
+    LeadsTo,
+    Ltl,
+    Claim,
+  };
 
   Kind kind = Kind::Invariant;
   std::string name;
@@ -116,13 +141,22 @@ struct Property {
   int code = -1;
   std::vector<std::string> formulas;  // for leads_to, the trigger and the response
   bool requires_trigger = false;
+  std::string variable;         // of `.for_each`
+  std::vector<Member> members;  // of that, or of `.over`
+  std::vector<Atom> atoms;      // of a temporal one, over all of its cases
 
+  /// A temporal property must hold in each case: for each value of its variable, if it has one.
+  int cases() const { return members.empty() ? 1 : static_cast<int>(members.size()); }
+  /// " for i = 2", or nothing if it has no variable.
+  std::string naming(int one_case) const {
+    return variable.empty() ? "" : " for " + variable + " = " + members[one_case].text;
+  }
   bool temporal() const { return kind == Kind::LeadsTo || kind == Kind::Ltl; }
   /// Whether a finite run can decide it, by ending in a violation or, for `reachable`, in a witness.
   bool has_finite_witness() const { return is_safety() || kind == Kind::Reachable; }
   /// These are also judged under atomic steps.
   bool is_safety() const { return kind == Kind::Step || kind == Kind::Invariant || kind == Kind::AtEnd; }
-  bool has_card() const { return kind != Kind::Terminal && kind != Kind::Predicate; }
+  bool has_card() const { return kind != Kind::Terminal && kind != Kind::Predicate && kind != Kind::Constraint; }
 };
 
 /// What the spec says of a function, a class or a field, other than a handler or a cell.
@@ -159,6 +193,13 @@ struct Declarations {
   Formula condition(const std::string& text) const;
   /// Of a temporal property.
   Formula formula_of(const Property& property) const;
+  /// The place among its atoms of what a name in its formula means in that case.
+  int atom(const Property& property, const std::string& written, int one_case) const;
+  bool has_constraint() const;
+  /// Whether a constraint speaks of the cell.
+  bool constrains(int cell) const;
+  /// Whether an entry or a store says how many keys there are.
+  bool counts_keys() const;
 };
 
 /// One word of a spec, as the compiler evaluated it.
@@ -167,6 +208,7 @@ struct Fact {
   Constant value;
   std::string type;  // for a cell's type: "real", "integer", "unsigned" or "bool"
   Location at;
+  std::string spelling;  // of a Member
 };
 
 /// Throws InputError for an invalid spec.

@@ -122,7 +122,19 @@ class Parser {
     if (!quoted && (name == "true" || name == "false")) return part(name == "true" ? Op::True : Op::False, name.size());
     Formula formula = part(Op::Name, name.size() + (quoted ? 2 : 0));
     formula.name = name;
+    if (text_.substr(at_).starts_with('(')) formula.name += argument();
     return formula;
+  }
+
+  /// Of a family, with its parentheses and without spaces.
+  std::string argument() {
+    ++at_;
+    const std::string_view value = word();
+    if (value.empty()) fail("expected a value, or the variable of .for_each");
+    at_ += value.size();
+    if (!rest().starts_with(')')) fail("expected ')': a family takes one value, or the variable of .for_each");
+    ++at_;
+    return fmt::format("({})", value);
   }
 
   std::string_view text_;

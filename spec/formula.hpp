@@ -28,7 +28,7 @@ struct Formula {
 
   Op op = Op::True;
   std::vector<Formula> operands;
-  std::string name;
+  std::string name;        // "busy", or "busy(2)" for one of a family
   std::size_t offset = 0;  // in the text
 
   template <class Visit>

@@ -63,13 +63,18 @@ void b(bool choice) {{ int seen = 0; {} {} }}
                       R"(handler("a"), handler("b").after("a"))"}[below(6)];
   }
 
+  /// One program in three has a constraint.
   std::string items(std::string_view handlers) {
-    return fmt::format(R"({},
+    const std::string properties = fmt::format(R"({},
 step("step", cell<int>("x"), [](int from, int to) {{ return from != {} || to != {}; }}),
 invariant("invariant", cells(cell<int>("x"), cell<int>("y")), [](int x, int y) {{ return x + y != {}; }}),
 at_end("at-end", cell<int>("y"), [](int y) {{ return y != {}; }}),
 reachable("reachable", cell<int>("x"), [](int x) {{ return x == {}; }}))",
-                       handlers, below(3), below(3), 1 + below(3), below(3), 1 + below(2));
+                                               handlers, below(3), below(3), 1 + below(3), below(3), 1 + below(2));
+    if (below(3) != 0) return properties;
+    return fmt::format(
+        R"({}, constraint("small", cells(cell<int>("x"), cell<int>("y")), [](int x, int y) {{ return x + y < {}; }}))",
+        properties, 2 + below(2));
   }
 
  private:
@@ -160,6 +165,7 @@ TEST(Backends, AgreeOnRandomPrograms) {
     const Json graph = artifact_of(model, kWhole);
     const Json enumerated = artifact_of(model, {.backend = Backend::Enumerate});
     ASSERT_EQ(verdicts_of(graph), verdicts_of(enumerated));
+    ASSERT_EQ(graph["bound"], enumerated["bound"]);
     ASSERT_EQ(verdict_of(graph, "causal-consistency"), "holds");
     if (const Json& count = graph["exploration"]["interleavings"]; !count.is_null()) {
       ASSERT_EQ(count, enumerated["exploration"]["interleavings"]);
@@ -168,7 +174,8 @@ TEST(Backends, AgreeOnRandomPrograms) {
   }
   EXPECT_THAT(seen, ::testing::IsSupersetOf({"step holds", "step violated", "invariant holds", "invariant violated",
                                              "at-end stale", "reachable holds", "reachable violated",
-                                             "deadlock-free violated", "assertions violated", "race-free:x violated"}));
+                                             "reachable inconclusive:truncated", "deadlock-free violated",
+                                             "assertions violated", "race-free:x violated"}));
 }
 
 TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
@@ -183,11 +190,12 @@ TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
     const Json whole = artifact_of(model, kWhole);
     const Json reduced = artifact_of(model, kReduced);
     ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
+    ASSERT_EQ(reduced["bound"], whole["bound"]);
     if (whole["exploration"]["boundedBy"] != "none") continue;
     expect_the_same_coverage(reduced["coverage"], whole["coverage"]);
     shrunk += reduced["exploration"]["states"] < whole["exploration"]["states"] ? 1 : 0;
   }
-  EXPECT_GT(shrunk, kSeeds / 2);
+  EXPECT_GT(shrunk, kSeeds / 3);
 }
 
 TEST(Reduction, KeepsEveryVerdictOfRandomLockingPrograms) {

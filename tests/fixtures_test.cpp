@@ -60,7 +60,7 @@ void expect_artifact(const Json& expected, const Json& artifact) {
   }
   for (const auto& [path, wanted] : each("artifact")) {
     const Json& value = artifact.at(Json::json_pointer("/" + llvm::join(llvm::split(path, '.'), "/")));
-    EXPECT_TRUE(wanted == "nonempty" ? !value.empty() : value == wanted) << path << " is " << value;
+    EXPECT_TRUE(wanted == "nonempty" ? !value.empty() && value != 0 : value == wanted) << path << " is " << value;
   }
 }
 

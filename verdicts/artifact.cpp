@@ -79,6 +79,8 @@ Json to_json(const Step& step, const Report& report) {
   return json;
 }
 
+Json to_json(const model::Raised& raised) { return {{"objects", raised.objects}, {"keys", raised.keys}}; }
+
 Json trace_of(const Card& card, const Report& report) {
   const auto cycle = std::ranges::find_if(*card.trace, &Step::in_cycle);
   return {{"loopStart", cycle == card.trace->end() ? Json() : Json(cycle - card.trace->begin())},
@@ -107,6 +109,7 @@ Json to_json(const Card& card, const Report& report) {
   if (card.trace) {
     json["trace"] = trace_of(card, report);
     json["trace"]["seal"] = seal_of(card, report);
+    if (card.raised.any()) json["trace"]["raised"] = to_json(card.raised);
     if (const auto& stale = card.stale_read)
       json["trace"]["staleRead"] = {
           {"read", stale->read}, {"overtakenBy", stale->overtaken_by}, {"usedBy", stale->used_by}};
@@ -117,14 +120,17 @@ Json to_json(const Card& card, const Report& report) {
 Json bound(const Report& report) {
   Json instances = Json::object();
   for (const auto& [handler, count] : report.instances) instances[handler] = instances.value(handler, 0) + count;
-  return {{"maxOps", or_null(report.limits.max_ops)},
-          {"instances", instances},
-          {"requests", or_null(report.requests)},
-          {"workers", or_null(report.workers)},
-          {"objects", report.objects},
-          {"maxStates", or_null(report.limits.max_states)},
-          {"maxMemory", or_null(report.limits.max_memory)},
-          {"timeoutSeconds", report.limits.timeout_seconds}};
+  Json json{{"maxOps", or_null(report.limits.max_ops)},
+            {"instances", instances},
+            {"requests", or_null(report.requests)},
+            {"workers", or_null(report.workers)},
+            {"objects", report.objects},
+            {"maxStates", or_null(report.limits.max_states)},
+            {"maxMemory", or_null(report.limits.max_memory)},
+            {"timeoutSeconds", report.limits.timeout_seconds}};
+  if (report.raised.any()) json["raised"] = to_json(report.raised);
+  if (!report.constraints.empty()) json["constraints"] = report.constraints;
+  return json;
 }
 
 Json exploration(const Exploration& explored) {
@@ -133,6 +139,7 @@ Json exploration(const Exploration& explored) {
   return {{"states", explored.states},
           {"transitions", explored.transitions},
           {"truncated", explored.truncated},
+          {"heldBack", explored.held_back},
           {"interleavings", count && *count < kExactBelow ? Json(static_cast<std::uint64_t>(*count)) : or_null(count)},
           {"boundedBy", word(explored.bounded_by)}};
 }

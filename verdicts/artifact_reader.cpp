@@ -31,6 +31,17 @@ Counts counts(const Field& field) {
   return {field["enabled"].count(), field["ran"].count(), field["successors"].count()};
 }
 
+model::Raised raised(const std::optional<Field>& field) {
+  if (!field) return {};
+  const auto count = [](const Field& one) {
+    if (one.count() < 1 || one.count() > model::kMaxRaised) one.fail("is no count that riffle raises to");
+    return small(one);
+  };
+  model::Raised read{.keys = count((*field)["keys"])};
+  for (const auto& [name, objects] : (*field)["objects"].members()) read.objects[name] = count(objects);
+  return read;
+}
+
 Step step(const Field& field, Report& report) {
   const std::string handler = field["handler"].text();
   const auto known = std::ranges::find(report.handlers, handler) - report.handlers.begin();
@@ -64,6 +75,7 @@ void read_trace(const Field& field, Card& card, Report& report) {
   if (const auto stale = field.find("staleRead"))
     card.stale_read = {place((*stale)["read"]), place((*stale)["overtakenBy"]), place((*stale)["usedBy"])};
   card.seal = field.text("seal");
+  card.raised = raised(field.find("raised"));
 }
 
 Card card(const Field& field, Report& report) {
@@ -115,6 +127,8 @@ void read_bound(const Field& bound, Report& report) {
   for (const auto& [handler, count] : bound["instances"].members())
     report.instances.emplace_back(handler, small(count));
   for (const auto& [name, count] : bound["objects"].members()) report.objects[name] = small(count);
+  report.raised = raised(bound.find("raised"));
+  for (const Field& one : bound.items("constraints")) report.constraints.insert(one.text());
   if (const auto count = bound.find("requests")) report.requests = small(*count);
   if (const auto count = bound.find("workers")) report.workers = small(*count);
   if (const auto count = bound.find("maxOps")) report.limits.max_ops = count->count();
@@ -125,8 +139,13 @@ void read_bound(const Field& bound, Report& report) {
 
 Exploration exploration(const Field& field) {
   const std::optional<Field> schedules = field.find("interleavings");
-  return {field["states"].count(), field["transitions"].count(), field["truncated"].count(),
-          schedules ? std::optional(schedules->number()) : std::nullopt, choice(field["boundedBy"], Bound::Interrupt)};
+  const std::optional<Field> held_back = field.find("heldBack");
+  return {.states = field["states"].count(),
+          .transitions = field["transitions"].count(),
+          .truncated = field["truncated"].count(),
+          .interleavings = schedules ? std::optional(schedules->number()) : std::nullopt,
+          .bounded_by = choice(field["boundedBy"], Bound::Interrupt),
+          .held_back = held_back ? held_back->count() : 0};
 }
 
 }  // namespace

@@ -145,8 +145,16 @@ class Surveyor {
     if (property.kind == Kind::Step && !observed_.tested.contains(index)) return "its cells are never written";
     const auto search = explored_.temporal.find(index);
     if (property.kind != Kind::LeadsTo || search == explored_.temporal.end()) return {};
-    if (!search->second.triggered) return fmt::format("its trigger, '{}', is never true", property.formulas[0]);
-    return search->second.awaited ? "" : fmt::format("its response, '{}', is always true", property.formulas[1]);
+    std::vector<std::string> reasons;
+    for (int one_case = 0; one_case < property.cases(); ++one_case) {
+      const std::string naming = property.naming(one_case);
+      if ((search->second.triggered >> one_case & 1) == 0) {
+        reasons.push_back(fmt::format("its trigger, '{}', is never true{}", property.formulas[0], naming));
+      } else if ((search->second.awaited >> one_case & 1) == 0) {
+        reasons.push_back(fmt::format("its response, '{}', is always true{}", property.formulas[1], naming));
+      }
+    }
+    return fmt::format("{}", fmt::join(reasons, "; "));
   }
 
   void survey_property(int index, bool holds) {

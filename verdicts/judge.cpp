@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
+#include "interleave/model/approximation.hpp"
 #include "interleave/repair/stale_read.hpp"
 #include "verdicts/claims.hpp"
 #include "verdicts/coverage.hpp"
@@ -19,12 +21,16 @@ using model::Gap;
 using model::Reason;
 using Kind = spec::Property::Kind;
 
+const model::Narrower kHeldBack{
+    "Length of a run", Reason::Truncated,
+    "The constraint {name} held states back, and this card depends on what follows them. Loosen it, or leave it out."};
+
 Gap budget_gap(Bound bound) {
   const char* message =
       bound == Bound::MaxStates ? "The search ran out of states. Raise --max-states, or lower the instances."
       : bound == Bound::Memory  ? "The search ran out of memory. Raise --max-memory, or lower the instances."
       : bound == Bound::Time    ? "The search ran out of time. Raise --timeout, or lower the instances; a counter that "
-                                  "only grows never lets it end."
+                                  "only grows needs a riffle::constraint."
                                 : kInterrupted;
   return {Reason::Budget, {}, message};
 }
@@ -35,9 +41,24 @@ const Witness* witness_in(const Exploration* exploration, const Concern& concern
   return found == exploration->witnesses.end() ? nullptr : &found->second;
 }
 
+Gap impure(std::string_view what, std::string_view fault, const Location& at) {
+  return {Reason::Unsupported, at,
+          fmt::format("The {} {}. It must be a pure function of the values that it is given.", what, fault)};
+}
+
 std::set<Gap> gaps_of(const model::Model& model, const Findings& findings) {
   std::set<Gap> gaps(model.standing_gaps.begin(), model.standing_gaps.end());
   gaps.insert(findings.observed.gaps.begin(), findings.observed.gaps.end());
+  for (int index = 0; index < std::ssize(model.spec.properties); ++index) {
+    const spec::Property& property = model.spec.properties[index];
+    const auto broken = findings.observed.broken.find(property.code);
+    if (property.kind == Kind::Constraint && broken != findings.observed.broken.end())
+      gaps.insert(impure("constraint's predicate", broken->second, property.at));
+    // These two have no card of their own, and decide which states the other cards see.
+    if ((property.kind == Kind::Constraint || property.kind == Kind::Terminal) &&
+        findings.observed.unjudged.contains(index))
+      gaps.insert(findings.observed.unjudged.at(index));
+  }
   if (is_budget(findings.capture.bounded_by)) gaps.insert(budget_gap(findings.capture.bounded_by));
   return gaps;
 }
@@ -102,6 +123,7 @@ class Judge {
     Card& added = add(std::move(card), witness_in(&memory_.findings.capture, concern),
                       verdicts::spoiling(memory_gaps_, criteria), true, std::move(if_holds));
     if (added.trace) std::ranges::for_each(*added.trace, [](Step& step) { step.op = 0; });
+    added.raised = memory_.model.raised;
     if (added.trace) mark_minor_steps(*added.trace);
     if (added.verdict == Verdict::Violated && memory_.findings.repairs.contains(concern))
       added.hint = hint_for(memory_.findings.repairs.at(concern));
@@ -146,9 +168,15 @@ class Judge {
   void add_broken(int callable, std::string_view what, const Location& at, std::vector<Gap>& gaps) const {
     const auto broken = findings_.observed.broken.find(callable);
     if (broken == findings_.observed.broken.end()) return;
-    gaps.push_back(
-        {Reason::Unsupported, at,
-         fmt::format("The {} {}. It must be a pure function of the values that it is given.", what, broken->second)});
+    gaps.push_back(impure(what, broken->second, at));
+    std::ranges::sort(gaps);
+  }
+
+  void add_held_back(std::vector<Gap>& gaps) const {
+    for (const spec::Property& property : spec_.properties) {
+      if (findings_.observed.holding_back.contains(property.name))
+        gaps.push_back(kHeldBack.gap_at(property.at, model::kEverything, property.name));
+    }
     std::ranges::sort(gaps);
   }
 
@@ -170,6 +198,7 @@ class Judge {
 
   /// `despite_gaps`: a counterexample to this card is real whatever else riffle could not follow.
   Card& add(Card card, const Witness* witness, const std::vector<Gap>& gaps, bool despite_gaps, std::string if_holds) {
+    card.raised = model_.raised;
     if (stands(witness, gaps, despite_gaps)) {
       card.verdict = Verdict::Violated;
       card.code = "counterexample";
@@ -223,10 +252,10 @@ class Judge {
 
   void add_temporal_gaps(int index, std::vector<Gap>& gaps) const {
     const spec::Property& property = spec_.properties[index];
-    spec_.formula_of(property).for_each_name([&](const spec::Formula& name) {
-      const spec::Property& predicate = spec_.properties[*spec_.predicate(name.name)];
+    for (const spec::Atom& atom : property.atoms) {
+      const spec::Property& predicate = spec_.properties[atom.predicate];
       add_broken(predicate.code, "predicate", predicate.at, gaps);
-    });
+    }
     const auto search = findings_.capture.temporal.find(index);
     if (search == findings_.capture.temporal.end()) return;
     if (search->second.automaton_too_large)
@@ -240,12 +269,13 @@ class Judge {
   void judge_temporal(int index, const Card& card, const Witness* lasso, const std::vector<Gap>& gaps) {
     const spec::Property& property = spec_.properties[index];
     Card& added = add(card, lasso, gaps, false, "True of every fair run.");
-    if (added.verdict != Verdict::Holds || !property.requires_trigger || findings_.capture.temporal.at(index).triggered)
-      return;
+    if (added.verdict != Verdict::Holds || !property.requires_trigger) return;
+    const int idle = std::countr_one(findings_.capture.temporal.at(index).triggered);
+    if (idle >= property.cases()) return;
     added.verdict = Verdict::Violated;
     added.code = "unreachable";
-    added.message =
-        fmt::format("No interleaving reaches a state where its trigger, '{}', is true.", property.formulas[0]);
+    added.message = fmt::format("No interleaving reaches a state where its trigger, '{}', is true{}.",
+                                property.formulas[0], property.naming(idle));
   }
 
   void judge_property(int index) {
@@ -261,6 +291,11 @@ class Judge {
     std::vector<Gap> gaps = spoiling(criteria);
     add_broken(property.code, "predicate", property.at, gaps);
     const Witness* real = witness_in(&findings_.capture, {Concern::Kind::Property, index});
+    if (findings_.observed.unjudged.contains(index)) {
+      gaps.push_back(findings_.observed.unjudged.at(index));
+      std::ranges::sort(gaps);
+    }
+    if (property.kind == Kind::Reachable || property.temporal()) add_held_back(gaps);
     if (property.kind == Kind::Reachable) return judge_reachable(card, real, gaps);
     if (property.temporal()) add_temporal_gaps(index, gaps);
     const bool untested = !findings_.observed.tested.contains(index);
@@ -348,6 +383,10 @@ class Judge {
     for (const std::string& listed : report_.assumptions) more.erase(listed);
     report_.assumptions.insert(report_.assumptions.end(), more.begin(), more.end());
     report_.objects = model_.populations;
+    report_.raised = model_.raised;
+    report_.constraints = observed.holding_back;
+    const std::set<std::string>& of_memory = memory_.findings.observed.holding_back;
+    report_.constraints.insert(of_memory.begin(), of_memory.end());
   }
 
   const model::Model& model_;

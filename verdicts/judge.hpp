@@ -5,11 +5,13 @@
 
 namespace riffle::verdicts {
 
-/// The model for `memory-safe` and `data-race-free`, and what its search found, if it needed one.
-struct MemoryCheck {
+struct Searched {
   model::Model model;
   Findings findings;
 };
+
+/// The model for `memory-safe` and `data-race-free`, and what its search found, if it needed one.
+using MemoryCheck = Searched;
 
 /// Whether the card's trace is a run of that model.
 bool is_from_memory_check(const Card& card);

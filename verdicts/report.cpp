@@ -18,7 +18,7 @@ std::string_view pick(const std::array<std::string_view, Count>& words, Enum val
 std::string_view word(Verdict verdict) { return pick<3>({"holds", "violated", "inconclusive"}, verdict); }
 
 std::string_view word(Bound bound) {
-  return pick<7>({"none", "max-ops", "max-states", "memory", "time", "violation", "interrupt"}, bound);
+  return pick<8>({"none", "constraint", "max-ops", "max-states", "memory", "time", "violation", "interrupt"}, bound);
 }
 
 std::string_view word(Primitive primitive) {

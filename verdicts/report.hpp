@@ -48,6 +48,7 @@ struct Card {
   std::string seal;  // the digest of its trace, if it was read from an artifact
   std::optional<Hint> hint;
   std::vector<std::string> assumed;  // the gaps in spite of which a counterexample stands
+  model::Raised raised;              // in the model that its trace is a run of
 
   bool is_about_memory() const { return name == spec::kMemorySafe || name == spec::kDataRaceFree; }
   /// Whether its being inconclusive counts for the outcome and for --require-all.
@@ -129,6 +130,8 @@ struct Report {
   std::optional<int> requests;
   std::optional<int> workers;
   std::map<std::string, int> objects;
+  model::Raised raised;
+  std::set<std::string> constraints;  // those that held a state back
   std::vector<std::string> assumptions;
 
   std::vector<Card> cards;

@@ -99,14 +99,17 @@ std::string tell_exploration(const Report& report) {
   if (report.requests) bound.push_back(counted(*report.requests, "request"));
   if (report.workers) bound.push_back(counted(*report.workers, "worker"));
   for (const auto& [name, count] : report.objects) bound.push_back(fmt::format("{} {}", count, name));
+  if (report.raised.keys > 1) bound.push_back(counted(report.raised.keys, "key"));
+  for (const std::string& name : report.constraints) bound.push_back("within " + name);
   if (report.limits.max_ops) bound.push_back(fmt::format("at most {}", counted(*report.limits.max_ops, "operation")));
   const std::string schedules =
       explored.interleavings
           ? fmt::format(" ({:.16g} interleaving{})", *explored.interleavings, *explored.interleavings == 1 ? "" : "s")
           : "";
   return fmt::format(
-      "Explored {} and {}{} of {}; {} truncated{}.", counted(explored.states, "state"),
+      "Explored {} and {}{} of {}; {} truncated{}{}.", counted(explored.states, "state"),
       counted(explored.transitions, "transition"), schedules, fmt::join(bound, ", "), explored.truncated,
+      explored.held_back != 0 ? fmt::format(", {} held back", explored.held_back) : "",
       explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : "");
 }
 

@@ -63,7 +63,7 @@ const model::Assumed kBodiless{"Calls",
                                "{function} has no body here: it returns, touches no tracked state that it is not "
                                "handed, and throws only inside a try."};
 const model::Narrower kPossibleAlias{
-    "Objects", Reason::SeveralObjects,
+    "Objects", Reason::UnmodeledWrite,
     "Handlers write through a pointer or reference that riffle did not see being set, and other objects keep such "
     "pointers to {cell}. Construct the objects in a handler in the spec file."};
 

@@ -8,6 +8,7 @@
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
 #include "extractor/mutable_members.hpp"
+#include "extractor/prepare/stand_ins.hpp"
 
 namespace riffle::extractor {
 
@@ -61,10 +62,10 @@ std::optional<std::vector<Field>> writable_parts(const Program& program, const P
 Memory::Memory(const Program& program, PointsTo& points_to, const Objects* objects, Synthesizer& synthesizer)
     : program_(program), points_to_(points_to) {
   for (int cell = 0; const BoundCell& bound : program.bindings.cells) {
+    if (program.spec.constrains(cell)) constrained_ |= model::cell_criterion(cell);
     if (bound.found && program.spec.cells[cell].kind == CellKind::Calls)
       cells_[points_to.object(*synthesizer.counter(cell))].push_back({cell});
-    for (int key = 0;
-         program.spec.cells[cell].kind == CellKind::Store && key < std::max(program.spec.cells[cell].count, 1); ++key) {
+    for (int key = 0, rows = rows_of_store(program, cell); key < rows; ++key) {
       cells_[points_to.object(*synthesizer.counter(cell))].push_back({cell, std::int64_t{8} * key});
     }
     for (const Home& home : bound.homes) {
@@ -156,8 +157,10 @@ void Memory::add_sites(int cell, AbstractObjectId object, std::int64_t host, con
     const std::int64_t offset = host + within;
     if (declared.kind != CellKind::Calls)
       ranges_[object].push_back({offset, declared.kind == CellKind::Variable ? size_of(cell) : type.size, cell});
-    // The search for memory errors and races needs a cell only for its starting value.
-    if (program_.checks_memory() && declared.initially.empty() && declared.kind != CellKind::Calls) continue;
+    // The search for memory errors and races needs a cell only for its starting value, or for a constraint.
+    if (program_.checks_memory() && declared.initially.empty() && declared.kind != CellKind::Calls &&
+        !program_.spec.constrains(cell))
+      continue;
     if (declared.kind == CellKind::Calls) {
       cells_[object].push_back({.cell = cell, .offset = -1, .holder = offset});
     } else if (declared.kind != CellKind::Entry) {

@@ -31,6 +31,8 @@ class Memory {
   Memory(const Program& program, PointsTo& points_to, const Objects* objects, Synthesizer& synthesizer);
 
   bool checks_memory() const { return program_.checks_memory(); }
+  /// The cells that a constraint speaks of.
+  model::Criteria constrained() const { return constrained_; }
   /// Whether more than one thread may reach it.
   bool shared(AbstractObjectId object) const { return object < shared_.size() && shared_[object]; }
   const std::set<View>& views(AbstractObjectId object) const;
@@ -60,6 +62,7 @@ class Memory {
 
   const Program& program_;
   PointsTo& points_to_;
+  model::Criteria constrained_ = 0;
   std::vector<bool> shared_;
   std::map<AbstractObjectId, std::set<View>> views_;
   std::map<AbstractObjectId, std::vector<model::CellSite>> cells_;

@@ -195,9 +195,10 @@ bool Slice::is_failure_root(const Instruction& instruction) const {
 
 void Slice::add_roots(const llvm::Function& function) {
   const bool running = running_.contains(&function);
+  const Criteria wanted = memory_.checks_memory() && running ? memory_.constrained() : model::kEverything;
   for (const Instruction& instruction : llvm::instructions(function)) {
     if (!flow_.runs(instruction)) continue;
-    Criteria criteria = memory_.checks_memory() && running ? 0 : criteria_of_accesses(instruction, running);
+    Criteria criteria = wanted != 0 ? criteria_of_accesses(instruction, running) & wanted : 0;
     const Primitive* primitive = primitive_of(instruction);
     const Intrinsic kind = primitive ? primitive->kind : Intrinsic::Plain;
     const bool synchronizes =

@@ -39,15 +39,25 @@ class Binder {
  public:
   Binder(const spec::Declarations& spec, const Catalog& catalog) : spec_(spec), catalog_(catalog) {}
 
-  Bindings bind() && {
+  Bindings bind(const model::Raised& raised) && {
     for (const spec::Directive& directive : spec_.directives) bind_directive(directive);
     for (std::size_t index = 0; index < spec_.handlers.size(); ++index) bound_.handlers.push_back(bind_handler(index));
     for (std::size_t index = 0; index < spec_.cells.size(); ++index) bound_.cells.push_back(bind_cell(index));
+    add_counts(raised);
     return std::move(bound_);
   }
 
  private:
   using Match = const std::pair<const std::string, Function>*;
+
+  void add_counts(const model::Raised& raised) {
+    bound_.keys = std::max(bound_.keys, raised.keys);
+    for (const auto& [key, type] : catalog_.types) {
+      const auto count = type.user ? raised.objects.find(type.name) : raised.objects.end();
+      if (count != raised.objects.end() && bound_.populations.try_emplace(key, count->second).second)
+        bound_.raised.insert(key);
+    }
+  }
 
   /// The name by which a function was matched, which for an override is that of what it overrides.
   static const std::string& family_of(const std::string& written, const Function& function) {
@@ -427,6 +437,8 @@ class Binder {
 
 }  // namespace
 
-Bindings bind(const spec::Declarations& spec, const Catalog& catalog) { return Binder(spec, catalog).bind(); }
+Bindings bind(const spec::Declarations& spec, const Catalog& catalog, const model::Raised& raised) {
+  return Binder(spec, catalog).bind(raised);
+}
 
 }  // namespace riffle::extractor

@@ -46,11 +46,12 @@ struct Bindings {
   std::set<std::string> may_throw;
   std::set<std::string> may_idle;
   std::map<TypeKey, int> populations;
+  std::set<TypeKey> raised;      // those of them that riffle has counted, and not the spec
   std::vector<model::Gap> gaps;  // for names that match nothing
   int keys = 1;
 };
 
 /// Throws InputError for a name that is ambiguous or of the wrong kind.
-Bindings bind(const spec::Declarations& spec, const Catalog& catalog);
+Bindings bind(const spec::Declarations& spec, const Catalog& catalog, const model::Raised& raised);
 
 }  // namespace riffle::extractor

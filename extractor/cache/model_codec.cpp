@@ -28,7 +28,9 @@ RIFFLE_MEMBERS(model::payload::Abandon, assumption, has_pass)
 RIFFLE_MEMBERS(model::Instruction, opcode, width, results, result, site, payload, operands, targets)
 RIFFLE_MEMBERS(model::Function, name, parameters, registers, may_idle, starts_task, constants, code)
 RIFFLE_MEMBERS(model::GapSubject, kind, name)
-RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect, subject, only_values)
+RIFFLE_MEMBERS(model::Raised, objects, keys)
+RIFFLE_MEMBERS(model::Shortage, objects, keys)
+RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect, subject, only_values, shortage)
 RIFFLE_MEMBERS(model::Checks, race, life, null)
 RIFFLE_MEMBERS(model::Site, at, user, in_loop, writes_cell, op, criteria, action, subjects, callees, checks,
                missing_guard)
@@ -39,11 +41,11 @@ RIFFLE_MEMBERS(model::Field, where, name, type, criteria, size)
 RIFFLE_MEMBERS(model::CellSite, cell, offset, host, presence, holder)
 RIFFLE_MEMBERS(model::NamedRange, offset, size, cell)
 RIFFLE_MEMBERS(model::Keeper, handler, offset)
-RIFFLE_MEMBERS(model::Object, kind, name, initial, fields, cells, bases, born_at, stride, ranges, keepers)
+RIFFLE_MEMBERS(model::Object, kind, name, initial, fields, cells, bases, born_at, stride, ranges, keepers, peers)
 RIFFLE_MEMBERS(model::Cell, type, bit_offset, bit_width, owner, absent_as_word, has_value, counter, influence)
 RIFFLE_MEMBERS(model::Model, spec, functions, objects, sites, unknowns, messages, gaps, standing_gaps, assumptions,
                populations, cells, handlers, callables, setup, base_exception, keys, outside_text, constructors, scope,
-               loan, seen_by_declared)
+               loan, seen_by_declared, raised)
 
 template <class Archive>
 void save(Archive& archive, const model::Value& value) {

@@ -15,7 +15,9 @@ RIFFLE_MEMBERS(spec::Cell, kind, name, at, size, floating, range, optional, coun
 RIFFLE_MEMBERS(spec::Argument, kind, choices)
 RIFFLE_MEMBERS(spec::Row, cell, code)
 RIFFLE_MEMBERS(spec::Handler, function, lambda, at, instances, arguments, after, repeats, unfair, strand, rows)
-RIFFLE_MEMBERS(spec::Property, kind, name, at, cells, code, formulas, requires_trigger)
+RIFFLE_MEMBERS(spec::Member, word, text)
+RIFFLE_MEMBERS(spec::Atom, predicate, argument)
+RIFFLE_MEMBERS(spec::Property, kind, name, at, cells, code, formulas, requires_trigger, variable, members, atoms)
 RIFFLE_MEMBERS(spec::Directive, kind, name, at, values, repeats)
 RIFFLE_MEMBERS(spec::Declarations, name, at, cells, handlers, properties, directives, pool, pool_repeats, no_timeouts,
                sequential, closed_world, callables)

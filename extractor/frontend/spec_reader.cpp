@@ -1,5 +1,6 @@
 #include "extractor/frontend/spec_reader.hpp"
 
+#include <clang/AST/DeclTemplate.h>
 #include <fmt/format.h>
 
 #include "spec/names.hpp"
@@ -54,6 +55,22 @@ std::string text_of(const APValue& pointer) {
   return text;
 }
 
+/// How a value of the type that a riffle::detail::kTypeTag stands for is written.
+std::string spelling_of(std::int64_t word, const APValue& tag, const Origins& origins) {
+  const auto* variable = cast<VarTemplateSpecializationDecl>(tag.getLValueBase().get<const ValueDecl*>());
+  const QualType type = variable->getTemplateArgs()[0].getAsType();
+  if (type->isBooleanType()) return word != 0 ? "true" : "false";
+  if (const auto* enumeration = type->getAs<EnumType>()) {
+    for (const EnumConstantDecl* one : enumeration->getDecl()->enumerators()) {
+      if (one->getInitVal().extOrTrunc(64).getSExtValue() == word)
+        return fmt::format("{}{}", enumeration->getDecl()->getIdentifier() ? origins.name(type) + "::" : "",
+                           one->getNameAsString());
+    }
+  }
+  return type->isUnsignedIntegerOrEnumerationType() ? std::to_string(static_cast<std::uint64_t>(word))
+                                                    : std::to_string(word);
+}
+
 // The fields are those of riffle::detail::Fact, in order.
 spec::Fact fact_of(const APValue& value, const Origins& origins) {
   spec::Fact fact{.key = text_of(value.getStructField(0))};
@@ -63,6 +80,8 @@ spec::Fact fact_of(const APValue& value, const Origins& origins) {
   if (type == "text") fact.value = text_of(value.getStructField(1));
   if (type == "real") fact.value = value.getStructField(4).getFloat().convertToDouble();
   if (type == "integer" || describes_type) fact.value = value.getStructField(3).getInt().getSExtValue();
+  if (fact.key == "member")
+    fact.spelling = spelling_of(std::get<std::int64_t>(fact.value), value.getStructField(1), origins);
   const APValue& where = value.getStructField(5);
   const auto number = [&](unsigned field) {
     return static_cast<int>(where.getStructField(field).getInt().getSExtValue());

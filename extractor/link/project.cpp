@@ -4,8 +4,14 @@
 
 namespace riffle::extractor {
 
-Project::Project(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer)
-    : units_(sources, commands, cache, observer) {
+Project::Project(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer,
+                 model::Raised raised)
+    : units_(sources, commands, cache, observer), raised_(std::move(raised)) {
+  bind_and_select();
+}
+
+void Project::recount(model::Raised raised) {
+  raised_ = std::move(raised);
   bind_and_select();
 }
 
@@ -18,7 +24,7 @@ bool Project::add_library_code(const std::vector<std::size_t>& units) {
 void Project::bind_and_select() {
   index_.reset();
   index_ = std::make_unique<Index>(units_);
-  bindings_ = bind(units_.spec().declarations, index_->catalog());
+  bindings_ = bind(units_.spec().declarations, index_->catalog(), raised_);
   const std::set<TypeKey> narrowed = focus_on_named_sources(units_, bindings_, *index_);
   selection_ = select(units_, *index_, bindings_);
   narrows_callbacks_ =

@@ -10,12 +10,16 @@ namespace riffle::extractor {
 /// Members throw InputError.
 class Project {
  public:
-  Project(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer);
+  Project(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer,
+          model::Raised raised);
 
   /// Gives these units the standard library's own code for containers. False if they have it already. Otherwise, what
   /// the other members have returned is no longer valid.
   bool add_library_code(const std::vector<std::size_t>& units);
+  /// Binds the spec anew, with these counts. What the other members have returned is no longer valid.
+  void recount(model::Raised raised);
 
+  const model::Raised& raised() const { return raised_; }
   const Units& units() const { return units_; }
   const Index& index() const { return *index_; }
   const Catalog& catalog() const { return index_->catalog(); }
@@ -30,6 +34,7 @@ class Project {
   void bind_and_select();
 
   Units units_;
+  model::Raised raised_;
   std::unique_ptr<Index> index_;
   Bindings bindings_;
   Selection selection_;

@@ -32,6 +32,8 @@ const model::Assumed kSetupThreads{
     "thread whose function is a declared handler. To check one, construct the object in a handler in the spec file."};
 const model::Assumed kBenign{"The spec", "The data races on {field} are harmless, as the spec says."};
 const model::Assumed kOneObject{"Objects", "All requests concern one {class}."};
+const model::Assumed kFewObjects{"Objects",
+                                 "All requests concern {so many} objects of {class}, a count that riffle raised."};
 const model::Assumed kKeys{"Objects", "All requests concern {so many keys} of each map and store."};
 const model::Assumed kOutsideExceptions{
     "Exceptions", "What a function with no body throws is a std::exception, or what a later catch clause expects."};
@@ -193,7 +195,8 @@ void list_assumptions(Lowering& lowering, const Slice::Functions& running, model
   if (starts_threads(analysis)) assumptions.insert(kSetupThreads.sentence());
   for (const model::Object& object : model.objects) {
     if (object.kind == model::Object::Kind::Assumed && (!object.cells.empty() || !object.fields.empty()))
-      assumptions.insert(kOneObject.sentence(object.name));
+      assumptions.insert(object.peers == 1 ? kOneObject.sentence(object.name)
+                                           : kFewObjects.sentence(object.peers, object.name));
   }
   const auto standard = [](const OutsideCall& call) { return call.name.starts_with("std::"); };
   if (std::ranges::any_of(analysis.program.outside, standard) && has_try(running))

@@ -60,8 +60,10 @@ model::ObjectId Lowering::object(const llvm::Value& origin) {
                             .cells = analysis_.memory.cells(abstract),
                             .born_at = instruction ? locate(*instruction).first : Location(),
                             .stride = made && made->count > 1 ? analysis_.program.catalog.type(made->type).size : 0,
-                            .ranges = analysis_.memory.ranges(abstract)});
-  if (made && analysis_.program.catalog.type(made->type).user) model_.populations[made->name] = made->count;
+                            .ranges = analysis_.memory.ranges(abstract),
+                            .peers = made ? made->peers : 1});
+  if (made && analysis_.program.catalog.type(made->type).user)
+    model_.populations[made->name] = std::max(made->count, made->peers);
   return id;
 }
 

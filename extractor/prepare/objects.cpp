@@ -242,11 +242,14 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
         const Type& type = catalog_.type(key);
         const Residence& residence = population_.residence(key);
         const bool counted = std::ranges::any_of(program_.bindings.populations, [&](const auto& given) {
-          return base_offset(catalog_, key, given.first).has_value();
+          return !program_.bindings.raised.contains(given.first) && base_offset(catalog_, key, given.first);
+        });
+        const bool raised = std::ranges::any_of(program_.bindings.raised, [&](const TypeKey& other) {
+          return base_offset(catalog_, key, other).has_value();
         });
         const auto own = [&](int count) {
           const auto kind = counted ? model::Object::Kind::Counted : model::Object::Kind::Assumed;
-          return make(builder, {type.name, key, count, kind, /*constructed=*/true});
+          return make(builder, {type.name, key, count, kind, /*constructed=*/true, raised ? residence.count : 1});
         };
         builder.when(builder.is_object(builder.load_pointer(slot(key, 0))), [&] { builder.CreateRetVoid(); });
         if (residence.spots.empty()) {

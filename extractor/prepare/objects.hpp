@@ -49,6 +49,7 @@ class Objects {
     int count = 1;
     model::Object::Kind kind = model::Object::Kind::Assumed;
     bool constructed = false;  // set-up runs a constructor and a havoc on them
+    int peers = 1;             // see model::Object
   };
   const Made* made_by(const llvm::Value& allocation) const;
   /// Whether the function is one with which a havoc follows a pointer, and has nothing to do for these objects.

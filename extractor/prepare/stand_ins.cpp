@@ -35,6 +35,23 @@ std::vector<int> key_positions(const Program& program, const Function& function,
   return positions;
 }
 
+// The key is made of the parameters that all of the store's functions have. That leaves out, say, a time to live that
+// only the writer takes.
+std::size_t parts_of_key(const Program& program, int cell) {
+  std::optional<std::size_t> parts;
+  for (const auto& [symbol, uses] : program.bindings.stores) {
+    for (const StoreUse& use : uses) {
+      if (use.cell != cell) continue;
+      const std::size_t own = key_positions(program, *program.catalog.function(symbol), use).size();
+      parts = std::min(parts.value_or(own), own);
+    }
+  }
+  return parts.value_or(0);
+}
+
+/// If riffle has raised the number of keys, each part of a key has that many values, and each combination a row.
+int values_per_part(const Program& program) { return program.spec.counts_keys() ? 1 : program.bindings.keys; }
+
 class Operator {
  public:
   Operator(Program& program, Synthesizer& synthesizer, Builder& builder, const Function& function)
@@ -55,27 +72,19 @@ class Operator {
                                builder_.at(builder_.argument(0), std::int64_t{8} * (position + skipped(function_))));
   }
 
-  // The key is made of the parameters that all of the store's functions have. That leaves out, say, a time to live
-  // that only the writer takes.
   Value* row(const StoreUse& use) {
     std::vector<int> positions = key_positions(program_, function_, use);
-    for (const auto& [symbol, uses] : program_.bindings.stores) {
-      for (const StoreUse& other : uses) {
-        if (other.cell == use.cell)
-          positions.resize(
-              std::min(positions.size(), key_positions(program_, *program_.catalog.function(symbol), other).size()));
-      }
-    }
+    positions.resize(parts_of_key(program_, use.cell));
     llvm::GlobalVariable* rows = synthesizer_.counter(use.cell);
     Value* index = builder_.getInt64(0);
     for (std::size_t part = 0; part < positions.size(); ++part) {
       Value* kind = synthesizer_.variable(fmt::format("key.{}.{}", use.cell, part), synthesizer_.pointer());
       Value* selected =
           emit(builder_, "key", builder_.getInt64Ty(), {rows, kind, argument(positions[part]), builder_.getInt32(-1)});
-      index = builder_.CreateAdd(index, selected);
+      index = builder_.CreateAdd(builder_.CreateMul(index, builder_.getInt64(values_per_part(program_))), selected);
     }
     // Signed, since with one row an unsigned remainder would fold away, and the check of the keys with it.
-    Value* count = builder_.getInt64(std::max(program_.spec.cells[use.cell].count, 1));
+    Value* count = builder_.getInt64(rows_of_store(program_, use.cell));
     Value* fitting =
         builder_.CreateSelect(builder_.CreateICmpSLT(index, count), index, builder_.CreateURem(index, count));
     return builder_.CreateGEP(rows->getValueType(), rows, {builder_.getInt64(0), fitting});
@@ -104,6 +113,14 @@ class Operator {
 };
 
 }  // namespace
+
+int rows_of_store(const Program& program, int cell) {
+  const spec::Cell& declared = program.spec.cells[cell];
+  if (declared.kind != spec::Cell::Kind::Store) return 0;
+  int rows = std::max(declared.count, 1);
+  for (std::size_t parts = parts_of_key(program, cell); parts != 0; --parts) rows *= values_per_part(program);
+  return rows;
+}
 
 void write_stand_in(Program& program, Synthesizer& synthesizer, Builder& builder, llvm::Function& function) {
   const std::string symbol = function.getName().str();

@@ -8,4 +8,7 @@ namespace riffle::extractor {
 
 void write_stand_in(Program& program, Synthesizer& synthesizer, Builder& builder, llvm::Function& function);
 
+/// How many rows of a store are modelled; 0 for any other cell.
+int rows_of_store(const Program& program, int cell);
+
 }  // namespace riffle::extractor

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "extractor/prepare/stand_ins.hpp"
 #include "extractor/variable_names.hpp"
 
 namespace riffle::extractor {
@@ -142,7 +143,8 @@ llvm::GlobalVariable* Synthesizer::strand(const std::string& label) {
 llvm::GlobalVariable* Synthesizer::counter(std::size_t cell) {
   const spec::Cell& declared = program_.spec.cells[cell];
   auto* word = llvm::Type::getInt64Ty(program_.module.getContext());
-  auto* type = llvm::ArrayType::get(word, std::max(declared.count, 1));
+  auto* type =
+      llvm::ArrayType::get(word, std::max({declared.count, rows_of_store(program_, static_cast<int>(cell)), 1}));
   llvm::GlobalVariable* global = variable(fmt::format("cell.{}", cell), type);
   if (declared.kind == spec::Cell::Kind::Store) {
     // With no starting value given, an optional is absent and any other is not known.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "interleave/machine/distinct_uses.hpp"
 #include "interleave/machine/interpreter.hpp"
 #include "interleave/model/approximation.hpp"
 
@@ -25,8 +26,9 @@ const model::Assumed kInRange{"Preconditions", "The unknown index here is within
 
 const model::Narrower kComparedObjects{
     "Objects", model::Reason::SeveralObjects,
-    "This compares two pointers to {class}, of which only one is modelled. Give their number with .objects<N>() or "
-    "riffle::objects."};
+    "This handler compares more pointers to {class} than there are objects in the model, and riffle itself goes up to "
+    "{limit}. Give their number with .objects<N>() or riffle::objects.",
+    model::kMaxRaised};
 
 bool is_symbol(const Value& value) { return value.is(Value::Kind::Symbol); }
 
@@ -175,14 +177,21 @@ std::optional<bool> Interpreter::compare_pointers(Relation relation, const Value
     return outcome;
   }
   if (left.is(Value::Kind::Shared) && left.path() != 0 && right.path() != 0 && left.path() != right.path()) {
-    const model::Object& object = model_.objects[machine_.origin(left.id)];
-    if (object.kind == model::Object::Kind::Assumed && !gap(kComparedObjects.gap(object.name))) return std::nullopt;
+    const model::ObjectId origin = machine_.origin(left.id);
+    if (const model::Object& object = model_.objects[origin]; object.kind == model::Object::Kind::Assumed) {
+      const auto paths = {Value::of(left.path()), Value::of(right.path())};
+      const int used = count_with(local_.keys, origin, paths);
+      if (used > object.peers && !gap(kComparedObjects.gap(object.name).needing({.objects = used})))
+        return std::nullopt;
+      for (const Value& path : paths) add_use(local_.keys, origin, path);
+    }
   }
   return model::holds(relation == Relation::Equal ? relation : Relation::Less, left.bits, right.bits, 64);
 }
 
 std::optional<bool> Interpreter::compare_unknowns(Relation relation, Value left, Value right, int width) {
   if (left == right) return relation == Relation::Equal;
+  if (const auto same = relation == Relation::Equal ? are_one_key(left, right) : std::nullopt) return same;
   if (!split_if_few(left) || !split_if_few(right)) return std::nullopt;
   if (is_symbol(left) && is_symbol(right)) {
     const Domain& a = domain(left);

@@ -160,6 +160,8 @@ class Interpreter {
 
   // keys.cpp
   Domain keys_left_for(const Value& token);
+  /// Whether two unknowns are one key, if each has selected an entry.
+  std::optional<bool> are_one_key(const Value& left, const Value& right);
   bool select_key();
 
   // primitives.cpp

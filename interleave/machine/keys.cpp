@@ -1,6 +1,7 @@
 // Which slot of a modelled map, or which row of a store, a key selects.
 #include <algorithm>
 
+#include "interleave/machine/distinct_uses.hpp"
 #include "interleave/machine/interpreter.hpp"
 #include "interleave/model/approximation.hpp"
 #include "interleave/model/library_words.hpp"
@@ -10,6 +11,19 @@ namespace riffle::machine {
 using model::Domain;
 using model::Value;
 
+namespace {
+
+/// Null until the unknown key has selected one.
+const Domain* slot_taken_by(const Value& token, const Local& local, Machine& machine) {
+  const Symbol::Expression picked{.source = Symbol::Source::Choice, .left = token};
+  const auto choice = std::ranges::find(local.symbols, picked, &Symbol::expression);
+  if (choice == local.symbols.end()) return nullptr;
+  const Domain& slots = machine.domains()[choice->domain];
+  return slots.single() ? &slots : nullptr;
+}
+
+}  // namespace
+
 // Keys that the code has found to be equal select the same entry, and keys that it has found to differ do not.
 Domain Interpreter::keys_left_for(const Value& token) {
   Domain left = Domain::between(0, model_.keys - 1);
@@ -18,20 +32,22 @@ Domain Interpreter::keys_left_for(const Value& token) {
     const Domain& answer = machine_.domains()[test.domain];
     if (!asked.applies(model::Relation::Equal) || !answer.single() || (asked.left != token && asked.right != token))
       continue;
-    const Symbol::Expression picked{.source = Symbol::Source::Choice,
-                                    .left = asked.left == token ? asked.right : asked.left};
-    const auto other = std::ranges::find(local_.symbols, picked, &Symbol::expression);
-    if (other == local_.symbols.end()) continue;
-    const Domain& taken = machine_.domains()[other->domain];
-    if (taken.single()) left = answer.low() != 0 ? left.intersect(taken) : left.without(taken);
+    if (const Domain* taken = slot_taken_by(asked.left == token ? asked.right : asked.left, local_, machine_))
+      left = answer.low() != 0 ? left.intersect(*taken) : left.without(*taken);
   }
   return left;
+}
+
+std::optional<bool> Interpreter::are_one_key(const Value& left, const Value& right) {
+  const Domain* one = slot_taken_by(left, local_, machine_);
+  const Domain* other = one ? slot_taken_by(right, local_, machine_) : nullptr;
+  return other ? std::optional(*one == *other) : std::nullopt;
 }
 
 bool Interpreter::select_key() {
   const model::ObjectId kind = get(1).id;
   const Value token = Value(get(2).kind, get(2).id, get(2).bits);  // however it was reached
-  const auto too_many = [&] { return gap(kTooManyKeys.gap()); };
+  const auto too_many = [&](int keys) { return gap(kTooManyKeys.gap().needing({.keys = keys})); };
   const auto use = static_cast<model::KeyUse>(get(3).bits);
   const bool declared = use == model::KeyUse::InStore || cell_at(get(0), true) != nullptr;
   // A map that started empty stores and compares real keys. Once it is shared, it can do that only for known ones.
@@ -45,19 +61,17 @@ bool Interpreter::select_key() {
                                         : op::SelectKey{kind, token, model_.keys, model::kMapCapacity});
     return answer && yield(Value::of(answer->number));
   }
-  if (model_.keys > 1) {
-    const Domain left = keys_left_for(token);
-    if (left.empty()) return too_many() && yield(Value::of(0));
-    Value index = derive({.source = Symbol::Source::Choice, .left = token}, left);
-    return split_if_few(index) && yield(index);
+  // Any number of keys may share the several that a spec asks for.
+  if (model_.keys == 1 || model_.raised.keys > 1) {
+    const int used = count_with(local_.keys, kind, {token});
+    if (used > model_.keys && !too_many(used)) return false;
+    add_use(local_.keys, kind, token);
+    if (used > model_.keys || model_.keys == 1) return yield(Value::of(0));
   }
-  const auto used = std::ranges::find(local_.keys, kind, [](const auto& entry) { return entry.first; });
-  if (used == local_.keys.end()) {
-    local_.keys.emplace_back(kind, token);
-  } else if (used->second != token && !too_many()) {
-    return false;
-  }
-  return yield(Value::of(0));
+  const Domain left = keys_left_for(token);
+  if (left.empty()) return too_many(model_.keys + 1) && yield(Value::of(0));
+  Value index = derive({.source = Symbol::Source::Choice, .left = token}, left);
+  return split_if_few(index) && yield(index);
 }
 
 }  // namespace riffle::machine

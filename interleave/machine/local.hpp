@@ -86,8 +86,10 @@ struct Local {
   std::vector<Frame> frames;
   std::vector<PrivateObject> objects;
   std::vector<Symbol> symbols;
-  std::vector<std::int64_t> inputs;                            // of a predicate, last first
-  std::vector<std::pair<model::ObjectId, model::Value>> keys;  // the unknown key used with each kind of map
+  std::vector<std::int64_t> inputs;  // of a predicate, last first
+  /// The unknown keys used with each kind of map, and the paths compared that lead to each class. See
+  /// distinct_uses.hpp.
+  std::vector<std::pair<model::ObjectId, model::Value>> keys;
   std::vector<std::pair<model::ObjectId, model::Value>> thread_locals;
   model::Value strand;
   model::SiteId born_at = 0;  // where it was spawned: traces show that line for operations inside libraries

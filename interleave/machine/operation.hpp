@@ -19,8 +19,9 @@ inline constexpr std::int64_t kHeldBase = std::int64_t{1} << 60;
 
 inline const model::Narrower kTooManyKeys{
     "Keys", model::Reason::SeveralObjects,
-    "More keys are used here than are modelled. Give their number with .objects<N>() on the "
-    "entry or the store; if they are one key, keep it in one variable."};
+    "More keys are used here than are modelled, and riffle itself goes up to {limit}. Give their number with "
+    ".objects<N>() on the entry or the store; if they are one key, keep it in one variable.",
+    model::kMaxRaised};
 
 /// A range of shared memory, and the memory order with which it is accessed.
 struct Target {

@@ -85,6 +85,26 @@ struct GapSubject {
 std::string_view word_for(GapSubject::Kind kind);
 GapSubject::Kind subject_kind_called(std::string_view word);
 
+/// riffle raises a count to this at most.
+inline constexpr int kMaxRaised = 3;
+
+/// The counts that riffle has raised by itself, where the spec gives none.
+struct Raised {
+  std::map<std::string, int> objects;  // by class
+  int keys = 1;
+
+  bool any() const { return !objects.empty() || keys > 1; }
+  bool operator==(const Raised&) const = default;
+};
+
+/// The count that would close a `several-objects` gap. Both are 0 if there is none.
+struct Shortage {
+  int objects = 0;  // of the class that is the gap's subject
+  int keys = 0;
+
+  auto operator<=>(const Shortage&) const = default;
+};
+
 /// Something that riffle could not follow exactly. approximation.hpp makes these.
 struct Gap {
   enum class Effect : std::uint8_t {
@@ -102,7 +122,12 @@ struct Gap {
   Effect effect = Effect::Spoils;
   GapSubject subject;
   bool only_values = false;  // it leaves a cell's value unknown, and hides no access
+  Shortage shortage;
 
+  Gap needing(Shortage counts) && {
+    shortage = counts;
+    return std::move(*this);
+  }
   Gap about(GapSubject what) && {
     subject = std::move(what);
     return std::move(*this);
@@ -205,7 +230,7 @@ struct Object {
     Global,
     Constant,
     Made,
-    Assumed,  // made in set-up, and stands for every object of its class
+    Assumed,  // made in set-up: the `peers` objects that stand for all of their class
     Counted,  // made in set-up: the objects of a class whose number the spec gives
   };
 
@@ -219,6 +244,7 @@ struct Object {
   std::int64_t stride = 0;      // if it is several pre-existing objects: the size of each
   std::vector<NamedRange> ranges;
   std::vector<Keeper> keepers;
+  int peers = 1;  // of an Assumed one: more than 1 once its class's count has been raised
 
   /// Whether it is one object that exists from the start, and not a place that makes them.
   bool is_static() const { return kind == Kind::Global || kind == Kind::Constant; }
@@ -277,6 +303,7 @@ struct Model {
   /// Set if all that is left to check is races on declared cells, and who unlocks. The search for the declared cards
   /// sees both, so it decides them if it has no gap that meets these criteria.
   std::optional<Criteria> seen_by_declared;
+  Raised raised;
 
   bool checks_memory() const { return scope == Scope::Memory; }
   /// The field that holds an offset, with the element's index if it is one of several.

@@ -127,7 +127,7 @@ class Mender {
       repairs_[kDataRace] = {.remedies = for_lifetimes_.remedies};
       return;
     }
-    const bool proved = guards_.complete && findings_.capture.bounded_by == Bound::None;
+    const bool proved = guards_.complete && is_complete(findings_.capture.bounded_by);
     if (!proved && guards_can_be_tried() && try_out(guards_.plan, kDataRace)) return;
     repairs_[kDataRace] = {.remedies = guards_.plan.remedies, .checked = proved && !has_gap(kDataRace)};
   }

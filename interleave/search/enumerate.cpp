@@ -50,6 +50,7 @@ class Enumeration final : public Search {
       summary.add(*all_moves.emplace_back(space_.moves_of(*entry, thread)));
     count_operations(*entry, all_moves);
     exploration_.truncated += summary.truncated ? 1 : 0;
+    exploration_.held_back += summary.held_back ? 1 : 0;
     if (std::ranges::all_of(all_moves, [](const auto& thread_moves) { return thread_moves->moves.empty(); }))
       ++schedules_;
     for (const Finding& finding : Inspector(space_, semantics_).inspect(*entry, tests_, all_moves)) {

@@ -255,6 +255,7 @@ class Expansion {
       }
     };
     if ((any & Shape::kTruncated) != 0) batch_.truncated = flagged(Shape::kTruncated).states().size();
+    if ((any & Shape::kHeldBack) != 0) batch_.held_back = flagged(Shape::kHeldBack).states().size();
     screen(Shape::kEventful, [](std::size_t) { return true; });
     screen(kClashes, [&](std::size_t one) { return may_race(one); });
     screen(kNothingOnward, [&](std::size_t one) { return !moves_on(one); });
@@ -308,7 +309,7 @@ StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, 
   batch.unsortable.clear();
   batch.notable.clear();
   batch.worth_learning.clear();
-  batch.truncated = 0;
+  batch.truncated = batch.held_back = 0;
   taken_.clear();
   chained_.clear();
   tallies_.resize(space_.shapes());

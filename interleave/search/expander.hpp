@@ -43,6 +43,7 @@ struct alignas(64) Batch {
   /// Moves that the test for quiescence found missing from the memo: a thread, then the words of a state.
   std::vector<Word> worth_learning;
   std::uint64_t truncated = 0;
+  std::uint64_t held_back = 0;
 
   bool done() const { return unknown_steps.empty() && unsortable.empty(); }
 };

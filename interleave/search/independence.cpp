@@ -30,10 +30,12 @@ std::map<SlotId, bool> touched(const MemoEntry& memo, std::span<const SlotId> re
       if (instance.presence) slots[*instance.presence] |= access.writes;
     }
   }
-  // CurrentReads conflicts only where the cell that it watches does.
+  // CurrentReads conflicts only where the cell that it watches does. Every step reads HeldBack, but an ample step that
+  // comes before the write leads to a held state that no card can tell from the one without it.
   std::erase_if(slots, [&](const auto& entry) {
     const semantics::SlotKey& key = semantics.slots()[entry.first].key;
-    return is_own_record(semantics, key) || key.kind == Kind::CurrentReads;
+    return is_own_record(semantics, key) || key.kind == Kind::CurrentReads ||
+           (key.kind == Kind::HeldBack && !entry.second);
   });
   return slots;
 }
@@ -53,6 +55,7 @@ bool Independence::seen_by_a_property(SlotId id, semantics::PropertySet unjudged
   using Property = spec::Property;
   const semantics::Slot& slot = semantics_.slots()[id];
   if (slot.key.kind == Kind::Published || slot.key.kind == Kind::Doubt || slot.key.kind == Kind::Anchor) return true;
+  if (slot.key.kind == Kind::HeldBack) return true;
   if (slot.key.kind == Kind::Finished && slot.key.first == semantics_.model().constructors) return true;
   for (const int instance : slot.instances) {
     for (int index = 0; const Property& property : semantics_.model().spec.properties) {

@@ -23,6 +23,7 @@ struct Summary {
   bool progress = false;
   bool eventful = false;
   bool truncated = false;
+  bool held_back = false;
 
   void add(const semantics::ThreadMoves& thread_moves) {
     clashes |= access_mask & thread_moves.conflict_mask;
@@ -32,6 +33,7 @@ struct Summary {
     progress |= thread_moves.progress;
     eventful |= thread_moves.eventful;
     truncated |= thread_moves.truncated;
+    held_back |= thread_moves.held_back;
   }
 };
 

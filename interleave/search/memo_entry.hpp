@@ -29,6 +29,7 @@ struct alignas(64) Shape {
     kTruncated = 4,
     kWaits = 8,  // for particular threads
     kProgress = 16,
+    kHeldBack = 32,
   };
 
   Footprint footprint;

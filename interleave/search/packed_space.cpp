@@ -85,7 +85,8 @@ Shape PackedSpace::shape_of(const MemoEntry& memo, std::span<const SlotId> read)
               .changes_cells = memo.mid_update != 0,
               .mid_update = memo.mid_update};
   shape.flags = (memo.progress ? Shape::kProgress | Shape::kOnward : 0) | (memo.eventful ? Shape::kEventful : 0) |
-                (memo.truncated ? Shape::kTruncated : 0) | (memo.waits_for != 0 ? Shape::kWaits : 0);
+                (memo.truncated ? Shape::kTruncated : 0) | (memo.held_back ? Shape::kHeldBack : 0) |
+                (memo.waits_for != 0 ? Shape::kWaits : 0);
   for (const semantics::Move& move : memo.moves) {
     shape.successors += move.halts ? 0 : 1;
     shape.may_be_spurious |= move.spurious;

@@ -74,6 +74,7 @@ void Sweep::advance() {
     if (batch.done()) {
       origins_.push_back({range, static_cast<StateId>(table_.end_of(window))});
       truncated_ += batch.truncated;
+      held_back_ += batch.held_back;
     } else {
       pending_.push_back(range);
     }
@@ -89,6 +90,7 @@ void Sweep::advance() {
 
 void Sweep::tally(Exploration& exploration) const {
   exploration.truncated = truncated_;
+  exploration.held_back = held_back_;
   exploration.transitions = 0;
   exploration.operations.clear();
   const Shape* const shapes = context_.space.steps(table_.words()).shapes;

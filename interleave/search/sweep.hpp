@@ -32,7 +32,7 @@ class Sweep {
   /// How many of the first states are initial ones.
   std::size_t starts() const { return initial_.size(); }
   std::size_t depth() const { return depth_; }
-  /// Sets the transitions, the truncated states and the counts of operations.
+  /// Sets the transitions, the states that were truncated or held back, and the counts of operations.
   void tally(Exploration& exploration) const;
   Schedule schedule_to(StateId state);
 
@@ -92,6 +92,7 @@ class Sweep {
   std::size_t level_end_ = 0;
   std::size_t depth_ = 0;
   std::uint64_t truncated_ = 0;
+  std::uint64_t held_back_ = 0;
 };
 
 }  // namespace riffle::search

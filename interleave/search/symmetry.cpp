@@ -115,6 +115,7 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::Started:
         case Kind::Anchor:
         case Kind::Ops:
+        case Kind::HeldBack:
         case Kind::Doubt: break;
       }
     }

@@ -8,6 +8,7 @@
 
 #include "interleave/machine/calculator.hpp"
 #include "interleave/model/approximation.hpp"
+#include "interleave/semantics/multiples.hpp"
 
 namespace riffle::semantics {
 
@@ -43,6 +44,9 @@ bool fits(std::int64_t word, const model::Cell& cell, const spec::Cell& declared
 std::int64_t span_of(const model::Cell& cell) {
   return cell.bit_width != 0 ? (cell.bit_offset + cell.bit_width + 7) / 8 : cell.type.size;
 }
+
+/// Whether predicates get the values of several objects at once. The values of an entry are those of one map's keys.
+bool spans_objects(const spec::Cell& cell) { return cell.count > 1 && cell.kind != spec::Cell::Kind::Entry; }
 
 int width_of(const model::Cell& cell) { return cell.bit_width != 0 ? cell.bit_width : model::bits_in(cell.type.size); }
 
@@ -97,10 +101,13 @@ Cells::Cells(machine::Machine& machine, Slots& slots, const Refinements& refinem
     instance.counts = !instance.contested || refinements.used.contains(instance.object) ||
                       std::ranges::none_of(instances_, used_rival);
   }
+  const Multiples multiples(machine, instances_);
+  multiples.number(instances_);
   for (std::size_t cell = 0; cell < model_.cells.size(); ++cell)
     has_history_[cell] = !model_.cells[cell].type.enumerators.empty();
   for (int index = 0; const spec::Property& property : model_.spec.properties) {
-    tuples_.push_back(tuples_of(property));
+    if (const std::optional<model::Gap> gap = multiples.mismatch_in(property)) observed_.unjudged.emplace(index, *gap);
+    tuples_.push_back(observed_.unjudged.contains(index) ? std::vector<Tuple>() : tuples_of(property));
     if (property.temporal()) add_subjects(index);
     for (const int cell : property.cells) has_history_[cell] = has_history_[cell] || property.kind == Kind::Invariant;
     const bool several =
@@ -156,8 +163,8 @@ std::vector<Cells::Tuple> Cells::tuples_of(const spec::Property& property) const
     const auto count = static_cast<std::size_t>(std::max(model_.spec.cells[cell].count, 1));
     const auto clashes = [&](const Instance& mine, const Instance& other) {
       const std::string& owner = model_.cells[cell].owner;
-      return count == 1 && model_.spec.cells[other.cell].count == 0 && !owner.empty() &&
-             owner == model_.cells[other.cell].owner &&
+      return !spans_objects(model_.spec.cells[cell]) && !spans_objects(model_.spec.cells[other.cell]) &&
+             !owner.empty() && owner == model_.cells[other.cell].owner &&
              (mine.object != other.object || mine.site.host != other.site.host);
     };
     std::vector<Tuple> longer;
@@ -308,20 +315,18 @@ std::optional<PropertySet> Cells::letter(int subject, Reader& state) {
   const auto& [property, instances] = subjects_[subject];
   if (std::vector<std::int64_t> words; !gather(instances, state, words)) return std::nullopt;
   observed_.tested.insert(property);
-  PropertySet named = 0;
-  model_.spec.formula_of(model_.spec.properties[property]).for_each_name([&](const spec::Formula& name) {
-    named |= bit(*model_.spec.predicate(name.name));
-  });
   PropertySet found = 0;
-  for (; named != 0; named &= named - 1) {
-    const spec::Property& predicate = model_.spec.properties[std::countr_zero(named)];
+  for (int place = 0; const spec::Atom& atom : model_.spec.properties[property].atoms) {
+    const spec::Property& predicate = model_.spec.properties[atom.predicate];
     Tuple own;
     for (const int cell : predicate.cells)
       std::ranges::copy_if(instances, std::back_inserter(own),
                            [&](int index) { return instances_[index].cell == cell; });
     std::vector<std::int64_t> words;
     gather(own, state, words);
-    if (evaluate(predicate.code, words, state).value_or(0) != 0) found |= named & -named;
+    if (atom.argument) words.push_back(*atom.argument);
+    if (evaluate(predicate.code, words, state).value_or(0) != 0) found |= bit(place);
+    ++place;
   }
   return found;
 }

@@ -69,7 +69,7 @@ class Cells {
   void note_starting_value(const Instance& instance, Reader& state);
 
   const std::vector<Subject>& subjects() const { return subjects_; }
-  /// The predicates of its formula that are true. Empty until its objects exist.
+  /// The atoms of its property that are true. Empty until its objects exist.
   std::optional<PropertySet> letter(int subject, Reader& state);
 
   using Valuations = std::set<std::vector<std::int64_t>>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interleave/semantics/executor.hpp"
+#include "interleave/semantics/monitors/monitors.hpp"
 
 namespace riffle::semantics {
 
@@ -61,6 +62,7 @@ void Executor::end_setup() {
     cells.note_starting_value(instance, action_.state);
     move_.subjects |= instance.subjects;
   }
+  monitors::constrain_start(action_);
   if (self_.has_company) narrator_.did(Primitive::End);
   self_ = {};
 }

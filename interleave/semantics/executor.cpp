@@ -147,7 +147,11 @@ Executor::Result Executor::execute(const op::SelectKey& select) {
   std::vector<Value>& keys = world_.refinements().known_keys[select.map_kind];
   const std::int64_t index = select.first + (std::ranges::find(keys, select.key) - keys.begin());
   if (index - select.first == std::ssize(keys) && keys.size() < model::kMapCapacity) keys.push_back(select.key);
-  if (index >= select.limit) action_.note(machine::kTooManyKeys.gap(), model_.sites[action_.operation->site].criteria);
+  if (index >= select.limit) {
+    action_.note(machine::kTooManyKeys.gap().needing({.keys = static_cast<int>(index) + 1}),
+                 model_.sites[action_.operation->site].criteria);
+    action_.doubt();  // two keys that differ now share an entry
+  }
   return Answer{std::min(index, select.limit - 1)};
 }
 

@@ -81,6 +81,7 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
   weak_orders_ = !spec.sequential && !rules_.atomic_steps &&
                  std::ranges::any_of(model_.functions,
                                      [](const auto& function) { return std::ranges::any_of(function.code, weak); });
+  constrained_ = spec.has_constraint();
   add_monitors();
 }
 
@@ -95,6 +96,7 @@ void Semantics::add_monitors() {
     monitors_.push_back(monitors::races());
     monitors_.push_back(monitors::properties());
   }
+  if (constrained_) monitors_.push_back(monitors::constraints());
   if (rules_.follows_happens_before) monitors_.push_back(monitors::happens_before());
   monitors_.push_back(monitors::coverage());
   if (rules_.atomic_steps) monitors_.push_back(monitors::atomic_steps());
@@ -211,6 +213,9 @@ std::vector<WorkingState> Semantics::run_invisible(std::vector<WorkingState> pen
 ThreadMoves Semantics::moves_of(ThreadId thread, Reader& state, bool narrate) {
   const Record& current = record(thread, state);
   ThreadMoves thread_moves{.mid_update = current.mid_update};
+  // Threads that have ended are cut too, so that the state is no end.
+  if (constrained_ && monitors::is_held_back(*this, state))
+    return {.mid_update = current.mid_update, .status = Status::Cut, .progress = true, .held_back = true};
   if (current.phase == Record::Phase::Absent) return thread_moves;
   const SlotId turn = slots_.of(SlotKey::Kind::Turn);
   if (rules_.atomic_steps || !rules_.stretches.empty() || !rules_.patches.empty()) {

@@ -86,8 +86,10 @@ struct Record {
   std::vector<int> last_read;  // the instances that it has read and not written since
   // monitors/properties.cpp
   PropertySet mid_update = 0;  // invariants of which it has changed a cell, in the critical section that it is in
+  // monitors/constraints.cpp
+  PropertySet crossed = 0;  // constraints that its writes have left false, since its last unlock or wait
   // monitors/objects.cpp
-  std::vector<std::pair<model::ObjectId, model::PathId>> paths;  // by which it first reached each object
+  std::vector<std::pair<model::ObjectId, model::PathId>> paths;  // by which it has reached the objects of each class
 
   auto operator<=>(const Record&) const = default;
 };
@@ -206,6 +208,7 @@ class Semantics {
   ProgramOrder order_;
   std::vector<std::unique_ptr<Monitor>> monitors_;
   bool weak_orders_ = false;
+  bool constrained_ = false;
   std::set<std::tuple<SlotId, model::SiteId, model::SiteId, model::SiteId, model::SiteId>> data_races_;
 };
 

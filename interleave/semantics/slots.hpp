@@ -46,6 +46,7 @@ struct SlotKey {
     Turn,          // see Turn
     Ops,           // reads and writes of declared cells so far, for --max-ops
     Doubt,         // whether the run so far rests on a doubtful guess
+    HeldBack,      // the constraints that keep every thread from moving, one bit each
   };
 
   Kind kind = Kind::Data;

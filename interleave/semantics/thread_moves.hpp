@@ -101,6 +101,7 @@ struct ThreadMoves {
   bool progress = false;   // some move makes progress
   bool eventful = false;   // some move has events
   bool truncated = false;  // by --max-ops
+  bool held_back = false;  // by a constraint
   bool on_mutex = false;   // it is blocked on a mutex or a strand
   bool may_idle = false;   // its wait may last for ever
   std::vector<Move> moves;

@@ -6,9 +6,9 @@
 
 namespace riffle::temporal {
 
-/// The predicates that are true in a state, one bit each.
+/// The atoms that are true in a state, one bit each.
 using Letter = std::uint64_t;
-/// Gives the bit of the predicate that a formula names.
+/// Gives the bit of the atom that a formula names.
 using Alphabet = std::function<int(const std::string& name)>;
 
 }  // namespace riffle::temporal

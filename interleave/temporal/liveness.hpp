@@ -8,7 +8,7 @@
 #pragma once
 
 #include "interleave/search/sweep.hpp"
-#include "interleave/temporal/run_graph.hpp"
+#include "interleave/temporal/product.hpp"
 
 namespace riffle::temporal {
 
@@ -24,6 +24,8 @@ class LivenessChecker {
  private:
   bool open(int property) const;
   void judge(int property, const RunGraph& graph);
+  /// Records one if the product has a fair cycle. Gives the size of the product.
+  std::uint64_t find_lasso(int subject, Product& product);
 
   Exploration& exploration_;
   search::ThreadPool pool_;

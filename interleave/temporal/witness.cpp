@@ -37,21 +37,29 @@ class Replay {
       note_obligations();
     }
     const bool halted = !lasso.stem.empty() && lasso.stem.back().halts;
-    const auto alphabet = [&](const std::string& name) { return *spec_.predicate(name); };
     if (state_ != entry || loops.any_endless() ||
         std::ranges::any_of(lasso.cycle, [](const RunGraph::Move& move) { return move.spurious || move.halts; }) ||
-        (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty() ||
-        is_true_of(spec_.formula_of(property_), alphabet, letters_, std::min(stem_letters, letters_.size() - 1)))
+        (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty())
       return std::nullopt;
+    const std::optional<int> broken = broken_case(std::min(stem_letters, letters_.size() - 1));
+    if (!broken) return std::nullopt;
 
     const bool shows_a_cycle =
         std::ranges::any_of(steps_, [](const Step& step) { return step.in_cycle && !step.marks_only(); });
     if (!shows_a_cycle) add_standstill(halted);
     search::PlainSpace::View view = space_.view(state_);
-    return Witness{message(shows_a_cycle, halted), std::move(steps_), semantics_.doubtful(view)};
+    return Witness{message(*broken, shows_a_cycle, halted), std::move(steps_), semantics_.doubtful(view)};
   }
 
  private:
+  std::optional<int> broken_case(std::size_t loop_start) const {
+    for (int one_case = 0; one_case < property_.cases(); ++one_case) {
+      const auto alphabet = [&](const std::string& name) { return spec_.atom(property_, name, one_case); };
+      if (!is_true_of(spec_.formula_of(property_), alphabet, letters_, loop_start)) return one_case;
+    }
+    return std::nullopt;
+  }
+
   void observe() {
     search::PlainSpace::View view = space_.view(state_);
     if (const std::optional<Letter> letter = semantics_.cells().letter(subject_, view)) letters_.push_back(*letter);
@@ -101,13 +109,14 @@ class Replay {
                       .in_cycle = true});
   }
 
-  std::string message(bool cycles, bool halted) {
-    std::string text = fmt::format("{} {}.",
-                                   property_.kind == spec::Property::Kind::Ltl
-                                       ? std::string("The formula is false of this run,")
-                                       : fmt::format("'{}' is true and '{}' never follows in this run,",
-                                                     property_.formulas[0], property_.formulas[1]),
-                                   cycles ? "whose cycle repeats for ever" : "after which nothing changes");
+  std::string message(int one_case, bool cycles, bool halted) {
+    std::string text =
+        fmt::format("{} {}.",
+                    property_.kind == spec::Property::Kind::Ltl
+                        ? fmt::format("The formula is false{} of this run,", property_.naming(one_case))
+                        : fmt::format("'{}' is true and '{}' never follows{} in this run,", property_.formulas[0],
+                                      property_.formulas[1], property_.naming(one_case)),
+                    cycles ? "whose cycle repeats for ever" : "after which nothing changes");
     std::set<std::string> starved;
     for (ThreadId thread = 0; !halted && thread < semantics_.threads(); ++thread) {
       if ((unfair_ & ~moved_ & bit(thread)) == 0) continue;

@@ -75,9 +75,10 @@ bool Choices::set_initially(const spec::Cell& cell, Memory& memory) {
   std::erase_if(slots, [](const Slot& slot) { return slot.member->kind != Member::Kind::Scalar; });
   for (const auto& [index, slot] : llvm::enumerate(slots)) {
     const model::ValueType& type = slot.member->type;
-    const std::string name = cell.count == 0 ? cell.name : fmt::format("{}[{}]", cell.name, index);
-    const auto first =
-        std::ranges::find_if(trace_.steps(), [&](const Step& step) { return step.declared && step.cell == name; });
+    const std::string numbered = fmt::format("{}[{}]", cell.name, index);
+    const auto first = std::ranges::find_if(trace_.steps(), [&](const Step& step) {
+      return step.declared && (step.cell == cell.name || step.cell == numbered);
+    });
     // The trace picks among the spec's values, and cannot bring in one of its own.
     const auto shown = std::ranges::find_if(cell.initially, [&](const spec::Constant& one) {
       return first != trace_.steps().end() && values_in(first->before, type) == model::Domain::only(bits_of(one, type));

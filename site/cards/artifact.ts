@@ -81,8 +81,16 @@ export interface Artifact {
     requests: number | null;
     workers: number | null;
     objects: Record<string, number>;
+    raised?: { objects: Record<string, number>; keys: number };
+    constraints?: string[];
   };
-  exploration: { states: number; transitions: number; interleavings: number | null; boundedBy: string };
+  exploration: {
+    states: number;
+    transitions: number;
+    heldBack?: number;
+    interleavings: number | null;
+    boundedBy: string;
+  };
   inputs: { path: string; sha256: string }[];
   assumptions: string[];
   cards: Card[];

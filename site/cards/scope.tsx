@@ -14,13 +14,17 @@ const BINDINGS = new Map([
 ]);
 
 function describeBound({ bound, exploration }: Artifact): string {
+  const keys = bound.raised?.keys ?? 1;
   const parts = [
     ...Object.entries(bound.instances).map(([handler, count]) => `${handler}\u00a0×${count}`),
     bound.requests !== null && counted(bound.requests, "request"),
     bound.workers !== null && counted(bound.workers, "worker"),
     ...Object.entries(bound.objects).map(([type, count]) => `${counted(count, "object")} of ${type}`),
+    keys > 1 && counted(keys, "key"),
+    ...(bound.constraints ?? []).map((name) => `within ${name}`),
+    exploration.heldBack && `${counted(exploration.heldBack, "state")} held back`,
     bound.maxOps !== null && `at most ${counted(bound.maxOps, "operation")}`,
-    exploration.boundedBy !== "none" && `search ended by ${exploration.boundedBy}`,
+    !["none", "constraint"].includes(exploration.boundedBy) && `search ended by ${exploration.boundedBy}`,
   ];
   return parts.filter(Boolean).join(", ") || "no handlers";
 }

@@ -1,7 +1,8 @@
-// By default one object stands for all of its class. This raises `several-objects` where a second one could change a
-// verdict, and learns which objects the handlers use.
+// By default one object stands for all of its class. This notes `several-objects` where more of them could change a
+// verdict, with how many it would take, and learns which objects the handlers use.
 #include <algorithm>
 
+#include "interleave/machine/distinct_uses.hpp"
 #include "interleave/semantics/monitors/monitors.hpp"
 
 namespace riffle::semantics::monitors {
@@ -10,39 +11,47 @@ namespace {
 using model::Reason;
 using ObjectKind = model::Object::Kind;
 
-const model::Narrower kTwoPaths{"Objects", Reason::SeveralObjects,
-                                "This handler reaches {class} along two paths, which may be two objects, and one is "
-                                "modelled. Give their number with "
-                                ".objects<N>() or riffle::objects(\"{class}\", n)."};
+const model::Narrower kSeveralPaths{
+    "Objects", Reason::SeveralObjects,
+    "This handler reaches {class} along more paths than there are objects in the model, and riffle itself goes up to "
+    "{limit}. Give their number with .objects<N>() or riffle::objects(\"{class}\", n).",
+    model::kMaxRaised};
 const model::Narrower kLockOfOneObject{"Objects", Reason::SeveralObjects,
                                        "{cell} is shared by all objects, but guarded only by {mutex}, of which each "
                                        "object has its own. Give the number of "
                                        "objects with riffle::objects."};
 
 void check_path(Action& action, const model::Value& address, model::Criteria criteria) {
-  const model::Object& object = action.model.objects[action.world.machine().origin(address.id)];
+  const std::vector<model::Object>& objects = action.model.objects;
+  const model::Object& object = objects[action.world.machine().origin(address.id)];
   if (address.path() == 0 || object.kind != ObjectKind::Assumed) return;
-  auto& paths = action.self.paths;
-  const auto first = std::ranges::find(paths, address.id, [](const auto& path) { return path.first; });
-  if (first == paths.end()) {
-    paths.emplace_back(address.id, address.path());
-  } else if (first->second != address.path()) {
-    action.note(kTwoPaths.gap(object.name, object.name), criteria);
-  }
+  // The objects of a class with subclasses are made one by one, so the first that has its name stands for the class.
+  const auto first = std::ranges::find_if(
+      objects, [&](const model::Object& other) { return other.kind == object.kind && other.name == object.name; });
+  const auto kind = static_cast<model::ObjectId>(first - objects.begin());
+  machine::add_use(action.self.paths, kind, address.path());
+  std::ranges::sort(action.self.paths);
+  if (const int used = machine::count_with(action.self.paths, kind, {}); used > object.peers)
+    action.note(kSeveralPaths.gap(object.name, object.name).needing({.objects = used}), criteria);
 }
 
-/// The object that stands for its whole class and holds this lock, if there is one. A lock that set-up has allocated
-/// may belong to any such object.
-const model::Object* stand_in_with(Action& action, SlotId lock) {
+bool stands_alone(const model::Object& object) { return object.kind == ObjectKind::Assumed && object.peers == 1; }
+
+/// The objects that each stand for their whole class, and may hold this lock. One that set-up has allocated may belong
+/// to any such object.
+std::vector<const model::Object*> stand_ins_with(Action& action, SlotId lock) {
   const std::vector<model::Object>& objects = action.model.objects;
   const model::ObjectId id = action.slots[lock].address().first;
   const model::Object& object = objects[action.world.machine().origin(id)];
-  if (object.kind == ObjectKind::Assumed) return &object;
+  if (stands_alone(object)) return {&object};
   if (object.kind != ObjectKind::Made || action.world.machine().maker(id) != Semantics::kSetupThread ||
       std::ranges::count(objects, ObjectKind::Counted, &model::Object::kind) != 0)
-    return nullptr;
-  const auto owner = std::ranges::find(objects, ObjectKind::Assumed, &model::Object::kind);
-  return owner != objects.end() ? &*owner : nullptr;
+    return {};
+  std::vector<const model::Object*> owners;
+  for (const model::Object& owner : objects) {
+    if (stands_alone(owner)) owners.push_back(&owner);
+  }
+  return owners;
 }
 
 void check_locks(Action& action, const Instance& instance, bool atomic) {
@@ -51,11 +60,15 @@ void check_locks(Action& action, const Instance& instance, bool atomic) {
       kind == spec::Cell::Kind::Calls || kind == spec::Cell::Kind::Store)
     return;
   const std::vector<SlotId> locks = action.world.locks_guarding(action.self, atomic);
-  if (locks.empty() || !std::ranges::all_of(locks, [&](SlotId lock) { return stand_in_with(action, lock) != nullptr; }))
-    return;
-  action.note(kLockOfOneObject.gap(instance.name, action.world.name_of(action.slots[locks[0]].address()))
-                  .about(model::GapSubject::of_class(stand_in_with(action, locks[0])->name)),
-              action.model.cells[instance.cell].influence);
+  if (std::ranges::any_of(locks, [&](SlotId lock) { return stand_ins_with(action, lock).empty(); })) return;
+  for (const SlotId lock : locks) {
+    for (const model::Object* owner : stand_ins_with(action, lock)) {
+      action.note(kLockOfOneObject.gap(instance.name, action.world.name_of(action.slots[lock].address()))
+                      .about(model::GapSubject::of_class(owner->name))
+                      .needing({.objects = 2}),
+                  action.model.cells[instance.cell].influence);
+    }
+  }
 }
 
 class Objects final : public Monitor {

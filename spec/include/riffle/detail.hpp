@@ -73,6 +73,17 @@ constexpr Fact constant(const char* key, T value) {
   }
 }
 
+/// Its address tells the extractor the type, and so the names of the values.
+template <class T>
+inline constexpr char kTypeTag[1] = {};
+
+/// A value of `over` or `for_each`.
+template <class T>
+constexpr Fact member(T value) {
+  static_assert(std::is_integral_v<T> || std::is_enum_v<T>, "riffle: a family is over integers, enums or bools");
+  return {"member", kTypeTag<T>, "integer", static_cast<long long>(value), 0, {}};
+}
+
 struct NoCode {
   static constexpr int kCount = 0;
 };

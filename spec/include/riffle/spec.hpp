@@ -232,26 +232,90 @@ constexpr auto terminal(const char* name, const auto& subject, auto test, detail
   return detail::property<false>(detail::text("terminal", name, where), subject, test);
 }
 
-/// No card: names a state predicate for `leads_to` and `ltl`.
-constexpr auto predicate(const char* name, const auto& subject, auto test, detail::Where where = detail::here()) {
-  return detail::property<false>(detail::text("predicate", name, where), subject, test);
+/// No card: a state where `test` is false is judged, but not left once its writer has unlocked, waits or has ended.
+constexpr auto constraint(const char* name, const auto& subject, auto test, detail::Where where = detail::here()) {
+  return detail::property<false>(detail::text("constraint", name, where), subject, test);
 }
 
-struct LeadsTo : detail::Item<3> {
+/// A predicate that takes more than its cells' values.
+template <class Test, int Length, class... Values>
+struct Family : detail::Item<1> {
+  static constexpr bool kNeedsOver = true;
+
+  /// Its last argument is one of these, and a formula says `name(value)`.
+  template <class First, class... Others>
+  constexpr auto over(First first, Others... others) const {
+    static_assert(std::is_invocable_r_v<bool, const Test&, Values..., First>,
+                  "riffle: a family's predicate must take the cells' values in order, then the value, and return bool");
+    return detail::join(detail::item(facts[0]), subject, detail::code<bool, Values..., First>(test),
+                        detail::item(detail::member(first), detail::member<First>(others)...));
+  }
+
+  Cells<Length, Values...> subject;
+  Test test;
+};
+
+namespace detail {
+template <int Length, class... Values, class Test>
+constexpr auto predicate(Fact head, const Cells<Length, Values...>& subject, Test test) {
+  if constexpr (std::is_invocable_v<const Test&, Values...>) {
+    return property<false>(head, subject, test);
+  } else {
+    return Family<Test, Length, Values...>{item(head), subject, test};
+  }
+}
+
+template <class V, int Count, int Length, class Test>
+constexpr auto predicate(Fact head, const Cell<V, Count, Length>& subject, Test test) {
+  return detail::predicate(head, cells(subject), test);
+}
+
+template <class Item>
+inline constexpr bool kNeedsOver = requires { Item::kNeedsOver; };
+
+template <class... Values>
+constexpr auto for_each(const char* variable, Values... values) {
+  static_assert(sizeof...(Values) > 0, "riffle: for_each needs at least one value");
+  return item(text("for_each", variable), member(values)...);
+}
+}  // namespace detail
+
+/// No card: names a state predicate for `leads_to` and `ltl`. If `test` takes one more argument, `.over` lists its
+/// values.
+constexpr auto predicate(const char* name, const auto& subject, auto test, detail::Where where = detail::here()) {
+  return detail::predicate(detail::text("predicate", name, where), subject, test);
+}
+
+template <int Length>
+struct LeadsTo : detail::Item<Length> {
   /// Violated when the trigger is never true.
-  constexpr auto require_trigger() const { return plus(detail::flag("require_trigger")); }
+  constexpr auto require_trigger() const { return LeadsTo<Length + 1>{this->plus(detail::flag("require_trigger"))}; }
+
+  /// One card, which holds if it does with each of the values in place of `variable`.
+  template <class... Values>
+  constexpr auto for_each(const char* variable, Values... values) const {
+    return LeadsTo<Length + 1 + sizeof...(Values)>{detail::join(*this, detail::for_each(variable, values...))};
+  }
+};
+
+struct Ltl : detail::Item<2> {
+  /// One card, which holds if it does with each of the values in place of `variable`.
+  template <class... Values>
+  constexpr auto for_each(const char* variable, Values... values) const {
+    return detail::join(*this, detail::for_each(variable, values...));
+  }
 };
 
 /// Every `trigger` state is, or is followed by, a `response` state.
 constexpr auto leads_to(const char* name, const char* trigger, const char* response,
                         detail::Where where = detail::here()) {
-  return LeadsTo{detail::item(detail::text("leads_to", name, where), detail::text("formula", trigger),
-                              detail::text("formula", response))};
+  return LeadsTo<3>{detail::item(detail::text("leads_to", name, where), detail::text("formula", trigger),
+                                 detail::text("formula", response))};
 }
 
 /// The formula is true of every fair run.
 constexpr auto ltl(const char* name, const char* formula, detail::Where where = detail::here()) {
-  return detail::item(detail::text("ltl", name, where), detail::text("formula", formula));
+  return Ltl{detail::item(detail::text("ltl", name, where), detail::text("formula", formula))};
 }
 
 /// Cites other cards with `&&`, `||`, `!` and parentheses.
@@ -323,6 +387,10 @@ constexpr auto closed_world() { return detail::item(detail::flag("closed_world")
 /// Handlers, properties, cells and the world, in any order. The variable's name is the spec's name.
 template <class... Items>
 struct Spec {
+  static_assert(detail::sum({0, int{detail::kNeedsOver<Items>}...}) == 0,
+                "riffle: the predicate must take the cells' values in order and return bool; if it takes one more "
+                "argument, list that one's values with .over");
+
   constexpr Spec(const Items&... each) : items(detail::join(detail::item(detail::flag("spec")), each...)) {}
 
   decltype(detail::join(detail::Item<1>{}, std::declval<Items>()...)) items;

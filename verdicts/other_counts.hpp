@@ -1,0 +1,15 @@
+// What a report takes from searches of the same spec with other numbers of objects and keys.
+#pragma once
+
+#include "verdicts/report.hpp"
+
+namespace riffle::verdicts {
+
+/// Lets a trace in `other` decide a card that `report` has none for. A search with fewer keys may have confused some,
+/// so only a `larger` one overrules a verdict.
+void adopt_traces(Report& report, const Report& other, bool larger);
+
+/// Tells the cards that wanted more objects or keys why the search with these did not end.
+void note_unfinished(Report& report, const model::Raised& tried, Bound stopped_by);
+
+}  // namespace riffle::verdicts
