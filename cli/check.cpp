@@ -100,6 +100,7 @@ class Checker {
     SearchOptions search{options_.backend == "graph" ? Backend::Graph : Backend::Enumerate, options_.limits.max_ops,
                          budget_};
     search.graph = {.jobs = sources_.jobs, .reduces = !options_.no_reduction};
+    search.patient = options_.limits.max_states.has_value();
     search.exits_soon = true;
     const auto extract_again = [&](const model::Raised& raised) {
       extractor::Extraction larger = supervisor.run(std::bind_front(extraction.with_counts, raised));

@@ -114,6 +114,7 @@ class Pipeline {
     require_for_setup_threads(points_to_, *flow_, starters_, *slice_);
     if (program_.checks_memory())
       hazards_.emplace(program_, points_to_, *flow_, *memory_, roots_, running_).add_to(*slice_);
+    slice_->keep_sleeps();
     gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *slice_);
   }
 

@@ -3,8 +3,11 @@ add_library(riffle_model STATIC
   model/outline.cpp model/raising.cpp)
 target_link_libraries(riffle_model PUBLIC riffle_spec)
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp checks/*.cpp machine/*.cpp repair/*.cpp search/*.cpp semantics/*.cpp
-  semantics/monitors/*.cpp temporal/*.cpp)
+  semantics/monitors/*.cpp solver/*.cpp temporal/*.cpp)
 add_library(riffle_interleave STATIC ${sources})
-target_link_libraries(riffle_interleave PUBLIC riffle_model Threads::Threads)
+target_link_libraries(riffle_interleave PUBLIC riffle_model Threads::Threads PRIVATE PkgConfig::Z3)
 riffle_precompile(riffle_interleave)

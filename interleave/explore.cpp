@@ -8,6 +8,7 @@
 #include "interleave/checks/risk.hpp"
 #include "interleave/checks/vacuity.hpp"
 #include "interleave/checks/weak_memory.hpp"
+#include "interleave/confirmation.hpp"
 #include "interleave/model/raising.hpp"
 #include "interleave/repair/repairs.hpp"
 #include "interleave/search/backends.hpp"
@@ -31,6 +32,12 @@ constexpr std::uint64_t kGraceShareOfMemory = 20;
 class Explorer {
  public:
   Explorer(const model::Model& model, SearchOptions options) : model_(model), options_(options), machine_(model) {}
+  Explorer(const model::Model& model, SearchOptions options, const Confirmation& confirmation)
+      : model_(model), options_(options), machine_(model, machine::Precision::Exact), enough_(confirmation.enough()) {
+    options_.budget = confirmation.budget();
+    options_.on_witness = nullptr;
+    machine_.solver().max_effort = confirmation.max_effort();
+  }
 
   Findings run() {
     findings_.capture = search({}, {});
@@ -110,7 +117,7 @@ class Explorer {
       try {
         attempt_.reset();
         attempt_ = std::make_unique<Attempt>(machine_, refinements_, rules, options_.budget, exploration);
-        if (rules.atomic_steps) attempt_->recorder.only(only);
+        rules.atomic_steps ? attempt_->recorder.only(only) : attempt_->recorder.stop_after(enough_);
         attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;
       } catch (const semantics::Restart&) {
@@ -136,9 +143,12 @@ class Explorer {
     if (!options_.on_witness || semantics.rules().atomic_steps) return;
     const std::size_t known = announced_.size();
     for (const auto& [concern, witness] : exploration.witnesses) {
-      if (!witness.doubtful) announced_.insert(concern);
+      if (!witness.unconfirmed()) announced_.insert(concern);
     }
-    if (announced_.size() != known) options_.on_witness({.capture = exploration, .observed = semantics.observed()});
+    if (announced_.size() == known) return;
+    Findings so_far{.capture = exploration, .observed = semantics.observed()};
+    for (auto& [concern, witness] : so_far.capture.witnesses) witness.doubtful = witness.unconfirmed();
+    options_.on_witness(so_far);
   }
 
   void attempt(semantics::Semantics& semantics, search::Recorder& recorder, Exploration& exploration) {
@@ -235,6 +245,7 @@ class Explorer {
   const model::Model& model_;
   SearchOptions options_;
   machine::Machine machine_;
+  std::set<Concern> enough_;
   semantics::Refinements refinements_;
   Findings findings_;
   std::unique_ptr<Attempt> attempt_;
@@ -248,7 +259,14 @@ class Explorer {
 Findings explore(const model::Model& model, SearchOptions options) {
   auto explorer = std::make_unique<Explorer>(model, options);
   Findings findings = explorer->run();
-  if (options.exits_soon && !model::raise_counts(model, findings.observed.gaps)) static_cast<void>(explorer.release());
+  // A model that is too small is searched again in any case.
+  const auto is_last = [&] { return !model::raise_counts(model, findings.observed.gaps); };
+  if (const Confirmation confirmation(findings, options); confirmation.wanted() && is_last()) {
+    explorer.reset();
+    explorer = std::make_unique<Explorer>(model, options, confirmation);
+    findings = confirmation.merge(std::move(findings), explorer->run());
+  }
+  if (options.exits_soon && is_last()) static_cast<void>(explorer.release());
   return findings;
 }
 

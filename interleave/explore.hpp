@@ -14,6 +14,8 @@ struct SearchOptions {
   std::optional<std::int64_t> max_ops;
   search::Budget budget;
   search::GraphOptions graph;
+  /// The user has set the number of states, so the search with the solver gets no limits of its own.
+  bool patient = false;
   /// Lets the search leave its memory to the end of the process.
   bool exits_soon = false;
   /// Both are called from the search, some 100 times a second: the first always, the second when there is a new

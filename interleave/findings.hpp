@@ -1,6 +1,7 @@
 // What a search found, in terms of the spec and the sources alone.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -67,6 +68,11 @@ struct Step {
   bool in_cycle = false;  // of a lasso
   bool minor = false;     // a library call's bookkeeping, which another step of that call stands for
   bool widens = false;    // from here on the run may not be one of the code's, as `note` says
+  bool unsolved = false;  // that is because the solver gave up
+  bool guesses = false;   // it is a choice that only the solver could show to be possible
+  /// What `before` and `after` show, where that depends on the run's unknowns.
+  std::array<std::optional<model::Anchor>, 2> terms;
+  model::ValueType type;  // of those
 
   // For checking the trace rather than showing it.
   std::int64_t location = -1;  // equal where the same state or mutex is meant
@@ -156,6 +162,8 @@ struct Witness {
   std::string message;
   std::vector<Step> steps;
   bool doubtful = false;  // it rests on guesses that may not agree
+
+  bool unconfirmed() const { return doubtful || std::ranges::any_of(steps, &Step::guesses); }
 };
 
 enum class Bound : std::uint8_t { None, Constraint, MaxOps, MaxStates, Memory, Time, Violation, Interrupt };
@@ -244,6 +252,7 @@ struct Observations {
   std::set<Drop> drops;
   std::uint64_t ended = 0;                          // the threads that have ended in some run, one bit each
   std::uint64_t looped = 0;                         // the threads that have blocked, or acted in a loop
+  bool guessed = false;                             // about a value that the solver could follow
   std::string doubt_of_setup;                       // why a starting state may not be one of the code's
   std::map<int, CellHistory> histories;             // by cell
   std::map<int, std::set<std::int64_t>> arguments;  // the values acted on, by unknown

@@ -16,6 +16,7 @@ using Move = temporal::RunGraph::Move;
 
 constexpr std::size_t kMaxPoints = 500'000;
 constexpr std::uint64_t kStatesForRefinements = 50'000;
+constexpr std::uint64_t kEffortForRefinements = 20'000'000;
 
 /// Depth first through the moves that agree with the trace.
 class Follower {
@@ -64,9 +65,11 @@ class Follower {
   }
 
   // Starts, ends and blocked threads follow from the other steps.
-  // So do the choices of the memory check, where it depends on the search whether a value is needed at all.
+  // So do the choices of the memory check, where it depends on the search whether a value is needed at all, and those
+  // of an exact machine, which the values that are read and written bear out.
   bool compared(const Step& step) const {
-    if (step.primitive == Primitive::Choose && semantics_.model().checks_memory()) return false;
+    if (step.primitive == Primitive::Choose && (semantics_.model().checks_memory() || semantics_.machine().exact()))
+      return false;
     return step.primitive != Primitive::Start && step.primitive != Primitive::End &&
            step.primitive != Primitive::Blocked && !optional(step);
   }
@@ -96,9 +99,26 @@ class Follower {
            (a.handler == b.handler || spec_.handlers[a.handler].name() == spec_.handlers[b.handler].name());
   }
 
+  /// A value that depends on unknowns may be any, until `impose` is asked.
   bool same_step(const Step& a, const Step& b) const {
-    return std::tie(a.primitive, a.cell, a.before, a.after) == std::tie(b.primitive, b.cell, b.before, b.after) &&
-           same_actor(a, b);
+    const bool exact = semantics_.machine().exact();
+    return std::tie(a.primitive, a.cell) == std::tie(b.primitive, b.cell) && same_actor(a, b) &&
+           (a.before == b.before || (exact && a.terms[0])) && (a.after == b.after || (exact && a.terms[1]));
+  }
+
+  /// Adds to the path condition that the model's step has the values of the trace's. False if it cannot have them.
+  bool impose(const Step& own, const Step& traced, State& state) {
+    search::PlainSpace::View view = space_.view(state);
+    semantics::WorkingState changed(view);
+    for (std::size_t side = 0; semantics_.machine().exact() && side < own.terms.size(); ++side) {
+      const auto value = own.terms[side] ? own.type.parse(side == 0 ? traced.before : traced.after) : std::nullopt;
+      if (!value) continue;
+      if (semantics_.paths().allows(*own.terms[side], model::Domain::only(*value), changed) == solver::Feasible::No)
+        return false;
+      semantics_.paths().narrow(*own.terms[side], model::Domain::only(*value), changed);
+    }
+    state = space_.apply(state, changed.move.writes);
+    return true;
   }
 
   void reach(std::size_t matched) {
@@ -106,11 +126,12 @@ class Follower {
     furthest_ = std::max(furthest_, matched);
   }
 
-  /// How many are matched after the move. A trace leaves out the choices that nothing came of.
-  std::optional<std::size_t> follow(const semantics::Move& move, std::size_t matched) {
+  /// Makes the move, and gives how many are matched after it. A trace leaves out the choices that nothing came of.
+  std::optional<std::size_t> follow(const semantics::Move& move, std::size_t matched, State& state) {
+    state = space_.apply(state, move.writes);
     for (const Step& step : move.steps) {
       const Step* wanted = matched < expected_.size() ? &steps_[expected_[matched]] : nullptr;
-      if (wanted && same_step(step, *wanted)) {
+      if (wanted && same_step(step, *wanted) && impose(step, *wanted, state)) {
         reach(++matched);
       } else if (compared(step) && step.primitive != Primitive::Choose) {
         const auto known = [&](const Step& other) { return same_step(step, other); };
@@ -133,10 +154,10 @@ class Follower {
         result_.instead = thread_moves->waiting;
       for (std::size_t way = 0; way < thread_moves->moves.size(); ++way) {
         const semantics::Move& move = thread_moves->moves[way];
-        const std::optional<std::size_t> matched = follow(move, point.matched);
+        State next = point.state;
+        const std::optional<std::size_t> matched = follow(move, point.matched, next);
         if (!matched || !may_be_needed(move, *matched, point.matched)) continue;
-        points_.push_back({space_.apply(point.state, move.writes), *matched, index, Move::of(thread, way, move),
-                           follow_closely(move, point)});
+        points_.push_back({std::move(next), *matched, index, Move::of(thread, way, move), follow_closely(move, point)});
         if (points_.size() > kMaxPoints) throw search::OutOfBudget(Bound::MaxStates);
         result_.reproduces = result_.reproduces || closes_a_lasso(points_.size() - 1);
         if (seen_.emplace(points_.back().state, *matched, points_.back().read, move.halts).second)
@@ -169,10 +190,15 @@ class Follower {
       for (const search::Pick& pick : finding.last) {
         const auto thread_moves = space_.moves_of(state, pick.thread, true);
         if (!matched || thread_moves->moves.empty()) break;
-        matched = follow(thread_moves->moves.at(pick.move), *matched);
-        state = space_.after(state, *thread_moves, pick.move);
+        matched = pick.move < thread_moves->moves.size() ? follow(thread_moves->moves[pick.move], *matched, state)
+                                                         : std::nullopt;
       }
-      if (matched == expected_.size()) return true;
+      search::PlainSpace::View view = space_.view(state);
+      const std::optional<solver::Fact>& given = finding.when.given;
+      if (matched == expected_.size() &&
+          (!given ||
+           semantics_.machine().solver().check(semantics_.paths().all(view), *given, {}) != solver::Feasible::No))
+        return true;
     }
     return false;
   }
@@ -212,15 +238,14 @@ class Follower {
   Replayed result_;
 };
 
-}  // namespace
-
-Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps) {
-  machine::Machine machine(model);
+Replayed replay_on(machine::Machine machine, const Concern& concern, std::span<const Step> steps) {
+  const model::Model& model = machine.model();
   const semantics::Rules rules{
       .atomic_steps = concern.kind == Concern::Kind::Binding,
       .follows_happens_before = model.checks_memory() && concern.kind != Concern::Kind::MemoryError};
   // A short search first, for the refinements that only other runs show, such as that a cell is touched under no lock.
   semantics::Refinements refinements;
+  machine.solver().max_effort = kEffortForRefinements;
   search::probe(machine, refinements, concern, rules, {.max_states = kStatesForRefinements}, 1);
   for (;;) {
     try {
@@ -230,6 +255,16 @@ Replayed replay(const model::Model& model, const Concern& concern, std::span<con
       continue;
     }
   }
+}
+
+}  // namespace
+
+// A trace does not say which search found it.
+Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps) {
+  Replayed first = replay_on(machine::Machine(model), concern, steps);
+  if (first.reproduces) return first;
+  Replayed second = replay_on(machine::Machine(model, machine::Precision::Exact), concern, steps);
+  return second.reproduces || second.diverges_at > first.diverges_at ? second : first;
 }
 
 }  // namespace riffle

@@ -111,6 +111,7 @@ struct Demand {
 template <class Number>
 Number number_in(const spec::Constant& constant) {
   if (const auto* real = std::get_if<double>(&constant)) return static_cast<Number>(*real);
+  if (const auto* range = std::get_if<spec::Range>(&constant)) return static_cast<Number>(range->low);
   const auto* integer = std::get_if<std::int64_t>(&constant);
   return integer ? static_cast<Number>(*integer) : 0;
 }

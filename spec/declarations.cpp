@@ -129,6 +129,9 @@ class Reader {
       if (const Fact* count = take("count")) {
         cell.count = number(*count);
       } else if (const Fact* value = take("initially")) {
+        const auto* range = std::get_if<Range>(&value->value);
+        if (range && !range->is_any && (cell.floating || !cell.range.holds(*range)))
+          throw InputError("{}: the type of '{}' cannot hold {}", cell.at.str(), cell.name, range->str());
         cell.initially.push_back(value->value);
       } else if (const Fact* key = take("key")) {
         cell.keys.emplace_back(number(next()), text(*key));
@@ -316,6 +319,12 @@ void validate_names(const Declarations& spec) {
 }
 
 }  // namespace
+
+std::string Range::str() const {
+  if (is_any) return "any";
+  if (!is_unsigned) return fmt::format("between({}, {})", low, high);
+  return fmt::format("between({}, {})", static_cast<std::uint64_t>(low), static_cast<std::uint64_t>(high));
+}
 
 bool Declarations::has_constraint() const {
   return std::ranges::count(properties, Property::Kind::Constraint, &Property::kind) != 0;

@@ -35,8 +35,19 @@ inline constexpr int kMaxProperties = 64;
 inline constexpr const char* kMemorySafe = "memory-safe";
 inline constexpr const char* kDataRaceFree = "data-race-free";
 
+/// From `between`, or from `any`.
+struct Range {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+  bool is_unsigned = false;  // how to read those two
+  bool is_any = false;
+
+  std::string str() const;
+  bool operator==(const Range&) const = default;
+};
+
 /// `monostate` is an absent optional.
-using Constant = std::variant<std::monostate, std::int64_t, double, std::string>;
+using Constant = std::variant<std::monostate, std::int64_t, double, std::string, Range>;
 
 /// A function that reads or writes a store.
 struct StoreFunction {
@@ -58,6 +69,9 @@ struct IntegerRange {
   bool holds(std::int64_t word, bool of_signed_type) const {
     if (word < 0 && of_signed_type) return is_signed && (digits >= 63 || ~word >> digits == 0);
     return digits >= 64 || static_cast<std::uint64_t>(word) >> digits == 0;
+  }
+  bool holds(const Range& range) const {
+    return range.is_any || (holds(range.low, !range.is_unsigned) && holds(range.high, !range.is_unsigned));
   }
 };
 

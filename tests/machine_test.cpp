@@ -182,7 +182,7 @@ TEST_F(MachineTest, AnUnknownGetsAnAnchorBeforeItIsShared) {
   const LocalId sharing = start();
   EXPECT_EQ(pending<op::Share>(sharing).name, 0);
   const model::Anchor anchor = pending<op::Write>(answer(sharing, 5)).data.pieces().at(0).value.as_anchor();
-  EXPECT_EQ(anchor.slot, 5);
+  EXPECT_EQ(anchor.term, 5);
   EXPECT_EQ(anchor.name, 0);
   EXPECT_EQ(machine_->domains()[anchor.domain], Domain::between(0, 1000));
 }
@@ -276,7 +276,7 @@ TEST(Value, KeepsEachKindsPayloadApart) {
   EXPECT_EQ(pointer.thrown_type(), std::nullopt);
   EXPECT_EQ(pointer.thrown_as(0).thrown_type(), 0);
   EXPECT_EQ(pointer.thrown_as(7).path(), 0);
-  const Value anchor = Value::of(model::Anchor{.slot = 1, .domain = 2, .name = 9, .from_pointer = true});
+  const Value anchor = Value::of(model::Anchor{.term = 1, .domain = 2, .name = 9, .from_pointer = true});
   EXPECT_FALSE(anchor.offset_unknown());
   EXPECT_EQ(anchor.path(), 0);
   for (const Value& value : {pointer.thrown_as(0xfffe), anchor, Value::chosen_null(), Value::weakly_updated()})

@@ -224,6 +224,7 @@ class Judge {
       const std::string& why = wider != witness->steps.end() ? wider->note : findings_.observed.doubt_of_setup;
       if (!why.empty()) card.message = witness->message + " But the code may not do this. " + why;
       if (wider != witness->steps.end()) card.at = wider->at;
+      if (wider != witness->steps.end() && wider->unsolved) card.code = model::code_of(Reason::Budget);
     } else if (!gaps.empty()) {
       card.verdict = Verdict::Inconclusive;
       card.code = model::code_of(gaps[0].reason);

@@ -139,6 +139,28 @@ void Slice::keep_everything() {
   propagate();
 }
 
+// A sleep's length can itself come from a clock, so this goes on until no reading has gained a criterion.
+void Slice::keep_sleeps() {
+  std::vector<std::pair<std::string, const Instruction*>> readings;
+  std::vector<std::pair<std::string, const Instruction*>> sleeps;
+  for (const llvm::Function* function : points_to_.functions()) {
+    for (const Instruction& instruction : llvm::instructions(*function)) {
+      if (instruction.hasMetadata(kClockMetadata))
+        readings.emplace_back(text_of(instruction, kClockMetadata), &instruction);
+      if (is(instruction, Intrinsic::Elapse) && flow_.runs(instruction) && !is_summarized(*function))
+        sleeps.emplace_back(std::to_string(constant_argument(llvm::cast<CallBase>(instruction), 0)), &instruction);
+    }
+  }
+  std::map<std::string, Criteria> decided;  // by clock
+  for (std::map<std::string, Criteria> before; !sleeps.empty(); before = decided) {
+    for (const auto& [clock, reading] : readings) decided[clock] |= of(*reading);
+    if (decided == before) return;
+    for (const auto& [clock, sleep] : sleeps) {
+      if (decided[clock] != 0) require(*sleep, decided[clock]);
+    }
+  }
+}
+
 void Slice::keep_approximations() {
   for (const llvm::Function* function : points_to_.functions()) {
     std::optional<llvm::DominatorTree> tree;

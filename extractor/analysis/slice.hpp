@@ -54,6 +54,8 @@ class Slice {
   void keep_everything();
   /// Last of all: keeps each Wider and Assume that comes before something which is kept.
   void keep_approximations();
+  /// Adds the sleeps and timeouts that a clock in the slice can tell of.
+  void keep_sleeps();
 
   /// What depends on the instruction's being executed; 0 if it is dropped.
   model::Criteria of(const llvm::Instruction& instruction) const { return marks_.lookup({Kind::Run, &instruction}); }

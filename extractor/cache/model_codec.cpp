@@ -8,7 +8,7 @@ namespace model = riffle::model;
 
 RIFFLE_MEMBERS(model::Piece, offset, size, from, value)
 RIFFLE_MEMBERS(model::Domain::Interval, low, high)
-RIFFLE_MEMBERS(model::payload::Compute, operation)
+RIFFLE_MEMBERS(model::payload::Compute, operation, is_signed)
 RIFFLE_MEMBERS(model::payload::Compare, relation, negated, counter)
 RIFFLE_MEMBERS(model::payload::CompareReals, outcomes)
 RIFFLE_MEMBERS(model::payload::Convert, conversion, from_width)
@@ -35,7 +35,7 @@ RIFFLE_MEMBERS(model::Checks, race, life, null)
 RIFFLE_MEMBERS(model::Site, at, user, in_loop, writes_cell, op, criteria, action, subjects, callees, checks,
                missing_guard)
 RIFFLE_MEMBERS(model::ValueType, kind, size, enumerators)
-RIFFLE_MEMBERS(model::Unknown, name, type, domain, argument_of, doubt)
+RIFFLE_MEMBERS(model::Unknown, name, type, domain, argument_of, doubt, provenance, clock)
 RIFFLE_MEMBERS(model::Offsets, offset, stride, end)
 RIFFLE_MEMBERS(model::Field, where, name, type, criteria, size)
 RIFFLE_MEMBERS(model::CellSite, cell, offset, host, presence, holder)

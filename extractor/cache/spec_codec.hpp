@@ -9,6 +9,7 @@ namespace cereal {
 namespace spec = riffle::spec;
 
 RIFFLE_MEMBERS(riffle::Location, file, line, column)
+RIFFLE_MEMBERS(spec::Range, low, high, is_unsigned, is_any)
 RIFFLE_MEMBERS(spec::StoreFunction, kind, name, positions)
 RIFFLE_MEMBERS(spec::IntegerRange, digits, is_signed)
 RIFFLE_MEMBERS(spec::Cell, kind, name, at, size, floating, range, optional, count, initially, functions, keys)

@@ -88,6 +88,12 @@ spec::Fact fact_of(const APValue& value, const Origins& origins) {
   };
   if (number(1) != 0)
     fact.at = {display_path(origins.absolute(text_of(where.getStructField(0)))), number(1), number(2)};
+  if (type == "empty range")
+    throw InputError("{}: between(low, high) needs low <= high, and one integer type that holds both", fact.at.str());
+  if (type == "any" || type.ends_with("range")) {
+    fact.value = spec::Range{value.getStructField(3).getInt().getSExtValue(),
+                             value.getStructField(6).getInt().getSExtValue(), type == "unsigned range", type == "any"};
+  }
   return fact;
 }
 

@@ -81,6 +81,8 @@ llvm::StringMap<Primitive> make_table() {
                                         {"retire", Intrinsic::OnDemand, Opcode::Retire},
                                         {"set_quietly", Intrinsic::SetQuietly},
                                         {"checks_memory", Intrinsic::ChecksMemory},
+                                        {"time", Intrinsic::Plain, Opcode::Time},
+                                        {"elapse", Intrinsic::Elapse, Opcode::Elapse},
                                         {"timeouts", Intrinsic::Timeouts},
                                         {"keys", Intrinsic::Keys}}) {
     table[primitive.name] = primitive;

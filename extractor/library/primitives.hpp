@@ -50,6 +50,7 @@ enum class Intrinsic : std::uint8_t {
   OnDemand,      // becomes its opcode, and matters only where set-up starts threads
   SetQuietly,    // (address, word): a store that is no access of the program's
   ChecksMemory,  // whether the model is for `memory-safe` and `data-race-free`
+  Elapse,        // becomes its opcode, and matters only if a reading of that clock does
   Timeouts,      // whether timed waits may time out
   Keys,          // how many keys of a map are modelled
 };
@@ -78,6 +79,8 @@ std::int64_t constant_argument(const llvm::CallBase& call, unsigned index);
 inline constexpr const char* kUnseenMetadata = "riffle.unseen";
 /// On an unknown that a function of the user's gives, or one that the spec replaces.
 inline constexpr const char* kAnswerMetadata = "riffle.answer";
+/// On an unknown that is a clock's reading: the number of the model::Clock.
+inline constexpr const char* kClockMetadata = "riffle.clock";
 /// On an unknown that stands for a field before its constructor has run.
 inline constexpr const char* kBlankMetadata = "riffle.blank";
 /// On an allocation of pre-existing objects: their class, or for a captured variable its type.

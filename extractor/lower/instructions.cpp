@@ -413,6 +413,9 @@ void Emitter::emit(const Instruction& instruction) {
     const bool negates = binary == kBinary.end();
     compute(negates ? Arithmetic::MultiplyReal : binary->second, registers_of(instruction), input(0),
             negates ? number(model::real_bits(-1, width)) : input(1), width);
+    std::get<payload::Compute>(out_.code.back().payload).is_signed =
+        llvm::isa<llvm::OverflowingBinaryOperator>(instruction) && instruction.hasNoSignedWrap() &&
+        instruction.getOpcode() != Instruction::Shl;
     return;
   }
   switch (instruction.getOpcode()) {

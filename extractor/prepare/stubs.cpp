@@ -8,6 +8,7 @@
 
 #include "extractor/bind/types.hpp"
 #include "extractor/library/candidates.hpp"
+#include "extractor/prepare/clocks.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/frames.hpp"
@@ -191,7 +192,8 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
   if (described.may_throw && (user || !described.standard || library_may_throw(described.name, catalog_))) {
     may_throw(builder, shown_name(described), false);
   }
-  write_result(builder, function, described, nullptr);
+  if (!write_clock_function(synthesizer_, builder, function, described))
+    write_result(builder, function, described, nullptr);
 }
 
 void Stubs::define(llvm::Function& function) {
@@ -284,7 +286,8 @@ llvm::Function* Stubs::entry(std::size_t index) {
           };
           if (!handler.strand.empty())
             builder.CreateCall(synthesizer_.runtime("enter"), {synthesizer_.strand(handler.strand)});
-          llvm::CallInst* call = unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {}, given);
+          llvm::CallInst* call =
+              unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {.given = true}, given);
           if (call) await_handler(program_, builder, *call, described.result);
           if (object && program_.checks_memory())
             builder.change_life(model::LifeEvent::End, object, catalog_.type(dying).size);

@@ -174,7 +174,8 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
   });
 }
 
-void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name, bool in_setup) {
+void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, const std::string& name,
+                        FillOptions of_map) {
   Value* table = emit(builder, "shadow", builder.getPtrTy(), {address});
   const Type& value = catalog_.type(type.element);
   program_.assumptions.insert(kUnseenEntries.sentence());
@@ -195,7 +196,10 @@ void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, cons
     Value* item = builder.at(table, layout::kItems + index * type.item_size);
     builder.forget(item, std::min<std::int64_t>(type.item_size, 8));
     // The objects that the values point to may not have been made yet, and only set-up can make them.
-    const FillOptions options{.setup = in_setup && catalog_.type(value.element).user, .element = true, .path = -1};
+    const FillOptions options{.setup = of_map.setup && catalog_.type(value.element).user,
+                              .element = true,
+                              .path = -1,
+                              .given = of_map.setup || of_map.given};
     if (value.size != 0) fill(builder, builder.at(item, type.value_offset), type.element, name + "[key]", options);
   }
 }
@@ -246,16 +250,20 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
     program_.assumptions.insert(kUnseenElements.sentence());
   switch (type.family) {
     case Family::Text:
-      return builder.unseen_store(builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)}),
-                                  address);
+      return builder.unseen_store(
+          builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64), -1, {}, options.provenance()}),
+          address);
     case Family::Sequence:
       if (blank) return;
-      builder.unseen_store(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}),
-                           address);
+      builder.unseen_store(
+          builder.unknown(
+              word,
+              {"the length of " + name, {}, Domain::between(0, layout::kMaxLength), -1, {}, options.provenance()}),
+          address);
       // An unknown with one value, and not a constant, so that the slice sees an input behind what is computed from it.
       return builder.unseen_store(builder.unknown(word, {name, {}, Domain::only(layout::kHidden)}),
                                   builder.at(address, layout::kStorage));
-    case Family::Map: return blank ? void() : fill_map(builder, address, type, name, options.setup);
+    case Family::Map: return blank ? void() : fill_map(builder, address, type, name, options);
     case Family::Callable:
       if (llvm::Function* havoc = whole ? program_.linked(type.havoc) : nullptr) builder.CreateCall(havoc, {address});
       return;
@@ -359,6 +367,7 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     model::Unknown values{name, value_type(type), values_of(type, width)};
     if (!type.enumerators.empty() && catalog_.flag_enums.contains(type.name)) values.domain = combinations_of(type);
     if (values.domain.empty()) values = {name, value_type(type), Domain::of_width(width), -1, kManyFlags.sentence()};
+    values.provenance = options.provenance();
     Value* any = builder.unknown(builder.getIntNTy(width), std::move(values));
     if (options.extent == Extent::Blank) set_text(*llvm::cast<llvm::Instruction>(any), kBlankMetadata, "yes");
     if (width == 64 && type.kind == Kind::Integer && has_conversion(catalog_, kConvertedInteger))
@@ -383,9 +392,9 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     fill_record(builder, address, type, name, options);
   } else {
     const std::string symbol =
-        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
+        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
                     static_cast<int>(options.extent), options.setup, options.element, options.path, options.depth,
-                    options.alive, options.constructed, options.older, options.derived);
+                    options.alive, options.constructed, options.older, options.derived, options.given);
     builder.CreateCall(synthesizer_.function(
                            symbol, synthesizer_.nothing(), {synthesizer_.pointer()},
                            [this, &type, name, options](Builder& inner) {
@@ -418,12 +427,17 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
   const bool text =
       type.family == Family::Text || view || (type.kind == Kind::Pointer && catalog_.type(type.element).size == 1);
   const int width = is_scalar(type) ? model::bits_in(type.size) : 64;
-  model::Unknown choice{name, value_type(type), {}};
+  model::Unknown choice{.name = name, .type = value_type(type), .provenance = model::Provenance::Input};
   std::vector<std::int64_t> words;
   for (const spec::Constant& value : values) {
     const auto* integer = std::get_if<std::int64_t>(&value);
     const auto* real = std::get_if<double>(&value);
-    if (const auto* letters = std::get_if<std::string>(&value); letters && text) {
+    if (const auto* range = std::get_if<spec::Range>(&value)) {
+      const Domain all = is_scalar(type) ? choice.type.values_in(*range, width) : Domain();
+      if (all.empty())
+        throw InputError("{}: {} is a {}, which cannot hold {}", at.str(), name, type.name, range->str());
+      choice.domain = choice.domain.unite(all);
+    } else if (const auto* letters = std::get_if<std::string>(&value); letters && text) {
       words.push_back(model::text_token(*letters));
       choice.type.enumerators[words.back()] = '"' + *letters + '"';
     } else if (type.kind == Kind::Real && (integer || real)) {
@@ -435,7 +449,7 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
       throw InputError("{}: {} is a {}, which cannot be given that constant", at.str(), name, type.name);
     }
   }
-  choice.domain = Domain::of_values(std::move(words));
+  choice.domain = choice.domain.unite(Domain::of_values(std::move(words)));
   Value* chosen = builder.unknown(builder.getIntNTy(width), std::move(choice));
   if (!view) return static_cast<void>(builder.CreateStore(chosen, address));
   Value* size = emit(builder, "combine", builder.getInt64Ty(),

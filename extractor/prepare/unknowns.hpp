@@ -29,6 +29,11 @@ struct FillOptions {
   bool alive = false;    // the object exists, so it keeps its dynamic type
   bool derived = false;  // see kDerivedMetadata
   bool older = false;    // a constructor's argument, which existed before its object
+  bool given = false;    // to a handler, by its caller
+
+  model::Provenance provenance() const {
+    return setup || given ? model::Provenance::Input : model::Provenance::Outside;
+  }
 };
 
 class Unknowns {
@@ -57,7 +62,7 @@ class Unknowns {
   void fill_shared_pointer(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
                            FillOptions options);
   void let_go(Builder& builder, llvm::Value* address, const TypeKey& key);
-  void fill_map(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, bool in_setup);
+  void fill_map(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, FillOptions of_map);
   llvm::Value* fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, FillOptions options);
   llvm::Value* function_pointer(Builder& builder, const TypeKey& type, const std::string& name);
   llvm::Value* foreign(Builder& builder, bool nullable, const std::string& name);

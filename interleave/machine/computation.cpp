@@ -24,6 +24,9 @@ constexpr std::int64_t kMaxGuessedIndex = 64;
 
 const model::Assumed kInRange{"Preconditions", "The unknown index here is within its array."};
 
+const model::Assumed kNoOverflow{"Unknown values", "Signed arithmetic on an unknown value does not overflow here."};
+const model::Assumed kNonZeroDivisor{"Unknown values", "The unknown divisor here is not zero, and the quotient fits."};
+
 const model::Narrower kComparedObjects{
     "Objects", model::Reason::SeveralObjects,
     "This handler compares more pointers to {class} than there are objects in the model, and riffle itself goes up to "
@@ -96,26 +99,6 @@ std::optional<Value> Interpreter::bytewise(Arithmetic operation, const Value& le
   return from_bytes(out, size);
 }
 
-// Interval arithmetic, for the common operations with a constant.
-Domain Interpreter::range(Arithmetic operation, const Value& left, const Value& right, int width) {
-  const Domain all = Domain::of_width(width);
-  if (!right.known() || !is_symbol(left)) return all;
-  const Domain& input = domain(left);
-  if (operation == Arithmetic::And && right.bits > 0) {
-    return (right.bits & (right.bits - 1)) == 0 ? Domain::of_values({0, right.bits}) : Domain::between(0, right.bits);
-  }
-  if ((operation == Arithmetic::RemainderUnsigned || operation == Arithmetic::Remainder) && right.bits > 0) {
-    const bool negative = operation == Arithmetic::Remainder && input.low() < 0;
-    return Domain::between(negative ? 1 - right.bits : 0, right.bits - 1);
-  }
-  const bool monotone = operation == Arithmetic::Add || operation == Arithmetic::Subtract ||
-                        operation == Arithmetic::Multiply || operation == Arithmetic::Divide;
-  if (!monotone || !input.fits(32) || model::wrap(right.bits, 32) != right.bits) return all;
-  const auto [low, high] = std::minmax({model::compute(operation, input.low(), right.bits, 64),
-                                        model::compute(operation, input.high(), right.bits, 64)});
-  return Domain::between(low, high).fits(width) ? Domain::between(low, high) : all;
-}
-
 std::optional<Value> Interpreter::compute(Arithmetic operation, Value left, Value right, int width) {
   if (operation == Arithmetic::Exchange) return right;
   if (left.known() && right.known()) {
@@ -137,8 +120,28 @@ std::optional<Value> Interpreter::compute(Arithmetic operation, Value left, Valu
   if (operation == Arithmetic::And && left.is(Value::Kind::Code) && right == Value::of(1)) return Value::of(0);
   if (right == Value::of(0) && (operation == Arithmetic::Add || operation == Arithmetic::Subtract)) return left;
   if (const std::optional<Value> packed = bytewise(operation, left, right, width)) return packed;
-  if (!split_if_few(left) || !split_if_few(right)) return std::nullopt;
-  return derive(expression(Source::Compute, operation, width, left, right), range(operation, left, right, width));
+  // Library models and addresses need known numbers.
+  const bool scales_index = operation == Arithmetic::Multiply && width == 64 && right.known();
+  const auto split = scales_index || !model_.sites[now().site].user ? &Interpreter::split_if_few : &Interpreter::split_if_very_few;
+  if (!(this->*split)(left) || !(this->*split)(right)) return std::nullopt;
+  if (!shorten(left) || !shorten(right)) return std::nullopt;
+  return derive(expression(Source::Compute, operation, width, left, right),
+                model::range_of(operation, values_of(left, width), values_of(right, width), width));
+}
+
+// Without the solver, overflow wraps, which only adds runs.
+bool Interpreter::rule_out_undefined(const Value& left, const Value& right) {
+  const auto [operation, is_signed] = now().as<payload::Compute>();
+  const int width = now().width;
+  const bool divides = model::divides(operation);
+  if ((!is_signed && !divides) || (!is_symbol(left) && !is_symbol(right))) return true;
+  const Domain divisors = values_of(right, width);
+  if (!model::may_be_undefined(operation, values_of(left, width), divisors, width)) return true;
+  const bool by_zero = divides && divisors.contains(0);
+  if (!machine_.exact()) return !by_zero || local_.handler == Local::kCallable || gap(kNonZeroDivisor.gap());
+  if (!anchor(left) || !anchor(right)) return false;
+  return exclude(machine_.terms().undefined(operation, exported(left), exported(right), width),
+                 (by_zero ? kNonZeroDivisor : kNoOverflow).gap());
 }
 
 bool Interpreter::execute_compute() {
@@ -146,6 +149,7 @@ bool Interpreter::execute_compute() {
   const Value right = get(1);
   if (model::divides(operation) && right.known() && right.bits == 0) return fail("division by zero");
   const std::optional<Value> result = compute(operation, get(0), right, now().width);
+  if (result && is_symbol(*result) && !rule_out_undefined(get(0), right)) return false;
   // A loan that moves stays a loan. The distance between two pointers is none.
   const bool adds = operation == Arithmetic::Add;
   const bool moves = adds || (operation == Arithmetic::Subtract && !right.pointer() && !is_loan(raw(1)));
@@ -192,7 +196,7 @@ std::optional<bool> Interpreter::compare_pointers(Relation relation, const Value
 std::optional<bool> Interpreter::compare_unknowns(Relation relation, Value left, Value right, int width) {
   if (left == right) return relation == Relation::Equal;
   if (const auto same = relation == Relation::Equal ? are_one_key(left, right) : std::nullopt) return same;
-  if (!split_if_few(left) || !split_if_few(right)) return std::nullopt;
+  if (!split_if_very_few(left) || !split_if_very_few(right)) return std::nullopt;
   if (is_symbol(left) && is_symbol(right)) {
     const Domain& a = domain(left);
     const Domain& b = domain(right);
@@ -258,6 +262,13 @@ std::optional<bool> Interpreter::compare(Relation relation, Value left, Value ri
 // runs.
 void Interpreter::widen_counter() {
   const model::Operand counter = *now().as<payload::Compare>().counter;
+  // A counter that starts from an unknown would have a new term in each round.
+  if (Value& start = frame().registers[counter]; machine_.exact() && is_symbol(start) && !symbol(start).doubtful &&
+                                                 symbol(start).depth > kExactRounds &&
+                                                 local_.handler != Local::kCallable) {
+    start = fresh(Domain::of_width(now().width));
+    symbol(start).doubtful = symbol(start).unshareable = true;
+  }
   const std::size_t side = get(0).known() ? 0 : 1;
   const Value count = get(side);
   const Value bound = get(1 - side);
@@ -321,8 +332,9 @@ std::optional<Value> Interpreter::convert(Conversion conversion, Value value, in
     const Value byte = from_bytes(to_bytes(value, from / 8).slice(0, 1), 1);
     return convert(conversion, byte, 8, 1);
   }
-  if (!split_if_few(value)) return std::nullopt;
-  if (!value.known()) return derive(expression(Source::Convert, conversion, to, value), Domain::of_width(to));
+  if (!split_if_few(value) || !shorten(value)) return std::nullopt;
+  if (!value.known())
+    return derive(expression(Source::Convert, conversion, to, value, Value::of(from)), Domain::of_width(to));
   value.bits = model::convert(conversion, value.bits, from, to);
   return value;
 }

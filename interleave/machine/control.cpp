@@ -32,7 +32,8 @@ void Interpreter::resume(const Operation& asked, const Answer& answer) {
     narrow(choice->symbol, static_cast<model::DomainId>(answer.number));
   } else if (const auto* share = asked.as_if<op::Share>()) {
     symbol(share->symbol).unshareable = answer.number < 0;
-    if (answer.number >= 0) symbol(share->symbol).anchor = static_cast<std::uint32_t>(answer.number);
+    if (answer.number >= 0) symbol(share->symbol).anchor = static_cast<model::TermId>(answer.number);
+    if (machine_.exact()) symbol(share->symbol).doubtful = share->doubtful;
   } else if (const auto* published = asked.as_if<op::Publish>()) {
     adopt(*published, answer);
   } else if (asked.is<op::Note>()) {
@@ -141,17 +142,11 @@ bool Interpreter::execute() {
       return first && yield(raw(*first ? 1 : 2));
     }
     case Opcode::Index: return execute_index();
-    case Opcode::Unknown: {
-      const model::UnknownId name = instruction.as<payload::Unknown>().unknown;
-      const Value unknown = fresh(model_.unknowns[name].domain);
-      symbol(unknown).name = name;
-      symbol(unknown).doubtful = !model_.unknowns[name].doubt.empty();
-      return yield(unknown);
-    }
+    case Opcode::Unknown: return execute_unknown();
     case Opcode::Input: {
-      const std::int64_t word = local_.inputs.at(local_.inputs.size() - 1);
+      const Value word = local_.inputs.at(local_.inputs.size() - 1);
       local_.inputs.pop_back();
-      return yield(Value::of(word));
+      return yield(word.known() ? word : imported(word));
     }
     case Opcode::Jump: return jump(instruction.targets[0]);
     case Opcode::Switch: return branch();
@@ -271,6 +266,7 @@ bool Interpreter::call_outside() {
 bool Interpreter::leave() {
   if (local_.frames.size() == 1) {
     const Value result = now().operands.empty() ? Value{} : get(0);
+    if (local_.handler == Local::kCallable) return express(result) && finish(exported(result));
     return finish(result.known() ? result : Value::unknown());
   }
   Frame& caller = local_.frames[local_.frames.size() - 2];

@@ -1,9 +1,9 @@
 // Runs one thread until it needs an Operation. The instruction that needs it has no effect yet: it is executed again
 // when the answer has come. A member that returns false or an empty optional has asked for an operation.
 //
-// control.cpp has the loop and the calls, computation.cpp the arithmetic, unknowns.cpp the symbols, memory.cpp the
-// loads and stores, loans.cpp deaths and loans, and texts.cpp, keys.cpp and primitives.cpp what library models are
-// built from.
+// control.cpp has the loop and the calls, computation.cpp the arithmetic, unknowns.cpp the symbols, formulas.cpp
+// their terms, memory.cpp the loads and stores, loans.cpp deaths and loans, and texts.cpp, keys.cpp and primitives.cpp
+// what library models are built from.
 #pragma once
 
 #include <optional>
@@ -70,7 +70,7 @@ class Interpreter {
   std::optional<Value> compute(model::Arithmetic operation, Value left, Value right, int width);
   std::optional<Value> offset(Value pointer, Value distance, bool backwards);
   std::optional<Value> bytewise(model::Arithmetic operation, const Value& left, const Value& right, int width);
-  Domain range(model::Arithmetic operation, const Value& left, const Value& right, int width);
+  bool rule_out_undefined(const Value& left, const Value& right);
   std::optional<bool> compare(model::Relation relation, Value left, Value right, int width);
   std::optional<bool> comes_first(const Value& left, const Value& right);
   std::optional<bool> compare_pointers(model::Relation relation, const Value& left, const Value& right);
@@ -100,13 +100,31 @@ class Interpreter {
   std::optional<bool> truth(const Value& value);
   /// Splits a symbol with few values into one case for each.
   bool split_if_few(Value& value);
+  /// The same, where a symbol would do as well, so that a number must have very few.
+  bool split_if_very_few(Value& value);
   /// From a register's value to bytes, and back.
   Bytes to_bytes(const Value& value, std::int64_t size);
   Value from_bytes(Bytes bytes, std::int64_t size);
   /// From the unknowns of shared memory to this thread's symbols, and back.
   Bytes imported(Bytes bytes);
   Value exported(const Value& value);
+  Value imported(const Value& shared) { return from_bytes(imported(Bytes::of(shared, 8)), 8); }
   bool anchor(const Value& unknown);
+  model::Anchor anchor_of(const Value& unknown);
+  /// Of a known value or a symbol; for any other, all of that width.
+  Domain values_of(const Value& value, int width);
+  bool execute_unknown();
+
+  // formulas.cpp
+  /// Gives a computed symbol its term, if the machine is exact and can. A free symbol is left as it is.
+  bool express(const Value& value);
+  Value term_of(const Symbol::Expression& expression);
+  bool shorten(const Value& value);
+  /// Whether it has a term, or can get one, that depends on nothing but the cells' starting values.
+  bool follows_from_start(const Value& value);
+  bool exclude(const Value& condition, std::optional<model::Gap> assumption);
+  bool execute_clock();
+  bool execute_hash();
 
   // memory.cpp
 
@@ -163,6 +181,8 @@ class Interpreter {
   /// Whether two unknowns are one key, if each has selected an entry.
   std::optional<bool> are_one_key(const Value& left, const Value& right);
   bool select_key();
+  /// For what picks a lock by a key, which takes two keys to mean anything.
+  bool require_several_keys();
 
   // primitives.cpp
   bool execute_primitive();

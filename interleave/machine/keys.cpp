@@ -22,7 +22,15 @@ const Domain* slot_taken_by(const Value& token, const Local& local, Machine& mac
   return slots.single() ? &slots : nullptr;
 }
 
+const model::Narrower kKeyPicksLock{"Keys", model::Reason::SeveralObjects,
+                                    "A key may pick the lock here, and one key is modelled. Give their number with "
+                                    ".objects<N>() on the entry or the store."};
+
 }  // namespace
+
+bool Interpreter::require_several_keys() {
+  return model_.keys > 1 || !machine_.selects_keys_ || gap(kKeyPicksLock.gap().needing({.keys = 2}));
+}
 
 // Keys that the code has found to be equal select the same entry, and keys that it has found to differ do not.
 Domain Interpreter::keys_left_for(const Value& token) {
@@ -67,6 +75,11 @@ bool Interpreter::select_key() {
     if (used > model_.keys && !too_many(used)) return false;
     add_use(local_.keys, kind, token);
     if (used > model_.keys || model_.keys == 1) return yield(Value::of(0));
+  }
+  if (machine_.exact() && !anchor(token)) return false;
+  if (machine_.exact() && symbol(token).anchor && !symbol(token).doubtful) {
+    const Answer* answer = ask(op::SelectKey{kind, exported(token), 0, model_.keys});
+    return answer && yield(Value::of(answer->number));
   }
   const Domain left = keys_left_for(token);
   if (left.empty()) return too_many(model_.keys + 1) && yield(Value::of(0));

@@ -154,7 +154,7 @@ std::string Local::key() const {
             one.bounds_loop);
   }
   out.count(inputs);
-  for (const std::int64_t input : inputs) out.add(input);
+  for (const Value& input : inputs) out.add(input);
   out.count(thread_locals);
   for (const auto& [global, copy] : thread_locals) out.all(global, copy);
   for (const auto& [map, key] : keys) out.all(map, key);

@@ -24,9 +24,15 @@ struct PrivateObject {
   model::Bytes bytes;
 };
 
+/// Stands for the address in the expression of a widened or shared symbol, which keeps it known to come from a pointer.
+inline constexpr model::Value kSomePointer = model::Value::shared(0);
+
 /// An unknown value, and the set of values that it can still have on this path. One that is computed from others keeps
 /// its expression, so that computing it again gives the same symbol (hash-consing).
 struct Symbol {
+  /// A deeper expression is widened or gives way to its term, so that a loop has finitely many states.
+  static constexpr int kMaxDepth = 4;
+
   enum class Source : std::uint8_t {
     // A free choice: any value of its domain is possible, whatever other symbols are.
     Free,
@@ -34,11 +40,11 @@ struct Symbol {
     Letters,  // the token of the text in outside memory at `left`
     Choice,   // a choice about `left`: which key it is, or whether the clause for type `right` catches it
     Joined,   // a Combination of `left` and `right`
-    // A guess: a function of other symbols, which riffle does not solve for them.
+    // A function of other symbols. To test it is a guess, unless it has a term.
     Compute,
     Compare,
     CompareReals,
-    Convert,
+    Convert,  // from the width `right`
     Pack,     // `parts` side by side
     Widened,  // depends on `left` and `right` in a way that is no longer kept
   };
@@ -62,7 +68,7 @@ struct Symbol {
   Expression expression;
   model::DomainId domain = 0;
   std::optional<model::UnknownId> name;
-  std::optional<std::uint32_t> anchor;  // the slot of its anchor, once it is shared
+  std::optional<model::TermId> anchor;  // once the state knows of it
   std::uint32_t decided_at = 0;         // 1 + the last site that narrowed it or guessed about it; 0 for none
   std::uint8_t depth = 0;               // of its expression
   bool guessed = false;                 // a guess was made about something computed from it
@@ -86,7 +92,7 @@ struct Local {
   std::vector<Frame> frames;
   std::vector<PrivateObject> objects;
   std::vector<Symbol> symbols;
-  std::vector<std::int64_t> inputs;  // of a predicate, last first
+  std::vector<model::Value> inputs;  // of a predicate, last first
   /// The unknown keys used with each kind of map, and the paths compared that lead to each class. See
   /// distinct_uses.hpp.
   std::vector<std::pair<model::ObjectId, model::Value>> keys;

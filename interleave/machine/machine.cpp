@@ -16,9 +16,17 @@ Local entering(const model::Model& model, int handler, model::FunctionId functio
   return local;
 }
 
+bool selects_keys(const model::Function& function) {
+  return std::ranges::count(function.code, model::Opcode::Key, &model::Instruction::opcode) != 0;
+}
+
 }  // namespace
 
-Machine::Machine(const model::Model& model) : model_(model), live_registers_(model.functions.size()) {
+Machine::Machine(const model::Model& model, Precision precision)
+    : model_(model),
+      precision_(precision),
+      selects_keys_(std::ranges::any_of(model.functions, selects_keys)),
+      live_registers_(model.functions.size()) {
   lives_.intern({});
   token_of("");
   // The texts that a spec gives.
@@ -43,7 +51,7 @@ LocalId Machine::start(int handler, model::FunctionId function, std::span<const 
   return run(std::move(local));
 }
 
-LocalId Machine::call(model::FunctionId function, std::span<const std::int64_t> inputs) {
+LocalId Machine::call(model::FunctionId function, std::span<const Value> inputs) {
   Local local = entering(model_, Local::kCallable, function);
   local.inputs.assign(inputs.rbegin(), inputs.rend());
   return run(std::move(local));

@@ -16,19 +16,26 @@
 #include "interleave/machine/local.hpp"
 #include "interleave/machine/operation.hpp"
 #include "interleave/model/interner.hpp"
+#include "interleave/solver/solver.hpp"
 
 namespace riffle::machine {
 
+/// How a thread treats arithmetic on unknown values.
+enum class Precision : std::uint8_t {
+  Intervals,  // a test that is not against a constant is a guess
+  Exact,      // the solver decides it
+};
+
 class Machine {
  public:
-  explicit Machine(const model::Model& model);
+  explicit Machine(const model::Model& model, Precision precision = Precision::Intervals);
 
   /// `earlier` is how the same thread ended its last request, if it has thread_local variables to keep.
   LocalId start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments,
                 std::optional<LocalId> earlier = std::nullopt);
   bool has_thread_locals(LocalId local) const { return !entries_[local].local.thread_locals.empty(); }
-  /// Starts a predicate or a row.
-  LocalId call(model::FunctionId function, std::span<const std::int64_t> inputs);
+  /// Starts a predicate or a row, on known values and anchors.
+  LocalId call(model::FunctionId function, std::span<const model::Value> inputs);
   const Operation& pending(LocalId local) const { return entries_[local].operation; }
   LocalId advance(LocalId local, const Answer& answer);
 
@@ -45,7 +52,10 @@ class Machine {
   const std::set<model::SiteId>& ran_unseen() const { return ran_unseen_; }
 
   const model::Model& model() const { return model_; }
+  bool exact() const { return precision_ == Precision::Exact; }
   model::Interner<model::Domain>& domains() { return domains_; }
+  solver::Terms& terms() { return terms_; }
+  solver::Solver& solver() { return solver_; }
   /// Number 0 is that of an object to which nothing has happened.
   model::Interner<model::Life>& lives() { return lives_; }
 
@@ -66,11 +76,15 @@ class Machine {
   const LiveRegisters& live_registers(model::FunctionId function);
 
   const model::Model& model_;
+  Precision precision_;
+  bool selects_keys_;
   std::deque<Entry> entries_;
   std::unordered_map<std::string, LocalId> ids_;
   std::vector<std::optional<LiveRegisters>> live_registers_;
   std::set<model::SiteId> ran_unseen_;
   model::Interner<model::Domain> domains_;
+  solver::Terms terms_{domains_, exact()};
+  solver::Solver solver_{terms_};
   model::Interner<model::Life> lives_;
   model::Interner<std::tuple<model::ObjectId, int, std::int64_t>> made_;
   model::Interner<std::vector<std::int64_t>> paths_;

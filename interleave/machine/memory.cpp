@@ -200,8 +200,8 @@ bool Interpreter::share(Bytes& data, bool left_unknown) {
     Value value = piece.value;
     if (!value.is(Value::Kind::Symbol)) continue;
     const bool setting_up = local_.handler == Local::kSetup;
-    if (!left_unknown && !setting_up && !split_if_few(value)) return false;
-    if ((setting_up || !row_supplies(get(0))) && !anchor(value)) return false;
+    if (!left_unknown && !setting_up && !split_if_very_few(value)) return false;
+    if ((setting_up || !row_supplies(get(0)) || follows_from_start(value)) && !anchor(value)) return false;
     data.write(piece.offset, piece.size, Bytes::of(exported(value), 8).slice(piece.from, piece.size));
   }
   return true;
@@ -329,7 +329,7 @@ bool Interpreter::execute_compare_exchange() {
   if (!address.is(Value::Kind::Shared) || address.offset_unknown()) return check_sync_address(address);
   if (!account_for(address, size)) return false;
   Value expected = get(1);
-  if (!split_if_few(expected)) return false;
+  if (!split_if_very_few(expected) || (machine_.exact() && !anchor(expected))) return false;
   const auto& exchange = now().as<payload::CompareExchange>();
   op::CompareExchange wanted{.target = {address, size, exchange.order},
                              .failure_order = exchange.failure_order,

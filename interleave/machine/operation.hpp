@@ -23,6 +23,10 @@ inline const model::Narrower kTooManyKeys{
     ".objects<N>() on the entry or the store; if they are one key, keep it in one variable.",
     model::kMaxRaised};
 
+// A counter that starts from an unknown would otherwise never repeat a state.
+inline const model::Wider kDeepTerm{
+    "Unknown values", "It branches on a value that is more than {limit} steps of arithmetic from an unknown one.", 100};
+
 /// A range of shared memory, and the memory order with which it is accessed.
 struct Target {
   model::Value address;
@@ -151,6 +155,13 @@ struct Join : Visible {
 struct Detach : Visible {
   std::int64_t handle = 0;
 };
+/// Time moves on, to at least `span` after `since`. Answer: the new time as `data`, and whether that can be.
+struct Tick : Visible {
+  model::Clock clock = model::Clock::Steady;
+  std::optional<model::UnknownId> reading;  // none for the end of a sleep
+  model::Value since;
+  model::Value span;
+};
 struct Exit : Visible {};
 struct Alone : Visible {};
 struct Fail : Visible {
@@ -170,6 +181,15 @@ struct Self {};
 struct Holds {
   model::Value mutex;
 };
+/// Answer: the last Tick's time, as `data`.
+struct Time {
+  model::Clock clock = model::Clock::Steady;
+};
+/// Leaves out the values for which the condition is true. Answer: whether any are left.
+struct Exclude {
+  model::Value condition;
+  std::optional<model::Gap> assumption;
+};
 /// The thread has met an approximation.
 struct Note {
   model::Gap gap;
@@ -185,12 +205,16 @@ struct Choose {
   std::vector<model::DomainId> options;
   bool tests_count = false;  // it decides whether a counted loop goes on
   bool doubtful = false;     // it may contradict an earlier choice
+  bool guesses = false;      // only the solver could tell whether it can go each way
   std::string why_wider;     // if the code may not produce all of its values
 };
-/// Makes an unknown one that all threads agree on. Answer: the slot of its anchor, or -1 if there are too many.
+/// Makes an unknown one that all threads agree on. Answer: its variable, or -1 if there are too many.
 struct Share {
   model::Value symbol;
   std::optional<model::UnknownId> name;
+  model::DomainId values = 0;
+  model::Provenance provenance = model::Provenance::Outside;
+  bool doubtful = false;
 };
 /// Makes private objects shared. Answer: a pointer to each, as `data`.
 struct Publish {
@@ -202,7 +226,8 @@ struct Publish {
 
   std::vector<Object> objects;
 };
-/// Asks which entry of a modelled map a known key selects. Answer: an index from `first` up to below `limit`.
+/// Asks which entry of a modelled map a known or anchored key selects. Answer: an index from `first` up to below
+/// `limit`.
 struct SelectKey {
   model::ObjectId map_kind = 0;
   model::Value key;
@@ -228,7 +253,7 @@ struct Operation {
                    op::Unlock, op::Enqueue, op::Park, op::Sleep, op::Notify, op::Await, op::LineUp, op::Spawn,
                    op::JoinTasks, op::Join, op::Detach, op::Exit, op::Fail, op::Abandon, op::Self, op::Holds, op::Note,
                    op::Choose, op::Share, op::Publish, op::SelectKey, op::Round, op::Pause, op::End, op::Touch,
-                   op::ChangeLife, op::Lend, op::Redeem, op::Alone>;
+                   op::ChangeLife, op::Lend, op::Redeem, op::Alone, op::Tick, op::Time, op::Exclude>;
 
   Request request = op::End{};
   model::SiteId site = 0;

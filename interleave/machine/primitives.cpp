@@ -73,6 +73,8 @@ bool Interpreter::execute_primitive() {
     case Opcode::Text: return yield(text(get(0), get(1)));
     case Opcode::Joined: return combine();
     case Opcode::Key: return select_key();
+    case Opcode::Time:
+    case Opcode::Elapse: return execute_clock();
     case Opcode::Counter: {
       const model::CellSite* site = cell_at(get(0), true);
       const auto counter = site ? model_.cells[site->cell].counter : std::nullopt;
@@ -138,11 +140,12 @@ bool Interpreter::lock_privately(const Value& mutex, LockMode mode) {
   return true;
 }
 
-// False unless it is known which object is meant. One at an index that riffle picked is followed, with a gap.
+// False unless it is known which object is meant. Only the solver can tie an index that riffle picked to other
+// threads'.
 bool Interpreter::check_sync_address(const Value& address) {
   if (!outside(address).has_value()) return false;
   if (!address.pointer() || address.offset_unknown()) return gap(kUnknownLock.gap(), true);
-  return !address.picked() || gap(kUnknownLock.gap());
+  return !address.picked() || (machine_.exact() ? require_several_keys() : gap(kUnknownLock.gap()));
 }
 
 // `detail` is the second operand, whose meaning code.hpp gives for each opcode.
@@ -158,7 +161,7 @@ std::optional<Operation::Request> Interpreter::sync_request(const Value& address
     case Opcode::Enqueue: return op::Enqueue{.queue = address};
     case Opcode::Park: {
       Value expected = get(2);
-      if (!split_if_few(expected)) return std::nullopt;
+      if (!split_if_few(expected) || (machine_.exact() && !anchor(expected))) return std::nullopt;
       return op::Park{.target = {address, detail, kOrder}, .expected = exported(expected)};
     }
     case Opcode::Sleep:

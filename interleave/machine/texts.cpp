@@ -178,6 +178,7 @@ bool Interpreter::combine() {
       if (sign.is(Value::Kind::Symbol)) symbol(sign).doubtful = true;
       return split_if_few(sign) && yield(Value::of(low == left ? sign.bits : -sign.bits));
     }
+    case Combination::Hash: return execute_hash();
     case Combination::Tuple:
       for (const Value& part : {left, right}) {
         if (part.is(Value::Kind::Private)) return publish({part});

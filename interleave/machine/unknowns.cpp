@@ -1,6 +1,6 @@
-// Symbolic execution without a solver. Each symbol has a set of possible values, and a branch on it splits that set.
-// This is exact for a free choice that is compared with constants. Any other test is a guess: both outcomes are
-// explored, which can only add runs, and a run whose guesses may contradict each other is marked doubtful.
+// Each symbol has a set of possible values, and a branch on it splits that set. This is exact for a free choice that is
+// compared with constants. Any other test is a guess, unless the symbol has a term for the solver (formulas.cpp): both
+// outcomes are explored, which can only add runs, and a run whose guesses may contradict each other is marked doubtful.
 #include <algorithm>
 #include <limits>
 
@@ -16,20 +16,31 @@ using model::Value;
 
 namespace {
 
-// Deeper expressions are widened, so that a loop over an unknown has finitely many states.
 const model::Wider kWidened{"Unknown values",
-                            "It branches on a value that is more than {limit} steps of arithmetic from an unknown one, "
-                            "or that counts the rounds of a loop with an unknown bound.",
-                            4};
+                            "It branches on a value that counts the rounds of a loop with an unknown bound, or on long "
+                            "arithmetic that the solver was not given."};
 
 const Domain kManyRounds = Domain::between(Domain::kFew, std::numeric_limits<std::int64_t>::max());
 
-// Stands for the address in the expression of a widened or shared symbol, which keeps it known to come from a pointer.
-constexpr Value kSomePointer = Value::shared(0);
 }  // namespace
 
 Value Interpreter::simplified(const Value& value) {
   return value.is(Value::Kind::Symbol) && domain(value).single() ? Value::of(domain(value).low()) : value;
+}
+
+Domain Interpreter::values_of(const Value& value, int width) {
+  return value.known()                   ? Domain::only(value.bits)
+         : value.is(Value::Kind::Symbol) ? domain(value)
+                                         : Domain::of_width(width);
+}
+
+bool Interpreter::execute_unknown() {
+  const model::UnknownId name = now().as<payload::Unknown>().unknown;
+  if (model_.unknowns[name].clock && machine_.exact()) return execute_clock();
+  const Value unknown = fresh(model_.unknowns[name].domain);
+  symbol(unknown).name = name;
+  symbol(unknown).doubtful = !model_.unknowns[name].doubt.empty();
+  return yield(unknown);
 }
 
 Value Interpreter::fresh(const Domain& values) {
@@ -64,7 +75,7 @@ Value Interpreter::derive(Symbol::Expression expression, const Domain& values) {
 
   // Comparisons are not widened: the instruction that splits on one runs again, and must find the same symbol.
   const Symbol::Source source = symbol(made).expression.source;
-  if (deepest >= kWidened.limit && (source == Symbol::Source::Compute || source == Symbol::Source::Convert)) {
+  if (deepest >= Symbol::kMaxDepth && (source == Symbol::Source::Compute || source == Symbol::Source::Convert)) {
     std::vector<Value> inputs;
     roots(made, inputs);
     if (comes_from_pointer(made)) inputs.insert(inputs.begin(), kSomePointer);
@@ -82,6 +93,7 @@ Value Interpreter::derive(Symbol::Expression expression, const Domain& values) {
 // symbol is exact. One guess about a free symbol is taken to be satisfiable, and so is the same guess at the same site
 // again, as at a loop's exit. Guesses at two sites may contradict each other.
 bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& options) {
+  if (!express(unknown)) return false;
   op::Choose wanted{.symbol = unknown, .name = symbol(unknown).name, .tests_count = now().tests_count()};
   const Symbol& chosen = symbol(unknown);
   std::vector<Value> inputs;
@@ -93,13 +105,19 @@ bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& option
                       if (!chosen.guess()) return root.guessed && decided_elsewhere;
                       return root.doubtful || root.anchor || (decided_elsewhere && chosen.decided_at == 0);
                     });
+  if (machine_.exact()) {
+    wanted.doubtful = chosen.doubtful || (chosen.guess() && !chosen.anchor);
+  } else {
+    wanted.guesses = chosen.guess() || chosen.expression.applies(model::Combination::Hash) ||
+                     (chosen.name && model_.unknowns[*chosen.name].clock);
+  }
   if (wanted.doubtful && chosen.expression.source == Symbol::Source::Widened) wanted.why_wider = kWidened.sentence();
   inputs.push_back(unknown);
   for (const Value& input : inputs) {
     if (const auto name = symbol(input).name; name && !model_.unknowns[*name].doubt.empty())
       wanted.why_wider = model_.unknowns[*name].doubt;
   }
-  if (const Value shared = exported(unknown); shared.is(Value::Kind::Anchor)) wanted.anchor = shared.as_anchor();
+  if (chosen.anchor) wanted.anchor = anchor_of(unknown);
   if (now().opcode == model::Opcode::Key) wanted.topic = op::Choose::Topic::Key;
   if (now().opcode == model::Opcode::Land) wanted.topic = op::Choose::Topic::CatchClause;
   for (const Domain& option : options) wanted.options.push_back(machine_.domains().intern(option));
@@ -143,6 +161,14 @@ bool Interpreter::split_if_few(Value& value) {
   return choose(value, options);
 }
 
+bool Interpreter::split_if_very_few(Value& value) {
+  value = simplified(value);
+  if (!value.is(Value::Kind::Symbol)) return true;
+  const std::optional<model::UnknownId> name = symbol(value).name;
+  const bool is_label = name && model_.unknowns[*name].type.is_label();
+  return (!is_label && !domain(value).few(Domain::kVeryFew)) || split_if_few(value);
+}
+
 Bytes Interpreter::to_bytes(const Value& value, std::int64_t size) {
   if (!value.is(Value::Kind::Symbol)) return Bytes::of(value, size);
   const Symbol& unknown = symbol(value);
@@ -182,11 +208,11 @@ Bytes Interpreter::imported(Bytes bytes) {
       symbol(piece.value).doubtful = true;
     } else if (shared.is(Value::Kind::Anchor)) {
       const model::Anchor anchor = shared.as_anchor();
-      const auto known = std::ranges::find(local_.symbols, std::optional(anchor.slot), &Symbol::anchor);
+      const auto known = std::ranges::find(local_.symbols, std::optional(anchor.term), &Symbol::anchor);
       piece.value = Value::symbol(known - local_.symbols.begin());
       if (known != local_.symbols.end()) continue;
       local_.symbols.push_back(
-          {.domain = anchor.domain, .name = anchor.name, .anchor = anchor.slot, .doubtful = anchor.doubtful});
+          {.domain = anchor.domain, .name = anchor.name, .anchor = anchor.term, .doubtful = anchor.doubtful});
       if (anchor.from_pointer)
         local_.symbols.back().expression = {.source = Symbol::Source::Widened, .left = kSomePointer};
     }
@@ -195,21 +221,32 @@ Bytes Interpreter::imported(Bytes bytes) {
 }
 
 bool Interpreter::anchor(const Value& unknown) {
+  if (!express(unknown)) return false;
   if (!simplified(unknown).is(Value::Kind::Symbol) || symbol(unknown).anchor || symbol(unknown).unshareable)
     return true;
-  return stop_at(op::Share{unknown, symbol(unknown).name});
+  const Symbol& own = symbol(unknown);
+  // The size of a text may be anything if the text may.
+  const Value& text = own.expression.left;
+  const auto origin =
+      own.expression.applies(model::Combination::Size) && text.is(Value::Kind::Symbol) ? symbol(text).name : own.name;
+  return stop_at(op::Share{unknown, own.name, own.domain,
+                           origin ? model_.unknowns[*origin].provenance : model::Provenance::Outside,
+                           own.doubtful || own.guess()});
+}
+
+model::Anchor Interpreter::anchor_of(const Value& unknown) {
+  const Symbol& own = symbol(unknown);
+  return {.term = *own.anchor,
+          .domain = own.domain,
+          .name = own.name,
+          .doubtful = own.doubtful || (!machine_.exact() && (own.guessed || own.guess())),
+          .from_pointer = comes_from_pointer(unknown)};
 }
 
 Value Interpreter::exported(const Value& value) {
   const Value known = simplified(value);
   if (!known.is(Value::Kind::Symbol)) return known;
-  const Symbol& unknown = symbol(value);
-  if (!unknown.anchor) return Value::unknown();
-  return Value::of(model::Anchor{.slot = *unknown.anchor,
-                                 .domain = unknown.domain,
-                                 .name = unknown.name,
-                                 .doubtful = unknown.doubtful || unknown.guessed || unknown.guess(),
-                                 .from_pointer = comes_from_pointer(value)});
+  return symbol(value).anchor ? Value::of(anchor_of(value)) : Value::unknown();
 }
 
 }  // namespace riffle::machine

@@ -59,8 +59,8 @@ class Approximation {
 
 /// May allow what the code cannot do. `holds` stands, and a counterexample that passes here is inconclusive.
 struct Wider : Approximation {
-  Wider(std::string_view topic, std::string_view text, std::int64_t limit = 0)
-      : Approximation(Gap::Effect::Doubts, Reason::UnknownValue, topic, text, limit) {}
+  Wider(std::string_view topic, std::string_view text, std::int64_t limit = 0, Reason reason = Reason::UnknownValue)
+      : Approximation(Gap::Effect::Doubts, reason, topic, text, limit) {}
 };
 
 /// May miss what the code can do, so the cards that depend on it are inconclusive. The text ends with the way out.

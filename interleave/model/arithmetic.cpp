@@ -73,11 +73,32 @@ bool is_real(Arithmetic operation) {
          operation == RemainderReal || operation == MinReal || operation == MaxReal;
 }
 
+bool is_real(Conversion conversion) {
+  using enum Conversion;
+  return conversion != Truncate && conversion != ZeroExtend && conversion != SignExtend && conversion != CountOnes &&
+         conversion != LeadingZeros && conversion != TrailingZeros && conversion != SwapBytes;
+}
+
 std::int64_t compute(Arithmetic operation, std::int64_t left, std::int64_t right, int width) {
   if (is_real(operation)) {
     return real_bits(compute_real(operation, as_real(left, width), as_real(right, width)), width);
   }
   return wrap(static_cast<std::int64_t>(compute_integer(operation, left, right, width)), width);
+}
+
+bool is_undefined(Arithmetic operation, std::int64_t left, std::int64_t right, int width) {
+  std::int64_t result = 0;
+  bool beyond_words = false;
+  switch (operation) {
+    case Arithmetic::Add: beyond_words = __builtin_add_overflow(left, right, &result); break;
+    case Arithmetic::Subtract: beyond_words = __builtin_sub_overflow(left, right, &result); break;
+    case Arithmetic::Multiply: beyond_words = __builtin_mul_overflow(left, right, &result); break;
+    case Arithmetic::Divide:
+    case Arithmetic::Remainder:
+      return right == 0 || (right == -1 && is_undefined(Arithmetic::Subtract, 0, left, width));
+    default: return divides(operation) && right == 0;
+  }
+  return beyond_words || wrap(result, width) != result;
 }
 
 bool holds(Relation relation, std::int64_t left, std::int64_t right, int width) {

@@ -74,8 +74,11 @@ std::int64_t real_bits(double value, int width);
 
 bool divides(Arithmetic operation);
 bool is_real(Arithmetic operation);
+bool is_real(Conversion conversion);
 /// Division by zero gives zero.
 std::int64_t compute(Arithmetic operation, std::int64_t left, std::int64_t right, int width);
+/// Whether C++ leaves the result undefined for signed operands: it overflows, or divides by zero.
+bool is_undefined(Arithmetic operation, std::int64_t left, std::int64_t right, int width);
 bool holds(Relation relation, std::int64_t left, std::int64_t right, int width);
 bool compare_reals(RealOutcomes outcomes, std::int64_t left, std::int64_t right, int width);
 std::int64_t convert(Conversion conversion, std::int64_t bits, int from, int to);

@@ -83,6 +83,9 @@ enum class Opcode : std::uint8_t {
   Redeem,    // = (loan): its pointer, if it is still valid
   Untested,  // = (value): whether it is an unknown of which the thread has tested nothing
 
+  Time,    // = (Clock): the earliest that the clock can show now
+  Elapse,  // (Clock, since, span): the clock shows at least `span` more than `since`
+
   Lock,       // (mutex, LockMode)
   TryLock,    // = success (mutex, LockMode, may fail spuriously)
   Unlock,     // (mutex, LockMode)
@@ -133,6 +136,7 @@ namespace payload {
 
 struct Compute {
   Arithmetic operation = Arithmetic::Add;
+  bool is_signed = false;  // so that overflow is undefined
 };
 struct Compare {
   Relation relation = Relation::Equal;

@@ -13,7 +13,11 @@ enum class Combination : std::uint8_t {
   Size,           // of the first
   Order,          // -1 or 1, for two texts that differ
   Tuple,          // a word that stands for both
+  Hash,           // of the first; the second is that hash, if it is known
 };
+
+/// The clocks that never go back. They count nanoseconds, but for that of `time`, which counts seconds.
+enum class Clock : std::uint8_t { Steady, Wall, WallSeconds };
 
 /// Where Opcode::Key looks a key up. An open map started with unknown contents, and a closed one empty.
 enum class KeyUse : std::int8_t { InStore = -1, InOpenMap, InClosedMap };

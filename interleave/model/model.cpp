@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <charconv>
 
 #include "interleave/model/library_words.hpp"
 
@@ -87,6 +88,38 @@ std::string ValueType::show(const Domain& domain) const {
     }
   }
   return fmt::format("{}", fmt::join(parts, " or "));
+}
+
+std::optional<std::int64_t> ValueType::parse(std::string_view text) const {
+  for (const auto& [value, name] : enumerators) {
+    if (name == text) return value;
+  }
+  if (text == "false" || text == "true") return text == "true" ? 1 : 0;
+  const auto read = [&](auto& number) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc() && end == text.end();
+  };
+  const int width = bits_in(size);
+  if (double real = 0; kind == Kind::Real) return read(real) ? std::optional(real_bits(real, width)) : std::nullopt;
+  if (std::uint64_t natural = 0; read(natural)) {
+    const auto bits = static_cast<std::int64_t>(natural);
+    return kind == Kind::Unsigned && natural == as_unsigned(bits, width) ? wrap(bits, width) : bits;
+  }
+  std::int64_t negative = 0;
+  return read(negative) ? std::optional(negative) : std::nullopt;
+}
+
+Domain ValueType::values_in(const spec::Range& range, int width) const {
+  if (kind == Kind::Bool) width = 1;
+  if (range.is_any) {
+    std::vector<std::int64_t> named;
+    for (const auto& [value, name] : enumerators) named.push_back(wrap(value, width));
+    return named.empty() ? Domain::of_width(width) : Domain::of_values(std::move(named));
+  }
+  const spec::IntegerRange own{kind == Kind::Signed ? width - 1 : width, kind == Kind::Signed};
+  if (kind == Kind::Real || !is_number() || !own.holds(range)) return {};
+  return kind == Kind::Signed ? Domain::between(range.low, range.high)
+                              : Domain::between_unsigned(range.low, range.high, width);
 }
 
 std::pair<const Field*, std::string> Model::field_at(ObjectId object, std::int64_t offset) const {

@@ -11,6 +11,7 @@
 #include "interleave/model/bytes.hpp"
 #include "interleave/model/code.hpp"
 #include "interleave/model/domain.hpp"
+#include "interleave/model/library_words.hpp"
 #include "interleave/model/life.hpp"
 #include "spec/declarations.hpp"
 
@@ -170,6 +171,20 @@ struct ValueType {
   bool is_integer() const { return kind == Kind::Signed || kind == Kind::Unsigned; }
   std::string show(std::int64_t bits) const;
   std::string show(const Domain& domain) const;
+  /// The reverse of `show`, for the kinds that are numbers.
+  std::optional<std::int64_t> parse(std::string_view text) const;
+  bool is_number() const { return kind != Kind::Pointer && kind != Kind::Text; }
+  /// Whether its values name cases, and are no amounts to compute with.
+  bool is_label() const { return !is_integer() || !enumerators.empty(); }
+  /// Those of the type's values that are in the range; empty unless it has all of them.
+  Domain values_in(const spec::Range& range, int width) const;
+};
+
+/// Where an unknown value comes from.
+enum class Provenance : std::uint8_t {
+  Outside,  // a function with no body, which need not give every value of its type
+  Input,    // a parameter, a clock, a hash or the state before the run, which may be anything
+  Start,    // a cell's `.initially`
 };
 
 struct Unknown {
@@ -178,6 +193,8 @@ struct Unknown {
   Domain domain;
   int argument_of = -1;  // the handler whose `args` lists its values
   std::string doubt;     // if it has values that the code may not produce: why
+  Provenance provenance = Provenance::Outside;
+  std::optional<Clock> clock;  // that it is a reading of
 };
 
 /// Offsets `offset + k * stride` below `end`, or `offset` alone if `stride` is 0.

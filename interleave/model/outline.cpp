@@ -51,6 +51,8 @@ bool is_operation(const Model& model, const Instruction& instruction, bool with_
     case Opcode::Index:
     case Opcode::Unknown:
     case Opcode::Input:
+    case Opcode::Time:
+    case Opcode::Elapse:
     case Opcode::Jump:
     case Opcode::Switch:
     case Opcode::Call:

@@ -10,6 +10,7 @@ using ObjectId = std::uint32_t;
 using FunctionId = std::uint32_t;
 using SiteId = std::uint32_t;
 using DomainId = std::uint32_t;
+using TermId = std::uint32_t;     // see solver/terms.hpp
 using UnknownId = std::uint32_t;  // in Model::unknowns
 /// Numbers the chain of fields or parameters that led to a pointer. 0 is none.
 using PathId = std::uint16_t;
@@ -18,8 +19,8 @@ enum class LockMode : std::uint8_t { Exclusive, Recursive, Shared, Strand };
 
 /// An unknown value in shared memory. All threads that read it agree on it.
 struct Anchor {
-  std::uint32_t slot = 0;  // of the state, which holds what the run has found out about it
-  DomainId domain = 0;     // its possible values when it was shared
+  TermId term = 0;      // under which the state keeps what the run has found out about it
+  DomainId domain = 0;  // its possible values when it was shared
   std::optional<UnknownId> name;
   bool doubtful = false;      // it was computed from a guess
   bool from_pointer = false;  // it was computed from an address
@@ -97,7 +98,7 @@ class Value {
 
   // Anchor. A name that does not fit is dropped, which only costs a trace its label.
   static Value of(const Anchor& anchor) {
-    return Value(Kind::Anchor, anchor.slot, anchor.domain)
+    return Value(Kind::Anchor, anchor.term, anchor.domain)
         .marked(kDoubtful, anchor.doubtful)
         .marked(kFromPointer, anchor.from_pointer)
         .with_extra(static_cast<std::uint16_t>(anchor.name && *anchor.name < 0xffff ? *anchor.name + 1 : 0));

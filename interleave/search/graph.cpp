@@ -77,7 +77,8 @@ class GraphSearch final : public Search {
     std::erase_if(eventful_, [&](const MemoEntry* memo) {
       const bool wanted = std::ranges::any_of(memo->moves, [&](const semantics::Move& move) {
         return std::ranges::any_of(move.events, [&](const semantics::Event& event) {
-          return context_.recorder.wants(event.concern, move.doubtful, std::numeric_limits<std::size_t>::max());
+          return context_.recorder.wants(event.concern, move.doubtful || event.when.doubt,
+                                         std::numeric_limits<std::size_t>::max());
         });
       });
       if (wanted) return false;

@@ -95,6 +95,7 @@ struct Finding {
   std::vector<Pick> last;  // moves from that state which show it: one that breaks a rule, or two that race
   semantics::ThreadSet stuck = 0;
   bool quiescent = false;
+  semantics::Case when;
 };
 
 template <class Space>
@@ -113,9 +114,10 @@ class Inspector {
     for (const auto& thread_moves : all_moves) summary.add(*thread_moves);
     for (semantics::PropertySet rest = tests.due(summary.mid_update); rest != 0; rest &= rest - 1) {
       const int property = std::countr_zero(rest);
-      if (!space_.any(state, property, (tests.invariants & semantics::bit(property)) == 0)) continue;
+      const bool answer = (tests.invariants & semantics::bit(property)) == 0;
+      if (!space_.any(state, property, answer)) continue;
       if ((tests.terminals & semantics::bit(property)) == 0) {
-        report(state, {{Concern::Kind::Property, property}});
+        report_property(state, {{Concern::Kind::Property, property}}, answer);
       } else if (!quiescent(state)) {
         semantics_.observed().loose_terminals.insert(property);
       }
@@ -143,15 +145,26 @@ class Inspector {
 
   void report(const State& state, Finding finding) {
     auto reader = space_.view(state);
-    finding.doubtful = finding.doubtful || semantics_.doubtful(reader);
+    finding.doubtful = finding.doubtful || finding.when.doubt || semantics_.doubtful(reader);
     found_.push_back(std::move(finding));
+  }
+
+  void report_property(const State& state, Finding finding, bool answer) {
+    auto reader = space_.view(state);
+    if (semantics_.machine().exact())
+      finding.when = semantics_.cells().any(finding.concern.index, reader, answer).value_or(finding.when);
+    report(state, std::move(finding));
   }
 
   void report_events(const State& state, const AllMoves& all_moves) {
     for (int thread = 0; thread < std::ssize(all_moves); ++thread) {
       for (std::size_t index = 0; const semantics::Move& move : all_moves[thread]->moves) {
         for (const semantics::Event& event : move.events)
-          report(state, {event.concern, move.doubtful, event.message, {{thread, index}}});
+          report(state, {.concern = event.concern,
+                         .doubtful = move.doubtful,
+                         .message = event.message,
+                         .last = {{thread, index}},
+                         .when = event.when});
         ++index;
       }
     }
@@ -232,7 +245,7 @@ class Inspector {
     }
     for (int index = 0; index < std::ssize(properties); ++index) {
       if (properties[index].kind == Kind::AtEnd && space_.any(state, index, false))
-        report(state, {.concern = {Concern::Kind::Property, index}, .quiescent = true});
+        report_property(state, {.concern = {Concern::Kind::Property, index}, .quiescent = true}, false);
     }
   }
 

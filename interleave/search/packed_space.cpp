@@ -144,7 +144,7 @@ bool PackedSpace::any(const Word* state, int property, bool answer) {
   if (const Answers::Said said = answers_.find(property, state)) return said == Answers::kYes;
   budget_.check();
   View view(layout_, state);
-  const bool found = semantics_.cells().any(property, view, answer);
+  const bool found = semantics_.cells().any(property, view, answer).has_value();
   answers_.remember(property, view.read, state, found ? Answers::kYes : Answers::kNo);
   return found;
 }

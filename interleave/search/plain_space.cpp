@@ -25,7 +25,7 @@ PlainSpace::State PlainSpace::apply(State state, const semantics::Assignments& w
 
 bool PlainSpace::any(const State& state, int property, bool answer) const {
   View reader = view(state);
-  return semantics_.cells().any(property, reader, answer);
+  return semantics_.cells().any(property, reader, answer).has_value();
 }
 
 }  // namespace riffle::search

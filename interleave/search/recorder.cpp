@@ -6,6 +6,8 @@
 #include <stdexcept>
 
 #include "interleave/search/budget.hpp"
+#include "interleave/search/concrete_values.hpp"
+#include "interleave/semantics/narrator.hpp"
 
 namespace riffle::search {
 
@@ -140,8 +142,23 @@ void Recorder::record(const Concern& concern, Schedule schedule, bool shortest) 
     // A longer trace beats none. The search stops at its own next look at the budget.
     semantics_.check_budget = nullptr;
   }
+  PlainSpace::State end;
+  Witness witness = tell(schedule, finding, end);
+  if (semantics_.machine().exact()) {
+    PlainSpace::View reader = space_.view(end);
+    std::vector<solver::Fact> facts = semantics_.paths().all(reader);
+    if (finding.when.given) facts.push_back(*finding.when.given);
+    witness = with_concrete_values(semantics_, std::move(facts), [&] {
+      // A race's message has no values, and finding it a second time may not be news.
+      return tell(schedule, finding.last.size() == 1 ? *finding_after(schedule, concern) : finding, end);
+    });
+  }
+  keep(concern, std::move(witness), schedule.picks.size());
+}
+
+Witness Recorder::tell(const Schedule& schedule, const Finding& finding, PlainSpace::State& state) {
   std::vector<Step> steps;
-  PlainSpace::State state = *replay(schedule, &steps);
+  state = *replay(schedule, &steps);
   std::string message = finding.last.empty() ? describe(finding, state, steps) : finding.message;
   for (const Pick& pick : finding.last) {
     const auto thread_moves = space_.moves_of(state, pick.thread, true);
@@ -150,7 +167,22 @@ void Recorder::record(const Concern& concern, Schedule schedule, bool shortest) 
     append(steps, move.steps);
     state = space_.apply(state, move.writes);
   }
-  keep(concern, {std::move(message), std::move(steps), finding.doubtful}, schedule.picks.size());
+  if (finding.when.doubt) {
+    const auto last = std::ranges::find_if(steps.rbegin(), steps.rend(), &Step::declared);
+    Step doubt = last == steps.rend() ? Step() : Step{.thread = last->thread, .handler = last->handler, .at = last->at};
+    semantics::tell_doubt(doubt, *finding.when.doubt);
+    steps.push_back(std::move(doubt));
+  }
+  return {std::move(message), std::move(steps), finding.doubtful};
+}
+
+bool Recorder::done() const {
+  if (!enough_.empty() && std::ranges::all_of(enough_, [&](const Concern& concern) {
+        const auto found = exploration_.witnesses.find(concern);
+        return found != exploration_.witnesses.end() && !found->second.doubtful;
+      }))
+    return true;
+  return open_.empty() && !names_all_races_;
 }
 
 void Recorder::keep(const Concern& concern, Witness witness, std::size_t moves) {

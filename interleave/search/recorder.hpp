@@ -27,7 +27,9 @@ class Recorder {
   void record(const Concern& concern, Schedule schedule, bool shortest);
   void keep(const Concern& concern, Witness witness, std::size_t moves);
   /// Whether every card has its counterexample, so that searching on can change nothing.
-  bool done() const { return open_.empty() && !names_all_races_; }
+  bool done() const;
+  /// Ends the search once these have firm witnesses, but keeps any others that it meets.
+  void stop_after(std::set<Concern> concerns) { enough_ = std::move(concerns); }
   /// Ends the search once these have their witnesses.
   void only(std::set<Concern> concerns) {
     open_ = std::move(concerns);
@@ -39,6 +41,8 @@ class Recorder {
   std::optional<PlainSpace::State> replay(const Schedule& schedule, std::vector<Step>* steps = nullptr);
   std::optional<Finding> finding_after(const Schedule& schedule, const Concern& concern);
   void shrink(Schedule& schedule, Finding& finding);
+  /// `state` becomes the one after the finding's last moves.
+  Witness tell(const Schedule& schedule, const Finding& finding, PlainSpace::State& state);
   std::string describe(const Finding& finding, const PlainSpace::State& state, std::vector<Step>& steps);
 
   semantics::Semantics& semantics_;
@@ -47,6 +51,7 @@ class Recorder {
   Exploration& exploration_;
   std::map<Concern, std::size_t> lengths_;
   std::set<Concern> open_;
+  std::set<Concern> enough_;
   bool names_all_races_ = semantics_.model().checks_memory();
   StateTests tests_;  // all of them
 };

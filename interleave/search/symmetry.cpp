@@ -114,6 +114,7 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::Finished:
         case Kind::Started:
         case Kind::Anchor:
+        case Kind::Clock:
         case Kind::Ops:
         case Kind::HeldBack:
         case Kind::Doubt: break;

@@ -1,6 +1,7 @@
 #include "interleave/semantics/action.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "interleave/model/approximation.hpp"
 
@@ -23,6 +24,7 @@ Action::Action(Semantics& of_world, WorkingState& on_state, ThreadId by_thread, 
       model(world.model()),
       slots(world.slots()),
       cells(world.cells()),
+      paths(world.paths()),
       state(on_state),
       thread(by_thread),
       thread_moves(into),
@@ -59,7 +61,34 @@ void Action::note(model::Gap met, model::Criteria criteria) {
     case model::Gap::Effect::Doubts:
       doubt();
       if (setting_up()) observed.doubt_of_setup = met.message;
-      narrator.guessed(met.message);
+      narrator.guessed(met);
+  }
+}
+
+std::optional<Action::Decision> Action::decide(const model::Anchor& unknown, std::span<const model::Domain> options) {
+  using solver::Feasible;
+  std::vector<std::pair<std::size_t, Feasible>> open;
+  for (std::size_t option = 0; option < options.size(); ++option) {
+    if (const Feasible feasible = paths.allows(unknown, options[option], state); feasible != Feasible::No)
+      open.emplace_back(option, feasible);
+  }
+  if (open.empty()) return std::nullopt;
+  const auto [option, feasible] = open[choices.pick(open.size())];
+  // A fact that follows from the others is left out, so that more states are equal.
+  if (open.size() == 1 &&
+      paths.allows(unknown, model::Domain::of_width(64).without(options[option]), state) == Feasible::No)
+    return Decision{option, true};
+  paths.narrow(unknown, options[option], state);
+  if (std::optional<model::Gap> why = PathConditions::doubt_of(feasible)) note(*std::move(why));
+  return Decision{option, false};
+}
+
+void Action::decide_predicates() {
+  const std::array answers{PathConditions::values_meaning(true), PathConditions::values_meaning(false)};
+  for (const model::Anchor& answer : cells.open_answers(state)) {
+    const std::optional<Decision> decision = decide(answer, answers);
+    const bool outside = world.machine().terms().depends_on(model::Value::of(answer), model::Provenance::Outside);
+    if (decision && !decision->forced && (answer.doubtful || outside)) doubt();
   }
 }
 

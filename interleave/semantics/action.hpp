@@ -50,12 +50,24 @@ struct Action {
   void note(model::Gap met, model::Criteria criteria = model::kEverything);
   /// From here on the run may not be one of the code's.
   void doubt();
-  void report(Concern concern, std::string message) { state.move.events.push_back({concern, std::move(message)}); }
+  void report(Concern concern, std::string message, Case when = {}) {
+    state.move.events.push_back({concern, std::move(message), std::move(when)});
+  }
+
+  struct Decision {
+    std::size_t option = 0;
+    bool forced = false;  // the run had found that out already
+  };
+  /// Goes each way that the path condition allows, and adds to it. Empty if it allows none.
+  std::optional<Decision> decide(const model::Anchor& unknown, std::span<const model::Domain> options);
+  /// Splits the run until `terminal`, `constraint` and temporal predicates each have one answer.
+  void decide_predicates();
 
   Semantics& world;
   const model::Model& model;
   Slots& slots;
   Cells& cells;
+  PathConditions& paths;
   WorkingState& state;
   const ThreadId thread;
   ThreadMoves& thread_moves;

@@ -6,28 +6,29 @@
 #include <bit>
 #include <cmath>
 
-#include "interleave/machine/calculator.hpp"
 #include "interleave/model/approximation.hpp"
 #include "interleave/semantics/multiples.hpp"
+#include "interleave/semantics/slot_bytes.hpp"
 
 namespace riffle::semantics {
 
-namespace op = machine::op;
-using machine::Operation;
+using model::Arithmetic;
+using model::Conversion;
+using model::Domain;
 using model::Value;
 using Kind = spec::Property::Kind;
 
 namespace {
 
-// Each pause is 100,000 instructions.
-constexpr int kMaxPauses = 100;
-constexpr std::size_t kFewWords = 8;
+constexpr std::int64_t kMaxLength = 0x7fffffff;
 constexpr std::size_t kMaxChanges = 4096;
 constexpr std::size_t kMaxValuations = 1000;
 const model::Narrower kSubjects{
     "Temporal properties", model::Reason::Unsupported,
     "The temporal properties apply to more than {limit} combinations of objects. Model fewer objects.", 64};
 
+const model::Narrower kStartOutOfRange{"Cells", model::Reason::UnknownCell,
+                                       "The type that {cell} has in the sources cannot hold {range}. Narrow that."};
 const model::Narrower kNarrowType{
     "Cells", model::Reason::Unsupported,
     "{cell} takes a value that its type in the spec cannot hold, so predicates see another. Give it the type that it "
@@ -50,18 +51,12 @@ bool spans_objects(const spec::Cell& cell) { return cell.count > 1 && cell.kind 
 
 int width_of(const model::Cell& cell) { return cell.bit_width != 0 ? cell.bit_width : model::bits_in(cell.type.size); }
 
-std::int64_t to_bits(const model::Cell& cell, std::int64_t word) {
-  const bool real = cell.type.kind == model::ValueType::Kind::Real;
-  return real ? model::real_bits(std::bit_cast<double>(word), width_of(cell)) : word;
-}
-
-/// What is wrong with a predicate or a row that asks for this.
-std::string fault_of(const Operation& operation) {
-  if (const auto* failure = operation.as_if<op::Fail>()) return "crashes: " + failure->message;
-  if (operation.is<op::Note, op::Exit, op::Abandon>()) return "crashes or cannot be followed";
-  if (operation.is<op::Choose>()) return "is not pure: it depends on an unknown value";
-  if (operation.is<op::SelectKey>()) return "is not pure: it reads state that handlers write";
-  return "is not pure: it writes or synchronizes";
+/// The words that a type holds.
+Domain words_in(const spec::IntegerRange& range, bool of_signed_type) {
+  if (range.digits >= 64)
+    return of_signed_type ? Domain::between(0, Domain::of_width(64).high()) : Domain::of_width(64);
+  const auto high = static_cast<std::int64_t>(model::as_unsigned(-1, range.digits));
+  return Domain::between(range.is_signed && of_signed_type ? ~high : 0, high);
 }
 
 model::Bytes bytes_of(const Instance& instance, const Slots& slots, Reader& state) {
@@ -76,12 +71,16 @@ model::Bytes bytes_of(const Instance& instance, const Slots& slots, Reader& stat
 
 }  // namespace
 
-Cells::Cells(machine::Machine& machine, Slots& slots, const Refinements& refinements, Observations& observed)
+Cells::Cells(machine::Machine& machine, Slots& slots, PathConditions& paths, const Refinements& refinements,
+             Observations& observed)
     : machine_(machine),
       model_(machine.model()),
       slots_(slots),
+      terms_(machine.terms()),
+      paths_(paths),
       observed_(observed),
-      valuations_(model_.spec.properties.size()),
+      predicates_(machine, slots, paths, observed),
+      valuations_(model_.spec.properties.size(), Valuations()),
       has_history_(model_.cells.size()),
       together_(model_.cells.size()) {
   if (model_.constructors) set_up_ = slots.of(SlotKey::Kind::Finished, *model_.constructors);
@@ -181,139 +180,183 @@ std::vector<Cells::Tuple> Cells::tuples_of(const spec::Property& property) const
   return tuples;
 }
 
+Value Cells::word_of(int cell, const Value& bits) const {
+  const model::Cell& described = model_.cells[cell];
+  const int width = width_of(described);
+  switch (described.type.kind) {
+    case model::ValueType::Kind::Real: return terms_.convert(Conversion::RealToReal, bits, width, 64);
+    case model::ValueType::Kind::Signed:
+      return terms_.convert(Conversion::SignExtend, terms_.convert(Conversion::Truncate, bits, 64, width), width, 64);
+    default: return terms_.convert(Conversion::ZeroExtend, bits, width, 64);
+  }
+}
+
+Value Cells::bits_of(const Instance& instance, const Reading& reading) const {
+  const model::ValueType& type = model_.cells[instance.cell].type;
+  const bool real = type.kind == model::ValueType::Kind::Real;
+  return terms_.convert(real ? Conversion::RealToReal : Conversion::Truncate, reading.word, 64,
+                        model::bits_in(type.size));
+}
+
 Reading Cells::read(const Instance& instance, Reader& state) const {
   const model::Cell& cell = model_.cells[instance.cell];
   if (instance.presence) {
     const Value present = slots_.value(state.get(*instance.presence));
     if (!present.known()) return {};
-    if (present.bits == 0) return {false, 0};
+    if (present.bits == 0) return {false, {}};
   }
-  if (!cell.has_value) return {true, 1};
-  const std::optional<Value> value = instance.slots.size() == 1
-                                         ? slots_.value(state.get(instance.slots[0]))
-                                         : bytes_of(instance, slots_, state).whole(span_of(cell));
-  if (!value || !value->known()) return {};
-  if (cell.absent_as_word && value->bits == model::kAbsentWord) return {false, 0};
-  const std::int64_t bits = value->bits >> cell.bit_offset;
-  const int width = width_of(cell);
-  switch (cell.type.kind) {
-    case model::ValueType::Kind::Real: return {true, std::bit_cast<std::int64_t>(model::as_real(bits, width))};
-    case model::ValueType::Kind::Signed: return {true, bits << (64 - width) >> (64 - width)};
-    default: return {true, static_cast<std::int64_t>(model::as_unsigned(bits, width))};
-  }
+  if (!cell.has_value) return {true, Value::of(1)};
+  Value value = slots_.value(state.get(instance.slots[0]));
+  if (instance.slots.size() > 1 || !value.known())
+    value = terms_.join(bytes_of(instance, slots_, state), span_of(cell));
+  if (!value.known() && !(value.is(Value::Kind::Anchor) && machine_.exact())) return {};
+  if (cell.absent_as_word && value.same(Value::of(model::kAbsentWord))) return {false, {}};
+  return {true, word_of(instance.cell, terms_.compute(Arithmetic::ShiftRight, value, Value::of(cell.bit_offset), 64))};
 }
 
 void Cells::write(const Instance& instance, WorkingState& state, const Reading& reading) {
   const model::Cell& cell = model_.cells[instance.cell];
   if (instance.presence) state.set(*instance.presence, slots_.content(Value::of(reading.present ? 1 : 0)));
   const std::int64_t size = span_of(cell);
-  std::int64_t bits =
-      cell.absent_as_word && !reading.present ? model::kAbsentWord : to_bits(cell, reading.word.value_or(0));
+  Value bits = cell.absent_as_word && !reading.present ? Value::of(model::kAbsentWord) : bits_of(instance, reading);
   if (cell.bit_width != 0) {
     const Value around = bytes_of(instance, slots_, state).whole(size).value_or(Value{});
     const auto mask = static_cast<std::int64_t>(model::as_unsigned(-1, cell.bit_width) << cell.bit_offset);
-    bits = ((around.known() ? around.bits : 0) & ~mask) | (bits << cell.bit_offset & mask);
+    bits = terms_.compute(Arithmetic::ShiftLeft, terms_.convert(Conversion::ZeroExtend, bits, cell.bit_width, 64),
+                          Value::of(cell.bit_offset), 64);
+    bits = terms_.compute(Arithmetic::Add, bits, Value::of((around.known() ? around.bits : 0) & ~mask), 64);
   }
   for (const SlotId slot : instance.slots) {
     const Slot& data = slots_[slot];
-    const std::int64_t part = bits >> 8 * (data.key.second - instance.site.offset);
-    state.set(slot, slots_.content(Value::of(model::wrap(part, model::bits_in(data.size)))));
+    const model::Bytes part = model::Bytes::of(bits, 8).slice(data.key.second - instance.site.offset, data.size);
+    state.set(slot, slots_.content(value_for(data, part, terms_)));
   }
 }
 
-Reading Cells::reading(int cell, const spec::Constant& constant) const {
-  if (const auto* real = std::get_if<double>(&constant)) return {true, std::bit_cast<std::int64_t>(*real)};
-  if (const auto* integer = std::get_if<std::int64_t>(&constant))
-    return {true, model_.cells[cell].has_value ? *integer : 1};
-  return {false, 0};
+// A store is as wide as a word, whatever its type.
+Domain Cells::values_in(int cell, const spec::Range& range) const {
+  const model::Cell& described = model_.cells[cell];
+  const spec::Cell& declared = model_.spec.cells[cell];
+  const Domain values = described.type.values_in(range, width_of(described));
+  if (declared.kind == spec::Cell::Kind::Size) return values.intersect(Domain::between(0, kMaxLength));
+  if (declared.kind != spec::Cell::Kind::Store || declared.floating) return values;
+  const Domain own = values.intersect(words_in(declared.range, declared.range.is_signed));
+  return described.absent_as_word ? own.without(Domain::only(model::kAbsentWord)) : own;
+}
+
+std::vector<Reading> Cells::starts_of(int instance) {
+  const int cell = instances_[instance].cell;
+  const model::Cell& described = model_.cells[cell];
+  const spec::Cell& declared = model_.spec.cells[cell];
+  std::vector<Reading> starts;
+  for (std::int64_t index = 0; const spec::Constant& constant : declared.initially) {
+    const auto* range = std::get_if<spec::Range>(&constant);
+    if (std::holds_alternative<std::monostate>(constant) || (range && range->is_any && declared.optional))
+      starts.push_back({false, {}});
+    if (const auto* real = std::get_if<double>(&constant)) {
+      starts.push_back({true, Value::of(std::bit_cast<std::int64_t>(*real))});
+    } else if (const auto* integer = std::get_if<std::int64_t>(&constant); integer || (range && !described.has_value)) {
+      starts.push_back({true, Value::of(described.has_value ? *integer : 1)});
+    } else if (const Domain values = range ? values_in(cell, *range) : Domain(); range && values.empty()) {
+      observed_.gaps.insert(kStartOutOfRange.gap_at(declared.at, model::kEverything, declared.name, range->str()));
+      starts.push_back({});
+    } else if (values.few(described.type.is_label() ? Domain::kFew : Domain::kVeryFew)) {
+      for (const std::int64_t value : values.values()) starts.push_back({true, word_of(cell, Value::of(value))});
+    } else {
+      const solver::Variable any{solver::Variable::kCell, instance, index++,
+                                 terms_.intern(values),   {},       model::Provenance::Start};
+      const Value bits = terms_.variable(any);
+      // Only a term can be extended, but `write` takes no more than the low bytes in any case.
+      starts.push_back({true, machine_.exact() || declared.floating ? word_of(cell, bits) : bits});
+    }
+  }
+  return starts;
 }
 
 std::string Cells::show(const Instance& instance, const Reading& reading) const {
   const model::Cell& cell = model_.cells[instance.cell];
-  if (!reading.word) return "unknown";
+  const Value bits = paths_.shown(bits_of(instance, reading));
+  if (!bits.known()) return "unknown";
   if (!reading.present) return "absent";
-  return cell.has_value ? cell.type.show(to_bits(cell, *reading.word)) : "present";
+  return cell.has_value ? cell.type.show(bits.bits) : "present";
 }
 
-void Cells::check_range(int cell, std::int64_t word) const {
+void Cells::check_range(int cell, const Value& word, Reader& state) const {
   const spec::Cell& declared = model_.spec.cells[cell];
-  if (!fits(word, model_.cells[cell], declared))
-    observed_.gaps.insert(kNarrowType.gap_at(declared.at, model::cell_criterion(cell), declared.name));
+  const model::ValueType& type = model_.cells[cell].type;
+  bool fitting = declared.size >= type.size;
+  if (word.known()) {
+    fitting = fits(word.bits, model_.cells[cell], declared);
+  } else if (type.kind != model::ValueType::Kind::Real) {
+    const Domain held = words_in(declared.range, type.kind == model::ValueType::Kind::Signed);
+    fitting = !paths_.case_of(terms_.within(word, held), false, state);
+  }
+  if (!fitting) observed_.gaps.insert(kNarrowType.gap_at(declared.at, model::cell_criterion(cell), declared.name));
 }
 
-bool Cells::gather(const Tuple& tuple, Reader& state, std::vector<std::int64_t>& words) const {
+bool Cells::gather(const Tuple& tuple, Reader& state, std::vector<Value>& words) const {
   for (const int index : tuple) {
     const Instance& instance = instances_[index];
     if (!live(instance, state)) return false;
     const Reading value = read(instance, state);
-    if (!value.word) return false;
-    check_range(instance.cell, *value.word);
-    if (model_.spec.cells[instance.cell].optional) words.push_back(value.present ? 1 : 0);
-    words.push_back(*value.word);
+    if (!value.usable() || (!value.word.known() && distrusted_.contains(instance.cell))) return false;
+    check_range(instance.cell, value.word, state);
+    if (model_.spec.cells[instance.cell].optional) words.push_back(Value::of(value.present ? 1 : 0));
+    words.push_back(value.word.known() ? Value::of(value.word.bits) : value.word);
   }
   return true;
 }
 
-std::optional<std::int64_t> Cells::evaluate(int callable, std::span<const std::int64_t> words, Reader& state) {
-  if (observed_.broken.contains(callable)) return std::nullopt;
-  if (words.size() > kFewWords) {
-    if (const auto result = machine::calculate(model_, model_.callables[callable], words)) return result;
-  }
-  const auto give_up = [&](const Operation& at, const std::string& why) {
-    const Location& place = model_.sites[at.at].at;
-    observed_.broken.emplace(callable, place.known() ? fmt::format("{} at {}", why, place.str()) : why);
-    return std::nullopt;
-  };
-  machine::LocalId local = machine_.call(model_.callables[callable], words);
-  for (int pauses = 0;;) {
-    const Operation& pending = machine_.pending(local);
-    machine::Answer answer;
-    if (const auto* end = pending.as_if<op::End>()) {
-      if (end->result.known()) return end->result.bits;
-      return give_up(pending, "throws, or gives a value that is not known");
-    }
-    if (const auto* read = pending.as_if<op::Read>()) {
-      const machine::Target& target = read->target;
-      for (const SlotId slot : slots_.covering(target.address.id, target.address.bits, target.size)) {
-        if (slots_.read_is_visible(slot, pending.site))
-          return give_up(pending, "is not pure: it reads state that handlers write");
-        const Slot& data = slots_[slot];
-        answer.data.write(data.key.second - target.address.bits, data.size,
-                          model::Bytes::of(slots_.value(state.get(slot)), data.size));
-      }
-    } else if (!pending.is<op::Pause>()) {
-      return give_up(pending, fault_of(pending));
-    } else if (++pauses == kMaxPauses) {
-      return give_up(pending, "does not return: it loops");
-    }
-    local = machine_.advance(local, answer);
-  }
+std::optional<Case> Cells::case_of(int callable, std::span<const Value> words, bool answer, Reader& state) {
+  const std::optional<Value> result = predicates_.evaluate(callable, words, state);
+  return result ? paths_.case_of(*result, answer, state) : std::nullopt;
 }
 
-bool Cells::any(int property, Reader& state, bool answer, std::string* values) {
+std::optional<Case> Cells::any(int property, Reader& state, bool answer, std::string* values) {
+  std::optional<Case> firmest;
   for (const Tuple& tuple : tuples_[property]) {
-    std::vector<std::int64_t> words;
+    std::vector<Value> words;
     if (!gather(tuple, state, words)) continue;
     observed_.tested.insert(property);
-    if (model_.spec.properties[property].kind == Kind::Invariant && valuations(property))
-      valuations_[property].insert(words);
-    const std::optional<std::int64_t> result = evaluate(model_.spec.properties[property].code, words, state);
-    if (!result || (*result != 0) != answer) continue;
+    if (model_.spec.properties[property].kind == Kind::Invariant) note_valuation(property, words);
+    std::optional<Case> found = case_of(model_.spec.properties[property].code, words, answer, state);
+    if (!found || (firmest && found->doubt)) continue;
+    firmest = std::move(found);
     if (values) {
+      values->clear();
       for (const int index : tuple) {
         const Instance& instance = instances_[index];
         *values += fmt::format("{}{} is {}", values->empty() ? "" : ", ", instance.name,
                                show(instance, read(instance, state)));
       }
     }
-    return true;
+    if (!firmest->doubt) break;
   }
-  return false;
+  return firmest;
+}
+
+std::vector<model::Anchor> Cells::open_answers(Reader& state) {
+  std::vector<model::Anchor> open;
+  const auto ask = [&](int predicate, std::optional<std::int64_t> argument) {
+    for (const Tuple& tuple : tuples_[predicate]) {
+      std::vector<Value> words;
+      if (!gather(tuple, state, words)) continue;
+      if (argument) words.push_back(Value::of(*argument));
+      const std::optional<Value> answer = predicates_.evaluate(model_.spec.properties[predicate].code, words, state);
+      if (answer && !answer->known()) open.push_back(answer->as_anchor());
+    }
+  };
+  for (int index = 0; machine_.exact() && index < std::ssize(tuples_); ++index) {
+    const spec::Property& property = model_.spec.properties[index];
+    if (property.kind == Kind::Terminal || property.kind == Kind::Constraint) ask(index, std::nullopt);
+    for (const spec::Atom& atom : property.atoms) ask(atom.predicate, atom.argument);
+  }
+  return open;
 }
 
 std::optional<PropertySet> Cells::letter(int subject, Reader& state) {
   const auto& [property, instances] = subjects_[subject];
-  if (std::vector<std::int64_t> words; !gather(instances, state, words)) return std::nullopt;
+  if (std::vector<Value> words; !gather(instances, state, words)) return std::nullopt;
   observed_.tested.insert(property);
   PropertySet found = 0;
   for (int place = 0; const spec::Atom& atom : model_.spec.properties[property].atoms) {
@@ -322,31 +365,44 @@ std::optional<PropertySet> Cells::letter(int subject, Reader& state) {
     for (const int cell : predicate.cells)
       std::ranges::copy_if(instances, std::back_inserter(own),
                            [&](int index) { return instances_[index].cell == cell; });
-    std::vector<std::int64_t> words;
+    std::vector<Value> words;
     gather(own, state, words);
-    if (atom.argument) words.push_back(*atom.argument);
-    if (evaluate(predicate.code, words, state).value_or(0) != 0) found |= bit(place);
+    if (atom.argument) words.push_back(Value::of(*atom.argument));
+    if (case_of(predicate.code, words, true, state)) found |= bit(place);
     ++place;
   }
   return found;
 }
 
+void Cells::note_valuation(int invariant, std::span<const Value> words) {
+  if (!std::ranges::all_of(words, &Value::known)) valuations_[invariant].reset();
+  if (!valuations(invariant)) return;
+  std::vector<std::int64_t> bits(words.size());
+  std::ranges::transform(words, bits.begin(), &Value::bits);
+  valuations_[invariant]->insert(std::move(bits));
+}
+
 const Cells::Valuations* Cells::valuations(int invariant) const {
-  return valuations_[invariant].size() < kMaxValuations ? &valuations_[invariant] : nullptr;
+  const std::optional<Valuations>& all = valuations_[invariant];
+  return all && all->size() < kMaxValuations ? &*all : nullptr;
 }
 
 std::optional<bool> Cells::try_out(int property, std::span<const std::int64_t> words, Reader& state) {
   const int callable = model_.spec.properties[property].code;
   if (observed_.broken.contains(callable)) return std::nullopt;
-  const std::optional<std::int64_t> result = evaluate(callable, words, state);
+  std::vector<Value> values(words.size());
+  std::ranges::transform(words, values.begin(), [](std::int64_t word) { return Value::of(word); });
+  const std::optional<Value> result = predicates_.evaluate(callable, values, state);
   observed_.broken.erase(callable);
-  return result ? std::optional(*result != 0) : std::nullopt;
+  return result && result->known() ? std::optional(result->bits != 0) : std::nullopt;
 }
 
 std::optional<std::int64_t> Cells::remembered_word(const Instance& instance, Reader& state) const {
   if (!has_history_[instance.cell] || !live(instance, state)) return std::nullopt;
   const Reading value = read(instance, state);
-  return value.present ? value.word : model::kAbsentWord;
+  if (value.word.is(Value::Kind::Anchor)) observed_.histories[instance.cell].overflowed = true;
+  if (!value.word.known()) return std::nullopt;
+  return value.present ? value.word.bits : model::kAbsentWord;
 }
 
 void Cells::note_starting_value(const Instance& instance, Reader& state) {
@@ -362,7 +418,7 @@ void Cells::judge_write(std::span<const int> written, Reader& before, WorkingSta
     const std::optional<std::int64_t> to = remembered_word(instance, after);
     if (!from || !to) continue;
     CellHistory& history = observed_.histories[instance.cell];
-    history.overflowed = history.changes.size() == kMaxChanges;
+    history.overflowed = history.overflowed || history.changes.size() == kMaxChanges;
     if (!history.overflowed) history.changes.try_emplace({*from, *to}, true).first->second &= legal;
   }
 }
@@ -373,27 +429,29 @@ bool Cells::breaks_a_step(std::span<const int> written, Reader& before, WorkingS
     if (model_.spec.properties[property].kind != Kind::Step) continue;
     for (const Tuple& tuple : tuples_[property]) {
       const auto changed = std::ranges::find_first_of(tuple, written);
-      std::vector<std::int64_t> words;
+      std::vector<Value> words;
       if (changed == tuple.end() || !gather(tuple, before, words) || !gather(tuple, after, words)) continue;
       observed_.tested.insert(property);
-      if (evaluate(model_.spec.properties[property].code, words, after) != 0) continue;
+      const std::optional<Case> broken = case_of(model_.spec.properties[property].code, words, false, after);
+      if (!broken) continue;
       const Instance& instance = instances_[*changed];
       after.move.events.push_back(
           {{Concern::Kind::Property, property},
            fmt::format("{} goes from {} to {}.", instance.name, show(instance, read(instance, before)),
-                       show(instance, read(instance, after)))});
-      break;
+                       show(instance, read(instance, after))),
+           *broken});
+      if (!broken->doubt) break;
     }
   }
   return after.move.events.size() != events;
 }
 
-std::optional<std::int64_t> Cells::apply_row(const spec::Row& row, std::int64_t from, Reader& state) {
+Reading Cells::apply_row(const spec::Row& row, const Value& from, Reader& state) {
   if (model_.spec.cells[row.cell].optional) {
     observed_.broken.emplace(row.code, "is for an optional value, which rows do not support");
   }
-  check_range(row.cell, from);
-  return evaluate(row.code, std::span(&from, 1), state);
+  check_range(row.cell, from, state);
+  return {true, predicates_.evaluate(row.code, std::span(&from, 1), state).value_or(Value::unknown())};
 }
 
 }  // namespace riffle::semantics

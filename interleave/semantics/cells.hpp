@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "interleave/findings.hpp"
-#include "interleave/semantics/working_state.hpp"
+#include "interleave/semantics/predicates.hpp"
 
 namespace riffle::semantics {
 
@@ -28,8 +28,9 @@ struct Instance {
 /// A cell's value as predicates get it: an integer, or the bits of a double.
 struct Reading {
   bool present = true;
-  std::optional<std::int64_t> word;  // empty if not known
+  model::Value word = model::Value::unknown();  // or an anchor, if the machine is exact
 
+  bool usable() const { return !word.is(model::Value::Kind::Unknown); }
   auto operator<=>(const Reading&) const = default;
 };
 
@@ -41,7 +42,8 @@ struct Subject {
 
 class Cells {
  public:
-  Cells(machine::Machine& machine, Slots& slots, const Refinements& refinements, Observations& observed);
+  Cells(machine::Machine& machine, Slots& slots, PathConditions& paths, const Refinements& refinements,
+        Observations& observed);
 
   const std::vector<Instance>& instances() const { return instances_; }
   bool exists(const Instance& instance, Reader& state) const {
@@ -53,7 +55,12 @@ class Cells {
   }
   Reading read(const Instance& instance, Reader& state) const;
   void write(const Instance& instance, WorkingState& state, const Reading& reading);
-  Reading reading(int cell, const spec::Constant& constant) const;
+  /// What an instance can start as, by its cell's `.initially`.
+  std::vector<Reading> starts_of(int instance);
+  /// Predicates are not asked about an unknown value in this cell, since the spec does not say that it may be any.
+  void distrust(int cell) { distrusted_.insert(cell); }
+  /// The value as the cell's type shows it.
+  model::Value bits_of(const Instance& instance, const Reading& reading) const;
   std::string show(const Instance& instance, const Reading& reading) const;
 
   model::GapSubject subject_of(const Instance& instance) const {
@@ -61,10 +68,12 @@ class Cells {
   }
 
   /// Whether some live combination of the property's objects makes its predicate give `answer`.
-  bool any(int property, Reader& state, bool answer, std::string* values = nullptr);
+  std::optional<Case> any(int property, Reader& state, bool answer, std::string* values = nullptr);
+  /// The answers, where they depend on unknown values, of the predicates that must have one answer in each state.
+  std::vector<model::Anchor> open_answers(Reader& state);
   /// What a write to these instances means to the properties, and to coverage.
   void judge_write(std::span<const int> written, Reader& before, WorkingState& after);
-  std::optional<std::int64_t> apply_row(const spec::Row& row, std::int64_t from, Reader& state);
+  Reading apply_row(const spec::Row& row, const model::Value& from, Reader& state);
 
   void note_starting_value(const Instance& instance, Reader& state);
 
@@ -73,7 +82,7 @@ class Cells {
   std::optional<PropertySet> letter(int subject, Reader& state);
 
   using Valuations = std::set<std::vector<std::int64_t>>;
-  /// What an invariant has been asked about; null if that is too much to keep.
+  /// What an invariant has been asked about; null if that is too much to keep, or not all known.
   const Valuations* valuations(int invariant) const;
   /// On values that no state need have, so it is no fault if the predicate gives no answer.
   std::optional<bool> try_out(int property, std::span<const std::int64_t> words, Reader& state);
@@ -86,24 +95,31 @@ class Cells {
 
   void add_instances(model::ObjectId object, bool made);
   void add_subjects(int property);
+  void note_valuation(int invariant, std::span<const model::Value> words);
   bool breaks_a_step(std::span<const int> written, Reader& before, WorkingState& after);
   std::optional<std::int64_t> remembered_word(const Instance& instance, Reader& state) const;
   std::vector<Tuple> tuples_of(const spec::Property& property) const;
-  void check_range(int cell, std::int64_t word) const;
-  bool gather(const Tuple& tuple, Reader& state, std::vector<std::int64_t>& words) const;
-  std::optional<std::int64_t> evaluate(int callable, std::span<const std::int64_t> words, Reader& state);
+  model::Value word_of(int cell, const model::Value& bits) const;
+  model::Domain values_in(int cell, const spec::Range& range) const;
+  void check_range(int cell, const model::Value& word, Reader& state) const;
+  bool gather(const Tuple& tuple, Reader& state, std::vector<model::Value>& words) const;
+  std::optional<Case> case_of(int callable, std::span<const model::Value> words, bool answer, Reader& state);
 
   machine::Machine& machine_;
   const model::Model& model_;
   Slots& slots_;
+  solver::Terms& terms_;
+  PathConditions& paths_;
   Observations& observed_;
+  Predicates predicates_;
+  std::set<int> distrusted_;
   std::optional<SlotId> set_up_;  // where set-up starts threads: says whether it has ended
   std::vector<Instance> instances_;
   std::vector<std::vector<Tuple>> tuples_;  // for each property
   std::vector<Subject> subjects_;
-  std::vector<Valuations> valuations_;  // for each property
-  std::vector<bool> has_history_;       // for each cell
-  std::vector<PropertySet> together_;   // for each cell
+  std::vector<std::optional<Valuations>> valuations_;  // for each property
+  std::vector<bool> has_history_;                      // for each cell
+  std::vector<PropertySet> together_;                  // for each cell
 };
 
 }  // namespace riffle::semantics

@@ -67,7 +67,8 @@ Bytes Executor::load(const DataAccess& access) {
     const Slot& data = slots_[slot];
     Value value = action_.get(slot);
     if (value.is(Value::Kind::Anchor)) {
-      if (const model::Domain known = values_of(value.as_anchor()); known.single()) value = Value::of(known.low());
+      if (const model::Domain known = action_.paths.values_of(value.as_anchor(), action_.state); known.single())
+        value = Value::of(known.low());
     }
     bytes.write(data.key.second - address.bits, data.size, bytes_in(data, value));
   }
@@ -93,10 +94,9 @@ std::vector<SlotId> Executor::put(const DataAccess& access, const Bytes& data, b
     const auto given = [&](int instance) { return has_given_start(instance); };
     if ((is_cell && spares_cells) || (action_.constructs() && std::ranges::any_of(target.instances, given))) continue;
     const Bytes part = data.slice(target.key.second - access.target.address.bits, target.size);
-    const bool one_value = part.pieces().size() == 1 && part.pieces()[0].offset == 0 && part.pieces()[0].from == 0 &&
-                           part.pieces()[0].value.is(Value::Kind::Anchor);
-    const Value value = one_value ? part.pieces()[0].value : value_for(target, part);
-    action_.set(slot, is_cell ? concretize_if_few(value) : value);
+    const Value value = value_for(target, part, terms());
+    if (value.is(Value::Kind::Unknown) && !spares_cells) world_.observed().guessed = true;
+    action_.set(slot, is_cell ? settled_in(target, value) : value);
     written.push_back(slot);
   }
   return written;
@@ -164,16 +164,20 @@ Executor::Result Executor::execute(const op::Update& update) {
   const DataAccess access = access_to(update.target);
   if (!admit(access)) return std::nullopt;
   const std::int64_t size = update.target.size;
-  if (access.slots.size() == 1) concretize_if_few(action_.get(access.slots[0]));
+  if (access.slots.size() == 1) settled_in(slots_[access.slots[0]], action_.get(access.slots[0]));
   const Bytes old = load(access);
   Bytes result = update.operand;
   if (update.operation != Arithmetic::Exchange) {
-    Value left = old.whole(size).value_or(Value::unknown());
-    const Value right = update.operand.whole(size).value_or(Value::unknown());
-    const bool moves_pointer =
-        left.pointer() && (update.operation == Arithmetic::Add || update.operation == Arithmetic::Subtract);
-    left.bits = model::compute(update.operation, left.bits, right.bits, model::bits_in(size));
-    result = Bytes::of(right.known() && (left.known() || moves_pointer) ? left : Value::unknown(), size);
+    Value value = terms().join(old, size);
+    const Value operand = terms().join(update.operand, size);
+    const bool moves = update.operation == Arithmetic::Add || update.operation == Arithmetic::Subtract;
+    if (value.pointer() && moves && operand.known()) {
+      value.bits = model::compute(update.operation, value.bits, operand.bits, 64);
+    } else {
+      value = terms().compute(update.operation, value, operand, model::bits_in(size));
+    }
+    const bool too_deep = value.is(Value::Kind::Anchor) && terms().depth(value.id) > machine::kDeepTerm.limit;
+    result = Bytes::of(too_deep ? Value::unknown() : value, size);
   }
   store(access, result, WriteKind::Update);
   return Answer{0, old};
@@ -182,8 +186,7 @@ Executor::Result Executor::execute(const op::Update& update) {
 Executor::Result Executor::execute(const op::CompareExchange& exchange) {
   const DataAccess access = access_to(exchange.target);
   if (!admit(access)) return std::nullopt;
-  const Value current = access.slots.size() == 1 ? action_.get(access.slots[0]) : load_word(access);
-  const std::optional<bool> matches = equal(current, exchange.expected);
+  const std::optional<bool> matches = equal(load_word(access), exchange.expected);
   if (!matches) return std::nullopt;
   const Bytes old = load(access);
   const bool spurious = *matches && exchange.weak && !action_.setting_up() && choices_.pick(2) == 1;

@@ -17,6 +17,8 @@ const model::Narrower kInitialStates{"Starting states", Reason::Budget,
 const model::Narrower kUnknownStart{
     "Starting states", Reason::UnknownCell,
     "The starting value of '{cell}' is not known. Give it with .initially(...), or add the source that sets it."};
+const model::Narrower kAnyStart{"Starting states", Reason::UnknownValue,
+                                "'{cell}' starts from more values than can be tried one by one. Give fewer."};
 const model::Narrower kLockedBySetup{
     "Constructors and initializers", Reason::Unsupported,
     "A constructor or an initializer leaves {mutex} locked. Construct the object in a handler in the spec file."};
@@ -35,11 +37,12 @@ void Executor::give_starting_values() {
     const Instance& instance = action_.instance(index);
     const spec::Cell& declared = model_.spec.cells[instance.cell];
     if (declared.initially.empty() || !cells.exists(instance, action_.state) || has_given_start(index)) continue;
-    const bool too_many = starts * std::ssize(declared.initially) > kInitialStates.limit;
+    const std::vector<Reading> values = cells.starts_of(index);
+    const bool too_many = starts * std::ssize(values) > kInitialStates.limit;
     if (too_many) world_.observed().gaps.insert(kInitialStates.gap_at(declared.at, model::kEverything));
-    const std::size_t options = too_many ? 1 : declared.initially.size();
+    const std::size_t options = too_many ? 1 : values.size();
     starts *= static_cast<std::int64_t>(options);
-    cells.write(instance, action_.state, cells.reading(instance.cell, declared.initially[choices_.pick(options)]));
+    cells.write(instance, action_.state, values[choices_.pick(options)]);
     if (model_.constructors) action_.set(slots_.of(SlotKind::Started, index), Value::of(1));
   }
 }
@@ -54,14 +57,19 @@ void Executor::end_setup() {
   if (model_.constructors) action_.set(slots_.of(SlotKind::Finished, *model_.constructors), Value::of(1));
   for (const Instance& instance : cells.instances()) {
     const spec::Cell& declared = model_.spec.cells[instance.cell];
-    if (cells.exists(instance, action_.state) && !cells.read(instance, action_.state).word) {
-      model::Gap unknown = kUnknownStart.gap_at(declared.at, model_.cells[instance.cell].influence, declared.name);
+    const Reading start = cells.read(instance, action_.state);
+    const bool given = !declared.initially.empty();
+    if (cells.exists(instance, action_.state) && !(given ? start.usable() : start.word.known())) {
+      cells.distrust(instance.cell);
+      model::Gap unknown =
+          (given ? kAnyStart : kUnknownStart).gap_at(declared.at, model_.cells[instance.cell].influence, declared.name);
       unknown.only_values = true;
       world_.observed().gaps.insert(std::move(unknown));
     }
     cells.note_starting_value(instance, action_.state);
     move_.subjects |= instance.subjects;
   }
+  action_.decide_predicates();
   monitors::constrain_start(action_);
   if (self_.has_company) narrator_.did(Primitive::End);
   self_ = {};

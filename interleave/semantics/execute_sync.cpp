@@ -213,7 +213,7 @@ Executor::Result Executor::execute(const op::Notify& notify) {
 
 Executor::Result Executor::execute(const op::Await& await) {
   const DataAccess access = access_to(await.target);
-  if (access.slots.size() == 1) concretize_if_few(action_.get(access.slots[0]));
+  if (access.slots.size() == 1) concretize_if_few(action_.get(access.slots[0]), model::Domain::kFew);
   const Value word = load_word(access);
   if (!word.known()) {
     action_.note(kUnknownCount.gap());

@@ -243,13 +243,12 @@ void Executor::share_piece(model::ObjectId object, const model::Piece& piece) {
   const std::vector<SlotId> slots = slots_.covering(object, piece.offset, std::min(piece.size, kMaxUnknownBytes));
   for (const SlotId slot : slots) {
     const Slot& data = slots_[slot];
-    const model::Bytes part = model::Bytes::of(value, piece.size).slice(data.key.second - piece.offset, data.size);
-    const bool whole = piece.from == 0 && slots.size() == 1;
-    Value stored = whole ? value : value.known() ? part.whole(data.size).value_or(Value{}) : Value::unknown();
-    if (piece.from == 0 && is_address(value)) stored = value_for(data, part);
+    const model::Bytes part =
+        model::Bytes::of(value, piece.from + piece.size).slice(piece.from + data.key.second - piece.offset, data.size);
+    Value stored = piece.from == 0 && slots.size() == 1 ? value : value_for(data, part, terms());
     const bool is_cell = !data.instances.empty() && !action_.setting_up();
-    if (is_cell) stored = concretize_if_few(stored);
-    if (is_cell && !stored.known()) {
+    if (is_cell) stored = settled_in(data, stored);
+    if (is_cell && !stored.known() && !(stored.is(Value::Kind::Anchor) && world_.machine().exact())) {
       const Instance& instance = action_.instance(data.instances[0]);
       model::Gap unknown = kUnknownCellShared.gap(instance.name).about(action_.cells.subject_of(instance));
       unknown.only_values = true;

@@ -4,9 +4,6 @@
 
 namespace riffle::semantics {
 
-using model::Domain;
-using model::Value;
-
 namespace {
 
 const model::Assumed kSetupGoesOn{"Constructors and initializers",
@@ -15,13 +12,6 @@ const model::Wider kMayBeValid{
     "Lifetimes",
     "Either a function with no body is handed this memory, and may not use it, or it is not known whether the "
     "container's change concerns this element."};
-// A thread that keeps storing unknowns gets no more anchors, or it would never see a state twice.
-const model::Wider kAnchorsInLoop{
-    "Unknown values",
-    "Readers may disagree on an unknown value that a loop or a worker stores, once it has stored {limit} at that line.",
-    2};
-const model::Wider kAnchorsAtOnce{
-    "Unknown values", "Readers may disagree on the unknown values that one line shares, after the first {limit}.", 32};
 
 }  // namespace
 
@@ -68,91 +58,6 @@ Executor::Result Executor::block(ThreadSet waits_for) {
 Executor::Result Executor::cut() {
   action_.thread_moves.status = ThreadMoves::Status::Cut;
   return std::nullopt;
-}
-
-// An anchor's slot holds 1 + the domain that the run has narrowed it to, or 0 if it has not.
-Domain Executor::values_of(const model::Anchor& anchor) {
-  const auto& domains = world_.machine().domains();
-  const std::int64_t narrowed = action_.get(anchor.slot).bits;
-  const Domain& first = domains[anchor.domain];
-  return narrowed == 0 ? first : first.intersect(domains[static_cast<model::DomainId>(narrowed - 1)]);
-}
-
-void Executor::narrow(const model::Anchor& anchor, const Domain& values) {
-  action_.set(anchor.slot, Value::of(world_.machine().domains().intern(values) + 1));
-}
-
-/// Splits a shared unknown with few values into one case for each.
-Value Executor::concretize_if_few(const Value& value) {
-  if (!value.is(Value::Kind::Anchor)) return value;
-  const model::Anchor anchor = value.as_anchor();
-  const Domain possible = values_of(anchor);
-  if (possible.empty() || !possible.few()) return value;
-  const std::vector<std::int64_t> values = possible.values();
-  const std::int64_t chosen = values[choices_.pick(values.size())];
-  if (values.size() > 1 && anchor.doubtful) action_.doubt();
-  narrow(anchor, Domain::only(chosen));
-  return Value::of(chosen);
-}
-
-/// Goes both ways if either is unknown. Empty if this way contradicts what is known.
-std::optional<bool> Executor::equal(const Value& left, const Value& right) {
-  if (left.is(Value::Kind::Anchor) && right.is(Value::Kind::Anchor) && left.id == right.id) return true;
-  if (!left.symbolic() && !right.symbolic()) return left.same(right);
-  const bool same = choices_.pick(2) == 0;
-  const Value& unknown = left.known() ? right : left;
-  const Value& other = left.known() ? left : right;
-  if (!unknown.is(Value::Kind::Anchor) || !other.known()) {
-    action_.doubt();
-    return same;
-  }
-  const model::Anchor anchor = unknown.as_anchor();
-  const Domain one = Domain::only(other.bits);
-  const Domain after = same ? values_of(anchor).intersect(one) : values_of(anchor).without(one);
-  if (after.empty()) return std::nullopt;
-  if (anchor.doubtful) action_.doubt();
-  narrow(anchor, after);
-  return same;
-}
-
-Executor::Result Executor::execute(const op::Choose& choice) {
-  auto& domains = world_.machine().domains();
-  model::DomainId left = choice.options[choices_.pick(choice.options.size())];
-  if (choice.anchor) {
-    const Domain before = values_of(*choice.anchor);
-    const Domain after = before.intersect(domains[left]);
-    if (after.empty()) return std::nullopt;
-    left = domains.intern(after);
-    // Another thread has made this choice already.
-    if (after == before) return Answer{left};
-    narrow(*choice.anchor, after);
-  }
-  if (choice.doubtful) action_.doubt();
-  tell_monitors(&Monitor::after_choice, choice.name, left);
-  narrator_.chose(choice, left);
-  return Answer{left};
-}
-
-Executor::Result Executor::execute(const op::Share&) {
-  const model::SiteId site = action_.operation->site;
-  const bool recurs = !action_.setting_up() && (action_.operation->in_loop || action_.repeats());
-  const std::optional<std::int64_t> ordinal =
-      next_ordinal(SlotKind::Anchors, site, (recurs ? kAnchorsInLoop : kAnchorsAtOnce).limit);
-  if (!ordinal) return Answer{-1};
-  return Answer{slots_.of(SlotKind::Anchor, sharer(), site, *ordinal)};
-}
-
-// A key keeps the number that it first gets for the whole search, so the answer is the same in every state.
-Executor::Result Executor::execute(const op::SelectKey& select) {
-  std::vector<Value>& keys = world_.refinements().known_keys[select.map_kind];
-  const std::int64_t index = select.first + (std::ranges::find(keys, select.key) - keys.begin());
-  if (index - select.first == std::ssize(keys) && keys.size() < model::kMapCapacity) keys.push_back(select.key);
-  if (index >= select.limit) {
-    action_.note(machine::kTooManyKeys.gap().needing({.keys = static_cast<int>(index) + 1}),
-                 model_.sites[action_.operation->site].criteria);
-    action_.doubt();  // two keys that differ now share an entry
-  }
-  return Answer{std::min(index, select.limit - 1)};
 }
 
 Executor::Result Executor::execute(const op::Note& note) {

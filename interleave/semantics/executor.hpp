@@ -1,7 +1,7 @@
-// What each operation does to shared state. executor.cpp has the frame and the unknowns, execute_memory.cpp reads and
-// writes, execute_sync.cpp locks and waits, execute_threads.cpp starts, ends and the sharing of objects,
-// execute_lifetimes.cpp deaths and loans, execute_setup.cpp what is particular to set-up, and execute_patches.cpp the
-// changes that a hint proposes.
+// What each operation does to shared state. executor.cpp has the frame, execute_unknowns.cpp choices, clocks and keys,
+// execute_memory.cpp reads and writes, execute_sync.cpp locks and waits, execute_threads.cpp starts, ends and the
+// sharing of objects, execute_lifetimes.cpp deaths and loans, execute_setup.cpp what is particular to set-up, and
+// execute_patches.cpp the changes that a hint proposes.
 #pragma once
 
 #include <optional>
@@ -50,13 +50,6 @@ class Executor {
   Result block(ThreadSet waits_for = 0);
   /// riffle does not follow the thread any further.
   Result cut();
-  model::Domain values_of(const model::Anchor& anchor);
-  void narrow(const model::Anchor& anchor, const model::Domain& values);
-  Value concretize_if_few(const Value& value);
-  std::optional<bool> equal(const Value& left, const Value& right);
-  Result execute(const op::Choose& choice);
-  Result execute(const op::Share& share);
-  Result execute(const op::SelectKey& select);
   Result execute(const op::Note& note);
   Result execute(const op::Abandon& abandon);
   Result execute(const op::Fail& failure);
@@ -64,13 +57,29 @@ class Executor {
   Result execute(const op::Round& round);
   Result execute(const op::Pause&) { return Answer{}; }
 
+  // execute_unknowns.cpp
+  solver::Terms& terms() { return world_.machine().terms(); }
+  /// Doubts the run, in a way that the solver may dispel.
+  void guess();
+  Value concretize_if_few(const Value& value, std::uint64_t most);
+  /// The value as a cell's slot is to hold it.
+  Value settled_in(const Slot& slot, const Value& value);
+  std::optional<bool> equal(const Value& left, const Value& right);
+  bool require(const Value& truth, bool answer);
+  Value new_variable(solver::Variable variable);
+  Value index_of_key(model::ObjectId map_kind, const Value& key);
+  Result execute(const op::Choose& choice);
+  Result execute(const op::Share& share);
+  Result execute(const op::Exclude& exclusion);
+  Result execute(const op::Time& time);
+  Result execute(const op::Tick& tick);
+  Result execute(const op::SelectKey& select);
+
   // execute_memory.cpp
   DataAccess access_to(const machine::Target& target);
   bool admit(const DataAccess& access);
   model::Bytes load(const DataAccess& access);
-  Value load_word(const DataAccess& access) {
-    return load(access).whole(access.target.size).value_or(Value::unknown());
-  }
+  Value load_word(const DataAccess& access) { return terms().join(load(access), access.target.size); }
   void announce_read(const DataAccess& access, Narrator::ReadKind kind = Narrator::ReadKind::Plain);
   std::vector<SlotId> put(const DataAccess& access, const model::Bytes& data, bool spares_cells);
   void store(const DataAccess& access, const model::Bytes& data, DataWrite::Kind kind);

@@ -33,6 +33,14 @@ Primitive primitive_of(DataWrite::Kind kind) {
   return Primitive::Write;
 }
 
+void note_terms(Step& step, const std::array<Value, 2>& values, const model::ValueType& type) {
+  for (std::size_t side = 0; side < values.size(); ++side) {
+    if (!values[side].is(Value::Kind::Anchor)) continue;
+    step.terms[side] = values[side].as_anchor();
+    step.type = type;
+  }
+}
+
 }  // namespace
 
 Step* Narrator::add(Primitive primitive, std::string_view cell, std::string_view note) {
@@ -82,20 +90,55 @@ std::string Narrator::label(ThreadId thread) const {
   return fmt::format("{}[{}]", action_.model.spec.handlers[who.handler].name(), who.instance);
 }
 
-void Narrator::guessed(const std::string& why) {
-  if (Step* step = add(Primitive::Choose, "riffle's account of this", why)) {
-    step->after = "a guess";
-    step->widens = true;
-  }
+bool tell_variable(Step& step, const model::Anchor& variable, const model::Unknown& described) {
+  step.primitive = Primitive::Choose;
+  step.cell = described.name.empty() ? name_of(op::Choose::Topic::Value) : described.name;
+  step.after = "unknown";
+  step.terms[1] = variable;
+  step.type = described.type;
+  return described.type.is_number();
+}
+
+void tell_doubt(Step& step, const model::Gap& why) {
+  step.primitive = Primitive::Choose;
+  step.cell = "riffle's account of this";
+  step.after = "a guess";
+  step.note = why.message;
+  step.widens = true;
+  step.unsolved = why.reason == model::Reason::Budget;
+}
+
+void Narrator::guessed(const model::Gap& why) {
+  if (Step* step = add(Primitive::Choose)) tell_doubt(*step, why);
+}
+
+void Narrator::named(const model::Anchor& variable) {
+  Step* step = add(Primitive::Choose);
+  if (step &&
+      !tell_variable(*step, variable, variable.name ? action_.model.unknowns[*variable.name] : model::Unknown()))
+    action_.state.move.steps.pop_back();
+}
+
+// The values of its variables say more than the outcome of a test on them.
+bool Narrator::follows_from_numbers(const op::Choose& choice) const {
+  const solver::Terms& terms = action_.world.machine().terms();
+  return action_.world.machine().exact() && choice.anchor && !choice.doubtful &&
+         std::ranges::all_of(terms.leaves(choice.anchor->term), [&](model::TermId leaf) {
+           if (terms[leaf].kind != solver::Term::Kind::Variable) return false;
+           const std::optional<model::UnknownId> name = terms.variable_of(leaf).name;
+           return !name || action_.model.unknowns[*name].type.is_number();
+         });
 }
 
 void Narrator::chose(const op::Choose& choice, model::DomainId values) {
+  if (!enabled_ || follows_from_numbers(choice)) return;
   Step* step = add(Primitive::Choose, {}, choice.doubtful ? "a guess that may not agree with earlier ones" : "");
   if (!step) return;
   const model::Unknown unnamed{.name = name_of(choice.topic)};
   const model::Unknown& unknown = choice.name ? action_.model.unknowns[*choice.name] : unnamed;
   step->cell = unknown.name;
   step->after = unknown.type.show(action_.world.machine().domains()[values]);
+  step->guesses = choice.guesses;
   step->widens = !choice.why_wider.empty();
   if (step->widens) step->note = choice.why_wider;
 }
@@ -115,7 +158,9 @@ void Narrator::add_access(Primitive primitive, const DataAccess& access, Reader&
         instance.presence.value_or(instance.slots.empty() ? 0 : instance.slots[0]) + (std::int64_t{index + 1} << 32);
     step.declared = true;
     step.atomic = access.atomic();
-    step.exact = old.word && now.word;
+    step.exact = step.before != "unknown" && step.after != "unknown";
+    note_terms(step, {cells.bits_of(instance, old), cells.bits_of(instance, now)},
+               action_.model.cells[instance.cell].type);
   }
   for (const SlotId slot : access.slots) {
     const Slot& data = action_.slots[slot];
@@ -124,12 +169,19 @@ void Narrator::add_access(Primitive primitive, const DataAccess& access, Reader&
         action_.model.field_at(action_.world.machine().origin(data.address().first), data.key.second);
     const model::ValueType type =
         field && field->type.size == data.size ? field->type : model::ValueType{.size = static_cast<int>(data.size)};
-    const auto show = [&](const Value& value) {
+    const auto value_in = [&](Reader& state) {
+      const Value value = action_.slots.value(state.get(slot));
+      if (!value.is(Value::Kind::Anchor) || !type.is_number()) return value;
+      return action_.world.machine().terms().join(model::Bytes::of(value, data.size), data.size);
+    };
+    const auto show = [&](Reader& state) {
+      const Value value = type.is_number() ? action_.paths.shown(value_in(state)) : value_in(state);
       return value.known() ? type.show(value.bits) : value.symbolic() ? "unknown" : "set";
     };
     Step& step = *add(primitive, name, note);
-    step.before = show(action_.slots.value(before.get(slot)));
-    step.after = show(action_.get(slot));
+    step.before = show(before);
+    step.after = show(action_.state);
+    note_terms(step, {value_in(before), value_in(action_.state)}, type);
     step.location = slot;
   }
 }

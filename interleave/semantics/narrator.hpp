@@ -10,6 +10,10 @@
 
 namespace riffle::semantics {
 
+/// Makes a step of the choice of a variable's value. False if that is no number, which a trace does not give.
+bool tell_variable(Step& step, const model::Anchor& variable, const model::Unknown& described);
+void tell_doubt(Step& step, const model::Gap& why);
+
 class Narrator {
  public:
   enum class ReadKind : std::uint8_t { Plain, FailedExchange, SpuriouslyFailedExchange };
@@ -20,7 +24,9 @@ class Narrator {
   /// For a start, an end, a fence or an exit, of which there is nothing more to say.
   void did(Primitive primitive) { add(primitive); }
   void failed(const std::string& message) { add(Primitive::Fail, {}, message); }
-  void guessed(const std::string& why);
+  void guessed(const model::Gap& why);
+  /// An unknown has become a variable, whose value the trace is to give.
+  void named(const model::Anchor& variable);
   void chose(const machine::op::Choose& choice, model::DomainId values);
 
   void read(const DataAccess& access, ReadKind kind);
@@ -58,6 +64,7 @@ class Narrator {
   void add_blocked(const model::Value* object, std::string_view note);
   void add_access(Primitive primitive, const DataAccess& access, Reader& before, std::string_view note);
   std::string label(ThreadId thread) const;
+  bool follows_from_numbers(const machine::op::Choose& choice) const;
 
   Action& action_;
   bool enabled_;

@@ -57,7 +57,8 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
       refinements_(refinements),
       rules_(std::move(rules)),
       slots_(machine, refinements),
-      cells_(machine, slots_, refinements, observed_),
+      paths_(machine, slots_, check_budget),
+      cells_(machine, slots_, paths_, refinements, observed_),
       racing_fields_(machine, slots_, observed_),
       doubt_(slots_.of(SlotKey::Kind::Doubt)) {
   records_.intern({});

@@ -158,6 +158,7 @@ class Semantics {
   Slots& slots() { return slots_; }
   const Slots& slots() const { return slots_; }
   Cells& cells() { return cells_; }
+  PathConditions& paths() { return paths_; }
   Observations& observed() { return observed_; }
   RacingFields& racing_fields() { return racing_fields_; }
   /// Whether the slots count how many instances of the handler have finished.
@@ -197,6 +198,7 @@ class Semantics {
   Rules rules_;
   Observations observed_;
   Slots slots_;
+  PathConditions paths_;
   Cells cells_;
   RacingFields racing_fields_;
   SlotId doubt_;

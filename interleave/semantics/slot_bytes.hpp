@@ -14,11 +14,13 @@ inline model::Bytes bytes_in(const Slot& slot, const model::Value& value) {
   return model::Bytes::of(value, 8).slice(slot.key.second % 8, slot.size);
 }
 
-inline model::Value value_for(const Slot& slot, const model::Bytes& bytes) {
+inline model::Value value_for(const Slot& slot, const model::Bytes& bytes, solver::Terms& terms) {
   if (const std::optional<model::Value> whole = bytes.whole(slot.size)) return *whole;
   const model::Piece& first = bytes.pieces().front();
   const bool is_part = is_address(first.value) && first.size == slot.size && first.from == slot.key.second % 8;
-  return is_part ? first.value : model::Value::unknown();
+  // Of an unknown that is wider than its slot, the low bytes are meant.
+  const bool is_low = first.value.is(model::Value::Kind::Anchor) && first.size == slot.size && first.from == 0;
+  return is_part || is_low ? first.value : terms.join(bytes, slot.size);
 }
 
 }  // namespace riffle::semantics

@@ -39,9 +39,8 @@ SlotId Slots::add_data(const Address& at, std::int64_t size) {
   const model::Bytes& image = machine_.model().objects[machine_.origin(at.first)].initial;
   Value initial = image.slice(at.second, size).whole(size).value_or(Value::unknown());
   if (initial.is(Value::Kind::Unknown)) {
-    initial =
-        Value::of(model::Anchor{.slot = of(SlotKey::Kind::Anchor, -1, at.first, at.second),
-                                .domain = machine_.domains().intern(model::Domain::of_width(model::bits_in(size)))});
+    initial = machine_.terms().variable({solver::Variable::kImage, at.first, at.second,
+                                         machine_.domains().intern(model::Domain::of_width(model::bits_in(size)))});
   }
   slots_[slot].size = size;
   slots_[slot].initial = content(initial);

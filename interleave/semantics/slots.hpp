@@ -40,7 +40,8 @@ struct SlotKey {
     CurrentReads,  // the threads whose last read of cell instance `first` is still current
     Started,       // whether cell instance `first` has been given its `.initially`, where set-up starts threads
     Watch,         // see monitors/happens_before.cpp
-    Anchor,        // what is known of a shared unknown
+    Anchor,        // see PathConditions
+    Clock,         // the time that clock `first` has reached
     Anchors,       // how many unknowns thread `first` has shared at site `second`
     Made,          // how many objects it has shared that were born at `second`
     Turn,          // see Turn

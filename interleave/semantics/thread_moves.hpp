@@ -24,10 +24,19 @@ inline std::vector<ThreadId> members_of(ThreadSet threads) {
   return all;
 }
 
+/// When something that depends on unknown values is so.
+struct Case {
+  std::optional<solver::Fact> given;  // beside the path condition
+  std::optional<model::Gap> doubt;    // why the code may not have such values
+
+  bool operator==(const Case&) const = default;
+};
+
 /// A violation that a move commits.
 struct Event {
   Concern concern;
   std::string message;
+  Case when;
 
   bool operator==(const Event&) const = default;
 };

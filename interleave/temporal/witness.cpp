@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "interleave/search/concrete_values.hpp"
 #include "interleave/temporal/evaluator.hpp"
 
 namespace riffle::temporal {
@@ -24,7 +25,7 @@ class Replay {
         space_(semantics),
         state_(space_.apply({}, initial)) {}
 
-  std::optional<Witness> run(const Lasso& lasso) && {
+  std::optional<Witness> run(const Lasso& lasso) {
     observe();
     for (const RunGraph::Move& move : lasso.stem) make(move, false);
     const search::PlainSpace::State entry = state_;
@@ -49,6 +50,11 @@ class Replay {
     if (!shows_a_cycle) add_standstill(halted);
     search::PlainSpace::View view = space_.view(state_);
     return Witness{message(*broken, shows_a_cycle, halted), std::move(steps_), semantics_.doubtful(view)};
+  }
+
+  std::vector<solver::Fact> path_condition() {
+    search::PlainSpace::View view = space_.view(state_);
+    return semantics_.paths().all(view);
   }
 
  private:
@@ -146,7 +152,11 @@ class Replay {
 
 std::optional<Witness> witness_of(const Lasso& lasso, const semantics::Assignments& initial, int subject,
                                   semantics::Semantics& semantics) {
-  return Replay(initial, subject, semantics).run(lasso);
+  Replay replay(initial, subject, semantics);
+  std::optional<Witness> witness = replay.run(lasso);
+  if (!witness || !semantics.machine().exact()) return witness;
+  return search::with_concrete_values(semantics, replay.path_condition(),
+                                      [&] { return *Replay(initial, subject, semantics).run(lasso); });
 }
 
 }  // namespace riffle::temporal

@@ -77,13 +77,17 @@ bool Choices::set_initially(const spec::Cell& cell, Memory& memory) {
     const model::ValueType& type = slot.member->type;
     const std::string numbered = fmt::format("{}[{}]", cell.name, index);
     const auto first = std::ranges::find_if(trace_.steps(), [&](const Step& step) {
-      return step.declared && (step.cell == cell.name || step.cell == numbered);
+      return (step.declared || step.note == "at the start") && (step.cell == cell.name || step.cell == numbered);
     });
+    const auto shown =
+        first == trace_.steps().end() ? std::nullopt : type.parse(first->declared ? first->before : first->after);
     // The trace picks among the spec's values, and cannot bring in one of its own.
-    const auto shown = std::ranges::find_if(cell.initially, [&](const spec::Constant& one) {
-      return first != trace_.steps().end() && values_in(first->before, type) == model::Domain::only(bits_of(one, type));
-    });
-    memory.write(slot, bits_of(shown == cell.initially.end() ? cell.initially.front() : *shown, type));
+    const bool allowed = shown && std::ranges::any_of(cell.initially, [&](const spec::Constant& one) {
+                           const auto* range = std::get_if<spec::Range>(&one);
+                           return range ? type.values_in(*range, model::bits_in(type.size)).contains(*shown)
+                                        : bits_of(one, type) == *shown;
+                         });
+    memory.write(slot, allowed ? *shown : bits_of(cell.initially.front(), type));
   }
   return !slots.empty();
 }

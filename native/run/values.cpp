@@ -18,21 +18,7 @@ constexpr std::int64_t kHighest = std::numeric_limits<std::int64_t>::max();
 Domain all_but(const Domain& values) { return Domain::between(kLowest, kHighest).without(values); }
 
 std::optional<std::int64_t> exactly(StringRef text, const ValueType& type) {
-  const int width = model::bits_in(type.size);
-  for (const auto& [value, name] : type.enumerators) {
-    if (name == text) return value;
-  }
-  if (text == "false" || text == "null") return 0;
-  if (text == "true") return 1;
-  if (double real = 0; type.kind == ValueType::Kind::Real)
-    return llvm::to_float(text, real) ? std::optional(model::real_bits(real, width)) : std::nullopt;
-  if (std::int64_t number = 0; llvm::to_integer(text, number, 10))
-    return type.kind == ValueType::Kind::Unsigned &&
-                   number == static_cast<std::int64_t>(model::as_unsigned(number, width))
-               ? model::wrap(number, width)
-               : number;
-  if (std::uint64_t number = 0; llvm::to_integer(text, number, 10)) return static_cast<std::int64_t>(number);
-  return std::nullopt;
+  return text == "null" ? 0 : type.parse(text);
 }
 
 std::optional<Domain> range_in(StringRef text, const ValueType& type) {

@@ -210,8 +210,9 @@ RIFFLE_REPLACES(_ZNSt3__112__next_primeEm, unsigned long, unsigned long number) 
 // MurmurHash64A, so that a table of known strings iterates as it does natively.
 RIFFLE_REPLACES(_ZSt11_Hash_bytesPKvmm, unsigned long, const unsigned char* bytes, unsigned long size,
                 unsigned long seed) {
+  const char* letters = reinterpret_cast<const char*>(bytes);
   if (!__riffle_is_known(reinterpret_cast<long>(bytes)) || !__riffle_is_known(size))
-    return __riffle_combine(reinterpret_cast<long>(bytes), size, kTuple);
+    return __riffle_combine(text_at(letters, size), 0, kHash);
   constexpr unsigned long kMultiplier = 0xc6a4a7935bd1e995;
   const auto mixed = [](unsigned long word) { return word ^ word >> 47; };
   unsigned long hash = seed ^ size * kMultiplier;
@@ -220,7 +221,7 @@ RIFFLE_REPLACES(_ZSt11_Hash_bytesPKvmm, unsigned long, const unsigned char* byte
     __builtin_memcpy(&word, bytes + at, size - at < 8 ? size - at : 8);
     hash = (hash ^ (size - at < 8 ? word : mixed(word * kMultiplier) * kMultiplier)) * kMultiplier;
   }
-  return mixed(mixed(hash) * kMultiplier);
+  return __riffle_combine(__riffle_text(letters, size), mixed(mixed(hash) * kMultiplier), kHash);
 }
 
 /// libc++'s control block of a shared_ptr. Both counts start at 0 for one owner.

@@ -209,7 +209,15 @@ struct wait {
   }
 };
 struct wait_for {
-  RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time&) {
+  RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time& limit) {
+    const Timer timer;
+    const R status = status_of(self, Result<R>());
+    timer.unless(status != R::timeout, limit);
+    return status;
+  }
+
+  template <class S, class R>
+  static R status_of(S* self, Result<R>) {
     State* state = state_of(as<State*>(self));
     if (!state) return !__riffle_timeouts() || unknown<bool>() ? R::ready : R::timeout;
     if (state->thread >= 0 && !__riffle_timeouts()) state->wait();

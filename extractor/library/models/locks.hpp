@@ -2,6 +2,7 @@
 #pragma once
 #pragma clang system_header
 
+#include "clocks.hpp"
 #include "stop_tokens.hpp"
 
 namespace __riffle {
@@ -122,15 +123,19 @@ struct wait {
 };
 
 struct wait_for {
-  RIFFLE_MODEL(class S, class L, class Time)(Result<R>, S* self, L& lock, const Time&) {
-    return sleep(self, lock, __riffle_timeouts()) ? R::no_timeout : R::timeout;
+  RIFFLE_MODEL(class S, class L, class Time)(Result<R>, S* self, L& lock, const Time& limit) {
+    return Timer().unless(sleep(self, lock, __riffle_timeouts()), limit) ? R::no_timeout : R::timeout;
   }
-  RIFFLE_MODEL(class S, class L, class Time, class P)(Result<R>, S* self, L& lock, const Time&, P&& ready) {
-    return sleep_until(self, lock, __riffle_timeouts(), ready);
+  RIFFLE_MODEL(class S, class L, class Time, class P)(Result<R>, S* self, L& lock, const Time& limit, P&& ready) {
+    return Timer().unless(sleep_until(self, lock, __riffle_timeouts(), ready), limit);
   }
   RIFFLE_MODEL(class S, class L, class Token, class Time, class P)
-  (Result<R>, S* self, L& lock, Token&& token, const Time&, P&& ready) {
-    return sleep_until(self, lock, __riffle_timeouts(), ready, as<Stop*>(&token));
+  (Result<R>, S* self, L& lock, Token&& token, const Time& limit, P&& ready) {
+    Stop* stop = as<Stop*>(&token);
+    const Timer timer;
+    const bool met = sleep_until(self, lock, __riffle_timeouts(), ready, stop);
+    if (!stop) timer.unless(met, limit);
+    return met;
   }
 };
 using wait_until = wait_for;
@@ -212,7 +217,9 @@ struct try_acquire {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return try_take<true>(&as<int>(self)); }
 };
 struct try_acquire_for {
-  RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time&) { return take_in_time(&as<int>(self)); }
+  RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time& limit) {
+    return Timer().unless(take_in_time(&as<int>(self)), limit);
+  }
 };
 using try_acquire_until = try_acquire_for;
 }  // namespace semaphore
@@ -324,8 +331,6 @@ struct call_once {
     once(&as<int>(&flag), [&] { __riffle::invoke<void>(RIFFLE_PASS(call)...); });
   }
 };
-using sleep_for = nothing;
-using sleep_until = nothing;
 using yield = nothing;
 }  // namespace functions
 

@@ -3,6 +3,7 @@
 #pragma once
 #pragma clang system_header
 
+#include "clocks.hpp"
 #include "futures.hpp"
 
 extern "C" {
@@ -94,6 +95,7 @@ RIFFLE_REPLACES(_ZNKSt16nested_exception14rethrow_nestedEv, void, void** self) {
 }
 
 // For the extractor's own code.
+RIFFLE_REPLACES(sleep_for, void, long span) noexcept { Timer().run_out_after(span); }
 RIFFLE_REPLACES(retain_exception, void, void* exception) noexcept { Thrown::retain(exception); }
 RIFFLE_REPLACES(release_exception, void, void* exception) noexcept { Thrown::release(exception); }
 RIFFLE_REPLACES(leave_by_exception, void) {

@@ -16,7 +16,7 @@ constexpr bool kText =
     kString<T> || kStringView<T> || __is_same(Decayed<T>, const char*) || __is_same(Decayed<T>, char*);
 
 /// As model::Combination.
-enum Combination { kConcatenation, kLetter, kDecimal, kSize, kOrder, kTuple };
+enum Combination { kConcatenation, kLetter, kDecimal, kSize, kOrder, kTuple, kHash };
 // Lengths for __riffle_text, and what it gives for letters that the machine cannot read by itself.
 constexpr long kUpToNull = -1;
 constexpr long kAnyLength = -2;

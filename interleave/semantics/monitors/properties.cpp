@@ -23,6 +23,7 @@ class Properties final : public Monitor {
     for (const int index : write.instances)
       action.self.mid_update |= action.cells.changes_with_others(action.instance(index).cell);
     action.cells.judge_write(write.instances, write.before, action.state);
+    if (!write.instances.empty()) action.decide_predicates();
   }
 
   void after_unlock(Action& action, SlotId) override { action.self.mid_update = 0; }
@@ -34,13 +35,15 @@ class Properties final : public Monitor {
       action.state.move.subjects |= instance.subjects;
       action.cells.note_starting_value(instance, action.state);
     }
+    if (!action.model.objects[action.world.machine().origin(shared)].cells.empty()) action.decide_predicates();
   }
 
   void before_exit(Action& action) override {
     for (int index = 0; const spec::Property& property : action.model.spec.properties) {
       std::string values;
-      if (property.kind == spec::Property::Kind::AtEnd && action.cells.any(index, action.state, false, &values))
-        action.report({Concern::Kind::Property, index}, fmt::format("At the end, {}.", values));
+      const bool due = property.kind == spec::Property::Kind::AtEnd;
+      if (const auto broken = due ? action.cells.any(index, action.state, false, &values) : std::nullopt)
+        action.report({Concern::Kind::Property, index}, fmt::format("At the end, {}.", values), *broken);
       ++index;
     }
   }

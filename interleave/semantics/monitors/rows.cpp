@@ -36,30 +36,41 @@ Record::Capture* capture_of(Action& action, int instance, bool create) {
   return create ? &*all.insert(at, {.instance = instance}) : nullptr;
 }
 
+std::optional<Case> differ(Action& action, const Reading& one, const Reading& other) {
+  if (!one.usable() || !other.usable()) return std::nullopt;
+  if (one.present != other.present) return Case();
+  return action.paths.case_of(action.world.machine().terms().compare(model::Relation::Equal, one.word, other.word),
+                              false, action.state);
+}
+
 void check_write(Action& action, int index, const DataWrite& write) {
   Cells& cells = action.cells;
   const Instance& instance = action.instance(index);
   const spec::Row* row = row_for(action, index);
-  const Reading written = cells.read(instance, action.state);
-  if (!written.word && row && action.world.refinements().supplied.insert(action.self.handler).second) throw Restart{};
+  Reading written = cells.read(instance, action.state);
+  // A row speaks for the handler's unknown inputs.
+  if (row && !action.world.machine().terms().follows_from_start(written.word)) written = {};
+  if (!written.usable() && row && action.world.refinements().supplied.insert(action.self.handler).second)
+    throw Restart{};
   const bool applies = row && captures(action);
   const Record::Capture* capture = write.kind == DataWrite::Kind::Store ? capture_of(action, index, false) : nullptr;
-  const Reading from = !applies                         ? Reading{}
-                       : capture && capture->value.word ? capture->value
-                                                        : cells.read(instance, write.before);
-  const bool needs_row = from.word && (!written.word || action.world.rules().atomic_steps);
-  const Reading expected{true, needs_row ? cells.apply_row(*row, *from.word, action.state) : std::nullopt};
-  if (!written.word && expected.word) {
+  const Reading from = !applies                             ? Reading{}
+                       : capture && capture->value.usable() ? capture->value
+                                                            : cells.read(instance, write.before);
+  const bool needs_row = from.usable() && (!written.usable() || action.world.rules().atomic_steps);
+  const Reading expected = needs_row ? cells.apply_row(*row, from.word, action.state) : Reading{};
+  if (!written.usable() && expected.usable()) {
     cells.write(instance, action.state, expected);
     action.world.observed().supplied.emplace(action.self.handler, action.place());
-  } else if (!written.word && (!instance.presence || action.get(*instance.presence) != model::Value{})) {
+  } else if (!written.usable() && (!instance.presence || action.get(*instance.presence) != model::Value{})) {
     model::Gap unknown = kUnknownWritten.gap(instance.name).about(cells.subject_of(instance));
     unknown.only_values = true;
     action.note(std::move(unknown), action.model.cells[instance.cell].influence);
-  } else if (expected.word && written != expected) {
+  } else if (const std::optional<Case> drift = differ(action, written, expected)) {
     action.report({Concern::Kind::Binding, action.self.handler},
                   fmt::format("From {}, the code writes {} to {}, and the row says {}.", cells.show(instance, from),
-                              cells.show(instance, written), instance.name, cells.show(instance, expected)));
+                              cells.show(instance, written), instance.name, cells.show(instance, expected)),
+                  *drift);
   }
   if (applies) *capture_of(action, index, true) = {index, cells.read(instance, action.state), true};
 }
@@ -80,11 +91,13 @@ void check_unwritten(Action& action) {
     if (std::ranges::any_of(touched, &Record::Capture::written) || (touched.empty() && all.size() != 1)) continue;
     const Instance& instance = action.instance(touched.empty() ? all[0] : touched[0]->instance);
     const Reading from = touched.empty() ? cells.read(instance, action.state) : touched[0]->value;
-    const Reading expected{true, from.word ? cells.apply_row(row, *from.word, action.state) : std::nullopt};
-    if (!expected.word || expected == from) continue;
+    const Reading expected = from.usable() ? cells.apply_row(row, from.word, action.state) : Reading{};
+    const std::optional<Case> drift = differ(action, from, expected);
+    if (!drift) continue;
     action.report({Concern::Kind::Binding, action.self.handler},
                   fmt::format("From {}, the code leaves {} as it is, and the row says {}.", cells.show(instance, from),
-                              instance.name, cells.show(instance, expected)));
+                              instance.name, cells.show(instance, expected)),
+                  *drift);
   }
 }
 

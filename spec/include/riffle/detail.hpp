@@ -31,10 +31,11 @@ constexpr Where here(const char* file = __builtin_FILE(), int line = __builtin_L
 struct Fact {
   const char* key = "";
   const char* text = "";
-  const char* type = "";  // which of the next two is meant: "integer", "real", "text" or "absent"
+  const char* type = "";  // "integer", "real", "text", "absent", "any", or a "range" that may be "unsigned" or "empty"
   long long integer = 0;
   double real = 0;
   Where where;
+  long long last = 0;  // of a range that starts at `integer`
 };
 
 constexpr Fact flag(const char* key) { return {key, "", "", 0, 0, {}}; }
@@ -53,12 +54,20 @@ struct Name {
 template <class T>
 inline constexpr bool kScalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
+/// What `between` gives.
+struct Range {
+  Fact fact;
+};
+
 template <class T>
 constexpr Fact constant(const char* key, T value) {
   if constexpr (std::is_floating_point_v<T>) {
     return {key, "", "real", 0, static_cast<double>(value), {}};
   } else if constexpr (kScalar<T>) {
     return number(key, static_cast<long long>(value));
+  } else if constexpr (std::is_base_of_v<Range, T>) {
+    value.fact.key = key;
+    return value.fact;
   } else if constexpr (std::is_null_pointer_v<T>) {
     return number(key, 0);
   } else if constexpr (std::is_same_v<T, const char*>) {

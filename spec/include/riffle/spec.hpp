@@ -17,6 +17,26 @@
 
 namespace riffle {
 
+// ---- Values that the search chooses, for `args`, `initially` and `returns` ----
+
+namespace detail {
+struct Any : Item<1>, Range {};
+}  // namespace detail
+
+/// A free choice of every value of the type.
+inline constexpr detail::Any any{detail::item(detail::flag("any")), {{"", "", "any", 0, 0, {}}}};
+
+/// A free choice of every integer from `low` to `high`, both included.
+template <class Low, class High>
+constexpr detail::Range between(Low low, High high, detail::Where where = detail::here()) {
+  static_assert(std::is_integral_v<Low> && std::is_integral_v<High>, "riffle: between takes two integers");
+  const auto first = static_cast<long long>(low);
+  const auto last = static_cast<long long>(high);
+  const bool large = (low > 0 && first < 0) || (high > 0 && last < 0);
+  const bool ordered = large ? low >= 0 && high > 0 && 0ULL + first <= 0ULL + last : first <= last;
+  return {{"", "", !ordered ? "empty range" : large ? "unsigned range" : "range", first, 0, where, last}};
+}
+
 // ---- Cells: the state that properties speak of ----
 
 /// State whose predicates see a `V`, or a `std::array<V, Count>` after `objects`.
@@ -25,12 +45,14 @@ struct Cell : detail::Item<Length> {
   using Element = V;
   using Value = std::conditional_t<Count == 0, V, std::array<V, Count>>;
 
-  /// The starting value, or any of several. Default: what the initializer or constructor sets.
+  /// The starting value: a constant, `between(...)` or `any`, or one of several. Default: what the constructor sets.
   template <class... Values>
   constexpr auto initially(Values... values) const {
-    static_assert(detail::sum({0, int{!std::is_convertible_v<Values, V>}...}) == 0,
-                  "riffle: a starting value must have the cell's type");
-    return with(detail::constant("initially", static_cast<V>(values))...);
+    static_assert(
+        detail::sum({0, int{!std::is_convertible_v<Values, V> && !std::is_base_of_v<detail::Range, Values>}...}) == 0,
+        "riffle: a starting value must have the cell's type");
+    return with(detail::constant(
+        "initially", static_cast<std::conditional_t<std::is_base_of_v<detail::Range, Values>, Values, V>>(values))...);
   }
 
   /// `Many` objects, array elements or keys instead of one.
@@ -114,9 +136,6 @@ constexpr auto cells(const Each&... each) {
 
 // ---- Handlers: the code that runs concurrently ----
 
-/// For `args`: a free choice of every value of the parameter's type.
-inline constexpr auto any = detail::item(detail::flag("any"));
-
 /// For `args`: the number of the handler's instance, from 0.
 inline constexpr auto instance_index = detail::item(detail::flag("instance_index"));
 
@@ -132,7 +151,7 @@ struct Handler : detail::Item<Length, Code> {
   /// How many copies run. Default 2, since a handler races with itself; 1 for `main`.
   constexpr auto instances(int count) const { return with(detail::item(detail::number("instances", count))); }
 
-  /// One per parameter: a constant, `one_of(...)`, `instance_index` or `any`.
+  /// One per parameter: a constant, `one_of(...)`, `between(...)`, `instance_index` or `any`.
   template <class... Arguments>
   constexpr auto args(Arguments... arguments) const {
     return with(detail::item(detail::flag("args")), argument(arguments)...);

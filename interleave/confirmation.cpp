@@ -1,0 +1,107 @@
+#include "interleave/confirmation.hpp"
+
+#include <algorithm>
+
+#include "interleave/model/approximation.hpp"
+
+namespace riffle {
+namespace {
+
+using model::Gap;
+using model::Reason;
+
+const model::Narrower kStatesWithSolver{
+    "Unknown values", Reason::Budget,
+    "The search for every value of the unknowns did not finish. It gets {limit} states, a like amount of the solver's "
+    "work, and half of the time that is left. Give --max-states and --timeout to let it go on, or narrow the values.",
+    200'000};
+constexpr std::uint64_t kEffort = 100'000'000;
+
+bool is_open_to_solver(const Gap& gap) { return gap.reason == Reason::UnknownValue; }
+
+std::vector<const Exploration*> searches_of(const Findings& findings) {
+  std::vector all{&findings.capture};
+  if (findings.atomic_steps) all.push_back(&*findings.atomic_steps);
+  return all;
+}
+
+bool ran_out(const Findings& findings) {
+  return std::ranges::any_of(searches_of(findings), [](const Exploration* search) {
+    return is_budget(search->bounded_by) || is_budget(search->temporal_bounded_by);
+  });
+}
+
+const Witness* witness_in(const Exploration& search, const Concern& concern) {
+  const auto found = search.witnesses.find(concern);
+  return found == search.witnesses.end() ? nullptr : &found->second;
+}
+
+/// Takes the firm witnesses of `from` that `takes` allows, given the one that they would replace.
+template <class Test>
+void adopt(Findings& into, const Findings& from, Test takes) {
+  for (const auto& [concern, witness] : from.capture.witnesses) {
+    if (witness.doubtful || !takes(witness_in(into.capture, concern))) continue;
+    into.capture.witnesses[concern] = witness;
+    into.repairs.erase(concern);
+    if (from.repairs.contains(concern)) into.repairs[concern] = from.repairs.at(concern);
+    if (!from.atomic_steps) continue;
+    if (!into.atomic_steps) into.atomic_steps.emplace();
+    if (const Witness* stepwise = witness_in(*from.atomic_steps, concern)) {
+      into.atomic_steps->witnesses[concern] = *stepwise;
+    } else if (!is_budget(from.atomic_steps->bounded_by)) {
+      into.atomic_steps->witnesses.erase(concern);
+    }
+  }
+  if (!from.atomic_steps || !into.atomic_steps) return;
+  for (const auto& [concern, witness] : from.atomic_steps->witnesses) {
+    if (!witness.doubtful && takes(witness_in(*into.atomic_steps, concern)))
+      into.atomic_steps->witnesses[concern] = witness;
+  }
+}
+
+}  // namespace
+
+Confirmation::Confirmation(const Findings& first, const SearchOptions& options)
+    : patient_(options.patient), budget_(options.budget) {
+  for (const Exploration* search : searches_of(first)) {
+    if (is_budget(search->bounded_by) && search->bounded_by != Bound::MaxStates) return;
+    for (const auto& [concern, witness] : search->witnesses) {
+      if (witness.unconfirmed() && first.observed.guessed) enough_.insert(concern);
+    }
+  }
+  const bool leaves_values = std::ranges::any_of(first.observed.gaps, is_open_to_solver);
+  wanted_ = leaves_values || !enough_.empty();
+  if (leaves_values) enough_.clear();
+  if (patient_) return;
+  budget_.max_states = std::min<std::uint64_t>(budget_.max_states, kStatesWithSolver.limit);
+  // The cards about memory are searched afterwards.
+  budget_.deadline -= (budget_.deadline - search::Budget::Clock::now()) / 2;
+}
+
+std::uint64_t Confirmation::max_effort() const {
+  return patient_ ? std::numeric_limits<std::uint64_t>::max() : kEffort;
+}
+
+Findings Confirmation::merge(Findings first, Findings second) const {
+  if (!ran_out(second) && (enough_.empty() || second.capture.bounded_by != Bound::Violation)) {
+    // Intervals take one guess about an unknown to be possible. That stands unless the solver has refuted it.
+    adopt(second, first, [](const Witness* own) { return own && own->doubtful; });
+    return second;
+  }
+  adopt(first, second, [](const Witness* own) { return !own || own->unconfirmed(); });
+  first.observed.assumptions.merge(second.observed.assumptions);
+  if (!ran_out(second)) return first;
+  std::set<Gap> gaps;
+  for (Gap gap : first.observed.gaps) {
+    if (is_open_to_solver(gap)) {
+      gap.reason = Reason::Budget;
+      gap.message = kStatesWithSolver.sentence();
+    }
+    gaps.insert(std::move(gap));
+  }
+  first.observed.gaps = std::move(gaps);
+  if (second.capture.bounded_by == Bound::Interrupt) first.capture.bounded_by = Bound::Interrupt;
+  return first;
+}
+
+}  // namespace riffle

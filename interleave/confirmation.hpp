@@ -1,0 +1,29 @@
+// The first search knows only intervals, which allow more runs than the code has. That is enough for most cards to
+// hold. Where it leaves a value unknown, or its counterexample rests on a guess, a second search runs with the solver.
+// This says whether it should, within what limits, and what the two have found together.
+#pragma once
+
+#include "interleave/explore.hpp"
+
+namespace riffle {
+
+class Confirmation {
+ public:
+  Confirmation(const Findings& first, const SearchOptions& options);
+
+  bool wanted() const { return wanted_; }
+  /// The second search may end once it has confirmed these. Empty if it must be whole.
+  const std::set<Concern>& enough() const { return enough_; }
+  const search::Budget& budget() const { return budget_; }
+  std::uint64_t max_effort() const;
+
+  Findings merge(Findings first, Findings second) const;
+
+ private:
+  bool patient_;
+  search::Budget budget_;
+  bool wanted_ = false;
+  std::set<Concern> enough_;
+};
+
+}  // namespace riffle

@@ -1,0 +1,123 @@
+#include "interleave/solver/solver.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "interleave/search/budget.hpp"
+
+namespace riffle::solver {
+
+using model::Domain;
+
+namespace {
+
+constexpr std::size_t kRecentSolutions = 4;
+constexpr int kQuickTries = 24;
+constexpr int kTriesForReals = 2000;
+// Which theory suits a question is not known, so they take turns with more and more effort.
+constexpr unsigned kFirstEffort = 20'000;
+constexpr unsigned kEffortFactor = 10;
+constexpr unsigned kEffortForSmallValues = 200'000;
+
+/// Nested ranges, from the values that are easiest to read in a trace.
+const std::vector<Domain>& plain_ranges() {
+  static const std::vector<Domain> ranges = [] {
+    std::vector<Domain> all;
+    for (std::int64_t high = 1; high < 10; ++high) all.push_back(Domain::between(1, high));
+    all.push_back(Domain::between(0, 9));
+    all.push_back(Domain::between(-1, 9));
+    for (std::int64_t high = 10; high <= 1'000'000'000'000; high *= 10) {
+      all.push_back(Domain::between(-high / 10, high));
+      all.push_back(Domain::between(-high, 3 * high));
+    }
+    return all;
+  }();
+  return ranges;
+}
+
+}  // namespace
+
+std::vector<Fact> Solver::connected(std::span<const Fact> path, const Fact& more) const {
+  std::set<TermId> leaves(terms_.leaves(more.term).begin(), terms_.leaves(more.term).end());
+  std::set<Fact> facts{more};
+  for (std::size_t before = 0; std::exchange(before, facts.size()) != facts.size();) {
+    for (const Fact& fact : path) {
+      const std::vector<TermId>& own = terms_.leaves(fact.term);
+      if (std::ranges::any_of(own, [&](TermId leaf) { return leaves.contains(leaf); }) && facts.insert(fact).second)
+        leaves.insert(own.begin(), own.end());
+    }
+  }
+  return {facts.begin(), facts.end()};
+}
+
+Solver::Answer Solver::solve(const Problem& problem, unsigned effort, const Guard& check_budget) {
+  for (const Assignment* earlier : recent_) {
+    if (Assignment values = *earlier; problem.is_solved_by(values)) return {Feasible::Yes, std::move(values)};
+  }
+  if (auto values = problem.search_near({}, kQuickTries)) return {Feasible::Yes, *std::move(values)};
+  if (!smt_) smt_.emplace(terms_);
+  bool linear = true;
+  for (unsigned allowed = kFirstEffort; allowed <= effort; allowed *= kEffortFactor) {
+    for (const Theory theory : {Theory::Integers, Theory::BitVectors}) {
+      if (theory == Theory::Integers && !linear) continue;
+      if (check_budget && smt_->effort() > max_effort) throw search::OutOfBudget(Bound::MaxStates);
+      SmtAnswer said = smt_->ask(problem, theory, allowed, check_budget);
+      if (said.unsatisfiable) return {Feasible::No};
+      if (!said.candidate) continue;
+      if (problem.is_solved_by(*said.candidate)) return {Feasible::Yes, *std::move(said.candidate)};
+      linear = false;
+      if (!problem.has_reals()) continue;
+      if (auto values = problem.search_near(*said.candidate, kTriesForReals))
+        return {Feasible::Yes, *std::move(values)};
+      if (theory == Theory::BitVectors) return {Feasible::Unconfirmed};
+    }
+  }
+  return {Feasible::Unsolved};
+}
+
+const Solver::Answer& Solver::answer(const std::vector<Fact>& facts, unsigned effort, const Guard& check_budget) {
+  if (const auto known = answers_.find(facts); known != answers_.end()) return known->second;
+  if (check_budget) check_budget();
+  Answer found = solve(Problem(terms_, facts), effort, check_budget);
+  // More effort may yet decide it.
+  static const Answer kGivenUp{Feasible::Unsolved};
+  if (found.feasible == Feasible::Unsolved && effort < kEffortPerQuestion) return kGivenUp;
+  const std::vector<TermId> own = Problem(terms_, facts).parts();
+  std::erase_if(found.values, [&](const auto& leaf) { return !std::ranges::binary_search(own, leaf.first); });
+  const Answer& kept = answers_.emplace(facts, std::move(found)).first->second;
+  if (kept.feasible == Feasible::Yes) recent_.push_front(&kept.values);
+  if (recent_.size() > kRecentSolutions) recent_.pop_back();
+  return kept;
+}
+
+Feasible Solver::check(std::span<const Fact> path, const Fact& more, const Guard& check_budget) {
+  return answer(connected(path, more), kEffortPerQuestion, check_budget).feasible;
+}
+
+Assignment Solver::small_solution(std::vector<Fact> facts) {
+  Assignment values;
+  const auto adopt = [&](const Fact& more, unsigned effort) {
+    const Answer& found = answer(connected(facts, more), effort, {});
+    if (found.feasible != Feasible::Yes) return false;
+    for (const auto& [leaf, value] : found.values) values[leaf] = value;
+    return true;
+  };
+  for (const Fact& fact : facts) adopt(fact, kEffortPerQuestion);
+  for (const auto& [leaf, value] : values) {
+    if (terms_[leaf].kind != Term::Kind::Variable) continue;
+    // A binary search for the first range that has a solution. Each one found brings its end down to that value's.
+    const std::vector<Domain>& ranges = plain_ranges();
+    const auto rank = [&] {
+      return std::ranges::partition_point(ranges, [&](const Domain& range) { return !range.contains(value); });
+    };
+    for (auto first = ranges.begin(); first < rank();) {
+      const auto middle = first + (rank() - first) / 2;
+      if (!adopt({leaf, terms_.intern(*middle)}, kEffortForSmallValues)) first = middle + 1;
+    }
+    facts.push_back({leaf, terms_.intern(Domain::only(value))});
+  }
+  return values;
+}
+
+}  // namespace riffle::solver
