@@ -100,6 +100,8 @@ class Interpreter {
   std::optional<bool> truth(const Value& value);
   /// Splits a symbol with few values into one case for each.
   bool split_if_few(Value& value);
+  /// Only an argument from `one_of`, which is a known key where any other unknown is a modelled one.
+  bool split_if_listed(Value& value);
   /// From a register's value to bytes, and back.
   Bytes to_bytes(const Value& value, std::int64_t size);
   Value from_bytes(Bytes bytes, std::int64_t size);

@@ -46,7 +46,8 @@ std::optional<bool> Interpreter::are_one_key(const Value& left, const Value& rig
 
 bool Interpreter::select_key() {
   const model::ObjectId kind = get(1).id;
-  const Value token = Value(get(2).kind, get(2).id, get(2).bits);  // however it was reached
+  Value token = Value(get(2).kind, get(2).id, get(2).bits);  // however it was reached
+  if (!split_if_listed(token)) return false;
   const auto too_many = [&](int keys) { return gap(kTooManyKeys.gap().needing({.keys = keys})); };
   const auto use = static_cast<model::KeyUse>(get(3).bits);
   const bool declared = use == model::KeyUse::InStore || cell_at(get(0), true) != nullptr;

@@ -142,8 +142,9 @@ Value Interpreter::join_unknowns(Symbol::Expression expression, const Domain& va
 }
 
 bool Interpreter::combine() {
-  const Value left = get(0);
-  const Value right = get(1);
+  Value left = get(0);
+  Value right = get(1);
+  if (!split_if_listed(left) || !split_if_listed(right)) return false;
   const auto how = static_cast<Combination>(get(2).bits);
   const std::optional<std::string_view> first = machine_.letters_at(left);
   const std::optional<std::string_view> second = machine_.letters_at(right);

@@ -143,6 +143,11 @@ bool Interpreter::split_if_few(Value& value) {
   return choose(value, options);
 }
 
+bool Interpreter::split_if_listed(Value& value) {
+  const std::optional<model::UnknownId> name = value.is(Value::Kind::Symbol) ? symbol(value).name : std::nullopt;
+  return !name || model_.unknowns[*name].argument_of < 0 || split_if_few(value);
+}
+
 Bytes Interpreter::to_bytes(const Value& value, std::int64_t size) {
   if (!value.is(Value::Kind::Symbol)) return Bytes::of(value, size);
   const Symbol& unknown = symbol(value);

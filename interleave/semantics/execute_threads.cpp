@@ -31,6 +31,8 @@ const model::Narrower kObjectsPerSite{"Objects", Reason::Unsupported,
 const model::Narrower kUnknownCellShared{
     "Unknown values", Reason::UnknownValue,
     "An object becomes shared here whose {cell} is not known. Settle it with .args or riffle::returns."};
+// Marks the spawn point of a loop that counts up to an unknown.
+constexpr std::uint32_t kCountedLoop = std::uint32_t{1} << 31;
 // Reading past this much of an unknown range is a gap.
 constexpr std::int64_t kMaxUnknownBytes = 1024;
 
@@ -89,7 +91,10 @@ Executor::Result Executor::execute(const op::End&) {
            (handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[other]) : other == handler);
   };
   if (world_.identity(action_.thread).parent >= 0) {
-    set_status(action_.thread, {status_of(action_.thread).phase == Phase::Detached ? Phase::Free : Phase::Finished});
+    // Until it is joined it counts for a loop up to an unknown, which could otherwise fill a pool without end.
+    const ThreadStatus status = status_of(action_.thread);
+    const std::uint32_t loop = (status.spawn_point & kCountedLoop) != 0 ? status.spawn_point : 0;
+    set_status(action_.thread, status.phase == Phase::Detached ? ThreadStatus{} : ThreadStatus{Phase::Finished, loop});
   } else if (!action_.repeats() &&
              std::ranges::any_of(std::views::iota(0, static_cast<int>(model_.handlers.size())), awaited)) {
     const SlotId finished = slots_.of(SlotKind::Finished, handler);
@@ -122,7 +127,7 @@ ThreadId Executor::root() const {
 Executor::Result Executor::execute(const op::Spawn& spawn) {
   if (action_.constructs() && world_.machine().pending(spawn.child).is<op::End>()) return Answer{model::kOutsideThread};
   // A loop with no known bound either counts up to an unknown, or comes back to the same Local.
-  const std::uint32_t spawn_point = spawn.in_unbounded_loop ? ~action_.operation->at : self_.local + 1;
+  const std::uint32_t spawn_point = spawn.in_unbounded_loop ? kCountedLoop | action_.operation->at : self_.local + 1;
   int children = 0;
   int from_this_loop = 0;
   std::optional<ThreadId> child;
