@@ -6,6 +6,7 @@
 
 #include "interleave/machine/interpreter.hpp"
 #include "interleave/model/approximation.hpp"
+#include "interleave/model/ranged_unknown.hpp"
 
 namespace riffle::machine {
 
@@ -183,7 +184,11 @@ Bytes Interpreter::imported(Bytes bytes) {
   for (Piece& piece : bytes.pieces()) {
     const Value shared = piece.value;
     if (shared.is(Value::Kind::Unknown) && piece.size <= 8) {
-      piece.value = fresh(Domain::of_width(model::bits_in(piece.size)));
+      const int width = model::bits_in(piece.size);
+      const bool whole =
+          model::range_of(shared) && piece.from == 0 && machine_.domains()[*model::range_of(shared)].fits(width);
+      piece.value = fresh(whole ? machine_.domains()[*model::range_of(shared)] : Domain::of_width(width));
+      piece.from = 0;
       symbol(piece.value).doubtful = true;
     } else if (shared.is(Value::Kind::Anchor)) {
       const model::Anchor anchor = shared.as_anchor();
@@ -209,7 +214,8 @@ Value Interpreter::exported(const Value& value) {
   const Value known = simplified(value);
   if (!known.is(Value::Kind::Symbol)) return known;
   const Symbol& unknown = symbol(value);
-  if (!unknown.anchor) return Value::unknown();
+  // A computed value loses its range, which a loop could otherwise shift without end.
+  if (!unknown.anchor) return unknown.guess() ? Value::unknown() : model::unknown_among(unknown.domain);
   return Value::of(model::Anchor{.slot = *unknown.anchor,
                                  .domain = unknown.domain,
                                  .name = unknown.name,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interleave/model/arithmetic.hpp"
+#include "interleave/model/ranged_unknown.hpp"
 
 namespace riffle::model {
 namespace {
@@ -18,7 +19,7 @@ void add_part(std::vector<Piece>& out, Piece piece, std::int64_t begin, std::int
   piece.size = end - begin;
   if (piece.value.known()) {
     piece.value.bits = wrap(piece.value.bits >> (8 * skipped), bits_in(piece.size));
-  } else if (!piece.value.is(Value::Kind::Unknown)) {
+  } else if (!piece.value.is(Value::Kind::Unknown) || range_of(piece.value)) {
     piece.from += skipped;
   }
   if (!zero(piece.value)) out.push_back(piece);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "interleave/model/ranged_unknown.hpp"
 #include "interleave/semantics/executor.hpp"
 #include "interleave/semantics/lookahead.hpp"
 #include "interleave/semantics/slot_bytes.hpp"
@@ -19,6 +20,12 @@ const model::Narrower kClippedRead{
     "Unknown values", Reason::UnknownValue,
     "This reads far into a long buffer whose contents were not known when it became shared. Say what fills it with "
     "riffle::ignore or a definition in the spec file."};
+
+bool keeps_range_if_zero_extended(const model::Piece& piece, machine::Machine& machine) {
+  if (!model::range_of(piece.value)) return false;
+  const model::Domain& values = machine.domains()[*model::range_of(piece.value)];
+  return values.low() >= 0 && values.fits(model::bits_in(piece.size));
+}
 
 }  // namespace
 
@@ -94,7 +101,8 @@ std::vector<SlotId> Executor::put(const DataAccess& access, const Bytes& data, b
     if ((is_cell && spares_cells) || (action_.constructs() && std::ranges::any_of(target.instances, given))) continue;
     const Bytes part = data.slice(target.key.second - access.target.address.bits, target.size);
     const bool one_value = part.pieces().size() == 1 && part.pieces()[0].offset == 0 && part.pieces()[0].from == 0 &&
-                           part.pieces()[0].value.is(Value::Kind::Anchor);
+                           (part.pieces()[0].value.is(Value::Kind::Anchor) ||
+                            keeps_range_if_zero_extended(part.pieces()[0], world_.machine()));
     const Value value = one_value ? part.pieces()[0].value : value_for(target, part);
     action_.set(slot, is_cell ? concretize_if_few(value) : value);
     written.push_back(slot);
