@@ -31,6 +31,8 @@ using Seconds = std::chrono::duration<double>;
 
 // The search's first tables.
 constexpr std::uint64_t kBytesToStart = 4 << 20;
+// A search with raised counts leaves this part of its time, so that the memory cards are not lost if it does not end.
+constexpr int kShareOfTimeKept = 4;
 
 void require_memory_to_start(const verdicts::Limits& limits) {
   if (!limits.max_memory || search::Budget{.max_bytes = *limits.max_memory}.allows(kBytesToStart)) return;
@@ -80,6 +82,7 @@ class Checker {
   }
 
   Findings search_one(const model::Model& model, SearchOptions search) {
+    if (model.raised.any()) search.budget.deadline -= (search.budget.deadline - Clock::now()) / kShareOfTimeKept;
     Progress progress(model, status_, prints_text_);
     search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
     search.on_witness = [&](const Findings& so_far) { progress.found(so_far); };

@@ -248,7 +248,10 @@ class Explorer {
 Findings explore(const model::Model& model, SearchOptions options) {
   auto explorer = std::make_unique<Explorer>(model, options);
   Findings findings = explorer->run();
-  if (options.exits_soon && !model::raise_counts(model, findings.observed.gaps)) static_cast<void>(explorer.release());
+  // A search with other counts needs the memory: the next larger one, or the memory check of the one before.
+  const bool is_last = is_budget(findings.capture.bounded_by) ? !model.raised.any()
+                                                              : !model::raise_counts(model, findings.observed.gaps);
+  if (options.exits_soon && is_last) static_cast<void>(explorer.release());
   return findings;
 }
 

@@ -67,6 +67,16 @@ TEST(Constraint, JudgesAStartingStateAndDoesNotLeaveIt) {
   EXPECT_EQ(verdict_of(artifact, "p"), "holds");
 }
 
+TEST(Constraint, StopsAThreadThatAConstructorStarts) {
+  const Json artifact = below_two(R"(static void* tick(void*) { for (;;) ADD(n, 1); }
+struct Clock { pthread_t thread; Clock() { pthread_create(&thread, 0, tick, 0); hit = 0; } };
+static Clock ticking;
+void h() { if (GET(n) == 1) hit = 1; })",
+                                  R"(once("h"), never_hit)");
+  EXPECT_EQ(verdict_of(artifact, "p"), "violated");
+  EXPECT_EQ(artifact["exploration"]["boundedBy"], "constraint");
+}
+
 TEST(Constraint, LeavesACycleWithinItStanding) {
   const Json artifact = below_two("void h(bool counts) { if (counts) ADD(n, 1); }", R"x(once("h").repeats(),
       predicate("moved", cell<int>("n"), [](int n) { return n != 0; }),

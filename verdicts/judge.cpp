@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "interleave/model/approximation.hpp"
+#include "interleave/model/raising.hpp"
 #include "interleave/repair/stale_read.hpp"
 #include "verdicts/claims.hpp"
 #include "verdicts/coverage.hpp"
@@ -124,6 +125,8 @@ class Judge {
                       verdicts::spoiling(memory_gaps_, criteria), true, std::move(if_holds));
     if (added.trace) std::ranges::for_each(*added.trace, [](Step& step) { step.op = 0; });
     added.raised = memory_.model.raised;
+    if (added.raised.any() && added.raised != model_.raised && added.verdict != Verdict::Inconclusive)
+      added.message += fmt::format(" This card's search has {}.", model::describe(added.raised));
     if (added.trace) mark_minor_steps(*added.trace);
     if (added.verdict == Verdict::Violated && memory_.findings.repairs.contains(concern))
       added.hint = hint_for(memory_.findings.repairs.at(concern));

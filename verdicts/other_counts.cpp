@@ -25,7 +25,7 @@ void adopt_traces(Report& report, const Report& other, bool larger) {
     if (!is_decided_by_a_run(card) || own == cards.end() || is_decided_by_a_run(*own) ||
         report.card(std::string(kStale) + own->name) || (!larger && own->verdict != Verdict::Inconclusive))
       continue;
-    if (card.raised != report.raised && card.raised.any())
+    if (card.raised != report.raised && card.raised == other.raised && card.raised.any())
       card.message += fmt::format(" This run has {}.", model::describe(card.raised));
     for (Step& step : *card.trace) {
       const std::string& handler = other.handlers[step.handler];

@@ -10,8 +10,8 @@ std::optional<Raised> raise_counts(const Model& model, const std::set<Gap>& gaps
   const auto is_out_of_reach = [](const Gap& gap) {
     return std::max(gap.shortage.objects, gap.shortage.keys) > kMaxRaised;
   };
-  // What depends on these stays inconclusive, whatever is raised.
-  Criteria lost = 0;
+  // No card that depends on these can be decided by raising a count.
+  Criteria lost = kKept;
   for (const Gap& gap : gaps) lost |= is_out_of_reach(gap) ? gap.criteria : 0;
   Raised raised = model.raised;
   for (const Gap& gap : gaps) {

@@ -32,6 +32,17 @@ test("the overview lists each spec, the worst first, and links to its cards", as
   });
 });
 
+test("the bound names a constraint that held states back, and raised keys", async () => {
+  const window = fixture("acceptance/values/constraint-bounds-counter");
+  await visit(browser, pageOf(window, check(window, "spec.cpp", "fixed.cpp", "--spec", "endless")), (page) =>
+    shows(page.locator(".scope"), "within first-six-frames, 12 states held back"),
+  );
+  const keys = fixture("probes/raised-counts");
+  await visit(browser, pageOf(keys, check(keys, "spec.cpp", "code.cpp", "--spec", "three_keys")), (page) =>
+    shows(page.locator(".scope"), "3 keys"),
+  );
+});
+
 test("submission: a stale read shares its property's frame, which is not a pass", async () => {
   await visit(browser, guardedPage, async (page) => {
     const frame = page.locator(".group.violated");

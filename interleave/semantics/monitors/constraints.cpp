@@ -20,11 +20,27 @@ PropertySet constraints_where(const spec::Declarations& spec, Test test) {
   return found;
 }
 
+/// Properties speak of cells only once set-up has ended, but a thread that it has started can count for ever before.
+class AsIfSetUp final : public Reader {
+ public:
+  explicit AsIfSetUp(Action& action) : action_(action) {}
+
+  Content get(SlotId slot) override {
+    const SlotKey& key = action_.slots[slot].key;
+    const bool ends_setup = key.kind == SlotKey::Kind::Finished && key.first == action_.model.constructors;
+    return ends_setup && !action_.constructs() ? action_.slots.content(model::Value::of(1)) : action_.state.get(slot);
+  }
+
+ private:
+  Action& action_;
+};
+
 PropertySet false_among(Action& action, PropertySet constraints) {
+  AsIfSetUp state(action);
   PropertySet found = 0;
   for (; constraints != 0; constraints &= constraints - 1) {
     const int index = std::countr_zero(constraints);
-    if (action.cells.any(index, action.state, false)) found |= bit(index);
+    if (action.cells.any(index, state, false)) found |= bit(index);
   }
   return found;
 }
