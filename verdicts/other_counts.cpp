@@ -23,8 +23,10 @@ void adopt_traces(Report& report, const Report& other, bool larger) {
     const bool stale = card.name.starts_with(kStale);
     const auto own = std::ranges::find(cards, card.name.substr(stale ? kStale.size() : 0), &Card::name);
     if (!is_decided_by_a_run(card) || own == cards.end() || is_decided_by_a_run(*own) ||
-        report.card(std::string(kStale) + own->name) || (!larger && own->verdict != Verdict::Inconclusive))
+        report.card(std::string(kStale) + own->name))
       continue;
+    const bool may_confuse_keys = card.raised.keys < own->raised.keys && !card.assumed.empty();
+    if (!larger && (own->verdict != Verdict::Inconclusive || may_confuse_keys)) continue;
     if (card.raised != report.raised && card.raised == other.raised && card.raised.any())
       card.message += fmt::format(" This run has {}.", model::describe(card.raised));
     for (Step& step : *card.trace) {

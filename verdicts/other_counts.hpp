@@ -5,8 +5,7 @@
 
 namespace riffle::verdicts {
 
-/// Lets a trace in `other` decide a card that `report` has none for. A search with fewer keys may have confused some,
-/// so only a `larger` one overrules a verdict.
+/// Lets a trace in `other` decide a card that `report` has none for. Only a `larger` search overrules a verdict.
 void adopt_traces(Report& report, const Report& other, bool larger);
 
 /// Tells the cards that wanted more objects or keys why the search with these did not end.
