@@ -24,6 +24,7 @@ def scenario(program: Program) -> str:
     # A stack slot is used again, and the runtime sees no end of a scope. So a shared local moves to the heap.
     source = re.sub(r"Item (l\d+)\((\d)\);", r"const auto \1_home = std::make_unique<Item>(\2); Item& \1 = *\1_home;",
                     program.source)
+    source = re.sub(r"std::vector(?=<int> \w+\{1, 2\}; bool \w+_has_room)", "std::contiguous_vector", source)
     return "\n".join([f"namespace {program.name} {{ namespace std = ::strict; }}", source,
                       f"namespace {program.name} {{", "Service* services;" * program.is_class,
                       f'extern "C" void run_{program.name}() {{', "native::check_memory();",

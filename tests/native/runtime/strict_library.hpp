@@ -70,7 +70,7 @@ class Container {
   auto& element(::std::size_t index) {
     const Reading call(this);
     if (index >= real_.size()) native::fail_memory();
-    return real_[index];
+    return *::std::next(real_.begin(), index);
   }
 
   void erase_node(iterator position) {
@@ -81,7 +81,7 @@ class Container {
 
   void reallocate(::std::size_t capacity) {
     Real fresh;
-    fresh.reserve(capacity);
+    if constexpr (requires { fresh.reserve(capacity); }) fresh.reserve(capacity);
     for (auto& each : real_) fresh.push_back(::std::move(each));
     fresh.swap(real_);
   }
@@ -90,36 +90,36 @@ class Container {
   char* epoch_ = nullptr;
 };
 
-/// After `reserve` it may only grow, or a later element would take the place of a dead one.
-template <class T>
-class vector : public Container<::std::vector<T>> {
+/// It has the least room that the standard promises. By default each element has a block of its own, so that none takes
+/// the place of a dead one. Only `data` needs them side by side, and then it may only grow.
+template <class T, class Real = ::std::list<T>>
+class vector : public Container<Real> {
  public:
-  using vector::Container::Container;
+  vector() = default;
+  vector(::std::initializer_list<T> values) : Container<Real>(values), room_(values.size()) {}
 
   T& operator[](::std::size_t index) { return this->element(index); }
   T* data() { return Reading(this), this->real_.data(); }
 
   void reserve(::std::size_t capacity) {
     const Writing call(this);
-    this->reallocate(reserved_ = capacity);
+    if (capacity > room_) this->reallocate(room_ = capacity);
   }
 
   void push_back(T value) {
     const Writing call(this);
-    if (this->real_.size() >= reserved_) this->reallocate(this->real_.size() + 1);
+    if (this->real_.size() == room_) this->reallocate(++room_);
     this->real_.push_back(::std::move(value));
   }
 
-  void pop_back() {
-    const Writing call(this);
-    const T* last = &this->real_.back();
-    this->real_.pop_back();
-    native::vacate(last, sizeof(T));
-  }
+  void pop_back() { Writing(this), static_cast<void>(this->real_.back()), this->real_.pop_back(); }
 
  private:
-  ::std::size_t reserved_ = 0;
+  ::std::size_t room_ = 0;
 };
+
+template <class T>
+using contiguous_vector = vector<T, ::std::vector<T>>;
 
 /// A queue, so that no element takes the place of a dead one.
 template <class T>
