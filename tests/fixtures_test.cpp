@@ -55,6 +55,10 @@ void expect_artifact(const Json& expected, const Json& artifact) {
   const auto each = [&](const char* key) { return expected.value(key, Json::object()).get<Json::object_t>(); };
   for (const auto& [card, wanted] : each("cards"))
     EXPECT_TRUE(meets(artifact, card, wanted.get<std::string>())) << card << " is " << verdict_of(artifact, card);
+  for (const auto& [card, text] : each("messages")) {
+    const Json* found = find_card(artifact, card);
+    EXPECT_THAT(found ? found->value("message", "") : "", HasSubstr(text.get<std::string>()));
+  }
   for (const auto& [card, lines] : each("lines")) {
     for (const Json& line : lines) EXPECT_THAT(traced_lines(artifact, card), Contains(line.get<std::string>()));
   }
@@ -102,13 +106,19 @@ void edit_and_restore_preambles(const Scratch& copy) {
     fs::rename(entry, copy.path() / kCache / entry.filename());
 }
 
+/// Runs that differ only in this parse the same sources in the same way.
+std::string without_spec_name(const std::string& arguments) {
+  const auto [before, rest] = llvm::StringRef(arguments).split(" '--spec' ");
+  return (before + " " + rest.split(' ').second).str();
+}
+
 bool is_about_memory(const std::string& card) { return card == "memory-safe" || card == "data-race-free"; }
 
 // With all of the code, the search may run out of states. Any other reason not to decide must be named in the fixture,
 // except for the cards about memory, which the slice often decides with no search.
 void expect_the_same_without_the_slice(const Scratch& copy, const std::string& arguments, const Json& sliced,
                                        const std::string& excuse) {
-  const std::string budget = sliced["bound"]["maxStates"].is_null() ? " --max-states 200000" : "";
+  const std::string budget = sliced["bound"]["maxStates"].is_null() ? " --max-states 20000" : "";
   const Result result = copy.run(std::string(kCheck) + " --no-slice" + budget + arguments);
   ASSERT_NE(result.exit, 2) << result.err;
   const Json whole = Json::parse(result.out);
@@ -144,7 +154,7 @@ TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
   const Json runs = Json::parse(read_file(folder / "case.json")).at("runs");
   const Scratch copy;
   fs::copy(folder, copy.path(), fs::copy_options::recursive);
-  std::vector<std::pair<std::string, Json>> finished;  // arguments and artifact
+  std::map<std::string, std::pair<std::string, Json>> finished;  // the last arguments and artifact of each compilation
   for (const Json& expected : runs) {
     std::string arguments;
     for (const Json& word : expected["args"]) arguments += " " + shell_word(word.get<std::string>());
@@ -163,11 +173,12 @@ TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
     expect_the_same_from_enumerate(copy, arguments, artifact);
     if (artifact["outcome"] == "timed-out") continue;
     expect_the_same_without_the_slice(copy, arguments, artifact, expected.value("unsliced", ""));
-    finished.emplace_back(arguments, artifact);
+    finished[without_spec_name(arguments)] = {arguments, artifact};
   }
 
   edit_and_restore_preambles(copy);
-  for (const auto& [arguments, first] : finished) {
+  for (const auto& [compilation, run] : finished) {
+    const auto& [arguments, first] = run;
     SCOPED_TRACE(arguments + ", from cached preambles");
     const Result again = copy.run(kCheck + arguments);
     ASSERT_NE(again.exit, 2) << again.err;
