@@ -10,6 +10,9 @@ namespace riffle::extractor {
 /// On the `alloca` of a local variable or parameter that the user declared, and on a generated global that traces show.
 inline constexpr const char* kVariableMetadata = "riffle.variable";
 
+/// On an allocation: the first such variable that its address is stored in.
+inline constexpr const char* kHolderMetadata = "riffle.holder";
+
 inline llvm::MDNode* variable_metadata(llvm::LLVMContext& context, llvm::StringRef name) {
   return llvm::MDNode::get(context, llvm::MDString::get(context, name));
 }

@@ -240,14 +240,25 @@ bool Slice::finds(Node start, Test enters, Test test, Answers& answers) const {
   return answers[start];
 }
 
-/// Whether the data that a branch just above the block tests comes from shared state.
-bool Slice::computed_from_shared(const BasicBlock& block) const {
+/// Whether the data that a branch just above the block tests comes from such an input.
+bool Slice::tests(const BasicBlock& block, Test input, Answers& answers) const {
   return std::ranges::any_of(flow_.of(block)->controllers, [&](const BasicBlock* controller) {
     return finds(
         {Kind::Decision, controller},
-        [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; },
-        [&](Node node) { return is_shared_input(node); }, from_shared_);
+        [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; }, input, answers);
   });
+}
+
+bool Slice::computed_from_shared(const BasicBlock& block) const {
+  return tests(block, [&](Node node) { return is_shared_input(node); }, from_shared_);
+}
+
+/// The same for shared memory that no handler changes.
+bool Slice::computed_from_shared_memory(const BasicBlock& block) const {
+  const auto shared = [&](Node node) {
+    return node.first == Kind::Range && memory_.shared(range_of(node).place.object);
+  };
+  return tests(block, shared, from_shared_memory_);
 }
 
 bool Slice::comes_from_shared(const llvm::Value& value) const {

@@ -74,12 +74,15 @@ Hazards::Hazards(Program& program, const PointsTo& points_to, const Flow& flow, 
       flow_(flow),
       memory_(memory),
       running_(running),
-      locksets_(points_to, flow, roots) {
+      crosses_threads_(points_to.shared_objects(PointsTo::ThreadLocals::Private)),
+      locksets_(points_to, flow, roots),
+      null_pointers_(points_to, flow, memory) {
   for (const llvm::Function* function : running) {
     for (const Instruction& instruction : llvm::instructions(*function)) {
       if (flow.runs(instruction)) add_uses(instruction);
     }
   }
+  find_bounds();
   find_loans();
   find_deaths();
   if (!checks_.empty()) seen_by_declared_.reset();
@@ -89,6 +92,7 @@ Hazards::Hazards(Program& program, const PointsTo& points_to, const Flow& flow, 
 // A library's own globals, such as std::cout, are its own to guard.
 bool Hazards::is_tracked(AbstractObjectId object) const {
   const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(points_to_.origin(object));
+  if (global && global->isThreadLocal() && !crosses_threads_[object]) return false;
   if (!global || !memory_.shared(object))
     return memory_.shared(object) && llvm::isa<Instruction>(points_to_.origin(object));
   const auto described = program_.catalog.globals.find(global->getName().str());
@@ -162,6 +166,16 @@ bool Hazards::is_mortal(const Use& use) const {
   return any_use(use, [](const Use& other) { return other.kind == Use::Kind::Death; });
 }
 
+// A loan can go past the end of a vector that only set-up has filled.
+void Hazards::find_bounds() {
+  for (const llvm::Function* function : points_to_.functions()) {
+    for (const Instruction& instruction : llvm::instructions(*function)) {
+      if (!is(instruction, Intrinsic::Life) || event_of(instruction) != LifeEvent::Bound) continue;
+      for (const Place& place : points_to_.places(*instruction.getOperand(0))) bounded_.insert(place.object);
+    }
+  }
+}
+
 // A loan from a private container matters too if the loan itself goes to another thread.
 void Hazards::find_loans() {
   for (const auto& [lend, borrowers] : borrowers_) {
@@ -173,7 +187,8 @@ void Hazards::find_loans() {
       return use.kind == Use::Kind::Invalidation || use.kind == Use::Kind::Death || (!in_place && use.writes);
     };
     for (const Place& lender : points_to_.places(*lend->getArgOperand(1))) {
-      if (!(travels || memory_.shared(lender.object)) || !any_use({lender}, spoils)) continue;
+      if (!(travels || memory_.shared(lender.object))) continue;
+      if (!bounded_.contains(lender.object) && !any_use({lender}, spoils)) continue;
       watched_lenders_.insert(lender.object);
       checks_[lend].life = true;
       for (const Instruction* borrower : borrowers) checks_[borrower].life = true;
@@ -251,11 +266,11 @@ void Hazards::keep_events(Slice& slice) {
   }
 }
 
-bool Hazards::is_never_set(const llvm::Value& pointer) const {
-  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&pointer);
-  return load && points_to_.places(pointer).empty() &&
-         std::ranges::any_of(points_to_.places(*load->getPointerOperand()),
-                             [&](const Place& place) { return memory_.shared(place.object); });
+std::vector<Place> Hazards::sources_of_pointers(const Instruction& instruction) const {
+  std::vector<Place> places;
+  for (const llvm::Value* pointer : pointers_of(instruction))
+    llvm::append_range(places, null_pointers_.sources(*pointer).value_or(std::vector<Place>()));
+  return places;
 }
 
 // The models use only pointers that they know to be set. What the program hands them is checked at the call.
@@ -268,7 +283,7 @@ void Hazards::check_pointers(Slice& slice) {
       for (const llvm::Value* pointer : pointers_of(instruction)) {
         const llvm::Value* base = llvm::getUnderlyingObject(pointer, 0);
         if (llvm::isa<llvm::AllocaInst, llvm::Constant>(base) ||
-            !(is_never_set(*base) || slice.comes_from_shared(*base)))
+            !(slice.comes_from_shared(*base) || null_pointers_.may_be_shared_null(*base)))
           continue;
         checks_[&instruction].null = true;
         seen_by_declared_.reset();
@@ -277,8 +292,25 @@ void Hazards::check_pointers(Slice& slice) {
   }
 }
 
+// Memory that the model does not hold has no life to end. If other threads may know it, the machine makes that a gap.
+void Hazards::check_outside_frees() {
+  for (const llvm::Function* function : running_) {
+    for (const Instruction& instruction : llvm::instructions(*function)) {
+      if (!flow_.runs(instruction) || !is(instruction, Intrinsic::Life) || event_of(instruction) != LifeEvent::Free)
+        continue;
+      const llvm::Value& pointer = *instruction.getOperand(0);
+      const std::vector<Place> places = points_to_.places(pointer);
+      if (std::ranges::count(places, PointsTo::kForeign, &Place::object) == 0) continue;
+      if (const auto sources = null_pointers_.sources(pointer); sources && sources->empty()) continue;
+      checks_[&instruction].null = true;
+      seen_by_declared_.reset();
+    }
+  }
+}
+
 void Hazards::add_to(Slice& slice) {
   check_pointers(slice);
+  check_outside_frees();
   keep_events(slice);
   for (const auto& [instruction, checks] : checks_) {
     // A race inside a library can break any of its invariants.

@@ -3,12 +3,14 @@
 //
 // An access may race if it overlaps another one in an object that is shared, one of the two writes, one is plain, and
 // no lock keeps them apart. It may find its object dead if code that runs ends a life there, or if it goes through a
-// loan whose lender that code invalidates. Its pointer may be null if that is computed from state which threads change.
+// loan whose lender that code invalidates. Its pointer may be null if that is computed from state which threads change,
+// or is read from shared state that may hold a null.
 #pragma once
 
 #include <llvm/ADT/MapVector.h>
 
 #include "extractor/analysis/locksets.hpp"
+#include "extractor/analysis/null_pointers.hpp"
 #include "extractor/analysis/slice.hpp"
 
 namespace riffle::extractor {
@@ -25,6 +27,8 @@ class Hazards {
   model::Checks checks(const llvm::Instruction& instruction) const { return checks_.lookup(&instruction); }
   /// For an access that may race: the lock that most of those which it conflicts with hold, and it does not.
   std::optional<Place> missing_guard(const llvm::Instruction& instruction) const;
+  /// For an access whose pointer may be null: where in shared memory that is read.
+  std::vector<Place> sources_of_pointers(const llvm::Instruction& instruction) const;
   /// See Model::seen_by_declared.
   std::optional<model::Criteria> seen_by_declared() const { return seen_by_declared_; }
   /// The calls that change a container which runs as its library's code, so that invalidations go unseen.
@@ -49,23 +53,27 @@ class Hazards {
   void add_use(const llvm::Instruction& instruction, const llvm::Value& pointer, Use use);
   bool is_tracked(AbstractObjectId object) const;
   bool any_use(const Use& near, llvm::function_ref<bool(const Use&)> test) const;
-  bool is_never_set(const llvm::Value& pointer) const;
   bool is_mortal(const Use& use) const;
   void find_races();
+  void find_bounds();
   void find_loans();
   void find_deaths();
   void keep_events(Slice& slice);
   void check_pointers(Slice& slice);
+  void check_outside_frees();
 
   Program& program_;
   const PointsTo& points_to_;
   const Flow& flow_;
   const Memory& memory_;
   const Slice::Functions& running_;
+  std::vector<bool> crosses_threads_;  // by object
   Locksets locksets_;
+  NullPointers null_pointers_;
   std::map<AbstractObjectId, Users> uses_;
   llvm::MapVector<const llvm::CallBase*, llvm::SetVector<const llvm::Instruction*>>
-      borrowers_;  // by the call that lends
+      borrowers_;                       // by the call that lends
+  std::set<AbstractObjectId> bounded_;  // the blocks of vectors
   std::set<AbstractObjectId> watched_lenders_;
   llvm::MapVector<const llvm::Instruction*, model::Checks> checks_;
   llvm::DenseMap<const llvm::Instruction*, std::map<Place, std::size_t>> rival_guards_;

@@ -230,10 +230,11 @@ std::vector<Place> PointsTo::stored_in(const Place& place, std::int64_t size) co
 }
 
 // For each object, whether pointers lead to it from one of the roots or from a global that is not constant.
-std::vector<bool> PointsTo::reachable(std::vector<AbstractObjectId> roots) const {
+std::vector<bool> PointsTo::reachable(std::vector<AbstractObjectId> roots, ThreadLocals locals) const {
   for (AbstractObjectId id = 0; id < objects_.size(); ++id) {
     const auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(objects_[id].origin);
-    if (global && !global->isConstant() && !global->hasMetadata(kRuntimeMetadata)) roots.push_back(id);
+    if (!global || global->isConstant() || global->hasMetadata(kRuntimeMetadata)) continue;
+    if (locals == ThreadLocals::Global || !global->isThreadLocal()) roots.push_back(id);
   }
   std::vector<bool> reached(objects_.size());
   while (!roots.empty()) {
@@ -248,12 +249,12 @@ std::vector<bool> PointsTo::reachable(std::vector<AbstractObjectId> roots) const
   return reached;
 }
 
-std::vector<bool> PointsTo::shared_objects() const {
+std::vector<bool> PointsTo::shared_objects(ThreadLocals locals) const {
   std::vector<AbstractObjectId> roots;
   for (const Value* argument : spawn_arguments_) {
     for (const Place& place : places(*argument)) roots.push_back(place.object);
   }
-  return reachable(std::move(roots));
+  return reachable(std::move(roots), locals);
 }
 
 std::vector<bool> PointsTo::public_objects() const {

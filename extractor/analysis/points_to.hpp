@@ -72,8 +72,10 @@ class PointsTo {
   const llvm::Value* origin(AbstractObjectId object) const { return objects_[object].origin; }
   /// Whether it stands for no memory, but marks the pointers that one call has lent.
   bool is_loan(AbstractObjectId object) const { return objects_[object].loan; }
+  /// Whether a thread_local counts as a global, which it must where a thread serves one request after another.
+  enum class ThreadLocals : std::uint8_t { Global, Private };
   /// For each object, whether a global or another thread can lead to it.
-  std::vector<bool> shared_objects() const;
+  std::vector<bool> shared_objects(ThreadLocals locals = ThreadLocals::Global) const;
   /// Likewise, whether a global, a parameter or memory that the model does not hold can.
   std::vector<bool> public_objects() const;
   /// Where the pointers that are stored in a range may point.
@@ -133,7 +135,7 @@ class PointsTo {
   void expose(const llvm::Value& pointer);
   void add_arithmetic(unsigned opcode, const llvm::Value& number, const llvm::Value& other,
                       std::function<void(const Place&)> result);
-  std::vector<bool> reachable(std::vector<AbstractObjectId> roots) const;
+  std::vector<bool> reachable(std::vector<AbstractObjectId> roots, ThreadLocals locals = ThreadLocals::Global) const;
   bool add_dispatch(llvm::CallBase& call, llvm::ArrayRef<const llvm::Value*> arguments);
   void add_call(llvm::CallBase& call);
   void add_primitive(llvm::CallBase& call);

@@ -154,6 +154,14 @@ Precondition Slice::precondition(const Instruction& assertion) const {
   if (condition.tests().empty()) {
     // Its condition is known to be false. Unless that is how it was written, as `assert(false)` is, it has failed.
     if (assertion.getMetadata(kTestedMetadata)) return {};
+    // A model's check is excused by the values that it tests, and not by those that led to the call.
+    if (memory_.checks_memory() && primitive_of(assertion)->memory_error) {
+      const auto tested = [&](Test input) {
+        Answers answers;
+        return tests(*assertion.getParent(), input, answers);
+      };
+      return {.whole = tested(given) || tested(unset), .guessed = tested(computed)};
+    }
     return {.whole = leads_there(given) || leads_there(unset), .guessed = leads_there(computed)};
   }
 

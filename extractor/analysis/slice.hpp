@@ -152,7 +152,9 @@ class Slice {
   bool finds(Node start, Test enters, Test test, Answers& answers) const;
   bool is_shared_input(Node node) const;
   bool is_unknown_input(Node node) const;
+  bool tests(const llvm::BasicBlock& block, Test input, Answers& answers) const;
   bool computed_from_shared(const llvm::BasicBlock& block) const;
+  bool computed_from_shared_memory(const llvm::BasicBlock& block) const;
 
   const PointsTo& points_to_;
   const Flow& flow_;
@@ -166,6 +168,7 @@ class Slice {
   mutable Ranges ranges_;  // those that are read
   mutable llvm::DenseMap<Node, std::vector<Node>> edges_;
   mutable Answers from_shared_;
+  mutable Answers from_shared_memory_;
   mutable Answers from_unknown_;
   mutable Answers led_to_by_shared_;
   llvm::DenseMap<Node, model::Criteria> marks_;

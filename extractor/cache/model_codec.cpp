@@ -33,7 +33,7 @@ RIFFLE_MEMBERS(model::Shortage, objects, keys)
 RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect, subject, only_values, shortage)
 RIFFLE_MEMBERS(model::Checks, race, life, null)
 RIFFLE_MEMBERS(model::Site, at, user, in_loop, writes_cell, op, criteria, action, subjects, callees, checks,
-               missing_guard)
+               missing_guard, pointer, verb)
 RIFFLE_MEMBERS(model::ValueType, kind, size, enumerators)
 RIFFLE_MEMBERS(model::Unknown, name, type, domain, argument_of, doubt)
 RIFFLE_MEMBERS(model::Offsets, offset, stride, end)

@@ -41,7 +41,9 @@ const model::Assumed kLibraryThrows{
     "Exceptions",
     "The standard library throws only where it checks an index, a number, a pattern, a format, a locale or a file."};
 const model::Assumed kFreshThreads{
-    "Threads", "Each request, or each worker's first, finds its thread_local variables as a new thread would."};
+    "Threads",
+    "Each request, or each worker's first, finds its thread_local variables as a new thread would, and they outlive "
+    "it."};
 const model::Assumed kSequential{"The spec", "Memory is sequentially consistent, as the spec says."};
 const model::Assumed kNoTimeouts{"The spec", "Timed waits never time out, as the spec says."};
 const model::Assumed kClosedWorld{"The spec", "No code runs but the handlers and constructors, as the spec says."};

@@ -1,12 +1,15 @@
 #include "extractor/lower/lowering.hpp"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include <algorithm>
 
 #include "extractor/lower/names.hpp"
 #include "extractor/lower/outside_text.hpp"
+#include "extractor/prepare/lifetimes.hpp"
+#include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/type_infos.hpp"
 #include "extractor/variable_names.hpp"
 
@@ -18,6 +21,7 @@ using ObjectKind = model::Object::Kind;
 namespace {
 
 constexpr std::int64_t kUnknownExtent = 1 << 20;
+constexpr std::size_t kMaxListedNames = 3;
 
 }  // namespace
 
@@ -41,6 +45,19 @@ std::string Lowering::name_of(const llvm::Value& origin) {
     return held->second;
   const auto [at, user] = locate(*instruction);
   return user ? fmt::format("the object made at {}:{}", at.file, at.line) : "an object of the library's";
+}
+
+std::string Lowering::names_of(llvm::ArrayRef<Place> places) {
+  std::set<std::string> names;
+  for (const Place& place : places) {
+    const std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, place);
+    const llvm::Value* origin = analysis_.points_to.origin(place.object);
+    const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(origin);
+    // What an unset pointer leads to is of no interest.
+    if (made && text_of(*made, kFreshMetadata) == "blank") continue;
+    if (field || origin) names.insert(field ? field->name : name_of(*origin));
+  }
+  return names.size() <= kMaxListedNames ? llvm::join(names, " or ") : "";
 }
 
 model::ObjectId Lowering::object(const llvm::Value& origin) {
@@ -144,6 +161,8 @@ model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop,
                    .criteria = analysis_.slice.of(instruction) | analysis_.slice.of_access(instruction)};
   if (analysis_.hazards) {
     site.checks = analysis_.hazards->checks(instruction);
+    site.verb = text_of(instruction, kVerbMetadata);
+    if (site.checks.null) site.pointer = names_of(analysis_.hazards->sources_of_pointers(instruction));
     if (const std::optional<Place> guard = analysis_.hazards->missing_guard(instruction)) {
       const std::optional<model::Field> field = name_field(*guard);
       site.missing_guard =

@@ -44,6 +44,8 @@ class Lowering {
  private:
   void lay_out(const llvm::Constant& value, std::int64_t offset, model::Bytes& bytes);
   std::string name_of(const llvm::Value& origin);
+  /// As "a or b". Empty if they are too many to be of help.
+  std::string names_of(llvm::ArrayRef<Place> places);
   /// Registers the field there, if it has a name.
   std::optional<model::Field> name_field(const Place& place);
 

@@ -5,10 +5,14 @@
 
 #include <algorithm>
 
+#include "extractor/analysis/slice.hpp"
 #include "extractor/bind/types.hpp"
+#include "extractor/variable_names.hpp"
 
 namespace riffle::extractor {
 namespace {
+
+constexpr std::int64_t kMaxCopiedForNames = 256;
 
 struct Found {
   std::string name;
@@ -55,6 +59,39 @@ Found find_name(const Catalog& catalog, const Memory& memory, const Place& place
   return best;
 }
 
+struct Holding {
+  Place holder;
+  std::vector<Place> held;
+};
+
+std::vector<Holding> find_holdings(const PointsTo& points_to, const Memory& memory) {
+  std::vector<Holding> holdings;
+  std::set<Place> seen;
+  for (const llvm::Function* function : points_to.functions()) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      if (!written_through(instruction) && !llvm::isa<llvm::StoreInst>(instruction)) continue;
+      for (const Access& access : memory.accesses(instruction)) {
+        const bool is_copy = llvm::isa<llvm::MemTransferInst>(instruction);
+        const std::int64_t copied = is_copy ? std::min(size_of_access(instruction), kMaxCopiedForNames) : 0;
+        for (std::int64_t at = 0; access.writes && access.size >= 8 && (at == 0 || at < copied); at += 8) {
+          const Place holder = access.place.moved(at);
+          if (seen.insert(holder).second) holdings.push_back({holder, points_to.stored_in(holder, 8)});
+        }
+      }
+    }
+  }
+  std::erase_if(holdings, [](const Holding& holding) { return holding.held.empty(); });
+  return holdings;
+}
+
+/// For what a pointer leads to that lies in an object, and has no name of its own.
+std::string name_behind(const std::string& object, const Place& holder) {
+  constexpr std::string_view kPart = "a part of ";
+  if (object.starts_with(kPart)) return object;
+  const bool is_whole = holder.offsets.offset == 0 || object.ends_with("[]");
+  return is_whole && object.find(' ') == std::string::npos ? "*" + object : std::string(kPart) + object;
+}
+
 }  // namespace
 
 std::optional<model::Field> field_at(const Catalog& catalog, const Memory& memory, const Place& place) {
@@ -72,22 +109,31 @@ std::optional<model::Field> field_at(const Catalog& catalog, const Memory& memor
   return field;
 }
 
+// Fields and globals come first, as all threads know them. Then come local variables, and then what those lead to.
 std::map<AbstractObjectId, std::string> names_by_holder(const Catalog& catalog, const PointsTo& points_to,
                                                         const Memory& memory) {
+  const std::vector<Holding> holdings = find_holdings(points_to, memory);
   std::map<AbstractObjectId, std::string> names;
-  for (const llvm::Function* function : points_to.functions()) {
-    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
-      const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
-      if (!store || !carries_pointers(store->getValueOperand()->getType())) continue;
-      for (const Place& holder : points_to.places(*store->getPointerOperand())) {
-        const Found found = memory.shared(holder.object) ? find_name(catalog, memory, holder) : Found();
-        if (found.name.empty()) continue;
-        const Family family = unwrapped(catalog, *found.around).family;
-        const std::string name = family == Family::Sequence || family == Family::Map ? found.name + "[]"
-                                 : family == Family::SharedPointer && !found.type    ? "the owners of " + found.name
-                                                                                     : "*" + found.name;
-        for (const Place& held : points_to.places(*store->getValueOperand())) names.try_emplace(held.object, name);
-      }
+  for (const auto& [holder, held] : holdings) {
+    const Found found = memory.shared(holder.object) ? find_name(catalog, memory, holder) : Found();
+    if (found.name.empty()) continue;
+    const Family family = unwrapped(catalog, *found.around).family;
+    const std::string name = family == Family::Sequence || family == Family::Map ? found.name + "[]"
+                             : family == Family::SharedPointer && !found.type    ? "the owners of " + found.name
+                                                                                 : "*" + found.name;
+    for (const Place& place : held) names.try_emplace(place.object, name);
+  }
+  for (AbstractObjectId object = 0; object < points_to.objects(); ++object) {
+    const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(points_to.origin(object));
+    if (!made) continue;
+    if (made->hasMetadata(kHolderMetadata)) names.try_emplace(object, "*" + text_of(*made, kHolderMetadata).str());
+    if (!variable_name(*made).empty()) names[object] = variable_name(*made);
+  }
+  for (std::size_t named = 0; std::exchange(named, names.size()) != names.size();) {
+    for (const auto& [holder, held] : holdings) {
+      const auto outer = names.find(holder.object);
+      if (outer == names.end()) continue;
+      for (const Place& place : held) names.try_emplace(place.object, name_behind(outer->second, holder));
     }
   }
   return names;

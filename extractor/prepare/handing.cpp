@@ -7,6 +7,7 @@
 
 #include "extractor/bind/types.hpp"
 #include "extractor/mutable_members.hpp"
+#include "extractor/prepare/c_resources.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/stubs.hpp"
@@ -95,6 +96,7 @@ void hand(Builder& builder, Value* call, Handed what, Value* address, std::int64
 // What an object leads to is handed over with it: through a callable, a smart pointer, a span or a plain struct.
 void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
   const Type& type = catalog_.type(key);
+  if (is_c_stream(type)) return;
   const auto probe = [&](Value* function, Value* closure) {
     if (handing.call) emit(builder, "probe", nullptr, {handing.call, function, closure});
   };
@@ -223,6 +225,8 @@ void Stubs::touch(Builder& builder, Value* address, const Type& pointer, std::in
 
 void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, const Handing& handing) {
   const Type& pointee = catalog_.type(pointer.element);
+  if (program_.checks_memory() && is_c_stream(pointee))
+    return use_c_stream(builder, address, *handing.callee, /*surely=*/handing.call && handing.depth == 0);
   const bool buffer = !pointer.reference && pointee.kind != Kind::Record;
   const bool array = handing.counted && !pointer.reference &&
                      !contains(catalog_, pointer.element, [&](const TypeKey& key, const Type& part) {

@@ -52,6 +52,8 @@ Instruction* after(CallBase& call) {
 // The pointer is lost to sight inside a model, or in a function with no body.
 void check_references(Program& program, CallBase& call) {
   const llvm::Function* callee = direct_callee(call);
+  if (call.isIndirectCall() && !call.hasFnAttr(kVirtualCall))
+    Builder(program, &call).touch(call.getCalledOperand(), 0, 0);
   const Function* described = callee ? program.described(*callee) : nullptr;
   if (!described || (described->user && !callee->isDeclaration())) return;
   for (unsigned index = 0; index < call.arg_size(); ++index) {
@@ -139,6 +141,18 @@ void drop_marks_of_private_locals(llvm::Function& function) {
     if (llvm::isa<llvm::AllocaInst>(local) && find_marks(local, marks)) llvm::append_range(dropped, marks);
   }
   for (Instruction* mark : dropped) mark->eraseFromParent();
+}
+
+void end_thread_locals(Program& program, Instruction& before) {
+  const auto is_taken = [](llvm::User* address) {
+    std::vector<Instruction*> marks;
+    return !llvm::isa<Instruction>(address) || !find_marks(*address, marks);
+  };
+  Builder builder(program, &before);
+  for (llvm::GlobalVariable& global : program.module.globals()) {
+    if (global.isThreadLocal() && !global.hasMetadata(kRuntimeMetadata) && llvm::any_of(global.users(), is_taken))
+      builder.change_life(LifeEvent::End, builder.CreateThreadLocalAddress(&global), model::kWholeObject);
+  }
 }
 
 void end_locals(Program& program, llvm::Function& function) {

@@ -7,6 +7,10 @@ namespace riffle::extractor {
 
 /// On an access that riffle's own code makes, and the program does not.
 inline constexpr const char* kBookkeepingMetadata = "riffle.bookkeeping";
+/// On a model's load that is the first use in an operation of the program's: what that does, such as "locked".
+inline constexpr const char* kVerbMetadata = "riffle.verb";
+/// On an allocation that the program may read before it writes there.
+inline constexpr const char* kZeroedMetadata = "riffle.zeroed";
 
 /// Removes the markers of scopes, where no card needs them.
 void drop_scopes(llvm::Function& function);
@@ -20,6 +24,8 @@ void mark_bookkeeping(llvm::Function& generated);
 void drop_marks_of_private_locals(llvm::Function& function);
 /// For a function of the user's that has its final form: the locals that are still in memory die as it is left.
 void end_locals(Program& program, llvm::Function& function);
+/// Ends the running thread's copy of each thread_local whose address is taken.
+void end_thread_locals(Program& program, llvm::Instruction& before);
 /// Whether the instruction is one of those marks.
 bool is_mark(const llvm::Instruction& instruction);
 

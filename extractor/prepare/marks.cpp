@@ -145,6 +145,16 @@ void mark_derived(llvm::Function& function) {
   }
 }
 
+void mark_holders(llvm::Function& function) {
+  for (Instruction& instruction : llvm::instructions(function)) {
+    auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+    auto* made = store ? llvm::dyn_cast<Instruction>(store->getValueOperand()->stripInBoundsOffsets()) : nullptr;
+    if (!made || !is(*made, Intrinsic::Allocate) || made->hasMetadata(kHolderMetadata)) continue;
+    const llvm::StringRef name = variable_name(*store->getPointerOperand()->stripPointerCasts());
+    if (!name.empty()) set_text(*made, kHolderMetadata, name);
+  }
+}
+
 void mark_tested_assertions(llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     const auto tests = [&](const llvm::BasicBlock* from) {

@@ -25,6 +25,8 @@ void unset_locals(Program& program, llvm::Function& function);
 /// If the function is a declared handler, or a lambda that only calls one: ends a thread of set-up that starts in it,
 /// since the handler's instances stand in for that thread.
 void retire_at_handler(Program& program, llvm::Function& function);
+/// Gives kHolderMetadata to allocations. Call it while the variables are still in memory.
+void mark_holders(llvm::Function& function);
 void mark_tested_assertions(llvm::Function& function);
 void mark_virtual_calls(llvm::Function& function);
 /// Gives the models' own thread_local variables kRuntimeMetadata.

@@ -174,6 +174,7 @@ Preparer::Preparer(Program& program, Stubs& stubs) : program_(program), stubs_(s
 
 void Preparer::simplify(llvm::Function& function) {
   if (has_locals(function)) {
+    if (states_[&function].user) mark_holders(function);
     if (program_.checks_memory()) drop_marks_of_private_locals(function);
     llvm::SROAPass(llvm::SROAOptions::PreserveCFG).run(function, analyses_);
     analyses_.clear();
@@ -241,6 +242,7 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   const bool coroutine = function.isPresplitCoroutine();
   if (coroutine) split_coroutine(program_, function);
   start_eager_coroutines(program_, function);
+  mark_virtual_calls(function);
   if (state.user) unset_locals(program_, function);
   if (state.user) retire_at_handler(program_, function);
   if (program_.checks_memory() && state.user) mark_lives(program_, function, coroutine);
@@ -248,7 +250,6 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
       !program_.representations.modelled(described->alternative->group))
     mark_special_member(program_, function);
   if (program_.checks_memory() && !state.had_body) mark_bookkeeping(function);
-  mark_virtual_calls(function);
   rewrite_runtime_calls(program_, function);
   keep_buffer_bounds(function);
   mark_tested_assertions(function);

@@ -318,8 +318,12 @@ class Rewriter {
     if (is_replaced(name) || ((is_new(name) || is_delete(name)) && forward_to_replacement(call, name))) return;
     note_memory(*callee);
     Builder builder(program_, &call);
-    if (allocates(name)) return replace_call(call, builder.allocate());
-    if (program_.checks_memory() && (name == "free" || is_delete(name)))
+    if (allocates(name)) {
+      auto* object = llvm::cast<llvm::Instruction>(builder.allocate());
+      if (name == "calloc") set_text(*object, kZeroedMetadata, "yes");
+      return replace_call(call, object);
+    }
+    if (program_.checks_memory() && (name == "free" || name == "munmap" || is_delete(name)))
       builder.change_life(model::LifeEvent::Free, call.getArgOperand(0), 0);
     if (does_nothing(name)) return replace_call(call, nullptr);
     if (name == "_ZSt9terminatev" || name == "__clang_call_terminate" || name == "__cxa_call_unexpected")

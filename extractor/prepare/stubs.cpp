@@ -8,6 +8,7 @@
 
 #include "extractor/bind/types.hpp"
 #include "extractor/library/candidates.hpp"
+#include "extractor/prepare/c_resources.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/frames.hpp"
@@ -45,6 +46,18 @@ bool library_may_throw(llvm::StringRef name, const Catalog& catalog) {
 const model::Assumed kReplaced{"Calls", "{function} does nothing{but what it returns}, as the spec says."};
 const model::Wider kComposedText{"Strings", "This depends on the letters that {function} wrote, which are not known."};
 const model::Assumed kDistinctArguments{"Objects", "The parameters of {handler} refer to different objects."};
+
+const model::Assumed kStaysValid{"Lifetimes",
+                                 "What {function} hands out is still valid when it is used, and its uses do not race."};
+
+/// Whether it gives a way into an object of a standard class that has no model, as `wstring::c_str` does.
+bool hands_out_contents(const Function& function, const Catalog& catalog) {
+  static const llvm::StringSet<> kAccessors{"c_str",  "data",  "native", "view", "begin",     "cbegin",
+                                            "rbegin", "front", "back",   "at",   "operator[]"};
+  return function.standard && function.role == Role::Method && function.has_signature &&
+         !is_scalar(catalog.type(function.result)) &&
+         kAccessors.contains(llvm::StringRef(function.name).rsplit("::").second);
+}
 
 /// Whether two parameters could refer to one object that the function may write, where riffle makes two.
 bool may_alias(const Function& function, const Catalog& catalog, Population& population) {
@@ -174,6 +187,10 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
     call = builder.getInt64(program_.outside.size() - 1);
     if (user) emit(builder, "outside", nullptr, {call});
   }
+  const bool sees_lives = program_.checks_memory() && !described.user;
+  if (sees_lives && write_release(builder, described)) return;
+  if (sees_lives && hands_out_contents(described, catalog_))
+    program_.assumptions.insert(kStaysValid.sentence(described.name));
   const std::size_t first_unknown = program_.unknowns.size();
   for (std::size_t index = 0; described.has_signature && index < described.parameters.size(); ++index) {
     hand_parameter(builder, function, described, index, call);
@@ -191,7 +208,7 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
   if (described.may_throw && (user || !described.standard || library_may_throw(described.name, catalog_))) {
     may_throw(builder, shown_name(described), false);
   }
-  write_result(builder, function, described, nullptr);
+  if (!sees_lives || !write_allocation(builder, described)) write_result(builder, function, described, nullptr);
 }
 
 void Stubs::define(llvm::Function& function) {

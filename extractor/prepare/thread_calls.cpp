@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "extractor/prepare/lifetimes.hpp"
 #include "extractor/prepare/rewriting.hpp"
 #include "interleave/model/approximation.hpp"
 
@@ -108,6 +109,15 @@ void rewrite(Program& program, CallBase& call) {
     return replace_call(call, builder.getInt32(program.mentions(symbol) ? 1 : 0));
   if (name == "__riffle_errno" || (name == "__errno_location" && keeps_errno(program)))
     return replace_call(call, errno_location(builder));
+  if (name == "__riffle_end_thread_locals") {
+    if (program.checks_memory()) end_thread_locals(program, call);
+    return replace_call(call, nullptr);
+  }
+  if (StringRef verb; name == "__riffle_read_to_be" && llvm::getConstantStringInfo(call.getArgOperand(1), verb)) {
+    Instruction* read = builder.CreateLoad(call.getType(), call.getArgOperand(0));
+    set_text(*read, kVerbMetadata, verb);
+    return replace_call(call, read);
+  }
   if (name == "__riffle_probe_at_thread_end" || name == "__riffle_skip") {
     program.outside.push_back({name == "__riffle_skip" ? "The library's code, which would call yours,"
                                                        : "The end of a thread, which destroys this thread_local,",

@@ -7,6 +7,7 @@
 #include "extractor/bind/overrides.hpp"
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
+#include "extractor/prepare/c_resources.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/objects.hpp"
 #include "extractor/writers/conversions.hpp"
@@ -245,9 +246,11 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       contains(catalog_, type.element, leads_on))
     program_.assumptions.insert(kUnseenElements.sentence());
   switch (type.family) {
-    case Family::Text:
-      return builder.unseen_store(builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)}),
-                                  address);
+    case Family::Text: {
+      Value* token = builder.unknown(word, {name, {ValueType::Kind::Text}, Domain::of_width(64)});
+      if (blank) set_text(*llvm::cast<llvm::Instruction>(token), kBlankMetadata, "yes");
+      return builder.unseen_store(token, address);
+    }
     case Family::Sequence:
       if (blank) return;
       builder.unseen_store(builder.unknown(word, {"the length of " + name, {}, Domain::between(0, layout::kMaxLength)}),
@@ -374,7 +377,7 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     fill_array(builder, address, type, name, options);
   } else if (type.awaitable && type.size >= 8) {
     builder.unseen_store(builder.getInt64(layout::kOutsideAwaitable), address);
-  } else if (type.kind != Kind::Record) {
+  } else if (type.kind != Kind::Record || is_c_stream(type)) {
     builder.forget(address, type.size);
   } else if (type.family != Family::None && type.family != Family::Atomic && type.family != Family::UniquePointer &&
              type.family != Family::Map) {

@@ -89,10 +89,12 @@ bool concerns_whole(const Operation::Request& request) {
   return redeem && redeem->lending == model::Lending::InPlace && redeem->lender.bits < model::kShadowBase;
 }
 
-std::string tell(const Fault& fault, const Operation::Request& request, const Use& use, const model::Model& model,
+std::string tell(const Fault& fault, const Operation& operation, const Use& use, const model::Model& model,
                  model::ObjectId origin) {
   const model::Object& object = model.objects[origin];
-  const char* verb = verb_of(request, use);
+  const Operation::Request& request = operation.request;
+  const std::string& given = model.sites[operation.site].verb;
+  const std::string verb = given.empty() ? verb_of(request, use) : given;
   const std::string name =
       concerns_whole(request) ? object.name : model::name_in_source(model, origin, use.address.bits);
   const Location& since = model.sites[fault.since].at;
@@ -100,7 +102,10 @@ std::string tell(const Fault& fault, const Operation::Request& request, const Us
   if (fault.kind == Fault::Kind::PastTheEnd) return fmt::format("an element past the end of {} is used", object.name);
   if (fault.kind == Fault::Kind::Invalidated)
     return fmt::format("a pointer, reference or iterator into {} is used, which became invalid{}", name, where);
-  return fmt::format("{} is {} after {} {}{}{}", name, verb, name == object.name ? "it" : object.name,
+  const model::Field* field = model.field_at(origin, use.address.bits).first;
+  const bool alone =
+      name == object.name || (fault.kind == Fault::Kind::Destroyed && field && fault.size <= field->size);
+  return fmt::format("{} is {} after {} {}{}{}", name, verb, alone ? "it" : object.name,
                      fault.kind == Fault::Kind::Freed ? "was freed" : "died", where,
                      object.born_at.known() ? "; it was made at " + object.born_at.str() : "");
 }
@@ -123,8 +128,8 @@ Loan Loan::unpack(const Bytes& bytes) {
 
 std::optional<Use> use_of(const Operation::Request& request) { return std::visit(UseOf{}, request); }
 
-LifeOutcome apply(model::Life& life, const Operation::Request& request, const model::Model& model,
-                  model::ObjectId origin, model::SiteId at) {
+LifeOutcome apply(model::Life& life, const Operation& operation, const model::Model& model, model::ObjectId origin) {
+  const Operation::Request& request = operation.request;
   const Use use = *use_of(request);
   const model::Assumed& generations = generations_in(model.spec);
   LifeOutcome outcome;
@@ -140,12 +145,13 @@ LifeOutcome apply(model::Life& life, const Operation::Request& request, const mo
     const std::optional<int> before = life.current(offset);
     outcome.answer = -1;
     if (change->event != LifeEvent::Rehash || !change->borrows)
-      fault = life.change(change->event, offset, change->target.size, change->from, at);
+      fault = life.change(change->event, offset, change->target.size, change->from, operation.at);
     if (change->borrows && before && change->from != 0) outcome.answer = *before << 8 | lend(offset);
   } else if (const auto* redeem = std::get_if<op::Redeem>(&request)) {
     fault = life.redeem(use.address.bits, redeem->generation, redeem->position, redeem->flags.has_value());
     if (!fault && redeem->lending != model::Lending::InPlace) fault = life.use(use.address.bits, 1, false);
     if (fault && (redeem->flags.value_or(0) & model::kMayNotUse) != 0) fault->doubtful = true;
+    if (!fault && !redeem->flags) outcome.answer = lend(use.address.bits);
   } else if (std::holds_alternative<op::Lend>(request)) {
     outcome.answer = lend(use.address.bits);
   } else {
@@ -154,7 +160,7 @@ LifeOutcome apply(model::Life& life, const Operation::Request& request, const mo
   }
   if (!fault) return outcome;
   outcome.since = fault->since;
-  outcome.error = {.message = tell(*fault, request, use, model, origin),
+  outcome.error = {.message = tell(*fault, operation, use, model, origin),
                    .memory_error = true,
                    .doubtful = fault->doubtful || (use.flags & model::kMayNotUse) != 0};
   return outcome;

@@ -46,8 +46,7 @@ struct LifeOutcome {
   std::optional<model::Gap> assumption;
   std::int64_t answer = 0;
 };
-/// `origin` is that of the object which the request uses, and `at` the user's line.
-LifeOutcome apply(model::Life& life, const Operation::Request& request, const model::Model& model,
-                  model::ObjectId origin, model::SiteId at);
+/// `origin` is that of the object which the operation uses.
+LifeOutcome apply(model::Life& life, const Operation& operation, const model::Model& model, model::ObjectId origin);
 
 }  // namespace riffle::machine

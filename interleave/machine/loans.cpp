@@ -20,6 +20,10 @@ const model::Narrower kUseOfComputedPointer{
     "Lifetimes", model::Reason::Unsupported,
     "This pointer has been computed from another one in a way that riffle cannot follow, so its object may be dead. "
     "Replace the function around it with a definition in the spec file."};
+const model::Narrower kOutsideFree{
+    "Lifetimes", model::Reason::Unsupported,
+    "This frees shared memory that riffle did not see being allocated, so it cannot tell which uses come too late. "
+    "Define the function that allocates it in the spec file, with malloc or new."};
 const model::Narrower kDeathAtUnknownPlace{
     "Lifetimes", model::Reason::UnknownValue,
     "Which element this destroys or invalidates is not known. Settle the index with .args or riffle::returns."};
@@ -59,22 +63,27 @@ std::optional<std::int64_t> Interpreter::on_life(const Value& address, Request r
   }
   PrivateObject& object = local_.objects[address.id];
   model::Life life = machine_.lives()[object.bytes.slice(model::kLifeOffset, 8).whole(8)->bits];
-  LifeOutcome outcome = apply(life, request, model_, object.origin, here().at);
+  Operation operation = here();
+  operation.request = std::move(request);
+  LifeOutcome outcome = apply(life, operation, model_, object.origin);
   if (outcome.error) stop_at(*std::move(outcome.error));
   if (outcome.error || (outcome.assumption && !gap(*outcome.assumption))) return std::nullopt;
   object.bytes.write(model::kLifeOffset, 8, Bytes::of(Value::of(machine_.lives().intern(life)), 8));
   return outcome.answer;
 }
 
+// A position that is still valid joins the current generation, so that it can move past an earlier erase.
 bool Interpreter::redeem(const Value& value, std::optional<int> flags) {
   if (!is_loan(value)) return true;
   const Loan loan = loan_of(value);
-  return on_life(loan.lender, op::Redeem{.lender = loan.lender,
-                                         .generation = loan.generation,
-                                         .lending = loan.lending,
-                                         .position = loan.position(),
-                                         .flags = flags})
-      .has_value();
+  const std::optional<std::int64_t> current = on_life(loan.lender, op::Redeem{.lender = loan.lender,
+                                                                              .generation = loan.generation,
+                                                                              .lending = loan.lending,
+                                                                              .position = loan.position(),
+                                                                              .flags = flags});
+  if (current && !flags && *current != loan.generation)
+    local_.objects[value.id].bytes = Loan{loan.pointer, loan.lender, static_cast<int>(*current), loan.lending}.pack();
+  return current.has_value();
 }
 
 // An access to shared memory at a known address is checked by the semantics, in the same step. Any other check that
@@ -140,7 +149,8 @@ bool Interpreter::execute_touch() {
 
 bool Interpreter::change_life() {
   Value address = get(0);
-  if (!address.pointer()) return next();
+  if (!address.pointer())
+    return (!address.symbolic() || !model_.sites[now().site].checks.null || gap(kOutsideFree.gap())) && next();
   auto event = static_cast<LifeEvent>(get(2).bits);
   Value from = get(3);
   if (address.offset_unknown() && event != LifeEvent::Free) return gap(kDeathAtUnknownPlace.gap()) && next();

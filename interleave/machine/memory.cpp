@@ -56,8 +56,9 @@ std::optional<bool> Interpreter::outside(const Value& address) {
     abandon(kNotNull.gap());
     return std::nullopt;
   }
-  if (model_.sites[now().site].checks.null) {
-    stop_at(op::Fail{.message = "a pointer that was read from shared state is null", .memory_error = true});
+  if (const model::Site& site = model_.sites[now().site]; site.checks.null) {
+    const std::string source = site.pointer.empty() ? "shared state" : site.pointer;
+    stop_at(op::Fail{.message = fmt::format("a pointer that was read from {} is null", source), .memory_error = true});
     return std::nullopt;
   }
   gap(kNullPointer.gap(), true);

@@ -22,7 +22,8 @@ std::optional<Fault> Life::use(std::int64_t offset, std::int64_t size, bool writ
   if (writes) std::erase_if(deaths_, [&](const Death& one) { return one.by == LifeEvent::Vacate && covers(one); });
   const auto death = std::ranges::find_if(deaths_, covers);
   if (death == deaths_.end()) return std::nullopt;
-  return Fault{death->by == LifeEvent::Free ? Fault::Kind::Freed : Fault::Kind::Destroyed, death->at};
+  return Fault{death->by == LifeEvent::Free ? Fault::Kind::Freed : Fault::Kind::Destroyed, death->at, false,
+               death->end - death->begin};
 }
 
 std::optional<Fault> Life::change(LifeEvent event, std::int64_t offset, std::int64_t size, std::int64_t from,

@@ -59,6 +59,7 @@ struct Fault {
   Kind kind = Kind::Freed;
   SiteId since = 0;
   bool doubtful = false;
+  std::int64_t size = 0;  // of what has died
 };
 
 class Life {

@@ -139,7 +139,7 @@ struct Gap {
 struct Checks {
   bool race = false;
   bool life = false;  // what it uses may be dead, or a loan
-  bool null = false;
+  bool null = false;  // its pointer is from shared state, and may be null; that of a free may be from outside
 
   bool any() const { return race || life || null; }
 };
@@ -157,6 +157,8 @@ struct Site {
   std::vector<FunctionId> callees;
   Checks checks;
   std::string missing_guard;  // of an access that may race: the lock that most of its rivals hold
+  std::string pointer;        // of one whose pointer may be null: the variables that it is read from
+  std::string verb;           // what the program does, where that is not what the model's access does
 };
 
 /// How to show a value.

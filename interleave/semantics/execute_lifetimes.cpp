@@ -62,8 +62,7 @@ Executor::Result Executor::execute_checked(const machine::Operation& operation) 
   const SlotId slot = slots_.life_of(use.address.id);
   const model::Life& before = machine.lives()[action_.get(slot).bits];
   model::Life life = before;
-  machine::LifeOutcome outcome =
-      machine::apply(life, operation.request, model_, machine.origin(use.address.id), operation.at);
+  machine::LifeOutcome outcome = machine::apply(life, operation, model_, machine.origin(use.address.id));
   if (!outcome.error) outcome.error = destroys_own_lock(use);
   if (outcome.error && !is_put_off(outcome.since)) return execute(*outcome.error);
   if (outcome.assumption) action_.note(*outcome.assumption);

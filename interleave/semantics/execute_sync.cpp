@@ -20,6 +20,10 @@ const model::Narrower kUnlockOfAnother{
     "Locks", model::Reason::Unsupported,
     "This unlocks a mutex that the thread does not hold, which is undefined. If its caller takes the lock, make the "
     "caller the handler."};
+const model::Narrower kUnlockInOtherMode{
+    "Locks", model::Reason::Unsupported,
+    "This unlocks a shared mutex in a mode in which it is not held, which is undefined. Pair lock with unlock, and "
+    "lock_shared with unlock_shared."};
 const model::Narrower kUnknownCount{
     "Waits", model::Reason::UnknownValue,
     "The count that this waits on is not known. Construct the object in a handler in the spec file."};
@@ -104,6 +108,14 @@ Executor::Result Executor::execute(const op::Unlock& unlock) {
   const SlotId slot =
       action_.slot_at(unlock.mode == LockMode::Strand ? SlotKind::Strand : SlotKind::Lock, unlock.mutex);
   if (!holds(slot)) return unlock_unheld(unlock.mutex, slot);
+  const bool shares = std::ranges::binary_search(self_.shared, slot);
+  if (!locks_nothing() && unlock.mode == (shares ? LockMode::Exclusive : LockMode::Shared)) {
+    const std::string name = world_.name_of({unlock.mutex.id, unlock.mutex.bits});
+    if (model_.checks_memory())
+      return execute(
+          op::Fail{.message = name + " is unlocked by one who holds it in the other mode", .memory_error = true});
+    action_.note(kUnlockInOtherMode.gap());
+  }
   release(slot);
   narrator_.unlocked(unlock.mutex, unlock.mode);
   return Answer{};

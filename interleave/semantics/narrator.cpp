@@ -177,6 +177,7 @@ void Narrator::locked(const Value& mutex, LockMode mode) {
 
 void Narrator::locked_before_sharing(const Value& mutex, const model::HeldLock& lock) {
   if (Step* step = add_sync(Primitive::Lock, SlotKey::Kind::Lock, mutex, "before it was shared")) {
+    step->shared = lock.mode == LockMode::Shared;
     step->at = action_.model.sites[lock.locked_at].at;
     step->op = action_.model.sites[lock.locked_at].op;
   }

@@ -10,7 +10,10 @@ using Kind = Event::Kind;
 namespace {
 
 /// A step on such an object can only be matched by its source line.
-bool is_nameless(const Step& step) { return step.cell.starts_with("the object made at"); }
+bool is_nameless(const Step& step) {
+  return step.cell.starts_with('*') || step.cell.starts_with("a part of") ||
+         step.cell.starts_with("the object made at");
+}
 
 }  // namespace
 

@@ -77,7 +77,8 @@ inline void* operator new(decltype(sizeof 0), __riffle::Place place) { return pl
 
 namespace __riffle {
 
-enum LockMode { kExclusive, kRecursive, kShared, kStrand, kNoReentry };
+/// An unlock must name the mode in which the lock is held, unless it says `kAsHeld`.
+enum LockMode { kExclusive, kRecursive, kShared, kStrand, kNoReentry, kAsHeld = kRecursive };
 enum Joining { kWaitsForEnd = 1, kLooksForEnd };
 enum Awaited { kZero, kNonZero, kPositiveThenDecrement, kZeroThenSet };
 

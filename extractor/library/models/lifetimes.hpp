@@ -15,6 +15,9 @@ void* __riffle_relend(const volatile void*, const volatile void* loan) noexcept;
 void* __riffle_redeem(const volatile void* loan) noexcept;
 int __riffle_untested(long) noexcept;
 void __riffle_set_quietly(long*, long) noexcept;
+// A read, which a trace calls by that literal if the object is dead.
+int __riffle_read_to_be(const int*, const char* verb) noexcept;
+void __riffle_end_thread_locals() noexcept;
 [[noreturn]] void __riffle_misuse_of_memory(const char* what) noexcept;
 }
 
@@ -82,6 +85,9 @@ struct end_life {
 
 inline void refuse_end(bool is_end) {
   if (__riffle_checks_memory() && is_end) __riffle_misuse_of_memory("the end of a container is used as an element");
+}
+inline void refuse_step_past_end(bool is_end) {
+  if (__riffle_checks_memory() && is_end) __riffle_misuse_of_memory("the end of a container is incremented");
 }
 
 }  // namespace __riffle

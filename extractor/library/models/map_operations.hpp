@@ -322,6 +322,9 @@ struct Map {
         table.build(to, [&](Item* item) { place<Item>(item, static_cast<const Item&>(other.table.item(slot))); });
       } else {
         table.adopt(to, other.table.address(slot));
+        // These stay valid, but would go on pointing into the other table.
+        if (inline_item<Item>()) happens<kMayInvalidate>(other.table.address(slot), sizeof(Item));
+        happens<kMayInvalidate>(other.table.iterators(slot));
       }
       if constexpr (kHashed<S>) table.rank[to] = other.table.rank[slot];
       if (other.table.holds(slot)) {

@@ -243,7 +243,9 @@ struct Step {
     Cursor*& at = as<Cursor*>(self);
     if (!__riffle_is_object(at)) return at = reinterpret_cast<Cursor*>(derived<long>()), *self;
     const Cursor& from = *__riffle::redeem(at);
-    refuse_end(Forward && from.slot == kNoSlot);
+    // As in `element`.
+    if (Forward && __riffle_checks_memory())
+      refuse_step_past_end((from.slot == kNoSlot) | !from.slots->present[from.slot % kMapCapacity]);
     at = Cursor{from.slots, from.step(from.slots, from.slot, Forward), from.step}.lent();
     return *self;
   }

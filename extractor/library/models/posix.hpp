@@ -55,13 +55,19 @@ struct PosixMutex {
   int unused[4];
   int kind;
 
-  bool checks_errors() const { return __riffle_is_known(kind) && (kind & 3) == 2; }
-  int mode() const { return !__riffle_is_known(kind) ? kNoReentry : (kind & 3) == 1 ? kRecursive : kExclusive; }
-  int lock(Patience patience = kForever) {
-    if (patience >= kUntilDeadline && checks_errors() && __riffle_holds(this)) return kWouldDeadlock;
-    return take_lock(this, mode(), patience);
+  static bool checks_errors(int kind) { return __riffle_is_known(kind) && (kind & 3) == 2; }
+  static int mode(int kind) {
+    return !__riffle_is_known(kind) ? kNoReentry : (kind & 3) == 1 ? kRecursive : kExclusive;
   }
-  bool refuses_unlock() const { return (checks_errors() || mode() == kRecursive) && !__riffle_holds(this); }
+  int lock(Patience patience = kForever) {
+    const int own = __riffle_read_to_be(&kind, "locked");
+    if (patience >= kUntilDeadline && checks_errors(own) && __riffle_holds(this)) return kWouldDeadlock;
+    return take_lock(this, mode(own), patience);
+  }
+  bool refuses_unlock() const {
+    const int own = __riffle_read_to_be(&kind, "unlocked");
+    return (checks_errors(own) || mode(own) == kRecursive) && !__riffle_holds(this);
+  }
   int unlock() { return refuses_unlock() ? kNotPermitted : (__riffle_unlock(this, kExclusive), 0); }
   int destroy() {
     if (__riffle_checks_memory()) return __riffle::vacate(this), 0;
@@ -85,8 +91,9 @@ struct PosixRwlock {
   }
   int lock(int mode, Patience patience) {
     if (patience >= kUntilDeadline && is_own_for_writing()) return kWouldDeadlock;
-    if (!__riffle_is_known(kind)) return take_lock(this, mode | kNoReentry, patience);
-    if (kind != 2) return take_lock(this, mode, patience);
+    const int own = __riffle_read_to_be(&kind, "locked");
+    if (!__riffle_is_known(own)) return take_lock(this, mode | kNoReentry, patience);
+    if (own != 2) return take_lock(this, mode, patience);
     // PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP
     if (const int error = take_lock(turnstile_of(this), kExclusive, patience)) return error;
     const int error = take_lock(this, mode, patience);
@@ -110,6 +117,13 @@ struct PosixBarrier {
     __riffle_unlock(this, kExclusive);
     if (!last) __riffle_sleep(this, 0, 0);
     return last ? -1 : 0;
+  }
+  /// As in glibc, it waits for those that are still on their way out.
+  int destroy() {
+    if (!__riffle_checks_memory()) return 0;
+    __riffle_lock(this, kExclusive);
+    __riffle_unlock(this, kExclusive);
+    return __riffle::vacate(this), 0;
   }
 };
 
@@ -254,7 +268,7 @@ RIFFLE_REPLACES(pthread_rwlock_timedrdlock, int, PosixRwlock* lock, const Deadli
 RIFFLE_REPLACES(pthread_rwlock_timedwrlock, int, PosixRwlock* lock, const Deadline* until) { return check(until), lock->lock(kExclusive, kUntilDeadline); }
 RIFFLE_REPLACES(pthread_rwlock_clockrdlock, int, PosixRwlock* lock, int clock, const Deadline* until) { return check(clock, until), lock->lock(kShared, kUntilDeadline); }
 RIFFLE_REPLACES(pthread_rwlock_clockwrlock, int, PosixRwlock* lock, int clock, const Deadline* until) { return check(clock, until), lock->lock(kExclusive, kUntilDeadline); }
-RIFFLE_REPLACES(pthread_rwlock_unlock, int, void* lock) { return __riffle_unlock(lock, kExclusive), 0; }
+RIFFLE_REPLACES(pthread_rwlock_unlock, int, void* lock) { return __riffle_unlock(lock, kAsHeld), 0; }
 
 RIFFLE_REPLACES(pthread_condattr_init, int, void*) { return 0; }
 RIFFLE_REPLACES(pthread_cond_init, int, void* condition, void*) { return happens<kBegin>(condition), 0; }
@@ -267,7 +281,7 @@ RIFFLE_REPLACES(pthread_cond_clockwait, int, void* condition, PosixMutex* mutex,
 
 RIFFLE_REPLACES(pthread_barrierattr_init, int, void*) { return 0; }
 RIFFLE_REPLACES(pthread_barrier_init, int, PosixBarrier* barrier, void*, int count) { return *barrier = {count, 0}, count == 0 ? kInvalid : 0; }
-RIFFLE_REPLACES(pthread_barrier_destroy, int, void*) { return 0; }
+RIFFLE_REPLACES(pthread_barrier_destroy, int, PosixBarrier* barrier) { return barrier->destroy(); }
 RIFFLE_REPLACES(pthread_barrier_wait, int, PosixBarrier* barrier) { return barrier->wait(); }
 
 RIFFLE_REPLACES(sem_init, int, int* count, int, int value) { return __riffle_is_known(value) && value < 0 ? or_errno(false, kInvalid) : assign(count, value); }

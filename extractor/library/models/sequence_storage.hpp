@@ -231,6 +231,10 @@ struct Linked : Storage<Node<T>> {
     if (__riffle_checks_memory()) refuse_end(!node->in_use);
     return lent_element(node);
   }
+  /// Only where memory is checked.
+  static bool is_end(Position at) {
+    return __riffle_is_object(at) ? !at->in_use : __riffle_is_known(reinterpret_cast<long>(at)) && !at;
+  }
   static T& held(Position at) { return at->value; }
   static T& lent_element(Position at) { return *__riffle::lend(__builtin_addressof(at->value), at); }
   static Position lent(Position at) {

@@ -263,8 +263,57 @@ using sequence::shrink_to_fit;
 
 }  // namespace sequence
 
-/// For iterators that are a pointer already: only what they point to needs a model.
+/// For iterators that are a pointer already. The models add what they point to, and that they must be valid.
 namespace pointer_iterator {
+
+template <class S>
+using PointerIn = Bare<decltype(some<S>().base())>;
+template <class S>
+using IfPlain = If<__is_pointer(PointerIn<S>)>;
+
+template <class S>
+PointerIn<S>& valid(S* self) {
+  __riffle::redeem(as<PointerIn<S>>(self));
+  return as<PointerIn<S>>(self);
+}
+
+/// Both libraries compare and subtract iterators by this.
+struct base {
+  RIFFLE_MODEL(class S, class = IfPlain<S>)(Result<R>, S* self) { return valid(self); }
+};
+template <int Sign>
+struct Advance {
+  RIFFLE_MODEL(class S, class N, class = IfPlain<S>)(Result<R>, S* self, N count) {
+    valid(self) += Sign * count;
+    return *self;
+  }
+};
+template <int Sign>
+struct Step {
+  RIFFLE_MODEL(class S, class = IfPlain<S>)(Result<R>, S* self) {
+    valid(self) += Sign;
+    return *self;
+  }
+  RIFFLE_MODEL(class S, class = IfPlain<S>)(Result<R>, S* self, int) {
+    const S before = *self;
+    valid(self) += Sign;
+    return before;
+  }
+};
+template <int Sign>
+struct Offset {
+  RIFFLE_MODEL(class S, class N, class = IfPlain<S>)(Result<R>, S* self, N count) {
+    R moved = *self;
+    valid(&moved) += Sign * count;
+    return moved;
+  }
+};
+using increment = Step<1>;
+using decrement = Step<-1>;
+using advance = Advance<1>;
+using retreat = Advance<-1>;
+using plus = Offset<1>;
+using minus = Offset<-1>;
 
 struct deref {
   RIFFLE_MODEL(class S)(Result<R>, S* self) { return Contiguous<Bare<R>>::element(as<Bare<R>*>(self)); }
@@ -296,6 +345,11 @@ Node<typename S::value_type>*& at(const S& self) {
   return at(&self);
 }
 
+template <class S>
+Node<typename S::value_type>* valid(const S& self) {
+  return __riffle::redeem(at(self));
+}
+
 template <int Sign>
 struct Advance {
   RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N count) {
@@ -305,7 +359,10 @@ struct Advance {
 };
 template <int Sign>
 struct Step {
-  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return Advance<Sign>::run(result, self, 1); }
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) {
+    if (Sign > 0 && __riffle_checks_memory()) refuse_step_past_end(Ring<S>::is_end(valid(*self)));
+    return Advance<Sign>::run(result, self, 1);
+  }
   RIFFLE_MODEL(class S)(Result<R>, S* self, int) {
     auto* before = at(self);
     run(Result<S&>(), self);
@@ -320,14 +377,20 @@ struct Offset {
     } else if constexpr (__is_integral(Bare<A>)) {
       return holding<R>(Ring<R>::advanced(at(b), a));
     } else {
-      return Ring<Bare<A>>::distance(at(b), at(a));
+      return Ring<Bare<A>>::distance(valid(b), valid(a));
     }
   }
 };
 struct Order {
   template <class A, class B>
   static long of(const A& a, const B& b) {
-    return Ring<A>::distance(at(b), at(a));
+    return Ring<A>::distance(valid(b), valid(a));
+  }
+};
+template <bool Equal>
+struct Compare {
+  RIFFLE_MODEL(class A, class B)(Result<R>, A&& a, B&& b) {
+    return (__riffle::redeem(OneWord<void*>::word(a)) == __riffle::redeem(OneWord<void*>::word(b))) == Equal;
   }
 };
 struct deref {
@@ -344,8 +407,8 @@ struct index {
 
 using construct = OneWord<void*>::construct;
 using assign = OneWord<void*>::assign;
-using equal = OneWord<void*>::Compare<true>;
-using unequal = OneWord<void*>::Compare<false>;
+using equal = Compare<true>;
+using unequal = Compare<false>;
 using increment = Step<1>;
 using decrement = Step<-1>;
 using advance = Advance<1>;
@@ -356,7 +419,7 @@ RIFFLE_ORDERED_BY(Order);
 
 namespace non_members {
 struct distance {
-  RIFFLE_MODEL(class S)(Result<R>, S&& first, S&& last) { return Ring<S>::distance(at(first), at(last)); }
+  RIFFLE_MODEL(class S)(Result<R>, S&& first, S&& last) { return Ring<S>::distance(valid(first), valid(last)); }
 };
 }  // namespace non_members
 

@@ -212,6 +212,10 @@ struct other {
     (check_conversion(arguments), ...);
     (overwrite(arguments), ...);
     if (!__riffle_is_known(token_of(*self))) return any<R>(self);
+    // Only what depends on the new letters is in doubt.
+    if constexpr (kString<S> && !__is_const(S) && (__is_void(R) || __is_same(R, S&))) {
+      if (__riffle_checks_memory()) return as<Letters>(self).set(uncomputed_text()), static_cast<R>(*self);
+    }
     __riffle_wider("riffle does not compute this member of a string, though the string is known.");
     return any<R>(self);
   }
@@ -219,20 +223,22 @@ struct other {
   static void overwrite(const A& argument) {
     if constexpr (__is_same(A, char*)) write_letters(argument);
   }
+  /// To hand out letters does not write the string, though its token is no longer known.
+  static void hand_out(const void* self, long token) {
+    __riffle_assume(
+        "The letters that a string hands out here are written before its next use, and no earlier view of it is "
+        "used after that.");
+    __riffle_set_quietly(&as<long>(self), token);
+  }
+  static void hand_out_letter(const void* self) {
+    hand_out(self, guess<long>("A letter of a string that is not const is handed out, and may have been changed."));
+  }
   template <class R, class S>
   static R any(S* self) {
-    if constexpr (kString<S> && kWritesLetters<R>) {
-      __riffle_assume(
-          "The letters that a string hands out here are written before its next use, and no earlier view of it is "
-          "used after that.");
-    }
-    // To hand out a letter does not write the string, though its token is no longer known.
     if constexpr (kString<S> && __is_same(R, char&)) {
-      __riffle_set_quietly(
-          &as<long>(self),
-          guess<long>("A letter of a string that is not const is handed out, and may have been changed."));
+      hand_out_letter(self);
     } else if constexpr (kString<S> && kWritesLetters<R>) {
-      __riffle_set_quietly(&as<long>(self), derived<long>());
+      hand_out(self, derived<long>());
     } else if constexpr (!__is_const(S) && kString<S>) {
       as<Letters>(self).set(derived<long>());
     }
@@ -268,10 +274,29 @@ struct compare {
     return other::run(result, self);
   }
 };
+/// One letter. Where memory is checked, only what depends on its value is in doubt.
+struct AnyLetter {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self, unsigned long position) {
+    if constexpr (kString<S>) {
+      if (__riffle_checks_memory()) {
+        const long token = token_of(*self);
+        // To branch on the token passes on any doubt about it.
+        const char letter = __riffle_is_known(token) && __riffle_is_known(position) ? letters_of(token)[position]
+                            : __riffle_is_known(token)
+                                ? guess<char>("Which letter of the string this is, is not known.")
+                            : token == 0 ? 0
+                                         : derived<char>();
+        if constexpr (!__is_const(S)) other::hand_out_letter(self);
+        return *borrowed<__is_const(S) ? kApart : kHidden>(self, make<char>(letter));
+      }
+    }
+    return other::run(result, self);
+  }
+};
 struct at {
   RIFFLE_MODEL(class S)(Result<R> result, S* self, unsigned long position) {
     check_position(token_of(*self), position, 0);
-    return other::run(result, self);
+    return AnyLetter::run(result, self, position);
   }
 };
 /// A member with no model whose first argument is a position or an iterator.
@@ -434,23 +459,36 @@ inline const char* terminated(long token) {
 struct c_str {
   RIFFLE_MODEL(class S)(Result<R>, const S* self) { return borrowed(self, terminated(token_of(*self))); }
 };
-/// For members that only read when they are const.
-template <class Model>
-struct IfConst {
-  RIFFLE_MODEL(class S, class... A)(Result<R> result, S* self, A&&... arguments) {
+struct index {
+  RIFFLE_MODEL(class S, class N)(Result<R> result, S* self, N position) {
+    const long token = token_of(*self);
+    if (__riffle_checks_memory() && __riffle_is_known(token) && !__riffle_untested(position) &&
+        position > static_cast<N>(size_of_text(token)))
+      __riffle_misuse_of_memory("an index is past the end of its string");
     if constexpr (__is_const(S)) {
-      if (__riffle_is_known(token_of(*self))) return Model::run(result, self, arguments...);
+      if (__riffle_is_known(token)) return borrowed(self, letters_of(token))[position];
     }
-    return text::other::run(result, self);
+    return text::AnyLetter::run(result, self, position);
   }
 };
-struct Letter {
-  RIFFLE_MODEL(class S, class N)(Result<R>, S* self, N position) {
-    const long token = token_of(*self);
-    if (__riffle_checks_memory() && !__riffle_untested(position) && position > static_cast<N>(size_of_text(token)))
-      __riffle_misuse_of_memory("an index is past the end of its string");
-    return borrowed(self, letters_of(token))[position];
+/// Gives the token. That an unknown string has letters is its maker's to get right.
+template <class S>
+long refuse_empty(S* self) {
+  const long token = token_of(*self);
+  if (__riffle_checks_memory() && __riffle_is_known(token) && token == 0)
+    __riffle_misuse_of_memory("an empty string is popped or read");
+  return token;
+}
+struct front {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return refuse_empty(self), text::AnyLetter::run(result, self, 0); }
+};
+struct back {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) {
+    return text::AnyLetter::run(result, self, size_of_text(refuse_empty(self)) - 1);
   }
+};
+struct pop_back {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) { refuse_empty(self), text::other::run(result, self); }
 };
 struct data {
   RIFFLE_MODEL(class S)(Result<R> result, S* self) {
@@ -476,7 +514,6 @@ using insert = text::Positioned;
 using replace = text::Positioned;
 using shrink_to_fit = reserve;
 using length = size;
-using index = IfConst<Letter>;
 using equal = CompareText<true>;
 using unequal = CompareText<false>;
 using text::at;

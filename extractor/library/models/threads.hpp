@@ -51,10 +51,12 @@ struct ThisThread {
            __riffle_mentions("tss_create") | __riffle_mentions("__riffle_at_thread_exit");
   }
   static void end() {
-    if (!has_errands()) return;
-    Errand::run_all(get().destructors);
-    Errand::run_in_any_order(get().keys);
-    Errand::run_all(get().notices);
+    if (has_errands()) {
+      Errand::run_all(get().destructors);
+      Errand::run_in_any_order(get().keys);
+    }
+    __riffle_end_thread_locals();
+    if (has_errands()) Errand::run_all(get().notices);
   }
 };
 

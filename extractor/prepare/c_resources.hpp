@@ -1,0 +1,17 @@
+// What the C library makes and releases apart from malloc, so that `memory-safe` sees those lives too.
+#pragma once
+
+#include "extractor/prepare/synthesizer.hpp"
+
+namespace riffle::extractor {
+
+/// A FILE, whose fields are the library's own business.
+bool is_c_stream(const Type& type);
+/// In the stub of a function that is handed one. Unless it `surely` uses it, an error is a doubtful one.
+void use_c_stream(Builder& builder, llvm::Value* stream, const Function& callee, bool surely);
+
+// These end the stub of such a function, and are false for any other.
+bool write_allocation(Builder& builder, const Function& function);
+bool write_release(Builder& builder, const Function& function);
+
+}  // namespace riffle::extractor
