@@ -260,13 +260,15 @@ Findings explore(const model::Model& model, SearchOptions options) {
   auto explorer = std::make_unique<Explorer>(model, options);
   Findings findings = explorer->run();
   // A model that is too small is searched again in any case.
-  const auto is_last = [&] { return !model::raise_counts(model, findings.observed.gaps); };
-  if (const Confirmation confirmation(findings, options); confirmation.wanted() && is_last()) {
+  const auto is_too_small = [&] { return model::raise_counts(model, findings.observed.gaps).has_value(); };
+  if (const Confirmation confirmation(findings, options); confirmation.wanted() && !is_too_small()) {
     explorer.reset();
     explorer = std::make_unique<Explorer>(model, options, confirmation);
     findings = confirmation.merge(std::move(findings), explorer->run());
   }
-  if (options.exits_soon && is_last()) static_cast<void>(explorer.release());
+  // A search with other counts needs the memory: the next larger one, or the memory check of the one before.
+  const bool is_last = is_budget(findings.capture.bounded_by) ? !model.raised.any() : !is_too_small();
+  if (options.exits_soon && is_last) static_cast<void>(explorer.release());
   return findings;
 }
 

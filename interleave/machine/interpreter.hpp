@@ -102,6 +102,8 @@ class Interpreter {
   bool split_if_few(Value& value);
   /// The same, where a symbol would do as well, so that a number must have very few.
   bool split_if_very_few(Value& value);
+  /// Only an argument from `one_of`, which is a known key where any other unknown is a modelled one.
+  bool split_if_listed(Value& value);
   /// From a register's value to bytes, and back.
   Bytes to_bytes(const Value& value, std::int64_t size);
   Value from_bytes(Bytes bytes, std::int64_t size);

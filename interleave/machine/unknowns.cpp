@@ -6,6 +6,7 @@
 
 #include "interleave/machine/interpreter.hpp"
 #include "interleave/model/approximation.hpp"
+#include "interleave/model/ranged_unknown.hpp"
 
 namespace riffle::machine {
 
@@ -169,6 +170,11 @@ bool Interpreter::split_if_very_few(Value& value) {
   return (!is_label && !domain(value).few(Domain::kVeryFew)) || split_if_few(value);
 }
 
+bool Interpreter::split_if_listed(Value& value) {
+  const std::optional<model::UnknownId> name = value.is(Value::Kind::Symbol) ? symbol(value).name : std::nullopt;
+  return !name || model_.unknowns[*name].argument_of < 0 || split_if_few(value);
+}
+
 Bytes Interpreter::to_bytes(const Value& value, std::int64_t size) {
   if (!value.is(Value::Kind::Symbol)) return Bytes::of(value, size);
   const Symbol& unknown = symbol(value);
@@ -204,7 +210,11 @@ Bytes Interpreter::imported(Bytes bytes) {
   for (Piece& piece : bytes.pieces()) {
     const Value shared = piece.value;
     if (shared.is(Value::Kind::Unknown) && piece.size <= 8) {
-      piece.value = fresh(Domain::of_width(model::bits_in(piece.size)));
+      const int width = model::bits_in(piece.size);
+      const bool whole =
+          model::range_of(shared) && piece.from == 0 && machine_.domains()[*model::range_of(shared)].fits(width);
+      piece.value = fresh(whole ? machine_.domains()[*model::range_of(shared)] : Domain::of_width(width));
+      piece.from = 0;
       symbol(piece.value).doubtful = true;
     } else if (shared.is(Value::Kind::Anchor)) {
       const model::Anchor anchor = shared.as_anchor();
@@ -246,7 +256,10 @@ model::Anchor Interpreter::anchor_of(const Value& unknown) {
 Value Interpreter::exported(const Value& value) {
   const Value known = simplified(value);
   if (!known.is(Value::Kind::Symbol)) return known;
-  return symbol(value).anchor ? Value::of(anchor_of(value)) : Value::unknown();
+  const Symbol& unknown = symbol(value);
+  if (unknown.anchor) return Value::of(anchor_of(value));
+  // A computed value loses its range, which a loop could otherwise shift without end.
+  return unknown.guess() ? Value::unknown() : model::unknown_among(unknown.domain);
 }
 
 }  // namespace riffle::machine

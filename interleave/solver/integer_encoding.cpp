@@ -26,7 +26,11 @@ class IntegerEncoding final : public Encoding {
     if (const std::optional<expr> exact = unwrapped(term, inputs)) {
       if (!model::may_be_undefined(operation, terms_.range(term.inputs[0]), terms_.range(term.inputs[1]), term.width))
         return exact;
-      return operation == Arithmetic::Multiply ? wrap(*exact, term.width) : wrap_once(*exact, term.width);
+      if (operation != Arithmetic::Multiply) return wrap_once(*exact, term.width);
+      // A checksum wraps around too often for integers to follow, and bit vectors of its width are quick.
+      const std::int64_t factor = (left.is_numeral() ? left : right).get_numeral_int64();
+      if (term.width <= 32 && !model::Domain::of_width(16).contains(factor)) return std::nullopt;
+      return wrap(*exact, term.width);
     }
     switch (operation) {
       case Arithmetic::Min: return z3::ite(left < right, left, right);

@@ -56,8 +56,6 @@ std::size_t Problem::broken_facts(Assignment& values) const {
       facts_, [&](const Fact& fact) { return !terms_.domain(fact.values).contains(results[place_of(fact.term)]); });
 }
 
-bool Problem::is_solved_by(Assignment& values) const { return broken_facts(values) == 0; }
-
 std::optional<Assignment> Problem::search_near(Assignment start, int tries) const {
   std::vector<std::int64_t> likely{0, 1, -1};
   for (const TermId part : parts_) {

@@ -25,14 +25,14 @@ class Problem {
   const std::vector<TermId>& parts() const { return parts_; }
   bool has_reals() const;
 
-  /// Whether the values, computed with the machine's own arithmetic, make every fact true. Gives each leaf that has no
+  /// How many facts the values make false, computed with the machine's own arithmetic. Gives each leaf that has no
   /// value, or one outside its own range, the plainest that it can have.
-  bool is_solved_by(Assignment& values) const;
+  std::size_t broken_facts(Assignment& values) const;
+  bool is_solved_by(Assignment& values) const { return broken_facts(values) == 0; }
   /// Changes one leaf of `start` after another to likely values, and keeps the changes that break no more facts.
   std::optional<Assignment> search_near(Assignment start, int tries) const;
 
  private:
-  std::size_t broken_facts(Assignment& values) const;
   std::size_t place_of(TermId term) const;
 
   const Terms& terms_;

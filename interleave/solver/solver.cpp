@@ -12,8 +12,8 @@ using model::Domain;
 
 namespace {
 
-constexpr std::size_t kRecentSolutions = 4;
-constexpr int kQuickTries = 24;
+constexpr std::size_t kRecentSolutions = 24;
+constexpr int kQuickTries = 120;
 constexpr int kTriesForReals = 2000;
 // Which theory suits a question is not known, so they take turns with more and more effort.
 constexpr unsigned kFirstEffort = 20'000;
@@ -52,10 +52,16 @@ std::vector<Fact> Solver::connected(std::span<const Fact> path, const Fact& more
 }
 
 Solver::Answer Solver::solve(const Problem& problem, unsigned effort, const Guard& check_budget) {
-  for (const Assignment* earlier : recent_) {
-    if (Assignment values = *earlier; problem.is_solved_by(values)) return {Feasible::Yes, std::move(values)};
+  Assignment nearest;
+  std::size_t fewest = problem.broken_facts(nearest);
+  for (auto earlier = recent_.begin(); fewest != 0 && earlier != recent_.end(); ++earlier) {
+    Assignment values = **earlier;
+    if (const std::size_t broken = problem.broken_facts(values); broken < fewest) {
+      fewest = broken;
+      nearest = std::move(values);
+    }
   }
-  if (auto values = problem.search_near({}, kQuickTries)) return {Feasible::Yes, *std::move(values)};
+  if (auto values = problem.search_near(std::move(nearest), kQuickTries)) return {Feasible::Yes, *std::move(values)};
   if (!smt_) smt_.emplace(terms_);
   bool linear = true;
   for (unsigned allowed = kFirstEffort; allowed <= effort; allowed *= kEffortFactor) {
