@@ -122,7 +122,8 @@ std::optional<Value> Interpreter::compute(Arithmetic operation, Value left, Valu
   if (const std::optional<Value> packed = bytewise(operation, left, right, width)) return packed;
   // Library models and addresses need known numbers.
   const bool scales_index = operation == Arithmetic::Multiply && width == 64 && right.known();
-  const auto split = scales_index || !model_.sites[now().site].user ? &Interpreter::split_if_few : &Interpreter::split_if_very_few;
+  const auto split =
+      scales_index || !model_.sites[now().site].user ? &Interpreter::split_if_few : &Interpreter::split_if_very_few;
   if (!(this->*split)(left) || !(this->*split)(right)) return std::nullopt;
   if (!shorten(left) || !shorten(right)) return std::nullopt;
   return derive(expression(Source::Compute, operation, width, left, right),

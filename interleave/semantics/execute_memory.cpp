@@ -101,7 +101,8 @@ std::vector<SlotId> Executor::put(const DataAccess& access, const Bytes& data, b
     const auto given = [&](int instance) { return has_given_start(instance); };
     if ((is_cell && spares_cells) || (action_.constructs() && std::ranges::any_of(target.instances, given))) continue;
     const Bytes part = data.slice(target.key.second - access.target.address.bits, target.size);
-    const bool keeps_range = part.pieces().size() == 1 && keeps_range_if_zero_extended(part.pieces()[0], world_.machine());
+    const bool keeps_range =
+        part.pieces().size() == 1 && keeps_range_if_zero_extended(part.pieces()[0], world_.machine());
     const Value value = keeps_range ? part.pieces()[0].value : value_for(target, part, terms());
     if (value.is(Value::Kind::Unknown) && !spares_cells) world_.observed().guessed = true;
     action_.set(slot, is_cell ? settled_in(target, value) : value);

@@ -42,7 +42,9 @@ Value Executor::concretize_if_few(const Value& value, std::uint64_t most) {
 Value Executor::settled_in(const Slot& slot, const Value& value) {
   const auto has_labels = [&](int index) { return model_.cells[action_.instance(index).cell].type.is_label(); };
   const std::uint64_t most = std::ranges::any_of(slot.instances, has_labels) ? Domain::kFew : Domain::kVeryFew;
-  return value.is(Value::Kind::Anchor) ? value_for(slot, model::Bytes::of(concretize_if_few(value, most), slot.size), terms()) : value;
+  return value.is(Value::Kind::Anchor)
+             ? value_for(slot, model::Bytes::of(concretize_if_few(value, most), slot.size), terms())
+             : value;
 }
 
 void Executor::guess() {
