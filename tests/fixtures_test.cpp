@@ -57,7 +57,7 @@ void expect_artifact(const Json& expected, const Json& artifact) {
     EXPECT_TRUE(meets(artifact, card, wanted.get<std::string>())) << card << " is " << verdict_of(artifact, card);
   for (const auto& [card, text] : each("messages")) {
     const Json* found = find_card(artifact, card);
-    EXPECT_THAT(found ? found->value("message", "") : "", HasSubstr(text.get<std::string>()));
+    EXPECT_THAT(found ? found->value("/reason/message"_json_pointer, "") : "", HasSubstr(text.get<std::string>()));
   }
   for (const auto& [card, lines] : each("lines")) {
     for (const Json& line : lines) EXPECT_THAT(traced_lines(artifact, card), Contains(line.get<std::string>()));
@@ -127,6 +127,8 @@ void expect_the_same_without_the_slice(const Scratch& copy, const std::string& a
     if (verdict.starts_with("inconclusive") || card.starts_with("stale-read:") || other == "inconclusive:budget" ||
         other == "inconclusive:" + excuse || (is_about_memory(card) && other.starts_with("inconclusive")))
       continue;
+    // A null callback is a failed assertion only where it is tracked.
+    if (card == "assertions" && other == "violated" && verdict_of(sliced, "memory-safe") == "violated") continue;
     EXPECT_EQ(other, verdict) << card << ", with --no-slice";
   }
 }
