@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interleave/machine/operation.hpp"
 #include "interleave/model/approximation.hpp"
 
 namespace riffle {
@@ -16,6 +17,10 @@ const model::Narrower kStatesWithSolver{
     "work, and half of the time that is left. Give --max-states and --timeout to let it go on, or narrow the values.",
     200'000};
 constexpr std::uint64_t kEffort = 100'000'000;
+// A counterexample that the solver cannot confirm may still be refuted, but seldom is.
+constexpr std::uint64_t kShareForRefutation = 40;
+
+bool stays_doubtful(const Step& step) { return step.widens && step.note != machine::kWidened.sentence(); }
 
 bool is_open_to_solver(const Gap& gap) { return gap.reason == Reason::UnknownValue; }
 
@@ -61,25 +66,25 @@ void adopt(Findings& into, const Findings& from, Test takes) {
 
 }  // namespace
 
-Confirmation::Confirmation(const Findings& first, const SearchOptions& options)
-    : patient_(options.patient), budget_(options.budget) {
+Confirmation::Confirmation(const Findings& first, const SearchOptions& options) : budget_(options.budget) {
+  bool promising = false;
   for (const Exploration* search : searches_of(first)) {
     if (is_budget(search->bounded_by) && search->bounded_by != Bound::MaxStates) return;
     for (const auto& [concern, witness] : search->witnesses) {
-      if (witness.unconfirmed() && first.observed.guessed) enough_.insert(concern);
+      if (!witness.unconfirmed() || !first.observed.guessed) continue;
+      enough_.insert(concern);
+      promising = promising || std::ranges::none_of(witness.steps, stays_doubtful);
     }
   }
   const bool leaves_values = std::ranges::any_of(first.observed.gaps, is_open_to_solver);
   wanted_ = leaves_values || !enough_.empty();
   if (leaves_values) enough_.clear();
-  if (patient_) return;
-  budget_.max_states = std::min<std::uint64_t>(budget_.max_states, kStatesWithSolver.limit);
+  if (options.patient) return;
+  const std::uint64_t share = leaves_values || promising ? 1 : kShareForRefutation;
+  max_effort_ = kEffort / share;
+  budget_.max_states = std::min<std::uint64_t>(budget_.max_states, kStatesWithSolver.limit / share);
   // The cards about memory are searched afterwards.
   budget_.deadline -= (budget_.deadline - search::Budget::Clock::now()) / 2;
-}
-
-std::uint64_t Confirmation::max_effort() const {
-  return patient_ ? std::numeric_limits<std::uint64_t>::max() : kEffort;
 }
 
 Findings Confirmation::merge(Findings first, Findings second) const {

@@ -15,12 +15,12 @@ class Confirmation {
   /// The second search may end once it has confirmed these. Empty if it must be whole.
   const std::set<Concern>& enough() const { return enough_; }
   const search::Budget& budget() const { return budget_; }
-  std::uint64_t max_effort() const;
+  std::uint64_t max_effort() const { return max_effort_; }
 
   Findings merge(Findings first, Findings second) const;
 
  private:
-  bool patient_;
+  std::uint64_t max_effort_ = std::numeric_limits<std::uint64_t>::max();
   search::Budget budget_;
   bool wanted_ = false;
   std::set<Concern> enough_;

@@ -24,7 +24,8 @@ TEST_P(Confirmed, Natively) {
 
 INSTANTIATE_TEST_SUITE_P(Fixtures, Confirmed,
                          ::testing::Values("acceptance/objects/queue-size", "acceptance/threads/lock-order",
-                                           "acceptance/threads/pthreads-c", "acceptance/threads/lost-wakeup"),
+                                           "acceptance/threads/pthreads-c", "acceptance/threads/lost-wakeup",
+                                           "cookbook/wallet", "cookbook/bucket"),
                          [](const auto& info) { return test_name(info.param); });
 
 class NativeReplay : public ::testing::Test {
@@ -47,6 +48,20 @@ TEST_F(NativeReplay, ReportsTheFirstValueThatDiffers) {
   const Result result = replay(scratch_, "p");
   EXPECT_EQ(result.exit, 1);
   EXPECT_THAT(result.out, HasSubstr("natively, count is 5 after the step, and not 1"));
+}
+
+TEST_F(NativeReplay, SetsTheClocksOfC) {
+  check(R"(#include <sys/time.h>
+#include <time.h>
+static int count;
+void handle() {
+  timeval now;
+  gettimeofday(&now, nullptr);
+  if (now.tv_sec == 77 && now.tv_usec > 5)
+    if (time(nullptr) % 100 == 77) count += 1;
+})");
+  const Result result = replay(scratch_, "p");
+  EXPECT_EQ(result.exit, 0) << result.out;
 }
 
 TEST_F(NativeReplay, NamesAMissingSymbolAndTakesLinkFlags) {

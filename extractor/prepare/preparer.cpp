@@ -83,8 +83,10 @@ llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout
       return llvm::ConstantInt::get(instruction.getType(), 1);
   }
   if (tells_of_types(instruction) || llvm::isa<CallBase>(instruction)) return nullptr;
-  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction),
-                                   llvm::SimplifyQuery(layout).getWithoutUndef());
+  // It must not take a signed overflow to be impossible, since the search lists each place where that matters.
+  const llvm::SimplifyQuery query(layout, nullptr, nullptr, nullptr, nullptr, /*UseInstrInfo=*/false,
+                                  /*CanUseUndef=*/false);
+  return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction), query);
 }
 
 // A condition that contradicts an earlier one is likely a mistake. Folding it would remove the code under it, and

@@ -24,6 +24,10 @@ inline const model::Narrower kTooManyKeys{
     model::kMaxRaised};
 
 // A counter that starts from an unknown would otherwise never repeat a state.
+inline const model::Wider kWidened{
+    "Unknown values",
+    "It branches on a value that counts the rounds of a loop with an unknown bound, or on long "
+    "arithmetic that the solver was not given."};
 inline const model::Wider kDeepTerm{
     "Unknown values", "It branches on a value that is more than {limit} steps of arithmetic from an unknown one.", 100};
 

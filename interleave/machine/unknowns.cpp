@@ -17,10 +17,6 @@ using model::Value;
 
 namespace {
 
-const model::Wider kWidened{"Unknown values",
-                            "It branches on a value that counts the rounds of a loop with an unknown bound, or on long "
-                            "arithmetic that the solver was not given."};
-
 const Domain kManyRounds = Domain::between(Domain::kFew, std::numeric_limits<std::int64_t>::max());
 
 }  // namespace

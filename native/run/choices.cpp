@@ -9,6 +9,15 @@
 namespace riffle::native {
 namespace {
 
+constexpr std::string_view kAtTheStart = "at the start";
+
+bool reads_clock(const Step& step) {
+  return step.primitive == Primitive::Choose &&
+         llvm::is_contained({"std::chrono::steady_clock::now()", "std::chrono::system_clock::now()", "clock_gettime()",
+                             "gettimeofday()", "time()"},
+                            step.cell);
+}
+
 bool is_about_throwing(const Step& step) { return step.after == "throws" || step.after == "returns"; }
 
 std::int64_t bits_of(const spec::Constant& constant, const model::ValueType& type) {
@@ -56,6 +65,17 @@ std::int64_t Choices::value(const Unknown& unknown, const ThreadProgress& progre
   return last = chosen.value_or(last);
 }
 
+std::optional<std::int64_t> Choices::reading(const Location& at, const ThreadProgress& progress, bool setting_up) {
+  for (const Step& step : trace_.steps()) {
+    if (!reads_clock(step) || imposed_.contains(&step)) continue;
+    const bool is_here = step.note == kAtTheStart ? setting_up
+                                                  : trace_.thread_name(step) == progress.name &&
+                                                        step.at.line == at.line && step.at.file == at.file;
+    if (is_here) return value_for({&step}, {});
+  }
+  return std::nullopt;
+}
+
 bool Choices::throws(const std::string& function, const ThreadProgress& progress) {
   for (const Step& step : trace_.steps().subspan(progress.next)) {
     if (trace_.thread_name(step) != progress.name) continue;
@@ -77,7 +97,7 @@ bool Choices::set_initially(const spec::Cell& cell, Memory& memory) {
     const model::ValueType& type = slot.member->type;
     const std::string numbered = fmt::format("{}[{}]", cell.name, index);
     const auto first = std::ranges::find_if(trace_.steps(), [&](const Step& step) {
-      return (step.declared || step.note == "at the start") && (step.cell == cell.name || step.cell == numbered);
+      return (step.declared || step.note == kAtTheStart) && (step.cell == cell.name || step.cell == numbered);
     });
     const auto shown =
         first == trace_.steps().end() ? std::nullopt : type.parse(first->declared ? first->before : first->after);

@@ -24,6 +24,8 @@ class Choices {
 
   /// A choice is shown where a branch first depends on it, so this looks ahead.
   std::int64_t value(const Unknown& unknown, const ThreadProgress& progress);
+  /// What a clock that the thread reads at this line must show. None if that decides nothing.
+  std::optional<std::int64_t> reading(const Location& at, const ThreadProgress& progress, bool setting_up);
   /// Whether the call that the thread makes now is one that throws.
   bool throws(const std::string& function, const ThreadProgress& progress);
   bool concerns(const std::string& function) const;

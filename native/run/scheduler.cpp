@@ -119,6 +119,8 @@ Event Scheduler::next(ChildThread& thread) {
     } else if (event.kind == Kind::Ask) {
       if (setting_up_) made_up_.insert(program_.unknowns.at(event.value).name);
       thread.answer = choices_.value(program_.unknowns.at(event.value), thread.progress);
+    } else if (event.kind == Kind::Time) {
+      thread.answer = choices_.reading(place(event), thread.progress, is_setting_up(thread)).value_or(-1);
     } else if (event.kind == Kind::Find) {
       thread.answer = static_cast<std::int64_t>(memory_.object(program_.classes.at(event.value), event.address));
       const auto obstacle = program_.no_object.find(static_cast<int>(event.value));

@@ -1,5 +1,6 @@
 #include "clock.hpp"
 
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "client.hpp"
@@ -13,7 +14,12 @@ constexpr Nanoseconds kSecond = 1'000'000'000;
 constexpr Nanoseconds kMicrosecond = 1000;
 constexpr clockid_t kClocks = 16;
 
-Nanoseconds origins[kClocks];
+struct Origin {
+  bool set;
+  Nanoseconds time;
+};
+
+Origin origins[kClocks];
 Nanoseconds elapsed;
 
 Nanoseconds nanoseconds(const timespec& time) { return time.tv_sec * kSecond + time.tv_nsec; }
@@ -22,14 +28,30 @@ timespec as_timespec(Nanoseconds time) {
   return {static_cast<time_t>(time / kSecond), static_cast<long>(time % kSecond)};
 }
 
+Nanoseconds reading_of(clockid_t clock) {
+  if (clock < 0 || clock >= kClocks || !origins[clock].set) {
+    timespec real{};
+    RIFFLE_REAL(clock_gettime)(clock, &real);
+    if (clock < 0 || clock >= kClocks) return nanoseconds(real);
+    origins[clock] = {true, nanoseconds(real)};
+  }
+  return origins[clock].time + (elapsed += kMicrosecond);
+}
+
+/// Where the trace has a reading, which counts in `unit`, the clock is set to that.
+Nanoseconds read_as_traced(clockid_t clock, Nanoseconds unit) {
+  const int64_t traced = report(Kind::Time);
+  if (traced < 0) return reading_of(clock);
+  origins[clock] = {true, traced * unit - elapsed};
+  return traced * unit;
+}
+
 }  // namespace
 
 void pass_time(const timespec& duration) { elapsed += nanoseconds(duration); }
 
 void pass_time_until(clockid_t clock, const timespec& deadline) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  if (nanoseconds(now) < nanoseconds(deadline)) elapsed += nanoseconds(deadline) - nanoseconds(now);
+  if (const Nanoseconds now = reading_of(clock); now < nanoseconds(deadline)) elapsed += nanoseconds(deadline) - now;
 }
 
 }  // namespace riffle::native
@@ -38,10 +60,22 @@ using namespace riffle::native;
 
 int clock_gettime(clockid_t clock, timespec* now) noexcept {
   const int error = RIFFLE_REAL(clock_gettime)(clock, now);
-  if (error != 0 || !self || clock < 0 || clock >= kClocks) return error;
-  if (origins[clock] == 0) origins[clock] = nanoseconds(*now);
-  *now = as_timespec(origins[clock] + (elapsed += kMicrosecond));
+  if (error == 0 && self && clock >= 0 && clock < kClocks) *now = as_timespec(read_as_traced(clock, 1));
+  return error;
+}
+
+int gettimeofday(timeval* now, void* zone) noexcept {
+  if (!self) return RIFFLE_REAL(gettimeofday)(now, zone);
+  const timespec exact = as_timespec(read_as_traced(CLOCK_REALTIME, 1));
+  *now = {exact.tv_sec, static_cast<suseconds_t>(exact.tv_nsec / kMicrosecond)};
   return 0;
+}
+
+time_t time(time_t* copy) noexcept {
+  if (!self) return RIFFLE_REAL(time)(copy);
+  const time_t now = as_timespec(read_as_traced(CLOCK_REALTIME, kSecond)).tv_sec;
+  if (copy) *copy = now;
+  return now;
 }
 
 int nanosleep(const timespec* duration, timespec* left) {

@@ -40,6 +40,7 @@ struct Event {
     Object,  // one with the layout `value` lies at the address
     Find,    // asks for object number `address` of the class `value`
     Ask,     // for the value of an Unknown
+    Time,    // asks what a clock reads here; a negative answer leaves that to the child
   };
 
   Kind kind;
