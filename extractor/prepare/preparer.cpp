@@ -89,14 +89,23 @@ llvm::Value* known_result(const Instruction& instruction, const llvm::DataLayout
   return llvm::simplifyInstruction(const_cast<Instruction*>(&instruction), query);
 }
 
-// A condition that contradicts an earlier one is likely a mistake. Folding it would remove the code under it, and
-// coverage could then not report that code as never run. So it is hidden from the simplifier.
+/// As in `a + b < a`, which the inliner would fold.
+bool tests_for_overflow(const llvm::ICmpInst& test) {
+  return llvm::any_of(test.operands(), [&](const llvm::Use& operand) {
+    const auto* sum = llvm::dyn_cast<llvm::OverflowingBinaryOperator>(operand.get());
+    return sum && sum->hasNoSignedWrap() &&
+           llvm::is_contained(sum->operand_values(), test.getOperand(1 - operand.getOperandNo()));
+  });
+}
+
+// A condition that contradicts an earlier one, or that needs a signed overflow, is likely a mistake. Folding it would
+// remove the code under it, and the output could then not say so. So it is hidden from the simplifier.
 void keep_contradictions(llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     auto* test = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
     if (!test || !test->getOperand(0)->getType()->isIntegerTy() ||
         (test->getDebugLoc() && test->getDebugLoc().getInlinedAt()) ||
-        !llvm::isImpliedByDomCondition(test, test, function.getDataLayout()))
+        !(tests_for_overflow(*test) || llvm::isImpliedByDomCondition(test, test, function.getDataLayout())))
       continue;
     llvm::IRBuilder<> builder(test);
     test->setOperand(0, emit(builder, "opaque", test->getOperand(0)->getType(), {test->getOperand(0)}));
