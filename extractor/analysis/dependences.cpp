@@ -267,6 +267,18 @@ bool Slice::comes_from_shared(const llvm::Value& value) const {
       [&](Node node) { return is_shared_input(node); }, from_shared_);
 }
 
+bool Slice::decided_by_shared(const BasicBlock& block) const {
+  const auto selects = [](Node node) {
+    if (node.first != Kind::Reached) return node.first != Kind::Effects;
+    const BasicBlock* next = static_cast<const BasicBlock*>(node.second)->getSingleSuccessor();
+    return next && !next->phis().empty();
+  };
+  return std::ranges::any_of(flow_.of(block)->controllers, [&](const BasicBlock* controller) {
+    return finds(
+        {Kind::Decision, controller}, selects, [&](Node node) { return is_shared_input(node); }, selected_by_shared_);
+  });
+}
+
 /// Whether the node brings in a value that riffle does not know.
 bool Slice::is_unknown_input(Node node) const {
   const auto* value = node.first == Kind::Run ? static_cast<const Instruction*>(node.second) : nullptr;

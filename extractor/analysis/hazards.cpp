@@ -275,6 +275,7 @@ std::vector<Place> Hazards::sources_of_pointers(const Instruction& instruction) 
 
 // The models use only pointers that they know to be set. What the program hands them is checked at the call.
 void Hazards::check_pointers(Slice& slice) {
+  const auto decided_by_shared = [&](const llvm::BasicBlock& block) { return slice.decided_by_shared(block); };
   for (const llvm::Function* function : running_) {
     for (const Instruction& instruction : llvm::instructions(*function)) {
       const bool checked = is(instruction, Intrinsic::Touch) ? is_bare_touch(instruction)
@@ -283,7 +284,7 @@ void Hazards::check_pointers(Slice& slice) {
       for (const llvm::Value* pointer : pointers_of(instruction)) {
         const llvm::Value* base = llvm::getUnderlyingObject(pointer, 0);
         if (llvm::isa<llvm::AllocaInst, llvm::Constant>(base) ||
-            !(slice.comes_from_shared(*base) || null_pointers_.may_be_shared_null(*base)))
+            !(slice.comes_from_shared(*base) || null_pointers_.may_be_shared_null(*base, decided_by_shared)))
           continue;
         checks_[&instruction].null = true;
         seen_by_declared_.reset();

@@ -130,8 +130,23 @@ std::vector<NullPointers::Node> NullPointers::inputs(const Node& node) const {
   return found;
 }
 
+bool NullPointers::is_chosen_by_shared(const Node& node, BlockTest decided_by_shared) const {
+  std::set<const llvm::BasicBlock*> ways;
+  if (const auto* phi = llvm::dyn_cast_or_null<llvm::PHINode>(node.value))
+    ways.insert(phi->block_begin(), phi->block_end());
+  if (const auto writes = node.value ? writes_.end() : writes_.find(node.place.object); writes != writes_.end()) {
+    for (const Write& write : writes->second) {
+      if (overlap(node.place.offsets, node.size, write.access.place.offsets, write.access.size))
+        ways.insert(write.instruction->getParent());
+    }
+  }
+  return ways.size() > 1 && std::ranges::any_of(ways, [&](const llvm::BasicBlock* way) {
+           return flow_.of(*way) && decided_by_shared(*way);
+         });
+}
+
 // Visits all nodes that have no answer yet, and then passes each null on to those that use it.
-bool NullPointers::may_be_shared_null(const Value& pointer) {
+bool NullPointers::may_be_shared_null(const Value& pointer, BlockTest decided_by_shared) {
   std::map<Node, std::vector<Node>> users;
   std::vector<std::pair<Node, Nullness>> raised;
   std::vector<Node> open;
@@ -152,8 +167,9 @@ bool NullPointers::may_be_shared_null(const Value& pointer) {
   while (!raised.empty()) {
     auto [node, nullness] = raised.back();
     raised.pop_back();
-    if (nullness != Nullness::Never && is_shared(node)) nullness = Nullness::Shared;
     if (nullness <= known_[node]) continue;
+    if (nullness == Nullness::Private && (is_shared(node) || is_chosen_by_shared(node, decided_by_shared)))
+      nullness = Nullness::Shared;
     known_[node] = nullness;
     for (const Node& user : users[node]) raised.emplace_back(user, nullness);
   }

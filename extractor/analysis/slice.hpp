@@ -67,6 +67,8 @@ class Slice {
   bool may_fail_on_memory() const { return may_fail_on_memory_; }
   /// Whether a value may be computed from state that threads change.
   bool comes_from_shared(const llvm::Value& value) const;
+  /// Whether a branch just above the block tests such a value, or one that such a branch selects.
+  bool decided_by_shared(const llvm::BasicBlock& block) const;
   /// Whether the model has the instruction, if it gets to its block.
   bool keeps(const llvm::Instruction& instruction) const;
   bool needed(const llvm::Value& value) const { return marks_.contains({Kind::Value, &value}); }
@@ -171,6 +173,7 @@ class Slice {
   mutable llvm::DenseMap<Node, std::vector<Node>> edges_;
   mutable Answers from_shared_;
   mutable Answers from_shared_memory_;
+  mutable Answers selected_by_shared_;
   mutable Answers from_unknown_;
   mutable Answers led_to_by_shared_;
   llvm::DenseMap<Node, model::Criteria> marks_;

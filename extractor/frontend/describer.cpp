@@ -81,6 +81,21 @@ bool overrides_a_body(const CXXRecordDecl* record) {
   });
 }
 
+/// Whether it is a public function of an optional or a variant, whose calls prepare/alternatives.cpp checks.
+bool uses_tagged_value(const FunctionDecl* function) {
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(function) ||
+      (function->getIdentifier() && function->getName().starts_with("_")))
+    return false;
+  const RecordDecl* subject = nullptr;
+  if (const auto* method = dyn_cast<CXXMethodDecl>(function)) {
+    subject = method->getParent();
+  } else if (const QualType first = function->param_empty() ? QualType() : function->parameters()[0]->getType();
+             !first.isNull() && !first->getPointeeType().isNull()) {
+    subject = first->getPointeeType()->getAsRecordDecl();
+  }
+  return subject && (subject->getName() == "optional" || subject->getName() == "variant");
+}
+
 }  // namespace
 
 Describer::Describer(const Origins& origins, const Instantiator& instantiator, CodeGenerator& generator,
@@ -336,7 +351,8 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
   // Of followed library code, only the targets of callables are ever called with made-up arguments.
   const bool target = (decl->getIdentifier() && decl->getName() == "call") || is_candidate(function);
   if (function.standard) function.alternative = describe_alternative(decl);
-  if (!function.standard || code.isDeclaration() || target || function.alternative || is_driver(decl))
+  if (!function.standard || code.isDeclaration() || target || function.alternative || is_driver(decl) ||
+      uses_tagged_value(decl))
     describe_signature(decl, code, function);
   if (is_candidate(function)) function.type = describe(decl->getTemplateSpecializationArgs()->get(0).getAsType());
   catalog_.functions[code.getName().str()] = std::move(function);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
 
@@ -43,6 +44,14 @@ std::string Lowering::name_of(const llvm::Value& origin) {
   if (!holders_) holders_ = names_by_holder(catalog, analysis_.points_to, analysis_.memory);
   if (const auto held = holders_->find(analysis_.points_to.object(origin)); held != holders_->end())
     return held->second;
+  // A temporary has no line of its own.
+  if (llvm::isa<llvm::AllocaInst>(instruction)) {
+    for (const llvm::Instruction& use : llvm::instructions(*instruction->getFunction())) {
+      if (!llvm::is_contained(use.operand_values(), instruction) || is(use, Intrinsic::Life)) continue;
+      if (const auto [at, user] = locate(use); user)
+        return fmt::format("the temporary made at {}:{}", at.file, at.line);
+    }
+  }
   const auto [at, user] = locate(*instruction);
   return user ? fmt::format("the object made at {}:{}", at.file, at.line) : "an object of the library's";
 }

@@ -13,5 +13,7 @@ void use_c_stream(Builder& builder, llvm::Value* stream, const Function& callee,
 // These end the stub of such a function, and are false for any other.
 bool write_allocation(Builder& builder, const Function& function);
 bool write_release(Builder& builder, const Function& function);
+/// For a stub that is written but for this: its access to what the C library keeps between calls, as strtok does.
+void use_static_state(Synthesizer& synthesizer, Builder& builder, const Function& function);
 
 }  // namespace riffle::extractor

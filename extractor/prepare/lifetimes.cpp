@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "extractor/prepare/alternatives.hpp"
 #include "extractor/prepare/rewriting.hpp"
 #include "extractor/variable_names.hpp"
 
@@ -122,6 +123,7 @@ void mark_lives(Program& program, llvm::Function& function, bool starts_coroutin
     if (llvm::isa<llvm::AllocaInst>(instruction) && !starts_coroutine) set_text(*instruction, kOwnLocalMetadata, "yes");
     auto* call = llvm::dyn_cast<CallBase>(instruction);
     if (call) check_references(program, *call);
+    if (call) check_alternatives(program, *call, [&] { return after(*call); });
     if (call && starts_coroutine && call->getIntrinsicID() == llvm::Intrinsic::lifetime_end) call->eraseFromParent();
   }
   mark_special_member(program, function);

@@ -211,6 +211,7 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
   }
   if (write_clock_function(synthesizer_, builder, function, described)) return;
   if (!sees_lives || !write_allocation(builder, described)) write_result(builder, function, described, nullptr);
+  if (sees_lives) use_static_state(synthesizer_, builder, described);
 }
 
 void Stubs::define(llvm::Function& function) {

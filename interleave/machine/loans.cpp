@@ -189,7 +189,7 @@ bool Interpreter::change_life() {
 }
 
 bool Interpreter::execute_loan() {
-  if (now().opcode == Opcode::Relend) return yield(relend(get(0), raw(1)));
+  if (now().opcode == Opcode::Relend) return yield(is_loan(raw(1)) ? relend(get(0), raw(1)) : raw(0));
   if (now().opcode == Opcode::Redeem) return redeem(raw(0), std::nullopt) && yield(get(0));
   const Value lender = get(1);
   if (!lender.pointer() || lender.offset_unknown()) return yield(raw(0));

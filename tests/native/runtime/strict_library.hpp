@@ -73,6 +73,11 @@ class Container {
     return *::std::next(real_.begin(), index);
   }
 
+  /// For a pop: libstdc++'s list does not check, and would free its own head.
+  void refuse_empty() const {
+    if (real_.empty()) native::fail_memory();
+  }
+
   void erase_node(iterator position) {
     const Writing call(this);
     native::check_alive(&*position);
@@ -112,7 +117,7 @@ class vector : public Container<Real> {
     this->real_.push_back(::std::move(value));
   }
 
-  void pop_back() { Writing(this), static_cast<void>(this->real_.back()), this->real_.pop_back(); }
+  void pop_back() { Writing(this), this->refuse_empty(), this->real_.pop_back(); }
 
  private:
   ::std::size_t room_ = 0;
@@ -150,8 +155,8 @@ class list : public Container<::std::list<T>> {
 
   void push_back(T value) { Writing(this), this->real_.push_back(::std::move(value)); }
   void push_front(T value) { Writing(this), this->real_.push_front(::std::move(value)); }
-  void pop_back() { Writing(this), static_cast<void>(this->real_.back()), this->real_.pop_back(); }
-  void pop_front() { Writing(this), static_cast<void>(this->real_.front()), this->real_.pop_front(); }
+  void pop_back() { Writing(this), this->refuse_empty(), this->real_.pop_back(); }
+  void pop_front() { Writing(this), this->refuse_empty(), this->real_.pop_front(); }
   void erase(list::iterator position) { this->erase_node(position); }
 };
 
