@@ -4,6 +4,7 @@
 
 #include "interleave/machine/operation.hpp"
 #include "interleave/model/approximation.hpp"
+#include "interleave/replay.hpp"
 
 namespace riffle {
 namespace {
@@ -41,6 +42,21 @@ const Witness* witness_in(const Exploration& search, const Concern& concern) {
   return found == search.witnesses.end() ? nullptr : &found->second;
 }
 
+/// Makes each counterexample with a guess doubtful, unless it `is_confirmed`.
+template <class Test>
+void doubt_guesses(Findings& findings, Test is_confirmed) {
+  const auto doubt = [&](Exploration& search, bool atomic_steps) {
+    for (auto& [concern, witness] : search.witnesses) {
+      const auto guess = std::ranges::find_if(witness.steps, &Step::guesses);
+      if (witness.doubtful || guess == witness.steps.end() || is_confirmed(concern, witness, atomic_steps)) continue;
+      witness.doubtful = guess->widens = guess->unsolved = true;
+      guess->note = kStatesWithSolver.sentence();
+    }
+  };
+  doubt(findings.capture, false);
+  if (findings.atomic_steps) doubt(*findings.atomic_steps, true);
+}
+
 /// Takes the firm witnesses of `from` that `takes` allows, given the one that they would replace.
 template <class Test>
 void adopt(Findings& into, const Findings& from, Test takes) {
@@ -66,7 +82,8 @@ void adopt(Findings& into, const Findings& from, Test takes) {
 
 }  // namespace
 
-Confirmation::Confirmation(const Findings& first, const SearchOptions& options) : budget_(options.budget) {
+Confirmation::Confirmation(const Findings& first, const SearchOptions& options)
+    : whole_budget_(options.budget), budget_(options.budget) {
   bool promising = false;
   for (const Exploration* search : searches_of(first)) {
     if (is_budget(search->bounded_by) && search->bounded_by != Bound::MaxStates) return;
@@ -87,15 +104,28 @@ Confirmation::Confirmation(const Findings& first, const SearchOptions& options) 
   budget_.deadline -= (budget_.deadline - search::Budget::Clock::now()) / 2;
 }
 
-Findings Confirmation::merge(Findings first, Findings second) const {
+Findings Confirmation::without_solver(Findings first) {
+  doubt_guesses(first, [](const Concern&, const Witness&, bool) { return false; });
+  return first;
+}
+
+Findings Confirmation::merge(const model::Model& model, Findings first, Findings second) const {
   if (!ran_out(second) && (enough_.empty() || second.capture.bounded_by != Bound::Violation)) {
-    // Intervals take one guess about an unknown to be possible. That stands unless the solver has refuted it.
-    adopt(second, first, [](const Witness* own) { return own && own->doubtful; });
+    // Intervals take one guess about an unknown to be possible. That stands unless the solver has refuted it, or has
+    // given up on it.
+    adopt(second, first,
+          [](const Witness* own) { return own && own->doubtful && std::ranges::none_of(own->steps, &Step::unsolved); });
     return second;
   }
   adopt(first, second, [](const Witness* own) { return !own || own->unconfirmed(); });
   first.observed.assumptions.merge(second.observed.assumptions);
   if (!ran_out(second)) return first;
+  // One schedule is far less work than all of them.
+  search::Budget rest = whole_budget_;
+  rest.deadline -= (rest.deadline - search::Budget::Clock::now()) / 2;
+  doubt_guesses(first, [&](const Concern& concern, const Witness& witness, bool atomic_steps) {
+    return confirms(model, concern, witness.steps, atomic_steps, rest);
+  });
   std::set<Gap> gaps;
   for (Gap gap : first.observed.gaps) {
     if (is_open_to_solver(gap)) {

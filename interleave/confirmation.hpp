@@ -17,10 +17,13 @@ class Confirmation {
   const search::Budget& budget() const { return budget_; }
   std::uint64_t max_effort() const { return max_effort_; }
 
-  Findings merge(Findings first, Findings second) const;
+  /// What the first search has found, if there is no second.
+  static Findings without_solver(Findings first);
+  Findings merge(const model::Model& model, Findings first, Findings second) const;
 
  private:
   std::uint64_t max_effort_ = std::numeric_limits<std::uint64_t>::max();
+  search::Budget whole_budget_;
   search::Budget budget_;
   bool wanted_ = false;
   std::set<Concern> enough_;

@@ -264,7 +264,9 @@ Findings explore(const model::Model& model, SearchOptions options) {
   if (const Confirmation confirmation(findings, options); confirmation.wanted() && !is_too_small()) {
     explorer.reset();
     explorer = std::make_unique<Explorer>(model, options, confirmation);
-    findings = confirmation.merge(std::move(findings), explorer->run());
+    findings = confirmation.merge(model, std::move(findings), explorer->run());
+  } else {
+    findings = Confirmation::without_solver(std::move(findings));
   }
   // A search with other counts needs the memory: the next larger one, or the memory check of the one before.
   const bool is_last = is_budget(findings.capture.bounded_by) ? !model.raised.any() : !is_too_small();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "interleave/search/budget.hpp"
 #include "interleave/search/inspector.hpp"
 #include "interleave/search/plain_space.hpp"
 #include "interleave/search/probe.hpp"
@@ -21,8 +20,13 @@ constexpr std::uint64_t kEffortForRefinements = 20'000'000;
 /// Depth first through the moves that agree with the trace.
 class Follower {
  public:
-  Follower(semantics::Semantics& semantics, const Concern& concern, std::span<const Step> steps)
-      : semantics_(semantics), spec_(semantics.model().spec), space_(semantics), concern_(concern), steps_(steps) {
+  Follower(semantics::Semantics& semantics, const Concern& concern, std::span<const Step> steps, bool firm = false)
+      : semantics_(semantics),
+        spec_(semantics.model().spec),
+        space_(semantics),
+        concern_(concern),
+        steps_(steps),
+        firm_(firm) {
     for (std::size_t index = 0; index < steps.size(); ++index) {
       if (compared(steps[index])) expected_.push_back(index);
       if (optional(steps[index])) optional_.push_back(index);
@@ -113,9 +117,11 @@ class Follower {
     for (std::size_t side = 0; semantics_.machine().exact() && side < own.terms.size(); ++side) {
       const auto value = own.terms[side] ? own.type.parse(side == 0 ? traced.before : traced.after) : std::nullopt;
       if (!value) continue;
-      if (semantics_.paths().allows(*own.terms[side], model::Domain::only(*value), changed) == solver::Feasible::No)
-        return false;
-      semantics_.paths().narrow(*own.terms[side], model::Domain::only(*value), changed);
+      // The fact is about a comparison, since an unknown with one value left would from then on be a known key.
+      const model::Value equal = semantics_.machine().terms().compare(
+          model::Relation::Equal, model::Value::of(*own.terms[side]), model::Value::of(*value));
+      if (!semantics_.paths().case_of(equal, true, changed)) return false;
+      if (!equal.known()) semantics_.paths().narrow(equal.as_anchor(), model::Domain::only(1), changed);
     }
     state = space_.apply(state, changed.move.writes);
     return true;
@@ -128,6 +134,7 @@ class Follower {
 
   /// Makes the move, and gives how many are matched after it. A trace leaves out the choices that nothing came of.
   std::optional<std::size_t> follow(const semantics::Move& move, std::size_t matched, State& state) {
+    if (firm_ && std::ranges::any_of(move.steps, &Step::unsolved)) return std::nullopt;
     state = space_.apply(state, move.writes);
     for (const Step& step : move.steps) {
       const Step* wanted = matched < expected_.size() ? &steps_[expected_[matched]] : nullptr;
@@ -144,6 +151,7 @@ class Follower {
   }
 
   void expand(std::size_t index, std::vector<std::size_t>& open) {
+    if (semantics_.check_budget) semantics_.check_budget();
     const Point point = points_[index];
     result_.reproduces = shows_it(index);
     const std::size_t first = open.size();
@@ -184,7 +192,8 @@ class Follower {
     if (points_[index].move.halts) return false;
     if (!points_[index].parent && closes_a_lasso(index)) return true;
     for (const search::Finding& finding : search::Inspector(space_, semantics_).inspect(points_[index].state, tests_)) {
-      if (finding.concern != concern_) continue;
+      const bool unsolved = finding.when.doubt && finding.when.doubt->reason == model::Reason::Budget;
+      if (finding.concern != concern_ || (firm_ && unsolved)) continue;
       State state = points_[index].state;
       std::optional<std::size_t> matched = points_[index].matched;
       for (const search::Pick& pick : finding.last) {
@@ -229,6 +238,7 @@ class Follower {
   search::PlainSpace space_;
   Concern concern_;
   std::span<const Step> steps_;
+  bool firm_;                          // no way is taken on which the solver has given up
   std::vector<std::size_t> expected_;  // those that are compared
   std::vector<std::size_t> optional_;
   search::StateTests tests_;
@@ -258,6 +268,25 @@ Replayed replay_on(machine::Machine machine, const Concern& concern, std::span<c
 }
 
 }  // namespace
+
+bool confirms(const model::Model& model, const Concern& concern, std::span<const Step> steps, bool atomic_steps,
+              const search::Budget& budget) {
+  machine::Machine machine(model, machine::Precision::Exact);
+  machine.solver().max_effort = kEffortForRefinements;
+  for (semantics::Refinements refinements;;) {
+    try {
+      semantics::Semantics semantics(machine, refinements, {.atomic_steps = atomic_steps});
+      semantics.check_budget = budget.guard();
+      const auto lacks_keys = [](const model::Gap& gap) { return gap.shortage.keys != 0; };
+      return Follower(semantics, concern, steps, /*firm=*/true).run().reproduces &&
+             std::ranges::none_of(semantics.observed().gaps, lacks_keys);
+    } catch (const semantics::Restart&) {
+      continue;
+    } catch (const search::OutOfBudget&) {
+      return false;
+    }
+  }
+}
 
 // A trace does not say which search found it.
 Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps) {

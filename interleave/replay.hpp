@@ -4,6 +4,7 @@
 #include <span>
 
 #include "interleave/findings.hpp"
+#include "interleave/search/budget.hpp"
 
 namespace riffle {
 
@@ -17,5 +18,9 @@ struct Replayed {
 /// Steps are compared by who does what to which cell, and by its values; lines may have moved. Their `handler` counts
 /// in the model's spec. Throws search::OutOfBudget if there are too many ways to try.
 Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps);
+
+/// Whether the trace is a run for the solver too. False if that gives up, or the budget runs out.
+bool confirms(const model::Model& model, const Concern& concern, std::span<const Step> steps, bool atomic_steps,
+              const search::Budget& budget);
 
 }  // namespace riffle

@@ -34,6 +34,71 @@ TEST(Overflow, WrapsIfUnsignedAndIsListedIfSigned) {
   EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("does not overflow"));
 }
 
+TEST(Shifts, ByTheWidthOrMoreAreLeftOutAndListed) {
+  const Json artifact =
+      artifact_of(model_of("static unsigned mask = 1;\nvoid h(unsigned n) { mask = 1u << n; }",
+                           R"(once("h"), invariant("p", cell<unsigned>("mask"), [](unsigned m) { return m != 0; }))"));
+  EXPECT_EQ(verdict_of(artifact, "p"), "holds");
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("less than the width"));
+  EXPECT_EQ(verdict("void h(unsigned n) { if (1u << n == 0x80000000) hit = 1; }"), "violated");
+}
+
+TEST(Tallies, ReachAllThatTheirRoundsAddUpTo) {
+  const auto hits = [](const std::string& type, const std::string& test) {
+    return verdict("void h(int n) { " + type + " sum = 0; for (int i = 0; i < n; ++i) sum += 4096; if (" + test +
+                   ") hit = 1; }");
+  };
+  EXPECT_EQ(hits("long", "sum > 1L << 42"), "inconclusive:unknown-value");
+  EXPECT_EQ(hits("long", "sum < 0 || sum > 1L << 43"), "holds");
+  EXPECT_EQ(hits("unsigned", "n > 0 && sum == 0"), "inconclusive:unknown-value");
+}
+
+TEST(Tallies, InACellLeaveItsPropertyOpenAndItsTraceCausal) {
+  const Json artifact = artifact_of(
+      model_of("static long used;\nvoid h(long n) { long sum = 0; for (long i = 0; i < n; ++i) ++sum; used = sum; }",
+               R"(once("h"), invariant("p", cell<long>("used"), [](long used) { return used < 2000000000; }))"));
+  EXPECT_EQ(verdict_of(artifact, "p"), "inconclusive:unknown-value");
+  EXPECT_EQ(verdict_of(artifact, "causal-consistency"), "holds");
+}
+
+TEST(Tallies, ThatWrapAreNoPreconditions) {
+  const Json artifact = artifact_of(model_of(R"(#include <assert.h>
+void h(unsigned n) { unsigned char seen = 0; for (unsigned i = 0; i < n; ++i) ++seen; if (n > 0) assert(seen != 0); })",
+                                             R"(once("h"))"));
+  EXPECT_EQ(verdict_of(artifact, "assertions"), "violated");
+}
+
+TEST(Lengths, OfParametersAreFreeChoicesUpToAListedCap) {
+  const Json artifact = artifact_of(model_of(R"(#include <string>
+static int hit;
+void h(const std::string& text) { const int size = text.size(); hit = size; })",
+                                             R"(once("h"), never_hit)"));
+  EXPECT_EQ(verdict_of(artifact, "p"), "violated");
+  EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("is at most 2147483647"));
+}
+
+TEST(Clocks, OfLinuxEachGoForwardOnTheirOwn) {
+  const auto goes_back = [](const std::string& first, const std::string& second) {
+    return verdict("#include <time.h>\nvoid h() { timespec a, b; " + first + "; " + second +
+                   "; if (b.tv_sec < a.tv_sec) hit = 1; }");
+  };
+  EXPECT_EQ(goes_back("clock_gettime(CLOCK_BOOTTIME, &a)", "clock_gettime(CLOCK_BOOTTIME, &b)"), "holds");
+  EXPECT_EQ(goes_back("timespec_get(&a, TIME_UTC)", "clock_gettime(CLOCK_REALTIME, &b)"), "holds");
+  EXPECT_EQ(goes_back("clock_gettime(CLOCK_MONOTONIC, &a)", "clock_gettime(CLOCK_MONOTONIC_COARSE, &b)"), "violated");
+}
+
+TEST(Clocks, NeedNotAdvanceInAWaitWhoseDeadlineOverflows) {
+  const auto ends_early = [](const std::string& span) {
+    return verdict(R"(#include <semaphore>
+using namespace std::chrono;
+static std::binary_semaphore never{0};
+void h() { const auto start = steady_clock::now(); never.try_acquire_for()" +
+                   span + "); if (steady_clock::now() - start < 1h) hit = 1; }");
+  };
+  EXPECT_EQ(ends_early("nanoseconds::max()"), "violated");
+  EXPECT_EQ(ends_early("2h"), "holds");
+}
+
 TEST(Clocks, AdvanceByASleepAndMayStandStillWithoutOne) {
   const auto sooner_than = [](const std::string& sleep) {
     return verdict("#include <time.h>\n#include <unistd.h>\nvoid h() { time_t start = time(0); " + sleep +
@@ -50,6 +115,17 @@ TEST(Solver, GivesTheSameArtifactForAnyNumberOfJobs) {
     return scratch.run("riffle check spec.cpp racy.cpp --output - --jobs " + jobs).out;
   };
   EXPECT_EQ(artifact("1"), artifact("4"));
+}
+
+TEST(Solver, ThatGivesUpConfirmsNoGuess) {
+  const Scratch scratch;
+  scratch.write("spec.cpp", R"(#include <riffle/spec.hpp>
+static int hit;
+void factor(unsigned a, unsigned b) { if (1UL * a * b == 9223372036854775783UL) hit = 1; }
+constexpr riffle::Spec s{riffle::handler("factor").instances(1),
+    riffle::invariant("prime", riffle::cell<int>("hit"), [](int hit) { return hit == 0; })};)");
+  const Result result = scratch.run("riffle check spec.cpp --timeout 2 --output -");
+  EXPECT_EQ(verdict_of(Json::parse(result.out), "prime"), "inconclusive:budget");
 }
 
 TEST(Solver, ThatRunsOutOfTimeDecidesNothing) {

@@ -10,6 +10,8 @@
 #include <optional>
 #include <set>
 
+#include "extractor/library/layouts.hpp"
+
 namespace riffle::extractor {
 namespace {
 
@@ -108,6 +110,80 @@ bool goes_round(const llvm::Loop& loop, const llvm::ICmpInst& comparison, bool o
   return false;
 }
 
+/// What one round adds to a counter.
+struct Rise {
+  std::uint64_t most = 0;
+  bool wraps = false;  // where a signed sum would overflow
+};
+
+/// Empty unless the value is the counter plus constants that are not negative.
+std::optional<Rise> rise_of(const llvm::Value& value, const llvm::PHINode& counter, int depth = 6) {
+  if (&value == &counter) return Rise{};
+  const auto* step = llvm::dyn_cast<llvm::Instruction>(&value);
+  if (!step || depth == 0) return std::nullopt;
+  if (llvm::isa<llvm::PHINode>(step)) {
+    Rise any;
+    for (const llvm::Value* way : step->operand_values()) {
+      const std::optional<Rise> one = rise_of(*way, counter, depth - 1);
+      if (!one) return std::nullopt;
+      any = {std::max(any.most, one->most), any.wraps || one->wraps};
+    }
+    return any;
+  }
+  // A narrow counter is promoted for each sum.
+  const bool resizes =
+      llvm::isa<llvm::ZExtInst, llvm::SExtInst, llvm::TruncInst>(step) && counter.getType()->getScalarSizeInBits() < 32;
+  const auto* amount = step->getOpcode() == llvm::Instruction::Add && before_step(step)
+                           ? llvm::cast<llvm::ConstantInt>(step->getOperand(1))
+                           : nullptr;
+  if (!resizes && (!amount || amount->isNegative())) return std::nullopt;
+  const std::optional<Rise> before = rise_of(*step->getOperand(0), counter, depth - 1);
+  if (!before) return std::nullopt;
+  return Rise{llvm::SaturatingAdd(before->most, amount ? amount->getLimitedValue() : 0),
+              before->wraps || resizes || !step->hasNoSignedWrap()};
+}
+
+std::optional<Rise> rise_in(const llvm::Loop& loop, const llvm::PHINode& counter) {
+  Rise any;
+  for (const llvm::BasicBlock* from : counter.blocks()) {
+    const std::optional<Rise> one =
+        loop.contains(from) ? rise_of(*counter.getIncomingValueForBlock(from), counter) : Rise{};
+    if (!one) return std::nullopt;
+    any = {std::max(any.most, one->most), any.wraps || one->wraps};
+  }
+  return any;
+}
+
+/// Null unless it is a constant that is not negative.
+const llvm::ConstantInt* start_of(const llvm::Loop& loop, const llvm::PHINode& counter) {
+  const llvm::BasicBlock* before = loop.getLoopPredecessor();
+  const auto* start = before ? llvm::dyn_cast<llvm::ConstantInt>(counter.getIncomingValueForBlock(before)) : nullptr;
+  return start && !start->isNegative() ? start : nullptr;
+}
+
+std::optional<std::uint64_t> most_rounds(const llvm::Loop& loop) {
+  const llvm::PHINode* counter = Loops::ending_counter(loop);
+  if (!counter) return std::nullopt;
+  if (counter->getType()->isPointerTy()) return layout::kMaxLength;
+  const unsigned width = std::min(counter->getType()->getScalarSizeInBits(), 64U);
+  const std::optional<Rise> rise = rise_in(loop, *counter);
+  return llvm::maxUIntN(rise && !rise->wraps && start_of(loop, *counter) ? width - 1 : width);
+}
+
+std::optional<Loops::Tally> as_tally(const llvm::Loop& loop, const llvm::PHINode& phi) {
+  const unsigned width = phi.getType()->getScalarSizeInBits();
+  const std::optional<Rise> rise = phi.getType()->isIntegerTy() && width <= 64 ? rise_in(loop, phi) : std::nullopt;
+  if (!rise) return std::nullopt;
+  const std::uint64_t limit = llvm::maxUIntN(rise->wraps ? width : width - 1);
+  const llvm::ConstantInt* start = start_of(loop, phi);
+  if (const std::optional<std::uint64_t> rounds = start ? most_rounds(loop) : std::nullopt) {
+    bool beyond_words = false;
+    const std::uint64_t most = llvm::SaturatingMultiplyAdd(rise->most, *rounds, start->getZExtValue(), &beyond_words);
+    if (!beyond_words && most <= limit) return Loops::Tally{&phi, most};
+  }
+  return rise->wraps ? Loops::Tally{&phi} : Loops::Tally{&phi, limit, true};
+}
+
 }  // namespace
 
 Loops::Loops(const llvm::Function& function) {
@@ -122,30 +198,23 @@ const llvm::PHINode* Loops::counter_of(const llvm::ICmpInst& comparison) const {
   return loop && comparison.getOperand(0)->getType()->isIntegerTy() ? counter_in(comparison, *loop) : nullptr;
 }
 
-std::vector<const llvm::PHINode*> Loops::tallies_of(const llvm::ICmpInst& comparison) const {
-  const llvm::Loop* loop = info_.getLoopFor(comparison.getParent());
-  const llvm::PHINode* counter =
-      loop && comparison.getParent() == loop->getHeader() ? counter_in(comparison, *loop) : nullptr;
-  std::vector<const llvm::PHINode*> tallies;
+std::vector<Loops::Tally> Loops::tallies_of(const llvm::ICmpInst& comparison) const {
+  const llvm::Loop* loop = headed_by(*comparison.getParent());
+  const llvm::PHINode* counter = loop ? counter_in(comparison, *loop) : nullptr;
+  std::vector<Tally> tallies;
   if (!counter) return tallies;
   for (const llvm::PHINode& phi : loop->getHeader()->phis()) {
-    const auto rises = [&](const auto& self, const llvm::Value* value, int depth) -> bool {
-      const auto* step = llvm::dyn_cast<llvm::Instruction>(value);
-      if (value == &phi || !step || depth == 0) return value == &phi;
-      if (llvm::isa<llvm::PHINode>(step))
-        return std::ranges::all_of(step->operand_values(),
-                                   [&](const llvm::Value* one) { return self(self, one, depth - 1); });
-      return step->getOpcode() == llvm::Instruction::Add && before_step(step) &&
-             !llvm::cast<llvm::ConstantInt>(step->getOperand(1))->isNegative() &&
-             self(self, before_step(step), depth - 1);
-    };
-    const auto tallies_up = [&](const llvm::BasicBlock* from) {
-      return !loop->contains(from) || rises(rises, phi.getIncomingValueForBlock(from), 4);
-    };
-    if (&phi != counter && phi.getType()->getScalarSizeInBits() >= 32 && std::ranges::all_of(phi.blocks(), tallies_up))
-      tallies.push_back(&phi);
+    if (const std::optional<Tally> tally = &phi != counter ? as_tally(*loop, phi) : std::nullopt)
+      tallies.push_back(*tally);
   }
   return tallies;
+}
+
+bool Loops::may_wrap(const llvm::PHINode& phi) const {
+  const llvm::Loop* loop = headed_by(*phi.getParent());
+  const llvm::PHINode* counter = loop ? ending_counter(*loop) : nullptr;
+  const std::optional<Tally> tally = counter && counter != &phi ? as_tally(*loop, phi) : std::nullopt;
+  return tally && !tally->most;
 }
 
 const llvm::PHINode* Loops::ending_counter(const llvm::Loop& loop) {

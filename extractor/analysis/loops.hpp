@@ -6,18 +6,29 @@
 
 #include <llvm/Analysis/LoopInfo.h>
 
+#include <optional>
+
 namespace riffle::extractor {
 
 class Loops {
  public:
+  /// A counter beside the one that ends its loop, which only goes up.
+  struct Tally {
+    const llvm::PHINode* phi = nullptr;
+    std::optional<std::uint64_t> most;  // empty if it may wrap around
+    bool may_overflow = false;          // it stays within `most` only because to go further is undefined
+  };
+
   explicit Loops(const llvm::Function& function);
 
   llvm::SmallVector<llvm::Loop*, 4> all() const { return info_.getLoopsInPreorder(); }
   bool in_loop(const llvm::BasicBlock& block) const { return cyclic_.contains(&block); }
   /// If this compares a loop's counter to decide whether to leave the loop: the counter.
   const llvm::PHINode* counter_of(const llvm::ICmpInst& comparison) const;
-  /// If it does so in the loop's header: the loop's other counters that only go up.
-  std::vector<const llvm::PHINode*> tallies_of(const llvm::ICmpInst& comparison) const;
+  /// If it does so in the loop's header: the loop's tallies.
+  std::vector<Tally> tallies_of(const llvm::ICmpInst& comparison) const;
+  /// Whether it is a tally that enough rounds of its loop make wrap around.
+  bool may_wrap(const llvm::PHINode& phi) const;
   const llvm::Loop* headed_by(const llvm::BasicBlock& block) const {
     return info_.isLoopHeader(&block) ? info_.getLoopFor(&block) : nullptr;
   }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "extractor/analysis/loops.hpp"
 #include "extractor/analysis/slice.hpp"
 #include "extractor/prepare/marks.hpp"
 
@@ -102,6 +103,12 @@ class Condition {
   llvm::SetVector<const llvm::PHINode*> phis_;
 };
 
+/// That a tally wraps around is its own code's fault, however many rounds a caller has asked for.
+bool may_wrap(const Value& value, std::map<const llvm::Function*, Loops>& loops) {
+  const auto* phi = llvm::dyn_cast<llvm::PHINode>(&value);
+  return phi && loops.try_emplace(phi->getFunction(), *phi->getFunction()).first->second.may_wrap(*phi);
+}
+
 }  // namespace
 
 // A failure is excused if, on its way, a part of the condition that is unknown could have gone otherwise and passed.
@@ -139,7 +146,9 @@ Precondition Slice::precondition(const Instruction& assertion) const {
     return {};
   const Condition condition(assertion, flow_);
   // A value is fed by the branches that select it, but not by the earlier parts of the condition.
+  std::map<const llvm::Function*, Loops> loops;
   const auto feeds = [&](Node node) {
+    if (node.first == Kind::Run) return !may_wrap(*static_cast<const Value*>(node.second), loops);
     if (node.first != Kind::Reached) return node.first != Kind::Effects;
     const BasicBlock* next = static_cast<const BasicBlock*>(node.second)->getSingleSuccessor();
     return next &&

@@ -227,7 +227,13 @@ void Emitter::emit_comparison(const llvm::ICmpInst& comparison) {
       Opcode::Compare, registers_of(comparison),
       {operand(*comparison.getOperand(swapped ? 1 : 0)), operand(*comparison.getOperand(swapped ? 0 : 1))}, test);
   lowered.width = width_of(comparison.getOperand(0)->getType());
-  for (const llvm::PHINode* tally : loops_.tallies_of(comparison)) lowered.operands.push_back(operand(*tally));
+  for (const Loops::Tally& tally : loops_.tallies_of(comparison)) {
+    // A narrow one has few enough values to be followed exactly.
+    if (width_of(tally.phi->getType()) < 32) continue;
+    lowered.operands.insert(lowered.operands.end(),
+                            {operand(*tally.phi), number(width_of(tally.phi->getType())),
+                             number(static_cast<std::int64_t>(tally.most.value_or(0))), number(tally.may_overflow)});
+  }
 }
 
 void Emitter::emit_cast(const llvm::CastInst& cast) {

@@ -1,5 +1,6 @@
 #include "extractor/prepare/clocks.hpp"
 
+#include <array>
 #include <limits>
 
 #include "extractor/library/primitives.hpp"
@@ -14,8 +15,13 @@ using model::Clock;
 constexpr std::int64_t kSecond = 1'000'000'000;
 constexpr std::int64_t kMicrosecond = 1000;
 // As in Linux.
-constexpr int kRealTimeId = 0;
-constexpr int kMonotonicId = 1;
+constexpr std::array<std::pair<int, Clock>, 6> kClocksById{{{0, Clock::Wall},
+                                                            {1, Clock::Steady},
+                                                            {4, Clock::Raw},
+                                                            {5, Clock::CoarseWall},
+                                                            {6, Clock::CoarseSteady},
+                                                            {7, Clock::Boot}}};
+constexpr int kTimeUtc = 1;
 
 Value* read_clock(Builder& builder, Clock clock, const Function& reader) {
   Value* reading = builder.unknown(builder.getInt64Ty(),
@@ -72,10 +78,13 @@ bool write_clock_function(Synthesizer& synthesizer, Builder& builder, llvm::Func
       store_reading(builder, read_clock(builder, Clock::Wall, described), stub.getArg(0), kMicrosecond);
     });
   } else if (name == "clock_gettime") {
-    for (const auto& [id, clock] : {std::pair(kRealTimeId, Clock::Wall), std::pair(kMonotonicId, Clock::Steady)}) {
+    for (const auto& [id, clock] : kClocksById) {
       builder.when(builder.CreateICmpEQ(stub.getArg(0), builder.getInt32(id)),
                    [&] { store_reading(builder, read_clock(builder, clock, described), stub.getArg(1), 1); });
     }
+  } else if (name == "timespec_get") {
+    builder.when(builder.CreateICmpEQ(stub.getArg(1), builder.getInt32(kTimeUtc)),
+                 [&] { store_reading(builder, read_clock(builder, Clock::Wall, described), stub.getArg(0), 1); });
   } else if (Value* span = nanoseconds_slept(builder, stub, name)) {
     builder.CreateCall(synthesizer.runtime("sleep_for"), {span});
   }

@@ -18,6 +18,8 @@ class History {
   std::string add(std::size_t index) {
     const Step& step = steps_[index];
     if (step.primitive == Primitive::End && !step.marks_only()) return {};
+    // A doubt about a predicate is told last, under the thread that wrote its cell.
+    if (step.primitive == Primitive::Choose && step.widens && index + 1 == steps_.size()) return {};
     if (step.primitive == Primitive::Start || (!step.task.empty() && running_.contains(step.thread)))
       ended_.erase(step.thread);
     if (ended_.contains(step.thread)) return "its thread has ended";

@@ -21,11 +21,17 @@ namespace {
 constexpr std::int64_t kExactRounds = 3;
 constexpr std::int64_t kUnbounded = std::int64_t{1} << 30;
 constexpr std::int64_t kMaxGuessedIndex = 64;
+// No memory holds more, so a test against a higher number, such as npos, does not depend on the cap on lengths.
+constexpr std::int64_t kHighestTestedLength = std::int64_t{1} << 47;
 
 const model::Assumed kInRange{"Preconditions", "The unknown index here is within its array."};
 
 const model::Assumed kNoOverflow{"Unknown values", "Signed arithmetic on an unknown value does not overflow here."};
 const model::Assumed kNonZeroDivisor{"Unknown values", "The unknown divisor here is not zero, and the quotient fits."};
+
+const model::Assumed kShiftFits{"Unknown values", "The shift here is by less than the width of its type."};
+const model::Assumed kLengths{"Unknown values", "The unknown length of a string or a container is at most {limit}.",
+                              std::numeric_limits<std::int32_t>::max()};
 
 const model::Narrower kComparedObjects{
     "Objects", model::Reason::SeveralObjects,
@@ -34,6 +40,11 @@ const model::Narrower kComparedObjects{
     model::kMaxRaised};
 
 bool is_symbol(const Value& value) { return value.is(Value::Kind::Symbol); }
+
+bool shifts(Arithmetic operation) {
+  using enum Arithmetic;
+  return operation == ShiftLeft || operation == ShiftRight || operation == ShiftRightUnsigned;
+}
 
 const model::Assumed kAddressOrder{"Addresses", "Separate objects lie in memory in one fixed order."};
 
@@ -145,12 +156,21 @@ bool Interpreter::rule_out_undefined(const Value& left, const Value& right) {
                  (by_zero ? kNonZeroDivisor : kNoOverflow).gap());
 }
 
+bool Interpreter::rule_out_wide_shift(const Value& distance) {
+  const Domain too_far = Domain::of_width(64).without(Domain::between(0, now().width - 1));
+  if (values_of(distance, now().width).intersect(too_far).empty()) return true;
+  if (distance.known()) return local_.handler < 0 || abandon(kShiftFits.gap());
+  return !machine_.exact() || !is_symbol(distance) ||
+         (anchor(distance) && exclude(machine_.terms().within(exported(distance), too_far), kShiftFits.gap()));
+}
+
 bool Interpreter::execute_compute() {
   const Arithmetic operation = now().as<payload::Compute>().operation;
   const Value right = get(1);
   if (model::divides(operation) && right.known() && right.bits == 0) return fail("division by zero");
   const std::optional<Value> result = compute(operation, get(0), right, now().width);
   if (result && is_symbol(*result) && !rule_out_undefined(get(0), right)) return false;
+  if (result && shifts(operation) && !rule_out_wide_shift(right)) return false;
   // A loan that moves stays a loan. The distance between two pointers is none.
   const bool adds = operation == Arithmetic::Add;
   const bool moves = adds || (operation == Arithmetic::Subtract && !right.pointer() && !is_loan(raw(1)));
@@ -280,26 +300,54 @@ void Interpreter::widen_counter() {
   frame().registers[counter] = frame().registers[now().operands[side]] = widened;
 }
 
-// Widens the other counters that rise in such a loop: past the exact iterations, each is only known to be that large.
-void Interpreter::widen_tallies() {
+// Widens the other counters that rise in such a loop: past the exact iterations, each is any value that it can still
+// reach. Each has four operands: itself, its width, the most that it gets to or 0 if it wraps, and whether only an
+// overflow stops it there.
+bool Interpreter::widen_tallies() {
   const auto unbounded = [&](const Value& side) { return is_symbol(side) && !domain(side).few(); };
-  if (now().operands.size() == 2 || (!unbounded(get(0)) && !unbounded(get(1)))) return;
-  const Domain many = Domain::between(kExactRounds, kUnbounded);
-  for (std::size_t index = 2; index < now().operands.size(); ++index) {
+  if (now().operands.size() == 2 || (!unbounded(get(0)) && !unbounded(get(1)))) return true;
+  for (std::size_t index = 2; index < now().operands.size(); index += 4) {
+    const auto width = static_cast<int>(get(index + 1).bits);
+    const auto most = static_cast<std::uint64_t>(get(index + 2).bits);
+    const Domain many =
+        most >= kExactRounds ? Domain::between_unsigned(kExactRounds, most, width) : Domain::of_width(width);
+    // Intervals let a sum wrap, so it is what the last round began with that tells whether it has grown.
+    Value before = get(index);
+    while (is_symbol(before) && symbol(before).expression.applies(Arithmetic::Add) &&
+           symbol(before).expression.right.known())
+      before = symbol(before).expression.left;
     const Value tally = get(index);
+    const bool was_widened = is_symbol(before) && symbol(before).doubtful && domain(before).without(many).empty();
     const bool grown = tally.known() ? tally.bits >= kExactRounds
-                                     : is_symbol(tally) && symbol(tally).guess() && domain(tally).low() >= kExactRounds;
+                                     : is_symbol(tally) && symbol(tally).guess() &&
+                                           (was_widened || domain(tally).low() >= kExactRounds);
     if (!grown || now().operands[index] < 0) continue;
+    if (get(index + 3).bits != 0 && !gap(kNoOverflow.gap())) return false;
     const Value widened = fresh(many);
     symbol(widened).doubtful = true;
     frame().registers[now().operands[index]] = widened;
   }
+  return true;
+}
+
+// Whether it is the length of an unknown text or container, and that may be as long as any.
+bool Interpreter::may_be_longest(const Value& value) {
+  if (local_.handler == Local::kCallable || !is_symbol(value) || domain(value).high() != kLengths.limit) return false;
+  const std::optional<model::UnknownId> name = symbol(value).name;
+  return symbol(value).expression.applies(model::Combination::Size) ||
+         (name && model_.unknowns[*name].domain == Domain::between(0, kLengths.limit));
 }
 
 bool Interpreter::execute_compare() {
   const auto& test = now().as<payload::Compare>();
   if (test.counter) widen_counter();
-  widen_tallies();
+  if (!widen_tallies()) return false;
+  const auto tests_cap = [&](const Value& length, const Value& bound) {
+    return bound.known() && bound.bits >= kLengths.limit && bound.bits <= kHighestTestedLength &&
+           may_be_longest(length);
+  };
+  if (now().width == 64 && (tests_cap(get(0), get(1)) || tests_cap(get(1), get(0))) && !gap(kLengths.gap()))
+    return false;
   const std::optional<bool> outcome = compare(test.relation, get(0), get(1), now().width);
   return outcome && yield(Value::of(*outcome != test.negated ? 1 : 0));
 }
@@ -320,6 +368,8 @@ bool Interpreter::execute_compare_reals() {
 std::optional<Value> Interpreter::convert(Conversion conversion, Value value, int from, int to) {
   const bool resizes = conversion == Conversion::Truncate || conversion == Conversion::ZeroExtend ||
                        conversion == Conversion::SignExtend;
+  if (conversion == Conversion::Truncate && to == 32 && may_be_longest(value) && !gap(kLengths.gap()))
+    return std::nullopt;
   if (is_symbol(value) && resizes) {
     const bool keeps = conversion == Conversion::Truncate     ? domain(value).fits(to)
                        : conversion == Conversion::ZeroExtend ? domain(value).low() >= 0

@@ -71,6 +71,7 @@ class Interpreter {
   std::optional<Value> offset(Value pointer, Value distance, bool backwards);
   std::optional<Value> bytewise(model::Arithmetic operation, const Value& left, const Value& right, int width);
   bool rule_out_undefined(const Value& left, const Value& right);
+  bool rule_out_wide_shift(const Value& distance);
   std::optional<bool> compare(model::Relation relation, Value left, Value right, int width);
   std::optional<bool> comes_first(const Value& left, const Value& right);
   std::optional<bool> compare_pointers(model::Relation relation, const Value& left, const Value& right);
@@ -82,7 +83,8 @@ class Interpreter {
   bool execute_compare_reals();
   bool execute_index();
   void widen_counter();
-  void widen_tallies();
+  bool widen_tallies();
+  bool may_be_longest(const Value& value);
 
   // unknowns.cpp
   Symbol& symbol(const Value& value) { return local_.symbols[value.id]; }
@@ -183,6 +185,11 @@ class Interpreter {
   /// Whether two unknowns are one key, if each has selected an entry.
   std::optional<bool> are_one_key(const Value& left, const Value& right);
   bool select_key();
+  bool report_values_of_key(model::ObjectId kind, Value token, const Value& index);
+  /// Whether a case split on the value says something of a key that has selected an entry.
+  bool tells_of_used_key(const Value& value);
+  /// For such a split: one key would rule out the runs in which threads take different ways.
+  bool allow_keys_to_part();
   /// For what picks a lock by a key, which takes two keys to mean anything.
   bool require_several_keys();
 

@@ -93,7 +93,9 @@ void Reachable::add(const Value& value) {
       symbol_places_[next.id] = static_cast<std::int32_t>(symbols_.size());
       symbols_.push_back(next.id);
       const Symbol& symbol = local_.symbols[next.id];
-      if (symbol.guess()) for_each_input(symbol.expression, [&](const Value& input) { open.push_back(input); });
+      // A size comes from wherever its text does.
+      if (symbol.guess() || symbol.expression.applies(model::Combination::Size))
+        for_each_input(symbol.expression, [&](const Value& input) { open.push_back(input); });
     }
   }
 }

@@ -238,6 +238,14 @@ struct SelectKey {
   std::int64_t first = 0;
   std::int64_t limit = 0;
 };
+/// Without the solver: an unknown key that is no free choice has selected that entry.
+struct ReportKey {
+  model::ObjectId map_kind = 0;
+  model::DomainId values = 0;
+  std::int64_t index = 0;
+  bool computed = false;  // its values do not tell which other keys it can equal
+  bool counted = false;   // it steps on from shared state, so each use may get a new one
+};
 /// A counted loop starts, or goes round with its counter unknown.
 struct Round {
   int loop = 0;
@@ -257,7 +265,7 @@ struct Operation {
                    op::Unlock, op::Enqueue, op::Park, op::Sleep, op::Notify, op::Await, op::LineUp, op::Spawn,
                    op::JoinTasks, op::Join, op::Detach, op::Exit, op::Fail, op::Abandon, op::Self, op::Holds, op::Note,
                    op::Choose, op::Share, op::Publish, op::SelectKey, op::Round, op::Pause, op::End, op::Touch,
-                   op::ChangeLife, op::Lend, op::Redeem, op::Alone, op::Tick, op::Time, op::Exclude>;
+                   op::ChangeLife, op::Lend, op::Redeem, op::Alone, op::Tick, op::Time, op::Exclude, op::ReportKey>;
 
   Request request = op::End{};
   model::SiteId site = 0;

@@ -90,7 +90,8 @@ Value Interpreter::derive(Symbol::Expression expression, const Domain& values) {
 // symbol is exact. One guess about a free symbol is taken to be satisfiable, and so is the same guess at the same site
 // again, as at a loop's exit. Guesses at two sites may contradict each other.
 bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& options) {
-  if (!express(unknown)) return false;
+  const bool tests_key = tells_of_used_key(unknown);
+  if (!express(unknown) || (tests_key && machine_.exact() && !allow_keys_to_part())) return false;
   op::Choose wanted{.symbol = unknown, .name = symbol(unknown).name, .tests_count = now().tests_count()};
   const Symbol& chosen = symbol(unknown);
   std::vector<Value> inputs;
@@ -105,7 +106,7 @@ bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& option
   if (machine_.exact()) {
     wanted.doubtful = chosen.doubtful || (chosen.guess() && !chosen.anchor);
   } else {
-    wanted.guesses = chosen.guess() || chosen.expression.applies(model::Combination::Hash) ||
+    wanted.guesses = chosen.guess() || tests_key || chosen.expression.applies(model::Combination::Hash) ||
                      (chosen.name && model_.unknowns[*chosen.name].clock);
   }
   if (wanted.doubtful && chosen.expression.source == Symbol::Source::Widened) wanted.why_wider = kWidened.sentence();

@@ -17,7 +17,11 @@ enum class Combination : std::uint8_t {
 };
 
 /// The clocks that never go back. They count nanoseconds, but for that of `time`, which counts seconds.
-enum class Clock : std::uint8_t { Steady, Wall, WallSeconds };
+enum class Clock : std::uint8_t { Steady, Wall, WallSeconds, Raw, Boot, CoarseSteady, CoarseWall };
+
+constexpr bool can_be_set(Clock clock) {
+  return clock == Clock::Wall || clock == Clock::WallSeconds || clock == Clock::CoarseWall;
+}
 
 /// Where Opcode::Key looks a key up. An open map started with unknown contents, and a closed one empty.
 enum class KeyUse : std::int8_t { InStore = -1, InOpenMap, InClosedMap };

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -22,6 +23,26 @@ const model::Wider kAnchorsAtOnce{
 const model::Wider kVariablesInLoop{
     "Unknown values", "The solver is given only the first {limit} unknown values or times from one line of a loop.", 8};
 const model::Assumed kWallClock{"Unknown values", "The wall clock is not set back."};
+
+/// How many keys give each set of values one, by first fit.
+int keys_needed(const std::vector<Domain>& sets) {
+  std::vector<Domain> keys;
+  for (const Domain& values : sets) {
+    const auto fit = std::ranges::find_if(keys, [&](const Domain& key) { return !key.intersect(values).empty(); });
+    if (fit != keys.end()) *fit = fit->intersect(values);
+    if (fit == keys.end()) keys.push_back(values);
+  }
+  return static_cast<int>(keys.size());
+}
+
+/// Whether an unknown key may be unable to equal another key. Known keys have entries of their own.
+bool may_differ(const std::vector<Domain>& sets) {
+  return std::ranges::any_of(sets, [&](const Domain& unknown) {
+    return !unknown.single() && std::ranges::any_of(sets, [&](const Domain& other) {
+      return other.single() ? !unknown.contains(other.low()) : other != unknown;
+    });
+  });
+}
 
 }  // namespace
 
@@ -147,7 +168,7 @@ Executor::Result Executor::execute(const op::Tick& tick) {
     if (!tick.reading) action_.note(kVariablesInLoop.gap());
     return Answer{1, model::Bytes::of(now, 8)};
   }
-  if (tick.clock != model::Clock::Steady) world_.observed().assumptions.insert(kWallClock.sentence());
+  if (model::can_be_set(tick.clock)) world_.observed().assumptions.insert(kWallClock.sentence());
   const Value waited = terms().compute(model::Arithmetic::Subtract, now, tick.since, 64);
   if (!require(terms().compare(Relation::Less, now, action_.get(clock)), false) ||
       !require(terms().compare(Relation::Less, waited, tick.span), false))
@@ -180,7 +201,7 @@ Executor::Result Executor::execute(const op::SelectKey& select) {
     for (std::int64_t index = 0; index < select.limit; ++index) options.push_back(Domain::only(index));
     const auto decision = action_.decide(index_of_key(select.map_kind, select.key).as_anchor(), options);
     if (!decision) too_many(select.limit + 1);
-    if (decision && !decision->forced)
+    if (decision && !decision->forced && select.limit > 1)
       narrator_.chose({.topic = op::Choose::Topic::Key}, terms().intern(options[decision->option]));
     return Answer{decision ? static_cast<std::int64_t>(decision->option) : 0};
   }
@@ -189,10 +210,30 @@ Executor::Result Executor::execute(const op::SelectKey& select) {
   const std::int64_t index = select.first + (std::ranges::find(keys, select.key) - keys.begin());
   if (index - select.first == std::ssize(keys) && keys.size() < model::kMapCapacity) keys.push_back(select.key);
   if (index >= select.limit) too_many(index + 1);
-  if (world_.machine().exact() && model_.keys > 1 && index < model_.keys && select.key.known() &&
-      !action_.decide(index_of_key(select.map_kind, select.key).as_anchor(), std::array{Domain::only(index)}))
-    return std::nullopt;
-  return Answer{std::min(index, select.limit - 1)};
+  if (index >= model_.keys || !select.key.known()) return Answer{std::min(index, select.limit - 1)};
+  if (!world_.machine().exact()) {
+    execute(op::ReportKey{select.map_kind, terms().intern(Domain::only(select.key.bits)), index});
+  } else if (!action_.decide(index_of_key(select.map_kind, select.key).as_anchor(), std::array{Domain::only(index)})) {
+    // Of several keys, another run has left this one free.
+    if (model_.keys > 1) return std::nullopt;
+    too_many(2);
+  }
+  return Answer{index};
+}
+
+// Where keys must differ, their number is raised. Where they may, the solver has to confirm a counterexample.
+Executor::Result Executor::execute(const op::ReportKey& report) {
+  std::set<model::DomainId>& seen = world_.refinements().key_values[report.map_kind];
+  seen.insert(report.values);
+  std::vector<Domain> sets;
+  for (const model::DomainId values : seen) sets.push_back(terms().domain(values));
+  if (!report.computed && !may_differ(sets)) return Answer{};
+  world_.observed().guessed = true;
+  narrator_.chose({.topic = op::Choose::Topic::Key, .guesses = true}, terms().intern(Domain::only(report.index)));
+  const int needed = std::clamp(keys_needed(sets), report.counted ? 2 : 1, model::kMaxRaised);
+  if (needed > model_.keys && !model_.spec.counts_keys())
+    action_.note(machine::kTooManyKeys.gap().needing({.keys = needed}), model_.sites[action_.operation->site].criteria);
+  return Answer{};
 }
 
 }  // namespace riffle::semantics

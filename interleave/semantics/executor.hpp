@@ -74,6 +74,7 @@ class Executor {
   Result execute(const op::Time& time);
   Result execute(const op::Tick& tick);
   Result execute(const op::SelectKey& select);
+  Result execute(const op::ReportKey& report);
 
   // execute_memory.cpp
   DataAccess access_to(const machine::Target& target);

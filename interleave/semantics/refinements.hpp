@@ -30,6 +30,8 @@ struct Refinements {
   std::set<int> supplied;                  // handlers whose rows stand in for the code
   /// For each kind of map, the known keys in the order in which handlers first used them.
   std::map<model::ObjectId, std::vector<model::Value>> known_keys;
+  /// The values of the keys that have selected its modelled entries, but for those that may be anything.
+  std::map<model::ObjectId, std::set<model::DomainId>> key_values;
 };
 
 /// A new refinement has made what was explored invalid.

@@ -14,7 +14,7 @@ constexpr std::string_view kAtTheStart = "at the start";
 bool reads_clock(const Step& step) {
   return step.primitive == Primitive::Choose &&
          llvm::is_contained({"std::chrono::steady_clock::now()", "std::chrono::system_clock::now()", "clock_gettime()",
-                             "gettimeofday()", "time()"},
+                             "gettimeofday()", "timespec_get()", "time()"},
                             step.cell);
 }
 

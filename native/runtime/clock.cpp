@@ -64,6 +64,10 @@ int clock_gettime(clockid_t clock, timespec* now) noexcept {
   return error;
 }
 
+int timespec_get(timespec* now, int base) noexcept {
+  return base == TIME_UTC && clock_gettime(CLOCK_REALTIME, now) == 0 ? base : 0;
+}
+
 int gettimeofday(timeval* now, void* zone) noexcept {
   if (!self) return RIFFLE_REAL(gettimeofday)(now, zone);
   const timespec exact = as_timespec(read_as_traced(CLOCK_REALTIME, 1));

@@ -12,8 +12,10 @@ void __riffle_elapse(int clock, long since, long span) noexcept;
 
 namespace __riffle {
 
-enum Clock { kSteadyClock, kWallClock, kWallSeconds };
+enum Clock { kSteadyClock, kWallClock, kWallSeconds, kRawClock, kBootClock, kCoarseSteadyClock, kCoarseWallClock };
 constexpr long kSecond = 1000000000;
+/// How far a coarse clock may lag: the longest tick of Linux.
+constexpr long kTick = kSecond / 100;
 
 /// Rounded down. A span that is too long for a word wraps to a shorter one, which only allows more.
 template <class Duration>
@@ -39,12 +41,30 @@ constexpr bool is_clock(const char* signature) {
 
 RIFFLE_DETECT(kTimePoint, typename T::clock);
 
+/// libstdc++ adds a span to the clock's reading. If that overflows, the deadline has passed already.
+template <class Limit>
+bool overflows_deadline(const Limit& limit) {
+#ifndef _LIBCPP_VERSION
+  if constexpr (!kTimePoint<Limit>) return nanoseconds_in(limit) > 1L << 62;
+#endif
+  return false;
+}
+
+/// Only then can a program read the clocks after kWallSeconds.
+#define RIFFLE_NAMES_CLOCKS __riffle_mentions("clock_gettime")
+
 /// Made when a wait with a time limit begins.
 struct Timer {
   void run_out_after(long span) const {
     __riffle_elapse(kSteadyClock, steady, span);
     __riffle_elapse(kWallClock, wall, span);
     __riffle_elapse(kWallSeconds, seconds, span / kSecond);
+    if (!RIFFLE_NAMES_CLOCKS) return;
+    __riffle_elapse(kRawClock, raw, span);
+    __riffle_elapse(kBootClock, boot, span);
+    if (span <= kTick) return;
+    __riffle_elapse(kCoarseSteadyClock, coarse_steady, span - kTick);
+    __riffle_elapse(kCoarseWallClock, coarse_wall, span - kTick);
   }
 
   template <class Limit>
@@ -63,13 +83,17 @@ struct Timer {
   /// Gives `succeeded`, which is false if the wait has timed out.
   template <class Limit>
   bool unless(bool succeeded, const Limit& limit) const {
-    if (!succeeded) run_out(limit);
+    if (!succeeded && !overflows_deadline(limit)) run_out(limit);
     return succeeded;
   }
 
   long steady = __riffle_time(kSteadyClock);
   long wall = __riffle_time(kWallClock);
   long seconds = __riffle_time(kWallSeconds);
+  long raw = RIFFLE_NAMES_CLOCKS ? __riffle_time(kRawClock) : 0;
+  long boot = RIFFLE_NAMES_CLOCKS ? __riffle_time(kBootClock) : 0;
+  long coarse_steady = RIFFLE_NAMES_CLOCKS ? __riffle_time(kCoarseSteadyClock) : 0;
+  long coarse_wall = RIFFLE_NAMES_CLOCKS ? __riffle_time(kCoarseWallClock) : 0;
 };
 
 namespace functions {
