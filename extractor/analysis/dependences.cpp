@@ -273,9 +273,15 @@ bool Slice::decided_by_shared(const BasicBlock& block) const {
     const BasicBlock* next = static_cast<const BasicBlock*>(node.second)->getSingleSuccessor();
     return next && !next->phis().empty();
   };
+  // A result that is returned in memory is selected by which write of it runs.
+  const auto is_selected = [&](Node node) {
+    if (is_shared_input(node)) return true;
+    if (node.first != Kind::Range || writes_to(node).size() < 2) return false;
+    return std::ranges::any_of(writes_to(node),
+                               [&](const Instruction* write) { return computed_from_shared(*write->getParent()); });
+  };
   return std::ranges::any_of(flow_.of(block)->controllers, [&](const BasicBlock* controller) {
-    return finds(
-        {Kind::Decision, controller}, selects, [&](Node node) { return is_shared_input(node); }, selected_by_shared_);
+    return finds({Kind::Decision, controller}, selects, is_selected, selected_by_shared_);
   });
 }
 

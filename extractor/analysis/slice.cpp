@@ -212,7 +212,9 @@ bool Slice::is_failure_root(const Instruction& instruction) const {
   if (!primitive || primitive->opcode != model::Opcode::Fail || (counts_ && !counts_(instruction))) return false;
   const auto& call = llvm::cast<CallBase>(instruction);
   if (primitive->kind != Intrinsic::Misuse || is_summarized(call) || is_summarized(*call.getFunction())) return true;
-  if (primitive->memory_error && memory_.checks_memory() && computed_from_shared_memory(*call.getParent())) return true;
+  if (primitive->memory_error && memory_.checks_memory() &&
+      (computed_from_shared_memory(*call.getParent()) || decided_by_shared(*call.getParent())))
+    return true;
   return (primitive->catchable && !flow_.may_be_in_try(call)) || computed_from_shared(*call.getParent());
 }
 
