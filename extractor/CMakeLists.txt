@@ -1,5 +1,5 @@
 file(GLOB spec_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/spec/include/riffle/*.hpp)
-file(GLOB models CONFIGURE_DEPENDS library/models/*.hpp)
+file(GLOB models CONFIGURE_DEPENDS library/models/*.hpp library/third_party/*.hpp)
 riffle_embed(riffle::extractor::kEmbedded
   riffle/ "${spec_headers};${CMAKE_CURRENT_SOURCE_DIR}/library/runtime_unit.hpp" riffle/models/ "${models}" "" ${CMAKE_CURRENT_SOURCE_DIR}/library/coroutine)
 

@@ -75,7 +75,9 @@ struct Type {
   std::int64_t size = 0;  // 0 if incomplete
   bool is_signed = false;
   bool user = false;
-  bool foreign = false;  // a third party's class, of which only the public fields are listed
+  bool foreign = false;   // a third party's class or the system's, of which not all fields are listed
+  bool library = false;   // a third party's class, which may be incomplete; see prepare/hidden_state.hpp
+  bool has_code = false;  // of such a class: some of its methods are followed, so its private fields are listed
   bool reference = false;
   bool to_const = false;  // of a pointer
   bool dynamic = false;
@@ -94,7 +96,7 @@ struct Type {
   std::set<std::string> constructors;  // symbols, copy and move aside
   std::string vtable;                  // its symbol, and where objects point into it
   std::int64_t vtable_offset = 0;
-  std::string havoc;  // for a Callable: the symbol that gives it any value
+  std::string havoc;  // the symbol of the model that gives it any value, if it has one
   /// For a map whose items lie in its table: their size, and where in one the mapped value is.
   std::int64_t item_size = 0;
   std::int64_t value_offset = 0;
@@ -151,8 +153,36 @@ auto lambdas_after(const std::string& text, const Lambdas& lambdas) {
   return picked;
 }
 
+/// What a function does to one lock, as Clang's capability attributes or the spec's `mutex_class` say.
+struct LockEffect {
+  enum class Kind : std::uint8_t {
+    Acquire,
+    Try,
+    Release,
+    Keep,  // a guard's constructor only remembers the lock
+  };
+  /// As in library/models/base.hpp.
+  enum class Mode : std::uint8_t { Exclusive, Recursive, Shared };
+  enum class Root : std::uint8_t { Unknown, Parameter, Global, Guard };
+
+  Kind kind = Kind::Acquire;
+  Mode mode = Mode::Exclusive;
+  Root root = Root::Unknown;
+  unsigned parameter = 0;
+  std::string global;
+  /// Offsets from the root to the lock; between each two, a pointer is loaded.
+  std::vector<std::int64_t> path;
+  std::int64_t success = 1;  // what a Try gives then
+};
+
 struct Function {
   enum class Role : std::uint8_t { Free, Method, Constructor, Destructor };
+  /// Whether the code that the sources have for it is followed.
+  enum class Following : std::uint8_t {
+    Always,
+    OnDemand,  // see prepare/library_code.hpp
+    Never,     // it is not even compiled
+  };
 
   std::string name;
   std::string signature;  // "(int, bool) const"
@@ -163,6 +193,8 @@ struct Function {
   Linkage linkage = Linkage::Undefined;
   bool user = false;
   bool standard = false;  // of the standard library, or of riffle's models
+  bool library = false;   // a third party's: not the user's, the standard library's or the system's
+  Following following = Following::Always;
   bool instantiated = false;
   bool may_throw = false;
   bool prints = false;  // it takes a printf format, so it only reads its variadic arguments
@@ -176,6 +208,9 @@ struct Function {
   std::vector<std::string> overridden;  // names
   std::optional<Alternative> alternative;
   std::vector<Lambda> lambdas;
+  std::vector<LockEffect> locking;  // stands for its body, if it has none or `locks_by_spec`
+  bool locks_by_spec = false;
+  bool of_guard = false;  // a member of a class that holds its locks for a scope
 };
 
 struct Global {
@@ -225,6 +260,9 @@ struct Catalog {
     return found == functions.end() ? nullptr : &found->second;
   }
 };
+
+/// Whether the class is a lock and nothing else.
+inline bool is_lock(const Type& type) { return type.family == Family::Sync || type.lock_wrapper == LockWrapper::Pure; }
 
 /// Whether a name in the spec means this function: by its own name, or that of one that it overrides.
 bool named(const std::string& written, const Function& function);

@@ -45,6 +45,7 @@ class Pipeline {
             .catalog = project.catalog(),
             .spec = project.units().spec().declarations,
             .bindings = project.bindings(),
+            .library_code = {*module_, project.catalog(), guesses.demanded},
             .representations = {*module_, project.catalog(), guesses.representations.followed(), guesses.library_code},
             .scope = scope},
         writers_(program_.spec, program_.catalog, program_.bindings, guesses.reached),
@@ -120,6 +121,18 @@ class Pipeline {
 
   /// True if the slice has changed the choice, so that the pipeline must be built anew.
   bool revise(RepresentationChoice& choice) const { return choice.revise(program_, points_to_, *slice_, running_); }
+
+  /// Adds the functions that were left out for now, and whose stubs decide something. False if there are none.
+  bool demand(std::set<std::string>& demanded) const {
+    const std::size_t before = demanded.size();
+    for (const llvm::Function* function : points_to_.functions()) {
+      for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+        if (instruction.hasMetadata(kLeftOutMetadata) && (slice_->of(instruction) & ~model::kKept) != 0)
+          demanded.emplace(text_of(instruction, kLeftOutMetadata));
+      }
+    }
+    return demanded.size() != before;
+  }
 
   model::Model lower(bool slices) {
     const Memory& memory = *memory_;
@@ -291,8 +304,8 @@ model::Model finish(std::unique_ptr<Pipeline> pipeline, const Project& project, 
 }  // namespace
 
 // The analysis runs again if a guess was wrong: which containers are better run as the library's own code, which
-// functions that no code calls by name the handlers reach after all, or whether all the targets of unknown calls
-// can be followed. Most programs need one round.
+// of a third party's functions matter, which functions that no code calls by name the handlers reach after all, or
+// whether all the targets of unknown calls can be followed. Most programs need one round.
 Modelled build_model(Project& project, const Sources& sources) {
   Guesses guesses{.library_code = starts_with_library_code(project.units().spec().declarations)};
   std::unique_ptr<Pipeline> pipeline;
@@ -311,6 +324,10 @@ Modelled build_model(Project& project, const Sources& sources) {
       continue;
     }
     pipeline->slice();
+    if (pipeline->demand(guesses.demanded)) {
+      guesses.reached.clear();
+      continue;
+    }
     settled = !pipeline->revise(guesses.representations);
     if (!settled) guesses.reached.clear();
     if (!settled && !std::exchange(guesses.library_code, true)) project.add_library_code(units);

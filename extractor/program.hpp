@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "extractor/bind/bindings.hpp"
+#include "extractor/prepare/library_code.hpp"
 #include "extractor/prepare/representations.hpp"
 #include "interleave/model/model.hpp"
 
@@ -37,6 +38,7 @@ struct Program {
   const Catalog& catalog;
   const spec::Declarations& spec;
   Bindings bindings;
+  LibraryCode library_code;
   Representations representations;
   std::vector<model::Unknown> unknowns;
   std::vector<OutsideCall> outside;

@@ -90,6 +90,8 @@ class Reader {
       out_.pool_repeats = head.key == "workers";
     } else if (head.key == "spawns") {
       read_spawns(head);
+    } else if (head.key == "mutex") {
+      read_mutex(head);
     } else if (head.key == "no_timeouts") {
       out_.no_timeouts = true;
     } else if (head.key == "sequential") {
@@ -112,6 +114,24 @@ class Reader {
         return out_.directives.push_back(std::move(spawns));
       }
     }
+  }
+
+  void read_mutex(const Fact& head) {
+    Directive mutex{Directive::Kind::Mutex, text(head), head.at};
+    std::set<std::string> operations;
+    for (;;) {
+      if (const Fact* operation = take("mutex_operation")) {
+        operations.insert(text(*operation));
+        mutex.values.insert(mutex.values.end(), {operation->value, next().value});
+      } else if (take("mutex_recursive")) {
+        mutex.repeats = true;
+      } else {
+        break;
+      }
+    }
+    if (!operations.contains("unlock") || !(operations.contains("lock") || operations.contains("try_lock")))
+      throw InputError("{}: the mutex '{}' needs .lock and .unlock", head.at.str(), mutex.name);
+    out_.directives.push_back(std::move(mutex));
   }
 
   int read_cell() {

@@ -175,13 +175,14 @@ struct Property {
 
 /// What the spec says of a function, a class or a field, other than a handler or a cell.
 struct Directive {
-  enum class Kind : std::uint8_t { Objects, Returns, Ignore, MayThrow, MayIdle, Spawns, Benign };
+  enum class Kind : std::uint8_t { Objects, Returns, Ignore, MayThrow, MayIdle, Spawns, Benign, Mutex };
 
   Kind kind = Kind::Ignore;
   std::string name;
   Location at;
-  std::vector<Constant> values;  // for Spawns, the strand if there is one
-  bool repeats = false;          // of Spawns
+  /// For Spawns, the strand if there is one. For Mutex, each operation and then the function that does it.
+  std::vector<Constant> values;
+  bool repeats = false;  // of Spawns; a Mutex that does is recursive
 };
 
 struct Declarations {

@@ -37,6 +37,10 @@ const model::Narrower kHandedCallable{
 const model::Narrower kHandedLock{
     "Calls", Reason::UnknownCall,
     "{function} has no body here, and is handed a lock, so it could take or release it. " RIFFLE_WAY_OUT};
+const model::Narrower kSynchronizes{
+    "Libraries", Reason::UnknownCall,
+    "{function} has no body here, and its name says that it locks or waits. Say what it does with riffle::mutex_class, "
+    "riffle::ignore or a definition in the spec file."};
 const model::Narrower kHandedUntyped{
     "Calls", Reason::UnknownCall,
     "{function} has no body here, and is handed untyped memory with pointers to tracked state in it. " RIFFLE_WAY_OUT};
@@ -120,7 +124,9 @@ class GapFinder {
       const auto what = static_cast<Handed>(constant_argument(call, 1));
       const llvm::Value& pointer = *call.getArgOperand(2);
       const std::int64_t size = constant_size(*call.getArgOperand(3));
-      if (what == Handed::Lock) {
+      if (what == Handed::Synchronizer) {
+        gaps_.push_back(kSynchronizes.gap_at({}, model::kScheduling, name_of(call)));
+      } else if (what == Handed::Lock) {
         hand_lock(name_of(call), pointer);
       } else if (what != Handed::Elements) {
         hand(name_of(call), pointer, size, what != Handed::Object);

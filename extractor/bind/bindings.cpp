@@ -137,6 +137,7 @@ class Binder {
 
   void bind_directive(const spec::Directive& directive) {
     using Kind = spec::Directive::Kind;
+    if (directive.kind == Kind::Mutex) return;
     if (directive.kind == Kind::Benign) return bind_benign(directive);
     bool found = false;
     if (directive.kind == Kind::Objects) {

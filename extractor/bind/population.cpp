@@ -66,7 +66,7 @@ bool Population::essential(const TypeKey& key) {
   return known->second = type.dynamic || std::ranges::any_of(catalog_.types, derives_essential) ||
                          contains(catalog_, key, [&](const TypeKey& part, const Type& inner) {
                            return owners_.contains(part) || (inner.user && receivers_.contains(part)) ||
-                                  inner.family == Family::Sync || inner.family == Family::Atomic;
+                                  is_lock(inner) || inner.family == Family::Atomic;
                          });
 }
 

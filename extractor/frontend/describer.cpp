@@ -10,11 +10,13 @@
 
 #include <algorithm>
 
+#include "extractor/frontend/lock_attributes.hpp"
 #include "extractor/library/candidates.hpp"
 #include "extractor/mutable_members.hpp"
 #include "extractor/policy/coroutine_policy.hpp"
 #include "extractor/policy/library_policy.hpp"
 #include "extractor/policy/lock_wrappers.hpp"
+#include "extractor/policy/registry.hpp"
 #include "extractor/units/symbols.hpp"
 
 namespace riffle::extractor {
@@ -164,11 +166,14 @@ TypeKey Describer::describe(QualType given) {
 
 void Describer::describe_record(const RecordDecl* record, Type& type) {
   type.kind = Type::Kind::Record;
+  type.library = is_third_party(record->getDefinition() ? record->getDefinition() : record, origins_);
   if (type.size == 0) return;
   record = record->getDefinition();
   type.user = origins_.is_user(record);
   type.family = type.user ? Family::None : family_of(record);
-  type.foreign = !type.user && !is_standard(record) && !is_wrapper(record, origins_);
+  type.foreign = !type.user && !is_standard(record) && type.family == Family::None &&
+                 (registration_of(record) || !is_wrapper(record, origins_));
+  type.has_code = type.library && has_code(record);
   type.lock_wrapper = lock_wrapper(context_.getRecordType(record));
   type.is_union = record->isUnion();
   if (!type.user && type.family != Family::Iterator) type.group = describe_group(record);
@@ -210,9 +215,11 @@ void Describer::describe_library(const ClassTemplateSpecializationDecl* instance
     type.to_const = argument(0).isConstQualified();
   }
   if (family != Family::Map) return;
-  const QualType key = argument(0);
-  const QualType value = instance->getName().ends_with("map") ? argument(1) : key;
-  if (instance->getName().ends_with("map")) type.element = describe(value);
+  const QualType key = member_type(instance, "key_type");
+  const QualType mapped = member_type(instance, "mapped_type");
+  if (key.isNull()) return;
+  const QualType value = mapped.isNull() ? key : mapped;
+  if (!mapped.isNull()) type.element = describe(value);
   if (!value->isScalarType() || key->isIncompleteType()) return;
   // As std::pair lays them out.
   const auto size = [&](QualType of) { return context_.getTypeSizeInChars(of).getQuantity(); };
@@ -221,6 +228,15 @@ void Describer::describe_library(const ClassTemplateSpecializationDecl* instance
   type.item_size = static_cast<std::int64_t>(
       llvm::alignTo(type.value_offset + size(value), std::max(alignment(key), alignment(value))));
   if (type.item_size > kMaxInlineItem) type.item_size = 0;
+}
+
+// What a library keeps behind its own pointers has invariants that riffle does not know, so it makes none of that up.
+bool Describer::is_listed(const FieldDecl* member, const Type& foreign) const {
+  if (member->getAccess() == AS_public || member->getAccess() == AS_none) return true;
+  const QualType target = member->getType()->getPointeeType();
+  if (!foreign.has_code || target.isNull()) return foreign.has_code;
+  const RecordDecl* record = target->getAsRecordDecl();
+  return target->isFunctionType() || (record && (origins_.is_user(record) || is_generated(record)));
 }
 
 void Describer::describe_fields(const RecordDecl* record, Type& type) {
@@ -238,8 +254,7 @@ void Describer::describe_fields(const RecordDecl* record, Type& type) {
     }
   }
   for (const FieldDecl* member : record->fields()) {
-    if (member->isZeroSize(context_) || member->isUnnamedBitField() ||
-        (type.foreign && member->getAccess() != AS_public))
+    if (member->isZeroSize(context_) || member->isUnnamedBitField() || (type.foreign && !is_listed(member, type)))
       continue;
     const auto bits = static_cast<std::int64_t>(layout.getFieldOffset(member->getFieldIndex()));
     Field field{.name = member->getNameAsString(),
@@ -318,6 +333,9 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
   function.address_taken = code.hasAddressTaken();
   function.user = origins_.is_user(decl);
   function.standard = !function.user && is_standard(decl);
+  function.library = is_third_party(decl, origins_);
+  function.following = instantiator_.following(decl);
+  describe_locking(decl, [&](const VarDecl* global) { return symbol(global); }, function);
   if (function.user) {
     function.key = origins_.key(decl);
     function.at = origins_.locate(decl->getLocation());

@@ -26,6 +26,7 @@ class Describer {
   TypeKey describe(clang::QualType type);
   std::string suffix_of(clang::QualType type) const;
   void describe_record(const clang::RecordDecl* record, Type& type);
+  bool is_listed(const clang::FieldDecl* member, const Type& foreign) const;
   void describe_fields(const clang::RecordDecl* record, Type& type);
   void describe_library(const clang::ClassTemplateSpecializationDecl* instance, Type& type);
   void describe_function(const clang::FunctionDecl* decl, const llvm::Function& code);

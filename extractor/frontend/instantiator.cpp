@@ -35,6 +35,16 @@ bool has_body_to_follow(const FunctionDecl* function) {
   return (pattern ? pattern : function)->isDefined();
 }
 
+/// A namespace of models takes over those of another one with a using-directive.
+DeclContextLookupResult lookup_in(const DeclContext* scope, DeclarationName name) {
+  DeclContextLookupResult results = scope->lookup(name);
+  if (!results.empty() || !scope->isNamespace()) return results;
+  for (const UsingDirectiveDecl* other : scope->using_directives()) {
+    if (results.empty()) results = lookup_in(other->getNominatedNamespace(), name);
+  }
+  return results;
+}
+
 }  // namespace
 
 void UsedDecls::DeclarationMarkedUsed(const Decl* decl) {
@@ -47,7 +57,7 @@ NamedDecl* Instantiator::lookup(std::initializer_list<llvm::StringRef> path) con
   const DeclContext* scope = sema_.Context.getTranslationUnitDecl();
   for (const llvm::StringRef name : path) {
     const DeclContextLookupResult results =
-        scope ? scope->lookup(&sema_.Context.Idents.get(name)) : DeclContextLookupResult();
+        scope ? lookup_in(scope, &sema_.Context.Idents.get(name)) : DeclContextLookupResult();
     if (results.empty()) return nullptr;
     found = results.front();
     for (NamedDecl* result : results) {
@@ -82,22 +92,50 @@ FunctionDecl* Instantiator::bridge(const NamedDecl* model, QualType result, std:
        TemplateArgument::CreatePackCopy(context, parameters)});
 }
 
+// No template can ask for a class's members, so a model that is a template is given the class and those of its
+// methods that start with its namespace's `kMembersStartWith` and take nothing.
+const NamedDecl* Instantiator::with_members(const ClassTemplateDecl* model, const FunctionDecl* function,
+                                            llvm::StringRef family) {
+  const auto* prefix = dyn_cast_or_null<VarDecl>(lookup({"__riffle", family, "kMembersStartWith"}));
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  if (!prefix || !method) return nullptr;
+  const llvm::StringRef start = cast<StringLiteral>(prefix->getInit()->IgnoreImplicit())->getString();
+  const CXXRecordDecl* record = method->getParent();
+  ASTContext& context = sema_.Context;
+  const SourceLocation location = model->getLocation();
+  TemplateArgumentListInfo arguments;
+  arguments.addArgument(sema_.getTrivialTemplateArgumentLoc(context.getRecordType(record), {}, location));
+  for (CXXMethodDecl* member : record->methods()) {
+    if (!member->getIdentifier() || !member->getName().starts_with(start) || !member->isDefined() ||
+        member->getAccess() != AS_public || member->getNumParams() != 0 || member->isStatic())
+      continue;
+    const QualType type = context.getMemberPointerType(member->getType(), record->getTypeForDecl());
+    arguments.addArgument(sema_.getTrivialTemplateArgumentLoc(TemplateArgument(member, type), type, location));
+  }
+  const QualType made =
+      sema_.CheckTemplateIdType(TemplateName(const_cast<ClassTemplateDecl*>(model)), location, arguments);
+  return made.isNull() ? nullptr : made->getAsCXXRecordDecl();
+}
+
 Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::StringRef family,
                                                   llvm::StringRef section) {
   if (family.empty() || function->isTrivial() || function->isVariadic() ||
-      function->getReturnType()->isUndeducedType() || function->getAccess() == AS_private)
+      function->getReturnType()->isUndeducedType() || (function->getAccess() == AS_private && is_standard(function)))
     return {};
   const llvm::StringRef name = model_name(function);
   models_.load(family, name);
   const NamedDecl* model =
       section.empty() ? lookup({"__riffle", family, name}) : lookup({"__riffle", family, section, name});
-  const auto* alias = dyn_cast_or_null<TypedefNameDecl>(model);
+  const NamedDecl* other = lookup({"__riffle", family, "other"});
+  const auto* alias = dyn_cast_or_null<TypedefNameDecl>(model ? model : other);
   if (alias && alias->getUnderlyingType()->getAsRecordDecl()->getName() == "native") return {.native = true};
   const bool has_this = function->isCXXInstanceMember();
   const std::vector<TemplateArgument> parameters = parameters_of(function);
+  if (const auto* over_members = dyn_cast_or_null<ClassTemplateDecl>(model))
+    model = with_members(over_members, function, family);
   FunctionDecl* replacement = bridge(model, function->getReturnType(), parameters);
   if (!replacement && has_this && !name.starts_with("_"))
-    replacement = bridge(lookup({"__riffle", family, "other"}), function->getReturnType(), parameters);
+    replacement = bridge(other, function->getReturnType(), parameters);
   if (const NamedDecl* havoc = has_this ? lookup({"__riffle", family, "havoc"}) : nullptr) {
     const CXXRecordDecl* record = cast<CXXMethodDecl>(function)->getParent();
     const QualType self = sema_.Context.getPointerType(sema_.Context.getRecordType(record));
@@ -114,7 +152,8 @@ Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::
 bool Instantiator::follows_library(FunctionDecl* function, const Treatment& treatment, bool& modelled) {
   const bool method = isa<CXXMethodDecl>(function);
   const bool standard = is_standard(function) && top_namespace(function) != "__riffle" && !origins_.is_user(function);
-  const RecordDecl* subject = standard ? subject_of(function) : nullptr;
+  const bool library_operator = !method && function->isOverloadedOperator() && is_third_party(function, origins_);
+  const RecordDecl* subject = standard || library_operator ? subject_of(function) : nullptr;
   const Treatment of_class = subject && (method || !in_asio(function)) ? treatment_of(subject) : Treatment();
   const bool two_ways = !of_class.group.empty() && !function->isTrivial();
   const llvm::StringRef section = method || function->isOverloadedOperator() ? "" : "non_members";
@@ -171,8 +210,11 @@ bool Instantiator::follows(FunctionDecl* function) {
   diagnostics.setSuppressAllDiagnostics(true);
   bool modelled = false;
   const bool followed = follows_library(function, treatment, modelled);
-  if (!modelled && (!followed || !has_body_to_follow(function))) keep_callables(function);
+  if (!modelled && (!followed || treatment.on_demand || !has_body_to_follow(function))) keep_callables(function);
   diagnostics.setSuppressAllDiagnostics(quiet);
+  if (!modelled &&
+      (followed ? treatment.on_demand : has_body_to_follow(function) && is_third_party(function, origins_)))
+    following_[function] = followed ? Function::Following::OnDemand : Function::Following::Never;
   return followed_[function] = followed;
 }
 

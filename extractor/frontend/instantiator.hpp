@@ -69,8 +69,11 @@ class Instantiator {
   /// The functions that only the extractor's own code will call.
   std::vector<clang::FunctionDecl*> extras() const;
 
+  Function::Following following(const clang::FunctionDecl* function) const {
+    return following_.lookup(function->getCanonicalDecl());
+  }
   bool broken(const clang::FunctionDecl* function) const { return broken_.contains(function->getCanonicalDecl()); }
-  /// For each class of callables in use, the function that gives one any value.
+  /// For each class in use whose models have a `havoc`, the function that gives one any value.
   const llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*>& havoc_functions() const {
     return havoc_functions_;
   }
@@ -80,6 +83,8 @@ class Instantiator {
   bool follows(clang::FunctionDecl* function);
   clang::FunctionDecl* bridge(const clang::NamedDecl* model, clang::QualType result,
                               std::vector<clang::TemplateArgument> parameters, llvm::StringRef pattern = "bridge");
+  const clang::NamedDecl* with_members(const clang::ClassTemplateDecl* model, const clang::FunctionDecl* function,
+                                       llvm::StringRef family);
   struct Substitute {
     clang::FunctionDecl* model = nullptr;
     bool native = false;  // the library's code is to be followed
@@ -93,6 +98,7 @@ class Instantiator {
   ModelLoader& models_;
   std::size_t next_used_ = 0;
   llvm::DenseMap<const clang::FunctionDecl*, bool> followed_;
+  llvm::DenseMap<const clang::FunctionDecl*, Function::Following> following_;
   llvm::MapVector<clang::FunctionDecl*, clang::FunctionDecl*> bridges_;
   llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*> havoc_functions_;
   llvm::MapVector<const clang::FunctionDecl*, clang::FunctionDecl*> stand_ins_;

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "extractor/policy/asio_policy.hpp"
+#include "extractor/policy/registry.hpp"
 
 namespace riffle::extractor {
 
@@ -103,8 +104,8 @@ Function Origins::outline(const FunctionDecl* function) const {
 }
 
 bool Origins::is_user(const Decl* decl) const {
-  // Asio is a library with a model, also where a project carries its own copy.
-  return is_user(decl->getLocation()) && !in_asio(decl);
+  // Asio is a library with a model, also where a project carries its own copy. So is a project's generated code.
+  return is_user(decl->getLocation()) && !in_asio(decl) && !is_generated(decl);
 }
 
 llvm::StringRef top_namespace(const Decl* decl) {

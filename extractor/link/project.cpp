@@ -1,5 +1,6 @@
 #include "extractor/link/project.hpp"
 
+#include "extractor/bind/mutexes.hpp"
 #include "extractor/link/focus.hpp"
 
 namespace riffle::extractor {
@@ -24,7 +25,9 @@ bool Project::add_library_code(const std::vector<std::size_t>& units) {
 void Project::bind_and_select() {
   index_.reset();
   index_ = std::make_unique<Index>(units_);
+  const std::vector<model::Gap> unmatched = declare_mutexes(units_.spec().declarations, index_->catalog());
   bindings_ = bind(units_.spec().declarations, index_->catalog(), raised_);
+  bindings_.gaps.insert(bindings_.gaps.end(), unmatched.begin(), unmatched.end());
   const std::set<TypeKey> narrowed = focus_on_named_sources(units_, bindings_, *index_);
   selection_ = select(units_, *index_, bindings_);
   narrows_callbacks_ =

@@ -141,6 +141,7 @@ class Selector {
       need_type(function->result);
       need_type(function->type);
       need(function->stand_in, unit);
+      for (const LockEffect& effect : function->locking) need(effect.global, unit);
       need_converted_functions(*function);
       if (function->alternative) {
         need(function->alternative->model, unit);

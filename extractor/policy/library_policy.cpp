@@ -1,5 +1,5 @@
 // The standard library is treated by the table in `standard_classes`, Asio by asio_policy.cpp, and any other code from
-// a system header by `follows_third_party` and `reaches_globals`. Standard code that is not in the table is followed,
+// a system header by `treatment_of_third_party`. Standard code that is not in the table is followed,
 // unless its name or its signature marks it as opaque, as with streams. Opaque code counts as having no body.
 //
 // A row of the table says two separate things. Its `Family` tells later stages what kind of value the class is, as when
@@ -9,12 +9,15 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Support/Path.h>
 
 #include <algorithm>
 
 #include "extractor/policy/asio_policy.hpp"
 #include "extractor/policy/globals.hpp"
 #include "extractor/policy/lock_wrappers.hpp"
+#include "extractor/policy/registry.hpp"
 
 namespace riffle::extractor {
 
@@ -22,10 +25,7 @@ using namespace clang;
 
 namespace {
 
-struct Kind {
-  Family family = Family::None;
-  Treatment treatment;
-};
+using Kind = Registration;
 
 constexpr Kind kOpaque{Family::Opaque, {"", false}};
 
@@ -131,7 +131,7 @@ bool is_opaque(const Kind& kind) { return kind.family == Family::Opaque && kind.
 
 Kind kind_of(const RecordDecl* record) {
   if (in_asio(record)) return {family_in_asio(record), treatment_in_asio(record)};
-  if (!is_standard(record)) return {};
+  if (!is_standard(record)) return registration_of(record) ? *registration_of(record) : Kind();
   if (in_opaque_namespace(record)) return kOpaque;
   const Kind& kind = kind_by_name(record->getName());
   if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
@@ -192,13 +192,6 @@ const RecordDecl* class_opened_in(const Stmt* node) {
   return nullptr;
 }
 
-QualType member_type(const RecordDecl* record, llvm::StringRef name) {
-  const RecordDecl* definition = record->getDefinition();
-  if (!definition) return {};
-  const auto* found = definition->lookup(&record->getASTContext().Idents.get(name)).find_first<TypedefNameDecl>();
-  return found ? found->getUnderlyingType() : QualType();
-}
-
 bool is_posix_sync(const RecordDecl* record) {
   const TypedefNameDecl* alias = record->getTypedefNameForAnonDecl();
   const llvm::StringRef name = alias ? alias->getName() : "";
@@ -236,9 +229,8 @@ bool calls_anything(const Stmt* statement) {
                        std::ranges::any_of(statement->children(), calls_anything));
 }
 
-// A third party's function is followed if it deals with a wrapper (see `is_wrapper`), if it is instantiated with a
-// callable of the user's, or if it is a free function that calls nothing. One that is not followed counts as having no
-// body, so it is still a gap if it is handed tracked state.
+// A third party's function is always followed if it deals with a wrapper (see `is_wrapper`), if it is instantiated with
+// a callable of the user's, or if it is a free function that calls nothing.
 bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
   // glibc's pthread_cleanup_push declares one of these.
@@ -266,11 +258,66 @@ bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
   return !method && body && !calls_anything(body);
 }
 
+// One that is not followed counts as having no body, so it is still a gap if it is handed tracked state.
+Treatment treatment_of_third_party(const FunctionDecl* function, const Origins& origins) {
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  if (const Registration* known = method ? registration_of(method->getParent()) : nullptr) return known->treatment;
+  const bool reserved =
+      function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+      (function->isOverloadedOperator() || (function->getIdentifier() && function->getName().starts_with("__")));
+  const bool always = reserved || follows_third_party(function, origins) || reaches_globals(function, origins);
+  const bool on_demand = !always && !is_left_out(function) && is_third_party(function, origins);
+  return {
+      .models = method ? "" : models_of_free_function(function), .follow = always || on_demand, .on_demand = on_demand};
+}
+
+/// Whether it is one of the C library's or the kernel's, by the names of their headers.
+bool in_system_header(const Decl* decl) {
+  static const llvm::StringSet<> kFolders{"bits", "sys", "arpa", "net", "netinet", "linux", "asm", "asm-generic"};
+  static const llvm::StringSet<> kHeaders{
+      "aio",       "dirent",  "dlfcn",   "execinfo", "fcntl",  "fenv",   "ftw",    "getopt",  "glob",
+      "grp",       "iconv",   "ifaddrs", "inttypes", "locale", "malloc", "math",   "mntent",  "mqueue",
+      "netdb",     "poll",    "pthread", "pwd",      "regex",  "resolv", "sched",  "search",  "semaphore",
+      "setjmp",    "shadow",  "signal",  "spawn",    "stdio",  "stdlib", "string", "strings", "syslog",
+      "termios",   "threads", "time",    "ucontext", "unistd", "utime",  "wchar",  "wordexp", "ctype",
+      "stdatomic", "assert",  "errno",   "uchar",    "wctype"};
+  if (!top_namespace(decl).empty()) return false;
+  const SourceManager& sources = decl->getASTContext().getSourceManager();
+  const llvm::StringRef path = sources.getFilename(sources.getExpansionLoc(decl->getLocation()));
+  const llvm::StringRef folder = llvm::sys::path::parent_path(path);
+  const llvm::StringRef last = llvm::sys::path::filename(folder);
+  return path.empty() || kFolders.contains(last) || folder.ends_with("/bits/types") ||
+         (last == "include" && kHeaders.contains(llvm::sys::path::stem(path)));
+}
+
 }  // namespace
 
 bool is_standard(const Decl* decl) {
   const llvm::StringRef space = top_namespace(decl);
   return in_asio(decl) || space == "std" || space.starts_with("__") || space == "riffle";
+}
+
+QualType member_type(const RecordDecl* any, llvm::StringRef name) {
+  const auto* record = dyn_cast_or_null<CXXRecordDecl>(any->getDefinition());
+  if (!record) return {};
+  if (const auto* own = record->lookup(&record->getASTContext().Idents.get(name)).find_first<TypedefNameDecl>())
+    return own->getUnderlyingType();
+  const RecordDecl* base = record->getNumBases() == 1 ? record->bases_begin()->getType()->getAsRecordDecl() : nullptr;
+  return base && registration_of(base) ? member_type(base, name) : QualType();
+}
+
+bool is_third_party(const Decl* decl, const Origins& origins) {
+  return !origins.is_user(decl) && !is_standard(decl) && !in_system_header(decl);
+}
+
+bool has_code(const RecordDecl* any) {
+  const auto* record = dyn_cast<CXXRecordDecl>(any);
+  if (const Registration* known = registration_of(any)) return known->treatment.follow;
+  if (!record || is_left_out(record)) return false;
+  return isa<RecordDecl>(record->getDeclContext()) || record->getTemplateInstantiationPattern() ||
+         std::ranges::any_of(record->methods(), [](const CXXMethodDecl* method) {
+           return method->isUserProvided() && method->getMostRecentDecl()->isInlined();
+         });
 }
 
 Family family_of(const RecordDecl* record) { return is_posix_sync(record) ? Family::Sync : kind_of(record).family; }
@@ -326,10 +373,7 @@ Treatment treatment_of(const FunctionDecl* function, const Origins& origins) {
   if (in_asio(function)) return treatment_in_asio(function);
   if (origins.is_user(definition ? definition : function) || top_namespace(function) == "__riffle") return {};
   if (is_standard(function)) return treatment_of_standard(function);
-  const bool reserved =
-      function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
-      (function->isOverloadedOperator() || (function->getIdentifier() && function->getName().starts_with("__")));
-  return {"", reserved || follows_third_party(function, origins) || reaches_globals(function, origins)};
+  return treatment_of_third_party(function, origins);
 }
 
 void initialize_by_models(VarDecl* variable) {
@@ -355,6 +399,7 @@ llvm::StringRef model_name(const FunctionDecl* function) {
     case OO_Subscript: return "index";
     case OO_Call: return "call";
     case OO_Star: return "deref";
+    case OO_Exclaim: return "negate";
     case OO_Arrow: return "arrow";
     case OO_EqualEqual: return "equal";
     case OO_ExclaimEqual: return "unequal";

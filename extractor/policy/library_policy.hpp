@@ -15,6 +15,8 @@ struct Treatment {
   bool follow = true;
   /// For a class that has two representations (see prepare/representations.hpp): its kind of group.
   llvm::StringRef group;
+  /// Whether the code that is followed may still be left out, as prepare/library_code.hpp decides.
+  bool on_demand = false;
 };
 
 /// The classes with one kind of group and one element type form a group.
@@ -24,7 +26,13 @@ struct Group {
 };
 
 bool is_standard(const clang::Decl* decl);
+/// Neither the user's, nor the standard library's, nor the C library's.
+bool is_third_party(const clang::Decl* decl, const Origins& origins);
+/// Whether code that is followed may use the private fields of this class of a third party's.
+bool has_code(const clang::RecordDecl* record);
 Treatment treatment_of(const clang::FunctionDecl* function, const Origins& origins);
+/// Null if the class declares no type of that name.
+clang::QualType member_type(const clang::RecordDecl* record, llvm::StringRef name);
 Family family_of(const clang::RecordDecl* record);
 Treatment treatment_of(const clang::RecordDecl* record);
 std::optional<Group> group_of(const clang::RecordDecl* record);

@@ -1,5 +1,6 @@
 #include "extractor/policy/lock_wrappers.hpp"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
 
 #include <algorithm>
@@ -26,6 +27,11 @@ std::vector<QualType> parts_of(const RecordDecl& definition) {
   return parts;
 }
 
+bool is_lock(const RecordDecl* record) {
+  const RecordDecl* newest = record ? record->getMostRecentDecl() : nullptr;
+  return record && (family_of(record) == Family::Sync || newest->hasAttr<CapabilityAttr>());
+}
+
 /// What an object holds in its own bytes.
 struct Contents {
   bool lock = false;
@@ -36,7 +42,7 @@ struct Contents {
 void add_contents(QualType type, Contents& contents) {
   const RecordDecl* record = type->getAsRecordDecl();
   const Family family = record ? family_of(record) : Family::None;
-  if (family == Family::Sync) {
+  if (is_lock(record)) {
     contents.lock = true;
   } else if (type->isArithmeticType() || type->isEnumeralType() || type->isAtomicType()) {
     ++contents.numbers;
@@ -54,7 +60,7 @@ LockWrapper by_fields(QualType type, int depth) {
   if (!type->getPointeeType().isNull()) type = type->getPointeeType();
   const RecordDecl* record = type->getAsRecordDecl();
   const Family family = record ? family_of(record) : Family::None;
-  if (family == Family::Sync) return LockWrapper::Small;
+  if (is_lock(record)) return LockWrapper::Small;
   if (family == Family::Atomic) return LockWrapper::OfAtomic;
   record = record ? record->getDefinition() : nullptr;
   LockWrapper best = LockWrapper::No;

@@ -60,7 +60,7 @@ bool runnable(const Type& type) {
 }
 
 bool holds_lock(const Catalog& catalog, const TypeKey& key) {
-  return contains(catalog, key, [](const TypeKey&, const Type& part) { return part.family == Family::Sync; });
+  return contains(catalog, key, [](const TypeKey&, const Type& part) { return is_lock(part); });
 }
 
 /// What can be written in a const object, at any depth. Locks are handed over by their own rule.
@@ -182,11 +182,28 @@ void Stubs::hand_deeper(Builder& builder, Value* address, const TypeKey& pointer
   const std::int64_t call = handing.call ? llvm::cast<llvm::ConstantInt>(handing.call)->getSExtValue() : -1;
   llvm::Function* function =
       synthesizer_.function(fmt::format("hand.{}.{}", call, pointer), synthesizer_.nothing(), {synthesizer_.pointer()},
-                            [this, pointer, handing](Builder& inner) {
+                            [this, pointer, handing, doubt = builder.doubt](Builder& inner) {
+                              inner.doubt = doubt;
                               hand_pointer(inner, inner.argument(0), catalog_.type(pointer), handing);
                             });
   builder.when(builder.is_object(address),
                [&] { set_text(*builder.CreateCall(function, {address}), kDeferredMetadata, "yes"); });
+}
+
+void Stubs::hand_synchronizer(Builder& builder, Value* call) {
+  builder.when(builder.CreateIsNull(emit(builder, "in_setup", builder.getInt32Ty(), {})), [&] {
+    hand(builder, call, Handed::Synchronizer, builder.null(), 1);
+    builder.approximate(kMayHaveLocked);
+  });
+}
+
+// Followed code may have left callbacks and pointers in a library's object, for its methods with no body to use.
+void Stubs::hand_members(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
+  for (const Field& field : catalog_.type(key).fields) {
+    Value* member = builder.at(address, field.offset);
+    field.base ? hand_members(builder, member, field.type, handing)
+               : hand_contents(builder, member, field.type, handing);
+  }
 }
 
 void Stubs::hand_locks(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
@@ -208,7 +225,7 @@ void Stubs::hand_locks(Builder& builder, Value* address, const TypeKey& key, con
 void Stubs::touch(Builder& builder, Value* address, const Type& pointer, std::int64_t size, const Handing& handing) {
   const Function& callee = *handing.callee;
   const Type& pointee = catalog_.type(pointer.element);
-  const bool synchronizes = pointee.family == Family::Sync || pointee.family == Family::Atomic ||
+  const bool synchronizes = is_lock(pointee) || pointee.family == Family::Atomic ||
                             pointee.family == Family::Executor || llvm::StringRef(callee.name).contains("asio::");
   if (!program_.checks_memory() || !handing.call || synchronizes || (pointee.kind == Kind::Record && pointee.size == 0))
     return;
@@ -249,6 +266,8 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
   for (const Field& field : handing.call ? mutables : std::vector<Field>())
     hand(builder, handing.call, Handed::Object, builder.at(address, field.offset), catalog_.type(field.type).size);
   hand_locks(builder, address, pointer.element, handing);
+  if (handing.call && writes && pointee.has_code && pointee.foreign)
+    hand(builder, handing.call, Handed::Elements, address, pointee.size);
   if (handing.call && array && pointee.size != 0 && leads_to(catalog_, pointer.element, writable))
     hand(builder, handing.call, Handed::Untyped, builder.at(address, pointee.size), 0);
   builder.when(builder.is_object(address), [&] {
@@ -261,6 +280,7 @@ void Stubs::hand_pointer(Builder& builder, Value* address, const Type& pointer, 
     Value* before = copied ? builder.scratch(pointee.size) : address;
     if (copied) builder.CreateMemCpy(before, {}, address, {}, pointee.size);
     if (leads_on && !copied) hand_contents(builder, address, pointer.element, handing);
+    if (handing.self && pointee.has_code) hand_members(builder, address, pointer.element, handing);
     if (writes) {
       if (buffer || array) builder.forget(address, size);
       const bool keeps_shape = pointee.user && (handing.self || objects_.population().essential(pointer.element));

@@ -442,7 +442,7 @@ bool Objects::needs_havoc(const TypeKey& key, std::set<TypeKey>& seen) const {
 // Writes are recorded by the user's fields. A pointee of another type has none, so writes through the pointer count.
 void Objects::havoc_pointee(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
   const Type& type = catalog_.type(pointee);
-  if (type.family == Family::Sync || !writers_.earlier(pointee_key(context.key))) return;
+  if (is_lock(type) || !writers_.earlier(pointee_key(context.key))) return;
   Value* object = builder.load_pointer(address);
   if (type.kind != Kind::Record) program_.assumptions.insert(kHavockedBuffer.sentence(context.name));
   builder.when(builder.is_object(object), [&] {

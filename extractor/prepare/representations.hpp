@@ -28,7 +28,7 @@ class Representations {
   /// Sends the calls of each modelled group to its models.
   Representations(llvm::Module& module, const Catalog& catalog, const Groups& followed, bool has_library_code);
 
-  bool modelled(const std::string& group) const { return modelled_.contains(group) || !own_code_; }
+  bool modelled(const std::string& group) const { return group.empty() || modelled_.contains(group) || !own_code_; }
 
   /// Notes that an object of this type gets contents that only a model can stand for.
   void require_model(const Type& type);

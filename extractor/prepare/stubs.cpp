@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
 
@@ -13,6 +14,7 @@
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/frames.hpp"
+#include "extractor/prepare/lock_effects.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/stand_ins.hpp"
 #include "support/error.hpp"
@@ -47,6 +49,10 @@ bool library_may_throw(llvm::StringRef name, const Catalog& catalog) {
 const model::Assumed kReplaced{"Calls", "{function} does nothing{but what it returns}, as the spec says."};
 const model::Wider kComposedText{"Strings", "This depends on the letters that {function} wrote, which are not known."};
 const model::Assumed kDistinctArguments{"Objects", "The parameters of {handler} refer to different objects."};
+
+const model::Assumed kLocksBySpec{"The spec", "{function} works a mutex and does nothing else, as the spec says."};
+const model::Wider kLockingResult{"Libraries",
+                                  "It rests on what a function gives besides taking or releasing its lock."};
 
 const model::Assumed kStaysValid{"Lifetimes",
                                  "What {function} hands out is still valid when it is used, and its uses do not race."};
@@ -120,13 +126,14 @@ bool Stubs::counted(const llvm::Function& function) const {
 }
 
 void Stubs::may_throw(Builder& builder, const std::string& name, bool always) {
+  const llvm::SaveAndRestore<const model::Wider*> free_choice(builder.doubt, nullptr);
   Value* throws = builder.unknown(
       builder.getInt1Ty(), {name, {.enumerators = {{0, "returns"}, {1, "throws"}}}, model::Domain::between(0, 1)});
   emit(builder, "may_throw", nullptr, {builder.getInt32(always ? 1 : 0), throws});
 }
 
 void Stubs::write_result(Builder& builder, llvm::Function& function, const Function& described,
-                         const spec::Directive* replaced) {
+                         const spec::Directive* replaced, Value* answers) {
   llvm::Type* returned = function.getReturnType();
   const std::string name = shown_name(described);
   if (!described.has_signature) {
@@ -143,8 +150,11 @@ void Stubs::write_result(Builder& builder, llvm::Function& function, const Funct
     const bool accessor = described.user && described.parameters.size() == (described.role == Role::Free ? 0 : 1);
     const std::int64_t path = type.closure ? -1 : accessor ? model::text_token(described.name) : 0;
     const bool derived = described.name == "__riffle::derived";
-    unknowns_.fill(builder, memory, described.result, name,
-                   {.element = !described.user, .path = path, .derived = derived});
+    const auto make = [&] {
+      unknowns_.fill(builder, memory, described.result, name,
+                     {.element = !described.user, .path = path, .derived = derived});
+    };
+    answers ? unknowns_.hidden_state().answer(builder, function, described, answers, memory, make) : make();
     if (derived) mark_derived(function);
   }
   if (returned->isIntegerTy(1)) {
@@ -192,6 +202,45 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
   if (sees_lives && write_release(builder, described)) return;
   if (sees_lives && hands_out_contents(described, catalog_))
     program_.assumptions.insert(kStaysValid.sentence(described.name));
+  if (call && unknown_locks_.synchronizes(described)) {
+    hand_synchronizer(builder, call);
+  } else if (call) {
+    unknown_locks_.watch_for_overlap(builder, function, described);
+  }
+  unknowns_.hidden_state().write_cases(builder, function, described, [&](const model::Wider* doubt, Value* answers) {
+    builder.doubt = doubt;
+    write_effects(builder, function, described, call, answers);
+    builder.doubt = nullptr;
+  });
+}
+
+void Stubs::write_locking(Builder& builder, llvm::Function& function, const Function& described) {
+  program_.outside.push_back({described.name, false});
+  Value* call = builder.getInt64(program_.outside.size() - 1);
+  if (described.locks_by_spec) program_.assumptions.insert(kLocksBySpec.sentence(described.name));
+  builder.doubt = &kLockingResult;
+  for (std::size_t index = 0; described.has_signature && index < described.parameters.size(); ++index) {
+    const bool made = index == 0 && described.role == Role::Constructor;
+    if (made || !leads_to_its_lock(described, index)) hand_parameter(builder, function, described, index, call);
+  }
+  // A guard that is returned is made before it is given its lock.
+  if (described.result_in_memory) write_result(builder, function, described, nullptr);
+  Value* succeeded = write_lock_effects(program_, synthesizer_, builder, function, described);
+  auto* returned = llvm::dyn_cast<llvm::IntegerType>(function.getReturnType());
+  if (succeeded && returned) {
+    const std::int64_t success =
+        std::ranges::find(described.locking, LockEffect::Kind::Try, &LockEffect::kind)->success;
+    builder.CreateRet(builder.CreateSelect(succeeded, llvm::ConstantInt::get(returned, success),
+                                           llvm::ConstantInt::get(returned, success == 0 ? 1 : 0)));
+  } else if (!described.result_in_memory) {
+    write_result(builder, function, described, nullptr);
+  }
+}
+
+void Stubs::write_effects(Builder& builder, llvm::Function& function, const Function& described, Value* call,
+                          Value* answers) {
+  const bool user = described.user || is_callback(described);
+  const bool sees_lives = program_.checks_memory() && !described.user;
   const std::size_t first_unknown = program_.unknowns.size();
   for (std::size_t index = 0; described.has_signature && index < described.parameters.size(); ++index) {
     hand_parameter(builder, function, described, index, call);
@@ -210,7 +259,8 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
     may_throw(builder, shown_name(described), false);
   }
   if (write_clock_function(synthesizer_, builder, function, described)) return;
-  if (!sees_lives || !write_allocation(builder, described)) write_result(builder, function, described, nullptr);
+  if (!sees_lives || !write_allocation(builder, described))
+    write_result(builder, function, described, nullptr, answers);
 }
 
 void Stubs::define(llvm::Function& function) {
@@ -221,11 +271,14 @@ void Stubs::define(llvm::Function& function) {
   const auto replaced = program_.bindings.replaced.find(symbol);
   const bool stands_in = program_.bindings.stores.contains(symbol) || program_.bindings.spawns.contains(symbol);
   const bool foreign_coroutine = function.isPresplitCoroutine() && !start_of_coroutine(program_, function);
-  if (replaced != program_.bindings.replaced.end() || stands_in || foreign_coroutine) {
+  const LibraryCode::Choice choice = program_.library_code.choose(function);
+  if (replaced != program_.bindings.replaced.end() || stands_in || foreign_coroutine || described.locks_by_spec ||
+      choice != LibraryCode::Choice::Follow) {
     function.deleteBody();
     function.setSplittedCoroutine();
   }
-  if (function.isDeclaration()) {
+  const bool followed = !function.isDeclaration();
+  if (!followed) {
     synthesizer_.write(function, [&](Builder& builder) {
       if (replaced != program_.bindings.replaced.end()) {
         program_.assumptions.insert(kReplaced.sentence(
@@ -235,6 +288,8 @@ void Stubs::define(llvm::Function& function) {
         if (described.may_throw && program_.bindings.stores.contains(symbol))
           may_throw(builder, shown_name(described), false);
         write_stand_in(program_, synthesizer_, builder, function);
+      } else if (!described.locking.empty()) {
+        write_locking(builder, function, described);
       } else if (foreign_coroutine || described.broken) {
         builder.unsupported(builder.null(), foreign_coroutine
                                                 ? "a generator, or a coroutine whose result is more than a handle"
@@ -256,9 +311,15 @@ void Stubs::define(llvm::Function& function) {
       mark_unknowns(function, kAnswerMetadata);
     else if (computes(function, described, catalog_))
       mark_unknowns(function, kComputedMetadata);
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (choice == LibraryCode::Choice::LeaveForNow &&
+          (primitive_of(instruction) || llvm::isa<llvm::CallBase>(instruction)))
+        set_text(instruction, kLeftOutMetadata, symbol);
+    }
   }
   Builder builder(program_, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   builder.at_start_of(function);
+  if (followed) unknowns_.hidden_state().change_parameters(builder, function, described);
   for (std::size_t cell = 0; cell < program_.bindings.cells.size(); ++cell) {
     if (program_.bindings.cells[cell].functions.contains(symbol))
       emit(builder, "count", nullptr, {synthesizer_.counter(cell)});

@@ -6,12 +6,13 @@
 #pragma once
 
 #include "extractor/prepare/objects.hpp"
+#include "extractor/prepare/unknown_locks.hpp"
 #include "extractor/prepare/unknown_targets.hpp"
 
 namespace riffle::extractor {
 
 /// What a Hand primitive hands over.
-enum class Handed : std::uint8_t { Value, Object, Untyped, Lock, Elements };
+enum class Handed : std::uint8_t { Value, Object, Untyped, Lock, Elements, Synchronizer };
 
 /// Whether it stands for the unknown target of a std::function.
 bool is_callback(const Function& function);
@@ -26,7 +27,8 @@ class Stubs {
         synthesizer_(synthesizer),
         objects_(objects),
         unknowns_(objects.unknowns()),
-        targets_(targets) {}
+        targets_(targets),
+        unknown_locks_(program, synthesizer) {}
 
   /// Leaves the function with the body that the model is to have.
   void define(llvm::Function& function);
@@ -59,11 +61,16 @@ class Stubs {
   void hand_deeper(Builder& builder, llvm::Value* address, const TypeKey& pointer, const Handing& handing);
   void hand_elements(Builder& builder, llvm::Value* address, const Type& type, const Handing& handing);
   void hand_locks(Builder& builder, llvm::Value* address, const TypeKey& key, const Handing& handing);
+  void hand_synchronizer(Builder& builder, llvm::Value* call);
+  void hand_members(Builder& builder, llvm::Value* address, const TypeKey& key, const Handing& handing);
   void hand_contents(Builder& builder, llvm::Value* address, const TypeKey& key, const Handing& handing);
 
   void write_outside(Builder& builder, llvm::Function& function, const Function& described);
+  void write_effects(Builder& builder, llvm::Function& function, const Function& described, llvm::Value* call,
+                     llvm::Value* answers);
+  void write_locking(Builder& builder, llvm::Function& function, const Function& described);
   void write_result(Builder& builder, llvm::Function& function, const Function& described,
-                    const spec::Directive* replaced);
+                    const spec::Directive* replaced, llvm::Value* answers = nullptr);
   void write_fitting(Builder& builder, const Function& described);
   void may_throw(Builder& builder, const std::string& name, bool always);
   bool counted(const llvm::Function& function) const;
@@ -74,6 +81,7 @@ class Stubs {
   Objects& objects_;
   Unknowns& unknowns_;
   UnknownTargets& targets_;
+  UnknownLocks unknown_locks_;
 };
 
 }  // namespace riffle::extractor

@@ -22,6 +22,7 @@ Value* Builder::scratch(std::int64_t size) {
 }
 
 Value* Builder::unknown(llvm::Type* type, model::Unknown description) {
+  if (doubt && description.doubt.empty()) description.doubt = doubt->sentence();
   program_.unknowns.push_back(std::move(description));
   return emit(*this, "unknown", type, {getInt64(program_.unknowns.size() - 1)});
 }
@@ -39,6 +40,8 @@ Value* Builder::unknown(llvm::Type* type, const std::string& name) {
 }
 
 void Builder::forget(Value* address, std::int64_t size) {
+  if (doubt && size > 0)
+    return set_text(*CreateMemSet(address, unknown(getInt8Ty(), "a byte"), size, {}), kUnseenMetadata, "yes");
   set_text(*emit(*this, "forget", nullptr, {address, getInt64(size)}), kUnseenMetadata, "yes");
 }
 

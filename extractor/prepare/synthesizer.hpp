@@ -70,6 +70,9 @@ class Builder : public llvm::IRBuilder<> {
   llvm::Value* pick_pointer(const std::string& subject, const std::vector<std::string>& options,
                             const std::function<llvm::Value*(std::size_t)>& way);
 
+  /// While it is set, each unknown that is made is a guess, for that reason.
+  const model::Wider* doubt = nullptr;
+
  private:
   Program& program_;
 };

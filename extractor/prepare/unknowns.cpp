@@ -49,11 +49,13 @@ Domain combinations_of(const Type& type) {
   return Domain::of_values({all.begin(), all.end()});
 }
 
-void find_vtable_pointers(const Catalog& catalog, const Type& type, std::int64_t base,
-                          std::set<std::int64_t>& offsets) {
-  if (type.dynamic) offsets.insert(base);
-  for (const Field& field : type.fields)
-    find_vtable_pointers(catalog, catalog.type(field.type), base + field.offset, offsets);
+/// The ends, by their starts, of the bytes that must not be forgotten: a lock's, and a live object's vtable pointers.
+void find_kept(const Catalog& catalog, const Type& type, std::int64_t base, bool alive,
+               std::map<std::int64_t, std::int64_t>& kept) {
+  if (type.family == Family::Sync) kept[base] = base + type.size;
+  if (type.dynamic && alive) kept[base] = base + 8;
+  for (const Field& field : type.is_union ? std::vector<Field>() : type.fields)
+    find_kept(catalog, catalog.type(field.type), base + field.offset, alive, kept);
 }
 
 /// The value and the flag of a std::optional, or of its payload.
@@ -97,7 +99,8 @@ Unknowns::Unknowns(Program& program, Synthesizer& synthesizer, Population& popul
       catalog_(program.catalog),
       synthesizer_(synthesizer),
       population_(population),
-      objects_(objects) {
+      objects_(objects),
+      hidden_state_(program, synthesizer) {
   for (llvm::Function& function : program.module) {
     const Function* described = program.catalog.function(function.getName().str());
     if (described && described->user && described->address_taken && !described->type.empty())
@@ -160,7 +163,8 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
     return builder.at(objects_.any(builder, type.fields.back().type, name, options), -type.fields.back().offset);
   }
   // A lock that comes from outside could be any lock, unless it is a part of a pre-existing object.
-  const bool synchronizes = type.family == Family::Sync || type.family == Family::Atomic;
+  const bool synchronizes =
+      type.family == Family::Sync || (type.library && is_lock(type)) || type.family == Family::Atomic;
   const bool bytes = type.kind == Kind::Integer && type.size == 1;
   if (type.size == 0 || type.kind == Kind::Other || type.family == Family::Opaque || (bytes && nullable) ||
       (synchronizes && !options.setup) || options.depth >= model::kOutsideMemory.limit) {
@@ -297,8 +301,39 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       if (options.extent == Extent::All &&
           (type.name.starts_with("std::counting_semaphore<") || type.name == "sem_t" || type.name == "std::latch"))
         builder.forget(address, 4);
+      if (llvm::Function* havoc = options.extent == Extent::All ? program_.linked(type.havoc) : nullptr)
+        builder.CreateCall(havoc, {address});
       return;
-    default: return builder.forget(address, type.size);
+    default:
+      if (llvm::Function* havoc = program_.linked(type.havoc))
+        return static_cast<void>(builder.CreateCall(havoc, {address}));
+      return builder.forget(address, type.size);
+  }
+}
+
+void Unknowns::forget_foreign(Builder& builder, Value* address, const Type& type, const std::string& name,
+                              FillOptions options) {
+  if (type.library && type.size == 8 && type.fields.empty() && !type.dynamic)
+    return builder.unseen_store(builder.unknown(builder.getInt64Ty(), name), address);
+  std::map<std::int64_t, std::int64_t> kept{{type.size, type.size}};
+  find_kept(catalog_, type, 0, options.alive && !type.is_union, kept);
+  for (std::int64_t from = 0; const auto& [start, end] : kept) {
+    if (start > from) builder.forget(builder.at(address, from), start - from);
+    from = std::max(from, end);
+  }
+}
+
+void Unknowns::fill_object(Builder& builder, Value* address, const TypeKey& key, const std::string& name,
+                           FillOptions options) {
+  const Type& type = catalog_.type(key);
+  if (type.family == Family::Map) return fill_library(builder, address, type, name, options);
+  fill_record(builder, address, type, name, options);
+  if (llvm::Function* finish = program_.linked(type.havoc)) builder.CreateCall(finish, {address});
+  if (!hidden_state_.is_asked(key)) return;
+  if (options.alive) {
+    hidden_state_.change(builder, address, type, /*hidden=*/builder.doubt != nullptr);
+  } else if (!builder.doubt && !options.setup && (options.given || type.library)) {
+    hidden_state_.start_answers(builder, address, type);
   }
 }
 
@@ -309,17 +344,15 @@ void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, c
   };
   if (type.foreign ||
       (type.is_union && std::ranges::count_if(type.fields, occupies) > 1 && (type.user || type.fields.size() > 2))) {
-    std::set<std::int64_t> kept{type.size};
-    if (options.alive && !type.is_union) find_vtable_pointers(catalog_, type, 0, kept);
-    for (std::int64_t from = 0; const std::int64_t until : kept) {
-      if (until > from) builder.forget(builder.at(address, from), until - from);
-      from = until + 8;
-    }
+    forget_foreign(builder, address, type, name, options);
     if (type.is_union) return;
   }
   for (const Field& field : type.fields) {
     Value* member = builder.at(address, field.offset);
     const bool own_name = (type.user || type.foreign) && !field.name.empty();
+    // The model of such a base stands for the whole object, which is being filled anyway.
+    if (field.base && catalog_.type(field.type).family == Family::Opaque && !catalog_.type(field.type).havoc.empty())
+      continue;
     if (field.bit_width != 0) {
       if (options.extent != Extent::Blank) builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
     } else if (field.captures_local && !population_.shared(catalog_.type(field.type).element)) {
@@ -394,17 +427,17 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
   } else if (!type.user && !type.foreign && type.family != Family::Map) {
     fill_record(builder, address, type, name, options);
   } else {
-    const std::string symbol =
-        fmt::format("fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, type.family == Family::Map ? name : "",
-                    static_cast<int>(options.extent), options.setup, options.element, options.path, options.depth,
-                    options.alive, options.constructed, options.older, options.derived, options.given);
-    builder.CreateCall(synthesizer_.function(
-                           symbol, synthesizer_.nothing(), {synthesizer_.pointer()},
-                           [this, &type, name, options](Builder& inner) {
-                             (this->*(type.family == Family::Map ? &Unknowns::fill_library : &Unknowns::fill_record))(
-                                 inner, inner.argument(0), type, name, options);
-                             if (options.derived) mark_derived(*inner.GetInsertBlock()->getParent());
-                           }),
+    const bool by_name = type.family == Family::Map || (type.library && type.fields.empty());
+    const std::string symbol = fmt::format(
+        "fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, by_name ? name : "", static_cast<int>(options.extent),
+        options.setup, options.element, options.path, options.depth, options.alive, options.constructed, options.older,
+        options.derived, options.given, builder.doubt ? model::text_token(builder.doubt->sentence()) : 0);
+    const auto write = [this, key, name, options, doubt = builder.doubt](Builder& inner) {
+      inner.doubt = doubt;
+      fill_object(inner, inner.argument(0), key, name, options);
+      if (options.derived) mark_derived(*inner.GetInsertBlock()->getParent());
+    };
+    builder.CreateCall(synthesizer_.function(symbol, synthesizer_.nothing(), {synthesizer_.pointer()}, write),
                        {address});
   }
 }

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "extractor/bind/population.hpp"
-#include "extractor/prepare/synthesizer.hpp"
+#include "extractor/prepare/hidden_state.hpp"
 
 namespace riffle::extractor {
 
@@ -40,6 +40,8 @@ class Unknowns {
  public:
   Unknowns(Program& program, Synthesizer& synthesizer, Population& population, Objects& objects);
 
+  HiddenState& hidden_state() { return hidden_state_; }
+
   /// Havocs the object at the address: stores any value of the type. `name` is for traces.
   void fill(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name, FillOptions options);
   llvm::Value* pointer_to(Builder& builder, const TypeKey& pointee, bool nullable, const std::string& name,
@@ -54,6 +56,10 @@ class Unknowns {
 
  private:
   void fill_record(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
+                   FillOptions options);
+  void forget_foreign(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
+                      FillOptions options);
+  void fill_object(Builder& builder, llvm::Value* address, const TypeKey& key, const std::string& name,
                    FillOptions options);
   void fill_array(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
                   FillOptions options);
@@ -72,6 +78,7 @@ class Unknowns {
   Synthesizer& synthesizer_;
   Population& population_;
   Objects& objects_;
+  HiddenState hidden_state_;
   std::map<TypeKey, std::vector<llvm::Function*>> address_taken_;
 };
 

@@ -7,15 +7,17 @@ namespace cereal {
 namespace ours = riffle::extractor;
 
 RIFFLE_MEMBERS(ours::Field, name, key, type, offset, bit_offset, bit_width, base, captures_local, initial)
-RIFFLE_MEMBERS(ours::Type, kind, family, lock_wrapper, name, key, group, size, is_signed, user, foreign, reference,
-               to_const, dynamic, abstract, closure, callable, is_union, awaitable, eager, overrides, element, count,
-               enumerators, fields, constructors, vtable, vtable_offset, havoc, item_size, value_offset)
+RIFFLE_MEMBERS(ours::Type, kind, family, lock_wrapper, name, key, group, size, is_signed, user, foreign, library,
+               has_code, reference, to_const, dynamic, abstract, closure, callable, is_union, awaitable, eager,
+               overrides, element, count, enumerators, fields, constructors, vtable, vtable_offset, havoc, item_size,
+               value_offset)
 RIFFLE_MEMBERS(ours::Parameter, name, type, first, count, indirect)
 RIFFLE_MEMBERS(ours::Alternative, group, family, member, hashes, inexact, model, guard)
 RIFFLE_MEMBERS(ours::Lambda, lead, statement, at, symbols)
-RIFFLE_MEMBERS(ours::Function, name, signature, key, type, at, role, linkage, user, standard, instantiated, may_throw,
-               prints, broken, has_signature, address_taken, parameters, result, result_in_memory, stand_in, overridden,
-               alternative, lambdas)
+RIFFLE_MEMBERS(ours::LockEffect, kind, mode, root, parameter, global, path, success)
+RIFFLE_MEMBERS(ours::Function, name, signature, key, type, at, role, linkage, user, standard, library, following,
+               instantiated, may_throw, prints, broken, has_signature, address_taken, parameters, result,
+               result_in_memory, stand_in, overridden, alternative, lambdas, locking, locks_by_spec, of_guard)
 RIFFLE_MEMBERS(ours::Global, name, key, type, at, linkage, user, external, accessor)
 RIFFLE_MEMBERS(ours::Usage, name, at, entry, variable, special_member_of, writes, mentions, hands_on, overriders)
 RIFFLE_MEMBERS(ours::Catalog, types, functions, globals, usage, function_names, flag_enums, system_files)

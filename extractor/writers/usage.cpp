@@ -34,8 +34,9 @@ bool is_bitwise(OverloadedOperatorKind kind) {
 /// Whether its value leads to an object that lies elsewhere.
 bool points(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (!record || !record->hasDefinition() || !is_standard(record)) return type->isPointerType();
+  if (!record || !record->hasDefinition()) return type->isPointerType();
   const llvm::StringRef name = record->getName();
+  if (!is_standard(record)) return name.ends_with("_ptr") || family_of(record) == Family::Iterator;
   return name.contains_insensitive("iter") || name.contains("_ptr") || name == "span";
 }
 
@@ -388,6 +389,15 @@ class Scanner {
   llvm::DenseMap<const Decl*, std::vector<const Expr*>> aimed_;  // what has been assigned to a local pointer
 };
 
+/// In the spec's unit: whether it is the spec's own, or a library's function that a header of definitions supplies.
+bool belongs_to_spec(const FunctionDecl* function, const SourceManager& sources) {
+  const SourceLocation at = sources.getExpansionLoc(function->getLocation());
+  const SourceLocation declared = sources.getExpansionLoc(function->getFirstDecl()->getLocation());
+  return sources.isInMainFile(at) || (!function->isInlined() && !function->isTemplateInstantiation() &&
+                                      sources.getFileID(at) != sources.getFileID(declared) &&
+                                      sources.getFilename(at).rsplit('.').second.starts_with("h"));
+}
+
 }  // namespace
 
 void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Catalog& catalog) {
@@ -405,7 +415,7 @@ void record_usage(const UserCode& code, const Origins& origins, bool is_spec, Ca
     Usage& usage = catalog.usage[origins.key(function)];
     usage.name = origins.name(function);
     usage.at = origins.locate(function->getLocation());
-    usage.entry = !function->isDefaulted() && !(is_spec && sources.isInMainFile(function->getLocation()));
+    usage.entry = !function->isDefaulted() && !(is_spec && belongs_to_spec(function, sources));
     if (isa<CXXConstructorDecl, CXXDestructorDecl>(function))
       usage.special_member_of = origins.key(method->getParent());
     Scanner scanner(origins, usage, catalog);

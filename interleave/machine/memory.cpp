@@ -33,7 +33,8 @@ const model::Narrower kUnknownPlace{
     "This writes shared state at a place that is not known, or more than {limit} bytes of "
     "it at once. Settle it with .args or riffle::returns.",
     1 << 16};
-const model::Wider kWeakUpdate{"Pointers", "It reads what a write at an unknown index may or may not have changed."};
+const model::Wider kWeakUpdate{
+    "Pointers", "It reads what a write at an unknown index, or a library's hidden code, may or may not have changed."};
 
 /// The gap for a write that the code makes to a cell by name, should it miss every instance of that cell.
 std::optional<model::GapId> gap_if_unwatched(const model::Instruction& write) {
@@ -286,7 +287,8 @@ bool Interpreter::execute_block() {
   if (opcode == Opcode::Copy) {
     data = read(get(1), length.bits);
   } else if (const Value byte = get(1); !byte.known() || (byte.bits != 0 && length.bits > kUnknownPlace.limit)) {
-    data = Bytes::of(Value::unknown(), length.bits);
+    const bool guessed = byte.is(Value::Kind::Symbol) && symbol(byte).doubtful;
+    data = Bytes::of(guessed ? Value::weakly_updated() : Value::unknown(), length.bits);
   } else if (byte.bits != 0) {
     const Value word = Value::of(static_cast<std::int64_t>(model::as_unsigned(byte.bits, 8) * 0x0101010101010101U));
     for (std::int64_t offset = 0; offset < length.bits; offset += 8) data->write(offset, 8, Bytes::of(word, 8));

@@ -107,8 +107,18 @@ T&& some() noexcept;
 #define RIFFLE_MODEL(...)         \
   template <class R, __VA_ARGS__> \
   static R run
-/// Takes the place of the function with this symbol, in all units. Only for the headers that posix.hpp includes.
+/// Takes the place of the function with this symbol, in all units. Only for runtime_unit.hpp's headers.
 #define RIFFLE_REPLACES(symbol, result, ...) extern "C" result __riffle_model_##symbol(__VA_ARGS__)
+// What a file in library/third_party is the model of. policy/registry.cpp reads these from its text, so each starts a
+// line. A name is qualified, with no inline namespaces or template arguments, and `*` stands for any one scope.
+/// (namespace of models, Family, names...): the classes' own code is followed only for the members that are `native`.
+#define RIFFLE_CLASSES(...)
+/// (namespace of models, Family, names...): for the classes that derive from these, whose other members are followed.
+#define RIFFLE_GENERATED(...)
+/// (namespace of models, names...): for the functions in these namespaces.
+#define RIFFLE_FUNCTIONS(...)
+/// (names...): the code in these namespaces or classes counts as having no body.
+#define RIFFLE_LEAVE_OUT(...)
 #define RIFFLE_DETECT(name, ...)   \
   template <class T, class = void> \
   constexpr bool name = false;     \

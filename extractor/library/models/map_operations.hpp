@@ -15,9 +15,20 @@ struct ComparatorOf<S, true> {
   using Type = typename S::key_equal;
 };
 
+/// The class whose member types describe the container. A third party's model may give another; see library_maps.hpp.
+template <class S, class = void>
+struct ShapeOf {
+  using Type = S;
+};
+template <class S>
+using Shape = typename ShapeOf<Bare<S>>::Type;
+
+RIFFLE_DETECT(kSaysExact, If<T::kExact>);
+RIFFLE_DETECT(kMovesItems, If<T::kMovesItems>);
+
 /// Whether the container has all of its default template arguments, so that equivalent keys are equal.
 template <class S, bool = kMapped<S>>
-constexpr bool kDefaults = false;
+constexpr bool kDefaults = kSaysExact<S>;
 template <template <class...> class Of, class Key, class Value, class... Rest>
 constexpr bool kDefaults<Of<Key, Value, Rest...>, true> = __is_same(Of<Key, Value, Rest...>, Of<Key, Value>);
 template <template <class...> class Of, class Key, class... Rest>
@@ -39,7 +50,7 @@ struct Map {
   static constexpr int kInOpenMap = 0;
   static constexpr int kInClosedMap = 1;
 
-  explicit Map(const S* map) : self(map), table(*static_cast<Table<Item>*>(__riffle_shadow(map))) {}
+  explicit Map(const void* map) : self(map), table(*static_cast<Table<Item>*>(__riffle_shadow(map))) {}
   explicit Map(Slots* slots) : self(nullptr), table(*static_cast<Table<Item>*>(slots)) {}
 
   static const Key& key_in(const Item& item) {
@@ -232,6 +243,9 @@ struct Map {
     } else if (table.size() >= table.room) {
       adds ? happens<kInvalidate>(table.iterators(0), kMapCapacity)
            : happens<kRehash>(table.iterators(0), kMapCapacity);
+      for (int slot = 0; kMovesItems<S> && adds && slot < table.limit(); ++slot) {
+        if (table.holds(slot)) table.invalidate(slot);
+      }
     }
   }
 
@@ -345,7 +359,7 @@ struct Map {
   void fill() {}
   template <class First, class... Rest>
   void fill(First&& first, Rest&&... rest) {
-    if constexpr (__is_same(Bare<First>, S)) {
+    if constexpr (__is_same(Shape<First>, S)) {
       take_from<__is_lvalue_reference(First)>(Map(&first));
     } else if constexpr (kRange<Bare<First>>) {
       insert_range(first.begin(), first.end());
@@ -378,7 +392,7 @@ struct Map {
     if constexpr (!kPair<R>) return iterator<R>(insertion.slot);
   }
 
-  const S* self;
+  const void* self;
   Table<Item>& table;
 };
 

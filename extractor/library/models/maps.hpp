@@ -9,13 +9,13 @@ namespace __riffle {
 namespace map {
 
 template <class S>
-Map<Bare<S>> of(S* self) {
-  return Map<Bare<S>>(self);
+Map<Shape<S>> of(S* self) {
+  return Map<Shape<S>>(self);
 }
 
 /// For a member that only reads the structure.
 template <class S>
-Map<Bare<S>> observed(S* self) {
+Map<Shape<S>> observed(S* self) {
   return reads(self), of(self);
 }
 
@@ -86,7 +86,7 @@ struct assign {
   RIFFLE_MODEL(class S, class A)(Result<R>, S* self, A&& from) {
     if (static_cast<const void*>(__builtin_addressof(from)) == self) {
       // A tree that is moved to itself is emptied.
-      if constexpr (!__is_lvalue_reference(A) && !kHashed<S>) of(self).clear();
+      if constexpr (!__is_lvalue_reference(A) && !kHashed<Shape<S>>) of(self).clear();
       return *self;
     }
     of(self).clear();

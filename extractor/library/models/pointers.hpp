@@ -62,6 +62,14 @@ RIFFLE_DETECT(kUnique, decltype(some<T>().get_deleter()));
 
 RIFFLE_DETECT(kSharesItself, decltype(static_cast<typename T::enable_shared_from_this*>(some<T*>())));
 
+RIFFLE_DETECT(kOfBoost, decltype(&T::owner_hash_value));
+
+template <class S>
+[[noreturn]] void throw_expired() {
+  if constexpr (kOfBoost<S>) __riffle_throw_named("N5boost12bad_weak_ptrE");
+  __riffle_throw_named("St12bad_weak_ptr");
+}
+
 template <class S, class U>
 void* converted(U* pointer) {
   return const_cast<void*>(static_cast<const volatile void*>(static_cast<typename S::element_type*>(pointer)));
@@ -128,7 +136,7 @@ Shared value(A&& from) {
     return own<S>(from.release(), Deleter{static_cast<typename T::deleter_type&&>(from.get_deleter())});
   } else if constexpr (kWeak<T>) {
     const Shared locked = as<Shared>(&from).locked();
-    if (!locked.object && !locked.owner) __riffle_throw_named("St12bad_weak_ptr");
+    if (!locked.object && !locked.owner) throw_expired<S>();
     return converted<S>(from, locked);
   } else if constexpr (kCounted<T>) {
     return converted<S>(from, __is_lvalue_reference(A) ? as<Shared>(&from).retained() : as<Shared>(&from).moved());
@@ -275,7 +283,7 @@ struct shared_from_this {
       __riffle_assume("An object that was there before the handlers is owned by a shared_ptr.");
       return holding<R>(shared);
     }
-    if (!shared.locked().owner) __riffle_throw_named("St12bad_weak_ptr");
+    if (!shared.locked().owner) throw_expired<R>();
     return holding<R>(shared);
   }
 };

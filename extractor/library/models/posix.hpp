@@ -5,6 +5,7 @@
 #include "asio_contexts.hpp"
 #include "c_strings.hpp"
 #include "container_runtime.hpp"
+#include "library_locks.hpp"
 #include "runtime.hpp"
 
 extern "C" int* __riffle_errno() noexcept;
@@ -12,9 +13,6 @@ extern "C" int* __riffle_errno() noexcept;
 namespace __riffle {
 
 enum C11Result { kThreadBusy = 1, kThreadError = 2, kThreadTimedOut = 4 };
-
-/// How long a call waits for its lock.
-enum Patience { kNoWait, kMayFailSpuriously, kUntilDeadline, kForever };
 
 /// A timespec.
 struct Deadline {
@@ -44,10 +42,7 @@ inline void post(int* semaphore) {
 }
 
 inline int take_lock(const void* mutex, int mode, Patience patience) {
-  if (patience == kForever || (patience == kUntilDeadline && !__riffle_timeouts()))
-    return __riffle_lock(mutex, mode), 0;
-  if (__riffle_try_lock(mutex, mode & ~kNoReentry, patience == kMayFailSpuriously)) return 0;
-  return patience == kUntilDeadline ? kTimedOut : kBusy;
+  return acquire(mutex, mode, patience) ? 0 : patience == kUntilDeadline ? kTimedOut : kBusy;
 }
 
 /// As in glibc, so that its static initializers mean the same here.

@@ -88,6 +88,32 @@ inline const char* letters_of(long token) {
   return __riffle_is_known(token) && token == 0 ? "" : reinterpret_cast<const char*>(token);
 }
 
+/// Whether its letters are known. To ask for its size settles one that the spec picks from a list.
+inline bool is_spelled(long token) { return __riffle_is_known(size_of_text(token)) && __riffle_is_known(token); }
+
+/// Of a known text. The position must lie in it.
+inline long part_of(long token, unsigned long position, unsigned long count = -1) {
+  const unsigned long rest = size_of_text(token) - position;
+  return __riffle_text(letters_of(token) + position, count < rest ? count : rest);
+}
+
+/// A long run is not spelled out.
+inline long repeated(char letter, unsigned long count) {
+  if (count == 0) return 0;
+  long token = token_of(letter);
+  if (!__riffle_is_known(count) || !__riffle_is_known(letter) || count > 256)
+    return __riffle_combine(token, uncomputed_text(), kConcatenation);
+  while (--count != 0) token = __riffle_combine(token, letter, kLetter);
+  return token;
+}
+
+template <class T>
+long decimal_text(T number) {
+  const long word = static_cast<long>(number);
+  const bool exact = !__is_floating_point(T) && (!__is_unsigned(T) || !__riffle_is_known(word) || word >= 0);
+  return exact ? __riffle_combine(word, 0, kDecimal) : uncomputed_text();
+}
+
 /// A string, where memory is checked.
 struct Letters {
   long token;
@@ -200,6 +226,56 @@ inline void check_count(long count) {
   if (count < 0) __riffle_may_throw(0, 1);
 }
 
+RIFFLE_DETECT(kAllocator, decltype(some<T>().allocate(0)));
+
+namespace string {
+
+inline unsigned long count_in() { return -1; }
+template <class First, class... Rest>
+unsigned long count_in(const First& first, const Rest&...) {
+  if constexpr (__is_integral(First)) return first;
+  return -1;
+}
+
+/// The token of the text that a constructor makes of these arguments.
+inline long value() { return 0; }
+template <class A>
+long value(A&& from) {
+  if constexpr (kAllocator<Bare<A>>) {
+    return 0;
+  } else if constexpr (kString<Bare<A>> && !__is_lvalue_reference(A) && !__is_const(Referred<A>)) {
+    return as<Letters>(&from).taken();
+  } else {
+    return token_of(from);
+  }
+}
+template <class A, class B, class... Rest>
+long value(A&& first, B&& second, Rest&&... rest) {
+  check_source(first, second, rest...);
+  if constexpr (kAllocator<Bare<B>>) {
+    return value(RIFFLE_PASS(first));
+  } else if constexpr (kText<Bare<A>> && __is_integral(Bare<B>) &&
+                       (kString<Bare<A>> || (__is_integral(Bare<Rest>) || ...))) {
+    const long token = token_of(first);
+    const unsigned long count = count_in(rest...);
+    if (is_spelled(token) && __riffle_is_known(second) && __riffle_is_known(count))
+      return part_of(token, second, count);
+    return __riffle_is_known(token) ? uncomputed_text() : derived<long>();
+  } else if constexpr (!kString<Bare<A>> && (__is_integral(Bare<Rest>) || ...)) {
+    return check_conversion(first), uncomputed_text();
+  } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_integral(Bare<B>)) {
+    return text_at(first, second);
+  } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_pointer(Bare<B>)) {
+    return text_at(first, second - first);
+  } else if constexpr (__is_integral(Bare<A>)) {
+    return check_count(first), repeated(second, first);
+  } else {
+    return uncomputed_text();
+  }
+}
+
+}  // namespace string
+
 namespace text {
 
 struct empty {
@@ -259,27 +335,32 @@ struct other {
 };
 
 struct compare {
-  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& other) {
-    const long sign = TextOrder::of(*self, other);
-    if (sign == 0) return 0;
+  static int of(long left, long right) {
+    if (left == right) return 0;
     // Only the sign is promised.
     const int distance = derived<unsigned short>();
-    return sign < 0 ? distance - 0x10000 : distance + 1;
+    return __riffle_combine(left, right, kOrder) < 0 ? distance - 0x10000 : distance + 1;
   }
-  RIFFLE_MODEL(class S, class... A)(Result<R> result, S* self, unsigned long position, unsigned long,
+  RIFFLE_MODEL(class S, class T)(Result<R>, S* self, const T& other) { return of(token_of(*self), token_of(other)); }
+  RIFFLE_MODEL(class S, class... A)(Result<R> result, S* self, unsigned long position, unsigned long count,
                                     const A&... source) {
-    check_position(token_of(*self), position, 1);
-    check_source(source...);
-    (check_conversion(source), ...);
-    return other::run(result, self);
+    const long token = token_of(*self);
+    check_position(token, position, 1);
+    const long second = string::value(source...);
+    if (!is_spelled(token) || !__riffle_is_known(position) || !__riffle_is_known(count))
+      return other::run(result, self);
+    return of(part_of(token, position, count), second);
   }
 };
-/// One letter. Where memory is checked, only what depends on its value is in doubt.
+/// One letter. Where it is known or memory is checked, only what depends on its value is in doubt.
 struct AnyLetter {
   RIFFLE_MODEL(class S)(Result<R> result, S* self, unsigned long position) {
+    const long token = token_of(*self);
+    if constexpr (__is_const(S)) {
+      if (is_spelled(token) && __riffle_is_known(position)) return borrowed(self, letters_of(token))[position];
+    }
     if constexpr (kString<S>) {
-      if (__riffle_checks_memory()) {
-        const long token = token_of(*self);
+      if (__riffle_checks_memory() || (is_spelled(token) && __riffle_is_known(position))) {
         // To branch on the token passes on any doubt about it.
         const char letter = __riffle_is_known(token) && __riffle_is_known(position) ? letters_of(token)[position]
                             : __riffle_is_known(token)
@@ -327,8 +408,6 @@ struct substr {
 
 }  // namespace text
 
-RIFFLE_DETECT(kAllocator, decltype(some<T>().allocate(0)));
-
 template <class T>
 constexpr bool kOwnAllocator = false;
 template <template <class...> class Of, class Traits, class Allocator>
@@ -351,38 +430,6 @@ void skip_allocator(const A&... arguments) {
 }
 
 namespace string {
-
-inline long value() { return 0; }
-template <class A>
-long value(A&& from) {
-  if constexpr (kAllocator<Bare<A>>) {
-    return 0;
-  } else if constexpr (kString<Bare<A>> && !__is_lvalue_reference(A) && !__is_const(Referred<A>)) {
-    return as<Letters>(&from).taken();
-  } else {
-    return token_of(from);
-  }
-}
-template <class A, class B, class... Rest>
-long value(A&& first, B&& second, Rest&&... rest) {
-  check_source(first, second, rest...);
-  if constexpr (kAllocator<Bare<B>>) {
-    return value(RIFFLE_PASS(first));
-  } else if constexpr (!kString<Bare<A>> && (__is_integral(Bare<Rest>) || ...)) {
-    return check_conversion(first), uncomputed_text();
-  } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_integral(Bare<B>)) {
-    return text_at(first, second);
-  } else if constexpr (__is_pointer(Bare<A>) && kText<Bare<A>> && __is_pointer(Bare<B>)) {
-    return text_at(first, second - first);
-  } else if constexpr (__is_integral(Bare<A>)) {
-    return check_count(first),
-           first == 0 ? 0 : __riffle_combine(token_of(static_cast<char>(second)), uncomputed_text(), kConcatenation);
-  } else if constexpr (kString<Bare<A>>) {
-    return __riffle_is_known(token_of(first)) ? uncomputed_text() : derived<long>();
-  } else {
-    return uncomputed_text();
-  }
-}
 
 struct construct {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... from) {
@@ -436,9 +483,41 @@ struct append {
   }
 };
 struct resize {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, long count, A&&...) {
+  RIFFLE_MODEL(class S)(Result<R>, S* self, long count, char letter = 0) {
     check_count(count);
-    as<Letters>(self).grow_to(uncomputed_text());
+    const long token = token_of(*self);
+    if (!is_spelled(token) || !__riffle_is_known(count)) return as<Letters>(self).grow_to(uncomputed_text());
+    const long more = count - size_of_text(token);
+    as<Letters>(self).grow_to(more <= 0 ? part_of(token, 0, count)
+                                        : __riffle_combine(token, repeated(letter, more), kConcatenation));
+  }
+};
+/// Puts the text that the last arguments make in place of so many letters, at a position that is a number.
+struct replace {
+  RIFFLE_MODEL(class S, class First, class Count, class... A)
+  (Result<R> result, S* self, First&& position, Count&& count, A&&... source) {
+    if constexpr (__is_integral(Bare<First>)) {
+      const long token = token_of(*self);
+      if (is_spelled(token) && __riffle_is_known(position) && __riffle_is_known(count)) {
+        check_position(token, position, 1);
+        const unsigned long after = position + size_of_text(part_of(token, position, count));
+        const long start = __riffle_combine(part_of(token, 0, position), value(source...), kConcatenation);
+        return as<Letters>(self).set(__riffle_combine(start, part_of(token, after), kConcatenation)), *self;
+      }
+    }
+    return text::Positioned::run(result, self, position, count, source...);
+  }
+};
+struct insert {
+  RIFFLE_MODEL(class S, class First, class... A)(Result<R> result, S* self, First&& position, A&&... source) {
+    if constexpr (__is_integral(Bare<First>)) return replace::run(result, self, position, 0UL, source...);
+    if constexpr (!__is_integral(Bare<First>)) return text::Positioned::run(result, self, position, source...);
+  }
+};
+struct erase {
+  RIFFLE_MODEL(class S, class First, class... A)(Result<R> result, S* self, First&& position, A&&... count) {
+    if constexpr (__is_integral(Bare<First>)) return replace::run(result, self, position, count...);
+    if constexpr (!__is_integral(Bare<First>)) return text::Positioned::run(result, self, position, count...);
   }
 };
 struct reserve {
@@ -488,7 +567,11 @@ struct back {
   }
 };
 struct pop_back {
-  RIFFLE_MODEL(class S)(Result<R> result, S* self) { refuse_empty(self), text::other::run(result, self); }
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) {
+    const long token = refuse_empty(self);
+    if (!is_spelled(token) || token == 0) return text::other::run(result, self);
+    as<Letters>(self).set(part_of(token, 0, size_of_text(token) - 1));
+  }
 };
 struct data {
   RIFFLE_MODEL(class S)(Result<R> result, S* self) {
@@ -509,9 +592,6 @@ struct convert {
 };
 using advance = append;
 using push_back = append;
-using erase = text::Positioned;
-using insert = text::Positioned;
-using replace = text::Positioned;
 using shrink_to_fit = reserve;
 using length = size;
 using equal = CompareText<true>;
@@ -535,11 +615,7 @@ struct swap {
 namespace functions {
 
 struct to_string {
-  RIFFLE_MODEL(class T)(Result<R>, T number) {
-    const long word = static_cast<long>(number);
-    const bool exact = __is_integral(T) && (__is_signed(T) || !__riffle_is_known(word) || word >= 0);
-    return holding_text<R>(exact ? __riffle_combine(word, 0, kDecimal) : uncomputed_text());
-  }
+  RIFFLE_MODEL(class T)(Result<R>, T number) { return holding_text<R>(decimal_text(number)); }
 };
 
 }  // namespace functions
@@ -558,6 +634,13 @@ struct length {
 /// A view keeps the library's own pointer and length.
 namespace string_view {
 
+struct back {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return text::AnyLetter::run(result, self, self->size() - 1); }
+};
+struct front {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return text::AnyLetter::run(result, self, 0); }
+};
+using index = text::AnyLetter;
 using construct = native;
 using assign = native;
 using data = native;

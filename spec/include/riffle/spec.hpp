@@ -382,6 +382,29 @@ struct Spawns : detail::Item<Length> {
 /// That function runs its callable argument later, concurrently.
 constexpr auto spawns(detail::Name function) { return Spawns<1>{detail::item(function.as("spawns"))}; }
 
+/// Each function is a method of the class, or takes one of its objects by pointer or reference.
+template <int Length>
+struct Mutex : detail::Item<Length> {
+  constexpr auto lock(const char* function) const { return with("lock", function); }
+  constexpr auto unlock(const char* function) const { return with("unlock", function); }
+  /// The function gives true if it took the lock.
+  constexpr auto try_lock(const char* function) const { return with("try_lock", function); }
+  constexpr auto lock_shared(const char* function) const { return with("lock_shared", function); }
+  constexpr auto unlock_shared(const char* function) const { return with("unlock_shared", function); }
+  constexpr auto try_lock_shared(const char* function) const { return with("try_lock_shared", function); }
+  /// Its holder may take it again.
+  constexpr auto recursive() const { return Mutex<Length + 1>{this->plus(detail::flag("mutex_recursive"))}; }
+
+ private:
+  constexpr auto with(const char* operation, const char* function) const {
+    return Mutex<Length + 2>{
+        this->plus(detail::text("mutex_operation", operation), detail::text("mutex_function", function))};
+  }
+};
+
+/// That class is a mutex. The functions named by `lock`, `unlock` and their kin do that, and nothing else.
+constexpr auto mutex_class(detail::Name type) { return Mutex<1>{detail::item(type.as("mutex"))}; }
+
 /// That function may throw.
 constexpr auto may_throw(detail::Name function) { return detail::item(function.as("may_throw")); }
 
