@@ -159,7 +159,7 @@ struct LockEffect {
     Acquire,
     Try,
     Release,
-    Keep,  // a guard's constructor only remembers the lock
+    Keep,  // it leaves the lock as it is, and a guard's constructor remembers it
   };
   /// As in library/models/base.hpp.
   enum class Mode : std::uint8_t { Exclusive, Recursive, Shared };

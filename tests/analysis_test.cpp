@@ -46,7 +46,8 @@ class Analysed {
     spec_.cells.emplace_back().kind = spec::Cell::Kind::Variable;
     Bindings bindings;
     bindings.cells.push_back({.found = true, .homes = {{.global = "cell", .offsets = {0}}}, .type = "int"});
-    program_ = std::make_unique<Program>(Program{*module_, catalog_, spec_, bindings, {*module_, catalog_, {}, false}});
+    program_ = std::make_unique<Program>(
+        Program{*module_, catalog_, spec_, bindings, {*module_, catalog_, {}}, {*module_, catalog_, {}, false}});
     Synthesizer synthesizer(*program_);
     flow_.emplace(points_to);
     running_ = flow_->closure({module_->getFunction("handler")});

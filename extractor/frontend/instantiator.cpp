@@ -212,8 +212,8 @@ bool Instantiator::follows(FunctionDecl* function) {
   const bool followed = follows_library(function, treatment, modelled);
   if (!modelled && (!followed || treatment.on_demand || !has_body_to_follow(function))) keep_callables(function);
   diagnostics.setSuppressAllDiagnostics(quiet);
-  if (!modelled &&
-      (followed ? treatment.on_demand : has_body_to_follow(function) && is_third_party(function, origins_)))
+  if (!modelled && has_body_to_follow(function) &&
+      (followed ? treatment.on_demand : is_third_party(function, origins_)))
     following_[function] = followed ? Function::Following::OnDemand : Function::Following::Never;
   return followed_[function] = followed;
 }

@@ -53,6 +53,12 @@ class Reader {
       add({Kind::Keep}, adopts->args());
     } else if (const auto* defers = dyn_cast<LocksExcludedAttr>(attribute); defers && makes_guard) {
       add({Kind::Keep}, defers->args());
+    } else if (const auto* asserts = dyn_cast<AssertCapabilityAttr>(attribute)) {
+      add({Kind::Keep}, asserts->args());
+    } else if (const auto* asserts_alone = dyn_cast<AssertExclusiveLockAttr>(attribute)) {
+      add({Kind::Keep}, asserts_alone->args());
+    } else if (const auto* asserts_shared = dyn_cast<AssertSharedLockAttr>(attribute)) {
+      add({Kind::Keep}, asserts_shared->args());
     }
   }
 

@@ -240,7 +240,7 @@ void Unit::State::instantiate(const Demands& demands, Latent& latent) {
   check();
 
   // From here on it is riffle that asks for code, so an error is not the user's.
-  sema.getDiagnostics().setSuppressAllDiagnostics(!getenv("LOUD"));
+  sema.getDiagnostics().setSuppressAllDiagnostics(true);
   code = index_user_code(*origins);
   instantiate_demanded(demands, code, *origins, sema, latent);
   forced = force_user_code(code, *origins, sema);

@@ -262,6 +262,13 @@ bool follows_third_party(const FunctionDecl* function, const Origins& origins) {
 Treatment treatment_of_third_party(const FunctionDecl* function, const Origins& origins) {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
   if (const Registration* known = method ? registration_of(method->getParent()) : nullptr) return known->treatment;
+  // A friend would read the real fields of a class that has the model's.
+  const bool befriended = std::ranges::any_of(function->redecls(), [](const FunctionDecl* one) {
+    const auto* record = dyn_cast<RecordDecl>(one->getLexicalDeclContext());
+    const Registration* known = record ? registration_of(record) : nullptr;
+    return known && known->family == Family::Map;
+  });
+  if (befriended) return {.follow = false};
   const bool reserved =
       function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
       (function->isOverloadedOperator() || (function->getIdentifier() && function->getName().starts_with("__")));

@@ -111,7 +111,8 @@ std::vector<std::size_t> HiddenState::subjects_of(const Function& function) cons
   return subjects;
 }
 
-Value* HiddenState::digest_of_arguments(Builder& builder, llvm::Function& stub, const Function& described) const {
+Value* HiddenState::digest_of_arguments(Builder& builder, llvm::Function& stub, const Function& described,
+                                        bool of_all) const {
   llvm::Type* word = builder.getInt64Ty();
   const auto text = [&](Value* letters, Value* length) {
     return builder.CreateCall(synthesizer_.runtime("riffle_text"), {letters, length});
@@ -136,8 +137,10 @@ Value* HiddenState::digest_of_arguments(Builder& builder, llvm::Function& stub, 
       llvm::Type* bits =
           builder.getIntNTy(refers ? model::bits_in(value.size) : first->getType()->getScalarSizeInBits());
       part = builder.CreateSExt(refers ? builder.CreateLoad(bits, first) : builder.CreateBitCast(first, bits), word);
-    } else {
+    } else if (of_all) {
       return nullptr;
+    } else {
+      continue;
     }
     digest = !digest ? part
                      : emit(builder, "combine", word,
@@ -154,6 +157,7 @@ void HiddenState::write_cases(Builder& builder, llvm::Function& stub, const Func
     builder.when(condition, then, otherwise);
     if (!stub.getReturnType()->isVoidTy()) builder.CreateUnreachable();
   };
+  const bool left_out = described.following != Function::Following::Always;
   if (asks(catalog_, described) && (subjects.empty() || subjects.back() == 0)) {
     const Parameter& self = described.parameters[0];
     Value* object = stub.getArg(self.first);
@@ -165,14 +169,14 @@ void HiddenState::write_cases(Builder& builder, llvm::Function& stub, const Func
     answers = builder.load_pointer(answers);
     return split(
         builder.is_object(answers), [&] { rest(nullptr, answers); },
-        [&] { rest(subjects.empty() ? nullptr : &kHidden, nullptr); });
+        [&] {
+          rest(!subjects.empty() ? &kHidden : left_out ? &kLeftOut : nullptr, nullptr);
+        });
   }
   if (!subjects.empty()) return rest(&kHidden, nullptr);
-  if (described.following == Function::Following::Always || !described.has_signature || described.parameters.empty())
-    return rest(nullptr, nullptr);
+  if (!left_out || !described.has_signature || described.parameters.empty()) return rest(nullptr, nullptr);
   // What is computed from an unknown value is one too.
-  Value* digest = digest_of_arguments(builder, stub, described);
-  if (!digest) return rest(&kLeftOut, nullptr);
+  Value* digest = digest_of_arguments(builder, stub, described, false);
   split(
       builder.CreateIsNull(emit(builder, "is_known", builder.getInt32Ty(), {digest})), [&] { rest(nullptr, nullptr); },
       [&] { rest(&kLeftOut, nullptr); });
@@ -184,7 +188,7 @@ void HiddenState::answer(Builder& builder, llvm::Function& stub, const Function&
   const bool in_its_bytes = !contains(catalog_, described.result, [&](const TypeKey& key, const Type& part) {
     return part.family == Family::Map || part.family == Family::UniquePointer || is_asked(key);
   });
-  Value* digest = size != 0 && in_its_bytes ? digest_of_arguments(builder, stub, described) : nullptr;
+  Value* digest = size != 0 && in_its_bytes ? digest_of_arguments(builder, stub, described, true) : nullptr;
   if (!digest) return make();
   program_.assumptions.insert(kSameAnswer.sentence(described.name));
   // A row is a flag, the digest and the result.

@@ -34,8 +34,9 @@ class HiddenState {
   llvm::Value* slot(Builder& builder, llvm::Value* object, const Type& type) const;
   /// The parameters through which a library's function may see hidden state.
   std::vector<std::size_t> subjects_of(const Function& function) const;
-  /// One word for the numbers and texts among the arguments. Null if there are others, the object aside.
-  llvm::Value* digest_of_arguments(Builder& builder, llvm::Function& stub, const Function& described) const;
+  /// One word for the numbers and texts among the arguments. With `of_all`, null if there are others but the object.
+  llvm::Value* digest_of_arguments(Builder& builder, llvm::Function& stub, const Function& described,
+                                   bool of_all) const;
 
   Program& program_;
   const Catalog& catalog_;

@@ -342,10 +342,10 @@ void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, c
   const auto occupies = [&](const Field& field) {
     return catalog_.type(field.type).size > 1 || is_scalar(catalog_.type(field.type));
   };
-  if (type.foreign ||
-      (type.is_union && std::ranges::count_if(type.fields, occupies) > 1 && (type.user || type.fields.size() > 2))) {
+  const bool overlaps = type.is_union && std::ranges::count_if(type.fields, occupies) > 1;
+  if (type.foreign || (overlaps && (type.user || type.fields.size() > 2))) {
     forget_foreign(builder, address, type, name, options);
-    if (type.is_union) return;
+    if (overlaps) return;
   }
   for (const Field& field : type.fields) {
     Value* member = builder.at(address, field.offset);

@@ -287,7 +287,11 @@ bool Interpreter::execute_block() {
   if (opcode == Opcode::Copy) {
     data = read(get(1), length.bits);
   } else if (const Value byte = get(1); !byte.known() || (byte.bits != 0 && length.bits > kUnknownPlace.limit)) {
-    const bool guessed = byte.is(Value::Kind::Symbol) && symbol(byte).doubtful;
+    std::vector<Value> inputs;
+    roots(byte, inputs);
+    inputs.push_back(byte);
+    const bool guessed = std::ranges::any_of(
+        inputs, [&](const Value& input) { return input.is(Value::Kind::Symbol) && symbol(input).doubtful; });
     data = Bytes::of(guessed ? Value::weakly_updated() : Value::unknown(), length.bits);
   } else if (byte.bits != 0) {
     const Value word = Value::of(static_cast<std::int64_t>(model::as_unsigned(byte.bits, 8) * 0x0101010101010101U));

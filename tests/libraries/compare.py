@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator, Optional, Sequence
 
-from programs import FAMILIES, FLAGS, Case, checked_source, generate, native_source, spec
+from programs import (FAMILIES, FLAGS, STANDARD, THIRD_PARTY, Case, checked_source, generate, native_source,
+                      package_flags, spec)
 from riffle_runs import RiffleFailure, RiffleRunner
 from tools import seed_range
 
@@ -27,14 +28,14 @@ class Comparison:
     folder: Path
     library: str
 
-    @property
-    def flags(self) -> list[str]:
-        return [*FLAGS, f"-stdlib={self.library}"]
+    def flags(self, cases: Sequence[Case]) -> list[str]:
+        return [*FLAGS, f"-stdlib={self.library}", *package_flags(cases, "--cflags-only-I")]
 
     def observe(self, cases: Sequence[Case]) -> list[Case]:
         (self.folder / "native.cpp").write_text(native_source(cases))
-        subprocess.run([self.compiler, *self.flags, "-DNATIVE", "-w", "native.cpp", "-o", "native"], cwd=self.folder,
-                       check=True)
+        links = [*package_flags(cases, "--libs"), *(link for case in cases for link in case.script.links)]
+        subprocess.run([self.compiler, *self.flags(cases), "-DNATIVE", "-w", "native.cpp", "-o", "native", *links],
+                       cwd=self.folder, check=True)
         output = subprocess.run([self.folder / "native"], check=True, capture_output=True, text=True, timeout=20).stdout
         return [replace(case, observed=tuple(map(int, line.split())))
                 for case, line in zip(cases, output.splitlines(), strict=True)]
@@ -48,7 +49,7 @@ class Comparison:
         """A verdict other than `same` comes from a program of its own, since a gap in one script spoils them all."""
         self.write(self.folder, cases, shared)
         try:
-            cards = self.riffle.check(self.folder, ["spec.cpp", "code.cpp", "--", *self.flags])
+            cards = self.riffle.check(self.folder, ["spec.cpp", "code.cpp", "--", *self.flags(cases)])
             doubts = " ".join(f"{name}:{card.reason}" for name, card in cards.items() if card.verdict != "holds")
         except RiffleFailure as failure:
             cards, doubts = {}, " ".join(str(failure).split())
@@ -92,18 +93,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("riffle", type=Path)
     parser.add_argument("--seeds", type=seed_range, required=True, metavar="FIRST[-LAST]")
-    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
-    parser.add_argument("--libraries", nargs="+", choices=LIBRARIES, default=LIBRARIES)
+    parser.add_argument("--third-party", action="store_true", help="their families, with libstdc++, which they link")
+    parser.add_argument("--families", nargs="+", choices=FAMILIES)
+    parser.add_argument("--libraries", nargs="+", choices=LIBRARIES)
+    parser.add_argument("--only-local", action="store_true", help="leave out the variant on shared globals")
     parser.add_argument("--local", type=float, default=0.8, help="the share on locals that must be decided")
     parser.add_argument("--shared", type=float, default=0.5, help="the same on shared globals")
     parser.add_argument("--compiler", default="clang++-19")
     parser.add_argument("--keep", type=Path, help="save the source and spec of each script that is not the same here")
     options = parser.parse_args()
-    cases = [generate(family, seed) for family in options.families for seed in options.seeds]
-    totals: dict[bool, Counter[str]] = {False: Counter(), True: Counter()}
+    families = options.families or [one.__name__ for one in (THIRD_PARTY if options.third_party else STANDARD)]
+    libraries = options.libraries or LIBRARIES[:1 if options.third_party else None]
+    cases = [generate(family, seed) for family in families for seed in options.seeds]
+    totals: dict[bool, Counter[str]] = {shared: Counter() for shared in (False, True)[:1 if options.only_local else 2]}
     with tempfile.TemporaryDirectory() as scratch:
         riffle = RiffleRunner(options.riffle.resolve(), Path(scratch) / "cache")
-        comparisons = [Comparison(riffle, options.compiler, Path(scratch), library) for library in options.libraries]
+        comparisons = [Comparison(riffle, options.compiler, Path(scratch), library) for library in libraries]
         passed = notices_a_difference(comparisons[0])
         if not passed:
             print("a planted difference went unnoticed")

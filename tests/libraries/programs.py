@@ -1,17 +1,22 @@
 """Turns scripts into a native program, or into the source and the spec that riffle checks."""
 
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Callable, Sequence
 
-from families import containers, tasks, values
+from families import containers, library_locks, library_values, tasks, values
 from families.sequence import Script
 
-FAMILIES: dict[str, Callable[[Random], Script]] = {
-    family.__name__: family
-    for family in (containers.sequence, containers.table, containers.adaptor, values.string, values.pointers,
-                   values.function, values.futures, tasks.coroutines, tasks.asio)}
+Family = Callable[[Random], Script]
+STANDARD: tuple[Family, ...] = (containers.sequence, containers.table, containers.adaptor, values.string,
+                                values.pointers, values.function, values.futures, tasks.coroutines, tasks.asio)
+THIRD_PARTY: tuple[Family, ...] = (
+    library_values.abseil_tables, library_values.abseil_statuses, library_locks.abseil_locks, library_values.json,
+    library_values.protobuf, library_locks.libuv, library_locks.glib, library_values.boost_values,
+    library_locks.boost_locks, library_values.tbb_containers, library_locks.tbb_locks, library_locks.poco)
+FAMILIES = {family.__name__: family for family in STANDARD + THIRD_PARTY}
 
 # Asio 1.22 does not recognize Clang 19's coroutines, or libc++'s C++20.
 FLAGS = ("-std=c++20", f"-I{Path(__file__).resolve().parent}", "-DASIO_HAS_CO_AWAIT", "-DASIO_HAS_STD_COROUTINE",
@@ -27,6 +32,13 @@ class Case:
 
 def generate(family: str, seed: int) -> Case:
     return Case(f"{family}_{seed}", FAMILIES[family](Random(f"{family} {seed}")))
+
+
+def package_flags(cases: Sequence[Case], kind: str) -> list[str]:
+    """`kind` is an option of pkg-config. A package's headers are the system's."""
+    packages = sorted({package for case in cases for package in case.script.packages})
+    words = subprocess.check_output(["pkg-config", kind, *packages], text=True).split() if packages else []
+    return [word.replace("-I", "-isystem", 1) if word.startswith("-I") else word for word in words]
 
 
 def includes(cases: Sequence[Case]) -> str:

@@ -18,6 +18,9 @@ class Script:
     always: str
     # Declarations that must stand outside a function.
     support: str = ""
+    # What a third party's library needs: its names for pkg-config, or else the linker's flags.
+    packages: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
 
 
 def draw(random: Random, operations: Sequence[str], count: int, after_each: str = "") -> tuple[str, ...]:
