@@ -13,6 +13,7 @@
 
 #include "extractor/frontend/model_loader.hpp"
 #include "extractor/policy/asio_policy.hpp"
+#include "extractor/policy/registry.hpp"
 
 namespace riffle::extractor {
 
@@ -33,6 +34,12 @@ std::vector<TemplateArgument> parameters_of(const FunctionDecl* function) {
 bool has_body_to_follow(const FunctionDecl* function) {
   const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
   return (pattern ? pattern : function)->isDefined();
+}
+
+/// Whether a library's function with no body is a part of its left-out code, and no way to the world.
+bool only_computes(const FunctionDecl* function) {
+  return !isa<CXXMethodDecl>(function) &&
+         (is_left_out(function) || function->hasAttr<PureAttr>() || function->hasAttr<ConstAttr>());
 }
 
 /// A namespace of models takes over those of another one with a using-directive.
@@ -92,24 +99,31 @@ FunctionDecl* Instantiator::bridge(const NamedDecl* model, QualType result, std:
        TemplateArgument::CreatePackCopy(context, parameters)});
 }
 
-// No template can ask for a class's members, so a model that is a template is given the class and those of its
-// methods that start with its namespace's `kMembersStartWith` and take nothing.
-const NamedDecl* Instantiator::with_members(const ClassTemplateDecl* model, const FunctionDecl* function,
-                                            llvm::StringRef family) {
-  const auto* prefix = dyn_cast_or_null<VarDecl>(lookup({"__riffle", family, "kMembersStartWith"}));
+llvm::StringRef Instantiator::text_constant(llvm::StringRef family, llvm::StringRef name) {
+  const auto* constant = dyn_cast_or_null<VarDecl>(lookup({"__riffle", family, name}));
+  return constant ? cast<StringLiteral>(constant->getInit()->IgnoreImplicit())->getString() : "";
+}
+
+// No template can ask for a class's members, so a model that is a template is given the class and the wanted ones among
+// its methods that have a body and take nothing.
+const NamedDecl* Instantiator::with_members(const NamedDecl* any, const FunctionDecl* function,
+                                            llvm::function_ref<bool(const CXXMethodDecl*)> wanted) {
+  const auto* model = dyn_cast_or_null<ClassTemplateDecl>(any);
   const auto* method = dyn_cast<CXXMethodDecl>(function);
-  if (!prefix || !method) return nullptr;
-  const llvm::StringRef start = cast<StringLiteral>(prefix->getInit()->IgnoreImplicit())->getString();
+  if (!model || !method) return any;
   const CXXRecordDecl* record = method->getParent();
   ASTContext& context = sema_.Context;
   const SourceLocation location = model->getLocation();
   TemplateArgumentListInfo arguments;
   arguments.addArgument(sema_.getTrivialTemplateArgumentLoc(context.getRecordType(record), {}, location));
   for (CXXMethodDecl* member : record->methods()) {
-    if (!member->getIdentifier() || !member->getName().starts_with(start) || !member->isDefined() ||
-        member->getAccess() != AS_public || member->getNumParams() != 0 || member->isStatic())
+    if (!member->getIdentifier() || !member->isDefined() || member->getNumParams() != 0 || member->isStatic() ||
+        !wanted(member))
       continue;
     const QualType type = context.getMemberPointerType(member->getType(), record->getTypeForDecl());
+    // A model that takes one member of any type is given that type first.
+    if (!model->getTemplateParameters()->hasParameterPack())
+      arguments.addArgument(sema_.getTrivialTemplateArgumentLoc(type, {}, location));
     arguments.addArgument(sema_.getTrivialTemplateArgumentLoc(TemplateArgument(member, type), type, location));
   }
   const QualType made =
@@ -131,8 +145,17 @@ Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::
   if (alias && alias->getUnderlyingType()->getAsRecordDecl()->getName() == "native") return {.native = true};
   const bool has_this = function->isCXXInstanceMember();
   const std::vector<TemplateArgument> parameters = parameters_of(function);
-  if (const auto* over_members = dyn_cast_or_null<ClassTemplateDecl>(model))
-    model = with_members(over_members, function, family);
+  const llvm::StringRef start = text_constant(family, "kMembersStartWith");
+  model = with_members(model, function, [&](const CXXMethodDecl* member) {
+    return member->getName().starts_with(start) && member->getAccess() == AS_public;
+  });
+  if (!model && !start.empty() && name.starts_with(start) && !has_body_to_follow(function)) {
+    model = with_members(lookup({"__riffle", family, "by_sibling"}), function, [&](const CXXMethodDecl* member) {
+      return llvm::any_of(llvm::split(text_constant(family, "kSiblingsStartWith"), " "), [&](llvm::StringRef other) {
+        return member->getName() == (other + name.drop_front(start.size())).str();
+      });
+    });
+  }
   FunctionDecl* replacement = bridge(model, function->getReturnType(), parameters);
   if (!replacement && has_this && !name.starts_with("_"))
     replacement = bridge(other, function->getReturnType(), parameters);
@@ -212,9 +235,11 @@ bool Instantiator::follows(FunctionDecl* function) {
   const bool followed = follows_library(function, treatment, modelled);
   if (!modelled && (!followed || treatment.on_demand || !has_body_to_follow(function))) keep_callables(function);
   diagnostics.setSuppressAllDiagnostics(quiet);
-  if (!modelled && has_body_to_follow(function) &&
-      (followed ? treatment.on_demand : is_third_party(function, origins_)))
-    following_[function] = followed ? Function::Following::OnDemand : Function::Following::Never;
+  if (!modelled && is_third_party(function, origins_)) {
+    const bool has_body = has_body_to_follow(function);
+    if (has_body && followed && treatment.on_demand) following_[function] = Function::Following::OnDemand;
+    if (has_body ? !followed : only_computes(function)) following_[function] = Function::Following::Never;
+  }
   return followed_[function] = followed;
 }
 
@@ -283,7 +308,13 @@ void Instantiator::redirect(CodeGenerator& generator) {
   }
   for (const auto& [function, followed] : followed_) {
     if (followed && !broken(function)) continue;
-    if (auto* definition = const_cast<FunctionDecl*>(function->getDefinition())) definition->setBody(nullptr);
+    auto* definition = const_cast<FunctionDecl*>(function->getDefinition());
+    if (!definition) continue;
+    // It must not become the class's key function, which would take the type's information out of the unit.
+    const auto* method = dyn_cast<CXXMethodDecl>(definition);
+    if (method && method->isVirtual() && method->isInlined() && !is_standard(method))
+      definition->setInlineSpecified(true);
+    definition->setBody(nullptr);
   }
 }
 

@@ -83,8 +83,9 @@ class Instantiator {
   bool follows(clang::FunctionDecl* function);
   clang::FunctionDecl* bridge(const clang::NamedDecl* model, clang::QualType result,
                               std::vector<clang::TemplateArgument> parameters, llvm::StringRef pattern = "bridge");
-  const clang::NamedDecl* with_members(const clang::ClassTemplateDecl* model, const clang::FunctionDecl* function,
-                                       llvm::StringRef family);
+  llvm::StringRef text_constant(llvm::StringRef family, llvm::StringRef name);
+  const clang::NamedDecl* with_members(const clang::NamedDecl* any, const clang::FunctionDecl* function,
+                                       llvm::function_ref<bool(const clang::CXXMethodDecl*)> wanted);
   struct Substitute {
     clang::FunctionDecl* model = nullptr;
     bool native = false;  // the library's code is to be followed

@@ -1,4 +1,5 @@
 #include "extractor/frontend/unit.hpp"
+#include "extractor/policy/registry.hpp"
 
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -117,6 +118,8 @@ void Unit::State::configure() {
   compiler.getDiagnosticOpts().ErrorLimit = kMaxErrors;
   compiler.getDiagnosticOpts().TemplateBacktraceLimit = 4;
   compiler.createDiagnostics(new TextDiagnosticPrinter(stream, &compiler.getDiagnosticOpts()));
+  for (const llvm::StringRef start : starts_of_library_headers())
+    compiler.getHeaderSearchOpts().AddSystemHeaderPrefix(start, true);
   // The driver needed the whole disk to find the system's headers. From here on the playground's sandbox, if it is on,
   // limits which files the code may include.
   compiler.createFileManager(with_embedded(readable_files(disk, compiler.getHeaderSearchOpts())));

@@ -30,6 +30,7 @@ struct Registry {
   Table bases;
   Table scopes_of_functions;
   Table left_out;
+  Table headers;
 };
 
 Family family_called(llvm::StringRef word) {
@@ -73,6 +74,7 @@ const Registry& registry() {
       read_uses(text, "RIFFLE_GENERATED", true, read.bases);
       read_uses(text, "RIFFLE_FUNCTIONS", true, read.scopes_of_functions);
       read_uses(text, "RIFFLE_LEAVE_OUT", false, read.left_out);
+      read_uses(text, "RIFFLE_HEADERS", false, read.headers);
     }
     return read;
   }();
@@ -127,6 +129,11 @@ bool is_generated(const Decl* decl) {
     if (by_base(decl)) return true;
   }
   return false;
+}
+
+std::vector<llvm::StringRef> starts_of_library_headers() {
+  const auto keys = registry().headers.keys();
+  return {keys.begin(), keys.end()};
 }
 
 bool is_left_out(const NamedDecl* decl) {

@@ -17,6 +17,8 @@ const Registration* registration_of(const clang::RecordDecl* record);
 llvm::StringRef models_of_free_function(const clang::FunctionDecl* function);
 /// Whether it is or lies in a class that a library's tool wrote, such as a protobuf message.
 bool is_generated(const clang::Decl* decl);
+/// As `absl/`. What an #include names so is a system header.
+std::vector<llvm::StringRef> starts_of_library_headers();
 /// Whether it lies in a scope whose code is too costly to follow, and decides little.
 bool is_left_out(const clang::NamedDecl* decl);
 

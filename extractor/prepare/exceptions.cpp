@@ -26,6 +26,8 @@ constexpr std::int64_t kType = 8;
 constexpr std::int64_t kDestructor = 16;
 // In a standard exception, after its virtual table and its message.
 constexpr std::int64_t kErrorCode = 16;
+// Room for the virtual functions that a library adds to those of std::exception.
+constexpr std::size_t kStandardTableSize = 12;
 
 constexpr const char* kBeginsCatch = "riffle.begins-catch";
 constexpr const char* kEndsCatch = "riffle.ends-catch";
@@ -239,14 +241,15 @@ class ExceptionRewriter {
   // The virtual table of a standard exception is not in the module. This substitute gives `typeid` its answer, and its
   // functions have no body.
   Value* standard_table(Builder& builder, TypeInfo& type) {
-    auto* layout = llvm::ArrayType::get(builder.getPtrTy(), 5);
+    auto* layout = llvm::ArrayType::get(builder.getPtrTy(), kStandardTableSize);
     auto* table = llvm::cast<llvm::GlobalVariable>(
         program_.module.getOrInsertGlobal(("riffle.table." + type.getName()).str(), layout));
     auto* outside = llvm::cast<llvm::Constant>(
         program_.module.getOrInsertFunction("_ZNKSt9exception4whatEv", builder.getPtrTy(), builder.getPtrTy())
             .getCallee());
-    table->setInitializer(llvm::ConstantArray::get(
-        layout, {llvm::cast<llvm::Constant>(builder.null()), &type, outside, outside, outside}));
+    std::vector<llvm::Constant*> entries{llvm::cast<llvm::Constant>(builder.null()), &type};
+    entries.resize(kStandardTableSize, outside);
+    table->setInitializer(llvm::ConstantArray::get(layout, entries));
     table->setConstant(true);
     return builder.at(table, 16);
   }
@@ -320,6 +323,7 @@ class ExceptionRewriter {
     }
     if (StringRef type; symbol == "__riffle_throw_named" || symbol == "__riffle_throw_coded") {
       llvm::getConstantStringInfo(argument(0), type);
+      type = declare_bases(program_.module, type);
       return call.arg_size() == 1 ? throw_standard(call, type) : throw_standard(call, type, argument(1), argument(2));
     }
     if (symbol == "__dynamic_cast") {

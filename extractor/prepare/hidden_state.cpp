@@ -103,10 +103,10 @@ void HiddenState::change_parameters(Builder& builder, llvm::Function& function, 
 std::vector<std::size_t> HiddenState::subjects_of(const Function& function) const {
   std::vector<std::size_t> subjects;
   for (std::size_t index = 0; function.library && index < function.parameters.size(); ++index) {
-    const Type* object = pointee_of(catalog_, function.parameters[index]);
-    const TypeKey& key = catalog_.type(function.parameters[index].type).element;
+    const Parameter& parameter = function.parameters[index];
+    const TypeKey& key = pointee_of(catalog_, parameter) ? catalog_.type(parameter.type).element : parameter.type;
     const auto related = [&](const TypeKey& other) { return base_offset(catalog_, other, key).has_value(); };
-    if (object && object->library && std::ranges::any_of(changed_, related)) subjects.push_back(index);
+    if (catalog_.type(key).library && std::ranges::any_of(changed_, related)) subjects.push_back(index);
   }
   return subjects;
 }

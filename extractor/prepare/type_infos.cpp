@@ -16,6 +16,7 @@ using Step = Subobject::Step;
 namespace {
 
 constexpr llvm::StringLiteral kPrefix = "_ZTI";
+constexpr const char* kDeclaredBase = "riffle.base";
 // In a virtual table, from the address that objects hold.
 constexpr std::int64_t kTypeInTable = -8;
 constexpr std::int64_t kTopInTable = -16;
@@ -50,7 +51,8 @@ StringRef abi_class(const TypeInfo& type) {
 
 std::vector<Step> direct_bases(TypeInfo& type) {
   if (!type.hasInitializer()) {
-    const StringRef base = is_standard(type) ? standard_base(type) : "";
+    const StringRef base =
+        is_standard(type) ? standard_base(type) : type.getAttribute(kDeclaredBase).getValueAsString();
     return base.empty() ? std::vector<Step>() : std::vector<Step>{{type_info(*type.getParent(), base)}};
   }
   llvm::Constant& fields = *type.getInitializer();
@@ -237,13 +239,20 @@ TypeInfo* type_info(llvm::Module& module, StringRef mangled) {
       module.getOrInsertGlobal((kPrefix + mangled).str(), llvm::PointerType::getUnqual(module.getContext())));
 }
 
+StringRef declare_bases(llvm::Module& module, StringRef line) {
+  const auto [derived, bases] = line.split(' ');
+  if (!bases.empty()) type_info(module, derived)->addAttribute(kDeclaredBase, declare_bases(module, bases));
+  return derived;
+}
+
 bool is_pointer(const TypeInfo& type) { return mangled_name(type).starts_with("P"); }
 
 bool has_known_bases(TypeInfo& type) {
   return std::ranges::all_of(subobjects(type), [](const Subobject& part) {
     const char first = mangled_name(*part.type).front();
     const bool is_class = llvm::isDigit(first) || first == 'N' || first == 'Z';
-    return part.type->hasInitializer() || is_standard(*part.type) || !is_class;
+    return part.type->hasInitializer() || part.type->hasAttribute(kDeclaredBase) || is_standard(*part.type) ||
+           !is_class;
   });
 }
 

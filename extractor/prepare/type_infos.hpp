@@ -28,6 +28,8 @@ struct Subobject {
 std::vector<TypeInfo*> type_infos(llvm::Module& module);
 /// `mangled` is as libstdc++ spells a standard type, and libc++'s spelling is taken if the module has that.
 TypeInfo* type_info(llvm::Module& module, llvm::StringRef mangled);
+/// Takes mangled classes, with spaces between them, of which each has the next as its only base. Gives the first.
+llvm::StringRef declare_bases(llvm::Module& module, llvm::StringRef line);
 bool is_pointer(const TypeInfo& type);
 /// False if the type information of it or of a base is in a source that riffle was not given.
 bool has_known_bases(TypeInfo& type);

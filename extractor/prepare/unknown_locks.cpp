@@ -30,6 +30,14 @@ const TypeKey* library_object(const Catalog& catalog, const Parameter& parameter
   return type.kind == Type::Kind::Pointer && object.library && object.family == Family::None ? &type.element : nullptr;
 }
 
+/// Whether it gets an item from a queue between threads, which orders it after whoever put that in.
+bool takes_from_a_channel(const Catalog& catalog, const Function& function) {
+  const TypeKey* key = function.parameters.empty() ? nullptr : library_object(catalog, function.parameters[0]);
+  const std::string& name = key ? catalog.type(*key).name : function.name;
+  return key && has_word(function.name, {"pop", "take", "dequeue"}) && has_word(name, {"queue"}) &&
+         has_word(name, {"async", "blocking", "bounded", "concurrent", "notification"});
+}
+
 }  // namespace
 
 UnknownLocks::UnknownLocks(Program& program, Synthesizer& synthesizer)
@@ -46,6 +54,7 @@ UnknownLocks::UnknownLocks(Program& program, Synthesizer& synthesizer)
 bool UnknownLocks::synchronizes(const Function& function) const {
   const Type& result = catalog_.type(function.result);
   const bool special = function.role == Role::Constructor || function.role == Role::Destructor;
+  if (function.library && function.has_signature && takes_from_a_channel(catalog_, function)) return true;
   if (!function.library || !function.has_signature || (result.size != 0 && !is_scalar(result)) ||
       has_word(function.name, {"init", "destroy", "free", "delete", "assert"}))
     return false;

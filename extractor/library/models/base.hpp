@@ -63,6 +63,7 @@ void __riffle_skip(void (*)(void*), void*) noexcept;
 [[noreturn]] void __riffle_terminate(const char* why) noexcept;
 [[noreturn]] void __riffle_misuse(const char* what) noexcept;
 [[noreturn]] void __riffle_rethrow(void*);
+/// A class that is not standard is followed by its bases, with spaces between.
 [[noreturn]] void __riffle_throw_named(const char* mangled_type);
 [[noreturn]] void __riffle_throw_coded(const char* mangled_type, int code, const void* category);
 }
@@ -119,6 +120,8 @@ T&& some() noexcept;
 #define RIFFLE_FUNCTIONS(...)
 /// (names...): the code in these namespaces or classes counts as having no body.
 #define RIFFLE_LEAVE_OUT(...)
+/// (starts...): a header whose name in the #include starts so is a library's, even if `-I` finds it.
+#define RIFFLE_HEADERS(...)
 #define RIFFLE_DETECT(name, ...)   \
   template <class T, class = void> \
   constexpr bool name = false;     \

@@ -66,7 +66,7 @@ RIFFLE_DETECT(kOfBoost, decltype(&T::owner_hash_value));
 
 template <class S>
 [[noreturn]] void throw_expired() {
-  if constexpr (kOfBoost<S>) __riffle_throw_named("N5boost12bad_weak_ptrE");
+  if constexpr (kOfBoost<S>) __riffle_throw_named("N5boost12bad_weak_ptrE St9exception");
   __riffle_throw_named("St12bad_weak_ptr");
 }
 

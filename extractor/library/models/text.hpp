@@ -114,6 +114,13 @@ long decimal_text(T number) {
   return exact ? __riffle_combine(word, 0, kDecimal) : uncomputed_text();
 }
 
+/// Whether a parser's input leaves it no free choice. The test for an empty text also brings out one that is a guess.
+template <class Input>
+bool is_settled(const Input& input) {
+  if constexpr (kText<Input>) return __riffle_is_known(token_of(input)) || token_of(input) == 0;
+  return false;
+}
+
 /// A string, where memory is checked.
 struct Letters {
   long token;

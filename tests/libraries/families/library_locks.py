@@ -67,7 +67,8 @@ READ = ("m.lock_shared()", "m.unlock_shared()", "m.try_lock_shared()")
 def abseil_locks(random: Random) -> Script:
     moves = (("free", "m.Lock()", "held"), ("free", "m.LockWhen(absl::Condition(&yes))", "held"),
              ("free", "see(m.LockWhenWithTimeout(absl::Condition(&no), absl::Milliseconds(1)))", "held"),
-             ("held", "see(m.AwaitWithTimeout(absl::Condition(+[](bool* b) { return *b; }, &no), absl::ZeroDuration()))",
+             ("held",
+              "see(m.AwaitWithTimeout(absl::Condition(+[](bool* b) { return *b; }, &no), absl::ZeroDuration()))",
               "held"), ("held", "m.Unlock()", "free"), ("free", "m.ReaderLockWhen(absl::Condition::kTrue)", "read"),
              ("read", "see(m.AwaitWithTimeout(absl::Condition(&no), absl::Milliseconds(1)))", "read"),
              ("read", "m.ReaderUnlock()", "free"))
@@ -81,7 +82,8 @@ def abseil_locks(random: Random) -> Script:
                   "other.join();",
                   "absl::ReleasableMutexLock held(&m); held.Release(); absl::MutexLock again(&m); see($0);")
     return script(random, ("absl/synchronization/mutex.h", "absl/synchronization/notification.h"), [lock],
-                  "absl::Notification note; bool yes = true, no = false;", operations, packages=("absl_synchronization",))
+                  "absl::Notification note; bool yes = true, no = false;", operations,
+                  packages=("absl_synchronization",))
 
 
 def boost_locks(random: Random) -> Script:
@@ -96,7 +98,8 @@ def boost_locks(random: Random) -> Script:
                   "changed.wait(held, [&] { return n != 0; }); } other.join(); see(n); see(other.joinable());",
                   "boost::unique_lock<boost::mutex> held(inner);"
                   "see(changed.wait_for(held, boost::chrono::milliseconds(1), [] { return $0 > 3; }));")
-    return script(random, tuple(f"boost/thread/{name}.hpp" for name in ("recursive_mutex", "shared_mutex", "thread_only")),
+    return script(random,
+                  tuple(f"boost/thread/{name}.hpp" for name in ("recursive_mutex", "shared_mutex", "thread_only")),
                   [standard("boost::timed_mutex m"), standard("boost::recursive_mutex m", True), *[upgradable] * 3],
                   "boost::mutex inner; boost::condition_variable changed;", operations,
                   links=("-lboost_thread", "-lboost_chrono"))
@@ -108,7 +111,8 @@ def tbb_locks(random: Random) -> Script:
         return shared(f"tbb::{kind} m; tbb::{kind}::scoped_lock own, other",
                       ("own.acquire(m, true)", "own.release()", "other.try_acquire(m, true)"),
                       ("own.acquire(m, false)", "own.release()", "other.try_acquire(m, false)"),
-                      more=(("read", "see(own.upgrade_to_writer())", "held"), ("held", "own.downgrade_to_reader()", "read")))
+                      more=(("read", "see(own.upgrade_to_writer())", "held"),
+                            ("held", "own.downgrade_to_reader()", "read")))
 
     locks = [standard("tbb::mutex m"), standard("tbb::spin_mutex m"), shared("tbb::rw_mutex m", WRITE, READ)]
     for kind in ("spin_rw_mutex", "rw_mutex"):
@@ -156,7 +160,8 @@ def glib(random: Random) -> Script:
              shared("GRWLock m{}", calls("g_rw_lock_writer"), calls("g_rw_lock_reader"))]
     operations = ("if (g_once_init_enter(&made)) g_once_init_leave(&made, $0 + 1); see(made);",
                   "see(g_thread_join(g_thread_new(\"\", [](void* given) { return given; }, &made)) == &made);",
-                  "GMutex inner{}; GCond changed{}; int n = 0; std::thread other([&] { g_mutex_lock(&inner); n = $0 + 1;"
+                  "GMutex inner{}; GCond changed{}; int n = 0;"
+                  "std::thread other([&] { g_mutex_lock(&inner); n = $0 + 1;"
                   "g_cond_signal(&changed); g_mutex_unlock(&inner); }); g_mutex_lock(&inner);"
                   "while (!n) g_cond_wait(&changed, &inner); see(n); g_mutex_unlock(&inner); other.join();")
     return script(random, ("glib.h",), locks, "gsize made = 0;", operations, packages=("glib-2.0",))

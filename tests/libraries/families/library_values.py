@@ -85,7 +85,8 @@ def tbb_containers(random: Random) -> Script:
     return Script("oneTBB's containers", ("oneapi/tbb/concurrent_hash_map.h", "oneapi/tbb/concurrent_queue.h"),
                   "Map map; tbb::concurrent_queue<Counted> queue; tbb::concurrent_bounded_queue<int> bounded;",
                   ("bounded.set_capacity(2);", *steps, "see(in_any_order(map));"),
-                  "map.size() + queue.empty() + bounded.empty() < 99", "using Map = tbb::concurrent_hash_map<int, int>;",
+                  "map.size() + queue.empty() + bounded.empty() < 99",
+                  "using Map = tbb::concurrent_hash_map<int, int>;",
                   packages=("tbb",))
 
 
@@ -93,6 +94,7 @@ DOCUMENTS = (
     "a[kWords[$0 & 3]] = $1 - 3;", "a[kWords[$0 & 3]] = kWords[$1];", "a[kWords[$0 & 3]] = $1 > 3;",
     "a[kWords[$0 & 3]] = $1 / 2.0;", "a[kWords[$0 & 3]] = nullptr;", "a[kWords[$0 & 3]][\"in\"] = $1u;",
     "a[kWords[$0 & 3]].push_back($1);", "a = {{\"a\", $0}, {\"b\", {$1, \"c\"}}};", "a = json::object();", "b = a;",
+    "a.update({{\"a\", $0}, {\"c\", true}});", "see(a.emplace(kWords[$0 & 3], $1).second);",
     "a[\"b\"] = std::vector<int>{$0, $1}; see(in_order(a[\"b\"].get<std::vector<int>>()));",
     "a[\"a\"] = Point{$0, 1}; see(number(a[\"a\"].get<Point>()));", "see(a == b); see(a[kWords[$0 & 3]] == $1);",
     "see(a[kWords[$0 & 3]].get<int>());", "see(number(a.at(kWords[$0 & 3]).get<std::string>()));",
@@ -120,13 +122,21 @@ MESSAGES = (
     "a.clear_source_context();", "b = a;", "b.CopyFrom(a);", "a.Swap(&b);", "a.Clear();",
     "pb::Api copy(a); copy.mutable_name()->clear(); copy.mutable_source_context()->set_file_name(\"x\");",
     "if (a.has_source_context()) see(number(a.source_context().file_name()));", "see(b.name() == a.name());",
+    "a.add_methods()->set_name(kWords[$0]);", "if (b.methods_size() > 0) b.mutable_methods(0)->set_name(kWords[$0]);",
+    "for (const auto& method : a.methods()) see(number(method.name()));", "see(b.methods_size());",
+    "path.add_path($0); path.add_leading_detached_comments(kWords[$1]);", "path.clear_path();",
+    "auto copy = path; for (int step : copy.path()) see(step); if (copy.path_size() > 0) copy.set_path(0, 9);",
+    "for (const auto& text : path.leading_detached_comments()) see(number(text));",
+    "value.set_string_value(kWords[$0]);", "value.set_bool_value(true);",
+    "see(value.kind_case()); if (value.has_string_value()) see(number(value.string_value()));",
     "options.set_cc_enable_arenas($0 > 3);", "options.Clear();", "options.clear_optimize_for();",
     "see(options.cc_enable_arenas()); see(options.has_cc_enable_arenas()); see(options.optimize_for());",
 )
 
 
 def protobuf(random: Random) -> Script:
-    return Script("protobuf", ("google/protobuf/api.pb.h", "google/protobuf/descriptor.pb.h"),
-                  "pb::Api a, b; pb::FileOptions options;",
-                  draw(random, MESSAGES, 12, "see(a.name().size()); see(a.syntax()); see(a.has_source_context());"),
-                  "a.name().size() + b.name().size() < 9999", "namespace pb = google::protobuf;", packages=("protobuf",))
+    return Script("protobuf", tuple(f"google/protobuf/{name}.pb.h" for name in ("api", "descriptor", "struct")),
+                  "pb::Api a, b; pb::FileOptions options; pb::SourceCodeInfo::Location path; pb::Value value;",
+                  draw(random, MESSAGES, 24, "see(a.name().size()); see(a.syntax()); see(a.has_source_context());"),
+                  "a.name().size() + b.name().size() < 9999", "namespace pb = google::protobuf;",
+                  packages=("protobuf",))

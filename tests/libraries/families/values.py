@@ -13,7 +13,8 @@ STRINGS = (
     "std::string_view view = a; see(view.size()); see(view == b);",
     "see(a.rfind(kWords[$0], $1)); see(a.ends_with(kWords[$2])); see(a.find('a', $3));",
     "see(a.find_first_of(kWords[$0], $1)); see(a.find_last_not_of(kWords[$2])); see(a.find_first_not_of('a'));",
-    "a.replace($0 % (a.size() + 1), $1, b);", "a.resize($0, 'x');", "a.append($0, 'y');", "if (!a.empty()) a.pop_back();",
+    "a.replace($0 % (a.size() + 1), $1, b);", "a.resize($0, 'x');", "a.append($0, 'y');",
+    "if (!a.empty()) a.pop_back();",
     "see(a.compare($0 % (a.size() + 1), $1, b) < 0);", "a.assign(b, $0 % (b.size() + 1), $1);",
 )
 
