@@ -63,6 +63,7 @@ void __riffle_skip(void (*)(void*), void*) noexcept;
 [[noreturn]] void __riffle_terminate(const char* why) noexcept;
 [[noreturn]] void __riffle_misuse(const char* what) noexcept;
 [[noreturn]] void __riffle_rethrow(void*);
+/// A class that is not standard is followed by its bases, with spaces between.
 [[noreturn]] void __riffle_throw_named(const char* mangled_type);
 [[noreturn]] void __riffle_throw_coded(const char* mangled_type, int code, const void* category);
 }
@@ -107,8 +108,20 @@ T&& some() noexcept;
 #define RIFFLE_MODEL(...)         \
   template <class R, __VA_ARGS__> \
   static R run
-/// Takes the place of the function with this symbol, in all units. Only for the headers that posix.hpp includes.
+/// Takes the place of the function with this symbol, in all units. Only for runtime_unit.hpp's headers.
 #define RIFFLE_REPLACES(symbol, result, ...) extern "C" result __riffle_model_##symbol(__VA_ARGS__)
+// What a file in library/third_party is the model of. policy/registry.cpp reads these from its text, so each starts a
+// line. A name is qualified, with no inline namespaces or template arguments, and `*` stands for any one scope.
+/// (namespace of models, Family, names...): the classes' own code is followed only for the members that are `native`.
+#define RIFFLE_CLASSES(...)
+/// (namespace of models, Family, names...): for the classes that derive from these, whose other members are followed.
+#define RIFFLE_GENERATED(...)
+/// (namespace of models, names...): for the functions in these namespaces.
+#define RIFFLE_FUNCTIONS(...)
+/// (names...): the code in these namespaces or classes counts as having no body.
+#define RIFFLE_LEAVE_OUT(...)
+/// (starts...): a header whose name in the #include starts so is a library's, even if `-I` finds it.
+#define RIFFLE_HEADERS(...)
 #define RIFFLE_DETECT(name, ...)   \
   template <class T, class = void> \
   constexpr bool name = false;     \
