@@ -5,11 +5,10 @@
 #include <cstdlib>
 
 #include "cli/commands.hpp"
-#include "cli/memory_check.hpp"
 #include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "cli/saved.hpp"
-#include "cli/supervisor.hpp"
+#include "cli/searches.hpp"
 #include "extractor/catalog.hpp"
 #include "extractor/extract.hpp"
 #include "interleave/explore.hpp"
@@ -31,8 +30,6 @@ using Seconds = std::chrono::duration<double>;
 
 // The search's first tables.
 constexpr std::uint64_t kBytesToStart = 4 << 20;
-// A search with raised counts leaves this part of its time, so that the memory cards are not lost if it does not end.
-constexpr int kShareOfTimeKept = 4;
 
 void require_memory_to_start(const verdicts::Limits& limits) {
   if (!limits.max_memory || search::Budget{.max_bytes = *limits.max_memory}.allows(kBytesToStart)) return;
@@ -74,19 +71,10 @@ class Checker {
       if (output->has_contents()) throw OutputIsInput("{}", supervisor.excuse(bound));
     }
     options_.gate.validate(spec->name, verdicts::card_names(*spec));
-    const model::Model none{.spec = *spec, .standing_gaps = {{model::Reason::Budget, {}, supervisor.excuse(bound)}}};
-    verdicts::Report report = verdicts::judge(none, {.capture = {.bounded_by = bound}}, {.model = none});
+    verdicts::Report report = judge_unchecked(*spec, {model::Reason::Budget, {}, supervisor.excuse(bound)}, bound);
     report.inputs[extractor::display_path(std::filesystem::absolute(sources_.spec))] =
         digest_of(read_file(sources_.spec).value_or(""));
     return report;
-  }
-
-  Findings search_one(const model::Model& model, SearchOptions search) {
-    if (model.raised.any()) search.budget.deadline -= (search.budget.deadline - Clock::now()) / kShareOfTimeKept;
-    Progress progress(model, status_, prints_text_);
-    search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
-    search.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
-    return explore(model, search);
   }
 
   verdicts::Report search(extractor::Extraction& extraction, Supervisor& supervisor) {
@@ -105,34 +93,13 @@ class Checker {
     search.graph = {.jobs = sources_.jobs, .reduces = !options_.no_reduction};
     search.patient = options_.limits.max_states.has_value();
     search.exits_soon = true;
-    const auto extract_again = [&](const model::Raised& raised) {
-      extractor::Extraction larger = supervisor.run(std::bind_front(extraction.with_counts, raised));
-      extraction.inputs.merge(larger.inputs);
-      return std::move(larger.model);
-    };
-    const Rounds declared = search_with_enough(std::move(extraction.model), extract_again,
-                                               [&](const model::Model& model) { return search_one(model, search); });
-    const verdicts::Searched& standing = declared.all[declared.standing];
-
-    const bool required = std::ranges::any_of(options_.gate.require_holds, [](const std::string& card) {
-      return card == spec::kMemorySafe || card == spec::kDataRaceFree;
-    });
-    Progress progress(standing.model, status_, prints_text_);
-    search.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
-    // An extraction that ran out of budget is still running, so no other can start.
-    const bool abandoned = declared.stopped_by != Bound::None && &standing == &declared.all.back();
-    verdicts::Report report =
-        judge_rounds(declared, abandoned ? unchecked_memory(declared.stopped_by)
-                                         : check_memory(extraction, standing, supervisor, search, required));
+    verdicts::Report report = search_and_judge(extraction, {supervisor, status_, search, options_.gate, prints_text_});
     report.inputs = std::move(extraction.inputs);
     report.build_inputs = std::move(footprint.build_inputs);
     report.absent = std::move(footprint.absent);
-    if (options_.stats) {
-      report.stats = {Seconds(extracted - start_).count(), Seconds(Clock::now() - extracted).count()};
-      for (const auto& [property, searched] : standing.findings.capture.temporal)
-        report.stats->automata.push_back(
-            {standing.model.spec.properties[property].name, searched.automaton_states, searched.product_states});
-    }
+    report.stats->extract_seconds = Seconds(extracted - start_).count();
+    report.stats->search_seconds = Seconds(Clock::now() - extracted).count();
+    if (!options_.stats) report.stats.reset();
     return report;
   }
 

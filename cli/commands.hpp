@@ -31,7 +31,26 @@ int check(const extractor::Sources& sources, const CheckOptions& options);
 /// The time and memory of a whole command that starts now. Throws InputError if the memory is used up already.
 search::Budget budget_of(const verdicts::Limits& limits);
 
-int init(extractor::Sources sources, const verdicts::Limits& limits);
+struct ScanOptions {
+  std::optional<std::string> output;
+  std::optional<std::string> sarif;
+  std::string format = "text";
+  std::string only;
+  bool everywhere = false;
+  std::optional<std::string> baseline;
+  std::optional<std::string> specs;
+  std::optional<std::string> shard;
+  bool require_all = false;
+  verdicts::Limits limits{.timeout_seconds = 60};
+  std::map<std::string, std::string> response_files;  // as for a check
+};
+
+/// `sources.spec` has the facts, if there are any.
+int run_scan(const extractor::Sources& sources, const ScanOptions& options);
+/// Of `options`, only the outputs and the format count.
+int merge(const std::vector<std::string>& shards, const ScanOptions& options);
+int init(const extractor::Sources& sources, const std::string& only, const verdicts::Limits& limits);
+
 int explain(const std::string& artifact, const std::optional<std::string>& card);
 /// Of `given`, the files and the build directory replace the artifact's, and the flags follow its own.
 int replay(const std::string& artifact, const std::optional<std::string>& card, const extractor::Sources& given);

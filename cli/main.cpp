@@ -101,6 +101,35 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   command.add_flag("--stats", options.stats, "Report counts for each operation, and how long each stage took");
 }
 
+void add_scan_outputs(CLI::App& command, ScanOptions& options) {
+  command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of the findings")
+      ->type_name("FILE");
+}
+
+void add_scan_options(CLI::App& command, extractor::Sources& sources, ScanOptions& options) {
+  command.add_option("SOURCE", sources.files, "C++ or C files or headers; default: all of the build")->type_name("");
+  add_build_option(command, sources, "Read every file of its compile_commands.json, with the flags given there");
+  command.add_option("--only", options.only, "Only subjects whose name or file matches")->type_name("GLOB");
+  command.add_flag("--all-code", options.everywhere, "Also find subjects in tests, and in vendored and generated code");
+  command.add_option("--facts", sources.spec, "Apply this spec's definitions and facts to every subject")
+      ->type_name("FILE");
+  command.add_option("--baseline", options.baseline, "Findings of this earlier scan are known, and pass the gate")
+      ->type_name("FILE");
+  command.add_option("--specs", options.specs, "Write each subject's spec there")->type_name("DIR");
+  command.add_option("--shard", options.shard, "Scan only the K-th of N shares, from 1; mpi takes both from mpirun")
+      ->type_name("K/N");
+  add_scan_outputs(command, options);
+  command.add_flag("--require-all", options.require_all,
+                   "Also fail on an inconclusive card, a skipped unit or a new possible finding");
+  command.add_option("--max-states", options.limits.max_states, "Stop each search after N states")
+      ->type_name("N")
+      ->check(any_count());
+  command.add_option("--timeout", options.limits.timeout_seconds, "Stop each subject after this long; default: 60")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, kMaxTimeout).description(""));
+  add_machine_options(command, sources);
+}
+
 std::vector<Synopsis> synopses(const CLI::App& app) {
   std::vector<Synopsis> all;
   for (const CLI::App* command : app.get_subcommands({})) {
@@ -124,6 +153,15 @@ int run(std::span<char*> all) {
   CLI::App app("riffle checks every interleaving of C++ handlers against the properties of a spec.", "riffle");
   app.set_version_flag("--version", "riffle " RIFFLE_VERSION);
   app.require_subcommand(1);
+  ScanOptions scan_options;
+  CLI::App& scanning =
+      *app.add_subcommand("scan", "Find races, memory errors, deadlocks and check-then-act bugs, with no spec");
+  add_scan_options(scanning, sources, scan_options);
+  std::vector<std::string> shards;
+  CLI::App& merging = *app.add_subcommand("merge", "Join the shards of a scan");
+  merging.add_option("SCAN", shards, "What each scan --shard --output wrote")->required()->type_name("");
+  add_scan_outputs(merging, scan_options);
+
   CheckOptions options;
   CLI::App& checking = *app.add_subcommand("check", "Give each property a card: holds, violated or inconclusive");
   add_source_options(checking, sources);
@@ -135,9 +173,11 @@ int run(std::span<char*> all) {
   CLI::Option* dot = extracting.add_flag("--dot")->description("As a Graphviz graph")->excludes(json);
   extracting.add_flag("--ir", sources.lists_ir, "As LLVM IR, with the slice marked")->excludes(json, dot);
 
-  CLI::App& starting = *app.add_subcommand("init", "Print a starter spec for the shared state in some sources");
+  CLI::App& starting =
+      *app.add_subcommand("init", "Print the spec that a scan would write for one class of some sources");
   starting.add_option("SOURCE", sources.files, "C++ or C files")->required()->type_name("");
   add_build_option(starting, sources, "Take flags from its compile_commands.json");
+  starting.add_option("--only", scan_options.only, "The subject whose name or file matches")->type_name("GLOB");
   add_machine_options(starting, sources);
   add_budget_options(starting, options.limits);
 
@@ -192,14 +232,17 @@ int run(std::span<char*> all) {
                      unknown.empty() ? error.what() : "unknown argument " + unknown[0]);
   }
   if (words.size() + 1 < all.size()) {
-    if (!checking && !extracting && !starting && !replaying)
+    if (!scanning && !checking && !extracting && !starting && !replaying)
       throw InputError("{} takes no compiler flags after --", app.get_subcommands().front()->get_name());
     sources.flags = extractor::expand_response_files({all.begin() + std::ssize(words) + 1, all.end()},
                                                      std::filesystem::current_path(), options.response_files);
   }
   if (site_command) return site_command();
+  scan_options.response_files = options.response_files;
+  if (scanning) return run_scan(sources, scan_options);
+  if (merging) return merge(shards, scan_options);
   if (checking) return check(sources, options);
-  if (starting) return init(sources, options.limits);
+  if (starting) return init(sources, scan_options.only, options.limits);
   if (explaining) return explain(artifact, card);
   if (replaying) return (*natively ? replay_natively : replay)(artifact, card, sources);
   if (verifying) return verify(artifact, options.gate);

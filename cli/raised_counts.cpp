@@ -32,22 +32,24 @@ Rounds search_with_enough(model::Model first, const std::function<model::Model(c
   return rounds;
 }
 
-verdicts::Report judge_rounds(const Rounds& declared, const Rounds& memory) {
-  const auto judge = [&](std::size_t round, std::size_t of_memory) {
-    return verdicts::judge(declared.all[round].model, declared.all[round].findings, memory.all[of_memory]);
+verdicts::Report judge_rounds(const Rounds& declared, const Rounds& memory, const Rounds& outcomes) {
+  const std::array scopes{&declared, &memory, &outcomes};
+  const auto judge = [&](const Rounds* changed, std::size_t round) {
+    const auto of = [&](const Rounds& one) -> const verdicts::Searched& {
+      return one.all[&one == changed ? round : one.standing];
+    };
+    return verdicts::judge(of(declared).model, of(declared).findings, of(memory), of(outcomes));
   };
-  verdicts::Report report = judge(declared.standing, memory.standing);
-  for (std::size_t round = 0; round < declared.all.size(); ++round) {
-    if (round != declared.standing)
-      verdicts::adopt_traces(report, judge(round, memory.standing), round > declared.standing);
+  verdicts::Report report = judge(nullptr, 0);
+  for (const Rounds* rounds : scopes) {
+    for (std::size_t round = 0; round < rounds->all.size(); ++round) {
+      if (round != rounds->standing) verdicts::adopt_traces(report, judge(rounds, round), round > rounds->standing);
+    }
   }
-  for (std::size_t round = 0; round < memory.all.size(); ++round) {
-    if (round != memory.standing)
-      verdicts::adopt_traces(report, judge(declared.standing, round), round > memory.standing);
-  }
-  if (const Rounds& stopped = declared.stopped_by != Bound::None ? declared : memory; stopped.stopped_by != Bound::None)
-    verdicts::note_unfinished(report, stopped.tried, stopped.stopped_by);
-  if (memory.stopped_by == Bound::Interrupt) report.exploration.bounded_by = Bound::Interrupt;
+  const auto stopped = std::ranges::find_if(scopes, [](const Rounds* one) { return one->stopped_by != Bound::None; });
+  if (stopped != scopes.end()) verdicts::note_unfinished(report, (*stopped)->tried, (*stopped)->stopped_by);
+  if (std::ranges::count(scopes, Bound::Interrupt, &Rounds::stopped_by) != 0)
+    report.exploration.bounded_by = Bound::Interrupt;
   return report;
 }
 

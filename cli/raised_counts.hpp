@@ -22,6 +22,6 @@ Rounds search_with_enough(model::Model first, const std::function<model::Model(c
                           const std::function<Findings(const model::Model&)>& search);
 
 /// The cards of the rounds that stand, with the traces that only the others have.
-verdicts::Report judge_rounds(const Rounds& declared, const Rounds& memory);
+verdicts::Report judge_rounds(const Rounds& declared, const Rounds& memory, const Rounds& outcomes);
 
 }  // namespace riffle::cli

@@ -54,7 +54,8 @@ extractor::Sources sources_for(const Report& report, extractor::Sources given) {
 
 /// The one that the card's trace was a run of, as the sources are now.
 model::Model model_for(const Card& card, const extractor::Extraction& extraction) {
-  if (verdicts::is_from_memory_check(card)) return extraction.memory_model(card.raised);
+  if (const model::Scope scope = verdicts::scope_of(card); scope != model::Scope::Declared)
+    return extraction.other_model(scope, card.raised);
   return card.raised.any() ? extraction.with_counts(card.raised).model : extraction.model;
 }
 

@@ -13,7 +13,7 @@ target_link_libraries(riffle_cache PUBLIC riffle_model riffle_support riffle_llv
 
 # All that knows Clang, and what it needs.
 file(GLOB frontend CONFIGURE_DEPENDS commands/*.cpp frontend/*.cpp policy/*.cpp preamble/*.cpp sandbox/*.cpp units/*.cpp
-  survey/surveyor.cpp writers/conversion_finder.cpp writers/usage.cpp)
+  survey/*.cpp writers/conversion_finder.cpp writers/usage.cpp)
 add_library(riffle_frontend STATIC ${frontend})
 target_link_libraries(riffle_frontend PUBLIC riffle_catalog riffle_cache PRIVATE riffle_llvm clangCodeGen clangTooling Threads::Threads)
 target_compile_definitions(riffle_frontend PRIVATE RIFFLE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
@@ -21,9 +21,9 @@ target_precompile_headers(riffle_frontend PRIVATE
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>
   <clang/Frontend/CompilerInstance.h> <clang/Sema/Sema.h> <llvm/IR/Module.h> <fmt/format.h>)
 
-file(GLOB sources CONFIGURE_DEPENDS extract.cpp pipeline.cpp analysis/*.cpp bind/*.cpp library/*.cpp link/*.cpp lower/*.cpp
+file(GLOB sources CONFIGURE_DEPENDS codebase.cpp extractor.cpp pipeline.cpp analysis/*.cpp bind/*.cpp library/*.cpp link/*.cpp lower/*.cpp
   prepare/*.cpp)
-list(APPEND sources survey/starter.cpp writers/entries.cpp writers/writers.cpp)
+list(APPEND sources writers/entries.cpp writers/writers.cpp)
 add_library(riffle_extractor STATIC ${sources})
 target_link_libraries(riffle_extractor PUBLIC riffle_model PRIVATE riffle_frontend riffle_llvm)
 # libstdc++ 12's stable_sort calls a function that it has deprecated.

@@ -11,7 +11,7 @@
 //   lower/     turns the relevant part into the Model
 //   cache/     keeps models, units and what preamble/ saves between runs
 //
-// survey/ is apart: it proposes a spec for sources that have none.
+// survey/ is apart: it gathers what a scan needs to write specs of its own.
 #pragma once
 
 #include <map>
@@ -29,8 +29,8 @@ struct Extraction {
   std::vector<std::string> units;             // the main files of those units, as their commands have them
   Footprint footprint;
   std::string ir;  // if the sources ask for it
-  /// Makes the model for `memory-safe` and `data-race-free`, from the units that are compiled already.
-  std::function<model::Model(const model::Raised&)> memory_model;
+  /// Makes the model of another scope, from the units that are compiled already.
+  std::function<model::Model(model::Scope, const model::Raised&)> other_model;
   /// Extracts again with more objects or keys. One call of either at a time.
   std::function<Extraction(const model::Raised&)> with_counts;
 };

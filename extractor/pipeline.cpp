@@ -43,7 +43,7 @@ class Pipeline {
         program_{
             .module = *module_,
             .catalog = project.catalog(),
-            .spec = project.units().spec().declarations,
+            .spec = project.spec().declarations,
             .bindings = project.bindings(),
             .library_code = {*module_, project.catalog(), guesses.demanded},
             .representations = {*module_, project.catalog(), guesses.representations.followed(), guesses.library_code},
@@ -58,12 +58,16 @@ class Pipeline {
                     [this](const llvm::GlobalVariable& global) { objects_.touch(global); },
                     [this](llvm::Function& callback) { return stubs_.prober(callback); },
                     std::bind_front(&Objects::is_needless_visit, &objects_)}) {
+    // One key stands for any, and does not say that the keys of two calls are equal.
+    if (program_.checks_outcomes()) program_.bindings.keys = std::max(program_.bindings.keys, 2);
     for (std::size_t index = 0; index < program_.spec.handlers.size(); ++index) {
+      if (program_.checks_outcomes() && program_.spec.handlers[index].is_destructor())
+        program_.bindings.handlers[index].clear();
       entries_.push_back(program_.bindings.handlers[index].empty() ? nullptr : stubs_.entry(index));
       if (entries_.back()) points_to_.reach(*entries_.back());
     }
-    const CompiledSpec& spec = project.units().spec();
-    const bool evaluates = !program_.checks_memory() || program_.spec.has_constraint();
+    const CompiledSpec& spec = project.spec();
+    const bool evaluates = scope == model::Scope::Declared || program_.spec.has_constraint();
     for (const std::string& symbol : evaluates ? spec.callables : std::vector<std::string>())
       points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, spec.symbol)));
     while (grow()) points_to_.solve();
@@ -115,6 +119,7 @@ class Pipeline {
     require_for_setup_threads(points_to_, *flow_, starters_, *slice_);
     if (program_.checks_memory())
       hazards_.emplace(program_, points_to_, *flow_, *memory_, roots_, running_).add_to(*slice_);
+    if (program_.checks_outcomes()) outcomes_.emplace(program_, points_to_, *flow_, *memory_, running_, *slice_);
     slice_->keep_sleeps();
     gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *slice_);
   }
@@ -148,8 +153,15 @@ class Pipeline {
                        .keys = program_.bindings.keys,
                        .scope = program_.scope,
                        .raised = project_.raised()};
-    const Analysis analysis{program_, objects_, points_to_, *flow_,
-                            memory,   slice,    gaps_,      hazards_ ? &*hazards_ : nullptr};
+    const Analysis analysis{program_,
+                            objects_,
+                            points_to_,
+                            *flow_,
+                            memory,
+                            slice,
+                            gaps_,
+                            hazards_ ? &*hazards_ : nullptr,
+                            outcomes_ ? &*outcomes_ : nullptr};
     Lowering lowering(analysis, model);
     for (const llvm::Function* entry : entries_)
       model.handlers.push_back(entry ? std::optional(lowering.function(*entry)) : std::nullopt);
@@ -160,12 +172,14 @@ class Pipeline {
     }
     for (int cell = 0; cell < std::ssize(program_.spec.cells); ++cell)
       model.cells.push_back(describe_cell(cell, analysis, lowering));
+    if (model.scope != model::Scope::Declared) drop_declared_cards(model.spec);
     if (hazards_) describe_hazards(lowering, model);
+    if (outcomes_) describe_outcomes(lowering, model);
     lowering.finish();
     const auto lines = [&](const llvm::Instruction& one) { return user_lines(lowering, one); };
     add_caveats_of_initializers({project_, points_to_, *flow_, memory, slice, running_, lines}, program_);
     std::ranges::copy(program_.gaps, std::back_inserter(model.standing_gaps));
-    if (!hazards_) add_unwritten_rows(analysis, entries_, model);
+    if (model.scope == model::Scope::Declared) add_unwritten_rows(analysis, entries_, model);
     add_gaps_of_cells(analysis, writers_, reached_, model);
     std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, slice),
                       std::back_inserter(model.standing_gaps));
@@ -177,10 +191,23 @@ class Pipeline {
   }
 
  private:
-  void describe_hazards(Lowering& lowering, model::Model& model) {
-    std::erase_if(model.spec.properties,
+  static void drop_declared_cards(spec::Declarations& spec) {
+    std::erase_if(spec.properties,
                   [](const spec::Property& one) { return one.kind != spec::Property::Kind::Constraint; });
-    for (spec::Handler& handler : model.spec.handlers) handler.rows.clear();
+    for (spec::Handler& handler : spec.handlers) handler.rows.clear();
+  }
+
+  void describe_outcomes(Lowering& lowering, model::Model& model) {
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      const bool writes = entries_[index] && outcomes_->may_write(*entries_[index], gaps_);
+      const llvm::GlobalVariable* results = stubs_.results_of(index);
+      if (!writes) model.handlers[index].reset();
+      model.results.push_back(results ? std::optional(lowering.object(*results)) : std::nullopt);
+      model.splits.push_back(writes && outcomes_->may_split(*entries_[index], gaps_));
+    }
+  }
+
+  void describe_hazards(Lowering& lowering, model::Model& model) {
     model.loan = lowering.object(*synthesizer_.variable("loan", synthesizer_.pointer()));
     add_keepers(lowering, objects_);
     for (const llvm::Instruction* call : hazards_->unseen_invalidations()) {
@@ -286,6 +313,7 @@ class Pipeline {
   std::optional<Memory> memory_;
   std::optional<Slice> slice_;
   std::optional<Hazards> hazards_;
+  std::optional<Outcomes> outcomes_;
   CallGaps gaps_;
 };
 
@@ -307,7 +335,7 @@ model::Model finish(std::unique_ptr<Pipeline> pipeline, const Project& project, 
 // of a third party's functions matter, which functions that no code calls by name the handlers reach after all, or
 // whether all the targets of unknown calls can be followed. Most programs need one round.
 Modelled build_model(Project& project, const Sources& sources) {
-  Guesses guesses{.library_code = starts_with_library_code(project.units().spec().declarations)};
+  Guesses guesses{.library_code = starts_with_library_code(project.spec().declarations)};
   std::unique_ptr<Pipeline> pipeline;
   std::vector<std::size_t> units;
   for (bool settled = false; !settled;) {
@@ -337,9 +365,9 @@ Modelled build_model(Project& project, const Sources& sources) {
   return modelled;
 }
 
-model::Model build_memory_model(const Project& project, const Sources& sources, Guesses guesses) {
+model::Model build_other_model(const Project& project, const Sources& sources, Guesses guesses, model::Scope scope) {
   guesses.representations.prefer_models_of_sequences();
-  auto pipeline = std::make_unique<Pipeline>(project, guesses, sources.slices, model::Scope::Memory);
+  auto pipeline = std::make_unique<Pipeline>(project, guesses, sources.slices, scope);
   pipeline->slice();
   return finish(std::move(pipeline), project, sources, nullptr);
 }

@@ -24,7 +24,7 @@ struct Modelled {
 };
 
 Modelled build_model(Project& project, const Sources& sources);
-/// The model for `memory-safe` and `data-race-free`. `guesses` are those that `build_model` has settled on.
-model::Model build_memory_model(const Project& project, const Sources& sources, Guesses guesses);
+/// The model of another scope. `guesses` are those that `build_model` has settled on.
+model::Model build_other_model(const Project& project, const Sources& sources, Guesses guesses, model::Scope scope);
 
 }  // namespace riffle::extractor

@@ -48,12 +48,15 @@ struct Program {
   model::Scope scope = model::Scope::Declared;
 
   bool checks_memory() const { return scope == model::Scope::Memory; }
+  bool checks_outcomes() const { return scope == model::Scope::Outcomes; }
   /// Whether the user wrote the instruction itself, and not only a call that it was inlined into.
   bool is_users(const llvm::Instruction& instruction) const {
     const llvm::DILocation* place = instruction.getDebugLoc().get();
     return place && !catalog.system_files.contains(path_of(*place));
   }
-  bool temporal() const { return !checks_memory() && std::ranges::any_of(spec.properties, &spec::Property::temporal); }
+  bool temporal() const {
+    return scope == model::Scope::Declared && std::ranges::any_of(spec.properties, &spec::Property::temporal);
+  }
   const Function* described(const llvm::Function& function) const {
     return catalog.function(whole_coroutine(function.getName()).str());
   }

@@ -11,7 +11,7 @@ namespace riffle::extractor {
 
 /// What the user asked to have checked.
 struct Sources {
-  std::string spec;
+  std::string spec;  // of a scan: its facts, if it has any
   std::optional<std::string> spec_name;
   std::vector<std::string> files;
   std::optional<std::string> build_directory;
@@ -26,6 +26,8 @@ struct Sources {
   bool slices = true;
   /// Also gives the IR that the model is lowered from.
   bool lists_ir = false;
+  /// No source has to compile, and each is surveyed for the subjects of a scan.
+  bool scans = false;
 };
 
 /// Hears how extraction goes, on any thread. Either may be empty.

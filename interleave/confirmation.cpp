@@ -20,6 +20,8 @@ const model::Narrower kStatesWithSolver{
 constexpr std::uint64_t kEffort = 100'000'000;
 // A counterexample that the solver cannot confirm may still be refuted, but seldom is.
 constexpr std::uint64_t kShareForRefutation = 40;
+// A scan has many subjects to get through.
+constexpr std::uint64_t kShareInScan = 4;
 
 bool stays_doubtful(const Step& step) { return step.widens && step.note != machine::kWidened.sentence(); }
 
@@ -82,7 +84,12 @@ void adopt(Findings& into, const Findings& from, Test takes) {
 
 }  // namespace
 
-Confirmation::Confirmation(const Findings& first, const SearchOptions& options)
+Confirmation::Confirmation(const model::Model& model, const SearchOptions& options)
+    : whole_budget_(options.budget), budget_(options.budget), wanted_(true) {
+  limit(model, options, 1);
+}
+
+Confirmation::Confirmation(const model::Model& model, const Findings& first, const SearchOptions& options)
     : whole_budget_(options.budget), budget_(options.budget) {
   bool promising = false;
   for (const Exploration* search : searches_of(first)) {
@@ -96,12 +103,16 @@ Confirmation::Confirmation(const Findings& first, const SearchOptions& options)
   const bool leaves_values = std::ranges::any_of(first.observed.gaps, is_open_to_solver);
   wanted_ = leaves_values || !enough_.empty();
   if (leaves_values) enough_.clear();
+  limit(model, options, leaves_values || promising ? 1 : kShareForRefutation);
+  // The cards about memory are searched afterwards.
+  if (!options.patient) budget_.deadline -= (budget_.deadline - search::Budget::Clock::now()) / 2;
+}
+
+void Confirmation::limit(const model::Model& model, const SearchOptions& options, std::uint64_t share) {
   if (options.patient) return;
-  const std::uint64_t share = leaves_values || promising ? 1 : kShareForRefutation;
+  if (model.spec.scan_rules) share *= kShareInScan;
   max_effort_ = kEffort / share;
   budget_.max_states = std::min<std::uint64_t>(budget_.max_states, kStatesWithSolver.limit / share);
-  // The cards about memory are searched afterwards.
-  budget_.deadline -= (budget_.deadline - search::Budget::Clock::now()) / 2;
 }
 
 Findings Confirmation::without_solver(Findings first) {

@@ -9,7 +9,9 @@ namespace riffle {
 
 class Confirmation {
  public:
-  Confirmation(const Findings& first, const SearchOptions& options);
+  Confirmation(const model::Model& model, const Findings& first, const SearchOptions& options);
+  /// For a model that only the solver can decide, and so has no first search.
+  Confirmation(const model::Model& model, const SearchOptions& options);
 
   bool wanted() const { return wanted_; }
   /// The second search may end once it has confirmed these. Empty if it must be whole.
@@ -22,6 +24,9 @@ class Confirmation {
   Findings merge(const model::Model& model, Findings first, Findings second) const;
 
  private:
+  /// Leaves one part in `share` of the usual limits.
+  void limit(const model::Model& model, const SearchOptions& options, std::uint64_t share);
+
   std::uint64_t max_effort_ = std::numeric_limits<std::uint64_t>::max();
   search::Budget whole_budget_;
   search::Budget budget_;

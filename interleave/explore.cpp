@@ -9,9 +9,11 @@
 #include "interleave/checks/vacuity.hpp"
 #include "interleave/checks/weak_memory.hpp"
 #include "interleave/confirmation.hpp"
+#include "interleave/misuse.hpp"
 #include "interleave/model/raising.hpp"
 #include "interleave/repair/repairs.hpp"
 #include "interleave/search/backends.hpp"
+#include "interleave/search/probe.hpp"
 #include "interleave/temporal/liveness.hpp"
 
 namespace riffle {
@@ -41,6 +43,8 @@ class Explorer {
 
   Findings run() {
     findings_.capture = search({}, {});
+    if (model_.spec.scan_rules && has_failures(findings_.capture))
+      excuse_misuse(findings_, search({.serial = true}, {}));
     if (model_.checks_memory()) {
       settle_hidden_races();
     } else if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty()) {
@@ -117,7 +121,11 @@ class Explorer {
       try {
         attempt_.reset();
         attempt_ = std::make_unique<Attempt>(machine_, refinements_, rules, options_.budget, exploration);
-        rules.atomic_steps ? attempt_->recorder.only(only) : attempt_->recorder.stop_after(enough_);
+        if (rules.atomic_steps) {
+          attempt_->recorder.only(only);
+        } else if (!rules.serial) {
+          attempt_->recorder.stop_after(enough_);
+        }
         attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;
       } catch (const semantics::Restart&) {
@@ -134,13 +142,14 @@ class Explorer {
                                           Exploration& exploration) {
     if (options_.backend == Backend::Enumerate) return enumeration(semantics, recorder, options_.budget, exploration);
     search::GraphOptions graph = options_.graph;
-    graph.reduces = graph.reduces && !semantics.weak_orders() && !semantics.rules().atomic_steps && !options_.max_ops;
+    graph.reduces = graph.reduces && !semantics.weak_orders() && !semantics.rules().atomic_steps &&
+                    !semantics.rules().serial && !options_.max_ops;
     return graph_search(semantics, recorder, options_.budget, exploration, graph);
   }
 
   void report_progress(semantics::Semantics& semantics, const Exploration& exploration) {
     if (options_.on_progress) options_.on_progress(exploration);
-    if (!options_.on_witness || semantics.rules().atomic_steps) return;
+    if (!options_.on_witness || semantics.rules().atomic_steps || model_.spec.scan_rules) return;
     const std::size_t known = announced_.size();
     for (const auto& [concern, witness] : exploration.witnesses) {
       if (!witness.unconfirmed()) announced_.insert(concern);
@@ -159,6 +168,7 @@ class Explorer {
           attempt_->liveness.emplace(semantics, recorder, options_.budget, exploration, options_.graph.jobs);
           attempt_->liveness->search(std::min(kStatesForFirstCycles, options_.budget.max_states));
         }
+        search::gather_serial_outcomes(semantics, recorder, options_.budget, options_.graph.jobs);
         (attempt_->search = backend(semantics, recorder, exploration))->run();
       }
       if (exploration.held_back != 0) exploration.bounded_by = Bound::Constraint;
@@ -170,7 +180,10 @@ class Explorer {
     }
     if (attempt_->liveness && !is_budget(exploration.bounded_by)) finish_liveness(exploration);
     semantics.check_budget = nullptr;
-    for (const auto& [concern, witness] : exploration.witnesses) check_causality(witness.steps);
+    if (semantics.rules().serial && !model_.checks_outcomes()) return;
+    if (!model_.checks_outcomes()) {
+      for (const auto& [concern, witness] : exploration.witnesses) check_causality(witness.steps);
+    }
     Observations& observed = findings_.observed;
     if (semantics.rules().atomic_steps) {
       observed.broken.merge(semantics.observed().broken);
@@ -196,7 +209,8 @@ class Explorer {
     const std::vector rings = model_.checks_memory() ? std::vector{Cycle} : std::vector{Cycle, Race};
     for (model::Gap& gap : checks::find_weak_rings(semantics, rings)) observed.gaps.insert(std::move(gap));
     if (model_.checks_memory()) hidden_races_ = checks::find_weak_rings(semantics, std::array{Race});
-    if (!model_.checks_memory() && !recorder.initial_states().empty()) sample_schedules(semantics, recorder);
+    if (model_.scope == model::Scope::Declared && !recorder.initial_states().empty())
+      sample_schedules(semantics, recorder);
   }
 
   // Running out here leaves the other cards as they are.
@@ -257,11 +271,12 @@ class Explorer {
 }  // namespace
 
 Findings explore(const model::Model& model, SearchOptions options) {
+  if (model.checks_outcomes()) return Explorer(model, options, Confirmation(model, options)).run();
   auto explorer = std::make_unique<Explorer>(model, options);
   Findings findings = explorer->run();
   // A model that is too small is searched again in any case.
   const auto is_too_small = [&] { return model::raise_counts(model, findings.observed.gaps).has_value(); };
-  if (const Confirmation confirmation(findings, options); confirmation.wanted() && !is_too_small()) {
+  if (const Confirmation confirmation(model, findings, options); confirmation.wanted() && !is_too_small()) {
     explorer.reset();
     explorer = std::make_unique<Explorer>(model, options, confirmation);
     findings = confirmation.merge(model, std::move(findings), explorer->run());

@@ -16,10 +16,14 @@ namespace riffle {
 
 /// A question that a card answers.
 struct Concern {
-  enum class Kind : std::uint8_t { Property, Race, Binding, Deadlock, Assertion, MemoryError, DataRace };
+  enum class Kind : std::uint8_t { Property, Race, Binding, Deadlock, Assertion, MemoryError, DataRace, Outcome };
 
   Kind kind = Kind::Property;
   int index = 0;  // of the property, the cell or the handler
+  /// Under `scan_rules`, each cause gets a counterexample of its own.
+  std::string cause;
+
+  Concern of_any_cause() const { return {kind, index}; }
 
   auto operator<=>(const Concern&) const = default;
 };
@@ -161,7 +165,10 @@ struct Race {
 struct Witness {
   std::string message;
   std::vector<Step> steps;
-  bool doubtful = false;  // it rests on guesses that may not agree
+  bool doubtful = false;   // it rests on guesses that may not agree
+  bool excusable = false;  // under `scan_rules`: the callers may be to blame
+  /// The field that races, or what differs from every serial outcome.
+  std::vector<std::string> subjects;
 
   bool unconfirmed() const { return doubtful || std::ranges::any_of(steps, &Step::guesses); }
 };
@@ -218,6 +225,16 @@ struct Exploration {
   std::map<int, TemporalSearch> temporal;  // by property
   Bound temporal_bounded_by = Bound::None;
   std::uint64_t held_back = 0;  // states that a constraint kept the search from leaving
+
+  /// Of the witnesses of all its causes, the one that a card shows. Null if there is none.
+  const std::pair<const Concern, Witness>* best_of(const Concern& concern) const {
+    const auto rank = [](const Witness& one) { return std::tuple(one.doubtful, one.excusable, one.steps.size()); };
+    const std::pair<const Concern, Witness>* best = nullptr;
+    for (auto at = witnesses.lower_bound(concern); at != witnesses.end() && at->first.of_any_cause() == concern; ++at) {
+      if (!best || rank(at->second) < rank(best->second)) best = &*at;
+    }
+    return best;
+  }
 };
 
 /// The values that a cell has had in any run. Kept for enums, and for the cells of invariants. An absent value is

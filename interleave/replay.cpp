@@ -193,7 +193,7 @@ class Follower {
     if (!points_[index].parent && closes_a_lasso(index)) return true;
     for (const search::Finding& finding : search::Inspector(space_, semantics_).inspect(points_[index].state, tests_)) {
       const bool unsolved = finding.when.doubt && finding.when.doubt->reason == model::Reason::Budget;
-      if (finding.concern != concern_ || (firm_ && unsolved)) continue;
+      if (finding.concern.of_any_cause() != concern_.of_any_cause() || (firm_ && unsolved)) continue;
       State state = points_[index].state;
       std::optional<std::size_t> matched = points_[index].matched;
       for (const search::Pick& pick : finding.last) {
@@ -248,6 +248,13 @@ class Follower {
   Replayed result_;
 };
 
+void gather_serial_outcomes(semantics::Semantics& semantics) {
+  if (!semantics.model().checks_outcomes()) return;
+  Exploration unused;
+  search::Budget budget{.max_states = kMaxPoints};
+  search::gather_serial_outcomes(semantics, {semantics, semantics.initial_states(), unused}, budget, 1);
+}
+
 Replayed replay_on(machine::Machine machine, const Concern& concern, std::span<const Step> steps) {
   const model::Model& model = machine.model();
   const semantics::Rules rules{
@@ -260,6 +267,7 @@ Replayed replay_on(machine::Machine machine, const Concern& concern, std::span<c
   for (;;) {
     try {
       semantics::Semantics semantics(machine, refinements, rules);
+      gather_serial_outcomes(semantics);
       return Follower(semantics, concern, steps).run();
     } catch (const semantics::Restart&) {
       continue;
@@ -290,10 +298,10 @@ bool confirms(const model::Model& model, const Concern& concern, std::span<const
 
 // A trace does not say which search found it.
 Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps) {
-  Replayed first = replay_on(machine::Machine(model), concern, steps);
+  Replayed first = model.checks_outcomes() ? Replayed() : replay_on(machine::Machine(model), concern, steps);
   if (first.reproduces) return first;
   Replayed second = replay_on(machine::Machine(model, machine::Precision::Exact), concern, steps);
-  return second.reproduces || second.diverges_at > first.diverges_at ? second : first;
+  return second.reproduces || second.diverges_at > first.diverges_at || model.checks_outcomes() ? second : first;
 }
 
 }  // namespace riffle

@@ -11,6 +11,8 @@
 #include "native/run/sanitized_run.hpp"
 #include "support/files.hpp"
 
+#include "verdicts/judge.hpp"
+
 namespace riffle::native {
 namespace {
 
@@ -105,6 +107,8 @@ class Replay {
     for (std::size_t index = 0; index < cards.size(); ++index) {
       if (!is_its(cards[index])) continue;
       try {
+        if (verdicts::scope_of(*cards[index]) == model::Scope::Outcomes)
+          throw CannotRun("one run cannot show that no serial run has its outcome. Replay it without --run.");
         const Trace trace(report_, *cards[index], demand.spec);
         refuse_the_unreal(trace);
         add_demands(trace, demand);
@@ -130,7 +134,7 @@ class Replay {
   // Set-up may be a handler of one model and not of the other.
   const spec::Declarations& spec_for(Sanitizer sanitizer) {
     if (sanitizer == Sanitizer::None) return read_.model.spec;
-    if (!memory_spec_) memory_spec_ = read_.memory_model(report_.raised).spec;
+    if (!memory_spec_) memory_spec_ = read_.other_model(model::Scope::Memory, report_.raised).spec;
     return *memory_spec_;
   }
 

@@ -77,7 +77,13 @@ class Reader {
     }
     const Fact& head = next();
     if (head.key == "handler") {
-      read_handler(head);
+      out_.handlers.push_back(read_handler(head));
+    } else if (head.key == "constructor") {
+      out_.constructors.push_back(read_handler(head));
+    } else if (head.key == "serializable") {
+      out_.serializable = head.at;
+    } else if (head.key == "scan_rules") {
+      out_.scan_rules = out_.closed_world = true;
     } else if (const auto property = kProperties.find(head.key); property != kProperties.end()) {
       read_property(head, property->second);
     } else if (const auto directive = kDirectives.find(head.key); directive != kDirectives.end()) {
@@ -207,7 +213,7 @@ class Reader {
     }
   }
 
-  void read_handler(const Fact& head) {
+  Handler read_handler(const Fact& head) {
     Handler handler{.function = text(head), .at = head.at};
     for (;;) {
       if (const Fact* lambda = take("lambda")) {
@@ -227,6 +233,10 @@ class Reader {
         handler.rows.push_back({cell, read_code()});
       } else if (take("unfair")) {
         handler.unfair = true;
+      } else if (take("first")) {
+        handler.may_be_first = true;
+      } else if (const Fact* file = take("in")) {
+        handler.file = text(*file);
       } else {
         break;
       }
@@ -235,7 +245,12 @@ class Reader {
       throw InputError("{}: '{}' runs once for each object, so it takes neither .instances nor .repeats",
                        handler.at.str(), handler.name());
     if (handler.is_destructor()) handler.instances = 1;
-    out_.handlers.push_back(std::move(handler));
+    const bool runs_as_handler = handler.instances || handler.repeats || handler.unfair || handler.may_be_first ||
+                                 !handler.strand.empty() || !handler.rows.empty() ||
+                                 (!order_.empty() && order_.back().first == out_.handlers.size());
+    if (head.key == "constructor" && runs_as_handler)
+      throw InputError("{}: the constructor '{}' takes only .args and .in", handler.at.str(), handler.name());
+    return handler;
   }
 
   void read_property(const Fact& head, Property::Kind kind) {
@@ -293,11 +308,13 @@ bool waits_for(const Declarations& spec, int handler, int target, std::set<int>&
 }
 
 void validate_handlers(const Declarations& spec) {
-  if (spec.handlers.empty()) throw InputError("{}: spec '{}' has no handler", spec.at.str(), spec.name);
-  std::int64_t threads = spec.pool;
+  std::int64_t threads = spec.pool + (spec.has_first_call() ? 1 : 0);
   for (int index = 0; const Handler& handler : spec.handlers) {
     if (handler.instances.value_or(1) < 1) {
       throw InputError("{}: '{}' needs at least 1 instance", handler.at.str(), handler.name());
+    }
+    if (handler.may_be_first && (!spec.pooled(handler) || spec.pool_repeats || handler.repeats)) {
+      throw InputError("{}: '{}' can only be .first() if it serves riffle::requests", handler.at.str(), handler.name());
     }
     if (std::set<int> seen; waits_for(spec, index, index, seen)) {
       throw InputError("{}: '{}' is ordered after itself", handler.at.str(), handler.name());
@@ -323,6 +340,9 @@ void validate_names(const Declarations& spec) {
   const auto add = [&](const std::string& name, const Location& at) {
     if (!cards.insert(name).second) throw InputError("{}: duplicate card name '{}'", at.str(), name);
   };
+  if (spec.serializable) add(kSerializable, *spec.serializable);
+  if (spec.serializable && (spec.pool_repeats || std::ranges::any_of(spec.handlers, &Handler::repeats)))
+    throw InputError("{}: serializable() speaks of runs that end, and a handler repeats", spec.serializable->str());
   for (const Property& property : spec.properties) {
     if (property.name.empty() || property.name.find(',') != std::string::npos) {
       throw InputError("{}: a property needs a name without commas, not '{}'", property.at.str(), property.name);
@@ -345,6 +365,8 @@ std::string Range::str() const {
   if (!is_unsigned) return fmt::format("between({}, {})", low, high);
   return fmt::format("between({}, {})", static_cast<std::uint64_t>(low), static_cast<std::uint64_t>(high));
 }
+
+bool Declarations::has_first_call() const { return std::ranges::any_of(handlers, &Handler::may_be_first); }
 
 bool Declarations::has_constraint() const {
   return std::ranges::count(properties, Property::Kind::Constraint, &Property::kind) != 0;

@@ -34,6 +34,7 @@ inline constexpr int kMaxProperties = 64;
 
 inline constexpr const char* kMemorySafe = "memory-safe";
 inline constexpr const char* kDataRaceFree = "data-race-free";
+inline constexpr const char* kSerializable = "serializable";
 
 /// From `between`, or from `any`.
 struct Range {
@@ -114,6 +115,8 @@ struct Handler {
   bool unfair = false;
   std::string strand;
   std::vector<Row> rows;
+  bool may_be_first = false;
+  std::string file;  // that defines it, if the spec says
 
   std::string name() const { return lambda.empty() ? function : function + " " + lambda; }
   bool is_main() const { return name() == "main" || name() == "::main"; }
@@ -198,8 +201,13 @@ struct Declarations {
   bool sequential = false;
   bool closed_world = false;
   int callables = 0;
+  std::vector<Handler> constructors;
+  std::optional<Location> serializable;
+  bool scan_rules = false;
 
   bool pooled(const Handler& handler) const { return pool > 0 && !handler.instances; }
+  /// Whether one more call may come before the requests.
+  bool has_first_call() const;
   /// How many threads run only this handler.
   int instances(const Handler& handler) const;
   /// Its place among the properties.
@@ -226,7 +234,7 @@ struct Fact {
   std::string spelling;  // of a Member
 };
 
-/// Throws InputError for an invalid spec.
+/// Throws InputError for an invalid spec. One with no handler is valid, as the facts of a scan are.
 Declarations declare(std::string name, Location at, std::span<const Fact> facts);
 
 }  // namespace riffle::spec

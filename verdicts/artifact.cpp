@@ -150,6 +150,46 @@ Json files(const std::map<std::string, std::string>& digests) {
   return list;
 }
 
+template <class Result>
+void add_files(const Result& result, Json& json) {
+  json["inputs"] = files(result.inputs);
+  if (!result.build_inputs.empty()) json["buildInputs"] = files(result.build_inputs);
+  if (!result.absent.empty()) json["absent"] = result.absent;
+}
+
+Json to_json(const Command& command) {
+  Json json{
+      {"spec", command.spec}, {"sources", command.sources}, {"flags", command.flags}, {"withheld", command.withheld}};
+  if (!command.build_directory.empty()) json["buildDirectory"] = command.build_directory;
+  return json;
+}
+
+Json to_json(const Scan::Subject& subject) {
+  return {{"name", subject.name},
+          {"at", verdicts::to_json(subject.at)},
+          {"standing", standing_of(subject)},
+          {"entries", subject.entries},
+          {"spec", {{"name", subject.report.spec}, {"text", subject.spec}}},
+          {"assumptions", subject.report.assumptions},
+          {"cards", list_of(subject.report.cards, [&](const Card& card) { return to_json(card, subject.report); })}};
+}
+
+Json to_json(const Scan::Finding& finding) {
+  Json json{{"id", finding.id},
+            {"subject", finding.subject},
+            {"card", finding.card.name},
+            {"confidence", finding.confidence()},
+            {"known", finding.known},
+            {"message", finding.card.message},
+            {"at", verdicts::to_json(finding.card.at)}};
+  if (!finding.is_likely()) json["doubt"] = finding.doubt;
+  const Json card = to_json(finding.card, {.handlers = finding.handlers});
+  for (const char* key : {"hint", "assumed", "trace"}) {
+    if (card.contains(key)) json[key] = card[key];
+  }
+  return json;
+}
+
 void make_utf8(Json& json) {
   if (json.is_string()) json = to_utf8(json.get_ref<const std::string&>());
   if (json.is_structured()) std::for_each(json.begin(), json.end(), make_utf8);
@@ -188,19 +228,31 @@ Json artifact(const Report& report) {
       return Json{{"property", one.property}, {"states", one.states}, {"productStates", one.product_states}};
     });
   }
-  if (const auto& command = report.command) {
-    json["command"] = {{"spec", command->spec},
-                       {"sources", command->sources},
-                       {"flags", command->flags},
-                       {"withheld", command->withheld}};
-    if (!command->build_directory.empty()) json["command"]["buildDirectory"] = command->build_directory;
-  }
-  json["inputs"] = files(report.inputs);
-  if (!report.build_inputs.empty()) json["buildInputs"] = files(report.build_inputs);
-  if (!report.absent.empty()) json["absent"] = report.absent;
+  if (report.command) json["command"] = to_json(*report.command);
+  add_files(report, json);
   json["assumptions"] = report.assumptions;
   for (const Card& card : report.cards) json["cards"].push_back(to_json(card, report));
   json["coverage"] = to_json(report.coverage);
+  return json;
+}
+
+Json artifact(const Scan& scan) {
+  const std::vector<std::string> failures = scan.failures();
+  Json json{{"schemaVersion", kSchemaVersion},
+            {"tool", {{"name", "riffle"}, {"version", RIFFLE_VERSION}}},
+            {"kind", "scan"},
+            {"gate", {{"passed", failures.empty()}, {"reasons", failures}, {"requireAll", scan.require_all}}},
+            {"bound",
+             {{"only", scan.only},
+              {"maxStates", or_null(scan.limits.max_states)},
+              {"timeoutSeconds", scan.limits.timeout_seconds}}},
+            {"command", to_json(scan.command)}};
+  if (scan.shard) json["shard"] = {{"index", scan.shard->index}, {"count", scan.shard->count}};
+  json["findings"] = list_of(scan.findings, [](const Scan::Finding& one) { return to_json(one); });
+  json["subjects"] = list_of(scan.subjects, [](const Scan::Subject& one) { return to_json(one); });
+  json["skipped"] = list_of(
+      scan.skipped, [](const Scan::Skipped& one) { return Json{{"path", one.path}, {"message", one.message}}; });
+  add_files(scan, json);
   return json;
 }
 

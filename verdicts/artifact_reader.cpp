@@ -78,6 +78,15 @@ void read_trace(const Field& field, Card& card, Report& report) {
   card.raised = raised(field.find("raised"));
 }
 
+void read_trace_and_hint(const Field& field, Card& card, Report& report) {
+  if (const auto trace = field.find("trace")) read_trace(*trace, card, report);
+  if (const auto hint = field.find("hint")) {
+    card.hint = {(*hint)["message"].text(), (*hint)["checked"].flag()};
+    for (const Field& one : hint->items("stretches"))
+      card.hint->stretches.emplace_back(location(one["from"]), location(one["to"]));
+  }
+}
+
 Card card(const Field& field, Report& report) {
   Card read{.name = field["name"].text(),
             .verdict = choice(field["verdict"], Verdict::Inconclusive),
@@ -92,12 +101,7 @@ Card card(const Field& field, Report& report) {
   read.declared = read.must_be_decided() && read.name != "deadlock-free" && read.name != "assertions" &&
                   !read.name.starts_with("stale-read:") && !read.name.starts_with("binding:");
   if (const auto claim = field.find("claim")) read.claim = claim->text();
-  if (const auto trace = field.find("trace")) read_trace(*trace, read, report);
-  if (const auto hint = field.find("hint")) {
-    read.hint = {(*hint)["message"].text(), (*hint)["checked"].flag()};
-    for (const Field& one : hint->items("stretches"))
-      read.hint->stretches.emplace_back(location(one["from"]), location(one["to"]));
-  }
+  read_trace_and_hint(field, read, report);
   return read;
 }
 
@@ -148,7 +152,74 @@ Exploration exploration(const Field& field) {
           .held_back = held_back ? held_back->count() : 0};
 }
 
+template <class Result>
+void read_files(const Field& root, Result& result) {
+  for (const Field& one : root["inputs"].items()) result.inputs[one["path"].text()] = one["sha256"].text();
+  for (const Field& one : root.items("buildInputs")) result.build_inputs[one["path"].text()] = one["sha256"].text();
+  for (const Field& one : root.items("absent")) result.absent.insert(one.text());
+}
+
+Command command(const Field& field) {
+  return {field["spec"].text(), field.texts("sources"), field.text("buildDirectory"), field.texts("flags"),
+          field.texts("withheld")};
+}
+
+Scan::Subject subject(const Field& field) {
+  Scan::Subject read{field["name"].text(),
+                     location(field["at"]),
+                     field.texts("entries"),
+                     field["spec"]["text"].text(),
+                     {.spec = field["spec"]["name"].text(), .assumptions = field.texts("assumptions")}};
+  for (const Field& one : field["cards"].items()) read.report.cards.push_back(card(one, read.report));
+  return read;
+}
+
+Scan::Finding finding(const Field& field, const Scan& scan) {
+  const Scan::Subject* subject = scan.subject(field["subject"].text());
+  const Card* whole = subject ? subject->report.card(field["card"].text()) : nullptr;
+  if (!whole || whole->verdict != Verdict::Violated) field.fail("is of no violated card of a subject");
+  Scan::Finding read{field["id"].text(),
+                     subject->name,
+                     field.text("doubt"),
+                     field["known"].flag(),
+                     {.name = whole->name,
+                      .verdict = Verdict::Violated,
+                      .declared = whole->declared,
+                      .declared_at = whole->declared_at,
+                      .code = whole->code,
+                      .message = field["message"].text(),
+                      .at = location(field["at"]),
+                      .assumed = field.texts("assumed")}};
+  if (field["confidence"].text() != read.confidence()) field["confidence"].fail("does not agree with the doubt");
+  Report numbering;
+  read_trace_and_hint(field, read.card, numbering);
+  if (!read.card.trace) field.fail("has no trace");
+  read.handlers = std::move(numbering.handlers);
+  return read;
+}
+
+Scan scan(const Field& root) {
+  if (root.text("kind") != "scan") root.fail("is not that of a scan. Give what riffle scan --output wrote.");
+  Scan read{.command = command(root["command"]),
+            .only = root["bound"].text("only"),
+            .require_all = root["gate"]["requireAll"].flag(),
+            .limits = {.timeout_seconds = root["bound"]["timeoutSeconds"].number()}};
+  if (const auto count = root["bound"].find("maxStates")) read.limits.max_states = count->count();
+  if (const auto shard = root.find("shard")) read.shard = {(*shard)["index"].count(), (*shard)["count"].count()};
+  for (const Field& one : root["subjects"].items()) read.subjects.push_back(subject(one));
+  for (const Field& one : root["findings"].items()) read.findings.push_back(finding(one, read));
+  for (const Field& one : root["skipped"].items()) read.skipped.push_back({one["path"].text(), one["message"].text()});
+  read_files(root, read);
+  if (root["gate"].texts("reasons") != read.failures() || root["gate"]["passed"].flag() != read.failures().empty())
+    root["gate"].fail("does not agree with the findings");
+  return read;
+}
+
 }  // namespace
+
+Scan read_scan(const std::string& path) { return scan({read_json(path, "an artifact", kSchemaVersion), path}); }
+
+Scan parse_scan(const std::string& text) { return scan({nlohmann::json::parse(text), "a subject's result"}); }
 
 Report read_artifact(const std::string& path) {
   const nlohmann::json document = read_json(path, "an artifact", kSchemaVersion);
@@ -162,17 +233,12 @@ Report read_artifact(const std::string& path) {
   report.coverage.lower_bounds = report.exploration.bounded_by != Bound::None;
   read_bound(root["bound"], report);
   for (const Field& one : root["cards"].items()) report.cards.push_back(card(one, report));
-  for (const Field& one : root["inputs"].items()) report.inputs[one["path"].text()] = one["sha256"].text();
-  for (const Field& one : root.items("buildInputs")) report.build_inputs[one["path"].text()] = one["sha256"].text();
-  for (const Field& one : root.items("absent")) report.absent.insert(one.text());
+  read_files(root, report);
   if (const auto gate = root.find("gate")) {
     report.gate_failures = gate->texts("reasons");
     if ((*gate)["passed"].flag() != report.gate_failures->empty()) gate->fail("does not agree with its reasons");
   }
-  if (const auto command = root.find("command")) {
-    report.command = {(*command)["spec"].text(), command->texts("sources"), command->text("buildDirectory"),
-                      command->texts("flags"), command->texts("withheld")};
-  }
+  if (const auto given = root.find("command")) report.command = command(*given);
   if (const auto timing = root.find("timing")) {
     report.stats = {(*timing)["extractSeconds"].number(), (*timing)["searchSeconds"].number()};
     for (const Field& one : root.items("automata"))

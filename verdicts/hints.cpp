@@ -14,14 +14,17 @@ std::string advice(const Stretch& stretch) {
     return fmt::format("Take {} at {} and {} at {} in one step, as std::scoped_lock does.", from.cell, from.at.str(),
                        to.cell, to.at.str());
   }
-  const char* use = to.primitive == Primitive::Call ? "call" : "write";
+  const auto access = [](const Step& step) {
+    return step.primitive == Primitive::Call ? "call" : step.writes() ? "write" : "read";
+  };
+  const char* use = access(to);
   if (stretch.suspends_at.known()) {
     return fmt::format(
         "Test {} again after the co_await at {}: what was read at {} may have changed before the {} at {}.", from.cell,
         stretch.suspends_at.str(), from.at.str(), use, to.at.str());
   }
-  return fmt::format("Make the read at {} and the {} at {} {}one critical section.", from.at.str(), use, to.at.str(),
-                     from.location == to.location && from.atomic ? "one compare-exchange, or " : "");
+  return fmt::format("Make the {} at {} and the {} at {} {}one critical section.", access(from), from.at.str(), use,
+                     to.at.str(), from.location == to.location && from.atomic ? "one compare-exchange, or " : "");
 }
 
 // The search that checks a hint lets no other thread run during a stretch. The nearest to that in real code is one

@@ -37,9 +37,14 @@ Gap budget_gap(Bound bound) {
 }
 
 const Witness* witness_in(const Exploration* exploration, const Concern& concern) {
-  if (!exploration) return nullptr;
-  const auto found = exploration->witnesses.find(concern);
-  return found == exploration->witnesses.end() ? nullptr : &found->second;
+  const auto* found = exploration ? exploration->best_of(concern) : nullptr;
+  return found ? &found->second : nullptr;
+}
+
+std::optional<Hint> hint_in(const Findings& findings, const Concern& concern) {
+  const auto* shown = findings.capture.best_of(concern);
+  const auto repair = findings.repairs.find(shown ? shown->first : concern);
+  return repair == findings.repairs.end() ? std::nullopt : std::optional(hint_for(repair->second));
 }
 
 Gap impure(std::string_view what, std::string_view fault, const Location& at) {
@@ -72,16 +77,31 @@ std::vector<Gap> spoiling(const std::set<Gap>& all, Criteria criteria) {
   return gaps;
 }
 
+void tell_counterexample(Card& card, const Witness& witness) {
+  card.verdict = Verdict::Violated;
+  card.code = "counterexample";
+  card.message = witness.message;
+  card.trace = essential_steps(witness.steps);
+  if (!card.trace->empty()) card.at = card.trace->back().at;
+}
+
 class Judge {
  public:
-  Judge(const model::Model& model, const Findings& findings, const MemoryCheck& memory)
+  Judge(const model::Model& model, const Findings& findings, const Searched& memory, const Searched& outcomes)
       : model_(model),
         memory_(memory),
+        outcomes_(outcomes),
         spec_(model.spec),
         findings_(findings),
         atomic_(findings.atomic_steps ? &*findings.atomic_steps : nullptr),
         gaps_(gaps_of(model, findings)),
-        memory_gaps_(gaps_of(memory.model, memory.findings)) {
+        memory_gaps_(gaps_of(memory.model, memory.findings)),
+        outcome_gaps_(gaps_of(outcomes.model, outcomes.findings)) {
+    if (const Witness* race = witness_in(&memory.findings.capture, {Concern::Kind::DataRace});
+        race && spec_.scan_rules) {
+      for (std::set<Gap>* gaps : {&gaps_, &memory_gaps_, &outcome_gaps_})
+        std::erase_if(*gaps, [&](const Gap& gap) { return gap.reason == Reason::DataRace && !race->doubtful; });
+    }
     add_bound();
     report_.exploration = findings.capture;
     report_.binding = "derived";
@@ -91,6 +111,7 @@ class Judge {
     for (int index = 0; index < std::ssize(spec_.properties); ++index) {
       if (spec_.properties[index].has_card()) judge_property(index);
     }
+    if (spec_.serializable) judge_outcomes();
     for (int index = 0; index < std::ssize(spec_.handlers); ++index) {
       if (!spec_.handlers[index].rows.empty()) judge_binding(index);
     }
@@ -103,13 +124,20 @@ class Judge {
         add_broken(spec_.properties[index].code, "predicate", spec_.properties[index].at, scheduling);
     }
     add({.name = "deadlock-free", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Deadlock}),
-        scheduling, false, "Every handler can finish, or is excused.");
+        scheduling, spec_.scan_rules, "Every handler can finish, or is excused.");
     add({.name = "assertions", .declared_at = spec_.at}, witness_in(&findings_.capture, {Concern::Kind::Assertion}),
         spoiling(model::kAssertions), true, "No assertion on tracked values fails.");
     judge_memory();
-    add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at},
-        findings_.acausal ? &*findings_.acausal : nullptr, gaps_if_no_schedules(), true,
-        fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
+    if (spec_.scan_rules) {
+      for (const Searched* other : {&memory_, &outcomes_}) add_violations(other->model, other->findings);
+      add_violations(model_, findings_);
+      report_.races = memory_.findings.observed.races;
+    }
+    if (!spec_.scan_rules || findings_.acausal) {
+      add({.name = "causal-consistency", .gates = false, .declared_at = spec_.at},
+          findings_.acausal ? &*findings_.acausal : nullptr, gaps_if_no_schedules(), true,
+          fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
+    }
     add_hints();
     resolve_claims(std::array{&report_}, std::array{&report_});
     report_.coverage = coverage_of(model_, findings_, report_.cards);
@@ -119,18 +147,44 @@ class Judge {
  private:
   std::vector<Gap> spoiling(Criteria criteria) const { return verdicts::spoiling(gaps_, criteria); }
 
-  // The numbers of operations are those that `riffle extract` shows, which are of the other model.
   Card& add_from_memory(Card card, const Concern& concern, Criteria criteria, std::string if_holds) {
     Card& added = add(std::move(card), witness_in(&memory_.findings.capture, concern),
                       verdicts::spoiling(memory_gaps_, criteria), true, std::move(if_holds));
-    if (added.trace) std::ranges::for_each(*added.trace, [](Step& step) { step.op = 0; });
     added.raised = memory_.model.raised;
     if (added.raised.any() && added.raised != model_.raised && added.verdict != Verdict::Inconclusive)
       added.message += fmt::format(" This card's search has {}.", model::describe(added.raised));
-    if (added.trace) mark_minor_steps(*added.trace);
-    if (added.verdict == Verdict::Violated && memory_.findings.repairs.contains(concern))
-      added.hint = hint_for(memory_.findings.repairs.at(concern));
+    if (added.trace) tell_as_of_other_model(*added.trace);
+    if (added.verdict == Verdict::Violated) added.hint = hint_in(memory_.findings, concern);
     return added;
+  }
+
+  void judge_outcomes() {
+    const Concern concern{Concern::Kind::Outcome};
+    Card& card =
+        add({.name = spec::kSerializable, .declared = true, .declared_at = *spec_.serializable},
+            witness_in(&outcomes_.findings.capture, concern), verdicts::spoiling(outcome_gaps_, model::kOutcomes),
+            spec_.scan_rules, "Every run that ends has the outcome of a serial run.");
+    card.raised = outcomes_.model.raised;
+    if (!card.trace) return;
+    tell_interruption(report_, card);
+    if (card.verdict == Verdict::Violated) card.hint = hint_in(outcomes_.findings, concern);
+  }
+
+  void add_violations(const model::Model& model, const Findings& findings) {
+    for (const auto& [concern, witness] : findings.capture.witnesses) {
+      const auto whole = std::ranges::find_if(report_.cards, [&](const Card& card) {
+        return card.verdict == Verdict::Violated && concern_of(spec_, card.name) == concern.of_any_cause();
+      });
+      if (witness.doubtful || whole == report_.cards.end()) continue;
+      Card card = *whole;
+      tell_counterexample(card, witness);
+      card.raised = model.raised;
+      if (model.checks_outcomes()) tell_interruption(report_, card);
+      if (model.checks_memory()) tell_as_of_other_model(*card.trace);
+      const auto repair = findings.repairs.find(concern);
+      card.hint = repair == findings.repairs.end() ? std::nullopt : std::optional(hint_for(repair->second));
+      report_.violations.push_back({std::move(card), witness.excusable, witness.subjects});
+    }
   }
 
   void judge_memory() {
@@ -203,11 +257,7 @@ class Judge {
   Card& add(Card card, const Witness* witness, const std::vector<Gap>& gaps, bool despite_gaps, std::string if_holds) {
     card.raised = model_.raised;
     if (stands(witness, gaps, despite_gaps)) {
-      card.verdict = Verdict::Violated;
-      card.code = "counterexample";
-      card.message = witness->message;
-      card.trace = essential_steps(witness->steps);
-      if (!card.trace->empty()) card.at = card.trace->back().at;
+      tell_counterexample(card, *witness);
       for (const Gap& gap : gaps) {
         if (!model::only_hides_runs(gap.reason))
           card.assumed.push_back(gap.at.known() ? gap.at.str() + ": " + gap.message : gap.message);
@@ -364,8 +414,7 @@ class Judge {
   void add_hints() {
     for (Card& card : report_.cards) {
       const std::optional<Concern> concern = concern_of(spec_, card.name);
-      if (card.verdict == Verdict::Violated && !card.hint && concern && findings_.repairs.contains(*concern))
-        card.hint = hint_for(findings_.repairs.at(*concern));
+      if (card.verdict == Verdict::Violated && !card.hint && concern) card.hint = hint_in(findings_, *concern);
     }
   }
 
@@ -376,14 +425,18 @@ class Judge {
       if (index++ != model_.constructors && !spec_.pooled(handler))
         report_.instances.emplace_back(handler.name(), spec_.instances(handler));
     }
-    if (memory_.model.constructors && !model_.constructors)
-      report_.handlers.push_back(memory_.model.spec.handlers.back().name());
+    if (const model::Model& other = memory_.model.constructors ? memory_.model : outcomes_.model;
+        other.constructors && !model_.constructors)
+      report_.handlers.push_back(other.spec.handlers.back().name());
     if (spec_.pool != 0) (spec_.pool_repeats ? report_.workers : report_.requests) = spec_.pool;
     const Observations& observed = findings_.observed;
     report_.assumptions = model_.assumptions;
     report_.assumptions.insert(report_.assumptions.end(), observed.assumptions.begin(), observed.assumptions.end());
-    std::set<std::string> more = memory_.findings.observed.assumptions;
-    more.insert(memory_.model.assumptions.begin(), memory_.model.assumptions.end());
+    std::set<std::string> more;
+    for (const Searched* other : {&memory_, &outcomes_}) {
+      more.insert(other->findings.observed.assumptions.begin(), other->findings.observed.assumptions.end());
+      more.insert(other->model.assumptions.begin(), other->model.assumptions.end());
+    }
     for (const std::string& listed : report_.assumptions) more.erase(listed);
     report_.assumptions.insert(report_.assumptions.end(), more.begin(), more.end());
     report_.objects = model_.populations;
@@ -394,25 +447,28 @@ class Judge {
   }
 
   const model::Model& model_;
-  const MemoryCheck& memory_;
+  const Searched& memory_;
+  const Searched& outcomes_;
   const spec::Declarations& spec_;
   const Findings& findings_;
   const Exploration* atomic_;
   std::set<Gap> gaps_;
   std::set<Gap> memory_gaps_;
+  std::set<Gap> outcome_gaps_;
   Report report_;
 };
 
 }  // namespace
 
-Report judge(const model::Model& model, const Findings& findings, const MemoryCheck& memory) {
-  return Judge(model, findings, memory).run();
+Report judge(const model::Model& model, const Findings& findings, const Searched& memory, const Searched& outcomes) {
+  return Judge(model, findings, memory, outcomes).run();
 }
 
-bool is_from_memory_check(const Card& card) {
+model::Scope scope_of(const Card& card) {
   const auto numbered = [](const Step& step) { return step.op != 0; };
-  return card.name == spec::kMemorySafe || card.name == spec::kDataRaceFree ||
-         (card.name.starts_with("race-free:") && card.trace && std::ranges::none_of(*card.trace, numbered));
+  if (!card.trace || std::ranges::any_of(*card.trace, numbered)) return model::Scope::Declared;
+  if (card.is_about_memory() || card.name.starts_with("race-free:")) return model::Scope::Memory;
+  return card.name == spec::kSerializable ? model::Scope::Outcomes : model::Scope::Declared;
 }
 
 std::vector<std::string> card_names(const spec::Declarations& spec) { return judge({.spec = spec}, {}).card_names(); }
@@ -421,6 +477,7 @@ std::optional<Concern> concern_of(const spec::Declarations& spec, std::string_vi
   if (card == "deadlock-free") return Concern{Concern::Kind::Deadlock};
   if (card == spec::kMemorySafe) return Concern{Concern::Kind::MemoryError};
   if (card == spec::kDataRaceFree) return Concern{Concern::Kind::DataRace};
+  if (card == spec::kSerializable && spec.serializable) return Concern{Concern::Kind::Outcome};
   if (card == "assertions") return Concern{Concern::Kind::Assertion};
   for (int index = 0; index < std::ssize(spec.properties); ++index) {
     if (card == spec.properties[index].name || card == "stale-read:" + spec.properties[index].name)

@@ -10,13 +10,12 @@ struct Searched {
   Findings findings;
 };
 
-/// The model for `memory-safe` and `data-race-free`, and what its search found, if it needed one.
-using MemoryCheck = Searched;
+/// Of the model that the card's trace is a run of.
+model::Scope scope_of(const Card& card);
 
-/// Whether the card's trace is a run of that model.
-bool is_from_memory_check(const Card& card);
-
-Report judge(const model::Model& model, const Findings& findings, const MemoryCheck& memory = {});
+/// `memory` and `outcomes` are the models of the other scopes, with what their searches found, if they needed one.
+Report judge(const model::Model& model, const Findings& findings, const Searched& memory = {},
+             const Searched& outcomes = {});
 
 /// The cards that a spec gets whatever the search finds.
 std::vector<std::string> card_names(const spec::Declarations& spec);

@@ -15,6 +15,14 @@ constexpr std::string_view kStale = "stale-read:";
 
 bool is_decided_by_a_run(const Card& card) { return card.trace && card.verdict != Verdict::Inconclusive; }
 
+void renumber_handlers(Card& card, const Report& from, Report& to) {
+  for (Step& step : *card.trace) {
+    const std::string& handler = from.handlers[step.handler];
+    step.handler = static_cast<int>(std::ranges::find(to.handlers, handler) - to.handlers.begin());
+    if (step.handler == std::ssize(to.handlers)) to.handlers.push_back(handler);
+  }
+}
+
 }  // namespace
 
 void adopt_traces(Report& report, const Report& other, bool larger) {
@@ -29,11 +37,7 @@ void adopt_traces(Report& report, const Report& other, bool larger) {
     if (!larger && (own->verdict != Verdict::Inconclusive || may_confuse_keys)) continue;
     if (card.raised != report.raised && card.raised == other.raised && card.raised.any())
       card.message += fmt::format(" This run has {}.", model::describe(card.raised));
-    for (Step& step : *card.trace) {
-      const std::string& handler = other.handlers[step.handler];
-      step.handler = static_cast<int>(std::ranges::find(report.handlers, handler) - report.handlers.begin());
-      if (step.handler == std::ssize(report.handlers)) report.handlers.push_back(handler);
-    }
+    renumber_handlers(card, other, report);
     if (card.name.starts_with("binding:")) report.binding = other.binding;
     std::erase(report.coverage.vacuous, own->name);
     if (stale) {
@@ -42,6 +46,12 @@ void adopt_traces(Report& report, const Report& other, bool larger) {
       *own = std::move(card);
     }
   }
+  for (Violation violation : other.violations) {
+    if (report.card(violation.card.name)->verdict != Verdict::Violated) continue;
+    renumber_handlers(violation.card, other, report);
+    report.violations.push_back(std::move(violation));
+  }
+  report.races.insert(other.races.begin(), other.races.end());
   resolve_claims(std::array{&report}, std::array{&report});
 }
 

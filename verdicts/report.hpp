@@ -1,4 +1,4 @@
-// The verdicts of one run, ready for any rendering. The artifact holds all of it.
+// The verdicts of one run, ready for any rendering.
 #pragma once
 
 #include <map>
@@ -53,6 +53,13 @@ struct Card {
   bool is_about_memory() const { return name == spec::kMemorySafe || name == spec::kDataRaceFree; }
   /// Whether its being inconclusive counts for the outcome and for --require-all.
   bool must_be_decided() const { return gates && !is_about_memory(); }
+};
+
+/// Under `scan_rules`: one of the ways in which a card is violated, as a card of its own.
+struct Violation {
+  Card card;
+  bool excusable = false;             // see Witness
+  std::vector<std::string> subjects;  // likewise
 };
 
 struct Coverage {
@@ -135,6 +142,8 @@ struct Report {
   std::vector<std::string> assumptions;
 
   std::vector<Card> cards;
+  std::vector<Violation> violations;  // not in the artifact, nor are the races
+  std::set<Race> races;
   std::string binding;
   Exploration exploration;
   Coverage coverage;

@@ -1,5 +1,7 @@
 #include "verdicts/story.hpp"
 
+#include "interleave/repair/stale_read.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -63,6 +65,26 @@ std::string tell_stale_read(const Report& report, const std::vector<Step>& steps
   return fmt::format("{}; {} then {} {} at {}; the {} at {} still acted on the old value.", opening,
                      report.label(other), other.after == read.before ? "wrote it again as" : "changed it to",
                      other.after, other.at.str(), use.primitive == Primitive::Call ? "call" : "write", use.at.str());
+}
+
+void tell_as_of_other_model(std::vector<Step>& steps) {
+  for (Step& step : steps) step.op = 0;
+  mark_minor_steps(steps);
+}
+
+void tell_interruption(const Report& report, Card& card) {
+  std::vector<Step>& steps = *card.trace;
+  tell_as_of_other_model(steps);
+  card.stale_read = repair::find_overtaken_access(steps);
+  if (!card.stale_read) return;
+  Step& access = steps[card.stale_read->read];
+  Step& other = steps[card.stale_read->overtaken_by];
+  Step& next = steps[card.stale_read->used_by];
+  access.minor = other.minor = next.minor = false;
+  card.at = access.at;
+  card.message = fmt::format("{} {} {} at {}, and {} writes it at {} before that call goes on at {}. {}",
+                             report.label(access), access.writes() ? "writes" : "reads", access.cell, access.at.str(),
+                             report.label(other), other.at.str(), next.at.str(), card.message);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

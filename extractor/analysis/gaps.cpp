@@ -142,6 +142,16 @@ class GapFinder {
   /// A callback that set-up hands over may run at once, or in any later call of the library. Neither is followed, so
   /// what it writes is a gap. The handlers that it calls run by themselves, and nothing destroys the objects.
   std::vector<model::Gap> in_setup(const llvm::CallBase& call) const {
+    Slice::Functions called;
+    Criteria criteria = 0;
+    for (const llvm::Instruction* instruction : outside_handlers(call, called))
+      criteria |= criteria_of_accesses(*instruction, called, 0);
+    if ((criteria & ~model::kKept) == 0) return {};
+    return {kHandedInSetup.gap_at({}, criteria, name_of(call))};
+  }
+
+  /// What the callbacks of a probe run, but for handlers and destructors. `called` gets the functions on the way.
+  std::vector<const llvm::Instruction*> outside_handlers(const llvm::CallBase& call, Slice::Functions& called) const {
     llvm::DenseSet<const llvm::DISubprogram*> exempt;
     for (const std::vector<std::string>& symbols : program_.bindings.handlers) {
       for (const std::string& symbol : symbols) exempt.insert(program_.module.getFunction(symbol)->getSubprogram());
@@ -153,24 +163,19 @@ class GapFinder {
     }
     exempt.erase(nullptr);
     const llvm::ArrayRef<llvm::Function*> callbacks = points_to_.callees(call);
-    Slice::Functions called(callbacks.begin(), callbacks.end());
+    called.insert(callbacks.begin(), callbacks.end());
     std::vector<const llvm::Instruction*> instructions;
     for (std::size_t index = 0; index < called.size(); ++index) {
       if (exempt.contains(called[index]->getSubprogram())) continue;
       for (const llvm::Instruction& instruction : llvm::instructions(*called[index])) {
         if (!flow_.runs(instruction) || is_inlined_from(instruction, exempt)) continue;
-        instructions.push_back(&instruction);
+        // What makes up the callback's arguments has no line.
+        if (instruction.getDebugLoc()) instructions.push_back(&instruction);
         if (const auto* inner = llvm::dyn_cast<llvm::CallBase>(&instruction))
           called.insert(points_to_.callees(*inner).begin(), points_to_.callees(*inner).end());
       }
     }
-    Criteria criteria = 0;
-    for (const llvm::Instruction* instruction : instructions) {
-      // What makes up the callback's arguments has no line.
-      if (instruction->getDebugLoc()) criteria |= criteria_of_accesses(*instruction, called, 0);
-    }
-    if ((criteria & ~model::kKept) == 0) return {};
-    return {kHandedInSetup.gap_at({}, criteria, name_of(call))};
+    return instructions;
   }
 
   /// An unknown pointer is taken to lead to a fresh object. That is too narrow if handlers write through it, and the
@@ -293,18 +298,24 @@ class GapFinder {
     return criteria;
   }
 
+  // Under `scan_rules`, a callback that is a handler runs as that, and not here.
   void probe(const llvm::CallBase& call) {
-    const llvm::ArrayRef<llvm::Function*> callbacks = points_to_.callees(call);
+    Slice::Functions called;
+    std::vector<const llvm::Instruction*> instructions;
+    if (program_.spec.scan_rules) {
+      instructions = outside_handlers(call, called);
+    } else {
+      const llvm::ArrayRef<llvm::Function*> callbacks = points_to_.callees(call);
+      called = flow_.closure(std::vector<const llvm::Function*>(callbacks.begin(), callbacks.end()));
+      for (const llvm::Function* function : called)
+        llvm::append_range(instructions, llvm::make_pointer_range(llvm::instructions(*function)));
+    }
     Criteria criteria = 0;
-    const Slice::Functions called =
-        flow_.closure(std::vector<const llvm::Function*>(callbacks.begin(), callbacks.end()));
-    for (const llvm::Function* function : called) {
-      for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
-        if (!flow_.runs(instruction)) continue;
-        if (is(instruction, Intrinsic::Sync) || is(instruction, Intrinsic::Spawn) || is(instruction, Intrinsic::Await))
-          criteria |= model::kScheduling;
-        criteria |= criteria_of_accesses(instruction, called, model::kAssertions);
-      }
+    for (const llvm::Instruction* one : instructions) {
+      if (!flow_.runs(*one)) continue;
+      if (is(*one, Intrinsic::Sync) || is(*one, Intrinsic::Spawn) || is(*one, Intrinsic::Await))
+        criteria |= model::kScheduling;
+      criteria |= criteria_of_accesses(*one, called, model::kAssertions);
     }
     if ((criteria & ~model::kKept) == 0) return;
     gaps_.push_back(kHandedCallable.gap_at({}, criteria, name_of(call)));

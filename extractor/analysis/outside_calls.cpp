@@ -70,7 +70,7 @@ void prepare(Program& program, PointsTo& points_to, Synthesizer& synthesizer, Ca
 
 void call_converted_functions(Program& program, PointsTo& points_to, Synthesizer& synthesizer, UnknownTargets& targets,
                               CallBase& call) {
-  if (!program.catalog.usage.contains(kConversions)) return;
+  if (!program.catalog.usage.contains(kConversions) || program.spec.scan_rules) return;
   std::vector<llvm::Function*> fitting;
   std::vector<std::string> names;
   for (llvm::Function& function : program.module) {

@@ -71,6 +71,8 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
   if (used.broken || replaces_operator_new(program.module))
     (used.broken ? wanted : preferred).merge(Groups(used.called));
   needed_.insert(wanted.begin(), wanted.end());
+  // The library's code means compiling again, which a scan can afford only where it is needed.
+  if (program.spec.scan_rules) preferred.clear();
   for (const std::string& group : preferred) {
     const auto unknown = [&](const llvm::Value* key) { return slice.may_be_unknown(*key); };
     if (!required.contains(group) && !used.unhashable.contains(group) && std::ranges::none_of(keys[group], unknown))

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "extractor/bind/types.hpp"
 #include "spec/names.hpp"
@@ -43,15 +44,78 @@ class Binder {
     for (const spec::Directive& directive : spec_.directives) bind_directive(directive);
     for (std::size_t index = 0; index < spec_.handlers.size(); ++index) bound_.handlers.push_back(bind_handler(index));
     for (std::size_t index = 0; index < spec_.cells.size(); ++index) bound_.cells.push_back(bind_cell(index));
+    for (const spec::Handler& constructor : spec_.constructors) bind_constructor(constructor);
+    if (spec_.scan_rules) find_subjects();
     add_counts(raised);
     return std::move(bound_);
+  }
+
+  std::vector<std::string> symbols_of(const spec::Handler& handler) const {
+    const std::vector<Match> matches = matches_of(handler);
+    std::vector<std::string> symbols = lambdas_of(handler, matches);
+    for (const Match match : matches) {
+      if (handler.lambda.empty() && is_defined(match)) symbols.push_back(match->first);
+    }
+    if (handler.is_destructor()) keep_complete_destructors(symbols);
+    return symbols;
   }
 
  private:
   using Match = const std::pair<const std::string, Function>*;
 
+  /// The class of the user's that a pointer or a shared pointer leads to, if there is one.
+  const TypeKey* pointee(const TypeKey& key) const {
+    const Type& type = catalog_.type(key);
+    if (type.kind != Type::Kind::Pointer && type.family != Family::SharedPointer) return nullptr;
+    return catalog_.type(type.element).user ? &type.element : type.reference ? pointee(type.element) : nullptr;
+  }
+
+  void find_subjects() {
+    for (const BoundConstructor& constructor : bound_.constructors) bound_.subjects.insert(constructor.type);
+    for (const std::vector<std::string>& symbols : bound_.handlers) {
+      for (const std::string& symbol : symbols) {
+        const Function& handler = *catalog_.function(symbol);
+        const TypeKey* first = handler.parameters.empty() ? nullptr : pointee(handler.parameters[0].type);
+        const auto synchronizes = [](const TypeKey&, const Type& part) {
+          return is_lock(part) || part.family == Family::Atomic;
+        };
+        if (!first || (handler.role == Function::Role::Free && !contains(catalog_, *first, synchronizes))) continue;
+        if (!catalog_.type(*first).closure) bound_.subjects.insert(*first);
+        for (const Field& capture :
+             catalog_.type(*first).closure ? catalog_.type(*first).fields : std::vector<Field>()) {
+          if (const TypeKey* captured = pointee(capture.type)) bound_.subjects.insert(*captured);
+        }
+      }
+    }
+    bound_.subjects.erase(TypeKey());
+  }
+
+  void bind_constructor(const spec::Handler& declared) {
+    using Kind = BoundConstructor::Kind;
+    const std::size_t before = bound_.constructors.size();
+    for (const std::string& symbol : symbols_of(declared)) {
+      const Function& function = *catalog_.function(symbol);
+      check_arguments(declared, symbol);
+      const TypeKey* made =
+          catalog_.type(function.result).kind == Type::Kind::Pointer ? pointee(function.result) : nullptr;
+      const TypeKey* given = function.parameters.empty() ? nullptr : pointee(function.parameters[0].type);
+      if (function.role == Function::Role::Constructor) {
+        if (given && catalog_.type(*given).constructors.contains(symbol))
+          bound_.constructors.push_back({Kind::Constructs, symbol, *given, &declared});
+      } else if (made && function.role == Function::Role::Free) {
+        bound_.constructors.push_back({Kind::Returns, symbol, *made, &declared});
+      } else {
+        bound_.constructors.push_back({given ? Kind::SetsUp : Kind::RunsOnce, symbol, given ? *given : "", &declared});
+      }
+    }
+    if (bound_.constructors.size() == before) {
+      throw InputError("{}: the constructor '{}' is not defined in the sources.{}", declared.at.str(),
+                       declared.function, nearest_function(declared.function));
+    }
+  }
+
   void add_counts(const model::Raised& raised) {
-    bound_.keys = std::max(bound_.keys, raised.keys);
+    bound_.keys = std::max({bound_.keys, raised.keys, spec_.scan_rules ? 2 : 1});
     for (const auto& [key, type] : catalog_.types) {
       const auto count = type.user ? raised.objects.find(type.name) : raised.objects.end();
       if (count != raised.objects.end() && bound_.populations.try_emplace(key, count->second).second)
@@ -67,10 +131,26 @@ class Binder {
     return base == function.overridden.rend() ? function.name : *base;
   }
 
-  std::vector<Match> functions_named(const std::string& written, const Location& at, bool one_overload) const {
+  // A scan means one function by a name, and not also its overrides.
+  std::vector<Match> matches_of(const spec::Handler& handler) const {
+    return functions_named(handler.function, handler.at, handler.lambda.empty(), [&](const Function& function) {
+      return (handler.file.empty() || std::filesystem::path(handler.file).lexically_normal() == function.at.file) &&
+             (!spec_.scan_rules || spec::names(spec::split_parameters(handler.function).name, function.name));
+    });
+  }
+
+  std::vector<Match> functions_named(const std::string& written, const Location& at, bool one_overload,
+                                     const std::function<bool(const Function&)>& wanted = {}) const {
+    // Testing the end of a name first saves most of the time.
+    const std::string_view whole = spec::split_parameters(written).name;
+    const std::string_view end = whole.substr(whole.find_last_of(":*>~") + 1);
     std::vector<Match> matches;
     for (const auto& entry : catalog_.functions) {
-      if (named(written, entry.second) && !entry.second.name.starts_with("__riffle")) matches.push_back(&entry);
+      const Function& function = entry.second;
+      if ((function.name.ends_with(end) || function.role == Function::Role::Constructor ||
+           function.role == Function::Role::Destructor) &&
+          named(written, function) && !function.name.starts_with("__riffle") && (!wanted || wanted(function)))
+        matches.push_back(&entry);
     }
     if (spec::split_parameters(written).name.find('*') != std::string::npos) return matches;
     if (std::ranges::any_of(matches, [](Match one) { return one->second.user; }))
@@ -207,21 +287,18 @@ class Binder {
     });
   }
 
+  void check_arguments(const spec::Handler& handler, const std::string& symbol) const {
+    const Function& function = *catalog_.function(symbol);
+    const std::size_t count = function.parameters.size() - (function.role == Function::Role::Free ? 0 : 1);
+    if (!handler.arguments || handler.arguments->size() == count || (symbol == "main" && count == 0)) return;
+    throw InputError("{}: .args gives {} arguments, and '{}' takes {}", handler.at.str(), handler.arguments->size(),
+                     handler.name(), count);
+  }
+
   std::vector<std::string> bind_handler(std::size_t index) {
     const spec::Handler& handler = spec_.handlers[index];
-    const std::vector<Match> matches = functions_named(handler.function, handler.at, handler.lambda.empty());
-    std::vector<std::string> symbols = lambdas_of(handler, matches);
-    for (const Match match : matches) {
-      if (handler.lambda.empty() && is_defined(match)) symbols.push_back(match->first);
-    }
-    if (handler.is_destructor()) keep_complete_destructors(symbols);
-    for (const std::string& symbol : symbols) {
-      const Function& function = *catalog_.function(symbol);
-      const std::size_t count = function.parameters.size() - (function.role == Function::Role::Free ? 0 : 1);
-      if (!handler.arguments || handler.arguments->size() == count || (symbol == "main" && count == 0)) continue;
-      throw InputError("{}: .args gives {} arguments, and '{}' takes {}", handler.at.str(), handler.arguments->size(),
-                       handler.name(), count);
-    }
+    std::vector<std::string> symbols = symbols_of(handler);
+    for (const std::string& symbol : symbols) check_arguments(handler, symbol);
     const auto replaced = [&](const std::string& symbol) { return bound_.replaced.contains(symbol); };
     if (!symbols.empty() && std::ranges::all_of(symbols, replaced)) {
       const spec::Directive& directive = *bound_.replaced.at(symbols[0]);
@@ -229,7 +306,7 @@ class Binder {
                        directive.at.str(), directive.name, handler.name());
     }
     if (!symbols.empty()) return symbols;
-    const bool defined = std::ranges::any_of(matches, is_defined);
+    const bool defined = std::ranges::any_of(matches_of(handler), is_defined);
     bound_.gaps.push_back(
         {.reason = Reason::UnimplementedOperation,
          .at = handler.at,
@@ -440,6 +517,14 @@ class Binder {
 
 Bindings bind(const spec::Declarations& spec, const Catalog& catalog, const model::Raised& raised) {
   return Binder(spec, catalog).bind(raised);
+}
+
+bool binds(const spec::Declarations& spec, const spec::Handler& handler, const Catalog& catalog) {
+  try {
+    return !Binder(spec, catalog).symbols_of(handler).empty();
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 }  // namespace riffle::extractor

@@ -36,6 +36,21 @@ struct StoreUse {
   const spec::StoreFunction* function = nullptr;
 };
 
+/// A function that the spec names in `constructor`.
+struct BoundConstructor {
+  enum class Kind : std::uint8_t {
+    Constructs,
+    Returns,  // a new object
+    SetsUp,   // the object that it is handed first
+    RunsOnce,
+  };
+
+  Kind kind = Kind::RunsOnce;
+  std::string symbol;
+  TypeKey type;  // of that object
+  const spec::Handler* declared = nullptr;
+};
+
 struct Bindings {
   std::vector<BoundCell> cells;
   std::vector<std::vector<std::string>> handlers;  // the symbols of each, with its overrides; none if it is missing
@@ -43,6 +58,9 @@ struct Bindings {
   std::map<std::string, std::vector<StoreUse>> stores;
   std::map<std::string, const spec::Directive*> spawns;
   std::vector<BoundCell> benign;
+  std::vector<BoundConstructor> constructors;
+  /// Under `scan_rules`: the classes of the objects that the calls share. All other arguments are a call's own.
+  std::set<TypeKey> subjects;
   std::set<std::string> may_throw;
   std::set<std::string> may_idle;
   std::map<TypeKey, int> populations;
@@ -53,5 +71,7 @@ struct Bindings {
 
 /// Throws InputError for a name that is ambiguous or of the wrong kind.
 Bindings bind(const spec::Declarations& spec, const Catalog& catalog, const model::Raised& raised);
+/// Whether the name, with the rest of the handler, picks a function that is defined.
+bool binds(const spec::Declarations& spec, const spec::Handler& handler, const Catalog& catalog);
 
 }  // namespace riffle::extractor

@@ -8,11 +8,12 @@ namespace riffle::extractor {
 
 using Spot = Residence::Spot;
 
-Population::Population(const Catalog& catalog, const Bindings& bindings, const Writers& writers)
-    : catalog_(catalog), bindings_(bindings), writers_(writers) {
+Population::Population(const Catalog& catalog, const Bindings& bindings, const Writers& writers, bool scans)
+    : catalog_(catalog), bindings_(bindings), writers_(writers), scans_(scans) {
   for (const BoundCell& cell : bindings.cells) {
     for (const Home& home : cell.homes) owners_.insert(home.owner);
   }
+  if (scans) return;
   for (const auto& [key, count] : bindings.populations) receivers_.insert(key);
   for (const std::vector<std::string>& symbols : bindings.handlers) {
     for (const std::string& symbol : symbols) {
@@ -55,11 +56,26 @@ std::size_t Population::reach(const TypeKey& key) const {
   return seen.size();
 }
 
+// Whatever else the subject is handed has any contents, and its virtual functions are outside code.
+bool Population::essential_to_scan(const TypeKey& key) const {
+  const Type& type = catalog_.type(key);
+  const auto synchronizes = [](const TypeKey&, const Type& part) {
+    return is_lock(part) || part.family == Family::Atomic;
+  };
+  return bindings_.subjects.contains(key) || owners_.contains(key) ||
+         (!type.abstract && !type.constructors.empty() && contains(catalog_, key, synchronizes));
+}
+
+bool Population::shared_by_calls(const TypeKey& key) {
+  return scans_ ? bindings_.subjects.contains(key) || owners_.contains(key) : shared(key);
+}
+
 bool Population::essential(const TypeKey& key) {
   const Type& type = catalog_.type(key);
   if (!type.user || type.closure) return false;
   const auto [known, added] = essential_.try_emplace(key);
   if (!added) return known->second;
+  if (scans_) return known->second = essential_to_scan(key);
   const auto derives_essential = [&](const auto& other) {
     return other.first != key && owners_.contains(other.first) && base_offset(catalog_, other.first, key);
   };
@@ -73,15 +89,22 @@ bool Population::essential(const TypeKey& key) {
 bool Population::shared(const TypeKey& key) {
   const Type& type = catalog_.type(key);
   return essential(key) ||
-         (type.user && !type.closure && contains(catalog_, key, [&](const TypeKey&, const Type& inner) {
-            return std::ranges::any_of(inner.fields,
-                                       [&](const Field& field) { return writers_.by_handlers(field.key); });
-          }));
+         (!scans_ && type.user && !type.closure && contains(catalog_, key, [&](const TypeKey&, const Type& inner) {
+           return std::ranges::any_of(inner.fields,
+                                      [&](const Field& field) { return writers_.by_handlers(field.key); });
+         }));
 }
 
 // The classes that an object of this type may really have. A class that others derive from is among them only if one of
 // those overrides something. Otherwise its virtual calls go where theirs do, and it would only add states.
 std::vector<TypeKey> Population::concrete_classes(const TypeKey& key) const {
+  if (scans_) {
+    TypeKey furthest = key;
+    for (const TypeKey& subject : bindings_.subjects) {
+      if (base_offset(catalog_, subject, furthest)) furthest = subject;
+    }
+    return {furthest};
+  }
   std::vector<TypeKey> family;
   for (const auto& [other, type] : catalog_.types) {
     if (type.user && base_offset(catalog_, other, key)) family.push_back(other);
@@ -102,6 +125,7 @@ std::vector<TypeKey> Population::concrete_classes(const TypeKey& key) const {
 
 std::vector<Spot> Population::fixed_spots(const TypeKey& key) {
   std::vector<Spot> spots;
+  if (scans_) return spots;
   for (const auto& [symbol, global] : catalog_.globals) {
     const bool made_on_first_use = symbol.starts_with("_ZZ") && global.accessor.empty();
     if (!global.user || made_on_first_use) continue;

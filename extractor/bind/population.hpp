@@ -23,12 +23,15 @@ struct Residence {
 
 class Population {
  public:
-  Population(const Catalog& catalog, const Bindings& bindings, const Writers& writers);
+  /// `scans`: under `scan_rules`.
+  Population(const Catalog& catalog, const Bindings& bindings, const Writers& writers, bool scans);
 
   /// It holds a cell or a lock, has virtual functions, or is a handler's class.
   bool essential(const TypeKey& key);
   /// It is essential, or handlers write its fields.
   bool shared(const TypeKey& key);
+  /// Whether a handler is given one of the pre-existing objects, and not one of its own.
+  bool shared_by_calls(const TypeKey& key);
   const Residence& residence(const TypeKey& key);
   /// Whether a value of one type can hold, or point to, an object of the other.
   bool leads_to(const TypeKey& from, const TypeKey& to) const;
@@ -39,11 +42,13 @@ class Population {
   void close_over(const TypeKey& key, std::set<TypeKey>& seen) const;
   std::vector<TypeKey> concrete_classes(const TypeKey& key) const;
   std::vector<Residence::Spot> fixed_spots(const TypeKey& key);
+  bool essential_to_scan(const TypeKey& key) const;
   Residence settle(const TypeKey& key);
 
   const Catalog& catalog_;
   const Bindings& bindings_;
   const Writers& writers_;
+  bool scans_;
   std::set<TypeKey> owners_;
   std::set<TypeKey> receivers_;
   std::set<TypeKey> in_play_;

@@ -33,7 +33,7 @@ RIFFLE_MEMBERS(model::Shortage, objects, keys)
 RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect, subject, only_values, shortage)
 RIFFLE_MEMBERS(model::Checks, race, life, null)
 RIFFLE_MEMBERS(model::Site, at, user, in_loop, writes_cell, op, criteria, action, subjects, callees, checks,
-               missing_guard, pointer, verb)
+               missing_guard, pointer, changes_outcome, verb)
 RIFFLE_MEMBERS(model::ValueType, kind, size, enumerators)
 RIFFLE_MEMBERS(model::Unknown, name, type, domain, argument_of, doubt, provenance, clock)
 RIFFLE_MEMBERS(model::Offsets, offset, stride, end)
@@ -45,7 +45,7 @@ RIFFLE_MEMBERS(model::Object, kind, name, initial, fields, cells, bases, born_at
 RIFFLE_MEMBERS(model::Cell, type, bit_offset, bit_width, owner, absent_as_word, has_value, counter, influence)
 RIFFLE_MEMBERS(model::Model, spec, functions, objects, sites, unknowns, messages, gaps, standing_gaps, assumptions,
                populations, cells, handlers, callables, setup, base_exception, keys, outside_text, constructors, scope,
-               loan, seen_by_declared, raised)
+               loan, seen_by_declared, raised, results, splits)
 
 template <class Archive>
 void save(Archive& archive, const model::Value& value) {

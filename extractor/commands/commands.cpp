@@ -91,20 +91,21 @@ Commands::Commands(const Sources& sources) {
   given_absolute_ = given_flags(sources.flags, true, read_);
   if (sources.build_directory) load_database(*sources.build_directory);
 
-  if (!sources.spec.empty()) add(for_spec(sources), Command::Role::Spec);
+  const Command spec = command_for(for_spec(sources), Command::Role::Spec);
+  if (!sources.spec.empty()) commands_.push_back(spec);
   std::set<fs::path> seen{fs::weakly_canonical(sources.spec)};
   for (const std::string& file : sources.files) {
     if (!seen.insert(fs::canonical(file)).second) continue;
     Entry entry = for_file(file);
-    if (!entry.fault.empty()) throw InputError("{}", entry.fault);
+    if (!entry.fault.empty() && !sources.scans) throw InputError("{}", entry.fault);
     if (const std::string path = absolute_in(fs::current_path(), file); !database_.empty() && entry.file != path)
       assumptions_.insert(kLikeNeighbour.sentence(display_path(path), display_path(std::exchange(entry.file, path))));
-    add(entry, Command::Role::Named);
+    commands_.push_back(command_for(entry, sources.scans ? Command::Role::InBuild : Command::Role::Named));
   }
   for (const Entry& entry : database_) {
-    if (!seen.contains(entry.file)) add(entry, Command::Role::InBuild);
+    if (!seen.contains(entry.file)) commands_.push_back(command_for(entry, Command::Role::InBuild));
   }
-  if (!sources.spec.empty()) commands_.push_back(runtime_beside(commands_.front()));
+  commands_.push_back(runtime_beside(spec));
 }
 
 void Commands::load_database(const std::string& given) {
@@ -175,7 +176,7 @@ Commands::Entry Commands::for_spec(const Sources& sources) const {
   return entry;
 }
 
-void Commands::add(const Entry& entry, Command::Role role) {
+Command Commands::command_for(const Entry& entry, Command::Role role) {
   const bool is_spec = role == Command::Role::Spec;
   Flags flags = entry.flags;
   flags.append(entry.directory == fs::current_path() ? given_ : given_absolute_);
@@ -198,7 +199,7 @@ void Commands::add(const Entry& entry, Command::Role role) {
                        {"-w", "-Wno-enum-constexpr-conversion", "-Qunused-arguments", "-O0", "-gline-tables-only"});
   if (flags.ndebug.value_or(false)) assumptions_.insert(kNoNdebug.sentence());
   for (const std::string& flag : flags.unapplied) assumptions_.insert(kUnapplied.sentence(flag));
-  commands_.push_back(std::move(command));
+  return command;
 }
 
 std::string Command::shown() const { return display_path(fs::path(directory) / file); }

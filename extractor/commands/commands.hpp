@@ -14,8 +14,8 @@ namespace riffle::extractor {
 struct Command {
   enum class Role : std::uint8_t {
     Spec,
-    Named,    // on the command line
-    InBuild,  // only in the compilation database
+    Named,    // on the command line of a check
+    InBuild,  // only in the compilation database, or any source of a scan
     Runtime,  // riffle's models of the C and C++ runtimes
   };
 
@@ -59,7 +59,7 @@ class Commands {
   void load_database(const std::string& given);
   Entry for_file(const std::string& file) const;
   Entry for_spec(const Sources& sources) const;
-  void add(const Entry& entry, Command::Role role);
+  Command command_for(const Entry& entry, Command::Role role);
 
   Digests read_;
   Flags given_;

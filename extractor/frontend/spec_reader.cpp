@@ -31,6 +31,11 @@ VarDecl* choose_spec(const std::string& file, const std::optional<std::string>& 
   for (const VarDecl* one : specs) names.push_back(origins.name(one));
   if (wanted) std::erase_if(specs, [&](const VarDecl* one) { return !spec::names(*wanted, origins.name(one)); });
   if (specs.empty()) throw InputError("{}: holds no spec '{}', only {}", file, *wanted, fmt::join(names, ", "));
+  // A spec may include another's file for its definitions.
+  const auto is_included = [&](const VarDecl* one) {
+    return !origins.context().getSourceManager().isInMainFile(one->getLocation());
+  };
+  if (!std::ranges::all_of(specs, is_included)) std::erase_if(specs, is_included);
   if (specs.size() > 1)
     throw InputError("{}: holds several specs; pick one with --spec: {}", file, fmt::join(names, ", "));
   return specs[0];

@@ -1,5 +1,4 @@
 #include "extractor/frontend/unit.hpp"
-#include "extractor/policy/registry.hpp"
 
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -19,8 +18,10 @@
 #include "extractor/frontend/vtables.hpp"
 #include "extractor/library/embedded.hpp"
 #include "extractor/policy/library_policy.hpp"
+#include "extractor/policy/registry.hpp"
 #include "extractor/preamble/preamble.hpp"
 #include "extractor/sandbox/confined_files.hpp"
+#include "extractor/survey/surveyor.hpp"
 #include "extractor/units/symbols.hpp"
 #include "extractor/writers/usage.hpp"
 #include "support/digest.hpp"
@@ -72,6 +73,7 @@ struct Unit::State {
   Sema::ModuleImportState imports = Sema::ModuleImportState::NotACXX20Module;
   ReadSpec spec;
   UserCode code;
+  Fitted fitted;
   Forced forced;
   llvm::LLVMContext context;
   std::unique_ptr<CodeGenerator> generator;
@@ -244,6 +246,10 @@ void Unit::State::instantiate(const Demands& demands, Latent& latent) {
 
   // From here on it is riffle that asks for code, so an error is not the user's.
   sema.getDiagnostics().setSuppressAllDiagnostics(true);
+  if (demands.subjects && !command.is_c) {
+    fitted = complete_subjects(*origins, sema);
+    instantiator->instantiate_models();
+  }
   code = index_user_code(*origins);
   instantiate_demanded(demands, code, *origins, sema, latent);
   forced = force_user_code(code, *origins, sema);
@@ -302,6 +308,7 @@ CompiledUnit Unit::compile(const Demands& demands, bool library_code) {
   header.uses_containers = unit.instantiator->uses_two_ways();
   header.has_library_code = library_code && header.uses_containers;
   record_usage(unit.code, *unit.origins, unit.command.role == Command::Role::Spec, summary.catalog);
+  if (demands.subjects) header.survey = survey(unit.code, *unit.origins, unit.fitted).bytes();
   unit.record_files(summary.catalog, header.inputs);
 
   // The suffix keeps this unit's local symbols apart from those of other units. It comes from the path, and not from

@@ -79,6 +79,8 @@ std::int64_t constant_argument(const llvm::CallBase& call, unsigned index);
 inline constexpr const char* kUnseenMetadata = "riffle.unseen";
 /// On an unknown that a function of the user's gives, or one that the spec replaces.
 inline constexpr const char* kAnswerMetadata = "riffle.answer";
+/// On a store with which an entry keeps its handler's result for `serializable`.
+inline constexpr const char* kResultMetadata = "riffle.result";
 /// On an unknown that is a clock's reading: the number of the model::Clock.
 inline constexpr const char* kClockMetadata = "riffle.clock";
 /// On an unknown that stands for a field before its constructor has run.

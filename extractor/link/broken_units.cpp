@@ -28,7 +28,10 @@ Names names_that_matter(const spec::Declarations& spec, const Catalog& catalog, 
     std::erase_if(words, [](llvm::StringRef word) { return word.starts_with("operator"); });
   };
   const auto add_word = [&](const std::string& word) { names[word] = {word}; };
-  for (const spec::Handler& handler : spec.handlers) add_function(declared_name(handler.function), false);
+  // A scan takes each handler as it is defined, with no overrides and no derived classes.
+  for (const spec::Handler& handler : spec.handlers) {
+    if (!spec.scan_rules) add_function(declared_name(handler.function), false);
+  }
   for (const spec::Cell& cell : spec.cells) {
     const auto [scope, identifier] = scope_and_identifier(declared_name(cell.name));
     add_word(identifier);
@@ -41,7 +44,7 @@ Names names_that_matter(const spec::Declarations& spec, const Catalog& catalog, 
     const bool is_member = function->role != Function::Role::Free;
     if (function->linkage == Linkage::Undefined) add_function(function->name, is_member);
     // The unit may derive a class from this one.
-    if (is_member && !function->parameters.empty() &&
+    if (is_member && !spec.scan_rules && !function->parameters.empty() &&
         catalog.type(catalog.type(function->parameters[0].type).element).dynamic)
       add_word(scope_and_identifier(function->name).first);
   }

@@ -12,4 +12,8 @@ namespace riffle::extractor {
 /// constructor has any contents, which is wider. Gives the types of the callbacks, whose loss is an assumption.
 std::set<TypeKey> focus_on_named_sources(const Units& units, const Bindings& bindings, Index& index);
 
+/// The same under `scan_rules`. Only the units that define the handlers give constructors, and every callback that
+/// riffle makes up is outside code.
+void focus_on_subject(const Bindings& bindings, Index& index);
+
 }  // namespace riffle::extractor

@@ -13,6 +13,8 @@ class Project {
   Project(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer,
           model::Raised raised);
 
+  /// For a scan, whose sources have no spec: binds this one. Only one can ever be bound.
+  void adopt(spec::Declarations spec);
   /// Gives these units the standard library's own code for containers. False if they have it already. Otherwise, what
   /// the other members have returned is no longer valid.
   bool add_library_code(const std::vector<std::size_t>& units);
@@ -20,6 +22,7 @@ class Project {
   void recount(model::Raised raised);
 
   const model::Raised& raised() const { return raised_; }
+  const CompiledSpec& spec() const { return spec_; }
   const Units& units() const { return units_; }
   const Index& index() const { return *index_; }
   const Catalog& catalog() const { return index_->catalog(); }
@@ -31,11 +34,14 @@ class Project {
   std::vector<std::size_t> units_of(const std::set<std::string>& symbols) const;
 
  private:
+  void build_index();
   void bind_and_select();
 
   Units units_;
+  CompiledSpec spec_;
   model::Raised raised_;
   std::unique_ptr<Index> index_;
+  std::set<TypeKey> narrowed_;  // the types of the callbacks that focusing has taken out of the index
   Bindings bindings_;
   Selection selection_;
   bool narrows_callbacks_ = false;

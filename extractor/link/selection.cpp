@@ -35,11 +35,12 @@ bool derives_from_users(const Catalog& catalog, const TypeKey& key) {
          });
 }
 
-llvm::StringMap<Related> relate(const Catalog& catalog) {
+llvm::StringMap<Related> relate(const Catalog& catalog, bool scans) {
   llvm::StringMap<Related> related;
   for (const auto& [symbol, function] : catalog.functions) {
     if (const TypeKey* type = reached_through(function, catalog)) related[*type].symbols.emplace_back(symbol);
   }
+  if (scans) return related;
   for (const auto& [key, type] : catalog.types) {
     for (const Field& field : type.fields) {
       // A library's template may stand between two classes of the user's.
@@ -58,8 +59,8 @@ llvm::StringMap<Related> relate(const Catalog& catalog) {
 
 class Selector {
  public:
-  Selector(const Units& units, const Index& index)
-      : units_(units), index_(index), catalog_(index.catalog()), related_(relate(catalog_)) {
+  Selector(const Units& units, const Index& index, const CompiledSpec& spec)
+      : units_(units), index_(index), catalog_(index.catalog()), spec_(spec), related_(relate(catalog_, scans())) {
     reverse_uses_of_initializers();
   }
 
@@ -84,9 +85,13 @@ class Selector {
   }
 
  private:
+  /// A scan makes up no object of a derived class, and takes none from a global.
+  bool scans() const { return spec_.declarations.scan_rules; }
+
   void add_roots(const Bindings& bindings) {
-    need(units_.spec().symbol);
-    for (const std::string& callable : units_.spec().callables) need(callable);
+    need(spec_.symbol);
+    for (const std::string& callable : spec_.callables) need(callable);
+    for (const BoundConstructor& constructor : bindings.constructors) need(constructor.symbol);
     for (const Symbol* symbol : index_.runtime()) need(symbol, kNoUnit);
     for (const std::vector<std::string>& symbols : bindings.handlers) {
       for (const std::string& symbol : symbols) need(symbol);
@@ -104,7 +109,8 @@ class Selector {
     for (const auto& [symbol, function] : catalog_.functions) {
       if (!function.user) continue;
       // Objects also come from functions with no body, and a replaced `new` or `delete` serves all its forms.
-      if (function.linkage == Linkage::Undefined && catalog_.type(function.result).kind == Type::Kind::Pointer)
+      if (!scans() && function.linkage == Linkage::Undefined &&
+          catalog_.type(function.result).kind == Type::Kind::Pointer)
         need_type(function.result);
       if (function.name.starts_with("operator new") || function.name.starts_with("operator delete")) need(symbol);
     }
@@ -161,7 +167,7 @@ class Selector {
 
   /// See writers/conversions.hpp.
   void need_converted_functions(const Function& user) {
-    const auto usage = has_converted_ ? catalog_.usage.end() : catalog_.usage.find(user.key);
+    const auto usage = has_converted_ || scans() ? catalog_.usage.end() : catalog_.usage.find(user.key);
     if (usage == catalog_.usage.end() || !usage->second.mentions.contains(kMayCallConverted)) return;
     has_converted_ = true;
     for (const auto& [symbol, function] : catalog_.functions) {
@@ -178,9 +184,11 @@ class Selector {
     need_type(type.element);
     for (const Field& field : type.fields) need_type(field.type);
     for (const std::string& constructor : type.constructors) need(constructor);
-    need(type.vtable);
     need(type.havoc);
-    for (const std::string& method : overrides_of_library_class(catalog_, key)) need(method);
+    if (!scans()) {
+      need(type.vtable);
+      for (const std::string& method : overrides_of_library_class(catalog_, key)) need(method);
+    }
     const auto related = related_.find(key);
     if (related == related_.end()) return;
     for (const llvm::StringRef symbol : related->second.symbols) need(symbol);
@@ -219,6 +227,7 @@ class Selector {
   const Units& units_;
   const Index& index_;
   const Catalog& catalog_;
+  const CompiledSpec& spec_;
   llvm::StringMap<Related> related_;
   llvm::DenseSet<const Symbol*> initializers_;
   llvm::DenseMap<const Symbol*, std::vector<const Symbol*>> users_;  // among what initializers can reach
@@ -232,8 +241,8 @@ class Selector {
 
 }  // namespace
 
-Selection select(const Units& units, const Index& index, const Bindings& bindings) {
-  return Selector(units, index).run(bindings);
+Selection select(const Units& units, const Index& index, const CompiledSpec& spec, const Bindings& bindings) {
+  return Selector(units, index, spec).run(bindings);
 }
 
 }  // namespace riffle::extractor

@@ -26,6 +26,6 @@ struct Selection {
   llvm::StringSet<> types;  // whose values may be made up
 };
 
-Selection select(const Units& units, const Index& index, const Bindings& bindings);
+Selection select(const Units& units, const Index& index, const CompiledSpec& spec, const Bindings& bindings);
 
 }  // namespace riffle::extractor

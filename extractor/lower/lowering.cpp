@@ -168,6 +168,7 @@ model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop,
                    .user = user,
                    .in_loop = in_loop,
                    .criteria = analysis_.slice.of(instruction) | analysis_.slice.of_access(instruction)};
+  site.changes_outcome = analysis_.outcomes && analysis_.outcomes->counts(instruction);
   if (analysis_.hazards) {
     site.checks = analysis_.hazards->checks(instruction);
     site.verb = text_of(instruction, kVerbMetadata);

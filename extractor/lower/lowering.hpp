@@ -4,6 +4,7 @@
 
 #include "extractor/analysis/gaps.hpp"
 #include "extractor/analysis/hazards.hpp"
+#include "extractor/analysis/outcomes.hpp"
 
 namespace riffle::extractor {
 
@@ -15,7 +16,8 @@ struct Analysis {
   const Memory& memory;
   const Slice& slice;
   const CallGaps& gaps;
-  const Hazards* hazards;  // only for Scope::Memory
+  const Hazards* hazards;    // only for Scope::Memory
+  const Outcomes* outcomes;  // only for Scope::Outcomes
 };
 
 class Lowering {

@@ -17,7 +17,7 @@ using Kind = Type::Kind;
 
 namespace {
 
-enum Stage : std::uint8_t { kOutsideGlobals, kInitializers, kGlobals, kObjects };
+enum Stage : std::uint8_t { kOutsideGlobals, kInitializers, kGlobals, kDeclared, kObjects };
 
 constexpr std::int64_t kMaxUnrolled = 64;
 const model::Assumed kOwnInitializers{"Objects", "The members of {class} start as their own initializers say."};
@@ -70,8 +70,13 @@ Objects::Objects(Program& program, Synthesizer& synthesizer, const Writers& writ
       catalog_(program.catalog),
       synthesizer_(synthesizer),
       writers_(writers),
-      population_(program.catalog, program.bindings, writers),
+      population_(program.catalog, program.bindings, writers, program.spec.scan_rules),
       unknowns_(program, synthesizer, population_, *this) {
+  for (const BoundConstructor* once : declared(BoundConstructor::Kind::RunsOnce, {})) {
+    add_step(kDeclared, 0,
+             synthesizer.function("once." + once->symbol, synthesizer.nothing(), {},
+                                  [this, once](Builder& builder) { run_constructor(builder, *once, nullptr); }));
+  }
   const llvm::GlobalVariable* list = program.module.getNamedGlobal("llvm.global_ctors");
   if (!list || !list->hasInitializer()) return;
   for (const Value* entry : list->getInitializer()->operand_values()) {
@@ -125,22 +130,52 @@ Value* Objects::make(Builder& builder, Made made) {
   return object;
 }
 
+std::vector<const BoundConstructor*> Objects::declared(BoundConstructor::Kind kind, const TypeKey& key) const {
+  std::vector<const BoundConstructor*> found;
+  for (const BoundConstructor& one : program_.bindings.constructors) {
+    if (one.kind == kind && one.type == key) found.push_back(&one);
+  }
+  return found;
+}
+
+llvm::CallInst* Objects::run_constructor(Builder& builder, const BoundConstructor& constructor, Value* object) {
+  const auto given = [&](std::size_t parameter, Value* memory) {
+    if (object && parameter == 0) return builder.CreateStore(object, memory) != nullptr;
+    return constructor.declared && unknowns_.give_constants(builder, *constructor.declared,
+                                                            *catalog_.function(constructor.symbol), parameter, memory);
+  };
+  llvm::CallInst* call =
+      unknowns_.call(builder, *program_.linked(constructor.symbol), {.setup = true, .older = true}, given);
+  // It may run beside a thread that it starts, and the generated code around it does not.
+  if (call) call->setIsNoInline();
+  return call;
+}
+
+void Objects::make_by_factory(Builder& builder, const TypeKey& key) {
+  const std::vector<const BoundConstructor*> factories = declared(BoundConstructor::Kind::Returns, key);
+  for (int index = 0; index < population_.residence(key).count; ++index) {
+    Value* object = builder.pick_pointer("the constructor of " + catalog_.type(key).name,
+                                         numbered(static_cast<int>(factories.size())), [&](std::size_t chosen) {
+                                           Value* made = run_constructor(builder, *factories[chosen], nullptr);
+                                           return made ? made : builder.null();
+                                         });
+    emit(builder, "alone", nullptr, {});
+    builder.when(builder.CreateNot(builder.is_object(object)), [&] { builder.CreateUnreachable(); });
+    builder.CreateStore(object, slot(key, index));
+  }
+}
+
 void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
   const Type& type = catalog_.type(key);
-  std::vector<llvm::Function*> constructors;
-  for (const std::string& symbol : type.constructors) {
-    llvm::Function* constructor = program_.linked(symbol);
-    if (constructor && !constructor->isDeclaration()) constructors.push_back(constructor);
+  std::vector<BoundConstructor> constructors;
+  for (const BoundConstructor* one : declared(BoundConstructor::Kind::Constructs, key)) constructors.push_back(*one);
+  for (const std::string& symbol : constructors.empty() ? type.constructors : std::set<std::string>()) {
+    const llvm::Function* constructor = program_.linked(symbol);
+    if (constructor && !constructor->isDeclaration()) constructors.push_back({.symbol = symbol});
   }
   unknowns_.fill(builder, object, key, type.name,
                  {.extent = FillOptions::Extent::Blank, .setup = true, .constructed = !constructors.empty()});
-  const auto run = [&](std::size_t index) {
-    llvm::CallInst* call = unknowns_.call(
-        builder, *constructors[index], {.setup = true, .older = true},
-        [&](std::size_t parameter, Value* memory) { return parameter == 0 && builder.CreateStore(object, memory); });
-    // It may run beside a thread that it starts, and the generated code around it does not.
-    if (call) call->setIsNoInline();
-  };
+  const auto run = [&](std::size_t index) { run_constructor(builder, constructors[index], object); };
   // Whoever makes an aggregate may give its members other values.
   if (!type.closure && std::ranges::any_of(type.fields, [](const Field& field) { return field.initial.has_value(); }))
     program_.assumptions.insert(kOwnInitializers.sentence(type.name));
@@ -157,6 +192,8 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
                           builder.at(object, field.offset));
     }
   }
+  for (const BoundConstructor* one : declared(BoundConstructor::Kind::SetsUp, key))
+    run_constructor(builder, *one, object);
   emit(builder, "alone", nullptr, {});
   if (llvm::GlobalVariable* owner = outside_owner(key))
     builder.CreateStore(owner, builder.at(object, *offset_of_own_pointer(catalog_, type) + layout::kOwner));
@@ -252,6 +289,7 @@ llvm::Function* Objects::ensure(const TypeKey& key) {
           return make(builder, {type.name, key, count, kind, /*constructed=*/true, raised ? residence.count : 1});
         };
         builder.when(builder.is_object(builder.load_pointer(slot(key, 0))), [&] { builder.CreateRetVoid(); });
+        if (!declared(BoundConstructor::Kind::Returns, key).empty()) return make_by_factory(builder, key);
         if (residence.spots.empty()) {
           Value* all = own(residence.count);
           for (int index = 0; index < residence.count; ++index)

@@ -75,6 +75,10 @@ class Objects {
   /// If a handler destroys the class's one object, and that can share itself: the count of its owners.
   llvm::GlobalVariable* outside_owner(const TypeKey& key);
   bool needs_havoc(const TypeKey& key, std::set<TypeKey>& seen) const;
+  std::vector<const BoundConstructor*> declared(BoundConstructor::Kind kind, const TypeKey& key) const;
+  /// `object` is null unless it is handed one.
+  llvm::CallInst* run_constructor(Builder& builder, const BoundConstructor& constructor, llvm::Value* object);
+  void make_by_factory(Builder& builder, const TypeKey& key);
   void construct_later(Builder& builder, const TypeKey& key, llvm::Value* object);
   void construct(Builder& builder, const TypeKey& key, llvm::Value* object);
 

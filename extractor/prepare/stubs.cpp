@@ -1,5 +1,7 @@
 #include "extractor/prepare/stubs.hpp"
 
+#include "extractor/variable_names.hpp"
+
 #include <fmt/core.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/InstIterator.h>
@@ -198,6 +200,11 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
     call = builder.getInt64(program_.outside.size() - 1);
     if (user) emit(builder, "outside", nullptr, {call});
   }
+  if (program_.checks_outcomes() && described.name == "__riffle::callback") {
+    llvm::GlobalVariable* calls = synthesizer_.variable("calls." + function.getName().str(), builder.getInt64Ty());
+    calls->setMetadata(kVariableMetadata, variable_metadata(calls->getContext(), model::kCallsOfCallbacks));
+    emit(builder, "count", nullptr, {calls});
+  }
   const bool sees_lives = program_.checks_memory() && !described.user;
   if (sees_lives && write_release(builder, described)) return;
   if (sees_lives && hands_out_contents(described, catalog_))
@@ -328,6 +335,28 @@ void Stubs::define(llvm::Function& function) {
   if (program_.bindings.may_throw.contains(symbol)) may_throw(builder, shown_name(described), true);
 }
 
+llvm::GlobalVariable* Stubs::results_of(std::size_t handler) const {
+  return synthesizer_.find_variable(fmt::format("results.{}", handler));
+}
+
+void Stubs::keep_result(Builder& builder, llvm::CallInst& call, const Function& described, std::size_t handler) {
+  if (described.result.empty() || catalog_.type(described.result).awaitable) return;
+  const auto keep = [&](Value* value, Value* address) {
+    if (value->getType()->isIntegerTy(1)) value = builder.CreateZExt(value, builder.getInt8Ty());
+    set_text(*builder.CreateStore(value, address), kResultMetadata, "yes");
+  };
+  Value* result = described.result_in_memory ? call.getArgOperand(0) : builder.allocate();
+  if (auto* parts = llvm::dyn_cast<llvm::StructType>(call.getType())) {
+    for (unsigned part = 0; part < parts->getNumElements(); ++part)
+      keep(builder.CreateExtractValue(&call, part), builder.at(result, std::int64_t{8} * part));
+  } else if (!call.getType()->isVoidTy()) {
+    keep(&call, result);
+  }
+  llvm::GlobalVariable* all = synthesizer_.variable(fmt::format("results.{}", handler),
+                                                    llvm::ArrayType::get(builder.getPtrTy(), spec::kMaxThreads));
+  keep(result, builder.CreateGEP(builder.getPtrTy(), all, builder.argument(0)));
+}
+
 llvm::Function* Stubs::entry(std::size_t index) {
   llvm::Type* number = llvm::Type::getInt64Ty(program_.module.getContext());
   llvm::Function* function = synthesizer_.function(
@@ -348,9 +377,8 @@ llvm::Function* Stubs::entry(std::size_t index) {
             if (!handler.arguments || position < skipped) return false;
             const spec::Argument& argument = (*handler.arguments)[position - skipped];
             const Parameter& parameter = described.parameters[position];
-            if (argument.kind == spec::Argument::Kind::OneOf) {
-              const std::size_t first = program_.unknowns.size();
-              unknowns_.fill_with_one_of(builder, memory, parameter.type, parameter.name, argument.choices, handler.at);
+            if (const std::size_t first = program_.unknowns.size();
+                unknowns_.give_constants(builder, handler, described, position, memory)) {
               if (first < program_.unknowns.size()) program_.unknowns.back().argument_of = static_cast<int>(index);
             } else if (argument.kind == spec::Argument::Kind::InstanceIndex) {
               const Type& declared = catalog_.type(parameter.type);
@@ -367,6 +395,7 @@ llvm::Function* Stubs::entry(std::size_t index) {
             builder.CreateCall(synthesizer_.runtime("enter"), {synthesizer_.strand(handler.strand)});
           llvm::CallInst* call =
               unknowns_.call(builder, *program_.module.getFunction(symbols[chosen]), {.given = true}, given);
+          if (call && program_.checks_outcomes()) keep_result(builder, *call, described, index);
           if (call) await_handler(program_, builder, *call, described.result);
           if (object && program_.checks_memory())
             builder.change_life(model::LifeEvent::End, object, catalog_.type(dying).size);

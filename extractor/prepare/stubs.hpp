@@ -36,6 +36,8 @@ class Stubs {
   void hand_variadic_arguments(llvm::CallBase& call);
   /// Takes the instance's number, and calls the handler.
   llvm::Function* entry(std::size_t handler);
+  /// For `serializable`: a pointer to the result of each instance. Null if the handler has none.
+  llvm::GlobalVariable* results_of(std::size_t handler) const;
   llvm::Function* callable(const std::string& symbol, const std::string& spec_symbol);
   /// Calls a callback with unknown arguments, the first one aside if it is a closure.
   llvm::Function* prober(llvm::Function& callback);
@@ -73,6 +75,7 @@ class Stubs {
                     const spec::Directive* replaced, llvm::Value* answers = nullptr);
   void write_fitting(Builder& builder, const Function& described);
   void may_throw(Builder& builder, const std::string& name, bool always);
+  void keep_result(Builder& builder, llvm::CallInst& call, const Function& described, std::size_t handler);
   bool counted(const llvm::Function& function) const;
 
   Program& program_;

@@ -144,6 +144,7 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
                             FillOptions options) {
   const Type& type = catalog_.type(pointee);
   const auto is_shared = [&](const TypeKey& key) {
+    if (options.given && !options.setup && !population_.shared_by_calls(key)) return false;
     return options.element ? population_.essential(key) : population_.shared(key);
   };
   const auto or_null = [&](const std::function<Value*(const std::string&)>& target) {
@@ -157,7 +158,8 @@ Value* Unknowns::pointer_to(Builder& builder, const TypeKey& pointee, bool nulla
   if (type.kind == Kind::Function)
     return or_null([&](const std::string&) { return function_pointer(builder, pointee, name); });
   if (is_shared(pointee)) return objects_.any(builder, pointee, name, options);
-  if (type.dynamic && !type.user) probe_overrides(program_, synthesizer_, builder, pointee);
+  if (type.dynamic && !type.user && !program_.spec.scan_rules)
+    probe_overrides(program_, synthesizer_, builder, pointee);
   // The item of a map of shared objects: its second half must be that object.
   if (type.name.starts_with("std::pair<") && !type.fields.empty() && is_shared(type.fields.back().type)) {
     return builder.at(objects_.any(builder, type.fields.back().type, name, options), -type.fields.back().offset);
@@ -328,6 +330,8 @@ void Unknowns::fill_object(Builder& builder, Value* address, const TypeKey& key,
   const Type& type = catalog_.type(key);
   if (type.family == Family::Map) return fill_library(builder, address, type, name, options);
   fill_record(builder, address, type, name, options);
+  if (program_.spec.scan_rules && type.user && type.dynamic && options.extent == Extent::All && !options.alive)
+    builder.unseen_store(foreign(builder, false, "the class of " + name), address);
   if (llvm::Function* finish = program_.linked(type.havoc)) builder.CreateCall(finish, {address});
   if (!hidden_state_.is_asked(key)) return;
   if (options.alive) {
@@ -493,6 +497,17 @@ void Unknowns::fill_with_one_of(Builder& builder, Value* address, const TypeKey&
   for (const Field& field : type.fields)
     builder.CreateStore(catalog_.type(field.type).kind == Kind::Pointer ? chosen : size,
                         builder.at(address, field.offset));
+}
+
+bool Unknowns::give_constants(Builder& builder, const spec::Handler& item, const Function& callee,
+                              std::size_t parameter, Value* address) {
+  const std::size_t skipped = callee.role == Function::Role::Free ? 0 : 1;
+  if (!item.arguments || parameter < skipped) return false;
+  const spec::Argument& argument = (*item.arguments)[parameter - skipped];
+  if (argument.kind != spec::Argument::Kind::OneOf) return false;
+  const Parameter& given = callee.parameters[parameter];
+  fill_with_one_of(builder, address, given.type, given.name, argument.choices, item.at);
+  return true;
 }
 
 llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, FillOptions options, const Given& given) {

@@ -53,6 +53,9 @@ class Unknowns {
   /// `given` may fill in a parameter's memory, and returns whether it did.
   using Given = std::function<bool(std::size_t parameter, llvm::Value* address)>;
   llvm::CallInst* call(Builder& builder, llvm::Function& callee, FillOptions options, const Given& given);
+  /// As a `Given`, with the constants of the item's `.args`.
+  bool give_constants(Builder& builder, const spec::Handler& item, const Function& callee, std::size_t parameter,
+                      llvm::Value* address);
 
  private:
   void fill_record(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,

@@ -1,17 +1,12 @@
-#include <clang/AST/ExprCXX.h>
-#include <clang/Frontend/ASTUnit.h>
-#include <clang/Frontend/TextDiagnosticPrinter.h>
-#include <clang/Frontend/Utils.h>
-#include <clang/Lex/Lexer.h>
+#include "extractor/survey/surveyor.hpp"
 
-#include <functional>
+#include <clang/AST/ASTLambda.h>
 
-#include "extractor/commands/commands.hpp"
-#include "extractor/policy/library_policy.hpp"
-#include "extractor/policy/lock_wrappers.hpp"
-#include "extractor/survey/survey.hpp"
-#include "extractor/writers/usage.hpp"
-#include "support/error.hpp"
+#include "extractor/survey/call_kinds.hpp"
+#include "extractor/survey/folders.hpp"
+#include "extractor/survey/routines.hpp"
+#include "extractor/survey/synchronizers.hpp"
+#include "spec/names.hpp"
 
 namespace riffle::extractor {
 
@@ -19,269 +14,145 @@ using namespace clang;
 
 namespace {
 
-using Kind = Survey::State::Kind;
-
-template <class Visit>
-void walk(const Stmt* node, const Visit& visit) {
-  if (!node || !visit(node)) return;
-  for (const Stmt* child : node->children()) walk(child, visit);
-}
-
-Family family(QualType type) {
-  const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
-  return record ? family_of(record) : Family::None;
-}
-
-QualType argument(QualType type, unsigned index) {
-  const auto* instance = dyn_cast_or_null<ClassTemplateSpecializationDecl>(type->getAsRecordDecl());
-  const bool has = instance && index < instance->getTemplateArgs().size() &&
-                   instance->getTemplateArgs()[index].getKind() == TemplateArgument::Type;
-  return has ? instance->getTemplateArgs()[index].getAsType() : QualType();
-}
-
-bool is_sequence(QualType type) {
-  const RecordDecl* record = type->getAsRecordDecl();
-  const bool adapts = record && is_standard(record) && (record->getName() == "queue" || record->getName() == "stack");
-  return adapts || family(type) == Family::Sequence;
-}
-
-bool is_number(QualType type) { return type->isArithmeticType() && !type->isBooleanType() && !type->isEnumeralType(); }
-
-bool is_wait(const FunctionDecl* function) {
-  return function->getIdentifier() && (function->getName().ends_with("wait") || function->getName() == "acquire");
-}
-
-const ValueDecl* named_by(const Stmt* node) {
-  if (const auto* member = dyn_cast<MemberExpr>(node)) return member->getMemberDecl();
-  const auto* name = dyn_cast<DeclRefExpr>(node);
-  return name ? name->getDecl() : nullptr;
+bool has_body(const FunctionDecl* function) {
+  return function->doesThisDeclarationHaveABody() && function->getBody() && !function->isImplicit() &&
+         !function->isInvalidDecl() && !isLambdaCallOperator(function);
 }
 
 class Surveyor {
  public:
-  Surveyor(const Origins& origins, int source, Survey& survey)
-      : origins_(origins), context_(origins.context()), source_(source), survey_(survey) {}
+  Surveyor(const Origins& origins, const Fitted& fitted) : origins_(origins), naming_(origins), fitted_(fitted) {
+    const SourceManager& sources = origins.context().getSourceManager();
+    in_test_ = is_test(origins.locate(sources.getLocForStartOfFile(sources.getMainFileID())).file, ".");
+  }
 
-  void add(const UserCode& code) {
-    for (const VarDecl* variable : code.variables) {
-      if (variable->getTLSKind() == VarDecl::TLS_None) add_state(variable, nullptr);
-    }
-    for (const RecordDecl* record : code.records) {
-      for (const FieldDecl* field : record->fields()) add_state(field, record);
+  Survey run(const UserCode& code) && {
+    for (const RecordDecl* record : code.records) add_class(record, /*hands_itself=*/false);
+    for (const FunctionDecl* function : code.functions) {
+      if (is_wanted(function)) survey_function(function, naming_, survey_);
     }
     for (const FunctionDecl* function : code.functions) {
-      add_relation(function);
-      if (function->doesThisDeclarationHaveABody() && !function->isImplicit()) add_routine(function);
+      const auto* method = dyn_cast<CXXMethodDecl>(function);
+      if (method && is_wanted(method) && (survey_.routines.at(naming_.key(method)).traits & Survey::kHandsItself) != 0)
+        add_class(method->getParent(), /*hands_itself=*/true);
     }
+    for (const VarDecl* variable : code.variables) add_global(variable);
+    return std::move(survey_);
   }
 
  private:
-  std::optional<int> source_of(const Decl* decl) const {
-    return context_.getSourceManager().isInMainFile(decl->getLocation()) ? std::optional(source_) : std::nullopt;
-  }
-
-  std::string spelling(QualType type) const {
-    if (type.isNull() || !(type->isArithmeticType() || type->isEnumeralType())) return {};
-    return type->isBooleanType()                                                                  ? "bool"
-           : type->isFloatingType()                                                               ? "double"
-           : context_.getTypeSize(type) > 32                                                      ? "long long"
-           : type->isUnsignedIntegerType() && is_number(type) && context_.getTypeSize(type) == 32 ? "unsigned"
-                                                                                                  : "int";
-  }
-
-  void add_state(const ValueDecl* decl, const RecordDecl* owner) {
-    if (decl->getType().isConstQualified() || !decl->getIdentifier() || decl->getType()->isReferenceType()) return;
-    const ConstantArrayType* array = context_.getAsConstantArrayType(decl->getType());
-    const QualType whole = array ? array->getElementType() : decl->getType();
-    Survey::State state{.name = origins_.name(decl),
-                        .at = origins_.locate(decl->getLocation()),
-                        .source = source_of(decl),
-                        .atomic = family(whole) == Family::Atomic || whole->isAtomicType(),
-                        .owner = owner ? origins_.key(owner) : ""};
-    const QualType type = family(whole) == Family::Atomic ? argument(whole, 0) : whole.getAtomicUnqualifiedType();
-    if (type.isNull()) return;
-    if (!spelling(type).empty()) {
-      state.kind = type->isBooleanType() ? Kind::Flag : type->isEnumeralType() ? Kind::Enum : Kind::Number;
-      state.declaration = fmt::format("cell<{}>", spelling(type));
-      if (type->isEnumeralType() && !array) state.type = origins_.name(type.getCanonicalType());
-    } else if (is_sequence(type) || family(type) == Family::Map) {
-      const bool maps = type->getAsRecordDecl()->getName().contains("map");
-      const bool few = maps && !spelling(argument(type, 1)).empty();
-      state.kind = few && is_number(argument(type, 1)) ? Kind::Number : Kind::Container;
-      state.declaration =
-          is_sequence(type) ? "size" : fmt::format("entry<{}>", few ? spelling(argument(type, 1)) : "bool");
-    } else if (family(type) == Family::Callable) {
-      state.kind = Kind::Callback;
-      state.declaration = "calls";
-    } else {
-      return;
-    }
-    state.declaration = fmt::format("riffle::{}(\"{}\"){}", state.declaration, state.name,
-                                    array ? fmt::format(".objects<{}>()", array->getZExtSize()) : "");
-    state.beside_a_lock = owner && std::ranges::any_of(owner->fields(), [](const FieldDecl* field) {
-                            return lock_wrapper(field->getType()) != LockWrapper::No;
-                          });
-    survey_.states.try_emplace(origins_.key(decl), std::move(state));
-  }
-
-  void add_relation(const FunctionDecl* function) {
+  // Most of a unit is the inline functions of its headers, which it does not use.
+  bool is_wanted(const FunctionDecl* function) const {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
-    if (function->getNumParams() != 2 || !function->getReturnType()->isBooleanType() || !function->getIdentifier() ||
-        (method && method->isInstance()) || function->isTemplateInstantiation())
-      return;
-    const QualType type =
-        function->getParamDecl(0)->getType().getNonReferenceType().getCanonicalType().getUnqualifiedType();
-    if (!type->isEnumeralType() ||
-        !context_.hasSameUnqualifiedType(type, function->getParamDecl(1)->getType().getNonReferenceType()))
-      return;
-    const std::string name = function->getName().lower();
-    const auto says = [&](const char* part) { return name.find(part) != std::string::npos; };
-    if (std::ranges::none_of(std::array{"transition", "can", "may", "allow", "legal", "valid", "permit"}, says) ||
-        std::ranges::any_of(std::array{"invalid", "illegal", "disallow", "cannot", "forbid"}, says))
-      return;
-    Survey::Relation relation{origins_.name(function), origins_.name(type)};
-    const FunctionDecl* first = function->getFirstDecl();
-    if (!context_.getSourceManager().isInMainFile(first->getLocation()))
-      relation.preamble = fmt::format("#include \"{}\"", origins_.locate(first->getLocation()).file);
-    survey_.relations.try_emplace(relation.type, relation);
+    return has_body(function) &&
+           (function->isUsed() || !function->isInlined() ||
+            (method && (of_subjects_.contains(method->getParent()) ||
+                        origins_.context().getSourceManager().isInMainFile(method->getLocation()))));
   }
 
-  std::string name_for_a_spec(const FunctionDecl* function) const {
-    const auto rivals = function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName());
-    const bool overloaded = std::distance(rivals.begin(), rivals.end()) > 1;
-    return origins_.name(function) + (overloaded ? origins_.signature(function) : "");
-  }
-
-  void add_routine(const FunctionDecl* function) {
-    Survey::Routine& routine = survey_.routines[origins_.key(function)];
-    const auto* method = dyn_cast<CXXMethodDecl>(function);
-    if (routine.name.empty() && (!method || !method->getParent()->isLambda())) routine.name = name_for_a_spec(function);
-    routine.owner = method ? origins_.key(method->getParent()) : "";
-    routine.source = source_of(function);
-    routine.is_public = !method || method->getAccess() == AS_public;
-    routine.numbers.clear();
-    for (const ParmVarDecl* parameter : function->parameters())
-      routine.numbers.push_back(is_number(parameter->getType().getNonReferenceType()));
-    walk(function->getBody(), [&](const Stmt* node) {
-      if (const ValueDecl* decl = named_by(node); decl && isa<VarDecl, FieldDecl>(decl)) {
-        if (origins_.is_user(decl)) routine.reads.insert(origins_.key(decl));
-        routine.locks = routine.locks || lock_wrapper(decl->getType()) >= LockWrapper::Small;
-      }
-      if (const auto* assignment = dyn_cast<BinaryOperator>(node); assignment && assignment->isAssignmentOp())
-        note_source(assignment->getLHS(), assignment->getRHS(), routine);
-      if (const auto* call = dyn_cast<CallExpr>(node)) note_call(call, routine);
-      return !isa<LambdaExpr>(node);
-    });
-  }
-
-  void note_call(const CallExpr* call, Survey::Routine& routine) {
-    const auto* member = dyn_cast<CXXMemberCallExpr>(call);
-    const bool infix = isa<CXXOperatorCallExpr>(call) && call->getNumArgs() == 2;
-    const Expr* object = member ? member->getImplicitObjectArgument() : infix ? call->getArg(0) : nullptr;
-    if (object && call->getNumArgs() != 0 && family(object->getType()) == Family::Atomic)
-      note_source(object, call->getArg(infix ? 1 : 0), routine);
-    const FunctionDecl* callee = call->getDirectCallee();
-    routine.waits = routine.waits || (callee && !origins_.is_user(callee) && is_wait(callee));
-    // A library that is given a text and a lambda keeps the lambda under that text, as a route or a topic.
-    if (routine.name.empty() || !callee || is_standard(callee) || (origins_.is_user(callee) && call->getNumArgs() != 2))
+  void add_global(const VarDecl* variable) {
+    if (variable->getType().isConstQualified() || variable->getTLSKind() != VarDecl::TLS_None ||
+        variable->isThisDeclarationADefinition() == VarDecl::DeclarationOnly)
       return;
-    std::string text;
-    for (const Expr* given : call->arguments()) {
-      walk(given, [&](const Stmt* node) {
-        if (const auto* literal = dyn_cast<StringLiteral>(node);
-            literal && text.empty() && literal->isOrdinary() && callee->getIdentifier())
-          text = selector(call, literal);
-        const auto* lambda = dyn_cast<LambdaExpr>(node);
-        if (lambda && !text.empty() && !lambda->isGenericLambda()) {
-          Survey::Routine& registered = survey_.routines[origins_.key(lambda->getCallOperator())];
-          registered.name = routine.name;
-          registered.selector = text;
-        }
-        return !lambda;
-      });
+    const RecordDecl* record = innermost(variable->getType())->getAsRecordDecl();
+    record = record && origins_.is_user(record) ? record->getDefinition() : nullptr;
+    survey_.globals[naming_.key(variable)] = {
+        origins_.locate(variable->getLocation()),
+        synchronizer_within(variable->getType()) != Synchronizer::None ||
+            (record && is_plain(record) && !Holdings(record, origins_).own.empty())};
+  }
+
+  template <class Decls>
+  void add_keys(const Decls& decls, std::set<DeclKey>& keys) {
+    for (const NamedDecl* decl : decls) keys.insert(naming_.key(decl));
+  }
+
+  void add_class(const RecordDecl* record, bool hands_itself) {
+    const auto* type = dyn_cast<CXXRecordDecl>(record);
+    if (record->isInvalidDecl() || record->isLambda() || record->isUnion() || !record->hasNameForLinkage()) return;
+    const Holdings holdings(record, origins_);
+    if (holdings.own.empty() && holdings.inherited.empty() && !hands_itself) return;
+    const QualType whole = origins_.context().getRecordType(record);
+    const auto is_lock_or_thread = [](const FieldDecl* one) {
+      return synchronizer_within(one->getType()) != Synchronizer::Atomic;
+    };
+    const auto overrides = [](const CXXMethodDecl* one) {
+      return one->size_overridden_methods() != 0 && one->getIdentifier();
+    };
+    Survey::Class found{
+        .at = origins_.locate(record->getLocation()),
+        .holds = hands_itself || (!holdings.own.empty() && holdings.has_data &&
+                                  synchronizer(whole) != Synchronizer::Lock && !is_guard(whole)),
+        .inherits = llvm::any_of(holdings.inherited, is_lock_or_thread) && llvm::any_of(type->methods(), overrides),
+        .plain = is_plain(record) && holdings.bases.empty(),
+        .abstract = type && type->isAbstract(),
+        .rank = fitted_.made_up.contains(record)                              ? 2
+                : in_test_ && type && type->getTemplateInstantiationPattern() ? 1
+                                                                              : 0,
+        .instance = origins_.name(whole)};
+    found.name = spec::without_template_arguments(
+        record->getIdentifier() ? origins_.name(record) : origins_.name(record->getTypedefNameForAnonDecl()));
+    add_keys(holdings.bases, found.bases);
+    add_keys(holdings.parts, found.parts);
+    add_keys(holdings.hidden, found.hidden);
+    add_keys(holdings.inherited, found.inherited);
+    for (const Holdings::Fields* fields : {&holdings.own, &holdings.inherited, &holdings.of_parts})
+      add_keys(*fields, found.synchronizers);
+    for (const Holdings::Records* records : {&holdings.bases, &holdings.parts})
+      of_subjects_.insert(records->begin(), records->end());
+    of_subjects_.insert(record);
+    if (type) add_functions(type, found);
+    // Of the instances in this unit, only one has all its members.
+    if (type && type->getTemplateInstantiationPattern() && !fitted_.completed.contains(record)) found.rank += 3;
+    Survey one;
+    one.classes.emplace(naming_.key(record), std::move(found));
+    survey_.merge(std::move(one));
+  }
+
+  void add_functions(const CXXRecordDecl* type, Survey::Class& found) {
+    for (const CXXMethodDecl* method : methods_of(type)) {
+      const auto* constructor = dyn_cast<CXXConstructorDecl>(method);
+      if (constructor && !constructor->isCopyOrMoveConstructor() && !constructor->isImplicit())
+        found.constructors.insert(naming_.callee(method));
     }
+    if (const CXXDestructorDecl* destructor = type->getDestructor();
+        destructor && !destructor->isTrivial() && !destructor->isDeleted())
+      found.destructor = naming_.callee(destructor);
+    add_members(type, /*is_public=*/true, {}, found);
   }
 
-  /// As it is written, from the callee's name to the end of the literal.
-  std::string selector(const CallExpr* call, const StringLiteral* literal) const {
-    return Lexer::getSourceText(CharSourceRange::getTokenRange(call->getCallee()->getEndLoc(), literal->getEndLoc()),
-                                context_.getSourceManager(), context_.getLangOpts())
-        .str();
-  }
-
-  void note_source(const Expr* target, const Expr* value, Survey::Routine& routine) const {
-    const ValueDecl* written = nullptr;
-    walk(target, [&](const Stmt* node) {
-      const ValueDecl* decl = named_by(node);
-      if (!written && decl && survey_.states.contains(origins_.key(decl))) written = decl;
-      return !written;
-    });
-    if (!written) return;
-    const std::function<bool(const Stmt*)> trace =
-        [&, seen = std::make_shared<std::set<const Decl*>>()](const Stmt* node) {
-          const ValueDecl* decl = named_by(node);
-          const auto* function = dyn_cast_or_null<FunctionDecl>(decl);
-          const auto* local = dyn_cast_or_null<VarDecl>(decl);
-          if (function && !function->hasBody() && !isa<CXXMethodDecl>(function))
-            routine.fills.insert(origins_.key(written));
-          if (isa_and_nonnull<ParmVarDecl>(decl) && is_number(decl->getType().getNonReferenceType())) {
-            routine.adds.insert(origins_.key(written));
-          } else if (isa_and_nonnull<ParmVarDecl>(decl) && !origins_.is_user(decl)) {
-            routine.fills.insert(origins_.key(written));
-          } else if (local && local->isLocalVarDecl() && seen->insert(local).second) {
-            walk(local->getInit(), trace);
-          }
-          return true;
-        };
-    walk(value, trace);
+  /// `hidden` are the names that the classes further down declare.
+  void add_members(const CXXRecordDecl* type, bool is_public, llvm::DenseSet<DeclarationName> hidden,
+                   Survey::Class& found) {
+    const std::vector<CXXMethodDecl*> methods = methods_of(type);
+    for (const CXXMethodDecl* method : methods) {
+      const bool is_open = is_public && method->getAccess() == AS_public;
+      if (isa<CXXConstructorDecl, CXXDestructorDecl>(method) || method->isStatic() || method->isImplicit() ||
+          method->isPureVirtual() || method->getOverloadedOperator() == OO_Equal || lower_name(method) == "swap" ||
+          hidden.contains(method->getDeclName()) || (!is_open && method->size_overridden_methods() == 0))
+        continue;
+      found.members.insert({naming_.callee(method), is_open});
+    }
+    for (const CXXMethodDecl* method : methods) hidden.insert(method->getDeclName());
+    for (const CXXBaseSpecifier& base : type->bases()) {
+      const CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
+      if (parent && parent->hasDefinition() && origins_.is_user(parent))
+        add_members(parent->getDefinition(), is_public && base.getAccessSpecifier() == AS_public, hidden, found);
+    }
   }
 
   const Origins& origins_;
-  ASTContext& context_;
-  int source_;
-  Survey& survey_;
+  Naming naming_;
+  const Fitted& fitted_;
+  bool in_test_ = false;
+  llvm::DenseSet<const RecordDecl*> of_subjects_;
+  Survey survey_;
 };
-
-std::unique_ptr<ASTUnit> parse(const Command& command) {
-  std::string messages;
-  llvm::raw_string_ostream stream(messages);
-  auto* options = new DiagnosticOptions;
-  options->ErrorLimit = 5;
-  const IntrusiveRefCntPtr<DiagnosticsEngine> diagnostics =
-      CompilerInstance::createDiagnostics(options, new TextDiagnosticPrinter(stream, options));
-  std::vector<const char*> arguments{RIFFLE_CLANG};
-  for (const std::string& flag : command.flags) arguments.push_back(flag.c_str());
-  arguments.insert(arguments.end(), {"--", command.file.c_str()});
-  const IntrusiveRefCntPtr<llvm::vfs::FileSystem> files = llvm::vfs::createPhysicalFileSystem().release();
-  static_cast<void>(files->setCurrentWorkingDirectory(command.directory));
-  const std::shared_ptr<CompilerInvocation> invocation =
-      createInvocation(arguments, {.Diags = diagnostics, .VFS = files});
-  std::unique_ptr<ASTUnit> unit =
-      invocation ? ASTUnit::LoadFromCompilerInvocation(invocation, std::make_shared<PCHContainerOperations>(),
-                                                       diagnostics, new FileManager({}, files))
-                 : nullptr;
-  if (!unit || diagnostics->hasErrorOccurred())
-    throw InputError("{} does not compile:\n{}", command.file, llvm::StringRef(messages).rtrim().str());
-  diagnostics->setClient(new IgnoringDiagConsumer);
-  return unit;
-}
 
 }  // namespace
 
-Survey survey(const Sources& sources) {
-  Survey found;
-  Catalog catalog;
-  const Commands commands(sources);
-  for (int source = 0; const Command& command : commands.all()) {
-    if (command.role != Command::Role::Named) continue;
-    const std::unique_ptr<ASTUnit> unit = parse(command);
-    const Origins origins(unit->getASTContext(), command.directory);
-    const UserCode code = index_user_code(origins);
-    record_usage(code, origins, false, catalog);
-    Surveyor(origins, source++, found).add(code);
-  }
-  found.usage = std::move(catalog.usage);
-  return found;
+Survey survey(const UserCode& code, const Origins& origins, const Fitted& fitted) {
+  return Surveyor(origins, fitted).run(code);
 }
 
 }  // namespace riffle::extractor

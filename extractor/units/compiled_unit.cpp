@@ -26,8 +26,9 @@ RIFFLE_MEMBERS(ours::Initializer, function, shared_variable, priority)
 RIFFLE_MEMBERS(ours::UnitSummary, catalog, symbols, initializers)
 RIFFLE_MEMBERS(ours::CompiledSpec, declarations, symbol, callables)
 RIFFLE_MEMBERS(ours::Latent, templates, scopes, dynamic_classes, functions)
-RIFFLE_MEMBERS(ours::Demands, followed, called, stores, spawns)
-RIFFLE_MEMBERS(ours::CompiledUnit::Header, error, inputs, spec, latent, demands, uses_containers, has_library_code)
+RIFFLE_MEMBERS(ours::Demands, followed, called, stores, spawns, subjects)
+RIFFLE_MEMBERS(ours::CompiledUnit::Header, error, inputs, spec, latent, demands, uses_containers, has_library_code,
+               survey)
 
 }  // namespace cereal
 

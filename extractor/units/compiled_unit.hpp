@@ -56,6 +56,7 @@ class CompiledUnit {
     Demands demands;                // that it meets, within `latent`
     bool uses_containers = false;   // or other classes with two representations
     bool has_library_code = false;  // for those, beside their models
+    std::string survey;             // as bytes, if that was demanded
   };
 
   CompiledUnit() = default;

@@ -34,8 +34,10 @@ std::pair<std::string, std::string> scope_and_identifier(std::string_view name) 
 
 Demands Demands::of(const spec::Declarations& spec) {
   using Kind = spec::Cell::Kind;
-  Demands demands;
-  for (const spec::Handler& handler : spec.handlers) demands.followed.insert(handler.function);
+  Demands demands{.subjects = spec.scan_rules};
+  for (const auto* functions : {&spec.handlers, &spec.constructors}) {
+    for (const spec::Handler& one : *functions) demands.followed.insert(one.function);
+  }
   for (const spec::Cell& cell : spec.cells) {
     if (cell.kind != Kind::Store) (cell.kind == Kind::Calls ? demands.called : demands.followed).insert(cell.name);
     for (const spec::StoreFunction& function : cell.functions) demands.stores.insert(function.name);
@@ -63,6 +65,7 @@ Demands Demands::within(const Latent& latent) const {
 }
 
 bool starts_with_library_code(const spec::Declarations& spec) {
+  if (spec.scan_rules) return false;
   return spec.closed_world ||
          std::ranges::any_of(spec.handlers, [](const spec::Handler& one) { return spec::names(one.function, "main"); });
 }

@@ -1,10 +1,11 @@
-// A unit is compiled with code for all of the user's functions, so one compilation serves every spec. Four things cost
+// A unit is compiled with code for all of the user's functions, so one compilation serves every spec. Five things cost
 // too much to compile just in case, and a spec can demand them:
 //
 //   - a member of a template that the unit itself never uses
 //   - a system header's code, where the spec names something in it
 //   - the stand-in for a function that the spec names in `store` or `spawns`
 //   - the standard library's own code for containers, beside their models (see prepare/representations.hpp)
+//   - for a scan, the survey, and all the members of the templates that may be its subjects (see survey/fitting.hpp)
 //
 // A unit says what it has left out. It is compiled again only for a spec whose demands touch that.
 #pragma once
@@ -30,6 +31,7 @@ struct Demands {
   std::set<std::string> called;    // functions that the spec says anything else of
   std::set<std::string> stores;    // of those
   std::set<std::string> spawns;
+  bool subjects = false;
 
   static Demands of(const spec::Declarations& spec);
   /// Those that make a difference to such a unit.

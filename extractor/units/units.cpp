@@ -12,8 +12,8 @@
 namespace riffle::extractor {
 namespace {
 
-Cache::Key key_of(const Command& command, bool library_code, const std::string& spec_name = {}) {
-  return {"unit", command.identity(), library_code ? "library code" : "models", spec_name};
+Cache::Key key_of(const Command& command, bool library_code, bool subjects, const std::string& spec_name = {}) {
+  return {"unit", command.identity(), library_code ? "library code" : "models", subjects ? "scan" : "check", spec_name};
 }
 
 CompiledUnit failed(std::string error, Evidence evidence = {}) {
@@ -24,9 +24,17 @@ CompiledUnit failed(std::string error, Evidence evidence = {}) {
 
 Units::Units(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer)
     : sources_(sources), cache_(cache), observer_(observer), commands_(commands.all()), units_(commands_.size()) {
+  if (sources.spec.empty()) announce({});
   std::vector<std::size_t> places(commands_.size());
   std::iota(places.begin(), places.end(), 0);
   obtain_all(places, false);
+}
+
+void Units::announce(spec::Declarations declarations) {
+  if (std::exchange(spec_announced_, true)) return;
+  if (observer_.on_spec) observer_.on_spec(declarations);
+  declarations.scan_rules |= sources_.scans;
+  spec_read_.set_value(std::move(declarations));
 }
 
 bool Units::add_library_code(std::vector<std::size_t> places) {
@@ -82,20 +90,16 @@ CompiledUnit Units::obtain(const Command& command, bool library_code) {
 }
 
 CompiledUnit Units::obtain_spec(const Command& command, bool library_code) {
-  const auto announce = [&](const spec::Declarations& declarations) {
-    if (std::exchange(spec_announced_, true)) return;
-    spec_read_.set_value(declarations);
-    if (observer_.on_spec) observer_.on_spec(declarations);
-  };
-  const Cache::Key key = key_of(command, library_code, sources_.spec_name ? "=" + *sources_.spec_name : "");
+  const Cache::Key key =
+      key_of(command, library_code, sources_.scans, sources_.spec_name ? "=" + *sources_.spec_name : "");
   if (std::optional<CompiledUnit> cached = CompiledUnit::load(cache_, key)) {
     announce(cached->header.spec.value().declarations);
     return std::move(*cached);
   }
   Unit unit(command, cache_, {.saves_preamble = true, .leaks = sources_.exits_soon});
   unit.parse();
-  const spec::Declarations declarations = unit.read_spec(sources_.spec_name);
-  announce(declarations);
+  announce(unit.read_spec(sources_.spec_name));
+  const spec::Declarations& declarations = declarations_.get();
   CompiledUnit compiled =
       unit.compile(Demands::of(declarations), library_code || starts_with_library_code(declarations));
   compiled.save(cache_, key);
@@ -108,8 +112,10 @@ CompiledUnit Units::obtain_source(const Command& command, bool library_code) {
   const auto with_library_code = [&] {
     return library_code || (named && starts_with_library_code(declarations_.get()));
   };
-  const auto key = [&] { return key_of(command, with_library_code()); };
-  const bool seen_before = cache_.has(key_of(command, false)) || cache_.has(key_of(command, true));
+  const auto key = [&] { return key_of(command, with_library_code(), declarations_.get().scan_rules); };
+  const bool seen_before = cache_.has(key_of(command, false, true)) ||
+                           cache_.has(key_of(command, true, sources_.scans)) ||
+                           (!sources_.scans && cache_.has(key_of(command, false, false)));
   if (std::optional<CompiledUnit> cached = seen_before ? CompiledUnit::load(cache_, key()) : std::nullopt;
       cached && cached->header.demands == Demands::of(declarations_.get()).within(cached->header.latent))
     return std::move(*cached);

@@ -9,8 +9,8 @@
 
 namespace riffle::extractor {
 
-/// The spec's unit is the first, and the others follow in the order in which their definitions count. Members throw
-/// InputError if the spec or a source that the user named does not compile.
+/// The spec's unit is the first, if there is one, and the others follow in the order in which their definitions count.
+/// Members throw InputError if the spec or a source that the user named does not compile.
 class Units {
  public:
   Units(const Sources& sources, const Commands& commands, const Cache& cache, const Observer& observer);
@@ -21,11 +21,12 @@ class Units {
   std::size_t size() const { return units_.size(); }
   const Command& command(std::size_t place) const { return commands_[place]; }
   const CompiledUnit& operator[](std::size_t place) const { return units_[place]; }
-  const CompiledSpec& spec() const { return units_.front().header.spec.value(); }
+  const std::optional<CompiledSpec>& spec() const { return units_.front().header.spec; }
   /// Of all that has been compiled.
   const Evidence& evidence() const { return evidence_; }
 
  private:
+  void announce(spec::Declarations declarations);
   void obtain_all(const std::vector<std::size_t>& places, bool library_code);
   CompiledUnit obtain(const Command& command, bool library_code);
   CompiledUnit obtain_spec(const Command& command, bool library_code);

@@ -56,7 +56,8 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   for (const auto& [symbol, directive] : bindings.replaced) replaced_.insert(catalog.function(symbol)->key);
   std::set<DeclKey> known = replaced_;
   known.insert(handlers_.begin(), handlers_.end());
-  entries_ = find_entries(catalog.usage, known, [](const DeclKey&, const DeclKey&) { return true; });
+  if (!closed_ || !spec.cells.empty())
+    entries_ = find_entries(catalog.usage, known, [](const DeclKey&, const DeclKey&) { return true; });
 
   std::set<DeclKey> seen = replaced_;
   for (const std::set<DeclKey>* starts : {&std::as_const(handlers_), &reached}) {

@@ -11,13 +11,20 @@ using Source = Symbol::Source;
 
 namespace {
 
+bool builds_text(const Symbol::Expression& expression) {
+  using enum model::Combination;
+  return std::ranges::any_of(std::array{Concatenation, Letter, Decimal, Tuple},
+                             [&](model::Combination how) { return expression.applies(how); });
+}
+
 /// Empty unless the expression says all that there is to know about its value.
-std::vector<Value> inputs_of(const Symbol::Expression& expression) {
+std::vector<Value> inputs_of(const Symbol::Expression& expression, const model::Model& model) {
   std::vector<Value> inputs{expression.left, expression.right};
   for (const model::Piece& part : expression.parts.pieces()) inputs.push_back(part.value);
   const bool is_formula = expression.source == Source::Compute || expression.source == Source::Compare ||
                           expression.source == Source::CompareReals || expression.source == Source::Convert ||
-                          expression.source == Source::Pack || expression.applies(model::Combination::Hash);
+                          expression.source == Source::Pack || expression.applies(model::Combination::Hash) ||
+                          (model.checks_outcomes() && builds_text(expression));
   const auto is_number = [](const Value& input) { return input.known() || input.is(Value::Kind::Symbol); };
   return is_formula && std::ranges::all_of(inputs, is_number) ? inputs : std::vector<Value>();
 }
@@ -36,7 +43,14 @@ Value Interpreter::term_of(const Symbol::Expression& expression) {
       return terms.compare_reals(std::get<model::RealOutcomes>(expression.op), left, right, width);
     case Source::Convert:
       return terms.convert(std::get<model::Conversion>(expression.op), left, static_cast<int>(right.bits), width);
-    case Source::Joined: return terms.hash(left);
+    case Source::Joined: {
+      if (!builds_text(expression)) return terms.hash(left);
+      // An unknown function of how it is built, and from what.
+      const auto mix = [&](const Value& so_far, const Value& more) {
+        return terms.hash(terms.compute(model::Arithmetic::Add, so_far, more, 64));
+      };
+      return mix(mix(Value::of(static_cast<int>(std::get<model::Combination>(expression.op))), left), right);
+    }
     default: break;
   }
   Bytes parts;
@@ -47,7 +61,7 @@ Value Interpreter::term_of(const Symbol::Expression& expression) {
 
 bool Interpreter::express(const Value& value) {
   if (!machine_.exact() || !simplified(value).is(Value::Kind::Symbol) || symbol(value).anchor) return true;
-  const std::vector<Value> inputs = inputs_of(symbol(value).expression);
+  const std::vector<Value> inputs = inputs_of(symbol(value).expression, model_);
   for (const Value& input : inputs) {
     const bool computed = input.is(Value::Kind::Symbol) && symbol(input).guess();
     if (!(computed ? express(input) : anchor(input))) return false;

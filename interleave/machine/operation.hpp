@@ -220,6 +220,12 @@ struct Share {
   model::Provenance provenance = model::Provenance::Outside;
   bool doubtful = false;
 };
+/// Names an input of the thread's call, so that runs can be compared. Answer: whether it has a name, and that as
+/// `data`.
+struct Draw {
+  model::UnknownId name = 0;
+};
+
 /// Makes private objects shared. Answer: a pointer to each, as `data`.
 struct Publish {
   struct Object {
@@ -260,12 +266,12 @@ struct End {
 }  // namespace op
 
 struct Operation {
-  using Request =
-      std::variant<op::Read, op::Write, op::Update, op::CompareExchange, op::Count, op::Fence, op::Lock, op::TryLock,
-                   op::Unlock, op::Enqueue, op::Park, op::Sleep, op::Notify, op::Await, op::LineUp, op::Spawn,
-                   op::JoinTasks, op::Join, op::Detach, op::Exit, op::Fail, op::Abandon, op::Self, op::Holds, op::Note,
-                   op::Choose, op::Share, op::Publish, op::SelectKey, op::Round, op::Pause, op::End, op::Touch,
-                   op::ChangeLife, op::Lend, op::Redeem, op::Alone, op::Tick, op::Time, op::Exclude, op::ReportKey>;
+  using Request = std::variant<op::Read, op::Write, op::Update, op::CompareExchange, op::Count, op::Fence, op::Lock,
+                               op::TryLock, op::Unlock, op::Enqueue, op::Park, op::Sleep, op::Notify, op::Await,
+                               op::LineUp, op::Spawn, op::JoinTasks, op::Join, op::Detach, op::Exit, op::Fail,
+                               op::Abandon, op::Self, op::Holds, op::Note, op::Choose, op::Share, op::Publish,
+                               op::SelectKey, op::Round, op::Pause, op::End, op::Touch, op::ChangeLife, op::Lend,
+                               op::Redeem, op::Alone, op::Tick, op::Time, op::Exclude, op::ReportKey, op::Draw>;
 
   Request request = op::End{};
   model::SiteId site = 0;

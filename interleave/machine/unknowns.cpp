@@ -34,6 +34,10 @@ Domain Interpreter::values_of(const Value& value, int width) {
 bool Interpreter::execute_unknown() {
   const model::UnknownId name = now().as<payload::Unknown>().unknown;
   if (model_.unknowns[name].clock && machine_.exact()) return execute_clock();
+  if (model_.checks_outcomes() && !model_.unknowns[name].domain.single()) {
+    const Answer* drawn = ask(op::Draw{name});
+    if (!drawn || drawn->number != 0) return drawn && yield(from_bytes(imported(drawn->data), 8));
+  }
   const Value unknown = fresh(model_.unknowns[name].domain);
   symbol(unknown).name = name;
   symbol(unknown).doubtful = !model_.unknowns[name].doubt.empty();

@@ -26,6 +26,8 @@ inline constexpr Criteria kAssertions = 2;
 inline constexpr Criteria kKept = 4;
 inline constexpr Criteria kLifetimes = 8;
 inline constexpr Criteria kRaces = 16;
+/// No model is for both.
+inline constexpr Criteria kOutcomes = kRaces;
 inline constexpr Criteria kEverything = ~Criteria{0};
 constexpr Criteria cell_criterion(std::size_t cell) { return Criteria{32} << (cell % 59); }
 
@@ -41,6 +43,9 @@ inline constexpr std::int64_t kAbsentWord = -0x7fffffffffffffff;
 
 /// The handle of a thread that set-up code started.
 inline constexpr std::int64_t kOutsideThread = -1;
+
+/// The name of the counters of how often callbacks with unknown targets were called.
+inline constexpr const char* kCallsOfCallbacks = "the number of calls of a callback";
 
 /// The number that stands for a string's contents: 0 if it is empty, and otherwise never a valid address.
 std::int64_t text_token(std::string_view text);
@@ -157,9 +162,10 @@ struct Site {
   std::vector<std::string> subjects;
   std::vector<FunctionId> callees;
   Checks checks;
-  std::string missing_guard;  // of an access that may race: the lock that most of its rivals hold
-  std::string pointer;        // of one whose pointer may be null: the variables that it is read from
-  std::string verb;           // what the program does, where that is not what the model's access does
+  std::string missing_guard;     // of an access that may race: the lock that most of its rivals hold
+  std::string pointer;           // of one whose pointer may be null: the variables that it is read from
+  bool changes_outcome = false;  // a write that `serializable` counts
+  std::string verb;              // what the program does, where that is not what the model's access does
 };
 
 /// How to show a value.
@@ -293,6 +299,7 @@ enum class OutsideText : std::uint8_t {
 enum class Scope : std::uint8_t {
   Declared,  // the spec's properties, deadlocks and assertions
   Memory,    // `memory-safe` and `data-race-free`
+  Outcomes,  // `serializable`
 };
 
 struct Model {
@@ -324,7 +331,12 @@ struct Model {
   std::optional<Criteria> seen_by_declared;
   Raised raised;
 
+  // For `serializable`, by handler. One that writes nothing is left out of `handlers`.
+  std::vector<std::optional<ObjectId>> results;  // where each instance leaves a pointer to its result
+  std::vector<bool> splits;                      // whether it may not be one atomic step
+
   bool checks_memory() const { return scope == Scope::Memory; }
+  bool checks_outcomes() const { return scope == Scope::Outcomes; }
   /// The field that holds an offset, with the element's index if it is one of several.
   std::pair<const Field*, std::string> field_at(ObjectId object, std::int64_t offset) const;
 };

@@ -11,8 +11,7 @@ namespace {
 
 using Kind = Remedy::Kind;
 
-constexpr Concern kMemoryError{Concern::Kind::MemoryError};
-constexpr Concern kDataRace{Concern::Kind::DataRace};
+const Concern kDataRace{Concern::Kind::DataRace};
 constexpr int kMaxRounds = 8;
 
 class Mender {
@@ -26,7 +25,11 @@ class Mender {
         guards_(guards_for(findings.observed.races)) {}
 
   std::map<Concern, Repair> run() && {
-    if (is_violated(kMemoryError)) mend_lifetimes();
+    for (const auto& [concern, witness] : findings_.capture.witnesses) {
+      if (witness.doubtful || witness.excusable) continue;
+      if (concern.kind == Concern::Kind::MemoryError && options_.budget.max_states != 0) mend_lifetimes(concern);
+      if (concern.kind == Concern::Kind::DataRace && !concern.cause.empty()) guard_field(concern, witness.subjects[0]);
+    }
     if (is_violated(kDataRace) && !findings_.observed.races.empty()) mend_races();
     return std::move(repairs_);
   }
@@ -39,7 +42,8 @@ class Mender {
 
   /// Whether something other than a race keeps a search from seeing all that the card is about.
   bool has_gap(const Concern& concern) const {
-    const model::Criteria criteria = (concern == kDataRace ? model::kRaces : model::kLifetimes) | model::kScheduling;
+    const model::Criteria criteria =
+        (concern.kind == Concern::Kind::DataRace ? model::kRaces : model::kLifetimes) | model::kScheduling;
     const auto spoils = [&](const model::Gap& gap) {
       return gap.reason != model::Reason::DataRace && (gap.criteria & criteria) != 0;
     };
@@ -84,32 +88,32 @@ class Mender {
   }
 
   /// Adds remedies of one kind for as long as new counterexamples suggest them. Empty if one is left.
-  std::optional<std::pair<Plan, Repair>> grow(Kind kind) {
+  std::optional<std::pair<Plan, Repair>> grow(Kind kind, const Concern& error) {
     Plan plan;
-    std::vector<Step> steps = findings_.capture.witnesses.at(kMemoryError).steps;
+    std::vector<Step> steps = findings_.capture.witnesses.at(error).steps;
     for (int round = 0; round < kMaxRounds && extend(plan, kind, model_, steps); ++round) {
-      Exploration tried = search(plan, kMemoryError);
-      if (tried.witnesses.empty()) return std::pair(plan, repair_of(plan, kMemoryError, tried));
+      Exploration tried = search(plan, error);
+      if (tried.witnesses.empty()) return std::pair(plan, repair_of(plan, error, tried));
       steps = std::move(tried.witnesses.begin()->second.steps);
     }
     return std::nullopt;
   }
 
-  bool mend_with(Kind kind) {
-    const auto found = grow(kind);
-    if (found) std::tie(for_lifetimes_, repairs_[kMemoryError]) = *found;
+  bool mend_with(Kind kind, const Concern& error) {
+    const auto found = grow(kind, error);
+    if (found) std::tie(for_lifetimes_, repairs_[error]) = *found;
     return found.has_value();
   }
 
-  void mend_lifetimes() {
-    if (mend_with(Kind::KeepLock)) {
+  void mend_lifetimes(const Concern& error) {
+    if (mend_with(Kind::KeepLock, error)) {
       // That has shown the object to be alive at the unlock, which a copy of its owner needs.
-      if (const auto copied = grow(Kind::CopyOwner); copied && copied->second.checked)
-        std::ranges::copy(copied->second.remedies, std::back_inserter(repairs_[kMemoryError].remedies));
+      if (const auto copied = grow(Kind::CopyOwner, error); copied && copied->second.checked)
+        std::ranges::copy(copied->second.remedies, std::back_inserter(repairs_[error].remedies));
       return;
     }
-    if (mend_with(Kind::JoinEarlier) || mend_with(Kind::Join)) return;
-    if (!guards_can_be_tried() || !try_out(guards_.plan, kMemoryError)) mend_with(Kind::OneSection);
+    if (mend_with(Kind::JoinEarlier, error) || mend_with(Kind::Join, error)) return;
+    if (!guards_can_be_tried() || !try_out(guards_.plan, error)) mend_with(Kind::OneSection, error);
   }
 
   bool guards_can_be_tried() const { return guards_.plan.patches.size() == guards_.plan.remedies.size(); }
@@ -130,6 +134,16 @@ class Mender {
     const bool proved = guards_.complete && is_complete(findings_.capture.bounded_by);
     if (!proved && guards_can_be_tried() && try_out(guards_.plan, kDataRace)) return;
     repairs_[kDataRace] = {.remedies = guards_.plan.remedies, .checked = proved && !has_gap(kDataRace)};
+  }
+
+  /// The same for one cause of a scan, which leaves the other fields as they are.
+  void guard_field(const Concern& concern, const std::string& field) {
+    std::set<Race> races = findings_.observed.races;
+    std::erase_if(races, [&](const Race& race) { return race.field != field; });
+    const Guards guards = guards_for(races);
+    if (guards.plan.remedies.empty()) return;
+    repairs_[concern] = {.remedies = guards.plan.remedies,
+                         .checked = guards.complete && is_complete(findings_.capture.bounded_by) && !has_gap(concern)};
   }
 
   machine::Machine& machine_;

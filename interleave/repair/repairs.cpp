@@ -13,11 +13,13 @@ using Kind = Concern::Kind;
 
 // A hint must not cost much more than the verdict did.
 constexpr std::uint64_t kStatesForHints = 200'000;
+constexpr std::uint64_t kLeastStatesInScan = 20'000;
 constexpr std::size_t kMaxStretches = 8;
 
 bool may_be_mended(const spec::Declarations& spec, const Findings& findings, const Concern& concern) {
   if (concern.kind != Kind::Property)
-    return concern.kind == Kind::Race || concern.kind == Kind::Deadlock || concern.kind == Kind::Assertion;
+    return concern.kind == Kind::Race || concern.kind == Kind::Deadlock || concern.kind == Kind::Assertion ||
+           concern.kind == Kind::Outcome;
   return spec.properties[concern.index].is_safety() && findings.atomic_steps &&
          !findings.atomic_steps->witnesses.contains(concern);
 }
@@ -50,10 +52,14 @@ Repair find_repair(machine::Machine& machine, semantics::Refinements refinements
 std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantics::Refinements& refinements,
                                        const Findings& findings, SearchOptions options) {
   options.budget.max_states = std::min(options.budget.max_states, kStatesForHints);
+  if (machine.model().spec.scan_rules)
+    options.budget.max_states = std::min(options.budget.max_states, kLeastStatesInScan + 2 * findings.capture.states);
   if (machine.model().checks_memory()) return find_remedies(machine, refinements, findings, options);
   std::map<Concern, Repair> repairs;
   for (const auto& [concern, witness] : findings.capture.witnesses) {
-    if (witness.doubtful || !may_be_mended(machine.model().spec, findings, concern)) continue;
+    if (witness.doubtful || witness.excusable || options.budget.max_states == 0 ||
+        !may_be_mended(machine.model().spec, findings, concern))
+      continue;
     Repair repair = find_repair(machine, refinements, concern, witness.steps, options);
     // Where an assertion or a race has another cause, a stale read in its trace is a coincidence.
     const bool guess = !repair.checked && (concern.kind == Kind::Assertion || concern.kind == Kind::Race);

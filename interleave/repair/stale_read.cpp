@@ -48,4 +48,27 @@ std::optional<StaleRead> find_stale_read(const std::vector<Step>& steps) {
   return std::nullopt;
 }
 
+std::optional<StaleRead> find_overtaken_access(const std::vector<Step>& steps) {
+  const auto accesses = [](const Step& step) {
+    return step.task.empty() && step.location >= 0 && (step.writes() || step.primitive == Primitive::Read);
+  };
+  std::optional<StaleRead> found;
+  for (auto access = steps.begin(); access != steps.end(); ++access) {
+    if (!accesses(*access)) continue;
+    const auto goes_on = [&](const Step& step) {
+      return step.thread == access->thread && accesses(step) && (step.writes() || step.location == access->location);
+    };
+    const auto next = std::find_if(access + 1, steps.end(), goes_on);
+    const auto change = std::find_if(access + 1, next, [&](const Step& step) {
+      return step.thread != access->thread && accesses(step) && step.writes() && step.location == access->location;
+    });
+    if (next == steps.end() || change == next) continue;
+    const StaleRead stale{place_of(steps, *access), place_of(steps, *change), place_of(steps, *next)};
+    // A read says more than a write that is overwritten.
+    if (!access->writes()) return stale;
+    if (!found) found = stale;
+  }
+  return found;
+}
+
 }  // namespace riffle::repair

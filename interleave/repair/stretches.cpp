@@ -24,10 +24,31 @@ std::vector<Stretch> crossed_locks(const std::vector<Step>& steps) {
   return found.size() > 1 ? found : std::vector<Stretch>();
 }
 
+/// Of each call that another has come into: from its first access to its last.
+std::vector<Stretch> interrupted_calls(const std::vector<Step>& steps) {
+  const auto accesses = [](const Step& step) {
+    return step.task.empty() && step.op != 0 && (step.writes() || step.primitive == Primitive::Read);
+  };
+  std::vector<Stretch> found;
+  std::set<int> seen;
+  for (auto first = steps.begin(); first != steps.end(); ++first) {
+    if (!accesses(*first) || !seen.insert(first->thread).second) continue;
+    const auto is_own = [&](const Step& step) { return step.thread == first->thread && accesses(step); };
+    const auto end = std::find_if(steps.rbegin(), steps.rend(), is_own).base();
+    if (std::none_of(first, end, [&](const Step& step) { return accesses(step) && !is_own(step); })) continue;
+    Stretch& stretch = found.emplace_back(Stretch{*first, *std::prev(end)});
+    for (const Step& step : std::span(first, end)) {
+      if (step.thread == first->thread && step.primitive == Primitive::Lock) stretch.locks.insert(step.cell);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Stretch> stretches_to_blame(const Concern& concern, const std::vector<Step>& steps) {
   if (concern.kind == Concern::Kind::Deadlock) return crossed_locks(steps);
+  if (concern.kind == Concern::Kind::Outcome) return interrupted_calls(steps);
   const std::optional<StaleRead> stale = find_stale_read(steps);
   if (!stale || steps[stale->used_by].thread != steps[stale->read].thread || !steps[stale->used_by].writes()) return {};
   Stretch stretch{steps[stale->read], steps[stale->used_by]};

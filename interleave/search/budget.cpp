@@ -5,7 +5,6 @@
 #include <fstream>
 
 namespace riffle::search {
-namespace {
 
 std::uint64_t resident_bytes() {
   std::uint64_t total = 0;
@@ -13,8 +12,6 @@ std::uint64_t resident_bytes() {
   std::ifstream("/proc/self/statm") >> total >> resident;
   return resident * sysconf(_SC_PAGESIZE);
 }
-
-}  // namespace
 
 void Budget::check() {
   if (interrupted && *interrupted) throw OutOfBudget(Bound::Interrupt);

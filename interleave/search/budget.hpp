@@ -16,6 +16,8 @@ struct OutOfBudget : std::exception {
   Bound bound;
 };
 
+std::uint64_t resident_bytes();
+
 struct Budget {
   using Clock = std::chrono::steady_clock;
 

@@ -38,7 +38,10 @@ class GraphSearch final : public Search {
 
   void run() override {
     if (sweep_whole()) return;
-    for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
+    // A scan has only two calls at once.
+    if (!context_.semantics.model().spec.scan_rules) {
+      for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
+    }
     std::size_t wasted = 0;
     std::size_t longest = 0;
     for (;;) {
@@ -117,7 +120,7 @@ class GraphSearch final : public Search {
   bool sweep_whole() {
     Sweep sweep(context_, {});
     if (!run_counted(sweep, [&] { return sweep.states().size() <= options_.whole_up_to; })) return false;
-    if (sweep.states().size() <= kMaxStatesToCount)
+    if (options_.counts_interleavings && sweep.states().size() <= kMaxStatesToCount)
       exploration_.interleavings = sweep.retry_on_overflow([&] { return count_interleavings(sweep, context_); });
     return true;
   }

@@ -12,6 +12,7 @@ struct GraphOptions {
   bool reduces = true;
   /// A small search is left whole, so that its interleavings can be counted.
   std::size_t whole_up_to = kMaxStatesToCount;
+  bool counts_interleavings = true;
 };
 
 }  // namespace riffle::search

@@ -10,6 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
+#include "interleave/search/stalls.hpp"
 #include "interleave/semantics/semantics.hpp"
 
 namespace riffle::search {
@@ -96,6 +99,8 @@ struct Finding {
   semantics::ThreadSet stuck = 0;
   bool quiescent = false;
   semantics::Case when;
+  bool excusable = false;             // see Witness
+  std::vector<std::string> subjects;  // likewise
 };
 
 template <class Space>
@@ -125,10 +130,14 @@ class Inspector {
     if (summary.eventful) report_events(state, all_moves);
     if (summary.clashes != 0) report_races(state, all_moves);
     if (semantics_.model().checks_memory()) return std::move(found_);
+    if (semantics_.model().checks_outcomes()) {
+      if (!summary.progress) judge_outcome(state, all_moves);
+      return std::move(found_);
+    }
     if (const ThreadSet stuck = summary.waits_for != 0 ? waiting_for_ever(all_moves.size(), each_of(all_moves)) : 0) {
-      report(state, {.concern = {Concern::Kind::Deadlock},
-                     .message = "These wait for a mutex or a thread that can never be released.",
-                     .stuck = stuck});
+      report_deadlock(state,
+                      {.message = "These wait for a mutex or a thread that can never be released.", .stuck = stuck});
+      if (semantics_.model().spec.scan_rules) return std::move(found_);
     }
     if (!summary.progress) judge_quiescence(state, all_moves);
     return std::move(found_);
@@ -147,6 +156,14 @@ class Inspector {
     auto reader = space_.view(state);
     finding.doubtful = finding.doubtful || finding.when.doubt || semantics_.doubtful(reader);
     found_.push_back(std::move(finding));
+  }
+
+  void report_deadlock(const State& state, Finding finding) {
+    finding.concern = {Concern::Kind::Deadlock};
+    auto reader = space_.view(state);
+    if (semantics_.model().spec.scan_rules)
+      finding.concern.cause = cause_of_wait(semantics_, reader, finding.stuck, finding.excusable);
+    report(state, std::move(finding));
   }
 
   void report_property(const State& state, Finding finding, bool answer) {
@@ -178,7 +195,11 @@ class Inspector {
                      // A death comes last, so that the trace shows the other access and not a memory error.
                      const std::vector<Pick> order{{one.dies ? second : first, 0}, {one.dies ? first : second, 0}};
                      for (const semantics::Event& event : semantics_.race(one, other, doubtful))
-                       report(state, {event.concern, doubtful, event.message, order});
+                       report(state, {.concern = event.concern,
+                                      .doubtful = doubtful,
+                                      .message = event.message,
+                                      .last = order,
+                                      .subjects = event.subjects});
                    });
   }
 
@@ -220,9 +241,31 @@ class Inspector {
     return returning.size() == sources.size() ? std::optional(rest) : std::nullopt;
   }
 
+  void judge_outcome(const State& state, const AllMoves& all_moves) {
+    for (int thread = 0; thread < std::ssize(all_moves); ++thread) {
+      if (semantics_.identity(thread).parent < 0 && all_moves[thread]->status != ThreadMoves::Status::Absent) return;
+    }
+    if (!quiescent(state)) return;
+    auto reader = space_.view(state);
+    semantics::Outcomes& outcomes = semantics_.outcomes();
+    if (semantics_.rules().serial) return outcomes.add_serial(reader);
+    const std::optional<semantics::Case> fault = outcomes.fault_of(reader);
+    if (!fault) return;
+    Concern concern{Concern::Kind::Outcome};
+    if (semantics_.model().spec.scan_rules) concern.cause = fmt::to_string(fmt::join(outcomes.calls_of(reader), " "));
+    report(state, {.concern = std::move(concern), .quiescent = true, .when = *fault});
+  }
+
   void judge_quiescence(const State& state, const AllMoves& all_moves) {
     const std::optional<Quiescence> rest = quiescent(state);
     if (!rest) return;
+    if (semantics_.model().spec.scan_rules) {
+      if (const std::optional<Stall> stall = find_stall(space_, semantics_, state))
+        report_deadlock(
+            state,
+            {.message = stall->message, .stuck = stall->stuck, .quiescent = true, .excusable = stall->excusable});
+      return;
+    }
     const std::vector<spec::Property>& properties = semantics_.model().spec.properties;
     bool terminal = false;
     for (int index = 0; index < std::ssize(properties); ++index) {
@@ -237,10 +280,8 @@ class Inspector {
         stuck |= self;
     }
     if (stuck != 0) {
-      report(state, {.concern = {Concern::Kind::Deadlock},
-                     .message = "Not every handler has finished, and none can move.",
-                     .stuck = stuck,
-                     .quiescent = true});
+      report_deadlock(
+          state, {.message = "Not every handler has finished, and none can move.", .stuck = stuck, .quiescent = true});
       return;
     }
     for (int index = 0; index < std::ssize(properties); ++index) {

@@ -4,6 +4,18 @@
 
 namespace riffle::search {
 
+void gather_serial_outcomes(semantics::Semantics& semantics, const Recorder& recorder, Budget& budget,
+                            std::size_t jobs) {
+  if (!semantics.model().checks_outcomes()) return;
+  Exploration serial;
+  Recorder unused(semantics, recorder.initial_states(), serial);
+  semantics.run_serially(true);
+  graph_search(semantics, unused, budget, serial,
+               {.jobs = jobs, .reduces = false, .whole_up_to = SIZE_MAX, .counts_interleavings = false})
+      ->run();
+  semantics.run_serially(false);
+}
+
 Exploration probe(machine::Machine& machine, semantics::Refinements& refinements, const Concern& concern,
                   const semantics::Rules& rules, Budget budget, std::size_t jobs) {
   const auto reopen = [&] {
@@ -19,6 +31,7 @@ Exploration probe(machine::Machine& machine, semantics::Refinements& refinements
       Recorder recorder(semantics, semantics.initial_states(), exploration);
       if (recorder.initial_states().empty()) break;
       recorder.only({concern});
+      gather_serial_outcomes(semantics, recorder, budget, jobs);
       graph_search(semantics, recorder, budget, exploration, {.jobs = jobs, .reduces = false})->run();
       if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
       break;

@@ -17,6 +17,8 @@ using Kind = Concern::Kind;
 namespace {
 
 constexpr std::size_t kMaxMovesToShrink = 2000;
+const model::Assumed kCauses{"Scans", "A card of a scan shows only the first {limit} ways in which it is violated.",
+                             150};
 
 void append(std::vector<Step>& steps, const std::vector<Step>& more) {
   steps.insert(steps.end(), more.begin(), more.end());
@@ -28,6 +30,10 @@ Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assig
                    Exploration& exploration)
     : semantics_(semantics), space_(semantics), initial_(std::move(initial)), exploration_(exploration) {
   const spec::Declarations& spec = semantics.model().spec;
+  if (semantics.model().checks_outcomes()) {
+    open_ = {{Kind::Outcome}};
+    return;
+  }
   open_ = semantics.model().checks_memory() ? std::set<Concern>{{Kind::MemoryError}, {Kind::DataRace}}
                                             : std::set<Concern>{{Kind::Deadlock}, {Kind::Assertion}};
   for (int index = 0; index < std::ssize(spec.properties); ++index) {
@@ -59,7 +65,13 @@ StateTests Recorder::state_tests() const {
 
 bool Recorder::wants(const Concern& concern, bool doubtful, std::size_t moves) const {
   const auto known = lengths_.find(concern);
-  if (known == lengths_.end()) return open_.contains(concern);
+  if (known == lengths_.end()) {
+    if (concern.cause.empty() || !open_.contains(concern.of_any_cause())) return open_.contains(concern);
+    const auto is_alike = [&](const auto& other) { return other.first.kind == concern.kind; };
+    if (std::ranges::count_if(lengths_, is_alike) < kCauses.limit) return true;
+    semantics_.observed().assumptions.insert(kCauses.sentence());
+    return false;
+  }
   return std::pair(doubtful, moves) < std::pair(exploration_.witnesses.at(concern).doubtful, known->second);
 }
 
@@ -159,7 +171,18 @@ void Recorder::record(const Concern& concern, Schedule schedule, bool shortest) 
 Witness Recorder::tell(const Schedule& schedule, const Finding& finding, PlainSpace::State& state) {
   std::vector<Step> steps;
   state = *replay(schedule, &steps);
-  std::string message = finding.last.empty() ? describe(finding, state, steps) : finding.message;
+  std::vector<std::string> subjects = finding.subjects;
+  std::string message = finding.message;
+  if (finding.concern.kind == Kind::Outcome) {
+    PlainSpace::View reader = space_.view(state);
+    subjects = semantics_.outcomes().differences(reader);
+    message = subjects.empty()
+                  ? "No serial run of these calls ends."
+                  : fmt::format("No serial run of these calls has this outcome. The nearest differs in {}.",
+                                fmt::join(subjects, ", and in "));
+  } else if (finding.last.empty()) {
+    message = describe(finding, state, steps);
+  }
   for (const Pick& pick : finding.last) {
     const auto thread_moves = space_.moves_of(state, pick.thread, true);
     if (thread_moves->moves.empty()) continue;
@@ -173,7 +196,7 @@ Witness Recorder::tell(const Schedule& schedule, const Finding& finding, PlainSp
     semantics::tell_doubt(doubt, *finding.when.doubt);
     steps.push_back(std::move(doubt));
   }
-  return {std::move(message), std::move(steps), finding.doubtful};
+  return {std::move(message), std::move(steps), finding.doubtful, finding.excusable, std::move(subjects)};
 }
 
 bool Recorder::done() const {
@@ -188,7 +211,7 @@ bool Recorder::done() const {
 void Recorder::keep(const Concern& concern, Witness witness, std::size_t moves) {
   lengths_[concern] = moves;
   if ((exploration_.witnesses[concern] = std::move(witness)).doubtful) return;
-  open_.erase(concern);
+  if (open_.erase(concern) == 0 && !concern.cause.empty()) return;
   if (semantics_.model().checks_memory()) return semantics_.racing_fields().traced(concern);
   // Watching a cell for lost updates costs states, which are wasted once its card is decided.
   semantics::Refinements& refinements = semantics_.refinements();

@@ -30,13 +30,14 @@ bool asks_for_own_id(const model::Function& function) {
 
 std::vector<Group> symmetric_threads(semantics::Semantics& semantics, std::span<const semantics::Assignments> initial) {
   const spec::Declarations& spec = semantics.model().spec;
-  if (std::ranges::any_of(semantics.model().functions, asks_for_own_id)) return {};
+  if (semantics.records_calls() || std::ranges::any_of(semantics.model().functions, asks_for_own_id)) return {};
   const bool pool_is_numbered = std::ranges::any_of(
       spec.handlers, [&](const spec::Handler& handler) { return spec.pooled(handler) && takes_its_number(handler); });
   std::map<std::pair<int, std::vector<semantics::Content>>, Group> by_start;
   for (ThreadId thread = 0; thread < semantics.threads(); ++thread) {
     const semantics::Identity& who = semantics.identity(thread);
-    if (who.parent >= 0 || who.handler == semantics.model().constructors) continue;
+    if (who.parent >= 0 || who.handler == semantics.model().constructors || semantics.makes_first_call(thread))
+      continue;
     if (who.handler == semantics::Identity::kPooled ? pool_is_numbered : takes_its_number(spec.handlers[who.handler]))
       continue;
     const semantics::SlotId slot = semantics.slots().of(Kind::Thread, thread);
@@ -104,6 +105,8 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::Made:
         case Kind::Turn:
         case Kind::Watch:
+        case Kind::Call:
+        case Kind::Wrote:
           if (slots_[slot].key.kind == Kind::StrandQueue && content == 0) break;
           members_ &= ~peers(memo.thread);
           std::erase_if(groups_, [&](const Group& group) { return std::ranges::count(group, memo.thread) != 0; });

@@ -20,10 +20,6 @@ const model::Narrower kNotJoinable{"Threads", Reason::Unsupported,
                                    "This {joins} a thread that was never started here, or has been joined or detached "
                                    "already. If other code starts it, "
                                    "make that code a handler."};
-const model::Narrower kThreadLocalStates{"Threads", Reason::Unsupported,
-                                         "A worker's thread_local variables take more than {limit} values from one "
-                                         "request to the next. Use requests instead of workers.",
-                                         8};
 const model::Narrower kObjectsPerSite{"Objects", Reason::Unsupported,
                                       "More than {limit} objects made at one place become shared here. Bound the loop, "
                                       "or use requests instead of workers.",
@@ -38,46 +34,6 @@ constexpr std::int64_t kMaxUnknownBytes = 1024;
 
 }  // namespace
 
-// A handler of a pool may still come for as long as any request has not ended.
-bool Executor::has_finished(int handler) {
-  if (!model_.handlers[handler]) return true;
-  const spec::Declarations& spec = model_.spec;
-  const bool pooled = spec.pooled(spec.handlers[handler]);
-  return action_.get(slots_.of(SlotKind::Finished, pooled ? Identity::kPooled : handler)).bits ==
-         (pooled ? spec.pool : spec.instances(spec.handlers[handler]));
-}
-
-Executor::Result Executor::start() {
-  const Identity& who = world_.identity(action_.thread);
-  std::vector<int> handlers;
-  for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
-    const bool mine =
-        who.handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[handler]) : who.handler == handler;
-    if (mine && model_.handlers[handler]) handlers.push_back(handler);
-  }
-  self_.handler = handlers[choices_.pick(handlers.size())];
-  const spec::Handler& handler = model_.spec.handlers[self_.handler];
-  for (const int index : handler.after) {
-    const spec::Handler& earlier = model_.spec.handlers[index];
-    if (has_finished(index)) continue;
-    // A request of a pool can be another handler instead.
-    if (handlers.size() != 1 && index != model_.constructors) return std::nullopt;
-    narrator_.blocked_on_handler(earlier);
-    return block();
-  }
-  if (std::ssize(self_.earlier) > kThreadLocalStates.limit) {
-    world_.observed().gaps.insert(kThreadLocalStates.gap_at(handler.at, model::kEverything));
-    return cut();
-  }
-  const std::int64_t instance = who.instance;
-  self_.phase = Record::Phase::Running;
-  self_.local = world_.machine().start(self_.handler, *model_.handlers[self_.handler], std::span(&instance, 1),
-                                       self_.earlier.empty() ? std::nullopt : std::optional(self_.earlier.back()));
-  move_.progress = !action_.repeats();
-  narrator_.did(Primitive::Start);
-  return Answer{};
-}
-
 Executor::Result Executor::execute(const op::End&) {
   if (action_.constructs()) {
     end_setup();
@@ -85,20 +41,13 @@ Executor::Result Executor::execute(const op::End&) {
   }
   narrator_.did(Primitive::End);
   tell_monitors(&Monitor::before_end);
-  const int handler = world_.identity(action_.thread).handler;
-  const auto awaited = [&](int other) {
-    return world_.is_awaited(other) &&
-           (handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[other]) : other == handler);
-  };
   if (world_.identity(action_.thread).parent >= 0) {
     // Until it is joined it counts for a loop up to an unknown, which could otherwise fill a pool without end.
     const ThreadStatus status = status_of(action_.thread);
     const std::uint32_t loop = (status.spawn_point & kCountedLoop) != 0 ? status.spawn_point : 0;
     set_status(action_.thread, status.phase == Phase::Detached ? ThreadStatus{} : ThreadStatus{Phase::Finished, loop});
-  } else if (!action_.repeats() &&
-             std::ranges::any_of(std::views::iota(0, static_cast<int>(model_.handlers.size())), awaited)) {
-    const SlotId finished = slots_.of(SlotKind::Finished, handler);
-    action_.set(finished, Value::of(action_.get(finished).bits + 1));
+  } else if (!action_.repeats()) {
+    count_as_finished();
   }
   move_.lap = action_.repeats();
   std::vector<machine::LocalId> kept;

@@ -128,7 +128,8 @@ Value Executor::new_variable(solver::Variable variable) {
                              : loops                                        ? kVariablesInLoop
                                                                             : kAnchorsAtOnce;
   variable.maker = sharer();
-  variable.place = action_.operation->site;
+  // An input has one name however the thread gets to it.
+  variable.place = action_.operation->is<op::Draw>() ? ~std::int64_t{*variable.name} : action_.operation->site;
   const std::optional<std::int64_t> ordinal = next_ordinal(SlotKind::Anchors, variable.place, most.limit);
   if (!ordinal) return Value::unknown();
   variable.ordinal = *ordinal;
@@ -149,6 +150,19 @@ Executor::Result Executor::execute(const op::Share& share) {
   return Answer{made.id};
 }
 
+// What the subject's own threads get from outside is no input of a call.
+Executor::Result Executor::execute(const op::Draw& draw) {
+  if (!action_.constructs() && !world_.makes_call(action_.thread)) return Answer{0};
+  const model::Unknown& unknown = model_.unknowns[draw.name];
+  const Value made =
+      new_variable({.domain = terms().intern(unknown.domain), .name = draw.name, .provenance = unknown.provenance});
+  if (!made.is(Value::Kind::Anchor)) return Answer{0};
+  model::Anchor anchor = made.as_anchor();
+  anchor.doubtful = !unknown.doubt.empty();
+  if (!anchor.doubtful && unknown.type.is_number()) narrator_.named(anchor);
+  return Answer{1, model::Bytes::of(Value::of(anchor), 8)};
+}
+
 Executor::Result Executor::execute(const op::Exclude& exclusion) {
   const bool possible = action_.paths.case_of(exclusion.condition, true, action_.state).has_value();
   if (possible && exclusion.assumption) action_.note(*exclusion.assumption);
@@ -163,7 +177,7 @@ Executor::Result Executor::execute(const op::Time& time) {
 Executor::Result Executor::execute(const op::Tick& tick) {
   const SlotId clock = slots_.of(SlotKind::Clock, static_cast<int>(tick.clock));
   const Domain times = Domain::between(0, std::numeric_limits<std::int64_t>::max());
-  const Value now = new_variable({.domain = terms().intern(times), .name = tick.reading});
+  const Value now = new_variable({.domain = terms().intern(times), .name = tick.reading, .is_time = true});
   if (!now.is(Value::Kind::Anchor)) {
     if (!tick.reading) action_.note(kVariablesInLoop.gap());
     return Answer{1, model::Bytes::of(now, 8)};

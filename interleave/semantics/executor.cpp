@@ -84,8 +84,11 @@ Executor::Result Executor::execute(const op::Fail& failure) {
   if (action_.setting_up()) action_.note(kSetupGoesOn.gap("fail"));
   if (failure.doubtful) action_.note(kMayBeValid.gap());
   narrator_.failed(failure.message);
-  action_.report({failure.memory_error ? Concern::Kind::MemoryError : Concern::Kind::Assertion},
-                 fmt::format("At {}, {}.", action_.place().str(), failure.message));
+  std::string message = fmt::format("At {}, {}.", action_.place().str(), failure.message);
+  Concern concern{failure.memory_error ? Concern::Kind::MemoryError : Concern::Kind::Assertion};
+  if (model_.spec.scan_rules && !action_.setting_up())
+    concern.cause = fmt::format("{} {}", world_.makes_call(action_.thread) ? self_.handler : -1, message);
+  action_.report(std::move(concern), std::move(message));
   return Answer{};
 }
 

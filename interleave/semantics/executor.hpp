@@ -1,7 +1,7 @@
 // What each operation does to shared state. executor.cpp has the frame, execute_unknowns.cpp choices, clocks and keys,
-// execute_memory.cpp reads and writes, execute_sync.cpp locks and waits, execute_threads.cpp starts, ends and the
-// sharing of objects, execute_lifetimes.cpp deaths and loans, execute_setup.cpp what is particular to set-up, and
-// execute_patches.cpp the changes that a hint proposes.
+// execute_memory.cpp reads and writes, execute_sync.cpp locks and waits, execute_calls.cpp the start of a handler,
+// execute_threads.cpp other starts, ends and the sharing of objects, execute_lifetimes.cpp deaths and loans,
+// execute_setup.cpp what is particular to set-up, and execute_patches.cpp the changes that a hint proposes.
 #pragma once
 
 #include <optional>
@@ -70,6 +70,7 @@ class Executor {
   Value index_of_key(model::ObjectId map_kind, const Value& key);
   Result execute(const op::Choose& choice);
   Result execute(const op::Share& share);
+  Result execute(const op::Draw& draw);
   Result execute(const op::Exclude& exclusion);
   Result execute(const op::Time& time);
   Result execute(const op::Tick& tick);
@@ -145,9 +146,16 @@ class Executor {
   Result execute(const op::Notify& notify);
   Result execute(const op::Await& await);
 
-  // execute_threads.cpp
+  // execute_calls.cpp
   Result start();
+  std::vector<int> handlers_to_start();
+  bool fits_other_requests(int handler);
+  bool is_another_call_under_way();
   bool has_finished(int handler);
+  void count_as_finished();
+  Result leave_call_out();
+
+  // execute_threads.cpp
   ThreadId root() const;
   /// The thread after which the objects and unknowns that this one shares are named.
   ThreadId sharer() const { return action_.constructs() ? Semantics::kSetupThread : action_.thread; }

@@ -62,7 +62,7 @@ std::vector<Assignments> Semantics::initial_states() {
     for (ThreadId thread = 0; thread < threads() && identities_[thread].parent < 0; ++thread) {
       const int handler = identities_[thread].handler;
       if (handler == Identity::kPooled || thread == setup_thread_ || model_.spec.handlers[handler].repeats ||
-          !model_.spec.handlers[handler].after.empty())
+          !model_.spec.handlers[handler].after.empty() || records_calls())
         continue;
       const ThreadMoves start = moves_of(thread, state, true);
       const auto shows = [](const Step& step) { return step.at.known(); };

@@ -48,7 +48,8 @@ std::vector<Concern> RacingFields::concerns(const Access& first, const Access& s
 bool RacingFields::is_news(const Access& first, const Access& second) const {
   return conflict(first, second) &&
          (!noted_.contains({first.slot, meeting(first, second), whence(first), whence(second)}) ||
-          std::ranges::any_of(concerns(first, second), [&](const Concern& one) { return !traced_.contains(one); }));
+          (!model_.spec.scan_rules &&
+           std::ranges::any_of(concerns(first, second), [&](const Concern& one) { return !traced_.contains(one); })));
 }
 
 std::vector<std::string> RacingFields::names_of_locks(const Access& access) const {
@@ -84,6 +85,17 @@ std::string RacingFields::describe(const Access& access) const {
                      locks.empty() ? "no lock" : fmt::to_string(fmt::join(locks, " and ")));
 }
 
+// The access with fewer locks is to blame. Of the other, it only matters what kind of code makes it.
+std::string RacingFields::cause_of(const std::string& field, const Access& first, const Access& second) const {
+  const auto innocence = [&](const Access& one) {
+    const auto& [held, shared] = locks_[one.locks];
+    return std::tuple(!one.dies, held.size() - shared.size(), held.size(), !one.writes, model_.sites[one.at].at);
+  };
+  const auto [culprit, other] = std::ranges::minmax(first, second, {}, innocence);
+  return fmt::format("{} {} {} {} {}", field, model_.sites[culprit.at].at.str(), culprit.caller, other.caller < 0,
+                     locks_[other.locks].first.empty());
+}
+
 std::vector<Event> RacingFields::note(const Access& first, const Access& second, bool doubtful) {
   const std::int64_t offset = meeting(first, second);
   const std::string name = first.dies && second.dies && offset == 0
@@ -99,9 +111,14 @@ std::vector<Event> RacingFields::note(const Access& first, const Access& second,
   observed_.gaps.insert(
       gap_of_race(name, one, other, (model_.sites[first.site].criteria | model_.sites[second.site].criteria)));
   std::vector<Event> events;
-  for (const Concern& concern : concerns(first, second)) {
+  for (Concern concern : concerns(first, second)) {
+    if (model_.spec.scan_rules && concern.kind == Concern::Kind::DataRace)
+      concern.cause = cause_of(name, first, second);
     events.push_back(
-        {concern, fmt::format("Data race on {}: {}, and {}, are unordered.", name, describe(first), describe(second))});
+        {concern,
+         fmt::format("Data race on {}: {}, and {}, are unordered.", name, describe(first), describe(second)),
+         {},
+         {name}});
   }
   return events;
 }

@@ -26,14 +26,15 @@ class RacingFields {
   void traced(const Concern& concern) { traced_.insert(concern); }
 
  private:
-  /// An access's site, the user's site that it is reached from, and its locks.
-  using Origin = std::tuple<model::SiteId, model::SiteId, std::uint32_t>;
+  /// An access's site, the user's site that it is reached from, its locks and its caller.
+  using Origin = std::tuple<model::SiteId, model::SiteId, std::uint32_t, int>;
 
-  static Origin whence(const Access& access) { return {access.site, access.at, access.locks}; }
+  static Origin whence(const Access& access) { return {access.site, access.at, access.locks, access.caller}; }
   /// Where both accesses meet, in their object.
   static std::int64_t meeting(const Access& first, const Access& second);
   model::ObjectId origin_of(const Access& access) const { return machine_.origin(slots_[access.slot].address().first); }
   std::vector<Concern> concerns(const Access& first, const Access& second) const;
+  std::string cause_of(const std::string& field, const Access& first, const Access& second) const;
   std::vector<std::string> names_of_locks(const Access& access) const;
   Race::Side side_of(const Access& access) const;
   std::string describe(const Access& access) const;

@@ -74,7 +74,7 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
       identities_.push_back({handler, instance});
     }
   }
-  for (int request = 0; any_pooled && request < spec.pool; ++request)
+  for (int request = 0; any_pooled && request < spec.pool + (spec.has_first_call() ? 1 : 0); ++request)
     identities_.push_back({Identity::kPooled, request});
   for (const model::Object& object : model_.objects) {
     for (const model::Keeper& keeper : object.keepers) awaited_.insert(keeper.handler);
@@ -93,8 +93,9 @@ void Semantics::add_monitors() {
   if (model_.checks_memory()) {
     monitors_.push_back(monitors::data_races());
   } else {
-    monitors_.push_back(monitors::rows());
-    monitors_.push_back(monitors::races());
+    monitors_.push_back(model_.checks_outcomes() ? monitors::writes() : monitors::rows());
+    // A scan has no cells, and a race spoils none of its cards.
+    if (!model_.spec.scan_rules || !model_.spec.cells.empty()) monitors_.push_back(monitors::races());
     monitors_.push_back(monitors::properties());
   }
   if (constrained_) monitors_.push_back(monitors::constraints());
@@ -328,8 +329,9 @@ std::optional<Hold> Semantics::awaited(const Record& record) {
 
 // Whether the slot belongs to a cell whose `race-free:` card is still open.
 bool Semantics::has_open_race_card(const Slot& slot) const {
-  return std::ranges::any_of(
-      slot.instances, [&](int instance) { return !refinements_.raced.contains(cells_.instances()[instance].cell); });
+  return !model_.checks_outcomes() && std::ranges::any_of(slot.instances, [&](int instance) {
+    return !refinements_.raced.contains(cells_.instances()[instance].cell);
+  });
 }
 
 void Semantics::fill_race_masks(ThreadMoves& thread_moves) {
@@ -387,7 +389,7 @@ std::vector<Event> Semantics::race(const Access& first, const Access& second, bo
   }
   for (const int index : slot.instances) {
     const Instance& instance = cells_.instances()[index];
-    if (refinements_.raced.contains(instance.cell)) continue;
+    if (refinements_.raced.contains(instance.cell) || model_.checks_outcomes()) continue;
     return {Event{{Concern::Kind::Race, instance.cell},
                   data_race
                       ? fmt::format("Data race: the accesses to {} at {} are unordered, and one is a write.",
@@ -406,7 +408,11 @@ bool Semantics::may_overlap(ThreadId first, ThreadId second) const {
   };
   const Identity& a = identities_[first];
   const Identity& b = identities_[second];
-  return first != second && !(b.parent < 0 && follows(follows, a.handler, b.handler)) &&
+  const auto precedes = [&](ThreadId one, const Identity& other) {
+    return makes_first_call(one) && other.parent < 0 && other.handler == Identity::kPooled;
+  };
+  return first != second && !precedes(first, b) && !precedes(second, a) &&
+         !(b.parent < 0 && follows(follows, a.handler, b.handler)) &&
          !(a.parent < 0 && follows(follows, b.handler, a.handler));
 }
 

@@ -9,6 +9,7 @@
 
 #include "interleave/semantics/cells.hpp"
 #include "interleave/semantics/monitor.hpp"
+#include "interleave/semantics/outcomes.hpp"
 #include "interleave/semantics/program_order.hpp"
 #include "interleave/semantics/racing_fields.hpp"
 
@@ -42,11 +43,15 @@ struct Rules {
   std::vector<AtomicStretch> stretches;
   bool follows_happens_before = false;
   std::vector<Patch> patches;
+  /// A handler starts only when each one that has started has ended or waits for a condition.
+  bool serial = false;
 };
 
 /// Who a thread is. Its number stays the same in every state.
 struct Identity {
   static constexpr int kPooled = -1;
+  /// In a Finished slot, in place of a handler.
+  static constexpr int kFirstCall = -2;
 
   int handler = kPooled;
   int instance = 0;
@@ -88,6 +93,8 @@ struct Record {
   PropertySet mid_update = 0;  // invariants of which it has changed a cell, in the critical section that it is in
   // monitors/constraints.cpp
   PropertySet crossed = 0;  // constraints that its writes have left false, since its last unlock or wait
+  // monitors/writes.cpp
+  bool wrote = false;
   // monitors/objects.cpp
   std::vector<std::pair<model::ObjectId, model::PathId>> paths;  // by which it has reached the objects of each class
 
@@ -143,6 +150,15 @@ class Semantics {
     identities_.push_back(identity);
     return threads() - 1;
   }
+  /// Whether it is the one before the requests, which comes last in their numbering.
+  bool makes_first_call(ThreadId thread) const {
+    const Identity& who = identities_[thread];
+    return who.parent < 0 && who.handler == Identity::kPooled && who.instance == model_.spec.pool;
+  }
+  /// Whether it is a handler's own thread, and not set-up or one that the code has started.
+  bool makes_call(ThreadId thread) const { return identities_[thread].parent < 0 && thread != setup_thread_; }
+  /// Whether each such thread has a Call slot.
+  bool records_calls() const { return model_.checks_outcomes() || model_.spec.scan_rules; }
   /// False if `.after` keeps them from running at the same time.
   bool may_overlap(ThreadId first, ThreadId second) const;
   /// A strand's queue, as its slot holds it.
@@ -154,6 +170,8 @@ class Semantics {
   machine::Machine& machine() { return machine_; }
   const std::vector<std::unique_ptr<Monitor>>& all_monitors() const { return monitors_; }
   const Rules& rules() const { return rules_; }
+  /// What a backend has memoized does not survive this.
+  void run_serially(bool serial) { rules_.serial = serial; }
   Refinements& refinements() { return refinements_; }
   Slots& slots() { return slots_; }
   const Slots& slots() const { return slots_; }
@@ -161,6 +179,7 @@ class Semantics {
   PathConditions& paths() { return paths_; }
   Observations& observed() { return observed_; }
   RacingFields& racing_fields() { return racing_fields_; }
+  Outcomes& outcomes() { return outcomes_; }
   /// Whether the slots count how many instances of the handler have finished.
   bool is_awaited(int handler) const { return awaited_.contains(handler); }
   const ProgramOrder& program_order() const { return order_; }
@@ -201,6 +220,7 @@ class Semantics {
   PathConditions paths_;
   Cells cells_;
   RacingFields racing_fields_;
+  Outcomes outcomes_{*this};
   SlotId doubt_;
   ThreadId setup_thread_ = kSetupThread;
   std::set<int> awaited_;

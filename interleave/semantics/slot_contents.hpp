@@ -48,4 +48,15 @@ struct Turn {
   }
 };
 
+/// Which handler a thread runs or has run.
+struct Call {
+  static constexpr int kNotYet = -1;
+  static constexpr int kLeftOut = -2;
+
+  int handler = kNotYet;
+
+  model::Value pack() const { return model::Value::of(handler + 1); }
+  static Call unpack(const model::Value& value) { return {static_cast<int>(value.bits) - 1}; }
+};
+
 }  // namespace riffle::semantics

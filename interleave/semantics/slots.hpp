@@ -47,6 +47,8 @@ struct SlotKey {
     Turn,          // see Turn
     Ops,           // reads and writes of declared cells so far, for --max-ops
     Doubt,         // whether the run so far rests on a doubtful guess
+    Call,          // see Call
+    Wrote,         // whether the call on thread `first` has written shared state, once it has ended
     HeldBack,      // the constraints that keep every thread from moving, one bit each
   };
 

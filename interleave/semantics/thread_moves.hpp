@@ -37,6 +37,7 @@ struct Event {
   Concern concern;
   std::string message;
   Case when;
+  std::vector<std::string> subjects;  // see Witness
 
   bool operator==(const Event&) const = default;
 };
@@ -84,6 +85,7 @@ struct Access {
   bool dies = false;
   bool doubtful = false;    // the code may not make it, or not there
   std::uint32_t locks = 0;  // see RacingFields::number_of
+  int caller = -1;          // under `scan_rules`: the handler that makes it, unless a thread or a task does
 
   auto operator<=>(const Access&) const = default;
 };

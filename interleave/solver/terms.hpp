@@ -28,6 +28,7 @@ struct Variable {
   model::DomainId domain = 0;
   std::optional<model::UnknownId> name;
   model::Provenance provenance = model::Provenance::Input;
+  bool is_time = false;
 
   auto operator<=>(const Variable&) const = default;
 };

@@ -203,7 +203,7 @@ class SanitizedRun {
 }  // namespace
 
 Sanitizer sanitizer_for(const verdicts::Card& card) {
-  if (!verdicts::is_from_memory_check(card) || card.trace->empty()) return Sanitizer::None;
+  if (verdicts::scope_of(card) != model::Scope::Memory || card.trace->empty()) return Sanitizer::None;
   return card.name == spec::kMemorySafe && !misuses_a_mutex(card.trace->back()) ? Sanitizer::Address
                                                                                 : Sanitizer::Thread;
 }

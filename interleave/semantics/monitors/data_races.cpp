@@ -29,16 +29,18 @@ std::optional<Access> racing_access(Action& action, const machine::Answer& answe
   const bool failed = operation->is<machine::op::CompareExchange>() && answer.number == 0;
   const bool somewhere = use->address.offset_unknown();
   const bool open = use->size >= model::kWholeObject && use->kind == Kind::Plain;
-  return Access{.slot = action.slots.life_of(use->address.id),
-                .writes = use->writes() && !failed,
-                .atomic = use->kind == Kind::Atomic,
-                .site = operation->site,
-                .at = operation->at,
-                .begin = use->address.bits,
-                .end = use->address.bits + (somewhere ? model::kWholeObject : use->size),
-                .dies = use->kind == Kind::Death,
-                .doubtful = somewhere || open || (use->flags & model::kMayNotRace) != 0,
-                .locks = action.world.racing_fields().number_of(action.before.locks, action.before.shared)};
+  return Access{
+      .slot = action.slots.life_of(use->address.id),
+      .writes = use->writes() && !failed,
+      .atomic = use->kind == Kind::Atomic,
+      .site = operation->site,
+      .at = operation->at,
+      .begin = use->address.bits,
+      .end = use->address.bits + (somewhere ? model::kWholeObject : use->size),
+      .dies = use->kind == Kind::Death,
+      .doubtful = somewhere || open || (use->flags & model::kMayNotRace) != 0,
+      .locks = action.world.racing_fields().number_of(action.before.locks, action.before.shared),
+      .caller = action.model.spec.scan_rules && action.world.makes_call(action.thread) ? action.before.handler : -1};
 }
 
 std::unique_ptr<Monitor> data_races() { return std::make_unique<DataRaces>(); }

@@ -13,6 +13,7 @@ std::unique_ptr<Monitor> atomic_steps();
 std::unique_ptr<Monitor> constraints();
 std::unique_ptr<Monitor> coverage();
 std::unique_ptr<Monitor> data_races();
+std::unique_ptr<Monitor> writes();
 std::unique_ptr<Monitor> happens_before();
 std::unique_ptr<Monitor> objects();
 std::unique_ptr<Monitor> program_order(ProgramOrder& order);

@@ -18,7 +18,8 @@ namespace {
 bool watched(Action& action, int instance) {
   const int cell = action.instance(instance).cell;
   const Refinements& refinements = action.world.refinements();
-  return !action.world.rules().atomic_steps && refinements.stored.contains(cell) && !refinements.raced.contains(cell);
+  return !action.world.rules().atomic_steps && !action.model.checks_outcomes() && refinements.stored.contains(cell) &&
+         !refinements.raced.contains(cell);
 }
 
 SlotId current_reads(Action& action, int instance) { return action.slots.of(SlotKey::Kind::CurrentReads, instance); }

@@ -166,6 +166,12 @@ struct Handler : detail::Item<Length, Code> {
   /// Handlers with one label share a strand or an event loop.
   constexpr auto on(const char* label) const { return with(detail::item(detail::text("on", label))); }
 
+  /// Under `requests`: one call of such a handler may also come before them, alone.
+  constexpr auto first() const { return with(detail::item(detail::flag("first"))); }
+
+  /// Only the function that is defined in this file, where several have its name.
+  constexpr auto in(const char* file) const { return with(detail::item(detail::text("in", file))); }
+
   /// May be starved for ever.
   constexpr auto unfair() const { return with(detail::item(detail::flag("unfair"))); }
 
@@ -204,7 +210,18 @@ constexpr auto handler(const char* function, const char* text, detail::Where whe
       detail::item(detail::text("handler", function, where), detail::text("lambda", text))};
 }
 
+/// What makes the objects of a class before the handlers run: a constructor, a function that returns a new object, or
+/// one that is handed an object to set up. With none of these, it runs once. It takes `.args` and `.in`.
+constexpr auto constructor(const char* name, detail::Where where = detail::here()) {
+  return Handler<1, detail::NoCode>{detail::item(detail::text("constructor", name, where))};
+}
+
 // ---- Properties: each gets a card ----
+
+/// Every run that ends has the outcome of one in which the same calls are made one after another.
+constexpr auto serializable(detail::Where where = detail::here()) {
+  return detail::item(detail::text("serializable", "", where));
+}
 
 namespace detail {
 template <bool Step, int Length, class... Values, class Predicate>
@@ -425,6 +442,10 @@ constexpr auto assume_sequential_consistency() { return detail::item(detail::fla
 
 /// Only the handlers run: objects start as their constructors leave them, and other code never writes them.
 constexpr auto closed_world() { return detail::item(detail::flag("closed_world")); }
+
+/// The rules of `riffle scan`: a closed world with two keys, in which misuse and waits for a further call are no
+/// faults.
+constexpr auto scan_rules() { return detail::item(detail::flag("scan_rules")); }
 
 /// Handlers, properties, cells and the world, in any order. The variable's name is the spec's name.
 template <class... Items>

@@ -1,0 +1,53 @@
+#include "interleave/misuse.hpp"
+
+#include <fmt/format.h>
+
+#include "interleave/model/approximation.hpp"
+
+namespace riffle {
+namespace {
+
+const model::Assumed kMisuse{"Scans", "Callers avoid what also fails when they call one after another: {failure}"};
+
+bool is_failure(const Concern& concern) {
+  using enum Concern::Kind;
+  return concern.kind == Assertion || concern.kind == MemoryError || concern.kind == Deadlock;
+}
+
+bool is_of_a_task(const Step& step) {
+  return !step.task.empty() && step.primitive != Primitive::Choose && !step.marks_only();
+}
+
+bool ends_a_life(const Step& step) {
+  return step.primitive == Primitive::Free || step.primitive == Primitive::Destroy ||
+         step.primitive == Primitive::Invalidate;
+}
+
+}  // namespace
+
+bool has_failures(const Exploration& exploration) {
+  return std::ranges::any_of(exploration.witnesses, [](const auto& found) { return is_failure(found.first); });
+}
+
+void excuse_misuse(Findings& findings, const Exploration& serial) {
+  std::map<Concern, Witness>& witnesses = findings.capture.witnesses;
+  for (auto found = witnesses.begin(); found != witnesses.end();) {
+    auto& [concern, witness] = *found;
+    const auto alone = serial.witnesses.find(concern);
+    if (is_failure(concern) && alone == serial.witnesses.end()) {
+      witness.excusable = witness.excusable || is_budget(serial.bounded_by);
+    } else if (is_failure(concern) && std::ranges::none_of(alone->second.steps, is_of_a_task)) {
+      const bool waits = concern.kind == Concern::Kind::Deadlock && !witness.steps.empty();
+      findings.observed.assumptions.insert(kMisuse.sentence(
+          waits ? fmt::format("At {}, a call never returns.", witness.steps.back().at.str()) : witness.message));
+      found = witnesses.erase(found);
+      continue;
+    } else if (is_failure(concern) && concern.kind != Concern::Kind::Deadlock) {
+      // A thread that finds something unset may only have been started too soon.
+      witness.excusable = std::ranges::none_of(witness.steps, ends_a_life);
+    }
+    ++found;
+  }
+}
+
+}  // namespace riffle
