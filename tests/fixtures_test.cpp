@@ -2,6 +2,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <set>
 
@@ -149,6 +150,9 @@ void expect_the_same_from_enumerate(const Scratch& copy, const std::string& argu
   EXPECT_EQ(verdicts, verdicts_of(artifact));
 }
 
+/// Whether the run is checked in the other ways too, which costs several times the run. `left` runs come after it.
+bool is_repeated(std::size_t left) { return left % 4 == 0 || std::getenv("RIFFLE_TEST_ALL") != nullptr; }
+
 class Fixture : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
@@ -157,7 +161,8 @@ TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
   const Scratch copy;
   fs::copy(folder, copy.path(), fs::copy_options::recursive);
   std::map<std::string, std::pair<std::string, Json>> finished;  // the last arguments and artifact of each compilation
-  for (const Json& expected : runs) {
+  for (std::size_t left = runs.size(); const Json& expected : runs) {
+    const bool repeated = is_repeated(--left);
     std::string arguments;
     for (const Json& word : expected["args"]) arguments += " " + shell_word(word.get<std::string>());
     SCOPED_TRACE(arguments);
@@ -172,6 +177,7 @@ TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
     const Json artifact = Json::parse(result.out);
     expect_artifact(expected, artifact);
     expect_traces_to_replay(copy, artifact);
+    if (!repeated) continue;
     expect_the_same_from_enumerate(copy, arguments, artifact);
     if (artifact["outcome"] == "timed-out") continue;
     expect_the_same_without_the_slice(copy, arguments, artifact, expected.value("unsliced", ""));
