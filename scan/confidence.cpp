@@ -20,7 +20,8 @@ class Assessor {
 
   std::string doubt() const {
     if (std::ranges::any_of(steps_, &Step::guesses)) return "It rests on a guess about an unknown value.";
-    if (!card_.assumed.empty()) return "riffle cannot follow all of this code: " + card_.assumed.front();
+    if (!violation_.unseen_order.empty())
+      return "Code that riffle cannot follow may order these steps. " + violation_.unseen_order;
     if (violation_.excusable) return "It also happens if the calls come one after another, so they may be misuse.";
     const std::vector<const Step*> sides = find_sides();
     for (const Step* side : sides) {
@@ -43,13 +44,22 @@ class Assessor {
     return step.task.empty() && report_.handlers[step.handler].find('~') != std::string::npos;
   }
 
+  bool overlaps_a_call(const Step& call) const {
+    std::vector<int> turns;
+    for (const Step& step : steps_) {
+      if (entry_of(step) && (turns.empty() || turns.back() != step.thread)) turns.push_back(step.thread);
+    }
+    return !is_first_call(call) && std::set(turns.begin(), turns.end()).size() != turns.size();
+  }
+
   /// The last step of each thread that runs beside another. Calls have returned before a destructor starts.
   std::vector<const Step*> find_sides() const {
     if (const auto race = racing_steps(card_)) return {&steps_[(*race)[0]], &steps_[(*race)[1]]};
     const bool destroys = std::ranges::any_of(steps_, [&](const Step& step) { return is_destructor(step); });
     std::vector<const Step*> sides;
     for (const Step& step : std::views::reverse(steps_)) {
-      const bool is_over = entry_of(step) && &step != &steps_.back() && (destroys || is_first_call(step));
+      const bool is_over =
+          entry_of(step) && &step != &steps_.back() && (is_first_call(step) || (destroys && !overlaps_a_call(step)));
       if (!is_over && std::ranges::count(sides, step.thread, &Step::thread) == 0) sides.push_back(&step);
     }
     return sides;

@@ -218,10 +218,18 @@ class Finder {
     });
   }
 
+  /// False if the sources have only a header's part of it.
+  bool is_defined(const Key& key, const Survey::Class& type) {
+    const auto is_missing = [&](const Survey::Class::Member& one) { return one.is_own && !graph_.find(one.named.key); };
+    return type.name != type.instance || std::ranges::none_of(type.members, is_missing) ||
+           !std::ranges::all_of(by_owner_[key], &Routine::is_inline);
+  }
+
   std::set<Key> classes_that_are_subjects() {
     std::set<Key> keys;
     for (const auto& [key, type] : survey_.classes) {
-      if ((type.holds || type.inherits || uses_inherited(key, type)) && counts_(type.at)) keys.insert(key);
+      if ((type.holds || type.inherits || uses_inherited(key, type)) && counts_(type.at) && is_defined(key, type))
+        keys.insert(key);
     }
     for (const Key& key : std::set(keys)) {
       const Survey::Class& type = survey_.classes.at(key);

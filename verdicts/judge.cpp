@@ -129,8 +129,9 @@ class Judge {
         spoiling(model::kAssertions), true, "No assertion on tracked values fails.");
     judge_memory();
     if (spec_.scan_rules) {
-      for (const Searched* other : {&memory_, &outcomes_}) add_violations(other->model, other->findings);
-      add_violations(model_, findings_);
+      add_violations(memory_.model, memory_.findings, memory_gaps_);
+      add_violations(outcomes_.model, outcomes_.findings, outcome_gaps_);
+      add_violations(model_, findings_, gaps_);
       report_.races = memory_.findings.observed.races;
     }
     if (!spec_.scan_rules || findings_.acausal) {
@@ -170,7 +171,10 @@ class Judge {
     if (card.verdict == Verdict::Violated) card.hint = hint_in(outcomes_.findings, concern);
   }
 
-  void add_violations(const model::Model& model, const Findings& findings) {
+  void add_violations(const model::Model& model, const Findings& findings, const std::set<Gap>& gaps) {
+    const auto unseen = std::ranges::find_if(gaps, [](const Gap& gap) {
+      return gap.reason == Reason::UnknownCall && !gap.stops && (gap.criteria & model::kScheduling) != 0;
+    });
     for (const auto& [concern, witness] : findings.capture.witnesses) {
       const auto whole = std::ranges::find_if(report_.cards, [&](const Card& card) {
         return card.verdict == Verdict::Violated && concern_of(spec_, card.name) == concern.of_any_cause();
@@ -183,7 +187,8 @@ class Judge {
       if (model.checks_memory()) tell_as_of_other_model(*card.trace);
       const auto repair = findings.repairs.find(concern);
       card.hint = repair == findings.repairs.end() ? std::nullopt : std::optional(hint_for(repair->second));
-      report_.violations.push_back({std::move(card), witness.excusable, witness.subjects});
+      report_.violations.push_back(
+          {std::move(card), witness.excusable, witness.subjects, unseen == gaps.end() ? "" : unseen->message});
     }
   }
 

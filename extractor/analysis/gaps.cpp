@@ -66,6 +66,9 @@ const model::Narrower kHandedInSetup{
 const model::Assumed kBodiless{"Calls",
                                "{function} has no body here: it returns, touches no tracked state that it is not "
                                "handed, and throws only inside a try."};
+const model::Assumed kLeavesHanded{"Scans",
+                                   "{function} has no body here, and leaves alone the shared state that it can reach "
+                                   "only by pointers of unknown type."};
 const model::Narrower kPossibleAlias{
     "Objects", Reason::UnmodeledWrite,
     "Handlers write through a pointer or reference that riffle did not see being set, and other objects keep such "
@@ -216,6 +219,12 @@ class GapFinder {
     return program_.outside[constant_argument(call, 0)].name;
   }
 
+  // Nearly every class of a real project makes such a call, so a scan would decide next to nothing.
+  void add_unless_assumed(model::Gap gap, const std::string& callee) {
+    if (!program_.spec.scan_rules) return gaps_.push_back(std::move(gap));
+    program_.assumptions.insert(kLeavesHanded.sentence(callee));
+  }
+
   void globals(const std::string& callee) {
     for (const int cell : external_)
       gaps_.push_back(kWritesGlobal.gap_at({}, influences_[cell], callee, program_.spec.cells[cell].name));
@@ -243,7 +252,8 @@ class GapFinder {
           criteria |= slice_.readers_of(place, 1);
       }
     }
-    if ((criteria & ~model::kKept) != 0) gaps_.push_back(kHandedShared.gap_at({}, criteria));
+    if ((criteria & ~model::kKept) != 0)
+      add_unless_assumed(kHandedShared.gap_at({}, criteria), "A function that is called through a pointer");
   }
 
   void hand_lock(const std::string& callee, const llvm::Value& pointer) {
@@ -276,7 +286,7 @@ class GapFinder {
       }
     }
     if ((criteria & ~model::kKept) != 0)
-      gaps_.push_back((container ? kHandedElements : kHandedUntyped).gap_at({}, criteria, callee));
+      add_unless_assumed((container ? kHandedElements : kHandedUntyped).gap_at({}, criteria, callee), callee);
   }
 
   /// For an instruction in one of the functions that a callback leads to. A read of a cell counts as `of_reads`.

@@ -61,6 +61,7 @@ struct Bindings {
   std::vector<BoundConstructor> constructors;
   /// Under `scan_rules`: the classes of the objects that the calls share. All other arguments are a call's own.
   std::set<TypeKey> subjects;
+  std::set<std::string> locks_by_name;  // see guess_mutexes
   std::set<std::string> may_throw;
   std::set<std::string> may_idle;
   std::map<TypeKey, int> populations;

@@ -1,6 +1,6 @@
 #include "extractor/bind/mutexes.hpp"
 
-#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
 
 #include "extractor/bind/types.hpp"
 #include "interleave/model/approximation.hpp"
@@ -67,6 +67,28 @@ std::vector<model::Gap> declare_mutexes(const spec::Declarations& spec, Catalog&
     }
   }
   return gaps;
+}
+
+std::set<std::string> guess_mutexes(Catalog& catalog) {
+  static const llvm::Regex kOperation("::(try_?)?(read|write)?_?(un)?lock(_?shared)?(impl)?$", llvm::Regex::IgnoreCase);
+  std::set<std::string> guessed;
+  for (auto& [symbol, function] : catalog.functions) {
+    if (!function.user || function.linkage != Linkage::Undefined || function.role == Function::Role::Free ||
+        function.parameters.empty() ||
+        catalog.type(receiver_of(catalog, symbol)).lock_wrapper < LockWrapper::WithNumber)
+      continue;
+    llvm::SmallVector<llvm::StringRef> parts;
+    if (function.parameters.size() != 1 || !kOperation.match(function.name, &parts)) continue;
+    const bool is_shared = parts[2].equals_insensitive("read") || !parts[4].empty();
+    const std::string operation = (!parts[1].empty()   ? "try"
+                                   : !parts[3].empty() ? "un"
+                                                       : "") +
+                                  std::string(is_shared ? "shared" : "");
+    if (!function.locking.empty() && function.locking[0].mode == LockEffect::Mode::Exclusive) continue;
+    function.locking = {effect_of(operation, /*recursive=*/true)};
+    guessed.insert(symbol);
+  }
+  return guessed;
 }
 
 }  // namespace riffle::extractor

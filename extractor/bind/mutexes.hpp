@@ -9,4 +9,8 @@ namespace riffle::extractor {
 /// Gives a gap for each name that matches nothing.
 std::vector<model::Gap> declare_mutexes(const spec::Declarations& spec, Catalog& catalog);
 
+/// The same for a scan, which has no spec to ask: a method with no body is taken at its name, if its class is a lock.
+/// Gives their symbols.
+std::set<std::string> guess_mutexes(Catalog& catalog);
+
 }  // namespace riffle::extractor

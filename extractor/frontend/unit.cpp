@@ -11,6 +11,8 @@
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/xxhash.h>
 
+#include <filesystem>
+
 #include "extractor/frontend/describer.hpp"
 #include "extractor/frontend/locals.hpp"
 #include "extractor/frontend/model_loader.hpp"
@@ -48,6 +50,7 @@ struct Unit::State {
   using Files = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
 
   Files with_embedded(Files disk);
+  bool is_source_of_library(llvm::StringRef start);
   void configure();
   bool begin(bool cached);
   void note_files();
@@ -89,6 +92,22 @@ Unit::State::Files Unit::State::with_embedded(Files disk) {
   return files;
 }
 
+// A library's own code is the user's to its own authors. Its sources lie among its headers, or beside them in `src`.
+bool Unit::State::is_source_of_library(llvm::StringRef start) {
+  namespace fs = std::filesystem;
+  const fs::path file = (fs::path(command.directory) / command.file).lexically_normal();
+  return llvm::any_of(compiler.getHeaderSearchOpts().UserEntries, [&](const HeaderSearchOptions::Entry& entry) {
+    const fs::path folder = (fs::path(command.directory) / entry.Path / "").lexically_normal();
+    std::error_code ignored;
+    if (entry.Group != frontend::Angled || !fs::is_directory(folder / start.str(), ignored)) return false;
+    return file.string().starts_with((folder / start.str()).string()) ||
+           (file.string().starts_with((folder / "../src/").lexically_normal().string()) &&
+            std::ranges::any_of(
+                fs::recursive_directory_iterator(folder / start.str(), ignored),
+                [&](const fs::directory_entry& header) { return header.path().stem() == file.stem(); }));
+  });
+}
+
 void Unit::State::configure() {
   auto* options = new DiagnosticOptions;
   compiler.setDiagnostics(
@@ -120,8 +139,9 @@ void Unit::State::configure() {
   compiler.getDiagnosticOpts().ErrorLimit = kMaxErrors;
   compiler.getDiagnosticOpts().TemplateBacktraceLimit = 4;
   compiler.createDiagnostics(new TextDiagnosticPrinter(stream, &compiler.getDiagnosticOpts()));
-  for (const llvm::StringRef start : starts_of_library_headers())
-    compiler.getHeaderSearchOpts().AddSystemHeaderPrefix(start, true);
+  for (const llvm::StringRef start : starts_of_library_headers()) {
+    if (!is_source_of_library(start)) compiler.getHeaderSearchOpts().AddSystemHeaderPrefix(start, true);
+  }
   // The driver needed the whole disk to find the system's headers. From here on the playground's sandbox, if it is on,
   // limits which files the code may include.
   compiler.createFileManager(with_embedded(readable_files(disk, compiler.getHeaderSearchOpts())));

@@ -46,6 +46,7 @@ void Project::bind_and_select() {
   bindings_.gaps.insert(bindings_.gaps.end(), unmatched.begin(), unmatched.end());
   if (spec.scan_rules) {
     focus_on_subject(bindings_, *index_);
+    bindings_.locks_by_name = guess_mutexes(index_->catalog());
   } else {
     narrowed_.merge(focus_on_named_sources(units_, bindings_, *index_));
   }

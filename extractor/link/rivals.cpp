@@ -17,6 +17,9 @@ const model::Assumed kNamedCallbacks{
     "A callback that riffle did not see being set is outside code, or is defined in a source that you named. To count "
     "those of the whole build, name no source."};
 
+const model::Assumed kBeyondHorizon{
+    "Scans", "These lie in other files and lead to much code, so they count as having no body: {functions}."};
+
 constexpr std::size_t kMaxRivalsNamed = 3;
 
 std::string list_of_losers(const Units& units, const Index::Symbol& symbol) {
@@ -40,6 +43,11 @@ std::set<std::string> choices_among_rivals(const Project& project, const std::se
       names[{winner.shown(), list_of_losers(units, *symbol)}].push_back(llvm::demangle(name));
   }
   std::set<std::string> choices;
+  std::set<std::string> unfollowed;
+  for (const std::string& symbol : project.selection().beyond_horizon) {
+    if (analysed.contains(symbol)) unfollowed.insert(project.catalog().function(symbol)->name);
+  }
+  if (!unfollowed.empty()) choices.insert(kBeyondHorizon.sentence(llvm::join(unfollowed, ", ")));
   if (project.narrows_callbacks()) choices.insert(kNamedCallbacks.sentence());
   for (const auto& [files, symbols] : names)
     choices.insert(kFirstDefinition.sentence(llvm::join(symbols, ", "), files.first, files.second));

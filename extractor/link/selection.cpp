@@ -2,9 +2,12 @@
 
 #include <llvm/ADT/DenseSet.h>
 
+#include <deque>
+
 #include "extractor/bind/overrides.hpp"
 #include "extractor/bind/types.hpp"
 #include "extractor/library/candidates.hpp"
+#include "extractor/link/horizon.hpp"
 #include "extractor/writers/conversions.hpp"
 
 namespace riffle::extractor {
@@ -65,16 +68,20 @@ class Selector {
   }
 
   Selection run(const Bindings& bindings) && {
+    if (scans()) horizon_.emplace(index_, bindings);
     add_roots(bindings);
     // The handlers' own code comes first, so that it is their units that supply the inline functions.
     for (;;) {
       if (!open_symbols_.empty()) {
         const auto [symbol, user] = open_symbols_.pop_back_val();
-        take(*symbol, user);
+        horizon_&& user != kNoUnit && horizon_->is_far(*symbol) ? far_.push_back(symbol) : take(*symbol, user);
       } else if (!open_types_.empty()) {
         take(open_types_.pop_back_val().str());
       } else if (!open_initializers_.empty()) {
         need(open_initializers_.pop_back_val(), kNoUnit);
+      } else if (!far_.empty()) {
+        take_if_admitted(*far_.front());
+        far_.pop_front();
       } else {
         break;
       }
@@ -135,6 +142,18 @@ class Selector {
     });
   }
 
+  void take_if_admitted(const Symbol& function) {
+    if (horizon_->admits(function, needed_)) return take(function, kNoUnit);
+    selection_.beyond_horizon.emplace(function.name);
+    need_signature(*catalog_.function(function.name.str()));
+  }
+
+  void need_signature(const Function& function) {
+    for (const Parameter& parameter : function.parameters) need_type(parameter.type);
+    need_type(function.result);
+    need_type(function.type);
+  }
+
   void take(const Symbol& symbol, std::size_t user) {
     const Index::Definition& definition = choose(symbol, user);
     const std::size_t unit = definition.unit;
@@ -143,9 +162,7 @@ class Selector {
 
     const std::string name = symbol.name.str();
     if (const Function* function = catalog_.function(name)) {
-      for (const Parameter& parameter : function->parameters) need_type(parameter.type);
-      need_type(function->result);
-      need_type(function->type);
+      need_signature(*function);
       need(function->stand_in, unit);
       for (const LockEffect& effect : function->locking) need(effect.global, unit);
       need_converted_functions(*function);
@@ -235,6 +252,8 @@ class Selector {
   llvm::SmallVector<std::pair<const Symbol*, std::size_t>> open_symbols_;  // each with the unit that uses it
   llvm::SmallVector<llvm::StringRef> open_types_;
   llvm::SmallVector<const Symbol*> open_initializers_;
+  std::optional<Horizon> horizon_;
+  std::deque<const Symbol*> far_;
   bool has_converted_ = false;
   Selection selection_;
 };

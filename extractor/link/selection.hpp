@@ -24,6 +24,7 @@ struct Selection {
   std::map<std::size_t, std::vector<llvm::StringRef>> symbols;
   std::vector<Initializer> initializers;
   llvm::StringSet<> types;  // whose values may be made up
+  std::set<std::string> beyond_horizon;
 };
 
 Selection select(const Units& units, const Index& index, const CompiledSpec& spec, const Bindings& bindings);

@@ -35,6 +35,8 @@ const model::Assumed kKeepsNoPointer{
     "{function} neither keeps nor returns a pointer that it is handed. Unless a count follows one, it leads to "
     "one object of its declared type, or to an array that is named at the call."};
 const model::Assumed kNoElementKept{"Calls", "No reference into a container is kept while {function} changes it."};
+const model::Assumed kCallsNoElement{"Scans",
+                                     "{function} calls no callback that lies in a container which it is handed."};
 const model::Assumed kNoCountStored{"Calls", "The format that a library gives to {function} here has no %n."};
 
 /// Whether a copy of the value gives access to something that passes the test.
@@ -171,7 +173,9 @@ void Stubs::hand_elements(Builder& builder, Value* address, const Type& type, co
   const llvm::StringRef name = type.name;
   const bool reads =
       name.contains("const_iterator") || name.contains("_iterator<const ") || name.contains("iter<const ");
-  if (leads_to(catalog_, type.element, runnable)) {
+  if (leads_to(catalog_, type.element, runnable) && program_.spec.scan_rules) {
+    program_.assumptions.insert(kCallsNoElement.sentence(handing.callee->name));
+  } else if (leads_to(catalog_, type.element, runnable)) {
     builder.unsupported(builder.null(), "a container of callables that is handed to a function with no body");
   } else if (type.family == Family::Iterator ? !reads : leads_to(catalog_, type.element, writable)) {
     hand(builder, handing.call, Handed::Elements, address, type.size);

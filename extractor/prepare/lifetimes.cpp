@@ -65,6 +65,39 @@ void check_references(Program& program, CallBase& call) {
   }
 }
 
+/// Where in its object the member lies that this call destroys, if it destroys one.
+std::optional<std::int64_t> member_destroyed_by(const Program& program, const Instruction& call, const TypeKey& whole) {
+  const Function* callee = described_callee(program, call);
+  const auto* member = llvm::isa<CallBase>(call) && llvm::cast<CallBase>(call).arg_size() == 1
+                           ? llvm::dyn_cast<llvm::GetElementPtrInst>(call.getOperand(0))
+                           : nullptr;
+  llvm::APInt offset(64, 0);
+  const bool destroys = callee && (callee->role == Role::Destructor || callee->name.starts_with("__riffle"));
+  return destroys && member && text_of(*member, kViewMetadata) == whole &&
+                 member->accumulateConstantOffset(program.module.getDataLayout(), offset)
+             ? std::optional(offset.getSExtValue())
+             : std::nullopt;
+}
+
+// A lock may have no destructor to call, but it dies in its turn like any other member. So one that is declared after a
+// jthread is gone before that is joined.
+void end_locks_in_turn(Program& program, llvm::Function& destructor, const TypeKey& whole) {
+  const std::vector<Field>& fields = program.catalog.type(whole).fields;
+  std::vector<std::pair<Instruction*, std::int64_t>> calls;
+  for (Instruction& instruction : llvm::instructions(destructor)) {
+    if (const auto offset = member_destroyed_by(program, instruction, whole)) calls.emplace_back(&instruction, *offset);
+  }
+  for (const auto& [call, offset] : calls) {
+    Builder builder(program, call);
+    for (const Field& field : fields) {
+      const auto is_nearer = [&](const auto& other) { return other.second > offset && other.second <= field.offset; };
+      const Type& type = program.catalog.type(field.type);
+      if (type.family == Family::Sync && field.offset > offset && std::ranges::none_of(calls, is_nearer))
+        builder.change_life(LifeEvent::End, builder.at(call->getOperand(0), field.offset - offset), type.size);
+    }
+  }
+}
+
 /// False if something other than a mark needs the local to stay in memory.
 bool find_marks(llvm::Value& address, std::vector<Instruction*>& marks) {
   return llvm::all_of(address.uses(), [&](llvm::Use& use) {
@@ -101,6 +134,7 @@ void mark_special_member(Program& program, llvm::Function& function) {
   const std::int64_t size = size_of_receiver(program.catalog, described);
   if (size == 0 || (destroys && function.arg_size() != 1) || llvm::any_of(llvm::instructions(function), is_variant))
     return;
+  if (destroys) end_locks_in_turn(program, function, program.catalog.type(described.parameters[0].type).element);
   for (Instruction* instruction : destroys ? instructions_of(function) : std::vector<Instruction*>()) {
     if (llvm::isa<llvm::ReturnInst>(instruction))
       Builder(program, instruction).change_life(LifeEvent::Vacate, function.getArg(0), size);

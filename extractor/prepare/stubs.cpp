@@ -53,6 +53,10 @@ const model::Wider kComposedText{"Strings", "This depends on the letters that {f
 const model::Assumed kDistinctArguments{"Objects", "The parameters of {handler} refer to different objects."};
 
 const model::Assumed kLocksBySpec{"The spec", "{function} works a mutex and does nothing else, as the spec says."};
+const model::Assumed kLocksByName{"Scans",
+                                  "{function} has no body here, and works a recursive mutex as its name says."};
+const model::Assumed kNoCallsBack{
+    "Scans", "Outside code calls no virtual function of an object that it is handed, except as a call of an entry."};
 const model::Wider kLockingResult{"Libraries",
                                   "It rests on what a function gives besides taking or releasing its lock."};
 
@@ -225,6 +229,8 @@ void Stubs::write_locking(Builder& builder, llvm::Function& function, const Func
   program_.outside.push_back({described.name, false});
   Value* call = builder.getInt64(program_.outside.size() - 1);
   if (described.locks_by_spec) program_.assumptions.insert(kLocksBySpec.sentence(described.name));
+  if (program_.bindings.locks_by_name.contains(function.getName().str()))
+    program_.assumptions.insert(kLocksByName.sentence(described.name));
   builder.doubt = &kLockingResult;
   for (std::size_t index = 0; described.has_signature && index < described.parameters.size(); ++index) {
     const bool made = index == 0 && described.role == Role::Constructor;
@@ -419,6 +425,9 @@ llvm::Function* Stubs::prober(llvm::Function& callback) {
       [this, &callback](Builder& builder) {
         const Function* described = program_.described(callback);
         if (!described || !described->has_signature) return;
+        if (program_.spec.scan_rules && described->user && described->role != Role::Free &&
+            !described->name.ends_with("operator()"))
+          return static_cast<void>(program_.assumptions.insert(kNoCallsBack.sentence()));
         const bool has_closure = described->role != Role::Free || described->standard;
         unknowns_.call(builder, callback, {.path = -1}, [&](std::size_t parameter, Value* memory) {
           return has_closure && parameter == 0 && builder.CreateStore(builder.argument(0), memory);

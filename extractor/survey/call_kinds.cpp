@@ -23,6 +23,7 @@ CallKind effect_on_lock(const Invocation& call, const std::string& name) {
   static const llvm::Regex kLocks(
       "(^|_|try|rd|wr|read|write|timed|spin|shared|mutex)lock(_?shared|_for|_until|read|write)?$");
   static const llvm::Regex kWaits("^(timed_?)?wait(_?for.*|_until)?$|(cond|cnd)_(timed)?wait$");
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(call.callee)) return CallKind::Other;
   const bool on_lock = operand_of(call) == Synchronizer::Lock;
   if (call.callee->hasAttr<ReleaseCapabilityAttr>() || name.find("unlock") != std::string::npos)
     return CallKind::Unlocks;

@@ -332,7 +332,8 @@ class Reader {
     if (!isa<FunctionDecl>(decl) && !is_state(decl)) return;
     if (!origins_.is_user(decl)) return;
     if (const auto* function = dyn_cast<FunctionDecl>(decl)) return add_call(function);
-    if (synchronizer_within(decl->getType()) != Synchronizer::None) routine_.synchronizers.insert(naming_.key(decl));
+    const Synchronizer kind = synchronizer_within(decl->getType());
+    if (kind == Synchronizer::Lock || kind == Synchronizer::Atomic) routine_.synchronizers.insert(naming_.key(decl));
     if (isa<VarDecl>(decl) && !decl->getType().isConstQualified()) routine_.globals.insert(naming_.key(decl));
   }
 

@@ -77,6 +77,7 @@ struct Survey {
     struct Member {
       Callee named;
       bool is_public = true;
+      bool is_own = true;  // not inherited
 
       auto operator<=>(const Member&) const = default;
     };

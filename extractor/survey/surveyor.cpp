@@ -131,7 +131,7 @@ class Surveyor {
           method->isPureVirtual() || method->getOverloadedOperator() == OO_Equal || lower_name(method) == "swap" ||
           hidden.contains(method->getDeclName()) || (!is_open && method->size_overridden_methods() == 0))
         continue;
-      found.members.insert({naming_.callee(method), is_open});
+      found.members.insert({naming_.callee(method), is_open, hidden.empty()});
     }
     for (const CXXMethodDecl* method : methods) hidden.insert(method->getDeclName());
     for (const CXXBaseSpecifier& base : type->bases()) {

@@ -61,7 +61,8 @@ void PackedSpace::reshape(MemoId memo, const Shape& shape) {
 }
 
 bool is_own_record(const semantics::Semantics& semantics, const semantics::SlotKey& key) {
-  if (key.kind != Kind::Thread) return false;
+  // In a serial run, whether a call may start depends on the records of the others.
+  if (key.kind != Kind::Thread || semantics.rules().serial) return false;
   const semantics::ThreadId parent =
       key.first < semantics.threads() ? semantics.identity(static_cast<semantics::ThreadId>(key.first)).parent : -1;
   return parent < 0 || semantics.identity(parent).handler != semantics.model().constructors;

@@ -403,7 +403,8 @@ std::vector<Event> Semantics::race(const Access& first, const Access& second, bo
 bool Semantics::may_overlap(ThreadId first, ThreadId second) const {
   const auto follows = [&](const auto& self, int later, int earlier) -> bool {
     return later >= 0 && std::ranges::any_of(model_.spec.handlers[later].after, [&](int before) {
-             return before == earlier || self(self, before, earlier);
+             const bool is_request = earlier == Identity::kPooled && model_.spec.pooled(model_.spec.handlers[before]);
+             return before == earlier || is_request || self(self, before, earlier);
            });
   };
   const Identity& a = identities_[first];
