@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "cli/commands.hpp"
-#include "cli/output_file.hpp"
+#include "cli/outputs.hpp"
 #include "cli/progress.hpp"
 #include "cli/saved.hpp"
 #include "cli/searches.hpp"
@@ -16,10 +16,8 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
-#include "verdicts/artifact.hpp"
 #include "verdicts/judge.hpp"
 #include "verdicts/markdown.hpp"
-#include "verdicts/sarif.hpp"
 #include "verdicts/text.hpp"
 
 namespace riffle::cli {
@@ -37,15 +35,10 @@ void require_memory_to_start(const verdicts::Limits& limits) {
                    *limits.max_memory);
 }
 
-std::optional<OutputFile> output_for(const char* option, const std::optional<std::string>& path) {
-  return path ? std::optional(OutputFile(option, *path)) : std::nullopt;
-}
-
 class Checker {
  public:
-  Checker(const extractor::Sources& sources, const CheckOptions& options, std::vector<const OutputFile*> outputs,
-          bool prints_text)
-      : sources_(sources), options_(options), outputs_(std::move(outputs)), prints_text_(prints_text) {
+  Checker(const extractor::Sources& sources, const CheckOptions& options, const Outputs& outputs)
+      : sources_(sources), options_(options), outputs_(outputs) {
     budget_.max_states = options.limits.max_states.value_or(budget_.max_states);
     budget_.interrupted = &DeferredInterrupt::arrived();
   }
@@ -67,9 +60,7 @@ class Checker {
     const std::optional<spec::Declarations> spec = supervisor.spec();
     if (!spec) throw InputError("{}", supervisor.excuse(bound));
     // Which files are inputs is not known, so none is overwritten.
-    for (const OutputFile* output : outputs_) {
-      if (output->has_contents()) throw OutputIsInput("{}", supervisor.excuse(bound));
-    }
+    if (outputs_.have_contents()) throw OutputIsInput("{}", supervisor.excuse(bound));
     options_.gate.validate(spec->name, verdicts::card_names(*spec));
     verdicts::Report report = judge_unchecked(*spec, {model::Reason::Budget, {}, supervisor.excuse(bound)}, bound);
     report.inputs[extractor::display_path(std::filesystem::absolute(sources_.spec))] =
@@ -83,7 +74,7 @@ class Checker {
       footprint.build_inputs[extractor::display_path(path)] = digest;
       footprint.read.insert(path);
     }
-    for (const OutputFile* output : outputs_) output->spare(footprint.read);
+    outputs_.spare(footprint.read);
     require_memory_to_start(options_.limits);
     options_.gate.validate(extraction.model.spec.name, verdicts::card_names(extraction.model.spec));
 
@@ -93,7 +84,8 @@ class Checker {
     search.graph = {.jobs = sources_.jobs, .reduces = !options_.no_reduction};
     search.patient = options_.limits.max_states.has_value();
     search.exits_soon = true;
-    verdicts::Report report = search_and_judge(extraction, {supervisor, status_, search, options_.gate, prints_text_});
+    const bool prints_text = outputs_.prints_text() && options_.format == "text";
+    verdicts::Report report = search_and_judge(extraction, {supervisor, status_, search, options_.gate, prints_text});
     report.inputs = std::move(extraction.inputs);
     report.build_inputs = std::move(footprint.build_inputs);
     report.absent = std::move(footprint.absent);
@@ -105,8 +97,7 @@ class Checker {
 
   const extractor::Sources& sources_;
   const CheckOptions& options_;
-  std::vector<const OutputFile*> outputs_;
-  bool prints_text_;
+  const Outputs& outputs_;
   Clock::time_point start_ = Clock::now();
   search::Budget budget_ = budget_of(options_.limits);
   StatusLine status_;
@@ -122,25 +113,16 @@ search::Budget budget_of(const verdicts::Limits& limits) {
 }
 
 int check(const extractor::Sources& sources, const CheckOptions& options) {
-  const std::optional<OutputFile> artifact = output_for("--output", options.output);
-  const std::optional<OutputFile> sarif = output_for("--sarif", options.sarif);
-  if (artifact && sarif && artifact->collides_with(*sarif))
-    throw InputError("--output and --sarif cannot both be {}", *options.output);
-  const bool prints_cards = !(artifact && artifact->is_standard_output()) && !(sarif && sarif->is_standard_output());
-  std::vector<const OutputFile*> outputs;
-  if (artifact) outputs.push_back(&*artifact);
-  if (sarif) outputs.push_back(&*sarif);
-
+  const Outputs outputs(options.output, options.sarif);
   const DeferredInterrupt interrupt;
-  verdicts::Report report = Checker(sources, options, outputs, prints_cards && options.format == "text").run();
+  verdicts::Report report = Checker(sources, options, outputs).run();
   report.backend = options.backend;
   report.limits = options.limits;
   report.command = recorded(sources);
   const std::vector<std::string> failures = options.gate.failures(report);
   report.gate_failures = failures;
-  if (artifact) artifact->write(verdicts::dump(verdicts::artifact(report)));
-  if (sarif) sarif->write(verdicts::dump(verdicts::sarif(report)));
-  if (prints_cards) {
+  outputs.write(report);
+  if (outputs.prints_text()) {
     print(options.format == "markdown"
               ? verdicts::render_markdown(report, failures)
               : verdicts::render_cards(report, failures, is_smart_terminal(STDOUT_FILENO) && colour_is_welcome()));

@@ -46,16 +46,17 @@ struct ScanOptions {
 };
 
 /// `sources.spec` has the facts, if there are any.
-int run_scan(const extractor::Sources& sources, const ScanOptions& options);
+int run_scan(extractor::Sources sources, const ScanOptions& options);
 /// Of `options`, only the outputs and the format count.
 int merge(const std::vector<std::string>& shards, const ScanOptions& options);
 int init(const extractor::Sources& sources, const std::string& only, const verdicts::Limits& limits);
 
-int explain(const std::string& artifact, const std::optional<std::string>& card);
+/// `name` is a card's or, in a scan, as `choose_findings` takes it.
+int explain(const std::string& artifact, const std::optional<std::string>& name);
 /// Of `given`, the files and the build directory replace the artifact's, and the flags follow its own.
-int replay(const std::string& artifact, const std::optional<std::string>& card, const extractor::Sources& given);
+int replay(const std::string& artifact, const std::optional<std::string>& name, const extractor::Sources& given);
 /// The same, but it compiles and runs the real code. The flags may include the linker's.
-int replay_natively(const std::string& artifact, const std::optional<std::string>& card,
+int replay_natively(const std::string& artifact, const std::optional<std::string>& name,
                     const extractor::Sources& given);
 int verify(const std::string& artifact, const verdicts::Gate& gate);
 

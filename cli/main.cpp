@@ -77,14 +77,20 @@ void add_budget_options(CLI::App& command, verdicts::Limits& limits) {
       ->check(CLI::Range(0.0, kMaxTimeout).description(""));
 }
 
-void add_check_options(CLI::App& command, CheckOptions& options) {
-  command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of the cards")
+/// `printed` is what the command prints for people.
+template <class Options>
+void add_output_options(CLI::App& command, Options& options, const std::string& printed) {
+  command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of " + printed)
       ->type_name("FILE");
-  command.add_option("--sarif", options.sarif, "Also write SARIF 2.1.0 there; - prints it instead of the cards")
+  command.add_option("--sarif", options.sarif, "Also write SARIF 2.1.0 there; - prints it instead of " + printed)
       ->type_name("FILE");
-  command.add_option("--format", options.format, "Print the cards as text (the default) or markdown")
+  command.add_option("--format", options.format, "Print " + printed + " as text (the default) or markdown")
       ->type_name("NAME")
       ->check(CLI::IsMember({"text", "markdown"}).description(""));
+}
+
+void add_check_options(CLI::App& command, CheckOptions& options) {
+  add_output_options(command, options, "the cards");
   add_gate_options(command, options.gate);
   command
       .add_option("--max-ops", options.limits.max_ops, "Cut interleavings after N reads and writes of declared cells")
@@ -101,11 +107,6 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   command.add_flag("--stats", options.stats, "Report counts for each operation, and how long each stage took");
 }
 
-void add_scan_outputs(CLI::App& command, ScanOptions& options) {
-  command.add_option("--output", options.output, "Also write the artifact there; - prints it instead of the findings")
-      ->type_name("FILE");
-}
-
 void add_scan_options(CLI::App& command, extractor::Sources& sources, ScanOptions& options) {
   command.add_option("SOURCE", sources.files, "C++ or C files or headers; default: all of the build")->type_name("");
   add_build_option(command, sources, "Read every file of its compile_commands.json, with the flags given there");
@@ -116,9 +117,11 @@ void add_scan_options(CLI::App& command, extractor::Sources& sources, ScanOption
   command.add_option("--baseline", options.baseline, "Findings of this earlier scan are known, and pass the gate")
       ->type_name("FILE");
   command.add_option("--specs", options.specs, "Write each subject's spec there")->type_name("DIR");
-  command.add_option("--shard", options.shard, "Scan only the K-th of N shares, from 1; mpi takes both from mpirun")
+  command
+      .add_option("--shard", options.shard,
+                  "Scan only the K-th of N shares, from 1; mpi asks mpirun. {shard} in an output is K")
       ->type_name("K/N");
-  add_scan_outputs(command, options);
+  add_output_options(command, options, "the findings");
   command.add_flag("--require-all", options.require_all,
                    "Also fail on an inconclusive card, a skipped unit or a new possible finding");
   command.add_option("--max-states", options.limits.max_states, "Stop each search after N states")
@@ -160,7 +163,7 @@ int run(std::span<char*> all) {
   std::vector<std::string> shards;
   CLI::App& merging = *app.add_subcommand("merge", "Join the shards of a scan");
   merging.add_option("SCAN", shards, "What each scan --shard --output wrote")->required()->type_name("");
-  add_scan_outputs(merging, scan_options);
+  add_output_options(merging, scan_options, "the findings");
 
   CheckOptions options;
   CLI::App& checking = *app.add_subcommand("check", "Give each property a card: holds, violated or inconclusive");
@@ -188,9 +191,10 @@ int run(std::span<char*> all) {
   CLI::App& verifying =
       *app.add_subcommand("verify", "Apply the gate to an artifact, and fail if its inputs have changed");
   for (CLI::App* command : {&explaining, &replaying, &verifying}) {
-    command->add_option("ARTIFACT", artifact, "What check --output wrote")->required()->type_name("");
+    command->add_option("ARTIFACT", artifact, "What check or scan wrote with --output")->required()->type_name("");
     if (command != &verifying)
-      command->add_option("CARD", card, "Which card; default: the violated ones")->type_name("");
+      command->add_option("CARD", card, "Which card, or of a scan which finding or subject; default: the violated ones")
+          ->type_name("");
   }
   replaying.add_option("--source", sources.files, "Use these files in place of the artifact's")
       ->type_name("FILE")

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/output_file.hpp"
+#include "cli/shard.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -19,10 +20,29 @@ struct Named {
   std::set<std::string> others;  // whatever else on the line could be a file
 };
 
+std::optional<std::string> shard_among(std::span<char*> words) {
+  for (std::size_t index = 2; index < words.size(); ++index) {
+    llvm::StringRef word = words[index];
+    if (word == "--") break;
+    if (word.consume_front("--shard=")) return word.str();
+    if (word == "--shard" && index + 1 < words.size()) return words[index + 1];
+  }
+  return std::nullopt;
+}
+
+/// Nothing if the path depends on a shard that is wrong, which the scan itself reports.
+std::optional<std::string> path_in_scan(const std::string& path, std::span<char*> words) {
+  try {
+    return path_for_shard(path, shard_among(words));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 Named pick_out(std::span<char*> words) {
   Named named;
   const llvm::StringRef command = words.size() > 1 ? words[1] : "";
-  if (command != "check" && command != "suite") return {};
+  if (command != "check" && command != "scan" && command != "merge" && command != "suite") return {};
   const fs::path here = fs::current_path();  // A suite moves to its own folder.
   bool for_compiler = false;
   for (std::size_t index = 2; index < words.size(); ++index) {
@@ -30,8 +50,8 @@ Named pick_out(std::span<char*> words) {
     for_compiler = for_compiler || word == "--";
     if (!for_compiler && (word == "--help" || word == "-h")) return {};
     auto [option, value] = word.split('=');
-    const bool output = !for_compiler && (command == "check" ? option == "--output" || option == "--sarif"
-                                                             : option == "--junit" || option == "--artifacts");
+    const bool output = !for_compiler && (command == "suite" ? option == "--junit" || option == "--artifacts"
+                                                             : option == "--output" || option == "--sarif");
     if (!output) {
       for (const llvm::StringRef path : {word.ltrim('@'), value, word.starts_with("-p") ? word.substr(2) : word})
         named.others.insert(here / path.str());
@@ -41,8 +61,8 @@ Named pick_out(std::span<char*> words) {
     if (option == word) value = words[index];
     if (option == "--artifacts") {
       named.artifact_folders.push_back(here / value.str());
-    } else {
-      named.outputs.emplace_back(option.str(), value.str());
+    } else if (const auto path = command == "scan" ? path_in_scan(value.str(), words) : value.str()) {
+      named.outputs.emplace_back(option.str(), *path);
     }
   }
   return named;

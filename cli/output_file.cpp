@@ -102,8 +102,9 @@ void OutputFile::clear() const {
   if (access(target_.parent_path().c_str(), W_OK) != 0 || !fs::is_directory(target_.parent_path(), error))
     throw InputError("{} {}: cannot write in {}", option_, path_, target_.parent_path().string());
   const llvm::Regex report(R"re(^(\{"\$schema":.*"driver":\{"name":|<\?xml[^>]*><testsuitesname=)"riffle")re");
-  if ((!spec_of_artifact().empty() || report.match(head())) && !fs::remove(target_, error) && error)
-    throw InputError("{} {}: {}", option_, path_, error.message());
+  const llvm::Regex scan(R"re(^\{"schemaVersion":[0-9]+,"tool":\{"name":"riffle"[^}]*\},"kind":"scan")re");
+  const bool is_ours = !spec_of_artifact().empty() || report.match(head()) || scan.match(head());
+  if (is_ours && !fs::remove(target_, error) && error) throw InputError("{} {}: {}", option_, path_, error.message());
 }
 
 void OutputFile::spare(const std::set<std::string>& inputs) const {

@@ -24,7 +24,7 @@ class OutputFile {
   bool collides_with(const OutputFile& other) const;
   /// Whether there is something in it that `write` would lose.
   bool has_contents() const;
-  /// The spec's name if it holds an artifact, else empty.
+  /// The spec's name if it holds the artifact of a check, else empty.
   std::string spec_of_artifact() const;
   /// Whether its name is that of an artifact or a report.
   bool is_named_like_a_result() const;

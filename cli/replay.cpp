@@ -6,14 +6,19 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 #include "cli/saved.hpp"
+#include "cli/saved_scan.hpp"
+#include "extractor/catalog.hpp"
 #include "extractor/extract.hpp"
 #include "interleave/search/budget.hpp"
 #include "native/replay.hpp"
+#include "support/digest.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 #include "verdicts/artifact.hpp"
 #include "verdicts/artifact_reader.hpp"
 #include "verdicts/judge.hpp"
@@ -25,6 +30,16 @@ namespace {
 
 using verdicts::Card;
 using verdicts::Report;
+
+/// The traces of one spec.
+struct Traces {
+  const Report& report;
+  std::vector<const Card*> cards;
+  std::vector<std::string> titles;  // what the output calls each
+  extractor::Sources sources;
+};
+
+using Follow = std::function<void(const Traces&)>;
 
 /// Where an artifact does not say how it was made, its inputs tell all but the flags.
 verdicts::Command command_of(const Report& report) {
@@ -84,16 +99,51 @@ std::optional<std::string> divergence(const Report& report, const Card& card, co
       instead.empty() ? "It no longer gets there." : fmt::format("Now it does: {}.", fmt::join(instead, ", or ")));
 }
 
-std::vector<const Card*> cards_to_replay(const std::string& artifact, const Report& report,
-                                         const std::optional<std::string>& name) {
+void require_intact(const std::string& artifact, const Report& report, const Card& card, const std::string& title) {
+  if (!card.trace) throw InputError("{}: {} has no trace", artifact, title);
+  if ((report.command || !card.seal.empty()) && card.seal != verdicts::seal_of(card, report))
+    throw InputError("{}: the trace of {} has been changed since riffle wrote it", artifact, title);
+}
+
+void follow_all(const std::string& artifact, const Report& report, const std::optional<std::string>& name,
+                const extractor::Sources& given, const Follow& follow) {
   const std::vector<const Card*> cards = cards_to_tell(report, name);
   if (cards.empty()) throw InputError("{}: no card is violated with a trace", artifact);
-  for (const Card* card : cards) {
-    if (!card->trace) throw InputError("{}: {} has no trace", artifact, card->name);
-    if ((report.command || !card->seal.empty()) && card->seal != verdicts::seal_of(*card, report))
-      throw InputError("{}: the trace of {} has been changed since riffle wrote it", artifact, card->name);
+  std::vector<std::string> titles;
+  for (const Card* card : cards) require_intact(artifact, report, *card, titles.emplace_back(card->name));
+  follow({report, cards, titles, sources_for(report, given)});
+}
+
+// A subject's spec is in the artifact alone, and needs a file.
+void follow_all(const std::string& artifact, const verdicts::Scan& scan, const std::optional<std::string>& name,
+                extractor::Sources given, const Follow& follow) {
+  const std::vector<Chosen> all = choose_findings(scan, name);
+  if (all.empty()) throw InputError("{}: has no finding to replay", artifact);
+  given.exits_soon = given.exits_soon && all.size() == 1;
+  const TemporaryFolder folder;
+  const std::string file = folder.path() / "spec.cpp";
+  for (const Chosen& chosen : all) {
+    const std::string& subject = chosen.subject->name;
+    const std::string text = spec_in(folder.path(), scan, *chosen.subject);
+    write_file(file, {text});
+    Report report = report_of(scan, chosen);
+    report.command->spec = file;
+    report.inputs[extractor::display_path(file)] = digest_of(text);
+    const std::vector<const Card*> cards = cards_to_tell(report, std::nullopt);
+    if (cards.empty()) throw InputError("{}: {} has no finding to replay", artifact, subject);
+    std::vector<std::string> titles;
+    for (std::size_t index = 0; const Card* card : cards) {
+      const std::string id = chosen.findings.empty() ? "" : fmt::format(" ({})", chosen.findings[index++]->id);
+      require_intact(artifact, report, *card, titles.emplace_back(fmt::format("{} of {}{}", card->name, subject, id)));
+    }
+    follow({report, cards, titles, sources_for(report, given)});
   }
-  return cards;
+}
+
+void follow_saved(const std::string& artifact, const std::optional<std::string>& name, const extractor::Sources& given,
+                  const Follow& follow) {
+  std::visit([&](const auto& saved) { follow_all(artifact, saved, name, given, follow); },
+             verdicts::read_any_artifact(artifact));
 }
 
 /// The last lines of what a program printed, indented.
@@ -107,15 +157,33 @@ std::string quoted_output(llvm::StringRef output) {
   return text;
 }
 
-std::string tell(const Card& card, const native::Outcome& outcome) {
+std::string tell(const std::string& title, const native::Outcome& outcome) {
   using Kind = native::Outcome::Kind;
   const char* verdict = outcome.kind == Kind::Confirmed  ? "is confirmed"
                         : outcome.kind == Kind::Unseen   ? "is not confirmed"
                         : outcome.kind == Kind::Mismatch ? "has a mismatch"
                                                          : "cannot be run";
-  std::string text = verdicts::wrapped(fmt::format("{} {}: {}", card.name, verdict, outcome.message), 0, 2);
+  std::string text = verdicts::wrapped(fmt::format("{} {}: {}", title, verdict, outcome.message), 0, 2);
   for (const std::string& note : outcome.notes) text += verdicts::wrapped(note, 2, 4);
   return text + quoted_output(outcome.output);
+}
+
+/// Prints the answer too.
+bool reproduces(const std::string& artifact, const Traces& traces, std::size_t index,
+                const extractor::Extraction& extraction) {
+  const Card& card = *traces.cards[index];
+  const std::string& title = traces.titles[index];
+  try {
+    const std::optional<std::string> why_not = divergence(traces.report, card, model_for(card, extraction));
+    print(verdicts::wrapped(
+        why_not ? fmt::format("{} does not reproduce: {} Other interleavings are for riffle check to judge.", title,
+                              *why_not)
+                : fmt::format("{} still reproduces, in {}.", title, verdicts::counted(card.trace->size(), "step")),
+        0, 2));
+    return !why_not;
+  } catch (const search::OutOfBudget&) {
+    throw InputError("{}: there are too many ways to follow the trace of {}. Run riffle check.", artifact, title);
+  }
 }
 
 }  // namespace
@@ -123,35 +191,26 @@ std::string tell(const Card& card, const native::Outcome& outcome) {
 int replay_natively(const std::string& artifact, const std::optional<std::string>& name,
                     const extractor::Sources& given) {
   using Kind = native::Outcome::Kind;
-  const Report report = verdicts::read_artifact(artifact);
-  const std::vector<const Card*> cards = cards_to_replay(artifact, report, name);
-  const std::vector<native::Outcome> outcomes = native::replay(report, cards, sources_for(report, given));
-  for (std::size_t index = 0; index < cards.size(); ++index) print(tell(*cards[index], outcomes[index]));
-  const Kind worst = std::ranges::max_element(outcomes, {}, &native::Outcome::kind)->kind;
+  std::vector<Kind> kinds;
+  follow_saved(artifact, name, given, [&](const Traces& traces) {
+    for (std::size_t index = 0;
+         const native::Outcome& outcome : native::replay(traces.report, traces.cards, traces.sources)) {
+      print(tell(traces.titles[index++], outcome));
+      kinds.push_back(outcome.kind);
+    }
+  });
+  const Kind worst = std::ranges::max(kinds);
   return worst == Kind::Confirmed ? kPassed : worst == Kind::Mismatch ? kGateFailed : kNotChecked;
 }
 
 int replay(const std::string& artifact, const std::optional<std::string>& name, const extractor::Sources& given) {
-  const Report report = verdicts::read_artifact(artifact);
-  const std::vector<const Card*> cards = cards_to_replay(artifact, report, name);
-  const extractor::Extraction extraction = extractor::extract(sources_for(report, given));
-  bool reproduces = false;
-  for (const Card* card : cards) {
-    try {
-      const std::optional<std::string> why_not = divergence(report, *card, model_for(*card, extraction));
-      reproduces = reproduces || !why_not;
-      print(verdicts::wrapped(
-          why_not
-              ? fmt::format("{} does not reproduce: {} Other interleavings are for riffle check to judge.", card->name,
-                            *why_not)
-              : fmt::format("{} still reproduces, in {}.", card->name, verdicts::counted(card->trace->size(), "step")),
-          0, 2));
-    } catch (const search::OutOfBudget&) {
-      throw InputError("{}: there are too many ways to follow the trace of {}. Run riffle check.", artifact,
-                       card->name);
-    }
-  }
-  return reproduces ? kPassed : kGateFailed;
+  bool any = false;
+  follow_saved(artifact, name, given, [&](const Traces& traces) {
+    const extractor::Extraction extraction = extractor::extract(traces.sources);
+    for (std::size_t index = 0; index < traces.cards.size(); ++index)
+      any |= reproduces(artifact, traces, index, extraction);
+  });
+  return any ? kPassed : kGateFailed;
 }
 
 }  // namespace riffle::cli

@@ -68,7 +68,9 @@ Options& run_with(CLI::App& command, int (*run)(const Options&), std::function<i
 void add_site_commands(CLI::App& app, std::function<int()>& chosen) {
   CLI::App& writing = *app.add_subcommand("site", "Turn artifacts into a static site with a trace viewer");
   site::SiteOptions& options = run_with(writing, write_site, chosen);
-  writing.add_option("ARTIFACT", options.artifacts, "Files from riffle check --output")->required()->type_name("");
+  writing.add_option("ARTIFACT", options.artifacts, "What check or scan wrote with --output")
+      ->required()
+      ->type_name("");
   writing.add_option("--output", options.output, "The site's folder")->required()->type_name("DIR");
   writing
       .add_option("--source-root", options.source_root, "Where the checks ran; default: here, or beside the artifact")

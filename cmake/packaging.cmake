@@ -4,7 +4,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/riffle)
 install(TARGETS riffle riffle_spec_header EXPORT riffleTargets)
 install(EXPORT riffleTargets NAMESPACE riffle:: DESTINATION ${package_folder})
 write_basic_package_version_file(riffleConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/riffleConfig.cmake cmake/riffleCheck.cmake ${PROJECT_BINARY_DIR}/riffleConfigVersion.cmake
+install(FILES cmake/riffleConfig.cmake cmake/riffleTest.cmake ${PROJECT_BINARY_DIR}/riffleConfigVersion.cmake
         DESTINATION ${package_folder})
 
 add_custom_command(OUTPUT riffle.1 riffle.bash _riffle riffle.fish DEPENDS riffle

@@ -1,4 +1,5 @@
 // Every fixtures/**/case.json, through the command. fixtures/README.md gives the format.
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
@@ -18,6 +19,7 @@ using ::testing::HasSubstr;
 constexpr double kEnumerable = 50'000;
 // A fixture starts with an empty cache, which its runs share, so that a source is not compiled again for each spec.
 constexpr const char* kCheck = "XDG_CACHE_HOME=$PWD/.cache riffle check --output -";
+constexpr const char* kScan = "riffle scan --no-cache --output -";
 constexpr const char* kCache = ".cache/riffle";
 constexpr const char* kAside = ".cache/preambles";
 
@@ -39,15 +41,46 @@ bool meets(const Json& artifact, const std::string& card, llvm::StringRef wanted
   });
 }
 
-std::set<std::string> traced_lines(const Json& artifact, const std::string& name) {
-  const Json* stale = find_card(artifact, "stale-read:" + name);
-  const Json* card = stale ? stale : find_card(artifact, name);
+/// Of a card or a finding.
+std::set<std::string> traced_lines(const Json& card) {
   std::set<std::string> lines;
-  for (const Json& step : card ? card->value("/trace/steps"_json_pointer, Json::array()) : Json::array()) {
+  for (const Json& step : card.value("/trace/steps"_json_pointer, Json::array())) {
     if (step.contains("at"))
       lines.insert(fs::path(step["at"]["file"]).filename().string() + ":" + step["at"]["line"].dump());
   }
   return lines;
+}
+
+std::set<std::string> traced_lines(const Json& artifact, const std::string& name) {
+  const Json* stale = find_card(artifact, "stale-read:" + name);
+  const Json* card = stale ? stale : find_card(artifact, name);
+  return card ? traced_lines(*card) : std::set<std::string>();
+}
+
+bool is_likely_as_wanted(const Json& finding, const Json& wanted) {
+  const std::string cards = wanted["card"];
+  const std::set<std::string> lines = traced_lines(finding);
+  return finding["confidence"] == "likely" &&
+         llvm::is_contained(llvm::split(cards, '|'), finding["card"].get<std::string>()) &&
+         std::ranges::any_of(wanted["lines"], [&](const Json& line) { return lines.contains(line); });
+}
+
+void expect_scan(const Json& expected, const Json& scan) {
+  EXPECT_EQ(schema_faults(scan), "");
+  for (const Json& wanted : expected["findings"]) {
+    EXPECT_TRUE(
+        std::ranges::any_of(scan["findings"], [&](const Json& one) { return is_likely_as_wanted(one, wanted); }))
+        << "nothing likely is like " << wanted;
+  }
+  for (const Json& finding : expected["findings"].empty() ? scan["findings"] : Json::array())
+    EXPECT_EQ(finding["confidence"], "possible") << finding["message"];
+  std::set<std::string> decided;
+  for (const Json& subject : scan["subjects"]) {
+    if (std::ranges::none_of(subject["cards"], [](const Json& card) { return card["verdict"] == "inconclusive"; }))
+      decided.insert(subject["name"]);
+  }
+  for (const Json& name : expected.value("decided", Json::array()))
+    EXPECT_THAT(decided, Contains(name.get<std::string>()));
 }
 
 void expect_artifact(const Json& expected, const Json& artifact) {
@@ -167,7 +200,8 @@ TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
     for (const Json& word : expected["args"]) arguments += " " + shell_word(word.get<std::string>());
     SCOPED_TRACE(arguments);
     set_preambles_aside(copy);
-    const Result result = copy.run(kCheck + arguments);
+    const bool scans = expected.contains("findings");
+    const Result result = copy.run((scans ? kScan : kCheck) + arguments);
     const Json exits = expected["exit"].is_array() ? expected["exit"] : Json::array({expected["exit"]});
     EXPECT_THAT(exits.get<std::vector<int>>(), Contains(result.exit)) << result.err;
     for (const Json& text : expected.value("stderr", Json::array()))
@@ -175,6 +209,10 @@ TEST_P(Fixture, GetsItsVerdictsInEveryWay) {
     if (result.exit == 2) continue;
 
     const Json artifact = Json::parse(result.out);
+    if (scans) {
+      expect_scan(expected, artifact);
+      continue;
+    }
     expect_artifact(expected, artifact);
     expect_traces_to_replay(copy, artifact);
     if (!repeated) continue;

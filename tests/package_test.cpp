@@ -18,10 +18,18 @@ foreach(amount 1 2)
   target_compile_definitions(shop${amount} PRIVATE AMOUNT=${amount} "LABEL=\"{a b}\"")
   riffle_add_check(takes-${amount} TARGET shop${amount} SPEC spec.cpp OPTIONS --timeout 60)
 endforeach()
+add_library(meter meter.cpp)
+target_compile_definitions(meter PRIVATE LOCK=pthread_mutex_lock)
+riffle_add_scan(scans TARGET meter)
+riffle_add_scan(knows TARGET meter BASELINE ${CMAKE_BINARY_DIR}/riffle/scans/scan.json OPTIONS --only Meter)
+set_tests_properties(knows PROPERTIES DEPENDS scans)
 )");
   scratch.write("my app/include/start.h", "constexpr int kStart = 2;");
   scratch.write("my app/shop.cpp",
                 "#include <start.h>\nstatic int stock = kStart; void buy() { __sync_fetch_and_sub(&stock, AMOUNT); }");
+  scratch.write("my app/meter.cpp", R"(#include <pthread.h>
+class Meter { public: void tick() { LOCK(&mutex_); ++ticks_; pthread_mutex_unlock(&mutex_); } int peek() { return ticks_; }
+ private: pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER; int ticks_ = 0; };)");
   scratch.write("my app/spec.cpp", R"(#include <riffle/spec.hpp>
 constexpr riffle::Spec shop{riffle::handler("buy"), riffle::invariant("p", riffle::cell<int>("stock"), [](int n) { return n >= 0; })};
 )");
@@ -31,6 +39,8 @@ constexpr riffle::Spec shop{riffle::handler("buy"), riffle::invariant("p", riffl
       "cmake -S 'my app' -B out -G Ninja -DCMAKE_PREFIX_PATH=$PWD/moved && ctest --test-dir out --output-on-failure");
   EXPECT_THAT(result.out, ::testing::ContainsRegex("takes-1 \\.+ +Passed.*takes-2 \\.+\\*\\*\\*Failed.*p is violated"))
       << result.err;
+  EXPECT_THAT(result.out,
+              ::testing::ContainsRegex("scans \\.+\\*\\*\\*Failed.*likely +data-race-free +Meter.*knows \\.+ +Passed"));
 }
 
 TEST(Package, TheDebHoldsAWorkingProgramAndItsManual) {

@@ -170,6 +170,8 @@ Json to_json(const Scan::Subject& subject) {
           {"standing", standing_of(subject)},
           {"entries", subject.entries},
           {"spec", {{"name", subject.report.spec}, {"text", subject.spec}}},
+          {"objects", subject.report.objects},
+          {"raised", to_json(subject.report.raised)},
           {"assumptions", subject.report.assumptions},
           {"cards", list_of(subject.report.cards, [&](const Card& card) { return to_json(card, subject.report); })}};
 }

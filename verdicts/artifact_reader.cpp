@@ -170,6 +170,8 @@ Scan::Subject subject(const Field& field) {
                      field.texts("entries"),
                      field["spec"]["text"].text(),
                      {.spec = field["spec"]["name"].text(), .assumptions = field.texts("assumptions")}};
+  for (const auto& [name, count] : field["objects"].members()) read.report.objects[name] = small(count);
+  read.report.raised = raised(field.find("raised"));
   for (const Field& one : field["cards"].items()) read.report.cards.push_back(card(one, read.report));
   return read;
 }
@@ -198,32 +200,13 @@ Scan::Finding finding(const Field& field, const Scan& scan) {
   return read;
 }
 
-Scan scan(const Field& root) {
-  if (root.text("kind") != "scan") root.fail("is not that of a scan. Give what riffle scan --output wrote.");
-  Scan read{.command = command(root["command"]),
-            .only = root["bound"].text("only"),
-            .require_all = root["gate"]["requireAll"].flag(),
-            .limits = {.timeout_seconds = root["bound"]["timeoutSeconds"].number()}};
-  if (const auto count = root["bound"].find("maxStates")) read.limits.max_states = count->count();
-  if (const auto shard = root.find("shard")) read.shard = {(*shard)["index"].count(), (*shard)["count"].count()};
-  for (const Field& one : root["subjects"].items()) read.subjects.push_back(subject(one));
-  for (const Field& one : root["findings"].items()) read.findings.push_back(finding(one, read));
-  for (const Field& one : root["skipped"].items()) read.skipped.push_back({one["path"].text(), one["message"].text()});
-  read_files(root, read);
-  if (root["gate"].texts("reasons") != read.failures() || root["gate"]["passed"].flag() != read.failures().empty())
-    root["gate"].fail("does not agree with the findings");
+Scan::Shard shard(const Field& field) {
+  const Scan::Shard read{field["index"].count(), field["count"].count()};
+  if (read.index < 1 || read.index > read.count) field["index"].fail("must be from 1 to the count");
   return read;
 }
 
-}  // namespace
-
-Scan read_scan(const std::string& path) { return scan({read_json(path, "an artifact", kSchemaVersion), path}); }
-
-Scan parse_scan(const std::string& text) { return scan({nlohmann::json::parse(text), "a subject's result"}); }
-
-Report read_artifact(const std::string& path) {
-  const nlohmann::json document = read_json(path, "an artifact", kSchemaVersion);
-  const Field root(document, path);
+Report report_in(const Field& root) {
   Report report{.spec = root["spec"].text(),
                 .assumptions = root.texts("assumptions"),
                 .binding = root["modelBinding"].text(),
@@ -251,5 +234,45 @@ Report read_artifact(const std::string& path) {
     root["gate"].fail("does not agree with the cards");
   return report;
 }
+
+nlohmann::json document_at(const std::string& path) { return read_json(path, "an artifact", kSchemaVersion); }
+
+}  // namespace
+
+bool is_of_scan(const Field& root) { return root.text("kind") == "scan"; }
+
+Scan scan_in(const Field& root) {
+  Scan read{.command = command(root["command"]),
+            .only = root["bound"].text("only"),
+            .require_all = root["gate"]["requireAll"].flag(),
+            .limits = {.timeout_seconds = root["bound"]["timeoutSeconds"].number()}};
+  if (const auto count = root["bound"].find("maxStates")) read.limits.max_states = count->count();
+  if (const auto given = root.find("shard")) read.shard = shard(*given);
+  for (const Field& one : root["subjects"].items()) read.subjects.push_back(subject(one));
+  for (const Field& one : root["findings"].items()) read.findings.push_back(finding(one, read));
+  for (const Field& one : root["skipped"].items()) read.skipped.push_back({one["path"].text(), one["message"].text()});
+  read_files(root, read);
+  if (root["gate"].texts("reasons") != read.failures() || root["gate"]["passed"].flag() != read.failures().empty())
+    root["gate"].fail("does not agree with the findings");
+  return read;
+}
+
+Report read_artifact(const std::string& path) { return report_in({document_at(path), path}); }
+
+Scan read_scan(const std::string& path) {
+  const nlohmann::json document = document_at(path);
+  if (!is_of_scan({document, path}))
+    throw InputError("{}: is not the artifact of a scan. Give what riffle scan --output wrote.", path);
+  return scan_in({document, path});
+}
+
+std::variant<Report, Scan> read_any_artifact(const std::string& path) {
+  const nlohmann::json document = document_at(path);
+  const Field root(document, path);
+  if (is_of_scan(root)) return scan_in(root);
+  return report_in(root);
+}
+
+Scan parse_scan(const std::string& text) { return scan_in({nlohmann::json::parse(text), "a subject's result"}); }
 
 }  // namespace riffle::verdicts

@@ -55,12 +55,15 @@ std::string remark(const Card& card, std::size_t index) {
   return changes ? fmt::format(" What step {} read is now stale.", read) : "";
 }
 
+std::string tell_verdict(const Card& card) {
+  return fmt::format("{} {}{}. {}", card.name, card.verdict == Verdict::Holds ? "" : "is ", word(card.verdict),
+                     card.message);
+}
+
 }  // namespace
 
 std::string explain(const Report& report, const Card& card) {
-  std::string out = wrapped(fmt::format("{} {}{}. {}", card.name, card.verdict == Verdict::Holds ? "" : "is ",
-                                        word(card.verdict), card.message),
-                            0, 0);
+  std::string out = wrapped(tell_verdict(card), 0, 0);
   if (!card.trace) return out + "It has no trace.\n";
   std::vector<std::pair<std::string, std::pair<std::string, std::string>>> values;
   std::string story;
@@ -94,6 +97,23 @@ std::string explain(const Report& report, const Card& card) {
   if (!values.empty()) out += wrapped(fmt::format("By then, {}.", fmt::join(after, ", ")), 0, 2);
   for (const std::string& gap : card.assumed) out += wrapped("In spite of: " + gap, 0, 2);
   return card.hint ? out + '\n' + wrapped(tell_hint(card), 0, 2) : out;
+}
+
+std::string explain(const Scan::Finding& finding) {
+  return wrapped(fmt::format("Finding {} in {} is {}{}.{}", finding.id, finding.subject, finding.confidence(),
+                             finding.known ? ", and known" : "", finding.is_likely() ? "" : " " + finding.doubt),
+                 0, 0) +
+         explain(finding.as_report(), finding.card);
+}
+
+std::string explain(const Scan::Subject& subject) {
+  std::string out = wrapped(
+      fmt::format("{} is {}. Its entries: {}.", subject.name, standing_of(subject), fmt::join(subject.entries, ", ")),
+      0, 2);
+  for (const Card& card : subject.report.cards)
+    out += card.trace ? explain(subject.report, card) : wrapped(tell_verdict(card), 0, 2);
+  for (const std::string& assumption : subject.report.assumptions) out += wrapped("Assumed: " + assumption, 0, 2);
+  return out;
 }
 
 }  // namespace riffle::verdicts

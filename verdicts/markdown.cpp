@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "verdicts/key_steps.hpp"
+#include "verdicts/scan_text.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
 
@@ -13,6 +15,7 @@ namespace {
 
 constexpr std::size_t kMaxBytes = 60'000;
 constexpr std::size_t kMaxStepsShown = 60;
+constexpr const char* kHeadOfSteps = "\n| Step | Handler | Does | At |\n|---|---|---|---|\n";
 
 /// Users' text, with nothing in it that could become markup, a link or a mention.
 std::string plain(std::string_view text) {
@@ -33,6 +36,16 @@ std::string code(std::string_view text) {
   return text.empty() ? "" : fmt::format("{0}{2}{1}{2}{0}", fence, inside, fence.size() > 1 ? " " : "");
 }
 
+std::string rows_of_steps(const Report& report, const Card& card, std::span<const std::size_t> indexes) {
+  std::string out;
+  for (const std::size_t index : indexes) {
+    const Step& step = (*card.trace)[index];
+    out += fmt::format("| {}{} | {} | {} | {} |\n", index + 1, step.in_cycle ? ", for ever" : "",
+                       code(report.label(step)), code(action_of(step)), step.at.known() ? code(step.at.str()) : "");
+  }
+  return out;
+}
+
 std::string details(const Report& report, const Card& card) {
   std::string out =
       fmt::format("\n#### {} is {}\n\n{}{}\n", code(card.name), word(card.verdict),
@@ -41,16 +54,56 @@ std::string details(const Report& report, const Card& card) {
   if (card.hint) out += fmt::format("\n{}\n", plain(tell_hint(card)));
   for (const std::string& gap : card.assumed) out += fmt::format("\nIn spite of: {}\n", plain(gap));
   if (!card.trace || card.trace->empty()) return out;
-  out += "\n| Step | Handler | Does | At |\n|---|---|---|---|\n";
+  out += kHeadOfSteps;
   const std::vector<std::size_t> shown = shown_steps(*card.trace);
   const std::size_t skipped = shown.size() - std::min(shown.size(), kMaxStepsShown);
   if (skipped != 0) out += fmt::format("| 1 to {} | | are in the artifact | |\n", shown[skipped]);
-  for (const std::size_t index : std::span(shown).subspan(skipped)) {
-    const Step& step = (*card.trace)[index];
-    out += fmt::format("| {}{} | {} | {} | {} |\n", index + 1, step.in_cycle ? ", for ever" : "",
-                       code(report.label(step)), code(action_of(step)), step.at.known() ? code(step.at.str()) : "");
-  }
+  out += rows_of_steps(report, card, std::span(shown).subspan(skipped));
   return shown.size() == card.trace->size() ? out : fmt::format("{}\n{}\n", out, tell_minor_steps(*card.trace));
+}
+
+std::string details(const Scan::Finding& finding) {
+  const Card& card = finding.card;
+  std::string out =
+      fmt::format("\n#### {}: {} in {}\n\nAt {}, with the id {}. {}\n", finding.confidence(), code(card.name),
+                  code(finding.subject), code(card.at.str()), code(finding.id), plain(card.message));
+  if (!finding.is_likely()) return fmt::format("{}\nOnly possible: {}\n", out, plain(finding.doubt));
+  if (card.hint) out += fmt::format("\n{}\n", plain(tell_hint(card)));
+  return out + kHeadOfSteps + rows_of_steps({.handlers = finding.handlers}, card, key_steps(card));
+}
+
+void add_known_findings(const Scan& scan, std::vector<std::string>& parts) {
+  if (std::ranges::none_of(scan.findings, &Scan::Finding::known)) return;
+  parts.emplace_back("\n#### Known findings\n\n| Confidence | Card | Subject | At |\n|---|---|---|---|\n");
+  for (const Scan::Finding& one : scan.findings) {
+    if (one.known) {
+      parts.push_back(fmt::format("| {} | {} | {} | {} |\n", one.confidence(), code(one.card.name), code(one.subject),
+                                  code(one.card.at.str())));
+    }
+  }
+}
+
+void add_subjects(const Scan& scan, std::vector<std::string>& parts) {
+  if (scan.subjects.empty() && scan.skipped.empty()) return;
+  parts.emplace_back("\n#### Subjects\n\n| Standing | Name | Details |\n|---|---|---|\n");
+  for (const Scan::Skipped& unit : scan.skipped)
+    parts.push_back(fmt::format("| skipped | {} | {} |\n", code(unit.path), plain(tell_skipped(unit))));
+  for (const std::string_view standing : {"faulty", "not covered", "proved"}) {
+    for (const Scan::Subject& one : scan.subjects) {
+      if (standing_of(one) == standing)
+        parts.push_back(fmt::format("| {} | {} | {} |\n", standing, code(one.name), plain(tell_subject(scan, one))));
+    }
+  }
+}
+
+std::string as_much_as_fits(const std::vector<std::string>& parts) {
+  std::string out;
+  for (const std::string& part : parts) {
+    if (!out.empty() && out.size() + part.size() > kMaxBytes)
+      return out + "\nThe rest does not fit a comment. The artifact has all.\n";
+    out += part;
+  }
+  return out;
 }
 
 }  // namespace
@@ -77,13 +130,22 @@ std::string render_markdown(const Report& report, const std::vector<std::string>
     parts.push_back(fmt::format("- Assumed: {}\n", plain(assumption)));
   for (const Coverage::Warning& warning : report.coverage.warnings)
     parts.push_back(fmt::format("- Warning: {}\n", plain(warning.message)));
-  std::string out;
-  for (const std::string& part : parts) {
-    if (!out.empty() && out.size() + part.size() > kMaxBytes)
-      return out + "\nThe rest does not fit a comment. The artifact has all.\n";
-    out += part;
+  return as_much_as_fits(parts);
+}
+
+std::string render_markdown(const Scan& scan) {
+  const std::vector<std::string> failures = scan.failures();
+  std::vector<std::string> parts{fmt::format("### riffle: the scan {}\n\n{}\n",
+                                             !failures.empty()      ? "fails the gate"
+                                             : scan.is_all_proved() ? "passes the gate"
+                                                                    : "has no new likely finding",
+                                             plain(tell_scan(scan, failures)))};
+  for (const Scan::Finding& finding : scan.findings) {
+    if (!finding.known) parts.push_back(details(finding));
   }
-  return out;
+  add_known_findings(scan, parts);
+  add_subjects(scan, parts);
+  return as_much_as_fits(parts);
 }
 
 }  // namespace riffle::verdicts

@@ -33,12 +33,31 @@ std::vector<std::string> Scan::failures() const {
   add(news(true), "likely finding", "new");
   if (!require_all) return reasons;
   add(news(false), "possible finding", "new");
-  std::int64_t open = 0;
-  for (const Subject& one : subjects)
-    open += std::ranges::count(one.report.cards, Verdict::Inconclusive, &Card::verdict);
-  add(open, "card", "inconclusive");
+  add(inconclusive_cards(), "card", "inconclusive");
   add(std::ssize(skipped), "unit", "skipped");
   return reasons;
+}
+
+std::int64_t Scan::inconclusive_cards() const {
+  std::int64_t count = 0;
+  for (const Subject& one : subjects)
+    count += std::ranges::count(one.report.cards, Verdict::Inconclusive, &Card::verdict);
+  return count;
+}
+
+bool Scan::is_all_proved() const {
+  return !subjects.empty() && skipped.empty() &&
+         std::ranges::all_of(subjects, [](const Subject& one) { return standing_of(one) == "proved"; });
+}
+
+std::vector<const Scan::Finding*> Scan::new_findings_first() const {
+  std::vector<const Finding*> all;
+  for (const bool known : {false, true}) {
+    for (const Finding& one : findings) {
+      if (one.known == known) all.push_back(&one);
+    }
+  }
+  return all;
 }
 
 const Scan::Subject* Scan::subject(std::string_view name) const {

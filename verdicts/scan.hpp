@@ -11,7 +11,7 @@ struct Scan {
     Location at;
     std::vector<std::string> entries;
     std::string spec;  // as `--specs` writes it
-    Report report;     // with only its name, handlers, assumptions and cards
+    Report report;     // the artifact keeps its name, counts of objects, assumptions and cards
   };
 
   struct Finding {
@@ -31,6 +31,8 @@ struct Scan {
   struct Skipped {
     std::string path;
     std::string message;
+
+    bool operator==(const Skipped&) const = default;
   };
 
   /// From 1.
@@ -58,6 +60,11 @@ struct Scan {
   void settle();
   /// Why it does not pass the gate; empty if it does.
   std::vector<std::string> failures() const;
+  std::int64_t inconclusive_cards() const;
+  /// There are subjects, all of their cards hold, and no unit is skipped.
+  bool is_all_proved() const;
+  /// Those that the baseline has come last.
+  std::vector<const Finding*> new_findings_first() const;
   /// Null if there is none.
   const Subject* subject(std::string_view name) const;
 };

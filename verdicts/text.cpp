@@ -35,11 +35,6 @@ class Writer {
     return std::move(out_);
   }
 
-  std::string trace(const Card& card, std::size_t max_steps) && {
-    write_trace(*card.trace, max_steps);
-    return std::move(out_);
-  }
-
  private:
   void paragraph(std::string_view text, std::size_t indent) { out_ += wrapped(text, indent, indent == 0 ? 2 : indent); }
 
@@ -51,15 +46,16 @@ class Writer {
     return colour_ ? fmt::format(fg(colour) | fmt::emphasis::bold, "{}", padded) : padded;
   }
 
-  void write_trace(const std::vector<Step>& steps, std::size_t max_steps) {
+  void write_trace(const std::vector<Step>& steps) {
     std::size_t label_width = 0;
     for (const Step& step : steps) label_width = std::max(label_width, printable(report_.label(step)).size());
     bool cycling = false;
     const std::vector<std::size_t> shown = shown_steps(steps);
     for (std::size_t row = 0; row < shown.size(); ++row) {
-      if (row == max_steps / 2 && shown.size() > max_steps) {
-        out_ += fmt::format("      ... {} more; --output has them all\n", counted(shown.size() - max_steps, "step"));
-        row = shown.size() - max_steps / 2;
+      if (row == kMaxStepsShown / 2 && shown.size() > kMaxStepsShown) {
+        out_ +=
+            fmt::format("      ... {} more; --output has them all\n", counted(shown.size() - kMaxStepsShown, "step"));
+        row = shown.size() - kMaxStepsShown / 2;
       }
       const std::size_t index = shown[row];
       const Step& step = steps[index];
@@ -85,7 +81,7 @@ class Writer {
       paragraph(card.code + ": " + card.message, 4);
       if (card.at.known()) out_ += fmt::format("      {}  {}\n", printable(card.at.str()), sources_.at(card.at));
     }
-    if (card.trace) write_trace(*card.trace, kMaxStepsShown);
+    if (card.trace) write_trace(*card.trace);
     if (card.trace && std::ranges::any_of(*card.trace, &Step::minor)) paragraph(tell_minor_steps(*card.trace), 4);
     for (const std::string& gap : card.assumed) paragraph("in spite of: " + gap, 4);
     if (card.hint) paragraph(tell_hint(card), 4);
@@ -125,10 +121,6 @@ class Writer {
 
 std::string render_cards(const Report& report, const std::vector<std::string>& failures, bool colour) {
   return Writer(report, colour).run(failures);
-}
-
-std::string render_trace(const Report& report, const Card& card, std::size_t max_steps) {
-  return Writer(report, false).trace(card, max_steps);
 }
 
 std::string render_early_cards(const Report& report, bool colour) { return Writer(report, colour).early(); }

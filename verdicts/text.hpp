@@ -8,9 +8,6 @@ namespace riffle::verdicts {
 /// `failures` are the gate's. Colour only repeats the verdict's word.
 std::string render_cards(const Report& report, const std::vector<std::string>& failures, bool colour);
 
-/// At most so many steps of the card's trace: its first and its last.
-std::string render_trace(const Report& report, const Card& card, std::size_t max_steps);
-
 /// The cards alone, of a search that goes on.
 std::string render_early_cards(const Report& report, bool colour);
 

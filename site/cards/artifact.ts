@@ -103,19 +103,23 @@ export interface Source {
   text?: string;
 }
 
-/** What <riffle-cards> shows. */
+/** Whether any file is no longer the one that was checked. */
+export interface Staleness {
+  changed: boolean;
+  missing: boolean;
+}
+
+/** What <riffle-cards> shows of a check. */
 export interface Run {
   artifact: Artifact;
   sources: Record<string, Source>;
 }
 
 /** One row of the overview. */
-export interface Summary {
+export interface Summary extends Staleness {
   spec: string;
   outcome: string;
   cards: CardHead[];
-  changed: boolean;
-  missing: boolean;
   page: string;
   file: string;
 }

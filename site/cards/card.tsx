@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Card } from "./artifact";
 import { Excerpt } from "./code";
@@ -16,11 +17,25 @@ interface CardProps {
   undermined?: boolean;
   showsDeclaration?: boolean;
   opensTrace: boolean;
+  /** What links call it, where its name is not its alone. */
+  id?: string;
+  /** In place of the verdict's. */
+  badge?: ComponentChildren;
+  /** Goes under its message. */
+  children?: ComponentChildren;
 }
 
-function CardView({ card, undermined, showsDeclaration, opensTrace }: CardProps) {
-  const { artifact, listings, name, target } = useReport();
-  const linked = target?.card === card.name ? target : undefined;
+export function CardView({
+  card,
+  undermined,
+  showsDeclaration,
+  opensTrace,
+  id = card.name,
+  badge,
+  children,
+}: CardProps) {
+  const { artifact, staleness, name, target } = useReport();
+  const linked = target?.card === id ? target : undefined;
   const { trace, reason } = card;
   const hasTrace = trace !== undefined && trace.steps.length > 0;
   const heading = useRef<HTMLAnchorElement>(null);
@@ -31,23 +46,25 @@ function CardView({ card, undermined, showsDeclaration, opensTrace }: CardProps)
   }, [linked, hasTrace]);
 
   return (
-    <article class={undermined ? "card undermined" : "card"} aria-label={card.name}>
+    <article class={undermined ? "card undermined" : "card"} aria-label={id}>
       <header>
-        <Badge standing={card.verdict} />
+        {badge ?? <Badge standing={card.verdict} />}
         <h3>
-          <a ref={heading} href={linkTo(name, { card: card.name })}>
+          <a ref={heading} href={linkTo(name, { card: id })}>
             {card.name}
           </a>
         </h3>
+        {id !== card.name && <span class="flag path">{id}</span>}
         {undermined && <span class="flag violated">not a pass: see the stale read below</span>}
         {!card.gates && <span class="flag">does not gate</span>}
-        {artifact.coverage.vacuous.includes(card.name) && <span class="flag inconclusive">vacuous</span>}
-        <Freshness changed={listings.changed.length > 0} missing={listings.missing.length > 0} />
+        {artifact?.coverage.vacuous.includes(card.name) && <span class="flag inconclusive">vacuous</span>}
+        <Freshness {...staleness} />
       </header>
       <p class="reason">
         {card.verdict === "inconclusive" && <b>{reason.code}: </b>}
         {reason.message}
       </p>
+      {children}
       {card.claim && (
         <p class="reason">
           Claims <code>{card.claim}</code>
@@ -66,7 +83,7 @@ function CardView({ card, undermined, showsDeclaration, opensTrace }: CardProps)
           summary={`${card.verdict === "holds" ? "Witness" : "Trace"} of ${counted(trace.steps.length, "step")}`}
           opener={linked ?? opensTrace}
         >
-          <TraceViewer card={card.name} trace={trace} linked={linked} />
+          <TraceViewer card={id} trace={trace} linked={linked} />
         </Disclosure>
       )}
       {card.hint && (

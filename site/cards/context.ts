@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Artifact, Location } from "./artifact";
+import type { Artifact, Location, Staleness } from "./artifact";
 import type { Target } from "./links";
 import type { Listings } from "./listing";
 
@@ -13,8 +13,10 @@ export interface StepEvent {
 
 /** What every part of one <riffle-cards> needs. */
 export interface ReportScope {
-  artifact: Artifact;
+  /** A scan's subject has none. */
+  artifact?: Artifact;
   listings: Listings;
+  staleness: Staleness;
   /** Tells this element's links from those of others on the page. */
   name: string;
   /** What the page's address points at, if that is in this element. */
@@ -28,4 +30,10 @@ export function useReport(): ReportScope {
   const scope = useContext(ReportContext);
   if (!scope) throw new Error("not inside a report");
   return scope;
+}
+
+export function useArtifact(): Artifact {
+  const { artifact } = useReport();
+  if (!artifact) throw new Error("not inside the report of a check");
+  return artifact;
 }

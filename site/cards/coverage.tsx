@@ -1,6 +1,6 @@
 import type { Coverage, Location } from "./artifact";
 import { CodeLine } from "./code";
-import { useReport } from "./context";
+import { useArtifact, useReport } from "./context";
 import { Diagram } from "./diagram";
 import { Disclosure } from "./disclosure";
 import { List } from "./scope";
@@ -31,7 +31,8 @@ function countByLine(coverage: Coverage): Map<string, FileCounts> {
 const neverRan = (line: LineCounts | undefined) => [...(line?.values() ?? [])].includes(0);
 
 function CoveredFile({ file, counts }: { file: string; counts: FileCounts }) {
-  const { artifact, listings } = useReport();
+  const artifact = useArtifact();
+  const { listings } = useReport();
   const lines = listings.lines(file);
   const shown = new Set(counts.keys());
   for (const number of lines ? counts.keys() : []) {
@@ -68,7 +69,7 @@ function CoveredFile({ file, counts }: { file: string; counts: FileCounts }) {
 }
 
 export function CoverageView() {
-  const { coverage } = useReport().artifact;
+  const { coverage } = useArtifact();
   const warnings =
     coverage.warnings?.map(({ message }) => message) ?? coverage.vacuous.map((name) => `${name} is vacuous.`);
   const files = [...countByLine(coverage)];

@@ -7,14 +7,18 @@ import type { StepEvent } from "./context";
 import { loadRun, loadScript } from "./load";
 import { Overview } from "./overview";
 import { Report } from "./report";
+import type { ScanSummary, SubjectRun } from "./scan/artifact";
+import { ScanOverview } from "./scan/overview";
+import { SubjectReport } from "./scan/subject";
 import base from "./styles/base.css";
 import cards from "./styles/cards.css";
 import code from "./styles/code.css";
 import diagram from "./styles/diagram.css";
+import scan from "./styles/scan.css";
 import trace from "./styles/trace.css";
 
 const styles = new CSSStyleSheet();
-styles.replaceSync(palette + base + cards + code + diagram + trace);
+styles.replaceSync(palette + base + cards + code + diagram + scan + trace);
 
 function Failure({ children }: { children: ComponentChildren }) {
   return (
@@ -62,7 +66,7 @@ abstract class Panel<Data> extends HTMLElement {
   }
 }
 
-export class RiffleCards extends Panel<Run> {
+export class RiffleCards extends Panel<Run | SubjectRun> {
   static observedAttributes = ["src", "sources", "brief"];
 
   /** Shows a run that the page already has, in place of `src`. */
@@ -74,21 +78,31 @@ export class RiffleCards extends Panel<Run> {
     return loadRun(src, this.getAttribute("sources"));
   }
 
-  protected view(run: Run) {
+  protected view(run: Run | SubjectRun) {
     const onStep = (detail: StepEvent) => this.dispatchEvent(new CustomEvent("riffle-step", { detail, bubbles: true }));
+    if ("subject" in run) return <SubjectReport run={run} name={this.id || run.subject.name} onStep={onStep} />;
     return <Report run={run} name={this.id || run.artifact.spec} brief={this.hasAttribute("brief")} onStep={onStep} />;
   }
 }
 
-class RiffleOverview extends Panel<Summary[]> {
+class RiffleOverview extends Panel<(Summary | ScanSummary)[]> {
   static observedAttributes = ["src"];
 
   protected load(src: string) {
-    return loadScript<Summary[]>(new URL(src, document.baseURI));
+    return loadScript<(Summary | ScanSummary)[]>(new URL(src, document.baseURI));
   }
 
-  protected view(summaries: Summary[]) {
-    return <Overview summaries={summaries} />;
+  protected view(artifacts: (Summary | ScanSummary)[]) {
+    const checks = artifacts.filter((one): one is Summary => "spec" in one);
+    const scans = artifacts.filter((one): one is ScanSummary => "findings" in one);
+    return (
+      <>
+        {checks.length > 0 && <Overview summaries={checks} />}
+        {scans.map((one) => (
+          <ScanOverview scan={one} showsFile={artifacts.length > 1} />
+        ))}
+      </>
+    );
   }
 }
 

@@ -1,6 +1,7 @@
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import type { Artifact, Run, Source } from "./artifact";
+import type { SubjectRun } from "./scan/artifact";
 
 const SCHEMA_VERSION = 1;
 
@@ -28,6 +29,9 @@ async function loadArtifact(url: URL): Promise<Artifact> {
   if (artifact && artifact.schemaVersion > SCHEMA_VERSION) {
     throw new Error(`It has schema version ${artifact.schemaVersion}, and needs a newer riffle-cards.js.`);
   }
+  if ((artifact as { kind?: string } | null)?.kind === "scan") {
+    throw new Error("It is a scan. Name the .js file that riffle site writes for one of its subjects.");
+  }
   if (artifact?.schemaVersion !== SCHEMA_VERSION || !Array.isArray(artifact.cards) || !Array.isArray(artifact.inputs)) {
     throw new Error("It is not an artifact of riffle check --output.");
   }
@@ -43,10 +47,21 @@ async function loadSource(input: Artifact["inputs"][number], root: URL): Promise
   return { state: "same", text: new TextDecoder().decode(bytes) };
 }
 
+/** A subject's sources are scripts of their own, beside its data. */
+async function loadSite(url: URL): Promise<Run | SubjectRun> {
+  const run = await loadScript<Run | SubjectRun>(url);
+  if (!("subject" in run)) return run;
+  const loads = Object.values(run.sources).map(async (source) => {
+    if (source.script) source.text = (await loadScript<{ text: string }>(new URL(source.script, url))).text;
+  });
+  await Promise.all(loads);
+  return run;
+}
+
 /** `sources` is the address of the folder in which the check ran. */
-export async function loadRun(src: string, sources: string | null): Promise<Run> {
+export async function loadRun(src: string, sources: string | null): Promise<Run | SubjectRun> {
   const url = new URL(src, document.baseURI);
-  if (url.pathname.endsWith(".js")) return loadScript<Run>(url);
+  if (url.pathname.endsWith(".js")) return loadSite(url);
   const artifact = await loadArtifact(url);
   if (sources === null) return { artifact, sources: {} };
   const root = new URL(sources === "" || sources.endsWith("/") ? sources : `${sources}/`, document.baseURI);

@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import type { Card, Run } from "./artifact";
 import { GroupView } from "./card";
-import { ReportContext, type StepEvent, useReport } from "./context";
+import { ReportContext, type StepEvent, useArtifact, useReport } from "./context";
 import { CoverageView } from "./coverage";
 import { Disclosure } from "./disclosure";
 import { type Group, groupCards, isProminent } from "./groups";
@@ -15,7 +15,8 @@ const MAX_OPEN_TRACES = 3;
 const MAX_UNFILTERED_CARDS = 20;
 
 function Header({ groups }: { groups: Group[] }) {
-  const { artifact, listings } = useReport();
+  const artifact = useArtifact();
+  const { listings } = useReport();
   const { standing, meaning } = outcomeOf(artifact.outcome);
   return (
     <header class="run">
@@ -93,7 +94,7 @@ function Body({ groups, brief }: { groups: Group<Card>[]; brief: boolean }) {
 }
 
 function Footer() {
-  const { tool, backend, exploration } = useReport().artifact;
+  const { tool, backend, exploration } = useArtifact();
   const { states, transitions, interleavings } = exploration;
   return (
     <footer>
@@ -119,8 +120,9 @@ export function Report({ run, name, brief, onStep }: Props) {
   const target = useTarget(name);
   const listings = useMemo(() => new Listings(sources), [sources]);
   const groups = useMemo(() => groupCards(artifact.cards), [artifact]);
+  const staleness = { changed: listings.changed.length > 0, missing: listings.missing.length > 0 };
   return (
-    <ReportContext.Provider value={{ artifact, listings, name, target, onStep }}>
+    <ReportContext.Provider value={{ artifact, listings, staleness, name, target, onStep }}>
       <Header groups={groups} />
       <Body groups={groups} brief={brief} />
     </ReportContext.Provider>

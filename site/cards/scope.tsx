@@ -1,6 +1,6 @@
 // What a verdict rests on.
 import type { Artifact } from "./artifact";
-import { useReport } from "./context";
+import { useArtifact } from "./context";
 import { Disclosure } from "./disclosure";
 import { counted } from "./words";
 
@@ -39,7 +39,7 @@ export function List({ items }: { items: string[] }) {
   );
 }
 
-function Assumptions({ assumptions }: { assumptions: string[] }) {
+export function Assumptions({ assumptions }: { assumptions: string[] }) {
   if (assumptions.length === 0) return <>none</>;
   const list = <List items={assumptions} />;
   if (assumptions.length <= MAX_OPEN_ASSUMPTIONS) return list;
@@ -47,7 +47,7 @@ function Assumptions({ assumptions }: { assumptions: string[] }) {
 }
 
 export function Scope() {
-  const { artifact } = useReport();
+  const artifact = useArtifact();
   const meaning = BINDINGS.get(artifact.modelBinding);
   return (
     <dl class="scope">

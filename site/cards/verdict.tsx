@@ -1,5 +1,6 @@
 // Verdicts as a word, a shape and a colour together.
 import type { ComponentChildren } from "preact";
+import type { Staleness } from "./artifact";
 import { type Group, STANDINGS, type Standing } from "./groups";
 
 const SHAPES: Record<Standing, string> = {
@@ -45,7 +46,7 @@ export function Tally({ groups }: { groups: Group[] }) {
 }
 
 /** Says so if the cards may not be about today's sources. */
-export function Freshness({ changed, missing }: { changed: boolean; missing: boolean }) {
+export function Freshness({ changed, missing }: Staleness) {
   if (!changed && !missing) return null;
   return <span class="flag inconclusive">{changed ? "sources changed since the run" : "sources not found"}</span>;
 }

@@ -9,6 +9,7 @@
 
 #include "site/assets.hpp"
 #include "support/error.hpp"
+#include "verdicts/artifact_reader.hpp"
 #include "verdicts/json_file.hpp"
 
 namespace riffle::site {
@@ -68,13 +69,19 @@ void check_agreement(const verdicts::Field& artifact) {
 
 }  // namespace
 
-Json read_artifact(const std::string& path) {
+ArtifactFile read_artifact(const std::string& path) {
   Json artifact = verdicts::read_json(path, "an artifact", kSchemaVersion);
   // Copying and writing JSON recurse.
   if (deeper_than(artifact, kMaxDepth)) throw InputError("{}: is not an artifact: it is nested too deeply", path);
-  validate(artifact, path);
-  check_agreement({artifact, path});
-  return artifact;
+  ArtifactFile file;
+  if (const verdicts::Field root(artifact, path); verdicts::is_of_scan(root)) {
+    file.scan = verdicts::scan_in(root);
+  } else {
+    validate(artifact, path);
+    check_agreement(root);
+  }
+  file.json = std::move(artifact);
+  return file;
 }
 
 }  // namespace riffle::site

@@ -1,11 +1,10 @@
 #include "site/pages/site.hpp"
 
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/raw_ostream.h>
-
 #include "site/assets.hpp"
 #include "site/pages/artifact_file.hpp"
 #include "site/pages/output_folder.hpp"
+#include "site/pages/pages.hpp"
+#include "site/pages/scan_pages.hpp"
 #include "site/pages/sources.hpp"
 #include "support/error.hpp"
 
@@ -15,44 +14,15 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr std::size_t kMaxNameLength = 80;
-
-std::string html_text(llvm::StringRef text) {
-  std::string escaped;
-  llvm::raw_string_ostream out(escaped);
-  llvm::printHTMLEscaped(text, out);
-  return escaped;
-}
-
-// As a string to parse: an object literal would give a key named __proto__ a meaning.
-std::string data_script(const Json& data) {
-  const Json text = data.dump(-1, ' ', false, Json::error_handler_t::replace);
-  return fmt::format("document.currentScript.riffleData = JSON.parse({});\n",
-                     text.dump(-1, ' ', /*ensure_ascii=*/true));
-}
-
-/// Without an extension, fit for any file system and any URL, and not yet in `files`.
-std::string free_path(std::string_view spec, const SiteFiles& files) {
-  std::string name;
-  for (const char letter : spec.substr(0, kMaxNameLength)) name += llvm::isAlnum(letter) ? llvm::toLower(letter) : '_';
-  const std::string first = "specs/" + (name.empty() ? "spec" : name);
-  std::string path = first;
-  for (int copy = 2; files.contains(path + ".html"); ++copy) path = fmt::format("{}-{}", first, copy);
-  return path;
-}
-
-Json summary(const Json& artifact, const Json& sources) {
+/// Gives its row of the overview.
+Json add_check(const Json& artifact, const Json& sources, SiteFiles& files) {
   Json cards = Json::array();
   for (const Json& card : artifact["cards"])
     cards.push_back({{"name", card["name"]}, {"verdict", card["verdict"]}, {"gates", card["gates"]}});
-  const auto any_is = [&](const char* state) {
-    return std::any_of(sources.begin(), sources.end(), [&](const Json& source) { return source["state"] == state; });
-  };
   return {{"spec", artifact["spec"]},
           {"outcome", artifact["outcome"]},
           {"cards", cards},
-          {"changed", any_is("changed")},
-          {"missing", any_is("missing")}};
+          {"page", add_page(artifact["spec"], "All specs", {{"artifact", artifact}, {"sources", sources}}, files)}};
 }
 
 void warn_of_sources(const std::string& artifact, const Json& sources, std::vector<std::string>& warnings) {
@@ -74,19 +44,15 @@ std::vector<std::string> write_site(const SiteOptions& options) {
   std::vector<std::string> warnings;
   Json overview = Json::array();
   for (const std::string& file : options.artifacts) {
-    Json artifact = read_artifact(file);
-    Json sources = find_sources(artifact,
-                                options.source_root ? std::vector<fs::path>{*options.source_root}
-                                                    : std::vector<fs::path>{".", fs::path(file).parent_path()},
-                                !options.omits_sources);
+    const auto [artifact, scan] = read_artifact(file);
+    const Json sources = find_sources(artifact,
+                                      options.source_root ? std::vector<fs::path>{*options.source_root}
+                                                          : std::vector<fs::path>{".", fs::path(file).parent_path()},
+                                      !options.omits_sources);
     warn_of_sources(file, sources, warnings);
-    const std::string spec = artifact["spec"];
-    const std::string path = free_path(spec, files);
-    overview.push_back(summary(artifact, sources));
-    overview.back().update({{"page", path + ".html"}, {"file", fs::path(file).filename()}});
-    files[path + ".html"] = fmt::format(fmt::runtime(asset("spec.html")), fmt::arg("title", html_text(spec)),
-                                        fmt::arg("data", fs::path(path + ".js").filename().string()));
-    files[path + ".js"] = data_script({{"artifact", std::move(artifact)}, {"sources", std::move(sources)}});
+    overview.push_back(scan ? add_scan(*scan, artifact, sources, files) : add_check(artifact, sources, files));
+    overview.back().update(freshness_of(sources));
+    overview.back()["file"] = fs::path(file).filename();
   }
   files["overview.js"] = data_script(overview);
   publish(files, options.output);

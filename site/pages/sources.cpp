@@ -1,6 +1,6 @@
 #include "site/pages/sources.hpp"
 
-#include <set>
+#include <algorithm>
 
 #include "support/digest.hpp"
 #include "support/files.hpp"
@@ -21,9 +21,14 @@ void add_cited_files(const Json& value, std::set<std::string>& files) {
 
 }  // namespace
 
+std::set<std::string> cited_files(const Json& part) {
+  std::set<std::string> files;
+  add_cited_files(part, files);
+  return files;
+}
+
 Json find_sources(const Json& artifact, const std::vector<std::filesystem::path>& roots, bool quotes) {
-  std::set<std::string> quoted;
-  if (quotes) add_cited_files(artifact, quoted);
+  const std::set<std::string> quoted = quotes ? cited_files(artifact) : std::set<std::string>();
   Json sources = Json::object();
   for (const Json& input : artifact.at("inputs")) {
     const std::string path = input.at("path");
@@ -39,6 +44,13 @@ Json find_sources(const Json& artifact, const std::vector<std::filesystem::path>
     }
   }
   return sources;
+}
+
+Json freshness_of(const Json& sources) {
+  const auto any_is = [&](const char* state) {
+    return std::any_of(sources.begin(), sources.end(), [&](const Json& source) { return source["state"] == state; });
+  };
+  return {{"changed", any_is("changed")}, {"missing", any_is("missing")}};
 }
 
 }  // namespace riffle::site

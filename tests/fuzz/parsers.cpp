@@ -14,6 +14,7 @@
 #include "verdicts/gate.hpp"
 #include "verdicts/markdown.hpp"
 #include "verdicts/sarif.hpp"
+#include "verdicts/scan_text.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -50,8 +51,7 @@ void names(std::string_view text) {
   require(spec::without_template_arguments(declared).size() <= declared.size());
 }
 
-void artifact(std::string_view text) {
-  verdicts::Report report = verdicts::read_artifact(saved(text));
+void render(verdicts::Report& report) {
   const std::vector<std::string> failures =
       verdicts::Gate{.require_all = true, .strict_coverage = true}.failures(report);
   for (const verdicts::Card& card : report.cards) verdicts::explain(report, card);
@@ -60,6 +60,20 @@ void artifact(std::string_view text) {
   verdicts::dump(verdicts::artifact(report));
   const std::array reports{&report};
   verdicts::resolve_claims(reports, reports);
+}
+
+void render(const verdicts::Scan& scan) {
+  for (const verdicts::Scan::Finding& finding : scan.findings) verdicts::explain(finding);
+  for (const verdicts::Scan::Subject& subject : scan.subjects) verdicts::explain(subject);
+  verdicts::render_scan(scan, false);
+  verdicts::render_markdown(scan);
+  verdicts::dump(verdicts::sarif(scan));
+  verdicts::dump(verdicts::artifact(scan));
+}
+
+void artifact(std::string_view text) {
+  std::variant<verdicts::Report, verdicts::Scan> read = verdicts::read_any_artifact(saved(text));
+  std::visit([](auto& one) { render(one); }, read);
 }
 
 void suite(std::string_view text) { require(!suite::read_suite(saved(text)).empty()); }

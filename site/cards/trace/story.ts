@@ -71,7 +71,7 @@ export class Story {
   readonly moments: Moment[];
   /** With the illegal moves of this trace alone, so that they stand out. */
   readonly enumCells: EnumCell[];
-  /** Present only if the trace has the steps that it names. */
+  /** As indexes of moments. Present only if the trace has the steps that it names. */
   readonly stale: { read: number; usedBy: number; column: number } | undefined;
 
   constructor(
@@ -106,25 +106,31 @@ export class Story {
   private markStaleRead() {
     if (!this.trace.staleRead) return undefined;
     const { read, overtakenBy, usedBy } = this.trace.staleRead;
-    const [reading, other, using] = [read, overtakenBy, usedBy].map((index) => this.moments[index]);
+    const [reading, other, using] = [read, overtakenBy, usedBy].map((index) =>
+      this.moments.find(({ number }) => number === index + 1),
+    );
     if (!reading || !other || !using) return undefined;
-    const seen = `${reading.step.cell} as ${reading.step.before}`;
+    const { cell, before, after } = reading.step;
+    // What serializable calls stale may also be a call's own write.
+    const wrote = reading.step.primitive === "write";
+    const value = wrote ? after : before;
+    const seen = value === undefined ? cell : `${cell} as ${value}`;
     reading.marks.push({
       kind: "stale",
-      tag: "stale read",
+      tag: wrote ? "overwritten" : "stale read",
       explanation: `This value decides step ${usedBy + 1}, but step ${overtakenBy + 1} comes between.`,
     });
     other.marks.push({
       kind: "overtakes",
       tag: "comes between",
-      explanation: `${reading.lane.label} has read ${seen}, and has not acted on it yet.`,
+      explanation: `${reading.lane.label} has ${wrote ? "written" : "read"} ${seen}, and has not acted on it yet.`,
     });
     using.marks.push({
       kind: "stale",
       tag: `uses step ${read + 1}`,
-      explanation: `It still relies on step ${read + 1}, which read ${seen}.`,
+      explanation: `It still relies on step ${read + 1}, which ${wrote ? "wrote" : "read"} ${seen}.`,
     });
-    return { read, usedBy, column: reading.column };
+    return { read: this.moments.indexOf(reading), usedBy: this.moments.indexOf(using), column: reading.column };
   }
 
   private markIllegalMoves(cell: EnumCell): EnumCell {

@@ -69,7 +69,7 @@ function Values({ story, current }: { story: Story; current: number }) {
 
 export function TraceViewer({ card, trace, linked }: { card: string; trace: Trace; linked: Target | undefined }) {
   const { artifact, name, onStep } = useReport();
-  const story = useMemo(() => new Story(trace, artifact.coverage.cells ?? []), [trace, artifact]);
+  const story = useMemo(() => new Story(trace, artifact?.coverage.cells ?? []), [trace, artifact]);
   const last = story.moments.length - 1;
   const [current, setCurrent] = useState(0);
   const viewer = useRef<HTMLElement>(null);

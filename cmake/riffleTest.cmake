@@ -1,4 +1,5 @@
-# The test that riffle_add_check adds. A file may belong to several targets, so riffle gets only this one's commands.
+# The test that riffle_add_check or riffle_add_scan adds. A file may belong to several targets, so riffle gets only this
+# one's commands.
 cmake_minimum_required(VERSION 3.20)
 
 file(READ "${BUILD}/compile_commands.json" rest)
@@ -23,9 +24,8 @@ endif()
 string(SUBSTRING "${commands}" 1 -1 commands)
 file(WRITE "${SCRATCH}/compile_commands.json" "[${commands}\n]\n")
 
-list(POP_FRONT ARGUMENTS spec)
 execute_process(
-  COMMAND "${RIFFLE}" check --require-all -p "${SCRATCH}" --output "${SCRATCH}/verdicts.json" "${spec}" ${sources} ${ARGUMENTS}
+  COMMAND "${RIFFLE}" ${WORDS} -p "${SCRATCH}" --output "${SCRATCH}/${ARTIFACT}" ${sources} ${ARGUMENTS}
   RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
   message(FATAL_ERROR "riffle exited with ${status}")
