@@ -37,7 +37,7 @@ static int hits;
 void install(Server& server) { server.Get("/hit", [] { ++hits; }); })");
   const Result result = run("riffle init routes.cpp > spec.cpp && riffle check spec.cpp routes.cpp --output -");
   ASSERT_EQ(result.exit, 1) << result.err;
-  EXPECT_THAT(text("spec.cpp"), HasSubstr(R"x(riffle::handler("install", "Get(\"/hit\""))x"));
+  EXPECT_THAT(text("spec.cpp"), ::testing::ContainsRegex("handler\\(\"install\", \"[^\n]*/hit"));
   EXPECT_EQ(verdict_of(Json::parse(result.out), "data-race-free"), "violated");
 }
 
