@@ -176,9 +176,10 @@ void expect_the_same_from_enumerate(const Scratch& copy, const std::string& argu
   if (arguments.ends_with("'memory-safe'") || arguments.ends_with("'data-race-free'")) return;
   const Json enumerated = Json::parse(copy.run(kCheck + (" --backend enumerate" + arguments)).out);
   auto verdicts = verdicts_of(enumerated);
-  // The schedules that were counted are those of the declared properties. These two cards may have many more.
+  // The schedules that were counted are those of the declared properties. The other models may have many more.
   for (auto& [card, verdict] : verdicts) {
-    if (is_about_memory(card) && verdict == "inconclusive:budget") verdict = verdict_of(artifact, card);
+    const bool has_own_model = is_about_memory(card) || card == "serializable";
+    if (has_own_model && verdict == "inconclusive:budget") verdict = verdict_of(artifact, card);
   }
   EXPECT_EQ(verdicts, verdicts_of(artifact));
 }
