@@ -57,6 +57,12 @@ TEST_P(Construct, GetsItsVerdict) {
 
 std::string name_of(const ::testing::TestParamInfo<Program>& info) { return info.param.name; }
 
+TEST(Assumptions, ListWhatIsTakenOfGlobalsThatAreDefinedElsewhere) {
+  const Json artifact = check({"unistd.h"}, "struct T; extern T far; void h() { hit = optind + *(int*)&far; }", kHits);
+  EXPECT_THAT(artifact.dump(), HasSubstr("do not change its global optind"));
+  EXPECT_THAT(artifact.dump(), HasSubstr("far is all zeros"));
+}
+
 TEST(Assumptions, ListThatAnAwaiterResumes) {
   const Json artifact = check({"coroutine"}, R"(struct Never { bool await_ready() { return false; }
     void await_suspend(std::coroutine_handle<>) {} void await_resume() {} };

@@ -149,12 +149,16 @@ Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::
   model = with_members(model, function, [&](const CXXMethodDecl* member) {
     return member->getName().starts_with(start) && member->getAccess() == AS_public;
   });
-  if (!model && !start.empty() && name.starts_with(start) && !has_body_to_follow(function)) {
-    model = with_members(lookup({"__riffle", family, "by_sibling"}), function, [&](const CXXMethodDecl* member) {
-      return llvm::any_of(llvm::split(text_constant(family, "kSiblingsStartWith"), " "), [&](llvm::StringRef other) {
-        return member->getName() == (other + name.drop_front(start.size())).str();
-      });
-    });
+  if (!model && has_this && !start.empty() && name.starts_with(start)) {
+    const llvm::StringRef starts =
+        text_constant(family, has_body_to_follow(function) ? "kBetterSiblingsStartWith" : "kSiblingsStartWith");
+    const auto is_sibling = [&](const CXXMethodDecl* member) {
+      return member->getIdentifier() && llvm::any_of(llvm::split(starts, " "), [&](llvm::StringRef other) {
+               return member->getName() == (other + name.drop_front(start.size())).str();
+             });
+    };
+    if (llvm::any_of(cast<CXXMethodDecl>(function)->getParent()->methods(), is_sibling))
+      model = with_members(lookup({"__riffle", family, "by_sibling"}), function, is_sibling);
   }
   FunctionDecl* replacement = bridge(model, function->getReturnType(), parameters);
   if (!replacement && has_this && !name.starts_with("_"))

@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "extractor/library/embedded.hpp"
+#include "extractor/policy/registry.hpp"
 
 namespace riffle::extractor {
 
@@ -66,7 +67,8 @@ class MacroShield final : public PPCallbacks {
   void hide(SourceLocation location) {
     std::vector<IdentifierInfo*> names;
     for (const auto& [name, state] : preprocessor_.macros()) {
-      if (!name->getName().starts_with("_") && !name->getName().starts_with("RIFFLE_"))
+      if (!name->getName().starts_with("_") && !name->getName().starts_with("RIFFLE_") &&
+          !is_read_by_a_model(name->getName()))
         names.push_back(const_cast<IdentifierInfo*>(name));
     }
     for (IdentifierInfo* name : names) {

@@ -31,6 +31,7 @@ struct Registry {
   Table scopes_of_functions;
   Table left_out;
   Table headers;
+  Table macros;
 };
 
 Family family_called(llvm::StringRef word) {
@@ -75,6 +76,7 @@ const Registry& registry() {
       read_uses(text, "RIFFLE_FUNCTIONS", true, read.scopes_of_functions);
       read_uses(text, "RIFFLE_LEAVE_OUT", false, read.left_out);
       read_uses(text, "RIFFLE_HEADERS", false, read.headers);
+      read_uses(text, "RIFFLE_MACROS", false, read.macros);
     }
     return read;
   }();
@@ -135,6 +137,8 @@ std::vector<llvm::StringRef> starts_of_library_headers() {
   const auto keys = registry().headers.keys();
   return {keys.begin(), keys.end()};
 }
+
+bool is_read_by_a_model(llvm::StringRef macro) { return registry().macros.contains(macro); }
 
 bool is_left_out(const NamedDecl* decl) {
   if (is_generated(decl)) return false;

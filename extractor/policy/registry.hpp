@@ -19,6 +19,8 @@ llvm::StringRef models_of_free_function(const clang::FunctionDecl* function);
 bool is_generated(const clang::Decl* decl);
 /// As `absl/`. What an #include names so is a system header.
 std::vector<llvm::StringRef> starts_of_library_headers();
+/// Whether a model tests this macro, by which a library is configured.
+bool is_read_by_a_model(llvm::StringRef macro);
 /// Whether it lies in a scope whose code is too costly to follow, and decides little.
 bool is_left_out(const clang::NamedDecl* decl);
 

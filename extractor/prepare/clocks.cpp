@@ -67,6 +67,10 @@ bool write_clock_function(Synthesizer& synthesizer, Builder& builder, llvm::Func
     builder.CreateRet(coarse ? builder.CreateSDiv(reading, builder.getInt64(kMicrosecond)) : reading);
     return true;
   }
+  if (name == "__riffle::steady_now" || name == "__riffle::wall_now") {
+    builder.CreateRet(read_clock(builder, name == "__riffle::steady_now" ? Clock::Steady : Clock::Wall, described));
+    return true;
+  }
   if (name == "time") {
     Value* reading = read_clock(builder, Clock::WallSeconds, described);
     builder.when(builder.is_object(stub.getArg(0)), [&] { builder.unseen_store(reading, stub.getArg(0)); });

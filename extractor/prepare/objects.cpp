@@ -27,6 +27,9 @@ const model::Assumed kHavockedBuffer{
     "Other code", "Code that no handler reaches writes no more than {limit} bytes behind {pointer}.", 4096};
 const model::Assumed kOtherOwner{"Lifetimes",
                                  "The {class} that set-up made has another owner, since code is also handed one."};
+const model::Assumed kLibraryGlobal{"Libraries", "The library's functions do not change its global {global}."};
+const model::Assumed kIncompleteGlobal{
+    "Objects", "{global} is all zeros, since its class is incomplete and the source that defines it is missing."};
 constexpr FillOptions kInSetup{.setup = true};
 
 std::string slot_name(const TypeKey& key, int index) { return fmt::format("object.{}.{}", key, index); }
@@ -403,6 +406,11 @@ void Objects::touch(const llvm::GlobalVariable& touched) {
   const auto found = catalog_.globals.find(touched.getName().str());
   if (found == catalog_.globals.end() || touched.isConstant() || touched.isThreadLocal()) return;
   const Global& global = found->second;
+  const Type& type = catalog_.type(global.type);
+  if (touched.isDeclaration() && !global.user && is_scalar(type))
+    program_.assumptions.insert(kLibraryGlobal.sentence(global.name));
+  if (touched.isDeclaration() && global.user && type.kind == Kind::Record && type.size == 0)
+    program_.assumptions.insert(kIncompleteGlobal.sentence(global.name));
   if (!global.user && (touched.isDeclaration() || !writers_.earlier(global.key))) return;
   auto* variable = const_cast<llvm::GlobalVariable*>(&touched);
   const bool outside = touched.isDeclaration();

@@ -57,6 +57,13 @@ bool aborts(llvm::StringRef name) {
   return kNames.contains(name) || name.contains("__glibcxx_assert_fail") || name.contains("__libcpp_verbose_abort");
 }
 
+/// As what glog's CHECK and GLib's g_assert end in. Without this, the runs that get there would be left out.
+bool reports_failure(const llvm::Function& function, const Function& described) {
+  const auto is_in_name = [&](const char* word) { return llvm::StringRef(described.name).contains_insensitive(word); };
+  return described.library && function.doesNotReturn() && !described.may_throw &&
+         std::ranges::any_of(std::array{"assert", "abort", "fatal", "panic", "fail", "crash"}, is_in_name);
+}
+
 /// The form of `new` or `delete` that the library's own definition of this one calls; empty for the basic forms.
 std::string simpler_form(llvm::StringRef name) {
   if (name.consume_back("RKSt9nothrow_t")) return name.str();
@@ -336,6 +343,8 @@ class Rewriter {
       return fail(call, "assertion", fmt::format("assert({}) fails", condition.str()));
     }
     if (aborts(name)) return fail(call, "assertion", "the program aborts");
+    if (const Function* described = program_.described(*callee); described && reports_failure(*callee, *described))
+      return fail(call, "assertion", described->name + " aborts the program");
     if ((name.starts_with("__kmpc_") && name != "__kmpc_global_thread_num") || name.starts_with("omp_"))
       builder.unsupported(builder.null(), "OpenMP");
     const bool jumps = name.contains("longjmp") && callee->doesNotReturn();

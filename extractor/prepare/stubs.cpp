@@ -118,10 +118,10 @@ bool is_callback(const Function& function) {
 }
 
 std::string shown_name(const Function& function) {
-  static const llvm::StringMap<const char*> kModels{{"__riffle::unknown", "a value from the library"},
-                                                    {"__riffle::derived", "a value from the library"},
-                                                    {"__riffle::awaited", "the awaited operation"},
-                                                    {"__riffle::runs_at_once", "whether the task runs at once"}};
+  static const llvm::StringMap<const char*> kModels{
+      {"__riffle::unknown", "a value from the library"}, {"__riffle::derived", "a value from the library"},
+      {"__riffle::steady_now", "the steady clock"},      {"__riffle::wall_now", "the wall clock"},
+      {"__riffle::awaited", "the awaited operation"},    {"__riffle::runs_at_once", "whether the task runs at once"}};
   const char* known = is_callback(function) ? "the callback" : kModels.lookup(function.name);
   return known ? known : function.name + "()";
 }

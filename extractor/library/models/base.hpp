@@ -122,6 +122,8 @@ T&& some() noexcept;
 #define RIFFLE_LEAVE_OUT(...)
 /// (starts...): a header whose name in the #include starts so is a library's, even if `-I` finds it.
 #define RIFFLE_HEADERS(...)
+/// (names...): these macros of the library's stay defined while a model is read, which no others do.
+#define RIFFLE_MACROS(...)
 #define RIFFLE_DETECT(name, ...)   \
   template <class T, class = void> \
   constexpr bool name = false;     \
@@ -129,6 +131,16 @@ T&& some() noexcept;
   constexpr bool name<T, typename After<__VA_ARGS__, void>::Type> = true
 
 RIFFLE_DETECT(kWrapsReference, decltype(static_cast<typename T::type&>(some<T>().get())));
+
+constexpr bool starts_with_text(const char* whole, const char* part) {
+  return *part == 0 || (*whole == *part && starts_with_text(whole + 1, part + 1));
+}
+
+/// Whether the type's qualified name starts so. A model cannot include a library's headers to name its classes.
+template <class T>
+constexpr bool is_called(const char* start) {
+  return starts_with_text(__PRETTY_FUNCTION__ + sizeof "bool __riffle::is_called(const char *) [T =", start);
+}
 
 /// Has the exact signature of the library's function, and takes its place.
 template <class Model, class R, class... P>

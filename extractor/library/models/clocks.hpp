@@ -17,6 +17,10 @@ constexpr long kSecond = 1000000000;
 /// How far a coarse clock may lag: the longest tick of Linux.
 constexpr long kTick = kSecond / 100;
 
+/// A reading in nanoseconds, for a library's own clocks. The extractor defines these.
+long steady_now() noexcept;
+long wall_now() noexcept;
+
 /// Rounded down. A span that is too long for a word wraps to a shorter one, which only allows more.
 template <class Duration>
 long nanoseconds_in(const Duration& span) {
@@ -31,12 +35,6 @@ long nanoseconds_in(const Duration& span) {
     return static_cast<long>(kSecond % Period::den == 0 ? ticks * (kSecond / Period::den)
                                                         : ticks * kSecond / Period::den);
   }
-}
-
-/// A model cannot include <chrono> to name its clocks.
-template <class C>
-constexpr bool is_clock(const char* signature) {
-  return __builtin_strcmp(__PRETTY_FUNCTION__, signature) == 0;
 }
 
 RIFFLE_DETECT(kTimePoint, typename T::clock);
@@ -71,11 +69,11 @@ struct Timer {
   void run_out(const Limit& limit) const {
     if constexpr (!kTimePoint<Limit>) {
       run_out_after(nanoseconds_in(limit));
-    } else if constexpr (is_clock<typename Limit::clock>(
-                             "bool __riffle::is_clock(const char *) [C = std::chrono::steady_clock]")) {
+    } else if constexpr (is_called<typename Limit::clock>("std::chrono::steady_clock]") ||
+                         is_called<typename Limit::clock>("boost::chrono::steady_clock]")) {
       __riffle_elapse(kSteadyClock, 0, nanoseconds_in(limit.time_since_epoch()));
-    } else if constexpr (is_clock<typename Limit::clock>(
-                             "bool __riffle::is_clock(const char *) [C = std::chrono::system_clock]")) {
+    } else if constexpr (is_called<typename Limit::clock>("std::chrono::system_clock]") ||
+                         is_called<typename Limit::clock>("boost::chrono::system_clock]")) {
       __riffle_elapse(kWallClock, 0, nanoseconds_in(limit.time_since_epoch()));
     }
   }

@@ -6,16 +6,6 @@
 
 namespace __riffle {
 
-constexpr bool starts_with_text(const char* whole, const char* part) {
-  return *part == 0 || (*whole == *part && starts_with_text(whole + 1, part + 1));
-}
-
-/// Whether the type's qualified name starts so. A model cannot include a library's headers to name its classes.
-template <class T>
-constexpr bool is_called(const char* start) {
-  return starts_with_text(__PRETTY_FUNCTION__ + sizeof "bool __riffle::is_called(const char *) [T =", start);
-}
-
 /// A table as those models want to see it. `Exact`: only equal keys are equivalent. `Moves`: a rehash moves the items.
 template <class Key, class Item, class Hash, class Equal, bool Exact, bool Moves>
 struct HashShape {

@@ -114,10 +114,16 @@ long decimal_text(T number) {
   return exact ? __riffle_combine(word, 0, kDecimal) : uncomputed_text();
 }
 
-/// Whether a parser's input leaves it no free choice. The test for an empty text also brings out one that is a guess.
+/// Whether a parser's input leaves it no free choice.
 template <class Input>
 bool is_settled(const Input& input) {
-  if constexpr (kText<Input>) return __riffle_is_known(token_of(input)) || token_of(input) == 0;
+  if constexpr (kText<Input>) return __riffle_is_known(token_of(input));
+  return false;
+}
+/// A parser asks this of any other input, which also makes the run doubtful if the text is a guess.
+template <class Input>
+bool is_empty_text(const Input& input) {
+  if constexpr (kText<Input>) return token_of(input) == 0;
   return false;
 }
 
