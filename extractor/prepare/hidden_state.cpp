@@ -123,12 +123,12 @@ Value* HiddenState::digest_of_arguments(Builder& builder, llvm::Function& stub, 
     const bool refers = type.kind == Kind::Pointer && type.to_const;
     const Type& value = refers ? catalog_.type(type.element) : type;
     Value* first = parameter.count == 0 ? nullptr : stub.getArg(parameter.first);
+    const bool is_letters =
+        value.kind == Kind::Array ? catalog_.type(value.element).size == 1 : value.size == 1 && !type.reference;
     Value* part = nullptr;
     if (value.family == Family::Text) {
       part = builder.CreateLoad(word, first);
-    } else if (refers && value.size == 1 && (!type.reference || value.kind == Kind::Array)) {
-      part = text(first, builder.getInt64(model::kUpToNull));
-    } else if (refers && value.kind == Kind::Array && catalog_.type(value.element).size == 1) {
+    } else if (refers && is_letters) {
       part = text(first, builder.getInt64(model::kUpToNull));
     } else if (value.name.find("string_view") != std::string::npos && parameter.count == 2) {
       Value* second = stub.getArg(parameter.first + 1);

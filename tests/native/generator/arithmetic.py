@@ -129,7 +129,8 @@ class Writer:
     def section(self) -> str:
         first = self.statement()
         if self.random.random() < 0.5:
-            first = f"if ({self.condition()}) {{ {first} }}" + f" else {{ {self.statement()} }}" * self.random.randint(0, 1)
+            first = f"if ({self.condition()}) {{ {first} }}"
+            first += f" else {{ {self.statement()} }}" * self.random.randint(0, 1)
         return first + f" {self.statement()}" * self.random.randint(0, 1)
 
     def handler(self, sections: int) -> Handler:

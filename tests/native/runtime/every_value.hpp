@@ -77,7 +77,8 @@ void report(const char* name, const std::vector<int>& counts) {
   std::mt19937 random(1);
   const auto any_end = [&] { return ends[random() % ends.size()]; };
   const auto print = [&](End end) {
-    std::printf("%s %lu %lu %d\n", name, end.first, end.second, static_cast<int>(std::ranges::binary_search(ends, end)));
+    std::printf("%s %lu %lu %d\n", name, end.first, end.second,
+                static_cast<int>(std::ranges::binary_search(ends, end)));
   };
   for (const End end : {ends.back(), any_end()}) print(end);
   // Near misses: values that occur, but not together, and then neighbours of an end.
@@ -87,7 +88,7 @@ void report(const char* name, const std::vector<int>& counts) {
     const auto step = static_cast<int>(random() % 3) - 1;
     const End miss = round < 50 && misses.empty() ? End(near.first, any_end().second)
                      : round % 2 == 0             ? End(decltype(State::x)(near.first + step), near.second)
-                                      : End(near.first, decltype(State::y.value)(near.second + step));
+                                                  : End(near.first, decltype(State::y.value)(near.second + step));
     if (!std::ranges::binary_search(ends, miss)) misses.insert(miss);
   }
   std::ranges::for_each(misses, print);
