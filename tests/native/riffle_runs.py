@@ -34,9 +34,9 @@ class RiffleRunner:
     program: Path
     cache: Path
 
-    def check(self, folder: Path, arguments: Sequence[str]) -> dict[str, Card]:
+    def check(self, folder: Path, arguments: Sequence[str], seconds: int = SEARCH_SECONDS) -> dict[str, Card]:
         """Gives the gating cards."""
-        command = [str(self.program), "check", "--jobs", "1", "--timeout", str(SEARCH_SECONDS), "--output", "-"]
+        command = [str(self.program), "check", "--jobs", "1", "--timeout", str(seconds), "--output", "-"]
         result = subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True,
                                 env={**os.environ, "XDG_CACHE_HOME": str(self.cache)})
         if result.returncode not in (0, 1):

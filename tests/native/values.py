@@ -15,6 +15,8 @@ from tools import Tools, open_tools, option_parser, seed_range
 
 # Of all programs. The rest may have inconclusive cards, but no wrong ones.
 REQUIRED_SHARE = 0.95
+# Only a backstop. The solver counts its own effort, so a slow machine must not change a verdict.
+SECONDS = 120
 PROGRAMS_AT_ONCE = 100
 
 
@@ -89,7 +91,7 @@ def write_case(folder: Path, program: Program, ends: Sequence[End]) -> None:
 def differences(tools: Tools, program: Program, ends: Sequence[End]) -> list[str]:
     write_case(tools.folder / "value", program, ends)
     try:
-        cards = tools.riffle.check(tools.folder / "value", ["spec.cpp", "code.cpp", "--", "-w"])
+        cards = tools.riffle.check(tools.folder / "value", ["spec.cpp", "code.cpp", "--", "-w"], SECONDS)
     except RiffleFailure as failure:
         return [" ".join(str(failure).split())]
     expected = {f"end{index}": "violated" if end.reached else "holds" for index, end in enumerate(ends)}
