@@ -54,9 +54,12 @@ class Assessor {
 
   /// The last step of each thread that runs beside another. Calls have returned before a destructor starts.
   std::vector<const Step*> find_sides() const {
-    if (const auto race = racing_steps(card_)) return {&steps_[(*race)[0]], &steps_[(*race)[1]]};
     const bool destroys = std::ranges::any_of(steps_, [&](const Step& step) { return is_destructor(step); });
     std::vector<const Step*> sides;
+    if (const auto race = racing_steps(card_)) {
+      sides = {&steps_[(*race)[0]], &steps_[(*race)[1]]};
+      if (!destroys) return sides;
+    }
     for (const Step& step : std::views::reverse(steps_)) {
       const bool is_over =
           entry_of(step) && &step != &steps_.back() && (is_first_call(step) || (destroys && !overlaps_a_call(step)));
