@@ -16,7 +16,8 @@ const model::Narrower kStatesUnlessRequired{
     "give --max-states, to let it go on.",
     200'000};
 const model::Narrower kStatesInScan{"Scans", model::Reason::Budget,
-                                    "The search stopped after {limit} states. Raise that with --max-states.", 300'000};
+                                    "The search stopped after {limit} states. Raise that with --max-states.",
+                                    2'000'000};
 
 // A search with raised counts leaves this part of its time, so that the later cards are not lost if it does not end.
 constexpr int kShareOfTimeKept = 4;

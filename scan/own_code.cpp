@@ -37,8 +37,10 @@ OwnCode::OwnCode(const std::vector<std::string>& units, const std::vector<std::s
   root_ = lies_in(base_, fs::current_path()) ? fs::current_path() : base_.parent_path();
 }
 
+bool OwnCode::is_named(const std::string& file) const { return named_.contains(whole(file)); }
+
 bool OwnCode::is_test(const std::string& file) const {
-  return !named_.contains(whole(file)) && extractor::is_test(whole(file), base_);
+  return !is_named(file) && extractor::is_test(whole(file), base_);
 }
 
 bool OwnCode::has(const std::string& file) const {

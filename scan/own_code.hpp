@@ -17,6 +17,7 @@ class OwnCode {
           const std::optional<std::string>& build_directory);
 
   bool has(const std::string& file) const;
+  bool is_named(const std::string& file) const;
   bool is_test(const std::string& file) const;
 
  private:

@@ -179,9 +179,7 @@ class Builder {
 class Finder {
  public:
   Finder(const Survey& survey, const OwnCode& own, bool everywhere)
-      : survey_(survey),
-        graph_(survey, own),
-        counts_([&own, everywhere](const Location& at) { return everywhere || own.has(at.file); }) {
+      : survey_(survey), own_(own), everywhere_(everywhere), graph_(survey, own) {
     for (const auto& [key, routine] : survey.routines) {
       if (!routine.owner.empty()) by_owner_[routine.owner].push_back(&routine);
       if (routine.exported) exported_[routine.at.file].push_back(&routine);
@@ -207,6 +205,8 @@ class Finder {
   }
 
  private:
+  bool counts(const Location& at) const { return everywhere_ || own_.has(at.file); }
+
   void keep(Builder&& builder) {
     if (Subject subject = std::move(builder).finish(); !subject.entries.empty())
       subjects_.push_back(std::move(subject));
@@ -218,17 +218,17 @@ class Finder {
     });
   }
 
-  /// False if the sources have only a header's part of it.
+  /// False if the sources have only a header's part of it, and the user did not ask for that header.
   bool is_defined(const Key& key, const Survey::Class& type) {
     const auto is_missing = [&](const Survey::Class::Member& one) { return one.is_own && !graph_.find(one.named.key); };
-    return type.name != type.instance || std::ranges::none_of(type.members, is_missing) ||
-           !std::ranges::all_of(by_owner_[key], &Routine::is_inline);
+    return type.name != type.instance || own_.is_named(type.at.file) ||
+           std::ranges::none_of(type.members, is_missing) || !std::ranges::all_of(by_owner_[key], &Routine::is_inline);
   }
 
   std::set<Key> classes_that_are_subjects() {
     std::set<Key> keys;
     for (const auto& [key, type] : survey_.classes) {
-      if ((type.holds || type.inherits || uses_inherited(key, type)) && counts_(type.at) && is_defined(key, type))
+      if ((type.holds || type.inherits || uses_inherited(key, type)) && counts(type.at) && is_defined(key, type))
         keys.insert(key);
     }
     for (const Key& key : std::set(keys)) {
@@ -319,7 +319,7 @@ class Finder {
       std::ranges::copy_if(globals, std::inserter(scope.synchronizers, scope.synchronizers.end()),
                            [&](const Key& key) { return survey_.globals.at(key).synchronizes; });
       if (scope.synchronizers.empty()) continue;
-      if (const Location at = survey_.globals.at(*scope.synchronizers.begin()).at; counts_(at))
+      if (const Location at = survey_.globals.at(*scope.synchronizers.begin()).at; counts(at))
         add_file(Builder(survey_, graph_, std::move(scope), file, at), exported_[file], globals);
     }
   }
@@ -344,7 +344,7 @@ class Finder {
 
   void add_routes() {
     for (const auto& [key, routine] : survey_.routines) {
-      if (std::ranges::none_of(routine.registers, &Survey::Registration::is_route) || !counts_(routine.at)) continue;
+      if (std::ranges::none_of(routine.registers, &Survey::Registration::is_route) || !counts(routine.at)) continue;
       Builder builder(survey_, graph_, {.classes = {routine.owner}, .files = {routine.at.file}},
                       plain_name(routine.named), routine.at);
       for (const Survey::Registration& one : routine.registers) {
@@ -357,8 +357,9 @@ class Finder {
   }
 
   const Survey& survey_;
+  const OwnCode& own_;
+  bool everywhere_;
   CallGraph graph_;
-  std::function<bool(const Location&)> counts_;
   std::map<Key, std::vector<const Routine*>> by_owner_;
   std::map<Key, std::vector<const Routine*>> makers_;
   std::map<std::string, std::vector<const Routine*>> exported_;  // by file

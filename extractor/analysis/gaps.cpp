@@ -1,4 +1,5 @@
 #include "extractor/analysis/gaps.hpp"
+#include "extractor/prepare/member_pointers.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
@@ -73,12 +74,6 @@ const model::Narrower kPossibleAlias{
     "Objects", Reason::UnmodeledWrite,
     "Handlers write through a pointer or reference that riffle did not see being set, and other objects keep such "
     "pointers to {cell}. Construct the objects in a handler in the spec file."};
-
-// Such a pointer holds either a place in the virtual table or the function's address, as a number.
-bool calls_member_pointer(const llvm::CallBase& call) {
-  const auto* either = llvm::dyn_cast<llvm::PHINode>(call.getCalledOperand());
-  return either && llvm::any_of(either->operand_values(), llvm::IsaPred<llvm::IntToPtrInst>);
-}
 
 bool is_inlined_from(const llvm::Instruction& instruction, const llvm::DenseSet<const llvm::DISubprogram*>& functions) {
   for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {

@@ -1,6 +1,7 @@
 #include "extractor/analysis/loops.hpp"
 
 #include <llvm/ADT/SCCIterator.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/PatternMatch.h>
@@ -227,6 +228,31 @@ const llvm::PHINode* Loops::ending_counter(const llvm::Loop& loop) {
     }
   }
   return nullptr;
+}
+
+std::vector<const llvm::ICmpInst*> Loops::exit_tests(const llvm::Loop& loop) const {
+  llvm::SmallVector<llvm::BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  llvm::SetVector<const llvm::Value*> deciding;
+  const auto add_end_of = [&](const llvm::BasicBlock* block) {
+    const llvm::Instruction* end = block->getTerminator();
+    if (llvm::isa<llvm::BranchInst, llvm::SwitchInst>(end)) deciding.insert(end->getOperand(0));
+  };
+  std::ranges::for_each(exiting, add_end_of);
+  const llvm::PHINode* counter = ending_counter(loop);
+  std::vector<const llvm::ICmpInst*> tests;
+  for (std::size_t next = 0; next < deciding.size(); ++next) {
+    const auto* step = llvm::dyn_cast<llvm::Instruction>(deciding[next]);
+    if (!step || info_.getLoopFor(step->getParent()) != &loop) continue;
+    if (const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(step)) {
+      if (!counter || counter_in(*comparison, loop) == counter) tests.push_back(comparison);
+    } else if (llvm::isa<llvm::PHINode, llvm::BinaryOperator, llvm::CastInst, llvm::SelectInst>(step)) {
+      deciding.insert(step->value_op_begin(), step->value_op_end());
+      // `&&` and `||` decide by the way that they take to a phi.
+      if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(step)) std::ranges::for_each(phi->blocks(), add_end_of);
+    }
+  }
+  return tests;
 }
 
 }  // namespace riffle::extractor

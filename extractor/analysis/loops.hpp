@@ -34,6 +34,8 @@ class Loops {
   }
   /// If the loop ends by itself once a counter has gone far enough: that counter.
   static const llvm::PHINode* ending_counter(const llvm::Loop& loop);
+  /// The comparisons that decide whether it ends: those of its ending counter, if it has one.
+  std::vector<const llvm::ICmpInst*> exit_tests(const llvm::Loop& loop) const;
 
  private:
   llvm::LoopInfo info_;

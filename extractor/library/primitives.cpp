@@ -81,6 +81,7 @@ llvm::StringMap<Primitive> make_table() {
                                         {"retire", Intrinsic::OnDemand, Opcode::Retire},
                                         {"set_quietly", Intrinsic::SetQuietly},
                                         {"checks_memory", Intrinsic::ChecksMemory},
+                                        {"checks_outcomes", Intrinsic::ChecksOutcomes},
                                         {"time", Intrinsic::Plain, Opcode::Time},
                                         {"elapse", Intrinsic::Elapse, Opcode::Elapse},
                                         {"timeouts", Intrinsic::Timeouts},

@@ -47,12 +47,13 @@ enum class Intrinsic : std::uint8_t {
   Lend,
   Relend,
   Redeem,
-  OnDemand,      // becomes its opcode, and matters only where set-up starts threads
-  SetQuietly,    // (address, word): a store that is no access of the program's
-  ChecksMemory,  // whether the model is for `memory-safe` and `data-race-free`
-  Elapse,        // becomes its opcode, and matters only if a reading of that clock does
-  Timeouts,      // whether timed waits may time out
-  Keys,          // how many keys of a map are modelled
+  OnDemand,        // becomes its opcode, and matters only where set-up starts threads
+  SetQuietly,      // (address, word): a store that is no access of the program's
+  ChecksMemory,    // whether the model is for `memory-safe` and `data-race-free`
+  ChecksOutcomes,  // whether it is for `serializable`
+  Elapse,          // becomes its opcode, and matters only if a reading of that clock does
+  Timeouts,        // whether timed waits may time out
+  Keys,            // how many keys of a map are modelled
 };
 
 struct Primitive {

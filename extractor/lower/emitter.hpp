@@ -37,6 +37,7 @@ class Emitter {
   void unsupported(const std::string& what, bool stops = true);
   /// Adds a target to the last instruction. Null returns from the function.
   void go(const llvm::BasicBlock* to);
+  void find_exit_tests();
   void mark_round(const llvm::Loop& loop, const llvm::BasicBlock& from);
   void emit_edge(const Edge& edge);
   void emit_block(const llvm::BasicBlock& block);
@@ -83,6 +84,7 @@ class Emitter {
   std::string_view action_;
   llvm::DenseMap<const llvm::Value*, Operand> registers_;
   std::map<model::Value, Operand> constants_;
+  llvm::MapVector<const llvm::Instruction*, Operand> exit_tests_;  // each with the register that counts it
   /// Targets are indexes into `edges_` until all code is placed. An edge from nowhere is a block itself.
   llvm::MapVector<Edge, std::uint32_t> edges_;
 

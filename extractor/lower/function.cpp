@@ -127,7 +127,19 @@ void Emitter::go(const BasicBlock* to) {
   out_.code.back().targets.push_back(static_cast<std::uint32_t>(edges_.try_emplace(edge).first - edges_.begin()));
 }
 
+// A loop that carries no value from round to round comes back to a state, so it needs no bound.
+void Emitter::find_exit_tests() {
+  const auto is_needed = [&](const llvm::PHINode& phi) { return analysis_.slice.needed(phi); };
+  for (const llvm::Loop* loop : loops_.all()) {
+    if (std::ranges::none_of(loop->getHeader()->phis(), is_needed)) continue;
+    for (const llvm::ICmpInst* test : loops_.exit_tests(*loop)) exit_tests_[test] = temporary();
+  }
+}
+
 void Emitter::mark_round(const llvm::Loop& loop, const BasicBlock& from) {
+  for (const auto& [test, count] : exit_tests_) {
+    if (!loop.contains(&from) && loop.contains(test)) move(count, {number(0)});
+  }
   const llvm::PHINode* counter = analysis_.program.temporal() ? Loops::ending_counter(loop) : nullptr;
   if (!counter || !analysis_.slice.needed(*counter)) return;
   action_ = {};
@@ -238,6 +250,7 @@ model::Function Emitter::run() && {
   for (const llvm::Argument& parameter : source_.args()) registers_of(parameter);
   out_.parameters = out_.registers - model::kFirstParameter;
   find_preconditions();
+  if (analysis_.program.spec.scan_rules) find_exit_tests();
   edges_.try_emplace({nullptr, &source_.getEntryBlock()});
   for (std::size_t index = 0; index < edges_.size(); ++index) {
     edges_.begin()[index].second = static_cast<std::uint32_t>(out_.code.size());

@@ -19,6 +19,7 @@
 #include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/lifetimes.hpp"
 #include "extractor/prepare/marks.hpp"
+#include "extractor/prepare/member_pointers.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
 
 namespace riffle::extractor {
@@ -177,6 +178,7 @@ Preparer::Preparer(Program& program, Stubs& stubs) : program_(program), stubs_(s
   install_replacements(program.module);
   mark_runtime_variables(program);
   lower_frames(program);
+  simplify_member_calls(program.module);
   analyses_.registerPass([] { return llvm::DominatorTreeAnalysis(); });
   analyses_.registerPass([] { return llvm::AssumptionAnalysis(); });
   analyses_.registerPass([] { return llvm::TargetIRAnalysis(); });

@@ -270,6 +270,9 @@ class Rewriter {
       case Intrinsic::Timeouts: replace_call(call, builder.getInt32(program_.spec.no_timeouts ? 0 : 1)); return true;
       case Intrinsic::Keys: replace_call(call, builder.getInt32(program_.bindings.keys)); return true;
       case Intrinsic::ChecksMemory: replace_call(call, builder.getInt32(program_.checks_memory() ? 1 : 0)); return true;
+      case Intrinsic::ChecksOutcomes:
+        replace_call(call, builder.getInt32(program_.checks_outcomes() ? 1 : 0));
+        return true;
       case Intrinsic::SetQuietly:
         set_text(*builder.CreateStore(call.getArgOperand(1), call.getArgOperand(0)), kBookkeepingMetadata, "yes");
         replace_call(call, nullptr);

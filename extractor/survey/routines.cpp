@@ -289,7 +289,8 @@ class Reader {
   }
 
   void note_handed_code(const Stmt* node, const Invocation& call, CallKind kind) {
-    const bool starts = kind == CallKind::StartsThread || kind == CallKind::PostsTask;
+    // `Post("/orders", handler)` posts no task.
+    const bool starts = kind == CallKind::StartsThread || (kind == CallKind::PostsTask && !starts_with_path(call));
     const auto has_code = [](const Expr* one) { return is_callable(one->getType()); };
     if (!starts &&
         (is_standard(call.callee) || isa<CXXConstructorDecl>(call.callee) || llvm::none_of(call.arguments, has_code)))
@@ -308,6 +309,10 @@ class Reader {
       apart_.insert(function);
       if (is_lambda) Reader(function, host_, naming_, survey_).read();
     }
+  }
+
+  static bool starts_with_path(const Invocation& call) {
+    return !is_callable(call.arguments[0]->IgnoreParenImpCasts()->getType()) && names_a_path(call.arguments[0]);
   }
 
   static bool names_a_path(const Stmt* call) {

@@ -24,6 +24,8 @@ const model::Narrower kCallDepth{
 const model::Narrower kThrownTypes{"Exceptions", Reason::Unsupported,
                                    "This throws in a model of more than {limit} objects. Check fewer handlers at once.",
                                    Value::kMaxThrownTypes};
+const model::Assumed kRoundsInScan{"Scans",
+                                   "Where unknown values decide it, this loop goes round at most {limit} times.", 2};
 
 }  // namespace
 
@@ -163,6 +165,7 @@ bool Interpreter::execute() {
     case Opcode::MayThrow: return may_throw();
     case Opcode::Land: return land();
     case Opcode::Round: return round();
+    case Opcode::ExitTest: return count_exit_test();
     case Opcode::Allocate:
       local_.objects.push_back({instruction.as<payload::Allocate>().origin, {}});
       return yield(Value::own_object(local_.objects.size() - 1));
@@ -233,6 +236,13 @@ bool Interpreter::round() {
   const bool exact = !get(0).symbolic() && !get(0).offset_unknown();
   if (local_.handler < 0 || (exact && !first)) return next();
   return ask(op::Round{loop, first}) && next();
+}
+
+bool Interpreter::count_exit_test() {
+  const auto is_unknown = [](const Value& side) { return side.symbolic() || side.offset_unknown(); };
+  const std::int64_t count = get(0).bits + (is_unknown(get(1)) || is_unknown(get(2)) ? 1 : 0);
+  if (count <= kRoundsInScan.limit + 1) return yield(Value::of(count));
+  return abandon(kRoundsInScan.gap_at(model_.sites[here().at].at, model::kEverything));
 }
 
 bool Interpreter::call() {

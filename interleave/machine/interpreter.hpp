@@ -56,6 +56,7 @@ class Interpreter {
   bool execute();
   bool branch();
   bool round();
+  bool count_exit_test();
   bool call();
   bool call_outside();
   bool leave();

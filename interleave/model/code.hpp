@@ -52,6 +52,7 @@ enum class Opcode : std::uint8_t {
   MayThrow,  // (even outside a try, whether it does) [Unwind]: throws an unknown exception; targets as for Call
   Land,      // = exception, selector (caught types...) [Unwind]
   Round,     // (counter) [Round]: a counted loop starts an iteration
+  ExitTest,  // = (count, left, right): counts how often a loop compares unknown values to decide whether to end
 
   Allocate,         // = a zeroed private object [Allocate]
   ThreadLocal,      // = (global): this thread's copy of it

@@ -61,6 +61,7 @@ bool is_operation(const Model& model, const Instruction& instruction, bool with_
     case Opcode::MayThrow:
     case Opcode::Land:
     case Opcode::Round:
+    case Opcode::ExitTest:
     case Opcode::Allocate:
     case Opcode::ThreadLocal:
     case Opcode::Gap:

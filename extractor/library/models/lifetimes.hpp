@@ -8,6 +8,7 @@
 extern "C" {
 // An event, a way of lending and flags must be constants in the call.
 int __riffle_checks_memory() noexcept;
+int __riffle_checks_outcomes() noexcept;
 void __riffle_life(const volatile void*, long size, int event, long from) noexcept;
 void __riffle_touch(const volatile void*, long size, int flags) noexcept;
 void* __riffle_lend(const volatile void*, const volatile void* lender, int lending) noexcept;

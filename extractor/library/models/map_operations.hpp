@@ -249,9 +249,15 @@ struct Map {
     }
   }
 
+  /// To insert a key that is there, or erase one that is not, is a write like a store of the same value.
+  void count_as_write() {
+    writes(self);
+    if (__riffle_checks_outcomes()) table.room = +table.room;
+  }
+
   template <class K, class Build>
   Insertion insert_by(const K& wanted, const Build& build) {
-    writes(self);
+    count_as_write();
     const int slot = select(wanted);
     if (slot == kMapCapacity) {
       __riffle_unsupported(self, "more than 15 keys in a map that is shared or has unknown keys");

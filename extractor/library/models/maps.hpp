@@ -178,7 +178,7 @@ struct insert {
 };
 struct erase {
   RIFFLE_MODEL(class S, class K)(Result<R>, S* self, const K& which) {
-    writes(self);
+    of(self).count_as_write();
     if constexpr (__is_integral(R)) {
       const int slot = of(self).find(which);
       if (slot != kNoSlot) of(self).erase(slot);
