@@ -37,6 +37,8 @@ const model::Assumed kKeepsNoPointer{
 const model::Assumed kNoElementKept{"Calls", "No reference into a container is kept while {function} changes it."};
 const model::Assumed kCallsNoElement{"Scans",
                                      "{function} calls no callback that lies in a container which it is handed."};
+const model::Assumed kNoCallsBack{
+    "Scans", "Outside code calls no virtual function of an object that it is handed, except as a call of an entry."};
 const model::Assumed kNoCountStored{"Calls", "The format that a library gives to {function} here has no %n."};
 
 /// Whether a copy of the value gives access to something that passes the test.
@@ -106,7 +108,10 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
     return one.kind == Kind::Pointer && catalog_.type(one.element).kind == Kind::Function;
   };
   // An opaque class, such as a stream's buffer, can be the base of one of the user's.
-  if (type.dynamic && (type.family == Family::None || type.family == Family::Opaque) && handing.call) {
+  const bool may_call = type.dynamic && (type.family == Family::None || type.family == Family::Opaque) && handing.call;
+  if (may_call && program_.spec.scan_rules) {
+    program_.assumptions.insert(kNoCallsBack.sentence());
+  } else if (may_call) {
     Value* slot = builder.unknown(builder.getInt64Ty(), "a virtual function");
     probe(builder.load_pointer(builder.CreateGEP(builder.getPtrTy(), builder.load_pointer(address), slot)), address);
   }

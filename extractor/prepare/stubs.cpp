@@ -55,8 +55,6 @@ const model::Assumed kDistinctArguments{"Objects", "The parameters of {handler} 
 const model::Assumed kLocksBySpec{"The spec", "{function} works a mutex and does nothing else, as the spec says."};
 const model::Assumed kLocksByName{"Scans",
                                   "{function} has no body here, and works a recursive mutex as its name says."};
-const model::Assumed kNoCallsBack{
-    "Scans", "Outside code calls no virtual function of an object that it is handed, except as a call of an entry."};
 const model::Wider kLockingResult{"Libraries",
                                   "It rests on what a function gives besides taking or releasing its lock."};
 
@@ -425,9 +423,6 @@ llvm::Function* Stubs::prober(llvm::Function& callback) {
       [this, &callback](Builder& builder) {
         const Function* described = program_.described(callback);
         if (!described || !described->has_signature) return;
-        if (program_.spec.scan_rules && described->user && described->role != Role::Free &&
-            !described->name.ends_with("operator()"))
-          return static_cast<void>(program_.assumptions.insert(kNoCallsBack.sentence()));
         const bool has_closure = described->role != Role::Free || described->standard;
         unknowns_.call(builder, callback, {.path = -1}, [&](std::size_t parameter, Value* memory) {
           return has_closure && parameter == 0 && builder.CreateStore(builder.argument(0), memory);

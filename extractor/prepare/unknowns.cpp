@@ -416,6 +416,10 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
   } else if (points && options.extent == Extent::Blank && options.constructed && population_.shared(type.element)) {
     // The constructor may allocate the pointee, which then serves as the pre-existing object. So none is made yet.
     if (type.kind == Kind::Pointer) builder.unseen_store(Objects::unset_pointer(builder), address);
+  } else if (type.kind == Kind::Pointer && options.extent == Extent::Blank && options.constructed &&
+             program_.spec.scan_rules) {
+    // A scan runs the constructor, and what that leaves unset leads to no object.
+    builder.unseen_store(foreign(builder, true, name), address);
   } else if (type.kind == Kind::Pointer) {
     if (options.extent != Extent::Contents)
       builder.unseen_store(pointer_to(builder, type.element, !type.reference, name, options), address);

@@ -113,14 +113,11 @@ class Fitter {
     auto arguments =
         arguments_that_fit(pattern->getMostRecentDecl(), 0,
                            is_primary ? llvm::ArrayRef<TemplateArgument>() : (*partial)->getTemplateArgs().asArray());
+    const DiagnosticErrorTrap trap(sema_.getDiagnostics());
     const QualType type =
         arguments ? sema_.CheckTemplateIdType(TemplateName(pattern), pattern->getLocation(), *arguments) : QualType();
     if (type.isNull() || !sema_.isCompleteType(pattern->getLocation(), type)) return;
-    // Clang recovers from the other errors, such as those in code that only GCC takes.
-    const auto objects = [](const Decl* member) {
-      return isa<StaticAssertDecl>(member) && cast<StaticAssertDecl>(member)->isFailed();
-    };
-    if (llvm::any_of(type->getAsRecordDecl()->decls(), objects)) type->getAsRecordDecl()->setInvalidDecl();
+    if (trap.hasErrorOccurred()) type->getAsRecordDecl()->setInvalidDecl();
     fitted_.made_up.insert(type->getAsRecordDecl());
   }
 

@@ -45,10 +45,11 @@ class Expansion {
         policy_(policy),
         batch_(batch) {}
 
-  StateTable::Offer run(const StateTests& tests) && {
+  StateTable::Offer run(std::span<const AllowedCode> allowed, const StateTests& tests) && {
     if (!look_up()) return {};
-    const std::size_t filled = policy_.restricts() ? generate<true>() : generate<false>();
+    std::size_t filled = policy_.restricts() ? generate<true>() : generate<false>();
     if (policy_.symmetry) sort(filled);
+    for (const AllowedCode& one : allowed) filled = keep(one, filled);
     if (!batch_.done()) return {};
     if (policy_.restricts()) tally();
     if (policy_.inspects) {
@@ -190,6 +191,18 @@ class Expansion {
     }
   }
 
+  std::size_t keep(const AllowedCode& allowed, std::size_t successors) {
+    Word* const all = worker_.successors_.data();
+    std::size_t kept = 0;
+    for (std::size_t one = 0; one < successors; ++one) {
+      const std::uint32_t code = allowed.field.of(all + one * steps_.words);
+      if (code != 0 && code != allowed.code) continue;
+      if (kept != one) std::copy_n(all + one * steps_.words, steps_.words, all + kept * steps_.words);
+      worker_.departures_[kept++] = worker_.departures_[one];
+    }
+    return kept;
+  }
+
   // Counts for coverage. Call it only once the batch is sure not to be tried again.
   void tally() {
     Expander::Tally* const tallies = worker_.tallies_.data();
@@ -304,7 +317,7 @@ class Expansion {
 };
 
 StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
-                                   const StateTests& tests, Batch& batch) {
+                                   std::span<const AllowedCode> allowed, const StateTests& tests, Batch& batch) {
   batch.unknown_steps.clear();
   batch.unsortable.clear();
   batch.notable.clear();
@@ -318,8 +331,9 @@ StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, 
   successors_.resize(departures_.size() * space_.words());
   movers_.resize(departures_.size());
   gathered_.resize(kStatesPerBatch * space_.words());
-  return with_width(space_.words(),
-                    [&](auto words) { return Expansion(*this, words, states, arrivals, policy, batch).run(tests); });
+  return with_width(space_.words(), [&](auto words) {
+    return Expansion(*this, words, states, arrivals, policy, batch).run(allowed, tests);
+  });
 }
 
 }  // namespace riffle::search

@@ -21,6 +21,8 @@ struct SweepPolicy {
   bool others_follow = false;
   /// Handlers start in the first two moves or never, so that a worker serves one request.
   bool one_request_each = false;
+  /// States in which one of these slots has changed to another content are left out.
+  semantics::Assignments only = {};
 
   bool inspects = true;
   /// If given, and for as long as it holds, only the deepest level is indexed.
@@ -48,13 +50,19 @@ struct alignas(64) Batch {
   bool done() const { return unknown_steps.empty() && unsortable.empty(); }
 };
 
+/// One of SweepPolicy::only, as states are packed at present.
+struct AllowedCode {
+  BitField field;
+  std::uint32_t code = 0;
+};
+
 class alignas(64) Expander {
  public:
   Expander(const PackedSpace& space, const semantics::Semantics& semantics) : space_(space), semantics_(semantics) {}
 
   /// `arrivals` are the shapes of the steps that first led to the states. The result lasts until the next call.
   StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
-                           const StateTests& tests, Batch& batch);
+                           std::span<const AllowedCode> allowed, const StateTests& tests, Batch& batch);
 
   /// How often the steps of one shape were next in a state, and how often they were then left out.
   struct Tally {

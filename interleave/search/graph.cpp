@@ -1,6 +1,7 @@
 // The `graph` backend: up to three breadth-first sweeps. A small space is swept whole. In a larger one, each pair of
 // threads is swept first, since most bugs take only two threads and lie deeper than a sweep of all would get. Then
-// comes the sweep of all threads that decides the cards, with reductions if they are allowed.
+// comes the sweep of all threads that decides the cards, with reductions if they are allowed. A scan, whose runs have
+// two calls at once, instead sweeps each pair of calls by itself.
 #include <algorithm>
 
 #include "interleave/search/backends.hpp"
@@ -20,6 +21,16 @@ constexpr std::size_t kLeastWorkPerPair = 20'000;
 constexpr std::size_t kCheapWaste = 2'000'000;
 constexpr std::size_t kMaxWastedSweeps = 4;
 
+constexpr std::size_t kLeastStatesPerPair = 2'000;
+
+void add_counts(const Exploration& from, Exploration& to) {
+  to.states += from.states;
+  to.transitions += from.transitions;
+  to.truncated += from.truncated;
+  to.held_back += from.held_back;
+  for (const auto& [operation, count] : from.operations) to.operations[operation] += count;
+}
+
 class GraphSearch final : public Search {
  public:
   GraphSearch(semantics::Semantics& semantics, Recorder& recorder, Budget& budget, Exploration& exploration,
@@ -38,18 +49,9 @@ class GraphSearch final : public Search {
 
   void run() override {
     if (sweep_whole()) return;
-    // A scan has only two calls at once.
-    if (!context_.semantics.model().spec.scan_rules) {
-      for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
-    }
-    std::size_t wasted = 0;
-    std::size_t longest = 0;
-    for (;;) {
-      const bool guesses = wasted < std::max(kCheapWaste, kMaxWastedSweeps * longest);
-      if (sweep_reduced(options_.reduces && guesses)) return;
-      wasted += exploration_.states;
-      longest = std::max(longest, exploration_.states);
-    }
+    if (auto pairs = pairs_of_calls(context_.semantics); !pairs.empty()) return sweep_each(std::move(pairs));
+    for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
+    sweep_reduced({}, SIZE_MAX);
   }
 
  private:
@@ -96,40 +98,56 @@ class GraphSearch final : public Search {
   /// early.
   template <class Test>
   bool run_counted(Sweep& sweep, Test goes_on) {
+    const std::uint64_t most = context_.budget.max_states;
     const auto count = [&] {
-      exploration_.states = std::min<std::uint64_t>(sweep.states().size(), context_.budget.max_states);
+      exploration_.states = exploration_.transitions = exploration_.truncated = exploration_.held_back = 0;
+      exploration_.operations.clear();
+      sweep.tally(exploration_);
+      add_counts(finished_, exploration_);
+      exploration_.states = std::min(exploration_.states, most);
     };
     bool wanted = true;
     try {
       while (wanted && !sweep.finished()) {
-        count();
-        if (sweep.states().size() > context_.budget.max_states) throw OutOfBudget(Bound::MaxStates);
+        const std::uint64_t states = finished_.states + sweep.states().size();
+        exploration_.states = std::min(states, most);
+        if (states > most) throw OutOfBudget(Bound::MaxStates);
         advance(sweep);
         wanted = goes_on();
       }
     } catch (const OutOfBudget&) {
       if (getenv("RIFFLE_DEBUG4")) {  // DEBUG
         auto& s = context_.semantics;
-        fprintf(stderr, "== scope %d states %zu memos %zu ample %d weak %d\n", (int)s.model().scope, sweep.states().size(), space_.learned(), independence_.any(), s.weak_orders());
+        fprintf(stderr, "== scope %d states %zu memos %zu ample %d weak %d\n", (int)s.model().scope,
+                sweep.states().size(), space_.learned(), independence_.any(), s.weak_orders());
         for (semantics::SlotId id = 0; id < s.slots().size(); ++id) {
           auto cs = space_.layout().contents(id);
           auto key = s.slots()[id].key;
           if (cs.size() < (key.kind == semantics::SlotKey::Kind::Data ? 5 : 3)) continue;
-          fprintf(stderr, "  kind %d %ld %ld %s: %zu\n", (int)key.kind, key.first, key.second, key.kind == semantics::SlotKey::Kind::Data ? s.name_of(s.slots()[id].address()).c_str() : "", cs.size());
+          fprintf(stderr, "  kind %d %ld %ld %s: %zu\n", (int)key.kind, key.first, key.second,
+                  key.kind == semantics::SlotKey::Kind::Data ? s.name_of(s.slots()[id].address()).c_str() : "",
+                  cs.size());
           if (key.kind != semantics::SlotKey::Kind::Thread) continue;
           std::map<std::string, int> at;
-          for (auto c : cs) if (s.record(c).phase == semantics::Record::Phase::Running) { auto& p = s.machine().pending(s.record(c).local); auto l = s.model().sites[p.at].at; ++at[l.file.substr(l.file.rfind('/') + 1) + ":" + std::to_string(l.line)]; }
-          std::vector<std::pair<int, std::string>> top; for (auto& [k, v] : at) top.emplace_back(-v, k);
-          std::ranges::sort(top); top.resize(std::min<size_t>(6, top.size()));
-          fprintf(stderr, "     "); for (auto& [v, k] : top) fprintf(stderr, " %s=%d", k.c_str(), -v); fprintf(stderr, "\n");
+          for (auto c : cs)
+            if (s.record(c).phase == semantics::Record::Phase::Running) {
+              auto& p = s.machine().pending(s.record(c).local);
+              auto l = s.model().sites[p.at].at;
+              ++at[l.file.substr(l.file.rfind('/') + 1) + ":" + std::to_string(l.line)];
+            }
+          std::vector<std::pair<int, std::string>> top;
+          for (auto& [k, v] : at) top.emplace_back(-v, k);
+          std::ranges::sort(top);
+          top.resize(std::min<size_t>(6, top.size()));
+          fprintf(stderr, "     ");
+          for (auto& [v, k] : top) fprintf(stderr, " %s=%d", k.c_str(), -v);
+          fprintf(stderr, "\n");
         }
       }  // DEBUG
       count();
-      sweep.tally(exploration_);
       throw;
     }
     count();
-    sweep.tally(exploration_);
     return wanted;
   }
 
@@ -155,22 +173,48 @@ class GraphSearch final : public Search {
     }
   }
 
-  /// False if a reduction's assumption has failed, or if ample steps have turned up early enough to start again with
-  /// them.
-  bool sweep_reduced(bool may_guess) {
-    review_guesses();
-    const bool takes_ample_steps = may_guess && independence_.any();
-    Sweep sweep(context_, {.symmetry = symmetry_.any() ? &symmetry_ : nullptr,
-                           .takes_ample_steps = takes_ample_steps,
-                           .uniform_depth = &uniform_depth_});
-    return run_counted(sweep, [&] {
-      const auto [alike, independent] = review_guesses();
-      const bool misses_out = may_guess && independence_.any() && sweep.states().size() < kCheapWaste;
-      return alike && (takes_ample_steps ? independent : !misses_out);
-    });
+  // Each pair first gets an equal share of the states, so that a few large ones do not keep the search from the bugs in
+  // the others.
+  void sweep_each(std::vector<semantics::Assignments> pairs) {
+    const auto sweep_up_to = [&](std::size_t most) {
+      std::erase_if(pairs, [&](const semantics::Assignments& pair) { return sweep_reduced(pair, most); });
+    };
+    const auto fair_share = [&] {
+      return (context_.budget.max_states - std::min(finished_.states, context_.budget.max_states)) / pairs.size();
+    };
+    while (!pairs.empty()) {
+      const std::size_t open = pairs.size();
+      sweep_up_to(open == 1 ? SIZE_MAX : std::max<std::size_t>(fair_share(), kLeastStatesPerPair));
+      if (pairs.size() * 2 > open) break;
+    }
+    sweep_up_to(SIZE_MAX);
+  }
+
+  /// False if it has more states than `most`. It starts again when a reduction's assumption fails, or when ample steps
+  /// turn up early enough.
+  bool sweep_reduced(const semantics::Assignments& only, std::size_t most) {
+    for (std::size_t wasted = 0, longest = 0;;) {
+      review_guesses();
+      const bool may_guess = options_.reduces && wasted < std::max(kCheapWaste, kMaxWastedSweeps * longest);
+      const bool takes_ample_steps = may_guess && independence_.any();
+      Sweep sweep(context_, {.symmetry = symmetry_.any() && only.empty() ? &symmetry_ : nullptr,
+                             .takes_ample_steps = takes_ample_steps,
+                             .only = only,
+                             .uniform_depth = &uniform_depth_});
+      const bool finished = run_counted(sweep, [&] {
+        const auto [alike, independent] = review_guesses();
+        const bool misses_out = may_guess && independence_.any() && sweep.states().size() < kCheapWaste;
+        return alike && (takes_ample_steps ? independent : !misses_out) && sweep.states().size() <= most;
+      });
+      if (finished) sweep.tally(finished_);
+      if (finished || sweep.states().size() > most) return finished;
+      wasted += sweep.states().size();
+      longest = std::max(longest, sweep.states().size());
+    }
   }
 
   Exploration& exploration_;
+  Exploration finished_;  // the counts of the pairs of calls that are done
   GraphOptions options_;
   std::vector<Group> groups_;
   ThreadPool pool_;

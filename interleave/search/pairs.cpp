@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "interleave/semantics/slot_contents.hpp"
+
 namespace riffle::search {
 
 using semantics::bit;
@@ -38,6 +40,26 @@ std::vector<ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, s
   std::ranges::sort(ranked);
   std::vector<ThreadSet> pairs(ranked.size());
   std::ranges::transform(ranked, pairs.begin(), [](const auto& entry) { return entry.second; });
+  return pairs;
+}
+
+std::vector<semantics::Assignments> pairs_of_calls(semantics::Semantics& semantics) {
+  const model::Model& model = semantics.model();
+  semantics::Slots& slots = semantics.slots();
+  std::vector<semantics::SlotId> calls;
+  for (ThreadId thread = 0; thread < semantics.threads(); ++thread) {
+    if (semantics.makes_call(thread) && !semantics.makes_first_call(thread) &&
+        semantics.identity(thread).handler == semantics::Identity::kPooled)
+      calls.push_back(slots.of(semantics::SlotKey::Kind::Call, thread));
+  }
+  if (!model.spec.scan_rules || model.spec.pool_repeats || calls.size() != 2) return {};
+  std::vector<semantics::Content> earlier;
+  std::vector<semantics::Assignments> pairs;
+  for (int handler = 0; handler < std::ssize(model.handlers); ++handler) {
+    if (!model.handlers[handler] || !model.spec.pooled(model.spec.handlers[handler])) continue;
+    const semantics::Content second = earlier.emplace_back(slots.content(semantics::Call{handler}.pack()));
+    for (const semantics::Content first : earlier) pairs.push_back({{calls[0], first}, {calls[1], second}});
+  }
   return pairs;
 }
 

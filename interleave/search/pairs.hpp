@@ -10,4 +10,7 @@ namespace riffle::search {
 /// each handler's first instances come first. None is all threads.
 std::vector<semantics::ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, std::span<const Group> like);
 
+/// For a scan: each pair of handlers that can run at once, as the contents of their threads' Call slots.
+std::vector<semantics::Assignments> pairs_of_calls(semantics::Semantics& semantics);
+
 }  // namespace riffle::search

@@ -13,7 +13,7 @@ constexpr std::size_t kMaxWordsPerRound = 1 << 20;
 
 Sweep::Sweep(const SearchContext& context, SweepPolicy policy)
     : context_(context),
-      policy_(policy),
+      policy_(std::move(policy)),
       tests_(context.recorder.state_tests()),
       table_(context.space.words(), context.budget, context.pool),
       expanders_(context.pool.size(), Expander(context.space, context.semantics)),
@@ -62,11 +62,17 @@ void Sweep::advance() {
   context_.budget.check();
   context_.symmetry.refresh();
   const std::span<Batch> round = plan();
+  std::vector<AllowedCode> allowed;
+  for (Layout& layout = context_.space.layout(); const auto& [slot, content] : policy_.only) {
+    const std::span<const semantics::Content> known = layout.contents(slot);
+    allowed.push_back(
+        {layout.field(slot), static_cast<std::uint32_t>(std::ranges::find(known, content) - known.begin())});
+  }
   table_.open(round.size(), std::ranges::max_element(round, {}, &Batch::count)->count * context_.space.fanout());
   context_.pool.run(round.size(), [&](std::size_t task, std::size_t worker) {
     Batch& batch = round[task];
     const ShapeId* arrivals = &arrivals_[arrivals_.size() - (level_end_ - batch.first)];
-    table_.offer(task, expanders_[worker].expand(table_[batch.first], arrivals, policy_, tests_, batch));
+    table_.offer(task, expanders_[worker].expand(table_[batch.first], arrivals, policy_, allowed, tests_, batch));
   });
   table_.commit(next_arrivals_);
   for (std::size_t window = 0; Batch & batch : round) {
@@ -89,10 +95,9 @@ void Sweep::advance() {
 }
 
 void Sweep::tally(Exploration& exploration) const {
-  exploration.truncated = truncated_;
-  exploration.held_back = held_back_;
-  exploration.transitions = 0;
-  exploration.operations.clear();
+  exploration.states += table_.size();
+  exploration.truncated += truncated_;
+  exploration.held_back += held_back_;
   const Shape* const shapes = context_.space.steps(table_.words()).shapes;
   for (const Expander& worker : expanders_) {
     for (ShapeId id = 0; id < worker.tallies().size(); ++id) {

@@ -32,7 +32,7 @@ class Sweep {
   /// How many of the first states are initial ones.
   std::size_t starts() const { return initial_.size(); }
   std::size_t depth() const { return depth_; }
-  /// Sets the transitions, the states that were truncated or held back, and the counts of operations.
+  /// Adds its states, its transitions, the states that were truncated or held back, and the counts of operations.
   void tally(Exploration& exploration) const;
   Schedule schedule_to(StateId state);
 
