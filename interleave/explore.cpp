@@ -129,6 +129,7 @@ class Explorer {
         attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;
       } catch (const semantics::Restart&) {
+        if (getenv("RIFFLE_DEBUG8")) fprintf(stderr, "R %.2f\n", clock() / 1e6);  // DEBUG
         // A race is not looked for again; any other witness may have lacked steps that are now visible.
         std::erase_if(exploration.witnesses, [&](const auto& found) {
           return found.first.kind != Kind::Race || !refinements_.raced.contains(found.first.index);
@@ -142,8 +143,7 @@ class Explorer {
                                           Exploration& exploration) {
     if (options_.backend == Backend::Enumerate) return enumeration(semantics, recorder, options_.budget, exploration);
     search::GraphOptions graph = options_.graph;
-    graph.reduces = graph.reduces && !semantics.weak_orders() && !semantics.rules().atomic_steps &&
-                    !semantics.rules().serial && !options_.max_ops;
+    graph.reduces = graph.reduces && !semantics.rules().atomic_steps && !semantics.rules().serial && !options_.max_ops;
     return graph_search(semantics, recorder, options_.budget, exploration, graph);
   }
 

@@ -56,13 +56,11 @@ class Assessor {
   std::vector<const Step*> find_sides() const {
     const bool destroys = std::ranges::any_of(steps_, [&](const Step& step) { return is_destructor(step); });
     std::vector<const Step*> sides;
-    if (const auto race = racing_steps(card_)) {
-      sides = {&steps_[(*race)[0]], &steps_[(*race)[1]]};
-      if (!destroys) return sides;
-    }
+    const auto race = racing_steps(card_);
+    if (race) sides = {&steps_[(*race)[0]], &steps_[(*race)[1]]};
     for (const Step& step : std::views::reverse(steps_)) {
-      const bool is_over =
-          entry_of(step) && &step != &steps_.back() && (is_first_call(step) || (destroys && !overlaps_a_call(step)));
+      const bool is_over = entry_of(step) && &step != &steps_.back() &&
+                           (is_first_call(step) || ((destroys || race) && !overlaps_a_call(step)));
       if (!is_over && std::ranges::count(sides, step.thread, &Step::thread) == 0) sides.push_back(&step);
     }
     return sides;

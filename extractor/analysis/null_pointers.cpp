@@ -32,8 +32,9 @@ bool is_overwritten(const Instruction& write) {
 }
 
 bool passes_pointer_on(const Primitive& primitive) {
-  return llvm::is_contained({Intrinsic::Via, Intrinsic::Held, Intrinsic::Lend, Intrinsic::Relend, Intrinsic::Redeem},
-                            primitive.kind);
+  return llvm::is_contained(
+      {Intrinsic::Via, Intrinsic::Held, Intrinsic::NotHeld, Intrinsic::Lend, Intrinsic::Relend, Intrinsic::Redeem},
+      primitive.kind);
 }
 
 }  // namespace

@@ -248,8 +248,9 @@ void PointsTo::add_primitive(CallBase& call) {
       break;
     }
     case Intrinsic::Held:
-      watch(argument(0), [this, into = node(call)](const Place& place) {
-        if (place.object != kForeign) insert(into, place);
+    case Intrinsic::NotHeld:
+      watch(argument(0), [this, into = node(call), held = primitive.kind == Intrinsic::Held](const Place& place) {
+        if ((place.object != kForeign) == held) insert(into, place);
       });
       break;
     case Intrinsic::Unknown:

@@ -71,11 +71,14 @@ std::vector<model::Gap> declare_mutexes(const spec::Declarations& spec, Catalog&
 
 std::set<std::string> guess_mutexes(Catalog& catalog) {
   static const llvm::Regex kOperation("::(try_?)?(read|write)?_?(un)?lock(_?shared)?(impl)?$", llvm::Regex::IgnoreCase);
+  static const llvm::Regex kLockName("([^Bbc]|^)([lL]ock|[mM]utex)$");
+  const auto is_lock = [&](const Type& type) {
+    return type.lock_wrapper >= LockWrapper::WithNumber || kLockName.match(type.name);
+  };
   std::set<std::string> guessed;
   for (auto& [symbol, function] : catalog.functions) {
     if (!function.user || function.linkage != Linkage::Undefined || function.role == Function::Role::Free ||
-        function.parameters.empty() ||
-        catalog.type(receiver_of(catalog, symbol)).lock_wrapper < LockWrapper::WithNumber)
+        function.parameters.empty() || !is_lock(catalog.type(receiver_of(catalog, symbol))))
       continue;
     llvm::SmallVector<llvm::StringRef> parts;
     if (function.parameters.size() != 1 || !kOperation.match(function.name, &parts)) continue;

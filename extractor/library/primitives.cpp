@@ -62,6 +62,7 @@ llvm::StringMap<Primitive> make_table() {
                                         {"throw", Intrinsic::Throw, Opcode::Throw},
                                         {"rethrow", Intrinsic::Rethrow, Opcode::Throw},
                                         {"held", Intrinsic::Held, Opcode::Move},
+                                        {"not_held", Intrinsic::NotHeld, Opcode::Move},
                                         {"assertion", Intrinsic::Assertion, Opcode::Fail, "assert"},
                                         {"misuse", Intrinsic::Misuse, Opcode::Fail, "assert"},
                                         {"misuse_unless_caught", Intrinsic::Misuse, Opcode::Fail, "assert", true},

@@ -35,6 +35,7 @@ enum class Intrinsic : std::uint8_t {
   Throw,        // (exception, type)
   Rethrow,      // (exception)
   Held,         // (pointer): the same, where the model is known to hold what it points to, or it is null
+  NotHeld,      // (pointer): the same, where it is known to be no object that the model holds
   Assertion,    // (message): an assert fails; it is a precondition unless shared state leads there
   Misuse,       // (message): likewise, and only looked for on shared state
   Terminate,    // (message)

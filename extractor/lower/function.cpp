@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "extractor/lower/emitter.hpp"
+#include "extractor/lower/registers.hpp"
 
 namespace riffle::extractor {
 
@@ -41,6 +42,7 @@ model::Function lower_function(const llvm::Function& function, Lowering& lowerin
   model::Function lowered;
   if (!function.isDeclaration() && lowering.analysis().flow.of(function.getEntryBlock())) {
     lowered = Emitter(function, lowering).run();
+    allocate_registers(lowered);
   } else {
     // Only its address was of interest, so a call to it means that the analysis has missed something.
     model::Gap lost = kLostCallee.gap();

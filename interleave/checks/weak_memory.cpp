@@ -101,7 +101,7 @@ class RingFinder {
     const MemoryEvent& a = graph_[from];
     const MemoryEvent& b = graph_[to];
     if (!a.accesses_memory()) return true;
-    if (!is_atomic(a) || !is_atomic(b)) return false;
+    if (!is_atomic(a) || !is_atomic(b) || !a.moves_data || !b.moves_data) return false;
     return ring_ == Ring::Race ? writes(a) && reads(b) : a.address != graph_[opening_->first].address;
   }
 

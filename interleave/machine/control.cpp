@@ -24,6 +24,7 @@ const model::Narrower kCallDepth{
 const model::Narrower kThrownTypes{"Exceptions", Reason::Unsupported,
                                    "This throws in a model of more than {limit} objects. Check fewer handlers at once.",
                                    Value::kMaxThrownTypes};
+const model::Assumed kRecursionInScan{"Scans", "This recursion goes at most {limit} calls deep.", 3};
 const model::Assumed kRoundsInScan{"Scans",
                                    "Where unknown values decide it, this loop goes round at most {limit} times.", 2};
 
@@ -253,6 +254,9 @@ bool Interpreter::call() {
     return call_outside();
   }
   if (std::ssize(local_.frames) >= kCallDepth.limit) return gap(kCallDepth.gap(), true);
+  if (model_.spec.scan_rules && model_.sites[now().site].user && local_.handler >= 0 &&
+      std::ranges::count(local_.frames, callee.id, &Frame::function) >= kRecursionInScan.limit)
+    return abandon(kRecursionInScan.gap_at(model_.sites[now().site].at, model::kEverything));
   const model::Function& function = model_.functions[callee.id];
   Frame inner{callee.id, 0, std::vector<Value>(function.registers)};
   const std::size_t passed = std::min<std::size_t>(now().operands.size() - 1, function.parameters);

@@ -23,12 +23,15 @@ struct SweepPolicy {
   bool one_request_each = false;
   /// States in which one of these slots has changed to another content are left out.
   semantics::Assignments only = {};
+  /// If not 0, about so many states of each level are expanded, evenly spread. That finds deep bugs, and proves
+  /// nothing.
+  std::size_t beam = 0;
 
   bool inspects = true;
   /// If given, and for as long as it holds, only the deepest level is indexed.
   const UniformDepth* uniform_depth = nullptr;
 
-  bool restricts() const { return symmetry || takes_ample_steps || ~focus != 0; }
+  bool restricts() const { return symmetry || takes_ample_steps || ~focus != 0 || beam != 0; }
 };
 
 /// A run of states in the table, and what came of them.

@@ -3,6 +3,7 @@
 // comes the sweep of all threads that decides the cards, with reductions if they are allowed. A scan, whose runs have
 // two calls at once, instead sweeps each pair of calls by itself.
 #include <algorithm>
+#include <numeric>
 
 #include "interleave/search/backends.hpp"
 #include "interleave/search/independence.hpp"
@@ -22,6 +23,11 @@ constexpr std::size_t kCheapWaste = 2'000'000;
 constexpr std::size_t kMaxWastedSweeps = 4;
 
 constexpr std::size_t kLeastStatesPerPair = 2'000;
+// A run has up to a few hundred steps, and a state a few successors.
+constexpr std::size_t kStatesPerUnitOfBeam = 500;
+constexpr std::size_t kNarrowestBeam = 16;
+constexpr std::size_t kWidestBeam = 1'000;
+constexpr std::size_t kWorkOfLearning = 200'000;
 
 void add_counts(const Exploration& from, Exploration& to) {
   to.states += from.states;
@@ -39,8 +45,8 @@ class GraphSearch final : public Search {
         options_(options),
         groups_(symmetric_threads(semantics, recorder.initial_states())),
         pool_(options.jobs),
-        space_(semantics, recorder.initial_states().front(), reduced_groups(), budget),
-        symmetry_(semantics, space_.layout(), reduced_groups()),
+        space_(semantics, recorder.initial_states().front(), reduced_groups(semantics), budget),
+        symmetry_(semantics, space_.layout(), reduced_groups(semantics)),
         independence_(semantics, space_),
         uniform_depth_(semantics.slots(), recorder.initial_states()),
         context_{semantics, recorder, budget, pool_, space_, symmetry_} {
@@ -49,13 +55,16 @@ class GraphSearch final : public Search {
 
   void run() override {
     if (sweep_whole()) return;
-    if (auto pairs = pairs_of_calls(context_.semantics); !pairs.empty()) return sweep_each(std::move(pairs));
+    if (const auto pairs = pairs_of_calls(context_.semantics); !pairs.empty()) return sweep_each(pairs);
     for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
     sweep_reduced({}, SIZE_MAX);
   }
 
  private:
-  std::vector<Group> reduced_groups() const { return options_.reduces ? groups_ : std::vector<Group>(); }
+  // The check of weak memory orders needs each thread's own steps.
+  std::vector<Group> reduced_groups(const semantics::Semantics& semantics) const {
+    return options_.reduces && !semantics.weak_orders() ? groups_ : std::vector<Group>();
+  }
 
   void admit(const MemoEntry& memo, std::span<const semantics::SlotId> read) {
     uniform_depth_.admit(memo);
@@ -175,19 +184,30 @@ class GraphSearch final : public Search {
 
   // Each pair first gets an equal share of the states, so that a few large ones do not keep the search from the bugs in
   // the others.
-  void sweep_each(std::vector<semantics::Assignments> pairs) {
-    const auto sweep_up_to = [&](std::size_t most) {
-      std::erase_if(pairs, [&](const semantics::Assignments& pair) { return sweep_reduced(pair, most); });
+  void sweep_each(const std::vector<semantics::Assignments>& pairs) {
+    std::size_t& last = context_.semantics.refinements().last_pair;
+    std::vector<std::size_t> open(pairs.size());
+    std::iota(open.begin(), open.end(), 0);
+    std::ranges::rotate(open, open.begin() + static_cast<std::ptrdiff_t>(last));
+    const auto sweep_up_to = [&](std::size_t most, bool samples) {
+      std::erase_if(open, [&](std::size_t pair) {
+        const bool finished = sweep_reduced(pairs[last = pair], most);
+        if (!finished && samples) sweep_beam(pairs[pair], most);
+        return finished;
+      });
     };
-    const auto fair_share = [&] {
-      return (context_.budget.max_states - std::min(finished_.states, context_.budget.max_states)) / pairs.size();
-    };
-    while (!pairs.empty()) {
-      const std::size_t open = pairs.size();
-      sweep_up_to(open == 1 ? SIZE_MAX : std::max<std::size_t>(fair_share(), kLeastStatesPerPair));
-      if (pairs.size() * 2 > open) break;
-    }
-    sweep_up_to(SIZE_MAX);
+    const std::uint64_t all = context_.budget.max_states;
+    sweep_up_to(std::max<std::size_t>(all / pairs.size(), kLeastStatesPerPair), /*samples=*/true);
+    sweep_up_to(SIZE_MAX, /*samples=*/false);
+  }
+
+  void sweep_beam(const semantics::Assignments& only, std::size_t most) {
+    const std::size_t known = space_.learned();
+    const std::size_t width = std::clamp(most / kStatesPerUnitOfBeam, kNarrowestBeam, kWidestBeam);
+    Sweep sweep(context_, {.takes_ample_steps = independence_.any(), .only = only, .beam = width});
+    while (!sweep.finished() &&
+           sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known) < most + kWorkOfLearning)
+      advance(sweep);
   }
 
   /// False if it has more states than `most`. It starts again when a reduction's assumption fails, or when ample steps

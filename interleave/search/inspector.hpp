@@ -215,6 +215,7 @@ class Inspector {
     std::map<State, std::vector<const State*>> sources{{state, {}}};
     std::vector<const State*> open{&sources.begin()->first};
     for (std::size_t next = 0; next < open.size(); ++next) {
+      if (gives_up_on_idling(semantics_, open.size())) return std::nullopt;
       const State* from = open[next];
       for (int thread = 0; thread < semantics_.threads(); ++thread) {
         const auto thread_moves = space_.moves_of(*from, thread);

@@ -7,15 +7,32 @@
 #include <algorithm>
 #include <set>
 
+#include "interleave/model/approximation.hpp"
 #include "interleave/semantics/semantics.hpp"
 
 namespace riffle::search {
+
+inline const model::Narrower kIdleStatesInScan{
+    "Scans", model::Reason::Budget,
+    "Its loops go through more than {limit} states without progress, so riffle cannot tell whether they end. Settle "
+    "what they read with riffle::returns.",
+    2'000};
 
 struct Stall {
   const char* message = "";
   semantics::ThreadSet stuck = 0;
   bool excusable = false;
 };
+
+/// For a search among states without progress. Once one has been too large, the cards are lost, so later ones stop
+/// soon.
+inline bool gives_up_on_idling(semantics::Semantics& semantics, std::size_t states) {
+  constexpr std::size_t kStatesOnceLost = 32;
+  if (!semantics.model().spec.scan_rules || states < kStatesOnceLost) return false;
+  static const model::Gap kGap = kIdleStatesInScan.gap();
+  if (std::cmp_greater(states, kIdleStatesInScan.limit)) semantics.observed().gaps.insert(kGap);
+  return semantics.observed().gaps.contains(kGap);
+}
 
 /// Tells deadlocks apart by where their threads wait.
 inline std::string cause_of_wait(semantics::Semantics& semantics, semantics::Reader& state, semantics::ThreadSet stuck,

@@ -8,6 +8,7 @@ namespace {
 
 // A round is cut short where it could make more successors than this.
 constexpr std::size_t kMaxWordsPerRound = 1 << 20;
+constexpr std::size_t kStatesPerSample = 3;
 
 }  // namespace
 
@@ -50,9 +51,12 @@ std::span<Batch> Sweep::plan() {
     batches_[planned].count = pending_[planned].count;
   }
   pending_.erase(pending_.begin(), pending_.begin() + static_cast<std::ptrdiff_t>(planned));
+  const std::size_t thinning = policy_.beam == 0 ? 1 : arrivals_.size() / policy_.beam + 1;
+  const std::size_t run = thinning == 1 ? kStatesPerBatch : kStatesPerSample;
   for (; planned < most && next_ < level_end_; ++planned) {
     batches_[planned].first = next_;
-    next_ += batches_[planned].count = std::min(kStatesPerBatch, level_end_ - next_);
+    batches_[planned].count = std::min(run, level_end_ - next_);
+    next_ = std::min(next_ + run * thinning, level_end_);
   }
   for (std::size_t index = 0; index < planned; ++index) batches_[index].depth = depth_;
   return std::span(batches_).first(planned);

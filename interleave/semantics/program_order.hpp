@@ -43,6 +43,7 @@ struct MemoryEvent {
   std::vector<SlotId> locks;
   std::vector<SlotId> shared;  // those of them that others may hold too
   bool shares_lock = false;    // of a Lock or an Unlock: it is a reader's
+  bool moves_data = true;      // false for an access whose value no card needs
   int next = 0;                // of a Point: tells apart the kinds of operation that can follow at one site
 
   bool accesses_memory() const {

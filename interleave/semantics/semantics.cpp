@@ -26,6 +26,7 @@ bool weak(const model::Instruction& instruction) {
     return order != model::Order::Plain && order != model::Order::Sequential;
   };
   namespace payload = model::payload;
+  if (instruction.opcode == model::Opcode::Touch) return false;
   if (const auto* load = instruction.as_if<payload::Load>()) return weak_order(load->order);
   if (const auto* write = instruction.as_if<payload::Write>()) return weak_order(write->order);
   if (const auto* update = instruction.as_if<payload::Update>()) return weak_order(update->order);

@@ -46,6 +46,7 @@ long __riffle_self() noexcept;
 int __riffle_timeouts() noexcept;
 int __riffle_keys() noexcept;
 void* __riffle_held(const void*) noexcept;
+void* __riffle_not_held(const void*) noexcept;
 // Whether any unit uses a function with this symbol. The answer is a constant.
 int __riffle_mentions(const char* symbol) noexcept;
 // A new reference to the exception that is being handled, or null. `__riffle_rethrow` takes one over.

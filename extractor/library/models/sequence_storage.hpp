@@ -251,7 +251,7 @@ struct Linked : Storage<Node<T>> {
 
   /// For an iterator of the user's.
   static Position advanced(Position at, long steps) {
-    if (!__riffle_is_object(at)) return at + steps;
+    if (!__riffle_is_object(at)) return static_cast<Position>(__riffle_not_held(at)) + steps;
     const Position next = moved(__riffle::redeem(at), steps);
     if (next) return lent(next);
     if (__riffle_checks_memory()) __riffle_misuse_of_memory("an iterator is moved in an empty container");
@@ -260,7 +260,7 @@ struct Linked : Storage<Node<T>> {
   }
 
   static Position moved(Position at, long steps) {
-    if (!__riffle_is_object(at)) return at + steps;
+    if (!__riffle_is_object(at)) return static_cast<Position>(__riffle_not_held(at)) + steps;
     if (!__riffle_is_known(steps)) __riffle_unsupported(nullptr, "moving an iterator by an unknown distance");
     for (; steps > 0; --steps) at = static_cast<Position>(at->next);
     for (; steps < 0; ++steps) at = static_cast<Position>(at->previous);

@@ -132,7 +132,8 @@ std::vector<MemoryEvent> events_of(Action& action, const machine::Answer& answer
                                         : Role::Store,
                .address = {action.slots[access->slot].address().first, access->begin},
                .size = access->dies ? model::kLifeOffset : access->end - access->begin,
-               .order = touch ? touch->target.order : Order::Plain}};
+               .order = touch ? touch->target.order : Order::Plain,
+               .moves_data = false}};
   }
   for (MemoryEvent& event : events) {
     // An unlock is the last operation under its lock, and a lock the first.
