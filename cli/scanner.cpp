@@ -145,8 +145,10 @@ Scan Scanner::run(const Scan::Shard& shard) {
     if (!unit.error.empty()) scan.skipped.push_back({unit.path, unit.error});
   }
   std::size_t done = 0;
+  bool is_repeatable = true;
   const auto on_end = [&](std::size_t job, const std::optional<std::string>& result, bool timed_out) {
     ++done;
+    is_repeatable = is_repeatable && (result || timed_out);
     if (result) return scan.add(verdicts::parse_scan(*result));
     const spec::Declarations spec = spec_for(share[job]);
     const model::Gap why{
@@ -173,7 +175,8 @@ Scan Scanner::run(const Scan::Shard& shard) {
       .run();
   status_.erase();
   scan.settle();
-  codebase_.remember(key, text_of(scan));
+  // A crash may come from what else the machine does. The timeout is a part of the key.
+  if (is_repeatable) codebase_.remember(key, text_of(scan));
   return scan;
 }
 

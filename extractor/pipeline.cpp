@@ -29,6 +29,8 @@ using CellKind = spec::Cell::Kind;
 
 // Following every function that fits can draw in a whole build. There is a cheaper way out, so it gets less time.
 constexpr std::uint64_t kBudgetWithManyTargets = 200'000'000;
+// A scan has many subjects to get through.
+constexpr std::uint64_t kBudgetInScan = 400'000'000;
 
 const model::Narrower kUnseenInvalidation{
     "Lifetimes", model::Reason::Unsupported,
@@ -58,6 +60,7 @@ class Pipeline {
                     [this](const llvm::GlobalVariable& global) { objects_.touch(global); },
                     [this](llvm::Function& callback) { return stubs_.prober(callback); },
                     std::bind_front(&Objects::is_needless_visit, &objects_)}) {
+    if (program_.spec.scan_rules) points_to_.set_budget(kBudgetInScan);
     // One key stands for any, and does not say that the keys of two calls are equal.
     if (program_.checks_outcomes()) program_.bindings.keys = std::max(program_.bindings.keys, 2);
     for (std::size_t index = 0; index < program_.spec.handlers.size(); ++index) {

@@ -87,6 +87,8 @@ void adopt(Findings& into, const Findings& from, Test takes) {
 Confirmation::Confirmation(const model::Model& model, const SearchOptions& options)
     : whole_budget_(options.budget), budget_(options.budget), wanted_(true) {
   limit(model, options, 1);
+  // A scan has its own limit on states.
+  if (model.spec.scan_rules) budget_.max_states = whole_budget_.max_states;
 }
 
 Confirmation::Confirmation(const model::Model& model, const Findings& first, const SearchOptions& options)

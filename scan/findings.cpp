@@ -22,6 +22,15 @@ bool ends_a_life(const Step& step) {
          step.primitive == Primitive::Invalidate;
 }
 
+/// Null if no other thread has changed anything before the last step.
+const Step* last_change_by_another(const std::vector<Step>& steps) {
+  const auto all = std::views::reverse(steps);
+  const auto found = std::ranges::find_if(all, [&](const Step& step) {
+    return step.thread != steps.back().thread && step.at.known() && (step.writes() || ends_a_life(step));
+  });
+  return found == all.end() ? nullptr : &*found;
+}
+
 struct Candidate {
   const verdicts::Violation* violation = nullptr;
   std::string doubt;
@@ -140,6 +149,12 @@ class Sorter {
     } else if (destructor && !steps.back().task.empty()) {
       one.blamed = {*destructor};
       one.explains = {"death in " + *destructor};
+    } else if (const Step* change = last_change_by_another(steps)) {
+      // A function that has forgotten its lock makes many others fail, and one of those shows it.
+      const std::string culprit = function_of(*change);
+      one.order = 4;
+      one.explains.insert("failure beside " + culprit);
+      one.explained_by = {{"race in " + culprit, "failure beside " + culprit}};
     }
   }
 

@@ -141,7 +141,8 @@ class Judge {
     }
     add_hints();
     resolve_claims(std::array{&report_}, std::array{&report_});
-    report_.coverage = coverage_of(model_, findings_, report_.cards);
+    // A scan has no cells, and its outlines can take longer than its search.
+    if (!spec_.scan_rules || !spec_.cells.empty()) report_.coverage = coverage_of(model_, findings_, report_.cards);
     return std::move(report_);
   }
 

@@ -35,10 +35,8 @@ const model::Assumed kKeepsNoPointer{
     "{function} neither keeps nor returns a pointer that it is handed. Unless a count follows one, it leads to "
     "one object of its declared type, or to an array that is named at the call."};
 const model::Assumed kNoElementKept{"Calls", "No reference into a container is kept while {function} changes it."};
-const model::Assumed kCallsNoElement{"Scans",
-                                     "{function} calls no callback that lies in a container which it is handed."};
 const model::Assumed kNoCallsBack{
-    "Scans", "Outside code calls no virtual function of an object that it is handed, except as a call of an entry."};
+    "Scans", "Outside code calls back only the entries, and the callables that are its own arguments."};
 const model::Assumed kNoCountStored{"Calls", "The format that a library gives to {function} here has no %n."};
 
 /// Whether a copy of the value gives access to something that passes the test.
@@ -101,17 +99,17 @@ void hand(Builder& builder, Value* call, Handed what, Value* address, std::int64
 void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, const Handing& handing) {
   const Type& type = catalog_.type(key);
   if (is_c_stream(type)) return;
+  if (handing.call && !handing.calls_back && (type.dynamic || runnable(type)))
+    program_.assumptions.insert(kNoCallsBack.sentence());
   const auto probe = [&](Value* function, Value* closure) {
-    if (handing.call) emit(builder, "probe", nullptr, {handing.call, function, closure});
+    if (handing.call && handing.calls_back) emit(builder, "probe", nullptr, {handing.call, function, closure});
   };
   const auto is_code = [&](const Type& one) {
     return one.kind == Kind::Pointer && catalog_.type(one.element).kind == Kind::Function;
   };
   // An opaque class, such as a stream's buffer, can be the base of one of the user's.
-  const bool may_call = type.dynamic && (type.family == Family::None || type.family == Family::Opaque) && handing.call;
-  if (may_call && program_.spec.scan_rules) {
-    program_.assumptions.insert(kNoCallsBack.sentence());
-  } else if (may_call) {
+  if (type.dynamic && (type.family == Family::None || type.family == Family::Opaque) && handing.call &&
+      handing.calls_back) {
     Value* slot = builder.unknown(builder.getInt64Ty(), "a virtual function");
     probe(builder.load_pointer(builder.CreateGEP(builder.getPtrTy(), builder.load_pointer(address), slot)), address);
   }
@@ -143,10 +141,13 @@ void Stubs::hand_contents(Builder& builder, Value* address, const TypeKey& key, 
       if (llvm::Function* function = program_.linked(symbol)) probe(function, address);
       found = true;
     }
-    if (!found && handing.call)
+    if (!found && handing.call && handing.calls_back)
       builder.unsupported(builder.null(), "a generic lambda that is handed to a function with no body");
   } else if (type.kind == Kind::Pointer || type.family == Family::SharedPointer) {
-    const Handing inner{handing.call, handing.name, handing.depth + 1, false, handing.may_lock, false, handing.callee};
+    Handing inner = handing;
+    ++inner.depth;
+    inner.self = inner.counted = false;
+    inner.calls_back = handing.calls_back && !program_.spec.scan_rules;
     Value* target = builder.load_pointer(address);
     handing.depth < kInlineDepth ? hand_pointer(builder, target, type, inner)
                                  : hand_deeper(builder, target, key, inner);
@@ -179,7 +180,7 @@ void Stubs::hand_elements(Builder& builder, Value* address, const Type& type, co
   const bool reads =
       name.contains("const_iterator") || name.contains("_iterator<const ") || name.contains("iter<const ");
   if (leads_to(catalog_, type.element, runnable) && program_.spec.scan_rules) {
-    program_.assumptions.insert(kCallsNoElement.sentence(handing.callee->name));
+    program_.assumptions.insert(kNoCallsBack.sentence());
   } else if (leads_to(catalog_, type.element, runnable)) {
     builder.unsupported(builder.null(), "a container of callables that is handed to a function with no body");
   } else if (type.family == Family::Iterator ? !reads : leads_to(catalog_, type.element, writable)) {
@@ -316,13 +317,10 @@ void Stubs::hand_parameter(Builder& builder, llvm::Function& function, const Fun
   };
   const bool self = index == 0 && described.role != Role::Free;
   const Handing handing{
-      call,
-      fmt::format("{} after {}", parameter.name.empty() ? "an argument" : parameter.name, shown_name(described)),
-      0,
-      self,
-      !described.standard || is_callback(described),
-      !self && is_count(index + 1),
-      &described};
+      call, fmt::format("{} after {}", parameter.name.empty() ? "an argument" : parameter.name, shown_name(described)),
+      0, self, !described.standard || is_callback(described), !self && is_count(index + 1), &described,
+      // In a real project nearly every object leads to some callback.
+      !program_.spec.scan_rules || runnable(type) || (!self && runnable(catalog_.type(type.element)))};
   if (call && described.user && !self && writable(type)) {
     const Family family = catalog_.type(type.element).family;
     if (family == Family::Sequence || family == Family::Map)

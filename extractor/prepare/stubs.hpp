@@ -52,6 +52,7 @@ class Stubs {
     bool may_lock = false;  // the callee is not the standard library's
     bool counted = false;   // an integer follows the pointer, so it may be to an array
     const Function* callee = nullptr;
+    bool calls_back = true;  // the callee may call the code that the argument leads to
   };
 
   // handing.cpp

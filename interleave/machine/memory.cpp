@@ -20,6 +20,8 @@ constexpr std::int64_t kNullPage = 4096;
 constexpr std::int64_t kToTheEnd = model::kShadowBase / 2;
 
 const model::Assumed kNotNull{"Preconditions", "The pointer from outside that is used here, unchecked, is not null."};
+const model::Assumed kNotNullInScan{"Scans",
+                                    "Runs that use a null pointer here are left out, unless `memory-safe` shows one."};
 const model::Narrower kNullPointer{
     "Pointers", Reason::Unsupported,
     "A null pointer is used here. If it is set by code that riffle has not seen, add that "
@@ -62,7 +64,7 @@ std::optional<bool> Interpreter::outside(const Value& address) {
     stop_at(op::Fail{.message = fmt::format("a pointer that was read from {} is null", source), .memory_error = true});
     return std::nullopt;
   }
-  gap(kNullPointer.gap(), true);
+  model_.spec.scan_rules ? abandon(kNotNullInScan.gap()) : gap(kNullPointer.gap(), true);
   return std::nullopt;
 }
 

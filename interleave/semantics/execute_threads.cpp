@@ -125,6 +125,8 @@ Executor::Result Executor::execute(const op::Join& join) {
   const auto other = static_cast<ThreadId>(join.handle - 1);
   const Phase phase = join.handle >= 1 && join.handle <= spec::kMaxThreads ? status_of(other).phase : Phase::Free;
   if (phase == Phase::Free || phase == Phase::Detached) {
+    // A scan runs all that could have started it.
+    if (model_.spec.scan_rules) return execute(op::Fail{.message = "a thread is joined that is not joinable"});
     action_.note(kNotJoinable.gap("joins"));
     action_.doubt();
     return Answer{1};

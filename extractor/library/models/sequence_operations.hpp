@@ -313,6 +313,10 @@ struct Sequence : StorageOf<S>::Type {
       return forget(wanted);
     }
     const long before = length;
+    if (sizeof(T) == 1 && __is_scalar(T) && before == 0 && wanted > 4096) {
+      __riffle_wider("The bytes of a buffer that is resized from nothing to more than 4096 may be anything.");
+      return forget(wanted);
+    }
     if (wanted < before) truncate(before - wanted, before);
     if (wanted > before) insert_copies<false>(end(), wanted - before, __riffle::redeemed(value)...);
   }
