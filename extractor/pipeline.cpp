@@ -224,6 +224,16 @@ class Pipeline {
       model.results.push_back(results ? std::optional(lowering.object(*results)) : std::nullopt);
       model.splits.push_back(writes && outcomes_->may_split(*entries_[index], gaps_));
     }
+    const auto runs = [&](const llvm::User* user) {
+      const auto* instruction = llvm::dyn_cast<llvm::Instruction>(user);
+      return !instruction || running_.contains(instruction->getFunction());
+    };
+    for (const auto& [key, type] : program_.catalog.types) {
+      for (const llvm::GlobalVariable* slot :
+           type.user ? objects_.slots_of(key) : std::vector<const llvm::GlobalVariable*>()) {
+        if (llvm::none_of(slot->users(), runs)) model.idle_pointers.push_back(lowering.object(*slot));
+      }
+    }
   }
 
   void describe_hazards(Lowering& lowering, model::Model& model) {

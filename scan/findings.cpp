@@ -76,8 +76,14 @@ class Sorter {
   }
 
  private:
-  std::string function_of(const Step& step) const {
-    const std::string function = functions_.around(step.at);
+  /// For a step inside a helper of another file, such as a smart pointer, that is where its thread last was.
+  std::string function_of(const std::vector<Step>& steps, const Step& step) const {
+    const auto earlier = std::views::reverse(std::span(steps.data(), &step + 1));
+    const auto own = std::ranges::find_if(earlier, [&](const Step& one) {
+      return one.thread == step.thread && (subject_.files.contains(one.at.file) || one.at.file == subject_.at.file);
+    });
+    const std::string function =
+        own == earlier.end() && step.task.empty() ? "" : functions_.around(own == earlier.end() ? step.at : own->at);
     return function.empty() ? spec::without_template_arguments(report_.handlers[step.handler]) : function;
   }
 
@@ -119,7 +125,8 @@ class Sorter {
       return std::tuple(!ends_a_life(steps[side]), holds_lock(steps, side), !steps[side].writes());
     });
     const Step& culprit = steps[sides[0]];
-    const std::set<std::string> functions{"race in " + function_of(culprit), "race in " + function_of(steps[sides[1]])};
+    const std::set<std::string> functions{"race in " + function_of(steps, culprit),
+                                          "race in " + function_of(steps, steps[sides[1]])};
     one.at = culprit.at;
     one.explains = {"race on " + field, "race at " + culprit.at.str()};
     if (const auto destructor = destructor_in(steps); destructor && ends_a_life(culprit)) {
@@ -128,12 +135,12 @@ class Sorter {
       one.explained_by = {{"death in " + *destructor}};
     } else if (holds_lock(steps, sides[1])) {
       one.order = 1;
-      one.blamed = {function_of(culprit)};
-      one.explains.insert("race in " + function_of(culprit));
+      one.blamed = {function_of(steps, culprit)};
+      one.explains.insert("race in " + function_of(steps, culprit));
     } else {
       one.order = 2;
       one.blamed = {field.substr(0, field.find('['))};
-      one.explained_by = {functions, {"race on " + field, "race in " + function_of(culprit)}};
+      one.explained_by = {functions, {"race on " + field, "race in " + function_of(steps, culprit)}};
       one.explains.insert(functions.begin(), functions.end());
     }
   }
@@ -141,8 +148,8 @@ class Sorter {
   void describe_failure(Candidate& one) const {
     const std::vector<Step>& steps = *one.violation->card.trace;
     const auto destructor = destructor_in(steps);
-    one.blamed = {function_of(steps.back())};
-    one.explains = {"failure in " + function_of(steps.back())};
+    one.blamed = {function_of(steps, steps.back())};
+    one.explains = {"failure in " + function_of(steps, steps.back())};
     if (one.violation->card.name != spec::kMemorySafe) {
       one.order = 4;
       one.explained_by = {one.explains};
@@ -151,7 +158,7 @@ class Sorter {
       one.explains = {"death in " + *destructor};
     } else if (const Step* change = last_change_by_another(steps)) {
       // A function that has forgotten its lock makes many others fail, and one of those shows it.
-      const std::string culprit = function_of(*change);
+      const std::string culprit = function_of(steps, *change);
       one.order = 4;
       one.explains.insert("failure beside " + culprit);
       one.explained_by = {{"race in " + culprit, "failure beside " + culprit}};
@@ -163,7 +170,7 @@ class Sorter {
     const std::vector<Step>& steps = *one.violation->card.trace;
     for (const Step& step : steps) {
       if (step.primitive != Primitive::Blocked || !step.at.known()) continue;
-      one.blamed.insert(function_of(step));
+      one.blamed.insert(function_of(steps, step));
       one.explains.insert("wait at " + step.at.str());
       one.explained_by.push_back({"wait at " + step.at.str()});
     }
@@ -174,11 +181,12 @@ class Sorter {
     const Card& card = one.violation->card;
     one.order = 6;
     if (!card.stale_read) return;
+    const std::vector<Step>& steps = *card.trace;
     for (const std::size_t index : {card.stale_read->read, card.stale_read->used_by}) {
-      const Step& step = (*card.trace)[index];
-      one.blamed.insert(function_of(step));
+      const Step& step = steps[index];
+      one.blamed.insert(function_of(steps, step));
       one.explained_by.push_back({"race at " + step.at.str()});
-      if (!step.atomic && !holds_lock(*card.trace, index))
+      if (!step.atomic && !holds_lock(steps, index))
         one.explained_by.push_back({"race on " + spec::without_template_arguments(step.cell)});
     }
   }

@@ -15,6 +15,9 @@ using extractor::Survey;
 using Key = extractor::DeclKey;
 using Routine = Survey::Routine;
 
+// Each costs a subject of its own.
+constexpr int kMaxBorrowers = 2;
+
 bool meet(const std::set<Key>& some, const std::set<Key>& others) {
   return std::ranges::any_of(some, [&](const Key& key) { return others.contains(key); });
 }
@@ -189,7 +192,11 @@ class Finder {
 
   std::vector<Subject> run() && {
     const std::set<Key> classes = classes_that_are_subjects();
-    for (const Key& key : classes) add_classes({key});
+    for (const Key& key : classes) {
+      add_classes({key});
+      const std::vector<const Routine*> borrowers = borrowers_of(key);
+      for (const Routine* borrower : borrowers | std::views::take(kMaxBorrowers)) add_classes({key}, borrower);
+    }
     for (const std::vector<Key>& pair : pairs_that_lock_each_other(classes)) add_classes(pair);
     add_globals();
     add_routes();
@@ -254,11 +261,29 @@ class Finder {
     return scope;
   }
 
-  void add_classes(const std::vector<Key>& keys) {
+  /// Functions of other classes that get a pointer into it from under its lock, and may use that afterwards.
+  std::vector<const Routine*> borrowers_of(const Key& key) {
+    const Scope scope = scope_of({key});
+    std::vector<const Routine*> borrowers;
+    for (const Routine* lender : by_owner_[key]) {
+      if ((lender->traits & Survey::kLends) == 0 || lender->returns.empty() ||
+          !meet(lender->synchronizers, scope.synchronizers))
+        continue;
+      std::ranges::copy_if(graph_.callers_of(*lender), std::back_inserter(borrowers), [&](const Routine* caller) {
+        return caller->kind != Routine::Kind::Free && !scope.classes.contains(caller->owner) && counts(caller->at) &&
+               caller->calls.contains(lender->named.key) && std::ranges::count(borrowers, caller) == 0;
+      });
+    }
+    return borrowers;
+  }
+
+  void add_classes(const std::vector<Key>& keys, const Routine* borrower = nullptr) {
     const auto names = keys | std::views::transform([&](const Key& key) { return survey_.classes.at(key).name; });
     Builder builder(survey_, graph_, scope_of(keys),
-                    fmt::to_string(fmt::join(std::set(names.begin(), names.end()), " + ")),
+                    fmt::format("{}{}", fmt::join(std::set(names.begin(), names.end()), " + "),
+                                borrower ? " + " + plain_name(borrower->named) : ""),
                     survey_.classes.at(keys[0]).at);
+    if (borrower) builder.add(borrower->named).synchronizes = true;
     for (const Key& key : keys) {
       const Survey::Class& type = survey_.classes.at(key);
       if (type.plain) {
@@ -297,10 +322,28 @@ class Finder {
     return others;
   }
 
+  /// The other classes that hand out a lock, under which one of its functions calls them.
+  std::set<Key> lenders_of_locks(const Key& key, const std::set<Key>& classes) {
+    std::set<Key> lenders;
+    for (const Routine* routine : by_owner_[key]) {
+      for (const auto& [name, lock] : routine->locked_calls) {
+        const Routine* callee = graph_.find(name);
+        const Routine* giver = graph_.find(lock);
+        if (callee && giver && giver->owner == callee->owner && !callee->synchronizers.empty() &&
+            classes.contains(giver->owner) && giver->owner != key &&
+            !survey_.classes.at(key).bases.contains(giver->owner))
+          lenders.insert(giver->owner);
+      }
+    }
+    return lenders;
+  }
+
   std::vector<std::vector<Key>> pairs_that_lock_each_other(const std::set<Key>& classes) {
     std::map<Key, std::set<Key>> locked;
     std::vector<std::vector<Key>> pairs;
     for (const Key& key : classes) {
+      for (const Key& lender : lenders_of_locks(key, classes))
+        pairs.push_back({std::min(key, lender), std::max(key, lender)});
       for (const Key& other : locked[key] = locked_from(key, classes)) {
         const Survey::Class& one = survey_.classes.at(key);
         const Survey::Class& two = survey_.classes.at(other);

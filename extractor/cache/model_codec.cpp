@@ -45,7 +45,7 @@ RIFFLE_MEMBERS(model::Object, kind, name, initial, fields, cells, bases, born_at
 RIFFLE_MEMBERS(model::Cell, type, bit_offset, bit_width, owner, absent_as_word, has_value, counter, influence)
 RIFFLE_MEMBERS(model::Model, spec, functions, objects, sites, unknowns, messages, gaps, standing_gaps, assumptions,
                populations, cells, handlers, callables, setup, base_exception, keys, outside_text, constructors, scope,
-               loan, seen_by_declared, raised, results, splits)
+               loan, seen_by_declared, raised, results, splits, idle_pointers)
 
 template <class Archive>
 void save(Archive& archive, const model::Value& value) {

@@ -176,8 +176,13 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
     const llvm::Function* constructor = program_.linked(symbol);
     if (constructor && !constructor->isDeclaration()) constructors.push_back({.symbol = symbol});
   }
+  // Where a scan has no constructor to run, that may have put anything into the containers.
+  const bool is_unknown = program_.spec.scan_rules && constructors.empty() && !type.closure &&
+                          declared(BoundConstructor::Kind::SetsUp, key).empty();
   unknowns_.fill(builder, object, key, type.name,
-                 {.extent = FillOptions::Extent::Blank, .setup = true, .constructed = !constructors.empty()});
+                 {.extent = is_unknown ? FillOptions::Extent::All : FillOptions::Extent::Blank,
+                  .setup = true,
+                  .constructed = !constructors.empty()});
   const auto run = [&](std::size_t index) { run_constructor(builder, constructors[index], object); };
   // Whoever makes an aggregate may give its members other values.
   if (!type.closure && std::ranges::any_of(type.fields, [](const Field& field) { return field.initial.has_value(); }))

@@ -111,6 +111,14 @@ bool is_guard(QualType type) {
   });
 }
 
+bool is_borrowing(QualType type) {
+  static const llvm::Regex kName("(span|view|iterator|slice)$");
+  const RecordDecl* record = type->getAsRecordDecl();
+  if (record) return kName.match(lower_name(record));
+  return (type->isPointerType() || type->isReferenceType()) &&
+         synchronizer_within(type->getPointeeType()) == Synchronizer::None;
+}
+
 bool is_callable(QualType type) {
   const CXXRecordDecl* record = type.getNonReferenceType()->getAsCXXRecordDecl();
   if (!record) return type->isFunctionType() || type->isFunctionPointerType() || type->isMemberFunctionPointerType();

@@ -33,6 +33,9 @@ enum class CallKind : std::uint8_t {
 CallKind kind_of(const Invocation& call);
 /// Whether an object of this type holds a lock for as long as it lives.
 bool is_guard(clang::QualType type);
+/// Whether a value of the type points into something that it does not own.
+bool is_borrowing(clang::QualType type);
+
 bool is_callable(clang::QualType type);
 
 }  // namespace riffle::extractor

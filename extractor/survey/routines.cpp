@@ -101,6 +101,7 @@ class Reader {
     }
     walk(function_->getBody());
     if (!held_.empty()) routine_.traits |= Survey::kUnbalanced;
+    if (is_borrowing(function_->getReturnType())) routine_.traits |= Survey::kLends;
     survey_.routines.emplace(naming_.key(function_), std::move(routine_));
   }
 

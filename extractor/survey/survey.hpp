@@ -44,6 +44,7 @@ struct Survey {
     kDestroys = 1 << 8,     // a lock, or its own object
     kHandsItself = 1 << 9,  // its object, to a thread or a task
     kAsksCallback = 1 << 10,
+    kLends = 1 << 11,  // it returns a pointer, a reference, an iterator or a view
   };
 
   /// What one function's own body does.

@@ -334,6 +334,9 @@ struct Model {
   // For `serializable`, by handler. One that writes nothing is left out of `handlers`.
   std::vector<std::optional<ObjectId>> results;  // where each instance leaves a pointer to its result
   std::vector<bool> splits;                      // whether it may not be one atomic step
+  /// Pointers that riffle keeps to objects, and no handler uses. They would keep a part from being replaced by an
+  /// equal.
+  std::vector<ObjectId> idle_pointers;
 
   bool checks_memory() const { return scope == Scope::Memory; }
   bool checks_outcomes() const { return scope == Scope::Outcomes; }

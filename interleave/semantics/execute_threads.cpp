@@ -150,6 +150,7 @@ Executor::Result Executor::execute(const op::Detach& detach) {
   if (detach.handle < 1 || detach.handle > world_.threads() || world_.identity(other).parent < 0) return Answer{};
   const ThreadStatus status = status_of(other);
   if (status.phase == Phase::Free || status.phase == Phase::Detached) {
+    if (model_.spec.scan_rules) return execute(op::Fail{.message = "a thread is detached that is not joinable"});
     action_.note(kNotJoinable.gap("detaches"));
     return Answer{};
   }

@@ -16,6 +16,11 @@ const model::Narrower kEndlessSetup{
     "Constructors and initializers", Reason::Unsupported,
     "The initializers and constructors that run before the handlers do not finish. Name what they wait for or loop in "
     "with riffle::ignore."};
+const model::Narrower kManySetups{"Scans", Reason::Budget,
+                                  "Construction can go too many ways here, so only {limit} of them were searched. Give "
+                                  "the constructor constants with "
+                                  "riffle::constructor in the subject's spec.",
+                                  4};
 // A loop to an unknown count that builds nothing has repeated a state by then. One that does is cut much sooner.
 constexpr int kRoundsToRepeat = 8;
 const model::Assumed kRoundsOfBuilding{
@@ -45,7 +50,10 @@ std::vector<WorkingState> Semantics::set_up(Reader& defaults) {
     if (!stuck || !stuck->known()) stuck = model_.sites[machine_.pending(last.local).at].at;
     return true;
   });
-  if (stuck || (states.empty() && observed_.gaps.empty()))
+  if (stuck && model_.spec.scan_rules && !states.empty()) {
+    observed_.gaps.insert(kManySetups.gap_at(*stuck, model::kEverything));
+    while (std::ssize(states) > kManySetups.limit) states.pop_back();
+  } else if (stuck || (states.empty() && observed_.gaps.empty()))
     observed_.gaps.insert(kEndlessSetup.gap_at(stuck && stuck->known() ? *stuck : model_.spec.at, model::kEverything));
   return states;
 }

@@ -183,6 +183,7 @@ void Narrator::add_access(Primitive primitive, const DataAccess& access, Reader&
     step.after = show(action_.state);
     note_terms(step, {value_in(before), value_in(action_.state)}, type);
     step.location = slot;
+    step.atomic = access.atomic();
   }
 }
 

@@ -180,7 +180,8 @@ Outcomes::Outcome Outcomes::outcome_of(Reader& state) {
   const auto value_in = [&](SlotKind kind, ThreadId thread) { return slots.value(state.get(slots.of(kind, thread))); };
   Graph globals;
   for (model::ObjectId object = 0; object < model.objects.size(); ++object) {
-    if (model.objects[object].kind == model::Object::Kind::Global && std::ranges::count(model.results, object) == 0)
+    if (model.objects[object].kind == model::Object::Kind::Global && std::ranges::count(model.results, object) == 0 &&
+        std::ranges::count(model.idle_pointers, object) == 0)
       globals.push_back({object, slots.contents_of(object, state)});
   }
   Numbers numbers;

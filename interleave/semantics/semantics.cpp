@@ -20,6 +20,8 @@ namespace {
 // Past these a handler's invisible work is cut into several moves, so that the search can mind its budgets.
 constexpr std::size_t kMaxInvisibleSteps = 2'000;
 constexpr std::size_t kMaxSetupSteps = 200'000;
+// A scan looks less long for other ways to set up, once it has one.
+constexpr std::size_t kStepsOfMoreSetups = 20'000;
 
 bool weak(const model::Instruction& instruction) {
   const auto weak_order = [](model::Order order) {
@@ -179,8 +181,11 @@ std::vector<WorkingState> Semantics::run_invisible(std::vector<WorkingState> pen
       working.to_advance.pop_back();
     }
     const bool setting_up = !working.to_advance.empty() && record(working.to_advance.back(), working).alone;
+    const bool has_enough = model_.spec.scan_rules && !finished.empty();
     if (working.to_advance.empty() || working.move.halts ||
-        steps > (setting_up ? kMaxSetupSteps : kMaxInvisibleSteps)) {
+        steps > (!setting_up  ? kMaxInvisibleSteps
+                 : has_enough ? kStepsOfMoreSetups
+                              : kMaxSetupSteps)) {
       finished.push_back(std::move(working));
       continue;
     }
