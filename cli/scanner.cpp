@@ -160,16 +160,7 @@ Scan Scanner::run(const Scan::Shard& shard) {
   Forks{.count = share.size(),
         .at_once = sources_.jobs,
         .time_limit = std::chrono::duration<double>(options_.limits.timeout_seconds) + kGrace,
-        .work =
-            [&](std::size_t job) {
-              const auto t0 = std::chrono::steady_clock::now();  // DEBUG
-              std::string r = check(share[job]);
-              if (getenv("RIFFLE_DEBUG"))
-                fmt::print(stderr, "TIME {:.2f} {}\n",
-                           std::chrono::duration<double>(std::chrono::steady_clock::now() - t0).count(),
-                           share[job].name);  // DEBUG
-              return r;
-            },
+        .work = [&](std::size_t job) { return check(share[job]); },
         .on_end = on_end,
         .tick = [&] { status_.show([&] { return bar("subjects checked", done, share.size()); }); }}
       .run();

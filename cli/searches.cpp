@@ -84,11 +84,7 @@ class Searcher {
     Progress progress(model, searches_.status, searches_.prints_text);
     options.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
     if (model.scope == Scope::Declared) options.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
-    Findings found = explore(model, options);
-    if (getenv("RIFFLE_DEBUG2"))
-      fprintf(stderr, "%.2f scope %d searched: %lu states, bound %d, %zu witnesses\n", clock() / 1e6, (int)model.scope,
-              found.capture.states, (int)found.capture.bounded_by, found.capture.witnesses.size());  // DEBUG
-    return found;
+    return explore(model, options);
   }
 
   Rounds search(model::Model first, const std::function<model::Model(const model::Raised&)>& extract) {

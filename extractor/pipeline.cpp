@@ -73,9 +73,7 @@ class Pipeline {
     const bool evaluates = scope == model::Scope::Declared || program_.spec.has_constraint();
     for (const std::string& symbol : evaluates ? spec.callables : std::vector<std::string>())
       points_to_.reach(*callables_.emplace_back(stubs_.callable(symbol, spec.symbol)));
-    dbg("linked");
     while (grow()) points_to_.solve();
-    dbg("solved");
     if (followed_too_many_targets()) return;
     points_to_.reach(*objects_.setup());
     points_to_.solve();
@@ -85,7 +83,6 @@ class Pipeline {
     roots_.insert(roots_.end(), starters_.begin(), starters_.end());
     if (slices) summarize_calls(program_, points_to_, objects_, synthesizer_, roots_, callables_);
     if (points_to_.exhausted()) give_up(program_, points_to_, roots_);
-    dbg("summarized");
     flow_ = std::make_unique<Flow>(points_to_);
     running_ = flow_->closure(roots_);
     find_runners_of_contexts(program_, points_to_, running_);
@@ -93,16 +90,6 @@ class Pipeline {
       reached_.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
   }
 
-  void dbg(const char* what) {  // DEBUG
-    if (!getenv("RIFFLE_DEBUG2")) return;
-    long n = 0;
-    for (auto* f : points_to_.functions()) n += f->getInstructionCount();
-    fprintf(stderr, "%.2f scope %d %s: module %zu functions %zu instructions %ld objects %ld\n", clock() / 1e6,
-            (int)program_.scope, what, module_->size(), points_to_.functions().size(), n, (long)points_to_.objects());
-    if (getenv("RIFFLE_DEBUG3") && !strcmp(what, "solved"))
-      for (auto* f : points_to_.functions())
-        fprintf(stderr, "F %u %s\n", f->getInstructionCount(), f->getName().str().substr(0, 150).c_str());
-  }  // DEBUG
   /// If so, the analysis was given up, and no other member may be used.
   bool followed_too_many_targets() const { return points_to_.exhausted() && targets_.any_followed(); }
   /// The user's functions that handlers turn out to call.
@@ -136,7 +123,6 @@ class Pipeline {
     if (program_.checks_memory())
       hazards_.emplace(program_, points_to_, *flow_, *memory_, roots_, running_).add_to(*slice_);
     if (program_.checks_outcomes()) outcomes_.emplace(program_, points_to_, *flow_, *memory_, running_, *slice_);
-    dbg("sliced");
     slice_->keep_sleeps();
     gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *slice_);
   }
@@ -157,7 +143,6 @@ class Pipeline {
   }
 
   model::Model lower(bool slices) {
-    dbg("gaps");
     const Memory& memory = *memory_;
     Slice& slice = *slice_;
     std::ranges::copy(gaps_of_summaries(program_, points_to_, slice), std::back_inserter(program_.gaps));
@@ -204,7 +189,6 @@ class Pipeline {
     list_assumptions(lowering, running_, model);
     order_destructors(program_, objects_, model);
     if (!starters_.empty()) add_constructors(model);
-    dbg("lowered");
     model::number_operations(model);
     return model;
   }

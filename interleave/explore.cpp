@@ -129,7 +129,6 @@ class Explorer {
         attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;
       } catch (const semantics::Restart&) {
-        if (getenv("RIFFLE_DEBUG8")) fprintf(stderr, "R %.2f\n", clock() / 1e6);  // DEBUG
         // A race is not looked for again; any other witness may have lacked steps that are now visible.
         std::erase_if(exploration.witnesses, [&](const auto& found) {
           return found.first.kind != Kind::Race || !refinements_.raced.contains(found.first.index);

@@ -61,8 +61,7 @@ class Child {
     // The parent alone acts on an interrupt.
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
     const int nowhere = open("/dev/null", O_WRONLY);
-    if (!getenv("RIFFLE_DEBUG"))
-      for (const int output : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, output);  // DEBUG
+    for (const int output : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, output);
     llvm::raw_fd_ostream(pipe, /*shouldClose=*/false) << forks.work(job_);
     _exit(0);
   }

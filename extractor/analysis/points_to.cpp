@@ -189,17 +189,6 @@ void PointsTo::solve() {
     }
     exhausted_ = exhausted_ || !graph_->propagate(budget_);
   } while (functions_added_ < reached_.size());
-  if (static std::size_t last = 0; getenv("RIFFLE_DEBUG5") && places_.size() > last * 1.5 + 1000) {  // DEBUG
-    last = places_.size();
-    fprintf(stderr, "-- %.2f places %zu functions %zu\n", clock() / 1e6, places_.size(), reached_.size());
-    for (auto& o : objects_)
-      if (o.places > 100) {
-        auto* i = llvm::dyn_cast_or_null<llvm::Instruction>(o.origin);
-        fprintf(stderr, "   %zu places %zu contents %s in %s exposed %d\n", o.places, o.contents.size(),
-                o.origin ? o.origin->getName().str().substr(0, 60).c_str() : "",
-                i ? i->getFunction()->getName().str().substr(0, 90).c_str() : "", o.exposed);
-      }
-  }  // DEBUG
 }
 
 void PointsTo::forget_solution() {

@@ -1,5 +1,4 @@
 // What each kind of instruction adds to the points-to analysis.
-#include <llvm/IR/DebugInfoMetadata.h>  // DEBUG
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -95,8 +94,7 @@ void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
       moves.push_back({step * constant->getSExtValue(), -1, !outer && step > 1});
     }
   }
-  watch(*address.getPointerOperand(), [this, &address, result, moves = std::move(moves)](Place place) {
-    const Place dbg0 = place;  // DEBUG
+  watch(*address.getPointerOperand(), [this, result, moves = std::move(moves)](Place place) {
     const int derivations = derivations_[intern(place)] + 1;
     for (const Move& move : moves) {
       const bool steps = derivations > kMaxDerivations || move.count == 0 ||
@@ -105,16 +103,6 @@ void PointsTo::add_address(const llvm::GEPOperator& address, NodeId result) {
               : move.count < 0 ? place.moved(move.step)
                                : place.indexed(move.step, move.count);
     }
-    if (static std::set<const void*> said;
-        getenv("RIFFLE_DEBUG6") && place.object && dbg0.offsets.stride == 0 && place.offsets.stride != 0 &&
-        place.offsets.end > 100000 && llvm::isa<llvm::Instruction>(address) && said.insert(&address).second) {  // DEBUG
-      auto& i = llvm::cast<llvm::Instruction>(address);
-      auto* o = llvm::dyn_cast_or_null<llvm::Instruction>(origin(place.object));
-      fprintf(stderr, "S stride %ld places %zu %s:%d in %s; obj of %s\n", place.offsets.stride, places_.size(),
-              i.getDebugLoc() ? i.getDebugLoc()->getFilename().rsplit('/').second.str().c_str() : "",
-              i.getDebugLoc() ? i.getDebugLoc().getLine() : 0, i.getFunction()->getName().str().substr(0, 50).c_str(),
-              o ? o->getFunction()->getName().str().substr(0, 50).c_str() : "global");
-    }  // DEBUG
     insert(result, place, derivations);
   });
 }

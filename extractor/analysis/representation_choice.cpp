@@ -79,9 +79,6 @@ bool RepresentationChoice::revise(const Program& program, const PointsTo& points
       wanted.insert(group);
   }
 
-  if (getenv("RIFFLE_DEBUG2")) {
-    for (auto& g : wanted) fprintf(stderr, "WANT %s broken %d\n", g.c_str(), used.broken);
-  }  // DEBUG
   const Groups before = followed_;
   for (const std::string& group : required) {
     if (followed_.erase(group) != 0) refused_.insert(group);

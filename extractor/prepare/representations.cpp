@@ -126,8 +126,6 @@ void Representations::after_definition(Program& program, llvm::Function& functio
     inexact.insert(alternative.group);
     builder.approximate(kNoModel, described->name);
   } else {
-    if (getenv("RIFFLE_DEBUG2"))
-      fprintf(stderr, "MISSING %s %s\n", described->name.c_str(), described->signature.c_str());  // DEBUG
     missing.insert(alternative.group);
     builder.unsupported(self && alternative.family != Family::Iterator ? self : builder.null(),
                         described->name + " where contents may be unknown, are a declared cell or are used for ever");

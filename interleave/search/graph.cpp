@@ -125,34 +125,6 @@ class GraphSearch final : public Search {
         wanted = goes_on();
       }
     } catch (const OutOfBudget&) {
-      if (getenv("RIFFLE_DEBUG4")) {  // DEBUG
-        auto& s = context_.semantics;
-        fprintf(stderr, "== scope %d states %zu memos %zu ample %d weak %d\n", (int)s.model().scope,
-                sweep.states().size(), space_.learned(), independence_.any(), s.weak_orders());
-        for (semantics::SlotId id = 0; id < s.slots().size(); ++id) {
-          auto cs = space_.layout().contents(id);
-          auto key = s.slots()[id].key;
-          if (cs.size() < (key.kind == semantics::SlotKey::Kind::Data ? 5 : 3)) continue;
-          fprintf(stderr, "  kind %d %ld %ld %s: %zu\n", (int)key.kind, key.first, key.second,
-                  key.kind == semantics::SlotKey::Kind::Data ? s.name_of(s.slots()[id].address()).c_str() : "",
-                  cs.size());
-          if (key.kind != semantics::SlotKey::Kind::Thread) continue;
-          std::map<std::string, int> at;
-          for (auto c : cs)
-            if (s.record(c).phase == semantics::Record::Phase::Running) {
-              auto& p = s.machine().pending(s.record(c).local);
-              auto l = s.model().sites[p.at].at;
-              ++at[l.file.substr(l.file.rfind('/') + 1) + ":" + std::to_string(l.line)];
-            }
-          std::vector<std::pair<int, std::string>> top;
-          for (auto& [k, v] : at) top.emplace_back(-v, k);
-          std::ranges::sort(top);
-          top.resize(std::min<size_t>(6, top.size()));
-          fprintf(stderr, "     ");
-          for (auto& [v, k] : top) fprintf(stderr, " %s=%d", k.c_str(), -v);
-          fprintf(stderr, "\n");
-        }
-      }  // DEBUG
       count();
       throw;
     }
