@@ -27,7 +27,7 @@ constexpr std::size_t kLeastStatesPerPair = 2'000;
 constexpr std::size_t kStatesPerUnitOfBeam = 500;
 constexpr std::size_t kNarrowestBeam = 16;
 constexpr std::size_t kWidestBeam = 1'000;
-constexpr std::size_t kWorkOfLearning = 200'000;
+constexpr std::size_t kMemosPerBeam = 3'000;
 
 void add_counts(const Exploration& from, Exploration& to) {
   to.states += from.states;
@@ -177,8 +177,7 @@ class GraphSearch final : public Search {
     const std::size_t known = space_.learned();
     const std::size_t width = std::clamp(most / kStatesPerUnitOfBeam, kNarrowestBeam, kWidestBeam);
     Sweep sweep(context_, {.takes_ample_steps = independence_.any(), .only = only, .beam = width});
-    while (!sweep.finished() &&
-           sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known) < most + kWorkOfLearning)
+    while (!sweep.finished() && sweep.states().size() < 2 * most && space_.learned() - known < kMemosPerBeam)
       advance(sweep);
   }
 

@@ -1,0 +1,181 @@
+// What a scan makes of code as real projects have it.
+#include <fmt/core.h>
+
+#include "tests/scanned_project.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class ScanRules : public ScannedProject {
+ protected:
+  Json scan_of(const std::string& code, const std::string& arguments = "src/it.cpp") const {
+    scratch_.write("src/it.cpp", "#include <assert.h>\n#include \"lock.hpp\"\n" + code);
+    return scan(arguments);
+  }
+
+  static std::vector<std::string> findings(const Json& artifact) {
+    return rows_of(artifact["findings"], {"confidence", "card"});
+  }
+  static std::vector<std::string> standings(const Json& artifact) {
+    return rows_of(artifact["subjects"], {"name", "standing"});
+  }
+  static std::vector<std::string> assumptions(const Json& artifact) { return artifact["subjects"][0]["assumptions"]; }
+};
+
+TEST_F(ScanRules, AnInsertThatFindsItsKeyCountsAsAWrite) {
+  constexpr const char* kSeats = R"(#include <set>
+class Seats {{ public:
+  bool book(int seat) {{ if (!is_free(seat)) return false;
+    Held held(mutex_); const bool added = taken_.insert(seat).second; return {}; }}
+ private: bool is_free(int seat) {{ Held held(mutex_); return taken_.count(seat) == 0; }}
+  MUTEX; std::set<int> taken_; }};)";
+  EXPECT_THAT(findings(scan_of(fmt::format(kSeats, "true"))), ElementsAre("likely serializable"));
+  EXPECT_THAT(standings(scan_of(fmt::format(kSeats, "added"))), ElementsAre("Seats proved"));
+}
+
+TEST_F(ScanRules, APartMayBeReplacedByAnEqualOne) {
+  EXPECT_THAT(standings(scan_of(R"(#include <atomic>
+struct Page { std::atomic<long> uses{1}; int lines = 0; };
+class Book { public:
+  ~Book() { drop(page_); }
+  void clear() { Held held(mutex_); if (page_->uses != 1) { drop(page_); page_ = new Page; } page_->lines = 0; }
+  void read() { Page* mine; { Held held(mutex_); mine = page_; ++mine->uses; } drop(mine); }
+ private: static void drop(Page* page) { if (--page->uses == 0) delete page; }
+  MUTEX; Page* page_ = new Page; };)")),
+              ElementsAre("Book proved"));
+}
+
+TEST_F(ScanRules, BoundsAndListsLoopsAndRecursionOverUnknowns) {
+  const Json artifact = scan_of(R"(#include <deque>
+class Pipe { public:
+  void write(const char* bytes, int count) { Held held(mutex_);
+    for (int index = 0; index < count; ++index) data_.push_back(bytes[index]); }
+  int last() { Held held(mutex_); if (data_.empty()) return 0; assert(data_.size() < 100); return data_.back(); }
+  void pad(int count) { if (count <= 0) return; { Held held(mutex_); if (data_.empty()) data_.push_back(0); }
+    pad(count - 1); }
+ private: MUTEX; std::deque<char> data_; };)");
+  EXPECT_EQ(verdict_of(artifact["subjects"][0], "assertions"), "holds");
+  EXPECT_THAT(assumptions(artifact), Contains(HasSubstr("this loop goes round at most 2 times")));
+  EXPECT_THAT(assumptions(artifact), Contains(HasSubstr("recursion goes at most 3 calls deep")));
+}
+
+TEST_F(ScanRules, ALoopOfKnownLengthRunsWhole) {
+  EXPECT_THAT(findings(scan_of(R"(class Board { public:
+  void mark(int key) { int free = -1;
+    { Held held(mutex_); for (int index = 0; index < 8; ++index) { if (keys_[index] == key) return; free = index; } }
+    keys_[free] = key; }
+ private: MUTEX; int keys_[8] = {1, 2, 3, 4, 5, 6, 7, 8}; };)")),
+              Contains("likely data-race-free"));
+}
+
+TEST_F(ScanRules, FindsABugInOnePairWhileOthersAreTooLarge) {
+  const std::string code = R"(#include <atomic>
+class Mill { public:
+  void grind(int one, int two) { for (int turn = 0; turn < 12; ++turn) {
+    a_ = (a_ * 3 + b_ + (one > 0)) % 101; b_ = (b_ * 5 + a_ + (two > 0)) % 103; assert(a_ < 101); } }
+  void wind() { for (int turn = 0; turn < 60; ++turn) ++turns_; assert(turns_ != 120); }
+ private: std::atomic<int> a_{1}, b_{2}, turns_{0}; };)";
+  const Json artifact = scan_of(code, "src/it.cpp --max-states 100000");
+  EXPECT_EQ(artifact["subjects"][0]["standing"], "not covered");
+  std::string racy = code;
+  racy.replace(racy.find("turns_ != 120"), std::string_view("turns_ != 120").size(), "turns_ % 60 == 0");
+  EXPECT_EQ(verdict_of(scan_of(racy, "src/it.cpp --max-states 100000")["subjects"][0], "assertions"), "violated");
+}
+
+TEST_F(ScanRules, ARouteMayBePosted) {
+  EXPECT_THAT(standings(scan_of(R"(#include <functional>
+struct Server { void Post(const char* path, std::function<void()> handler); };
+static int hits;
+void install(Server& server) { server.Post("/hit", [] { ++hits; }); })")),
+              ElementsAre("install faulty"));
+}
+
+TEST_F(ScanRules, ALockWithNoBodyGoesByItsNames) {
+  EXPECT_THAT(standings(scan_of(R"(#include <atomic>
+#include <mutex>
+class SpinLock { public: void lock(); void unlock(); private: std::atomic<bool> taken_{false}; };
+class Tally { public: void add() { std::lock_guard<SpinLock> held(lock_); ++sum_; }
+ private: SpinLock lock_; MUTEX; int sum_ = 0; };)")),
+              ElementsAre("Tally proved"));
+}
+
+TEST_F(ScanRules, ABorrowerRunsBesideItsLender) {
+  const Json artifact = scan_of(R"(class Shelf { public:
+  ~Shelf() { delete item_; }
+  int* item() { Held held(mutex_); return item_; }
+  void replace() { Held held(mutex_); delete item_; item_ = new int(0); }
+ private: MUTEX; int* item_ = new int(0); };
+class Reader { public:
+  explicit Reader(Shelf& shelf) : shelf_(shelf) {}
+  int read() { return *shelf_.item(); }
+ private: Shelf& shelf_; };)");
+  EXPECT_THAT(standings(artifact), ElementsAre("Shelf proved", "Shelf + Reader::read faulty"));
+  EXPECT_THAT(findings(artifact), Contains("likely memory-safe"));
+}
+
+TEST_F(ScanRules, AnObjectWhoseConstructorHasNoBodyMayHoldAnything) {
+  EXPECT_THAT(findings(scan_of(R"(#include <map>
+struct Store { pthread_mutex_t& outer() { return outer_; }
+  void set() { Held first(mutex_); Held second(outer_); ++value_; }
+  int get() { Held held(mutex_); return value_; }
+ private: MUTEX; pthread_mutex_t outer_ = PTHREAD_MUTEX_INITIALIZER; int value_ = 0; };
+class Node { public:
+  explicit Node(Store*);
+  int input(int port) { if (ports_.count(port) == 0) return 0; Held held(store_->outer()); return store_->get(); }
+ private: MUTEX; std::map<int, int> ports_; Store* store_; };)")),
+              Contains("likely deadlock-free"));
+}
+
+TEST_F(ScanRules, TwoStartsThatTestAFlagAreMeantToMeet) {
+  EXPECT_THAT(findings(scan_of(R"(#include <atomic>
+static void* work(void*) { return nullptr; }
+class Pump { public:
+  bool start() { if (active_.load()) return false;
+    active_ = true; pthread_t thread; pthread_create(&thread, nullptr, work, nullptr); pthread_detach(thread);
+    return true; }
+ private: std::atomic<bool> active_{false}; int other_ = 0; };)")),
+              ElementsAre("likely serializable"));
+}
+
+TEST_F(ScanRules, JoiningBeforeStartingIsMisuse) {
+  const Json artifact = scan_of(R"(static void* work(void*) { return nullptr; }
+class Job { public:
+  void finish() { Held held(mutex_); pthread_join(thread_, nullptr); }
+  void begin() { Held held(mutex_); pthread_create(&thread_, nullptr, work, nullptr); }
+ private: MUTEX; pthread_t thread_ = 0; };)");
+  EXPECT_EQ(verdict_of(artifact["subjects"][0], "deadlock-free"), "holds");
+  EXPECT_THAT(assumptions(artifact), Contains(HasSubstr("a thread is joined that is not joinable")));
+}
+
+TEST_F(ScanRules, ALargeBufferDoesNotHoldUpConstruction) {
+  const Json artifact = scan_of(R"(#include <vector>
+class Port { public:
+  Port() { buffer_.resize(1 << 20); }
+  void fill(char byte) { Held held(mutex_); buffer_[0] = byte; assert(!buffer_.empty()); }
+ private: MUTEX; std::vector<char> buffer_; };)");
+  EXPECT_THAT(findings(artifact), IsEmpty());
+  EXPECT_EQ(verdict_of(artifact["subjects"][0], "assertions"), "holds");
+}
+
+// The first way has no adjustment and no virtual function, so riffle drops both cases from the call.
+TEST_F(ScanRules, ACallThroughAMemberPointerReachesItsFunction) {
+  for (const char* member : {"&Both::own", "&Both::second", "&Both::dispatched"}) {
+    EXPECT_THAT(findings(scan_of(fmt::format(R"(struct First {{ virtual void dispatched() {{ ++a; }} long a = 0; }};
+struct Second {{ void second() {{ ++b; }} long b = 0; }};
+class Both : First, Second {{ public:
+  void run() {{ {{ Held held(mutex_); }} (this->*call_)(); }}
+ private: void own() {{ ++c; }}
+  MUTEX; void (Both::*call_)() = {}; long c = 0; }};)",
+                                             member))),
+                ElementsAre("likely data-race-free"))
+        << member;
+  }
+}
+
+}  // namespace
+}  // namespace riffle::testing
