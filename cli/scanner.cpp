@@ -105,7 +105,9 @@ std::string Scanner::check(const scan::Subject& subject) const {
   budget.max_bytes = search::resident_bytes() + kBytesForSubject;
   budget.max_states = options_.limits.max_states.value_or(budget.max_states);
   const spec::Declarations spec = spec_for(subject);
-  if (std::ranges::all_of(spec.handlers, &spec::Handler::is_destructor)) return text_of({});
+  const bool lost_its_entries =
+      !subject.entries.empty() && std::ranges::all_of(spec.handlers, &spec::Handler::is_destructor);
+  if (spec.handlers.empty() || lost_its_entries) return text_of({});
   StatusLine unseen;
   Supervisor supervisor(budget, unseen);
   try {

@@ -151,6 +151,7 @@ struct Race {
     bool dies = false;
     std::vector<Mutex> held;
     std::string missing_guard;
+    bool is_locked = false;  // by one of those, a spinlock or a strand
 
     auto operator<=>(const Side&) const = default;
   };

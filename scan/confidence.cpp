@@ -69,10 +69,10 @@ class Assessor {
   bool touches_guarded_field(const Step& side) const {
     const auto is_guarded = [&](const Step& step) {
       return step.thread == side.thread && std::ranges::any_of(report_.races, [&](const Race& race) {
-               const auto touches = [&](const Race::Side& one) { return one.at == step.at && one.held.empty(); };
+               const auto touches = [&](const Race::Side& one) { return one.at == step.at && !one.is_locked; };
                const auto changes = [&](const Race& other) {
                  return other.field == race.field && std::ranges::any_of(other.sides, [](const Race::Side& one) {
-                          return one.writes && !one.dies && !one.held.empty();
+                          return one.writes && !one.dies && one.is_locked;
                         });
                };
                return std::ranges::any_of(race.sides, touches) && std::ranges::any_of(report_.races, changes);

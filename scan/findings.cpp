@@ -151,7 +151,7 @@ class Sorter {
     one.blamed = {function_of(steps, steps.back())};
     one.explains = {"failure in " + function_of(steps, steps.back())};
     if (one.violation->card.name != spec::kMemorySafe) {
-      one.order = 4;
+      one.order = 5;
       one.explained_by = {one.explains};
     } else if (destructor && !steps.back().task.empty()) {
       one.blamed = {*destructor};
@@ -174,12 +174,12 @@ class Sorter {
       one.explains.insert("wait at " + step.at.str());
       one.explained_by.push_back({"wait at " + step.at.str()});
     }
-    one.order = 5;
+    one.order = 6;
   }
 
   void describe_outcome(Candidate& one) const {
     const Card& card = one.violation->card;
-    one.order = 6;
+    one.order = 7;
     if (!card.stale_read) return;
     const std::vector<Step>& steps = *card.trace;
     for (const std::size_t index : {card.stale_read->read, card.stale_read->used_by}) {

@@ -82,7 +82,7 @@ spec::Declarations declare(const Subject& subject, const spec::Declarations& fac
   spec::Declarations spec{.name = identifier_for(subject.name),
                           .at = subject.at,
                           .directives = facts.directives,
-                          .pool = subject.is_program ? 0 : kCallsAtOnce,
+                          .pool = subject.is_program || subject.entries.empty() ? 0 : kCallsAtOnce,
                           .no_timeouts = facts.no_timeouts,
                           .sequential = facts.sequential,
                           .closed_world = true,

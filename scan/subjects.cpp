@@ -104,7 +104,7 @@ class Builder {
       reached_.insert(all.begin(), all.end());
       if (!any_used || is_used(constructor)) add_constructor(constructor);
     }
-    if (type.destructor && !type.abstract)
+    if (type.destructor && !type.abstract && (!type.dies_quietly || starts_anything()))
       subject_.destructors.emplace_back(handler_for(*type.destructor)).instances = 1;
   }
 
@@ -125,6 +125,11 @@ class Builder {
           add(one.callback).is_callback = true;
       }
     }
+  }
+
+  bool starts_anything() const {
+    return std::ranges::any_of(
+        reached_, [](const Routine* one) { return (one->traits & (Survey::kStarts | Survey::kPosts)) != 0; });
   }
 
   Subject finish() && {
@@ -215,7 +220,9 @@ class Finder {
   bool counts(const Location& at) const { return everywhere_ || own_.has(at.file); }
 
   void keep(Builder&& builder) {
-    if (Subject subject = std::move(builder).finish(); !subject.entries.empty())
+    const bool runs_by_itself = builder.starts_anything();
+    if (Subject subject = std::move(builder).finish();
+        !subject.entries.empty() || (runs_by_itself && !subject.destructors.empty()))
       subjects_.push_back(std::move(subject));
   }
 
@@ -289,8 +296,8 @@ class Finder {
       if (type.plain) {
         add_functions_of_struct(key, builder);
       } else {
-        builder.add_life_of(type);
         builder.add_members_of(type);
+        builder.add_life_of(type);
       }
     }
     builder.add_callbacks();

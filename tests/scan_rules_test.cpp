@@ -162,6 +162,51 @@ class Port { public:
   EXPECT_EQ(verdict_of(artifact["subjects"][0], "assertions"), "holds");
 }
 
+TEST_F(ScanRules, AWaitForAResultUnderItsTasksLockIsADeadlock) {
+  constexpr const char* kIndex = R"(#include <future>
+class Index {{ public:
+  void rebuild() {{ {} std::async(std::launch::async, [this] {{ Held held(mutex_); ++size_; }}).get(); }}
+ private: MUTEX; int size_ = 0; }};)";
+  EXPECT_THAT(findings(scan_of(fmt::format(kIndex, "Held outer(mutex_);"))), ElementsAre("likely deadlock-free"));
+  EXPECT_THAT(findings(scan_of(fmt::format(kIndex, ""))), IsEmpty());
+}
+
+TEST_F(ScanRules, ACallersLostWakeUpIsNoMisuse) {
+  constexpr const char* kGate = R"(#include <atomic>
+class Gate {{ public:
+  void pass() {{ Held held(mutex_); while (!open_) pthread_cond_wait(&opened_, &mutex_); }}
+  void open() {{ {} open_ = true; pthread_cond_broadcast(&opened_); }}
+ private: MUTEX; pthread_cond_t opened_ = PTHREAD_COND_INITIALIZER; std::atomic<bool> open_{{false}}; }};)";
+  EXPECT_THAT(findings(scan_of(fmt::format(kGate, ""))), ElementsAre("likely deadlock-free"));
+  EXPECT_THAT(standings(scan_of(fmt::format(kGate, "Held held(mutex_);"))), ElementsAre("Gate proved"));
+}
+
+TEST_F(ScanRules, AThreadCanOutliveATrivialDestructor) {
+  EXPECT_THAT(findings(scan_of(R"(#include <thread>
+class Refresher { public: void go() { std::thread([this] { Held held(mutex_); ++rounds_; }).detach(); }
+ private: MUTEX; int rounds_ = 0; };)")),
+              ElementsAre("likely memory-safe"));
+}
+
+TEST_F(ScanRules, AClassWithAThreadNeedsNoEntries) {
+  const Json artifact = scan_of(R"(#include <thread>
+void use(int);
+class Heart { public: Heart() : thread_([this] { use(id_); }), id_(1) {} ~Heart() { thread_.join(); }
+ private: std::thread thread_; int id_; };)",
+                                "src/it.cpp --specs specs");
+  EXPECT_THAT(findings(artifact), ElementsAre("likely data-race-free"));
+  EXPECT_EQ(run("riffle check specs/*.cpp src/it.cpp").exit, 1);
+}
+
+TEST_F(ScanRules, ASpinLockOfAnyNameGuardsAField) {
+  EXPECT_THAT(findings(scan_of(R"(#include <atomic>
+class Turn { public: void lock() { while (taken_.test_and_set()) {} } void unlock() { taken_.clear(); }
+ private: std::atomic_flag taken_ = ATOMIC_FLAG_INIT; };
+class Ids { public: void take() { turn_.lock(); ++next_; turn_.unlock(); } int peek() { return next_; }
+ private: Turn turn_; int next_ = 0; };)")),
+              ElementsAre("likely data-race-free"));
+}
+
 // The first way has no adjustment and no virtual function, so riffle drops both cases from the call.
 TEST_F(ScanRules, ACallThroughAMemberPointerReachesItsFunction) {
   for (const char* member : {"&Both::own", "&Both::second", "&Both::dispatched"}) {

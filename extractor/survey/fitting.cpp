@@ -153,9 +153,12 @@ class Fitter {
           !isa<CXXConstructorDecl>(method) && method->getOverloadedOperator() != OO_Equal)
         sema_.MarkFunctionReferenced(method->getLocation(), method);
     }
-    if (CXXDestructorDecl* destructor = type->hasTrivialDestructor() ? nullptr : sema_.LookupDestructor(type);
-        destructor && !destructor->isDeleted() && (!destructor->isDefaulted() || can_destroy_members(type)))
+    if (CXXDestructorDecl* destructor = sema_.LookupDestructor(type);
+        destructor && !destructor->isDeleted() && (!destructor->isDefaulted() || can_destroy_members(type))) {
+      // Clang gives a trivial one no code, but a thread can outlive that too. The class itself stays as it is.
+      destructor->setTrivial(false);
       sema_.MarkFunctionReferenced(destructor->getLocation(), destructor);
+    }
     for (const CXXBaseSpecifier& base : type->bases()) {
       CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
       if (parent && parent->hasDefinition() && origins_.is_user(parent)) complete(parent->getDefinition());

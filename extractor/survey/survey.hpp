@@ -89,6 +89,7 @@ struct Survey {
     bool inherits = false;  // a lock or a thread, and overrides something
     bool plain = false;     // it has no methods
     bool abstract = false;
+    bool dies_quietly = false;  // its destructor does nothing
     /// Of a template's instances, a scan takes the least: 0 for one in use, and more for one in a test or made to fit.
     int rank = 0;
     std::string instance;

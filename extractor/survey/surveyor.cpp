@@ -76,6 +76,9 @@ class Surveyor {
     const auto is_lock_or_thread = [](const FieldDecl* one) {
       return synchronizer_within(one->getType()) != Synchronizer::Atomic;
     };
+    const auto is_own_thread = [&](const FieldDecl* one) {
+      return synchronizer_within(one->getType()) == Synchronizer::Thread && type && type->hasUserDeclaredDestructor();
+    };
     const auto overrides = [](const CXXMethodDecl* one) {
       return one->size_overridden_methods() != 0 && one->getIdentifier();
     };
@@ -84,8 +87,9 @@ class Surveyor {
         .holds = hands_itself || (!holdings.own.empty() && holdings.has_data &&
                                   synchronizer(whole) != Synchronizer::Lock && !is_guard(whole)),
         .inherits = llvm::any_of(holdings.inherited, is_lock_or_thread) && llvm::any_of(type->methods(), overrides),
-        .plain = is_plain(record) && holdings.bases.empty(),
+        .plain = is_plain(record) && holdings.bases.empty() && llvm::none_of(holdings.own, is_own_thread),
         .abstract = type && type->isAbstract(),
+        .dies_quietly = !type || type->hasTrivialDestructor(),
         .rank = fitted_.made_up.contains(record)                              ? 2
                 : in_test_ && type && type->getTemplateInstantiationPattern() ? 1
                                                                               : 0,

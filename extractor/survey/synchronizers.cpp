@@ -23,6 +23,13 @@ bool has_method(const RecordDecl* record, llvm::StringRef name) {
          });
 }
 
+bool only_locks(const RecordDecl* record) {
+  const auto* type = cast<CXXRecordDecl>(record->getDefinition());
+  return type->getNumBases() == 0 && llvm::all_of(type->methods(), [](const CXXMethodDecl* one) {
+           return !one->getIdentifier() || lower_name(one).find("lock") != std::string::npos;
+         });
+}
+
 Synchronizer by_alias(QualType type) {
   for (const TypedefType* alias = nullptr; (alias = type->getAs<TypedefType>()); type = alias->desugar()) {
     const llvm::StringRef name = alias->getDecl()->getName();
@@ -39,7 +46,7 @@ Synchronizer of_wrapper(const RecordDecl* record, QualType type) {
   if (is_standard(record)) return Synchronizer::None;
   if (name.ends_with("thread") && (has_method(record, "join") || has_method(record, "wait")))
     return Synchronizer::Thread;
-  if ((says("mutex") || says("lock")) && has_method(record, "unlock")) return Synchronizer::Lock;
+  if (has_method(record, "unlock") && (says("mutex") || says("lock") || only_locks(record))) return Synchronizer::Lock;
   if (says("cond") && has_method(record, "wait")) return Synchronizer::Lock;
   return name.starts_with("atomic") ? Synchronizer::Atomic : Synchronizer::None;
 }

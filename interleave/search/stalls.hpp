@@ -88,21 +88,33 @@ std::optional<Stall> find_stall(Space& space, semantics::Semantics& semantics, c
   semantics::ThreadSet missed = 0;
   bool holds_up_a_call = false;
   bool must_end = false;
+  bool locks_out_a_task = false;
+  bool awaits_a_result = false;
   for (semantics::ThreadId thread = 0; thread < semantics.threads(); ++thread) {
     const semantics::Record& record = semantics.record(thread, reader);
     if (record.phase != semantics::Record::Phase::Running) continue;
     const machine::Operation& pending = semantics.machine().pending(record.local);
     if (pending.may_idle) continue;
     running |= semantics::bit(thread);
-    if (is_condition_true(space, semantics, state, thread)) missed |= semantics::bit(thread);
-    if (!semantics.makes_call(thread)) continue;
+    // A call that waits while another runs has not come before that one, so this is never misuse.
+    if (!semantics.rules().serial && is_condition_true(space, semantics, state, thread))
+      missed |= semantics::bit(thread);
+    if (!semantics.makes_call(thread)) {
+      locks_out_a_task = locks_out_a_task || pending.is<machine::op::Lock>();
+      continue;
+    }
     holds_up_a_call = true;
+    awaits_a_result =
+        awaits_a_result || (!record.locks.empty() && !pending.is<machine::op::Lock, machine::op::Sleep>());
     must_end = must_end || pending.is<machine::op::Join, machine::op::JoinTasks>() ||
                semantics.model().spec.handlers[record.handler].is_destructor();
   }
   if (missed != 0)
     return Stall{"A wait goes on although its condition is true: its notification was lost.", running,
                  !holds_up_a_call};
+  if (locks_out_a_task && awaits_a_result)
+    return Stall{"A call waits with a lock held, and a thread or task that could end the wait needs that lock.",
+                 running};
   return must_end ? std::optional(Stall{"A destructor or a join can never finish.", running, true}) : std::nullopt;
 }
 

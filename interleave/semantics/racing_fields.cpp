@@ -66,6 +66,7 @@ std::vector<std::string> RacingFields::names_of_locks(const Access& access) cons
 Race::Side RacingFields::side_of(const Access& access) const {
   Race::Side side{model_.sites[access.at].at, access.writes, access.dies, {}, model_.sites[access.site].missing_guard};
   const auto& [held, shared] = locks_[access.locks];
+  side.is_locked = !held.empty();
   for (const SlotId lock : held) {
     const Address address = slots_[lock].address();
     if (slots_[lock].key.kind != SlotKey::Kind::Lock) continue;
