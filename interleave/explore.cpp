@@ -1,5 +1,7 @@
 #include "interleave/explore.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 #include <random>
@@ -43,8 +45,10 @@ class Explorer {
 
   Findings run() {
     findings_.capture = search({}, {});
-    if (model_.spec.scan_rules && has_failures(findings_.capture))
-      excuse_misuse(findings_, search({.serial = true}, {}));
+    if (model_.spec.scan_rules && has_failures(findings_.capture)) {
+      const Exploration serial = search({.serial = true}, {});
+      excuse_misuse(findings_, serial, kept_.pairs, model_.spec.pool);
+    }
     if (model_.checks_memory()) {
       settle_hidden_races();
     } else if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty()) {
@@ -52,20 +56,36 @@ class Explorer {
                                                           : findings_.capture.temporal_bounded_by);
       findings_.atomic_steps = search({.atomic_steps = true}, open);
     }
+    const auto t2 = std::clock();  // DBG
     findings_.repairs = repair::find_repairs(machine_, refinements_, findings_, options_);
+    if (getenv("DBG") && std::clock() - t2 > 200000) {
+      FILE* f = fopen("/tmp/dbg.log", "a");
+      fmt::print(f, "DBG {:.40} repairs {:.1f}\n", model_.spec.name.substr(5), (std::clock() - t2) / 1e6);
+      fclose(f);
+    }  // DBG
     return std::move(findings_);
   }
 
  private:
+  /// What a scan's search takes with it through a Restart.
+  struct Kept {
+    search::SweptPairs pairs;
+    std::size_t checked_pairs = 0;  // for weak memory orders
+    std::optional<Observations> observed;
+    std::vector<semantics::Identity> tasks;  // so that threads keep their numbers
+  };
+
   /// One search, up to its end or its Restart. Freeing a large one takes seconds, so that waits until the memory is
   /// needed.
   struct Attempt {
     Attempt(machine::Machine& machine, semantics::Refinements& refinements, semantics::Rules rules,
-            const Budget& budget, Exploration& exploration)
-        : semantics(machine, refinements, rules), recorder(semantics, starts(budget, exploration), exploration) {}
+            const Budget& budget, Exploration& exploration, const Kept& kept)
+        : semantics(machine, refinements, rules), recorder(semantics, starts(budget, exploration, kept), exploration) {}
 
     /// None if set-up runs out of budget.
-    std::vector<semantics::Assignments> starts(const Budget& budget, Exploration& exploration) {
+    std::vector<semantics::Assignments> starts(const Budget& budget, Exploration& exploration, const Kept& kept) {
+      for (const semantics::Identity& task : kept.tasks) semantics.add_thread(task);
+      if (kept.observed) semantics.observed() = *kept.observed;
       semantics.check_budget = budget.guard();
       try {
         return semantics.initial_states();
@@ -117,25 +137,75 @@ class Explorer {
   Exploration search(semantics::Rules rules, const std::set<Concern>& only) {
     rules.max_ops = options_.max_ops;
     Exploration exploration;
+    kept_ = {};
+    int restarts = 0;
+    const auto t0 = std::clock();  // DBG
     for (;;) {
       try {
         attempt_.reset();
-        attempt_ = std::make_unique<Attempt>(machine_, refinements_, rules, options_.budget, exploration);
+        attempt_ = std::make_unique<Attempt>(machine_, refinements_, rules, options_.budget, exploration, kept_);
         if (rules.atomic_steps) {
           attempt_->recorder.only(only);
         } else if (!rules.serial) {
           attempt_->recorder.stop_after(enough_);
         }
+        const auto t1 = std::clock();  // DBG
         attempt(attempt_->semantics, attempt_->recorder, exploration);
+        if (getenv("DBG")) {
+          FILE* f = fopen("/tmp/dbg.log", "a");
+          fmt::print(f,
+                     "DBG {:.40} sc{} {}{}{} cpu {:.1f} (last {:.1f}) restarts {} inits {} states {} threads {} slots "
+                     "{} bound {} wit {}\n",
+                     model_.spec.name.substr(5), int(model_.scope), machine_.exact() ? "exact" : "",
+                     rules.serial ? " serial" : "", attempt_->semantics.weak_orders() ? " weak" : "",
+                     (std::clock() - t0) / 1e6, (std::clock() - t1) / 1e6, restarts,
+                     attempt_->recorder.initial_states().size(), exploration.states, attempt_->semantics.threads(),
+                     attempt_->semantics.slots().size(), int(exploration.bounded_by), exploration.witnesses.size());
+          fclose(f);
+        }  // DBG
+        if (getenv("DBG2")) {
+          FILE* f = fopen("/tmp/dbg.log", "a");
+          for (auto& [c, w] : exploration.witnesses) {
+            auto g = std::ranges::find_if(w.steps, &Step::widens);
+            fmt::print(f, "   W d{} {:.200} || {} {:.150}\n", w.doubtful, w.message,
+                       g == w.steps.end() ? "" : g->at.str(), g == w.steps.end() ? "" : g->note);
+          }
+          fclose(f);
+        }  // DBG
         return exploration;
       } catch (const semantics::Restart&) {
+        ++restarts;  // DBG
         // A race is not looked for again; any other witness may have lacked steps that are now visible.
         std::erase_if(exploration.witnesses, [&](const auto& found) {
-          return found.first.kind != Kind::Race || !refinements_.raced.contains(found.first.index);
+          return !keeps_pairs() && (found.first.kind != Kind::Race || !refinements_.raced.contains(found.first.index));
         });
+        if (keeps_pairs() && attempt_) keep_from(attempt_->semantics);
         exploration = {.witnesses = std::move(exploration.witnesses)};
       }
     }
+  }
+
+  // A refinement about cells would change what the earlier pairs had to be judged by.
+  bool keeps_pairs() const { return model_.spec.scan_rules && model_.spec.cells.empty(); }
+
+  void keep_from(semantics::Semantics& semantics) {
+    const semantics::Rules& rules = semantics.rules();
+    if (std::exchange(kept_.checked_pairs, kept_.pairs.finished.size()) != kept_.pairs.finished.size() &&
+        !rules.serial && !rules.follows_happens_before)
+      check_weak_orders(semantics, semantics.observed());
+    kept_.observed = semantics.observed();
+    kept_.tasks.clear();
+    for (semantics::ThreadId thread = 0; thread < semantics.threads(); ++thread) {
+      if (semantics.identity(thread).parent >= 0) kept_.tasks.push_back(semantics.identity(thread));
+    }
+  }
+
+  void check_weak_orders(const semantics::Semantics& semantics, Observations& observed) {
+    using enum checks::Ring;
+    const std::vector rings = model_.checks_memory() ? std::vector{Cycle} : std::vector{Cycle, Race};
+    for (model::Gap& gap : checks::find_weak_rings(semantics, rings)) observed.gaps.insert(std::move(gap));
+    if (model_.checks_memory())
+      std::ranges::move(checks::find_weak_rings(semantics, std::array{Race}), std::back_inserter(hidden_races_));
   }
 
   std::unique_ptr<search::Search> backend(semantics::Semantics& semantics, search::Recorder& recorder,
@@ -143,6 +213,7 @@ class Explorer {
     if (options_.backend == Backend::Enumerate) return enumeration(semantics, recorder, options_.budget, exploration);
     search::GraphOptions graph = options_.graph;
     graph.reduces = graph.reduces && !semantics.rules().atomic_steps && !semantics.rules().serial && !options_.max_ops;
+    if (keeps_pairs()) graph.swept = &kept_.pairs;
     return graph_search(semantics, recorder, options_.budget, exploration, graph);
   }
 
@@ -204,10 +275,7 @@ class Explorer {
       if (unbroken && checks::never_at_risk(semantics, index)) observed.never_at_risk.insert(index);
     }
     for (model::Gap& gap : checks::find_dropped_threads(model_, observed)) observed.gaps.insert(std::move(gap));
-    using enum checks::Ring;
-    const std::vector rings = model_.checks_memory() ? std::vector{Cycle} : std::vector{Cycle, Race};
-    for (model::Gap& gap : checks::find_weak_rings(semantics, rings)) observed.gaps.insert(std::move(gap));
-    if (model_.checks_memory()) hidden_races_ = checks::find_weak_rings(semantics, std::array{Race});
+    check_weak_orders(semantics, observed);
     if (model_.scope == model::Scope::Declared && !recorder.initial_states().empty())
       sample_schedules(semantics, recorder);
   }
@@ -261,6 +329,7 @@ class Explorer {
   std::set<Concern> enough_;
   semantics::Refinements refinements_;
   Findings findings_;
+  Kept kept_;
   std::unique_ptr<Attempt> attempt_;
   std::unique_ptr<Attempt> abandoned_;
   std::set<Concern> announced_;
@@ -284,7 +353,13 @@ Findings explore(const model::Model& model, SearchOptions options) {
   }
   // A search with other counts needs the memory: the next larger one, or the memory check of the one before.
   const bool is_last = is_budget(findings.capture.bounded_by) ? !model.raised.any() : !is_too_small();
-  if (options.exits_soon && is_last) static_cast<void>(explorer.release());
+  if (model.spec.scan_rules) {
+    // Its other cards need the memory.
+    explorer.reset();
+    malloc_trim(0);
+  } else if (options.exits_soon && is_last) {
+    static_cast<void>(explorer.release());
+  }
   return findings;
 }
 

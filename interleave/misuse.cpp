@@ -23,19 +23,29 @@ bool ends_a_life(const Step& step) {
          step.primitive == Primitive::Invalidate;
 }
 
+/// Whether the trace's own two calls are among the pairs that are done.
+bool has_swept(const search::SweptPairs& swept, const Witness& witness, int requests) {
+  std::map<int, int> handlers;
+  for (const Step& step : witness.steps) {
+    if (step.primitive == Primitive::Start && step.task.empty() && step.instance < requests)
+      handlers.try_emplace(step.instance, step.handler);
+  }
+  return handlers.size() == 2 && swept.finished.contains(std::minmax(handlers[0], handlers[1]));
+}
+
 }  // namespace
 
 bool has_failures(const Exploration& exploration) {
   return std::ranges::any_of(exploration.witnesses, [](const auto& found) { return is_failure(found.first); });
 }
 
-void excuse_misuse(Findings& findings, const Exploration& serial) {
+void excuse_misuse(Findings& findings, const Exploration& serial, const search::SweptPairs& swept, int requests) {
   std::map<Concern, Witness>& witnesses = findings.capture.witnesses;
   for (auto found = witnesses.begin(); found != witnesses.end();) {
     auto& [concern, witness] = *found;
     const auto alone = serial.witnesses.find(concern);
     if (is_failure(concern) && alone == serial.witnesses.end()) {
-      witness.excusable = witness.excusable || is_budget(serial.bounded_by);
+      witness.excusable = witness.excusable || (is_budget(serial.bounded_by) && !has_swept(swept, witness, requests));
     } else if (is_failure(concern) && std::ranges::none_of(alone->second.steps, is_of_a_task)) {
       const bool waits = concern.kind == Concern::Kind::Deadlock && !witness.steps.empty();
       findings.observed.assumptions.insert(kMisuse.sentence(

@@ -19,6 +19,11 @@ class Assessor {
       : violation_(violation), card_(violation.card), steps_(*card_.trace), subject_(subject), report_(report) {}
 
   std::string doubt() const {
+    if (violation_.doubtful) {
+      const auto wider = std::ranges::find_if(steps_, &Step::widens);
+      return wider == steps_.end() ? "It rests on guesses about unknown values that may not agree."
+                                   : fmt::format("The code may not do this at {}. {}", wider->at.str(), wider->note);
+    }
     if (std::ranges::any_of(steps_, &Step::guesses)) return "It rests on a guess about an unknown value.";
     if (!violation_.unseen_order.empty())
       return "Code that riffle cannot follow may order these steps. " + violation_.unseen_order;

@@ -52,7 +52,8 @@ class Sorter {
     for (const verdicts::Violation& violation : report_.violations) candidates.push_back(describe(violation));
     std::ranges::sort(candidates, {}, [](const Candidate& one) {
       const Card& card = one.violation->card;
-      return std::tuple(!one.doubt.empty(), one.order, one.blamed.size(), one.blamed, card.trace->size(), card.message);
+      return std::tuple(!one.doubt.empty(), one.violation->doubtful, one.order, one.blamed.size(), one.blamed,
+                        card.trace->size(), card.message);
     });
     std::vector<Scan::Finding> findings;
     std::set<std::string> explained;

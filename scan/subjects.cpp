@@ -205,6 +205,7 @@ class Finder {
     for (const std::vector<Key>& pair : pairs_that_lock_each_other(classes)) add_classes(pair);
     add_globals();
     add_routes();
+    if (subjects_.empty()) add_unguarded_classes();
     std::ranges::sort(subjects_, {}, [](const Subject& one) { return std::tie(one.name, one.at); });
     std::map<std::string, int> uses;
     for (const Subject& subject : subjects_) ++uses[subject.name];
@@ -390,6 +391,15 @@ class Finder {
         builder.offer(function->named);
     }
     keep(std::move(builder));
+  }
+
+  // Whoever names sources in which nothing synchronizes asks what happens if their classes are shared.
+  void add_unguarded_classes() {
+    const auto is_named = [&](const Routine* one) { return own_.is_named(one->at.file); };
+    for (const auto& [key, type] : survey_.classes) {
+      if (!type.plain && !type.abstract && type.synchronizers.empty() && std::ranges::any_of(by_owner_[key], is_named))
+        add_classes({key});
+    }
   }
 
   void add_routes() {

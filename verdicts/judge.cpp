@@ -176,20 +176,25 @@ class Judge {
     const auto unseen = std::ranges::find_if(gaps, [](const Gap& gap) {
       return gap.reason == Reason::UnknownCall && !gap.stops && (gap.criteria & model::kScheduling) != 0;
     });
+    // Past such a gap a run is doubtful because its values are wrong, and not because they are guessed.
+    const bool has_wrong_values =
+        std::ranges::any_of(gaps, [](const Gap& gap) { return gap.reason == Reason::Unsupported && !gap.stops; });
     for (const auto& [concern, witness] : findings.capture.witnesses) {
       const auto whole = std::ranges::find_if(report_.cards, [&](const Card& card) {
-        return card.verdict == Verdict::Violated && concern_of(spec_, card.name) == concern.of_any_cause();
+        return (card.verdict == Verdict::Violated || witness.doubtful) &&
+               concern_of(spec_, card.name) == concern.of_any_cause();
       });
-      if (witness.doubtful || whole == report_.cards.end()) continue;
+      if (whole == report_.cards.end() || (witness.doubtful && (has_wrong_values || !model.checks_memory()))) continue;
       Card card = *whole;
+      card.subject = {};
       tell_counterexample(card, witness);
       card.raised = model.raised;
       if (model.checks_outcomes()) tell_interruption(report_, card);
       if (model.checks_memory()) tell_as_of_other_model(*card.trace);
       const auto repair = findings.repairs.find(concern);
       card.hint = repair == findings.repairs.end() ? std::nullopt : std::optional(hint_for(repair->second));
-      report_.violations.push_back(
-          {std::move(card), witness.excusable, witness.subjects, unseen == gaps.end() ? "" : unseen->message});
+      report_.violations.push_back({std::move(card), witness.excusable, witness.subjects, witness.doubtful,
+                                    unseen == gaps.end() ? "" : unseen->message});
     }
   }
 

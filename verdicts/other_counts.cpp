@@ -47,7 +47,7 @@ void adopt_traces(Report& report, const Report& other, bool larger) {
     }
   }
   for (Violation violation : other.violations) {
-    if (report.card(violation.card.name)->verdict != Verdict::Violated) continue;
+    if (report.card(violation.card.name)->verdict != Verdict::Violated || violation.doubtful) continue;
     renumber_handlers(violation.card, other, report);
     report.violations.push_back(std::move(violation));
   }

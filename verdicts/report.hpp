@@ -60,6 +60,7 @@ struct Violation {
   Card card;
   bool excusable = false;             // see Witness
   std::vector<std::string> subjects;  // likewise
+  bool doubtful = false;              // likewise
   std::string unseen_order;           // a gap that could hide a lock or a wait, if there is one
 };
 

@@ -74,7 +74,7 @@ llvm::StringMap<Kind> standard_classes() {
            {either(Family::Handle, "shares_itself", kPointerGroup), {"enable_shared_from_this"}},
            {partly(Family::UniquePointer, ""), {"unique_ptr"}},
            {either(Family::Callable, "function", "functions"), {"function", "move_only_function"}},
-           {modelled(Family::Text, "string"), {"basic_string"}},
+           {modelled(Family::Text, "string"), {"basic_string", "__versa_string"}},
            {modelled(Family::None, "string_view"), {"basic_string_view"}},
            {partly(Family::None, "char_traits"), {"char_traits"}},
            {either(Family::Sequence, "sequence", "vector"), {"vector"}},

@@ -117,8 +117,12 @@ class Fitter {
     const QualType type =
         arguments ? sema_.CheckTemplateIdType(TemplateName(pattern), pattern->getLocation(), *arguments) : QualType();
     if (type.isNull() || !sema_.isCompleteType(pattern->getLocation(), type)) return;
-    if (trap.hasErrorOccurred()) type->getAsRecordDecl()->setInvalidDecl();
-    fitted_.made_up.insert(type->getAsRecordDecl());
+    RecordDecl* record = type->getAsRecordDecl();
+    // GCC also takes a using-declaration of a type that lacks `typename`. The rest of such a class is sound.
+    const auto broken = llvm::make_filter_range(record->decls(), [](const Decl* one) { return one->isInvalidDecl(); });
+    if (trap.hasErrorOccurred())
+      record->setInvalidDecl(broken.empty() || !llvm::all_of(broken, llvm::IsaPred<UsingDecl>));
+    fitted_.made_up.insert(record);
   }
 
   void fit_member(FunctionTemplateDecl* pattern) {

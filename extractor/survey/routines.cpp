@@ -55,6 +55,15 @@ const RecordDecl* plain_pointee(QualType type, const Origins& origins) {
   return record && origins.is_user(record) && is_plain(record) ? record : nullptr;
 }
 
+/// The first plain struct with a lock, an atomic or a thread that it is handed, or else its first parameter's.
+const RecordDecl* struct_served_by(const FunctionDecl* function, const Origins& origins) {
+  for (const ParmVarDecl* parameter : function->parameters()) {
+    const RecordDecl* record = plain_pointee(parameter->getType(), origins);
+    if (record && !Holdings(record, origins).own.empty()) return record;
+  }
+  return function->param_empty() ? nullptr : plain_pointee(function->getParamDecl(0)->getType(), origins);
+}
+
 /// The code that a call is handed.
 struct Handed {
   llvm::SmallVector<const FunctionDecl*, 1> functions;
@@ -123,9 +132,7 @@ class Reader {
                 .exported = function_ == host_ && !is_method && function_->isExternallyVisible() &&
                             (!method || method->getAccess() == AS_public),
                 .is_inline = function_->isInlined() || function_->isTemplateInstantiation()};
-    const RecordDecl* owner = is_method              ? method->getParent()
-                              : host_->param_empty() ? nullptr
-                                                     : plain_pointee(host_->getParamDecl(0)->getType(), origins_);
+    const RecordDecl* owner = is_method ? method->getParent() : struct_served_by(host_, origins_);
     if (owner) routine_.owner = naming_.key(owner);
     if (function_ != host_) return;
     if (const RecordDecl* made = plain_pointee(function_->getReturnType(), origins_))

@@ -56,7 +56,7 @@ struct Survey {
     Kind kind = Kind::Free;
     bool exported = false;  // of a free or static function: other files can call it
     bool is_inline = false;
-    DeclKey owner;  // its class, or for a free function the plain struct that it is handed first
+    DeclKey owner;  // its class, or for a free function the plain struct that it works on
     DeclKey makes;  // the plain struct that it returns a pointer to
     std::uint16_t traits = 0;
     std::set<DeclKey> overridden;

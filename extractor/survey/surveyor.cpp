@@ -27,6 +27,10 @@ class Surveyor {
   }
 
   Survey run(const UserCode& code) && {
+    for (const FunctionDecl* function : code.functions) {
+      const auto* method = dyn_cast<CXXMethodDecl>(function);
+      if (method && has_body(method) && is_in_main_file(method)) defined_here_.insert(method->getParent());
+    }
     for (const RecordDecl* record : code.records) add_class(record, /*hands_itself=*/false);
     for (const FunctionDecl* function : code.functions) {
       if (is_wanted(function)) survey_function(function, naming_, survey_);
@@ -44,10 +48,12 @@ class Surveyor {
   // Most of a unit is the inline functions of its headers, which it does not use.
   bool is_wanted(const FunctionDecl* function) const {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
-    return has_body(function) &&
-           (function->isUsed() || !function->isInlined() ||
-            (method && (of_subjects_.contains(method->getParent()) ||
-                        origins_.context().getSourceManager().isInMainFile(method->getLocation()))));
+    return has_body(function) && (function->isUsed() || !function->isInlined() ||
+                                  (method && (of_subjects_.contains(method->getParent()) || is_in_main_file(method))));
+  }
+
+  bool is_in_main_file(const Decl* decl) const {
+    return origins_.context().getSourceManager().isInMainFile(decl->getLocation());
   }
 
   void add_global(const VarDecl* variable) {
@@ -71,7 +77,7 @@ class Surveyor {
     const auto* type = dyn_cast<CXXRecordDecl>(record);
     if (record->isInvalidDecl() || record->isLambda() || record->isUnion() || !record->hasNameForLinkage()) return;
     const Holdings holdings(record, origins_);
-    if (holdings.own.empty() && holdings.inherited.empty() && !hands_itself) return;
+    if (holdings.own.empty() && holdings.inherited.empty() && !hands_itself && !defined_here_.contains(record)) return;
     const QualType whole = origins_.context().getRecordType(record);
     const auto is_lock_or_thread = [](const FieldDecl* one) {
       return synchronizer_within(one->getType()) != Synchronizer::Atomic;
@@ -149,6 +155,7 @@ class Surveyor {
   Naming naming_;
   const Fitted& fitted_;
   bool in_test_ = false;
+  llvm::DenseSet<const RecordDecl*> defined_here_;
   llvm::DenseSet<const RecordDecl*> of_subjects_;
   Survey survey_;
 };

@@ -31,7 +31,8 @@ EventGraph::EventGraph(const semantics::Semantics& semantics)
       next_(order_.events.size()),
       partners_(size()),
       linked_(size()) {
-  for (const auto& [from, to] : order_.edges) next_[from].push_back(to);
+  for (const auto& [from, to] : order_.edges.values()) next_[from].push_back(to);
+  std::ranges::for_each(next_, std::ranges::sort);
   std::map<model::ObjectId, std::vector<EventId>> by_object;
   std::vector<EventId> synchronizing;
   for (EventId id = 0; id < size(); ++id) {

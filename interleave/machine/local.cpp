@@ -26,48 +26,6 @@ bool remembered(const Symbol& symbol, const Reachable& live) {
   return inputs_live;
 }
 
-/// Serializes a Local into a compact string, with numbers as zigzag varints.
-class Writer {
- public:
-  void add(std::int64_t number) {
-    auto rest = (static_cast<std::uint64_t>(number) << 1) ^ static_cast<std::uint64_t>(number >> 63);
-    for (; rest >= 0x80; rest >>= 7) text_ += static_cast<char>(rest | 0x80);
-    text_ += static_cast<char>(rest);
-  }
-
-  void add(const Value& value) {
-    if (value.header() == 0 && value.bits >= 0 && value.bits < 32) {
-      add(~value.bits);
-      return;
-    }
-    add(value.header());
-    add(value.id);
-    add(value.bits);
-  }
-
-  void add(const std::optional<std::uint32_t>& id) { add(id ? std::int64_t{*id} : -1); }
-
-  void add(const Symbol::Expression::Operator& op) {
-    std::visit(
-        [&]<class T>(T which) {
-          if constexpr (std::is_enum_v<T>) add(static_cast<std::int64_t>(which));
-        },
-        op);
-  }
-
-  void add(const model::Bytes& bytes) {
-    count(bytes.pieces());
-    for (const Piece& piece : bytes.pieces()) all(piece.offset, piece.size, piece.from, piece.value);
-  }
-
-  void all(const auto&... fields) { (add(fields), ...); }
-  void count(const auto& items) { add(static_cast<std::int64_t>(items.size())); }
-  std::string take() { return std::move(text_); }
-
- private:
-  std::string text_;
-};
-
 }  // namespace
 
 Reachable::Reachable(const Local& local)
@@ -131,36 +89,6 @@ void Local::collect() {
   }
   objects = std::move(kept_objects);
   symbols = std::move(kept_symbols);
-}
-
-std::string Local::key() const {
-  Writer out;
-  out.all(handler, strand, born_at, result, gap_noted, checks_done);
-  out.count(frames);
-  for (const Frame& frame : frames) {
-    out.all(frame.function, frame.pc);
-    for (std::int64_t index = 0; const Value& value : frame.registers) {
-      if (value != Value{}) out.all(index, value);
-      ++index;
-    }
-    out.add(-1);
-  }
-  out.count(objects);
-  for (const PrivateObject& object : objects) out.all(object.origin, object.bytes);
-  out.count(symbols);
-  for (const Symbol& one : symbols) {
-    const Symbol::Expression& expression = one.expression;
-    out.all(static_cast<int>(expression.source), expression.op, expression.width, expression.left, expression.right,
-            expression.parts);
-    out.all(one.domain, one.name, one.anchor, one.decided_at, one.depth, one.guessed, one.doubtful, one.unshareable,
-            one.bounds_loop);
-  }
-  out.count(inputs);
-  for (const Value& input : inputs) out.add(input);
-  out.count(thread_locals);
-  for (const auto& [global, copy] : thread_locals) out.all(global, copy);
-  for (const auto& [map, key] : keys) out.all(map, key);
-  return out.take();
 }
 
 }  // namespace riffle::machine

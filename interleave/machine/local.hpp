@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -118,8 +119,9 @@ struct Local {
   /// Garbage collection that also canonicalizes the heap: drops what no root reaches, and numbers the rest in the order
   /// in which it is reached. Threads that differ only in garbage or in the order of allocation then compare equal.
   void collect();
-  /// Equal for equal collected Locals.
-  std::string key() const;
+  /// All of it in a few bytes, which are equal for equal collected Locals.
+  std::string packed() const;
+  static Local unpack(std::string_view packed);
 };
 
 /// The private objects and the unknowns that some values lead to, in the order in which they are met.

@@ -41,10 +41,10 @@ LocalId Machine::start(int handler, model::FunctionId function, std::span<const 
                        std::optional<LocalId> earlier) {
   Local local = entering(model_, handler, function);
   if (earlier) {
-    const Local& last = entries_[*earlier].local;
-    local.objects = last.objects;
-    local.symbols = last.symbols;
-    local.thread_locals = last.thread_locals;
+    Local last = entries_[*earlier].local();
+    local.objects = std::move(last.objects);
+    local.symbols = std::move(last.symbols);
+    local.thread_locals = std::move(last.thread_locals);
   }
   std::ranges::transform(arguments, local.frames[0].registers.begin() + model::kFirstParameter,
                          [](std::int64_t bits) { return Value::of(bits); });
@@ -58,11 +58,15 @@ LocalId Machine::call(model::FunctionId function, std::span<const Value> inputs)
 }
 
 LocalId Machine::advance(LocalId local, const Answer& answer) {
-  Entry& entry = entries_[local];
-  if (const auto known = entry.next.find(answer); known != entry.next.end()) return known->second;
-  const LocalId next = run(entry.local, &entry.operation, &answer);
-  entry.next.emplace(answer, next);
-  return next;
+  Step step{local, answers_.intern(answer)};
+  const std::uint64_t hash = model::hash_of(step.from, step.answer);
+  const auto is_same = [&](std::uint32_t other) {
+    return steps_[other].from == local && steps_[other].answer == step.answer;
+  };
+  if (const auto known = step_index_.find(hash, is_same)) return steps_[*known].to;
+  step.to = run(entries_[local].local(), &entries_[local].operation, &answer);
+  if (step_index_.insert(hash, is_same).second) steps_.push_back(step);
+  return step.to;
 }
 
 model::ObjectId Machine::shared_id(model::ObjectId origin, int thread, std::int64_t ordinal) {
@@ -105,17 +109,18 @@ LocalId Machine::run(Local local, const Operation* asked, const Answer* answer) 
   if (asked) interpreter.resume(*asked, *answer);
   const bool paused = !interpreter.run();
   canonicalize(local);
-  std::string key = local.key();
-  key += paused ? 'p' : 'o';
-  if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
+  const std::string packed = local.packed() + (paused ? 'p' : 'o');
+  const std::uint64_t hash = std::hash<std::string>()(packed);
+  const auto is_same = [&](LocalId other) { return entries_[other].packed == packed; };
+  if (const std::optional<LocalId> known = entry_index_.find(hash, is_same)) return *known;
 
   // The operation speaks of objects and unknowns by number, so it is asked for again now that they have theirs.
   Interpreter again(*this, local);
   Operation operation = paused ? again.pause() : again.repeat();
-  const auto id = static_cast<LocalId>(entries_.size());
-  entries_.push_back({std::move(local), std::move(operation), {}});
-  ids_.emplace(std::move(key), id);
-  return id;
+  const std::string described = local.packed();
+  entries_.push_back({packed, packed.starts_with(described) ? std::string() : described, std::move(operation),
+                      !local.thread_locals.empty()});
+  return entry_index_.insert(hash, is_same).first;
 }
 
 }  // namespace riffle::machine

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -33,7 +32,7 @@ class Machine {
   /// `earlier` is how the same thread ended its last request, if it has thread_local variables to keep.
   LocalId start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments,
                 std::optional<LocalId> earlier = std::nullopt);
-  bool has_thread_locals(LocalId local) const { return !entries_[local].local.thread_locals.empty(); }
+  bool has_thread_locals(LocalId local) const { return entries_[local].has_thread_locals; }
   /// Starts a predicate or a row, on known values and anchors.
   LocalId call(model::FunctionId function, std::span<const model::Value> inputs);
   const Operation& pending(LocalId local) const { return entries_[local].operation; }
@@ -63,9 +62,18 @@ class Machine {
   friend class Interpreter;
 
   struct Entry {
-    Local local;
+    std::string packed;     // the Local, and whether it has paused
+    std::string described;  // the same after it was asked for its operation, if that has changed it
     Operation operation;
-    std::map<Answer, LocalId> next;
+    bool has_thread_locals = false;
+
+    Local local() const { return Local::unpack(described.empty() ? packed : described); }
+  };
+
+  struct Step {
+    LocalId from = 0;
+    std::uint32_t answer = 0;
+    LocalId to = 0;
   };
 
   LocalId run(Local local, const Operation* asked = nullptr, const Answer* answer = nullptr);
@@ -79,7 +87,10 @@ class Machine {
   Precision precision_;
   bool selects_keys_;
   std::deque<Entry> entries_;
-  std::unordered_map<std::string, LocalId> ids_;
+  model::HashIndex entry_index_;
+  model::Interner<Answer> answers_;
+  std::deque<Step> steps_;
+  model::HashIndex step_index_;
   std::vector<std::optional<LiveRegisters>> live_registers_;
   std::set<model::SiteId> ran_unseen_;
   model::Interner<model::Domain> domains_;

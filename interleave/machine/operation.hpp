@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "interleave/model/approximation.hpp"
+#include "interleave/model/hash.hpp"
 
 namespace riffle::machine {
 
@@ -301,6 +302,7 @@ struct Answer {
   model::Bytes data;
   std::vector<model::Bytes> loans;
 
+  std::uint64_t hash() const { return model::hash_of(number, data.pieces(), loans.size()); }
   auto operator<=>(const Answer&) const = default;
 };
 

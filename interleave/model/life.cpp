@@ -4,6 +4,8 @@
 
 #include "interleave/model/model.hpp"
 
+#include "interleave/model/hash.hpp"
+
 namespace riffle::model {
 
 std::int64_t owning_offset(std::int64_t offset) {
@@ -95,6 +97,14 @@ std::optional<Fault> Life::redeem(std::int64_t lender, int generation, std::int6
   if (position >= doubtful_from) return Fault{Fault::Kind::Invalidated, found->invalidated_at, position < invalid_from};
   if (accesses && position >= found->end) return Fault{Fault::Kind::PastTheEnd};
   return std::nullopt;
+}
+
+std::uint64_t Life::hash() const {
+  std::uint64_t all = 0;
+  for (const Death& death : deaths_) all = hash_of(all, death.begin, death.end, death.at);
+  for (const Lender& lender : lenders_)
+    all = hash_of(all, lender.offset, lender.end, lender.current, lender.generations, lender.invalidated_at);
+  return all;
 }
 
 }  // namespace riffle::model

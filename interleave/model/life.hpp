@@ -77,6 +77,7 @@ class Life {
   /// Checks a loan that points to `position`. An access needs an element there; a mere position does not.
   std::optional<Fault> redeem(std::int64_t lender, int generation, std::int64_t position, bool accesses) const;
 
+  std::uint64_t hash() const;
   auto operator<=>(const Life&) const = default;
 
  private:

@@ -11,6 +11,10 @@ using Status = semantics::ThreadMoves::Status;
 
 namespace {
 
+// The delays that a run has used travel in the highest bits of each state's arrival.
+constexpr int kDelaysShift = 30;
+static_assert(kMaxDelays < 1 << (32 - kDelaysShift));
+
 ThreadSet lowest(ThreadSet threads) { return threads & -threads; }
 
 /// The states of a batch that have something in common, by their place in it.
@@ -65,6 +69,7 @@ class Expansion {
   const Word* state(std::size_t one) const { return states_ + one * steps_.words; }
   MemoId memo(std::size_t one, std::size_t thread) const { return worker_.memos_[thread * kStatesPerBatch + one]; }
   const Shape& shape(std::size_t one, std::size_t thread) const { return steps_.shape(memo(one, thread)); }
+  const Shape& arrival(std::size_t one) const { return steps_.shapes[arrivals_[one] & ((1U << kDelaysShift) - 1)]; }
   void note(std::size_t one) { batch_.notable.push_back(static_cast<StateId>(batch_.first + one)); }
 
   bool look_up() {
@@ -95,6 +100,29 @@ class Expansion {
     return policy_.one_request_each && batch_.depth >= 2 ? focus & ~starting : focus;
   }
 
+  /// The thread whose move costs no delay, if any is ready. One that may be spinning lets the others go first.
+  ThreadSet in_turn(std::size_t one) const {
+    const std::size_t last = arrival(one).thread;
+    const bool goes_on = (shape(one, last).flags & Shape::kOnward) != 0;
+    for (std::size_t later = goes_on ? 0 : 1; later <= threads_; ++later) {
+      const std::size_t thread = (last + later) % threads_;
+      if (shape(one, thread).status == Status::Ready) return semantics::bit(static_cast<int>(thread));
+    }
+    return 0;
+  }
+
+  /// Of threads that stand at the same point with the same values, only the first.
+  ThreadSet distinct(std::size_t one, ThreadSet threads) const {
+    ThreadSet kept = 0;
+    std::optional<semantics::Content> before;
+    for (; threads != 0; threads &= threads - 1) {
+      const semantics::Content record = space_.record(memo(one, std::countr_zero(threads)));
+      if (std::exchange(before, record) != record || shape(one, std::countr_zero(threads)).starts)
+        kept |= lowest(threads);
+    }
+    return kept;
+  }
+
   template <bool Restricted>
   std::size_t generate() {
     const Steps<Width> steps = steps_;
@@ -116,7 +144,7 @@ class Expansion {
         }
         filled += kept;
       };
-      const Shape& arrival = steps.shapes[arrivals_[one]];
+      const Shape& arrival = Restricted ? this->arrival(one) : steps.shapes[arrivals_[one]];
       const Footprint arrived = arrival.footprint;
       const std::size_t last_mover = arrival.thread;
       std::uint64_t access_mask = 0;
@@ -144,12 +172,18 @@ class Expansion {
         const bool alone = policy_.takes_ample_steps && ample != 0;
         // Where ample steps are merged in, kOnward is decided by the record after the last of them.
         if (policy_.takes_ample_steps && (flags & Shape::kProgress) == 0) flags &= ~Shape::kOnward;
-        for (ThreadSet rest = alone ? lowest(ample) : movers(one, able); rest != 0; rest &= rest - 1) {
+        ThreadSet rest = alone ? lowest(ample) : movers(one, able);
+        const ThreadSet free = policy_.delays ? in_turn(one) : rest;
+        const ShapeId delays = arrivals_[one] >> kDelaysShift;
+        if (policy_.delays) rest = free | (std::cmp_less(delays, *policy_.delays) ? distinct(one, rest & ~free) : 0);
+        for (; rest != 0; rest &= rest - 1) {
           const MemoId id = memos[std::countr_zero(rest) * kStatesPerBatch + one];
           const Shape& step = steps.shape(id);
           const std::size_t first = filled;
           emit(id, step, true);
           worker_.taken_.push_back(steps.shape_id(id));
+          for (std::size_t next = first; policy_.delays && next < filled; ++next)
+            departures[next] |= (delays + ((lowest(rest) & free) == 0 ? 1 : 0)) << kDelaysShift;
           for (std::size_t next = first; policy_.takes_ample_steps && next < filled; ++next) {
             const MemoId end = run_on(next, step.thread);
             const bool real = step.status == Status::Ready && (next == first || !step.may_be_spurious);
@@ -281,8 +315,7 @@ class Expansion {
   void screen_cells(const StateTests& tests) {
     if (tests.due(0) == 0) return;
     Shortlist changed;
-    for (std::size_t one = 0; one < batch_.count; ++one)
-      changed.add_if(steps_.shapes[arrivals_[one]].changes_cells, one);
+    for (std::size_t one = 0; one < batch_.count; ++one) changed.add_if(arrival(one).changes_cells, one);
     Word* next = worker_.gathered_.data();
     for (const std::uint32_t one : changed.states()) {
       for (std::size_t word = 0; word < steps_.words; ++word) *next++ = state(one)[word];

@@ -2,6 +2,7 @@
 // each worker runs one. Whatever needs the semantics is listed in the Batch, for one thread to do afterwards.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "interleave/search/uniform_depth.hpp"
 
 namespace riffle::search {
+
+inline constexpr int kMaxDelays = 3;
 
 /// Which threads may move. By default, all.
 struct SweepPolicy {
@@ -26,12 +29,15 @@ struct SweepPolicy {
   /// If not 0, about so many states of each level are expanded, evenly spread. That finds deep bugs, and proves
   /// nothing.
   std::size_t beam = 0;
+  /// Delay bounding (Emmi, Qadeer and Rakamarić, 2011). The thread that has just moved goes on while it can make
+  /// progress, and then the next that can. A run departs from that at most so many times. This too proves nothing.
+  std::optional<int> delays = {};
 
   bool inspects = true;
   /// If given, and for as long as it holds, only the deepest level is indexed.
   const UniformDepth* uniform_depth = nullptr;
 
-  bool restricts() const { return symmetry || takes_ample_steps || ~focus != 0 || beam != 0; }
+  bool restricts() const { return symmetry || takes_ample_steps || ~focus != 0 || beam != 0 || delays; }
 };
 
 /// A run of states in the table, and what came of them.

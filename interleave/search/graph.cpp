@@ -3,7 +3,6 @@
 // comes the sweep of all threads that decides the cards, with reductions if they are allowed. A scan, whose runs have
 // two calls at once, instead sweeps each pair of calls by itself.
 #include <algorithm>
-#include <numeric>
 
 #include "interleave/search/backends.hpp"
 #include "interleave/search/independence.hpp"
@@ -16,6 +15,9 @@ namespace {
 // Work is counted, not timed, so that the same inputs give the same traces. A unit is about one state.
 constexpr std::size_t kWorkPerMemoEntry = 100;
 constexpr std::size_t kWorkForPairs = 2'000'000;
+constexpr std::size_t kWorkForDelays = 400'000;
+// With no delay there are few runs, but each step is new.
+constexpr std::size_t kMoreForNoDelay = 4;
 constexpr std::size_t kLeastWorkPerPair = 20'000;
 // Partial-order reduction is given up once its restarts have cost this many states, and several times the longest
 // sweep.
@@ -43,6 +45,7 @@ class GraphSearch final : public Search {
               const GraphOptions& options)
       : exploration_(exploration),
         options_(options),
+        swept_(options.swept ? *options.swept : own_swept_),
         groups_(symmetric_threads(semantics, recorder.initial_states())),
         pool_(options.jobs),
         space_(semantics, recorder.initial_states().front(), reduced_groups(semantics), budget),
@@ -54,8 +57,9 @@ class GraphSearch final : public Search {
   }
 
   void run() override {
-    if (sweep_whole()) return;
-    if (const auto pairs = pairs_of_calls(context_.semantics); !pairs.empty()) return sweep_each(pairs);
+    if (swept_.finished.empty() && swept_.sampled.empty() && sweep_whole()) return;
+    if (auto pairs = pairs_of_calls(context_.semantics); !pairs.empty()) return sweep_each(std::move(pairs));
+    sweep_with_few_delays({}, kWorkForDelays);
     for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
     sweep_reduced({}, SIZE_MAX);
   }
@@ -112,13 +116,13 @@ class GraphSearch final : public Search {
       exploration_.states = exploration_.transitions = exploration_.truncated = exploration_.held_back = 0;
       exploration_.operations.clear();
       sweep.tally(exploration_);
-      add_counts(finished_, exploration_);
+      add_counts(swept_.counts, exploration_);
       exploration_.states = std::min(exploration_.states, most);
     };
     bool wanted = true;
     try {
       while (wanted && !sweep.finished()) {
-        const std::uint64_t states = finished_.states + sweep.states().size();
+        const std::uint64_t states = swept_.counts.states + sweep.states().size();
         exploration_.states = std::min(states, most);
         if (states > most) throw OutOfBudget(Bound::MaxStates);
         advance(sweep);
@@ -145,32 +149,98 @@ class GraphSearch final : public Search {
     std::size_t left = std::min<std::uint64_t>(kWorkForPairs, context_.budget.max_states);
     for (std::size_t index = 0; index < pairs.size() && left != 0; ++index) {
       const std::size_t share = std::min(left, std::max(kLeastWorkPerPair, left / (pairs.size() - index)));
-      const std::size_t known = space_.learned();
-      Sweep sweep(context_,
-                  {.focus = pairs[index], .others_follow = others_follow, .one_request_each = !others_follow});
-      const auto work = [&] { return sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known); };
-      while (!sweep.finished() && work() < share) advance(sweep);
-      left -= std::min(left, work());
+      const SweepPolicy policy{
+          .focus = pairs[index], .others_follow = others_follow, .one_request_each = !others_follow};
+      left -= std::min(left, sample(policy, share));
     }
   }
 
   // Each pair first gets an equal share of the states, so that a few large ones do not keep the search from the bugs in
   // the others.
-  void sweep_each(const std::vector<semantics::Assignments>& pairs) {
+  void sweep_each(std::vector<PairOfCalls> pairs) {
     std::size_t& last = context_.semantics.refinements().last_pair;
-    std::vector<std::size_t> open(pairs.size());
-    std::iota(open.begin(), open.end(), 0);
-    std::ranges::rotate(open, open.begin() + static_cast<std::ptrdiff_t>(last));
-    const auto sweep_up_to = [&](std::size_t most, bool samples) {
-      std::erase_if(open, [&](std::size_t pair) {
-        const bool finished = sweep_reduced(pairs[last = pair], most);
-        if (!finished && samples) sweep_beam(pairs[pair], most);
-        return finished;
-      });
+    std::ranges::rotate(pairs, pairs.begin() + static_cast<std::ptrdiff_t>(last));
+    const auto for_each_open = [&](const auto& work) {
+      for (const PairOfCalls& pair : pairs) {
+        if (!swept_.finished.contains(pair.handlers)) work(pair);
+        last = (last + 1) % pairs.size();
+      }
     };
-    const std::uint64_t all = context_.budget.max_states;
-    sweep_up_to(std::max<std::size_t>(all / pairs.size(), kLeastStatesPerPair), /*samples=*/true);
-    sweep_up_to(SIZE_MAX, /*samples=*/false);
+    const auto finish = [&](const PairOfCalls& pair, std::size_t most) {
+      const auto t0 = std::clock();
+      const auto m0 = space_.learned();
+      const auto s0 = swept_.counts.states;  // DBG
+      if (sweep_reduced(pair.calls, most)) swept_.finished.insert(pair.handlers);
+      if (getenv("DBG2")) debug(pair.calls, t0, m0, s0);  // DBG
+      return swept_.finished.contains(pair.handlers);
+    };
+    const std::size_t share = std::max<std::size_t>(context_.budget.max_states / pairs.size(), kLeastStatesPerPair);
+    for_each_open([&](const PairOfCalls& pair) {
+      if (!swept_.sampled.contains(pair.handlers) && finish(pair, share)) return;
+      // One first call with many runs must not crowd out the others.
+      const std::vector<semantics::Assignments> runs = with_first_calls(context_.semantics, pair);
+      for (std::size_t& next = swept_.sampled[pair.handlers]; next < runs.size(); ++next) {
+        sweep_with_few_delays(runs[next], std::min(share, kWorkForDelays));
+        sweep_beam(runs[next], share / runs.size());
+      }
+    });
+    for_each_open([&](const PairOfCalls& pair) { finish(pair, SIZE_MAX); });
+  }
+
+  // DBG{
+  void debug(const semantics::Assignments& pair, long t0, std::size_t m0, std::size_t s0) {
+    auto& sem = context_.semantics;
+    auto& model = sem.model();
+    FILE* f = fopen("/tmp/dbg.log", "a");
+    const auto h = [&](int i) { return model.spec.handlers[sem.slots().value(pair[i].second).bits - 1].name(); };
+    fmt::print(f, "  sc{} pair {} | {}: cpu {:.2f} memos {} states {}\n", int(model.scope), h(0), h(1),
+               (std::clock() - t0) / 1e6, space_.learned() - m0, exploration_.states - s0);
+    if (std::clock() - t0 > 150000) {
+      std::vector<std::pair<std::size_t, std::string>> top;
+      for (semantics::SlotId s = 0; s < sem.slots().size(); ++s) {
+        const auto& k = sem.slots()[s].key;
+        top.emplace_back(space_.layout().contents(s).size(), k.kind == semantics::SlotKey::Kind::Data
+                                                                 ? sem.name_of(sem.slots()[s].address())
+                                                                 : fmt::format("kind{}:{}", int(k.kind), k.first));
+      }
+      std::ranges::sort(top, std::greater());
+      for (std::size_t i = 0; i < 10 && i < top.size(); ++i) fmt::print(f, " [{} {:.40}]", top[i].first, top[i].second);
+      std::map<std::string, std::pair<std::size_t, std::size_t>> at;
+      for (MemoId m = m0 + 1; m < space_.memos(); ++m) {
+        const auto& r = sem.record(space_.memo(m).record);
+        if (r.phase != semantics::Record::Phase::Running) {
+          at["start"].first++;
+          at["start"].second += space_.memo(m).moves.size();
+          continue;
+        }
+        auto& e = at[model.sites[sem.machine().pending(r.local).at].at.str()];
+        e.first++;
+        e.second += space_.memo(m).moves.size();
+      }
+      std::vector<std::tuple<std::size_t, std::size_t, std::string>> t2;
+      for (auto& [k, v] : at) t2.emplace_back(v.second, v.first, k);
+      std::ranges::sort(t2, std::greater());
+      fmt::print(f, "\n     ");
+      for (std::size_t i = 0; i < 6 && i < t2.size(); ++i)
+        fmt::print(f, " <{} moves/{} {}>", std::get<0>(t2[i]), std::get<1>(t2[i]), std::get<2>(t2[i]));
+      fmt::print(f, "\n");
+    }
+    fclose(f);
+  }
+  // DBG}
+
+  /// Runs a sweep that proves nothing, for up to so much work. Gives the work done.
+  std::size_t sample(SweepPolicy policy, std::size_t most) {
+    const std::size_t known = space_.learned();
+    Sweep sweep(context_, std::move(policy));
+    const auto work = [&] { return sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known); };
+    while (!sweep.finished() && work() < most) advance(sweep);
+    return work();
+  }
+
+  void sweep_with_few_delays(const semantics::Assignments& only, std::size_t most) {
+    for (int delays = 0; delays <= kMaxDelays && most != 0; ++delays)
+      most -= std::min(most, sample({.only = only, .delays = delays}, delays == 0 ? kMoreForNoDelay * most : most));
   }
 
   void sweep_beam(const semantics::Assignments& only, std::size_t most) {
@@ -197,7 +267,7 @@ class GraphSearch final : public Search {
         const bool misses_out = may_guess && independence_.any() && sweep.states().size() < kCheapWaste;
         return alike && (takes_ample_steps ? independent : !misses_out) && sweep.states().size() <= most;
       });
-      if (finished) sweep.tally(finished_);
+      if (finished) sweep.tally(swept_.counts);
       if (finished || sweep.states().size() > most) return finished;
       wasted += sweep.states().size();
       longest = std::max(longest, sweep.states().size());
@@ -205,8 +275,9 @@ class GraphSearch final : public Search {
   }
 
   Exploration& exploration_;
-  Exploration finished_;  // the counts of the pairs of calls that are done
   GraphOptions options_;
+  SweptPairs own_swept_;
+  SweptPairs& swept_;
   std::vector<Group> groups_;
   ThreadPool pool_;
   PackedSpace space_;

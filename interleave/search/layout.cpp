@@ -35,12 +35,17 @@ Layout::Column& Layout::add_columns(SlotId up_to) {
 
 Content Layout::content(SlotId slot, const Word* state) { return contents(slot)[field(slot).of(state)]; }
 
+std::uint32_t Layout::Dictionary::code_of(Content content) {
+  const auto [code, added] = codes.insert(content, [&](std::uint32_t other) { return contents[other] == content; });
+  if (added) contents.push_back(content);
+  return code;
+}
+
 std::uint32_t Layout::code(SlotId slot, Content content) {
   Dictionary& known = *column(slot).dictionary;
-  const auto [found, added] = known.codes.try_emplace(content, static_cast<std::uint32_t>(known.contents.size()));
-  if (added) known.contents.push_back(content);
-  overflowed_ = overflowed_ || found->second > known.highest_code;
-  return found->second;
+  const std::uint32_t code = known.code_of(content);
+  overflowed_ = overflowed_ || code > known.highest_code;
+  return code;
 }
 
 std::vector<std::pair<BitField, BitField>> Layout::grow_layout() {

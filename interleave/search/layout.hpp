@@ -6,7 +6,6 @@
 #include <exception>
 #include <memory>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "interleave/search/state_table.hpp"
@@ -49,10 +48,11 @@ class Layout {
 
  private:
   struct Dictionary {
-    explicit Dictionary(semantics::Content first) : contents{first}, codes{{first, 0}} {}
+    explicit Dictionary(semantics::Content first) { code_of(first); }
+    std::uint32_t code_of(semantics::Content content);
 
     std::vector<semantics::Content> contents;
-    std::unordered_map<semantics::Content, std::uint32_t> codes;
+    model::HashIndex codes;
     std::uint32_t highest_code = 0;  // that fits all of its columns
   };
 

@@ -43,24 +43,44 @@ std::vector<ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, s
   return pairs;
 }
 
-std::vector<semantics::Assignments> pairs_of_calls(semantics::Semantics& semantics) {
+std::vector<PairOfCalls> pairs_of_calls(semantics::Semantics& semantics) {
   const model::Model& model = semantics.model();
   semantics::Slots& slots = semantics.slots();
   std::vector<semantics::SlotId> calls;
   for (ThreadId thread = 0; thread < semantics.threads(); ++thread) {
-    if (semantics.makes_call(thread) && !semantics.makes_first_call(thread) &&
-        semantics.identity(thread).handler == semantics::Identity::kPooled)
-      calls.push_back(slots.of(semantics::SlotKey::Kind::Call, thread));
+    if (semantics.makes_request(thread)) calls.push_back(slots.of(semantics::SlotKey::Kind::Call, thread));
   }
   if (!model.spec.scan_rules || model.spec.pool_repeats || calls.size() != 2) return {};
-  std::vector<semantics::Content> earlier;
-  std::vector<semantics::Assignments> pairs;
-  for (int handler = 0; handler < std::ssize(model.handlers); ++handler) {
-    if (!model.handlers[handler] || !model.spec.pooled(model.spec.handlers[handler])) continue;
-    const semantics::Content second = earlier.emplace_back(slots.content(semantics::Call{handler}.pack()));
-    for (const semantics::Content first : earlier) pairs.push_back({{calls[0], first}, {calls[1], second}});
+  std::vector<int> earlier;
+  std::vector<PairOfCalls> pairs;
+  const auto content = [&](int handler) { return slots.content(semantics::Call{handler}.pack()); };
+  for (int second = 0; second < std::ssize(model.handlers); ++second) {
+    if (!model.handlers[second] || !model.spec.pooled(model.spec.handlers[second])) continue;
+    earlier.push_back(second);
+    for (const int first : earlier)
+      pairs.push_back({{first, second}, {{calls[0], content(first)}, {calls[1], content(second)}}});
   }
   return pairs;
+}
+
+std::vector<semantics::Assignments> with_first_calls(semantics::Semantics& semantics, const PairOfCalls& pair) {
+  const model::Model& model = semantics.model();
+  semantics::Slots& slots = semantics.slots();
+  for (ThreadId thread = 0; thread < semantics.threads(); ++thread) {
+    if (!semantics.makes_first_call(thread)) continue;
+    std::vector<semantics::Assignments> all;
+    const auto add = [&](int handler) {
+      all.emplace_back(pair.calls)
+          .emplace_back(slots.of(semantics::SlotKey::Kind::Call, thread),
+                        slots.content(semantics::Call{handler}.pack()));
+    };
+    add(semantics::Call::kLeftOut);
+    for (int handler = 0; handler < std::ssize(model.handlers); ++handler) {
+      if (model.handlers[handler] && model.spec.handlers[handler].may_be_first) add(handler);
+    }
+    return all;
+  }
+  return {pair.calls};
 }
 
 }  // namespace riffle::search

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "interleave/search/graph_options.hpp"
 #include "interleave/search/symmetry.hpp"
 
 namespace riffle::search {
@@ -10,7 +11,14 @@ namespace riffle::search {
 /// each handler's first instances come first. None is all threads.
 std::vector<semantics::ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, std::span<const Group> like);
 
-/// For a scan: each pair of handlers that can run at once, as the contents of their threads' Call slots.
-std::vector<semantics::Assignments> pairs_of_calls(semantics::Semantics& semantics);
+struct PairOfCalls {
+  HandlerPair handlers;
+  semantics::Assignments calls;  // the contents of their threads' Call slots
+};
+
+/// For a scan: each pair of handlers that can run at once.
+std::vector<PairOfCalls> pairs_of_calls(semantics::Semantics& semantics);
+/// The pair's `calls` with each call that may come first, and with none.
+std::vector<semantics::Assignments> with_first_calls(semantics::Semantics& semantics, const PairOfCalls& pair);
 
 }  // namespace riffle::search

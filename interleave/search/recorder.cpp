@@ -30,6 +30,8 @@ Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assig
                    Exploration& exploration)
     : semantics_(semantics), space_(semantics), initial_(std::move(initial)), exploration_(exploration) {
   const spec::Declarations& spec = semantics.model().spec;
+  // What has outlasted a restart is not traced again.
+  for (const auto& [concern, witness] : exploration.witnesses) lengths_[concern] = 0;
   if (semantics.model().checks_outcomes()) {
     open_ = {{Kind::Outcome}};
     return;

@@ -107,6 +107,7 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::Watch:
         case Kind::Call:
         case Kind::Wrote:
+        case Kind::Crowded:
           if (slots_[slot].key.kind == Kind::StrandQueue && content == 0) break;
           members_ &= ~peers(memo.thread);
           std::erase_if(groups_, [&](const Group& group) { return std::ranges::count(group, memo.thread) != 0; });

@@ -28,7 +28,7 @@ bool Executor::has_finished(int handler) {
          (pooled ? spec.pool : spec.instances(spec.handlers[handler]));
 }
 
-void Executor::count_as_finished() {
+void Executor::count_as_finished(int change) {
   const bool is_first = world_.makes_first_call(action_.thread);
   const int handler = is_first ? Identity::kFirstCall : world_.identity(action_.thread).handler;
   const auto awaited = [&](int other) {
@@ -37,7 +37,7 @@ void Executor::count_as_finished() {
   };
   if (!is_first && std::ranges::none_of(std::views::iota(0, static_cast<int>(model_.handlers.size())), awaited)) return;
   const SlotId finished = slots_.of(SlotKind::Finished, handler);
-  action_.set(finished, Value::of(action_.get(finished).bits + 1));
+  action_.set(finished, Value::of(action_.get(finished).bits + change));
 }
 
 std::vector<int> Executor::handlers_to_start() {
@@ -59,14 +59,12 @@ std::vector<int> Executor::handlers_to_start() {
 // Requests are alike, so their handlers are taken in one order only. And calls that are each one atomic step make a
 // serial run in any case.
 bool Executor::fits_other_requests(int handler) {
-  const Identity& who = world_.identity(action_.thread);
-  if (!model_.spec.scan_rules || who.handler != Identity::kPooled || world_.makes_first_call(action_.thread))
-    return true;
+  if (!model_.spec.scan_rules || !world_.makes_request(action_.thread)) return true;
   bool may_split = !model_.checks_outcomes() || world_.rules().serial || model_.splits[handler];
   for (ThreadId other = 0; other < world_.threads(); ++other) {
     if (other == action_.thread || !world_.makes_call(other) || world_.makes_first_call(other)) continue;
     const int theirs = Call::unpack(action_.get(slots_.of(SlotKind::Call, other))).handler;
-    const bool is_request = world_.identity(other).handler == Identity::kPooled;
+    const bool is_request = world_.makes_request(other);
     if (is_request && theirs >= 0 && (other < action_.thread ? theirs > handler : theirs < handler)) return false;
     may_split = may_split || theirs < 0 || model_.splits[theirs];
   }
@@ -82,6 +80,11 @@ bool Executor::is_another_call_under_way() {
   });
 }
 
+bool Executor::all_requests_wait() {
+  const std::int64_t crowded = action_.get(slots_.of(SlotKind::Crowded)).bits;
+  return crowded != 0 && (world_.crowd() & ~unpack_threads(action_.get(static_cast<SlotId>(crowded - 1)))) == 0;
+}
+
 Executor::Result Executor::leave_call_out() {
   count_as_finished();
   self_ = {};
@@ -91,16 +94,22 @@ Executor::Result Executor::leave_call_out() {
 
 Executor::Result Executor::start() {
   const Identity& who = world_.identity(action_.thread);
-  const bool is_first = world_.makes_first_call(action_.thread);
-  if (who.handler == Identity::kPooled && !is_first && model_.spec.has_first_call() &&
-      !has_finished(Identity::kFirstCall))
+  if (world_.makes_request(action_.thread) && model_.spec.has_first_call() && !has_finished(Identity::kFirstCall))
     return block();
+  if (world_.makes_late_call(action_.thread)) {
+    if (!all_requests_wait()) return block();
+    // What waits for the requests then waits for this call too.
+    count_as_finished(-1);
+  }
   if (world_.rules().serial && is_another_call_under_way()) return block();
   const std::vector<int> handlers = handlers_to_start();
   const int chosen = handlers[choices_.pick(handlers.size())];
-  // Under `scan_rules` it makes no difference later which call came first.
-  if (world_.records_calls() && (!is_first || model_.checks_outcomes()))
-    action_.set(slots_.of(SlotKind::Call, action_.thread), Call{chosen}.pack());
+  if (world_.records_calls()) action_.set(slots_.of(SlotKind::Call, action_.thread), Call{chosen}.pack());
+  // Except for outcomes, it makes no difference from here on which call came first.
+  for (ThreadId other = 0; world_.records_calls() && other < world_.threads(); ++other) {
+    if (world_.makes_first_call(other) && world_.makes_request(action_.thread) && !model_.checks_outcomes())
+      action_.set(slots_.of(SlotKind::Call, other), {});
+  }
   if (chosen == Call::kLeftOut)
     return model_.constructors && !has_finished(*model_.constructors) ? block() : leave_call_out();
   if (!fits_other_requests(chosen)) return std::nullopt;

@@ -174,7 +174,10 @@ Executor::Result Executor::enter_strand(const Value& strand, bool tries) {
 Executor::Result Executor::enqueue(const Value& queue) {
   if (action_.setting_up()) return block();
   const SlotId slot = action_.slot_at(SlotKind::Waiters, queue);
-  action_.set(slot, pack_threads(unpack_threads(action_.get(slot)) | bit(action_.thread)));
+  const ThreadSet waiters = unpack_threads(action_.get(slot)) | bit(action_.thread);
+  action_.set(slot, pack_threads(waiters));
+  if (world_.crowd() != 0 && (world_.crowd() & ~waiters) == 0)
+    action_.set(slots_.of(SlotKind::Crowded), Value::of(slot + 1));
   narrator_.began_to_wait(queue);
   return Answer{1};
 }

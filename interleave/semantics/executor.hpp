@@ -152,7 +152,8 @@ class Executor {
   bool fits_other_requests(int handler);
   bool is_another_call_under_way();
   bool has_finished(int handler);
-  void count_as_finished();
+  void count_as_finished(int change = 1);
+  bool all_requests_wait();
   Result leave_call_out();
 
   // execute_threads.cpp

@@ -2,7 +2,6 @@
 // weak-memory check.
 #pragma once
 
-#include <set>
 #include <vector>
 
 #include "interleave/model/interner.hpp"
@@ -50,12 +49,13 @@ struct MemoryEvent {
     return role == Role::Read || role == Role::Store || role == Role::Update || role == Role::Publish;
   }
   bool synchronizes() const { return !accesses_memory() && role != Role::Fence && role != Role::Point; }
+  std::uint64_t hash() const { return model::hash_of(thread, role, site, at, address, value, locks, next); }
   auto operator<=>(const MemoryEvent&) const = default;
 };
 
 struct ProgramOrder {
   model::Interner<MemoryEvent> events;
-  std::set<std::pair<std::uint32_t, std::uint32_t>> edges;
+  model::Interner<std::pair<std::uint32_t, std::uint32_t>> edges;
 };
 
 }  // namespace riffle::semantics

@@ -77,8 +77,7 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
       identities_.push_back({handler, instance});
     }
   }
-  for (int request = 0; any_pooled && request < spec.pool + (spec.has_first_call() ? 1 : 0); ++request)
-    identities_.push_back({Identity::kPooled, request});
+  if (any_pooled) add_requests();
   for (const model::Object& object : model_.objects) {
     for (const model::Keeper& keeper : object.keepers) awaited_.insert(keeper.handler);
   }
@@ -87,6 +86,21 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
                                      [](const auto& function) { return std::ranges::any_of(function.code, weak); });
   constrained_ = spec.has_constraint();
   add_monitors();
+}
+
+void Semantics::add_requests() {
+  const spec::Declarations& spec = model_.spec;
+  ThreadSet requests = 0;
+  for (int request = 0; request < spec.pool; ++request) requests |= bit(add_thread({Identity::kPooled, request}));
+  if (spec.has_first_call()) add_thread({Identity::kPooled, spec.pool});
+  const auto notifies = [](const model::Function& function) {
+    return std::ranges::count(function.code, model::Opcode::Notify, &model::Instruction::opcode) != 0;
+  };
+  if (!spec.scan_rules || spec.pool < 2 || spec.pool_repeats || model_.scope != model::Scope::Declared ||
+      threads() == spec::kMaxThreads || std::ranges::none_of(model_.functions, notifies))
+    return;
+  crowd_ = requests;
+  add_thread({Identity::kPooled, spec.pool + 1});
 }
 
 // They are told of each event in this order. Rows come before those that look at what is written, since a row may

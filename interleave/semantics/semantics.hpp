@@ -98,6 +98,11 @@ struct Record {
   // monitors/objects.cpp
   std::vector<std::pair<model::ObjectId, model::PathId>> paths;  // by which it has reached the objects of each class
 
+  std::uint64_t hash() const {
+    std::uint64_t all = model::hash_of(phase, handler, local, locks, released, last_read, mid_update, paths);
+    for (const Capture& capture : captures) all = model::hash_of(all, capture.value.word);
+    return all;
+  }
   auto operator<=>(const Record&) const = default;
 };
 
@@ -150,11 +155,19 @@ class Semantics {
     identities_.push_back(identity);
     return threads() - 1;
   }
-  /// Whether it is the one before the requests, which comes last in their numbering.
-  bool makes_first_call(ThreadId thread) const {
-    const Identity& who = identities_[thread];
-    return who.parent < 0 && who.handler == Identity::kPooled && who.instance == model_.spec.pool;
+  bool makes_request(ThreadId thread) const {
+    return is_pooled(thread) && identities_[thread].instance < model_.spec.pool;
   }
+  /// Whether it is the one before the requests, which comes after them in their numbering.
+  bool makes_first_call(ThreadId thread) const {
+    return is_pooled(thread) && identities_[thread].instance == model_.spec.pool;
+  }
+  /// Whether it is the one that a scan adds when all requests wait on one condition: it may wake too few of them.
+  bool makes_late_call(ThreadId thread) const {
+    return is_pooled(thread) && identities_[thread].instance > model_.spec.pool;
+  }
+  /// The requests that it waits for. None if there is no such call.
+  ThreadSet crowd() const { return crowd_; }
   /// Whether it is a handler's own thread, and not set-up or one that the code has started.
   bool makes_call(ThreadId thread) const { return identities_[thread].parent < 0 && thread != setup_thread_; }
   /// Whether each such thread has a Call slot.
@@ -198,6 +211,10 @@ class Semantics {
     bool only_those = false;
   };
 
+  bool is_pooled(ThreadId thread) const {
+    return identities_[thread].parent < 0 && identities_[thread].handler == Identity::kPooled;
+  }
+  void add_requests();
   void add_monitors();
   std::vector<WorkingState> set_up(Reader& defaults);
   std::vector<WorkingState> perform(WorkingState from, ThreadId thread, ThreadMoves& thread_moves, bool narrate);
@@ -223,6 +240,7 @@ class Semantics {
   Outcomes outcomes_{*this};
   SlotId doubt_;
   ThreadId setup_thread_ = kSetupThread;
+  ThreadSet crowd_ = 0;
   std::set<int> awaited_;
   std::deque<Identity> identities_;
   model::Interner<Record> records_;

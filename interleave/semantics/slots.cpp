@@ -12,9 +12,14 @@ Slots::Slots(machine::Machine& machine, Refinements& refinements) : machine_(mac
 
 SlotId Slots::of(SlotKey::Kind kind, std::int64_t first, std::int64_t second, std::int64_t third) {
   const SlotKey key{kind, first, second, third};
-  const auto [found, added] = ids_.try_emplace(key, static_cast<SlotId>(slots_.size()));
+  const auto [slot, added] = ids_.insert(key.hash(), [&](SlotId other) { return slots_[other].key == key; });
   if (added) slots_.push_back({.key = key});
-  return found->second;
+  return slot;
+}
+
+std::optional<SlotId> Slots::data_at(const Address& at) const {
+  const SlotKey key{SlotKey::Kind::Data, at.first, at.second};
+  return ids_.find(key.hash(), [&](SlotId other) { return slots_[other].key == key; });
 }
 
 bool Slots::add_boundary(const Address& at) {
@@ -50,13 +55,14 @@ SlotId Slots::add_data(const Address& at, std::int64_t size) {
 }
 
 std::vector<SlotId> Slots::covering(model::ObjectId object, std::int64_t offset, std::int64_t size) {
+  if (const auto whole = data_at({object, offset}); whole && slots_[*whole].size == size) return {*whole};
   bool splits = add_boundary({object, offset});
   splits |= add_boundary({object, offset + size});
   if (splits) throw Restart{};
   std::vector<SlotId> found;
   for (std::int64_t at = offset; at < offset + size; at += slots_[found.back()].size) {
-    if (const auto known = data_.find({object, at}); known != data_.end()) {
-      found.push_back(known->second);
+    if (const std::optional<SlotId> known = data_at({object, at})) {
+      found.push_back(*known);
       continue;
     }
     const std::int64_t word_end = (at | 7) + 1;

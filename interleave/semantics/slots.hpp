@@ -49,6 +49,7 @@ struct SlotKey {
     Doubt,         // whether the run so far rests on a doubtful guess
     Call,          // see Call
     Wrote,         // whether the call on thread `first` has written shared state, once it has ended
+    Crowded,       // 1 + the Waiters slot in which all requests have last been at once
     HeldBack,      // the constraints that keep every thread from moving, one bit each
   };
 
@@ -57,6 +58,7 @@ struct SlotKey {
   std::int64_t second = 0;
   std::int64_t third = 0;
 
+  std::uint64_t hash() const { return model::hash_of(kind, first, second, third); }
   auto operator<=>(const SlotKey&) const = default;
 };
 
@@ -102,12 +104,13 @@ class Slots {
   const model::Value& value(Content content) const { return values_[content]; }
 
  private:
+  std::optional<SlotId> data_at(const Address& at) const;
   SlotId add_data(const Address& at, std::int64_t size);
 
   machine::Machine& machine_;
   Refinements& refinements_;
   std::deque<Slot> slots_;
-  std::map<SlotKey, SlotId> ids_;
+  model::HashIndex ids_;
   std::map<Address, SlotId> data_;
   model::Interner<model::Value> values_;
   int written_ = 0;

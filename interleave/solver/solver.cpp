@@ -1,7 +1,6 @@
 #include "interleave/solver/solver.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "interleave/search/budget.hpp"
@@ -39,16 +38,20 @@ const std::vector<Domain>& plain_ranges() {
 }  // namespace
 
 std::vector<Fact> Solver::connected(std::span<const Fact> path, const Fact& more) const {
-  std::set<TermId> leaves(terms_.leaves(more.term).begin(), terms_.leaves(more.term).end());
-  std::set<Fact> facts{more};
-  for (std::size_t before = 0; std::exchange(before, facts.size()) != facts.size();) {
-    for (const Fact& fact : path) {
-      const std::vector<TermId>& own = terms_.leaves(fact.term);
-      if (std::ranges::any_of(own, [&](TermId leaf) { return leaves.contains(leaf); }) && facts.insert(fact).second)
-        leaves.insert(own.begin(), own.end());
-    }
-  }
-  return {facts.begin(), facts.end()};
+  std::vector<TermId> leaves = terms_.leaves(more.term);
+  std::vector<Fact> facts{more};
+  std::vector<Fact> others(path.begin(), path.end());
+  const auto joins = [&](const Fact& fact) {
+    const std::vector<TermId>& own = terms_.leaves(fact.term);
+    if (std::ranges::find_first_of(own, leaves) == own.end()) return false;
+    if (fact != more) facts.push_back(fact);
+    std::ranges::copy_if(own, std::back_inserter(leaves),
+                         [&](TermId leaf) { return std::ranges::count(leaves, leaf) == 0; });
+    return true;
+  };
+  while (std::erase_if(others, joins) != 0) continue;
+  std::ranges::sort(facts);
+  return facts;
 }
 
 Solver::Answer Solver::solve(const Problem& problem, unsigned effort, const Guard& check_budget) {

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <limits>
+#include <unordered_map>
 
 #include "interleave/solver/smt.hpp"
 
@@ -43,7 +44,7 @@ class Solver {
 
   Terms& terms_;
   std::optional<Smt> smt_;  // made for the first question that needs it
-  std::map<std::vector<Fact>, Answer> answers_;
+  std::unordered_map<std::vector<Fact>, Answer, model::Hash> answers_;
   std::deque<const Assignment*> recent_;
 };
 

@@ -30,6 +30,7 @@ struct Variable {
   model::Provenance provenance = model::Provenance::Input;
   bool is_time = false;
 
+  std::uint64_t hash() const { return model::hash_of(maker, place, ordinal, domain, name); }
   auto operator<=>(const Variable&) const = default;
 };
 
@@ -59,6 +60,7 @@ struct Term {
   }
   bool is_leaf() const { return kind == Kind::Variable || kind == Kind::Hash; }
   bool is_real() const;
+  std::uint64_t hash() const { return model::hash_of(kind, op, width, number, inputs); }
   auto operator<=>(const Term&) const = default;
 };
 

@@ -26,6 +26,7 @@ struct RunGraph {
     static Move of(semantics::ThreadId thread, std::size_t index, const semantics::Move& move) {
       return {thread, index, move.subjects, move.spurious, move.halts, move.rounds};
     }
+    std::uint64_t hash() const { return model::hash_of(thread, index, writes, rounds); }
     auto operator<=>(const Move&) const = default;
   };
   struct Edge {
@@ -73,6 +74,7 @@ struct Labelling {
     std::optional<Letter> letter;  // empty until its objects exist
     bool doubtful = false;
 
+    std::uint64_t hash() const { return model::hash_of(letter, doubtful); }
     auto operator<=>(const Label&) const = default;
   };
 

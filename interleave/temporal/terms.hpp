@@ -20,6 +20,7 @@ struct Term {
 
   bool is_until_or_release() const { return kind == Kind::Until || kind == Kind::Release; }
   bool is_binary() const { return kind == Kind::And || kind == Kind::Or || is_until_or_release(); }
+  std::uint64_t hash() const { return model::hash_of(kind, left, right); }
   auto operator<=>(const Term&) const = default;
 };
 

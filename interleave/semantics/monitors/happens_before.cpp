@@ -23,6 +23,9 @@ struct Watch {
   ThreadSet fencing = 0;  // they have read a carrier without acquiring, and know once they pass an acquire fence
   std::set<std::pair<Carrier, Address>> carriers;
 
+  std::uint64_t hash() const {
+    return model::hash_of(access.slot, access.site, access.begin, access.value, knowing, fenced, fencing, carriers);
+  }
   auto operator<=>(const Watch&) const = default;
 };
 

@@ -93,13 +93,13 @@ class ProgramOrderMonitor final : public Monitor {
     for (const MemoryEvent& event : events_of(action, *answer)) {
       if (event.role == Role::Spawn) {
         const auto child = static_cast<ThreadId>(event.address.first);
-        order_.edges.emplace(order_.events.intern({.thread = child, .role = Role::Start}),
-                             point_of(action, child, action.world.record(child, action.state)));
+        order_.edges.intern({order_.events.intern({.thread = child, .role = Role::Start}),
+                             point_of(action, child, action.world.record(child, action.state))});
       }
       const std::uint32_t next = order_.events.intern(event);
-      order_.edges.emplace(std::exchange(last, next), next);
+      order_.edges.intern({std::exchange(last, next), next});
     }
-    order_.edges.emplace(last, point_of(action, action.thread, action.self));
+    order_.edges.intern({last, point_of(action, action.thread, action.self)});
   }
 
  private:
