@@ -118,12 +118,6 @@ std::string Scanner::check(const scan::Subject& subject) const {
     const SearchOptions options{
         .budget = budget, .patient = options_.limits.max_states.has_value(), .exits_soon = true};
     std::string text = text_of(result_of(subject, spec, search_and_judge(extraction, {supervisor, unseen, options})));
-    if (getenv("DBG")) {
-      FILE* f = fopen("/tmp/dbg.log", "a");
-      fmt::print(f, "DBG {:.40} TOTAL {:.1f} entries {}\n", spec.name.substr(5), std::clock() / 1e6,
-                 spec.handlers.size());
-      fclose(f);
-    }  // DBG
     codebase_.remember_of_subject(key, text);
     return text;
   } catch (const search::OutOfBudget& stop) {

@@ -56,13 +56,7 @@ class Explorer {
                                                           : findings_.capture.temporal_bounded_by);
       findings_.atomic_steps = search({.atomic_steps = true}, open);
     }
-    const auto t2 = std::clock();  // DBG
     findings_.repairs = repair::find_repairs(machine_, refinements_, findings_, options_);
-    if (getenv("DBG") && std::clock() - t2 > 200000) {
-      FILE* f = fopen("/tmp/dbg.log", "a");
-      fmt::print(f, "DBG {:.40} repairs {:.1f}\n", model_.spec.name.substr(5), (std::clock() - t2) / 1e6);
-      fclose(f);
-    }  // DBG
     return std::move(findings_);
   }
 
@@ -138,8 +132,6 @@ class Explorer {
     rules.max_ops = options_.max_ops;
     Exploration exploration;
     kept_ = {};
-    int restarts = 0;
-    const auto t0 = std::clock();  // DBG
     for (;;) {
       try {
         attempt_.reset();
@@ -149,32 +141,9 @@ class Explorer {
         } else if (!rules.serial) {
           attempt_->recorder.stop_after(enough_);
         }
-        const auto t1 = std::clock();  // DBG
         attempt(attempt_->semantics, attempt_->recorder, exploration);
-        if (getenv("DBG")) {
-          FILE* f = fopen("/tmp/dbg.log", "a");
-          fmt::print(f,
-                     "DBG {:.40} sc{} {}{}{} cpu {:.1f} (last {:.1f}) restarts {} inits {} states {} threads {} slots "
-                     "{} bound {} wit {}\n",
-                     model_.spec.name.substr(5), int(model_.scope), machine_.exact() ? "exact" : "",
-                     rules.serial ? " serial" : "", attempt_->semantics.weak_orders() ? " weak" : "",
-                     (std::clock() - t0) / 1e6, (std::clock() - t1) / 1e6, restarts,
-                     attempt_->recorder.initial_states().size(), exploration.states, attempt_->semantics.threads(),
-                     attempt_->semantics.slots().size(), int(exploration.bounded_by), exploration.witnesses.size());
-          fclose(f);
-        }  // DBG
-        if (getenv("DBG2")) {
-          FILE* f = fopen("/tmp/dbg.log", "a");
-          for (auto& [c, w] : exploration.witnesses) {
-            auto g = std::ranges::find_if(w.steps, &Step::widens);
-            fmt::print(f, "   W d{} {:.200} || {} {:.150}\n", w.doubtful, w.message,
-                       g == w.steps.end() ? "" : g->at.str(), g == w.steps.end() ? "" : g->note);
-          }
-          fclose(f);
-        }  // DBG
         return exploration;
       } catch (const semantics::Restart&) {
-        ++restarts;  // DBG
         // A race is not looked for again; any other witness may have lacked steps that are now visible.
         std::erase_if(exploration.witnesses, [&](const auto& found) {
           return !keeps_pairs() && (found.first.kind != Kind::Race || !refinements_.raced.contains(found.first.index));

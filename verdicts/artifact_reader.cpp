@@ -179,7 +179,8 @@ Scan::Subject subject(const Field& field) {
 Scan::Finding finding(const Field& field, const Scan& scan) {
   const Scan::Subject* subject = scan.subject(field["subject"].text());
   const Card* whole = subject ? subject->report.card(field["card"].text()) : nullptr;
-  if (!whole || whole->verdict != Verdict::Violated) field.fail("is of no violated card of a subject");
+  // A finding that rests on guesses leaves its card inconclusive.
+  if (!whole || whole->verdict == Verdict::Holds) field.fail("is of no violated card of a subject");
   Scan::Finding read{field["id"].text(),
                      subject->name,
                      field.text("doubt"),
@@ -188,7 +189,7 @@ Scan::Finding finding(const Field& field, const Scan& scan) {
                       .verdict = Verdict::Violated,
                       .declared = whole->declared,
                       .declared_at = whole->declared_at,
-                      .code = whole->code,
+                      .code = "counterexample",
                       .message = field["message"].text(),
                       .at = location(field["at"]),
                       .assumed = field.texts("assumed")}};

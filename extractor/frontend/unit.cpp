@@ -25,6 +25,7 @@
 #include "extractor/sandbox/confined_files.hpp"
 #include "extractor/survey/surveyor.hpp"
 #include "extractor/units/symbols.hpp"
+#include "extractor/virtual_deletes.hpp"
 #include "extractor/writers/usage.hpp"
 #include "support/digest.hpp"
 
@@ -307,6 +308,7 @@ std::unique_ptr<llvm::Module> Unit::State::generate(const std::string& suffix, C
   check();
   vtables.complete(suffix);
   name_locals(*generator->GetModule());
+  mark_virtual_deletes(*generator->GetModule());
 
   Describer describer(*origins, *instantiator, *generator, suffix, catalog);
   describer.describe_module();

@@ -9,6 +9,7 @@
 #include "extractor/prepare/alternatives.hpp"
 #include "extractor/prepare/rewriting.hpp"
 #include "extractor/variable_names.hpp"
+#include "extractor/virtual_deletes.hpp"
 
 namespace riffle::extractor {
 
@@ -161,6 +162,18 @@ void mark_lives(Program& program, llvm::Function& function, bool starts_coroutin
     if (call && starts_coroutine && call->getIntrinsicID() == llvm::Intrinsic::lifetime_end) call->eraseFromParent();
   }
   mark_special_member(program, function);
+}
+
+void free_after_virtual_deletes(Program& program, llvm::Function& function) {
+  for (Instruction* instruction : instructions_of(function)) {
+    if (!instruction->hasMetadata(kDeletesMetadata)) continue;
+    auto& call = *llvm::cast<CallBase>(instruction);
+    Builder builder(program, after(call));
+    builder.SetCurrentDebugLocation(call.getDebugLoc());
+    llvm::Value* is_outside =
+        builder.CreateIsNull(emit(builder, "is_known", builder.getInt32Ty(), {call.getCalledOperand()}));
+    builder.change_life(LifeEvent::Free, builder.CreateSelect(is_outside, call.getArgOperand(0), builder.null()), 0);
+  }
 }
 
 void mark_bookkeeping(llvm::Function& generated) {

@@ -19,6 +19,8 @@ void drop_scopes(llvm::Function& function);
 void mark_lives(Program& program, llvm::Function& function, bool starts_coroutine);
 /// Only the first, for the library's own code.
 void mark_special_member(Program& program, llvm::Function& function);
+/// For those that lead to no known destructor.
+void free_after_virtual_deletes(Program& program, llvm::Function& function);
 void mark_bookkeeping(llvm::Function& generated);
 /// Removes the marks on locals that nothing else keeps in memory.
 void drop_marks_of_private_locals(llvm::Function& function);

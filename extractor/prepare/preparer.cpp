@@ -18,6 +18,7 @@
 #include "extractor/prepare/exceptions.hpp"
 #include "extractor/prepare/frames.hpp"
 #include "extractor/prepare/lifetimes.hpp"
+#include "extractor/prepare/long_loops.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/member_pointers.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
@@ -258,6 +259,7 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   mark_virtual_calls(function);
   if (state.user) unset_locals(program_, function);
   if (state.user) retire_at_handler(program_, function);
+  if (program_.checks_memory()) free_after_virtual_deletes(program_, function);
   if (program_.checks_memory() && state.user) mark_lives(program_, function, coroutine);
   if (program_.checks_memory() && state.had_body && described && described->alternative &&
       !program_.representations.modelled(described->alternative->group))
@@ -267,6 +269,7 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   keep_buffer_bounds(function);
   mark_tested_assertions(function);
   simplify(function);
+  if (state.user) widen_long_loops(program_, function);
 
   Caller caller{&function};
   for (Instruction& instruction : llvm::instructions(function)) {

@@ -58,6 +58,8 @@ const model::Assumed kLocksByName{"Scans",
 const model::Wider kLockingResult{"Libraries",
                                   "It rests on what a function gives besides taking or releasing its lock."};
 
+const model::Wider kReturnsAtOnce{"Calls", "{function} has no body here, and may wait where riffle lets it return."};
+
 const model::Assumed kStaysValid{"Lifetimes",
                                  "What {function} hands out is still valid when it is used, and its uses do not race."};
 
@@ -215,6 +217,7 @@ void Stubs::write_outside(Builder& builder, llvm::Function& function, const Func
     hand_synchronizer(builder, call);
   } else if (call) {
     unknown_locks_.watch_for_overlap(builder, function, described);
+    if (unknown_locks_.waits(described)) builder.approximate(kReturnsAtOnce, described.name);
   }
   unknowns_.hidden_state().write_cases(builder, function, described, [&](const model::Wider* doubt, Value* answers) {
     builder.doubt = doubt;
@@ -260,6 +263,9 @@ void Stubs::write_effects(Builder& builder, llvm::Function& function, const Func
     for (model::Unknown& written : llvm::drop_begin(program_.unknowns, first_unknown))
       written.doubt = kComposedText.sentence(described.name);
   }
+  // This variant of a destructor also frees its object.
+  if (program_.checks_memory() && described.role == Role::Destructor && function.getName().contains("D0Ev"))
+    builder.change_life(model::LifeEvent::Free, function.getArg(0), 0);
   if (function.doesNotReturn()) {
     if (described.may_throw && (user || !described.standard)) emit(builder, "rethrow", nullptr, {builder.null()});
     if (!described.may_throw && user) emit(builder, "exit", nullptr, {});

@@ -70,6 +70,13 @@ bool UnknownLocks::synchronizes(const Function& function) const {
                       (has_object && has_word(function.name, {"wait", "timedwait", "await"})));
 }
 
+bool UnknownLocks::waits(const Function& function) const {
+  return function.user && function.role == Role::Method && function.has_signature &&
+         has_word(function.name, {"wait", "timedwait", "await"}) &&
+         contains(catalog_, catalog_.type(function.parameters[0].type).element,
+                  [](const TypeKey&, const Type& part) { return part.family == Family::Sync; });
+}
+
 const TypeKey* UnknownLocks::bracketed_by(const Function& function) const {
   const std::size_t position = function.role == Role::Constructor ? 1 : 0;
   if (function.role == Role::Destructor || function.parameters.size() != position + 1 ||

@@ -12,6 +12,8 @@ class UnknownLocks {
 
   /// Whether the names say that a library's function with no body takes a lock or waits.
   bool synchronizes(const Function& function) const;
+  /// Whether its name says that a method of the user's with no body waits, and its object has the means.
+  bool waits(const Function& function) const;
   /// For its stub, if it could be one end of a critical section.
   void watch_for_overlap(Builder& builder, llvm::Function& stub, const Function& described) const;
 

@@ -57,7 +57,14 @@ class GraphSearch final : public Search {
   }
 
   void run() override {
-    if (swept_.finished.empty() && swept_.sampled.empty() && sweep_whole()) return;
+    try {
+      if (swept_.finished.empty() && swept_.sampled.empty() && sweep_whole()) return;
+    } catch (const OutOfBudget& stop) {
+      // So few states take a breadth-first sweep only a few steps deep.
+      if (stop.bound == Bound::MaxStates && context_.budget.max_states <= kMaxStatesToCount)
+        sweep_with_few_delays({}, kWorkForDelays);
+      throw;
+    }
     if (auto pairs = pairs_of_calls(context_.semantics); !pairs.empty()) return sweep_each(std::move(pairs));
     sweep_with_few_delays({}, kWorkForDelays);
     for (const bool others_follow : {false, true}) sweep_pairs(others_follow);
@@ -167,11 +174,7 @@ class GraphSearch final : public Search {
       }
     };
     const auto finish = [&](const PairOfCalls& pair, std::size_t most) {
-      const auto t0 = std::clock();
-      const auto m0 = space_.learned();
-      const auto s0 = swept_.counts.states;  // DBG
       if (sweep_reduced(pair.calls, most)) swept_.finished.insert(pair.handlers);
-      if (getenv("DBG2")) debug(pair.calls, t0, m0, s0);  // DBG
       return swept_.finished.contains(pair.handlers);
     };
     const std::size_t share = std::max<std::size_t>(context_.budget.max_states / pairs.size(), kLeastStatesPerPair);
@@ -187,54 +190,12 @@ class GraphSearch final : public Search {
     for_each_open([&](const PairOfCalls& pair) { finish(pair, SIZE_MAX); });
   }
 
-  // DBG{
-  void debug(const semantics::Assignments& pair, long t0, std::size_t m0, std::size_t s0) {
-    auto& sem = context_.semantics;
-    auto& model = sem.model();
-    FILE* f = fopen("/tmp/dbg.log", "a");
-    const auto h = [&](int i) { return model.spec.handlers[sem.slots().value(pair[i].second).bits - 1].name(); };
-    fmt::print(f, "  sc{} pair {} | {}: cpu {:.2f} memos {} states {}\n", int(model.scope), h(0), h(1),
-               (std::clock() - t0) / 1e6, space_.learned() - m0, exploration_.states - s0);
-    if (std::clock() - t0 > 150000) {
-      std::vector<std::pair<std::size_t, std::string>> top;
-      for (semantics::SlotId s = 0; s < sem.slots().size(); ++s) {
-        const auto& k = sem.slots()[s].key;
-        top.emplace_back(space_.layout().contents(s).size(), k.kind == semantics::SlotKey::Kind::Data
-                                                                 ? sem.name_of(sem.slots()[s].address())
-                                                                 : fmt::format("kind{}:{}", int(k.kind), k.first));
-      }
-      std::ranges::sort(top, std::greater());
-      for (std::size_t i = 0; i < 10 && i < top.size(); ++i) fmt::print(f, " [{} {:.40}]", top[i].first, top[i].second);
-      std::map<std::string, std::pair<std::size_t, std::size_t>> at;
-      for (MemoId m = m0 + 1; m < space_.memos(); ++m) {
-        const auto& r = sem.record(space_.memo(m).record);
-        if (r.phase != semantics::Record::Phase::Running) {
-          at["start"].first++;
-          at["start"].second += space_.memo(m).moves.size();
-          continue;
-        }
-        auto& e = at[model.sites[sem.machine().pending(r.local).at].at.str()];
-        e.first++;
-        e.second += space_.memo(m).moves.size();
-      }
-      std::vector<std::tuple<std::size_t, std::size_t, std::string>> t2;
-      for (auto& [k, v] : at) t2.emplace_back(v.second, v.first, k);
-      std::ranges::sort(t2, std::greater());
-      fmt::print(f, "\n     ");
-      for (std::size_t i = 0; i < 6 && i < t2.size(); ++i)
-        fmt::print(f, " <{} moves/{} {}>", std::get<0>(t2[i]), std::get<1>(t2[i]), std::get<2>(t2[i]));
-      fmt::print(f, "\n");
-    }
-    fclose(f);
-  }
-  // DBG}
-
   /// Runs a sweep that proves nothing, for up to so much work. Gives the work done.
   std::size_t sample(SweepPolicy policy, std::size_t most) {
     const std::size_t known = space_.learned();
     Sweep sweep(context_, std::move(policy));
     const auto work = [&] { return sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known); };
-    while (!sweep.finished() && work() < most) advance(sweep);
+    while (!sweep.finished() && work() < most && sweep.states().size() < context_.budget.max_states) advance(sweep);
     return work();
   }
 
