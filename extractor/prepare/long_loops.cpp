@@ -10,9 +10,10 @@ namespace {
 using namespace llvm::PatternMatch;
 
 const model::Wider kLongLoop{
-    "Loops", "A loop of {limit} rounds or more, whose counter decides nothing else, may also stop sooner.", 1'000'000};
+    "Loops", "A loop of {limit} rounds or more, whose counter decides nothing else, may stop after any number.",
+    1'000'000};
 // What happens in these is no guess.
-constexpr std::int64_t kExactRounds = 4;
+constexpr std::int64_t kExactRounds = 3;
 
 void widen(Program& program, const llvm::Loop& loop) {
   llvm::BasicBlock* before = loop.getLoopPredecessor();
@@ -31,12 +32,18 @@ void widen(Program& program, const llvm::Loop& loop) {
       start->isNegative() || bound->isNegative() ||
       (bound->getSExtValue() - start->getSExtValue()) / stride->getSExtValue() < kLongLoop.limit)
     return;
-  const auto [low, high] =
-      std::minmax({start->getSExtValue() + kExactRounds * stride->getSExtValue(), bound->getSExtValue()});
+  auto& old_test = *llvm::cast<llvm::ICmpInst>(*test);
+  const bool goes_on_if = llvm::ICmpInst::compare(*start, *bound, old_test.getPredicate());
+  llvm::Type* type = counter->getType();
   Builder builder(program, before->getTerminator());
-  test->setOperand(1, builder.unknown(counter->getType(), {.name = "the loop's bound",
-                                                           .domain = model::Domain::between(low, high),
-                                                           .doubt = kLongLoop.sentence()}));
+  const model::Domain counts =
+      model::Domain::between(kExactRounds, model::Domain::of_width(static_cast<int>(bound->getBitWidth())).high());
+  old_test.setOperand(
+      1, builder.unknown(type, {.name = "the loop's rounds", .domain = counts, .doubt = kLongLoop.sentence()}));
+  old_test.setPredicate(goes_on_if ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_SGE);
+  llvm::cast<llvm::User>(counter->getIncomingValueForBlock(loop.getLoopLatch()))
+      ->setOperand(1, llvm::ConstantInt::get(type, 1));
+  counter->setIncomingValueForBlock(before, llvm::ConstantInt::get(type, 0));
 }
 
 }  // namespace

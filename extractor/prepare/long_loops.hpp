@@ -4,8 +4,8 @@
 
 namespace riffle::extractor {
 
-/// A stress loop's counter decides only when it stops, and yet would make every round a new state. So its bound becomes
-/// an unknown, up to the real one: what holds for each such bound holds for that.
+/// A stress loop's counter decides only when it stops, and yet would make every round a new state. So it counts up to
+/// an unknown instead: what holds for every number of rounds holds for the real one.
 void widen_long_loops(Program& program, llvm::Function& function);
 
 }  // namespace riffle::extractor
