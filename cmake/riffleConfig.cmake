@@ -5,11 +5,20 @@ function(_riffle_add_test caller name target command artifact arguments)
   if(NOT CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
     message(FATAL_ERROR "${caller}(${name}): needs a generator that writes compile_commands.json")
   endif()
+  get_target_property(aliased ${target} ALIASED_TARGET)
+  if(aliased)
+    set(target ${aliased})
+  endif()
+  set(objects CMakeFiles/${target}.dir/)
+  get_property(has_several_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(has_several_configurations)
+    string(APPEND objects $<CONFIG>/)
+  endif()
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS ON)
   string(MAKE_C_IDENTIFIER ${name} folder)
   add_test(NAME ${name}
-    COMMAND ${CMAKE_COMMAND} -DRIFFLE=$<TARGET_FILE:riffle::riffle> -DTARGET=${target} "-DWORDS=${command}"
-            -DARTIFACT=${artifact} "-DARGUMENTS=${arguments}"
+    COMMAND ${CMAKE_COMMAND} -DRIFFLE=$<TARGET_FILE:riffle::riffle> -DTARGET=${target} -DOBJECTS=${objects}
+            "-DWORDS=${command}" -DARTIFACT=${artifact} "-DARGUMENTS=${arguments}"
             -DBUILD=${CMAKE_BINARY_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/riffle/${folder}
             -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/riffleTest.cmake
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

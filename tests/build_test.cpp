@@ -119,6 +119,26 @@ TEST_F(Build, CMakesPrecompiledHeaderHidesNoneOfTheProjectsCode) {
   EXPECT_THAT(Json::parse(result.out)["inputs"].dump(), HasSubstr("take.h"));
 }
 
+TEST_F(Build, AUnityBuildIsReadAsItsSources) {
+  scratch_.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(shop CXX)
+add_library(shop shop.cpp meter.cpp)
+target_compile_definitions(shop PRIVATE FAST)
+)");
+  scratch_.write("meter.cpp", R"(#include <pthread.h>
+class Meter { public: void tick() { pthread_mutex_lock(&mutex_); ++ticks_; pthread_mutex_unlock(&mutex_); }
+  int peek() { return ticks_; }
+ private: pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER; int ticks_ = 0; };)");
+  ASSERT_EQ(scratch_.run("cmake -B out -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON").exit, 0);
+  EXPECT_THAT(scratch_.run("riffle scan -p out").out,
+              ::testing::ContainsRegex("likely +data-race-free +Meter +meter.cpp"));
+  for (const std::string named : {"", "shop.cpp"}) {
+    const Result result = scratch_.run("riffle check spec.cpp -p out --output - " + named);
+    ASSERT_EQ(verdict(result), "violated");
+    EXPECT_THAT(assumed(result), IsEmpty());
+  }
+}
+
 TEST_F(Build, ClangsErrorsStandUnlessTheBuildWouldAcceptTheCode) {
   scratch_.write("shop.cpp", "int stock; long wide = -1; void buy() { stock = int{wide}; }");
   EXPECT_THAT(scratch_.run("riffle check spec.cpp shop.cpp").err, HasSubstr("cannot be narrowed"));

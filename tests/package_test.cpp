@@ -43,6 +43,30 @@ constexpr riffle::Spec shop{riffle::handler("buy"), riffle::invariant("p", riffl
               ::testing::ContainsRegex("scans \\.+\\*\\*\\*Failed.*likely +data-race-free +Meter.*knows \\.+ +Passed"));
 }
 
+TEST(Package, AnAliasInAUnityBuildIsCheckedInTheConfigurationThatCTestNames) {
+  const Scratch scratch;
+  scratch.write("app/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(shop CXX)
+enable_testing()
+find_package(riffle REQUIRED)
+add_library(shop shop.cpp price.cpp)
+add_library(my::shop ALIAS shop)
+target_compile_definitions(shop PRIVATE AMOUNT=$<IF:$<CONFIG:Release>,2,1>)
+riffle_add_check(takes TARGET my::shop SPEC spec.cpp)
+)");
+  scratch.write("app/price.cpp", "int amount() { return AMOUNT; }");
+  scratch.write("app/shop.cpp", "int amount(); int stock = 2; void buy() { __sync_fetch_and_sub(&stock, amount()); }");
+  scratch.write("app/spec.cpp", R"(#include <riffle/spec.hpp>
+constexpr riffle::Spec shop{riffle::handler("buy"), riffle::invariant("p", riffle::cell<int>("stock"), [](int n) { return n >= 0; })};
+)");
+  const Result configured = scratch.run("cmake --install " + shell_word(RIFFLE_BINARY_DIR) +
+                                        " --prefix prefix && cmake -S app -B out -G 'Ninja Multi-Config' "
+                                        "-DCMAKE_UNITY_BUILD=ON -DCMAKE_PREFIX_PATH=$PWD/prefix");
+  ASSERT_EQ(configured.exit, 0) << configured.err;
+  EXPECT_THAT(scratch.run("ctest --test-dir out --verbose -C Debug").out, HasSubstr("shop: clean"));
+  EXPECT_THAT(scratch.run("ctest --test-dir out --verbose -C Release").out, HasSubstr("p is violated"));
+}
+
 TEST(Package, TheDebHoldsAWorkingProgramAndItsManual) {
   const Scratch scratch;
   fs::copy(source_root() / "fixtures/coupons", scratch.path());

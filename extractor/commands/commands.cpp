@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "extractor/catalog.hpp"
+#include "extractor/commands/unity.hpp"
 #include "extractor/library/embedded.hpp"
 #include "interleave/model/approximation.hpp"
 #include "support/digest.hpp"
@@ -132,14 +133,14 @@ void Commands::load_database(const std::string& given) {
     }
     entry.is_c = std::exchange(entry.flags.is_c, std::nullopt).value_or(entry.file.ends_with(".c"));
     if (!entry.is_c) entry.flags.kept.insert(entry.flags.kept.begin(), "-std=gnu++17");
-    const auto [place, added] = places.try_emplace(entry.file, database_.size());
-    if (added) {
-      database_.push_back(std::move(entry));
-      continue;
+    for (const fs::path& source : sources_behind(entry.file, read_)) {
+      entry.file = source;
+      const auto [place, added] = places.try_emplace(entry.file, database_.size());
+      if (added) database_.push_back(entry);
+      const Entry& first = database_[place->second];
+      if (first.flags != entry.flags || first.directory != entry.directory)
+        rivals[difference(first.flags, entry.flags)].insert(display_path(entry.file));
     }
-    const Entry& first = database_[place->second];
-    if (first.flags != entry.flags || first.directory != entry.directory)
-      rivals[difference(first.flags, entry.flags)].insert(display_path(entry.file));
   }
   for (const auto& [flags, files] : rivals) assumptions_.insert(kFirstEntry.sentence(llvm::join(files, ", "), flags));
   if (database_.empty()) throw InputError("{}: lists no source file", file.string());
