@@ -59,6 +59,17 @@ TEST_P(Page, ShowsWhatItsCommandsPrint) {
 INSTANTIATE_TEST_SUITE_P(All, Page, ::testing::ValuesIn(pages_with_commands()),
                          [](const auto& info) { return test_name(info.param); });
 
+TEST(Workflows, EachCanUploadFromAPrivateRepositoryAndHasABaseline) {
+  const std::string page = read_file(source_root() / "docs/ci.md");
+  const Lines blocks(llvm::drop_begin(llvm::split(page, "```yaml\n")));
+  ASSERT_FALSE(blocks.empty());
+  for (const llvm::StringRef block : blocks) {
+    for (const char* part : {"  pull_request:\n  push:\n", "  actions: read\n", "  contents: read\n",
+                             "  security-events: write\n", "upload-sarif@v4\n"})
+      EXPECT_THAT(block.split("```").first.str(), ::testing::HasSubstr(part));
+  }
+}
+
 TEST(Limits, PageIsWhatTheCodeDeclares) {
   EXPECT_EQ(read_file(source_root() / "docs/limits.md"), Scratch().run("riffle limits").out)
       << "Run: build/riffle limits > docs/limits.md";

@@ -180,6 +180,14 @@ TEST_F(Saved, SarifHasAFlowForEachHandler) {
   EXPECT_EQ(flows[1]["locations"][0]["executionOrder"], 4);
 }
 
+TEST_F(Saved, SarifNamesAFileOutsideTheWorkingDirectoryByItsWholePath) {
+  scratch_.run("mkdir out && cd out && riffle check ../spec.cpp ../racy.cpp --sarif ../out.sarif");
+  const std::string sarif = read_file(scratch_.path() / "out.sarif");
+  EXPECT_EQ(Json::parse(sarif)["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"],
+            Json({{"uri", "file://" + fs::canonical(scratch_.path() / "racy.cpp").string()}}));
+  EXPECT_THAT(sarif, ::testing::Not(::testing::ContainsRegex(R"("uri": "[^"]*\.\.)")));
+}
+
 TEST_F(Saved, MarkdownKeepsANameAsText) {
   const Result result =
       scratch_.run("sed -i 's/never-overused/<b>|@team`/' spec.cpp; riffle check spec.cpp racy.cpp --format markdown");

@@ -5,6 +5,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 
 #include "verdicts/scan_text.hpp"
@@ -39,6 +40,14 @@ std::string uri_of(std::string_view path) {
     uri += safe ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
   }
   return uri;
+}
+
+/// SARIF forbids `..` in a URI, so a file outside the working directory goes by its whole path.
+Json artifact_location(const std::string& file) {
+  const std::filesystem::path path = std::filesystem::path(file).lexically_normal();
+  if (path.is_relative() && (path.empty() || *path.begin() != ".."))
+    return {{"uri", uri_of(path.string())}, {"uriBaseId", "%SRCROOT%"}};
+  return {{"uri", "file://" + uri_of(std::filesystem::absolute(path).lexically_normal().string())}};
 }
 
 Json document(const std::string& category, Json rules, Json results) {
@@ -84,8 +93,7 @@ class Places {
                       {"startColumn", column(std::max(at.column, 1) - 1)},
                       {"endLine", std::max(at.line, 1)},
                       {"endColumn", column(line.size())}};
-    return {{"physicalLocation",
-             {{"artifactLocation", {{"uri", uri_of(at.file)}, {"uriBaseId", "%SRCROOT%"}}}, {"region", region}}}};
+    return {{"physicalLocation", {{"artifactLocation", artifact_location(at.file)}, {"region", region}}}};
   }
 
   void add_trace(const Report& report, const Card& card, Json& result) {
