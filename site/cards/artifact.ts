@@ -38,7 +38,8 @@ export interface CardHead {
 
 export interface Card extends CardHead {
   declaredAt: Location;
-  reason: { code: string; message: string; at?: Location };
+  reason: { code: string; message: string; at?: Location; subject?: { kind: string; name: string } };
+  blockers?: { code: string; message: string }[];
   assumed?: string[];
   claim?: string;
   hint?: { message: string; checked: boolean };
@@ -68,6 +69,21 @@ export interface Coverage {
   cells?: EnumCell[];
 }
 
+/** Under the options of that run. */
+export interface Gate {
+  passed: boolean;
+  reasons: string[];
+}
+
+/** The model with one safeguard taken away. */
+export interface Mutant {
+  change: string;
+  at: Location;
+  caught: boolean;
+  by: string[];
+  undecided?: boolean;
+}
+
 export interface Artifact {
   schemaVersion: number;
   tool: { name: string; version: string };
@@ -91,10 +107,13 @@ export interface Artifact {
     interleavings: number | null;
     boundedBy: string;
   };
+  gate?: Gate;
+  command?: { spec: string; sources: string[]; buildDirectory?: string };
   inputs: { path: string; sha256: string }[];
   assumptions: string[];
   cards: Card[];
   coverage: Coverage;
+  mutants?: Mutant[];
 }
 
 /** How a file compares with the one that was checked. Only one that is the same has its text. */
@@ -115,11 +134,14 @@ export interface Run {
   sources: Record<string, Source>;
 }
 
-/** One row of the overview. */
-export interface Summary extends Staleness {
-  spec: string;
-  outcome: string;
+/** As much of an artifact as says how its run ended. */
+export interface RunHead extends Pick<Artifact, "spec" | "outcome" | "gate" | "command" | "mutants"> {
   cards: CardHead[];
+  coverage: Pick<Coverage, "neverRun" | "vacuous">;
+}
+
+/** One row of the overview. */
+export interface Summary extends RunHead, Staleness {
   page: string;
   file: string;
 }

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Card } from "./artifact";
+import { MissingStep } from "./broken-link";
 import { Excerpt } from "./code";
 import { useReport } from "./context";
 import { Disclosure } from "./disclosure";
@@ -34,16 +35,17 @@ export function CardView({
   badge,
   children,
 }: CardProps) {
-  const { artifact, staleness, name, target } = useReport();
+  const { artifact, blamed, staleness, name, target } = useReport();
   const linked = target?.card === id ? target : undefined;
   const { trace, reason } = card;
   const hasTrace = trace !== undefined && trace.steps.length > 0;
+  const linksToStep = linked?.step !== undefined && linked.step <= (trace?.steps.length ?? 0);
   const heading = useRef<HTMLAnchorElement>(null);
   useLayoutEffect(() => {
-    if (!linked || (linked.step && hasTrace)) return;
+    if (!linked || linksToStep) return;
     heading.current?.focus({ preventScroll: true });
     heading.current?.scrollIntoView({ block: "start" });
-  }, [linked, hasTrace]);
+  }, [linked, linksToStep]);
 
   return (
     <article class={undermined ? "card undermined" : "card"} aria-label={id}>
@@ -56,10 +58,15 @@ export function CardView({
         </h3>
         {id !== card.name && <span class="flag path">{id}</span>}
         {undermined && <span class="flag violated">not a pass: see the stale read below</span>}
-        {!card.gates && <span class="flag">does not gate</span>}
+        {blamed?.has(card.name) ? (
+          <span class="flag violated">fails the gate</span>
+        ) : (
+          !card.gates && <span class="flag">does not gate</span>
+        )}
         {artifact?.coverage.vacuous.includes(card.name) && <span class="flag inconclusive">vacuous</span>}
         <Freshness {...staleness} />
       </header>
+      {linked?.step !== undefined && !linksToStep && <MissingStep target={linked} />}
       <p class="reason">
         {card.verdict === "inconclusive" && <b>{reason.code}: </b>}
         {reason.message}
@@ -83,7 +90,7 @@ export function CardView({
           summary={`${card.verdict === "holds" ? "Witness" : "Trace"} of ${counted(trace.steps.length, "step")}`}
           opener={linked ?? opensTrace}
         >
-          <TraceViewer card={id} trace={trace} linked={linked} />
+          <TraceViewer card={id} trace={trace} linked={linksToStep ? linked : undefined} />
         </Disclosure>
       )}
       {card.hint && (
@@ -97,10 +104,10 @@ export function CardView({
 
 /** One frame for a card and its `stale-read:` card, in the colour of the worse. */
 export function GroupView({ group, opensTrace }: { group: Group<Card>; opensTrace: boolean }) {
-  const { card, stale, standing, builtIn } = group;
-  const brief = builtIn && (standing === "holds" || !card.gates);
+  const { card, stale, tone, builtIn } = group;
+  const brief = builtIn && (tone === "holds" || tone === "advisory");
   return (
-    <div class={`group ${standing} ${brief ? "brief" : ""}`}>
+    <div class={`group ${tone} ${brief ? "brief" : ""}`}>
       <CardView
         card={card}
         undermined={stale !== undefined && card.verdict === "holds"}

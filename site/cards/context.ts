@@ -15,6 +15,8 @@ export interface StepEvent {
 export interface ReportScope {
   /** A scan's subject has none. */
   artifact?: Artifact;
+  /** The cards that fail the gate only under the run's options. */
+  blamed?: Set<string>;
   listings: Listings;
   staleness: Staleness;
   /** Tells this element's links from those of others on the page. */

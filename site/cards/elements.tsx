@@ -6,6 +6,7 @@ import type { Run, Summary } from "./artifact";
 import type { StepEvent } from "./context";
 import { loadRun, loadScript } from "./load";
 import { Overview } from "./overview";
+import { followPageScheme } from "./page-scheme";
 import { Report } from "./report";
 import type { ScanSummary, SubjectRun } from "./scan/artifact";
 import { ScanOverview } from "./scan/overview";
@@ -35,17 +36,31 @@ function UnlessDamaged({ children }: { children: ComponentChildren }) {
 
 abstract class Panel<Data> extends HTMLElement {
   private readonly root = this.attachShadow({ mode: "open" });
+  private readonly scheme = new CSSStyleSheet();
+  private connection: AbortController | undefined;
   private requests = 0;
+  protected data: Data | undefined;
 
   constructor() {
     super();
-    this.root.adoptedStyleSheets = [styles];
+    this.root.adoptedStyleSheets = [styles, this.scheme];
+  }
+
+  connectedCallback() {
+    this.connection = new AbortController();
+    const use = (scheme: string) => this.scheme.replaceSync(`:host(:not([theme])) { color-scheme: ${scheme} }`);
+    followPageScheme(this, use, this.connection.signal);
+  }
+
+  disconnectedCallback() {
+    this.connection?.abort();
   }
 
   protected abstract load(src: string): Promise<Data>;
   protected abstract view(data: Data): ComponentChildren;
 
   protected show(data: Data) {
+    this.data = data;
     // A new key starts every trace afresh, and drops a load that is under way.
     render(<UnlessDamaged key={++this.requests}>{this.view(data)}</UnlessDamaged>, this.root);
   }
@@ -55,10 +70,10 @@ abstract class Panel<Data> extends HTMLElement {
     // Several attributes that are set together make one load.
     await Promise.resolve();
     const src = this.getAttribute("src");
-    if (src === null || request !== this.requests) return;
+    if (request !== this.requests) return;
     try {
-      const data = await this.load(src);
-      if (request === this.requests) this.show(data);
+      const data = src === null ? this.data : await this.load(src);
+      if (data && request === this.requests) this.show(data);
     } catch (error) {
       if (request !== this.requests) return;
       render(<Failure>{`Cannot show ${src}. ${(error as Error).message}`}</Failure>, this.root);
@@ -68,6 +83,19 @@ abstract class Panel<Data> extends HTMLElement {
 
 export class RiffleCards extends Panel<Run | SubjectRun> {
   static observedAttributes = ["src", "sources", "brief"];
+
+  constructor() {
+    super();
+    // A `run` that was set before this script loaded hides the accessor.
+    const early = Object.getOwnPropertyDescriptor(this, "run");
+    if (!early) return;
+    Reflect.deleteProperty(this, "run");
+    this.run = early.value;
+  }
+
+  get run(): Run | SubjectRun | undefined {
+    return this.data;
+  }
 
   /** Shows a run that the page already has, in place of `src`. */
   set run(run: Run) {

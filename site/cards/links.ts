@@ -7,10 +7,15 @@ export interface Target {
   step?: number;
 }
 
-export function linkTo(spec: string, { card, step }: Target): string {
+export function fragmentOf(spec: string, { card, step }: Target): string {
   const fields = new URLSearchParams({ spec, card });
   if (step !== undefined) fields.set("step", String(step));
   return `#${fields.toString().replaceAll("%3A", ":")}`;
+}
+
+/** On this page. A fragment alone would lead to the page's <base>. */
+export function linkTo(spec: string, target: Target): string {
+  return location.href.replace(/#.*/s, "") + fragmentOf(spec, target);
 }
 
 function currentTarget(spec: string): Target | undefined {
@@ -21,12 +26,21 @@ function currentTarget(spec: string): Target | undefined {
   return Number.isInteger(step) && step > 0 ? { card, step } : { card };
 }
 
+/** A new object each time that a link is followed. */
 export function useTarget(spec: string): Target | undefined {
   const [target, setTarget] = useState(() => currentTarget(spec));
   useEffect(() => {
     const follow = () => setTarget(currentTarget(spec));
+    // A link to the address that the page already has changes no hash.
+    const followAgain = (event: MouseEvent) => {
+      if (event.composedPath().some((one) => one instanceof HTMLAnchorElement && one.href === location.href)) follow();
+    };
     addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
+    addEventListener("click", followAgain);
+    return () => {
+      removeEventListener("hashchange", follow);
+      removeEventListener("click", followAgain);
+    };
   }, [spec]);
   return target;
 }

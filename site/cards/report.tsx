@@ -1,14 +1,18 @@
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Card, Run } from "./artifact";
+import { MissingCard } from "./broken-link";
 import { GroupView } from "./card";
 import { ReportContext, type StepEvent, useArtifact, useReport } from "./context";
 import { CoverageView } from "./coverage";
 import { Disclosure } from "./disclosure";
+import { blamedCards } from "./gate";
 import { type Group, groupCards, isProminent } from "./groups";
-import { useTarget } from "./links";
+import { linkTo, useTarget } from "./links";
 import { Listings } from "./listing";
+import { Mutants } from "./mutants";
+import { CheckedSources, Objections, OutcomeBadge, outcomeOf } from "./outcome";
 import { Scope } from "./scope";
-import { Badge, outcomeOf, Tally } from "./verdict";
+import { Tally } from "./verdict";
 import { counted } from "./words";
 
 const MAX_OPEN_TRACES = 3;
@@ -16,16 +20,19 @@ const MAX_UNFILTERED_CARDS = 20;
 
 function Header({ groups }: { groups: Group[] }) {
   const artifact = useArtifact();
-  const { listings } = useReport();
-  const { standing, meaning } = outcomeOf(artifact.outcome);
+  const { listings, name, target } = useReport();
   return (
     <header class="run">
       <div class="title">
         <h2>{artifact.spec}</h2>
-        <Badge standing={standing}>{artifact.outcome}</Badge>
+        <OutcomeBadge run={artifact} />
+        <CheckedSources run={artifact} />
         <Tally groups={groups} />
       </div>
-      <p>{meaning}</p>
+      <p>{outcomeOf(artifact).meaning}</p>
+      <Objections run={artifact} link={(to) => linkTo(name, to)} class="notice violated" />
+      {artifact.mutants && <Mutants mutants={artifact.mutants} />}
+      <MissingCard target={target} cards={artifact.cards.map((card) => card.name)} />
       {listings.changed.length > 0 && (
         <p class="notice inconclusive">
           <b>Out of date.</b> Changed since the run: {listings.changed.join(", ")}. Check again before you rely on these
@@ -41,6 +48,14 @@ function Header({ groups }: { groups: Group[] }) {
   );
 }
 
+function matches({ card, stale, standing }: Group, filter: string): boolean {
+  const words = `${standing} ${(stale ?? card).verdict} ${(stale ?? card).name}`.toLowerCase();
+  return filter
+    .toLowerCase()
+    .split(" ")
+    .every((term) => words.includes(term));
+}
+
 /** With `brief`, what is not about the properties starts folded. */
 function Body({ groups, brief }: { groups: Group<Card>[]; brief: boolean }) {
   const { target } = useReport();
@@ -48,9 +63,11 @@ function Body({ groups, brief }: { groups: Group<Card>[]; brief: boolean }) {
   const opened = groups
     .filter(({ card, stale, standing }) => standing === "violated" && (card.trace || stale?.trace))
     .slice(0, MAX_OPEN_TRACES);
-  const shown = groups.filter(({ card, stale, standing }) =>
-    `${standing} ${(stale ?? card).name}`.toLowerCase().includes(filter.toLowerCase()),
-  );
+  // The filter may hide the card that a link is to.
+  useLayoutEffect(() => {
+    if (target) setFilter("");
+  }, [target]);
+  const shown = groups.filter((group) => matches(group, filter));
   const section = (title: string, members: Group<Card>[]) =>
     members.length > 0 && (
       <section key={title} aria-label={title}>
@@ -77,6 +94,7 @@ function Body({ groups, brief }: { groups: Group<Card>[]; brief: boolean }) {
           type="search"
           aria-label="Filter the cards"
           placeholder="Filter by name or verdict"
+          value={filter}
           onInput={(event) => setFilter(event.currentTarget.value)}
         />
       )}
@@ -119,10 +137,11 @@ export function Report({ run, name, brief, onStep }: Props) {
   const { artifact, sources } = run;
   const target = useTarget(name);
   const listings = useMemo(() => new Listings(sources), [sources]);
-  const groups = useMemo(() => groupCards(artifact.cards), [artifact]);
+  const blamed = useMemo(() => blamedCards(artifact), [artifact]);
+  const groups = useMemo(() => groupCards(artifact.cards, blamed), [artifact, blamed]);
   const staleness = { changed: listings.changed.length > 0, missing: listings.missing.length > 0 };
   return (
-    <ReportContext.Provider value={{ artifact, listings, staleness, name, target, onStep }}>
+    <ReportContext.Provider value={{ artifact, blamed, listings, staleness, name, target, onStep }}>
       <Header groups={groups} />
       <Body groups={groups} brief={brief} />
     </ReportContext.Provider>

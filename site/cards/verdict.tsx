@@ -10,18 +10,6 @@ const SHAPES: Record<Standing, string> = {
   advisory: "M8 3v6M8 12.8v.1",
 };
 
-const OUTCOMES = new Map<string, { standing: Standing; meaning: string }>([
-  ["clean", { standing: "holds", meaning: "Every gating card holds, within the bound and the assumptions." }],
-  ["counterexample", { standing: "violated", meaning: "A gating card is violated." }],
-  ["inconclusive", { standing: "inconclusive", meaning: "A gating card is inconclusive, and proves nothing." }],
-  ["timed-out", { standing: "inconclusive", meaning: "A budget ran out before the search ended." }],
-  ["exploration-only", { standing: "inconclusive", meaning: "The spec declares no property." }],
-]);
-
-export function outcomeOf(outcome: string) {
-  return OUTCOMES.get(outcome) ?? { standing: "inconclusive" as const, meaning: "" };
-}
-
 export function Badge({ standing, children }: { standing: Standing; children?: ComponentChildren }) {
   return (
     <span class={`badge ${standing}`}>

@@ -47,6 +47,7 @@ Json add_scan(const Scan& scan, const Json& artifact, const Json& sources, SiteF
   for (const Json& finding : artifact["findings"]) findings[finding["subject"]].push_back(finding);
 
   Json overview{{"summary", to_utf8(verdicts::tell_scan(scan, scan.failures()))},
+                {"gate", artifact["gate"]},
                 {"findings", Json::array()},
                 {"subjects", Json::array()},
                 {"skipped", Json::array()}};

@@ -19,10 +19,26 @@ Json add_check(const Json& artifact, const Json& sources, SiteFiles& files) {
   Json cards = Json::array();
   for (const Json& card : artifact["cards"])
     cards.push_back({{"name", card["name"]}, {"verdict", card["verdict"]}, {"gates", card["gates"]}});
-  return {{"spec", artifact["spec"]},
-          {"outcome", artifact["outcome"]},
-          {"cards", cards},
-          {"page", add_page(artifact["spec"], "All specs", {{"artifact", artifact}, {"sources", sources}}, files)}};
+  const Json& coverage = artifact["coverage"];
+  Json row{{"cards", cards},
+           {"coverage", {{"neverRun", coverage["neverRun"]}, {"vacuous", coverage["vacuous"]}}},
+           {"page", add_page(artifact["spec"], "All specs", {{"artifact", artifact}, {"sources", sources}}, files)}};
+  for (const char* key : {"spec", "outcome", "gate", "command", "mutants"}) {
+    if (artifact.contains(key)) row[key] = artifact[key];
+  }
+  return row;
+}
+
+/// The shortest end of an artifact's path that no other has. More would only tell readers of this machine's folders.
+std::string distinct_name(const std::string& file, const std::vector<std::string>& all) {
+  const auto whole = [](const std::string& path) { return fs::absolute(path).lexically_normal().string(); };
+  const std::string own = whole(file);
+  std::size_t start = own.rfind('/');
+  for (const std::string& other : all) {
+    const std::string path = whole(other);
+    while (start != 0 && path != own && path.ends_with(own.substr(start))) start = own.rfind('/', start - 1);
+  }
+  return own.substr(start + 1);
 }
 
 void warn_of_sources(const std::string& artifact, const Json& sources, std::vector<std::string>& warnings) {
@@ -52,7 +68,7 @@ std::vector<std::string> write_site(const SiteOptions& options) {
     warn_of_sources(file, sources, warnings);
     overview.push_back(scan ? add_scan(*scan, artifact, sources, files) : add_check(artifact, sources, files));
     overview.back().update(freshness_of(sources));
-    overview.back()["file"] = fs::path(file).filename();
+    overview.back()["file"] = distinct_name(file, options.artifacts);
   }
   files["overview.js"] = data_script(overview);
   publish(files, options.output);

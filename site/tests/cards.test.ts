@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import type { Artifact } from "../cards/artifact";
 import { withCards, withSteps } from "./large";
+import { inView } from "./looks";
 import { card, check, fileUrl, fixture, hasVerdict, launch, pageOf, scratch, shows, site, visit } from "./support";
 
 const browser = await launch();
@@ -71,32 +72,6 @@ test("door: the diagram marks the offending move alone", async () => {
   });
 });
 
-test("coupons: the keys move the step, the source line and the values together", async () => {
-  const coupons = fixture("coupons");
-  await visit(browser, pageOf(coupons, check(coupons, "spec.cpp", "racy.cpp")), async (page) => {
-    await page.locator(".group.violated .scope summary").click();
-    await shows(page.locator(".group.violated .scope"), "All requests concern one shop::Coupon.");
-    const trace = card(page, "stale-read:never-overused");
-    assert.deepEqual(await trace.locator(".lane-head").allTextContents(), ["Aredeem[0]", "Bredeem[1]"]);
-    await trace.getByRole("button", { name: "Next" }).focus();
-    await page.keyboard.press("Tab");
-    await page.keyboard.press("Tab");
-    assert.equal(await trace.locator("[role=listbox]:focus").count(), 1);
-    for (const [key, step, line, value] of [
-      ["ArrowDown", "Step 2 of", "return uses_left_;", "uses_left_1"],
-      ["End", "Step 13 of 13", "--uses_left_;", "0 → -1"],
-      ["ArrowDown", "Step 13 of 13", "--uses_left_;", "0 → -1"],
-      ["ArrowUp", "Step 12 of", "--uses_left_;", "uses_left_0"],
-      ["Home", "Step 1 of", "lock(mutex_);", "uses_left_1"],
-    ] as const) {
-      await page.keyboard.press(key);
-      await shows(trace.locator(".position"), step);
-      await shows(trace.locator(".line.current"), line);
-      await shows(trace.locator(".values"), value);
-    }
-  });
-});
-
 test("the stale read is drawn from the read to the write that used it", async () => {
   await visit(browser, guardedPage, async (page) => {
     const trace = card(page, STALE);
@@ -118,7 +93,7 @@ test("a step's link opens that step, even of a trace that starts closed", async 
     await shows(card(page, name).locator(".position"), "Step 3 of");
     link = (await card(page, name).getByRole("link", { name: "Link to this step" }).getAttribute("href")) ?? "";
   });
-  await visit(browser, guardedPage + link, async (page) => {
+  await visit(browser, link, async (page) => {
     await shows(card(page, name).locator(".position"), "Step 3 of");
     await page.keyboard.press("ArrowUp");
     await shows(card(page, name).locator(".position"), "Step 2 of");
@@ -149,6 +124,52 @@ constexpr riffle::Spec lasso{riffle::handler("start").instances(1),
     await shows(lasso.locator(".narration"), `goes back to step ${loopStart + 1}`);
   });
 });
+
+test("a liveness trace whose run has ended, or is stuck, does not go round", async () => {
+  const folder = scratch({
+    "spec.cpp": `#include <atomic>
+#include <mutex>
+#include <riffle/spec.hpp>
+std::atomic<int> phase;
+std::mutex mutex;
+void start() { phase = 1; }
+void hang() { mutex.lock(); mutex.lock(); }
+constexpr auto done = riffle::predicate("done", riffle::cell<int>("phase"), [](int value) { return value == 3; });
+constexpr riffle::Spec ended{riffle::handler("start").instances(1), done, riffle::ltl("ends", "<> done")};
+constexpr riffle::Spec stuck{riffle::handler("start"), riffle::handler("hang"), done, riffle::ltl("ends", "<> done")};`,
+  });
+  for (const spec of ["ended", "stuck"]) {
+    await visit(browser, pageOf(folder, check(folder, "spec.cpp", "--spec", spec)), async (page) => {
+      await card(page, "ends").getByRole("listbox").press("End");
+      await shows(card(page, "ends").locator(".narration"), "Nothing changes after this.");
+      assert.doesNotMatch(await card(page, "ends").innerText(), /goes back|repeats/);
+    });
+  }
+});
+
+for (const [name, cell, expected] of [
+  ["objects/queue-size", "Outbox::pending_", ["0", "1", "2"]],
+  ["threads/async-future", "pages", ["0", "5", "2"]],
+] as const) {
+  test(`${name}: the insides of a library's object do not pass for its value`, async () => {
+    const folder = fixture(`acceptance/${name}`);
+    await visit(browser, pageOf(folder, check(folder, "spec.cpp", "racy.cpp")), async (page) => {
+      const viewer = page.getByRole("region", { name: "Trace of stale-read:" });
+      const seen: string[] = [];
+      await viewer.waitFor();
+      for (const step of await viewer.getByRole("option").all()) {
+        await step.dispatchEvent("click");
+        assert.deepEqual(await viewer.locator(".values dt").allTextContents(), [cell]);
+        seen.push(await viewer.locator(".values b").innerText());
+      }
+      assert.deepEqual(
+        seen.filter((value, index) => value !== seen[index - 1]),
+        expected,
+      );
+      assert.doesNotMatch(await viewer.getByRole("listbox").innerText(), /\bset\b|→ -1/);
+    });
+  });
+}
 
 test("a deadlock ends with the steps that are stuck", async () => {
   const folder = scratch({
@@ -194,6 +215,27 @@ constexpr riffle::Spec covered{riffle::handler("fill"), riffle::cell<int>("level
     const lines = page.getByRole("region", { name: "Coverage" }).locator(".line");
     await shows(lines.filter({ hasText: "level = 8" }), "never ran");
     assert.match((await lines.filter({ hasText: "level == 7" }).textContent()) ?? "", /read level [1-9]\d*×/);
+  });
+});
+
+test("the filter finds an advisory card by its verdict, and gives way to a link", async () => {
+  const advisory = "race-free:agora::submission_state";
+  const url = pageOf(submission, { ...guarded, cards: [...guarded.cards, ...withCards(guarded, 20).cards] });
+  await visit(browser, url, async (page) => {
+    await page.getByRole("searchbox").fill("violated");
+    await card(page, "deadlock-free").waitFor({ state: "detached" });
+    await shows(card(page, advisory), "does not gate");
+    await page.goto(`${url}#spec=submission&card=deadlock-free`);
+    await hasVerdict(page, "deadlock-free", "holds");
+  });
+});
+
+test("a link to a card or a step that is gone says so", async () => {
+  await visit(browser, `${guardedPage}#spec=submission&card=%3Cb%3Egone`, async (page) => {
+    await shows(page.getByRole("alert"), "This run has no card <b>gone.");
+    await page.goto(`${guardedPage}#spec=submission&card=${STALE}&step=99`);
+    await shows(card(page, STALE).getByRole("alert"), `no step 99 of ${STALE}`);
+    await inView(page.getByRole("alert"));
   });
 });
 
@@ -268,7 +310,7 @@ test("1,000 cards can be filtered, and the end of 2,000 steps reached", async ()
   });
 });
 
-test("a phone's page does not scroll sideways, and shows all three lanes", async () => {
+test("a phone's page does not scroll sideways, and shows all three lanes with each name on one line", async () => {
   const phone = { viewport: { width: 360, height: 740 } };
   const measure = () => document.documentElement.scrollWidth;
   await visit(
@@ -280,6 +322,12 @@ test("a phone's page does not scroll sideways, and shows all three lanes", async
       const chips = await card(page, STALE).locator(".chip").all();
       const boxes = await Promise.all(chips.map((chip) => chip.boundingBox()));
       assert.equal(boxes.filter((box) => box && box.x >= 0 && box.x + box.width <= 360).length, 6);
+      const lines = await card(page, STALE)
+        .locator(".lane-head .name")
+        .evaluateAll((names) =>
+          names.map((name) => name.clientHeight / Number.parseFloat(getComputedStyle(name).lineHeight)),
+        );
+      assert.deepEqual(lines, [1, 1, 1]);
     },
     phone,
   );

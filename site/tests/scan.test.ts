@@ -26,7 +26,13 @@ function siteOf(artifact: object, ...words: string[]): string {
 test("the overview has findings first, and each leads to its trace and its source", async () => {
   await visit(browser, fileUrl(siteOf(scan), "index.html"), async (page) => {
     await shows(page.locator(".run"), "2 subjects: 1 proved, 1 faulty");
-    assert.deepEqual(await page.locator(".badge").allTextContents(), ["likely", "faulty", "proved", "skipped"]);
+    assert.deepEqual(await page.locator(".badge").allTextContents(), [
+      "gate fails",
+      "likely",
+      "faulty",
+      "proved",
+      "skipped",
+    ]);
     await shows(page.locator(".scanned .path"), MARKUP);
     assert.equal(await page.locator("img").count(), 0);
 

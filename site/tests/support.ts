@@ -1,13 +1,16 @@
-// Running riffle and Chromium as a user does. CTest sets RIFFLE and RIFFLE_ROOT.
+// Running riffle and a browser as a user does. CTest sets RIFFLE and RIFFLE_ROOT.
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, extname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
-import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, firefox, type Locator, type Page } from "playwright-core";
 import type { Artifact } from "../cards/artifact";
 
 function setting(name: string): string {
@@ -61,8 +64,8 @@ export function pageOf(folder: string, artifact: Artifact, ...words: string[]): 
   return fileUrl(site(folder, [artifact], ...words), "specs", `${artifact.spec}.html`);
 }
 
-export async function startPlayground(extraEnv: Record<string, string> = {}) {
-  const server = spawn(setting("RIFFLE"), ["serve"], {
+export async function startPlayground(extraEnv: Record<string, string> = {}, ...words: string[]) {
+  const server = spawn(setting("RIFFLE"), ["serve", ...words], {
     env: { ...env, ...extraEnv },
     stdio: ["ignore", "pipe", "inherit"],
   });
@@ -77,12 +80,39 @@ export async function startPlayground(extraEnv: Record<string, string> = {}) {
   return { url, stop };
 }
 
-export function launch(...flags: string[]): Promise<Browser> {
-  const onPath = setting("PATH")
+function onPath(program: string): string {
+  const places = setting("PATH")
     .split(delimiter)
-    .map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync) ?? assert.fail("chromium is not on the PATH");
+    .map((folder) => join(folder, program));
+  return places.find(existsSync) ?? assert.fail(`${program} is not on the PATH`);
+}
+
+export function launch(...flags: string[]): Promise<Browser> {
+  const executablePath = process.env.CHROMIUM ?? onPath("chromium");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", ...flags] });
+}
+
+/** The channel drives an ordinary Firefox, through WebDriver BiDi. */
+export function launchFirefox(): Promise<Browser> {
+  return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? onPath("firefox-esr") });
+}
+
+const MEDIA_TYPES = new Map([
+  [".css", "text/css"],
+  [".html", "text/html"],
+  [".js", "text/javascript"],
+]);
+
+/** Serves a folder on the loopback address until the tests end, and gives its origin. */
+export async function serve(folder: string): Promise<string> {
+  const server = createServer(async (request, response) => {
+    const { pathname } = new URL(request.url ?? "", "http://127.0.0.1");
+    const file = join(folder, pathname, pathname.endsWith("/") ? "index.html" : "");
+    const body = await readFile(file).catch(() => undefined);
+    response.writeHead(body ? 200 : 404, { "Content-Type": MEDIA_TYPES.get(extname(file)) ?? "text/plain" }).end(body);
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
 /** Runs `use` on a page, and fails if the page throws or asks for anything from elsewhere. */

@@ -1,5 +1,5 @@
 // What `riffle site` gives the pages of a scan.
-import type { Card, Location, Source, Staleness } from "../artifact";
+import type { Card, Gate, Location, Source, Staleness } from "../artifact";
 
 export type SubjectStanding = "proved" | "faulty" | "not covered";
 
@@ -42,6 +42,7 @@ export interface SubjectRun extends Staleness {
 export interface ScanSummary extends Staleness {
   file: string;
   summary: string;
+  gate: Gate;
   findings: (FindingHead & { page: string })[];
   subjects: (SubjectHead & { details: string; page: string })[];
   skipped: { path: string; error: string }[];

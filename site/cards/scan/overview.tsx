@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { STANDINGS } from "../groups";
-import { linkTo } from "../links";
+import { fragmentOf } from "../links";
 import { Badge } from "../verdict";
 import { place } from "../words";
 import type { ScanSummary } from "./artifact";
@@ -25,7 +25,7 @@ function rowsOf({ findings, subjects, skipped }: ScanSummary): Record<string, Ro
     Findings: newFirst(findings).map((finding) => ({
       badge: <FindingBadge finding={finding} />,
       title: `${finding.card} in ${finding.subject}`,
-      link: finding.page + linkTo(finding.subject, { card: finding.id }),
+      link: finding.page + fragmentOf(finding.subject, { card: finding.id }),
       place: place(finding.at),
       details: finding.message,
       words: `${wordsOf(finding)} ${finding.id}`,
@@ -91,6 +91,7 @@ export function ScanOverview({ scan, showsFile }: { scan: ScanSummary; showsFile
       <header class="run">
         <div class="title">
           <h2>Scan</h2>
+          {!scan.gate.passed && <Badge standing="violated">gate fails</Badge>}
           {showsFile && <span class="path">{scan.file}</span>}
         </div>
         <p>{scan.summary}</p>

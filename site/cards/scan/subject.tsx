@@ -1,5 +1,6 @@
 import { useMemo } from "preact/hooks";
 import type { Card } from "../artifact";
+import { MissingCard } from "../broken-link";
 import { CardView } from "../card";
 import { Excerpt } from "../code";
 import { ReportContext, type StepEvent } from "../context";
@@ -79,6 +80,10 @@ export function SubjectReport({ run, name, onStep }: Props) {
         </div>
         <p class="path">{place(subject.at)}</p>
         <StaleNotice {...run} />
+        <MissingCard
+          target={target}
+          cards={[...findings.map(({ id }) => id), ...groups.map(({ card }) => card.name)]}
+        />
       </header>
       {findings.length > 0 && (
         <section aria-label="Findings">

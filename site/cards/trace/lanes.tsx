@@ -8,7 +8,6 @@ const HEAD_HEIGHT = 38;
 const ROWS_PER_BLOCK = 30;
 const MIN_LETTERS = 17;
 const MAX_LETTERS = 32;
-const MAX_LANES_BESIDE_SOURCE = 3;
 
 export function LaneLetter({ lane }: { lane: Lane }) {
   return (
@@ -27,9 +26,9 @@ interface RowProps {
 
 function Row({ story, index, current, onPick }: RowProps) {
   const { step, number, lane, column, action, effect, marks } = story.moments[index] as Moment;
-  const { loopStart } = story.trace;
+  const { cycle } = story;
   const tags = marks.map(({ tag }) => tag);
-  if (loopStart !== null && index >= loopStart) tags.push("in the cycle");
+  if (cycle && !cycle.rests && index >= cycle.start) tags.push("in the cycle");
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list has the focus and the keys
     <div
@@ -62,10 +61,21 @@ function Row({ story, index, current, onPick }: RowProps) {
 
 function reveal(scroller: HTMLElement, index: number) {
   const top = index * ROW_HEIGHT;
-  const lowest = top + HEAD_HEIGHT + ROW_HEIGHT * 2 - scroller.clientHeight;
-  scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, lowest), top - ROW_HEIGHT);
+  // As much of the steps before and after as there is room for.
+  const context = Math.min(ROW_HEIGHT, (scroller.clientHeight - HEAD_HEIGHT - ROW_HEIGHT) / 2);
+  const lowest = top + HEAD_HEIGHT + ROW_HEIGHT + context - scroller.clientHeight;
+  scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, lowest), top - context);
   const chip = scroller.querySelector<HTMLElement>("[aria-selected=true] .chip");
   if (chip) scroller.scrollLeft = chip.offsetLeft + (chip.offsetWidth - scroller.clientWidth) / 2;
+}
+
+/** What the viewer's styles need to know to give the lanes their width. */
+export function widthOf({ lanes, moments }: Story) {
+  const letters = moments.reduce(
+    (most, { action, effect }) => Math.min(MAX_LETTERS, Math.max(most, action.length, effect.length)),
+    MIN_LETTERS,
+  );
+  return { "--lanes": lanes.length, "--letters": letters };
 }
 
 interface Props {
@@ -83,23 +93,16 @@ export function Lanes({ story, current, onPick, list }: Props) {
   }, [current]);
 
   const count = story.moments.length;
-  const letters = story.moments.reduce(
-    (most, { action, effect }) => Math.min(MAX_LETTERS, Math.max(most, action.length, effect.length)),
-    MIN_LETTERS,
-  );
   const rows = new Set([current]);
   const end = Math.min(count, (block + 2) * ROWS_PER_BLOCK);
   for (let index = Math.max(0, (block - 1) * ROWS_PER_BLOCK); index < end; ++index) rows.add(index);
-  const { stale } = story;
-  const { loopStart } = story.trace;
+  const { stale, cycle } = story;
   return (
     <div
       ref={scroller}
-      class={story.lanes.length > MAX_LANES_BESIDE_SOURCE ? "lanes crowded" : "lanes"}
+      class="lanes"
       tabIndex={-1}
       style={{
-        "--lanes": story.lanes.length,
-        "--letters": letters,
         "--rows": count,
         "--row-height": `${ROW_HEIGHT}px`,
         "--head-height": `${HEAD_HEIGHT}px`,
@@ -110,7 +113,8 @@ export function Lanes({ story, current, onPick, list }: Props) {
         {story.lanes.map((lane) => (
           <div class="lane-head" title={lane.fullLabel}>
             <LaneLetter lane={lane} />
-            <span>{lane.label}</span>
+            <span class="name">{lane.name}</span>
+            <span class="suffix">{lane.suffix}</span>
           </div>
         ))}
       </div>
@@ -125,9 +129,9 @@ export function Lanes({ story, current, onPick, list }: Props) {
         {story.lanes.map((lane, column) => (
           <div class={`lifeline ${lane.hue}`} style={{ "--column": column }} />
         ))}
-        {loopStart !== null && loopStart < count && (
-          <div class="cycle" style={{ "--row": loopStart }} aria-hidden="true">
-            <span>↻ repeats for ever</span>
+        {cycle && cycle.start < count && (
+          <div class="cycle" style={{ "--row": cycle.start }} aria-hidden="true">
+            <span>{cycle.rests ? "stays so for ever" : "↻ repeats for ever"}</span>
           </div>
         )}
         {[...rows]

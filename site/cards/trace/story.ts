@@ -1,10 +1,14 @@
 // What the viewer works out from a trace's steps.
 import type { EnumCell, Step, Trace } from "../artifact";
 import { shortNames } from "../words";
+import { internalsOf } from "./internals";
 
 export interface Lane {
   /** A, B, ...: the lane's name where there is no room for more. */
   letter: string;
+  /** "redeem", and "[0] task 1": together they are the label. */
+  name: string;
+  suffix: string;
   label: string;
   fullLabel: string;
   /** The class that gives it its colour. */
@@ -19,7 +23,7 @@ export interface Mark {
 
 export interface Moment {
   step: Step;
-  /** Its place in the trace, from 1. Minor steps count, though they are no moments. */
+  /** Its place in the trace, from 1. Minor and folded steps count, though they are no moments. */
   number: number;
   lane: Lane;
   column: number;
@@ -39,6 +43,7 @@ export interface CellValue {
 
 const HUES = 6;
 const WRITING = new Set(["write", "read-modify-write", "compare-exchange", "call"]);
+const AT_REST = new Set(["end", "exit", "blocked"]);
 
 const MARKS = new Map<string, Mark>([
   ["free", { kind: "overtakes", tag: "freed", explanation: "Nothing may use this memory from here on." }],
@@ -73,6 +78,8 @@ export class Story {
   readonly enumCells: EnumCell[];
   /** As indexes of moments. Present only if the trace has the steps that it names. */
   readonly stale: { read: number; usedBy: number; column: number } | undefined;
+  /** The index of the moment from which a run that never ends repeats, or at which it has come to rest. */
+  readonly cycle: { start: number; rests: boolean } | undefined;
 
   constructor(
     readonly trace: Trace,
@@ -81,26 +88,39 @@ export class Story {
     const handlers = shortNames(trace.steps.map((step) => step.handler));
     const cells = shortNames(trace.steps.flatMap((step) => step.cell ?? []));
     const columns = new Map<string, number>();
-    this.moments = trace.steps.flatMap((step, index) => {
-      if (step.minor) return [];
+    const { inside, folded } = internalsOf(trace);
+    this.moments = trace.steps.flatMap((told, index) => {
+      if (told.minor || folded.has(told)) return [];
+      const step = inside.has(told) ? { ...told, before: undefined, after: undefined } : told;
       const suffix = `[${step.instance}]${step.thread ? ` ${step.thread}` : ""}`;
+      const name = handlers.get(step.handler) ?? step.handler;
       const fullLabel = step.handler + suffix;
       const column = columns.get(fullLabel) ?? columns.size;
       columns.set(fullLabel, column);
       this.lanes[column] ??= {
         letter: letterOf(column),
-        label: handlers.get(step.handler) + suffix,
+        name,
+        suffix,
+        label: name + suffix,
         fullLabel,
         hue: `hue-${column % HUES}`,
       };
-      const verb = step.primitive === "blocked" ? "blocked on" : step.primitive;
+      const verb = step.primitive + (inside.has(told) ? " inside" : step.primitive === "blocked" ? " on" : "");
       const action = step.cell ? `${verb} ${cells.get(step.cell)}` : step.primitive;
       const mark = MARKS.get(step.primitive);
       const marks = mark ? [mark] : [];
       return { step, number: index + 1, lane: this.lanes[column], column, action, effect: effectOf(step), marks };
     });
     this.stale = this.markStaleRead();
+    this.cycle = this.findCycle();
     this.enumCells = enumCells.map((cell) => this.markIllegalMoves(cell));
+  }
+
+  private findCycle() {
+    const { loopStart, steps } = this.trace;
+    if (loopStart === null) return undefined;
+    const start = this.moments.filter(({ number }) => number <= loopStart).length;
+    return { start, rests: steps.slice(loopStart).every(({ primitive }) => AT_REST.has(primitive)) };
   }
 
   private markStaleRead() {

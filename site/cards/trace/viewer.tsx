@@ -1,11 +1,11 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Trace } from "../artifact";
 import { useReport } from "../context";
-import { Diagram } from "../diagram";
 import { linkTo, type Target } from "../links";
-import { LaneLetter, Lanes } from "./lanes";
+import { LaneLetter, Lanes, widthOf } from "./lanes";
 import { SourcePane } from "./source";
 import { type Moment, Story } from "./story";
+import { Values } from "./values";
 
 const PAGE_STEPS = 10;
 
@@ -25,11 +25,13 @@ function stepForKey(key: string, current: number, last: number): number | undefi
 
 function Narration({ story, current }: { story: Story; current: number }) {
   const { lane, action, effect, marks } = story.moments[current] as Moment;
-  const { loopStart } = story.trace;
+  const { cycle, moments } = story;
   const notes = marks.map(({ explanation }) => explanation);
-  if (loopStart !== null && current === story.moments.length - 1) {
+  if (cycle && current === moments.length - 1) {
     notes.push(
-      loopStart <= current ? `The run goes back to step ${loopStart + 1}, for ever.` : "Nothing changes after this.",
+      cycle.rests
+        ? "Nothing changes after this."
+        : `The run goes back to step ${moments[cycle.start]?.number}, for ever.`,
     );
   }
   return (
@@ -43,49 +45,32 @@ function Narration({ story, current }: { story: Story; current: number }) {
   );
 }
 
-function Values({ story, current }: { story: Story; current: number }) {
-  return (
-    <dl class="values" aria-label="Values after this step">
-      {story.valuesAfter(current).map(({ cell, value, was }) => {
-        const enumCell = story.enumCells.find(({ name }) => name === cell);
-        return (
-          <div key={cell} class={was === undefined ? "" : "written"}>
-            <dt>{cell}</dt>
-            <dd>
-              {was !== undefined && `${was} → `}
-              <b>{value}</b>
-            </dd>
-            {enumCell && (
-              <dd class="picture">
-                <Diagram cell={enumCell} now={{ value, was }} />
-              </dd>
-            )}
-          </div>
-        );
-      })}
-    </dl>
-  );
-}
-
 export function TraceViewer({ card, trace, linked }: { card: string; trace: Trace; linked: Target | undefined }) {
   const { artifact, name, onStep } = useReport();
   const story = useMemo(() => new Story(trace, artifact?.coverage.cells ?? []), [trace, artifact]);
   const last = story.moments.length - 1;
   const [current, setCurrent] = useState(0);
+  const [moves, setMoves] = useState(0);
   const viewer = useRef<HTMLElement>(null);
   const list = useRef<HTMLDivElement>(null);
+
+  // Once the step is drawn, since that may change the viewer's height.
+  useLayoutEffect(() => {
+    if (moves > 0) viewer.current?.scrollIntoView({ block: "nearest" });
+  }, [moves]);
 
   useLayoutEffect(() => {
     const wanted = linked?.step;
     if (!wanted) return;
     setCurrent(Math.min(story.moments.filter(({ number }) => number < wanted).length, last));
+    setMoves((count) => count + 1);
     list.current?.focus({ preventScroll: true });
-    viewer.current?.scrollIntoView({ block: "nearest" });
   }, [linked, last, story]);
 
   const go = (wanted: number) => {
     const index = Math.max(0, Math.min(wanted, last));
     setCurrent(index);
+    setMoves((count) => count + 1);
     const { number, step } = story.moments[index] as Moment;
     onStep({ card, step: number, at: step.at });
   };
@@ -96,12 +81,22 @@ export function TraceViewer({ card, trace, linked }: { card: string; trace: Trac
     event.preventDefault();
     event.stopPropagation();
     go(wanted);
-    viewer.current?.scrollIntoView({ block: "nearest" });
+  };
+  // The keys scroll the source only for those who came to it with Tab, and so have no wheel.
+  const onClick = (event: MouseEvent) => {
+    if (!(event.target as Element).closest("a, button")) list.current?.focus({ preventScroll: true });
   };
 
   const moment = story.moments[current] as Moment;
   return (
-    <section ref={viewer} class="viewer" aria-label={`Trace of ${card}`} onKeyDown={onKeyDown}>
+    <section
+      ref={viewer}
+      class="viewer"
+      aria-label={`Trace of ${card}`}
+      style={widthOf(story)}
+      onKeyDown={onKeyDown}
+      onClick={onClick}
+    >
       <div class="controls">
         <button type="button" aria-disabled={current === 0} onClick={() => go(current - 1)}>
           Back
