@@ -1,4 +1,5 @@
 import type { Artifact } from "../cards/artifact";
+import { errorWithOwnAdvice, withOwnAdvice } from "./advice";
 import { type FileName, type Files, isFileName } from "./files";
 
 export interface CompileError {
@@ -31,22 +32,32 @@ function parseErrors(messages: string): CompileError[] {
   return errors;
 }
 
-async function ask(files: Files): Promise<Pick<Result, "artifact" | "error">> {
+let lastNumber = 0;
+
+async function ask(files: Files, signal: AbortSignal): Promise<Pick<Result, "artifact" | "error">> {
+  // The server cancels the checks with lower numbers, also those from before a reload.
+  lastNumber = Math.max(lastNumber + 1, Date.now());
   try {
-    const response = await fetch("check", {
+    const response = await fetch(`check?number=${lastNumber}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(files),
+      signal,
     });
     if (response.status === 413) return { error: "The files are too large for the playground. Use riffle check." };
-    return await response.json();
+    const { artifact, error } = await response.json();
+    return artifact ? { artifact: withOwnAdvice(artifact) } : { error: errorWithOwnAdvice(error) };
   } catch {
-    return { error: "riffle serve does not answer. Copy your edits before you start it again: its address changes." };
+    return {
+      error: `riffle serve does not answer. To go on with your edits, run riffle serve --port ${location.port || 80} and open the address that it prints.`,
+    };
   }
 }
 
-export async function check(files: Files): Promise<Result> {
+/** Gives nothing once `signal` has aborted. */
+export async function check(files: Files, signal: AbortSignal): Promise<Result | undefined> {
   const start = performance.now();
-  const answer = await ask(files);
+  const answer = await ask(files, signal);
+  if (signal.aborted) return undefined;
   return { files, ...answer, compileErrors: parseErrors(answer.error ?? ""), milliseconds: performance.now() - start };
 }

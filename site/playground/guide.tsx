@@ -1,7 +1,7 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { saveDraft, savedDraft } from "./drafts";
-import { FILE_NAMES, type Files } from "./files";
-import { FIRST_FILES, LESSONS, type Lesson } from "./lessons";
+import type { Files } from "./files";
+import { FIRST_FILES, hasOwnEdits, LESSONS, type Lesson } from "./lessons";
 import type { Workbench } from "./workbench";
 
 function Prose({ text }: { text: string }) {
@@ -13,36 +13,76 @@ interface Progress {
   passed: number[];
 }
 
-const saved: Progress = JSON.parse(savedDraft("progress") ?? "null") ?? { index: 0, passed: [] };
+const saved = savedDraft<Progress>(
+  "progress",
+  ({ index = -1, passed }) => LESSONS[index] !== undefined && Array.isArray(passed),
+) ?? { index: 0, passed: [] };
 
-const hasOwnEdits = (files: Files) =>
-  FILE_NAMES.some((name) => LESSONS.every(({ solution }) => solution[name] !== files[name]));
+/** Nothing before the first check. */
+function judge({ requires }: Lesson, bench: Workbench): { missing: string | undefined } | undefined {
+  const { shown, visited } = bench;
+  if (!shown) return undefined;
+  if (bench.outdated) return { missing: "Your last edit has not been checked." };
+  const { files, artifact } = shown;
+  if (!artifact) return { missing: "Nothing was checked." };
+  return { missing: requires.map((requirement) => requirement({ files, artifact, visited })).find(Boolean) };
+}
+
+/** Shows the lesson's own cards for as long as the user's code is past it. */
+function useExample(lesson: Lesson, bench: Workbench) {
+  const artifact = bench.result?.artifact;
+  const needed = artifact !== undefined && !bench.checking && !bench.outdated && lesson.isPast?.(artifact);
+  useEffect(() => {
+    if (!needed) return;
+    bench.showExample(lesson.solution);
+    return () => bench.hideExample();
+  }, [needed, lesson, bench]);
+}
 
 export function Guide({ bench }: { bench: Workbench }) {
-  const [index, setIndex] = useState(saved.index);
-  const [passed, setPassed] = useState<ReadonlySet<number>>(new Set(saved.passed));
-  useLayoutEffect(() => saveDraft("progress", JSON.stringify({ index, passed: [...passed] })), [index, passed]);
-  const lesson = LESSONS[index] as Lesson;
-  const artifact = bench.result?.artifact;
-  const isDoneNow = artifact !== undefined && lesson.isDone(artifact, bench.stepped);
-  useLayoutEffect(() => {
-    if (isDoneNow) setPassed((before) => new Set(before).add(index));
-  }, [isDoneNow, index]);
-
-  const show = (files: Files) => {
-    if (hasOwnEdits(bench.files) && !confirm("Replace your edits? Ctrl+Z in an editor brings them back.")) return;
-    bench.load(files);
-    bench.check();
+  const [{ index, passed }, setProgress] = useState(saved);
+  const save = (progress: Progress) => {
+    saveDraft("progress", progress);
+    setProgress(progress);
   };
-  const done = passed.has(index);
-  const start = LESSONS[index - 1]?.solution ?? FIRST_FILES;
+  const setIndex = (to: number) => save({ index: to, passed });
+  const setPassed = (is: boolean) => {
+    if (is !== passed.includes(index))
+      save({ index, passed: is ? [...passed, index] : passed.filter((one) => one !== index) });
+  };
+  const lesson = LESSONS[index] as Lesson;
+  useExample(lesson, bench);
+  const judgement = judge(lesson, bench);
+  const done = judgement !== undefined && judgement.missing === undefined;
+  // To look back at a step does not undo it, as an edit or a check does.
+  useLayoutEffect(() => {
+    if (judgement) setPassed(done);
+  }, [bench.result, bench.outdated]);
+  useLayoutEffect(() => {
+    if (done) setPassed(true);
+  }, [done, index]);
+
+  const load = (files: Files) => {
+    if (hasOwnEdits(bench.files) && !confirm("Replace your edits? Ctrl+Z in an editor brings them back.")) return false;
+    bench.load(files);
+    return true;
+  };
+  const reset = () => {
+    const before = LESSONS[index - 1];
+    if (!load(before?.solution ?? FIRST_FILES)) return;
+    bench.clear();
+    setPassed(false);
+    if (before) bench.check();
+  };
   return (
     <section class="guide" aria-label="Guided steps">
       <ol>
         {LESSONS.map(({ title }, each) => (
           <li>
             <button type="button" aria-current={each === index ? "step" : undefined} onClick={() => setIndex(each)}>
-              <span class={passed.has(each) ? "ordinal passed" : "ordinal"}>{passed.has(each) ? "✓" : each + 1}</span>
+              <span class={passed.includes(each) ? "ordinal passed" : "ordinal"}>
+                {passed.includes(each) ? "✓" : each + 1}
+              </span>
               {title}
             </button>
           </li>
@@ -58,17 +98,22 @@ export function Guide({ bench }: { bench: Workbench }) {
               <b>Done.</b> <Prose text={lesson.moral} />
             </p>
           )}
+          {judgement?.missing && !passed.includes(index) && (
+            <p class="missing">
+              <b>Not yet.</b> <Prose text={judgement.missing} />
+            </p>
+          )}
         </div>
         <div class="actions">
           <button
             type="button"
             title="Loads the files that this step starts from. Undo brings yours back."
-            onClick={() => show(start)}
+            onClick={reset}
           >
             Reset step
           </button>
           {lesson.edits && (
-            <button type="button" onClick={() => show(lesson.solution)}>
+            <button type="button" onClick={() => load(lesson.solution) && bench.check()}>
               Make the edit for me
             </button>
           )}

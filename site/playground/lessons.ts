@@ -1,12 +1,22 @@
-// The guided steps. Whether one is done is read from the checker's cards, so any edit that works will do.
+// The guided steps. Whether one is done is read from the checker's artifact, so any edit that works will do.
 import domain from "../../fixtures/door/door.hpp";
 import forced from "../../fixtures/door/forced.cpp";
 import guarded from "../../fixtures/door/guarded.cpp";
 import type { Artifact } from "../cards/artifact";
-import type { StepEvent } from "../cards/context";
 import fixed from "./door/fixed.cpp";
 import spec from "./door/spec.cpp";
-import type { Files } from "./files";
+import { FILE_NAMES, type Files } from "./files";
+import {
+  holds,
+  isViolated,
+  keepsTheRule,
+  lacksTheDeclaration,
+  lacksTheFunction,
+  movesTheDoor,
+  passes,
+  type Requirement,
+  reachesTheStaleWrite,
+} from "./requirements";
 
 export interface Lesson {
   title: string;
@@ -17,18 +27,14 @@ export interface Lesson {
   solution: Files;
   /** Whether reaching the solution from the lesson before takes an edit. */
   edits: boolean;
-  isDone: (artifact: Artifact, stepped: StepEvent | undefined) => boolean;
+  /** The first that is not met says what is missing. */
+  requires: Requirement[];
+  /** Whether the user's code is past what this step shows. The cards of `solution` then stand in for its own. */
+  isPast?: (artifact: Artifact) => boolean;
 }
 
-const PROPERTY = "only-legal-moves";
-const STALE = `stale-read:${PROPERTY}`;
-
-const card = (artifact: Artifact, name: string) => artifact.cards.find((one) => one.name === name);
-const declaresForceOpen = (artifact: Artifact) =>
-  Object.keys(artifact.bound.instances).some((name) => name.endsWith("force_open"));
-const holds = (artifact: Artifact) =>
-  card(artifact, PROPERTY)?.verdict === "holds" && !artifact.coverage.vacuous.includes(PROPERTY);
-const passes = (artifact: Artifact) => artifact.outcome === "clean" && holds(artifact);
+const allHandlersWork = movesTheDoor("unlock_door", "open_door", "force_open");
+const otherHandlersWork = movesTheDoor("unlock_door", "open_door");
 
 const withoutForceOpen = (text: string) => text.replace(/^.*force_open.*\n\n?/m, "");
 const files = (handlers: string, specText = spec): Files => ({
@@ -46,15 +52,16 @@ export const LESSONS: Lesson[] = [
     moral: "`force_open` opens a door that is still locked. The trace shows the write, and its line.",
     solution: FIRST_FILES,
     edits: false,
-    isDone: (artifact) => card(artifact, PROPERTY)?.verdict === "violated",
+    requires: [keepsTheRule, isViolated],
   },
   {
     title: "Guard it",
     task: "Make `force_open` ask `can_move` before it writes, as the other handlers do. Then check again.",
-    moral: "The logic is right now, so `only-legal-moves` holds. Look at what stands beside it, though.",
+    moral:
+      "The logic is right now, so `only-legal-moves` holds. Without a lock, though, a `stale-read:` card stands beside it.",
     solution: files(guarded),
     edits: true,
-    isDone: holds,
+    requires: [keepsTheRule, holds, allHandlersWork],
   },
   {
     title: "Meet the stale read",
@@ -62,8 +69,8 @@ export const LESSONS: Lesson[] = [
     moral: "Two handlers saw `Closed`, and both opened the door. The cell is atomic, so a race detector sees nothing.",
     solution: files(guarded),
     edits: false,
-    isDone: (artifact, stepped) =>
-      stepped?.card === STALE && stepped.step - 1 === card(artifact, STALE)?.trace?.staleRead?.usedBy,
+    requires: [reachesTheStaleWrite],
+    isPast: (artifact) => artifact.outcome === "clean",
   },
   {
     title: "Fix it",
@@ -71,7 +78,7 @@ export const LESSONS: Lesson[] = [
     moral: "The property holds in every interleaving, and no stale read stands beside it.",
     solution: files(fixed),
     edits: true,
-    isDone: passes,
+    requires: [keepsTheRule, holds, passes, allHandlersWork],
   },
   {
     title: "Delete a handler",
@@ -79,7 +86,7 @@ export const LESSONS: Lesson[] = [
     moral: "The card is inconclusive, not green: the spec names a handler that the code lacks.",
     solution: files(withoutForceOpen(fixed)),
     edits: true,
-    isDone: (artifact) => card(artifact, PROPERTY)?.reason.code === "unimplemented-operation",
+    requires: [keepsTheRule, lacksTheFunction("force_open"), otherHandlersWork],
   },
   {
     title: "Delete its declaration",
@@ -87,6 +94,9 @@ export const LESSONS: Lesson[] = [
     moral: "Code and spec agree again, so the card holds. From here on, the editors are yours.",
     solution: files(withoutForceOpen(fixed), withoutForceOpen(spec)),
     edits: true,
-    isDone: (artifact) => passes(artifact) && !declaresForceOpen(artifact),
+    requires: [keepsTheRule, lacksTheDeclaration("force_open"), holds, passes, otherHandlersWork],
   },
 ];
+
+export const hasOwnEdits = (files: Files) =>
+  FILE_NAMES.some((name) => LESSONS.every(({ solution }) => solution[name] !== files[name]));

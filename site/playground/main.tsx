@@ -4,6 +4,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Editor } from "./editor";
 import { type FileName, ROLES } from "./files";
 import { Guide } from "./guide";
+import { hasOwnEdits } from "./lessons";
 import { Results } from "./results";
 import { offerTools } from "./tools";
 import { Workbench } from "./workbench";
@@ -24,9 +25,10 @@ function EditorPane({ name, editor }: { name: FileName; editor: Editor }) {
   );
 }
 
-function statusOf({ checking, hint, result }: Workbench): string {
+function statusOf({ checking, hint, result, outdated }: Workbench): string {
   if (checking) return "Checking…";
   if (hint || !result) return hint;
+  if (outdated) return "Edited since the last check.";
   return result.artifact
     ? `Checked in ${Math.round(result.milliseconds)} ms: ${result.artifact.outcome}.`
     : "Not checked.";
@@ -73,5 +75,9 @@ addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat) return;
   event.preventDefault();
   bench.check();
+});
+// The browser keeps the edits only for this port, and the next riffle serve may get another.
+addEventListener("beforeunload", (event) => {
+  if (hasOwnEdits(bench.files)) event.preventDefault();
 });
 draw();

@@ -33,14 +33,34 @@ function Failure({ result, bench }: { result: Result; bench: Workbench }) {
   );
 }
 
+function noticeOf({ example, outdated, checking }: Workbench): string | undefined {
+  if (example) return "Your code has no stale read. These cards are of handlers that ask can_move and take no lock.";
+  if (!outdated) return undefined;
+  return `These results are old. ${checking ? "The new code is being checked." : "The sources have changed since this check."}`;
+}
+
 export function Results({ bench }: { bench: Workbench }) {
-  const { result } = bench;
+  const section = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    // In a narrow window the results are under the editors.
+    const reveal = () => {
+      section.current?.scrollTo(0, 0);
+      section.current?.scrollIntoView({ block: "start" });
+    };
+    bench.addEventListener("checked", reveal);
+    return () => bench.removeEventListener("checked", reveal);
+  }, [bench]);
+
+  const { shown } = bench;
+  const notice = noticeOf(bench);
   return (
-    <section class="results" aria-label="Results" aria-busy={bench.checking}>
-      {bench.outdated && !bench.checking && <p class="outdated">The sources have changed since this check.</p>}
-      {!result && <p class="empty">Press Check, and each property gets a card here.</p>}
-      {result?.artifact && <Cards artifact={result.artifact} files={result.files} bench={bench} />}
-      {result && !result.artifact && <Failure result={result} bench={bench} />}
+    <section ref={section} class="results" aria-label="Results" aria-busy={bench.checking}>
+      {notice && <p class="caveat">{notice}</p>}
+      {!shown && <p class="empty">Press Check, and each property gets a card here.</p>}
+      <div class={bench.outdated ? "old" : ""}>
+        {shown?.artifact && <Cards artifact={shown.artifact} files={shown.files} bench={bench} />}
+        {shown && !shown.artifact && <Failure result={shown} bench={bench} />}
+      </div>
     </section>
   );
 }

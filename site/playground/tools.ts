@@ -43,7 +43,9 @@ function edit(bench: Workbench, input: Input) {
   return { file: input.file, text: editor.text };
 }
 
+/** Compile errors are an answer about the files. Anything else that kept them from being checked is a failure. */
 function describe({ artifact, error, compileErrors }: Result) {
+  if (!artifact && compileErrors.length === 0) throw new Error(error);
   if (!artifact) return { error, compileErrors };
   const { outcome, cards, bound, assumptions, coverage } = artifact;
   return { outcome, cards, bound, assumptions, warnings: coverage.warnings };
@@ -61,7 +63,7 @@ function toolsFor(bench: Workbench, completions: Completions): Tool[] {
     {
       name: "read_results",
       description:
-        "Gives the latest check's verdict cards or compile errors, and whether the editors have changed since. A card that holds is no pass if a stale-read: card of the same name is violated.",
+        "Gives the latest check's verdict cards or compile errors, and whether the editors have changed since. A card that holds is no pass if a stale-read: card of the same name is violated. Fails before the first check.",
       readOnly: true,
       run: () => {
         if (!bench.result) throw new Error("Nothing has been checked yet. Call run_check.");
@@ -76,7 +78,8 @@ function toolsFor(bench: Workbench, completions: Completions): Tool[] {
         text: { type: "string", description: "The new text." },
         replaces: {
           type: "string",
-          description: "Text that occurs once in the file. Without it, the whole file is replaced.",
+          description:
+            "Text that occurs exactly once in the file, or the call fails. Without it, the whole file is replaced.",
         },
       },
       required: ["file", "text"],
@@ -85,7 +88,11 @@ function toolsFor(bench: Workbench, completions: Completions): Tool[] {
     {
       name: "run_check",
       description: "Checks every interleaving of the handlers against the spec, shows the cards and gives them.",
-      run: async () => describe(await bench.check()),
+      run: async () => {
+        const result = await bench.check();
+        if (!result) throw new Error("A later check took the place of this one.");
+        return describe(result);
+      },
     },
     {
       name: "await_completion_request",
@@ -96,7 +103,7 @@ function toolsFor(bench: Workbench, completions: Completions): Tool[] {
     {
       name: "suggest_completion",
       description:
-        "Answers a request for a completion with text to insert at the cursor. Nothing changes unless the user accepts it.",
+        "Answers a request for a completion with text to insert at the cursor. Nothing changes unless the user accepts it. Fails if the user has typed or moved the cursor since.",
       properties: { id: { type: "integer", description: "The request's id." }, text: { type: "string" } },
       required: ["id", "text"],
       run: (input) => {
@@ -107,12 +114,13 @@ function toolsFor(bench: Workbench, completions: Completions): Tool[] {
   ];
 }
 
-async function execute(tool: Tool, input: Input | undefined) {
-  const reply = (text: string) => ({ content: [{ type: "text", text }] });
+/** A browser may pass on a rejection without its reason, so the page shows that too. */
+async function execute(bench: Workbench, tool: Tool, input: Input | undefined) {
   try {
-    return reply(JSON.stringify(await tool.run(input ?? {})));
+    return await tool.run(input ?? {});
   } catch (error) {
-    return { ...reply((error as Error).message), isError: true };
+    bench.say(`${tool.name} failed: ${(error as Error).message}`);
+    throw error;
   }
 }
 
@@ -134,7 +142,7 @@ export function offerTools(bench: Workbench): boolean {
       description,
       inputSchema: { type: "object", properties, required },
       annotations: { readOnlyHint: readOnly },
-      execute: (input?: Input) => execute(tool, input),
+      execute: (input?: Input) => execute(bench, tool, input),
     });
   }
   return true;

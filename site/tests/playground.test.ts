@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import type { Page } from "playwright-core";
-import { card, hasVerdict, launch, shows, startPlayground, visit } from "./support";
+import { call, edit, editor, PROPERTY, press } from "./driver";
+import { inView, PHONE } from "./looks";
+import { hasVerdict, launch, shows, startPlayground, visit } from "./support";
 
 const { url, stop } = await startPlayground();
 const browser = await launch("--enable-features=WebMCP");
@@ -11,78 +13,10 @@ after(async () => {
   await stop();
 });
 
-const PROPERTY = "only-legal-moves";
-const STALE = `stale-read:${PROPERTY}`;
-
-const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).press("Enter");
-const editor = (page: Page, name: string) => page.getByRole("textbox", { name });
-
-interface BrowserTools {
-  getTools(): Promise<{ name: string }[]>;
-  executeTool(tool: object, input: object): Promise<string>;
+async function fails(page: Page, reply: Promise<unknown>, reason: string) {
+  await assert.rejects(reply);
+  await shows(page.getByRole("status"), reason);
 }
-
-/** Through Chromium's own WebMCP. */
-async function call(page: Page, name: string, input: object = {}) {
-  const reply = await page.evaluate(
-    async ([name, input]) => {
-      const context = (document as unknown as { modelContext: BrowserTools }).modelContext;
-      const tool = (await context.getTools()).find((one) => one.name === name);
-      if (!tool) throw new Error(`no tool is named ${name}`);
-      return context.executeTool(tool, input);
-    },
-    [name, input] as const,
-  );
-  const { content, isError } = JSON.parse(reply);
-  return isError ? { refused: content[0].text } : JSON.parse(content[0].text);
-}
-
-test("each guided step is done only once the checker agrees", async () => {
-  await visit(browser, url, async (page) => {
-    const moral = page.locator(".moral");
-    const begin = async (title: string) => {
-      await press(page, "Next step");
-      await shows(page.locator("[aria-current=step]"), title);
-      assert.equal(await moral.count(), 0);
-    };
-
-    await press(page, "Check");
-    await shows(moral, "opens a door that is still locked");
-    await hasVerdict(page, PROPERTY, "violated");
-
-    await begin("Guard it");
-    await press(page, "Make the edit for me");
-    await shows(moral, "The logic is right now");
-    await hasVerdict(page, STALE, "violated");
-
-    await begin("Meet the stale read");
-    await card(page, STALE).getByRole("listbox").press("End");
-    await shows(moral, "Two handlers saw Closed");
-    assert.equal(
-      await page.locator(".traced").textContent(),
-      await card(page, STALE).locator(".current code").textContent(),
-    );
-
-    await begin("Fix it");
-    await press(page, "Make the edit for me");
-    await shows(moral, "no stale read stands beside it");
-    assert.equal(await card(page, STALE).count(), 0);
-
-    await begin("Delete a handler");
-    await press(page, "Make the edit for me");
-    await shows(moral, "inconclusive, not green");
-    await shows(card(page, PROPERTY), "unimplemented-operation");
-
-    await begin("Delete its declaration");
-    await editor(page, "spec.cpp").getByText("lobby::force_open").click();
-    await page.keyboard.press("Control+Shift+K");
-    await shows(page.locator(".outdated"), "The sources have changed");
-    await page.keyboard.press("Control+Enter");
-    await shows(moral, "Code and spec agree again");
-    await hasVerdict(page, PROPERTY, "holds");
-    assert.equal(await page.locator(".guide .passed").count(), 6);
-  });
-});
 
 test("a compile error stands in its editor's gutter, until it is mended", async () => {
   await visit(browser, url, async (page) => {
@@ -116,33 +50,111 @@ test("edits and progress outlast a reload, and Reset step asks before it takes t
   });
 });
 
-test("deleting every write is no fix", async () => {
+test("closing the tab warns of edits, and they come back from a new server on the same port", async (context) => {
+  const first = await startPlayground();
+  const profile = await browser.newContext();
+  context.after(() => Promise.all([profile.close(), first.stop()]));
+  const page = await profile.newPage();
+  await page.goto(first.url);
+  await editor(page, "handlers.cpp").pressSequentially("// mine");
+  await first.stop();
+  await press(page, "Check");
+  const { port } = new URL(first.url);
+  await shows(page.getByRole("alert"), `riffle serve --port ${port}`);
+  await fails(page, call(page, "run_check"), "does not answer");
+
+  const warning = page.waitForEvent("dialog");
+  await page.close({ runBeforeUnload: true });
+  assert.equal((await warning).type(), "beforeunload");
+  await (await warning).accept();
+
+  const second = await startPlayground({}, "--port", port);
+  context.after(second.stop);
+  const reopened = await profile.newPage();
+  await reopened.goto(second.url);
+  await shows(editor(reopened, "handlers.cpp"), "// mine");
+});
+
+/** Holds back the page's checks until the function that it gives is called. */
+async function holdChecks(page: Page) {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/check?*", (route) => released.then(() => route.continue()));
+  return release;
+}
+
+test("old cards are marked while new code is checked, and the last press of Check cancels the others", async () => {
   await visit(browser, url, async (page) => {
-    const text = (await call(page, "read_editors")).files["handlers.cpp"].replaceAll(/front_door.store\(.*?\)/g, "");
-    await call(page, "edit_file", { file: "handlers.cpp", text });
-    await page.getByRole("button", { name: "Fix it" }).click();
+    await call(page, "run_check");
+    await edit(page, "handlers.cpp", "front_door.store(Door::Open); }", "}");
+    const release = await holdChecks(page);
+    const cancelled: string[] = [];
+    page.on("requestfailed", (request) => cancelled.push(request.url()));
+    const first = assert.rejects(call(page, "run_check"));
+    await shows(page.locator(".caveat"), "These results are old. The new code is being checked.");
+    await hasVerdict(page.locator(".old"), PROPERTY, "violated");
+    for (const _ of [2, 3, 4]) await Promise.all([page.waitForRequest("**/check?*"), press(page, "Check")]);
+    await first;
+    release();
+    await hasVerdict(page, PROPERTY, "holds");
+    assert.equal(cancelled.length, 3);
+    assert.equal(await page.locator(".old, .caveat").count(), 0);
+  });
+});
+
+test("in a narrow window, the verdict comes into view", async () => {
+  await visit(
+    browser,
+    url,
+    async (page) => {
+      await press(page, "Check");
+      await inView(page.locator(".run .badge"));
+      await inView(page.locator(".card .badge").first());
+    },
+    PHONE,
+  );
+});
+
+test("its messages name no option of the command", async () => {
+  await visit(browser, url, async (page) => {
+    await edit(
+      page,
+      "spec.cpp",
+      "constexpr riffle::Spec",
+      `constexpr riffle::Spec other{state};\nconstexpr riffle::Spec`,
+    );
     await press(page, "Check");
-    await shows(card(page, PROPERTY), "vacuous");
-    assert.equal(await page.locator(".moral").count(), 0);
+    await shows(page.getByRole("alert"), "several specs, and the playground checks one. Keep one of: other, door");
+
+    const text = `#include <riffle/spec.hpp>
+unsigned long count;
+void tick() { ++count; }
+constexpr riffle::Spec endless{riffle::handler("tick").repeats(),
+    riffle::invariant("any", riffle::cell<unsigned long>("count"), [](unsigned long) { return true; })};`;
+    await call(page, "edit_file", { file: "spec.cpp", text });
+    const { cards } = await call(page, "run_check");
+    await shows(page.locator(".reason"), "The playground's limits are fixed");
+    assert.doesNotMatch(JSON.stringify(cards), /--[a-z]/);
   });
 });
 
 test("the WebMCP tools read, edit and check", async () => {
   await visit(browser, url, async (page) => {
     assert.match((await call(page, "read_editors")).files["handlers.cpp"], /void force_open/);
-    assert.match((await call(page, "read_results")).refused, /Nothing has been checked/);
+    await fails(page, call(page, "read_results"), "Nothing has been checked");
     assert.equal((await call(page, "run_check")).cards[0].verdict, "violated");
     await hasVerdict(page, PROPERTY, "violated");
 
-    const edit = (replaces: string, text: string) => call(page, "edit_file", { file: "handlers.cpp", replaces, text });
-    assert.match((await edit("front_door", "")).refused, /more than once/);
-    assert.match((await edit("back_door", "")).refused, /does not contain/);
-    await edit("{ front_door.store(Door::Open); }", "{ nothing }");
+    await fails(page, edit(page, "handlers.cpp", "front_door", ""), "more than once");
+    await fails(page, edit(page, "handlers.cpp", "back_door", ""), "does not contain");
+    await edit(page, "handlers.cpp", "{ front_door.store(Door::Open); }", "{ nothing }");
     await shows(editor(page, "handlers.cpp"), "void force_open() { nothing }");
     assert.equal((await call(page, "read_results")).outdated, true);
     assert.equal((await call(page, "run_check")).compileErrors[0].line, 21);
 
-    await edit("nothing", "");
+    await edit(page, "handlers.cpp", "nothing", "");
     await call(page, "run_check");
     const { outcome, outdated } = await call(page, "read_results");
     assert.deepEqual({ outcome, outdated }, { outcome: "clean", outdated: false });
@@ -163,7 +175,7 @@ test("Ctrl+Space asks for a completion, and only Tab puts it in", async () => {
     const lapsed = await ask();
     assert.deepEqual(lapsed, { id: lapsed.id, file: "spec.cpp", before, after: "" });
     await page.keyboard.type("//");
-    assert.match((await call(page, "suggest_completion", { id: lapsed.id, text: "late" })).refused, /no longer open/);
+    await fails(page, call(page, "suggest_completion", { id: lapsed.id, text: "late" }), "no longer open");
 
     await call(page, "suggest_completion", { id: (await ask()).id, text: " unwanted" });
     await page.keyboard.press("Escape");

@@ -103,11 +103,26 @@ test("a check that crashes or outgrows a limit ends alone", async () => {
   assert.ok((await checkWith("")).artifact);
 });
 
+const SLOW_TO_COMPILE = [
+  "constexpr int slow(int sum) { for (int i = 0; i < 100000; ++i) sum ^= i * 3 % 7; return sum; }",
+  ...Array.from({ length: 6000 }, (_, index) => `static_assert(slow(${index}) >= 0);`),
+].join("\n");
+
 test("a compilation that goes on and on is stopped", async () => {
-  const slow = "constexpr int slow(int sum) { for (int i = 0; i < 100000; ++i) sum ^= i * 3 % 7; return sum; }";
-  const uses = Array.from({ length: 6000 }, (_, index) => `static_assert(slow(${index}) >= 0);`);
-  const answer = await checkWith([slow, ...uses].join("\n"));
+  const answer = await checkWith(SLOW_TO_COMPILE);
   assert.match(JSON.stringify(answer), /ran out of time while compiling/);
+});
+
+test("a check cancels those with lower numbers, in whatever order they arrive", async () => {
+  const endless = JSON.stringify({ ...door, "handlers.cpp": door["handlers.cpp"] + SLOW_TO_COMPILE });
+  const numbered = async (number: number, body: string) =>
+    JSON.parse((await send(`${url}check?number=${number}`, own, body)).text);
+  const [first, second, last] = [numbered(1, endless), numbered(2, endless), numbered(3, endless)];
+  for (const answer of await Promise.all([first, second])) assert.match(answer.error, /A later check took/);
+  assert.match((await numbered(2, endless)).error, /A later check took/);
+  assert.equal((await numbered(4, JSON.stringify(door))).artifact.outcome, "counterexample");
+  assert.match((await last).error, /A later check took/);
+  assert.equal((await send(`${url}check?number=x`, own, endless)).status, 400);
 });
 
 test("a port that is taken is an error", () => {

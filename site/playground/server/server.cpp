@@ -1,6 +1,7 @@
 #include "site/playground/server/server.hpp"
 
 #include <httplib.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <atomic>
@@ -47,8 +48,11 @@ void add_routes(httplib::Server& server, const std::string& prefix, Workspace& w
     const auto is_given = [&](const char* name) { return files.contains(name) && files[name].is_string(); };
     if (files.size() != kPlaygroundFiles.size() || !std::ranges::all_of(kPlaygroundFiles, is_given))
       return answer(response, 400, {{"error", "A check needs the text of each editor, by its file's name."}});
+    std::uint64_t number = 0;
+    if (request.has_param("number") && !llvm::to_integer(request.get_param_value("number"), number, 10))
+      return answer(response, 400, {{"error", "A check's number must be a whole number."}});
     try {
-      answer(response, 200, workspace.check(files));
+      answer(response, 200, workspace.check(files, number));
     } catch (const std::exception& error) {
       answer(response, 500, {{"error", error.what()}});
     }

@@ -13,8 +13,10 @@ using Json = nlohmann::json;
 
 Workspace::Workspace() { fs::create_directory(root_.path() / "files"); }
 
-Json Workspace::check(const Json& files) {
-  const std::lock_guard lock(busy_);
+Json Workspace::check(const Json& files, std::uint64_t number) {
+  constexpr const char* kCancelled = "A later check took the place of this one.";
+  Turns::Turn turn(turns_, number);
+  if (turn.cancelled()) return {{"error", kCancelled}};
   const std::string folder = root_.path() / "files";
   const std::string cache = root_.path() / "cache";
   const std::string out = root_.path() / "out";
@@ -25,8 +27,13 @@ Json Workspace::check(const Json& files) {
 
   // No environment, since variables such as CPATH would add to what the compiler may read.
   std::string failure;
-  const int exit = llvm::sys::ExecuteAndWait("/proc/self/exe", {"riffle", kCheckCommand, folder, cache},
-                                             llvm::ArrayRef<llvm::StringRef>(), {{""}, {out}, {err}}, 0, 0, &failure);
+  const llvm::sys::ProcessInfo child =
+      llvm::sys::ExecuteNoWait("/proc/self/exe", {"riffle", kCheckCommand, folder, cache},
+                               llvm::ArrayRef<llvm::StringRef>(), {{""}, {out}, {err}}, 0, &failure);
+  if (child.Pid == llvm::sys::ProcessInfo::InvalidPid) return {{"error", "The check did not start: " + failure}};
+  turn.await(child.Pid);
+  const int exit = llvm::sys::Wait(child, std::nullopt, &failure).ReturnCode;
+  if (turn.cancelled()) return {{"error", kCancelled}};
   if (exit == 0 || exit == 1) {
     const std::optional<std::string> artifact = read_file(out, kMaxAnswerBytes);
     if (!artifact) return {{"error", "The result is too large for the playground. Use riffle check."}};

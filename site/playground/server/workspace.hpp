@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "site/playground/server/turns.hpp"
 #include "support/files.hpp"
 
 namespace riffle::site {
@@ -23,11 +23,12 @@ class Workspace {
   Workspace();
 
   /// `files` has a string for each of kPlaygroundFiles. Gives `{"artifact": ...}` or `{"error": "..."}`.
-  nlohmann::json check(const nlohmann::json& files);
+  /// It cancels the checks whose `number` is lower.
+  nlohmann::json check(const nlohmann::json& files, std::uint64_t number);
 
  private:
   TemporaryFolder root_;
-  std::mutex busy_;
+  Turns turns_;
 };
 
 }  // namespace riffle::site
