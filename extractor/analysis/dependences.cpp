@@ -205,7 +205,7 @@ bool Slice::finds(Node start, Test enters, Test test) const {
   llvm::SmallSetVector<Node, 16> seen;
   seen.insert(start);
   for (std::size_t index = 0; index < seen.size(); ++index) {
-    for (const Node other : dependences(seen[index])) {
+    for (const Node& other : dependences(seen[index])) {
       if (!seen.contains(other) && enters(other) && seen.insert(other) && test(other)) return true;
     }
   }
@@ -226,7 +226,7 @@ bool Slice::finds(Node start, Test enters, Test test, Answers& answers) const {
       found.push_back(node);
       continue;
     }
-    for (const Node other : others) {
+    for (const Node& other : others) {
       if (!enters(other)) continue;
       users[other].push_back(node);
       if (answers.try_emplace(other).second) open.push_back(other);

@@ -293,7 +293,7 @@ void Slice::propagate() {
         for (const llvm::Argument& parameter : callee->args()) pass_arguments(*call, parameter);
       }
     }
-    for (const Node other : dependences(node)) mark(other, criteria);
+    for (const Node& other : dependences(node)) mark(other, criteria);
   }
 }
 

@@ -173,7 +173,7 @@ std::int64_t Scheduler::perform(ChildThread& thread, std::int64_t answer) {
   const bool once_is_running =
       event.kind == Kind::Lock && (event.value & kOnce) != 0 && holders_.contains(event.address);
   thread.answer = event.kind == Kind::Enter ? answer_to_entry(thread, program_.callees.at(event.value))
-                  : once_is_running         ? kFail
+                  : once_is_running         ? std::int64_t{kFail}
                                             : answer;
   thread.pending.reset();
   if (!event.is_operation()) return 0;
