@@ -1,14 +1,16 @@
-// Domain and Bytes against the obvious, slow way of doing their jobs.
+// Domain, Bytes and Interner against the obvious, slow way of doing their jobs.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 #include <random>
 #include <set>
 
 #include "interleave/model/bytes.hpp"
 #include "interleave/model/domain.hpp"
+#include "interleave/model/interner.hpp"
 
 namespace riffle::model {
 namespace {
@@ -62,6 +64,18 @@ TEST(Bytes, HalfAPointerIsNoValue) {
   const Bytes pointer = Bytes::of(Value::shared(3), 8);
   EXPECT_EQ(pointer.whole(8), Value::shared(3));
   EXPECT_EQ(pointer.slice(4, 4).whole(4), std::nullopt);
+}
+
+TEST(Interner, NumbersValuesAsAMapDoes) {
+  std::mt19937 random(3);
+  Interner<std::vector<std::int64_t>> interner;
+  std::map<std::vector<std::int64_t>, std::uint32_t> numbers;
+  for (int round = 0; round < 20'000; ++round) {
+    const std::vector<std::int64_t> values = random_values(random);
+    const std::uint32_t number = numbers.try_emplace(values, numbers.size()).first->second;
+    ASSERT_EQ(interner.intern(values), number);
+    ASSERT_EQ(interner[number], values);
+  }
 }
 
 }  // namespace

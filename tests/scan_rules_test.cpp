@@ -222,5 +222,106 @@ class Both : First, Second {{ public:
   }
 }
 
+TEST_F(ScanRules, AThirdCallComesWhenTwoWaitOnOneCondition) {
+  constexpr const char* kGate = R"(class Gate {{ public:
+  void pass() {{ Held held(mutex_); while (!open_) pthread_cond_wait(&opened_, &mutex_); }}
+  void open() {{ Held held(mutex_); open_ = true; pthread_cond_{}(&opened_); }}
+  ~Gate() {{ assert(open_ || !open_); }}
+ private: MUTEX; pthread_cond_t opened_ = PTHREAD_COND_INITIALIZER; bool open_ = false; }};)";
+  EXPECT_THAT(findings(scan_of(fmt::format(kGate, "signal"))), ElementsAre("likely deadlock-free"));
+  EXPECT_THAT(run("riffle scan src/it.cpp --output gate.json > /dev/null; riffle replay gate.json Gate").out,
+              HasSubstr("still reproduces"));
+  EXPECT_THAT(standings(scan_of(fmt::format(kGate, "broadcast"))), ElementsAre("Gate proved"));
+}
+
+TEST_F(ScanRules, OneWakeUpForEachItemIsEnough) {
+  EXPECT_THAT(standings(scan_of(R"(class Permits { public:
+  void take() { Held held(mutex_); ++inside_; while (left_ == 0) pthread_cond_wait(&given_, &mutex_); --left_; --inside_; }
+  void give() { { Held held(mutex_); ++inside_; ++left_; pthread_cond_signal(&given_); } Held held(mutex_); --inside_; }
+  ~Permits() { assert(inside_ == 0); }
+ private: MUTEX; pthread_cond_t given_ = PTHREAD_COND_INITIALIZER; int left_ = 0, inside_ = 0; };)")),
+              ElementsAre("Permits proved"));
+}
+
+TEST_F(ScanRules, AVirtualDeleteFreesWithoutADestructorsBody) {
+  constexpr const char* kSlot = R"(#include <memory>
+struct Item {{ virtual ~Item(){}; int id; }};
+class Slot {{ public:
+  void put({}) {{ Held held(mutex_); {}; }}
+  int id() {{ {} Item* item; {{ {} item = &*item_; if (!item_) return 0; }} return item->id; }}
+ private: MUTEX; {} item_{{}}; }};)";
+  for (const auto& [body, parameter, put, holder] :
+       {std::tuple("", "", "delete item_; item_ = new Item()", "Item*"),
+        {" {}", "Item* item", "delete item_; item_ = item", "Item*"},
+        {" {}", "std::unique_ptr<Item> item", "item_ = std::move(item)", "std::unique_ptr<Item>"}}) {
+    constexpr const char* kLock = "Held held(mutex_);";
+    EXPECT_THAT(findings(scan_of(fmt::format(kSlot, body, parameter, put, "", kLock, holder))),
+                Contains("likely memory-safe"))
+        << put;
+    EXPECT_THAT(findings(scan_of(fmt::format(kSlot, body, parameter, put, kLock, "", holder))), IsEmpty()) << put;
+  }
+}
+
+TEST_F(ScanRules, AStructMayBeAnyParameterOfItsFunctions) {
+  const Json artifact = scan_of(R"(struct tally { pthread_mutex_t lock; int sum; };
+void tally_add(int amount, tally* to) { to->sum += amount; }
+void tally_reset(tally* one) { pthread_mutex_lock(&one->lock); one->sum = 0; pthread_mutex_unlock(&one->lock); })");
+  EXPECT_THAT(artifact["subjects"][0]["entries"], ElementsAre("tally_add", "tally_reset"));
+  EXPECT_THAT(findings(artifact), Contains("likely data-race-free"));
+}
+
+TEST_F(ScanRules, NamedSourcesWithNoLockAreScannedAsIfShared) {
+  const std::string meter =
+      "class Meter { public: void add(); private: int sum_ = 0; }; void Meter::add() { sum_ = 1; }\n";
+  EXPECT_THAT(findings(scan_of(meter)), ElementsAre("possible data-race-free"));
+  EXPECT_THAT(
+      standings(scan_of(meter +
+                        "class Safe { public: void add() { Held held(mutex_); ++n_; } private: MUTEX; int n_ = 0; };")),
+      ElementsAre("Safe proved"));
+}
+
+TEST_F(ScanRules, AWaitWithNoBodyLeavesARacePossibleAndItsCardOpen) {
+  const Json artifact = scan_of(R"(#include <thread>
+class Event { public: void set(); void wait(); private: pthread_mutex_t mutex_; pthread_cond_t changed_; bool is_set_; };
+class Job { public:
+  int run() { Held held(mutex_); std::thread worker([this] { result_ = 1; done_.set(); });
+    done_.wait(); const int result = result_; worker.join(); return result; }
+ private: MUTEX; Event done_; int result_ = 0; };)",
+                                "src/it.cpp --only Job");
+  EXPECT_THAT(findings(artifact), ElementsAre("possible data-race-free"));
+  EXPECT_THAT(artifact["findings"][0]["doubt"].get<std::string>(), HasSubstr("Event::wait has no body here"));
+  EXPECT_EQ(verdict_of(artifact["subjects"][0], "data-race-free"), "inconclusive:unknown-value");
+  EXPECT_EQ(run("riffle scan src/it.cpp --only Job --output job.json && riffle explain job.json").exit, 0);
+}
+
+TEST_F(ScanRules, FitsATemplateThatOnlyGccAccepts) {
+  EXPECT_THAT(findings(scan_of(R"(template <class T> struct Types { using Count = T; };
+template <class T> class Tally : public Types<T> { public:
+  using Types<T>::Count;
+  void add() { Held held(mutex_); ++sum_; }
+  T sum() { return sum_; }
+ private: pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER; T sum_ = 0; };)")),
+              ElementsAre("likely data-race-free"));
+}
+
+// `late` is the last of the pairs. Its write, deep in a large search, is to a field that the first pairs took for a
+// constant.
+TEST_F(ScanRules, WhatEarlierPairsShowedOutlastsARestart) {
+  constexpr const char* kMill = R"(#include <atomic>
+void elsewhere(std::atomic<int>&);
+class Mill {{ public:
+  void early() {{ if (mode_ == 2) return; {} }}
+  void late() {{ for (int round = 0; round < 90; ++round) turns_ = round % 3 + turns_ % 2; mode_ = 1; }}
+ private: std::atomic<int> mode_{{0}}, turns_{{0}}, in_{{0}}, a_{{0}}, b_{{0}}, seen_{{0}}; }};)";
+  const auto assertions = [&](const char* early) {
+    return verdict_of(scan_of(fmt::format(kMill, early))["subjects"][0], "assertions");
+  };
+  EXPECT_EQ(assertions("assert(++in_ <= 2);"), "holds");
+  EXPECT_EQ(assertions("assert(++in_ == 1); --in_;"), "violated");
+  EXPECT_EQ(assertions(R"(const bool first = ++in_ == 1; (first ? a_ : b_).store(1, std::memory_order_relaxed);
+    if ((first ? b_ : a_).load(std::memory_order_relaxed) == 0) assert(++seen_ == 1);)"),
+            "inconclusive:weak-memory");
+}
+
 }  // namespace
 }  // namespace riffle::testing

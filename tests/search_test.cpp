@@ -1,4 +1,6 @@
 // What the graph search promises beyond its verdicts.
+#include <fmt/core.h>
+
 #include "tests/snippet.hpp"
 
 namespace riffle::testing {
@@ -66,6 +68,49 @@ void h(int self) {
   EXPECT_EQ(artifact["exploration"]["boundedBy"], "max-states");
   ASSERT_EQ(verdict_of(artifact, "stale-read:p"), "violated");
   EXPECT_EQ(actors(*find_card(artifact, "stale-read:p")).size(), 2);
+}
+
+TEST(Search, FindsABugAtTheEndOfALongRunWithFewDelays) {
+  constexpr const char* kWalk = R"(#include <assert.h>
+static int steps;
+void h() {{ for (int round = 0; round < 40; ++round) SET(steps, GET(steps) + 1); assert(GET(steps) != {}); }})";
+  // Only with no lost update, and only with one.
+  for (const int last : {160, 159}) {
+    const model::Model model = posix(fmt::format(kWalk, last), R"(handler("h").instances(4))");
+    EXPECT_EQ(verdict_of(artifact_of(model, {.budget = {.max_states = 20'000}}), "assertions"), "violated") << last;
+  }
+}
+
+TEST(Search, FindsABugDeeperThanASmallBudgetReaches) {
+  const model::Model model = posix(R"(#include <assert.h>
+static int noise;
+void h(int self) { for (int round = 0; round < 20; ++round) __sync_fetch_and_xor(&noise, 1 << self); assert(GET(noise) != 0); })",
+                                   R"(handler("h").instances(6).args(instance_index))");
+  EXPECT_EQ(verdict_of(artifact_of(model, {.budget = {.max_states = 300}}), "assertions"), "violated");
+}
+
+TEST(Search, AStressLoopsCounterMakesNoStates) {
+  constexpr const char* kStress = R"(#include <assert.h>
+static int inside;
+void h() {{ for ({}) {{ {} SET(inside, GET(inside) + 1); assert(GET(inside) == 1); SET(inside, 0); pthread_mutex_unlock(&m); }} }})";
+  const auto assertions = [&](const char* loop, const char* lock) {
+    const model::Model model = posix(fmt::format(kStress, loop, lock), R"(handler("h"))");
+    return verdict_of(artifact_of(model, {.budget = {.max_states = 5'000}}), "assertions");
+  };
+  constexpr const char* kLock = "pthread_mutex_lock(&m);";
+  EXPECT_EQ(assertions("long round = 0; round < 5000000; ++round", kLock), "holds");
+  EXPECT_EQ(assertions("int left = 4000000; left != 0; --left", kLock), "holds");
+  EXPECT_EQ(assertions("int round = 0; round < 5000000; ++round",
+                       "pthread_mutex_lock(&m); pthread_mutex_unlock(&m); SET(inside, 1); pthread_mutex_lock(&m);"),
+            "violated");
+}
+
+TEST(Search, AStressLoopThatStopsSoonerIsNoCounterexample) {
+  const model::Model model = posix(R"(#include <assert.h>
+static int rounds;
+void h() { for (int round = 0; round < 1000000; ++round) { if (GET(rounds) < 8) SET(rounds, GET(rounds) + 1); } assert(GET(rounds) == 8); })",
+                                   R"(once("h"))");
+  EXPECT_EQ(verdict_of(artifact_of(model, {}), "assertions"), "inconclusive:unknown-value");
 }
 
 TEST(Search, FindsALostUpdateThatShowsOnlyWhenManyHaveEnded) {
