@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "cli/commands.hpp"
+#include "cli/mutants.hpp"
 #include "cli/outputs.hpp"
 #include "cli/progress.hpp"
 #include "cli/saved.hpp"
@@ -83,15 +84,18 @@ class Checker {
                          budget_};
     search.graph = {.jobs = sources_.jobs, .reduces = !options_.no_reduction};
     search.patient = options_.limits.max_states.has_value();
-    search.exits_soon = true;
+    search.exits_soon = !options_.mutate;
     const bool prints_text = outputs_.prints_text() && options_.format == "text";
-    verdicts::Report report = search_and_judge(extraction, {supervisor, status_, search, options_.gate, prints_text});
+    const Searches searches{supervisor, status_, search, options_.gate, prints_text};
+    const auto mutator = options_.mutate ? std::optional<Mutator>(extraction) : std::nullopt;
+    verdicts::Report report = search_and_judge(extraction, searches);
     report.inputs = std::move(extraction.inputs);
     report.build_inputs = std::move(footprint.build_inputs);
     report.absent = std::move(footprint.absent);
     report.stats->extract_seconds = Seconds(extracted - start_).count();
     report.stats->search_seconds = Seconds(Clock::now() - extracted).count();
     if (!options_.stats) report.stats.reset();
+    if (mutator) report.mutants = mutator->run(report, searches);
     return report;
   }
 

@@ -23,6 +23,7 @@ struct CheckOptions {
   std::string backend = "graph";
   bool no_reduction = false;
   bool stats = false;
+  bool mutate = false;
   std::map<std::string, std::string> response_files;  // by absolute path, each with its SHA-256
 };
 

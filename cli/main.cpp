@@ -104,6 +104,7 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
       ->type_name("NAME")
       ->check(CLI::IsMember({"graph", "enumerate"}).description(""));
   command.add_flag("--no-reduction", options.no_reduction, "Explore every state");
+  command.add_flag("--mutate", options.mutate, "Also say which broken locks, waits, joins and atomics the gate misses");
   command.add_flag("--stats", options.stats, "Report counts for each operation, and how long each stage took");
 }
 

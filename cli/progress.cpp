@@ -27,8 +27,8 @@ void StatusLine::show(const std::function<std::string()>& text) {
   if (now - start_ < kQuiet || now - last_ < (terminal ? kBetweenUpdates : kBetweenLogLines)) return;
   last_ = now;
   const auto elapsed = std::chrono::duration_cast<std::chrono::seconds>(now - start_);
-  std::cerr << (terminal ? fmt::format("\r{} s: {}; Ctrl-C stops\x1b[K", elapsed.count(), text())
-                         : progress_line(elapsed, text()))
+  std::cerr << (terminal ? fmt::format("\r{} s: {}; Ctrl-C stops\x1b[K", elapsed.count(), task_ + text())
+                         : progress_line(elapsed, task_ + text()))
             << std::flush;
   drawn_ = terminal;
 }

@@ -24,11 +24,14 @@ class StatusLine {
   /// Call it often. It asks for the text only when that is due.
   void show(const std::function<std::string()>& text);
   void erase();
+  /// What all later texts are a part of.
+  void set_task(const std::string& task) { task_ = task + ": "; }
 
  private:
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_ = start_;
   bool drawn_ = false;
+  std::string task_;
 };
 
 /// Of the search.

@@ -77,13 +77,15 @@ class Searcher {
   Findings search_one(const model::Model& model) {
     SearchOptions options = searches_.options;
     search::Budget& budget = options.budget;
-    if (const model::Narrower* limit = default_limit(model.scope)) budget.max_states = limit->limit;
+    if (const model::Narrower* limit = default_limit(model.scope))
+      budget.max_states = std::min<std::uint64_t>(budget.max_states, limit->limit);
     if (model.scope == Scope::Declared && (model.raised.any() || spec_.scan_rules))
       budget.deadline -= (budget.deadline - search::Budget::Clock::now()) / (spec_.scan_rules ? 2 : kShareOfTimeKept);
-    options.graph.counts_interleavings = !spec_.scan_rules;
+    options.graph.counts_interleavings = options.explains && !spec_.scan_rules;
     Progress progress(model, searches_.status, searches_.prints_text);
     options.on_progress = [&](const Exploration& exploration) { progress.tick(exploration); };
-    if (model.scope == Scope::Declared) options.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
+    if (model.scope == Scope::Declared && options.explains)
+      options.on_witness = [&](const Findings& so_far) { progress.found(so_far); };
     return explore(model, options);
   }
 

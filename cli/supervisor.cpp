@@ -35,6 +35,16 @@ void Supervisor::check() {
   budget.check();
 }
 
+bool Supervisor::can_go_on() {
+  try {
+    status_.show([] { return "searching"; });
+    search::Budget(budget_).check();
+    return !busy_;
+  } catch (const search::OutOfBudget&) {
+    return false;
+  }
+}
+
 std::optional<spec::Declarations> Supervisor::spec() const {
   const std::lock_guard lock(shared_->mutex);
   return shared_->spec;

@@ -23,12 +23,17 @@ class Supervisor {
     std::packaged_task<decltype(work())()> task(std::move(work));
     auto result = task.get_future();
     deep_thread(std::move(task)).detach();
+    busy_ = true;
     while (result.wait_for(kBetweenChecks) != std::future_status::ready) check();
+    busy_ = false;
     return result.get();
   }
 
   /// The same. Cards take their names from the spec, so this waits a little past the deadline for that to be read.
   extractor::Extraction extract(const extractor::Sources& sources);
+
+  /// Whether no budget is used up, and no thread has been left running.
+  bool can_go_on();
 
   /// Of the latest extraction, if it got that far.
   std::optional<spec::Declarations> spec() const;
@@ -51,6 +56,7 @@ class Supervisor {
 
   search::Budget budget_;
   StatusLine& status_;
+  bool busy_ = false;
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 

@@ -17,6 +17,7 @@
 #include "extractor/lower/caveats.hpp"
 #include "extractor/lower/destructors.hpp"
 #include "extractor/lower/listing.hpp"
+#include "extractor/lower/safeguards.hpp"
 #include "extractor/lower/user_lines.hpp"
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/preparer.hpp"
@@ -41,6 +42,7 @@ class Pipeline {
  public:
   Pipeline(const Project& project, const Guesses& guesses, bool slices, model::Scope scope)
       : project_(project),
+        locks_are_taken_(guesses.locks_are_taken),
         module_(link(project.units(), project.selection(), context_)),
         program_{
             .module = *module_,
@@ -121,7 +123,7 @@ class Pipeline {
     for (const llvm::Function* callable : callables_) slice_->require_result(*callable);
     require_for_setup_threads(points_to_, *flow_, starters_, *slice_);
     if (program_.checks_memory())
-      hazards_.emplace(program_, points_to_, *flow_, *memory_, roots_, running_).add_to(*slice_);
+      hazards_.emplace(program_, points_to_, *flow_, *memory_, roots_, running_, locks_are_taken_).add_to(*slice_);
     if (program_.checks_outcomes()) outcomes_.emplace(program_, points_to_, *flow_, *memory_, running_, *slice_);
     slice_->keep_sleeps();
     gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *slice_);
@@ -179,6 +181,7 @@ class Pipeline {
     if (hazards_) describe_hazards(lowering, model);
     if (outcomes_) describe_outcomes(lowering, model);
     lowering.finish();
+    model.safeguards = find_safeguards(lowering, running_);
     const auto lines = [&](const llvm::Instruction& one) { return user_lines(lowering, one); };
     add_caveats_of_initializers({project_, points_to_, *flow_, memory, slice, running_, lines}, program_);
     std::ranges::copy(program_.gaps, std::back_inserter(model.standing_gaps));
@@ -304,6 +307,7 @@ class Pipeline {
   }
 
   const Project& project_;
+  bool locks_are_taken_;
   llvm::LLVMContext context_;
   std::unique_ptr<llvm::Module> module_;
   Program program_;
@@ -380,6 +384,8 @@ Modelled build_model(Project& project, const Sources& sources) {
 
 model::Model build_other_model(const Project& project, const Sources& sources, Guesses guesses, model::Scope scope) {
   guesses.representations.prefer_models_of_sequences();
+  guesses.locks_are_taken = scope != model::Scope::Unguarded;
+  if (!guesses.locks_are_taken) scope = model::Scope::Memory;
   auto pipeline = std::make_unique<Pipeline>(project, guesses, sources.slices, scope);
   pipeline->slice();
   return finish(std::move(pipeline), project, sources, nullptr);

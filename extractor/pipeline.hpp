@@ -14,6 +14,7 @@ struct Guesses {
   RepresentationChoice representations;
   bool library_code = false;
   UnknownTargets::Policy targets = UnknownTargets::Policy::Follow;
+  bool locks_are_taken = true;  // not so in a mutant
 };
 
 struct Modelled {

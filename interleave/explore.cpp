@@ -52,7 +52,7 @@ class Explorer {
                                                           : findings_.capture.temporal_bounded_by);
       findings_.atomic_steps = search({.atomic_steps = true}, open);
     }
-    findings_.repairs = repair::find_repairs(machine_, refinements_, findings_, options_);
+    if (options_.explains) findings_.repairs = repair::find_repairs(machine_, refinements_, findings_, options_);
     return std::move(findings_);
   }
 

@@ -16,6 +16,8 @@ struct SearchOptions {
   search::GraphOptions graph;
   /// The user has set the number of states, so the search with the solver gets no limits of its own.
   bool patient = false;
+  /// Off, only the verdicts are of interest: there are no hints, and interleavings are not counted.
+  bool explains = true;
   /// Lets the search leave its memory to the end of the process.
   bool exits_soon = false;
   /// Both are called from the search, some 100 times a second: the first always, the second when there is a new

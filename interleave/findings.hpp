@@ -57,6 +57,9 @@ enum class Primitive : std::uint8_t {
   End,
 };
 
+/// The note of a Blocked step whose thread keeps moving.
+inline constexpr const char* kLoopsForEver = "loops for ever";
+
 struct Step {
   Primitive primitive = Primitive::Read;
   int op = 0;
@@ -73,6 +76,7 @@ struct Step {
   bool minor = false;     // a library call's bookkeeping, which another step of that call stands for
   bool widens = false;    // from here on the run may not be one of the code's, as `note` says
   bool unsolved = false;  // that is because the solver gave up
+  bool doubtful = false;  // it is a choice that may not agree with earlier ones
   bool guesses = false;   // it is a choice that only the solver could show to be possible
   /// What `before` and `after` show, where that depends on the run's unknowns.
   std::array<std::optional<model::Anchor>, 2> terms;

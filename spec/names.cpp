@@ -46,6 +46,42 @@ bool any_tail(std::string_view qualified, Test test) {
   }
 }
 
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos;) {
+    const std::size_t end = at + from.size();
+    const bool is_whole = !in_identifier(from.back()) || end == text.size() || !in_identifier(text[end]);
+    if (is_whole) text.replace(at, from.size(), to);
+    at += is_whole ? to.size() : 1;
+  }
+}
+
+/// Clang spells a string, and a class with no name, in one way in a type and in another in a function's name. The
+/// members of an anonymous struct or union are those of the class around it.
+std::string in_one_spelling(std::string_view name) {
+  std::string text(name);
+  if (text.find('<') != std::string::npos || text.starts_with("std::")) {
+    replace_all(text, "> >", ">>");
+    replace_all(text, "std::string", "std::basic_string<char>");
+    replace_all(text, "std::string_view", "std::basic_string_view<char>");
+  }
+  if (text.find('(') == std::string::npos) return text;
+  replace_all(text, "(anonymous)::", "");
+  for (const std::string_view kind : {"struct", "class", "union"}) {
+    replace_all(text, fmt::format("(anonymous {})", kind), "(unnamed)");
+    replace_all(text, fmt::format("(unnamed {})", kind), "(unnamed)");
+  }
+  return text;
+}
+
+bool names_as_spelled(std::string_view written, std::string_view qualified) {
+  std::string bare;
+  if (qualified.find('<') != std::string_view::npos && written.find('<') == std::string_view::npos) {
+    qualified = bare = without_template_arguments(qualified);
+  }
+  if (written.starts_with("::")) return matches(written.substr(2), qualified);
+  return any_tail(qualified, [&](std::string_view tail) { return matches(written, tail); });
+}
+
 std::string compact(std::string_view parameters) {
   std::string text;
   std::size_t word = 0;
@@ -57,6 +93,8 @@ std::string compact(std::string_view parameters) {
     }
     if (!in_identifier(letter)) word = text.size();
   }
+  replace_all(text, "basic_string<char>", "string");
+  replace_all(text, "basic_string_view<char>", "string_view");
   return text == "(void)" ? "()" : text;
 }
 
@@ -89,19 +127,22 @@ std::string without_template_arguments(std::string_view name) {
 }
 
 bool names(std::string_view written, std::string_view qualified) {
-  std::string bare;
-  if (qualified.find('<') != std::string_view::npos && written.find('<') == std::string_view::npos) {
-    qualified = bare = without_template_arguments(qualified);
-  }
-  if (written.starts_with("::")) return matches(written.substr(2), qualified);
-  return any_tail(qualified, [&](std::string_view tail) { return matches(written, tail); });
+  if (names_as_spelled(written, qualified)) return true;
+  const bool may_differ = written.find_first_of("<(") != std::string_view::npos || written.starts_with("std::string") ||
+                          qualified.find('(') != std::string_view::npos;
+  return may_differ && names_as_spelled(in_one_spelling(written), in_one_spelling(qualified));
 }
 
 FunctionName split_parameters(std::string_view written) {
   const std::size_t operator_at = operator_in(written);
-  std::size_t open = 0;
-  for (int depth = 0; open < operator_at && (written[open] != '(' || depth > 0); ++open)
-    depth += written[open] == '<' ? 1 : written[open] == '>' ? -1 : 0;
+  // Brackets that a scope follows are part of the name: those of a class with no name, or of the function around one.
+  std::size_t open = operator_at;
+  for (std::size_t at = 0, depth = 0; at < operator_at; ++at) {
+    if (depth == 0 && written[at] == '(') open = std::min(open, at);
+    if (depth == 0 && written[at] == ':') open = operator_at;
+    depth += written[at] == '<' || written[at] == '(' ? 1 : 0;
+    depth -= depth > 0 && (written[at] == '>' || written[at] == ')') ? 1 : 0;
+  }
   if (constexpr std::string_view kCall = "operator()"; open == operator_at)
     open = std::min(written.find('(', open + (written.substr(open).starts_with(kCall) ? kCall.size() : 0)),
                     written.size());

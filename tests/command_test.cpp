@@ -162,6 +162,8 @@ TEST_F(Command, ShowsAViolationAndItsProgressWhileTheSearchGoesOn) {
       TERM=xterm NO_COLOR=1 script -qefc 'exec riffle check spec.cpp shop.cpp --output out.json --timeout 100' log)");
   EXPECT_THAT(result.out,
               ::testing::ContainsRegex("Found so far.*violated +p .*states so far.*The search was interrupted"));
+  EXPECT_THAT(result.out, ::testing::Not(::testing::ContainsRegex(" 1\\. .*states so far")))
+      << "a trace is printed twice";
   const Json saved = Json::parse(read_file(scratch_.path() / "out.json"));
   EXPECT_EQ(verdict_of(saved, "p"), "violated");
   EXPECT_EQ(verdict_of(saved, "deadlock-free"), "inconclusive:budget");

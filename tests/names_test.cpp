@@ -39,6 +39,18 @@ TEST(Names, ParametersPickAnOverload) {
   EXPECT_FALSE(same_parameters("(int)", "(long)"));
 }
 
+TEST(Names, ClangsSpellingsOfOneTypeAreAlike) {
+  EXPECT_TRUE(names("Box<std::string>::put", "Box<std::basic_string<char>>::put"));
+  EXPECT_TRUE(names("Box<std::basic_string<char>>::size_", "Box<std::string>::size_"));
+  EXPECT_FALSE(names("Box<std::string>::put", "Box<std::stringstream>::put"));
+  EXPECT_TRUE(same_parameters("(const std::basic_string<char> &)", "(const std::string &)"));
+  EXPECT_TRUE(same_parameters("(std::vector<std::string>)", "(std::vector<std::basic_string<char>>)"));
+  EXPECT_TRUE(names("(anonymous struct)::a", "(unnamed)::a"));
+  EXPECT_TRUE(names("Outer::(anonymous)::a", "Outer::a"));
+  EXPECT_EQ(split_parameters("(anonymous struct)::a(std::size_t)").name, "(anonymous struct)::a");
+  EXPECT_EQ(split_parameters("main()::Local::run").name, "main()::Local::run");
+}
+
 TEST(Names, OnlyANearNameIsSuggested) {
   const std::vector<std::string> known{"open_door", "close_door"};
   EXPECT_EQ(suggestion("open_dor", known), " Did you mean 'open_door'?");

@@ -154,7 +154,7 @@ TEST_F(Saved, EveryRenderingShowsAMemoryError) {
           .out;
   const std::string story = scratch_.run("riffle explain v.json memory-safe").out;
   EXPECT_EQ(schema_faults(saved()), "");
-  EXPECT_THAT(saved().dump(), HasSubstr(" entry["));
+  EXPECT_THAT(saved().dump(), HasSubstr("[key1]"));
   for (const std::string& text : {markdown, story, read_file(scratch_.path() / "out.sarif")}) {
     EXPECT_THAT(text, HasSubstr("invalidate"));
     EXPECT_THAT(text, HasSubstr("checked: with that change"));

@@ -81,6 +81,13 @@ Json to_json(const Step& step, const Report& report) {
 
 Json to_json(const model::Raised& raised) { return {{"objects", raised.objects}, {"keys", raised.keys}}; }
 
+Json to_json(const Blocker& blocker) {
+  Json json{{"code", blocker.code}, {"message", blocker.message}};
+  if (blocker.at.known()) json["at"] = verdicts::to_json(blocker.at);
+  if (!blocker.spec_line.empty()) json["specLine"] = blocker.spec_line;
+  return json;
+}
+
 Json trace_of(const Card& card, const Report& report) {
   const auto cycle = std::ranges::find_if(*card.trace, &Step::in_cycle);
   return {{"loopStart", cycle == card.trace->end() ? Json() : Json(cycle - card.trace->begin())},
@@ -96,6 +103,8 @@ Json to_json(const Card& card, const Report& report) {
   if (card.at.known()) json["reason"]["at"] = verdicts::to_json(card.at);
   if (card.subject.kind != model::GapSubject::Kind::None)
     json["reason"]["subject"] = {{"kind", model::word_for(card.subject.kind)}, {"name", card.subject.name}};
+  if (!card.blockers.empty())
+    json["blockers"] = list_of(card.blockers, [](const Blocker& one) { return to_json(one); });
   if (card.hint) {
     const auto stretch = [](const auto& ends) {
       return Json{{"from", verdicts::to_json(ends.first)}, {"to", verdicts::to_json(ends.second)}};
@@ -114,6 +123,13 @@ Json to_json(const Card& card, const Report& report) {
       json["trace"]["staleRead"] = {
           {"read", stale->read}, {"overtakenBy", stale->overtaken_by}, {"usedBy", stale->used_by}};
   }
+  return json;
+}
+
+Json to_json(const Mutant& mutant) {
+  Json json{
+      {"change", mutant.change}, {"at", verdicts::to_json(mutant.at)}, {"caught", mutant.caught()}, {"by", mutant.by}};
+  if (mutant.undecided) json["undecided"] = true;
   return json;
 }
 
@@ -235,6 +251,7 @@ Json artifact(const Report& report) {
   json["assumptions"] = report.assumptions;
   for (const Card& card : report.cards) json["cards"].push_back(to_json(card, report));
   json["coverage"] = to_json(report.coverage);
+  if (report.mutants) json["mutants"] = list_of(*report.mutants, [](const Mutant& one) { return to_json(one); });
   return json;
 }
 

@@ -100,6 +100,9 @@ Card card(const Field& field, Report& report) {
     read.subject = {model::subject_kind_called((*subject)["kind"].text()), (*subject)["name"].text()};
   read.declared = read.must_be_decided() && read.name != "deadlock-free" && read.name != "assertions" &&
                   !read.name.starts_with("stale-read:") && !read.name.starts_with("binding:");
+  for (const Field& one : field.items("blockers"))
+    read.blockers.push_back(
+        {one["code"].text(), one["message"].text(), location(one.find("at")), one.text("specLine")});
   if (const auto claim = field.find("claim")) read.claim = claim->text();
   read_trace_and_hint(field, read, report);
   return read;
@@ -124,6 +127,14 @@ Coverage coverage(const Field& field) {
     for (const Field& edge : one.items("transitions"))
       read.cells.back().transitions.push_back({edge["from"].text(), edge["to"].text(), edge["legal"].flag()});
   }
+  return read;
+}
+
+Mutant mutant(const Field& field) {
+  const std::optional<Field> undecided = field.find("undecided");
+  Mutant read{field["change"].text(), location(field["at"]), field.texts("by"), undecided && undecided->flag()};
+  if (field["caught"].flag() != read.caught() || (read.caught() && read.undecided))
+    field["caught"].fail("does not agree with the rest of the mutant");
   return read;
 }
 
@@ -221,6 +232,8 @@ Report report_in(const Field& root) {
     report.gate_failures = gate->texts("reasons");
     if ((*gate)["passed"].flag() != report.gate_failures->empty()) gate->fail("does not agree with its reasons");
   }
+  if (const auto mutants = root.find("mutants"))
+    std::ranges::transform(mutants->items(), std::back_inserter(report.mutants.emplace()), mutant);
   if (const auto given = root.find("command")) report.command = command(*given);
   if (const auto timing = root.find("timing")) {
     report.stats = {(*timing)["extractSeconds"].number(), (*timing)["searchSeconds"].number()};

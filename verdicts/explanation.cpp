@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "verdicts/assumptions.hpp"
+#include "verdicts/blockers.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
 
@@ -47,6 +49,11 @@ std::string deed(const Step& step) {
   return "has taken the last step";
 }
 
+std::string tell_step(const Step& step) {
+  if (step.primitive == Primitive::Blocked && step.note == kLoopsForEver) return action_of(step);
+  return step.note.empty() ? deed(step) : fmt::format("{} ({})", deed(step), step.note);
+}
+
 std::string remark(const Card& card, std::size_t index) {
   if (!card.stale_read) return {};
   const std::size_t read = card.stale_read->read + 1;
@@ -60,10 +67,22 @@ std::string tell_verdict(const Card& card) {
                      card.message);
 }
 
+/// The card's own reason has been told already, but for its line in the spec.
+std::string tell_blockers(const Card& card) {
+  std::string out;
+  if (card.verdict != Verdict::Inconclusive) return out;
+  for (bool is_own = true; const Blocker& one : blockers_of(card)) {
+    if (!std::exchange(is_own, false))
+      out += wrapped(fmt::format("Also{}: {}", one.at.known() ? ", at " + one.at.str() : "", one.message), 2, 2);
+    if (!one.spec_line.empty()) out += fmt::format("    {}\n", printable(tell_spec_line(one)));
+  }
+  return out;
+}
+
 }  // namespace
 
 std::string explain(const Report& report, const Card& card) {
-  std::string out = wrapped(tell_verdict(card), 0, 0);
+  std::string out = wrapped(tell_verdict(card), 0, 0) + tell_blockers(card);
   if (!card.trace) return out + "It has no trace.\n";
   std::vector<std::pair<std::string, std::pair<std::string, std::string>>> values;
   std::string story;
@@ -74,8 +93,7 @@ std::string explain(const Report& report, const Card& card) {
       ++index;
       continue;
     }
-    story += wrapped(fmt::format("{:>3}. {} {}{}{}.{}", index + 1, report.label(step), deed(step),
-                                 step.note.empty() ? "" : " (" + step.note + ")",
+    story += wrapped(fmt::format("{:>3}. {} {}{}.{}", index + 1, report.label(step), tell_step(step),
                                  step.at.known() ? " at " + step.at.str() : "", remark(card, index)),
                      0, 5);
     ++index;
@@ -111,8 +129,9 @@ std::string explain(const Scan::Subject& subject) {
       fmt::format("{} is {}. Its entries: {}.", subject.name, standing_of(subject), fmt::join(subject.entries, ", ")),
       0, 2);
   for (const Card& card : subject.report.cards)
-    out += card.trace ? explain(subject.report, card) : wrapped(tell_verdict(card), 0, 2);
-  for (const std::string& assumption : subject.report.assumptions) out += wrapped("Assumed: " + assumption, 0, 2);
+    out += card.trace ? explain(subject.report, card) : wrapped(tell_verdict(card), 0, 2) + tell_blockers(card);
+  for (const std::string& assumption : grouped_assumptions(subject.report.assumptions))
+    out += wrapped("Assumed: " + assumption, 0, 2);
   return out;
 }
 

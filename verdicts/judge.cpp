@@ -9,6 +9,7 @@
 #include "interleave/model/approximation.hpp"
 #include "interleave/model/raising.hpp"
 #include "interleave/repair/stale_read.hpp"
+#include "verdicts/blockers.hpp"
 #include "verdicts/claims.hpp"
 #include "verdicts/coverage.hpp"
 #include "verdicts/hints.hpp"
@@ -276,8 +277,8 @@ class Judge {
                      " But this rests on guesses about unknown values that may not agree. Settle them with .args or "
                      "riffle::returns.";
       card.trace = essential_steps(witness->steps);
-      const auto guess = std::ranges::find_if(
-          *card.trace, [](const Step& step) { return step.primitive == Primitive::Choose && !step.note.empty(); });
+      const auto guess =
+          std::ranges::find_if(*card.trace, [](const Step& step) { return step.doubtful || step.widens; });
       if (guess != card.trace->end()) card.at = guess->at;
       const auto wider = std::ranges::find_if(witness->steps, &Step::widens);
       const std::string& why = wider != witness->steps.end() ? wider->note : findings_.observed.doubt_of_setup;
@@ -294,6 +295,7 @@ class Judge {
       card.code = "exhaustive";
       card.message = std::move(if_holds);
     }
+    if (card.verdict == Verdict::Inconclusive) card.blockers = blockers_in(gaps);
     return report_.cards.emplace_back(std::move(card));
   }
 

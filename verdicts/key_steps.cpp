@@ -10,6 +10,8 @@ namespace riffle::verdicts {
 namespace {
 
 constexpr std::size_t kEnoughSteps = 6;
+constexpr std::size_t kMostStepsUnfolded = 20;
+constexpr std::size_t kMostStepsIfFolded = 16;
 
 bool ends_a_life(const Step& step) {
   return step.primitive == Primitive::Free || step.primitive == Primitive::Destroy ||
@@ -47,7 +49,46 @@ bool tells_more(const Card& card, const Step& step, const std::set<std::size_t>&
          std::ranges::none_of(kept, [&](std::size_t other) { return is_same_statement(step, (*card.trace)[other]); });
 }
 
+/// What the steps at fault work on. A failure goes by the reads that its statement has just made.
+std::set<std::string> cells_at_fault(const std::vector<Step>& steps, const std::set<std::size_t>& at_fault) {
+  std::set<std::string> cells;
+  for (const std::size_t index : at_fault) {
+    cells.insert(steps[index].cell);
+    if (steps[index].primitive != Primitive::Fail) continue;
+    bool wants_one = true;
+    for (const Step& earlier : std::views::reverse(std::views::take(steps, static_cast<std::ptrdiff_t>(index)))) {
+      if (earlier.primitive != Primitive::Read || earlier.thread != steps[index].thread) continue;
+      if (!std::exchange(wants_one, false) && !is_same_statement(earlier, steps[index])) break;
+      cells.insert(earlier.cell);
+    }
+  }
+  cells.erase("");
+  return cells;
+}
+
 }  // namespace
+
+std::vector<std::size_t> explaining_steps(const Card& card) {
+  const std::vector<Step>& steps = *card.trace;
+  std::vector<std::size_t> shown = shown_steps(steps);
+  if (shown.size() <= kMostStepsUnfolded) return shown;
+  std::set<std::size_t> kept = steps_at_fault(card, shown);
+  const std::set<std::string> cells = cells_at_fault(steps, kept);
+  const auto cycle = std::ranges::find_if(shown, [&](std::size_t index) { return steps[index].in_cycle; });
+  if (cycle != shown.end()) kept.insert(*cycle);
+  // The latest come first. A choice is an input of the run, so it counts however early it is.
+  const auto keep = [&](std::size_t most, const auto& explains) {
+    for (const std::size_t index : std::views::reverse(shown)) {
+      if (kept.size() < most && explains(steps[index])) kept.insert(index);
+    }
+  };
+  keep(kept.size() + kEnoughSteps, [](const Step& step) { return step.primitive == Primitive::Choose; });
+  keep(kMostStepsIfFolded, [&](const Step& step) {
+    return step.in_cycle || cells.contains(step.cell) || (card.gates && step.declared && step.writes());
+  });
+  keep(kEnoughSteps, [&](const Step& step) { return tells_more(card, step, kept); });
+  return {kept.begin(), kept.end()};
+}
 
 std::vector<std::size_t> key_steps(const Card& card) {
   const std::vector<Step>& steps = *card.trace;

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <span>
 
+#include "verdicts/assumptions.hpp"
+#include "verdicts/blockers.hpp"
 #include "verdicts/key_steps.hpp"
+#include "verdicts/mutants.hpp"
 #include "verdicts/scan_text.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
@@ -14,7 +17,6 @@ namespace riffle::verdicts {
 namespace {
 
 constexpr std::size_t kMaxBytes = 60'000;
-constexpr std::size_t kMaxStepsShown = 60;
 constexpr const char* kHeadOfSteps = "\n| Step | Handler | Does | At |\n|---|---|---|---|\n";
 
 /// Users' text, with nothing in it that could become markup, a link or a mention.
@@ -46,20 +48,37 @@ std::string rows_of_steps(const Report& report, const Card& card, std::span<cons
   return out;
 }
 
+std::string reasons_of(const Card& card) {
+  if (card.verdict != Verdict::Inconclusive) return fmt::format("\n{}\n", plain(card.message));
+  std::string out;
+  for (const Blocker& one : blockers_of(card)) {
+    out += fmt::format("\n{}: {}\n", code(one.code), plain(one.message));
+    if (one.at.known()) out += fmt::format("At {}.\n", code(one.at.str()));
+    if (!one.spec_line.empty()) out += fmt::format("To paste: {}\n", code(one.spec_line));
+  }
+  return out;
+}
+
 std::string details(const Report& report, const Card& card) {
-  std::string out =
-      fmt::format("\n#### {} is {}\n\n{}{}\n", code(card.name), word(card.verdict),
-                  card.verdict == Verdict::Inconclusive ? code(card.code) + ": " : "", plain(card.message));
-  if (card.verdict == Verdict::Inconclusive && card.at.known()) out += fmt::format("At {}.\n", code(card.at.str()));
+  std::string out = fmt::format("\n#### {} is {}\n{}", code(card.name), word(card.verdict), reasons_of(card));
   if (card.hint) out += fmt::format("\n{}\n", plain(tell_hint(card)));
   for (const std::string& gap : card.assumed) out += fmt::format("\nIn spite of: {}\n", plain(gap));
   if (!card.trace || card.trace->empty()) return out;
-  out += kHeadOfSteps;
-  const std::vector<std::size_t> shown = shown_steps(*card.trace);
-  const std::size_t skipped = shown.size() - std::min(shown.size(), kMaxStepsShown);
-  if (skipped != 0) out += fmt::format("| 1 to {} | | are in the artifact | |\n", shown[skipped]);
-  out += rows_of_steps(report, card, std::span(shown).subspan(skipped));
-  return shown.size() == card.trace->size() ? out : fmt::format("{}\n{}\n", out, tell_minor_steps(*card.trace));
+  const std::vector<std::size_t> kept = explaining_steps(card);
+  out += kHeadOfSteps + rows_of_steps(report, card, kept);
+  if (kept.size() < shown_steps(*card.trace).size())
+    return fmt::format("{}\nThe artifact has all {} steps.\n", out, card.trace->size());
+  return kept.size() == card.trace->size() ? out : fmt::format("{}\n{}\n", out, tell_minor_steps(*card.trace));
+}
+
+void add_mutants(const std::vector<Mutant>& mutants, std::vector<std::string>& parts) {
+  parts.push_back(fmt::format("\n#### Mutants\n\n{}\n", tell_mutants(mutants)));
+  if (!std::ranges::all_of(mutants, &Mutant::caught))
+    parts.emplace_back("\n| Standing | Change | At |\n|---|---|---|\n");
+  for (const Mutant& one : mutants) {
+    if (!one.caught())
+      parts.push_back(fmt::format("| {} | {} | {} |\n", standing_of(one), plain(one.change), code(one.at.str())));
+  }
 }
 
 std::string details(const Scan::Finding& finding) {
@@ -124,9 +143,10 @@ std::string render_markdown(const Report& report, const std::vector<std::string>
   for (const Card& card : report.cards) {
     if (card.verdict != Verdict::Holds) parts.push_back(details(report, card));
   }
+  if (report.mutants) add_mutants(*report.mutants, parts);
   if (!report.assumptions.empty() || !report.coverage.warnings.empty())
     parts.emplace_back("\n#### Assumptions and warnings\n\n");
-  for (const std::string& assumption : report.assumptions)
+  for (const std::string& assumption : grouped_assumptions(report.assumptions))
     parts.push_back(fmt::format("- Assumed: {}\n", plain(assumption)));
   for (const Coverage::Warning& warning : report.coverage.warnings)
     parts.push_back(fmt::format("- Warning: {}\n", plain(warning.message)));

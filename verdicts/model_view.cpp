@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "interleave/model/outline.hpp"
+#include "verdicts/assumptions.hpp"
 #include "verdicts/terminal.hpp"
 
 namespace riffle::verdicts {
@@ -109,7 +110,7 @@ std::string render_model_text(const Json& description) {
   }
   for (const Json& state : description["tracked"])
     line(fmt::format("tracked: {}{}", state["name"].get<std::string>(), state["declared"] ? " (declared)" : ""));
-  for (const std::string assumption : description["assumptions"]) line("assumed: " + assumption);
+  for (const std::string& assumption : grouped_assumptions(description["assumptions"])) line("assumed: " + assumption);
   for (const Json& gap : description["gaps"]) {
     const Location at = location_of(gap);
     line(fmt::format("gap: {}{}: {}", gap["code"].get<std::string>(), at.known() ? " at " + at.str() : "",

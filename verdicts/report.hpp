@@ -32,6 +32,16 @@ struct Command {
   std::vector<std::string> withheld;  // macros whose values are not kept
 };
 
+/// One of the things that keep a card from being decided.
+struct Blocker {
+  std::string code;
+  std::string message;
+  Location at;
+  std::string spec_line;  // that settles it, if one can
+
+  auto operator<=>(const Blocker&) const = default;
+};
+
 struct Card {
   std::string name;
   Verdict verdict = Verdict::Holds;
@@ -49,6 +59,7 @@ struct Card {
   std::optional<Hint> hint;
   std::vector<std::string> assumed;  // the gaps in spite of which a counterexample stands
   model::Raised raised;              // in the model that its trace is a run of
+  std::vector<Blocker> blockers;     // of an inconclusive card: the gaps that it depends on
 
   bool is_about_memory() const { return name == spec::kMemorySafe || name == spec::kDataRaceFree; }
   /// Whether its being inconclusive counts for the outcome and for --require-all.
@@ -112,6 +123,16 @@ struct Coverage {
   std::vector<Warning> warnings;
 };
 
+/// The model with one safeguard taken away.
+struct Mutant {
+  std::string change;
+  Location at;
+  std::vector<std::string> by;  // the gating cards that it makes violated
+  bool undecided = false;       // there are none, but not all hold either
+
+  bool caught() const { return !by.empty(); }
+};
+
 struct Limits {
   std::optional<std::int64_t> max_ops;
   std::optional<std::uint64_t> max_states;
@@ -148,6 +169,7 @@ struct Report {
   std::string binding;
   Exploration exploration;
   Coverage coverage;
+  std::optional<std::vector<Mutant>> mutants;
 
   std::string backend;
   Limits limits;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "verdicts/blockers.hpp"
 #include "verdicts/key_steps.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
@@ -59,9 +60,11 @@ std::string short_trace(const Scan::Finding& finding, const std::vector<std::siz
 std::string tell_gap(const Card& card) {
   const bool can_ignore = card.subject.kind == model::GapSubject::Kind::Function &&
                           card.message.find("riffle::ignore") != std::string::npos;
+  const std::size_t others = blockers_of(card).size() - 1;
   return fmt::format(
-      "{}: {}{}{}", card.name, card.at.known() ? card.at.str() + ": " : "", card.message,
-      can_ignore ? fmt::format(" In --facts, that can be riffle::ignore(\"{}\").", card.subject.name) : "");
+      "{}: {}{}{}{}", card.name, card.at.known() ? card.at.str() + ": " : "", card.message,
+      can_ignore ? fmt::format(" In --facts, that can be riffle::ignore(\"{}\").", card.subject.name) : "",
+      others == 0 ? "" : fmt::format(" riffle explain lists {}.", counted(others, "more blocker")));
 }
 
 std::string tell_faults(const Scan& scan, const Scan::Subject& subject) {
@@ -114,7 +117,7 @@ class Writer {
           "count only with --all-code.",
           0, 2);
     }
-    if (has_shortened_) out_ += "Traces are shortened. For all steps, add --output FILE and run riffle explain FILE.\n";
+    if (has_shortened_) out_ += wrapped(kTracesAreShortened, 0, 2);
     return out_ + wrapped(tell_scan(scan_, scan_.failures()), 0, 2);
   }
 

@@ -7,6 +7,14 @@
 #include <algorithm>
 
 namespace riffle::verdicts {
+namespace {
+
+/// As model::Field words the parts of a map, but for whether it has a key.
+bool is_part_of_table(std::string_view cell) {
+  return cell.find("[key") != std::string_view::npos || cell.find(" of ") != std::string_view::npos;
+}
+
+}  // namespace
 
 std::vector<Step> essential_steps(const std::vector<Step>& steps) {
   std::vector<Step> kept;
@@ -32,7 +40,7 @@ void mark_minor_steps(std::vector<Step>& steps) {
     }
     // A call begins with the container itself. Its entries are the model's own.
     const auto weight = [&](const Step* step) {
-      return std::tuple(step->writes(), step->cell.find(" entry") == std::string::npos, step->cell == accesses[0]->cell,
+      return std::tuple(step->writes(), !is_part_of_table(step->cell), step->cell == accesses[0]->cell,
                         !step->after.empty(), step->after != "set", step);
     };
     const auto most = std::ranges::max_element(accesses, {}, weight);
@@ -92,6 +100,8 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 std::string action_of(const Step& step) {
+  if (step.primitive == Primitive::Blocked && step.note == kLoopsForEver)
+    return step.before.empty() ? step.note : fmt::format("{}, while {} is {}", step.note, step.cell, step.before);
   std::string text = fmt::format("{}{}{}",
                                  step.primitive == Primitive::Blocked && step.before.empty() && !step.cell.empty()
                                      ? "blocked on"

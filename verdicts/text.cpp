@@ -6,13 +6,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "verdicts/assumptions.hpp"
+#include "verdicts/blockers.hpp"
+#include "verdicts/key_steps.hpp"
+#include "verdicts/mutants.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
 
 namespace riffle::verdicts {
 namespace {
-
-constexpr std::size_t kMaxStepsShown = 200;
 
 class Writer {
  public:
@@ -21,71 +23,126 @@ class Writer {
   std::string run(const std::vector<std::string>& failures) && {
     for (const Card& card : report_.cards) write_card(card);
     out_ += out_.ends_with("\n\n") ? "" : "\n";
-    for (const std::string& assumption : report_.assumptions) paragraph("assumed: " + assumption, 0);
+    if (has_shortened_) paragraph(kTracesAreShortened, 0);
+    for (const std::string& assumption : grouped_assumptions(report_.assumptions))
+      paragraph("assumed: " + assumption, 0);
     for (const Coverage::Warning& warning : report_.coverage.warnings) paragraph("warning: " + warning.message, 0);
     if (report_.stats) write_stats(*report_.stats);
     paragraph(tell_exploration(report_), 0);
+    if (report_.mutants) write_mutants(*report_.mutants);
     paragraph(fmt::format("{}: {}. {}", report_.spec, report_.outcome(), tell_gate(report_, failures)), 0);
     return std::move(out_);
   }
 
   std::string early() && {
-    paragraph("Found so far, while the search goes on:", 0);
-    for (const Card& card : report_.cards) write_card(card);
+    paragraph("Found so far. The traces follow when the search ends, or on Ctrl-C:", 0);
+    for (const Card& card : report_.cards) {
+      write_heading(card);
+      paragraph(card.message, 4);
+    }
     return std::move(out_);
   }
 
  private:
   void paragraph(std::string_view text, std::size_t indent) { out_ += wrapped(text, indent, indent == 0 ? 2 : indent); }
 
-  std::string verdict_word(Verdict verdict) const {
-    const std::string padded = fmt::format("{:<12}", word(verdict));
-    const fmt::terminal_color colour = verdict == Verdict::Holds      ? fmt::terminal_color::green
-                                       : verdict == Verdict::Violated ? fmt::terminal_color::red
-                                                                      : fmt::terminal_color::yellow;
+  std::string tinted(std::string_view word, Verdict like) const {
+    const std::string padded = fmt::format("{:<12}", word);
+    const fmt::terminal_color colour = like == Verdict::Holds      ? fmt::terminal_color::green
+                                       : like == Verdict::Violated ? fmt::terminal_color::red
+                                                                   : fmt::terminal_color::yellow;
     return colour_ ? fmt::format(fg(colour) | fmt::emphasis::bold, "{}", padded) : padded;
   }
 
-  void write_trace(const std::vector<Step>& steps) {
+  std::string source_line(const Location& at, std::size_t indent) {
+    return at.known() ? fmt::format("{:{}}{}  {}\n", "", indent, printable(at.str()), sources_.at(at)) : "";
+  }
+
+  /// The card under which the text has been written, if it has. Otherwise it is now this card's.
+  std::optional<std::string> told_for(const std::string& text, const Card& card) {
+    const auto [earlier, first] = told_.try_emplace(text, card.name);
+    return first ? std::nullopt : std::optional(earlier->second);
+  }
+
+  std::string trace_of(const Card& card) {
+    const std::vector<Step>& steps = *card.trace;
+    const std::vector<std::size_t> kept = explaining_steps(card);
+    const bool folds = kept.size() < shown_steps(steps).size();
+    has_shortened_ |= folds;
     std::size_t label_width = 0;
-    for (const Step& step : steps) label_width = std::max(label_width, printable(report_.label(step)).size());
+    for (const std::size_t index : kept)
+      label_width = std::max(label_width, printable(report_.label(steps[index])).size());
+    std::string out;
     bool cycling = false;
-    const std::vector<std::size_t> shown = shown_steps(steps);
-    for (std::size_t row = 0; row < shown.size(); ++row) {
-      if (row == kMaxStepsShown / 2 && shown.size() > kMaxStepsShown) {
-        out_ +=
-            fmt::format("      ... {} more; --output has them all\n", counted(shown.size() - kMaxStepsShown, "step"));
-        row = shown.size() - kMaxStepsShown / 2;
-      }
-      const std::size_t index = shown[row];
+    std::size_t next = 0;
+    const auto fold_up_to = [&](std::size_t end) {
+      if (folds && end > next) out += fmt::format("         ... {}\n", counted(end - next, "step"));
+      next = end + 1;
+    };
+    for (const std::size_t index : kept) {
       const Step& step = steps[index];
-      if (step.in_cycle && !std::exchange(cycling, true)) out_ += "      -- from here on, for ever --\n";
-      out_ += fmt::format("    {:>3}. {:<{}}  {:<4} {}\n", index + 1, printable(report_.label(step)), label_width,
-                          step.op == 0 ? "" : fmt::format("#{}", step.op), printable(action_of(step)));
-      if (step.at.known()) out_ += fmt::format("           {}  {}\n", printable(step.at.str()), sources_.at(step.at));
+      fold_up_to(index);
+      if (step.in_cycle && !std::exchange(cycling, true)) out += "      -- from here on, for ever --\n";
+      out += fmt::format("    {:>3}. {:<{}}  {:<4} {}\n", index + 1, printable(report_.label(step)), label_width,
+                         step.op == 0 ? "" : fmt::format("#{}", step.op), printable(action_of(step)));
+      out += source_line(step.at, 11);
     }
+    fold_up_to(steps.size());
+    return folds ? out : out + wrapped(tell_minor_steps(steps), 4, 4);
+  }
+
+  void write_blockers(const Card& card) {
+    std::map<std::pair<std::string, std::string>, std::size_t> repeated;  // by code and card
+    for (const Blocker& one : blockers_of(card)) {
+      if (const auto earlier = told_for(one.at.str() + one.message, card)) {
+        ++repeated[{one.code, *earlier}];
+        continue;
+      }
+      // Many share their way out, which follows the first sentence.
+      const std::size_t end = std::min(one.message.find(". "), one.message.size());
+      const bool is_brief = !one.spec_line.empty() && told_for(one.message.substr(end), card);
+      paragraph(one.code + ": " + one.message.substr(0, is_brief ? end + 1 : std::string::npos), 4);
+      out_ += source_line(one.at, 6);
+      if (!one.spec_line.empty()) out_ += fmt::format("      {}\n", printable(tell_spec_line(one)));
+    }
+    for (const auto& [what, count] : repeated)
+      paragraph(fmt::format("{}: {}as for {}.", what.first, count > 1 ? fmt::format("{} ", count) : "", what.second),
+                4);
+  }
+
+  void write_heading(const Card& card) {
+    out_ += fmt::format("{}  {}  {}{}\n", tinted(word(card.verdict), card.verdict), printable(card.name),
+                        printable(card.declared_at.str()),
+                        card.gates || card.verdict == Verdict::Holds ? "" : "  (does not gate)");
   }
 
   void write_card(const Card& card) {
-    const bool brief = card.verdict == Verdict::Holds && !card.declared;
-    out_ += fmt::format("{}  {}  {}{}\n", verdict_word(card.verdict), printable(card.name),
-                        printable(card.declared_at.str()),
-                        card.gates || card.verdict == Verdict::Holds ? "" : "  (does not gate)");
-    if (brief) return;
-    if (card.verdict != Verdict::Inconclusive) {
-      paragraph(card.message, 4);
-    } else if (const auto [earlier, first] = reasons_.try_emplace(card.at.str() + card.message, card.name); !first) {
-      paragraph(fmt::format("{}: as for {}.", card.code, earlier->second), 4);
-      return;
-    } else {
-      paragraph(card.code + ": " + card.message, 4);
-      if (card.at.known()) out_ += fmt::format("      {}  {}\n", printable(card.at.str()), sources_.at(card.at));
+    write_heading(card);
+    if (card.verdict == Verdict::Holds && !card.declared) return;
+    card.verdict == Verdict::Inconclusive ? write_blockers(card) : paragraph(card.message, 4);
+    if (const std::string trace = card.trace ? trace_of(card) : ""; !trace.empty()) {
+      const auto earlier = told_for(trace, card);
+      out_ += earlier ? wrapped(fmt::format("The trace is that of {}.", *earlier), 4, 4) : trace;
     }
-    if (card.trace) write_trace(*card.trace);
-    if (card.trace && std::ranges::any_of(*card.trace, &Step::minor)) paragraph(tell_minor_steps(*card.trace), 4);
-    for (const std::string& gap : card.assumed) paragraph("in spite of: " + gap, 4);
+    std::set<std::string> with_same_gaps;
+    for (const std::string& gap : card.assumed) {
+      const auto earlier = told_for(gap, card);
+      earlier ? static_cast<void>(with_same_gaps.insert(*earlier)) : paragraph("in spite of: " + gap, 4);
+    }
+    with_same_gaps.erase(card.name);
+    for (const std::string& other : with_same_gaps) paragraph(fmt::format("in spite of: as for {}.", other), 4);
     if (card.hint) paragraph(tell_hint(card), 4);
     if (card.trace) out_ += '\n';
+  }
+
+  void write_mutants(const std::vector<Mutant>& mutants) {
+    out_ += '\n';
+    for (const Mutant& one : mutants) {
+      if (one.caught()) continue;
+      out_ += fmt::format("{}  {}\n", tinted(standing_of(one), Verdict::Inconclusive), printable(one.change));
+      out_ += source_line(one.at, 6);
+    }
+    paragraph(tell_mutants(mutants), 0);
   }
 
   void write_stats(const Stats& stats) {
@@ -113,7 +170,8 @@ class Writer {
   const Report& report_;
   bool colour_;
   SourceLines sources_;
-  std::map<std::string, std::string> reasons_;  // and the first card that gave each
+  std::map<std::string, std::string> told_;
+  bool has_shortened_ = false;
   std::string out_;
 };
 

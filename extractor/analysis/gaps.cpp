@@ -25,29 +25,36 @@ namespace {
 
 const model::Narrower kWritesGlobal{"Calls", Reason::UnknownCall,
                                     "{function} has no body here, and could write the global {cell}. " RIFFLE_WAY_OUT
-                                    " Making the global static also settles it."};
+                                    " Making the global static also settles it.",
+                                    model::kIgnoreFunction};
 const model::Narrower kHandedCell{
     "Calls", Reason::CellEscapes,
-    "{function} has no body here, and is handed {cell}, so it could write it. " RIFFLE_WAY_OUT};
+    "{function} has no body here, and is handed {cell}, so it could write it. " RIFFLE_WAY_OUT, model::kIgnoreFunction};
 const model::Narrower kHandedObject{
     "Calls", Reason::UnknownCall,
-    "{function} has no body here, and is handed the object that holds {cell}, so it could write it. " RIFFLE_WAY_OUT};
+    "{function} has no body here, and is handed the object that holds {cell}, so it could write it. " RIFFLE_WAY_OUT,
+    model::kIgnoreFunction};
 const model::Narrower kHandedCallable{
     "Calls", Reason::UnknownCall,
-    "{function} has no body here, and is handed a callable that touches tracked state. " RIFFLE_WAY_OUT};
+    "{function} has no body here, and is handed a callable that touches tracked state. " RIFFLE_WAY_OUT,
+    model::kIgnoreFunction};
 const model::Narrower kHandedLock{
     "Calls", Reason::UnknownCall,
-    "{function} has no body here, and is handed a lock, so it could take or release it. " RIFFLE_WAY_OUT};
+    "{function} has no body here, and is handed a lock, so it could take or release it. " RIFFLE_WAY_OUT,
+    model::kIgnoreFunction};
 const model::Narrower kSynchronizes{
     "Libraries", Reason::UnknownCall,
     "{function} has no body here, and its name says that it locks or waits. Say what it does with riffle::mutex_class, "
-    "riffle::ignore or a definition in the spec file."};
+    "riffle::ignore or a definition in the spec file.",
+    model::kIgnoreFunction};
 const model::Narrower kHandedUntyped{
     "Calls", Reason::UnknownCall,
-    "{function} has no body here, and is handed untyped memory with pointers to tracked state in it. " RIFFLE_WAY_OUT};
+    "{function} has no body here, and is handed untyped memory with pointers to tracked state in it. " RIFFLE_WAY_OUT,
+    model::kIgnoreFunction};
 const model::Narrower kHandedElements{"Calls", Reason::UnknownCall,
                                       "{function} has no body here, and is handed a container or an iterator that "
-                                      "leads to tracked state. " RIFFLE_WAY_OUT};
+                                      "leads to tracked state. " RIFFLE_WAY_OUT,
+                                      model::kIgnoreFunction};
 
 const model::Narrower kHandedShared{"Calls", Reason::UnknownCall,
                                     "The function called through this pointer has no body here, and is handed tracked "
@@ -60,7 +67,8 @@ const model::Narrower kUnknownMethod{"Calls", Reason::UnknownCall,
 const model::Narrower kHandedInSetup{
     "Constructors and initializers", Reason::UnmodeledWrite,
     "{function} has no body here. Before the handlers start, it is handed a callable that writes tracked state and is "
-    "not a handler. Declare the callable as one, or name the function in riffle::ignore if it never calls it."};
+    "not a handler. Declare the callable as one, or name the function in riffle::ignore if it never calls it.",
+    model::kIgnoreFunction};
 
 #undef RIFFLE_WAY_OUT
 

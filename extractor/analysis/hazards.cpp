@@ -68,7 +68,7 @@ bool Hazards::Use::overlaps(const Use& other) const {
 }
 
 Hazards::Hazards(Program& program, const PointsTo& points_to, const Flow& flow, const Memory& memory,
-                 llvm::ArrayRef<const llvm::Function*> roots, const Slice::Functions& running)
+                 llvm::ArrayRef<const llvm::Function*> roots, const Slice::Functions& running, bool locks_are_taken)
     : program_(program),
       points_to_(points_to),
       flow_(flow),
@@ -86,7 +86,7 @@ Hazards::Hazards(Program& program, const PointsTo& points_to, const Flow& flow, 
   find_loans();
   find_deaths();
   if (!checks_.empty()) seen_by_declared_.reset();
-  if (!program.spec.sequential) find_races();
+  if (!program.spec.sequential) find_races(locks_are_taken);
 }
 
 // A library's own globals, such as std::cout, are its own to guard.
@@ -205,7 +205,7 @@ void Hazards::find_deaths() {
   }
 }
 
-void Hazards::find_races() {
+void Hazards::find_races(bool locks_are_taken) {
   const auto conflict = [](const Use& a, const Use& b) {
     const auto accesses = [](const Use& use) {
       return use.kind != Use::Kind::NoAccess && (use.kind != Use::Kind::Invalidation || use.writes);
@@ -222,7 +222,7 @@ void Hazards::find_races() {
       std::map<Place, std::size_t> guards;
       for (const auto& [other, rivals] : users) {
         if (!conflict(use, other) && !conflict(other, use)) continue;
-        races = races || !exclude(use.guards, other.guards);
+        races = races || !locks_are_taken || !exclude(use.guards, other.guards);
         for (const Guard& guard : other.guards) {
           if (std::ranges::count(use.guards, Guard{guard.place, false}) == 0) guards[guard.place] += rivals.size();
         }

@@ -17,9 +17,10 @@ namespace riffle::extractor {
 
 class Hazards {
  public:
-  /// `roots` are the functions that threads start in, and `running` all that those lead to.
+  /// `roots` are the functions that threads start in, and `running` all that those lead to. Unless
+  /// `locks_are_taken`, no lock clears an access.
   Hazards(Program& program, const PointsTo& points_to, const Flow& flow, const Memory& memory,
-          llvm::ArrayRef<const llvm::Function*> roots, const Slice::Functions& running);
+          llvm::ArrayRef<const llvm::Function*> roots, const Slice::Functions& running, bool locks_are_taken);
 
   /// Makes them the roots of the slice.
   void add_to(Slice& slice);
@@ -54,7 +55,7 @@ class Hazards {
   bool is_tracked(AbstractObjectId object) const;
   bool any_use(const Use& near, llvm::function_ref<bool(const Use&)> test) const;
   bool is_mortal(const Use& use) const;
-  void find_races();
+  void find_races(bool locks_are_taken);
   void find_bounds();
   void find_loans();
   void find_deaths();

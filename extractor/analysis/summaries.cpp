@@ -25,7 +25,7 @@ const model::Narrower kNotRun{
     "Calls", model::Reason::Unsupported,
     "{function} decides no cell, lock or wait, and a call of it leads to {limit} loops or more, so it is not run. Its "
     "assertions, and those on its results, are not checked. If that is all right, name it in riffle::ignore.",
-    20};
+    model::kIgnoreFunction, 20};
 const model::Wider kMayThrow{"Calls",
                              "Whether this fails depends on a function that decides nothing tracked, and is not run."};
 const model::Wider kEffectsMissing{"Calls", "This depends on the results of {function}, which is not run."};

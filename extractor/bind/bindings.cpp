@@ -330,7 +330,7 @@ class Binder {
     for (const auto& [key, type] : catalog_.types) {
       for (const Field& field : type.fields) {
         if (type.user && !type.closure && !field.base && !field.name.empty()) {
-          all.push_back({type.name + "::" + field.name, field.key, {{}, key, {field.offset}}, &field, field.type});
+          all.push_back({member_name(type, field), field.key, {{}, key, {field.offset}}, &field, field.type});
         }
       }
     }

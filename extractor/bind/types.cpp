@@ -1,5 +1,7 @@
 #include "extractor/bind/types.hpp"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 
 namespace riffle::extractor {
@@ -70,6 +72,13 @@ model::Domain values_of(const Type& type, int width) {
   values.reserve(type.enumerators.size());
   for (const auto& [value, name] : type.enumerators) values.push_back(value);
   return model::Domain::of_values(std::move(values));
+}
+
+std::string member_name(const Type& type, const Field& field) {
+  llvm::StringRef owner = type.name;
+  while (owner.consume_back("::(anonymous)")) {
+  }
+  return owner.str() + "::" + field.name;
 }
 
 }  // namespace riffle::extractor

@@ -28,4 +28,7 @@ const TypeKey& receiver_of(const Catalog& catalog, const std::string& symbol);
 model::ValueType value_type(const Type& type);
 model::Domain values_of(const Type& type, int width);
 
+/// "Class::field". The members of an anonymous struct or union go by the class around it.
+std::string member_name(const Type& type, const Field& field);
+
 }  // namespace riffle::extractor

@@ -30,22 +30,25 @@ RIFFLE_MEMBERS(model::Function, name, parameters, registers, may_idle, starts_ta
 RIFFLE_MEMBERS(model::GapSubject, kind, name)
 RIFFLE_MEMBERS(model::Raised, objects, keys)
 RIFFLE_MEMBERS(model::Shortage, objects, keys)
-RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect, subject, only_values, shortage)
+RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect, subject, only_values, shortage,
+               spec_line)
 RIFFLE_MEMBERS(model::Checks, race, life, null)
 RIFFLE_MEMBERS(model::Site, at, user, in_loop, writes_cell, op, criteria, action, subjects, callees, checks,
                missing_guard, pointer, changes_outcome, verb)
 RIFFLE_MEMBERS(model::ValueType, kind, size, enumerators)
-RIFFLE_MEMBERS(model::Unknown, name, type, domain, argument_of, doubt, provenance, clock)
+RIFFLE_MEMBERS(model::Unknown, name, type, domain, argument_of, doubt, provenance, clock, why_any)
 RIFFLE_MEMBERS(model::Offsets, offset, stride, end)
-RIFFLE_MEMBERS(model::Field, where, name, type, criteria, size)
+RIFFLE_MEMBERS(model::Field, where, name, type, criteria, size, part, slots)
 RIFFLE_MEMBERS(model::CellSite, cell, offset, host, presence, holder)
 RIFFLE_MEMBERS(model::NamedRange, offset, size, cell)
 RIFFLE_MEMBERS(model::Keeper, handler, offset)
 RIFFLE_MEMBERS(model::Object, kind, name, initial, fields, cells, bases, born_at, stride, ranges, keepers, peers)
 RIFFLE_MEMBERS(model::Cell, type, bit_offset, bit_width, owner, absent_as_word, has_value, counter, influence)
+RIFFLE_MEMBERS(model::Safeguard::Loop, body, test, way_out)
+RIFFLE_MEMBERS(model::Safeguard, kind, at, subject, calls, site, loop)
 RIFFLE_MEMBERS(model::Model, spec, functions, objects, sites, unknowns, messages, gaps, standing_gaps, assumptions,
-               populations, cells, handlers, callables, setup, base_exception, keys, outside_text, constructors, scope,
-               loan, seen_by_declared, raised, results, splits, idle_pointers)
+               populations, safeguards, cells, handlers, callables, setup, base_exception, keys, outside_text,
+               constructors, scope, loan, seen_by_declared, raised, results, splits, idle_pointers)
 
 template <class Archive>
 void save(Archive& archive, const model::Value& value) {

@@ -19,13 +19,14 @@ namespace {
 
 const model::Narrower kUnmodeledWrite{"Other code", Reason::UnmodeledWrite,
                                       "{cell} is written here by way of '{function}', which is not a handler. Declare "
-                                      "it as one, or name it in riffle::ignore if it never runs beside the handlers."};
+                                      "it as one, or name it in riffle::ignore if it never runs beside the handlers.",
+                                      model::SpecLine{R"(riffle::handler("{function}"),)"}};
 const model::Narrower kThreadLocalCell{
     "Cells", Reason::Unsupported,
     "{cell} is thread_local, and only shared state can be a cell. Check it with an assert instead."};
 const model::Assumed kCountedLoops{"Loops",
                                    "A loop that counts to a bound gets there, and recursion over untracked data ends."};
-const model::Assumed kLoopEnds{"Loops", "The loop at {file}:{line} ends."};
+const model::Assumed kLoopEnds{"Loops", "The loop at {line} ends."};
 const model::Assumed kSetupThreads{
     "Other code",
     "A coroutine that a constructor or an initializer starts does not go on after it suspends, and neither does a "
@@ -151,10 +152,10 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
     const std::size_t instances = analysis.memory.instances(index);
     // What is started and not run writes too, even where no other code does.
     const bool others_run = starts_threads(analysis) || (!writers.closed() && analysis.memory.let_out(index));
-    if (const auto write = cell.kind != CellKind::Calls && bound.found && others_run ? writers.unmodeled(bound, reached)
-                                                                                     : std::nullopt)
-      model.standing_gaps.push_back(
-          kUnmodeledWrite.gap_at(write->at, model.cells[index].influence, cell.name, write->entry));
+    if (cell.kind != CellKind::Calls && bound.found && others_run) {
+      for (const auto& [entry, at] : writers.unmodeled(bound, reached))
+        model.standing_gaps.push_back(kUnmodeledWrite.gap_at(at, model.cells[index].influence, cell.name, entry));
+    }
     const auto per_thread = [&](const Home& home) {
       const llvm::GlobalVariable* global = program.module.getNamedGlobal(home.global);
       return global && global->isThreadLocal();
@@ -192,7 +193,7 @@ void list_assumptions(Lowering& lowering, const Slice::Functions& running, model
     // To safety it matters only where the user's own loop could hang a handler.
     const bool own = user && std::cmp_equal(at.line, exit->getTerminator()->getDebugLoc().getLine());
     if (user && (own || analysis.program.temporal()) && !analysis.slice.decides(*exit))
-      assumptions.insert(kLoopEnds.sentence(at.file, at.line));
+      assumptions.insert(kLoopEnds.sentence(fmt::format("{}:{}", at.file, at.line)));
   }
   if (starts_threads(analysis)) assumptions.insert(kSetupThreads.sentence());
   for (const model::Object& object : model.objects) {

@@ -140,26 +140,35 @@ void Lowering::lay_out(const llvm::Constant& value, std::int64_t offset, model::
   }
 }
 
+std::optional<Location> Lowering::line_of(const llvm::DILocation& place) {
+  const auto [file, added] = files_.try_emplace(place.getFile());
+  if (added) {
+    const std::string path = path_of(place);
+    file->second = {display_path(path), !analysis_.program.catalog.system_files.contains(path)};
+  }
+  if (!file->second.second || place.getLine() == 0) return std::nullopt;
+  return Location{file->second.first, static_cast<int>(place.getLine()), static_cast<int>(place.getColumn())};
+}
+
 std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction) {
   for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
-    const auto [file, added] = files_.try_emplace(place->getFile());
-    if (added) {
-      const std::string path = path_of(*place);
-      file->second = {display_path(path), !analysis_.program.catalog.system_files.contains(path)};
-    }
-    if (file->second.second && place->getLine() != 0) {
-      return {{file->second.first, static_cast<int>(place->getLine()), static_cast<int>(place->getColumn())}, true};
-    }
+    if (std::optional<Location> line = line_of(*place)) return {*std::move(line), true};
   }
   return {};
 }
 
 std::optional<model::Field> Lowering::name_field(const Place& place) {
   const model::ObjectId id = object(*analysis_.points_to.origin(place.object));
-  std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, place);
-  if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0)
-    model_.objects[id].fields.push_back(*field);
-  return field;
+  const auto add = [&](const Place& where) {
+    std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, where);
+    if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0)
+      model_.objects[id].fields.push_back(*field);
+    return field;
+  };
+  // The search will know which member it is, though the analysis does not.
+  if (place.offsets.stride != 0 && wholly_named_.insert(place.object).second)
+    std::ranges::for_each(members_of(analysis_.program.catalog, analysis_.memory, place.object), add);
+  return add(place);
 }
 
 model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop, std::string_view action) {
@@ -208,6 +217,7 @@ model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop,
   if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction); call && !is(*call, Intrinsic::Probe)) {
     for (const llvm::Function* callee : analysis_.points_to.callees(*call)) site.callees.push_back(function(*callee));
   }
+  sites_.try_emplace(&instruction, model_.sites.size());
   model_.sites.push_back(std::move(site));
   return static_cast<model::SiteId>(model_.sites.size() - 1);
 }

@@ -37,6 +37,12 @@ class Lowering {
   }
   /// The innermost line of the user's, and whether there is one.
   std::pair<Location, bool> locate(const llvm::Instruction& instruction);
+  /// The same for one place in a chain of inlined calls. Empty unless it is the user's.
+  std::optional<Location> line_of(const llvm::DILocation& place);
+  /// As "a or b". Empty if they are too many to be of help.
+  std::string names_of(llvm::ArrayRef<Place> places);
+  /// 0 if it has none.
+  model::SiteId site_of(const llvm::Instruction& instruction) const { return sites_.lookup(&instruction); }
   /// Lowers all that has been referred to.
   void finish();
 
@@ -46,8 +52,6 @@ class Lowering {
  private:
   void lay_out(const llvm::Constant& value, std::int64_t offset, model::Bytes& bytes);
   std::string name_of(const llvm::Value& origin);
-  /// As "a or b". Empty if they are too many to be of help.
-  std::string names_of(llvm::ArrayRef<Place> places);
   /// Registers the field there, if it has a name.
   std::optional<model::Field> name_field(const Place& place);
 
@@ -56,6 +60,8 @@ class Lowering {
   llvm::MapVector<const llvm::Function*, model::FunctionId> functions_;
   llvm::MapVector<const llvm::Value*, model::ObjectId> objects_;
   llvm::DenseMap<const llvm::BasicBlock*, int> loops_;
+  llvm::DenseMap<const llvm::Instruction*, model::SiteId> sites_;
+  std::set<AbstractObjectId> wholly_named_;
   std::optional<std::map<AbstractObjectId, std::string>> holders_;
   llvm::DenseMap<const llvm::DIFile*, std::pair<std::string, bool>> files_;
 };

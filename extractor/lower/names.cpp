@@ -7,6 +7,7 @@
 
 #include "extractor/analysis/slice.hpp"
 #include "extractor/bind/types.hpp"
+#include "extractor/library/layouts.hpp"
 #include "extractor/variable_names.hpp"
 
 namespace riffle::extractor {
@@ -30,9 +31,7 @@ Found descend(const Catalog& catalog, const Type& type, std::int64_t offset, con
     const Type& inner = catalog.type(field.type);
     if (offset < field.offset || offset >= field.offset + inner.size) continue;
     const bool shown = type.user && !type.closure && !field.name.empty();
-    const std::string name = !shown           ? prefix
-                             : prefix.empty() ? type.name + "::" + field.name
-                                              : prefix + "." + field.name;
+    const std::string name = !shown ? prefix : prefix.empty() ? member_name(type, field) : prefix + "." + field.name;
     Found found = descend(catalog, inner, offset - field.offset, name, indexed);
     if (found.name == prefix) found.around = &type;
     return found;
@@ -57,6 +56,32 @@ Found find_name(const Catalog& catalog, const Memory& memory, const Place& place
     best = found;
   }
   return best;
+}
+
+void describe_part_of_map(const Catalog& catalog, const Type& map, model::Field& field) {
+  using Part = model::Field::Part;
+  const std::int64_t table = model::shadow_of(model::owning_offset(field.where.offset));
+  const auto lies_in = [&](std::int64_t first, std::int64_t size) {
+    field.slots = {table + first, size, table + first + size * model::kMapCapacity};
+    return field.where.offset >= field.slots.offset && field.where.offset < field.slots.end;
+  };
+  const std::int64_t item_size = map.item_size != 0 ? map.item_size : sizeof(void*);
+  if (lies_in(layout::kPresent, 1)) {
+    field.part = Part::Presence;
+    field.type = {model::ValueType::Kind::Bool, 1};
+  } else if (lies_in(layout::kItems, item_size)) {
+    const bool is_key = map.element.empty() || (field.where.offset - field.slots.offset) % item_size < map.value_offset;
+    field.part = is_key ? Part::Key : Part::Value;
+    if (!is_key && map.item_size != 0) field.type = value_type(catalog.type(map.element));
+  }
+}
+
+void add_members(const Catalog& catalog, const Type& type, std::int64_t offset, std::set<std::int64_t>& offsets) {
+  for (const Field& field : type.user ? type.fields : std::vector<Field>()) {
+    const Type& inner = catalog.type(field.type);
+    if (!inner.user && inner.kind != Type::Kind::Array) offsets.insert(offset + field.offset);
+    add_members(catalog, inner, offset + field.offset, offsets);
+  }
 }
 
 struct Holding {
@@ -103,10 +128,21 @@ std::optional<model::Field> field_at(const Catalog& catalog, const Memory& memor
                      .size = found.around->size};
   const std::int64_t offset = place.offsets.offset;
   if (offset < model::kShadowBase) return field;
-  const bool presence = offset - model::shadow_of(model::owning_offset(offset)) < model::kMapCapacity && found.type;
-  field.name += presence ? " has key" : " entry";
-  field.type = presence ? model::ValueType{model::ValueType::Kind::Bool, 1} : model::ValueType{};
+  field.part = model::Field::Part::Upkeep;
+  field.type = {};
+  if (const Type& owner = unwrapped(catalog, *found.around); owner.family == Family::Map)
+    describe_part_of_map(catalog, owner, field);
   return field;
+}
+
+std::vector<Place> members_of(const Catalog& catalog, const Memory& memory, AbstractObjectId object) {
+  std::set<std::int64_t> offsets;
+  for (const Memory::View& view : memory.views(object)) {
+    if (view.offsets.stride == 0) add_members(catalog, catalog.type(view.type), view.offsets.offset, offsets);
+  }
+  std::vector<Place> places;
+  for (const std::int64_t offset : offsets) places.push_back({object, {offset}});
+  return places;
 }
 
 // Fields and globals come first, as all threads know them. Then come local variables, and then what those lead to.

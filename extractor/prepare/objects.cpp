@@ -31,6 +31,9 @@ const model::Assumed kLibraryGlobal{"Libraries", "The library's functions do not
 const model::Assumed kIncompleteGlobal{
     "Objects", "{global} is all zeros, since its class is incomplete and the source that defines it is missing."};
 constexpr FillOptions kInSetup{.setup = true};
+constexpr FillOptions kDefinedElsewhere{.setup = true, .why_any = "no source defines it"};
+constexpr FillOptions kForConstructor{
+    .setup = true, .older = true, .why_any = "riffle makes up the constructor's arguments"};
 
 std::string slot_name(const TypeKey& key, int index) { return fmt::format("object.{}.{}", key, index); }
 
@@ -147,8 +150,7 @@ llvm::CallInst* Objects::run_constructor(Builder& builder, const BoundConstructo
     return constructor.declared && unknowns_.give_constants(builder, *constructor.declared,
                                                             *catalog_.function(constructor.symbol), parameter, memory);
   };
-  llvm::CallInst* call =
-      unknowns_.call(builder, *program_.linked(constructor.symbol), {.setup = true, .older = true}, given);
+  llvm::CallInst* call = unknowns_.call(builder, *program_.linked(constructor.symbol), kForConstructor, given);
   // It may run beside a thread that it starts, and the generated code around it does not.
   if (call) call->setIsNoInline();
   return call;
@@ -182,7 +184,8 @@ void Objects::construct(Builder& builder, const TypeKey& key, Value* object) {
   unknowns_.fill(builder, object, key, type.name,
                  {.extent = is_unknown ? FillOptions::Extent::All : FillOptions::Extent::Blank,
                   .setup = true,
-                  .constructed = !constructors.empty()});
+                  .constructed = !constructors.empty(),
+                  .why_any = "no constructor in the sources sets it"});
   const auto run = [&](std::size_t index) { run_constructor(builder, constructors[index], object); };
   // Whoever makes an aggregate may give its members other values.
   if (!type.closure && std::ranges::any_of(type.fields, [](const Field& field) { return field.initial.has_value(); }))
@@ -423,10 +426,10 @@ void Objects::touch(const llvm::GlobalVariable& touched) {
            synthesizer_.function("havoc." + found->first, synthesizer_.nothing(), {},
                                  [this, &global, variable, outside](Builder& builder) {
                                    const bool object = catalog_.type(global.type).user;
+                                   if (outside && object) return construct(builder, global.type, variable);
                                    if (outside)
-                                     return object
-                                                ? construct(builder, global.type, variable)
-                                                : unknowns_.fill(builder, variable, global.type, global.name, kInSetup);
+                                     return unknowns_.fill(builder, variable, global.type, global.name,
+                                                           kDefinedElsewhere);
                                    llvm::Function* accessor = object ? program_.linked(global.accessor) : nullptr;
                                    if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
                                    havoc(builder, variable, global.type, {global.key, global.name});
@@ -439,7 +442,7 @@ llvm::Function* Objects::havoc_function(const TypeKey& key, bool overwritten) {
       [=, this](Builder& builder) {
         const Type& type = catalog_.type(key);
         for (const Field& field : type.fields) {
-          const Context context{field.key, type.name + "::" + field.name, overwritten || writers_.earlier(type.key)};
+          const Context context{field.key, member_name(type, field), overwritten || writers_.earlier(type.key)};
           Value* member = builder.at(builder.argument(0), field.offset);
           if (field.bit_width == 0) {
             havoc(builder, member, field.type, context);
@@ -490,6 +493,14 @@ bool Objects::needs_havoc(const TypeKey& key, std::set<TypeKey>& seen) const {
          });
 }
 
+FillOptions Objects::as_written_earlier(const DeclKey& written) {
+  const Writers::Write* write = writers_.earlier_write(written);
+  if (!write) return {.setup = true, .why_any = "code that may have run before the handlers writes its whole object"};
+  const std::string why = fmt::format("{} may have run before the handlers, and writes it at {}:{}", write->entry,
+                                      write->at.file, write->at.line);
+  return {.setup = true, .why_any = *reasons_.insert(why).first};
+}
+
 // Writes are recorded by the user's fields. A pointee of another type has none, so writes through the pointer count.
 void Objects::havoc_pointee(Builder& builder, Value* address, const TypeKey& pointee, const Context& context) {
   const Type& type = catalog_.type(pointee);
@@ -498,7 +509,7 @@ void Objects::havoc_pointee(Builder& builder, Value* address, const TypeKey& poi
   if (type.kind != Kind::Record) program_.assumptions.insert(kHavockedBuffer.sentence(context.name));
   builder.when(builder.is_object(object), [&] {
     if (type.kind != Kind::Record) builder.forget(object, kHavockedBuffer.limit);
-    unknowns_.fill(builder, object, pointee, "*" + context.name, kInSetup);
+    unknowns_.fill(builder, object, pointee, "*" + context.name, as_written_earlier(pointee_key(context.key)));
   });
 }
 
@@ -579,7 +590,7 @@ void Objects::havoc(Builder& builder, Value* address, const TypeKey& key, Contex
     context.owning = context.owning || type.family == Family::UniquePointer;
     for (const Field& field : type.fields) havoc(builder, builder.at(address, field.offset), field.type, context);
   } else if (written) {
-    unknowns_.fill(builder, address, key, context.name, kInSetup);
+    unknowns_.fill(builder, address, key, context.name, as_written_earlier(context.key));
     // Handlers that set a pointer themselves must be ready to find it unset.
     if (points && writers_.by_handlers(context.key)) {
       builder.pick(context.name, {"set", "null"}, [&](std::size_t index) {

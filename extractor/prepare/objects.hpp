@@ -89,6 +89,7 @@ class Objects {
     bool owning = false;       // it is reached through a unique_ptr
   };
   void havoc(Builder& builder, llvm::Value* address, const TypeKey& key, Context context);
+  FillOptions as_written_earlier(const DeclKey& written);
   void havoc_pointee(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
   void havoc_pointer(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
   llvm::Function* visitor(const TypeKey& key, bool owning);
@@ -105,6 +106,7 @@ class Objects {
   std::size_t steps_taken_ = 0;
   std::map<std::string, Made> made_;
   std::map<const llvm::Function*, TypeKey> visited_classes_;  // by visitor
+  std::set<std::string> reasons_;                             // that FillOptions refer to
 };
 
 }  // namespace riffle::extractor

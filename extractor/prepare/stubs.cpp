@@ -109,6 +109,13 @@ void mark_unknowns(llvm::Function& stub, const char* mark) {
   }
 }
 
+std::string tell_broken(const Function& function) {
+  if (function.name.starts_with("__riffle"))
+    return fmt::format("this use of the library, for which its model {}{} does not compile",
+                       function.name.substr(function.name.rfind(':') + 1), function.signature);
+  return fmt::format("this use of {}{}, which does not compile", function.name, function.signature);
+}
+
 }  // namespace
 
 bool is_callback(const Function& function) {
@@ -305,7 +312,7 @@ void Stubs::define(llvm::Function& function) {
       } else if (foreign_coroutine || described.broken) {
         builder.unsupported(builder.null(), foreign_coroutine
                                                 ? "a generator, or a coroutine whose result is more than a handle"
-                                                : "this use of the library");
+                                                : tell_broken(described));
         builder.CreateUnreachable();
       } else if (described.name == "__riffle::blank") {
         if (described.result_in_memory)

@@ -9,20 +9,12 @@ namespace riffle::extractor {
 
 using llvm::Value;
 using Role = Function::Role;
-using Words = std::initializer_list<llvm::StringRef>;
 
 namespace {
 
 const model::Assumed kNoLock{"Libraries",
                              "{class} is no lock, so the calls on it do not wait. If it is one, say so with "
                              "riffle::mutex_class."};
-
-/// Whether the last identifier of the name, in any style of spelling, has one of the words.
-bool has_word(const std::string& name, Words words) {
-  const std::string plain = spec::without_template_arguments(name);
-  const std::string snake = llvm::convertToSnakeFromCamelCase(llvm::StringRef(plain).substr(plain.rfind(':') + 1));
-  return llvm::any_of(llvm::split(snake, '_'), [&](llvm::StringRef word) { return llvm::is_contained(words, word); });
-}
 
 const TypeKey* library_object(const Catalog& catalog, const Parameter& parameter) {
   const Type& type = catalog.type(parameter.type);
@@ -39,6 +31,12 @@ bool takes_from_a_channel(const Catalog& catalog, const Function& function) {
 }
 
 }  // namespace
+
+bool has_word(const std::string& name, std::initializer_list<llvm::StringRef> words) {
+  const std::string plain = spec::without_template_arguments(name);
+  const std::string snake = llvm::convertToSnakeFromCamelCase(llvm::StringRef(plain).substr(plain.rfind(':') + 1));
+  return llvm::any_of(llvm::split(snake, '_'), [&](llvm::StringRef word) { return llvm::is_contained(words, word); });
+}
 
 UnknownLocks::UnknownLocks(Program& program, Synthesizer& synthesizer)
     : program_(program), catalog_(program.catalog), synthesizer_(synthesizer) {

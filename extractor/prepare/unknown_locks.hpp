@@ -6,6 +6,9 @@
 
 namespace riffle::extractor {
 
+/// Whether the last identifier of the name, in any style of spelling, has one of the words.
+bool has_word(const std::string& name, std::initializer_list<llvm::StringRef> words);
+
 class UnknownLocks {
  public:
   UnknownLocks(Program& program, Synthesizer& synthesizer);

@@ -365,7 +365,7 @@ void Unknowns::fill_record(Builder& builder, Value* address, const Type& type, c
       fill(builder, member, field.type,
            !own_name      ? name
            : type.closure ? field.name
-                          : type.name + "::" + field.name,
+                          : member_name(type, field),
            options);
     }
   }
@@ -408,6 +408,7 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
     if (!type.enumerators.empty() && catalog_.flag_enums.contains(type.name)) values.domain = combinations_of(type);
     if (values.domain.empty()) values = {name, value_type(type), Domain::of_width(width), -1, kManyFlags.sentence()};
     values.provenance = options.provenance();
+    values.why_any = options.why_any;
     Value* any = builder.unknown(builder.getIntNTy(width), std::move(values));
     if (options.extent == Extent::Blank) set_text(*llvm::cast<llvm::Instruction>(any), kBlankMetadata, "yes");
     if (width == 64 && type.kind == Kind::Integer && has_conversion(catalog_, kConvertedInteger))
@@ -437,9 +438,10 @@ void Unknowns::fill(Builder& builder, Value* address, const TypeKey& key, const 
   } else {
     const bool by_name = type.family == Family::Map || (type.library && type.fields.empty());
     const std::string symbol = fmt::format(
-        "fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, by_name ? name : "", static_cast<int>(options.extent),
+        "fill.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}.{}", key, by_name ? name : "", static_cast<int>(options.extent),
         options.setup, options.element, options.path, options.depth, options.alive, options.constructed, options.older,
-        options.derived, options.given, builder.doubt ? model::text_token(builder.doubt->sentence()) : 0);
+        options.derived, options.given, builder.doubt ? model::text_token(builder.doubt->sentence()) : 0,
+        model::text_token(options.why_any));
     const auto write = [this, key, name, options, doubt = builder.doubt](Builder& inner) {
       inner.doubt = doubt;
       fill_object(inner, inner.argument(0), key, name, options);

@@ -25,11 +25,12 @@ struct FillOptions {
   bool element = false;      // of a container: only essential classes lead to shared objects
   /// Pointers to shared objects are marked with their path: 0 by where they are made, else by this key; -1 not at all.
   std::int64_t path = 0;
-  int depth = 0;         // of fresh objects behind pointers
-  bool alive = false;    // the object exists, so it keeps its dynamic type
-  bool derived = false;  // see kDerivedMetadata
-  bool older = false;    // a constructor's argument, which existed before its object
-  bool given = false;    // to a handler, by its caller
+  int depth = 0;             // of fresh objects behind pointers
+  bool alive = false;        // the object exists, so it keeps its dynamic type
+  bool derived = false;      // see kDerivedMetadata
+  bool older = false;        // a constructor's argument, which existed before its object
+  bool given = false;        // to a handler, by its caller
+  std::string_view why_any;  // see model::Unknown
 
   model::Provenance provenance() const {
     return setup || given ? model::Provenance::Input : model::Provenance::Outside;

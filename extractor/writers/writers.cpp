@@ -15,11 +15,13 @@ DeclKey Writers::target_of(const DeclKey& write) const {
   return !function.empty() && (defined || replaced_.contains(function)) ? DeclKey() : target;
 }
 
-void Writers::add_writes(const Usage& usage, std::set<DeclKey>& writes) const {
+std::map<DeclKey, Location> Writers::writes_of(const Usage& usage) const {
+  std::map<DeclKey, Location> writes;
   for (const auto& [written, at] : usage.writes) {
     if (const DeclKey target = target_of(written); usage.special_member_of.empty() && !target.empty())
-      writes.insert(target);
+      writes.try_emplace(target, at);
   }
+  return writes;
 }
 
 Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings,
@@ -63,7 +65,7 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   for (const std::set<DeclKey>* starts : {&std::as_const(handlers_), &reached}) {
     for (const DeclKey& start : *starts) {
       walk_calls(catalog_.usage, start, seen, [&](const DeclKey&, const Usage& usage) {
-        add_writes(usage, by_handlers_);
+        for (const auto& [written, at] : writes_of(usage)) by_handlers_.insert(written);
         named_by_handlers_.insert(usage.mentions.begin(), usage.mentions.end());
         return &usage.mentions;
       });
@@ -72,21 +74,23 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   earlier_ = written_earlier(reached);
 }
 
-std::set<DeclKey> Writers::written_earlier(const std::set<DeclKey>& reached) const {
-  std::set<DeclKey> writes;
+std::map<DeclKey, Writers::Write> Writers::written_earlier(const std::set<DeclKey>& reached) const {
+  std::map<DeclKey, Write> writes;
   if (closed_) return writes;
   std::set<DeclKey> seen = replaced_;
   seen.insert(handlers_.begin(), handlers_.end());
   for (const DeclKey& entry : entries_) {
     if (reached.contains(entry)) continue;
     walk_calls(catalog_.usage, entry, seen, [&](const DeclKey&, const Usage& usage) {
-      add_writes(usage, writes);
-      // `add_writes` skips constructors and destructors, which set up their own object. But those that other code runs
+      const std::string& name = catalog_.usage.at(entry).name;
+      for (const auto& [written, at] : writes_of(usage)) writes.try_emplace(written, name, at);
+      // `writes_of` skips constructors and destructors, which set up their own object. But those that other code runs
       // may also write a global or a field of a long-lived object, such as a count of instances, and that does count.
       if (catalog_.usage.at(entry).special_member_of.empty() && !given_classes_.contains(usage.special_member_of)) {
         for (const auto& [written, at] : usage.writes) {
           const auto state = lasting_.find(written);
-          if (state != lasting_.end() && state->second != usage.special_member_of) writes.insert(written);
+          if (state != lasting_.end() && state->second != usage.special_member_of)
+            writes.try_emplace(written, name, at);
         }
       }
       return usage.special_member_of.empty() ? &usage.mentions : nullptr;
@@ -100,18 +104,28 @@ bool Writers::earlier(const DeclKey& key) const {
   return earlier_.contains(key);
 }
 
-bool Writers::outdated_by(const std::set<DeclKey>& reached) const {
-  return !reported_earlier_.empty() && !std::ranges::includes(written_earlier(reached), reported_earlier_);
+const Writers::Write* Writers::earlier_write(const DeclKey& key) const {
+  const auto found = earlier_.find(key);
+  return found == earlier_.end() ? nullptr : &found->second;
 }
 
-std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const {
+bool Writers::outdated_by(const std::set<DeclKey>& reached) const {
+  if (reported_earlier_.empty()) return false;
+  const std::map<DeclKey, Write> still = written_earlier(reached);
+  return !std::ranges::all_of(reported_earlier_, [&](const DeclKey& key) { return still.contains(key); });
+}
+
+std::vector<Writers::Write> Writers::unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const {
   std::set<DeclKey> seen = replaced_;
   seen.insert(handlers_.begin(), handlers_.end());
-  std::optional<Write> found;
+  std::vector<Write> writes;
   std::set<DeclKey> started;
   for (const DeclKey& entry : entries_) {
     if (reached.contains(entry)) continue;
-    walk_calls(catalog_.usage, entry, seen, [&](const DeclKey&, const Usage& usage) {
+    std::optional<Write> found;
+    std::set<DeclKey> walked;
+    walk_calls(catalog_.usage, entry, seen, [&](const DeclKey& function, const Usage& usage) {
+      walked.insert(function);
       // An object's constructor sets it up, but a thread that it starts goes on beside the handlers.
       if (cell.classes.contains(usage.special_member_of)) {
         started.clear();
@@ -125,11 +139,14 @@ std::optional<Writers::Write> Writers::unmodeled(const BoundCell& cell, const st
       }
       if (!found && std::ranges::find_first_of(usage.mentions, cell.writers) != usage.mentions.end())
         found = {catalog_.usage.at(entry).name, usage.at};
-      return &usage.mentions;
+      return found ? nullptr : &usage.mentions;
     });
-    if (found) break;
+    if (!found) continue;
+    writes.push_back(*std::move(found));
+    // Another entry may lead to the same write.
+    for (const DeclKey& function : walked) seen.erase(function);
   }
-  return found;
+  return writes;
 }
 
 }  // namespace riffle::extractor

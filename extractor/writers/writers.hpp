@@ -29,14 +29,16 @@ class Writers {
     std::string entry;
     Location at;
   };
-  /// A write of the cell on a path from an entry that passes through no handler.
-  std::optional<Write> unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const;
+  /// One of those that `earlier` speaks of, if there is any.
+  const Write* earlier_write(const DeclKey& key) const;
+  /// For each entry from which a path leads to a write of the cell and passes through no handler: one such write.
+  std::vector<Write> unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const;
 
  private:
   /// What a key of Usage::writes changes; empty for nothing.
   DeclKey target_of(const DeclKey& write) const;
-  void add_writes(const Usage& usage, std::set<DeclKey>& writes) const;
-  std::set<DeclKey> written_earlier(const std::set<DeclKey>& reached) const;
+  std::map<DeclKey, Location> writes_of(const Usage& usage) const;
+  std::map<DeclKey, Write> written_earlier(const std::set<DeclKey>& reached) const;
 
   const Catalog& catalog_;
   std::set<DeclKey> handlers_;
@@ -46,7 +48,7 @@ class Writers {
   std::vector<DeclKey> entries_;
   std::set<DeclKey> by_handlers_;
   std::set<DeclKey> named_by_handlers_;
-  std::set<DeclKey> earlier_;
+  std::map<DeclKey, Write> earlier_;
   bool closed_ = false;
   mutable std::set<DeclKey> reported_earlier_;  // what `earlier` has said yes to
 };

@@ -28,15 +28,17 @@ using semantics::bit;
 using semantics::MemoryEvent;
 using Role = MemoryEvent::Role;
 
+constexpr model::SpecLine kWaiver{"riffle::assume_sequential_consistency(),"};
 const model::Narrower kWeakOrders{
     "Memory orders", model::Reason::WeakMemory,
     "The memory orders at {lines} allow outcomes that no interleaving has. Strengthen them "
-    "to seq_cst, or waive this with riffle::assume_sequential_consistency()."};
+    "to seq_cst, or waive this with riffle::assume_sequential_consistency().",
+    kWaiver};
 const model::Narrower kRingSteps{"Memory orders", model::Reason::WeakMemory,
                                  "There are too many accesses with weak memory orders to rule out reordering in "
                                  "{limit} steps. Use seq_cst, or waive "
                                  "this with riffle::assume_sequential_consistency().",
-                                 30'000'000};
+                                 kWaiver, 30'000'000};
 
 /// How one thread's last event is followed by the next thread's first.
 enum class Link : std::uint8_t { None, Synchronized, Sequential, Weak };

@@ -197,6 +197,8 @@ class Interpreter {
   // primitives.cpp
   bool execute_primitive();
   bool via();
+  /// For an Unlock or a Holds. False unless the thread pretends to hold that mutex.
+  bool keep_up_pretence();
   bool lock_privately(const Value& mutex, model::LockMode mode);
   bool check_sync_address(const Value& address);
   bool synchronize();

@@ -157,6 +157,8 @@ std::string Local::key() const {
   }
   out.count(inputs);
   for (const Value& input : inputs) out.add(input);
+  out.count(pretended);
+  for (const Value& mutex : pretended) out.add(mutex);
   out.count(thread_locals);
   for (const auto& [global, copy] : thread_locals) out.all(global, copy);
   for (const auto& [map, key] : keys) out.all(map, key);

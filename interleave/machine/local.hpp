@@ -97,6 +97,7 @@ struct Local {
   /// distinct_uses.hpp.
   std::vector<std::pair<model::ObjectId, model::Value>> keys;
   std::vector<std::pair<model::ObjectId, model::Value>> thread_locals;
+  std::vector<model::Value> pretended;  // the mutexes that it only pretends to hold
   model::Value strand;
   model::SiteId born_at = 0;  // where it was spawned: traces show that line for operations inside libraries
   model::Value result;
@@ -111,6 +112,7 @@ struct Local {
     }
     for (auto& [map, key] : keys) visit(key);
     for (auto& [global, copy] : thread_locals) visit(copy);
+    for (model::Value& mutex : pretended) visit(mutex);
     visit(strand);
     visit(result);
   }

@@ -86,13 +86,15 @@ bool Interpreter::execute_primitive() {
              next();
     case Opcode::Lock:
     case Opcode::TryLock:
-    case Opcode::Unlock:
     case Opcode::Enqueue:
     case Opcode::Park:
     case Opcode::Sleep:
     case Opcode::Await:
     case Opcode::LineUp: return synchronize();
+    case Opcode::Unlock: return keep_up_pretence() || synchronize();
+    case Opcode::Pretend: local_.pretended.push_back(get(0)); return yield(Value::of(1));
     case Opcode::Holds: {
+      if (keep_up_pretence()) return true;
       const Value mutex = get(0);
       if (mutex.is(Value::Kind::Shared)) return synchronize();
       const bool held =
@@ -124,6 +126,13 @@ bool Interpreter::via() {
     for (const Frame& outer : local_.frames) path.push_back(std::int64_t{outer.function} << 32 | outer.pc);
   }
   return yield(pointer.with_path(static_cast<model::PathId>(machine_.paths_.intern(path) % 0xffff + 1)));
+}
+
+bool Interpreter::keep_up_pretence() {
+  const auto mutex = std::ranges::find_if(local_.pretended, [&](const Value& one) { return one.same(get(0)); });
+  if (mutex == local_.pretended.end()) return false;
+  if (now().opcode == Opcode::Unlock) local_.pretended.erase(mutex);
+  return yield(Value::of(1));
 }
 
 // A mutex that no other thread can reach orders nothing, and locking it must not make its object shared.

@@ -5,12 +5,14 @@
 //
 // The sentence is what the user reads, and `riffle limits` prints all of them as docs/limits.md. In it, `{limit}` is
 // the limit and each other `{word}` takes the next argument. The first `{function}`, `{cell}` or `{class}` is also the
-// gap's subject. Library models have their own forms, in models/base.hpp.
+// gap's subject. A Narrower may also have the line that settles it in a spec, with the same words in braces. Library
+// models have their own forms, in models/base.hpp.
 #pragma once
 
 #include <fmt/core.h>
 
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +20,10 @@
 #include "interleave/model/model.hpp"
 
 namespace riffle::model {
+
+struct SpecLine {
+  std::string_view text;
+};
 
 class Approximation {
  public:
@@ -42,19 +48,24 @@ class Approximation {
     return filled(at, criteria, {fmt::format("{}", arguments)...});
   }
 
+  /// The reverse of `sentence`. Empty if that cannot have given the text.
+  std::optional<std::vector<std::string_view>> arguments_in(std::string_view sentence) const;
+
   const Gap::Effect effect;
   const Reason reason;
   const std::string_view topic;  // its heading in docs/limits.md
   const std::int64_t limit;
 
  protected:
-  Approximation(Gap::Effect effect, Reason reason, std::string_view topic, std::string_view text, std::int64_t limit);
+  Approximation(Gap::Effect effect, Reason reason, std::string_view topic, std::string_view text, std::int64_t limit,
+                SpecLine line = {});
 
  private:
   /// Words that have no argument stay as they are.
   Gap filled(const Location& at, Criteria criteria, std::initializer_list<std::string> arguments) const;
 
   std::string_view text_;
+  SpecLine line_;
 };
 
 /// May allow what the code cannot do. `holds` stands, and a counterexample that passes here is inconclusive.
@@ -67,6 +78,8 @@ struct Wider : Approximation {
 struct Narrower : Approximation {
   Narrower(std::string_view topic, Reason reason, std::string_view text, std::int64_t limit = 0)
       : Approximation(Gap::Effect::Spoils, reason, topic, text, limit) {}
+  Narrower(std::string_view topic, Reason reason, std::string_view text, SpecLine line, std::int64_t limit = 0)
+      : Approximation(Gap::Effect::Spoils, reason, topic, text, limit, line) {}
 };
 
 /// Narrower too, but part of the bound or the user's own word: the output lists it, and cards may hold.
@@ -74,6 +87,8 @@ struct Assumed : Approximation {
   Assumed(std::string_view topic, std::string_view text, std::int64_t limit = 0)
       : Approximation(Gap::Effect::Assumes, Reason::Vacuous, topic, text, limit) {}
 };
+
+inline constexpr SpecLine kIgnoreFunction{R"(riffle::ignore("{function}"),)"};
 
 /// How the output lists an assumption: with its line, if it has one.
 std::string listed(const Gap& assumption);

@@ -91,6 +91,7 @@ enum class Opcode : std::uint8_t {
   TryLock,    // = success (mutex, LockMode, may fail spuriously)
   Unlock,     // (mutex, LockMode)
   Holds,      // = (mutex): whether this thread does
+  Pretend,    // = true (mutex): for a mutant, the thread goes on as if it held it, up to its Unlock
   Enqueue,    // (queue): joins its waiters
   Park,       // = joined (address, size, value): joins the waiters if that value is there
   Sleep,      // = notified (queue, timed, may wake spuriously)

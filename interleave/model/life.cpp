@@ -11,8 +11,8 @@ std::int64_t owning_offset(std::int64_t offset) {
 }
 
 std::string name_in_source(const Model& model, ObjectId object, std::int64_t offset) {
-  const std::string name = model.field_at(object, offset).second;
-  return offset < kShadowBase ? name : name.substr(0, std::min(name.rfind(" entry"), name.rfind(" has key")));
+  const auto [field, name] = model.field_at(object, offset);
+  return field && field->part != Field::Part::Whole ? field->name : name;
 }
 
 std::optional<Fault> Life::use(std::int64_t offset, std::int64_t size, bool writes) {

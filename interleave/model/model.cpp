@@ -122,16 +122,25 @@ Domain ValueType::values_in(const spec::Range& range, int width) const {
                               : Domain::between_unsigned(range.low, range.high, width);
 }
 
+std::string Field::name_at(std::int64_t offset) const {
+  if (part == Part::Whole)
+    return where.stride == 0 ? name : fmt::format("{}[{}]", name, (offset - where.offset) / where.stride);
+  if (part == Part::Upkeep || offset >= slots.end) return "the inner state of " + name;
+  const std::string key = fmt::format("key{}", (offset - slots.offset) / slots.stride + 1);
+  return part == Part::Presence ? fmt::format("{}.contains({})", name, key)
+         : part == Part::Key    ? fmt::format("{} of {}", key, name)
+                                : fmt::format("{}[{}]", name, key);
+}
+
 std::pair<const Field*, std::string> Model::field_at(ObjectId object, std::int64_t offset) const {
   // Where an array ends is not always known, so what follows it is asked first.
   for (const Field& field : objects[object].fields) {
-    if (field.where.stride == 0 && field.where.offset == offset) return {&field, field.name};
+    if (field.where.stride == 0 && field.where.offset == offset) return {&field, field.name_at(offset)};
   }
   for (const Field& field : objects[object].fields) {
     const auto& [first, stride, end] = field.where;
-    if (stride != 0 && offset >= first && offset < end && (offset - first) % stride == 0) {
-      return {&field, fmt::format("{}[{}]", field.name, (offset - first) / stride)};
-    }
+    if (stride != 0 && offset >= first && offset < end && (offset - first) % stride == 0)
+      return {&field, field.name_at(offset)};
   }
   return {nullptr, objects[object].name};
 }

@@ -13,6 +13,7 @@
 #include "interleave/model/domain.hpp"
 #include "interleave/model/library_words.hpp"
 #include "interleave/model/life.hpp"
+#include "interleave/model/safeguard.hpp"
 #include "spec/declarations.hpp"
 
 namespace riffle::model {
@@ -129,6 +130,7 @@ struct Gap {
   GapSubject subject;
   bool only_values = false;  // it leaves a cell's value unknown, and hides no access
   Shortage shortage;
+  std::string spec_line;  // that settles it, if one can
 
   Gap needing(Shortage counts) && {
     shortage = counts;
@@ -203,6 +205,7 @@ struct Unknown {
   std::string doubt;     // if it has values that the code may not produce: why
   Provenance provenance = Provenance::Outside;
   std::optional<Clock> clock;  // that it is a reading of
+  std::string why_any;         // of state that the sources give a starting value, or seem to
 };
 
 /// Offsets `offset + k * stride` below `end`, or `offset` alone if `stride` is 0.
@@ -216,11 +219,18 @@ struct Offsets {
 
 /// A name for tracked state, for traces.
 struct Field {
+  /// What it is of the variable with that name. All but the first lie in shadow memory.
+  enum class Part : std::uint8_t { Whole, Presence, Key, Value, Upkeep };
+
   Offsets where;
   std::string name;
   ValueType type;
   Criteria criteria = 0;
   std::int64_t size = 0;
+  Part part = Part::Whole;
+  Offsets slots;  // of a map's presence flags, keys or values: where each slot has its own
+
+  std::string name_at(std::int64_t offset) const;
 };
 
 /// Where one instance of a declared cell lies in an object.
@@ -300,6 +310,8 @@ enum class Scope : std::uint8_t {
   Declared,  // the spec's properties, deadlocks and assertions
   Memory,    // `memory-safe` and `data-race-free`
   Outcomes,  // `serializable`
+  /// Only to ask for a model: one of Memory that also checks the accesses which locks keep apart.
+  Unguarded,
 };
 
 struct Model {
@@ -313,6 +325,7 @@ struct Model {
   std::vector<Gap> standing_gaps;  // count in any case
   std::vector<std::string> assumptions;
   std::map<std::string, int> populations;  // how many objects of each class there are
+  std::vector<Safeguard> safeguards;
 
   std::vector<Cell> cells;                          // as in `spec.cells`
   std::vector<std::optional<FunctionId>> handlers;  // as in `spec.handlers`; each takes the instance's number

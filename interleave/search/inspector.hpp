@@ -101,6 +101,7 @@ struct Finding {
   semantics::Case when;
   bool excusable = false;             // see Witness
   std::vector<std::string> subjects;  // likewise
+  semantics::ThreadSet looping = 0;   // those that are stuck although they move
 };
 
 template <class Space>
@@ -262,9 +263,11 @@ class Inspector {
     if (!rest) return;
     if (semantics_.model().spec.scan_rules) {
       if (const std::optional<Stall> stall = find_stall(space_, semantics_, state))
-        report_deadlock(
-            state,
-            {.message = stall->message, .stuck = stall->stuck, .quiescent = true, .excusable = stall->excusable});
+        report_deadlock(state, {.message = stall->message,
+                                .stuck = stall->stuck,
+                                .quiescent = true,
+                                .excusable = stall->excusable,
+                                .looping = rest->moving});
       return;
     }
     const std::vector<spec::Property>& properties = semantics_.model().spec.properties;
@@ -281,8 +284,10 @@ class Inspector {
         stuck |= self;
     }
     if (stuck != 0) {
-      report_deadlock(
-          state, {.message = "Not every handler has finished, and none can move.", .stuck = stuck, .quiescent = true});
+      report_deadlock(state, {.message = "Not every handler has finished, and none can move.",
+                              .stuck = stuck,
+                              .quiescent = true,
+                              .looping = rest->moving});
       return;
     }
     for (int index = 0; index < std::ssize(properties); ++index) {

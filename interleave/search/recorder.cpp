@@ -24,6 +24,15 @@ void append(std::vector<Step>& steps, const std::vector<Step>& more) {
   steps.insert(steps.end(), more.begin(), more.end());
 }
 
+/// It still shows what the thread keeps looking at. A lock that it takes on each round is not what holds it up.
+Step as_endless_loop(Step step) {
+  if (step.before.empty()) step.cell.clear();
+  step.primitive = Primitive::Blocked;
+  step.on_mutex = false;
+  step.note = kLoopsForEver;
+  return step;
+}
+
 }  // namespace
 
 Recorder::Recorder(semantics::Semantics& semantics, std::vector<semantics::Assignments> initial,
@@ -125,14 +134,11 @@ std::string Recorder::describe(const Finding& finding, const PlainSpace::State& 
     for (semantics::ThreadId thread = 0; thread < semantics_.threads(); ++thread) {
       if ((finding.stuck & semantics::bit(thread)) == 0) continue;
       const auto thread_moves = space_.moves_of(state, thread, true);
-      append(steps, thread_moves->waiting);
-      if (!thread_moves->waiting.empty() || thread_moves->moves.empty()) continue;
-      // It spins: show what it keeps looking at.
-      const std::vector<Step>& lap = thread_moves->moves[0].steps;
-      if (lap.empty()) continue;
-      steps.push_back(lap.front());
-      steps.back().primitive = Primitive::Blocked;
-      steps.back().note = "loops for ever";
+      const bool waits = !thread_moves->waiting.empty() || thread_moves->moves.empty();
+      const std::vector<Step>& next = waits ? thread_moves->waiting : thread_moves->moves[0].steps;
+      if (next.empty()) continue;
+      const bool loops = !waits || (finding.looping & semantics::bit(thread)) != 0;
+      steps.push_back(loops ? as_endless_loop(next.front()) : next.front());
     }
     return finding.message;
   }

@@ -16,7 +16,8 @@ const model::Narrower kInitialStates{"Starting states", Reason::Budget,
                                      100'000};
 const model::Narrower kUnknownStart{
     "Starting states", Reason::UnknownCell,
-    "The starting value of '{cell}' is not known. Give it with .initially(...), or add the source that sets it."};
+    "The starting value of '{cell}' is not known. Give it with .initially(...), or add the source that sets it.",
+    model::SpecLine{".initially(riffle::any)"}};
 const model::Narrower kAnyStart{"Starting states", Reason::UnknownValue,
                                 "'{cell}' starts from more values than can be tried one by one. Give fewer."};
 const model::Narrower kLockedBySetup{

@@ -41,6 +41,11 @@ void note_terms(Step& step, const std::array<Value, 2>& values, const model::Val
   }
 }
 
+void note_why_any(Step& step, const model::Unknown& unknown) {
+  if (!unknown.why_any.empty())
+    step.note += fmt::format("{}it starts as any value, since {}", step.note.empty() ? "" : "; ", unknown.why_any);
+}
+
 }  // namespace
 
 Step* Narrator::add(Primitive primitive, std::string_view cell, std::string_view note) {
@@ -96,6 +101,7 @@ bool tell_variable(Step& step, const model::Anchor& variable, const model::Unkno
   step.after = "unknown";
   step.terms[1] = variable;
   step.type = described.type;
+  note_why_any(step, described);
   return described.type.is_number();
 }
 
@@ -138,6 +144,8 @@ void Narrator::chose(const op::Choose& choice, model::DomainId values) {
   const model::Unknown& unknown = choice.name ? action_.model.unknowns[*choice.name] : unnamed;
   step->cell = unknown.name;
   step->after = unknown.type.show(action_.world.machine().domains()[values]);
+  note_why_any(*step, unknown);
+  step->doubtful = choice.doubtful;
   step->guesses = choice.guesses;
   step->widens = !choice.why_wider.empty();
   if (step->widens) step->note = choice.why_wider;

@@ -68,9 +68,9 @@ std::int64_t Choices::value(const Unknown& unknown, const ThreadProgress& progre
 std::optional<std::int64_t> Choices::reading(const Location& at, const ThreadProgress& progress, bool setting_up) {
   for (const Step& step : trace_.steps()) {
     if (!reads_clock(step) || imposed_.contains(&step)) continue;
-    const bool is_here = step.note == kAtTheStart ? setting_up
-                                                  : trace_.thread_name(step) == progress.name &&
-                                                        step.at.line == at.line && step.at.file == at.file;
+    const bool is_here = step.note.starts_with(kAtTheStart) ? setting_up
+                                                            : trace_.thread_name(step) == progress.name &&
+                                                                  step.at.line == at.line && step.at.file == at.file;
     if (is_here) return value_for({&step}, {});
   }
   return std::nullopt;
@@ -97,7 +97,7 @@ bool Choices::set_initially(const spec::Cell& cell, Memory& memory) {
     const model::ValueType& type = slot.member->type;
     const std::string numbered = fmt::format("{}[{}]", cell.name, index);
     const auto first = std::ranges::find_if(trace_.steps(), [&](const Step& step) {
-      return (step.declared || step.note == kAtTheStart) && (step.cell == cell.name || step.cell == numbered);
+      return (step.declared || step.note.starts_with(kAtTheStart)) && (step.cell == cell.name || step.cell == numbered);
     });
     const auto shown =
         first == trace_.steps().end() ? std::nullopt : type.parse(first->declared ? first->before : first->after);

@@ -99,7 +99,9 @@ bool StepMatcher::is_call(const Step& step, const Event& event) const {
 }
 
 bool StepMatcher::is_block(const Step& step, const Event& event) const {
-  if (says(step, "loops for ever")) return (event.is_access() || event.kind == Kind::Lock) && is_on(step, event);
+  if (says(step, kLoopsForEver))
+    return (event.is_access() || event.kind == Kind::Lock) &&
+           (step.cell.empty() ? is_at(step, event) : is_on(step, event));
   if (says(step, "held by")) return event.kind == Kind::Lock && is_on(step, event);
   if (says(step, "joins")) return event.kind == Kind::Join && is_at(step, event);
   // A semaphore of the C library waits as a lock does.
