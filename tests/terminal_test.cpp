@@ -84,6 +84,21 @@ void restock() { set(6); })";
   EXPECT_THAT(check(code, items), HasSubstr("The gate passes."));
 }
 
+TEST_F(Terminal, GivesALineForAConstructAndForACount) {
+  const std::string code = R"(struct Box { int n = 0; };
+namespace cpu {
+int ticks(long now) { return (__int128)now * now >> 100; }
+}
+void swap(Box& a, Box& b, Box& c, Box& d, long now) { a.n = b.n = c.n = d.n = cpu::ticks(now) > 0; })";
+  const std::string items =
+      R"x(handler("swap").instances(1), invariant("p", cell<int>("Box::n"), [](int n) { return n < 2; }),)x";
+  EXPECT_THAT(check(code, items), HasSubstr(R"(for the spec: riffle::ignore("cpu::ticks"),)"));
+  const std::string out = check(code, items + R"x(ignore("cpu::ticks"))x");
+  EXPECT_THAT(out, HasSubstr(R"(for the spec: riffle::objects("Box", 4),)"));
+  EXPECT_EQ(count(out, "for the spec"), 1);
+  EXPECT_THAT(check(code, items + R"(ignore("cpu::ticks"), objects("Box", 4))"), HasSubstr("The gate passes."));
+}
+
 TEST_F(Terminal, SaysWhichUseOfTheLibraryItCannotFollow) {
   check(R"(#include <memory>
 struct Plain {};

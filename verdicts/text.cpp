@@ -92,10 +92,10 @@ class Writer {
   }
 
   void write_blockers(const Card& card) {
-    std::map<std::pair<std::string, std::string>, std::size_t> repeated;  // by code and card
+    std::set<std::pair<std::string, std::string>> repeated;
     for (const Blocker& one : blockers_of(card)) {
       if (const auto earlier = told_for(one.at.str() + one.message, card)) {
-        ++repeated[{one.code, *earlier}];
+        repeated.emplace(one.code, *earlier);
         continue;
       }
       // Many share their way out, which follows the first sentence.
@@ -105,9 +105,7 @@ class Writer {
       out_ += source_line(one.at, 6);
       if (!one.spec_line.empty()) out_ += fmt::format("      {}\n", printable(tell_spec_line(one)));
     }
-    for (const auto& [what, count] : repeated)
-      paragraph(fmt::format("{}: {}as for {}.", what.first, count > 1 ? fmt::format("{} ", count) : "", what.second),
-                4);
+    for (const auto& [code, other] : repeated) paragraph(fmt::format("{}: as for {}.", code, other), 4);
   }
 
   void write_heading(const Card& card) {

@@ -121,6 +121,8 @@ void Emitter::add_gap(model::Gap gap) { add(Opcode::Gap, {}, payload::Gap{loweri
 void Emitter::unsupported(const std::string& what, bool stops) {
   model::Gap gap = kUnsupported.gap_at({}, stops ? model::kEverything : analysis_.slice.of(*current_), what);
   gap.stops = stops;
+  if (const std::string around = lowering_.replaceable_around(*current_); !around.empty())
+    gap.spec_line = fmt::format(fmt::runtime(model::kIgnoreFunction.text), fmt::arg("function", around));
   add_gap(std::move(gap));
 }
 

@@ -13,6 +13,7 @@
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/type_infos.hpp"
 #include "extractor/variable_names.hpp"
+#include "spec/names.hpp"
 
 namespace riffle::extractor {
 
@@ -23,6 +24,21 @@ namespace {
 
 constexpr std::int64_t kUnknownExtent = 1 << 20;
 constexpr std::size_t kMaxListedNames = 3;
+
+/// By line. The name is empty for a handler or a lambda, and where several share a line.
+std::map<Location, std::string> replaceable_functions(const Program& program) {
+  std::set<std::string> handlers;
+  for (const std::vector<std::string>& symbols : program.bindings.handlers)
+    handlers.insert(symbols.begin(), symbols.end());
+  std::map<Location, std::string> names;
+  for (const auto& [symbol, function] : program.catalog.functions) {
+    if (!function.user || function.linkage == Linkage::Undefined) continue;
+    const std::string name = spec::without_template_arguments(function.name);
+    std::string& known = names.try_emplace({function.at.file, function.at.line}, name).first->second;
+    if (known != name || handlers.contains(symbol) || name.ends_with("operator()")) known.clear();
+  }
+  return names;
+}
 
 }  // namespace
 
@@ -155,6 +171,16 @@ std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction)
     if (std::optional<Location> line = line_of(*place)) return {*std::move(line), true};
   }
   return {};
+}
+
+std::string Lowering::replaceable_around(const llvm::Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc().get();
+  while (place && !line_of(*place)) place = place->getInlinedAt();
+  if (!place) return {};
+  if (!replaceable_) replaceable_ = replaceable_functions(analysis_.program);
+  const auto found =
+      replaceable_->find({line_of(*place)->file, static_cast<int>(place->getScope()->getSubprogram()->getLine())});
+  return found == replaceable_->end() ? "" : found->second;
 }
 
 std::optional<model::Field> Lowering::name_field(const Place& place) {

@@ -41,6 +41,8 @@ class Lowering {
   std::optional<Location> line_of(const llvm::DILocation& place);
   /// As "a or b". Empty if they are too many to be of help.
   std::string names_of(llvm::ArrayRef<Place> places);
+  /// The innermost function of the user's around it, if a spec could replace that. Otherwise empty.
+  std::string replaceable_around(const llvm::Instruction& instruction);
   /// 0 if it has none.
   model::SiteId site_of(const llvm::Instruction& instruction) const { return sites_.lookup(&instruction); }
   /// Lowers all that has been referred to.
@@ -62,6 +64,7 @@ class Lowering {
   llvm::DenseMap<const llvm::BasicBlock*, int> loops_;
   llvm::DenseMap<const llvm::Instruction*, model::SiteId> sites_;
   std::set<AbstractObjectId> wholly_named_;
+  std::optional<std::map<Location, std::string>> replaceable_;  // by line
   std::optional<std::map<AbstractObjectId, std::string>> holders_;
   llvm::DenseMap<const llvm::DIFile*, std::pair<std::string, bool>> files_;
 };
