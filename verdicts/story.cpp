@@ -11,7 +11,8 @@ namespace {
 
 /// As model::Field words the parts of a map, but for whether it has a key.
 bool is_part_of_table(std::string_view cell) {
-  return cell.find("[key") != std::string_view::npos || cell.find(" of ") != std::string_view::npos;
+  return cell.find("[key") != std::string_view::npos || cell.starts_with("the inner state of ") ||
+         (cell.starts_with("key") && cell.find(" of ") != std::string_view::npos);
 }
 
 }  // namespace

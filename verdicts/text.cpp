@@ -125,7 +125,8 @@ class Writer {
     std::set<std::string> with_same_gaps;
     for (const std::string& gap : card.assumed) {
       const auto earlier = told_for(gap, card);
-      earlier ? static_cast<void>(with_same_gaps.insert(*earlier)) : paragraph("in spite of: " + gap, 4);
+      if (earlier) with_same_gaps.insert(*earlier);
+      if (!earlier) paragraph("in spite of: " + gap, 4);
     }
     with_same_gaps.erase(card.name);
     for (const std::string& other : with_same_gaps) paragraph(fmt::format("in spite of: as for {}.", other), 4);

@@ -93,7 +93,7 @@ bool only_takes_the_lock(const DILocation& place, const llvm::Function& function
 
 class Finder {
  public:
-  explicit Finder(Lowering& lowering, const Slice::Functions& running)
+  Finder(Lowering& lowering, const Slice::Functions& running)
       : lowering_(lowering), flow_(lowering.analysis().flow), running_(running) {}
 
   std::vector<Safeguard> run() && {

@@ -17,19 +17,30 @@ struct Phrase {
 };
 
 std::vector<Phrase> phrases_of(std::string_view text) {
-  for (std::vector<Phrase> phrases;;) {
+  std::vector<Phrase> phrases;
+  for (std::size_t close = 0; (close = text.find('}', text.find('{'))) != std::string_view::npos;) {
     const std::size_t open = text.find('{');
-    const std::size_t close = text.find('}', open);
-    if (close == std::string_view::npos) return phrases.push_back({text, {}}), phrases;
     phrases.push_back({text.substr(0, open), text.substr(open + 1, close - open - 1)});
     text.remove_prefix(close + 1);
   }
+  phrases.push_back({text, {}});
+  return phrases;
 }
 
 /// As against a description, such as "the callback".
 bool is_name(std::string_view text) {
   const bool has_words = text.substr(0, text.find_first_of("<(")).find(' ') != std::string_view::npos;
   return !text.empty() && !has_words && text.find('"') == std::string_view::npos;
+}
+
+/// Empty unless each of its words has a name.
+std::string filled_line(SpecLine line, std::map<std::string_view, std::string>& given) {
+  std::string filled;
+  for (const auto& [text, word] : phrases_of(line.text)) {
+    if (!word.empty() && !is_name(given[word])) return {};
+    filled.append(text).append(given[word]);
+  }
+  return filled;
 }
 
 }  // namespace
@@ -59,10 +70,7 @@ Gap Approximation::filled(const Location& at, Criteria criteria, std::initialize
       gap.message += *next++;
     }
   }
-  for (const auto& [text, word] : phrases_of(line_.text)) {
-    gap.spec_line.append(text).append(given[word]);
-    if (!word.empty() && !is_name(given[word])) return gap.spec_line.clear(), gap;
-  }
+  gap.spec_line = filled_line(line_, given);
   return gap;
 }
 
