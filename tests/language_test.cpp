@@ -138,6 +138,8 @@ INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Prog
      "void h(std::string a, std::string b) { const std::string url = \"http://\" + a; b += a; b += '/';"
      "hit = url.empty() || b.empty(); }",
      kHits, "p", "holds"},
+    {"ModelTheExtensionsString", {"ext/vstring.h"},
+     "void h(__gnu_cxx::__sso_string name) { if (name.empty()) name = \"none\"; hit = name.empty(); }", kHits, "p", "holds"},
     {"AllowThatUnknownPartsAreEmpty", {"string"}, "void h(std::string a, std::string b) { b += a; hit = b.empty(); }",
      kHits, "p", "violated"},
     {"TakeAContextForWhatItIsCastTo", {"mutex"},

@@ -13,6 +13,7 @@
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/type_infos.hpp"
 #include "extractor/variable_names.hpp"
+#include "spec/names.hpp"
 
 namespace riffle::extractor {
 
@@ -23,6 +24,21 @@ namespace {
 
 constexpr std::int64_t kUnknownExtent = 1 << 20;
 constexpr std::size_t kMaxListedNames = 3;
+
+/// By line. The name is empty for a handler or a lambda, and where several share a line.
+std::map<Location, std::string> replaceable_functions(const Program& program) {
+  std::set<std::string> handlers;
+  for (const std::vector<std::string>& symbols : program.bindings.handlers)
+    handlers.insert(symbols.begin(), symbols.end());
+  std::map<Location, std::string> names;
+  for (const auto& [symbol, function] : program.catalog.functions) {
+    if (!function.user || function.linkage == Linkage::Undefined) continue;
+    const std::string name = spec::without_template_arguments(function.name);
+    std::string& known = names.try_emplace({function.at.file, function.at.line}, name).first->second;
+    if (known != name || handlers.contains(symbol) || name.ends_with("operator()")) known.clear();
+  }
+  return names;
+}
 
 }  // namespace
 
@@ -140,26 +156,45 @@ void Lowering::lay_out(const llvm::Constant& value, std::int64_t offset, model::
   }
 }
 
+std::optional<Location> Lowering::line_of(const llvm::DILocation& place) {
+  const auto [file, added] = files_.try_emplace(place.getFile());
+  if (added) {
+    const std::string path = path_of(place);
+    file->second = {display_path(path), !analysis_.program.catalog.system_files.contains(path)};
+  }
+  if (!file->second.second || place.getLine() == 0) return std::nullopt;
+  return Location{file->second.first, static_cast<int>(place.getLine()), static_cast<int>(place.getColumn())};
+}
+
 std::pair<Location, bool> Lowering::locate(const llvm::Instruction& instruction) {
   for (const llvm::DILocation* place = instruction.getDebugLoc().get(); place; place = place->getInlinedAt()) {
-    const auto [file, added] = files_.try_emplace(place->getFile());
-    if (added) {
-      const std::string path = path_of(*place);
-      file->second = {display_path(path), !analysis_.program.catalog.system_files.contains(path)};
-    }
-    if (file->second.second && place->getLine() != 0) {
-      return {{file->second.first, static_cast<int>(place->getLine()), static_cast<int>(place->getColumn())}, true};
-    }
+    if (std::optional<Location> line = line_of(*place)) return {*std::move(line), true};
   }
   return {};
 }
 
+std::string Lowering::replaceable_around(const llvm::Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc().get();
+  while (place && !line_of(*place)) place = place->getInlinedAt();
+  if (!place) return {};
+  if (!replaceable_) replaceable_ = replaceable_functions(analysis_.program);
+  const auto found =
+      replaceable_->find({line_of(*place)->file, static_cast<int>(place->getScope()->getSubprogram()->getLine())});
+  return found == replaceable_->end() ? "" : found->second;
+}
+
 std::optional<model::Field> Lowering::name_field(const Place& place) {
   const model::ObjectId id = object(*analysis_.points_to.origin(place.object));
-  std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, place);
-  if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0)
-    model_.objects[id].fields.push_back(*field);
-  return field;
+  const auto add = [&](const Place& where) {
+    std::optional<model::Field> field = field_at(analysis_.program.catalog, analysis_.memory, where);
+    if (field && std::ranges::count(model_.objects[id].fields, field->where, &model::Field::where) == 0)
+      model_.objects[id].fields.push_back(*field);
+    return field;
+  };
+  // The search will know which member it is, though the analysis does not.
+  if (place.offsets.stride != 0 && wholly_named_.insert(place.object).second)
+    std::ranges::for_each(members_of(analysis_.program.catalog, analysis_.memory, place.object), add);
+  return add(place);
 }
 
 model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop, std::string_view action) {
@@ -208,6 +243,7 @@ model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop,
   if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction); call && !is(*call, Intrinsic::Probe)) {
     for (const llvm::Function* callee : analysis_.points_to.callees(*call)) site.callees.push_back(function(*callee));
   }
+  sites_.try_emplace(&instruction, model_.sites.size());
   model_.sites.push_back(std::move(site));
   return static_cast<model::SiteId>(model_.sites.size() - 1);
 }

@@ -40,7 +40,7 @@ void transfer(Codec& codec, Symbol& one) {
 template <class Codec>
 void transfer(Codec& codec, Local& local) {
   codec.all(local.handler, local.strand, local.born_at, local.result, local.gap_noted, local.checks_done, local.frames,
-            local.objects, local.symbols, local.inputs, local.thread_locals, local.keys);
+            local.objects, local.symbols, local.inputs, local.thread_locals, local.pretended, local.keys);
 }
 
 using Operator = Symbol::Expression::Operator;
