@@ -1,7 +1,7 @@
-// The `graph` backend: up to three breadth-first sweeps. A small space is swept whole. In a larger one, each pair of
-// threads is swept first, since most bugs take only two threads and lie deeper than a sweep of all would get. Then
-// comes the sweep of all threads that decides the cards, with reductions if they are allowed. A scan, whose runs have
-// two calls at once, instead sweeps each pair of calls by itself.
+// The `graph` backend: breadth-first sweeps. A small space is swept whole. In a larger one, the runs with few delays
+// and each pair of threads are swept first, since most bugs take few switches and lie deeper than a sweep of all would
+// get. Then comes the sweep of all threads that decides the cards, with reductions if they are allowed. A scan, whose
+// runs have two calls at once, instead sweeps each pair of calls by itself.
 #include <algorithm>
 
 #include "interleave/search/backends.hpp"
