@@ -282,13 +282,14 @@ TEST_F(ScanRules, NamedSourcesWithNoLockAreScannedAsIfShared) {
 
 TEST_F(ScanRules, AWaitWithNoBodyLeavesARacePossibleAndItsCardOpen) {
   const Json artifact = scan_of(R"(#include <thread>
-class Event { public: void set(); void wait(); private: pthread_mutex_t mutex_; pthread_cond_t changed_; bool is_set_; };
+class Event { public: void set(); void wait(); private: pthread_mutex_t mutex_; pthread_cond_t changed_; bool is_set_; long count_; const char* name_; };
 class Job { public:
   int run() { Held held(mutex_); std::thread worker([this] { result_ = 1; done_.set(); });
     done_.wait(); const int result = result_; worker.join(); return result; }
  private: MUTEX; Event done_; int result_ = 0; };)",
                                 "src/it.cpp --only Job");
   EXPECT_THAT(findings(artifact), ElementsAre("possible data-race-free"));
+  EXPECT_THAT(artifact["findings"][0]["message"].get<std::string>(), HasSubstr("result_"));
   EXPECT_THAT(artifact["findings"][0]["doubt"].get<std::string>(), HasSubstr("Event::wait has no body here"));
   EXPECT_EQ(verdict_of(artifact["subjects"][0], "data-race-free"), "inconclusive:unknown-value");
   EXPECT_EQ(run("riffle scan src/it.cpp --only Job --output job.json && riffle explain job.json").exit, 0);

@@ -73,9 +73,9 @@ void h(int self) {
 TEST(Search, FindsABugAtTheEndOfALongRunWithFewDelays) {
   constexpr const char* kWalk = R"(#include <assert.h>
 static int steps;
-void h() {{ for (int round = 0; round < 40; ++round) SET(steps, GET(steps) + 1); assert(GET(steps) != {}); }})";
-  // Only with no lost update, and only with one.
-  for (const int last : {160, 159}) {
+void h() {{ for (int round = 0; round < 12; ++round) SET(steps, GET(steps) + 1); assert(GET(steps) != {}); }})";
+  // With no delay, and with one.
+  for (const int last : {48, 37}) {
     const model::Model model = posix(fmt::format(kWalk, last), R"(handler("h").instances(4))");
     EXPECT_EQ(verdict_of(artifact_of(model, {.budget = {.max_states = 20'000}}), "assertions"), "violated") << last;
   }

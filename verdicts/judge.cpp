@@ -185,7 +185,8 @@ class Judge {
         return (card.verdict == Verdict::Violated || witness.doubtful) &&
                concern_of(spec_, card.name) == concern.of_any_cause();
       });
-      if (whole == report_.cards.end() || (witness.doubtful && (has_wrong_values || !model.checks_memory()))) continue;
+      const bool may_be_real = model.checks_memory() && !has_wrong_values && !concern.cause.empty();
+      if (whole == report_.cards.end() || (witness.doubtful && !may_be_real)) continue;
       Card card = *whole;
       card.subject = {};
       tell_counterexample(card, witness);

@@ -86,7 +86,7 @@ Executor::Result Executor::execute(const op::Fail& failure) {
   narrator_.failed(failure.message);
   std::string message = fmt::format("At {}, {}.", action_.place().str(), failure.message);
   Concern concern{failure.memory_error ? Concern::Kind::MemoryError : Concern::Kind::Assertion};
-  if (model_.spec.scan_rules && !action_.setting_up())
+  if (model_.spec.scan_rules && !action_.setting_up() && !failure.doubtful)
     concern.cause = fmt::format("{} {}", world_.makes_call(action_.thread) ? self_.handler : -1, message);
   action_.report(std::move(concern), std::move(message));
   return Answer{};

@@ -113,7 +113,8 @@ std::vector<Event> RacingFields::note(const Access& first, const Access& second,
       gap_of_race(name, one, other, (model_.sites[first.site].criteria | model_.sites[second.site].criteria)));
   std::vector<Event> events;
   for (Concern concern : concerns(first, second)) {
-    if (model_.spec.scan_rules && concern.kind == Concern::Kind::DataRace)
+    // An access that the code may not make is the cause of no finding.
+    if (model_.spec.scan_rules && concern.kind == Concern::Kind::DataRace && !first.doubtful && !second.doubtful)
       concern.cause = cause_of(name, first, second);
     events.push_back(
         {concern,
