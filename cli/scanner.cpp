@@ -34,8 +34,8 @@ std::string traits_of(const scan::Subject& subject) {
   std::string all = fmt::format("{} {} {} {}", subject.name, subject.at.str(), subject.asks_callbacks,
                                 fmt::join(subject.idle_counters, " "));
   for (const scan::Entry& one : subject.entries)
-    all += fmt::format(" {:d}{:d}{:d}{:d}{:d}", one.synchronizes, one.is_callback, one.is_route, one.controls_thread,
-                       one.callers_lock);
+    all += fmt::format(" {:d}{:d}{:d}{:d}{:d}{:d}", one.synchronizes, one.is_callback, one.is_route,
+                       one.controls_thread, one.has_one_thread, one.callers_lock);
   return all;
 }
 

@@ -13,7 +13,7 @@ CallGraph::CallGraph(const Survey& survey, const OwnCode& own) : survey_(survey)
     if (is_new) file->second = own.is_test(routine.at.file);
     if (file->second) continue;
     for (const Key& started : routine.starts) {
-      if (const Routine* body = find(started); body && body->owner == routine.owner) threads_.insert(started);
+      if (const Routine* body = find(started); body && body->owner == routine.owner) threads_.insert(body);
     }
     if (routine.kind == Routine::Kind::Special) continue;
     for (const Key& callee : routine.calls) callers_[callee].push_back(&routine);
@@ -72,7 +72,7 @@ bool CallGraph::callers_hold(const Routine& callee, const std::function<bool(con
     return locks_itself || needs_it || callers_hold(*caller, is_lock, known);
   };
   const std::vector<const Routine*> callers = callers_of(callee);
-  return known[&callee] = !is_thread(callee.named.key) && !callers.empty() && std::ranges::all_of(callers, holds);
+  return known[&callee] = !is_thread(callee) && !callers.empty() && std::ranges::all_of(callers, holds);
 }
 
 }  // namespace riffle::scan

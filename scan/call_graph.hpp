@@ -25,7 +25,7 @@ class CallGraph {
   bool callers_hold(const Key& key, const std::function<bool(const Key& lock)>& is_lock) const;
   /// Those that call it, or one that it overrides.
   std::vector<const Routine*> callers_of(const Routine& callee) const;
-  bool is_thread(const Key& key) const { return threads_.contains(key); }
+  bool is_thread(const Routine& routine) const { return threads_.contains(&routine); }
 
  private:
   bool callers_hold(const Routine& callee, const std::function<bool(const Key&)>& is_lock,
@@ -33,7 +33,7 @@ class CallGraph {
 
   const extractor::Survey& survey_;
   std::map<Key, std::vector<const Routine*>> callers_;
-  std::set<Key> threads_;  // and tasks
+  std::set<const Routine*> threads_;  // and tasks
 };
 
 }  // namespace riffle::scan

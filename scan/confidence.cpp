@@ -118,6 +118,12 @@ class Assessor {
       if (entry && entry->controls_thread) controlling.push_back(side);
       if (entry && entry->is_callback && !entry->synchronizes) ++callbacks;
     }
+    const auto waits_as_one_thread = [&](const Step* side) {
+      return side->primitive == Primitive::Blocked && entry_of(*side) && entry_of(*side)->has_one_thread;
+    };
+    const auto is_late_call = [&](const Step& step) { return entry_of(step) && step.instance > report_.requests; };
+    if (std::ranges::any_of(steps_, is_late_call) && std::ranges::any_of(sides, waits_as_one_thread))
+      return "It takes two waiters, and in the sources only one thread's function waits here.";
     if (callbacks > 1) return "Outside code may call these callbacks one at a time.";
     const auto keeps_out = [&](const Step* side) { return tests_and_sets_flag(*side); };
     if (controlling.size() < 2 || std::ranges::any_of(controlling, keeps_out)) return {};

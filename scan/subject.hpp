@@ -16,6 +16,7 @@ struct Entry {
   bool is_callback = false;   // that outside code is given
   bool is_route = false;
   bool controls_thread = false;  // it starts, joins or runs the subject's loop
+  bool has_one_thread = false;   // its only caller in the sources is one thread's function
   bool callers_lock = false;     // all its callers in the sources hold the subject's lock
 };
 

@@ -61,14 +61,18 @@ class Builder {
   /// Unless it is only a part of another.
   void offer(const Survey::Callee& named) {
     const Routine* routine = graph_.find(named.key);
-    if (!routine || (routine->traits & (Survey::kNeedsLock | Survey::kUnbalanced)) != 0 ||
-        graph_.is_thread(named.key) || needs_lock_of_helper(*routine))
+    if (!routine || (routine->traits & (Survey::kNeedsLock | Survey::kUnbalanced)) != 0 || graph_.is_thread(*routine) ||
+        needs_lock_of_helper(*routine))
       return;
     if (does(named.key, Survey::kDestroys) && !does_under_lock(named.key)) return;
     if (does(named.key, Survey::kInitializes) && !does_under_lock(named.key)) return add_constructor(named);
     const bool callers_lock = graph_.callers_hold(
         named.key, [&](const Key& lock) { return scope_.synchronizers.contains(lock) || synchronizes(lock); });
-    if (!callers_lock || routine->kind == Routine::Kind::ConstMethod) add(named).callers_lock = callers_lock;
+    if (callers_lock && routine->kind != Routine::Kind::ConstMethod) return;
+    const std::vector<const Routine*> callers = graph_.callers_of(*routine);
+    Entry& entry = add(named);
+    entry.callers_lock = callers_lock;
+    entry.has_one_thread = callers.size() == 1 && graph_.is_thread(*callers[0]);
   }
 
   Entry& add(const Survey::Callee& named) {

@@ -324,5 +324,51 @@ class Mill {{ public:
             "inconclusive:weak-memory");
 }
 
+TEST_F(ScanRules, ACallerLetsGoOfTheSharedPointerThatItGives) {
+  constexpr const char* kHolder = R"(#include <memory>
+struct Sink {{ virtual ~Sink() = default; virtual void write() = 0; }};
+class Holder {{ public:
+  void set({} next) {{ Held held(mutex_); sink_ = std::move(next); }}
+  void use() {{ {} sink; {{ Held held(mutex_); sink = sink_{}; }} if (sink) sink->write(); }}
+ private: MUTEX; std::shared_ptr<Sink> sink_; }};)";
+  for (const char* parameter : {"std::shared_ptr<Sink>", "const std::shared_ptr<Sink>&"}) {
+    EXPECT_THAT(findings(scan_of(fmt::format(kHolder, parameter, "Sink*", ".get()"))), Contains("likely memory-safe"));
+    EXPECT_THAT(standings(scan_of(fmt::format(kHolder, parameter, "std::shared_ptr<Sink>", ""))),
+                ElementsAre("Holder proved"));
+  }
+}
+
+TEST_F(ScanRules, ACallThatStoresAPointerMayComeFirst) {
+  for (const auto& [member, set, get] :
+       {std::tuple("std::atomic<Page*> page_{nullptr}", "delete page_.exchange(new Page())", "page_.load()"),
+        {"std::unique_ptr<Page> page_", "Held held(mutex_); page_.reset(new Page())", "(Held(mutex_), page_.get())"}}) {
+    EXPECT_THAT(findings(scan_of(fmt::format(R"(#include <atomic>
+#include <memory>
+struct Page {{ int lines; }};
+class Book {{ public: void turn() {{ {}; }} int lines() {{ Page* page = {}; return page ? page->lines : 0; }}
+ private: MUTEX; {}; }};)",
+                                             set, get, member))),
+                Contains("likely memory-safe"))
+        << member;
+  }
+}
+
+TEST_F(ScanRules, OnlyASwapOfWholeObjectsIsNoEntry) {
+  EXPECT_THAT(scan_of(R"(class Slot { public: void swap(Slot& other) { value_ = other.value_; }
+  int swap(int next) { Held held(mutex_); const int old = value_; value_ = next; return old; }
+ private: MUTEX; int value_ = 0; };)")["subjects"][0]["entries"],
+              ElementsAre("Slot::swap(int)"));
+}
+
+TEST_F(ScanRules, ASecondWaiterIsOnlyPossibleWhereTheSourcesHaveOne) {
+  EXPECT_THAT(findings(scan_of(R"(#include <thread>
+class Box { public: void close() { Held held(mutex_); closed_ = true; pthread_cond_signal(&changed_); }
+  void await() { Held held(mutex_); while (!closed_) pthread_cond_wait(&changed_, &mutex_); }
+ private: MUTEX; pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER; bool closed_ = false; };
+class Actor { public: Actor() : thread_([this] { box_.await(); }) {} ~Actor() { box_.close(); thread_.join(); }
+ private: Box box_; std::thread thread_; };)")),
+              ElementsAre("possible deadlock-free"));
+}
+
 }  // namespace
 }  // namespace riffle::testing

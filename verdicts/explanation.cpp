@@ -125,9 +125,9 @@ std::string explain(const Scan::Finding& finding) {
 }
 
 std::string explain(const Scan::Subject& subject) {
-  std::string out = wrapped(
-      fmt::format("{} is {}. Its entries: {}.", subject.name, standing_of(subject), fmt::join(subject.entries, ", ")),
-      0, 2);
+  std::string out = wrapped(fmt::format("{} is {}, for two calls at once after at most one other. Its entries: {}.",
+                                        subject.name, standing_of(subject), fmt::join(subject.entries, ", ")),
+                            0, 2);
   for (const Card& card : subject.report.cards)
     out += card.trace ? explain(subject.report, card) : wrapped(tell_verdict(card), 0, 2) + tell_blockers(card);
   for (const std::string& assumption : grouped_assumptions(subject.report.assumptions))

@@ -113,7 +113,8 @@ class Writer {
     end_block();
     if (scan_.subjects.empty() && !scan_.shard) {
       out_ += wrapped(
-          "No class or globals with a lock, an atomic or a thread were found, and no routes. Tests and vendored code "
+          "No class or globals with data and a lock, an atomic or a thread were found, and no routes. Tests and "
+          "vendored code "
           "count only with --all-code.",
           0, 2);
     }

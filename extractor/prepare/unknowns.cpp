@@ -58,6 +58,8 @@ void find_kept(const Catalog& catalog, const Type& type, std::int64_t base, bool
     find_kept(catalog, catalog.type(field.type), base + field.offset, alive, kept);
 }
 
+bool is_owning(const Type& shared_pointer) { return shared_pointer.name.find("weak_ptr<") == std::string::npos; }
+
 /// The value and the flag of a std::optional, or of its payload.
 struct OptionalParts {
   TypeKey value;
@@ -211,14 +213,16 @@ void Unknowns::fill_map(Builder& builder, Value* address, const Type& type, cons
   }
 }
 
-// In set-up, a pointer to an object of its own is that object's only owner.
+// A pointer to an object of its own is that object's only owner, if set-up makes it or a scan's caller gives it.
 void Unknowns::fill_shared_pointer(Builder& builder, Value* address, const Type& type, const std::string& name,
                                    FillOptions options) {
   Value* object = pointer_to(builder, type.element, true, name, options);
   builder.unseen_store(object, address);
   Value* owner = builder.null();
-  if (program_.checks_memory() && options.setup && options.extent == Extent::All && !population_.shared(type.element) &&
-      type.name.find("weak_ptr<") == std::string::npos) {
+  const bool is_sole =
+      options.setup ? !population_.shared(type.element)
+                    : gives_up_ownership(options) && !options.element && !population_.shared_by_calls(type.element);
+  if (program_.checks_memory() && is_sole && options.extent == Extent::All && is_owning(type)) {
     llvm::Function* dispose =
         synthesizer_.function("free", synthesizer_.nothing(), {synthesizer_.pointer()}, [](Builder& inner) {
           inner.change_life(model::LifeEvent::Free, inner.load_pointer(inner.at(inner.argument(0), layout::kOwned)), 0);
@@ -232,11 +236,13 @@ void Unknowns::fill_shared_pointer(Builder& builder, Value* address, const Type&
   builder.unseen_store(owner, builder.at(address, layout::kOwner));
 }
 
-// A constructor's caller lets go of the pointer that it has passed, unless the constructor has not kept it.
-void Unknowns::let_go(Builder& builder, Value* address, const TypeKey& key) {
+// The caller lets go of the pointer that it has passed. That of a constructor does so only if the constructor has kept
+// it.
+void Unknowns::let_go(Builder& builder, Value* address, const TypeKey& key, bool to_constructor) {
   const Type& type = catalog_.type(key);
-  if (type.reference) return let_go(builder, builder.load_pointer(address), type.element);
+  if (type.reference) return let_go(builder, builder.load_pointer(address), type.element, to_constructor);
   Value* owner = builder.load_pointer(builder.at(address, layout::kOwner));
+  if (!to_constructor) return static_cast<void>(builder.CreateCall(synthesizer_.runtime("release_owner"), {owner}));
   builder.when(builder.is_object(owner), [&] {
     Value* uses = builder.CreateLoad(builder.getInt64Ty(), owner);
     Value* kept = builder.CreateZExt(builder.CreateICmpSGT(uses, builder.getInt64(1)), builder.getInt64Ty());
@@ -550,10 +556,12 @@ llvm::CallInst* Unknowns::call(Builder& builder, llvm::Function& callee, FillOpt
     ++index;
   }
   llvm::CallInst* call = builder.CreateCall(&callee, arguments);
-  for (std::size_t index = 1; options.older && program_.checks_memory() && index < memories.size(); ++index) {
+  const bool lets_go = program_.checks_memory() && (options.older || gives_up_ownership(options));
+  for (std::size_t index = options.older ? 1 : 0; lets_go && index < memories.size(); ++index) {
     const TypeKey& key = described->parameters[index].type;
-    if (catalog_.type(catalog_.type(key).reference ? catalog_.type(key).element : key).family == Family::SharedPointer)
-      let_go(builder, memories[index], key);
+    const Type& passed = catalog_.type(catalog_.type(key).reference ? catalog_.type(key).element : key);
+    if (passed.family == Family::SharedPointer && is_owning(passed))
+      let_go(builder, memories[index], key, options.older);
   }
   return call;
 }

@@ -71,7 +71,8 @@ class Unknowns {
                     FillOptions options);
   void fill_shared_pointer(Builder& builder, llvm::Value* address, const Type& type, const std::string& name,
                            FillOptions options);
-  void let_go(Builder& builder, llvm::Value* address, const TypeKey& key);
+  bool gives_up_ownership(const FillOptions& options) const { return options.given && program_.spec.scan_rules; }
+  void let_go(Builder& builder, llvm::Value* address, const TypeKey& key, bool to_constructor);
   void fill_map(Builder& builder, llvm::Value* address, const Type& type, const std::string& name, FillOptions of_map);
   llvm::Value* fresh_object(Builder& builder, const TypeKey& pointee, const std::string& name, FillOptions options);
   llvm::Value* function_pointer(Builder& builder, const TypeKey& type, const std::string& name);

@@ -61,6 +61,20 @@ CallKind effect_on_threads(const Invocation& call, const std::string& name) {
   return hands_code && (in_asio(call.callee) || kPosts.match(name)) ? CallKind::PostsTask : CallKind::Other;
 }
 
+/// Into a smart pointer or an atomic.
+bool stores_pointer(const Invocation& call, const std::string& name) {
+  static const llvm::Regex kStores("^(reset|store|exchange|compare_exchange_.*|swap)$");
+  const auto is_pointer = [](const Expr* argument) {
+    const QualType type = argument->IgnoreParenImpCasts()->getType();
+    const RecordDecl* record = type->getAsRecordDecl();
+    return record ? family_of(record) == Family::SharedPointer || family_of(record) == Family::UniquePointer
+                  : type->isPointerType() && !isa<CXXDefaultArgExpr>(argument);
+  };
+  return call.object && (kStores.match(name) || call.callee->getOverloadedOperator() == OO_Equal) &&
+         (operand_of(call) == Synchronizer::Atomic || is_pointer(call.object)) &&
+         llvm::any_of(call.arguments, is_pointer);
+}
+
 }  // namespace
 
 std::optional<Invocation> Invocation::of(const Stmt* node) {
@@ -93,7 +107,7 @@ CallKind kind_of(const Invocation& call) {
     return CallKind::Counts;
   const bool inserts = on && family_of(on) != Family::Text &&
                        (kInserts.match(name) || (symbol == OO_Subscript && family_of(on) == Family::Map));
-  return inserts ? CallKind::Inserts : CallKind::Other;
+  return inserts || stores_pointer(call, name) ? CallKind::Inserts : CallKind::Other;
 }
 
 bool is_guard(QualType type) {

@@ -19,6 +19,12 @@ bool has_body(const FunctionDecl* function) {
          !function->isInvalidDecl() && !isLambdaCallOperator(function);
 }
 
+// As with an assignment, its callers must have both objects to themselves.
+bool swaps_wholes(const CXXMethodDecl* method) {
+  return lower_name(method) == "swap" && method->getNumParams() == 1 &&
+         method->getParamDecl(0)->getType().getNonReferenceType()->getAsCXXRecordDecl() == method->getParent();
+}
+
 class Surveyor {
  public:
   Surveyor(const Origins& origins, const Fitted& fitted) : origins_(origins), naming_(origins), fitted_(fitted) {
@@ -138,7 +144,7 @@ class Surveyor {
     for (const CXXMethodDecl* method : methods) {
       const bool is_open = is_public && method->getAccess() == AS_public;
       if (isa<CXXConstructorDecl, CXXDestructorDecl>(method) || method->isStatic() || method->isImplicit() ||
-          method->isPureVirtual() || method->getOverloadedOperator() == OO_Equal || lower_name(method) == "swap" ||
+          method->isPureVirtual() || method->getOverloadedOperator() == OO_Equal || swaps_wholes(method) ||
           hidden.contains(method->getDeclName()) || (!is_open && method->size_overridden_methods() == 0))
         continue;
       found.members.insert({naming_.callee(method), is_open, hidden.empty()});

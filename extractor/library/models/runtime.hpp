@@ -5,6 +5,7 @@
 
 #include "clocks.hpp"
 #include "futures.hpp"
+#include "pointers.hpp"
 
 extern "C" {
 /// Says that outside code may call the function with that argument.
@@ -98,6 +99,7 @@ RIFFLE_REPLACES(_ZNKSt16nested_exception14rethrow_nestedEv, void, void** self) {
 RIFFLE_REPLACES(sleep_for, void, long span) noexcept { Timer().run_out_after(span); }
 RIFFLE_REPLACES(retain_exception, void, void* exception) noexcept { Thrown::retain(exception); }
 RIFFLE_REPLACES(release_exception, void, void* exception) noexcept { Thrown::release(exception); }
+RIFFLE_REPLACES(release_owner, void, Owner* owner) noexcept { Shared{nullptr, owner}.release(); }
 RIFFLE_REPLACES(leave_by_exception, void) {
   if (!ThisThread::may_exit() || !ThisThread::get().exiting)
     __riffle_terminate("an exception leaves main or a thread's function, so std::terminate is reached");
