@@ -125,8 +125,10 @@ std::string explain(const Scan::Finding& finding) {
 }
 
 std::string explain(const Scan::Subject& subject) {
-  std::string out = wrapped(fmt::format("{} is {}, for two calls at once after at most one other. Its entries: {}.",
-                                        subject.name, standing_of(subject), fmt::join(subject.entries, ", ")),
+  const bool is_program = subject.entries == std::vector<std::string>{"main"};
+  std::string out = wrapped(fmt::format("{} is {}{}. Its entries: {}.", subject.name, standing_of(subject),
+                                        is_program ? "" : ", for two calls at once after at most one other",
+                                        fmt::join(subject.entries, ", ")),
                             0, 2);
   for (const Card& card : subject.report.cards)
     out += card.trace ? explain(subject.report, card) : wrapped(tell_verdict(card), 0, 2) + tell_blockers(card);
