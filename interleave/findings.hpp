@@ -92,6 +92,10 @@ struct Step {
   int peer = -1;          // the thread that is spawned or joined
 
   bool marks_only() const { return primitive == Primitive::Start || (primitive == Primitive::End && note.empty()); }
+  bool ends_a_life() const {
+    using enum Primitive;
+    return primitive == Free || primitive == Destroy || primitive == Invalidate;
+  }
   bool writes() const {
     using enum Primitive;
     return primitive == Write || primitive == Update || primitive == CompareExchange || primitive == Call;

@@ -18,11 +18,6 @@ bool is_of_a_task(const Step& step) {
   return !step.task.empty() && step.primitive != Primitive::Choose && !step.marks_only();
 }
 
-bool ends_a_life(const Step& step) {
-  return step.primitive == Primitive::Free || step.primitive == Primitive::Destroy ||
-         step.primitive == Primitive::Invalidate;
-}
-
 /// Whether the trace's own two calls are among the pairs that are done.
 bool has_swept(const search::SweptPairs& swept, const Witness& witness, int requests) {
   std::map<int, int> handlers;
@@ -54,7 +49,7 @@ void excuse_misuse(Findings& findings, const Exploration& serial, const search::
       continue;
     } else if (is_failure(concern) && concern.kind != Concern::Kind::Deadlock) {
       // A thread that finds something unset may only have been started too soon.
-      witness.excusable = std::ranges::none_of(witness.steps, ends_a_life);
+      witness.excusable = std::ranges::none_of(witness.steps, &Step::ends_a_life);
     }
     ++found;
   }

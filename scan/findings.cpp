@@ -17,16 +17,11 @@ namespace {
 using verdicts::Card;
 using verdicts::Scan;
 
-bool ends_a_life(const Step& step) {
-  return step.primitive == Primitive::Free || step.primitive == Primitive::Destroy ||
-         step.primitive == Primitive::Invalidate;
-}
-
 /// Null if no other thread has changed anything before the last step.
 const Step* last_change_by_another(const std::vector<Step>& steps) {
   const auto all = std::views::reverse(steps);
   const auto found = std::ranges::find_if(all, [&](const Step& step) {
-    return step.thread != steps.back().thread && step.at.known() && (step.writes() || ends_a_life(step));
+    return step.thread != steps.back().thread && step.at.known() && (step.writes() || step.ends_a_life());
   });
   return found == all.end() ? nullptr : &*found;
 }
@@ -123,14 +118,14 @@ class Sorter {
     const std::string field = spec::without_template_arguments(
         one.violation->subjects.empty() ? steps[sides[0]].cell : one.violation->subjects[0]);
     std::ranges::sort(sides, {}, [&](std::size_t side) {
-      return std::tuple(!ends_a_life(steps[side]), holds_lock(steps, side), !steps[side].writes());
+      return std::tuple(!steps[side].ends_a_life(), holds_lock(steps, side), !steps[side].writes());
     });
     const Step& culprit = steps[sides[0]];
     const std::set<std::string> functions{"race in " + function_of(steps, culprit),
                                           "race in " + function_of(steps, steps[sides[1]])};
     one.at = culprit.at;
     one.explains = {"race on " + field, "race at " + culprit.at.str()};
-    if (const auto destructor = destructor_in(steps); destructor && ends_a_life(culprit)) {
+    if (const auto destructor = destructor_in(steps); destructor && culprit.ends_a_life()) {
       one.order = 3;
       one.blamed = {*destructor};
       one.explained_by = {{"death in " + *destructor}};

@@ -13,11 +13,6 @@ constexpr std::size_t kEnoughSteps = 6;
 constexpr std::size_t kMostStepsUnfolded = 20;
 constexpr std::size_t kMostStepsIfFolded = 16;
 
-bool ends_a_life(const Step& step) {
-  return step.primitive == Primitive::Free || step.primitive == Primitive::Destroy ||
-         step.primitive == Primitive::Invalidate;
-}
-
 bool is_same_statement(const Step& one, const Step& other) {
   const auto statement = [](const Step& step) {
     return std::tie(step.handler, step.instance, step.task, step.at.file, step.at.line);
@@ -34,7 +29,7 @@ std::set<std::size_t> steps_at_fault(const Card& card, const std::vector<std::si
   bool wants_death = card.name == spec::kMemorySafe;
   for (const std::size_t index : std::views::reverse(shown)) {
     if (steps[index].primitive == Primitive::Blocked ||
-        (ends_a_life(steps[index]) && std::exchange(wants_death, false)))
+        (steps[index].ends_a_life() && std::exchange(wants_death, false)))
       found.insert(index);
   }
   return found;
