@@ -10,6 +10,7 @@
 #include "extractor/analysis/outside_calls.hpp"
 #include "extractor/analysis/setup_threads.hpp"
 #include "extractor/analysis/summaries.hpp"
+#include "extractor/analysis/synchronization.hpp"
 #include "extractor/bind/types.hpp"
 #include "extractor/link/broken_units.hpp"
 #include "extractor/link/linker.hpp"
@@ -125,6 +126,7 @@ class Pipeline {
     if (program_.checks_memory())
       hazards_.emplace(program_, points_to_, *flow_, *memory_, roots_, running_, locks_are_taken_).add_to(*slice_);
     if (program_.checks_outcomes()) outcomes_.emplace(program_, points_to_, *flow_, *memory_, running_, *slice_);
+    if (!program_.spec.sequential) require_synchronization(*flow_, *memory_, running_, *slice_);
     slice_->keep_sleeps();
     gaps_ = find_call_gaps(program_, points_to_, *flow_, *memory_, running_, *slice_);
   }

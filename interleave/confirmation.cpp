@@ -137,7 +137,7 @@ Findings Confirmation::merge(const model::Model& model, Findings first, Findings
   search::Budget rest = whole_budget_;
   rest.deadline -= (rest.deadline - search::Budget::Clock::now()) / 2;
   doubt_guesses(first, [&](const Concern& concern, const Witness& witness, bool atomic_steps) {
-    return confirms(model, concern, witness.steps, atomic_steps, rest);
+    return confirms(model, concern, witness, atomic_steps, rest);
   });
   std::set<Gap> gaps;
   for (Gap gap : first.observed.gaps) {

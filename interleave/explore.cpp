@@ -3,7 +3,6 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <array>
 #include <random>
 
 #include "interleave/checks/causality.hpp"
@@ -17,6 +16,7 @@
 #include "interleave/search/backends.hpp"
 #include "interleave/search/probe.hpp"
 #include "interleave/temporal/liveness.hpp"
+#include "interleave/weak_search.hpp"
 
 namespace riffle {
 namespace {
@@ -45,13 +45,12 @@ class Explorer {
 
   Findings run() {
     findings_.capture = search({}, {});
+    if (!suspicions_.empty()) search_weak_memory();
     if (model_.spec.scan_rules && has_failures(findings_.capture)) {
       const Exploration serial = search({.serial = true}, {});
       excuse_misuse(findings_, serial, kept_.pairs, model_.spec.pool);
     }
-    if (model_.checks_memory()) {
-      settle_hidden_races();
-    } else if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty()) {
+    if (const std::set<Concern> open = left_for_atomic_steps(); !open.empty() && !model_.checks_memory()) {
       grant_grace(is_budget(findings_.capture.bounded_by) ? findings_.capture.bounded_by
                                                           : findings_.capture.temporal_bounded_by);
       findings_.atomic_steps = search({.atomic_steps = true}, open);
@@ -108,7 +107,8 @@ class Explorer {
   std::set<Concern> left_for_atomic_steps() const {
     std::set<Concern> open;
     for (const auto& [concern, witness] : findings_.capture.witnesses) {
-      if (concern.kind == Kind::Property && model_.spec.properties[concern.index].is_safety()) open.insert(concern);
+      if (concern.kind == Kind::Property && model_.spec.properties[concern.index].is_safety() && !witness.weak)
+        open.insert(concern);
     }
     for (int handler = 0; handler < std::ssize(model_.handlers); ++handler) {
       if (model_.handlers[handler] && !model_.spec.handlers[handler].rows.empty())
@@ -117,28 +117,29 @@ class Explorer {
     return open;
   }
 
-  // Where weak orders may hide a race, a second search follows happens-before itself, and replaces that doubt.
-  void settle_hidden_races() {
-    if (hidden_races_.empty()) return;
-    Exploration followed = search({.follows_happens_before = true}, {});
-    for (auto& [concern, witness] : followed.witnesses) {
-      const auto [known, added] = findings_.capture.witnesses.try_emplace(concern, witness);
-      if (known->second.doubtful && !witness.doubtful) known->second = std::move(witness);
-    }
-    if (!is_complete(followed.bounded_by)) findings_.observed.gaps.insert(hidden_races_.begin(), hidden_races_.end());
+  void search_weak_memory() {
+    const WeakSearch weak(model_, suspicions_, options_);
+    const Budget whole = std::exchange(options_.budget, weak.budget());
+    Observations sequential = findings_.observed;
+    Exploration searched = search({.memory = weak.memory()}, {}, findings_.capture.witnesses);
+    options_.budget = whole;
+    weak.merge(findings_, std::move(sequential), std::move(searched));
   }
 
-  Exploration search(semantics::Rules rules, const std::set<Concern>& only) {
+  /// `known` are not looked for again.
+  Exploration search(semantics::Rules rules, const std::set<Concern>& only,
+                     const std::map<Concern, Witness>& known = {}) {
     rules.max_ops = options_.max_ops;
     Exploration exploration;
     kept_ = {};
     for (;;) {
       try {
+        exploration.witnesses.insert(known.begin(), known.end());
         attempt_.reset();
         attempt_ = std::make_unique<Attempt>(machine_, refinements_, rules, options_.budget, exploration, kept_);
         if (rules.atomic_steps) {
           attempt_->recorder.only(only);
-        } else if (!rules.serial) {
+        } else if (!rules.serial && rules.memory == semantics::MemoryModel::Sequential) {
           attempt_->recorder.stop_after(enough_);
         }
         attempt(attempt_->semantics, attempt_->recorder, exploration);
@@ -158,10 +159,9 @@ class Explorer {
   bool keeps_pairs() const { return model_.spec.scan_rules && model_.spec.cells.empty(); }
 
   void keep_from(semantics::Semantics& semantics) {
-    const semantics::Rules& rules = semantics.rules();
     if (std::exchange(kept_.checked_pairs, kept_.pairs.finished.size()) != kept_.pairs.finished.size() &&
-        !rules.serial && !rules.follows_happens_before)
-      check_weak_orders(semantics, semantics.observed());
+        !semantics.rules().serial)
+      check_weak_orders(semantics);
     kept_.observed = semantics.observed();
     kept_.tasks.clear();
     for (semantics::ThreadId thread = 0; thread < semantics.threads(); ++thread) {
@@ -169,12 +169,9 @@ class Explorer {
     }
   }
 
-  void check_weak_orders(const semantics::Semantics& semantics, Observations& observed) {
-    using enum checks::Ring;
-    const std::vector rings = model_.checks_memory() ? std::vector{Cycle} : std::vector{Cycle, Race};
-    for (model::Gap& gap : checks::find_weak_rings(semantics, rings)) observed.gaps.insert(std::move(gap));
-    if (model_.checks_memory())
-      std::ranges::move(checks::find_weak_rings(semantics, std::array{Race}), std::back_inserter(hidden_races_));
+  void check_weak_orders(const semantics::Semantics& semantics) {
+    if (semantics.rules().memory != semantics::MemoryModel::Sequential) return;
+    for (checks::Suspicion& suspicion : checks::find_weak_rings(semantics)) suspicions_.insert(std::move(suspicion));
   }
 
   std::unique_ptr<search::Search> backend(semantics::Semantics& semantics, search::Recorder& recorder,
@@ -203,7 +200,7 @@ class Explorer {
     options_.budget.tick = [&] { report_progress(semantics, exploration); };
     try {
       if (!recorder.initial_states().empty()) {
-        if (!semantics.rules().atomic_steps && !semantics.cells().subjects().empty()) {
+        if (!semantics.rules().atomic_steps && !semantics.weak_slot() && !semantics.cells().subjects().empty()) {
           attempt_->liveness.emplace(semantics, recorder, options_.budget, exploration, options_.graph.jobs);
           attempt_->liveness->search(std::min(kStatesForFirstCycles, options_.budget.max_states));
         }
@@ -229,12 +226,6 @@ class Explorer {
       observed.supplied.merge(semantics.observed().supplied);
       return;
     }
-    if (semantics.rules().follows_happens_before) {
-      observed.gaps.merge(semantics.observed().gaps);
-      observed.racing.merge(semantics.observed().racing);
-      if (!std::ranges::includes(observed.races, semantics.observed().races)) observed.races.clear();
-      return;
-    }
     observed = semantics.observed();
     observed.executed.insert(machine_.ran_unseen().begin(), machine_.ran_unseen().end());
     if (is_budget(exploration.bounded_by) || exploration.bounded_by == Bound::Violation) return;
@@ -244,7 +235,7 @@ class Explorer {
       if (unbroken && checks::never_at_risk(semantics, index)) observed.never_at_risk.insert(index);
     }
     for (model::Gap& gap : checks::find_dropped_threads(model_, observed)) observed.gaps.insert(std::move(gap));
-    check_weak_orders(semantics, observed);
+    check_weak_orders(semantics);
     if (model_.scope == model::Scope::Declared && !recorder.initial_states().empty())
       sample_schedules(semantics, recorder);
   }
@@ -302,7 +293,7 @@ class Explorer {
   std::unique_ptr<Attempt> attempt_;
   std::unique_ptr<Attempt> abandoned_;
   std::set<Concern> announced_;
-  std::vector<model::Gap> hidden_races_;
+  std::set<checks::Suspicion> suspicions_;
 };
 
 }  // namespace

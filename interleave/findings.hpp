@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "interleave/model/model.hpp"
+#include "interleave/ordering.hpp"
 
 namespace riffle {
 
@@ -78,6 +79,9 @@ struct Step {
   bool unsolved = false;  // that is because the solver gave up
   bool doubtful = false;  // it is a choice that may not agree with earlier ones
   bool guesses = false;   // it is a choice that only the solver could show to be possible
+  /// It reads a write that is not the latest, or puts its own before that. So it leaves the latest value as it is.
+  bool lags = false;
+  std::optional<std::size_t> missed;  // in a card's trace: the step that made that latest write
   /// What `before` and `after` show, where that depends on the run's unknowns.
   std::array<std::optional<model::Anchor>, 2> terms;
   model::ValueType type;  // of those
@@ -90,6 +94,8 @@ struct Step {
   bool atomic = false;    // of an access
   bool on_mutex = false;  // of a thread that is blocked
   int peer = -1;          // the thread that is spawned or joined
+
+  model::Order order = model::Order::Plain;  // only in a search that follows the memory model
 
   bool marks_only() const { return primitive == Primitive::Start || (primitive == Primitive::End && note.empty()); }
   bool ends_a_life() const {
@@ -141,7 +147,8 @@ struct Remedy {
 struct Repair {
   std::vector<Stretch> stretches;
   std::vector<Remedy> remedies;
-  bool checked = false;  // a whole search with the stretches atomic, or the remedies applied, finds nothing
+  std::vector<StrongerOrder> orders;
+  bool checked = false;  // a whole search with the stretches atomic, or the other changes made, finds nothing
 };
 
 /// Two accesses that can be next in one state.
@@ -178,6 +185,7 @@ struct Witness {
   bool excusable = false;  // under `scan_rules`: the callers may be to blame
   /// The field that races, or what differs from every serial outcome.
   std::vector<std::string> subjects;
+  bool weak = false;  // only the search that follows the memory model has found it
 
   bool unconfirmed() const { return doubtful || std::ranges::any_of(steps, &Step::guesses); }
 };
@@ -267,6 +275,8 @@ struct Drop {
 /// What the semantics noticed on the way, whichever state it was in.
 struct Observations {
   std::set<model::Gap> gaps;
+  /// For what is searched only under sequential consistency: temporal properties, and most hints.
+  std::set<model::Gap> weak_orders;
   std::set<model::SiteId> executed;
   std::set<int> started;              // handlers
   std::map<int, Location> supplied;   // handlers whose row stood in for a write

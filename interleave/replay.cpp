@@ -10,6 +10,7 @@
 namespace riffle {
 namespace {
 
+using semantics::MemoryModel;
 using State = search::PlainSpace::State;
 using Move = temporal::RunGraph::Move;
 
@@ -64,7 +65,7 @@ class Follower {
     const auto declares = [&](const spec::Cell& cell) {
       return cell.kind != spec::Cell::Kind::Calls && (step.cell == cell.name || step.cell.starts_with(cell.name + "["));
     };
-    return step.primitive == Primitive::Read &&
+    return step.primitive == Primitive::Read && !step.lags &&
            (semantics_.model().checks_memory() || std::ranges::none_of(spec_.cells, declares));
   }
 
@@ -106,7 +107,7 @@ class Follower {
   /// A value that depends on unknowns may be any, until `impose` is asked.
   bool same_step(const Step& a, const Step& b) const {
     const bool exact = semantics_.machine().exact();
-    return std::tie(a.primitive, a.cell) == std::tie(b.primitive, b.cell) && same_actor(a, b) &&
+    return std::tie(a.primitive, a.cell, a.lags) == std::tie(b.primitive, b.cell, b.lags) && same_actor(a, b) &&
            (a.before == b.before || (exact && a.terms[0])) && (a.after == b.after || (exact && a.terms[1]));
   }
 
@@ -256,10 +257,11 @@ void gather_serial_outcomes(semantics::Semantics& semantics) {
 }
 
 Replayed replay_on(machine::Machine machine, const Concern& concern, std::span<const Step> steps) {
-  const model::Model& model = machine.model();
-  const semantics::Rules rules{
-      .atomic_steps = concern.kind == Concern::Kind::Binding,
-      .follows_happens_before = model.checks_memory() && concern.kind != Concern::Kind::MemoryError};
+  const bool is_race = concern.kind == Concern::Kind::DataRace || concern.kind == Concern::Kind::Race;
+  const semantics::Rules rules{.atomic_steps = concern.kind == Concern::Kind::Binding,
+                               .memory = std::ranges::any_of(steps, &Step::lags) ? MemoryModel::Weak
+                                         : is_race                               ? MemoryModel::HappensBefore
+                                                                                 : MemoryModel::Sequential};
   // A short search first, for the refinements that only other runs show, such as that a cell is touched under no lock.
   semantics::Refinements refinements;
   machine.solver().max_effort = kEffortForRefinements;
@@ -277,16 +279,18 @@ Replayed replay_on(machine::Machine machine, const Concern& concern, std::span<c
 
 }  // namespace
 
-bool confirms(const model::Model& model, const Concern& concern, std::span<const Step> steps, bool atomic_steps,
+bool confirms(const model::Model& model, const Concern& concern, const Witness& witness, bool atomic_steps,
               const search::Budget& budget) {
   machine::Machine machine(model, machine::Precision::Exact);
   machine.solver().max_effort = kEffortForRefinements;
   for (semantics::Refinements refinements;;) {
     try {
-      semantics::Semantics semantics(machine, refinements, {.atomic_steps = atomic_steps});
+      semantics::Semantics semantics(
+          machine, refinements,
+          {.atomic_steps = atomic_steps, .memory = witness.weak ? MemoryModel::Weak : MemoryModel::Sequential});
       semantics.check_budget = budget.guard();
       const auto lacks_keys = [](const model::Gap& gap) { return gap.shortage.keys != 0; };
-      return Follower(semantics, concern, steps, /*firm=*/true).run().reproduces &&
+      return Follower(semantics, concern, witness.steps, /*firm=*/true).run().reproduces &&
              std::ranges::none_of(semantics.observed().gaps, lacks_keys);
     } catch (const semantics::Restart&) {
       continue;

@@ -20,7 +20,7 @@ struct Replayed {
 Replayed replay(const model::Model& model, const Concern& concern, std::span<const Step> steps);
 
 /// Whether the trace is a run for the solver too. False if that gives up, or the budget runs out.
-bool confirms(const model::Model& model, const Concern& concern, std::span<const Step> steps, bool atomic_steps,
+bool confirms(const model::Model& model, const Concern& concern, const Witness& witness, bool atomic_steps,
               const search::Budget& budget);
 
 }  // namespace riffle

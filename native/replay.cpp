@@ -29,6 +29,11 @@ bool has(const Trace& trace, Primitive primitive) {
 void refuse_the_unreal(const Trace& trace) {
   const spec::Declarations& spec = trace.spec();
   if (trace.steps().empty()) throw CannotRun("its trace has no step.");
+  if (const auto lag = std::ranges::find_if(trace.steps(), &Step::lags); lag != trace.steps().end())
+    throw CannotRun(
+        "at {}, a thread misses the latest write to {}. The memory orders allow that, but no schedule can force it. "
+        "Replay it without --run.",
+        lag->at.str(), lag->cell);
   for (const spec::Cell& cell : spec.cells) {
     const auto is_its = [&](const Step& step) { return step.cell.substr(0, step.cell.find('[')) == cell.name; };
     if (cell.kind == spec::Cell::Kind::Store && std::ranges::any_of(trace.steps(), is_its))

@@ -76,6 +76,8 @@ Json to_json(const Step& step, const Report& report) {
   if (!step.note.empty()) json["note"] = step.note;
   if (step.declared) json["declared"] = true;
   if (step.minor) json["minor"] = true;
+  if (step.lags) json["lags"] = true;
+  if (step.missed) json["missed"] = *step.missed;
   return json;
 }
 

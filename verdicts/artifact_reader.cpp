@@ -48,6 +48,7 @@ Step step(const Field& field, Report& report) {
   if (known == std::ssize(report.handlers)) report.handlers.push_back(handler);
   const std::optional<Field> declared = field.find("declared");
   const std::optional<Field> minor = field.find("minor");
+  const std::optional<Field> lags = field.find("lags");
   return {.primitive = choice(field["primitive"], Primitive::End),
           .op = small(field["op"]),
           .handler = static_cast<int>(known),
@@ -59,6 +60,7 @@ Step step(const Field& field, Report& report) {
           .after = field.text("after"),
           .note = field.text("note"),
           .minor = minor && minor->flag(),
+          .lags = lags && lags->flag(),
           .declared = declared && declared->flag()};
 }
 
@@ -69,6 +71,10 @@ void read_trace(const Field& field, Card& card, Report& report) {
     if (index.count() >= steps.size()) index.fail("is past the last step");
     return index.count();
   };
+  for (std::size_t index = 0; const Field& one : field["steps"].items()) {
+    if (const auto missed = one.find("missed")) steps[index].missed = place(*missed);
+    ++index;
+  }
   if (const auto start = field.find("loopStart")) {
     for (Step& one : std::span(steps).subspan(place(*start))) one.in_cycle = true;
   }

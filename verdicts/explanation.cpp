@@ -97,7 +97,7 @@ std::string explain(const Report& report, const Card& card) {
                                  step.at.known() ? " at " + step.at.str() : "", remark(card, index)),
                      0, 5);
     ++index;
-    if (step.before.empty() || card.is_about_memory()) continue;
+    if (step.before.empty() || step.lags || card.is_about_memory()) continue;
     const auto known = std::ranges::find(values, step.cell, [](const auto& one) { return one.first; });
     (known != values.end() ? *known : values.emplace_back(step.cell, std::pair(step.before, ""))).second.second =
         step.after;

@@ -102,9 +102,29 @@ Hint hint_for(const std::vector<Remedy>& remedies, bool checked) {
   return hint;
 }
 
+std::string advice(const StrongerOrder& change) {
+  constexpr std::array kOrders{"", "relaxed", "acquire", "release", "acq_rel", "seq_cst"};
+  constexpr std::array kAccesses{"the load of ", "the store to ", "the read-modify-write of ",
+                                 "the failure of the compare-exchange of ", "the fence"};
+  return fmt::format("memory_order_{} for {}{} at {}", kOrders[static_cast<std::size_t>(change.order)],
+                     kAccesses[static_cast<std::size_t>(change.where.kind)], change.cell, change.where.at.str());
+}
+
+Hint hint_for(const std::vector<StrongerOrder>& orders, bool checked) {
+  Hint hint{.checked = checked};
+  std::vector<std::string> changes;
+  for (const StrongerOrder& change : orders) {
+    changes.push_back(advice(change));
+    hint.stretches.emplace_back(change.where.at, change.where.at);
+  }
+  hint.message = fmt::format("Use {}.", fmt::join(changes, ", and "));
+  return hint;
+}
+
 }  // namespace
 
 Hint hint_for(const Repair& repair) {
+  if (!repair.orders.empty()) return hint_for(repair.orders, repair.checked);
   if (!repair.remedies.empty()) return hint_for(repair.remedies, repair.checked);
   Hint hint{.checked = repair.checked};
   std::vector<std::string> sentences;

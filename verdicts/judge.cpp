@@ -365,7 +365,10 @@ class Judge {
     }
     if (property.kind == Kind::Reachable || property.temporal()) add_held_back(gaps);
     if (property.kind == Kind::Reachable) return judge_reachable(card, real, gaps);
-    if (property.temporal()) add_temporal_gaps(index, gaps);
+    if (property.temporal()) {
+      std::ranges::copy(verdicts::spoiling(findings_.observed.weak_orders, criteria), std::back_inserter(gaps));
+      add_temporal_gaps(index, gaps);
+    }
     const bool untested = !findings_.observed.tested.contains(index);
     if (untested && property.kind != Kind::Step) {
       gaps.push_back(
@@ -378,7 +381,7 @@ class Judge {
     if (property.temporal()) return judge_temporal(index, card, real, gaps);
     const bool despite_gaps = property.kind != Kind::AtEnd;
     const Witness* stepwise = witness_in(atomic_, {Concern::Kind::Property, index});
-    if (!stands(real, gaps, despite_gaps) || stands(stepwise, gaps, despite_gaps)) {
+    if (!stands(real, gaps, despite_gaps) || stands(stepwise, gaps, despite_gaps) || real->weak) {
       add(card, stands(stepwise, gaps, despite_gaps) ? stepwise : real, gaps, despite_gaps,
           "True in every interleaving.");
       return;

@@ -32,6 +32,9 @@ std::set<std::size_t> steps_at_fault(const Card& card, const std::vector<std::si
         (steps[index].ends_a_life() && std::exchange(wants_death, false)))
       found.insert(index);
   }
+  const auto last_lag = std::ranges::find_if(steps.rbegin(), steps.rend(), &Step::lags);
+  if (last_lag != steps.rend()) found.insert(steps.rend() - last_lag - 1);
+  if (last_lag != steps.rend() && last_lag->missed) found.insert(*last_lag->missed);
   return found;
 }
 
@@ -79,7 +82,7 @@ std::vector<std::size_t> explaining_steps(const Card& card) {
   };
   keep(kept.size() + kEnoughSteps, [](const Step& step) { return step.primitive == Primitive::Choose; });
   keep(kMostStepsIfFolded, [&](const Step& step) {
-    return step.in_cycle || cells.contains(step.cell) || (card.gates && step.declared && step.writes());
+    return step.in_cycle || step.lags || cells.contains(step.cell) || (card.gates && step.declared && step.writes());
   });
   keep(kEnoughSteps, [&](const Step& step) { return tells_more(card, step, kept); });
   return {kept.begin(), kept.end()};

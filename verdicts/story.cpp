@@ -15,6 +15,22 @@ bool is_part_of_table(std::string_view cell) {
          (cell.starts_with("key") && cell.find(" of ") != std::string_view::npos);
 }
 
+void name_missed_writes(std::vector<Step>& steps) {
+  std::map<std::int64_t, std::size_t> latest;  // by location
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    Step& step = steps[index];
+    if (step.writes() && !step.lags) latest[step.location] = index;
+    if (!step.lags) continue;
+    if (latest.contains(step.location)) step.missed = latest[step.location];
+    const std::string later = step.missed
+                                  ? fmt::format("step {} has written {}", *step.missed + 1, steps[*step.missed].after)
+                                  : "a later value has been written";
+    const std::string lag = step.primitive == Primitive::Write ? fmt::format("is overwritten, though {} already", later)
+                                                               : fmt::format("reads {}, though {}", step.before, later);
+    step.note = step.note.empty() ? lag : fmt::format("{}; {}", lag, step.note);
+  }
+}
+
 }  // namespace
 
 std::vector<Step> essential_steps(const std::vector<Step>& steps) {
@@ -25,6 +41,7 @@ std::vector<Step> essential_steps(const std::vector<Step>& steps) {
     if (!step->marks_only() && (step->in_cycle || acting.contains(step->thread))) kept.push_back(*step);
   }
   std::ranges::reverse(kept);
+  name_missed_writes(kept);
   return kept;
 }
 
@@ -46,6 +63,9 @@ void mark_minor_steps(std::vector<Step>& steps) {
     };
     const auto most = std::ranges::max_element(accesses, {}, weight);
     for (Step* step : accesses) step->minor = step != *most;
+  }
+  for (const Step& step : steps) {
+    if (step.missed) steps[*step.missed].minor = false;
   }
 }
 
@@ -84,6 +104,7 @@ void tell_as_of_other_model(std::vector<Step>& steps) {
 void tell_interruption(const Report& report, Card& card) {
   std::vector<Step>& steps = *card.trace;
   tell_as_of_other_model(steps);
+  if (std::ranges::any_of(steps, &Step::lags)) return;
   card.stale_read = repair::find_overtaken_access(steps);
   if (!card.stale_read) return;
   Step& access = steps[card.stale_read->read];
@@ -117,9 +138,10 @@ std::string action_of(const Step& step) {
 }
 
 std::string tell_hint(const Card& card) {
-  const char* how = !card.hint->checked      ? "not checked"
-                    : card.is_about_memory() ? "checked: with that change, the card has no counterexample"
-                                             : "checked: with that made atomic, the card is clean";
+  const bool is_weak = card.trace && std::ranges::any_of(*card.trace, &Step::lags);
+  const char* how = !card.hint->checked                 ? "not checked"
+                    : card.is_about_memory() || is_weak ? "checked: with that change, the card has no counterexample"
+                                                        : "checked: with that made atomic, the card is clean";
   return fmt::format("Hint ({}): {}", how, card.hint->message);
 }
 

@@ -27,11 +27,6 @@ bool is_death(LifeEvent event) {
   return event == LifeEvent::Vacate || event == LifeEvent::End || event == LifeEvent::Free;
 }
 
-bool is_in_models(const Instruction& instruction) {
-  const llvm::DILocation* place = instruction.getDebugLoc().get();
-  return place && place->getFilename().starts_with(kEmbeddedFolder);
-}
-
 bool synchronizes(const Instruction& instruction) {
   const bool acts =
       is(instruction, Intrinsic::Sync) || is(instruction, Intrinsic::Await) || is(instruction, Intrinsic::Park);
@@ -58,6 +53,11 @@ llvm::SmallVector<const llvm::Value*, 2> pointers_of(const Instruction& instruct
 }
 
 }  // namespace
+
+bool is_in_models(const Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc().get();
+  return place && place->getFilename().starts_with(kEmbeddedFolder);
+}
 
 bool Hazards::Use::overlaps(const Use& other) const {
   const auto covers_shadow = [](const Use& death, const Use& use) {

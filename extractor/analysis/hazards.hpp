@@ -15,6 +15,9 @@
 
 namespace riffle::extractor {
 
+/// Whether it is the code of a library's model.
+bool is_in_models(const llvm::Instruction& instruction);
+
 class Hazards {
  public:
   /// `roots` are the functions that threads start in, and `running` all that those lead to. Unless

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "extractor/lower/emitter.hpp"
+#include "interleave/ordering.hpp"
 
 namespace riffle::extractor {
 
@@ -186,10 +187,15 @@ void Emitter::emit_touch(const Instruction& instruction) {
   const llvm::Value* written = written_through(instruction);
   action_ = written ? "write" : "read";
   const Operand size = block ? operand(*block->getLength()) : number(size_of_access(instruction));
-  const payload::Load order{instruction.isAtomic() ? Order::Relaxed : Order::Plain};
+  // Whether a compare-exchange succeeds is not known here, so it orders nothing.
+  payload::Load order{instruction.isAtomic() ? Order::Relaxed : Order::Plain};
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) order = {order_of(load->getOrdering())};
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) order = {order_of(store->getOrdering())};
+  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) order = {order_of(update->getOrdering())};
+  const int updates = llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction) ? model::kUpdates : 0;
   if (!written || llvm::isa<llvm::MemTransferInst>(instruction))
     add(Opcode::Touch, {operand(*instruction.getOperand(written ? 1 : 0)), size, number(0)}, order);
-  if (written) add(Opcode::Touch, {operand(*written), size, number(model::kWrites)}, order);
+  if (written) add(Opcode::Touch, {operand(*written), size, number(model::kWrites | updates)}, order);
 }
 
 void Emitter::emit_atomic(const Instruction& instruction) {

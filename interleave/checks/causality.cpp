@@ -7,6 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "interleave/checks/axioms.hpp"
+
 namespace riffle::checks {
 namespace {
 
@@ -74,7 +76,7 @@ class History {
   }
 
   std::string access(const Step& step) {
-    if (step.before.empty()) return {};
+    if (step.before.empty() || step.lags) return {};
     const auto [last, first] = values_.try_emplace(step.location, step.before);
     const std::string expected = std::exchange(last->second, step.after);
     return expected == step.before ? "" : fmt::format("it sees {}, but the last write left {}", step.before, expected);
@@ -98,6 +100,8 @@ std::optional<std::string> find_acausal_step(const spec::Declarations& spec, std
       return fmt::format("Step {} cannot happen: {}. This is a fault in riffle.", index + 1, fault);
     }
   }
+  if (satisfies_axioms(steps) == false)
+    return "The memory model allows no execution with these steps. This is a fault in riffle.";
   return std::nullopt;
 }
 

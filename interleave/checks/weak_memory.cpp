@@ -8,7 +8,7 @@
 //   is a race if any of those reads does not synchronize.
 //
 // The search for rings all but ignores values and branches. So it may find a ring where there is no such run, which
-// costs a needless `inconclusive`, but it misses none.
+// costs a needless second search, but it misses none.
 #include "interleave/checks/weak_memory.hpp"
 
 #include <fmt/format.h>
@@ -17,7 +17,6 @@
 #include <bit>
 
 #include "interleave/checks/event_graph.hpp"
-#include "interleave/model/approximation.hpp"
 
 namespace riffle::checks {
 namespace {
@@ -28,17 +27,8 @@ using semantics::bit;
 using semantics::MemoryEvent;
 using Role = MemoryEvent::Role;
 
-constexpr model::SpecLine kWaiver{"riffle::assume_sequential_consistency(),"};
-const model::Narrower kWeakOrders{
-    "Memory orders", model::Reason::WeakMemory,
-    "The memory orders at {lines} allow outcomes that no interleaving has. Strengthen them "
-    "to seq_cst, or waive this with riffle::assume_sequential_consistency().",
-    kWaiver};
-const model::Narrower kRingSteps{"Memory orders", model::Reason::WeakMemory,
-                                 "There are too many accesses with weak memory orders to rule out reordering in "
-                                 "{limit} steps. Use seq_cst, or waive "
-                                 "this with riffle::assume_sequential_consistency().",
-                                 kWaiver, 30'000'000};
+// Past this, every card is suspected.
+constexpr std::int64_t kMaxSteps = 30'000'000;
 
 /// How one thread's last event is followed by the next thread's first.
 enum class Link : std::uint8_t { None, Synchronized, Sequential, Weak };
@@ -57,20 +47,17 @@ class RingFinder {
  public:
   explicit RingFinder(const semantics::Semantics& semantics) : model_(semantics.model()), graph_(semantics) {}
 
-  std::vector<model::Gap> find(std::span<const Ring> rings) {
-    const auto wanted = [&](Ring ring) { return std::ranges::count(rings, ring) != 0; };
+  std::vector<Suspicion> find(bool races) {
     for (EventId first = 0; first < graph_.size(); ++first) {
       const auto any_partner = [&](const auto& test) { return std::ranges::any_of(graph_.partners(first), test); };
-      if (wanted(Ring::Race) && any_partner([&](EventId other) { return may_race(first, other); }))
-        search(Ring::Race, first);
+      if (races && any_partner([&](EventId other) { return may_race(first, other); })) search(Ring::Race, first);
       // Every cycle that counts has a weak link, so it is looked for from there.
-      if (wanted(Ring::Cycle) && any_partner([&](EventId other) { return may_be_weak(first, other); }))
-        search(Ring::Cycle, first);
+      if (any_partner([&](EventId other) { return may_be_weak(first, other); })) search(Ring::Cycle, first);
     }
-    std::vector<model::Gap> gaps;
-    for (auto& [criteria, gap] : found_) gaps.push_back(std::move(gap));
-    if (steps_ > kRingSteps.limit) gaps.push_back(kRingSteps.gap());
-    return gaps;
+    std::vector<Suspicion> all;
+    for (auto& [kind, suspicion] : found_) all.push_back(std::move(suspicion));
+    if (steps_ > kMaxSteps) all.push_back({.at = model_.spec.at, .where = "of these handlers"});
+    return all;
   }
 
  private:
@@ -135,8 +122,7 @@ class RingFinder {
   }
 
   void extend(const Segment& segment, const Progress& progress) {
-    if (steps_ > kRingSteps.limit ||
-        !visited_->emplace(segment.last, segment.releases, segment.fenced, progress).second)
+    if (steps_ > kMaxSteps || !visited_->emplace(segment.last, segment.releases, segment.fenced, progress).second)
       return;
     if (progress.unsynchronized) close(segment, progress);
     for (const EventId next : graph_.partners(segment.last)) {
@@ -161,12 +147,12 @@ class RingFinder {
                                             : is_atomic(graph_[segment.last]) && link(segment, *opening_) == Link::Weak;
     if (!closes) return;
     const Criteria spoiled = spoiled_by(across(progress, segment.last, first));
-    if (spoiled == 0 || found_.contains(spoiled)) return;
+    if ((spoiled & ~model::kKept) == 0 || found_.contains({ring_, spoiled})) return;
     std::set<Location> places{model_.sites[graph_[first].at].at, model_.sites[graph_[segment.last].at].at};
     for (const EventId event : blamed_) places.insert(model_.sites[graph_[event].at].at);
     std::vector<std::string> lines;
     std::ranges::transform(places, std::back_inserter(lines), &Location::str);
-    found_.emplace(spoiled, kWeakOrders.gap_at(*places.begin(), spoiled, fmt::to_string(fmt::join(lines, ", "))));
+    found_[{ring_, spoiled}] = {ring_, spoiled, *places.begin(), fmt::format("at {}", fmt::join(lines, ", "))};
   }
 
   // A card that depends on one of the locations alone sees only its modification order, which all threads agree on.
@@ -191,14 +177,14 @@ class RingFinder {
   const Segment* opening_ = nullptr;
   std::set<Visit>* visited_ = nullptr;
   std::vector<EventId> blamed_;
-  std::map<Criteria, model::Gap> found_;
+  std::map<std::pair<Ring, Criteria>, Suspicion> found_;
   std::int64_t steps_ = 0;
 };
 
 }  // namespace
 
-std::vector<model::Gap> find_weak_rings(const semantics::Semantics& semantics, std::span<const Ring> rings) {
-  return RingFinder(semantics).find(rings);
+std::vector<Suspicion> find_weak_rings(const semantics::Semantics& semantics) {
+  return RingFinder(semantics).find(semantics.looks_for_races());
 }
 
 }  // namespace riffle::checks

@@ -26,7 +26,7 @@ class Mender {
 
   std::map<Concern, Repair> run() && {
     for (const auto& [concern, witness] : findings_.capture.witnesses) {
-      if (witness.doubtful || witness.excusable) continue;
+      if (witness.doubtful || witness.excusable || witness.weak) continue;
       if (concern.kind == Concern::Kind::MemoryError && options_.budget.max_states != 0) mend_lifetimes(concern);
       if (concern.kind == Concern::Kind::DataRace && !concern.cause.empty()) guard_field(concern, witness.subjects[0]);
     }
@@ -37,7 +37,7 @@ class Mender {
  private:
   bool is_violated(const Concern& concern) const {
     const auto witness = findings_.capture.witnesses.find(concern);
-    return witness != findings_.capture.witnesses.end() && !witness->second.doubtful;
+    return witness != findings_.capture.witnesses.end() && !witness->second.doubtful && !witness->second.weak;
   }
 
   /// Whether something other than a race keeps a search from seeing all that the card is about.
@@ -47,7 +47,8 @@ class Mender {
     const auto spoils = [&](const model::Gap& gap) {
       return gap.reason != model::Reason::DataRace && (gap.criteria & criteria) != 0;
     };
-    return std::ranges::any_of(model_.standing_gaps, spoils) || std::ranges::any_of(findings_.observed.gaps, spoils);
+    return std::ranges::any_of(model_.standing_gaps, spoils) || std::ranges::any_of(findings_.observed.gaps, spoils) ||
+           std::ranges::any_of(findings_.observed.weak_orders, spoils);
   }
 
   Exploration search(const Plan& plan, const Concern& concern) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interleave/repair/orders.hpp"
 #include "interleave/repair/remedies.hpp"
 #include "interleave/repair/stretches.hpp"
 #include "interleave/search/probe.hpp"
@@ -15,6 +16,10 @@ using Kind = Concern::Kind;
 constexpr std::uint64_t kStatesForHints = 200'000;
 constexpr std::uint64_t kLeastStatesInScan = 20'000;
 constexpr std::size_t kMaxStretches = 8;
+
+bool is_goal(const spec::Declarations& spec, const Concern& concern) {
+  return concern.kind == Kind::Property && spec.properties[concern.index].kind == spec::Property::Kind::Reachable;
+}
 
 bool may_be_mended(const spec::Declarations& spec, const Findings& findings, const Concern& concern) {
   if (concern.kind != Kind::Property)
@@ -54,12 +59,16 @@ std::map<Concern, Repair> find_repairs(machine::Machine& machine, const semantic
   options.budget.max_states = std::min(options.budget.max_states, kStatesForHints);
   if (machine.model().spec.scan_rules)
     options.budget.max_states = std::min(options.budget.max_states, kLeastStatesInScan + 2 * findings.capture.states);
-  if (machine.model().checks_memory()) return find_remedies(machine, refinements, findings, options);
   std::map<Concern, Repair> repairs;
+  if (machine.model().checks_memory()) repairs = find_remedies(machine, refinements, findings, options);
   for (const auto& [concern, witness] : findings.capture.witnesses) {
-    if (witness.doubtful || witness.excusable || options.budget.max_states == 0 ||
-        !may_be_mended(machine.model().spec, findings, concern))
+    if (witness.doubtful || witness.excusable || options.budget.max_states == 0) continue;
+    if (witness.weak && !is_goal(machine.model().spec, concern)) {
+      if (Repair repair = find_stronger_orders(machine, refinements, concern, witness, options); !repair.orders.empty())
+        repairs[concern] = std::move(repair);
       continue;
+    }
+    if (machine.model().checks_memory() || !may_be_mended(machine.model().spec, findings, concern)) continue;
     Repair repair = find_repair(machine, refinements, concern, witness.steps, options);
     // Where an assertion or a race has another cause, a stale read in its trace is a coincidence.
     const bool guess = !repair.checked && (concern.kind == Kind::Assertion || concern.kind == Kind::Race);

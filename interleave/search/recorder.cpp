@@ -218,6 +218,7 @@ bool Recorder::done() const {
 
 void Recorder::keep(const Concern& concern, Witness witness, std::size_t moves) {
   lengths_[concern] = moves;
+  witness.weak = semantics_.weak_slot() != nullptr;
   if ((exploration_.witnesses[concern] = std::move(witness)).doubtful) return;
   if (open_.erase(concern) == 0 && !concern.cause.empty()) return;
   if (semantics_.model().checks_memory()) return semantics_.racing_fields().traced(concern);

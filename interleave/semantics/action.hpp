@@ -46,6 +46,15 @@ struct Action {
   bool repeats() const;
   const Location& place() const { return model.sites[operation->at].at; }
 
+  /// Until set-up starts a thread, all that it does happens before everything else.
+  bool follows_memory_model() const {
+    return world.weak_slot() && (!before.alone || before.has_company || self.has_company);
+  }
+  /// The executor puts it back into the state once the operation is done.
+  weak::Memory& weak_memory() {
+    return changed_memory ? *changed_memory : changed_memory.emplace(world.weak_slot()->load(state));
+  }
+
   /// Acts on what an Approximation yields, at this operation's line.
   void note(model::Gap met, model::Criteria criteria = model::kEverything);
   /// From here on the run may not be one of the code's.
@@ -76,6 +85,8 @@ struct Action {
   Record self;                                // as the operation leaves it
   const machine::Operation* const operation;  // null for a handler's start
   Narrator narrator;
+  std::optional<weak::Memory> changed_memory;
+  bool lags = false;  // see Step::lags
 };
 
 }  // namespace riffle::semantics

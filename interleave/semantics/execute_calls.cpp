@@ -28,15 +28,22 @@ bool Executor::has_finished(int handler) {
          (pooled ? spec.pool : spec.instances(spec.handlers[handler]));
 }
 
-void Executor::count_as_finished(int change) {
+std::optional<int> Executor::awaited_as() const {
   const bool is_first = world_.makes_first_call(action_.thread);
   const int handler = is_first ? Identity::kFirstCall : world_.identity(action_.thread).handler;
   const auto awaited = [&](int other) {
     return world_.is_awaited(other) &&
            (handler == Identity::kPooled ? model_.spec.pooled(model_.spec.handlers[other]) : other == handler);
   };
-  if (!is_first && std::ranges::none_of(std::views::iota(0, static_cast<int>(model_.handlers.size())), awaited)) return;
-  const SlotId finished = slots_.of(SlotKind::Finished, handler);
+  if (!is_first && std::ranges::none_of(std::views::iota(0, static_cast<int>(model_.handlers.size())), awaited))
+    return std::nullopt;
+  return handler;
+}
+
+void Executor::count_as_finished(int change) {
+  const std::optional<int> handler = awaited_as();
+  if (!handler) return;
+  const SlotId finished = slots_.of(SlotKind::Finished, *handler);
   action_.set(finished, Value::of(action_.get(finished).bits + change));
 }
 

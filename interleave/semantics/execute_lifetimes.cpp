@@ -34,8 +34,11 @@ bool Executor::is_kept_alive(const op::ChangeLife& change) {
   if (action_.setting_up() || (change.event != LifeEvent::Dying && change.event != LifeEvent::Free)) return false;
   const auto& [address, size, order] = change.target;
   for (const auto& [handler, offset] : model_.objects[world_.machine().origin(address.id)].keepers) {
-    if (handler == self_.handler || offset < address.bits || offset >= address.bits + size || has_finished(handler))
+    if (handler == self_.handler || offset < address.bits || offset >= address.bits + size) continue;
+    if (has_finished(handler)) {
+      learn_of_handler(handler);
       continue;
+    }
     action_.note(kKeptAlive.gap(model_.spec.handlers[handler].name()));
     return true;
   }

@@ -121,7 +121,7 @@ void Executor::store(const DataAccess& access, const Bytes& data, WriteKind kind
   DataWrite write{{access.target, put(access, data, kind == WriteKind::Unseen)}, kind, before};
   for (const SlotId slot : write.slots) slots_.mark_written(slot);
   // The value of an absent entry is being prepared, and is not yet the cell's.
-  write.instances = action_.instances_in(write.slots);
+  if (!action_.lags) write.instances = action_.instances_in(write.slots);
   std::erase_if(write.instances, [&](int index) {
     const std::optional<SlotId> presence = action_.instance(index).presence;
     return presence && before.get(*presence) == 0 && action_.state.get(*presence) == 0;

@@ -222,6 +222,7 @@ Executor::Result Executor::execute(const op::Notify& notify) {
   const ThreadSet woken =
       notify.all || waiters == 0 ? waiters : bit(members_of(waiters)[choices_.pick(std::popcount(waiters))]);
   action_.set(slot, pack_threads(waiters & ~woken));
+  for (const ThreadId thread : members_of(woken)) hand_over_to(thread);
   narrator_.notified(notify.queue, woken);
   return Answer{};
 }

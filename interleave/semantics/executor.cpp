@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "interleave/semantics/monitors/monitors.hpp"
+
 namespace riffle::semantics {
 
 namespace {
@@ -31,13 +33,16 @@ bool Executor::finish(const Result& answer) {
     if (!action_.setting_up() && !operation->in_loop && !action_.repeats()) move_.progress = true;
     if (!move_.halts) self_.local = world_.machine().advance(self_.local, *answer);
   }
+  if (answer && !move_.halts && action_.follows_memory_model()) {
+    for (const MemoryEvent& event : monitors::events_of(action_, *answer)) synchronize(event);
+  }
   // Set-up's end tells the weak-memory checks that the handlers come after it.
   if (!action_.before.alone || action_.before.has_company || !operation->is<op::End>())
     tell_monitors(&Monitor::after_operation, answer ? &*answer : nullptr);
   if (!answer) return false;
   if (move_.halts) return !action_.setting_up();
   world_.set_record(action_.thread, action_.state, self_);
-  return true;
+  return save_weak_memory();
 }
 
 Executor::Result Executor::execute_operation(const machine::Operation& operation) {
@@ -45,6 +50,10 @@ Executor::Result Executor::execute_operation(const machine::Operation& operation
 }
 
 Executor::Result Executor::execute_request(const machine::Operation& operation) {
+  return action_.follows_memory_model() ? execute_weakly(operation) : execute_plainly(operation);
+}
+
+Executor::Result Executor::execute_plainly(const machine::Operation& operation) {
   return std::visit([&](const auto& request) { return execute(request); }, operation.request);
 }
 

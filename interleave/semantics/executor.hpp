@@ -1,7 +1,8 @@
 // What each operation does to shared state. executor.cpp has the frame, execute_unknowns.cpp choices, clocks and keys,
 // execute_memory.cpp reads and writes, execute_sync.cpp locks and waits, execute_calls.cpp the start of a handler,
 // execute_threads.cpp other starts, ends and the sharing of objects, execute_lifetimes.cpp deaths and loans,
-// execute_setup.cpp what is particular to set-up, and execute_patches.cpp the changes that a hint proposes.
+// execute_weak.cpp the memory model, execute_setup.cpp what is particular to set-up, and execute_patches.cpp the
+// changes that a hint proposes.
 #pragma once
 
 #include <optional>
@@ -46,6 +47,7 @@ class Executor {
   bool finish(const Result& answer);
   Result execute_operation(const machine::Operation& operation);
   Result execute_request(const machine::Operation& operation);
+  Result execute_plainly(const machine::Operation& operation);
   /// The thread cannot go on until all of these have moved, if it is known who must.
   Result block(ThreadSet waits_for = 0);
   /// riffle does not follow the thread any further.
@@ -92,6 +94,18 @@ class Executor {
   Result execute(const op::CompareExchange& exchange);
   Result execute(const op::Count& count);
   Result execute(const op::Fence&);
+
+  // execute_weak.cpp
+  model::Order order_of(model::Order written, Ordering::Kind kind) const;
+  /// Gives the slots' contents, and sets them to the others if there are any.
+  std::vector<Content> exchange_contents(const std::vector<SlotId>& slots, const std::vector<Content>* others);
+  Result execute_weakly(const machine::Operation& operation);
+  /// What the handler's instances did happens before the thread's next step.
+  void learn_of_handler(int handler);
+  void hand_over_to(ThreadId other);
+  void leave_weak_memory();
+  void synchronize(const MemoryEvent& event);
+  bool save_weak_memory();
 
   // execute_lifetimes.cpp
   bool uses_life(const machine::Operation& operation);
@@ -152,6 +166,8 @@ class Executor {
   bool fits_other_requests(int handler);
   bool is_another_call_under_way();
   bool has_finished(int handler);
+  /// The Finished slot that counts this thread, if anything waits for that.
+  std::optional<int> awaited_as() const;
   void count_as_finished(int change = 1);
   bool all_requests_wait();
   Result leave_call_out();

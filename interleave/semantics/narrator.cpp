@@ -50,7 +50,7 @@ void note_why_any(Step& step, const model::Unknown& unknown) {
 
 Step* Narrator::add(Primitive primitive, std::string_view cell, std::string_view note) {
   if (!enabled_ || action_.setting_up()) return nullptr;
-  told_ = true;
+  if (!first_) first_ = action_.state.move.steps.size();
   const machine::Operation* operation = action_.operation;
   const Identity& who = action_.world.identity(action_.thread);
   Step step{.primitive = primitive,
@@ -208,8 +208,17 @@ void Narrator::wrote(const DataWrite& write) {
              write.kind == DataWrite::Kind::Unseen ? "by a function with no body" : "");
 }
 
+void Narrator::ordered(model::Order order) {
+  std::vector<Step>& steps = action_.state.move.steps;
+  for (Step& step : std::span(steps).subspan(first_.value_or(steps.size()))) {
+    if (step.primitive == Primitive::Choose) continue;
+    step.order = order;
+    step.lags = action_.lags;
+  }
+}
+
 void Narrator::accessed(const Access& access) {
-  if (!enabled_ || told_) return;
+  if (!enabled_ || first_) return;
   add(access.dies     ? Primitive::Destroy
       : access.writes ? Primitive::Write
                       : Primitive::Read,

@@ -31,6 +31,8 @@ class Narrator {
 
   void read(const DataAccess& access, ReadKind kind);
   void wrote(const DataWrite& write);
+  /// Gives the operation's steps their memory order.
+  void ordered(model::Order order);
   /// Only if the operation has no step yet, as when its value does not matter.
   void accessed(const Access& access);
   void changed_life(const machine::op::ChangeLife& change);
@@ -68,7 +70,7 @@ class Narrator {
 
   Action& action_;
   bool enabled_;
-  bool told_ = false;  // the operation has a step
+  std::optional<std::size_t> first_;  // of the move's steps: the first of this operation
 };
 
 }  // namespace riffle::semantics

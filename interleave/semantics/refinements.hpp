@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "interleave/model/value.hpp"
+#include "interleave/weak/laggards.hpp"
 
 namespace riffle::semantics {
 
@@ -32,6 +33,10 @@ struct Refinements {
   std::map<model::ObjectId, std::vector<model::Value>> known_keys;
   /// The values of the keys that have selected its modelled entries, but for those that may be anything.
   std::map<model::ObjectId, std::set<model::DomainId>> key_values;
+  // For a search that follows the memory model.
+  std::map<Address, weak::Laggards> laggards;  // by the place that makes the object
+  std::set<int> spawned_again;                 // threads whose number a later one gets
+  std::set<Address> mixed;                     // slots with both plain and atomic accesses
   /// The pair of calls that a scan was sweeping. It starts there again, since that is where more may be found.
   std::size_t last_pair = 0;
 };

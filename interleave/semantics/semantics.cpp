@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "interleave/machine/lifetimes.hpp"
 #include "interleave/semantics/executor.hpp"
@@ -23,7 +24,7 @@ constexpr std::size_t kMaxSetupSteps = 200'000;
 // A scan looks less long for other ways to set up, once it has one.
 constexpr std::size_t kStepsOfMoreSetups = 20'000;
 
-bool weak(const model::Instruction& instruction) {
+bool is_weak(const model::Instruction& instruction) {
   const auto weak_order = [](model::Order order) {
     return order != model::Order::Plain && order != model::Order::Sequential;
   };
@@ -52,7 +53,15 @@ bool same_effect(const Move& a, const Move& b) {
          a.halts == b.halts && a.rounds == b.rounds;
 }
 
+template <class Test>
+bool has_instruction(const model::Model& model, Test test) {
+  return std::ranges::any_of(model.functions,
+                             [&](const model::Function& function) { return std::ranges::any_of(function.code, test); });
+}
+
 }  // namespace
+
+bool has_weak_orders(const model::Model& model) { return !model.spec.sequential && has_instruction(model, is_weak); }
 
 Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules rules)
     : machine_(machine),
@@ -81,9 +90,8 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
   for (const model::Object& object : model_.objects) {
     for (const model::Keeper& keeper : object.keepers) awaited_.insert(keeper.handler);
   }
-  weak_orders_ = !spec.sequential && !rules_.atomic_steps &&
-                 std::ranges::any_of(model_.functions,
-                                     [](const auto& function) { return std::ranges::any_of(function.code, weak); });
+  weak_orders_ = !rules_.atomic_steps && has_weak_orders(model_);
+  if (weak_orders_ && rules_.memory != MemoryModel::Sequential) add_weak_slot();
   constrained_ = spec.has_constraint();
   add_monitors();
 }
@@ -103,6 +111,22 @@ void Semantics::add_requests() {
   add_thread({Identity::kPooled, spec.pool + 1});
 }
 
+void Semantics::add_weak_slot() {
+  const auto has_fence = [&](auto test) {
+    return has_instruction(model_, [&](const model::Instruction& instruction) {
+      const auto* fence = instruction.as_if<model::payload::Fence>();
+      return fence && (test(fence->order) || !rules_.orders.empty());
+    });
+  };
+  const weak::Fences fences{has_fence(model::acquires),
+                            has_fence([](model::Order order) { return order == model::Order::Sequential; })};
+  std::vector<ThreadId> all(threads());
+  std::iota(all.begin(), all.end(), 0);
+  weak_slot_.emplace(machine_, slots_, refinements_, fences, all, rules_.memory == MemoryModel::Weak);
+  joins_tasks_ =
+      has_instruction(model_, [](const model::Instruction& one) { return one.opcode == model::Opcode::JoinTasks; });
+}
+
 // They are told of each event in this order. Rows come before those that look at what is written, since a row may
 // supply that value.
 void Semantics::add_monitors() {
@@ -111,15 +135,14 @@ void Semantics::add_monitors() {
     monitors_.push_back(monitors::data_races());
   } else {
     monitors_.push_back(model_.checks_outcomes() ? monitors::writes() : monitors::rows());
-    // A scan has no cells, and a race spoils none of its cards.
-    if (!model_.spec.scan_rules || !model_.spec.cells.empty()) monitors_.push_back(monitors::races());
+    if (looks_for_races()) monitors_.push_back(monitors::races());
     monitors_.push_back(monitors::properties());
   }
   if (constrained_) monitors_.push_back(monitors::constraints());
-  if (rules_.follows_happens_before) monitors_.push_back(monitors::happens_before());
+  if (weak_slot_ && looks_for_races()) monitors_.push_back(monitors::happens_before());
   monitors_.push_back(monitors::coverage());
   if (rules_.atomic_steps) monitors_.push_back(monitors::atomic_steps());
-  if (weak_orders_) monitors_.push_back(monitors::program_order(order_));
+  if (weak_orders_ && !weak_slot_) monitors_.push_back(monitors::program_order(order_));
 }
 
 bool Semantics::ends_solitude(const Record& record) const {
@@ -136,6 +159,9 @@ bool Semantics::next_is_invisible(ThreadId thread, Reader& state) {
   const Operation& pending = machine_.pending(record.local);
   // An object that nothing has changed or killed looks the same to all.
   const auto* touch = pending.as_if<op::Touch>();
+  if (touch && touch->target.order != model::Order::Plain && weak_slot_) return false;
+  // One with no checks is there only for its memory order.
+  if (touch && touch->target.order != model::Order::Plain && !model_.sites[pending.site].checks.any()) return true;
   if (model_.sites[pending.site].checks.any() && (touch || pending.is<op::Read>())) {
     const machine::Use use = *machine::use_of(pending.request);
     if (use.writes() || slots_.read_is_visible(slots_.life_of(use.address.id), pending.site)) return false;

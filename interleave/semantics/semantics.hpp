@@ -12,6 +12,7 @@
 #include "interleave/semantics/outcomes.hpp"
 #include "interleave/semantics/program_order.hpp"
 #include "interleave/semantics/racing_fields.hpp"
+#include "interleave/semantics/weak_slot.hpp"
 
 namespace riffle::semantics {
 
@@ -37,11 +38,21 @@ struct Patch {
   bool own_tasks = false;     // only those of the joining instance are joined
 };
 
+enum class MemoryModel : std::uint8_t {
+  Sequential,
+  HappensBefore,  // every access takes the latest write, but only what synchronizes keeps two from racing
+  Weak,
+};
+
+/// Whether the memory model could allow it more than its interleavings.
+bool has_weak_orders(const model::Model& model);
+
 struct Rules {
   bool atomic_steps = false;
   std::optional<std::int64_t> max_ops;
   std::vector<AtomicStretch> stretches;
-  bool follows_happens_before = false;
+  MemoryModel memory = MemoryModel::Sequential;
+  std::map<Ordering, model::Order> orders;  // that take the place of weaker ones
   std::vector<Patch> patches;
   /// A handler starts only when each one that has started has ended or waits for a condition.
   bool serial = false;
@@ -196,8 +207,15 @@ class Semantics {
   /// Whether the slots count how many instances of the handler have finished.
   bool is_awaited(int handler) const { return awaited_.contains(handler); }
   const ProgramOrder& program_order() const { return order_; }
-  /// Whether `program_order` is being gathered, which takes every step of every thread.
+  /// Whether the memory orders matter, to `program_order` or to the WeakSlot. Both go by each thread's number.
   bool weak_orders() const { return weak_orders_; }
+  /// Null under sequential consistency.
+  WeakSlot* weak_slot() { return weak_slot_ && !rules_.serial ? &*weak_slot_ : nullptr; }
+  bool joins_tasks() const { return joins_tasks_; }
+  /// Whether a data race spoils or breaks any of its cards. A scan has no cells, and a model of its own for races.
+  bool looks_for_races() const {
+    return model_.checks_memory() || !model_.spec.scan_rules || !model_.spec.cells.empty();
+  }
   bool truncates(Reader& state);
 
   /// Called between the operations of set-up or of a move, and may throw: one move can take seconds and gigabytes.
@@ -215,6 +233,7 @@ class Semantics {
     return identities_[thread].parent < 0 && identities_[thread].handler == Identity::kPooled;
   }
   void add_requests();
+  void add_weak_slot();
   void add_monitors();
   std::vector<WorkingState> set_up(Reader& defaults);
   std::vector<WorkingState> perform(WorkingState from, ThreadId thread, ThreadMoves& thread_moves, bool narrate);
@@ -247,7 +266,9 @@ class Semantics {
   model::Interner<std::vector<ThreadId>> queues_;
   ProgramOrder order_;
   std::vector<std::unique_ptr<Monitor>> monitors_;
+  std::optional<WeakSlot> weak_slot_;
   bool weak_orders_ = false;
+  bool joins_tasks_ = false;
   bool constrained_ = false;
   std::set<std::tuple<SlotId, model::SiteId, model::SiteId, model::SiteId, model::SiteId>> data_races_;
 };

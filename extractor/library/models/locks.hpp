@@ -152,14 +152,8 @@ struct wait {
     using Word = __type_pack_element<kSize / 2 - kSize / 8, signed char, short, int, long>;
     Word word = 0;
     __builtin_memcpy(&word, &old, sizeof old < kSize ? sizeof old : kSize);
-    // Parking is sequentially consistent, so a weaker wait also has a load of its own.
-    const bool weak = static_cast<int>(order) != __ATOMIC_SEQ_CST;
-    while (!weak || __atomic_load_n(&as<Word>(self), static_cast<int>(order)) == word) {
-      if (__riffle_park(self, kSize, word)) {
-        __riffle_sleep(self, 0, 0);
-      } else if (!weak) {
-        return;
-      }
+    while (__atomic_load_n(&as<Word>(self), static_cast<int>(order)) == word) {
+      if (__riffle_park(self, kSize, word)) __riffle_sleep(self, 0, 0);
     }
   }
 };
@@ -274,7 +268,9 @@ struct Barrier {
     return before;
   }
   void wait(int arrival) {
-    while (__riffle_park(&phase, sizeof phase, arrival)) __riffle_sleep(&phase, 0, 0);
+    while (__atomic_load_n(&phase, __ATOMIC_SEQ_CST) == arrival) {
+      if (__riffle_park(&phase, sizeof phase, arrival)) __riffle_sleep(&phase, 0, 0);
+    }
   }
 };
 

@@ -1,8 +1,8 @@
 // Finds the races that no state shows as two accesses side by side: those that only relaxed atomics keep apart.
 //
-// Vector clocks grow without end, so they cannot be part of a state. Instead, a run picks any one access and follows
-// who comes to know of it, through the releases and acquires of the C++ memory model, much as Goldilocks does (Elmas,
-// Qadeer and Tasiran, 2007). A conflicting access by a thread that does not know of it is a race.
+// Vector clocks grow without end, so they cannot be part of a state. Instead, the state's weak::Memory keeps the last
+// accesses that do not yet happen before every thread, and who knows of which. A conflicting access by a thread that
+// does not know of one is a race.
 #include <algorithm>
 
 #include "interleave/model/interner.hpp"
@@ -13,146 +13,110 @@ namespace {
 
 using Role = MemoryEvent::Role;
 
-struct Watch {
-  /// What a later acquire can learn of the access from.
-  enum class Carrier : std::uint8_t { Atomic, Mutex, ReadersOfMutex, Queue, Handler };
-
-  Access access;
-  ThreadSet knowing = 0;
-  ThreadSet fenced = 0;   // they have passed a release fence since, so that any store of theirs carries it
-  ThreadSet fencing = 0;  // they have read a carrier without acquiring, and know once they pass an acquire fence
-  std::set<std::pair<Carrier, Address>> carriers;
-
-  std::uint64_t hash() const {
-    return model::hash_of(access.slot, access.site, access.begin, access.value, knowing, fenced, fencing, carriers);
-  }
-  auto operator<=>(const Watch&) const = default;
-};
-
-class Tracker {
- public:
-  Tracker(Action& action, Watch& watch) : action_(action), watch_(watch), self_(bit(action.thread)) {}
-
-  void follow(const MemoryEvent& event) {
-    using enum Watch::Carrier;
-    switch (event.role) {
-      case Role::Read:
-      case Role::Store:
-      case Role::Update: return access(event);
-      case Role::Fence:
-        learn(model::acquires(event.order) && (watch_.fencing & self_) != 0);
-        if (model::releases(event.order) && knows()) watch_.fenced |= self_;
-        return;
-      case Role::Lock:
-        return learn(has(Mutex, event.address) || (!event.shares_lock && has(ReadersOfMutex, event.address)));
-      case Role::Unlock: return release(event.shares_lock ? ReadersOfMutex : Mutex, event.address);
-      case Role::Notify: return release(Queue, event.address);
-      case Role::Wake: return learn(has(Queue, event.address));
-      case Role::Spawn: {
-        const ThreadSet child = bit(static_cast<ThreadId>(event.address.first));
-        watch_.knowing = knows() ? watch_.knowing | child : watch_.knowing & ~child;
-        watch_.fenced &= ~child;
-        watch_.fencing &= ~child;
-        return;
-      }
-      case Role::Join: return learn((watch_.knowing & bit(static_cast<ThreadId>(event.address.first) % 64)) != 0);
-      case Role::JoinTasks: return learn(has(Handler, {action_.self.handler, 1}));
-      case Role::Start:
-        for (const int earlier : action_.model.spec.handlers[action_.self.handler].after)
-          learn(has(Handler, {earlier, 0}));
-        return;
-      case Role::End:
-        for (const SlotId lock : action_.before.locks) release(Mutex, action_.slots[lock].address());
-        return release(Handler, {action_.before.handler, action_.world.identity(action_.thread).parent >= 0 ? 1 : 0});
-      case Role::Publish:
-      case Role::Point: return;
-    }
-  }
-
-  bool knows() const { return (watch_.knowing & self_) != 0; }
-
- private:
-  bool has(Watch::Carrier kind, const Address& address) const { return watch_.carriers.contains({kind, address}); }
-  void learn(bool does) { watch_.knowing |= does ? self_ : 0; }
-  void release(Watch::Carrier kind, const Address& address) {
-    if (knows()) watch_.carriers.emplace(kind, address);
-  }
-
-  // A store ends the release sequences of its location, and a read-modify-write continues them.
-  void access(const MemoryEvent& event) {
-    constexpr Watch::Carrier kAtomic = Watch::Carrier::Atomic;
-    if (event.role == Role::Store) watch_.carriers.erase({kAtomic, event.address});
-    if (event.order == model::Order::Plain) return;
-    if (has(kAtomic, event.address)) (model::acquires(event.order) ? watch_.knowing : watch_.fencing) |= self_;
-    if (event.role != Role::Read && (model::releases(event.order) || (watch_.fenced & self_) != 0))
-      release(kAtomic, event.address);
-  }
-
-  Action& action_;
-  Watch& watch_;
-  ThreadSet self_;
-};
-
-bool has_fence(const model::Model& model) {
-  return std::ranges::any_of(model.functions, [](const model::Function& function) {
-    return std::ranges::count(function.code, model::Opcode::Fence, &model::Instruction::opcode) != 0;
-  });
+/// Whether all that races with the earlier access, which happens before the later one, races with that too.
+bool covers(const Access& later, const Access& earlier) {
+  return later.slot == earlier.slot && later.begin <= earlier.begin && earlier.end <= later.end &&
+         later.writes >= earlier.writes && later.atomic <= earlier.atomic && later.dies >= earlier.dies &&
+         later.doubtful <= earlier.doubtful;
 }
 
 class HappensBefore final : public Monitor {
  public:
-  HappensBefore() { watches_.intern({}); }
-
   void after_operation(Action& action, const machine::Answer* answer) override {
-    if (!answer || action.state.move.halts) return;
-    const SlotId slot = action.slots.of(SlotKey::Kind::Watch);
-    const std::optional<Access> access = racing_access(action, *answer);
-    const std::vector<MemoryEvent> events = events_of(action, *answer);
-    if (events.empty() && !access) return;
-    Watch watch = watches_[action.get(slot).bits];
-    if (watch.knowing == 0) {
-      std::vector<Access> options = published(action, events);
-      if (access) options.push_back(*access);
-      const std::size_t picked = options.empty() ? 0 : action.choices.pick(options.size() + 1);
-      if (picked == 0) return;
-      watch = {options[picked - 1], bit(action.thread)};
+    if (!answer || action.state.move.halts || !action.follows_memory_model()) return;
+    if (const std::optional<Access> access = racing_access(action, *answer)) {
+      check(action, *access);
+      if (action.slots.read_is_visible(access->slot, access->site)) remember(action, *access);
+      return;
     }
-    Tracker tracker(action, watch);
-    for (const MemoryEvent& event : events) tracker.follow(event);
-    if (access && !tracker.knows()) report(action, watch.access, *access);
-    action.set(slot, model::Value::of(watches_.intern(watch)));
+    for (const MemoryEvent& event : events_of(action, *answer)) {
+      if (event.role == Role::Publish) {
+        remember(action, first_writes(action, event));
+      } else if (event.accesses_memory() && event.moves_data && !action.model.checks_memory()) {
+        follow_tracked_data(action, event);
+      }
+    }
   }
 
  private:
+  struct Remembered {
+    Access access;
+
+    std::uint64_t hash() const { return model::hash_of(access.slot, access.site, access.at, access.begin); }
+    bool operator==(const Remembered&) const = default;
+  };
+
+  static SlotId slot_of_object(Action& action, model::ObjectId object) {
+    return action.model.checks_memory() ? action.slots.life_of(object)
+                                        : action.slots.of(SlotKey::Kind::Published, object);
+  }
+
   /// What a thread wrote to an object while that was its own counts as one write, when it shares the object. It is
   /// then not known whether a fence came between the two.
-  static std::vector<Access> published(Action& action, const std::vector<MemoryEvent>& events) {
-    std::vector<Access> writes;
-    for (const MemoryEvent& event : events) {
-      if (event.role != Role::Publish) continue;
-      writes.push_back({.slot = action.slots.life_of(event.address.first),
-                        .writes = true,
+  static Access first_writes(Action& action, const MemoryEvent& event) {
+    return {.slot = slot_of_object(action, event.address.first),
+            .writes = true,
+            .site = event.site,
+            .at = event.at,
+            .end = model::kLifeOffset,
+            .doubtful = action.weak_memory().has_passed_release_fence(action.thread),
+            .locks = action.world.racing_fields().number_of(event.locks, event.shared)};
+  }
+
+  // Outside the model for `data-race-free`, all data counts. An atomic access is kept only where there are plain ones.
+  void follow_tracked_data(Action& action, const MemoryEvent& event) {
+    const auto [object, offset] = event.address;
+    const Access access{.slot = slot_of_object(action, object),
+                        .writes = event.role != Role::Read,
+                        .atomic = event.order != model::Order::Plain,
                         .site = event.site,
                         .at = event.at,
-                        .end = model::kLifeOffset,
-                        .doubtful = has_fence(action.model),
-                        .locks = action.world.racing_fields().number_of(event.locks, event.shared)});
+                        .begin = offset,
+                        .end = offset + event.size};
+    std::set<Address>& mixed = action.world.refinements().mixed;
+    bool is_kept = false;
+    bool is_written = false;
+    for (const SlotId slot : action.slots.covering(object, offset, event.size)) {
+      if (!action.slots.written(slot)) continue;
+      const Address at = action.slots[slot].address();
+      if (first_is_atomic_.try_emplace(slot, access.atomic).first->second != access.atomic && mixed.insert(at).second)
+        throw Restart{};
+      is_written = true;
+      is_kept = is_kept || !access.atomic || mixed.contains(at);
     }
-    return writes;
+    if (is_written || action.world.machine().maker(object)) check(action, access);
+    if (is_kept) remember(action, access);
   }
 
-  static void report(Action& action, const Access& earlier, const Access& later) {
-    RacingFields& races = action.world.racing_fields();
-    if (!races.conflict(earlier, later)) return;
-    action.narrator.accessed(later);
-    if (earlier.doubtful || later.doubtful) action.doubt();
-    for (Event& event : races.note(earlier, later, action.world.doubtful(action.state))) {
-      event.message += " The atomics between them do not release and acquire.";
-      action.state.move.events.push_back(std::move(event));
+  void remember(Action& action, const Access& access) {
+    action.weak_memory().remember(action.thread, accesses_.intern({access}),
+                                  [&](std::uint32_t earlier) { return covers(access, accesses_[earlier].access); });
+  }
+
+  void check(Action& action, const Access& later) const {
+    for (const std::uint32_t number : action.weak_memory().unordered(action.thread)) {
+      const Access& earlier = accesses_[number].access;
+      if (!action.world.racing_fields().conflict(earlier, later)) continue;
+      action.narrator.accessed(later);
+      if (earlier.doubtful || later.doubtful) action.doubt();
+      for (Event& event : race(action, earlier, later)) {
+        event.message += " The atomics between them do not release and acquire.";
+        action.state.move.events.push_back(std::move(event));
+      }
     }
   }
 
-  model::Interner<Watch> watches_;
+  static std::vector<Event> race(Action& action, Access earlier, Access later) {
+    if (!action.model.checks_memory()) {
+      const std::int64_t begin = std::max(earlier.begin, later.begin);
+      earlier.slot = later.slot = action.slots.covering(action.slots[later.slot].address().first, begin,
+                                                        std::min(earlier.end, later.end) - begin)[0];
+    }
+    return action.world.race(earlier, later, action.world.doubtful(action.state));
+  }
+
+  model::Interner<Remembered> accesses_;
+  std::map<SlotId, bool> first_is_atomic_;
 };
 
 }  // namespace

@@ -58,6 +58,15 @@ struct EventsOf {
   Events operator()(const op::Await& await) const {
     return access(model::only_reads(await.awaited) ? Role::Read : Role::Update, await.target);
   }
+  Events operator()(const op::Touch& touch) const {
+    if (touch.target.order == Order::Plain) return {};
+    Events events = access((touch.flags & model::kWrites) == 0    ? Role::Read
+                           : (touch.flags & model::kUpdates) != 0 ? Role::Update
+                                                                  : Role::Store,
+                           touch.target);
+    events[0].moves_data = false;
+    return events;
+  }
   Events operator()(const op::Fence& fence) const { return {{.role = Role::Fence, .order = fence.order}}; }
   Events operator()(const op::Lock& lock) const { return sync(Role::Lock, lock.mutex); }
   Events operator()(const op::TryLock& lock) const { return succeeded() ? sync(Role::Lock, lock.mutex) : Events(); }
@@ -126,13 +135,9 @@ std::vector<MemoryEvent> events_of(Action& action, const machine::Answer& answer
       operation ? std::visit(EventsOf{answer}, operation->request) : std::vector<MemoryEvent>{{.role = Role::Start}};
   // An access that moves no data.
   if (const std::optional<Access> access = events.empty() ? racing_access(action, answer) : std::nullopt) {
-    const auto* touch = operation->as_if<op::Touch>();
-    events = {{.role = !access->writes  ? Role::Read
-                       : access->atomic ? Role::Update
-                                        : Role::Store,
+    events = {{.role = access->writes ? Role::Store : Role::Read,
                .address = {action.slots[access->slot].address().first, access->begin},
                .size = access->dies ? model::kLifeOffset : access->end - access->begin,
-               .order = touch ? touch->target.order : Order::Plain,
                .moves_data = false}};
   }
   for (MemoryEvent& event : events) {

@@ -36,6 +36,7 @@ class Races final : public Monitor {
       std::vector<int>& last_read = action.self.last_read;
       if (!std::ranges::binary_search(last_read, index))
         last_read.insert(std::ranges::lower_bound(last_read, index), index);
+      if (action.lags) continue;
       const SlotId readers = current_reads(action, index);
       action.set(readers, pack_threads(unpack_threads(action.get(readers)) | bit(action.thread)));
     }

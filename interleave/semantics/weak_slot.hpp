@@ -1,0 +1,49 @@
+// The slot that holds a state's weak::Memory, in a search that follows the memory model.
+#pragma once
+
+#include <string>
+
+#include "interleave/semantics/working_state.hpp"
+#include "interleave/weak/memory.hpp"
+
+namespace riffle::semantics {
+
+class WeakSlot {
+ public:
+  /// `threads` are those that nobody spawns. Without `keeps_histories`, each location has only its latest write.
+  WeakSlot(machine::Machine& machine, Slots& slots, Refinements& refinements, weak::Fences fences,
+           const std::vector<ThreadId>& threads, bool keeps_histories);
+
+  weak::Memory load(Reader& state) const;
+  void save(weak::Memory memory, WorkingState& state);
+
+  /// The places in the history that an access can take, the latest first. Throws Restart if the thread turns out to
+  /// lag behind where it was guessed not to.
+  std::vector<std::size_t> sources(const weak::Memory& memory, const weak::History& history, ThreadId thread,
+                                   const weak::AtomicAccess& access, bool may_only_read);
+
+  /// A weak::Write's value is the contents of its slots.
+  model::Interner<std::vector<Content>> values;
+
+ private:
+  struct Packed {
+    std::string bytes;
+
+    std::uint64_t hash() const { return std::hash<std::string>()(bytes); }
+    bool operator==(const Packed&) const = default;
+  };
+
+  weak::Laggards& laggards_of(const Address& at) {
+    return refinements_.laggards[{machine_.origin(at.first), at.second}];
+  }
+
+  machine::Machine& machine_;
+  Slots& slots_;
+  Refinements& refinements_;
+  weak::Fences fences_;
+  bool keeps_histories_;
+  SlotId slot_;
+  model::Interner<Packed> memories_;
+};
+
+}  // namespace riffle::semantics

@@ -1,0 +1,47 @@
+// The writes to one atomic location, in modification order, from the oldest that some thread has not passed.
+#pragma once
+
+#include <vector>
+
+#include "interleave/weak/knowledge.hpp"
+
+namespace riffle::weak {
+
+struct Write {
+  Mark mark = 0;            // the oldest has none, since nobody can go before it
+  std::uint32_t value = 0;  // the caller's number for it; the latest value is in the state's own data
+  bool covered = false;     // the next write is a read-modify-write of it, so nothing can come between the two
+  bool forgotten = false;   // it stands for writes that, by the Laggards, nobody will use
+  Knowledge released;       // what an acquire gets by reading it
+
+  // The seq_cst events that come before whatever is placed after it, or reads it.
+  SeqCstSet before_writes;
+  SeqCstSet fences;       // those of them that are fences
+  SeqCstSet for_readers;  // the fences that come before a reader's later ones
+
+  auto members() { return std::tie(mark, value, covered, forgotten, released, before_writes, fences, for_readers); }
+  bool operator==(const Write&) const = default;
+};
+
+struct History {
+  std::int64_t size = 0;  // in bytes
+  std::vector<Write> writes = std::vector<Write>(1);
+
+  auto members() { return std::tie(size, writes); }
+  std::size_t latest() const { return writes.size() - 1; }
+
+  /// The last write that the view has.
+  std::size_t place_of(const View& view) const {
+    std::size_t place = latest();
+    while (place != 0 && !view.has(writes[place].mark)) --place;
+    return place;
+  }
+
+  View view_at(std::size_t place) const {
+    View view;
+    for (; place != 0; --place) view.add(writes[place].mark);
+    return view;
+  }
+};
+
+}  // namespace riffle::weak

@@ -1,0 +1,142 @@
+// Seeded litmus programs, from source: the outcomes that riffle reaches are those that RC11's axioms allow.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "tests/rc11.hpp"
+#include "tests/snippet.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using rc11::Instruction;
+using rc11::Kind;
+using rc11::Mode;
+
+/// Only a ring of threads, each with two locations, can do more than an interleaving. So each program is such a ring,
+/// with accesses and fences strewn in.
+class Generator {
+ public:
+  explicit Generator(unsigned seed) : random_(seed), seq_cst_in_ten_(std::array{0, 2, 5, 8}[below(4)]) {}
+
+  rc11::Program program() && {
+    const int threads = 2 + below(3);
+    const int locations = threads == 2 ? 2 : 2 + below(2);
+    int extras = 8 - 2 * threads + below(2);
+    for (int thread = 0; thread < threads; ++thread) {
+      const int first = thread % locations;
+      if (threads == 2 || below(5) != 0) add_access(thread, first);
+      if (extras > 0 && below(3) == 0) add_access(thread, below(locations)), --extras;
+      if (below(3) == 0) program_.code.push_back({.thread = thread, .kind = Kind::Fence, .mode = mode(Kind::Fence)});
+      add_access(thread, (first + 1) % locations);
+      if (extras > 0 && below(4) == 0) add_access(thread, below(locations)), --extras;
+    }
+    for (int location = 0; location < locations; ++location) {
+      if (below(5) != 0) program_.observed.push_back(location);
+    }
+    return std::move(program_);
+  }
+
+ private:
+  static constexpr int kMostWrites = 3;
+
+  int below(int limit) { return static_cast<int>(random_() % limit); }
+
+  Mode mode(Kind kind) {
+    if (below(10) < seq_cst_in_ten_) return Mode::SeqCst;
+    if (kind == Kind::Fence) return static_cast<Mode>(1 + below(4));
+    if (kind == Kind::Load || kind == Kind::Store)
+      return below(2) == 0 ? Mode::Relaxed : kind == Kind::Load ? Mode::Acquire : Mode::Release;
+    return static_cast<Mode>(below(4));
+  }
+
+  void add_access(int thread, int location) {
+    using enum Kind;
+    const std::array kinds{Load, Load, Load, Load, Store, Store, Store, Store, Add, Exchange, CompareExchange};
+    const Kind kind = writes_[location] == kMostWrites ? Load : kinds[below(kinds.size())];
+    program_.code.push_back({.thread = thread,
+                             .kind = kind,
+                             .location = location,
+                             .mode = mode(kind),
+                             .on_failure = mode(Load),
+                             .operand = kind == Load ? 0 : 1 << writes_[location]++,
+                             .expected = below(3),
+                             .observed = below(8) != 0});
+  }
+
+  std::mt19937 random_;
+  int seq_cst_in_ten_;
+  std::array<int, rc11::kLocations> writes_{};
+  rc11::Program program_;
+};
+
+std::string expression_of(const Instruction& one) {
+  const auto name = [](Mode mode) {
+    return std::string("__ATOMIC_") +
+           std::array{"RELAXED", "ACQUIRE", "RELEASE", "ACQ_REL", "SEQ_CST"}[static_cast<std::size_t>(mode)];
+  };
+  const std::array forms{"__atomic_load_n(&x{0}, {2})",
+                         "__atomic_store_n(&x{0}, {1}, {2})",
+                         "__atomic_fetch_add(&x{0}, {1}, {2})",
+                         "__atomic_exchange_n(&x{0}, {1}, {2})",
+                         "({{ int e = {3}; __atomic_compare_exchange_n(&x{0}, &e, {1}, false, {2}, {4}); e; }})",
+                         "__atomic_thread_fence({2})"};
+  return fmt::format(fmt::runtime(forms[static_cast<std::size_t>(one.kind)]), one.location, one.operand, name(one.mode),
+                     one.expected, name(one.on_failure));
+}
+
+/// Each thread is a handler, and one more puts the outcome together when they have ended.
+std::pair<std::string, std::string> source_and_spec_of(const rc11::Program& program) {
+  std::string code = "static int x0, x1, x2; static long outcome = -1;\n";
+  std::string digits = "0L";
+  std::vector<std::string> items;
+  std::vector<std::string> afters;
+  for (int thread = 0; thread <= program.code.back().thread; ++thread) {
+    std::string body;
+    std::string own = "0L";
+    std::int64_t scale = 1;
+    for (int index = 0; const Instruction& one : program.code) {
+      if (one.thread != thread) continue;
+      const bool is_kept = one.reads() && one.observed;
+      body += fmt::format("  {}{};\n", is_kept ? fmt::format("const int r{} = ", ++index) : "", expression_of(one));
+      if (is_kept) own = fmt::format("({}) * {} + r{}", own, rc11::kBase, index);
+      if (is_kept) scale *= rc11::kBase;
+    }
+    code += fmt::format("static long read{0};\nvoid t{0}() {{\n{1}  read{0} = {2};\n}}\n", thread, body, own);
+    digits = fmt::format("({}) * {} + read{}", digits, scale, thread);
+    afters.push_back(fmt::format(R"(.after("t{}"))", thread));
+    items.push_back(fmt::format(R"(once("t{}"))", thread));
+  }
+  for (const int location : program.observed)
+    digits = fmt::format("({}) * {} + __atomic_load_n(&x{}, __ATOMIC_RELAXED)", digits, rc11::kBase, location);
+  return {code + fmt::format("void last() {{ outcome = {}; }}\n", digits),
+          fmt::format(R"({}, once("last"){}, invariant("p", cell<long>("outcome"), [](long) {{ return true; }}))",
+                      fmt::join(items, ", "), fmt::join(afters, ""))};
+}
+
+TEST(Litmus, OutcomesAreThoseOfTheAxioms) {
+  const char* wanted = std::getenv("RIFFLE_LITMUS_PROGRAMS");
+  const unsigned programs = wanted ? std::stoul(wanted) : 40;
+  unsigned with_lags = 0;
+  for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed) {
+    const rc11::Program program = Generator(seed).program();
+    const auto [code, items] = source_and_spec_of(program);
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, code));
+    const Findings findings = explore(model_of(code, items), {.patient = true});
+    ASSERT_THAT(findings.observed.gaps, ::testing::IsEmpty()) << findings.observed.gaps.begin()->message;
+    EXPECT_FALSE(findings.acausal) << findings.acausal->message;
+    const CellHistory& history = findings.observed.histories.at(0);
+    ASSERT_FALSE(history.overflowed);
+    std::set<std::int64_t> reached;
+    for (const auto& [change, legal] : history.changes) reached.insert(change.second);
+    EXPECT_EQ(fmt::format("{:x}", fmt::join(reached, " ")),
+              fmt::format("{:x}", fmt::join(rc11::outcomes(program), " ")));
+    with_lags += findings.observed.weak_orders.empty() ? 0 : 1;
+  }
+  RecordProperty("searched under RC11", static_cast<int>(with_lags));
+  EXPECT_GE(with_lags, programs / 3);
+}
+
+}  // namespace
+}  // namespace riffle::testing
