@@ -229,6 +229,12 @@ bool EventGraph::sequence_is_unbroken(EventId write, ThreadId reader) {
          });
 }
 
+bool EventGraph::has_weak_write(EventId at) const {
+  return std::ranges::any_of(atomics_.at((*this)[at].address), [&](EventId other) {
+    return writes((*this)[other]) && !is_sequential((*this)[other].order);
+  });
+}
+
 bool EventGraph::others_write(EventId one, EventId other, bool plainly) const {
   return std::ranges::any_of(atomics_.at((*this)[one].address), [&](EventId at) {
     const MemoryEvent& third = (*this)[at];

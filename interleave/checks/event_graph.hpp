@@ -43,6 +43,8 @@ class EventGraph {
   bool sequence_is_unbroken(EventId write, semantics::ThreadId reader);
   /// Whether a third thread writes there, and with `plainly` whether any of its writes is not a release.
   bool others_write(EventId one, EventId other, bool plainly = false) const;
+  /// Whether any write there is not seq_cst.
+  bool has_weak_write(EventId at) const;
 
  private:
   using EventSet = std::vector<bool>;

@@ -68,7 +68,8 @@ class RingFinder {
 
   bool may_be_weak(EventId one, EventId other) const {
     return is_atomic(graph_[one]) && is_atomic(graph_[other]) && !graph_.excluded(one, other) &&
-           (graph_[one].order != Order::Sequential || graph_[other].order != Order::Sequential);
+           (graph_[one].order != Order::Sequential || graph_[other].order != Order::Sequential ||
+            graph_.has_weak_write(one));
   }
 
   Link link(const Segment& from, const Segment& to) {
@@ -80,8 +81,11 @@ class RingFinder {
     const bool carried = reads(b) || to.acquires || !graph_.others_write(from.last, to.first, /*plainly=*/true);
     if (from.releases && to.acquires_later && carried && graph_.sequence_is_unbroken(from.last, b.thread))
       return Link::Synchronized;
+    // Only two fences put a read into the order of seq_cst by way of a write that is not in it.
+    const bool is_bypassed =
+        !writes(b) && !(from.fenced && to.fenced) && is_atomic(b) && graph_.has_weak_write(to.first);
     const bool sequential =
-        (a.order == Order::Sequential || from.fenced) && (b.order == Order::Sequential || to.fenced);
+        (a.order == Order::Sequential || from.fenced) && (b.order == Order::Sequential || to.fenced) && !is_bypassed;
     return sequential && ring_ == Ring::Cycle ? Link::Sequential : Link::Weak;
   }
 

@@ -41,7 +41,8 @@ std::vector<std::size_t> WeakSlot::sources(const weak::Memory& memory, const wea
     const bool can_follow = access.writes && !write.covered;
     if (can_follow) is_news |= laggards.writers.insert(thread).second;
     if (may_only_read && write.forgotten) is_news |= laggards.readers.insert(thread).second;
-    if (may_only_read || can_follow) places.push_back(place);
+    // A known laggard has passed whatever it could use of those that a forgotten write stands for.
+    if (!write.forgotten && (may_only_read || can_follow)) places.push_back(place);
   }
   if (is_news) throw Restart{};
   return places;
