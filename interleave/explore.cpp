@@ -121,9 +121,16 @@ class Explorer {
     const WeakSearch weak(model_, suspicions_, options_);
     const Budget whole = std::exchange(options_.budget, weak.budget());
     Observations sequential = findings_.observed;
+    const std::set<int> raced = refinements_.raced;
     Exploration searched = search({.memory = weak.memory()}, {}, findings_.capture.witnesses);
+    const bool repeats = refinements_.has_widened && WeakSearch::has_news(searched, findings_.observed, sequential);
+    if (repeats) {
+      refinements_.raced = raced;
+      searched = search({.memory = semantics::MemoryModel::Weak, .keeps_histories_short = true}, {},
+                        findings_.capture.witnesses);
+    }
     options_.budget = whole;
-    weak.merge(findings_, std::move(sequential), std::move(searched));
+    weak.merge(findings_, std::move(sequential), std::move(searched), refinements_.has_widened && !repeats);
   }
 
   /// `known` are not looked for again.
@@ -185,7 +192,8 @@ class Explorer {
 
   void report_progress(semantics::Semantics& semantics, const Exploration& exploration) {
     if (options_.on_progress) options_.on_progress(exploration);
-    if (!options_.on_witness || semantics.rules().atomic_steps || model_.spec.scan_rules) return;
+    if (!options_.on_witness || semantics.rules().atomic_steps || semantics.has_widened() || model_.spec.scan_rules)
+      return;
     const std::size_t known = announced_.size();
     for (const auto& [concern, witness] : exploration.witnesses) {
       if (!witness.unconfirmed()) announced_.insert(concern);
@@ -217,7 +225,7 @@ class Explorer {
     if (attempt_->liveness && !is_budget(exploration.bounded_by)) finish_liveness(exploration);
     semantics.check_budget = nullptr;
     if (semantics.rules().serial && !model_.checks_outcomes()) return;
-    if (!model_.checks_outcomes()) {
+    if (!model_.checks_outcomes() && !semantics.has_widened()) {
       for (const auto& [concern, witness] : exploration.witnesses) check_causality(witness.steps);
     }
     Observations& observed = findings_.observed;
@@ -274,7 +282,7 @@ class Explorer {
         if (move.halts) break;
         state = space.apply(state, move.writes);
       }
-      check_causality(steps);
+      if (!semantics.has_widened()) check_causality(steps);
     }
   }
 

@@ -48,7 +48,7 @@ void add_sightings(Observations& to, Observations from) {
 
 WeakSearch::WeakSearch(const model::Model& model, const std::set<Suspicion>& suspicions, const SearchOptions& options)
     : suspicions_(suspicions),
-      memory_(std::ranges::count(suspicions, Ring::Cycle, &Suspicion::ring) != 0 ? MemoryModel::Weak
+      memory_(std::ranges::count(suspicions, Ring::Cycle, &Suspicion::ring) != 0 ? MemoryModel::Widened
                                                                                  : MemoryModel::HappensBefore),
       budget_(options.budget) {
   if (options.patient) return;
@@ -57,7 +57,15 @@ WeakSearch::WeakSearch(const model::Model& model, const std::set<Suspicion>& sus
   budget_.deadline -= (budget_.deadline - search::Budget::Clock::now()) / 2;
 }
 
-void WeakSearch::merge(Findings& findings, Observations sequential, Exploration weak) const {
+bool WeakSearch::has_news(const Exploration& weak, const Observations& observed, const Observations& sequential) {
+  const auto is_new = [&](const Gap& gap) {
+    return gap.reason != Reason::WeakMemory && !sequential.gaps.contains(gap);
+  };
+  return std::ranges::any_of(weak.witnesses, [](const auto& found) { return found.second.weak; }) ||
+         std::ranges::any_of(observed.gaps, is_new) || observed.broken != sequential.broken;
+}
+
+void WeakSearch::merge(Findings& findings, Observations sequential, Exploration weak, bool has_widened) const {
   Observations& observed = findings.observed;
   // What stops this search concerns only the cards that are suspected.
   const auto is_own = [](const Gap& gap) { return gap.reason == Reason::WeakMemory; };
@@ -67,10 +75,13 @@ void WeakSearch::merge(Findings& findings, Observations sequential, Exploration 
   const bool finished = !obstacle && !is_budget(weak.bounded_by) && weak.bounded_by != Bound::Violation;
 
   std::set<Race> races = std::ranges::includes(sequential.races, observed.races) ? sequential.races : std::set<Race>();
-  if (!finished) std::swap(observed, sequential);
+  if (!finished || has_widened) {
+    std::swap(observed, sequential);
+    observed.never_at_risk.clear();
+  }
   add_sightings(observed, std::move(sequential));
   observed.races = std::move(races);
-  if (memory_ == MemoryModel::Weak)
+  if (memory_ == MemoryModel::Widened)
     observed.assumptions.insert({kNoLoadBuffering.sentence(), kLibraryOrders.sentence()});
   for (const auto& [ring, criteria, at, where] : suspicions_) {
     if (ring == Ring::Cycle) observed.weak_orders.insert(kTemporal.gap_at(at, criteria, where));
@@ -84,7 +95,6 @@ void WeakSearch::merge(Findings& findings, Observations sequential, Exploration 
   for (auto& [concern, witness] : weak.witnesses) {
     const auto [known, added] = capture.witnesses.try_emplace(concern, witness);
     if (known->second.doubtful && !witness.doubtful) known->second = std::move(witness);
-    if (concern.kind == Concern::Kind::Property) observed.never_at_risk.erase(concern.index);
   }
   capture.states += weak.states;
   capture.transitions += weak.transitions;

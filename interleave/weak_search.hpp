@@ -16,8 +16,11 @@ class WeakSearch {
   semantics::MemoryModel memory() const { return memory_; }
   const search::Budget& budget() const { return budget_; }
 
+  /// Whether it has found a counterexample or a gap that the first search has not. If it has widened, it must then be
+  /// repeated without.
+  static bool has_news(const Exploration& weak, const Observations& observed, const Observations& sequential);
   /// `findings` has the first search's exploration, and the observations of this one.
-  void merge(Findings& findings, Observations sequential, Exploration weak) const;
+  void merge(Findings& findings, Observations sequential, Exploration weak, bool has_widened) const;
 
  private:
   const std::set<checks::Suspicion>& suspicions_;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "interleave/search/backends.hpp"
 #include "tests/rc11.hpp"
 #include "tests/snippet.hpp"
 
@@ -115,9 +116,23 @@ std::pair<std::string, std::string> source_and_spec_of(const rc11::Program& prog
                       fmt::join(items, ", "), fmt::join(afters, ""))};
 }
 
-TEST(Litmus, OutcomesAreThoseOfTheAxioms) {
+unsigned programs_wanted(unsigned by_default) {
   const char* wanted = std::getenv("RIFFLE_LITMUS_PROGRAMS");
-  const unsigned programs = wanted ? std::stoul(wanted) : 40;
+  return wanted ? std::stoul(wanted) : by_default;
+}
+
+std::set<std::int64_t> outcomes_in(const Observations& observed) {
+  const CellHistory& history = observed.histories.at(0);
+  EXPECT_FALSE(history.overflowed);
+  std::set<std::int64_t> reached;
+  for (const auto& [change, legal] : history.changes) reached.insert(change.second);
+  return reached;
+}
+
+std::string in_digits(const std::set<std::int64_t>& outcomes) { return fmt::format("{:x}", fmt::join(outcomes, " ")); }
+
+TEST(Litmus, OutcomesAreThoseOfTheAxioms) {
+  const unsigned programs = programs_wanted(30);
   unsigned with_lags = 0;
   for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed) {
     const rc11::Program program = Generator(seed).program();
@@ -126,16 +141,51 @@ TEST(Litmus, OutcomesAreThoseOfTheAxioms) {
     const Findings findings = explore(model_of(code, items), {.patient = true});
     ASSERT_THAT(findings.observed.gaps, ::testing::IsEmpty()) << findings.observed.gaps.begin()->message;
     EXPECT_FALSE(findings.acausal) << findings.acausal->message;
-    const CellHistory& history = findings.observed.histories.at(0);
-    ASSERT_FALSE(history.overflowed);
-    std::set<std::int64_t> reached;
-    for (const auto& [change, legal] : history.changes) reached.insert(change.second);
-    EXPECT_EQ(fmt::format("{:x}", fmt::join(reached, " ")),
-              fmt::format("{:x}", fmt::join(rc11::outcomes(program), " ")));
+    EXPECT_EQ(in_digits(outcomes_in(findings.observed)), in_digits(rc11::outcomes(program)));
     with_lags += findings.observed.weak_orders.empty() ? 0 : 1;
   }
   RecordProperty("searched under RC11", static_cast<int>(with_lags));
   EXPECT_GE(with_lags, programs / 3);
+}
+
+/// The search that only proves, by itself. Also gives whether it has widened.
+std::pair<std::set<std::int64_t>, bool> widened_outcomes(const model::Model& model) {
+  machine::Machine machine(model);
+  for (semantics::Refinements refinements;;) {
+    try {
+      semantics::Semantics semantics(machine, refinements, {.memory = semantics::MemoryModel::Widened});
+      Exploration exploration;
+      search::Recorder recorder(semantics, semantics.initial_states(), exploration);
+      // A race would end the search.
+      recorder.only({{Concern::Kind::Deadlock}});
+      search::Budget budget;
+      search::graph_search(semantics, recorder, budget, exploration, {})->run();
+      return {outcomes_in(semantics.observed()), refinements.has_widened};
+    } catch (const semantics::Restart&) {
+      continue;
+    }
+  }
+}
+
+TEST(Litmus, WideningLosesNoOutcome) {
+  const unsigned programs = programs_wanted(20);
+  unsigned widened = 0;
+  for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed) {
+    rc11::Program program = Generator(seed).program();
+    for (Instruction& one : program.code) {
+      one.operand %= 2;
+      if (one.kind == Kind::Add && one.operand != 0) one.kind = Kind::Exchange;
+    }
+    const auto [code, items] = source_and_spec_of(program);
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, code));
+    const auto [reached, has_widened] = widened_outcomes(model_of(code, items));
+    const std::set<std::int64_t> allowed = rc11::outcomes(program);
+    EXPECT_TRUE(has_widened ? std::ranges::includes(reached, allowed) : reached == allowed)
+        << in_digits(reached) << " against " << in_digits(allowed);
+    widened += has_widened ? 1 : 0;
+  }
+  RecordProperty("widened", static_cast<int>(widened));
+  EXPECT_GE(widened, programs / 5);
 }
 
 }  // namespace

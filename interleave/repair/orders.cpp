@@ -79,7 +79,15 @@ class Strengthener {
 
   static bool is_clean(const Exploration& tried) { return tried.witnesses.empty() && tried.bounded_by == Bound::None; }
 
+  // Widening proves more, but its counterexample may be none.
   Exploration search() {
+    Exploration tried = search(semantics::MemoryModel::Widened);
+    return tried.witnesses.empty() || !refinements_.has_widened ? tried : search(semantics::MemoryModel::Weak);
+  }
+
+  Exploration search(semantics::MemoryModel memory) {
+    rules_.memory = memory;
+    refinements_.has_widened = false;
     Exploration tried = search::probe(machine_, refinements_, concern_, rules_, options_.budget, options_.graph.jobs);
     options_.budget.max_states -= std::min(options_.budget.max_states, tried.states);
     return tried;
@@ -89,7 +97,7 @@ class Strengthener {
   semantics::Refinements refinements_;
   const Concern& concern_;
   SearchOptions& options_;
-  semantics::Rules rules_{.max_ops = options_.max_ops, .memory = semantics::MemoryModel::Weak};
+  semantics::Rules rules_{.max_ops = options_.max_ops};
   std::map<Ordering, Step> written_;  // with the order in the source
 };
 

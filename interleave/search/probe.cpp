@@ -33,7 +33,9 @@ Exploration probe(machine::Machine& machine, semantics::Refinements& refinements
       recorder.only({concern});
       gather_serial_outcomes(semantics, recorder, budget, jobs);
       graph_search(semantics, recorder, budget, exploration, {.jobs = jobs, .reduces = false})->run();
-      if (exploration.truncated != 0) exploration.bounded_by = Bound::MaxOps;
+      const bool is_cut =
+          std::ranges::count(semantics.observed().gaps, model::Reason::WeakMemory, &model::Gap::reason) != 0;
+      if (exploration.truncated != 0 || is_cut) exploration.bounded_by = Bound::MaxOps;
       break;
     } catch (const semantics::Restart&) {
       continue;

@@ -26,7 +26,8 @@ class Recorder {
   /// moves that it can do without are left out.
   void record(const Concern& concern, Schedule schedule, bool shortest);
   void keep(const Concern& concern, Witness witness, std::size_t moves);
-  /// Whether every card has its counterexample, so that searching on can change nothing.
+  /// Whether every card has its counterexample, so that searching on can change nothing. A search that has widened
+  /// can only prove, so any one ends that.
   bool done() const;
   /// Ends the search once these have firm witnesses, but keeps any others that it meets.
   void stop_after(std::set<Concern> concerns) { enough_ = std::move(concerns); }

@@ -17,6 +17,11 @@ const model::Narrower kUnseenWrites{
     "More than {limit} writes and accesses have yet to reach every thread here, which is too many for the search of "
     "weak memory orders. Bound the loop, or use seq_cst.",
     weak::View::kMarks};
+const model::Narrower kLongHistory{
+    "Memory orders", model::Reason::WeakMemory,
+    "A thread can lag more than {limit} writes behind here. If their order is left aside, some card is violated, so "
+    "the search of weak memory orders cannot finish. Bound the loop, or use seq_cst.",
+    12};
 const model::Narrower kMixedSizes{"Memory orders", model::Reason::WeakMemory,
                                   "Atomic accesses of different sizes overlap here, which the memory model does not "
                                   "define. Use one size, or seq_cst."};
@@ -81,8 +86,8 @@ Executor::Result Executor::execute_weakly(const machine::Operation& operation) {
     return execute_plainly(operation);
   }
   const weak::History* history = memory.history(access.at, size);
-  if (!history) {
-    action_.note(kMixedSizes.gap());
+  if (!history || (world_.rules().keeps_histories_short && std::cmp_greater(history->latest(), kLongHistory.limit))) {
+    action_.note((history ? kLongHistory : kMixedSizes).gap());
     return cut();
   }
   WeakSlot& slot = *world_.weak_slot();

@@ -37,6 +37,7 @@ struct Refinements {
   std::map<Address, weak::Laggards> laggards;  // by the place that makes the object
   std::set<int> spawned_again;                 // threads whose number a later one gets
   std::set<Address> mixed;                     // slots with both plain and atomic accesses
+  bool has_widened = false;                    // some history; see weak/widening.cpp
   /// The pair of calls that a scan was sweeping. It starts there again, since that is where more may be found.
   std::size_t last_pair = 0;
 };

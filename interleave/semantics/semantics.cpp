@@ -122,7 +122,7 @@ void Semantics::add_weak_slot() {
                             has_fence([](model::Order order) { return order == model::Order::Sequential; })};
   std::vector<ThreadId> all(threads());
   std::iota(all.begin(), all.end(), 0);
-  weak_slot_.emplace(machine_, slots_, refinements_, fences, all, rules_.memory == MemoryModel::Weak);
+  weak_slot_.emplace(machine_, slots_, refinements_, fences, all, rules_.memory);
   joins_tasks_ =
       has_instruction(model_, [](const model::Instruction& one) { return one.opcode == model::Opcode::JoinTasks; });
 }

@@ -38,12 +38,6 @@ struct Patch {
   bool own_tasks = false;     // only those of the joining instance are joined
 };
 
-enum class MemoryModel : std::uint8_t {
-  Sequential,
-  HappensBefore,  // every access takes the latest write, but only what synchronizes keeps two from racing
-  Weak,
-};
-
 /// Whether the memory model could allow it more than its interleavings.
 bool has_weak_orders(const model::Model& model);
 
@@ -52,6 +46,7 @@ struct Rules {
   std::optional<std::int64_t> max_ops;
   std::vector<AtomicStretch> stretches;
   MemoryModel memory = MemoryModel::Sequential;
+  bool keeps_histories_short = false;       // a run ends where one grows long
   std::map<Ordering, model::Order> orders;  // that take the place of weaker ones
   std::vector<Patch> patches;
   /// A handler starts only when each one that has started has ended or waits for a condition.
@@ -211,6 +206,8 @@ class Semantics {
   bool weak_orders() const { return weak_orders_; }
   /// Null under sequential consistency.
   WeakSlot* weak_slot() { return weak_slot_ && !rules_.serial ? &*weak_slot_ : nullptr; }
+  /// Whether its runs may not be the code's.
+  bool has_widened() const { return rules_.memory == MemoryModel::Widened && refinements_.has_widened; }
   bool joins_tasks() const { return joins_tasks_; }
   /// Whether a data race spoils or breaks any of its cards. A scan has no cells, and a model of its own for races.
   bool looks_for_races() const {

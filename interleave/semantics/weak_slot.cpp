@@ -5,12 +5,12 @@ namespace riffle::semantics {
 using Use = weak::Laggards::Use;
 
 WeakSlot::WeakSlot(machine::Machine& machine, Slots& slots, Refinements& refinements, weak::Fences fences,
-                   const std::vector<ThreadId>& threads, bool keeps_histories)
+                   const std::vector<ThreadId>& threads, MemoryModel model)
     : machine_(machine),
       slots_(slots),
       refinements_(refinements),
       fences_(fences),
-      keeps_histories_(keeps_histories),
+      model_(model),
       slot_(slots.of(SlotKey::Kind::Watch)) {
   memories_.intern({weak::Memory(fences, threads).pack()});
   values.intern({});
@@ -22,8 +22,9 @@ weak::Memory WeakSlot::load(Reader& state) const {
 
 void WeakSlot::save(weak::Memory memory, WorkingState& state) {
   memory.collect([&](const Address& at) -> const weak::Laggards* {
-    return keeps_histories_ && laggards_of(at).use == Use::Any ? &laggards_of(at) : nullptr;
+    return model_ != MemoryModel::HappensBefore && laggards_of(at).use == Use::Any ? &laggards_of(at) : nullptr;
   });
+  if (model_ == MemoryModel::Widened && memory.widen()) refinements_.has_widened = true;
   const Content content = slots_.content(model::Value::of(memories_.intern({memory.pack()})));
   if (content != state.get(slot_)) state.set(slot_, content);
 }
@@ -31,7 +32,7 @@ void WeakSlot::save(weak::Memory memory, WorkingState& state) {
 std::vector<std::size_t> WeakSlot::sources(const weak::Memory& memory, const weak::History& history, ThreadId thread,
                                            const weak::AtomicAccess& access, bool may_only_read) {
   std::vector<std::size_t> places{history.latest()};
-  if (!keeps_histories_) return places;
+  if (model_ == MemoryModel::HappensBefore) return places;
   weak::Laggards& laggards = laggards_of(access.at);
   const Use use = access.reads && !may_only_read ? Use::OnlyUpdates : Use::Any;
   bool is_news = laggards.use == Use::OnlyUpdates && use == Use::Any;

@@ -8,11 +8,18 @@
 
 namespace riffle::semantics {
 
+enum class MemoryModel : std::uint8_t {
+  Sequential,
+  HappensBefore,  // every access takes the latest write, but only what synchronizes keeps two from racing
+  Weak,
+  Widened,  // as Weak, until `Refinements::has_widened`; from then on it allows more
+};
+
 class WeakSlot {
  public:
-  /// `threads` are those that nobody spawns. Without `keeps_histories`, each location has only its latest write.
+  /// `threads` are those that nobody spawns.
   WeakSlot(machine::Machine& machine, Slots& slots, Refinements& refinements, weak::Fences fences,
-           const std::vector<ThreadId>& threads, bool keeps_histories);
+           const std::vector<ThreadId>& threads, MemoryModel model);
 
   weak::Memory load(Reader& state) const;
   void save(weak::Memory memory, WorkingState& state);
@@ -41,7 +48,7 @@ class WeakSlot {
   Slots& slots_;
   Refinements& refinements_;
   weak::Fences fences_;
-  bool keeps_histories_;
+  MemoryModel model_;
   SlotId slot_;
   model::Interner<Packed> memories_;
 };

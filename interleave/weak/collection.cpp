@@ -1,7 +1,6 @@
 // Keeps a weak::Memory small, and finite in a loop that only spins.
 #include <algorithm>
 #include <bit>
-#include <span>
 
 #include "interleave/weak/memory.hpp"
 
@@ -32,8 +31,6 @@ void Memory::collect(const std::function<const Laggards*(const Address&)>& lagga
   std::erase_if(accesses_, [&](const auto& access) {
     return std::ranges::all_of(threads_, [&](const auto& thread) { return thread.second.now.seen.has(access.mark); });
   });
-  renumber_marks();
-  drop_empty_parts();
 }
 
 // A forgotten write keeps its place, so that a thread which could use it after all is noticed.
@@ -54,11 +51,13 @@ void Memory::forget_unused_writes(History& history, const Laggards& laggards) co
   const std::size_t oldest_followed = oldest_for(laggards.writers);
   std::vector<Write> kept;
   for (std::size_t place = 0; Write & write : history.writes) {
-    const bool is_unused = write.forgotten || (place < oldest_read && (place < oldest_followed || write.covered));
+    const bool is_passed = place < oldest_read && place < oldest_followed;
+    const bool is_unused =
+        is_passed || (!write.is_grouped() && (write.forgotten || (place < oldest_read && write.covered)));
     ++place;
     if (!is_unused) {
       kept.push_back(std::move(write));
-    } else if (!kept.empty() && kept.back().forgotten) {
+    } else if (!kept.empty() && kept.back().forgotten && !kept.back().is_grouped()) {
       kept.back().covered = kept.back().covered && write.covered;
     } else {
       kept.push_back({.mark = write.mark, .covered = write.covered, .forgotten = true});
@@ -74,7 +73,8 @@ void Memory::drop_repeated_writes(History& history, const Laggards& laggards) {
     Write& before = history.writes[place - 1];
     Write& write = history.writes[place];
     const bool covered = before.covered && write.covered;
-    if (before.forgotten || write.forgotten || before.value != write.value || !(covered || laggards.writers.empty()) ||
+    if (before.forgotten || write.forgotten || before.is_grouped() || write.is_grouped() ||
+        before.value != write.value || !(covered || laggards.writers.empty()) ||
         (Knowledge(write.released) |= before.released) != write.released)
       continue;
     Write taken = std::exchange(write, {});
@@ -96,8 +96,13 @@ void Memory::renumber_marks() {
   std::vector<Mark> renamed(std::exchange(marks_, 0), kDropped);
   const auto keep = [&](Mark& mark) { mark = renamed[mark] = marks_++; };
   for (auto& [at, history] : histories_) {
-    history.writes[0].mark = 0;
-    for (Write& write : std::span(history.writes).subspan(1)) keep(write.mark);
+    for (Write& write : history.writes) {
+      if (&write == history.writes.data() || write.grouping == Grouping::Continues) {
+        write.mark = 0;
+      } else {
+        keep(write.mark);
+      }
+    }
   }
   for (Remembered& access : accesses_) keep(access.mark);
   for_each_part<View>(*this, [&](View& view) {

@@ -29,6 +29,10 @@ struct View {
     for (std::size_t word = 0; word < words.size(); ++word) words[word] |= other.words[word];
     return *this;
   }
+  View& operator&=(const View& other) {
+    for (std::size_t word = 0; word < words.size(); ++word) words[word] &= other.words[word];
+    return *this;
+  }
   bool operator==(const View&) const = default;
 };
 
@@ -44,6 +48,11 @@ struct SeqCstSet {
   SeqCstSet& operator|=(const SeqCstSet& other) {
     written |= other.written;
     observed |= other.observed;
+    return *this;
+  }
+  SeqCstSet& operator&=(const SeqCstSet& other) {
+    written &= other.written;
+    observed &= other.observed;
     return *this;
   }
   friend SeqCstSet operator|(SeqCstSet one, const SeqCstSet& other) { return one |= other; }
@@ -65,6 +74,14 @@ struct Knowledge {
     strongly |= other.strongly;
     as_fence |= other.as_fence;
     for (const auto& [at, events] : other.accesses) accesses[at] |= events;
+    return *this;
+  }
+  Knowledge& operator&=(const Knowledge& other) {
+    seen &= other.seen;
+    fences &= other.fences;
+    strongly &= other.strongly;
+    as_fence &= other.as_fence;
+    for (auto& [at, events] : accesses) events &= other.accesses.contains(at) ? other.accesses.at(at) : SeqCstSet();
     return *this;
   }
   bool operator==(const Knowledge&) const = default;

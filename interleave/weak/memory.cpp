@@ -66,7 +66,7 @@ bool Memory::access(ThreadId thread, const AtomicAccess& access, std::size_t sou
   self.own |= event;
   self.now.accesses[access.at] |= event;
   if (fences_.seq_cst) {
-    if (access.writes) history.writes[place].for_readers |= self.now.fences;
+    if (access.writes && !history.writes[place].is_grouped()) history.writes[place].for_readers |= self.now.fences;
     self.now.as_fence |= event | earlier_at_location | history.writes[place].for_readers |
                          (access.writes ? written : SeqCstSet{.observed = view});
   }
@@ -76,6 +76,13 @@ bool Memory::access(ThreadId thread, const AtomicAccess& access, std::size_t sou
 }
 
 void Memory::insert_write(History& history, const AtomicAccess& access, std::size_t source) {
+  const auto after_source = history.writes.begin() + static_cast<std::ptrdiff_t>(source) + 1;
+  if (history.writes[source].is_grouped()) {
+    Write& member = *history.writes.insert(after_source, history.writes[source]);
+    member.value = access.written;
+    member.grouping = Grouping::Continues;
+    return;
+  }
   const Mark mark = new_mark();
   const bool is_latest = source == history.latest();
   if (is_latest) {
@@ -87,28 +94,28 @@ void Memory::insert_write(History& history, const AtomicAccess& access, std::siz
   }
   Write& before = history.writes[source];
   before.covered = access.reads;
-  history.writes.insert(history.writes.begin() + static_cast<std::ptrdiff_t>(source) + 1,
-                        {.mark = mark,
-                         .value = is_latest ? 0 : access.written,
-                         .before_writes = before.before_writes,
-                         .fences = before.fences,
-                         .for_readers = before.fences});
+  history.writes.insert(after_source, {.mark = mark,
+                                       .value = is_latest ? 0 : access.written,
+                                       .before_writes = before.before_writes,
+                                       .fences = before.fences,
+                                       .for_readers = before.fences});
 }
 
 // The access, if it is seq_cst, and the fences that happen before it come before what follows it at its location. That
 // goes for writes to come, and for every set that holds one which exists already.
 void Memory::order_before_later_writes(History& history, std::size_t place, const SeqCstSet& event,
                                        const SeqCstSet& fences) {
-  for (std::size_t later = place; later <= history.latest(); ++later) {
+  const std::size_t next = history.after(place);
+  for (std::size_t later = history.writes[place].is_grouped() ? next : place; later <= history.latest(); ++later) {
     Write& write = history.writes[later];
     write.before_writes |= event | fences;
     write.fences |= fences;
     if (later != place) write.for_readers |= fences;
   }
-  if (place == history.latest()) return;
-  for_each_part<SeqCstSet>(*this, [&, next = history.writes[place + 1].mark](SeqCstSet& set) {
-    if (set.written.has(next)) set |= event;
-    if (set.observed.has(next)) set |= fences;
+  if (next > history.latest()) return;
+  for_each_part<SeqCstSet>(*this, [&, mark = history.writes[next].mark](SeqCstSet& set) {
+    if (set.written.has(mark)) set |= event;
+    if (set.observed.has(mark)) set |= fences;
   });
 }
 

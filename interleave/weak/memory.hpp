@@ -6,7 +6,8 @@
 //
 // The same views tell which plain accesses happen before which, and so find data races.
 //
-// memory.cpp has the model, collection.cpp drops what can no longer matter, and packing.cpp makes it bytes.
+// memory.cpp has the model, collection.cpp drops what can no longer matter, widening.cpp bounds what is left, and
+// packing.cpp makes it bytes.
 #pragma once
 
 #include <functional>
@@ -77,9 +78,11 @@ class Memory {
 
   /// Whether it has had more to keep than there are marks. It is then of no use.
   bool overflowed() const { return overflowed_; }
-  /// Makes memories that allow the same runs equal, as far as it can tell. A location with no Laggards keeps only its
-  /// latest write.
+  /// Drops what can no longer matter. A location with no Laggards keeps only its latest write.
   void collect(const std::function<const Laggards*(const Address&)>& laggards_of);
+  /// False if it has no group of writes, and so allows no more than before.
+  bool widen();
+  /// The same bytes for memories that differ only in the numbers of their marks.
   std::string pack();
   static Memory unpack(Fences fences, std::string_view packed);
 

@@ -89,6 +89,8 @@ class Unpacker {
 }  // namespace
 
 std::string Memory::pack() {
+  renumber_marks();
+  drop_empty_parts();
   Packer packer;
   packer.put(*this);
   return std::move(packer.bytes);
