@@ -44,8 +44,10 @@ class Explorer {
   }
 
   Findings run() {
-    findings_.capture = search({}, {});
-    if (!suspicions_.empty()) search_weak_memory();
+    findings_.capture = search({}, enough_);
+    if (!suspicions_.empty())
+      search_weak_memory(model_, suspicions_, options_, refinements_, findings_,
+                         std::bind_front(&Explorer::search_again, this));
     if (model_.spec.scan_rules && has_failures(findings_.capture)) {
       const Exploration serial = search({.serial = true}, {});
       excuse_misuse(findings_, serial, kept_.pairs, model_.spec.pool);
@@ -117,24 +119,15 @@ class Explorer {
     return open;
   }
 
-  void search_weak_memory() {
-    const WeakSearch weak(model_, suspicions_, options_);
-    const Budget whole = std::exchange(options_.budget, weak.budget());
-    Observations sequential = findings_.observed;
-    const std::set<int> raced = refinements_.raced;
-    Exploration searched = search({.memory = weak.memory()}, {}, findings_.capture.witnesses);
-    const bool repeats = refinements_.has_widened && WeakSearch::has_news(searched, findings_.observed, sequential);
-    if (repeats) {
-      refinements_.raced = raced;
-      searched = search({.memory = semantics::MemoryModel::Weak, .keeps_histories_short = true}, {},
-                        findings_.capture.witnesses);
-    }
+  Exploration search_again(const semantics::Rules& rules, const Budget& budget, const std::set<Concern>& enough) {
+    const Budget whole = std::exchange(options_.budget, budget);
+    Exploration searched = search(rules, enough, findings_.capture.witnesses);
     options_.budget = whole;
-    weak.merge(findings_, std::move(sequential), std::move(searched), refinements_.has_widened && !repeats);
+    return searched;
   }
 
-  /// `known` are not looked for again.
-  Exploration search(semantics::Rules rules, const std::set<Concern>& only,
+  /// It may end once it has witnesses for the `wanted`. Those that are `known` are not looked for again.
+  Exploration search(semantics::Rules rules, const std::set<Concern>& wanted,
                      const std::map<Concern, Witness>& known = {}) {
     rules.max_ops = options_.max_ops;
     Exploration exploration;
@@ -145,9 +138,9 @@ class Explorer {
         attempt_.reset();
         attempt_ = std::make_unique<Attempt>(machine_, refinements_, rules, options_.budget, exploration, kept_);
         if (rules.atomic_steps) {
-          attempt_->recorder.only(only);
-        } else if (!rules.serial && rules.memory == semantics::MemoryModel::Sequential) {
-          attempt_->recorder.stop_after(enough_);
+          attempt_->recorder.only(wanted);
+        } else {
+          attempt_->recorder.stop_after(wanted);
         }
         attempt(attempt_->semantics, attempt_->recorder, exploration);
         return exploration;

@@ -32,6 +32,7 @@ const model::Assumed kLibraryOrders{"Memory orders",
                                     "The library's own atomics, such as reference counts and semaphores, are seq_cst."};
 
 constexpr std::uint64_t kShareInScan = 5;
+constexpr int kRounds = 3;
 
 /// Adds what the other search has met, as far as that does not depend on its having seen all runs.
 void add_sightings(Observations& to, Observations from) {
@@ -44,61 +45,121 @@ void add_sightings(Observations& to, Observations from) {
   to.guessed = to.guessed || from.guessed;
 }
 
+class WeakSearch {
+ public:
+  WeakSearch(const std::set<Suspicion>& suspicions, semantics::Refinements& refinements, Findings& findings,
+             const SearchAgain& search, search::Budget budget)
+      : suspicions_(suspicions),
+        refinements_(refinements),
+        findings_(findings),
+        search_(search),
+        budget_(std::move(budget)),
+        earlier_(findings.observed) {}
+
+  // A search that widens is finite, but can only prove. What it finds is looked for again without widening, and it then
+  // has another go at the other cards.
+  void run() && {
+    if (std::ranges::count(suspicions_, Ring::Cycle, &Suspicion::ring) == 0)
+      return conclude(search({.memory = MemoryModel::HappensBefore}, {}));
+    earlier_.assumptions.insert({kNoLoadBuffering.sentence(), kLibraryOrders.sentence()});
+    for (int round = 1;; ++round) {
+      const std::set<int> raced = refinements_.raced;
+      refinements_.has_widened = false;
+      Exploration widened = search({.memory = MemoryModel::Widened}, {});
+      if (!refinements_.has_widened) return conclude(std::move(widened));
+      std::set<Concern> candidates = new_concerns_in(widened);
+      if (candidates.empty() && !has_new_gaps()) return conclude(std::move(widened), /*has_widened=*/true);
+      refinements_.raced = raced;
+      if (round == kRounds) candidates.clear();
+      Exploration exact = search({.memory = MemoryModel::Weak, .keeps_histories_short = true}, candidates);
+      if (exact.bounded_by != Bound::Violation || candidates.empty()) return conclude(std::move(exact));
+      adopt(std::move(exact));
+      take_obstacle();
+      add_sightings(earlier_, findings_.observed);
+    }
+  }
+
+ private:
+  Exploration search(const semantics::Rules& rules, const std::set<Concern>& enough) {
+    Exploration searched = search_(rules, budget_, enough);
+    findings_.capture.states += searched.states;
+    findings_.capture.transitions += searched.transitions;
+    if (searched.bounded_by == Bound::Interrupt) findings_.capture.bounded_by = Bound::Interrupt;
+    return searched;
+  }
+
+  std::set<Concern> new_concerns_in(const Exploration& searched) const {
+    std::set<Concern> concerns;
+    for (const auto& [concern, witness] : searched.witnesses) {
+      const auto known = findings_.capture.witnesses.find(concern);
+      if (known == findings_.capture.witnesses.end() || known->second.doubtful > witness.doubtful)
+        concerns.insert(concern);
+    }
+    return concerns;
+  }
+
+  bool has_new_gaps() const {
+    const auto is_new = [&](const Gap& gap) {
+      return gap.reason != Reason::WeakMemory && !earlier_.gaps.contains(gap);
+    };
+    return std::ranges::any_of(findings_.observed.gaps, is_new) || findings_.observed.broken != earlier_.broken;
+  }
+
+  void adopt(Exploration searched) {
+    for (const Concern& concern : new_concerns_in(searched))
+      findings_.capture.witnesses[concern] = std::move(searched.witnesses[concern]);
+  }
+
+  /// What has kept the last search from following some run. It concerns only the cards that are suspected.
+  std::optional<Gap> take_obstacle() {
+    std::set<Gap>& gaps = findings_.observed.gaps;
+    const auto found = std::ranges::find(gaps, Reason::WeakMemory, &Gap::reason);
+    std::optional<Gap> obstacle = found != gaps.end() ? std::optional(*found) : std::nullopt;
+    std::erase_if(gaps, [](const Gap& gap) { return gap.reason == Reason::WeakMemory; });
+    return obstacle;
+  }
+
+  void conclude(Exploration searched, bool has_widened = false) {
+    Observations& observed = findings_.observed;
+    const std::optional<Gap> obstacle = take_obstacle();
+    const bool finished = !obstacle && !is_budget(searched.bounded_by) && searched.bounded_by != Bound::Violation;
+    adopt(std::move(searched));
+    // A hint that adds locks is checked by the first search, so it must have met every race.
+    std::set<Race> races = std::ranges::includes(earlier_.races, observed.races) ? earlier_.races : std::set<Race>();
+    if (!finished || has_widened) {
+      std::swap(observed, earlier_);
+      observed.never_at_risk.clear();
+    }
+    add_sightings(observed, std::move(earlier_));
+    observed.races = std::move(races);
+    for (const auto& [ring, criteria, at, where] : suspicions_) {
+      if (ring == Ring::Cycle) observed.weak_orders.insert(kTemporal.gap_at(at, criteria, where));
+      if (finished) continue;
+      Gap gap = obstacle.value_or(kUnfinished.gap_at(at, criteria, where));
+      gap.criteria = criteria;
+      observed.gaps.insert(std::move(gap));
+    }
+  }
+
+  const std::set<Suspicion>& suspicions_;
+  semantics::Refinements& refinements_;
+  Findings& findings_;
+  const SearchAgain& search_;
+  search::Budget budget_;
+  Observations earlier_;
+};
+
 }  // namespace
 
-WeakSearch::WeakSearch(const model::Model& model, const std::set<Suspicion>& suspicions, const SearchOptions& options)
-    : suspicions_(suspicions),
-      memory_(std::ranges::count(suspicions, Ring::Cycle, &Suspicion::ring) != 0 ? MemoryModel::Widened
-                                                                                 : MemoryModel::HappensBefore),
-      budget_(options.budget) {
-  if (options.patient) return;
-  budget_.max_states =
-      std::min<std::uint64_t>(budget_.max_states, kUnfinished.limit / (model.spec.scan_rules ? kShareInScan : 1));
-  budget_.deadline -= (budget_.deadline - search::Budget::Clock::now()) / 2;
-}
-
-bool WeakSearch::has_news(const Exploration& weak, const Observations& observed, const Observations& sequential) {
-  const auto is_new = [&](const Gap& gap) {
-    return gap.reason != Reason::WeakMemory && !sequential.gaps.contains(gap);
-  };
-  return std::ranges::any_of(weak.witnesses, [](const auto& found) { return found.second.weak; }) ||
-         std::ranges::any_of(observed.gaps, is_new) || observed.broken != sequential.broken;
-}
-
-void WeakSearch::merge(Findings& findings, Observations sequential, Exploration weak, bool has_widened) const {
-  Observations& observed = findings.observed;
-  // What stops this search concerns only the cards that are suspected.
-  const auto is_own = [](const Gap& gap) { return gap.reason == Reason::WeakMemory; };
-  const auto own = std::ranges::find_if(observed.gaps, is_own);
-  const std::optional<Gap> obstacle = own != observed.gaps.end() ? std::optional(*own) : std::nullopt;
-  std::erase_if(observed.gaps, is_own);
-  const bool finished = !obstacle && !is_budget(weak.bounded_by) && weak.bounded_by != Bound::Violation;
-
-  std::set<Race> races = std::ranges::includes(sequential.races, observed.races) ? sequential.races : std::set<Race>();
-  if (!finished || has_widened) {
-    std::swap(observed, sequential);
-    observed.never_at_risk.clear();
+void search_weak_memory(const model::Model& model, const std::set<Suspicion>& suspicions, const SearchOptions& options,
+                        semantics::Refinements& refinements, Findings& findings, const SearchAgain& search) {
+  search::Budget budget = options.budget;
+  if (!options.patient) {
+    budget.max_states =
+        std::min<std::uint64_t>(budget.max_states, kUnfinished.limit / (model.spec.scan_rules ? kShareInScan : 1));
+    budget.deadline -= (budget.deadline - search::Budget::Clock::now()) / 2;
   }
-  add_sightings(observed, std::move(sequential));
-  observed.races = std::move(races);
-  if (memory_ == MemoryModel::Widened)
-    observed.assumptions.insert({kNoLoadBuffering.sentence(), kLibraryOrders.sentence()});
-  for (const auto& [ring, criteria, at, where] : suspicions_) {
-    if (ring == Ring::Cycle) observed.weak_orders.insert(kTemporal.gap_at(at, criteria, where));
-    if (finished) continue;
-    Gap gap = obstacle.value_or(kUnfinished.gap_at(at, criteria, where));
-    gap.criteria = criteria;
-    observed.gaps.insert(std::move(gap));
-  }
-
-  Exploration& capture = findings.capture;
-  for (auto& [concern, witness] : weak.witnesses) {
-    const auto [known, added] = capture.witnesses.try_emplace(concern, witness);
-    if (known->second.doubtful && !witness.doubtful) known->second = std::move(witness);
-  }
-  capture.states += weak.states;
-  capture.transitions += weak.transitions;
-  if (weak.bounded_by == Bound::Interrupt) capture.bounded_by = Bound::Interrupt;
+  WeakSearch(suspicions, refinements, findings, search, std::move(budget)).run();
 }
 
 }  // namespace riffle

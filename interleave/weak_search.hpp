@@ -2,6 +2,7 @@
 // robustness check suspects the memory orders.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "interleave/checks/weak_memory.hpp"
@@ -9,23 +10,14 @@
 
 namespace riffle {
 
-class WeakSearch {
- public:
-  WeakSearch(const model::Model& model, const std::set<checks::Suspicion>& suspicions, const SearchOptions& options);
+/// One search for the counterexamples that the findings lack, which replaces their observations with its own. It may
+/// end once it has those that are `enough`.
+using SearchAgain = std::function<Exploration(const semantics::Rules& rules, const search::Budget& budget,
+                                              const std::set<Concern>& enough)>;
 
-  semantics::MemoryModel memory() const { return memory_; }
-  const search::Budget& budget() const { return budget_; }
-
-  /// Whether it has found a counterexample or a gap that the first search has not. If it has widened, it must then be
-  /// repeated without.
-  static bool has_news(const Exploration& weak, const Observations& observed, const Observations& sequential);
-  /// `findings` has the first search's exploration, and the observations of this one.
-  void merge(Findings& findings, Observations sequential, Exploration weak, bool has_widened) const;
-
- private:
-  const std::set<checks::Suspicion>& suspicions_;
-  semantics::MemoryModel memory_;
-  search::Budget budget_;
-};
+/// Adds what weak memory allows to the findings, or else a gap for each suspicion.
+void search_weak_memory(const model::Model& model, const std::set<checks::Suspicion>& suspicions,
+                        const SearchOptions& options, semantics::Refinements& refinements, Findings& findings,
+                        const SearchAgain& search);
 
 }  // namespace riffle

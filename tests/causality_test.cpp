@@ -31,6 +31,35 @@ TEST(Causality, RejectsAReadOfAnOverwrittenValue) {
               Optional(HasSubstr("Step 2 cannot happen: it sees 0, but the last write left 1")));
 }
 
+Step on_atomic(Primitive primitive, int thread, std::int64_t location, const char* after, model::Order order,
+               bool lags = false) {
+  return {.primitive = primitive,
+          .thread = thread,
+          .before = primitive == Read ? after : "0",
+          .after = after,
+          .lags = lags,
+          .location = location,
+          .atomic = true,
+          .order = order};
+}
+
+TEST(Causality, LetsAReadLagOnlyWhereTheAxiomsDo) {
+  using enum model::Order;
+  const auto passes_message = [](model::Order store, model::Order load, const char* seen) {
+    return fault_in({on_atomic(Write, 0, 1, "1", Relaxed), on_atomic(Write, 0, 2, "1", store),
+                     on_atomic(Read, 1, 2, "1", load), on_atomic(Read, 1, 1, seen, Relaxed, true)});
+  };
+  EXPECT_EQ(passes_message(Release, Relaxed, "0"), std::nullopt);
+  EXPECT_THAT(passes_message(Release, Acquire, "0"), Optional(HasSubstr("allows no execution")));
+  EXPECT_THAT(passes_message(Relaxed, Relaxed, "7"), Optional(HasSubstr("allows no execution")));
+  const auto buffers_stores = [](model::Order last) {
+    return fault_in({on_atomic(Write, 0, 1, "1", Sequential), on_atomic(Read, 0, 2, "0", Sequential),
+                     on_atomic(Write, 1, 2, "1", Sequential), on_atomic(Read, 1, 1, "0", last, true)});
+  };
+  EXPECT_EQ(buffers_stores(Acquire), std::nullopt);
+  EXPECT_THAT(buffers_stores(Sequential), Optional(HasSubstr("allows no execution")));
+}
+
 TEST(Causality, RejectsTwoHoldersOfAMutex) {
   EXPECT_THAT(fault_in({on_mutex(Lock, 0), on_mutex(Lock, 1)}), Optional(HasSubstr("another thread holds the mutex")));
 }

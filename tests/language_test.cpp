@@ -306,7 +306,7 @@ INSTANTIATE_TEST_SUITE_P(Threads, Construct, ::testing::ValuesIn(std::vector<Pro
      R"(struct Config { int port; }; std::atomic<Config*> current;
         void h() { current.store(new Config{80}, std::memory_order_relaxed); }
         void use() { if (Config* config = current.load(std::memory_order_relaxed)) assert(config->port == 80); })",
-     R"(once("h"), once("use"))", "assertions", "inconclusive:weak-memory"},
+     R"(once("h"), once("use"))", "assertions", "inconclusive:data-race"},
     {"PublishWithRelease", {"atomic", "cassert"},
      R"(struct Config { int port; }; std::atomic<Config*> current;
         void h() { current.store(new Config{80}, std::memory_order_release); }

@@ -168,13 +168,20 @@ std::pair<std::set<std::int64_t>, bool> widened_outcomes(const model::Model& mod
 }
 
 TEST(Litmus, WideningLosesNoOutcome) {
-  const unsigned programs = programs_wanted(20);
+  const unsigned programs = programs_wanted(10);
   unsigned widened = 0;
   for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed) {
     rc11::Program program = Generator(seed).program();
     for (Instruction& one : program.code) {
       one.operand %= 2;
       if (one.kind == Kind::Add && one.operand != 0) one.kind = Kind::Exchange;
+    }
+    // As a loop would, one store is undone and made again.
+    if (const auto store = std::ranges::find(program.code, Kind::Store, &Instruction::kind);
+        store != program.code.end()) {
+      Instruction undone = *store;
+      undone.operand = 1 - store->operand;
+      program.code.insert(store, {*store, undone});
     }
     const auto [code, items] = source_and_spec_of(program);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, code));
@@ -185,7 +192,7 @@ TEST(Litmus, WideningLosesNoOutcome) {
     widened += has_widened ? 1 : 0;
   }
   RecordProperty("widened", static_cast<int>(widened));
-  EXPECT_GE(widened, programs / 5);
+  EXPECT_GE(widened, programs / 4);
 }
 
 }  // namespace

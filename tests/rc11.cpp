@@ -93,8 +93,12 @@ class Enumerator {
 
   void order_writes(int location) {
     if (location == kLocations) return pick_sources(0);
-    do order_writes(location + 1);
-    while (std::ranges::next_permutation(mo_[location]).found);
+    std::vector<int>& writes = mo_[location];
+    // Coherence would refuse these later.
+    const auto is_reversed = [&](int earlier, int later) { return (sb_.rows[later] >> earlier & 1) != 0; };
+    do {
+      if (std::ranges::adjacent_find(writes, is_reversed) == writes.end()) order_writes(location + 1);
+    } while (std::ranges::next_permutation(writes).found);
   }
 
   void pick_sources(int read) {

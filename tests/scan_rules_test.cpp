@@ -321,7 +321,7 @@ class Mill {{ public:
   EXPECT_EQ(assertions("assert(++in_ == 1); --in_;"), "violated");
   EXPECT_EQ(assertions(R"(const bool first = ++in_ == 1; (first ? a_ : b_).store(1, std::memory_order_relaxed);
     if ((first ? b_ : a_).load(std::memory_order_relaxed) == 0) assert(++seen_ == 1);)"),
-            "inconclusive:weak-memory");
+            "violated");
 }
 
 TEST_F(ScanRules, ACallerLetsGoOfTheSharedPointerThatItGives) {

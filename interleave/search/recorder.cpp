@@ -208,8 +208,8 @@ Witness Recorder::tell(const Schedule& schedule, const Finding& finding, PlainSp
 }
 
 bool Recorder::done() const {
-  const auto is_weak = [](const auto& found) { return found.second.weak; };
-  if (semantics_.has_widened() && std::ranges::any_of(exploration_.witnesses, is_weak)) return true;
+  const auto is_new = [](const auto& found) { return found.second != 0; };
+  if (semantics_.has_widened() && std::ranges::any_of(lengths_, is_new)) return true;
   if (!enough_.empty() && std::ranges::all_of(enough_, [&](const Concern& concern) {
         const auto found = exploration_.witnesses.find(concern);
         return found != exploration_.witnesses.end() && !found->second.doubtful;

@@ -122,6 +122,7 @@ void Memory::order_before_later_writes(History& history, std::size_t place, cons
 void Memory::head_release_sequence(Thread& thread, History& history, const AtomicAccess& access, std::size_t place) {
   Knowledge& released = history.writes[place].released;
   released = model::releases(access.order) ? thread.now : thread.fenced;
+  if (model::releases(access.order)) last_release_ = {access.at, place};
   if (access.in_c && model::releases(access.order)) thread.released[access.at] = thread.now;
   if (const auto own = thread.released.find(access.at); access.in_c && own != thread.released.end())
     released |= own->second;
@@ -178,7 +179,10 @@ void Memory::remember(ThreadId thread, std::uint32_t access, const std::function
   std::erase_if(accesses_, [&](const auto& one) { return seen.has(one.mark) && covers(one.access); });
   const auto place = std::ranges::upper_bound(accesses_, std::pair(access, thread), {},
                                               [](const Remembered& one) { return std::pair(one.access, one.thread); });
-  seen.add(accesses_.insert(place, {access, thread, new_mark()})->mark);
+  const Mark mark = accesses_.insert(place, {access, thread, new_mark()})->mark;
+  seen.add(mark);
+  // A release happens before its acquire, as all before it does.
+  if (last_release_) histories_.at(last_release_->first).writes[last_release_->second].released.seen.add(mark);
 }
 
 std::vector<std::uint32_t> Memory::unordered(ThreadId thread) const {

@@ -71,7 +71,7 @@ class Memory {
   bool has_ended_for_good(ThreadId thread) const { return ended_.contains(thread); }
 
   /// Keeps an access, by the caller's number for it, until it happens before all threads. It takes the place of those
-  /// that happen before it and that it `covers`.
+  /// that happen before it and that it `covers`. If it is an atomic one, that comes first.
   void remember(ThreadId thread, std::uint32_t access, const std::function<bool(std::uint32_t)>& covers);
   /// The accesses that do not happen before the thread's next one.
   std::vector<std::uint32_t> unordered(ThreadId thread) const;
@@ -117,7 +117,7 @@ class Memory {
   Mark new_mark();
   void insert_write(History& history, const AtomicAccess& access, std::size_t source);
   void order_before_later_writes(History& history, std::size_t place, const SeqCstSet& event, const SeqCstSet& fences);
-  static void head_release_sequence(Thread& thread, History& history, const AtomicAccess& access, std::size_t place);
+  void head_release_sequence(Thread& thread, History& history, const AtomicAccess& access, std::size_t place);
 
   // collection.cpp
   void forget_unused_writes(History& history, const Laggards& laggards) const;
@@ -128,6 +128,7 @@ class Memory {
   Fences fences_;
   Mark marks_ = 0;
   bool overflowed_ = false;
+  std::optional<std::pair<Address, std::size_t>> last_release_;  // if this operation has made one
   std::map<Address, History> histories_;
   std::map<ThreadId, Thread> threads_;  // those that run, or have yet to start
   std::map<Carrier, Knowledge> carriers_;
