@@ -106,6 +106,26 @@ void audit(pthread_mutex_t*) {}
 constexpr riffle::Spec facts{riffle::benign("Meter::name_")};
 )";
 
+TEST_F(Scan, TakesAProjectsOwnHeadersForItsOwnUnderIsystem) {
+  run(R"(mkdir -p include/shop; mv src/lock.hpp include
+(echo '#include <lock.hpp>'; echo 'class Dial { public: Dial(int); void turn(); int at() { return at_; } MUTEX; int at_; };') > include/shop/dial.hpp
+(echo '#include <shop/dial.hpp>'; echo 'Dial::Dial(int at) : at_(at) {} void Dial::turn() { Held held(mutex_); ++at_; }') > src/dial.cpp
+echo '[{"directory": ".", "file": "src/dial.cpp", "command": "c++ -isystem include -c src/dial.cpp"}]' > compile_commands.json)");
+  EXPECT_THAT(scan("-p .")["findings"].dump(), HasSubstr("Data race on Dial::at_"));
+}
+
+TEST_F(Scan, GivesNoArgumentsToThePackOfARealClass) {
+  run(R"(cat > src/shelf.cpp <<END
+#include "lock.hpp"
+template <class T, class... A> T made(A... arguments) { return T(arguments...); }
+struct Jar { Jar() {} };
+class Shelf { public: template <class... A> void add(A... arguments) { Held held(mutex_); jar_ = made<Jar>(arguments...); ++jars_; }
+ private: MUTEX; Jar jar_; int jars_ = 0; };
+END
+)");
+  EXPECT_THAT(run("riffle scan src/shelf.cpp").out, HasSubstr("1 proved"));
+}
+
 TEST_F(Scan, FactsApplyToEverySubject) {
   scratch_.write("facts.cpp", kFacts);
   const Json artifact = scan("src/*.cpp --facts facts.cpp");

@@ -38,12 +38,36 @@ void require_file(const std::string& file) {
 }
 
 /// Calls `visit` with each include folder's option and absolute path.
-template <class Visit>
-void for_each_folder(const Flags& flags, const std::string& directory, Visit visit) {
+void for_each_folder(auto& flags, const std::string& directory, auto visit) {
   for (std::size_t index = 0; index + 1 < flags.kept.size(); ++index) {
-    const std::string& option = flags.kept[index];
+    auto& option = flags.kept[index];
     if (option == "-I" || option == "-iquote" || option == "-isystem")
       visit(option, (fs::path(directory) / flags.kept[index + 1]).lexically_normal());
+  }
+}
+
+/// Whether it is an `include` folder beside the source or a folder above it, and has a header of the source's name.
+bool holds_own_headers(const fs::path& folder, const fs::path& source) {
+  const fs::path whole = (folder / "").parent_path();
+  const fs::path project = whole.parent_path();
+  if (whole.filename() != "include" || std::ranges::mismatch(project, source).in1 != project.end()) return false;
+  std::error_code ignored;
+  return std::ranges::any_of(fs::recursive_directory_iterator(whole, ignored),
+                             [&](const fs::directory_entry& header) { return header.path().stem() == source.stem(); });
+}
+
+// Some projects pass their own headers with -isystem, to spare their users the warnings.
+void adopt_own_headers(auto& database) {
+  std::set<fs::path> own;
+  for (const auto& entry : database) {
+    for_each_folder(entry.flags, entry.directory, [&](const std::string& option, const fs::path& folder) {
+      if (option == "-isystem" && !own.contains(folder) && holds_own_headers(folder, entry.file)) own.insert(folder);
+    });
+  }
+  for (auto& entry : database) {
+    for_each_folder(entry.flags, entry.directory, [&](std::string& option, const fs::path& folder) {
+      if (option == "-isystem" && own.contains(folder)) option = "-I";
+    });
   }
 }
 
@@ -144,6 +168,7 @@ void Commands::load_database(const std::string& given) {
   }
   for (const auto& [flags, files] : rivals) assumptions_.insert(kFirstEntry.sentence(llvm::join(files, ", "), flags));
   if (database_.empty()) throw InputError("{}: lists no source file", file.string());
+  adopt_own_headers(database_);
 }
 
 // A file that the build does not list, such as a header or the spec, gets the entry of its nearest neighbour. Clang's

@@ -77,7 +77,7 @@ class Fitter {
   }
 
   /// Up to the first parameter with a default. `shape` has the arguments of a partial specialization.
-  std::optional<TemplateArgumentListInfo> arguments_that_fit(const TemplateDecl* pattern, int attempt,
+  std::optional<TemplateArgumentListInfo> arguments_that_fit(const TemplateDecl* pattern, int attempt, bool fills_packs,
                                                              llvm::ArrayRef<TemplateArgument> shape = {}) {
     const SourceLocation at = pattern->getLocation();
     TemplateArgumentListInfo arguments(at, at);
@@ -86,6 +86,7 @@ class Fitter {
       const auto* value = dyn_cast<NonTypeTemplateParmDecl>(parameter);
       const unsigned index = arguments.size();
       if ((type && type->hasDefaultArgument()) || (value && value->hasDefaultArgument())) break;
+      if (parameter->isParameterPack() && !fills_packs) break;
       if (type) {
         const bool is_function = index < shape.size() && shape[index].getKind() == TemplateArgument::Type &&
                                  shape[index].getAsType()->isFunctionType();
@@ -111,7 +112,7 @@ class Fitter {
     const bool is_primary = may_hold_synchronizer(pattern->getTemplatedDecl());
     if ((!is_primary && partial == partials.end()) || !is_own(pattern)) return;
     auto arguments =
-        arguments_that_fit(pattern->getMostRecentDecl(), 0,
+        arguments_that_fit(pattern->getMostRecentDecl(), 0, /*fills_packs=*/true,
                            is_primary ? llvm::ArrayRef<TemplateArgument>() : (*partial)->getTemplateArgs().asArray());
     const DiagnosticErrorTrap trap(sema_.getDiagnostics());
     const QualType type =
@@ -128,7 +129,10 @@ class Fitter {
   void fit_member(FunctionTemplateDecl* pattern) {
     const auto is_used = [](const FunctionDecl* one) { return one->isUsed(); };
     for (int attempt = 0; attempt < kAttempts && llvm::none_of(pattern->specializations(), is_used); ++attempt) {
-      std::optional<TemplateArgumentListInfo> arguments = arguments_that_fit(pattern, attempt);
+      // A pack is mostly passed on to a constructor or a callback. An `int` fits those of a class that is made up, and
+      // nothing is likelier to fit those of a real one.
+      const bool fills_packs = attempt != 0 || fitted_.made_up.contains(cast<RecordDecl>(pattern->getDeclContext()));
+      std::optional<TemplateArgumentListInfo> arguments = arguments_that_fit(pattern, attempt, fills_packs);
       sema::TemplateDeductionInfo deduction(pattern->getLocation());
       FunctionDecl* instance = nullptr;
       if (!arguments ||
