@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "interleave/model/model.hpp"
+#include "interleave/thread_set.hpp"
 
 namespace riffle {
 
@@ -100,6 +101,7 @@ struct Step {
     using enum Primitive;
     return primitive == Write || primitive == Update || primitive == CompareExchange || primitive == Call;
   }
+  bool operator==(const Step&) const = default;
 };
 
 /// Three steps of a trace, by their index.
@@ -276,8 +278,8 @@ struct Observations {
   std::set<std::string> racing;  // the fields that have a data race
   std::set<Race> races;          // none if some are only hidden by weak atomics
   std::set<Drop> drops;
-  std::uint64_t ended = 0;                          // the threads that have ended in some run, one bit each
-  std::uint64_t looped = 0;                         // the threads that have blocked, or acted in a loop
+  ThreadSet ended;                                  // the threads that have ended in some run
+  ThreadSet looped;                                 // the threads that have blocked, or acted in a loop
   bool guessed = false;                             // about a value that the solver could follow
   std::string doubt_of_setup;                       // why a starting state may not be one of the code's
   std::map<int, CellHistory> histories;             // by cell

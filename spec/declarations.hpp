@@ -27,9 +27,9 @@ struct Location {
 
 namespace riffle::spec {
 
-/// Every thread of a run has one bit in a machine word.
-inline constexpr int kMaxThreads = 64;
-/// As has every property, and every case and atom of a temporal one.
+/// The number of a thread fits in a byte, and one more is for set-up.
+inline constexpr int kMaxThreads = 255;
+/// Every property has one bit in a machine word, as has every case and atom of a temporal one.
 inline constexpr int kMaxProperties = 64;
 
 inline constexpr const char* kMemorySafe = "memory-safe";

@@ -154,6 +154,12 @@ void expect_the_same_coverage(const Json& reduced, const Json& whole) {
   EXPECT_EQ(ran(reduced), ran(whole));
 }
 
+/// With every write memoized in two parts, and every predicate in a diagram.
+SearchOptions in_parts(SearchOptions options) {
+  options.graph.whole_steps = 0;
+  return options;
+}
+
 TEST(Backends, AgreeOnRandomPrograms) {
   std::set<std::string> seen;
   for (unsigned seed = first_seed(); seed < first_seed() + 60; ++seed) {
@@ -166,6 +172,9 @@ TEST(Backends, AgreeOnRandomPrograms) {
     const Json enumerated = artifact_of(model, {.backend = Backend::Enumerate});
     ASSERT_EQ(verdicts_of(graph), verdicts_of(enumerated));
     ASSERT_EQ(graph["bound"], enumerated["bound"]);
+    const Json parted = artifact_of(model, in_parts(kWhole));
+    ASSERT_EQ(verdicts_of(parted), verdicts_of(graph));
+    ASSERT_EQ(parted["exploration"], graph["exploration"]);
     ASSERT_EQ(verdict_of(graph, "causal-consistency"), "holds");
     if (const Json& count = graph["exploration"]["interleavings"]; !count.is_null()) {
       ASSERT_EQ(count, enumerated["exploration"]["interleavings"]);
@@ -190,6 +199,7 @@ TEST(Reduction, KeepsEveryVerdictOfRandomPrograms) {
     const Json whole = artifact_of(model, kWhole);
     const Json reduced = artifact_of(model, kReduced);
     ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
+    ASSERT_EQ(verdicts_of(artifact_of(model, in_parts(kReduced))), verdicts_of(whole));
     ASSERT_EQ(reduced["bound"], whole["bound"]);
     if (whole["exploration"]["boundedBy"] != "none") continue;
     expect_the_same_coverage(reduced["coverage"], whole["coverage"]);
@@ -212,6 +222,7 @@ TEST(Reduction, KeepsEveryVerdictOfRandomLockingPrograms) {
     const Json reduced = artifact_of(model, kReduced);
     ASSERT_EQ(verdicts_of(reduced), verdicts_of(whole));
     if (whole["exploration"]["boundedBy"] == "none") expect_the_same_coverage(reduced["coverage"], whole["coverage"]);
+    ASSERT_EQ(verdicts_of(artifact_of(model, in_parts(kReduced))), verdicts_of(whole));
     ASSERT_EQ(artifact_of(model, {.graph = {.jobs = 3, .whole_up_to = 0}}), reduced);
     ASSERT_EQ(artifact_of(model, {.graph = {.jobs = 3, .reduces = false, .whole_up_to = kWhole.graph.whole_up_to}}),
               whole);

@@ -135,6 +135,79 @@ TEST(Search, JudgesAnInvariantOverHundredsOfCells) {
   EXPECT_EQ(verdict(197), "violated");
 }
 
+// Each predicate but the last is false only where the threads are at certain distances, which many states lead up to.
+TEST(Search, ADiagramAnswersAsThePredicateDoes) {
+  const model::Model model =
+      posix("static short all[12]; void h(int self) { for (int i = 0; i < 4; ++i) SET(all[4 * self + i], i - self); }",
+            R"(handler("h").instances(3).args(instance_index),
+invariant("sum", cell<short>("all").objects<12>(), [](std::array<short, 12> all) {
+  int sum = 0; for (int one : all) sum += one; return sum != -4; }),
+invariant("copy", cell<short>("all").objects<12>(), [](std::array<short, 12> all) {
+  std::array<short, 12> other = all; other[3] = other[8]; return other[3] + other[2] != 0 || all[3] == 0 || !all[7]; }),
+invariant("index", cell<short>("all").objects<12>(), [](std::array<short, 12> all) { return all[all[3] + all[7]] != 3; }),
+invariant("true", cell<short>("all").objects<12>(), [](std::array<short, 12> all) {
+  for (int i = 1; i < 4; ++i) if (all[i] != 0 && all[i - 1] != i - 1) return false; return true; }))");
+  const Json whole = artifact_of(model);
+  const Json joined = artifact_of(model, {.graph = {.whole_steps = 0}});
+  for (const char* card : {"sum", "copy", "index"}) EXPECT_EQ(verdict_of(joined, card), "violated") << card;
+  EXPECT_EQ(verdict_of(joined, "true"), "holds");
+  for (std::size_t card = 0; card < whole["cards"].size(); ++card)
+    EXPECT_EQ(joined["cards"][card].value("trace", Json()), whole["cards"][card].value("trace", Json()));
+}
+
+// The paths of the first two states, where x and y differ, join into a cycle that the third would go round.
+TEST(Search, ADiagramHidesNoEndlessPredicate) {
+  const model::Model model = posix("static int x, y; void h(int self) { if (self) SET(x, 1); else SET(y, 1); }",
+                                   R"(handler("h").args(instance_index),
+invariant("p", cells(cell<int>("x"), cell<int>("y")), [](int x, int y) {
+  if (x == 0) goto second;
+  while (x != 0) { second: if (y == 0) break; }
+  return true; }))");
+  EXPECT_THAT(verdict_of(artifact_of(model, {.graph = {.whole_steps = 0}}), "p"),
+              ::testing::StartsWith("inconclusive"));
+}
+
+TEST(Search, StepsThatShareAnEntryKeepTheirStates) {
+  const model::Model model =
+      posix(R"(static int n;
+void h() { for (int i = 0; i < 6; ++i) for (int seen = GET(n), old; (old = __sync_val_compare_and_swap(&n, seen, seen + 1)) != seen;) seen = old; }
+void g() { for (int i = 0; i < 6; ++i) for (int seen = GET(n); !__atomic_compare_exchange_n(&n, &seen, seen + 1, true, 5, 5);) {} })",
+            R"(once("h"), once("g"), at_end("p", cell<int>("n"), [](int n) { return n == 12; }))");
+  const Json split = artifact_of(model, {.graph = {.whole_steps = 8}});
+  EXPECT_EQ(verdict_of(split, "p"), "holds");
+  EXPECT_EQ(split["exploration"], artifact_of(model)["exploration"]);
+}
+
+// All but the last two have ended before those start, so that there are few states. Unjoined, they keep their numbers.
+TEST(Search, FollowsThreadsPastTheSixtyFourth) {
+  const auto verdicts = [](const std::string& last_two) {
+    return artifact_of(posix(R"(static pthread_cond_t changed = PTHREAD_COND_INITIALIZER; static int done;
+static int parked; static void* park(void*) { __sync_fetch_and_add(&parked, 1); return 0; }
+static void* late(void* first) { )" +
+                                 last_two + R"( return 0; }
+void h() {
+  pthread_t all[70];
+  for (int i = 0; i < 68; ++i) { pthread_create(&all[i], 0, park, 0); while (GET(parked) <= i) {} }
+  pthread_create(&all[68], 0, late, &done); pthread_create(&all[69], 0, late, 0);
+  pthread_join(all[68], 0); pthread_join(all[69], 0);
+})",
+                             R"(once("h"), never_hit)"));
+  };
+  const std::string wait =
+      "pthread_mutex_lock(&m); if (first) { while (!done) pthread_cond_wait(&changed, &m); } else ";
+  const Json signalled = verdicts(wait + "{ done = 1; pthread_cond_signal(&changed); } pthread_mutex_unlock(&m);");
+  EXPECT_EQ(verdict_of(signalled, "deadlock-free"), "holds");
+  EXPECT_EQ(verdict_of(verdicts(wait + "done = 1; pthread_mutex_unlock(&m);"), "deadlock-free"), "violated");
+  EXPECT_EQ(verdict_of(verdicts("pthread_mutex_lock(&m); ++done;"), "deadlock-free"), "violated");
+}
+
+TEST(Reduction, SortsTheFirstSixtyFourOfMoreLikeThreads) {
+  const model::Model model = posix(R"(static int inside;
+void h() { pthread_mutex_lock(&m); hit = inside++; --inside; pthread_mutex_unlock(&m); })",
+                                   R"(handler("h").instances(66), never_hit)");
+  EXPECT_EQ(verdict_of(artifact_of(model, kReduced), "p"), "holds");
+}
+
 TEST(Search, MeetsAStateOnceWhenWaysOfUnequalLengthTurnUpLate) {
   const model::Model model = posix(R"(static int n;
 void h(int self) { for (int i = 0; i < 8; ++i) __sync_fetch_and_add(&n, 1); if (GET(n) > 22 + self) __sync_fetch_and_add(&n, 0); })",

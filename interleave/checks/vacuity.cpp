@@ -15,10 +15,9 @@ const model::Narrower kEveryRunDropped{
 std::vector<model::Gap> find_dropped_threads(const model::Model& model, const Observations& observed) {
   std::vector<model::Gap> gaps;
   for (const Drop& drop : observed.drops) {
-    const std::uint64_t thread = std::uint64_t{1} << drop.thread;
     // A thread that serves for ever never ends, so for it there has to be other evidence of a run that goes on.
-    const bool goes_on = drop.tested ? observed.executed.contains(drop.site) : (observed.looped & thread) != 0;
-    if ((observed.ended & thread) == 0 && !goes_on)
+    const bool goes_on = drop.tested ? observed.executed.contains(drop.site) : observed.looped.contains(drop.thread);
+    if (!observed.ended.contains(drop.thread) && !goes_on)
       gaps.push_back(kEveryRunDropped.gap_at(model.sites[drop.at].at, model::kEverything));
   }
   return gaps;

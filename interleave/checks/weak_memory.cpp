@@ -24,7 +24,6 @@ namespace {
 
 using model::Criteria;
 using model::Order;
-using semantics::bit;
 using semantics::MemoryEvent;
 using Role = MemoryEvent::Role;
 
@@ -45,7 +44,7 @@ enum class Link : std::uint8_t { None, Synchronized, Sequential, Weak };
 
 /// What matters of a partial ring to how it can go on.
 struct Progress {
-  semantics::ThreadSet threads = 0;
+  ThreadSet threads;
   bool unsynchronized = false;  // at some link
   Criteria once = 0;            // what depends on the location of at least one such link
   Criteria twice = 0;           // and of at least two
@@ -130,7 +129,7 @@ class RingFinder {
     for (const Segment& segment : graph_.segments_from(first)) {
       opening_ = &segment;
       visited_ = &visits[{segment.acquires, segment.acquires_later, segment.fenced}];
-      if (ring == Ring::Race || can_pass(first, segment)) extend(segment, {bit(graph_[first].thread)});
+      if (ring == Ring::Race || can_pass(first, segment)) extend(segment, {ThreadSet::of(graph_[first].thread)});
     }
   }
 
@@ -140,13 +139,13 @@ class RingFinder {
       return;
     if (progress.unsynchronized) close(segment, progress);
     for (const EventId next : graph_.partners(segment.last)) {
-      if ((progress.threads & bit(graph_[next].thread)) != 0 || !can_link(segment.last, next)) continue;
+      if (progress.threads.contains(graph_[next].thread) || !can_link(segment.last, next)) continue;
       for (const Segment& following : graph_.segments_from(next)) {
         ++steps_;
         if (!can_pass(segment.last, following)) continue;
         const bool ordered = !graph_[next].accesses_memory() || link(segment, following) == Link::Synchronized;
         Progress further = ordered ? progress : across(progress, segment.last, next);
-        further.threads |= bit(graph_[next].thread);
+        further.threads.insert(graph_[next].thread);
         if (!ordered) blamed_.insert(blamed_.end(), {segment.last, next});
         extend(following, further);
         if (!ordered) blamed_.resize(blamed_.size() - 2);

@@ -47,6 +47,14 @@ LiveRegisters::Set LiveRegisters::after(std::uint32_t pc) const {
   return live;
 }
 
+bool LiveRegisters::live_before(std::uint32_t pc, model::Operand index) const {
+  return (before_[pc][index / 64] & bit(index)) != 0;
+}
+
+bool LiveRegisters::live_after(std::uint32_t pc, model::Operand index) const {
+  return (after(pc)[index / 64] & bit(index)) != 0;
+}
+
 void LiveRegisters::clear_before(std::uint32_t pc, std::vector<model::Value>& registers) const {
   keep(before_[pc], registers);
 }

@@ -13,6 +13,8 @@ class LiveRegisters {
  public:
   explicit LiveRegisters(const model::Function& function);
 
+  bool live_before(std::uint32_t pc, model::Operand index) const;
+  bool live_after(std::uint32_t pc, model::Operand index) const;
   /// Zeroes the registers that are dead just before instruction `pc`.
   void clear_before(std::uint32_t pc, std::vector<model::Value>& registers) const;
   /// Zeroes those that nothing after it reads, and its results.

@@ -6,9 +6,16 @@
 
 namespace riffle::machine {
 
+using model::Opcode;
 using model::Value;
 
 namespace {
+
+// The last byte of an entry.
+constexpr char kStopped = 'o';
+constexpr char kPaused = 'p';
+constexpr char kBare = 'b';
+constexpr char kAnswered = 'a';
 
 Local entering(const model::Model& model, int handler, model::FunctionId function) {
   Local local{.handler = handler};
@@ -17,7 +24,7 @@ Local entering(const model::Model& model, int handler, model::FunctionId functio
 }
 
 bool selects_keys(const model::Function& function) {
-  return std::ranges::count(function.code, model::Opcode::Key, &model::Instruction::opcode) != 0;
+  return std::ranges::count(function.code, Opcode::Key, &model::Instruction::opcode) != 0;
 }
 
 }  // namespace
@@ -35,6 +42,18 @@ Machine::Machine(const model::Model& model, Precision precision)
       if (quoted.starts_with('"')) token_of(quoted.substr(1, quoted.size() - 2));
     }
   }
+}
+
+template <class Describe>
+LocalId Machine::intern(std::string packed, Describe describe) {
+  const std::uint64_t hash = std::hash<std::string>()(packed);
+  const auto is_same = [&](LocalId other) { return entries_[other].packed == packed; };
+  if (const std::optional<LocalId> known = entry_index_.find(hash, is_same)) return *known;
+  // Describing it may add others, such as a thread that it spawns.
+  Entry entry{.packed = std::move(packed)};
+  describe(entry);
+  entry.continuation = entry_index_.insert(hash, [](LocalId) { return false; }).first;
+  return entries_.emplace_back(std::move(entry)).continuation;
 }
 
 LocalId Machine::start(int handler, model::FunctionId function, std::span<const std::int64_t> arguments,
@@ -59,6 +78,12 @@ LocalId Machine::call(model::FunctionId function, std::span<const Value> inputs)
 
 LocalId Machine::advance(LocalId local, const Answer& answer) {
   Step step{local, answers_.intern(answer)};
+  if (entries_[local].bare) {
+    // After a successful compare-and-swap the thread may need the operands again, so they are part of the result.
+    const bool keeps_operands = entries_[local].operation.is<op::CompareExchange>() && answer.number != 0;
+    return intern(std::to_string(step.answer) + ' ' + (keeps_operands ? std::to_string(local) : "") + kAnswered,
+                  [](Entry& entry) { entry.operation = {op::Pause{}}; });
+  }
   const std::uint64_t hash = model::hash_of(step.from, step.answer);
   const auto is_same = [&](std::uint32_t other) {
     return steps_[other].from == local && steps_[other].answer == step.answer;
@@ -104,23 +129,39 @@ void Machine::canonicalize(Local& local) {
   local.collect();
 }
 
+LocalId Machine::bare_operation(LocalId id) {
+  const Local whole = entries_[id].local();
+  // All that the operation is made from: where the thread is, and the operands.
+  Local bare{.handler = whole.handler, .born_at = whole.born_at};
+  for (const Frame& frame : whole.frames) bare.frames.push_back({frame.function, frame.pc});
+  const Frame& top = whole.frames.back();
+  for (const model::Operand operand : model_.functions[top.function].code[top.pc].operands) {
+    if (operand >= 0) bare.frames.back().registers.push_back(top.registers[operand]);
+  }
+  return intern(bare.packed() + kBare, [&](Entry& entry) {
+    entry.operation = entries_[id].operation;
+    entry.bare = true;
+  });
+}
+
 LocalId Machine::run(Local local, const Operation* asked, const Answer* answer) {
   Interpreter interpreter(*this, local);
   if (asked) interpreter.resume(*asked, *answer);
   const bool paused = !interpreter.run();
   canonicalize(local);
-  const std::string packed = local.packed() + (paused ? 'p' : 'o');
-  const std::uint64_t hash = std::hash<std::string>()(packed);
-  const auto is_same = [&](LocalId other) { return entries_[other].packed == packed; };
-  if (const std::optional<LocalId> known = entry_index_.find(hash, is_same)) return *known;
-
-  // The operation speaks of objects and unknowns by number, so it is asked for again now that they have theirs.
-  Interpreter again(*this, local);
-  Operation operation = paused ? again.pause() : again.repeat();
-  const std::string described = local.packed();
-  entries_.push_back({packed, packed.starts_with(described) ? std::string() : described, std::move(operation),
-                      !local.thread_locals.empty()});
-  return entry_index_.insert(hash, is_same).first;
+  bool separable = false;
+  const LocalId id = intern(local.packed() + (paused ? kPaused : kStopped), [&](Entry& entry) {
+    // The operation speaks of objects and unknowns by number, so it is asked for again now that they have theirs.
+    Interpreter again(*this, local);
+    entry.operation = paused ? again.pause() : again.repeat();
+    if (std::string described = local.packed(); !entry.packed.starts_with(described))
+      entry.described = std::move(described);
+    entry.has_thread_locals = !local.thread_locals.empty();
+    entry.separable = separable =
+        entry.operation.is<op::Write, op::Update, op::CompareExchange>() && has_plain_operands(local);
+  });
+  if (separable) entries_[id].continuation = continuation_of(local, id);
+  return id;
 }
 
 }  // namespace riffle::machine

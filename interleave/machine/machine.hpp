@@ -38,6 +38,15 @@ class Machine {
   const Operation& pending(LocalId local) const { return entries_[local].operation; }
   LocalId advance(LocalId local, const Answer& answer);
 
+  /// Whether the thread stands at a write whose operands are known values or shared pointers.
+  bool is_separable(LocalId local) const { return entries_[local].separable; }
+  /// The first Local that differs from this one only in the operands of that write. The two advance alike, if their
+  /// bare operations do.
+  LocalId continuation(LocalId local) const { return entries_[local].continuation; }
+  /// For a separable one: a thread that has the same operation pending, and nothing else. It advances to a Pause that
+  /// stands for the answer.
+  LocalId bare_operation(LocalId local);
+
   /// The id of an object once shared: the `ordinal`th that `thread` has shared of those born at `origin`.
   model::ObjectId shared_id(model::ObjectId origin, int thread, std::int64_t ordinal);
   /// The model's object, or the place that made it.
@@ -51,6 +60,7 @@ class Machine {
   const std::set<model::SiteId>& ran_unseen() const { return ran_unseen_; }
 
   const model::Model& model() const { return model_; }
+  const LiveRegisters& live_registers(model::FunctionId function);
   bool exact() const { return precision_ == Precision::Exact; }
   model::Interner<model::Domain>& domains() { return domains_; }
   solver::Terms& terms() { return terms_; }
@@ -62,10 +72,13 @@ class Machine {
   friend class Interpreter;
 
   struct Entry {
-    std::string packed;     // the Local, and whether it has paused
+    std::string packed;     // the Local, and a letter for its kind
     std::string described;  // the same after it was asked for its operation, if that has changed it
     Operation operation;
+    LocalId continuation = 0;
     bool has_thread_locals = false;
+    bool separable = false;
+    bool bare = false;
 
     Local local() const { return Local::unpack(described.empty() ? packed : described); }
   };
@@ -78,16 +91,21 @@ class Machine {
 
   LocalId run(Local local, const Operation* asked = nullptr, const Answer* answer = nullptr);
   void canonicalize(Local& local);
+  /// The entry with these bytes. If it is new, `describe` fills it in.
+  template <class Describe>
+  LocalId intern(std::string packed, Describe describe);
+  bool has_plain_operands(const Local& local) const;
+  LocalId continuation_of(Local& local, LocalId id);
   model::Value token_of(std::string letters);
   /// From there to the end of the text, if the address is in one that is known.
   std::optional<std::string_view> letters_at(const model::Value& address) const;
-  const LiveRegisters& live_registers(model::FunctionId function);
 
   const model::Model& model_;
   Precision precision_;
   bool selects_keys_;
   std::deque<Entry> entries_;
   model::HashIndex entry_index_;
+  std::unordered_map<std::string, LocalId> continuations_;
   model::Interner<Answer> answers_;
   std::deque<Step> steps_;
   model::HashIndex step_index_;

@@ -178,6 +178,7 @@ struct ValueType {
   int size = 8;
   std::map<std::int64_t, std::string> enumerators;
 
+  bool operator==(const ValueType&) const = default;
   bool is_integer() const { return kind == Kind::Signed || kind == Kind::Unsigned; }
   std::string show(std::int64_t bits) const;
   std::string show(const Domain& domain) const;

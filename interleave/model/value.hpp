@@ -24,6 +24,8 @@ struct Anchor {
   std::optional<UnknownId> name;
   bool doubtful = false;      // it was computed from a guess
   bool from_pointer = false;  // it was computed from an address
+
+  bool operator==(const Anchor&) const = default;
 };
 
 /// The state of a locked mutex that only one thread can reach.

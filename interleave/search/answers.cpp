@@ -25,6 +25,18 @@ void Answers::set_mask(Memo& memo) {
 
 Answers::Said Answers::find(int property, const Word* state) const {
   const Memo& memo = memos_[property];
+  const Said said = memo.diagram ? memo.diagram->find(state) : kUnknown;
+  return said != kUnknown ? said : find_whole(memo, state);
+}
+
+Diagram* Answers::diagram(int property) {
+  Memo& memo = memos_[property];
+  if (memo.size < whole_answers_) return nullptr;
+  if (!memo.diagram) memo.diagram.emplace(layout_);
+  return memo.diagram->is_full() ? nullptr : &*memo.diagram;
+}
+
+Answers::Said Answers::find_whole(const Memo& memo, const Word* state) const {
   if (memo.slots.empty()) return trees_.find(memo.tree, state, layout_.words());
   const auto found = memo.table.find(key(memo, state));
   return found == memo.table.end() ? kUnknown : found->second;
@@ -33,6 +45,7 @@ Answers::Said Answers::find(int property, const Word* state) const {
 void Answers::remember(int property, std::span<const semantics::SlotId> read, const Word* state, Said said) {
   ++size_;
   Memo& memo = memos_[property];
+  ++memo.size;
   if (memo.slots.empty() && read.size() <= kMaxTreeDepth) return trees_.remember(memo.tree, read, state, said);
   const std::size_t known = memo.slots.size();
   for (const semantics::SlotId slot : read) {
@@ -47,6 +60,7 @@ void Answers::remember(int property, std::span<const semantics::SlotId> read, co
 
 void Answers::repack(const std::function<void(const Word*, Word*)>& convert) {
   for (Memo& memo : memos_) {
+    if (memo.diagram) memo.diagram->refresh();
     if (memo.slots.empty()) continue;
     std::vector<Word> narrow(memo.mask.size());
     std::vector<Word> wide(layout_.words());

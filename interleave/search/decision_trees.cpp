@@ -14,7 +14,8 @@ DecisionTrees::Branch DecisionTrees::far(Branch node, const Word* state) const {
 }
 
 DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
-  if (const auto found = far_.find(key(index, state)); found != far_.end()) return found->second;
+  if (const auto found = extents_[index].has_far ? far_.find(key(index, state)) : far_.end(); found != far_.end())
+    return found->second;
   Node& node = nodes_[index];
   const std::uint32_t code = node.field.of(state);
   if (code - node.first >= node.count) {
@@ -24,6 +25,7 @@ DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
     const std::uint32_t end = code < node.first ? node.first + node.count : code + 1 + node.count / 2;
     if (end - first > 128 + 16 * std::size_t{extents_[index].used}) {
       ++extents_[index].used;
+      extents_[index].has_far = true;
       return far_[key(index, state)];
     }
     const std::size_t base = branches_.size();
@@ -37,16 +39,22 @@ DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
   return branch;
 }
 
+DecisionTrees::Branch DecisionTrees::add_node(semantics::SlotId slot) {
+  nodes_.push_back({layout_.field(slot)});
+  extents_.push_back({slot});
+  return ~static_cast<Branch>(nodes_.size() - 1);
+}
+
+void DecisionTrees::expect_node(Branch node, semantics::SlotId slot) const {
+  if (node >= 0 || extents_[~node].slot != slot)
+    throw std::logic_error("a step depends on more than the slots that it reads");
+}
+
 void DecisionTrees::remember(Branch& root, std::span<const semantics::SlotId> read, const Word* state, Branch result) {
   Branch* at = &root;
   for (const semantics::SlotId slot : read) {
-    if (*at == 0) {
-      *at = ~static_cast<Branch>(nodes_.size());
-      nodes_.push_back({layout_.field(slot)});
-      extents_.push_back({slot});
-    }
-    if (*at > 0 || extents_[~*at].slot != slot)
-      throw std::logic_error("a step depends on more than the slots that it reads");
+    if (*at == 0) *at = add_node(slot);
+    expect_node(*at, slot);
     at = &place(~*at, state);
   }
   *at = result;

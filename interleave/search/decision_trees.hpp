@@ -26,10 +26,7 @@ class DecisionTrees {
 
   template <class Width>
   Branch find(Branch at, const Word* state, Width words) const {
-    while (at < 0) {
-      const Branch next = near(nodes_[~at], state, words);
-      at = next != 0 ? next : far(~at, state);
-    }
+    while (at < 0) at = child(at, state, words);
     return at;
   }
 
@@ -70,6 +67,20 @@ class DecisionTrees {
   }
 
   void remember(Branch& root, std::span<const semantics::SlotId> read, const Word* state, Branch result);
+
+  // For paths that join. See diagram.hpp.
+  Branch add_node(semantics::SlotId slot);
+  /// Throws std::logic_error unless it branches on that slot.
+  void expect_node(Branch node, semantics::SlotId slot) const;
+  template <class Width = std::size_t>
+  Branch child(Branch node, const Word* state, Width words = 0) const {
+    const Branch next = near(nodes_[~node], state, words);
+    return next != 0 || !extents_[~node].has_far ? next : far(~node, state);
+  }
+  const BitField& field(Branch node) const { return nodes_[~node].field; }
+  std::size_t nodes() const { return nodes_.size(); }
+  void set_child(Branch node, const Word* state, Branch child) { place(~node, state) = child; }
+
   /// After the layout has changed.
   void refresh();
 
@@ -88,6 +99,7 @@ class DecisionTrees {
   struct Extent {
     semantics::SlotId slot = 0;
     std::uint32_t used = 0;
+    bool has_far = false;
   };
 
   template <class Width>

@@ -6,7 +6,6 @@
 namespace riffle::search {
 
 using semantics::PropertySet;
-using semantics::ThreadSet;
 using Status = semantics::ThreadMoves::Status;
 
 namespace {
@@ -14,8 +13,6 @@ namespace {
 // The delays that a run has used travel in the highest bits of each state's arrival.
 constexpr int kDelaysShift = 30;
 static_assert(kMaxDelays < 1 << (32 - kDelaysShift));
-
-ThreadSet lowest(ThreadSet threads) { return threads & -threads; }
 
 /// The states of a batch that have something in common, by their place in it.
 class Shortlist {
@@ -34,8 +31,8 @@ class Shortlist {
 }  // namespace
 
 /// One batch. It goes through the states once for each kind of work, so that no loop has a branch that is hard to
-/// predict.
-template <class Width>
+/// predict. `Threads` is FewThreads wherever that holds them all.
+template <class Width, class Threads>
 class Expansion {
  public:
   Expansion(Expander& worker, Width words, const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
@@ -86,39 +83,38 @@ class Expansion {
     return complete;
   }
 
-  ThreadSet movers(std::size_t one, ThreadSet able) const {
-    if (policy_.symmetry) return able & ~policy_.symmetry->twins(state(one));
-    if (~policy_.focus == 0) return able;
-    ThreadSet ready = 0;
-    ThreadSet starting = 0;
-    for (std::size_t thread = 0; thread < threads_; ++thread) {
-      ready |= ThreadSet{shape(one, thread).status == Status::Ready} << thread;
-      starting |= ThreadSet{shape(one, thread).starts} << thread;
+  Threads movers(std::size_t one, Threads able) const {
+    if (policy_.symmetry) return able & ~Threads(policy_.symmetry->twins(state(one)));
+    if (!policy_.focus) return able;
+    Threads ready;
+    Threads starting;
+    for (ThreadId thread = 0; std::cmp_less(thread, threads_); ++thread) {
+      ready.insert(thread, shape(one, thread).status == Status::Ready);
+      starting.insert(thread, shape(one, thread).starts);
     }
-    const ThreadSet focus = policy_.focus & able;
-    if (policy_.others_follow && (ready & focus) == 0) return focus | lowest(ready);
+    const Threads focus = Threads(*policy_.focus) & able;
+    if (policy_.others_follow && !ready.meets(focus)) return focus | ready.lowest();
     return policy_.one_request_each && batch_.depth >= 2 ? focus & ~starting : focus;
   }
 
   /// The thread whose move costs no delay, if any is ready. One that may be spinning lets the others go first.
-  ThreadSet in_turn(std::size_t one) const {
+  Threads in_turn(std::size_t one) const {
     const std::size_t last = arrival(one).thread;
     const bool goes_on = (shape(one, last).flags & Shape::kOnward) != 0;
     for (std::size_t later = goes_on ? 0 : 1; later <= threads_; ++later) {
       const std::size_t thread = (last + later) % threads_;
-      if (shape(one, thread).status == Status::Ready) return semantics::bit(static_cast<int>(thread));
+      if (shape(one, thread).status == Status::Ready) return Threads::of(static_cast<ThreadId>(thread));
     }
-    return 0;
+    return {};
   }
 
   /// Of threads that stand at the same point with the same values, only the first.
-  ThreadSet distinct(std::size_t one, ThreadSet threads) const {
-    ThreadSet kept = 0;
+  Threads distinct(std::size_t one, Threads threads) const {
+    Threads kept;
     std::optional<semantics::Content> before;
-    for (; threads != 0; threads &= threads - 1) {
-      const semantics::Content record = space_.record(memo(one, std::countr_zero(threads)));
-      if (std::exchange(before, record) != record || shape(one, std::countr_zero(threads)).starts)
-        kept |= lowest(threads);
+    for (const ThreadId thread : threads) {
+      const semantics::Content record = space_.memo(memo(one, thread)).record;
+      kept.insert(thread, std::exchange(before, record) != record || shape(one, thread).starts);
     }
     return kept;
   }
@@ -133,9 +129,10 @@ class Expansion {
     Expander::Tally* __restrict const tallies = worker_.tallies_.data();
     for (std::size_t one = 0, count = batch_.count, threads = threads_; one < count; ++one) {
       const Word* const from = states_ + one * steps.words;
-      // The first successor is written in any case, and kept only if it is wanted.
+      // Of a narrow state, the first successor is written in any case, and kept only if it is wanted.
       const auto emit = [&](MemoId id, const Shape& step, bool wanted) {
         const std::size_t kept = step.successors & -static_cast<std::uint32_t>(wanted);
+        if (std::is_integral_v<Width> && kept == 0) return;
         steps.apply(from, id, 0, successors + filled * steps.words);
         departures[filled] = steps.shape_id(id);
         for (std::size_t more = 1; more < kept; ++more) [[unlikely]] {
@@ -150,8 +147,8 @@ class Expansion {
       std::uint64_t access_mask = 0;
       std::uint64_t clashes = 0;
       unsigned flags = 0;
-      ThreadSet able = 0;
-      ThreadSet ample = 0;
+      Threads able;
+      Threads ample;
       for (std::size_t thread = 0; thread < threads; ++thread) {
         const MemoId id = memos[thread * kStatesPerBatch + one];
         const Shape& step = steps.shape(id);
@@ -159,35 +156,37 @@ class Expansion {
         access_mask |= step.access_mask;
         flags |= step.flags;
         if constexpr (Restricted) {
-          able |= ThreadSet{step.transitions != 0} << thread;
-          ample |= ThreadSet{step.ample} << thread;
+          able.insert(static_cast<ThreadId>(thread), step.transitions != 0);
+          ample.insert(static_cast<ThreadId>(thread), step.ample);
         } else {
           // As with sleep sets: of two steps that commute, only the order with the lower thread's first is generated.
           // The other order leads to the same state, so no state is lost.
-          emit(id, step, static_cast<int>(thread >= last_mover) | static_cast<int>(step.footprint.meets(arrived)));
+          const int in_order = static_cast<int>(thread >= last_mover) | static_cast<int>(step.footprint.meets(arrived));
+          emit(id, step, in_order & static_cast<int>((step.flags & Shape::kStutters) == 0));
           ++tallies[steps.shape_id(id)].met;
         }
       }
       if constexpr (Restricted) {
-        const bool alone = policy_.takes_ample_steps && ample != 0;
+        const bool alone = policy_.takes_ample_steps && !ample.empty();
         // Where ample steps are merged in, kOnward is decided by the record after the last of them.
         if (policy_.takes_ample_steps && (flags & Shape::kProgress) == 0) flags &= ~Shape::kOnward;
-        ThreadSet rest = alone ? lowest(ample) : movers(one, able);
-        const ThreadSet free = policy_.delays ? in_turn(one) : rest;
+        Threads rest = alone ? ample.lowest() : movers(one, able);
+        const Threads free = policy_.delays ? in_turn(one) : rest;
         const ShapeId delays = arrivals_[one] >> kDelaysShift;
-        if (policy_.delays) rest = free | (std::cmp_less(delays, *policy_.delays) ? distinct(one, rest & ~free) : 0);
-        for (; rest != 0; rest &= rest - 1) {
-          const MemoId id = memos[std::countr_zero(rest) * kStatesPerBatch + one];
+        if (policy_.delays)
+          rest = free | (std::cmp_less(delays, *policy_.delays) ? distinct(one, rest & ~free) : Threads());
+        for (const ThreadId thread : rest) {
+          const MemoId id = memos[thread * kStatesPerBatch + one];
           const Shape& step = steps.shape(id);
           const std::size_t first = filled;
           emit(id, step, true);
           worker_.taken_.push_back(steps.shape_id(id));
           for (std::size_t next = first; policy_.delays && next < filled; ++next)
-            departures[next] |= (delays + ((lowest(rest) & free) == 0 ? 1 : 0)) << kDelaysShift;
+            departures[next] |= (delays + (free.contains(thread) ? 0 : 1)) << kDelaysShift;
           for (std::size_t next = first; policy_.takes_ample_steps && next < filled; ++next) {
             const MemoId end = run_on(next, step.thread);
             const bool real = step.status == Status::Ready && (next == first || !step.may_be_spurious);
-            flags |= real && space_.record(end) > space_.record(id) ? Shape::kOnward : 0;
+            flags |= real && space_.rank(end) > space_.rank(id) ? Shape::kOnward : 0;
           }
         }
       }
@@ -307,7 +306,14 @@ class Expansion {
     screen(kClashes, [&](std::size_t one) { return may_race(one); });
     screen(kNothingOnward, [&](std::size_t one) { return !moves_on(one); });
     screen(Shape::kWaits, [&](std::size_t one) {
-      return waiting_for_ever(threads_, [&](std::size_t thread) -> const Shape& { return shape(one, thread); }) != 0;
+      const auto moves_of = [&](std::size_t thread) -> const auto& {
+        if constexpr (std::is_same_v<Threads, FewThreads>) {
+          return shape(one, thread);
+        } else {
+          return space_.memo(memo(one, thread));
+        }
+      };
+      return !waiting_for_ever<Threads>(threads_, moves_of).empty();
     });
   }
 
@@ -323,13 +329,13 @@ class Expansion {
     for (PropertySet rest = tests.due(0); rest != 0; rest &= rest - 1) {
       std::array<Answers::Said, kStatesPerBatch> said;  // Set before use
       space_.answers().find_each(std::countr_zero(rest), worker_.gathered_.data(), changed.states().size(),
-                                 steps_.words, said.data());
+                                 steps_.words, worker_.leaps_[std::countr_zero(rest)], said.data());
       for (std::size_t index = 0; index < changed.states().size(); ++index) {
         if (said[index] == Answers::kNo) continue;
         PropertySet mid_update = 0;
         for (std::size_t thread = 0; thread < threads_; ++thread)
           mid_update |= shape(changed.states()[index], thread).mid_update;
-        if ((tests.due(mid_update) & lowest(rest)) != 0) note(changed.states()[index]);
+        if ((tests.due(mid_update) & rest & -rest) != 0) note(changed.states()[index]);
       }
     }
   }
@@ -364,8 +370,11 @@ StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, 
   successors_.resize(departures_.size() * space_.words());
   movers_.resize(departures_.size());
   gathered_.resize(kStatesPerBatch * space_.words());
-  return with_width(space_.words(), [&](auto words) {
-    return Expansion(*this, words, states, arrivals, policy, batch).run(allowed, tests);
+  if (semantics_.threads() > FewThreads::kCapacity)
+    return Expansion<std::size_t, ThreadSet>(*this, space_.words(), states, arrivals, policy, batch)
+        .run(allowed, tests);
+  return with_width(space_.words(), [&]<class Width>(Width words) {
+    return Expansion<Width, FewThreads>(*this, words, states, arrivals, policy, batch).run(allowed, tests);
   });
 }
 

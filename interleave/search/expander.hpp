@@ -18,8 +18,8 @@ inline constexpr int kMaxDelays = 3;
 struct SweepPolicy {
   const Symmetry* symmetry = nullptr;
   bool takes_ample_steps = false;
-  /// Only these threads move.
-  semantics::ThreadSet focus = ~semantics::ThreadSet{0};
+  /// If given, only these threads move.
+  std::optional<ThreadSet> focus = {};
   /// Where none of `focus` can move, the first other thread that can does.
   bool others_follow = false;
   /// Handlers start in the first two moves or never, so that a worker serves one request.
@@ -37,7 +37,7 @@ struct SweepPolicy {
   /// If given, and for as long as it holds, only the deepest level is indexed.
   const UniformDepth* uniform_depth = nullptr;
 
-  bool restricts() const { return symmetry || takes_ample_steps || ~focus != 0 || beam != 0 || delays; }
+  bool restricts() const { return symmetry || takes_ample_steps || focus || beam != 0 || delays; }
 };
 
 /// A run of states in the table, and what came of them.
@@ -81,7 +81,7 @@ class alignas(64) Expander {
   std::span<const Tally> tallies() const { return tallies_; }
 
  private:
-  template <class Width>
+  template <class Width, class Threads>
   friend class Expansion;
 
   const PackedSpace& space_;
@@ -94,6 +94,7 @@ class alignas(64) Expander {
   std::vector<ShapeId> taken_;
   std::vector<ShapeId> chained_;  // the ample steps that followed those
   std::vector<Tally> tallies_;
+  std::vector<Leaps> leaps_ = std::vector<Leaps>(spec::kMaxProperties);
 };
 
 }  // namespace riffle::search

@@ -48,10 +48,10 @@ class GraphSearch final : public Search {
         swept_(options.swept ? *options.swept : own_swept_),
         groups_(symmetric_threads(semantics, recorder.initial_states())),
         pool_(options.jobs),
-        space_(semantics, recorder.initial_states().front(), reduced_groups(semantics), budget),
+        space_(semantics, recorder.initial_states().front(), reduced_groups(semantics), budget, options.whole_steps),
         symmetry_(semantics, space_.layout(), reduced_groups(semantics)),
         independence_(semantics, space_),
-        uniform_depth_(semantics.slots(), recorder.initial_states()),
+        uniform_depth_(semantics.slots(), space_, recorder.initial_states()),
         context_{semantics, recorder, budget, pool_, space_, symmetry_} {
     space_.on_memo = [this](const MemoEntry& memo, std::span<const semantics::SlotId> read) { admit(memo, read); };
   }
@@ -152,7 +152,7 @@ class GraphSearch final : public Search {
   }
 
   void sweep_pairs(bool others_follow) {
-    const std::vector<semantics::ThreadSet> pairs = pairs_of_threads(context_.semantics, groups_);
+    const std::vector<ThreadSet> pairs = pairs_of_threads(context_.semantics, groups_);
     std::size_t left = std::min<std::uint64_t>(kWorkForPairs, context_.budget.max_states);
     for (std::size_t index = 0; index < pairs.size() && left != 0; ++index) {
       const std::size_t share = std::min(left, std::max(kLeastWorkPerPair, left / (pairs.size() - index)));

@@ -9,6 +9,7 @@
 namespace riffle::search {
 
 inline constexpr std::size_t kMaxStatesToCount = 10'000;
+inline constexpr std::size_t kWholeSteps = 4'096;
 
 using HandlerPair = std::pair<int, int>;  // the lower first
 
@@ -27,6 +28,8 @@ struct GraphOptions {
   /// A small search is left whole, so that its interleavings can be counted.
   std::size_t whole_up_to = kMaxStatesToCount;
   bool counts_interleavings = true;
+  /// How many steps of one write are memoized whole. See split_steps.hpp.
+  std::size_t whole_steps = kWholeSteps;
   SweptPairs* swept = nullptr;  // if the caller keeps what was observed in them
 };
 

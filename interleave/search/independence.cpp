@@ -8,7 +8,6 @@ using semantics::bit;
 using semantics::Content;
 using semantics::Hold;
 using semantics::SlotId;
-using semantics::ThreadSet;
 using Kind = semantics::SlotKey::Kind;
 
 namespace {
@@ -83,19 +82,21 @@ bool Independence::ordinary(const MemoEntry& memo) const {
 // The cycle proviso: round a cycle of ample steps, the other threads would be ignored for ever.
 bool Independence::extends_no_loop(const MemoEntry& memo) {
   const SlotId own = semantics_.slots().of(Kind::Thread, memo.thread);
+  const Content from = space_.continuation(memo.record);
   std::vector<Content> reached;
   for (const semantics::Move& move : memo.moves)
-    reached.push_back(std::ranges::find(move.writes, own, &semantics::Assignments::value_type::first)->second);
-  ample_steps_.resize(std::max<std::size_t>({ample_steps_.size(), memo.record + 1, std::ranges::max(reached) + 1}));
-  std::erase_if(reached, [&](Content next) { return std::ranges::count(ample_steps_[memo.record], next) != 0; });
+    reached.push_back(
+        space_.continuation(std::ranges::find(move.writes, own, &semantics::Assignments::value_type::first)->second));
+  ample_steps_.resize(std::max<std::size_t>({ample_steps_.size(), from + 1, std::ranges::max(reached) + 1}));
+  std::erase_if(reached, [&](Content next) { return std::ranges::count(ample_steps_[from], next) != 0; });
   const std::size_t direct = reached.size();
   for (std::size_t next = 0; next < reached.size(); ++next) {
-    if (reached[next] == memo.record || reached.size() > direct + kMaxRecordsToFollow) return false;
+    if (reached[next] == from || reached.size() > direct + kMaxRecordsToFollow) return false;
     for (const Content later : ample_steps_[reached[next]]) {
       if (std::ranges::count(reached, later) == 0) reached.push_back(later);
     }
   }
-  std::ranges::copy(std::span(reached).first(direct), std::back_inserter(ample_steps_[memo.record]));
+  std::ranges::copy(std::span(reached).first(direct), std::back_inserter(ample_steps_[from]));
   return true;
 }
 
@@ -111,7 +112,7 @@ bool Independence::note(SlotId slot, const AccessMode& mode, ThreadSet actors) {
   known |= actors;
   const std::size_t before = ample_memos_;
   for (auto& [use, memos] : uses_[slot].ample_memos) {
-    if ((actors & ~bit(use.second)) == 0 || !conflict(use.first, mode)) continue;
+    if (!actors.meets(~ThreadSet::of(use.second)) || !conflict(use.first, mode)) continue;
     for (const MemoId memo : std::exchange(memos, {})) mark(memo, false);
   }
   return ample_memos_ == before;
@@ -131,7 +132,7 @@ bool Independence::admit(const MemoEntry& memo, std::span<const SlotId> read, Th
     sound = note(slot, awaited && awaited->lock == slot ? AccessMode{true, {*awaited}} : mode, actors) && sound;
     alone = alone && !(writes && seen_by_a_property(slot, memo.mid_update)) &&
             std::ranges::none_of(uses_[slot].actors, [&](const auto& use) {
-              return (use.second & ~bit(memo.thread)) != 0 && conflict(use.first, mode);
+              return use.second.meets(~ThreadSet::of(memo.thread)) && conflict(use.first, mode);
             });
   }
   if (!alone || !extends_no_loop(memo)) return sound;

@@ -20,7 +20,7 @@ class Independence {
 
   /// Decides whether a new step is ample. `actors` are all threads that may take such a step. False if it shows that
   /// another step is not.
-  bool admit(const MemoEntry& memo, std::span<const semantics::SlotId> read, semantics::ThreadSet actors);
+  bool admit(const MemoEntry& memo, std::span<const semantics::SlotId> read, ThreadSet actors);
 
   bool any() const { return ample_memos_ != 0; }
 
@@ -29,12 +29,12 @@ class Independence {
   using AccessMode = std::pair<bool, std::vector<semantics::Hold>>;
 
   struct Uses {
-    std::map<AccessMode, semantics::ThreadSet> actors;
+    std::map<AccessMode, ThreadSet> actors;
     std::map<std::pair<AccessMode, semantics::ThreadId>, std::vector<MemoId>> ample_memos;
   };
 
   void mark(MemoId memo, bool ample);
-  bool note(semantics::SlotId slot, const AccessMode& mode, semantics::ThreadSet actors);
+  bool note(semantics::SlotId slot, const AccessMode& mode, ThreadSet actors);
   bool seen_by_a_property(semantics::SlotId slot, semantics::PropertySet unjudged) const;
   bool ordinary(const MemoEntry& memo) const;
   bool extends_no_loop(const MemoEntry& memo);
@@ -43,7 +43,7 @@ class Independence {
   PackedSpace& space_;
   std::vector<Uses> uses_;
   std::size_t ample_memos_ = 0;
-  std::vector<std::vector<semantics::Content>> ample_steps_;  // from each record to others
+  std::vector<std::vector<semantics::Content>> ample_steps_;  // from each continuation to others
 };
 
 }  // namespace riffle::search

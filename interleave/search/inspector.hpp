@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <deque>
 #include <map>
 #include <set>
 #include <utility>
@@ -21,7 +22,6 @@ namespace riffle::search {
 struct Summary {
   std::uint64_t access_mask = 0;
   std::uint64_t clashes = 0;
-  semantics::ThreadSet waits_for = 0;
   semantics::PropertySet mid_update = 0;
   bool progress = false;
   bool eventful = false;
@@ -31,7 +31,6 @@ struct Summary {
   void add(const semantics::ThreadMoves& thread_moves) {
     clashes |= access_mask & thread_moves.conflict_mask;
     access_mask |= thread_moves.access_mask;
-    waits_for |= thread_moves.waits_for;
     mid_update |= thread_moves.mid_update;
     progress |= thread_moves.progress;
     eventful |= thread_moves.eventful;
@@ -42,21 +41,18 @@ struct Summary {
 
 /// The threads that wait for each other, or for the mutex of a thread that has ended. It is a greatest fixed point on
 /// the wait-for graph: a thread stays in the set while one that it waits for is in it, or has ended.
-template <class MovesOf>
-semantics::ThreadSet waiting_for_ever(std::size_t threads, MovesOf moves_of) {
-  std::array<semantics::ThreadSet, spec::kMaxThreads> awaited;  // Set before use
-  semantics::ThreadSet stuck = 0;
-  semantics::ThreadSet ended = 0;
-  for (std::size_t thread = threads; thread-- > 0;) {
+template <class Threads, class MovesOf>
+Threads waiting_for_ever(std::size_t threads, MovesOf moves_of) {
+  Threads stuck;
+  Threads ended;
+  for (ThreadId thread = 0; std::cmp_less(thread, threads); ++thread) {
     const auto& thread_moves = moves_of(thread);
-    awaited[thread] = thread_moves.waits_for;
-    stuck = 2 * stuck + (thread_moves.waits_for != 0 ? 1 : 0);
-    ended = 2 * ended + (thread_moves.status == semantics::ThreadMoves::Status::Absent ? 1 : 0);
+    stuck.insert(thread, !thread_moves.waits_for.empty());
+    ended.insert(thread, thread_moves.status == semantics::ThreadMoves::Status::Absent);
   }
-  for (semantics::ThreadSet before = 0; stuck != 0 && before != stuck;) {
-    before = std::exchange(stuck, 0);
-    for (std::size_t thread = threads; thread-- > 0;)
-      stuck = 2 * stuck + ((awaited[thread] & (before | ended)) != 0 ? 1 : 0);
+  for (Threads before; !stuck.empty() && before != stuck;) {
+    before = std::exchange(stuck, {});
+    for (const ThreadId thread : before) stuck.insert(thread, moves_of(thread).waits_for.meets(before | ended));
   }
   return stuck;
 }
@@ -64,8 +60,11 @@ semantics::ThreadSet waiting_for_ever(std::size_t threads, MovesOf moves_of) {
 /// Calls `visit(first thread, its access, second thread, its access)` for all that might race.
 template <class MovesOf, class Visit>
 void for_each_clash(std::size_t threads, MovesOf moves_of, Visit visit) {
-  for (int second = 1; std::cmp_less(second, threads); ++second) {
-    for (int first = 0; first < second; ++first) {
+  std::uint64_t earlier_accesses = 0;
+  for (int second = 0; std::cmp_less(second, threads); ++second) {
+    const bool clashes = (earlier_accesses & moves_of(second).conflict_mask) != 0;
+    earlier_accesses |= moves_of(second).access_mask;
+    for (int first = 0; clashes && first < second; ++first) {
       if ((moves_of(first).access_mask & moves_of(second).conflict_mask) == 0) continue;
       for (const semantics::Access& one : moves_of(first).accesses) {
         for (const semantics::Access& other : moves_of(second).accesses) visit(first, one, second, other);
@@ -96,12 +95,12 @@ struct Finding {
   bool doubtful = false;
   std::string message;     // if empty, the Recorder words it from the state
   std::vector<Pick> last;  // moves from that state which show it: one that breaks a rule, or two that race
-  semantics::ThreadSet stuck = 0;
+  ThreadSet stuck;
   bool quiescent = false;
   semantics::Case when;
   bool excusable = false;             // see Witness
   std::vector<std::string> subjects;  // likewise
-  semantics::ThreadSet looping = 0;   // those that are stuck although they move
+  ThreadSet looping;                  // those that are stuck although they move
 };
 
 template <class Space>
@@ -135,7 +134,7 @@ class Inspector {
       if (!summary.progress) judge_outcome(state, all_moves);
       return std::move(found_);
     }
-    if (const ThreadSet stuck = summary.waits_for != 0 ? waiting_for_ever(all_moves.size(), each_of(all_moves)) : 0) {
+    if (const ThreadSet stuck = waiting_for_ever<ThreadSet>(all_moves.size(), each_of(all_moves)); !stuck.empty()) {
       report_deadlock(state,
                       {.message = "These wait for a mutex or a thread that can never be released.", .stuck = stuck});
       if (semantics_.model().spec.scan_rules) return std::move(found_);
@@ -147,7 +146,6 @@ class Inspector {
  private:
   using Kind = spec::Property::Kind;
   using ThreadMoves = semantics::ThreadMoves;
-  using ThreadSet = semantics::ThreadSet;
 
   static auto each_of(const AllMoves& all_moves) {
     return [&all_moves](std::size_t thread) -> const ThreadMoves& { return *all_moves[thread]; };
@@ -205,8 +203,8 @@ class Inspector {
   }
 
   struct Quiescence {
-    ThreadSet moving = 0;
-    ThreadSet idle = 0;
+    ThreadSet moving;
+    ThreadSet idle;
   };
 
   // A state is quiescent if no move that can be reached from it makes progress, and each state so reached can lead back
@@ -214,18 +212,20 @@ class Inspector {
   std::optional<Quiescence> quiescent(const State& state) {
     Quiescence rest;
     std::map<State, std::vector<const State*>> sources{{state, {}}};
-    std::vector<const State*> open{&sources.begin()->first};
-    for (std::size_t next = 0; next < open.size(); ++next) {
-      if (gives_up_on_idling(semantics_, open.size())) return std::nullopt;
-      const State* from = open[next];
+    std::deque<const State*> open{&sources.begin()->first};
+    // Breadth first and depth first by turns: progress may lie behind a wide choice, or beside a long loop.
+    for (bool deepest = false; !open.empty(); deepest = !deepest) {
+      if (gives_up_on_idling(semantics_, sources.size())) return std::nullopt;
+      const State* from = deepest ? open.back() : open.front();
+      deepest ? open.pop_back() : open.pop_front();
       for (int thread = 0; thread < semantics_.threads(); ++thread) {
         const auto thread_moves = space_.moves_of(*from, thread);
         if (thread_moves->progress) return std::nullopt;
-        if (thread_moves->may_idle) rest.idle |= semantics::bit(thread);
+        if (thread_moves->may_idle) rest.idle.insert(thread);
         for (std::size_t index = 0; index < thread_moves->moves.size(); ++index) {
           if (thread_moves->moves[index].spurious) continue;
-          rest.moving |= semantics::bit(thread);
-          if (thread_moves->moves[index].lap) rest.idle |= semantics::bit(thread);
+          rest.moving.insert(thread);
+          if (thread_moves->moves[index].lap) rest.idle.insert(thread);
           const auto [to, added] = sources.try_emplace(space_.after(*from, *thread_moves, index));
           to->second.push_back(from);
           if (added) open.push_back(&to->first);
@@ -275,15 +275,14 @@ class Inspector {
     for (int index = 0; index < std::ssize(properties); ++index) {
       terminal = terminal || (properties[index].kind == Kind::Terminal && space_.any(state, index, true));
     }
-    ThreadSet stuck = 0;
+    ThreadSet stuck;
     for (int thread = 0; thread < std::ssize(all_moves); ++thread) {
-      const ThreadSet self = semantics::bit(thread);
-      const bool on_mutex = all_moves[thread]->on_mutex && (rest->moving & self) == 0;
+      const bool on_mutex = all_moves[thread]->on_mutex && !rest->moving.contains(thread);
       if (all_moves[thread]->status != ThreadMoves::Status::Absent &&
-          (on_mutex || (!terminal && (rest->idle & self) == 0)))
-        stuck |= self;
+          (on_mutex || (!terminal && !rest->idle.contains(thread))))
+        stuck.insert(thread);
     }
-    if (stuck != 0) {
+    if (!stuck.empty()) {
       report_deadlock(state, {.message = "Not every handler has finished, and none can move.",
                               .stuck = stuck,
                               .quiescent = true,

@@ -78,14 +78,16 @@ std::vector<std::pair<BitField, BitField>> Layout::grow_layout() {
   std::vector<std::vector<Need>> words(words_);
   std::vector<int> spare(words_, 64);
   for (const Need& need : needs) {
-    auto roomiest = std::ranges::max_element(spare);
-    if (*roomiest < need.bits) {
+    // Fields that have room already stay beside their neighbours, which predicates read together. See leaps.hpp.
+    auto room = generous ? std::ranges::find_if(spare, [&](int bits) { return bits >= need.bits; })
+                         : std::ranges::max_element(spare);
+    if (room == spare.end() || *room < need.bits) {
       if (words.size() > std::numeric_limits<std::uint16_t>::max()) throw OutOfBudget(Bound::Memory);
       words.emplace_back();
-      roomiest = spare.insert(spare.end(), 64);
+      room = spare.insert(spare.end(), 64);
     }
-    *roomiest -= need.bits;
-    words[roomiest - spare.begin()].push_back(need);
+    *room -= need.bits;
+    words[room - spare.begin()].push_back(need);
   }
 
   // Every repacking touches every state, so bits to spare go to the fields that are nearest to needing them.
@@ -112,6 +114,7 @@ std::vector<std::pair<BitField, BitField>> Layout::grow_layout() {
   for (Column& one : std::span(columns_).first(known_)) one.dictionary->highest_code &= one.field.mask;
   words_ = words.size();
   overflowed_ = false;
+  ++version_;
   return moves;
 }
 

@@ -23,7 +23,8 @@ struct BitField {
   std::uint32_t of(const Word* state, Width words) const {
     return static_cast<std::uint32_t>(state[words == 1 ? 0 : word] >> shift) & mask;
   }
-  void set(Word* state, Word code) const { state[word] = (state[word] & ~(Word{mask} << shift)) | code << shift; }
+  Word bits() const { return Word{mask} << shift; }
+  void set(Word* state, Word code) const { state[word] = (state[word] & ~bits()) | code << shift; }
 };
 
 /// A slot has more contents than its field can tell apart.
@@ -36,6 +37,8 @@ class Layout {
          std::span<const std::vector<semantics::SlotId>> alike);
 
   std::size_t words() const { return words_; }
+  /// Changes whenever the fields do.
+  std::size_t version() const { return version_; }
   BitField field(semantics::SlotId slot) { return column(slot).field; }
   semantics::Content content(semantics::SlotId slot, const Word* state);
   /// By code.
@@ -68,6 +71,7 @@ class Layout {
   std::vector<Column> columns_;
   std::size_t known_ = 0;  // the columns after these have a field, and wait for their slot
   std::size_t words_ = 1;
+  std::size_t version_ = 0;
   bool overflowed_ = false;
 };
 

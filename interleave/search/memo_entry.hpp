@@ -21,21 +21,21 @@ struct Footprint {
 /// few shapes, which therefore stay in the cache.
 struct alignas(64) Shape {
   enum Flag : std::uint8_t {
-    /// It makes progress, or leads to a record with a higher number. Every cycle of quiescent states has a state with
-    /// no
-    /// such step, the one with the highest numbers, so only those states need the costly test for quiescence.
+    /// It makes progress, or leads to a record of a higher rank. Every cycle of quiescent states has a state with no
+    /// such step, the one with the highest ranks, so only those states need the costly test for quiescence.
     kOnward = 1,
     kEventful = 2,  // with an event that is still looked for
     kTruncated = 4,
     kWaits = 8,  // for particular threads
     kProgress = 16,
     kHeldBack = 32,
+    kStutters = 64,  // it leaves the state as it is, as a round of a spin loop does
   };
 
   Footprint footprint;
   std::uint64_t access_mask = 0;
   std::uint64_t conflict_mask = 0;
-  semantics::ThreadSet waits_for = 0;
+  FewThreads waits_for;  // the entry itself has the others
   std::uint32_t successors = 0;
   std::uint32_t transitions = 0;
   std::uint8_t thread = 0;
@@ -59,7 +59,7 @@ using ShapeId = std::uint32_t;
 struct MemoEntry : semantics::ThreadMoves {
   MemoId id = 0;
   semantics::ThreadId thread = 0;
-  semantics::Content record = 0;
+  semantics::Content record = 0;  // the first that it was computed for
 };
 
 }  // namespace riffle::search

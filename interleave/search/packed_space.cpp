@@ -12,6 +12,7 @@ using Kind = semantics::SlotKey::Kind;
 
 constexpr std::uint64_t kAllSlots = ~std::uint64_t{0};
 constexpr int kSpawnBit = 63;
+constexpr std::size_t kStepsPerAnswer = 4;
 
 std::vector<std::vector<SlotId>> record_slots(semantics::Slots& slots,
                                               std::span<const std::vector<semantics::ThreadId>> groups) {
@@ -26,21 +27,16 @@ std::vector<std::vector<SlotId>> record_slots(semantics::Slots& slots,
 
 }  // namespace
 
-semantics::Content PackedSpace::View::get(SlotId slot) {
-  if (slot >= seen_.size()) seen_.resize(2 * slot + 64);
-  if (!seen_[slot]) read.push_back(slot);
-  seen_[slot] = true;
-  return layout_.content(slot, state_);
-}
-
 PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assignments& first,
-                         std::span<const std::vector<semantics::ThreadId>> symmetric_threads, Budget& budget)
+                         std::span<const std::vector<semantics::ThreadId>> symmetric_threads, Budget& budget,
+                         std::size_t whole_steps)
     : semantics_(semantics),
       budget_(budget),
       layout_(semantics.slots(), first, record_slots(semantics.slots(), symmetric_threads)),
       trees_(layout_),
       threads_(spec::kMaxThreads),
-      answers_(layout_, trees_),
+      split_steps_(semantics, layout_, trees_, whole_steps),
+      answers_(layout_, trees_, whole_steps / kStepsPerAnswer),
       most_successors_(spec::kMaxThreads) {
   compile(memos_.emplace_back(),
           intern({.footprint = {kAllSlots, kAllSlots}, .changes_cells = true, .redirects_waits = true}, {}));
@@ -75,10 +71,23 @@ std::uint64_t PackedSpace::footprint_of(SlotId slot) {
   return footprints_[slot];
 }
 
+semantics::Content PackedSpace::continuation(semantics::Content record) {
+  if (record >= continuations_.size()) continuations_.resize(2 * record + 1);
+  if (continuations_[record] == 0) continuations_[record] = semantics_.continuation(record);
+  return continuations_[record];
+}
+
+// Any order would be right. With this one, a request goes onward to its end, so only states with an idle worker are
+// tested for quiescence.
+std::uint32_t PackedSpace::rank_of(semantics::Content record) {
+  constexpr std::uint32_t kIdle = 1U << 31;
+  return continuation(record) | (semantics_.record(record).phase == semantics::Record::Phase::Waiting ? kIdle : 0);
+}
+
 Shape PackedSpace::shape_of(const MemoEntry& memo, std::span<const SlotId> read) {
   Shape shape{.access_mask = memo.access_mask,
               .conflict_mask = memo.conflict_mask,
-              .waits_for = memo.waits_for,
+              .waits_for = FewThreads(memo.waits_for),
               .transitions = static_cast<std::uint32_t>(memo.moves.size()),
               .thread = static_cast<std::uint8_t>(memo.thread),
               .status = memo.status,
@@ -87,14 +96,15 @@ Shape PackedSpace::shape_of(const MemoEntry& memo, std::span<const SlotId> read)
               .mid_update = memo.mid_update};
   shape.flags = (memo.progress ? Shape::kProgress | Shape::kOnward : 0) | (memo.eventful ? Shape::kEventful : 0) |
                 (memo.truncated ? Shape::kTruncated : 0) | (memo.held_back ? Shape::kHeldBack : 0) |
-                (memo.waits_for != 0 ? Shape::kWaits : 0);
+                (!memo.waits_for.empty() ? Shape::kWaits : 0);
   for (const semantics::Move& move : memo.moves) {
     shape.successors += move.halts ? 0 : 1;
     shape.may_be_spurious |= move.spurious;
     for (const auto& [id, content] : move.writes) {
       const semantics::Slot& slot = semantics_.slots()[id];
       const bool spawns = slot.key.kind == Kind::Thread && slot.key.first != memo.thread;
-      if (slot.key.kind == Kind::Thread && content > memo.record && !move.spurious) shape.flags |= Shape::kOnward;
+      if (slot.key.kind == Kind::Thread && rank_of(content) > rank_of(memo.record) && !move.spurious)
+        shape.flags |= Shape::kOnward;
       shape.footprint.writes |= spawns ? kAllSlots : footprint_of(id);
       shape.redirects_waits |=
           slot.key.kind == Kind::Strand || slot.key.kind == Kind::StrandQueue || slot.key.kind == Kind::ThreadStatus;
@@ -117,7 +127,7 @@ void PackedSpace::compile(const MemoEntry& memo, ShapeId shape) {
     for (const auto& [slot, content] : move.writes) {
       const Word code = layout_.code(slot, content);
       const BitField field = layout_.field(slot);
-      (*patches)[first + std::size_t{2} * field.word] &= ~(Word{field.mask} << field.shift);
+      (*patches)[first + std::size_t{2} * field.word] &= ~field.bits();
       (*patches)[first + std::size_t{2} * field.word + 1] |= code << field.shift;
     }
     patches = &further_;
@@ -128,25 +138,39 @@ void PackedSpace::compile(const MemoEntry& memo, ShapeId shape) {
 const MemoEntry* PackedSpace::moves_of(const Word* state, semantics::ThreadId thread) {
   if (const MemoId id = known(state, thread, words())) return &memos_[id];
   budget_.check();
+  const SlotId own = semantics_.slots().of(Kind::Thread, thread);
+  const semantics::Content record = layout_.content(own, state);
+  DecisionTrees::Branch* const rest = split_steps_.split(state, thread, record, continuation(record));
+  if (const MemoId id = rest ? trees_.find(*rest, state, words()) : 0) return &memos_[id];
   View view(layout_, state);
-  MemoEntry& memo = memos_.emplace_back(MemoEntry{semantics_.moves_of(thread, view), static_cast<MemoId>(memos_.size()),
-                                                  thread, view.get(semantics_.slots().of(Kind::Thread, thread))});
-  records_.push_back(memo.record);
-  const Shape shape = shape_of(memo, view.read);
+  MemoEntry& memo = memos_.emplace_back(
+      MemoEntry{semantics_.moves_of(thread, view), static_cast<MemoId>(memos_.size()), thread, record});
+  ranks_.push_back(rank_of(record));
+  Shape shape = shape_of(memo, view.read());
+  // A split step is also taken from other records, which it does change.
+  if (!rest && memo.moves.size() == 1 && memo.moves[0].writes == semantics::Assignments{{own, record}})
+    shape.flags |= Shape::kStutters;
   if (std::uint32_t& most = most_successors_[thread]; shape.successors > most)
     fanout_ += shape.successors - std::exchange(most, shape.successors);
-  trees_.remember(threads_[thread], view.read, state, memo.id);
+  trees_.remember(rest ? *rest : threads_[thread], rest ? view.read_after_operation() : view.read(), state, memo.id);
   compile(memo, intern(shape, semantics_.operation_of(thread, semantics_.record(memo.record), memo)));
-  if (on_memo) on_memo(memo, view.read);
+  if (on_memo) on_memo(memo, view.read());
   return &memo;
 }
 
 bool PackedSpace::any(const Word* state, int property, bool answer) {
   if (const Answers::Said said = answers_.find(property, state)) return said == Answers::kYes;
   budget_.check();
+  if (Diagram* diagram = answers_.diagram(property)) {
+    Diagram::Builder builder(*diagram, state);
+    if (const std::optional<bool> found = semantics_.cells().any_in_stages(property, builder, answer)) {
+      builder.finish(*found ? Answers::kYes : Answers::kNo);
+      return *found;
+    }
+  }
   View view(layout_, state);
   const bool found = semantics_.cells().any(property, view, answer).has_value();
-  answers_.remember(property, view.read, state, found ? Answers::kYes : Answers::kNo);
+  answers_.remember(property, view.read(), state, found ? Answers::kYes : Answers::kNo);
   return found;
 }
 
@@ -180,6 +204,7 @@ void PackedSpace::grow_layout(StateTable& table) {
   table.repack(words(), convert);
   answers_.repack(convert);
   trees_.refresh();
+  split_steps_.refresh();
   further_.clear();
   for (const MemoEntry& memo : memos_) compile(memo, before.shape_id(memo.id));
 }

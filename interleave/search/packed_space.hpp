@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "interleave/search/answers.hpp"
-#include "interleave/search/memo_entry.hpp"
-#include "interleave/semantics/semantics.hpp"
+#include "interleave/search/graph_options.hpp"
+#include "interleave/search/split_steps.hpp"
 
 namespace riffle::search {
 
@@ -42,36 +42,28 @@ bool is_own_record(const semantics::Semantics& semantics, const semantics::SlotK
 class PackedSpace {
  public:
   using State = std::vector<Word>;
+  using View = PackedView;
   /// The shape of the step that leads to an initial state: it changes everything. Entry 0, for "not known", has it too.
   static constexpr ShapeId kBeginning = 0;
 
-  class View final : public semantics::Reader {
-   public:
-    View(Layout& layout, const Word* state) : layout_(layout), state_(state) {}
-    semantics::Content get(semantics::SlotId slot) override;
-
-    std::vector<semantics::SlotId> read;  // in order, each once
-
-   private:
-    Layout& layout_;
-    const Word* state_;
-    std::vector<bool> seen_;
-  };
-
   PackedSpace(semantics::Semantics& semantics, const semantics::Assignments& first,
-              std::span<const std::vector<semantics::ThreadId>> symmetric_threads, Budget& budget);
+              std::span<const std::vector<semantics::ThreadId>> symmetric_threads, Budget& budget,
+              std::size_t whole_steps = kWholeSteps);
 
   /// Told of each new memo entry, and of the slots that it depends on.
   std::function<void(const MemoEntry&, std::span<const semantics::SlotId> read)> on_memo;
 
   Layout& layout() { return layout_; }
   std::size_t words() const { return layout_.words(); }
-  std::size_t learned() const { return memos_.size() + answers_.size(); }
+  std::size_t learned() const { return memos_.size() + split_steps_.learned() + answers_.size(); }
   /// No state has more successors than this, by the steps that are known.
   std::size_t fanout() const { return fanout_; }
   MemoId memos() const { return static_cast<MemoId>(memos_.size()); }
   const MemoEntry& memo(MemoId id) const { return memos_[id]; }
-  semantics::Content record(MemoId id) const { return records_[id]; }
+  /// An entry stands for records that have one continuation. Whatever is kept about a record must go by that.
+  semantics::Content continuation(semantics::Content record);
+  /// Of the thread before the entry's step. See Shape::kOnward.
+  std::uint32_t rank(MemoId id) const { return ranks_[id]; }
   template <class Width>
   Steps<Width> steps(Width width) const {
     return {width, rows_.data(), further_.data(), shapes_.data()};
@@ -85,12 +77,18 @@ class PackedSpace {
   /// 0 if not known.
   template <class Width>
   MemoId known(const Word* state, semantics::ThreadId thread, Width width) const {
-    return trees_.find(threads_[thread], state, width);
+    const MemoId whole = trees_.find(threads_[thread], state, width);
+    return whole != 0 ? whole : split_steps_.find(state, thread, width);
   }
   /// For a batch of states. False if any is not known.
   template <class Width>
   bool known(const Word* states, std::size_t count, semantics::ThreadId thread, Width width, MemoId* memos) const {
-    return trees_.find_each(threads_[thread], states, count, width, memos);
+    if (trees_.find_each(threads_[thread], states, count, width, memos)) return true;
+    bool complete = true;
+    for (std::size_t one = 0; one < count; ++one) {
+      if (memos[one] == 0) complete &= (memos[one] = split_steps_.find(states + one * width, thread, width)) != 0;
+    }
+    return complete;
   }
   const Answers& answers() const { return answers_; }
 
@@ -109,6 +107,7 @@ class PackedSpace {
 
  private:
   Shape shape_of(const MemoEntry& memo, std::span<const semantics::SlotId> read);
+  std::uint32_t rank_of(semantics::Content record);
   ShapeId intern(const Shape& shape, OperationKey operation);
   std::uint64_t footprint_of(semantics::SlotId slot);
   void compile(const MemoEntry& memo, ShapeId shape);
@@ -118,9 +117,11 @@ class PackedSpace {
   Layout layout_;
   DecisionTrees trees_;
   std::vector<DecisionTrees::Branch> threads_;
+  SplitSteps split_steps_;
   Answers answers_;
   std::deque<MemoEntry> memos_;
-  std::vector<semantics::Content> records_{0};  // of the entries, kept apart for the cache's sake
+  std::vector<std::uint32_t> ranks_{0};            // of the entries, kept apart for the cache's sake
+  std::vector<semantics::Content> continuations_;  // of the records; 0 if not yet asked for
   std::vector<Shape> shapes_;
   std::vector<OperationKey> operations_;  // for each shape
   std::map<std::pair<Shape, OperationKey>, ShapeId> shape_ids_;

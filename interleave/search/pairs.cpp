@@ -6,18 +6,15 @@
 
 namespace riffle::search {
 
-using semantics::bit;
-using semantics::ThreadId;
-using semantics::ThreadSet;
-
 std::vector<ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, std::span<const Group> like) {
   const int threads = semantics.threads();
-  const ThreadSet everyone = ~ThreadSet{0} >> (spec::kMaxThreads - std::max(threads, 1));
+  const ThreadSet everyone = ThreadSet::first(threads);
   const auto party = [&](ThreadId thread) {
     const ThreadId parent = semantics.identity(thread).parent;
-    ThreadSet members = bit(thread) | (parent >= 0 ? bit(parent) : 0);
+    ThreadSet members = ThreadSet::of(thread);
+    if (parent >= 0) members.insert(parent);
     for (ThreadId other = 0; other < threads; ++other)
-      members |= semantics.identity(other).parent == thread ? bit(other) : 0;
+      members.insert(other, semantics.identity(other).parent == thread);
     return members;
   };
   const auto represents_its_group = [&](ThreadId thread, ThreadId partner) {

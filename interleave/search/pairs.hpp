@@ -9,7 +9,7 @@ namespace riffle::search {
 
 /// Every two threads, each with those that it needs or starts; of symmetric threads, only the first two. The pairs of
 /// each handler's first instances come first. None is all threads.
-std::vector<semantics::ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, std::span<const Group> like);
+std::vector<ThreadSet> pairs_of_threads(const semantics::Semantics& semantics, std::span<const Group> like);
 
 struct PairOfCalls {
   HandlerPair handlers;

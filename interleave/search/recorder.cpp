@@ -134,12 +134,12 @@ void Recorder::shrink(Schedule& schedule, Finding& finding) {
 std::string Recorder::describe(const Finding& finding, const PlainSpace::State& state, std::vector<Step>& steps) {
   if (finding.concern.kind == Kind::Deadlock) {
     for (semantics::ThreadId thread = 0; thread < semantics_.threads(); ++thread) {
-      if ((finding.stuck & semantics::bit(thread)) == 0) continue;
+      if (!finding.stuck.contains(thread)) continue;
       const auto thread_moves = space_.moves_of(state, thread, true);
       const bool waits = !thread_moves->waiting.empty() || thread_moves->moves.empty();
       const std::vector<Step>& next = waits ? thread_moves->waiting : thread_moves->moves[0].steps;
       if (next.empty()) continue;
-      const bool loops = !waits || (finding.looping & semantics::bit(thread)) != 0;
+      const bool loops = !waits || finding.looping.contains(thread);
       steps.push_back(loops ? as_endless_loop(next.front()) : next.front());
     }
     return finding.message;

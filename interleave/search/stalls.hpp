@@ -20,7 +20,7 @@ inline const model::Narrower kIdleStatesInScan{
 
 struct Stall {
   const char* message = "";
-  semantics::ThreadSet stuck = 0;
+  ThreadSet stuck;
   bool excusable = false;
 };
 
@@ -35,10 +35,10 @@ inline bool gives_up_on_idling(semantics::Semantics& semantics, std::size_t stat
 }
 
 /// Tells deadlocks apart by where their threads wait.
-inline std::string cause_of_wait(semantics::Semantics& semantics, semantics::Reader& state, semantics::ThreadSet stuck,
+inline std::string cause_of_wait(semantics::Semantics& semantics, semantics::Reader& state, ThreadSet stuck,
                                  bool excusable) {
   std::set<std::string> places;
-  for (const semantics::ThreadId thread : semantics::members_of(stuck))
+  for (const semantics::ThreadId thread : stuck)
     places.insert(
         semantics.model().sites[semantics.machine().pending(semantics.record(thread, state).local).at].at.str());
   return fmt::format("{} {}", fmt::join(places, " "), excusable);
@@ -84,8 +84,8 @@ bool is_condition_true(Space& space, semantics::Semantics& semantics, const type
 template <class Space>
 std::optional<Stall> find_stall(Space& space, semantics::Semantics& semantics, const typename Space::State& state) {
   auto reader = space.view(state);
-  semantics::ThreadSet running = 0;
-  semantics::ThreadSet missed = 0;
+  ThreadSet running;
+  ThreadSet missed;
   bool holds_up_a_call = false;
   bool must_end = false;
   bool locks_out_a_task = false;
@@ -95,10 +95,9 @@ std::optional<Stall> find_stall(Space& space, semantics::Semantics& semantics, c
     if (record.phase != semantics::Record::Phase::Running) continue;
     const machine::Operation& pending = semantics.machine().pending(record.local);
     if (pending.may_idle) continue;
-    running |= semantics::bit(thread);
+    running.insert(thread);
     // A call that waits while another runs has not come before that one, so this is never misuse.
-    if (!semantics.rules().serial && is_condition_true(space, semantics, state, thread))
-      missed |= semantics::bit(thread);
+    if (!semantics.rules().serial && is_condition_true(space, semantics, state, thread)) missed.insert(thread);
     if (!semantics.makes_call(thread)) {
       locks_out_a_task = locks_out_a_task || pending.is<machine::op::Lock>();
       continue;
@@ -109,7 +108,7 @@ std::optional<Stall> find_stall(Space& space, semantics::Semantics& semantics, c
     must_end = must_end || pending.is<machine::op::Join, machine::op::JoinTasks>() ||
                semantics.model().spec.handlers[record.handler].is_destructor();
   }
-  if (missed != 0)
+  if (!missed.empty())
     return Stall{"A wait goes on although its condition is true: its notification was lost.", running,
                  !holds_up_a_call};
   if (locks_out_a_task && awaits_a_result)

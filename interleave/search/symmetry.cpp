@@ -10,9 +10,6 @@
 
 namespace riffle::search {
 
-using semantics::bit;
-using semantics::ThreadId;
-using semantics::ThreadSet;
 using Kind = semantics::SlotKey::Kind;
 
 namespace {
@@ -34,7 +31,7 @@ std::vector<Group> symmetric_threads(semantics::Semantics& semantics, std::span<
   const bool pool_is_numbered = std::ranges::any_of(
       spec.handlers, [&](const spec::Handler& handler) { return spec.pooled(handler) && takes_its_number(handler); });
   std::map<std::pair<int, std::vector<semantics::Content>>, Group> by_start;
-  for (ThreadId thread = 0; thread < semantics.threads(); ++thread) {
+  for (ThreadId thread = 0; thread < std::min(semantics.threads(), FewThreads::kCapacity); ++thread) {
     const semantics::Identity& who = semantics.identity(thread);
     if (who.parent >= 0 || who.handler == semantics.model().constructors || semantics.makes_first_call(thread))
       continue;
@@ -74,22 +71,22 @@ Symmetry::Symmetry(semantics::Semantics& semantics, Layout& layout, const std::v
     }
     for (const ThreadId thread : group) {
       record_slots_[thread] = slots_.of(Kind::Thread, thread);
-      members_ |= bit(thread);
+      members_.insert(thread);
     }
   }
 }
 
 ThreadSet Symmetry::peers(ThreadId thread) const {
-  ThreadSet all = bit(thread);
+  ThreadSet all = ThreadSet::of(thread);
   for (const Group& group : groups_) {
     if (std::ranges::count(group, thread) == 0) continue;
-    for (const ThreadId peer : group) all |= bit(peer);
+    for (const ThreadId peer : group) all.insert(peer);
   }
   return all;
 }
 
 bool Symmetry::admit(const MemoEntry& memo) {
-  if ((members_ & bit(memo.thread)) == 0) return true;
+  if (!members_.contains(memo.thread)) return true;
   for (const semantics::Move& move : memo.moves) {
     for (const auto& [slot, content] : move.writes) {
       switch (slots_[slot].key.kind) {
@@ -109,7 +106,7 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::Wrote:
         case Kind::Crowded:
           if (slots_[slot].key.kind == Kind::StrandQueue && content == 0) break;
-          members_ &= ~peers(memo.thread);
+          members_ &= ~FewThreads(peers(memo.thread));
           std::erase_if(groups_, [&](const Group& group) { return std::ranges::count(group, memo.thread) != 0; });
           return false;
         case Kind::Data:
@@ -136,8 +133,9 @@ void Symmetry::refresh() {
     naming.field = layout_.field(naming.slot);
     for (const semantics::Content content : layout_.contents(naming.slot).subspan(naming.by_code.size())) {
       // A set of threads is stored as a lock with only readers is.
-      const auto lock = semantics::LockState::unpack(slots_.value(content));
-      const Mention mention{lock.holders(), lock.depth};
+      const auto lock = semantics::LockState::unpack(slots_.value(content), slots_);
+      const Mention mention{FewThreads(lock.holders()),
+                            lock.owner ? lock.depth : -std::int64_t{slots_.value(content).id}};
       naming.codes.emplace(mention, naming.by_code.size());
       naming.by_code.push_back(mention);
     }
@@ -149,14 +147,14 @@ bool Symmetry::order(const Word* state, Renaming& renaming) const {
   // A key is a thread's record, then a bit for each slot that names it, then its number.
   constexpr int kThreadBits = 6;
   constexpr int kNamingBits = 27;
-  std::array<Word, spec::kMaxThreads> keys;  // Set before use
+  std::array<Word, FewThreads::kCapacity> keys;  // Set before use
   for (const Group& group : groups_) {
     for (const ThreadId thread : group)
       keys[thread] = Word{records_[thread].of(state)} << (kThreadBits + kNamingBits) | thread;
   }
   for (std::size_t index = 0; const Naming& naming : namings_) {
-    for (ThreadSet rest = naming.by_code[naming.field.of(state)].first & members_; rest != 0; rest &= rest - 1)
-      keys[std::countr_zero(rest)] ^= Word{1} << (kThreadBits + index % kNamingBits);
+    for (const ThreadId thread : naming.by_code[naming.field.of(state)].first& members_)
+      keys[thread] ^= Word{1} << (kThreadBits + index % kNamingBits);
     ++index;
   }
   bool moved = false;
@@ -180,7 +178,7 @@ bool Symmetry::sort(Word* state, ThreadId mover) const {
     Renaming renaming;  // Set before use
     return !order(state, renaming) || try_rename(state, renaming);
   }
-  if ((members_ & bit(mover)) == 0) return true;
+  if (!members_.contains(mover)) return true;
   // Only its own record can be out of place.
   const Word record = records_[mover].of(state);
   const auto shift = [&](int Neighbours::* side, auto misplaced) {
@@ -201,9 +199,8 @@ Renaming Symmetry::sorting(const Word* state) const {
 }
 
 Symmetry::Mention Symmetry::renamed(Mention mention, const Renaming& renaming) const {
-  ThreadSet threads = mention.first & ~members_;
-  for (ThreadSet rest = mention.first & members_; rest != 0; rest &= rest - 1)
-    threads |= bit(renaming[std::countr_zero(rest)]);
+  FewThreads threads = mention.first & ~members_;
+  for (const ThreadId thread : mention.first& members_) threads.insert(renaming[thread]);
   return {threads, mention.second};
 }
 
@@ -220,7 +217,7 @@ bool Symmetry::try_rename(Word* state, const Renaming& renaming) const {
     changes.emplace_back(&naming.field, code->second);
   }
   for (const auto& [field, code] : changes) field->set(state, code);
-  std::array<Word, spec::kMaxThreads> records;  // Set before use
+  std::array<Word, FewThreads::kCapacity> records;  // Set before use
   for (const Group& group : groups_) {
     for (const ThreadId thread : group) records[renaming[thread]] = records_[thread].of(state);
     for (const ThreadId thread : group) records_[thread].set(state, records[thread]);
@@ -230,27 +227,28 @@ bool Symmetry::try_rename(Word* state, const Renaming& renaming) const {
 
 bool Symmetry::rename(Word* state, const Renaming& renaming) {
   for (const Naming& naming : namings_) {
-    const auto [threads, depth] = renamed(naming.by_code[naming.field.of(state)], renaming);
-    const auto lock =
-        depth != 0 ? semantics::LockState{std::countr_zero(threads), depth} : semantics::LockState{.readers = threads};
-    layout_.code(naming.slot, slots_.content(lock.pack()));
+    auto lock = semantics::LockState::unpack(slots_.value(layout_.content(naming.slot, state)), slots_);
+    const auto name = [&](ThreadId thread) { return members_.contains(thread) ? renaming[thread] : thread; };
+    if (lock.owner) lock.owner = name(*lock.owner);
+    for (const ThreadId reader : std::exchange(lock.readers, {})) lock.readers.insert(name(reader));
+    layout_.code(naming.slot, slots_.content(lock.pack(slots_)));
   }
   refresh();
   return !layout_.overflowed() && try_rename(state, renaming);
 }
 
-ThreadSet Symmetry::twins(const Word* state) const {
-  ThreadSet found = 0;
+FewThreads Symmetry::twins(const Word* state) const {
+  FewThreads found;
   for (const Group& group : groups_) {
     for (std::size_t index = 1; index < group.size(); ++index) {
       const ThreadId one = group[index - 1];
       const ThreadId other = group[index];
       const auto names_both_or_neither = [&](const Naming& naming) {
-        const ThreadSet named = naming.by_code[naming.field.of(state)].first;
-        return ((named >> one ^ named >> other) & 1) == 0;
+        const FewThreads named = naming.by_code[naming.field.of(state)].first;
+        return named.contains(one) == named.contains(other);
       };
       if (records_[one].of(state) == records_[other].of(state) && std::ranges::all_of(namings_, names_both_or_neither))
-        found |= bit(other);
+        found.insert(other);
     }
   }
   return found;

@@ -14,7 +14,8 @@ namespace riffle::search {
 
 using Group = std::vector<semantics::ThreadId>;
 
-/// The threads that start alike and run the same code, whatever their number is.
+/// The threads that start alike and run the same code, whatever their number is. Only those that fit in
+/// FewThreads count.
 std::vector<Group> symmetric_threads(semantics::Semantics& semantics, std::span<const semantics::Assignments> initial);
 
 /// For each thread, the one whose place it takes.
@@ -28,7 +29,7 @@ class Symmetry {
 
   bool any() const { return !groups_.empty(); }
   /// The thread, and the others of its group.
-  semantics::ThreadSet peers(semantics::ThreadId thread) const;
+  ThreadSet peers(semantics::ThreadId thread) const;
   /// False if the step leaves its thread's number where it cannot be renamed, which ends that group.
   bool admit(const MemoEntry& memo);
   /// Call when the layout has changed or learned contents, before the members below.
@@ -41,13 +42,16 @@ class Symmetry {
   /// False, with the state as it was, if the layout is now outgrown.
   bool rename(Word* state, const Renaming& renaming);
   /// In a sorted state, the threads whose moves lead where those of an earlier one do.
-  semantics::ThreadSet twins(const Word* state) const;
+  FewThreads twins(const Word* state) const;
 
  private:
-  /// Whom a content names, and what else it says: 0 for a set, or else how often its one holder has locked it.
-  using Mention = std::pair<semantics::ThreadSet, std::int64_t>;
+  /// Whom a content names, and what else it says: how often its one holder has locked it, or for a set, 0 minus the
+  /// number for the rest of its threads.
+  using Mention = std::pair<FewThreads, std::int64_t>;
   struct Hash {
-    std::size_t operator()(const Mention& mention) const noexcept { return mention.first ^ mention.second << 32; }
+    std::size_t operator()(const Mention& mention) const noexcept {
+      return mention.first.words()[0] ^ mention.second << 32;
+    }
   };
   /// A slot that can name threads, as a mutex names its holder.
   struct Naming {
@@ -70,10 +74,10 @@ class Symmetry {
   semantics::Slots& slots_;
   Layout& layout_;
   std::vector<Group> groups_;
-  semantics::ThreadSet members_ = 0;
-  std::array<semantics::SlotId, spec::kMaxThreads> record_slots_{};
-  std::array<BitField, spec::kMaxThreads> records_;
-  std::array<Neighbours, spec::kMaxThreads> neighbours_;
+  FewThreads members_;
+  std::array<semantics::SlotId, FewThreads::kCapacity> record_slots_{};
+  std::array<BitField, FewThreads::kCapacity> records_;
+  std::array<Neighbours, FewThreads::kCapacity> neighbours_;
   std::vector<Naming> namings_;
 };
 

@@ -6,13 +6,14 @@
 #include <span>
 #include <vector>
 
-#include "interleave/search/memo_entry.hpp"
+#include "interleave/search/packed_space.hpp"
 
 namespace riffle::search {
 
 class UniformDepth {
  public:
-  UniformDepth(const semantics::Slots& slots, std::span<const semantics::Assignments> initial) : slots_(slots) {
+  UniformDepth(const semantics::Slots& slots, PackedSpace& space, std::span<const semantics::Assignments> initial)
+      : slots_(slots), space_(space) {
     for (const semantics::Assignments& state : initial) place(state, 0);
   }
 
@@ -28,9 +29,10 @@ class UniformDepth {
   static constexpr int kUnplaced = -1;
 
   int& depth(std::size_t thread, semantics::Content record) {
+    const semantics::Content point = space_.continuation(record);
     depths_.resize(std::max(depths_.size(), thread + 1));
-    depths_[thread].resize(std::max<std::size_t>(depths_[thread].size(), record + 1), kUnplaced);
-    return depths_[thread][record];
+    depths_[thread].resize(std::max<std::size_t>(depths_[thread].size(), point + 1), kUnplaced);
+    return depths_[thread][point];
   }
 
   void place(const semantics::Assignments& writes, int at, std::optional<semantics::ThreadId> mover = std::nullopt) {
@@ -44,7 +46,8 @@ class UniformDepth {
   }
 
   const semantics::Slots& slots_;
-  std::vector<std::vector<int>> depths_;  // for each thread, and each record
+  PackedSpace& space_;
+  std::vector<std::vector<int>> depths_;  // for each thread, and each continuation
   bool holds_ = true;
 };
 

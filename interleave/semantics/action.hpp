@@ -32,6 +32,10 @@ struct Action {
 
   model::Value get(SlotId slot) { return slots.value(state.get(slot)); }
   void set(SlotId slot, const model::Value& value) { state.set(slot, slots.content(value)); }
+  ThreadSet threads_in(SlotId slot) { return slots.unpack_threads(get(slot)); }
+  void set_threads(SlotId slot, const ThreadSet& threads) { set(slot, slots.pack_threads(threads)); }
+  LockState lock_in(SlotId slot) { return LockState::unpack(get(slot), slots); }
+  void set_lock(SlotId slot, const LockState& lock) { set(slot, lock.pack(slots)); }
   /// The slot of this kind for a mutex, a strand or a queue.
   SlotId slot_at(SlotKey::Kind kind, const model::Value& address) { return slots.of(kind, address.id, address.bits); }
   /// The instances of declared cells that lie in these slots.

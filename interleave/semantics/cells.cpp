@@ -294,17 +294,18 @@ void Cells::check_range(int cell, const Value& word, Reader& state) const {
   if (!fitting) observed_.gaps.insert(kNarrowType.gap_at(declared.at, model::cell_criterion(cell), declared.name));
 }
 
-bool Cells::gather(const Tuple& tuple, Reader& state, std::vector<Value>& words) const {
-  for (const int index : tuple) {
-    const Instance& instance = instances_[index];
-    if (!live(instance, state)) return false;
-    const Reading value = read(instance, state);
-    if (!value.usable() || (!value.word.known() && distrusted_.contains(instance.cell))) return false;
-    check_range(instance.cell, value.word, state);
-    if (model_.spec.cells[instance.cell].optional) words.push_back(Value::of(value.present ? 1 : 0));
-    words.push_back(value.word.known() ? Value::of(value.word.bits) : value.word);
-  }
+bool Cells::add_words(const Instance& instance, Reader& state, std::vector<Value>& words) const {
+  const Reading value = read(instance, state);
+  if (!value.usable() || (!value.word.known() && distrusted_.contains(instance.cell))) return false;
+  check_range(instance.cell, value.word, state);
+  if (model_.spec.cells[instance.cell].optional) words.push_back(Value::of(value.present ? 1 : 0));
+  words.push_back(value.word.known() ? Value::of(value.word.bits) : value.word);
   return true;
+}
+
+bool Cells::gather(const Tuple& tuple, Reader& state, std::vector<Value>& words) const {
+  return std::ranges::all_of(
+      tuple, [&](int index) { return live(instances_[index], state) && add_words(instances_[index], state, words); });
 }
 
 std::optional<Case> Cells::case_of(int callable, std::span<const Value> words, bool answer, Reader& state) {
@@ -333,6 +334,41 @@ std::optional<Case> Cells::any(int property, Reader& state, bool answer, std::st
     if (!firmest->doubt) break;
   }
   return firmest;
+}
+
+std::optional<bool> Cells::any_in_stages(int property, StagedReader& state, bool answer) {
+  enum Stage : std::uint8_t { Live, Usable, Calculating };
+  valuations_[property].reset();
+  for (std::uint32_t number = 0; const Tuple& tuple : tuples_[property]) {
+    ++number;
+    state.begin_stage([&] { return machine::Situation{number, Live}; });
+    if (!std::ranges::all_of(tuple, [&](int index) { return live(instances_[index], state); })) continue;
+    std::vector<Value> words;
+    std::vector<int> sources;  // the instance of each word
+    bool usable = true;
+    for (std::uint32_t place = 0; usable && place < tuple.size(); ++place) {
+      state.begin_stage([&] { return machine::Situation{place, number, Usable}; });
+      usable = add_words(instances_[tuple[place]], state, words);
+      if (usable && !words.back().known()) return std::nullopt;
+      sources.resize(words.size(), tuple[place]);
+    }
+    if (!usable) continue;
+    observed_.tested.insert(property);
+    const machine::InputObserver observer = [&](const machine::LazySituation& inner,
+                                                std::span<const std::uint32_t> inputs) {
+      state.begin_stage([&] {
+        machine::Situation situation = inner();
+        situation.insert(situation.end(), {number, Calculating});
+        return situation;
+      });
+      for (const std::uint32_t input : inputs) read(instances_[sources[input]], state);
+    };
+    const std::optional<std::int64_t> result =
+        predicates_.calculate(model_.spec.properties[property].code, words, &observer);
+    if (!result) return std::nullopt;
+    if ((*result != 0) == answer) return true;
+  }
+  return false;
 }
 
 std::vector<model::Anchor> Cells::open_answers(Reader& state) {

@@ -40,6 +40,16 @@ struct Subject {
   std::vector<int> instances;
 };
 
+/// A state that is read in stages. What follows the start of a stage depends only on its situation, and on the slots
+/// that are read from then on.
+class StagedReader : public Reader {
+ public:
+  virtual void begin_stage(const machine::LazySituation& situation) = 0;
+
+ protected:
+  ~StagedReader() = default;
+};
+
 class Cells {
  public:
   Cells(machine::Machine& machine, Slots& slots, PathConditions& paths, const Refinements& refinements,
@@ -69,6 +79,9 @@ class Cells {
 
   /// Whether some live combination of the property's objects makes its predicate give `answer`.
   std::optional<Case> any(int property, Reader& state, bool answer, std::string* values = nullptr);
+  /// The same in stages, for a backend that will then answer for states that are never shown here. Empty if that takes
+  /// more than calculating on known values.
+  std::optional<bool> any_in_stages(int property, StagedReader& state, bool answer);
   /// The answers, where they depend on unknown values, of the predicates that must have one answer in each state.
   std::vector<model::Anchor> open_answers(Reader& state);
   /// What a write to these instances means to the properties, and to coverage.
@@ -102,6 +115,7 @@ class Cells {
   model::Value word_of(int cell, const model::Value& bits) const;
   model::Domain values_in(int cell, const spec::Range& range) const;
   void check_range(int cell, const model::Value& word, Reader& state) const;
+  bool add_words(const Instance& instance, Reader& state, std::vector<model::Value>& words) const;
   bool gather(const Tuple& tuple, Reader& state, std::vector<model::Value>& words) const;
   std::optional<Case> case_of(int callable, std::span<const model::Value> words, bool answer, Reader& state);
 

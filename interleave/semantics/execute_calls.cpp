@@ -82,7 +82,7 @@ bool Executor::is_another_call_under_way() {
 
 bool Executor::all_requests_wait() {
   const std::int64_t crowded = action_.get(slots_.of(SlotKind::Crowded)).bits;
-  return crowded != 0 && (world_.crowd() & ~unpack_threads(action_.get(static_cast<SlotId>(crowded - 1)))) == 0;
+  return crowded != 0 && !world_.crowd().meets(~action_.threads_in(static_cast<SlotId>(crowded - 1)));
 }
 
 Executor::Result Executor::leave_call_out() {

@@ -25,8 +25,7 @@ bool Executor::uses_life(const machine::Operation& operation) {
   if (operation.is<op::ChangeLife, op::Lend, op::Redeem>()) return true;
   if (!model_.sites[operation.site].checks.life) return false;
   const auto* sleep = operation.as_if<op::Sleep>();
-  if (sleep)
-    return (unpack_threads(action_.get(action_.slot_at(SlotKind::Waiters, sleep->queue))) & bit(action_.thread)) != 0;
+  if (sleep) return action_.threads_in(action_.slot_at(SlotKind::Waiters, sleep->queue)).contains(action_.thread);
   return !operation.is<op::Holds>() && machine::use_of(operation.request);
 }
 

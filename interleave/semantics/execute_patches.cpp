@@ -59,20 +59,20 @@ std::optional<bool> Executor::take_added_lock(std::uint32_t number) {
   const auto [object, offset] = world_.rules().patches[number - 1].mutex;
   const SlotId lock = slots_.of(SlotKind::Lock, object, offset);
   if (holds(lock)) return std::nullopt;
-  if (const ThreadSet holders = LockState::unpack(action_.get(lock)).holders()) return block(holders).has_value();
+  if (const ThreadSet holders = action_.lock_in(lock).holders(); !holders.empty()) return block(holders).has_value();
   hold(lock, LockMode::Exclusive);
   action_.set(section_slot(), section(number, lock));
   world_.set_record(action_.thread, action_.state, self_);
   return true;
 }
 
-// Reads a slot for each task that there could be, as JoinTasks does.
 bool Executor::waits_for_tasks(const Patch& patch) {
-  for (ThreadId other = 0; other < spec::kMaxThreads; ++other) {
+  for (ThreadId other = 0; other < world_.room_for_threads(); ++other) {
     const ThreadStatus::Phase phase = status_of(other).phase;
     if (phase != ThreadStatus::Phase::Running && phase != ThreadStatus::Phase::Detached) continue;
     const Identity& who = world_.identity(other);
-    if (patch.own_tasks ? who.parent == action_.thread : who.handler == patch.handler) return !block(bit(other));
+    if (patch.own_tasks ? who.parent == action_.thread : who.handler == patch.handler)
+      return !block(ThreadSet::of(other));
   }
   return false;
 }

@@ -79,7 +79,7 @@ void Executor::end_setup() {
 // What follows a constructor is a havoc, which stands for other code. That takes the locks that it needs, and notifies.
 Executor::Result Executor::execute(const op::Alone&) {
   if (self_.alone) return Answer{};
-  for (ThreadId other = 0; other < spec::kMaxThreads; ++other) {
+  for (ThreadId other = 0; other < world_.room_for_threads(); ++other) {
     if (other == action_.thread || status_of(other).phase == ThreadStatus::Phase::Free) continue;
     const Record& record = world_.record(other, action_.state);
     if (!world_.held(record).empty()) return cut();
@@ -87,7 +87,7 @@ Executor::Result Executor::execute(const op::Alone&) {
         record.phase == Record::Phase::Running ? world_.machine().pending(record.local).as_if<op::Sleep>() : nullptr;
     if (!sleep || !sleep->may_wake_spuriously) continue;
     const SlotId waiters = action_.slot_at(SlotKind::Waiters, sleep->queue);
-    action_.set(waiters, pack_threads(unpack_threads(action_.get(waiters)) & ~bit(other)));
+    action_.set_threads(waiters, action_.threads_in(waiters) & ~ThreadSet::of(other));
   }
   self_.alone = true;
   return Answer{};

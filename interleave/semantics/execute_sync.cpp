@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <bit>
+#include <iterator>
 
 #include "interleave/semantics/executor.hpp"
 
@@ -35,20 +35,20 @@ const model::Assumed kFailedTryLock{"Memory orders",
 void Executor::hold(SlotId slot, LockMode mode) {
   self_.locks.insert(std::ranges::upper_bound(self_.locks, slot), slot);
   if (locks_nothing()) return;
-  const LockState lock = LockState::unpack(action_.get(slot));
-  if (mode != LockMode::Shared) return action_.set(slot, LockState{action_.thread, lock.depth + 1}.pack());
-  action_.set(slot, LockState{.readers = lock.readers | bit(action_.thread)}.pack());
+  const LockState lock = action_.lock_in(slot);
+  if (mode != LockMode::Shared) return action_.set_lock(slot, {action_.thread, lock.depth + 1});
+  action_.set_threads(slot, lock.readers | ThreadSet::of(action_.thread));
   self_.shared.insert(std::ranges::upper_bound(self_.shared, slot), slot);
 }
 
 /// The threads that keep this one from taking the mutex.
 ThreadSet Executor::blockers(const Value& mutex, LockMode mode) {
   const SlotId slot = action_.slot_at(SlotKind::Lock, mutex);
-  const LockState lock = LockState::unpack(action_.get(slot));
+  const LockState lock = action_.lock_in(slot);
   tell_monitors(&Monitor::before_lock, mutex);
   // The thread's record says whether it is the owner, since one that ended with the lock may have had its number.
   const bool admits = (mode == LockMode::Shared && !lock.owner) || (mode == LockMode::Recursive && holds(slot));
-  return admits ? 0 : lock.holders();
+  return admits ? ThreadSet() : lock.holders();
 }
 
 Executor::Result Executor::take(const Value& mutex, LockMode mode) {
@@ -66,7 +66,7 @@ Executor::Result Executor::execute(const op::Lock& lock) {
   }
   if (locks_nothing()) return again && lock.mode == LockMode::Exclusive ? block() : take(lock.mutex, lock.mode);
   const ThreadSet holders = blockers(lock.mutex, lock.mode);
-  if (holders == 0) return take(lock.mutex, lock.mode);
+  if (holders.empty()) return take(lock.mutex, lock.mode);
   action_.thread_moves.on_mutex = true;
   narrator_.blocked_on_mutex(lock.mutex, holders);
   return block(holders);
@@ -76,7 +76,7 @@ Executor::Result Executor::execute(const op::TryLock& lock) {
   if (lock.mode == LockMode::Strand) return enter_strand(lock.mutex, true);
   const bool again = holds(action_.slot_at(SlotKind::Lock, lock.mutex));
   if (locks_nothing()) return again && lock.mode == LockMode::Exclusive ? Answer{0} : take(lock.mutex, lock.mode);
-  const bool free = blockers(lock.mutex, lock.mode) == 0;
+  const bool free = blockers(lock.mutex, lock.mode).empty();
   if (free && !(lock.may_fail_spuriously && !action_.setting_up() && choices_.pick(2) == 1))
     return take(lock.mutex, lock.mode);
   move_.spurious = free;
@@ -126,11 +126,11 @@ void Executor::release(SlotId slot) {
   if (locks_nothing()) return;
   if (model_.checks_memory() && !std::ranges::binary_search(self_.released, slot))
     self_.released.insert(std::ranges::upper_bound(self_.released, slot), slot);
-  LockState lock = LockState::unpack(action_.get(slot));
+  LockState lock = action_.lock_in(slot);
   if (lock.owner) {
-    action_.set(slot, --lock.depth == 0 ? Value{} : lock.pack());
+    action_.set_lock(slot, --lock.depth == 0 ? LockState() : lock);
   } else if (!holds(slot)) {
-    action_.set(slot, LockState{.readers = lock.readers & ~bit(action_.thread)}.pack());
+    action_.set_threads(slot, lock.readers & ~ThreadSet::of(action_.thread));
     std::erase(self_.shared, slot);
   }
   tell_monitors(&Monitor::after_unlock, slot);
@@ -158,13 +158,13 @@ Executor::Result Executor::enter_strand(const Value& strand, bool tries) {
   std::vector<ThreadId> queue = world_.unpack_queue(action_.get(waiting));
   const bool behind =
       !queue.empty() && queue[0] != action_.thread && (tries || std::ranges::count(queue, action_.thread) != 0);
-  std::optional<ThreadId> ahead = LockState::unpack(action_.get(slot)).owner;
+  std::optional<ThreadId> ahead = action_.lock_in(slot).owner;
   if (!ahead && behind) ahead = queue[0];
   if (ahead && tries) return Answer{0};
   if (ahead) {
     action_.thread_moves.on_mutex = true;
     narrator_.blocked_on_strand(strand, *ahead);
-    return block(bit(*ahead));
+    return block(ThreadSet::of(*ahead));
   }
   std::erase(queue, action_.thread);
   action_.set(waiting, world_.pack_queue(queue));
@@ -174,9 +174,9 @@ Executor::Result Executor::enter_strand(const Value& strand, bool tries) {
 Executor::Result Executor::enqueue(const Value& queue) {
   if (action_.setting_up()) return block();
   const SlotId slot = action_.slot_at(SlotKind::Waiters, queue);
-  const ThreadSet waiters = unpack_threads(action_.get(slot)) | bit(action_.thread);
-  action_.set(slot, pack_threads(waiters));
-  if (world_.crowd() != 0 && (world_.crowd() & ~waiters) == 0)
+  const ThreadSet waiters = action_.threads_in(slot) | ThreadSet::of(action_.thread);
+  action_.set_threads(slot, waiters);
+  if (!world_.crowd().empty() && !world_.crowd().meets(~waiters))
     action_.set(slots_.of(SlotKind::Crowded), Value::of(slot + 1));
   narrator_.began_to_wait(queue);
   return Answer{1};
@@ -194,10 +194,10 @@ Executor::Result Executor::execute(const op::Park& park) {
 Executor::Result Executor::execute(const op::Sleep& sleep) {
   using Wakeup = Narrator::Wakeup;
   const SlotId slot = action_.slot_at(SlotKind::Waiters, sleep.queue);
-  const ThreadSet waiters = unpack_threads(action_.get(slot));
+  const ThreadSet waiters = action_.threads_in(slot);
   action_.thread_moves.may_idle = action_.operation->may_idle;
   Wakeup how = Wakeup::Notified;
-  if ((waiters & bit(action_.thread)) == 0) {
+  if (!waiters.contains(action_.thread)) {
     // The time may run out just as the notification comes.
     if (sleep.timed && choices_.pick(2) == 1) how = Wakeup::NotifiedTooLate;
   } else {
@@ -209,7 +209,7 @@ Executor::Result Executor::execute(const op::Sleep& sleep) {
     move_.spurious = choices_.pick(2) == 1;
     if (move_.spurious ? !sleep.may_wake_spuriously : !sleep.timed) return std::nullopt;
     how = move_.spurious ? Wakeup::Spurious : Wakeup::TimedOut;
-    action_.set(slot, pack_threads(waiters & ~bit(action_.thread)));
+    action_.set_threads(slot, waiters & ~ThreadSet::of(action_.thread));
   }
   tell_monitors(&Monitor::after_wait);
   narrator_.woke(sleep.queue, how);
@@ -218,10 +218,12 @@ Executor::Result Executor::execute(const op::Sleep& sleep) {
 
 Executor::Result Executor::execute(const op::Notify& notify) {
   const SlotId slot = action_.slot_at(SlotKind::Waiters, notify.queue);
-  const ThreadSet waiters = unpack_threads(action_.get(slot));
-  const ThreadSet woken =
-      notify.all || waiters == 0 ? waiters : bit(members_of(waiters)[choices_.pick(std::popcount(waiters))]);
-  action_.set(slot, pack_threads(waiters & ~woken));
+  const ThreadSet waiters = action_.threads_in(slot);
+  const ThreadSet woken = notify.all || waiters.empty()
+                              ? waiters
+                              : ThreadSet::of(*std::ranges::next(
+                                    waiters.begin(), static_cast<std::ptrdiff_t>(choices_.pick(waiters.size()))));
+  action_.set_threads(slot, waiters & ~woken);
   narrator_.notified(notify.queue, woken);
   return Answer{};
 }

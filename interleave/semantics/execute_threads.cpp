@@ -97,6 +97,10 @@ Executor::Result Executor::execute(const op::Spawn& spawn) {
       action_.note(kThreads.gap());
       return cut();
     }
+    if (world_.threads() == world_.room_for_threads()) {
+      world_.refinements().many_threads = true;
+      throw Restart{};
+    }
     const Identity& who = world_.identity(action_.thread);
     child = world_.add_thread({who.handler, who.instance, root(), children});
     // The move is memoized by the slots that it reads, and will read this one from now on.
@@ -135,7 +139,7 @@ Executor::Result Executor::execute(const op::Join& join) {
   if (phase == Phase::Running) {
     action_.thread_moves.may_idle = action_.operation->may_idle;
     narrator_.blocked_on_join(other);
-    return block(bit(other));
+    return block(ThreadSet::of(other));
   }
   tell_monitors(&Monitor::after_wait);
   if (join.joining != model::Joining::Frees) return Answer{1};
@@ -163,12 +167,11 @@ Executor::Result Executor::execute(const op::Detach& detach) {
 Executor::Result Executor::execute(const op::JoinTasks&) {
   if (action_.setting_up()) return Answer{};
   action_.thread_moves.may_idle = action_.operation->may_idle;
-  // Reads a slot for each task that there could be, so that the memoized move stays right when more become known.
-  for (ThreadId other = 0; other < spec::kMaxThreads; ++other) {
+  for (ThreadId other = 0; other < world_.room_for_threads(); ++other) {
     if (status_of(other).phase != Phase::Detached || other == action_.thread || world_.identity(other).parent != root())
       continue;
     narrator_.blocked_on_task(other);
-    return block(bit(other));
+    return block(ThreadSet::of(other));
   }
   narrator_.joined_tasks();
   return Answer{};

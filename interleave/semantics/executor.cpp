@@ -48,7 +48,7 @@ Executor::Result Executor::execute_request(const machine::Operation& operation) 
   return std::visit([&](const auto& request) { return execute(request); }, operation.request);
 }
 
-Executor::Result Executor::block(ThreadSet waits_for) {
+Executor::Result Executor::block(const ThreadSet& waits_for) {
   if (action_.setting_up()) action_.note(kSetupGoesOn.gap("wait"));
   action_.thread_moves.status = ThreadMoves::Status::Blocked;
   action_.thread_moves.waits_for = waits_for;

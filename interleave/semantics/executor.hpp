@@ -47,7 +47,7 @@ class Executor {
   Result execute_operation(const machine::Operation& operation);
   Result execute_request(const machine::Operation& operation);
   /// The thread cannot go on until all of these have moved, if it is known who must.
-  Result block(ThreadSet waits_for = 0);
+  Result block(const ThreadSet& waits_for = {});
   /// riffle does not follow the thread any further.
   Result cut();
   Result execute(const op::Note& note);

@@ -264,7 +264,7 @@ void Narrator::woke(const Value& queue, Wakeup how) {
 void Narrator::notified(const Value& queue, ThreadSet woken) {
   if (!enabled_) return;
   std::vector<std::string> names;
-  for (const ThreadId thread : members_of(woken)) names.push_back(label(thread));
+  for (const ThreadId thread : woken) names.push_back(label(thread));
   add_sync(Primitive::Notify, SlotKey::Kind::Waiters, queue,
            names.empty() ? "nobody is waiting" : fmt::format("wakes {}", fmt::join(names, " and ")));
 }
@@ -276,8 +276,7 @@ void Narrator::did_to(Primitive primitive, ThreadId other) {
 void Narrator::blocked_on_mutex(const Value& mutex, ThreadSet holders) {
   if (!enabled_) return;
   std::vector<std::string> names;
-  for (const ThreadId holder : members_of(holders))
-    names.push_back(holder == action_.thread ? "itself" : label(holder));
+  for (const ThreadId holder : holders) names.push_back(holder == action_.thread ? "itself" : label(holder));
   add_blocked(&mutex, fmt::format("held by {}", fmt::join(names, " and ")));
 }
 

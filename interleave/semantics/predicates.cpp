@@ -16,7 +16,6 @@ namespace {
 
 // Each pause is 100,000 instructions.
 constexpr int kMaxPauses = 100;
-constexpr std::size_t kFewWords = 8;
 const model::Narrower kCases{"Cells", model::Reason::Unsupported,
                              "branches in more than {limit} ways on values that are not known", 1000};
 
@@ -31,14 +30,27 @@ std::string fault_of(const Operation& operation) {
 
 }  // namespace
 
+Predicates::Predicates(machine::Machine& machine, Slots& slots, PathConditions& paths, Observations& observed)
+    : machine_(machine),
+      slots_(slots),
+      paths_(paths),
+      observed_(observed),
+      calculator_(std::make_unique<machine::Calculator>(machine)) {}
+
+Predicates::~Predicates() = default;
+
+std::optional<std::int64_t> Predicates::calculate(int callable, std::span<const Value> words,
+                                                  const machine::InputObserver* observer) {
+  if (observed_.broken.contains(callable) || !std::ranges::all_of(words, &Value::known)) return std::nullopt;
+  std::vector<std::int64_t> bits(words.size());
+  std::ranges::transform(words, bits.begin(), &Value::bits);
+  return calculator_->run(machine_.model().callables[callable], bits, observer);
+}
+
 std::optional<Value> Predicates::evaluate(int callable, std::span<const Value> words, Reader& state) {
   if (observed_.broken.contains(callable)) return std::nullopt;
+  if (const std::optional<std::int64_t> result = calculate(callable, words)) return Value::of(*result);
   const model::Model& model = machine_.model();
-  if (words.size() > kFewWords && std::ranges::all_of(words, &Value::known)) {
-    std::vector<std::int64_t> bits(words.size());
-    std::ranges::transform(words, bits.begin(), &Value::bits);
-    if (const auto result = machine::calculate(model, model.callables[callable], bits)) return Value::of(*result);
-  }
   Call call{callable, state};
   const Value result = follow(machine_.call(model.callables[callable], words), Value::of(1), call);
   return observed_.broken.contains(callable) ? std::nullopt : std::optional(result);

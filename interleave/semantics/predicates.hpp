@@ -2,19 +2,28 @@
 // merged into one term.
 #pragma once
 
+#include <memory>
 #include <span>
 
+#include "interleave/machine/situation.hpp"
 #include "interleave/semantics/path_conditions.hpp"
+
+namespace riffle::machine {
+class Calculator;
+}  // namespace riffle::machine
 
 namespace riffle::semantics {
 
 class Predicates {
  public:
-  Predicates(machine::Machine& machine, Slots& slots, PathConditions& paths, Observations& observed)
-      : machine_(machine), slots_(slots), paths_(paths), observed_(observed) {}
+  Predicates(machine::Machine& machine, Slots& slots, PathConditions& paths, Observations& observed);
+  ~Predicates();
 
   /// The words are known or anchors, and so is the result. Empty if the callable is broken, which is then noted.
   std::optional<model::Value> evaluate(int callable, std::span<const model::Value> words, Reader& state);
+  /// Empty unless the words are all known, and the callable only computes on them.
+  std::optional<std::int64_t> calculate(int callable, std::span<const model::Value> words,
+                                        const machine::InputObserver* observer = nullptr);
 
  private:
   /// One evaluation.
@@ -34,6 +43,7 @@ class Predicates {
   Slots& slots_;
   PathConditions& paths_;
   Observations& observed_;
+  std::unique_ptr<machine::Calculator> calculator_;
 };
 
 }  // namespace riffle::semantics

@@ -32,6 +32,7 @@ struct Refinements {
   std::map<model::ObjectId, std::vector<model::Value>> known_keys;
   /// The values of the keys that have selected its modelled entries, but for those that may be anything.
   std::map<model::ObjectId, std::set<model::DomainId>> key_values;
+  bool many_threads = false;  // a run has started more than FewThreads holds
   /// The pair of calls that a scan was sweeping. It starts there again, since that is where more may be found.
   std::size_t last_pair = 0;
 };

@@ -90,8 +90,8 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
 
 void Semantics::add_requests() {
   const spec::Declarations& spec = model_.spec;
-  ThreadSet requests = 0;
-  for (int request = 0; request < spec.pool; ++request) requests |= bit(add_thread({Identity::kPooled, request}));
+  ThreadSet requests;
+  for (int request = 0; request < spec.pool; ++request) requests.insert(add_thread({Identity::kPooled, request}));
   if (spec.has_first_call()) add_thread({Identity::kPooled, spec.pool});
   const auto notifies = [](const model::Function& function) {
     return std::ranges::count(function.code, model::Opcode::Notify, &model::Instruction::opcode) != 0;
@@ -247,7 +247,9 @@ ThreadMoves Semantics::moves_of(ThreadId thread, Reader& state, bool narrate) {
   thread_moves.status = Status::Ready;
   WorkingState start(state);
   start.to_advance.push_back(thread);
-  for (WorkingState& working : run_invisible(perform(start, thread, thread_moves, narrate), narrate)) {
+  std::vector<WorkingState> performed = perform(std::move(start), thread, thread_moves, narrate);
+  state.after_operation();
+  for (WorkingState& working : run_invisible(std::move(performed), narrate)) {
     if (rules_.atomic_steps && ends_atomic_step(record(thread, working), machine_)) working.set(turn, 0);
     if (!rules_.stretches.empty()) pass_turn(thread, current, working);
     note_arguments(thread, working);
@@ -264,6 +266,25 @@ ThreadMoves Semantics::moves_of(ThreadId thread, Reader& state, bool narrate) {
   thread_moves.may_idle = thread_moves.may_idle || (identities_[thread].parent == setup_thread_);
   if (!rules_.atomic_steps) fill_race_masks(thread_moves);
   return thread_moves;
+}
+
+Content Semantics::continuation(Content content) {
+  const Record& record = records_[content];
+  if (record.phase != Record::Phase::Running || machine_.continuation(record.local) == record.local) return content;
+  Record first = record;
+  first.local = machine_.continuation(record.local);
+  return records_.intern(first);
+}
+
+std::optional<Content> Semantics::bare_operation(Content content) {
+  // Each of these looks at the thread's next operation while it performs the one before.
+  if (constrained_ || weak_orders_ || !rules_.stretches.empty() || !rules_.patches.empty()) return std::nullopt;
+  const Record& record = records_[content];
+  if (record.phase != Record::Phase::Running || record.alone || !machine_.is_separable(record.local))
+    return std::nullopt;
+  Record bare = record;
+  bare.local = machine_.bare_operation(record.local);
+  return records_.intern(bare);
 }
 
 bool Semantics::truncates(Reader& state) {

@@ -138,6 +138,12 @@ class Semantics {
   void set_record(ThreadId thread, WorkingState& state, const Record& record) {
     state.set(thread_slot(thread), records_.intern(record));
   }
+  /// The same for all records that go on alike once their next operation has had the same effect. See
+  /// Machine::continuation.
+  Content continuation(Content content);
+  /// A record that only performs this one's next operation, and then stops with the answer. Empty unless the rest of
+  /// the move depends on nothing but that effect, the continuation, and what it reads itself.
+  std::optional<Content> bare_operation(Content content);
   /// Whether set-up, which runs alone, must let others run before its next operation.
   bool ends_solitude(const Record& record) const;
   /// Whether it must move in the end if it stays able to.
@@ -150,6 +156,11 @@ class Semantics {
   std::optional<Hold> awaited(const Record& record);
 
   int threads() const { return static_cast<int>(identities_.size()); }
+  /// No run has more threads. A move that looks at all of them reads a slot for each of these, so that it stays right
+  /// as a memo entry when more become known.
+  int room_for_threads() const {
+    return refinements_.many_threads || threads() > FewThreads::kCapacity ? spec::kMaxThreads : FewThreads::kCapacity;
+  }
   const Identity& identity(ThreadId thread) const { return identities_[thread]; }
   ThreadId add_thread(const Identity& identity) {
     identities_.push_back(identity);
@@ -240,7 +251,7 @@ class Semantics {
   Outcomes outcomes_{*this};
   SlotId doubt_;
   ThreadId setup_thread_ = kSetupThread;
-  ThreadSet crowd_ = 0;
+  ThreadSet crowd_;
   std::set<int> awaited_;
   std::deque<Identity> identities_;
   model::Interner<Record> records_;

@@ -7,23 +7,22 @@
 
 namespace riffle::semantics {
 
-inline model::Value pack_threads(ThreadSet threads) { return model::Value::of(static_cast<std::int64_t>(threads)); }
-inline ThreadSet unpack_threads(const model::Value& value) { return static_cast<ThreadSet>(value.bits); }
-
 /// Of a mutex or a strand. Without an owner, it is stored as the set of its readers is.
 struct LockState {
   std::optional<ThreadId> owner;
   std::int64_t depth = 0;  // how often the owner has locked it
-  ThreadSet readers = 0;
+  ThreadSet readers;
 
-  ThreadSet holders() const { return owner ? bit(*owner) : readers; }
-  model::Value pack() const {
-    return owner ? model::Value(model::Value::Kind::Bits, *owner + 1, depth) : pack_threads(readers);
+  ThreadSet holders() const { return owner ? ThreadSet::of(*owner) : readers; }
+  model::Value pack(Slots& slots) const {
+    return owner ? model::Value(model::Value::Kind::Bits, kOwned + *owner, depth) : slots.pack_threads(readers);
   }
-  static LockState unpack(const model::Value& value) {
-    if (value.id == 0) return {.readers = unpack_threads(value)};
-    return {.owner = static_cast<ThreadId>(value.id) - 1, .depth = value.bits};
+  static LockState unpack(const model::Value& value, const Slots& slots) {
+    if (value.id < kOwned) return {.readers = slots.unpack_threads(value)};
+    return {.owner = static_cast<ThreadId>(value.id - kOwned), .depth = value.bits};
   }
+
+  static constexpr std::uint32_t kOwned = 1U << 31;
 };
 
 /// Of a thread that a handler can spawn.

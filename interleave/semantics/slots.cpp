@@ -8,6 +8,17 @@ using model::Value;
 
 Slots::Slots(machine::Machine& machine, Refinements& refinements) : machine_(machine), refinements_(refinements) {
   values_.intern({});
+  later_threads_.intern({});
+}
+
+Value Slots::pack_threads(const ThreadSet& threads) {
+  const ThreadSet later = threads & ~ThreadSet(FewThreads::all());
+  return {Value::Kind::Bits, later.empty() ? 0 : later_threads_.intern(later),
+          static_cast<std::int64_t>(threads.words()[0])};
+}
+
+ThreadSet Slots::unpack_threads(const Value& value) const {
+  return later_threads_[value.id] | ThreadSet(FewThreads(std::array{static_cast<std::uint64_t>(value.bits)}));
 }
 
 SlotId Slots::of(SlotKey::Kind kind, std::int64_t first, std::int64_t second, std::int64_t third) {

@@ -9,6 +9,7 @@
 #include "interleave/machine/machine.hpp"
 #include "interleave/model/interner.hpp"
 #include "interleave/semantics/refinements.hpp"
+#include "interleave/thread_set.hpp"
 
 namespace riffle::semantics {
 
@@ -21,6 +22,8 @@ using Assignments = std::vector<std::pair<SlotId, Content>>;
 class Reader {
  public:
   virtual Content get(SlotId slot) = 0;
+  /// In `Semantics::moves_of`: the visible operation is done, and what is read from now on is for the invisible ones.
+  virtual void after_operation() {}
 
  protected:
   ~Reader() = default;
@@ -102,6 +105,9 @@ class Slots {
 
   Content content(const model::Value& value) { return values_.intern(value); }
   const model::Value& value(Content content) const { return values_[content]; }
+  /// The first word of a set is the value's `bits`, and `id` numbers the others, so that the empty set is zero.
+  model::Value pack_threads(const ThreadSet& threads);
+  ThreadSet unpack_threads(const model::Value& value) const;
 
  private:
   std::optional<SlotId> data_at(const Address& at) const;
@@ -113,6 +119,7 @@ class Slots {
   model::HashIndex ids_;
   std::map<Address, SlotId> data_;
   model::Interner<model::Value> values_;
+  model::Interner<ThreadSet> later_threads_;
   int written_ = 0;
 };
 

@@ -11,18 +11,12 @@
 
 namespace riffle::semantics {
 
-using ThreadId = int;
-using ThreadSet = std::uint64_t;
+using riffle::ThreadId;
+using riffle::ThreadSet;
 using PropertySet = std::uint64_t;
 using SubjectSet = std::uint64_t;  // of Cells::subjects
 
 constexpr std::uint64_t bit(int index) { return std::uint64_t{1} << index; }
-
-inline std::vector<ThreadId> members_of(ThreadSet threads) {
-  std::vector<ThreadId> all;
-  for (; threads != 0; threads &= threads - 1) all.push_back(std::countr_zero(threads));
-  return all;
-}
 
 /// When something that depends on unknown values is so.
 struct Case {
@@ -69,6 +63,8 @@ struct Move {
   bool doubtful = false;  // it rests on a guess
   std::vector<Event> events;
   std::vector<Step> steps;  // only when narrating
+
+  bool operator==(const Move&) const = default;
 };
 
 struct Access {
@@ -106,7 +102,7 @@ struct ThreadMoves {
   /// next, and those that would conflict with them. Two threads can only race if one's first meets the other's second.
   std::uint64_t access_mask = 0;
   std::uint64_t conflict_mask = 0;
-  ThreadSet waits_for = 0;     // all of them must move before this one can
+  ThreadSet waits_for;         // all of them must move before this one can
   PropertySet mid_update = 0;  // invariants that are not to be judged now
   Status status = Status::Absent;
   bool progress = false;   // some move makes progress
@@ -118,6 +114,8 @@ struct ThreadMoves {
   std::vector<Move> moves;
   std::vector<Access> accesses;
   std::vector<Step> waiting;  // what it is blocked on; only when narrating
+
+  bool operator==(const ThreadMoves&) const = default;
 };
 
 }  // namespace riffle::semantics

@@ -6,8 +6,6 @@
 namespace riffle::temporal {
 namespace {
 
-using semantics::ThreadSet;
-
 /// Tarjan's algorithm without recursion. A node's mark is its place on the stack, from 1.
 class Components {
  public:
@@ -104,9 +102,9 @@ class Components {
   void judge(std::span<const Node> component, std::uint32_t first_place) {
     bool accepted = component[0].layer == Node::kFrozen;
     Delays for_ever = accepted ? 0 : ~Delays{0};
-    ThreadSet moving = 0;
-    ThreadSet always_obliged = ~ThreadSet{0};
-    ThreadSet offered = 0;
+    FewThreads moving;
+    FewThreads always_obliged = FewThreads::all();
+    FewThreads offered;
     LoopTally loops;
     for (const Node node : component) {
       if (++judged_ % 4096 == 0) budget_.check();
@@ -114,19 +112,19 @@ class Components {
       offered |= graph_.states[node.state].offered;
       product_.for_each_arc(node, [&](const Arc& arc) {
         if (!region_.allows(arc) || mark(arc.target) < first_place || mark(arc.target) == kDone) return;
-        moving |= semantics::bit(arc.move->thread);
+        moving.insert(arc.move->thread);
         loops.add(*arc.move);
         accepted |= arc.steps;
         for_ever &= arc.steps ? arc.delays : for_ever;
       });
     }
-    if (!accepted || for_ever != 0 || (always_obliged & ~moving) != 0) return;
-    const ThreadSet starved = offered & ~moving;
-    if (starved == 0 && !loops.any_endless()) return consider(component);
+    if (!accepted || for_ever != 0 || always_obliged.meets(~moving)) return;
+    const FewThreads starved = offered & ~moving;
+    if (starved.empty() && !loops.any_endless()) return consider(component);
     Region& rest = remainders_.emplace_back(Region{.exclusions = region_.exclusions});
     if (loops.any_endless()) rest.exclusions.push_back(std::move(loops));
     std::ranges::copy_if(component, std::back_inserter(rest.nodes),
-                         [&](Node node) { return (graph_.states[node.state].offered & starved) == 0; });
+                         [&](Node node) { return !graph_.states[node.state].offered.meets(starved); });
   }
 
   // States are numbered breadth first.

@@ -7,7 +7,6 @@ namespace {
 
 using search::MemoId;
 using search::Word;
-using semantics::ThreadSet;
 
 constexpr std::size_t kBlocksPerCheck = 512;
 static_assert(RunGraph::kStatesPerBlock <= search::kStatesPerBatch);
@@ -33,8 +32,8 @@ class Builder {
 
  private:
   struct Ability {
-    ThreadSet obliged = 0;
-    ThreadSet offered = 0;
+    FewThreads obliged;
+    FewThreads offered;
     std::uint32_t first_move = 0;
     std::uint32_t moves = 0;
   };
@@ -42,16 +41,16 @@ class Builder {
   void describe_memos() {
     semantics::Semantics& semantics = context_.semantics;
     model::Interner<RunGraph::Move> kinds;
-    abilities_.push_back({.obliged = ~ThreadSet{0}});
+    abilities_.push_back({.obliged = FewThreads::all()});
     for (MemoId id = 1; id < space_.memos(); ++id) {
       const search::MemoEntry& memo = space_.memo(id);
       const semantics::Record& record = semantics.record(memo.record);
       // A thread that riffle does not follow counts as enabled, so that no fair cycle rests on its standing still.
       const bool obliged = memo.status == search::MemoEntry::Status::Cut ||
                            (memo.status == search::MemoEntry::Status::Ready && semantics.fair(memo.thread, record));
-      const ThreadSet self = obliged ? semantics::bit(memo.thread) : 0;
-      abilities_.push_back({self, semantics.awaited(record) ? self : 0, static_cast<std::uint32_t>(moves_.size()),
-                            static_cast<std::uint32_t>(memo.moves.size())});
+      const FewThreads self = obliged ? FewThreads::of(memo.thread) : FewThreads();
+      abilities_.push_back({self, semantics.awaited(record) ? self : FewThreads(),
+                            static_cast<std::uint32_t>(moves_.size()), static_cast<std::uint32_t>(memo.moves.size())});
       for (std::size_t index = 0; const semantics::Move& move : memo.moves)
         moves_.push_back(kinds.intern(RunGraph::Move::of(memo.thread, index++, move)));
     }
@@ -95,7 +94,7 @@ class Builder {
       RunGraph::State& state = graph_.states[one];
       for (std::size_t edge = state.first_edge; edge < state.first_edge + state.edges; ++edge) {
         edges[edge].target = ids[edge];
-        if (ids[edge] == table_.size()) state = {.obliged = ~ThreadSet{0}};
+        if (ids[edge] == table_.size()) state = {.obliged = FewThreads::all()};
       }
     }
   }
@@ -127,7 +126,7 @@ Labelling label(const search::Sweep& sweep, const search::SearchContext& context
       search::PackedSpace::View view(context.space.layout(), state);
       said = 1 + static_cast<search::Answers::Said>(labels.intern(
                      {context.semantics.cells().letter(subject, view), context.semantics.doubtful(view)}));
-      answers.remember(0, view.read, state, said);
+      answers.remember(0, view.read(), state, said);
     }
     labelling.of_state.push_back(said - 1);
   }

@@ -8,8 +8,6 @@
 namespace riffle::temporal {
 namespace {
 
-using semantics::ThreadSet;
-
 class LassoMaker {
  public:
   LassoMaker(const Region& region, Product& product, search::Budget& budget)
@@ -61,22 +59,22 @@ class LassoMaker {
     const Node entry = cycle_.front().target;
     bool accepted = entry.layer == Node::kFrozen;
     Delays for_ever = accepted ? 0 : ~Delays{0};
-    ThreadSet moved = 0;
-    ThreadSet always_obliged = ~ThreadSet{0};
-    ThreadSet offered = 0;
+    FewThreads moved;
+    FewThreads always_obliged = FewThreads::all();
+    FewThreads offered;
     LoopTally loops;
     for (const Arc& arc : cycle_) {
       if (arc.move) loops.add(*arc.move);
-      moved |= arc.move ? semantics::bit(arc.move->thread) : 0;
+      if (arc.move) moved.insert(arc.move->thread);
       always_obliged &= state(arc.target).obliged;
       offered |= state(arc.target).offered;
       accepted |= arc.steps;
       for_ever &= arc.steps ? arc.delays : for_ever;
     }
     if (!accepted || for_ever != 0) return [=](const Arc& arc) { return arc.steps && (for_ever & ~arc.delays) != 0; };
-    if (const ThreadSet owed = (always_obliged | offered) & ~moved) {
+    if (const FewThreads owed = (always_obliged | offered) & ~moved; !owed.empty()) {
       return [=, this](const Arc& arc) {
-        return (owed & (semantics::bit(arc.move->thread) | ~(state(arc.target).obliged | offered))) != 0;
+        return owed.contains(arc.move->thread) || owed.meets(~(state(arc.target).obliged | offered));
       };
     }
     if (loops.any_endless())

@@ -34,9 +34,9 @@ struct RunGraph {
     std::uint32_t move = 0;
   };
   struct State {
-    semantics::ThreadSet obliged = 0;  // weak fairness: the fair threads that are enabled
-    semantics::ThreadSet offered = 0;  // strong fairness: those of them that can take the mutex that they wait for
-    std::uint32_t first_edge = 0;      // in its block
+    FewThreads obliged;            // weak fairness: the fair threads that are enabled
+    FewThreads offered;            // strong fairness: those of them that can take the mutex that they wait for
+    std::uint32_t first_edge = 0;  // in its block
     std::uint32_t edges = 0;
   };
 

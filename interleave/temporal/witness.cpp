@@ -12,7 +12,6 @@ namespace {
 
 using semantics::bit;
 using semantics::ThreadId;
-using semantics::ThreadSet;
 using Status = semantics::ThreadMoves::Status;
 
 class Replay {
@@ -40,7 +39,7 @@ class Replay {
     const bool halted = !lasso.stem.empty() && lasso.stem.back().halts;
     if (state_ != entry || loops.any_endless() ||
         std::ranges::any_of(lasso.cycle, [](const RunGraph::Move& move) { return move.spurious || move.halts; }) ||
-        (!halted && ((always_obliged_ | offered_) & ~moved_) != 0) || letters_.empty())
+        (!halted && (always_obliged_ | offered_).meets(~moved_)) || letters_.empty())
       return std::nullopt;
     const std::optional<int> broken = broken_case(std::min(stem_letters, letters_.size() - 1));
     if (!broken) return std::nullopt;
@@ -77,7 +76,7 @@ class Replay {
     for (const Step& step : move.steps) steps_.emplace_back(step).in_cycle = in_cycle;
     state_ = space_.apply(state_, move.writes);
     if ((move.subjects & bit(subject_)) != 0) observe();
-    moved_ |= in_cycle && !move.spurious ? bit(pick.thread) : 0;
+    moved_.insert(pick.thread, in_cycle && !move.spurious);
   }
 
   const semantics::Record& record(ThreadId thread) {
@@ -88,11 +87,11 @@ class Replay {
     for (ThreadId thread = 0; thread < semantics_.threads(); ++thread) {
       const bool ready = space_.moves_of(state_, thread)->status == Status::Ready;
       const bool fair = semantics_.fair(thread, record(thread));
-      always_obliged_ &= ready && fair ? ~ThreadSet{0} : ~bit(thread);
-      offered_ |= ready && fair && semantics_.awaited(record(thread)) ? bit(thread) : 0;
-      unfair_ |= ready && !fair ? bit(thread) : 0;
+      if (!ready || !fair) always_obliged_.erase(thread);
+      offered_.insert(thread, ready && fair && semantics_.awaited(record(thread)));
+      unfair_.insert(thread, ready && !fair);
     }
-    always_obliged_ &= ~ThreadSet{0} >> (spec::kMaxThreads - std::max(semantics_.threads(), 1));
+    always_obliged_ &= ThreadSet::first(semantics_.threads());
   }
 
   // A run in which nothing more happens has no cycle to show. It shows who waits instead, or else a closing `end`.
@@ -125,7 +124,7 @@ class Replay {
                     cycles ? "whose cycle repeats for ever" : "after which nothing changes");
     std::set<std::string> starved;
     for (ThreadId thread = 0; !halted && thread < semantics_.threads(); ++thread) {
-      if ((unfair_ & ~moved_ & bit(thread)) == 0) continue;
+      if (!(unfair_ & ~moved_).contains(thread)) continue;
       const int handler = record(thread).phase == semantics::Record::Phase::Running
                               ? record(thread).handler
                               : semantics_.identity(thread).handler;
@@ -142,10 +141,10 @@ class Replay {
   search::PlainSpace::State state_;
   std::vector<Step> steps_;
   std::vector<Letter> letters_;
-  ThreadSet moved_ = 0;
-  ThreadSet always_obliged_ = ~ThreadSet{0};
-  ThreadSet offered_ = 0;
-  ThreadSet unfair_ = 0;
+  ThreadSet moved_;
+  ThreadSet always_obliged_ = ThreadSet::all();
+  ThreadSet offered_;
+  ThreadSet unfair_;
 };
 
 }  // namespace

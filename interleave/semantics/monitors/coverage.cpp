@@ -21,8 +21,8 @@ class Coverage final : public Monitor {
       if (answer) observed.started.insert(action.self.handler);
       return;
     }
-    if (operation->is<op::End>() || action.state.move.halts) observed.ended |= bit(action.thread);
-    if (operation->visible() && (operation->in_loop || !answer)) observed.looped |= bit(action.thread);
+    if (operation->is<op::End>() || action.state.move.halts) observed.ended.insert(action.thread);
+    if (operation->visible() && (operation->in_loop || !answer)) observed.looped.insert(action.thread);
     if (answer && !operation->is<op::End>()) observed.executed.insert(operation->site);
     if (const auto* abandon = operation->as_if<op::Abandon>())
       observed.drops.insert({action.thread, operation->site, operation->at, abandon->has_pass});

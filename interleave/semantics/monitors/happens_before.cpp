@@ -18,9 +18,9 @@ struct Watch {
   enum class Carrier : std::uint8_t { Atomic, Mutex, ReadersOfMutex, Queue, Handler };
 
   Access access;
-  ThreadSet knowing = 0;
-  ThreadSet fenced = 0;   // they have passed a release fence since, so that any store of theirs carries it
-  ThreadSet fencing = 0;  // they have read a carrier without acquiring, and know once they pass an acquire fence
+  ThreadSet knowing;
+  ThreadSet fenced;   // they have passed a release fence since, so that any store of theirs carries it
+  ThreadSet fencing;  // they have read a carrier without acquiring, and know once they pass an acquire fence
   std::set<std::pair<Carrier, Address>> carriers;
 
   std::uint64_t hash() const {
@@ -31,7 +31,7 @@ struct Watch {
 
 class Tracker {
  public:
-  Tracker(Action& action, Watch& watch) : action_(action), watch_(watch), self_(bit(action.thread)) {}
+  Tracker(Action& action, Watch& watch) : action_(action), watch_(watch), self_(ThreadSet::of(action.thread)) {}
 
   void follow(const MemoryEvent& event) {
     using enum Watch::Carrier;
@@ -40,7 +40,7 @@ class Tracker {
       case Role::Store:
       case Role::Update: return access(event);
       case Role::Fence:
-        learn(model::acquires(event.order) && (watch_.fencing & self_) != 0);
+        learn(model::acquires(event.order) && watch_.fencing.meets(self_));
         if (model::releases(event.order) && knows()) watch_.fenced |= self_;
         return;
       case Role::Lock:
@@ -49,13 +49,13 @@ class Tracker {
       case Role::Notify: return release(Queue, event.address);
       case Role::Wake: return learn(has(Queue, event.address));
       case Role::Spawn: {
-        const ThreadSet child = bit(static_cast<ThreadId>(event.address.first));
+        const ThreadSet child = ThreadSet::of(static_cast<ThreadId>(event.address.first));
         watch_.knowing = knows() ? watch_.knowing | child : watch_.knowing & ~child;
         watch_.fenced &= ~child;
         watch_.fencing &= ~child;
         return;
       }
-      case Role::Join: return learn((watch_.knowing & bit(static_cast<ThreadId>(event.address.first) % 64)) != 0);
+      case Role::Join: return learn(watch_.knowing.contains(static_cast<ThreadId>(event.address.first)));
       case Role::JoinTasks: return learn(has(Handler, {action_.self.handler, 1}));
       case Role::Start:
         for (const int earlier : action_.model.spec.handlers[action_.self.handler].after)
@@ -69,11 +69,11 @@ class Tracker {
     }
   }
 
-  bool knows() const { return (watch_.knowing & self_) != 0; }
+  bool knows() const { return watch_.knowing.meets(self_); }
 
  private:
   bool has(Watch::Carrier kind, const Address& address) const { return watch_.carriers.contains({kind, address}); }
-  void learn(bool does) { watch_.knowing |= does ? self_ : 0; }
+  void learn(bool does) { watch_.knowing.insert(action_.thread, does); }
   void release(Watch::Carrier kind, const Address& address) {
     if (knows()) watch_.carriers.emplace(kind, address);
   }
@@ -84,7 +84,7 @@ class Tracker {
     if (event.role == Role::Store) watch_.carriers.erase({kAtomic, event.address});
     if (event.order == model::Order::Plain) return;
     if (has(kAtomic, event.address)) (model::acquires(event.order) ? watch_.knowing : watch_.fencing) |= self_;
-    if (event.role != Role::Read && (model::releases(event.order) || (watch_.fenced & self_) != 0))
+    if (event.role != Role::Read && (model::releases(event.order) || watch_.fenced.meets(self_)))
       release(kAtomic, event.address);
   }
 
@@ -110,12 +110,12 @@ class HappensBefore final : public Monitor {
     const std::vector<MemoryEvent> events = events_of(action, *answer);
     if (events.empty() && !access) return;
     Watch watch = watches_[action.get(slot).bits];
-    if (watch.knowing == 0) {
+    if (watch.knowing.empty()) {
       std::vector<Access> options = published(action, events);
       if (access) options.push_back(*access);
       const std::size_t picked = options.empty() ? 0 : action.choices.pick(options.size() + 1);
       if (picked == 0) return;
-      watch = {options[picked - 1], bit(action.thread)};
+      watch = {options[picked - 1], ThreadSet::of(action.thread)};
     }
     Tracker tracker(action, watch);
     for (const MemoryEvent& event : events) tracker.follow(event);

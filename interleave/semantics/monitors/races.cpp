@@ -37,7 +37,7 @@ class Races final : public Monitor {
       if (!std::ranges::binary_search(last_read, index))
         last_read.insert(std::ranges::lower_bound(last_read, index), index);
       const SlotId readers = current_reads(action, index);
-      action.set(readers, pack_threads(unpack_threads(action.get(readers)) | bit(action.thread)));
+      action.set_threads(readers, action.threads_in(readers) | ThreadSet::of(action.thread));
     }
   }
 
@@ -59,7 +59,7 @@ class Races final : public Monitor {
   void before_end(Action& action) override {
     for (const int index : action.self.last_read) {
       const SlotId readers = current_reads(action, index);
-      action.set(readers, pack_threads(unpack_threads(action.get(readers)) & ~bit(action.thread)));
+      action.set_threads(readers, action.threads_in(readers) & ~ThreadSet::of(action.thread));
     }
   }
 
@@ -71,7 +71,7 @@ class Races final : public Monitor {
     const bool has_read = std::erase(action.self.last_read, index) != 0;
     if (!watched(action, index)) return;
     const SlotId readers = current_reads(action, index);
-    if (stores && has_read && (unpack_threads(action.get(readers)) & bit(action.thread)) == 0) {
+    if (stores && has_read && !action.threads_in(readers).contains(action.thread)) {
       action.report({Concern::Kind::Race, instance.cell},
                     fmt::format("Lost update: another write to {} lands between a read and the store at {}.",
                                 instance.name, action.place().str()));
