@@ -4,18 +4,12 @@
 
 namespace riffle::search {
 
-std::uint64_t DecisionTrees::key(Branch node, const Word* state) const {
-  return static_cast<std::uint64_t>(node) << 32 | nodes_[node].field.of(state);
-}
-
 DecisionTrees::Branch DecisionTrees::far(Branch node, const Word* state) const {
-  const auto found = far_.find(key(node, state));
+  const auto found = far_.find(key(node, nodes_[node].field.of(state)));
   return found == far_.end() ? 0 : found->second;
 }
 
 DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
-  if (const auto found = extents_[index].has_far ? far_.find(key(index, state)) : far_.end(); found != far_.end())
-    return found->second;
   Node& node = nodes_[index];
   const std::uint32_t code = node.field.of(state);
   if (code - node.first >= node.count) {
@@ -24,14 +18,20 @@ DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
     const std::uint32_t first = code < node.first ? code - std::min(code, node.count / 2) : node.first;
     const std::uint32_t end = code < node.first ? node.first + node.count : code + 1 + node.count / 2;
     if (end - first > 128 + 16 * std::size_t{extents_[index].used}) {
-      ++extents_[index].used;
-      extents_[index].has_far = true;
-      return far_[key(index, state)];
+      const auto [branch, added] = far_.try_emplace(key(index, code));
+      extents_[index].used += added ? 1 : 0;
+      branches_[node.base + node.count] = kFar;
+      return branch->second;
     }
     const std::size_t base = branches_.size();
     if (base + end - first >= std::numeric_limits<std::uint32_t>::max()) throw OutOfBudget(Bound::Memory);
     branches_.resize(base + end - first + 1);
     std::copy_n(&branches_[node.base], node.count, &branches_[base + node.first - first]);
+    branches_.back() = branches_[node.base + node.count];
+    for (std::uint32_t covered = first; branches_.back() == kFar && covered < end; ++covered) {
+      if (covered - node.first < node.count) continue;
+      if (const auto moved = far_.extract(key(index, covered))) branches_[base + covered - first] = moved.mapped();
+    }
     node = {node.field, first, end - first, static_cast<std::uint32_t>(base)};
   }
   Branch& branch = branches_[node.base + code - node.first];

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -37,9 +38,15 @@ class DecisionTrees {
       std::fill_n(results, count, root);
       return root != 0;
     }
-    // Each loop waits for one load only, so that the processor overlaps many of its turns.
     const Node top = nodes_[~root];
     for (std::size_t one = 0; one < count; ++one) results[one] = near(top, states + one * words, words);
+    return walk_each([root](std::size_t) { return root; }, states, count, words, results);
+  }
+
+  /// The same where each result is so far a place on the way from that state's root.
+  template <class Width, class RootOf>
+  bool walk_each(RootOf root_of, const Word* states, std::size_t count, Width words, Branch* __restrict results) const {
+    // Each loop waits for one load only, so that the processor overlaps many of its turns.
     std::array<std::uint8_t, kStatesPerBatch> open;  // Set before use
     std::size_t left = 0;
     for (std::size_t one = 0; one < count; ++one) {
@@ -56,12 +63,14 @@ class DecisionTrees {
         left += static_cast<std::uint32_t>(results[one] = branches_[places[at]]) >> 31;
       }
     }
+    int odd = 0;
+    for (std::size_t one = 0; one < count; ++one)
+      odd |= static_cast<int>(results[one] == 0) | static_cast<int>(results[one] == kFar);
+    if (odd == 0) return true;
     bool complete = true;
-    for (std::size_t one = 0; one < count; ++one) complete &= results[one] != 0;
-    if (complete) return true;
-    complete = true;
     for (std::size_t one = 0; one < count; ++one) {
-      if (results[one] == 0) complete &= (results[one] = find(root, states + one * words, words)) != 0;
+      if (results[one] == kFar) results[one] = find(root_of(one), states + one * words, words);
+      complete &= results[one] != 0;
     }
     return complete;
   }
@@ -75,7 +84,7 @@ class DecisionTrees {
   template <class Width = std::size_t>
   Branch child(Branch node, const Word* state, Width words = 0) const {
     const Branch next = near(nodes_[~node], state, words);
-    return next != 0 || !extents_[~node].has_far ? next : far(~node, state);
+    return next != kFar ? next : far(~node, state);
   }
   const BitField& field(Branch node) const { return nodes_[~node].field; }
   std::size_t nodes() const { return nodes_.size(); }
@@ -85,11 +94,13 @@ class DecisionTrees {
   void refresh();
 
  private:
+  static constexpr Branch kFar = std::numeric_limits<Branch>::max();  // look in `far_`
+
   struct Node {
     BitField field;
     std::uint32_t first = 0;  // the lowest code that it has a branch for
     std::uint32_t count = 0;
-    std::uint32_t base = 0;  // in `branches_`; the one at `count` is 0, and stands for every other code
+    std::uint32_t base = 0;  // in `branches_`; the one at `count` stands for every other code, and is 0 or kFar
 
     template <class Width>
     std::uint32_t place(const Word* state, Width words) const {
@@ -99,14 +110,13 @@ class DecisionTrees {
   struct Extent {
     semantics::SlotId slot = 0;
     std::uint32_t used = 0;
-    bool has_far = false;
   };
 
   template <class Width>
   Branch near(const Node& node, const Word* state, Width words) const {
     return branches_[node.place(state, words)];
   }
-  std::uint64_t key(Branch node, const Word* state) const;
+  static std::uint64_t key(Branch node, std::uint32_t code) { return static_cast<std::uint64_t>(node) << 32 | code; }
   Branch far(Branch node, const Word* state) const;
   Branch& place(Branch node, const Word* state);
 

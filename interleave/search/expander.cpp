@@ -14,6 +14,8 @@ namespace {
 constexpr int kDelaysShift = 30;
 static_assert(kMaxDelays < 1 << (32 - kDelaysShift));
 
+constexpr std::size_t kFewToLookUpTogether = 16;
+
 /// The states of a batch that have something in common, by their place in it.
 class Shortlist {
  public:
@@ -47,8 +49,9 @@ class Expansion {
         batch_(batch) {}
 
   StateTable::Offer run(std::span<const AllowedCode> allowed, const StateTests& tests) && {
-    if (!look_up()) return {};
     std::size_t filled = policy_.restricts() ? generate<true>() : generate<false>();
+    for (std::size_t first = 0; policy_.takes_ample_steps && first < filled; first += kStatesPerBatch)
+      run_on(first, std::min(kStatesPerBatch, filled - first));
     if (policy_.symmetry) sort(filled);
     for (const AllowedCode& one : allowed) filled = keep(one, filled);
     if (!batch_.done()) return {};
@@ -68,20 +71,6 @@ class Expansion {
   const Shape& shape(std::size_t one, std::size_t thread) const { return steps_.shape(memo(one, thread)); }
   const Shape& arrival(std::size_t one) const { return steps_.shapes[arrivals_[one] & ((1U << kDelaysShift) - 1)]; }
   void note(std::size_t one) { batch_.notable.push_back(static_cast<StateId>(batch_.first + one)); }
-
-  bool look_up() {
-    bool complete = true;
-    for (std::size_t thread = 0; thread < threads_; ++thread) {
-      complete &= space_.known(states_, batch_.count, static_cast<int>(thread), steps_.words,
-                               &worker_.memos_[thread * kStatesPerBatch]);
-    }
-    for (std::size_t one = 0; !complete && one < batch_.count; ++one) {
-      for (std::size_t thread = 0; thread < threads_; ++thread) {
-        if (memo(one, thread) == 0) batch_.unknown_steps.emplace_back(batch_.first + one, thread);
-      }
-    }
-    return complete;
-  }
 
   Threads movers(std::size_t one, Threads able) const {
     if (policy_.symmetry) return able & ~Threads(policy_.symmetry->twins(state(one)));
@@ -184,9 +173,9 @@ class Expansion {
           for (std::size_t next = first; policy_.delays && next < filled; ++next)
             departures[next] |= (delays + (free.contains(thread) ? 0 : 1)) << kDelaysShift;
           for (std::size_t next = first; policy_.takes_ample_steps && next < filled; ++next) {
-            const MemoId end = run_on(next, step.thread);
             const bool real = step.status == Status::Ready && (next == first || !step.may_be_spurious);
-            flags |= real && space_.rank(end) > space_.rank(id) ? Shape::kOnward : 0;
+            worker_.movers_[next] = thread;
+            worker_.parents_[next] = {static_cast<std::uint32_t>(one), real ? space_.rank(id) : ~0U};
           }
         }
       }
@@ -200,17 +189,32 @@ class Expansion {
     return filled;
   }
 
-  /// Takes the ample steps that follow a successor, and gives the memo entry after them. No predicate can tell the
-  /// states in between from the last, so they are not stored.
-  MemoId run_on(std::size_t successor, semantics::ThreadId mover) {
-    Word* const state = &worker_.successors_[successor * steps_.words];
-    worker_.movers_[successor] = mover;
-    for (;;) {
-      const MemoId id = space_.known(state, mover, steps_.words);
-      if (!steps_.shape(id).runs_on()) return id;
-      steps_.apply(state, id, 0, state);
-      worker_.chained_.push_back(steps_.shape_id(id));
-      worker_.departures_[successor] = PackedSpace::kBeginning;
+  /// Takes the ample steps that follow some successors. No predicate can tell the states in between from the last, so
+  /// they are not stored.
+  void run_on(std::size_t first, std::size_t count) {
+    Word* const states = &worker_.successors_[first * steps_.words];
+    const ThreadId* const movers = &worker_.movers_[first];
+    std::array<MemoId, kStatesPerBatch> next{};
+    const auto take = [&](std::size_t one) {
+      steps_.apply(states + one * steps_.words, next[one], 0, states + one * steps_.words);
+      worker_.chained_.push_back(steps_.shape_id(std::exchange(next[one], 0)));
+      worker_.departures_[first + one] = PackedSpace::kBeginning;
+    };
+    for (bool together = true; together;) {
+      space_.known(states, count, movers, steps_.words, next.data());
+      Shortlist going;
+      for (std::size_t one = 0; one < count; ++one) going.add_if(steps_.shape(next[one]).runs_on(), one);
+      together = going.states().size() > kFewToLookUpTogether;
+      for (const std::size_t one : going.states()) {
+        take(one);
+        while (!together &&
+               steps_.shape(next[one] = space_.known(states + one * steps_.words, movers[one], steps_.words)).runs_on())
+          take(one);
+      }
+    }
+    for (std::size_t one = 0; one < count; ++one) {
+      const auto [parent, rank] = worker_.parents_[first + one];
+      flags_[parent] &= ~(space_.rank(next[one]) > rank ? kNothingOnward : 0);
     }
   }
 
@@ -270,6 +274,7 @@ class Expansion {
       if (id == 0) {
         batch_.worth_learning.push_back(thread);
         batch_.worth_learning.insert(batch_.worth_learning.end(), ahead, ahead + steps_.words);
+        std::copy_n(state(one), steps_.words, ahead);
       }
     }
     return false;
@@ -355,20 +360,43 @@ class Expansion {
   std::array<unsigned, kStatesPerBatch> flags_;  // Set by `generate`
 };
 
+void Expander::list_unknown_steps(const Word* states, Batch& batch) {
+  const std::size_t threads = semantics_.threads();
+  memos_.resize(kStatesPerBatch * threads);
+  batch.unknown_steps.clear();
+  bool complete = true;
+  with_width(space_.words(), [&](auto words) {
+    for (std::size_t thread = 0; thread < threads; ++thread)
+      complete &=
+          space_.known(states, batch.count, static_cast<ThreadId>(thread), words, &memos_[thread * kStatesPerBatch]);
+  });
+  if (complete) return;
+  batch.unknown_steps.resize(batch.count * threads + 1);
+  std::size_t unknown = 0;
+  for (std::size_t one = 0; one < batch.count; ++one) {
+    for (std::size_t thread = 0; thread < threads; ++thread) {
+      batch.unknown_steps[unknown] = {batch.first + one, thread};
+      unknown += memos_[thread * kStatesPerBatch + one] == 0 ? 1 : 0;
+    }
+  }
+  batch.unknown_steps.resize(unknown);
+}
+
 StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
                                    std::span<const AllowedCode> allowed, const StateTests& tests, Batch& batch) {
-  batch.unknown_steps.clear();
   batch.unsortable.clear();
   batch.notable.clear();
   batch.worth_learning.clear();
   batch.truncated = batch.held_back = 0;
+  list_unknown_steps(states, batch);
+  if (!batch.done()) return {};
   taken_.clear();
   chained_.clear();
   tallies_.resize(space_.shapes());
-  memos_.resize(kStatesPerBatch * semantics_.threads());
   departures_.resize(std::max(departures_.size(), batch.count * space_.fanout() + 1));
   successors_.resize(departures_.size() * space_.words());
   movers_.resize(departures_.size());
+  parents_.resize(departures_.size());
   gathered_.resize(kStatesPerBatch * space_.words());
   if (semantics_.threads() > FewThreads::kCapacity)
     return Expansion<std::size_t, ThreadSet>(*this, space_.words(), states, arrivals, policy, batch)

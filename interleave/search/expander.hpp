@@ -73,6 +73,9 @@ class alignas(64) Expander {
   StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
                            std::span<const AllowedCode> allowed, const StateTests& tests, Batch& batch);
 
+  /// Looks up each thread's step in the batch's states.
+  void list_unknown_steps(const Word* states, Batch& batch);
+
   /// How often the steps of one shape were next in a state, and how often they were then left out.
   struct Tally {
     std::uint64_t met = 0;
@@ -84,12 +87,19 @@ class alignas(64) Expander {
   template <class Width, class Threads>
   friend class Expansion;
 
+  /// Of a successor, where ample steps are taken.
+  struct Parent {
+    std::uint32_t state = 0;  // its place in the batch
+    std::uint32_t rank = 0;   // that the mover must exceed to have gone onward
+  };
+
   const PackedSpace& space_;
   const semantics::Semantics& semantics_;
   std::vector<MemoId> memos_;  // for each thread, and each state
   std::vector<Word> successors_;
   std::vector<ShapeId> departures_;  // for each successor
   std::vector<semantics::ThreadId> movers_;
+  std::vector<Parent> parents_;
   std::vector<Word> gathered_;
   std::vector<ShapeId> taken_;
   std::vector<ShapeId> chained_;  // the ample steps that followed those

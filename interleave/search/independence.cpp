@@ -15,20 +15,25 @@ namespace {
 constexpr std::size_t kMaxRecordsToFollow = 200;
 
 /// Each slot that a step touches, and whether it writes there.
-std::map<SlotId, bool> touched(const MemoEntry& memo, std::span<const SlotId> read, semantics::Semantics& semantics) {
-  std::map<SlotId, bool> slots;
-  for (const SlotId slot : read) slots[slot] = false;
+std::vector<std::pair<SlotId, bool>> touched(const MemoEntry& memo, std::span<const SlotId> read,
+                                             semantics::Semantics& semantics) {
+  std::vector<std::pair<SlotId, bool>> slots;
+  slots.reserve(2 * read.size() + 4);
+  for (const SlotId slot : read) slots.emplace_back(slot, false);
   for (const semantics::Move& move : memo.moves) {
-    for (const auto& [slot, content] : move.writes) slots[slot] = true;
+    for (const auto& [slot, content] : move.writes) slots.emplace_back(slot, true);
   }
   for (const semantics::Access& access : memo.accesses) {
-    slots[access.slot] |= access.writes;
+    slots.emplace_back(access.slot, access.writes);
     for (const int index : semantics.slots()[access.slot].instances) {
       const semantics::Instance& instance = semantics.cells().instances()[index];
-      for (const SlotId part : instance.slots) slots[part] |= access.writes;
-      if (instance.presence) slots[*instance.presence] |= access.writes;
+      for (const SlotId part : instance.slots) slots.emplace_back(part, access.writes);
+      if (instance.presence) slots.emplace_back(*instance.presence, access.writes);
     }
   }
+  std::ranges::sort(
+      slots, [](const auto& a, const auto& b) { return std::tie(a.first, b.second) < std::tie(b.first, a.second); });
+  slots.erase(std::ranges::unique(slots, {}, &std::pair<SlotId, bool>::first).begin(), slots.end());
   // CurrentReads conflicts only where the cell that it watches does. Every step reads HeldBack, but an ample step that
   // comes before the write leads to a held state that no card can tell from the one without it.
   std::erase_if(slots, [&](const auto& entry) {
@@ -122,7 +127,7 @@ bool Independence::admit(const MemoEntry& memo, std::span<const SlotId> read, Th
   const semantics::Record& record = semantics_.record(memo.record);
   const std::vector<Hold> held = semantics_.held(record);
   const std::optional<Hold> awaited = semantics_.awaited(record);
-  const std::map<SlotId, bool> slots = touched(memo, read, semantics_);
+  const std::vector<std::pair<SlotId, bool>> slots = touched(memo, read, semantics_);
   uses_.resize(semantics_.slots().size());
   bool sound = true;
   bool alone = ordinary(memo);

@@ -49,7 +49,7 @@ struct alignas(64) Shape {
   semantics::PropertySet mid_update = 0;
 
   /// Whether it can be merged with the step before it.
-  bool runs_on() const { return ample && successors == 1; }
+  bool runs_on() const { return (static_cast<int>(ample) & static_cast<int>(successors == 1)) != 0; }
   auto operator<=>(const Shape&) const = default;
 };
 

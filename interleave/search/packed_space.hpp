@@ -83,12 +83,16 @@ class PackedSpace {
   /// For a batch of states. False if any is not known.
   template <class Width>
   bool known(const Word* states, std::size_t count, semantics::ThreadId thread, Width width, MemoId* memos) const {
-    if (trees_.find_each(threads_[thread], states, count, width, memos)) return true;
-    bool complete = true;
-    for (std::size_t one = 0; one < count; ++one) {
-      if (memos[one] == 0) complete &= (memos[one] = split_steps_.find(states + one * width, thread, width)) != 0;
-    }
-    return complete;
+    return trees_.find_each(threads_[thread], states, count, width, memos) ||
+           split_steps_.find_each(states, count, [thread](std::size_t) { return thread; }, width, memos);
+  }
+  /// The same with a thread for each state, and only for those that have 0 so far.
+  template <class Width>
+  void known(const Word* states, std::size_t count, const ThreadId* threads, Width width, MemoId* memos) const {
+    const auto root_of = [&](std::size_t one) { return threads_[threads[one]]; };
+    for (std::size_t one = 0; one < count; ++one) memos[one] |= root_of(one) & -static_cast<MemoId>(memos[one] == 0);
+    if (!trees_.walk_each(root_of, states, count, width, memos))
+      split_steps_.find_each(states, count, [threads](std::size_t one) { return threads[one]; }, width, memos);
   }
   const Answers& answers() const { return answers_; }
 

@@ -43,42 +43,53 @@ bool SplitSteps::is_due(Content record) {
          ++steps_at_[semantics_.machine().pending(thread.local).site] > whole_steps_;
 }
 
-SplitSteps::Branch SplitSteps::effect_of(const Word* state, ThreadId thread, Content bare) {
-  Branch& tree = threads_[thread].operations[bare];
-  if (const Branch known = trees_.find(tree, state, layout_.words())) return known;
+void SplitSteps::learn_effect(Branch& tree, const Word* state, ThreadId thread, Content bare) {
   ++learned_;
   PackedView view(layout_, state);
-  Replaced with_bare_record(view, threads_[thread].slot, bare);
+  Replaced with_bare_record(view, *threads_[thread].slot, bare);
   semantics::ThreadMoves moves = semantics_.moves_of(thread, with_bare_record);
   const auto effect = static_cast<Branch>(effects_.intern({thread, view.read(), std::move(moves)}) + 1);
   trees_.remember(tree, view.read(), state, effect);
-  return effect;
+}
+
+Content SplitSteps::bare_operation(Content record) {
+  if (record >= bare_records_.size()) bare_records_.resize(2 * record + 1);
+  if (bare_records_[record] == 0) bare_records_[record] = semantics_.bare_operation(record).value_or(0);
+  return bare_records_[record];
+}
+
+SplitSteps::Rest& SplitSteps::rest_of(Content continuation, Branch effect) {
+  if (2 * rests_used_ >= rests_.size()) {
+    --rests_shift_;
+    for (const Rest& old : std::exchange(rests_, std::vector<Rest>(2 * rests_.size()))) {
+      if (old.effect != 0) rests_[place_of(old.continuation, old.effect)] = old;
+    }
+  }
+  Rest& rest = rests_[place_of(continuation, effect)];
+  if (rest.effect == 0) {
+    rest = {continuation, effect};
+    ++rests_used_;
+  }
+  return rest;
 }
 
 SplitSteps::Branch* SplitSteps::split(const Word* state, ThreadId thread, Content record, Content continuation) {
-  if (!is_due(record)) return nullptr;
+  const Content bare = is_due(record) ? bare_operation(record) : 0;
+  if (bare == 0) return nullptr;
   Thread& own = threads_[thread];
-  own.slot = semantics_.slots().of(semantics::SlotKey::Kind::Thread, thread);
-  own.field = layout_.field(own.slot);
-  const std::uint32_t code = own.field.of(state);
-  Rest wanted{continuation,
-              code < own.by_code.size() ? trees_.find(own.by_code[code].operation, state, layout_.words()) : 0};
-  if (wanted.effect == 0) {
-    const std::optional<Content> bare = semantics_.bare_operation(record);
-    if (!bare) return nullptr;
-    wanted.effect = effect_of(state, thread, *bare);
-    own.by_code.resize(std::max<std::size_t>(own.by_code.size(), code + 1));
-    own.by_code[code] = {own.operations[*bare], continuation};
-  }
-  const auto [number, added] =
-      rest_index_.insert(wanted.hash(), [&](std::uint32_t other) { return rests_[other].is(wanted); });
-  if (added) rests_.push_back(wanted);
-  return &rests_[number].tree;
+  if (!own.slot)
+    own.field = layout_.field(*(own.slot = semantics_.slots().of(semantics::SlotKey::Kind::Thread, thread)));
+  Branch& operation = own.operations[bare];
+  if (trees_.find(operation, state, layout_.words()) == 0) learn_effect(operation, state, thread, bare);
+  const std::size_t code = own.field.of(state);
+  own.by_code.resize(std::max(own.by_code.size(), code + 2));
+  own.by_code[code] = {operation, continuation};
+  return &rest_of(continuation, trees_.find(operation, state, layout_.words())).tree;
 }
 
 void SplitSteps::refresh() {
   for (Thread& own : threads_) {
-    if (!own.by_code.empty()) own.field = layout_.field(own.slot);
+    if (own.slot) own.field = layout_.field(*own.slot);
   }
 }
 

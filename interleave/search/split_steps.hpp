@@ -7,6 +7,7 @@
 // parts as it does any step.
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -29,13 +30,36 @@ class SplitSteps {
   /// 0 if not known.
   template <class Width>
   MemoId find(const Word* state, ThreadId thread, Width words) const {
-    const Thread& own = threads_[thread];
-    const std::uint32_t code = own.field.of(state, words);
-    if (code >= own.by_code.size()) return 0;
-    const Rest wanted{own.by_code[code].continuation, trees_.find(own.by_code[code].operation, state, words)};
-    if (wanted.effect == 0) return 0;
-    const auto found = rest_index_.find(wanted.hash(), [&](std::uint32_t other) { return rests_[other].is(wanted); });
-    return found ? trees_.find(rests_[*found].tree, state, words) : 0;
+    const Parts& parts = parts_of(state, thread, words);
+    const Branch effect = trees_.find(parts.operation, state, words);
+    return effect == 0 ? 0 : trees_.find(rests_[place_of(parts.continuation, effect)].tree, state, words);
+  }
+  /// For the states of a batch that have 0 so far. False if any is not known.
+  template <class Width, class ThreadOf>
+  bool find_each(const Word* states, std::size_t count, ThreadOf thread_of, Width words,
+                 MemoId* __restrict memos) const {
+    if (rests_used_ == 0) return false;
+    // Set before use.
+    std::array<Branch, kStatesPerBatch> effects;
+    std::array<semantics::Content, kStatesPerBatch> continuations;
+    std::array<std::uint8_t, kStatesPerBatch> open;
+    const auto parts = [&](std::size_t one) -> const Parts& {
+      return parts_of(states + one * words, thread_of(one), words);
+    };
+    for (std::size_t one = 0; one < count; ++one) {
+      effects[one] = parts(one).operation & -static_cast<Branch>(memos[one] == 0);
+      continuations[one] = parts(one).continuation;
+    }
+    trees_.walk_each([&](std::size_t one) { return parts(one).operation; }, states, count, words, effects.data());
+    std::size_t left = 0;
+    for (std::size_t one = 0; one < count; ++one) {
+      open[left] = static_cast<std::uint8_t>(one);
+      left += effects[one] != 0 ? 1 : 0;
+      __builtin_prefetch(&rests_[home_of(continuations[one], effects[one])]);
+    }
+    const auto rest = [&](std::size_t one) { return rests_[place_of(continuations[one], effects[one])].tree; };
+    for (const std::size_t one : std::span(open.data(), left)) memos[one] = rest(one);
+    return trees_.walk_each(rest, states, count, words, memos);
   }
 
   /// Learns the first part of the thread's step. Gives the root of the tree for the second, which branches on the slots
@@ -50,9 +74,9 @@ class SplitSteps {
     semantics::Content continuation = 0;
   };
   struct Thread {
-    semantics::SlotId slot = 0;
+    std::optional<semantics::SlotId> slot;  // of its record, once a step is split
     BitField field;
-    std::vector<Parts> by_code;                                 // of its record
+    std::vector<Parts> by_code = std::vector<Parts>(1);         // of its record; the last stands for all higher ones
     std::unordered_map<semantics::Content, Branch> operations;  // by bare record
   };
   struct Effect {
@@ -65,15 +89,29 @@ class SplitSteps {
   };
   struct Rest {
     semantics::Content continuation = 0;
-    Branch effect = 0;
+    Branch effect = 0;  // 0 in an empty bucket
     Branch tree = 0;
-
-    std::uint64_t hash() const { return std::uint64_t{continuation} << 32 | static_cast<std::uint32_t>(effect); }
-    bool is(const Rest& other) const { return continuation == other.continuation && effect == other.effect; }
   };
 
+  template <class Width>
+  const Parts& parts_of(const Word* state, ThreadId thread, Width words) const {
+    const Thread& own = threads_[thread];
+    return own.by_code[std::min<std::size_t>(own.field.of(state, words), own.by_code.size() - 1)];
+  }
+  std::size_t home_of(semantics::Content continuation, Branch effect) const {
+    return model::mix(model::mix(0, continuation), effect) >> rests_shift_;
+  }
+  /// In `rests_`: where it is, or would be put.
+  std::size_t place_of(semantics::Content continuation, Branch effect) const {
+    std::size_t at = home_of(continuation, effect);
+    while ((rests_[at].effect != effect || rests_[at].continuation != continuation) && rests_[at].effect != 0)
+      at = (at + 1) & (~std::size_t{0} >> rests_shift_);
+    return at;
+  }
+  Rest& rest_of(semantics::Content continuation, Branch effect);
+  semantics::Content bare_operation(semantics::Content record);
   bool is_due(semantics::Content record);
-  Branch effect_of(const Word* state, ThreadId thread, semantics::Content bare);
+  void learn_effect(Branch& tree, const Word* state, ThreadId thread, semantics::Content bare);
 
   semantics::Semantics& semantics_;
   Layout& layout_;
@@ -82,8 +120,10 @@ class SplitSteps {
   std::vector<std::size_t> steps_at_;  // each site
   std::vector<Thread> threads_;
   model::Interner<Effect> effects_;
-  std::vector<Rest> rests_;
-  model::HashIndex rest_index_;
+  std::vector<semantics::Content> bare_records_;    // for each record; 0 if it has none so far
+  std::vector<Rest> rests_ = std::vector<Rest>(2);  // a hash table with open addressing
+  int rests_shift_ = 63;
+  std::size_t rests_used_ = 0;
   std::size_t learned_ = 0;
 };
 

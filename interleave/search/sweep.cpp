@@ -9,6 +9,7 @@ namespace {
 // A round is cut short where it could make more successors than this.
 constexpr std::size_t kMaxWordsPerRound = 1 << 20;
 constexpr std::size_t kStatesPerSample = 3;
+constexpr std::size_t kManyUnknownSteps = 2'000;
 
 }  // namespace
 
@@ -88,9 +89,10 @@ void Sweep::advance() {
     } else {
       pending_.push_back(range);
     }
-    learn(batch);
     ++window;
   }
+  learn_from_samples(round);
+  for (Batch& batch : round) learn(batch);
   if (context_.space.layout().overflowed()) grow_layout();
   for (const Batch& batch : round) {
     for (const StateId state : batch.notable) inspect(state);
@@ -111,6 +113,25 @@ void Sweep::tally(Exploration& exploration) const {
       exploration.operations[context_.space.operation(id)] +=
           {met, met - skipped, (met - skipped) * shapes[id].successors};
     }
+  }
+}
+
+// Many states of a round lack the same entry. So this thread learns from a few of them, and the workers find out which
+// others that has settled.
+void Sweep::learn_from_samples(std::span<Batch> round) {
+  for (const std::size_t stride : {31, 5}) {
+    std::size_t unknown = 0;
+    for (const Batch& batch : round) unknown += batch.unknown_steps.size();
+    if (unknown < kManyUnknownSteps) return;
+    for (std::size_t at = 0; const Batch& batch : round) {
+      for (; at < batch.unknown_steps.size(); at += stride)
+        context_.space.moves_of(table_[batch.unknown_steps[at].first], batch.unknown_steps[at].second);
+      at -= batch.unknown_steps.size();
+    }
+    context_.pool.run(round.size(), [&](std::size_t task, std::size_t worker) {
+      Batch& batch = round[task];
+      if (!batch.unknown_steps.empty()) expanders_[worker].list_unknown_steps(table_[batch.first], batch);
+    });
   }
 }
 

@@ -70,6 +70,7 @@ class Sweep {
   }
   void grow_layout();
   std::span<Batch> plan();
+  void learn_from_samples(std::span<Batch> round);
   void learn(Batch& batch);
   void inspect(StateId state);
   PackedSpace::State state_at(std::size_t index) const { return {table_[index], table_[index] + table_.words()}; }

@@ -142,8 +142,20 @@ void Symmetry::refresh() {
   }
 }
 
+std::span<const std::uint32_t> Symmetry::mentions_in(const Word* state) const {
+  thread_local std::vector<std::uint32_t> storage;
+  if (storage.size() < namings_.size()) storage.resize(namings_.size());
+  std::uint32_t* const found = storage.data();
+  std::size_t count = 0;
+  for (std::uint32_t index = 0; const Naming& naming : namings_) {
+    found[count] = index++;
+    count += naming.by_code[naming.field.of(state)].first.meets(members_) ? 1 : 0;
+  }
+  return {found, count};
+}
+
 // Sets the renaming of members only. False if it moves none.
-bool Symmetry::order(const Word* state, Renaming& renaming) const {
+bool Symmetry::order(const Word* state, std::span<const std::uint32_t> mentions, Renaming& renaming) const {
   // A key is a thread's record, then a bit for each slot that names it, then its number.
   constexpr int kThreadBits = 6;
   constexpr int kNamingBits = 27;
@@ -152,10 +164,10 @@ bool Symmetry::order(const Word* state, Renaming& renaming) const {
     for (const ThreadId thread : group)
       keys[thread] = Word{records_[thread].of(state)} << (kThreadBits + kNamingBits) | thread;
   }
-  for (std::size_t index = 0; const Naming& naming : namings_) {
+  for (const std::uint32_t index : mentions) {
+    const Naming& naming = namings_[index];
     for (const ThreadId thread : naming.by_code[naming.field.of(state)].first& members_)
       keys[thread] ^= Word{1} << (kThreadBits + index % kNamingBits);
-    ++index;
   }
   bool moved = false;
   for (const Group& group : groups_) {
@@ -174,9 +186,10 @@ bool Symmetry::order(const Word* state, Renaming& renaming) const {
 }
 
 bool Symmetry::sort(Word* state, ThreadId mover) const {
-  if (!namings_.empty()) {
+  if (const auto mentions = namings_.empty() ? std::span<const std::uint32_t>() : mentions_in(state);
+      !mentions.empty()) {
     Renaming renaming;  // Set before use
-    return !order(state, renaming) || try_rename(state, renaming);
+    return !order(state, mentions, renaming) || try_rename(state, mentions, renaming);
   }
   if (!members_.contains(mover)) return true;
   // Only its own record can be out of place.
@@ -194,7 +207,7 @@ bool Symmetry::sort(Word* state, ThreadId mover) const {
 
 Renaming Symmetry::sorting(const Word* state) const {
   Renaming renaming = no_renaming();
-  order(state, renaming);
+  order(state, mentions_in(state), renaming);
   return renaming;
 }
 
@@ -204,11 +217,12 @@ Symmetry::Mention Symmetry::renamed(Mention mention, const Renaming& renaming) c
   return {threads, mention.second};
 }
 
-bool Symmetry::try_rename(Word* state, const Renaming& renaming) const {
+bool Symmetry::try_rename(Word* state, std::span<const std::uint32_t> mentions, const Renaming& renaming) const {
   // All codes are found before any is set, since a failure must leave the state as it is.
   thread_local std::vector<std::pair<const BitField*, Word>> changes;
   changes.clear();
-  for (const Naming& naming : namings_) {
+  for (const std::uint32_t index : mentions) {
+    const Naming& naming = namings_[index];
     const Mention& before = naming.by_code[naming.field.of(state)];
     const Mention after = renamed(before, renaming);
     if (after == before) continue;
@@ -234,7 +248,7 @@ bool Symmetry::rename(Word* state, const Renaming& renaming) {
     layout_.code(naming.slot, slots_.content(lock.pack(slots_)));
   }
   refresh();
-  return !layout_.overflowed() && try_rename(state, renaming);
+  return !layout_.overflowed() && try_rename(state, mentions_in(state), renaming);
 }
 
 FewThreads Symmetry::twins(const Word* state) const {

@@ -67,8 +67,10 @@ class Symmetry {
     int after = -1;
   };
 
-  bool order(const Word* state, Renaming& renaming) const;
-  bool try_rename(Word* state, const Renaming& renaming) const;
+  /// The namings that name a member in this state, by their index. It lasts until this thread's next call.
+  std::span<const std::uint32_t> mentions_in(const Word* state) const;
+  bool order(const Word* state, std::span<const std::uint32_t> mentions, Renaming& renaming) const;
+  bool try_rename(Word* state, std::span<const std::uint32_t> mentions, const Renaming& renaming) const;
   Mention renamed(Mention mention, const Renaming& renaming) const;
 
   semantics::Slots& slots_;
