@@ -360,10 +360,15 @@ class Expansion {
   std::array<unsigned, kStatesPerBatch> flags_;  // Set by `generate`
 };
 
-void Expander::list_unknown_steps(const Word* states, Batch& batch) {
+void Expander::look_up(const Word* states, Batch& batch) {
   const std::size_t threads = semantics_.threads();
-  memos_.resize(kStatesPerBatch * threads);
   batch.unknown_steps.clear();
+  // Learning them may have brought a new thread.
+  if (std::vector<MemoId> learned = std::exchange(batch.steps, {}); learned.size() == kStatesPerBatch * threads) {
+    memos_ = std::move(learned);
+    return;
+  }
+  memos_.resize(kStatesPerBatch * threads);
   bool complete = true;
   with_width(space_.words(), [&](auto words) {
     for (std::size_t thread = 0; thread < threads; ++thread)
@@ -371,12 +376,13 @@ void Expander::list_unknown_steps(const Word* states, Batch& batch) {
           space_.known(states, batch.count, static_cast<ThreadId>(thread), words, &memos_[thread * kStatesPerBatch]);
   });
   if (complete) return;
+  batch.steps = memos_;
   batch.unknown_steps.resize(batch.count * threads + 1);
   std::size_t unknown = 0;
   for (std::size_t one = 0; one < batch.count; ++one) {
-    for (std::size_t thread = 0; thread < threads; ++thread) {
-      batch.unknown_steps[unknown] = {batch.first + one, thread};
-      unknown += memos_[thread * kStatesPerBatch + one] == 0 ? 1 : 0;
+    for (std::size_t place = one; place < memos_.size(); place += kStatesPerBatch) {
+      batch.unknown_steps[unknown] = static_cast<std::uint32_t>(place);
+      unknown += memos_[place] == 0 ? 1 : 0;
     }
   }
   batch.unknown_steps.resize(unknown);
@@ -388,7 +394,7 @@ StateTable::Offer Expander::expand(const Word* states, const ShapeId* arrivals, 
   batch.notable.clear();
   batch.worth_learning.clear();
   batch.truncated = batch.held_back = 0;
-  list_unknown_steps(states, batch);
+  look_up(states, batch);
   if (!batch.done()) return {};
   taken_.clear();
   chained_.clear();

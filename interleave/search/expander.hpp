@@ -47,8 +47,10 @@ struct alignas(64) Batch {
   std::size_t depth = 0;
 
   /// If either is not empty, nothing else came of it: learn these and try again.
-  std::vector<std::pair<StateId, semantics::ThreadId>> unknown_steps;
+  std::vector<std::uint32_t> unknown_steps;  // places in `steps`
   std::vector<Word> unsortable;
+  /// For each thread, kStatesPerBatch entries. Only kept while some are unknown, and up to the next try.
+  std::vector<MemoId> steps;
 
   std::vector<StateId> notable;  // the states in which the Inspector may find something
   /// Moves that the test for quiescence found missing from the memo: a thread, then the words of a state.
@@ -56,6 +58,8 @@ struct alignas(64) Batch {
   std::uint64_t truncated = 0;
   std::uint64_t held_back = 0;
 
+  std::size_t state_at(std::uint32_t place) const { return first + place % kStatesPerBatch; }
+  static ThreadId thread_at(std::uint32_t place) { return static_cast<ThreadId>(place / kStatesPerBatch); }
   bool done() const { return unknown_steps.empty() && unsortable.empty(); }
 };
 
@@ -73,9 +77,6 @@ class alignas(64) Expander {
   StateTable::Offer expand(const Word* states, const ShapeId* arrivals, const SweepPolicy& policy,
                            std::span<const AllowedCode> allowed, const StateTests& tests, Batch& batch);
 
-  /// Looks up each thread's step in the batch's states.
-  void list_unknown_steps(const Word* states, Batch& batch);
-
   /// How often the steps of one shape were next in a state, and how often they were then left out.
   struct Tally {
     std::uint64_t met = 0;
@@ -92,6 +93,8 @@ class alignas(64) Expander {
     std::uint32_t state = 0;  // its place in the batch
     std::uint32_t rank = 0;   // that the mover must exceed to have gone onward
   };
+
+  void look_up(const Word* states, Batch& batch);
 
   const PackedSpace& space_;
   const semantics::Semantics& semantics_;

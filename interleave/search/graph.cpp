@@ -81,17 +81,21 @@ class GraphSearch final : public Search {
     uniform_depth_.admit(memo);
     if (memo.eventful) eventful_.push_back(&memo);
     if (!options_.reduces) return;
-    new_memos_.emplace_back(&memo, std::vector(read.begin(), read.end()));
+    new_memos_.emplace_back(&memo, read.size());
+    new_reads_.insert(new_reads_.end(), read.begin(), read.end());
   }
 
   /// Whether the newly memoized moves keep what the symmetry reduction, and the partial-order one, have assumed.
   std::pair<bool, bool> review_guesses() {
     bool alike = true;
     bool independent = true;
-    for (const auto& [memo, read] : std::exchange(new_memos_, {})) {
+    for (std::size_t first = 0; const auto& [memo, reads] : new_memos_) {
+      const auto read = std::span(new_reads_).subspan(std::exchange(first, first + reads), reads);
       alike = symmetry_.admit(*memo) && alike;
       independent = independence_.admit(*memo, read, symmetry_.peers(memo->thread)) && independent;
     }
+    new_memos_.clear();
+    new_reads_.clear();
     return {alike, independent};
   }
 
@@ -247,7 +251,8 @@ class GraphSearch final : public Search {
   UniformDepth uniform_depth_;
   SearchContext context_;
   std::vector<const MemoEntry*> eventful_;
-  std::vector<std::pair<const MemoEntry*, std::vector<semantics::SlotId>>> new_memos_;
+  std::vector<std::pair<const MemoEntry*, std::size_t>> new_memos_;  // with how many of `new_reads_` are theirs
+  std::vector<semantics::SlotId> new_reads_;
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <deque>
 #include <map>
 #include <set>
 #include <utility>
@@ -207,17 +206,36 @@ class Inspector {
     ThreadSet idle;
   };
 
+  // A short cut. Behind the choices of several threads at once, such as which request each serves, lie many states.
+  bool makes_progress_alone(const State& state, ThreadId thread) {
+    constexpr std::size_t kMaxStates = 1'000;
+    std::set<State> seen{state};
+    std::vector<const State*> open{&*seen.begin()};
+    for (std::size_t next = 0; next < std::min(open.size(), kMaxStates); ++next) {
+      const auto thread_moves = space_.moves_of(*open[next], thread);
+      if (thread_moves->progress) return true;
+      if (next == 0 && thread_moves->moves.size() < 2) break;
+      for (std::size_t index = 0; index < thread_moves->moves.size(); ++index) {
+        if (thread_moves->moves[index].spurious) continue;
+        if (const auto [to, added] = seen.insert(space_.after(*open[next], *thread_moves, index)); added)
+          open.push_back(&*to);
+      }
+    }
+    return false;
+  }
+
   // A state is quiescent if no move that can be reached from it makes progress, and each state so reached can lead back
   // to it: it lies in a terminal strongly connected component of idle loops. Only there is it an end or a deadlock.
   std::optional<Quiescence> quiescent(const State& state) {
+    for (ThreadId thread = 0; thread < semantics_.threads(); ++thread) {
+      if (makes_progress_alone(state, thread)) return std::nullopt;
+    }
     Quiescence rest;
     std::map<State, std::vector<const State*>> sources{{state, {}}};
-    std::deque<const State*> open{&sources.begin()->first};
-    // Breadth first and depth first by turns: progress may lie behind a wide choice, or beside a long loop.
-    for (bool deepest = false; !open.empty(); deepest = !deepest) {
-      if (gives_up_on_idling(semantics_, sources.size())) return std::nullopt;
-      const State* from = deepest ? open.back() : open.front();
-      deepest ? open.pop_back() : open.pop_front();
+    std::vector<const State*> open{&sources.begin()->first};
+    for (std::size_t next = 0; next < open.size(); ++next) {
+      if (gives_up_on_idling(semantics_, open.size())) return std::nullopt;
+      const State* from = open[next];
       for (int thread = 0; thread < semantics_.threads(); ++thread) {
         const auto thread_moves = space_.moves_of(*from, thread);
         if (thread_moves->progress) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 namespace riffle::search {
 
@@ -59,10 +60,18 @@ std::vector<std::pair<BitField, BitField>> Layout::grow_layout() {
   const auto changing = std::ranges::count_if(columns_, [&](const Column& one) { return contents_of(one) > 1; });
   const bool generous = changing > kManyColumns;
   if (generous) columns_.resize(std::max(columns_.size(), known_ + changing / 4));
+  std::set<semantics::SlotKey::Kind> changing_kinds;
+  for (SlotId slot = 0; slot < known_; ++slot) {
+    if (contents_of(columns_[slot]) > 1) changing_kinds.insert(slots_[slot].key.kind);
+  }
+  const auto is_constant = [&](SlotId slot) {
+    return slots_[slot].key.kind == semantics::SlotKey::Kind::Data
+               ? !slots_.written(slot) && slots_[slot].instances.empty()
+               : !changing_kinds.contains(slots_[slot].key.kind);
+  };
   std::vector<Need> needs;
   for (SlotId slot = 0; Column & one : columns_) {
-    const bool constant = slot < known_ && slots_[slot].key.kind == semantics::SlotKey::Kind::Data &&
-                          !slots_.written(slot) && slots_[slot].instances.empty();
+    const bool constant = slot < known_ && is_constant(slot);
     const auto bits = static_cast<int>(std::bit_width(contents_of(one) - 1));
     if (generous && !(constant && bits == 0)) {
       needs.push_back({&one, bits > 1 ? std::min(bits + 2, 31) : 2});

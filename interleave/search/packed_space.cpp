@@ -43,12 +43,15 @@ PackedSpace::PackedSpace(semantics::Semantics& semantics, const semantics::Assig
 }
 
 ShapeId PackedSpace::intern(const Shape& shape, OperationKey operation) {
-  const auto [found, added] = shape_ids_.try_emplace({shape, operation}, shapes_.size());
+  const auto [id, added] =
+      shape_ids_.insert(model::hash_of(shape.footprint, shape.thread, shape.flags, shape.ample, shape.waits_for,
+                                       shape.successors, operation.site, operation.at),
+                        [&](ShapeId other) { return shapes_[other] == shape && operations_[other] == operation; });
   if (added) {
     shapes_.push_back(shape);
     operations_.push_back(operation);
   }
-  return found->second;
+  return id;
 }
 
 void PackedSpace::reshape(MemoId memo, const Shape& shape) {

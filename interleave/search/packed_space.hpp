@@ -6,7 +6,6 @@
 
 #include <deque>
 #include <functional>
-#include <map>
 #include <vector>
 
 #include "interleave/search/answers.hpp"
@@ -128,7 +127,7 @@ class PackedSpace {
   std::vector<semantics::Content> continuations_;  // of the records; 0 if not yet asked for
   std::vector<Shape> shapes_;
   std::vector<OperationKey> operations_;  // for each shape
-  std::map<std::pair<Shape, OperationKey>, ShapeId> shape_ids_;
+  model::HashIndex shape_ids_;
   std::vector<Word> rows_;
   std::vector<Word> further_;
   std::vector<std::uint64_t> footprints_;  // for each slot

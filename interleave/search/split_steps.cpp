@@ -74,17 +74,20 @@ SplitSteps::Rest& SplitSteps::rest_of(Content continuation, Branch effect) {
 }
 
 SplitSteps::Branch* SplitSteps::split(const Word* state, ThreadId thread, Content record, Content continuation) {
+  const std::size_t words = layout_.words();
+  if (const Branch effect = trees_.find(parts_of(state, thread, words).operation, state, words))
+    return &rest_of(continuation, effect).tree;
   const Content bare = is_due(record) ? bare_operation(record) : 0;
   if (bare == 0) return nullptr;
   Thread& own = threads_[thread];
   if (!own.slot)
     own.field = layout_.field(*(own.slot = semantics_.slots().of(semantics::SlotKey::Kind::Thread, thread)));
   Branch& operation = own.operations[bare];
-  if (trees_.find(operation, state, layout_.words()) == 0) learn_effect(operation, state, thread, bare);
+  if (trees_.find(operation, state, words) == 0) learn_effect(operation, state, thread, bare);
   const std::size_t code = own.field.of(state);
   own.by_code.resize(std::max(own.by_code.size(), code + 2));
   own.by_code[code] = {operation, continuation};
-  return &rest_of(continuation, trees_.find(operation, state, layout_.words())).tree;
+  return &rest_of(continuation, trees_.find(operation, state, words)).tree;
 }
 
 void SplitSteps::refresh() {

@@ -48,8 +48,10 @@ std::span<Batch> Sweep::plan() {
   const std::size_t most = std::clamp<std::size_t>(kMaxWordsPerRound / words, 1, batches_.size());
   std::size_t planned = 0;
   for (; planned < std::min(most, pending_.size()); ++planned) {
-    batches_[planned].first = pending_[planned].first;
-    batches_[planned].count = pending_[planned].count;
+    auto& [range, steps] = pending_[planned];
+    batches_[planned].first = range.first;
+    batches_[planned].count = range.count;
+    batches_[planned].steps = std::move(steps);
   }
   pending_.erase(pending_.begin(), pending_.begin() + static_cast<std::ptrdiff_t>(planned));
   const std::size_t thinning = policy_.beam == 0 ? 1 : arrivals_.size() / policy_.beam + 1;
@@ -80,19 +82,20 @@ void Sweep::advance() {
     table_.offer(task, expanders_[worker].expand(table_[batch.first], arrivals, policy_, allowed, tests_, batch));
   });
   table_.commit(next_arrivals_);
+  std::vector<Batch*> unfinished;
   for (std::size_t window = 0; Batch & batch : round) {
-    const Range range{static_cast<StateId>(batch.first), static_cast<StateId>(batch.count)};
     if (batch.done()) {
-      origins_.push_back({range, static_cast<StateId>(table_.end_of(window))});
+      origins_.push_back({range_of(batch), static_cast<StateId>(table_.end_of(window))});
       truncated_ += batch.truncated;
       held_back_ += batch.held_back;
     } else {
-      pending_.push_back(range);
+      unfinished.push_back(&batch);
     }
     ++window;
   }
   learn_from_samples(round);
   for (Batch& batch : round) learn(batch);
+  for (Batch* batch : unfinished) pending_.emplace_back(range_of(*batch), std::exchange(batch->steps, {}));
   if (context_.space.layout().overflowed()) grow_layout();
   for (const Batch& batch : round) {
     for (const StateId state : batch.notable) inspect(state);
@@ -116,27 +119,38 @@ void Sweep::tally(Exploration& exploration) const {
   }
 }
 
+void Sweep::learn_step(Batch& batch, std::uint32_t place) {
+  batch.steps[place] = context_.space.moves_of(table_[batch.state_at(place)], Batch::thread_at(place))->id;
+}
+
 // Many states of a round lack the same entry. So this thread learns from a few of them, and the workers find out which
 // others that has settled.
 void Sweep::learn_from_samples(std::span<Batch> round) {
-  for (const std::size_t stride : {31, 5}) {
+  for (const std::size_t stride : {31, 7}) {
     std::size_t unknown = 0;
     for (const Batch& batch : round) unknown += batch.unknown_steps.size();
     if (unknown < kManyUnknownSteps) return;
-    for (std::size_t at = 0; const Batch& batch : round) {
-      for (; at < batch.unknown_steps.size(); at += stride)
-        context_.space.moves_of(table_[batch.unknown_steps[at].first], batch.unknown_steps[at].second);
+    for (std::size_t at = 0; Batch & batch : round) {
+      for (; at < batch.unknown_steps.size(); at += stride) learn_step(batch, batch.unknown_steps[at]);
       at -= batch.unknown_steps.size();
     }
-    context_.pool.run(round.size(), [&](std::size_t task, std::size_t worker) {
+    context_.pool.run(round.size(), [&](std::size_t task, std::size_t) {
       Batch& batch = round[task];
-      if (!batch.unknown_steps.empty()) expanders_[worker].list_unknown_steps(table_[batch.first], batch);
+      with_width(table_.words(), [&](auto words) {
+        std::size_t left = 0;
+        for (const std::uint32_t place : batch.unknown_steps) {
+          batch.steps[place] = context_.space.known(table_[batch.state_at(place)], Batch::thread_at(place), words);
+          batch.unknown_steps[left] = place;
+          left += batch.steps[place] == 0 ? 1 : 0;
+        }
+        batch.unknown_steps.resize(left);
+      });
     });
   }
 }
 
 void Sweep::learn(Batch& batch) {
-  for (const auto& [state, thread] : batch.unknown_steps) context_.space.moves_of(table_[state], thread);
+  for (const std::uint32_t place : batch.unknown_steps) learn_step(batch, place);
   for (std::size_t at = 0; at < batch.worth_learning.size(); at += 1 + table_.words())
     context_.space.moves_of(&batch.worth_learning[at + 1], static_cast<semantics::ThreadId>(batch.worth_learning[at]));
   for (std::size_t at = 0; at < batch.unsortable.size(); at += table_.words()) {

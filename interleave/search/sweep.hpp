@@ -65,12 +65,16 @@ class Sweep {
     std::size_t ample_steps = 0;  // that follow it
   };
 
+  static Range range_of(const Batch& batch) {
+    return {static_cast<StateId>(batch.first), static_cast<StateId>(batch.count)};
+  }
   bool has_uniform_depth() const {
     return policy_.uniform_depth && policy_.uniform_depth->holds() && !policy_.restricts();
   }
   void grow_layout();
   std::span<Batch> plan();
   void learn_from_samples(std::span<Batch> round);
+  void learn_step(Batch& batch, std::uint32_t place);
   void learn(Batch& batch);
   void inspect(StateId state);
   PackedSpace::State state_at(std::size_t index) const { return {table_[index], table_[index] + table_.words()}; }
@@ -85,7 +89,7 @@ class Sweep {
   std::vector<Batch> batches_;
   std::vector<std::size_t> initial_;  // for each first state, which initial state it is
   std::vector<Origin> origins_;
-  std::vector<Range> pending_;  // to be tried again
+  std::vector<std::pair<Range, std::vector<MemoId>>> pending_;  // to be tried again, with their Batch::steps
   // The steps that led to the states of this level, and of the next.
   std::vector<ShapeId> arrivals_;
   std::vector<ShapeId> next_arrivals_;

@@ -129,7 +129,10 @@ void Symmetry::refresh() {
   for (const Group& group : groups_) {
     for (const ThreadId thread : group) records_[thread] = layout_.field(record_slots_[thread]);
   }
-  for (Naming& naming : namings_) {
+  named_at_first_.clear();
+  naming_bits_.assign(layout_.words(), 0);
+  naming_at_.resize(64 * layout_.words());
+  for (std::uint32_t index = 0; Naming & naming : namings_) {
     naming.field = layout_.field(naming.slot);
     for (const semantics::Content content : layout_.contents(naming.slot).subspan(naming.by_code.size())) {
       // A set of threads is stored as a lock with only readers is.
@@ -139,6 +142,14 @@ void Symmetry::refresh() {
       naming.codes.emplace(mention, naming.by_code.size());
       naming.by_code.push_back(mention);
     }
+    if (naming.by_code[0].first.empty()) {
+      naming_bits_[naming.field.word] |= naming.field.bits();
+      std::fill_n(&naming_at_[std::size_t{64} * naming.field.word + naming.field.shift],
+                  std::popcount(naming.field.mask), index);
+    } else {
+      named_at_first_.push_back(index);
+    }
+    ++index;
   }
 }
 
@@ -147,9 +158,10 @@ std::span<const std::uint32_t> Symmetry::mentions_in(const Word* state) const {
   if (storage.size() < namings_.size()) storage.resize(namings_.size());
   std::uint32_t* const found = storage.data();
   std::size_t count = 0;
-  for (std::uint32_t index = 0; const Naming& naming : namings_) {
-    found[count] = index++;
-    count += naming.by_code[naming.field.of(state)].first.meets(members_) ? 1 : 0;
+  for (const std::uint32_t index : named_at_first_) found[count++] = index;
+  for (std::size_t word = 0; word < naming_bits_.size(); ++word) {
+    for (Word rest = state[word] & naming_bits_[word]; rest != 0; rest &= ~namings_[found[count++]].field.bits())
+      found[count] = naming_at_[64 * word + std::countr_zero(rest)];
   }
   return {found, count};
 }

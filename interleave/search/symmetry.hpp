@@ -67,7 +67,7 @@ class Symmetry {
     int after = -1;
   };
 
-  /// The namings that name a member in this state, by their index. It lasts until this thread's next call.
+  /// The namings that may name a member in this state, by their index. It lasts until this thread's next call.
   std::span<const std::uint32_t> mentions_in(const Word* state) const;
   bool order(const Word* state, std::span<const std::uint32_t> mentions, Renaming& renaming) const;
   bool try_rename(Word* state, std::span<const std::uint32_t> mentions, const Renaming& renaming) const;
@@ -81,6 +81,10 @@ class Symmetry {
   std::array<BitField, FewThreads::kCapacity> records_;
   std::array<Neighbours, FewThreads::kCapacity> neighbours_;
   std::vector<Naming> namings_;
+  // Most name nobody with code 0, so the bits that are set in a state lead to those that matter.
+  std::vector<Word> naming_bits_;
+  std::vector<std::uint32_t> naming_at_;       // for each bit of a state
+  std::vector<std::uint32_t> named_at_first_;  // the others
 };
 
 }  // namespace riffle::search

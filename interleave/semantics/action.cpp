@@ -84,8 +84,8 @@ std::optional<Action::Decision> Action::decide(const model::Anchor& unknown, std
 }
 
 void Action::decide_predicates() {
-  const std::array answers{PathConditions::values_meaning(true), PathConditions::values_meaning(false)};
   for (const model::Anchor& answer : cells.open_answers(state)) {
+    const std::array answers{PathConditions::values_meaning(true), PathConditions::values_meaning(false)};
     const std::optional<Decision> decision = decide(answer, answers);
     const bool outside = world.machine().terms().depends_on(model::Value::of(answer), model::Provenance::Outside);
     if (decision && !decision->forced && (answer.doubtful || outside)) doubt();

@@ -23,6 +23,8 @@ constexpr std::size_t kMaxSetupSteps = 200'000;
 // A scan looks less long for other ways to set up, once it has one.
 constexpr std::size_t kStepsOfMoreSetups = 20'000;
 
+constexpr std::size_t kUsualWrites = 3;
+
 bool weak(const model::Instruction& instruction) {
   const auto weak_order = [](model::Order order) {
     return order != model::Order::Plain && order != model::Order::Sequential;
@@ -167,6 +169,7 @@ std::vector<WorkingState> Semantics::perform(WorkingState from, ThreadId thread,
   do {
     WorkingState working =
         in_place ? std::move(from) : from;  // NOLINT(bugprone-use-after-move): there is no second round then
+    working.move.writes.reserve(kUsualWrites);
     Action action(*this, working, thread, thread_moves, choices, narrate);
     if (Executor(action).perform()) outcomes.push_back(std::move(working));
   } while (choices.advance());
@@ -180,6 +183,12 @@ std::vector<WorkingState> Semantics::perform(WorkingState from, ThreadId thread,
 // loop, which ends the move, and one that is met again elsewhere is a duplicate, which is dropped.
 std::vector<WorkingState> Semantics::run_invisible(std::vector<WorkingState> pending_states, bool narrate,
                                                    LoopCuts* cuts) {
+  const auto stands_still = [&](WorkingState& working) {
+    while (!working.to_advance.empty() && !next_is_invisible(working.to_advance.back(), working))
+      working.to_advance.pop_back();
+    return working.to_advance.empty();
+  };
+  if (pending_states.size() == 1 && stands_still(pending_states[0])) return pending_states;
   std::vector<WorkingState> finished;
   std::vector<std::pair<WorkingState, std::size_t>> open;
   for (auto working = pending_states.rbegin(); working != pending_states.rend(); ++working)
@@ -191,10 +200,7 @@ std::vector<WorkingState> Semantics::run_invisible(std::vector<WorkingState> pen
     auto [working, depth] = std::move(open.back());
     open.pop_back();
     path.resize(depth);
-    while (!working.to_advance.empty() && !next_is_invisible(working.to_advance.back(), working)) {
-      working.to_advance.pop_back();
-    }
-    const bool setting_up = !working.to_advance.empty() && record(working.to_advance.back(), working).alone;
+    const bool setting_up = !stands_still(working) && record(working.to_advance.back(), working).alone;
     const bool has_enough = model_.spec.scan_rules && !finished.empty();
     if (working.to_advance.empty() || working.move.halts ||
         steps > (!setting_up  ? kMaxInvisibleSteps
