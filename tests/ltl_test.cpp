@@ -79,7 +79,7 @@ bool automaton_accepts(const spec::Formula& formula, const std::vector<Letter>& 
   temporal::Labelling labelling{.subject = 1};
   for (std::uint32_t at = 0; at < word.size(); ++at) {
     const std::optional<std::uint32_t> next = at + 1 < word.size() ? at + 1 : loop;
-    graph.states.push_back({.obliged = next ? 1U : 0U, .first_edge = at, .edges = next ? 1U : 0U});
+    graph.states.push_back({.obliged = FewThreads::first(next ? 1 : 0), .first_edge = at, .edges = next ? 1U : 0U});
     graph.blocks[0].push_back({next.value_or(0), 0});
     labelling.labels.push_back({word[at]});
     labelling.of_state.push_back(at);

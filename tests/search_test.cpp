@@ -161,8 +161,8 @@ TEST(Search, ADiagramHidesNoEndlessPredicate) {
                                    R"(handler("h").args(instance_index),
 invariant("p", cells(cell<int>("x"), cell<int>("y")), [](int x, int y) {
   if (x == 0) goto second;
-  while (x != 0) { second: if (y == 0) break; }
-  return true; }))");
+  while (x != 0) { second: if (y == 0) return true; }
+  return y == 1; }))");
   EXPECT_THAT(verdict_of(artifact_of(model, {.graph = {.whole_steps = 0}}), "p"),
               ::testing::StartsWith("inconclusive"));
 }

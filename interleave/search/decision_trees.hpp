@@ -63,10 +63,11 @@ class DecisionTrees {
         left += static_cast<std::uint32_t>(results[one] = branches_[places[at]]) >> 31;
       }
     }
-    int odd = 0;
+    // Only 0 and kFar are next to a negative number.
+    std::uint32_t neighbours = 0;
     for (std::size_t one = 0; one < count; ++one)
-      odd |= static_cast<int>(results[one] == 0) | static_cast<int>(results[one] == kFar);
-    if (odd == 0) return true;
+      neighbours |= (static_cast<std::uint32_t>(results[one]) - 1) | (static_cast<std::uint32_t>(results[one]) + 1);
+    if (neighbours >> 31 == 0) return true;
     bool complete = true;
     for (std::size_t one = 0; one < count; ++one) {
       if (results[one] == kFar) results[one] = find(root_of(one), states + one * words, words);

@@ -18,6 +18,8 @@ constexpr std::size_t kWorkForPairs = 2'000'000;
 constexpr std::size_t kWorkForDelays = 400'000;
 // With no delay there are few runs, but each step is new.
 constexpr std::size_t kMoreForNoDelay = 4;
+// More threads make longer runs, and more places for a delay, so they get that work once for each so many of them.
+constexpr int kThreadsPerShare = 16;
 constexpr std::size_t kLeastWorkPerPair = 20'000;
 // Partial-order reduction is given up once its restarts have cost this many states, and several times the longest
 // sweep.
@@ -197,8 +199,12 @@ class GraphSearch final : public Search {
   /// Runs a sweep that proves nothing, for up to so much work. Gives the work done.
   std::size_t sample(SweepPolicy policy, std::size_t most) {
     const std::size_t known = space_.learned();
+    const bool bounds_delays = policy.delays.has_value();
     Sweep sweep(context_, std::move(policy));
-    const auto work = [&] { return sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known); };
+    const auto work = [&] {
+      const std::size_t shares = bounds_delays ? std::max(context_.semantics.threads() / kThreadsPerShare, 1) : 1;
+      return (sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known)) / shares;
+    };
     while (!sweep.finished() && work() < most && sweep.states().size() < context_.budget.max_states) advance(sweep);
     return work();
   }
