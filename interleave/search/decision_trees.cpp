@@ -5,8 +5,7 @@
 namespace riffle::search {
 
 DecisionTrees::Branch DecisionTrees::far(Branch node, const Word* state) const {
-  const auto found = far_.find(key(node, nodes_[node].field.of(state)));
-  return found == far_.end() ? 0 : found->second;
+  return far_.find(key(node, nodes_[node].field.of(state)));
 }
 
 DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
@@ -18,10 +17,10 @@ DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
     const std::uint32_t first = code < node.first ? code - std::min(code, node.count / 2) : node.first;
     const std::uint32_t end = code < node.first ? node.first + node.count : code + 1 + node.count / 2;
     if (end - first > 128 + 16 * std::size_t{extents_[index].used}) {
-      const auto [branch, added] = far_.try_emplace(key(index, code));
-      extents_[index].used += added ? 1 : 0;
+      Branch& branch = far_[key(index, code)];
+      extents_[index].used += branch == 0 ? 1 : 0;
       branches_[node.base + node.count] = kFar;
-      return branch->second;
+      return branch;
     }
     const std::size_t base = branches_.size();
     if (base + end - first >= std::numeric_limits<std::uint32_t>::max()) throw OutOfBudget(Bound::Memory);
@@ -29,8 +28,7 @@ DecisionTrees::Branch& DecisionTrees::place(Branch index, const Word* state) {
     std::copy_n(&branches_[node.base], node.count, &branches_[base + node.first - first]);
     branches_.back() = branches_[node.base + node.count];
     for (std::uint32_t covered = first; branches_.back() == kFar && covered < end; ++covered) {
-      if (covered - node.first < node.count) continue;
-      if (const auto moved = far_.extract(key(index, covered))) branches_[base + covered - first] = moved.mapped();
+      if (covered - node.first >= node.count) branches_[base + covered - first] = far_.find(key(index, covered));
     }
     node = {node.field, first, end - first, static_cast<std::uint32_t>(base)};
   }

@@ -7,11 +7,11 @@
 #include <array>
 #include <limits>
 #include <span>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "interleave/search/layout.hpp"
+#include "interleave/search/pair_map.hpp"
 
 namespace riffle::search {
 
@@ -117,7 +117,7 @@ class DecisionTrees {
   Branch near(const Node& node, const Word* state, Width words) const {
     return branches_[node.place(state, words)];
   }
-  static std::uint64_t key(Branch node, std::uint32_t code) { return static_cast<std::uint64_t>(node) << 32 | code; }
+  static PairMap::Key key(Branch node, std::uint32_t code) { return {static_cast<std::uint32_t>(node), code}; }
   Branch far(Branch node, const Word* state) const;
   Branch& place(Branch node, const Word* state);
 
@@ -126,7 +126,7 @@ class DecisionTrees {
   std::vector<Extent> extents_;
   std::vector<Branch> branches_;
   /// Branches for codes so far from a node's others that a table up to them would be mostly empty.
-  std::unordered_map<std::uint64_t, Branch> far_;
+  PairMap far_;
 };
 
 }  // namespace riffle::search

@@ -9,6 +9,18 @@ using semantics::SlotId;
 
 namespace {
 
+constexpr std::size_t kLeastSharers = 3;
+
+std::uint64_t hash_of_write(const machine::Operation& write) {
+  const auto hash = [&](const machine::Target& target, const model::Bytes& data) {
+    return model::hash_of(write.site, target.address, data.pieces());
+  };
+  if (const auto* store = write.as_if<machine::op::Write>()) return hash(store->target, store->data);
+  if (const auto* update = write.as_if<machine::op::Update>()) return hash(update->target, update->operand);
+  const auto& exchange = write.as<machine::op::CompareExchange>();
+  return model::hash_of(hash(exchange.target, exchange.desired), exchange.expected);
+}
+
 /// A state with another content in one slot, which does not count as read.
 class Replaced final : public semantics::Reader {
  public:
@@ -37,10 +49,21 @@ std::uint64_t SplitSteps::Effect::hash() const {
   return all;
 }
 
-bool SplitSteps::is_due(Content record) {
+Content SplitSteps::bare_record_if_due(Content record) {
   const semantics::Record& thread = semantics_.record(record);
-  return thread.phase == semantics::Record::Phase::Running &&
-         ++steps_at_[semantics_.machine().pending(thread.local).site] > whole_steps_;
+  if (thread.phase != semantics::Record::Phase::Running || !semantics_.machine().is_separable(thread.local)) return 0;
+  const machine::Operation& write = semantics_.machine().pending(thread.local);
+  if (++steps_at_[write.site] <= whole_steps_) return 0;
+  if (record >= candidates_.size()) candidates_.resize(record + record / 2 + 1);
+  Candidate& candidate = candidates_[record];
+  if (!candidate.operation) {
+    candidate.operation = operations_met_.insert(hash_of_write(write), [](std::uint32_t) { return true; }).first;
+    sharers_.resize(operations_met_.size());
+    ++sharers_[*candidate.operation];
+  }
+  if (candidate.bare == 0 && sharers_[*candidate.operation] >= std::min(kLeastSharers, whole_steps_))
+    candidate.bare = semantics_.bare_operation(record).value_or(0);
+  return candidate.bare;
 }
 
 void SplitSteps::learn_effect(Branch& tree, const Word* state, ThreadId thread, Content bare) {
@@ -52,42 +75,21 @@ void SplitSteps::learn_effect(Branch& tree, const Word* state, ThreadId thread, 
   trees_.remember(tree, view.read(), state, effect);
 }
 
-Content SplitSteps::bare_operation(Content record) {
-  if (record >= bare_records_.size()) bare_records_.resize(2 * record + 1);
-  if (bare_records_[record] == 0) bare_records_[record] = semantics_.bare_operation(record).value_or(0);
-  return bare_records_[record];
-}
-
-SplitSteps::Rest& SplitSteps::rest_of(Content continuation, Branch effect) {
-  if (2 * rests_used_ >= rests_.size()) {
-    --rests_shift_;
-    for (const Rest& old : std::exchange(rests_, std::vector<Rest>(2 * rests_.size()))) {
-      if (old.effect != 0) rests_[place_of(old.continuation, old.effect)] = old;
-    }
-  }
-  Rest& rest = rests_[place_of(continuation, effect)];
-  if (rest.effect == 0) {
-    rest = {continuation, effect};
-    ++rests_used_;
-  }
-  return rest;
-}
-
 SplitSteps::Branch* SplitSteps::split(const Word* state, ThreadId thread, Content record, Content continuation) {
   const std::size_t words = layout_.words();
   if (const Branch effect = trees_.find(parts_of(state, thread, words).operation, state, words))
-    return &rest_of(continuation, effect).tree;
-  const Content bare = is_due(record) ? bare_operation(record) : 0;
+    return &rests_[key(continuation, effect)];
+  const Content bare = bare_record_if_due(record);
   if (bare == 0) return nullptr;
   Thread& own = threads_[thread];
   if (!own.slot)
     own.field = layout_.field(*(own.slot = semantics_.slots().of(semantics::SlotKey::Kind::Thread, thread)));
-  Branch& operation = own.operations[bare];
+  Branch& operation = operations_[{static_cast<std::uint32_t>(thread), bare}];
   if (trees_.find(operation, state, words) == 0) learn_effect(operation, state, thread, bare);
   const std::size_t code = own.field.of(state);
   own.by_code.resize(std::max(own.by_code.size(), code + 2));
   own.by_code[code] = {operation, continuation};
-  return &rest_of(continuation, trees_.find(operation, state, words)).tree;
+  return &rests_[key(continuation, trees_.find(operation, state, words))];
 }
 
 void SplitSteps::refresh() {

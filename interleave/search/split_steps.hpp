@@ -8,7 +8,6 @@
 #pragma once
 
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "interleave/search/decision_trees.hpp"
@@ -22,7 +21,8 @@ class SplitSteps {
  public:
   using Branch = DecisionTrees::Branch;
 
-  /// A whole step is faster to look up, so the first `whole_steps` at each site stay whole.
+  /// A whole step is faster to look up, so the first `whole_steps` at each site stay whole. So do those whose operation
+  /// few records share, as with a digest that never has the same value twice.
   SplitSteps(semantics::Semantics& semantics, Layout& layout, DecisionTrees& trees, std::size_t whole_steps);
 
   std::size_t learned() const { return learned_; }
@@ -32,13 +32,13 @@ class SplitSteps {
   MemoId find(const Word* state, ThreadId thread, Width words) const {
     const Parts& parts = parts_of(state, thread, words);
     const Branch effect = trees_.find(parts.operation, state, words);
-    return effect == 0 ? 0 : trees_.find(rests_[place_of(parts.continuation, effect)].tree, state, words);
+    return effect == 0 ? 0 : trees_.find(rests_.find(key(parts.continuation, effect)), state, words);
   }
   /// For the states of a batch that have 0 so far. False if any is not known.
   template <class Width, class ThreadOf>
   bool find_each(const Word* states, std::size_t count, ThreadOf thread_of, Width words,
                  MemoId* __restrict memos) const {
-    if (rests_used_ == 0) return false;
+    if (rests_.empty()) return false;
     // Set before use.
     std::array<Branch, kStatesPerBatch> effects;
     std::array<semantics::Content, kStatesPerBatch> continuations;
@@ -55,9 +55,9 @@ class SplitSteps {
     for (std::size_t one = 0; one < count; ++one) {
       open[left] = static_cast<std::uint8_t>(one);
       left += effects[one] != 0 ? 1 : 0;
-      __builtin_prefetch(&rests_[home_of(continuations[one], effects[one])]);
+      rests_.prefetch(key(continuations[one], effects[one]));
     }
-    const auto rest = [&](std::size_t one) { return rests_[place_of(continuations[one], effects[one])].tree; };
+    const auto rest = [&](std::size_t one) { return rests_.find(key(continuations[one], effects[one])); };
     for (const std::size_t one : std::span(open.data(), left)) memos[one] = rest(one);
     return trees_.walk_each(rest, states, count, words, memos);
   }
@@ -76,8 +76,7 @@ class SplitSteps {
   struct Thread {
     std::optional<semantics::SlotId> slot;  // of its record, once a step is split
     BitField field;
-    std::vector<Parts> by_code = std::vector<Parts>(1);         // of its record; the last stands for all higher ones
-    std::unordered_map<semantics::Content, Branch> operations;  // by bare record
+    std::vector<Parts> by_code = std::vector<Parts>(1);  // of its record; the last stands for all higher ones
   };
   struct Effect {
     ThreadId thread = 0;
@@ -87,10 +86,10 @@ class SplitSteps {
     std::uint64_t hash() const;
     bool operator==(const Effect&) const = default;
   };
-  struct Rest {
-    semantics::Content continuation = 0;
-    Branch effect = 0;  // 0 in an empty bucket
-    Branch tree = 0;
+  /// What is known of a record that has come up for splitting.
+  struct Candidate {
+    std::optional<std::uint32_t> operation;  // in `sharers_`
+    semantics::Content bare = 0;
   };
 
   template <class Width>
@@ -98,19 +97,11 @@ class SplitSteps {
     const Thread& own = threads_[thread];
     return own.by_code[std::min<std::size_t>(own.field.of(state, words), own.by_code.size() - 1)];
   }
-  std::size_t home_of(semantics::Content continuation, Branch effect) const {
-    return model::mix(model::mix(0, continuation), effect) >> rests_shift_;
+  static PairMap::Key key(semantics::Content continuation, Branch effect) {
+    return {continuation, static_cast<std::uint32_t>(effect)};
   }
-  /// In `rests_`: where it is, or would be put.
-  std::size_t place_of(semantics::Content continuation, Branch effect) const {
-    std::size_t at = home_of(continuation, effect);
-    while ((rests_[at].effect != effect || rests_[at].continuation != continuation) && rests_[at].effect != 0)
-      at = (at + 1) & (~std::size_t{0} >> rests_shift_);
-    return at;
-  }
-  Rest& rest_of(semantics::Content continuation, Branch effect);
-  semantics::Content bare_operation(semantics::Content record);
-  bool is_due(semantics::Content record);
+  /// 0 if the record's steps are to stay whole for now.
+  semantics::Content bare_record_if_due(semantics::Content record);
   void learn_effect(Branch& tree, const Word* state, ThreadId thread, semantics::Content bare);
 
   semantics::Semantics& semantics_;
@@ -120,10 +111,11 @@ class SplitSteps {
   std::vector<std::size_t> steps_at_;  // each site
   std::vector<Thread> threads_;
   model::Interner<Effect> effects_;
-  std::vector<semantics::Content> bare_records_;    // for each record; 0 if it has none so far
-  std::vector<Rest> rests_ = std::vector<Rest>(2);  // a hash table with open addressing
-  int rests_shift_ = 63;
-  std::size_t rests_used_ = 0;
+  std::vector<Candidate> candidates_;   // for each record
+  model::HashIndex operations_met_;     // by their hash alone
+  std::vector<std::uint32_t> sharers_;  // for each of those: how many records have it next
+  PairMap operations_;                  // trees of effects, by thread and bare record
+  PairMap rests_;                       // trees of memo entries, by continuation and effect
   std::size_t learned_ = 0;
 };
 
