@@ -5,12 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <span>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "interleave/search/layout.hpp"
+#include "interleave/search/pair_map.hpp"
 
 namespace riffle::search {
 
@@ -26,10 +27,7 @@ class DecisionTrees {
 
   template <class Width>
   Branch find(Branch at, const Word* state, Width words) const {
-    while (at < 0) {
-      const Branch next = near(nodes_[~at], state, words);
-      at = next != 0 ? next : far(~at, state);
-    }
+    while (at < 0) at = child(at, state, words);
     return at;
   }
 
@@ -40,9 +38,15 @@ class DecisionTrees {
       std::fill_n(results, count, root);
       return root != 0;
     }
-    // Each loop waits for one load only, so that the processor overlaps many of its turns.
     const Node top = nodes_[~root];
     for (std::size_t one = 0; one < count; ++one) results[one] = near(top, states + one * words, words);
+    return walk_each([root](std::size_t) { return root; }, states, count, words, results);
+  }
+
+  /// The same where each result is so far a place on the way from that state's root.
+  template <class Width, class RootOf>
+  bool walk_each(RootOf root_of, const Word* states, std::size_t count, Width words, Branch* __restrict results) const {
+    // Each loop waits for one load only, so that the processor overlaps many of its turns.
     std::array<std::uint8_t, kStatesPerBatch> open;  // Set before use
     std::size_t left = 0;
     for (std::size_t one = 0; one < count; ++one) {
@@ -59,26 +63,45 @@ class DecisionTrees {
         left += static_cast<std::uint32_t>(results[one] = branches_[places[at]]) >> 31;
       }
     }
+    // Only 0 and kFar are next to a negative number.
+    std::uint32_t neighbours = 0;
+    for (std::size_t one = 0; one < count; ++one)
+      neighbours |= (static_cast<std::uint32_t>(results[one]) - 1) | (static_cast<std::uint32_t>(results[one]) + 1);
+    if (neighbours >> 31 == 0) return true;
     bool complete = true;
-    for (std::size_t one = 0; one < count; ++one) complete &= results[one] != 0;
-    if (complete) return true;
-    complete = true;
     for (std::size_t one = 0; one < count; ++one) {
-      if (results[one] == 0) complete &= (results[one] = find(root, states + one * words, words)) != 0;
+      if (results[one] == kFar) results[one] = find(root_of(one), states + one * words, words);
+      complete &= results[one] != 0;
     }
     return complete;
   }
 
   void remember(Branch& root, std::span<const semantics::SlotId> read, const Word* state, Branch result);
+
+  // For paths that join. See diagram.hpp.
+  Branch add_node(semantics::SlotId slot);
+  /// Throws std::logic_error unless it branches on that slot.
+  void expect_node(Branch node, semantics::SlotId slot) const;
+  template <class Width = std::size_t>
+  Branch child(Branch node, const Word* state, Width words = 0) const {
+    const Branch next = near(nodes_[~node], state, words);
+    return next != kFar ? next : far(~node, state);
+  }
+  const BitField& field(Branch node) const { return nodes_[~node].field; }
+  std::size_t nodes() const { return nodes_.size(); }
+  void set_child(Branch node, const Word* state, Branch child) { place(~node, state) = child; }
+
   /// After the layout has changed.
   void refresh();
 
  private:
+  static constexpr Branch kFar = std::numeric_limits<Branch>::max();  // look in `far_`
+
   struct Node {
     BitField field;
     std::uint32_t first = 0;  // the lowest code that it has a branch for
     std::uint32_t count = 0;
-    std::uint32_t base = 0;  // in `branches_`; the one at `count` is 0, and stands for every other code
+    std::uint32_t base = 0;  // in `branches_`; the one at `count` stands for every other code, and is 0 or kFar
 
     template <class Width>
     std::uint32_t place(const Word* state, Width words) const {
@@ -94,7 +117,7 @@ class DecisionTrees {
   Branch near(const Node& node, const Word* state, Width words) const {
     return branches_[node.place(state, words)];
   }
-  std::uint64_t key(Branch node, const Word* state) const;
+  static PairMap::Key key(Branch node, std::uint32_t code) { return {static_cast<std::uint32_t>(node), code}; }
   Branch far(Branch node, const Word* state) const;
   Branch& place(Branch node, const Word* state);
 
@@ -103,7 +126,7 @@ class DecisionTrees {
   std::vector<Extent> extents_;
   std::vector<Branch> branches_;
   /// Branches for codes so far from a node's others that a table up to them would be mostly empty.
-  std::unordered_map<std::uint64_t, Branch> far_;
+  PairMap far_;
 };
 
 }  // namespace riffle::search

@@ -18,8 +18,8 @@ inline constexpr int kMaxDelays = 3;
 struct SweepPolicy {
   const Symmetry* symmetry = nullptr;
   bool takes_ample_steps = false;
-  /// Only these threads move.
-  semantics::ThreadSet focus = ~semantics::ThreadSet{0};
+  /// If given, only these threads move.
+  std::optional<ThreadSet> focus = {};
   /// Where none of `focus` can move, the first other thread that can does.
   bool others_follow = false;
   /// Handlers start in the first two moves or never, so that a worker serves one request.
@@ -37,7 +37,7 @@ struct SweepPolicy {
   /// If given, and for as long as it holds, only the deepest level is indexed.
   const UniformDepth* uniform_depth = nullptr;
 
-  bool restricts() const { return symmetry || takes_ample_steps || ~focus != 0 || beam != 0 || delays; }
+  bool restricts() const { return symmetry || takes_ample_steps || focus || beam != 0 || delays; }
 };
 
 /// A run of states in the table, and what came of them.
@@ -47,8 +47,10 @@ struct alignas(64) Batch {
   std::size_t depth = 0;
 
   /// If either is not empty, nothing else came of it: learn these and try again.
-  std::vector<std::pair<StateId, semantics::ThreadId>> unknown_steps;
+  std::vector<std::uint32_t> unknown_steps;  // places in `steps`
   std::vector<Word> unsortable;
+  /// For each thread, kStatesPerBatch entries. Only kept while some are unknown, and up to the next try.
+  std::vector<MemoId> steps;
 
   std::vector<StateId> notable;  // the states in which the Inspector may find something
   /// Moves that the test for quiescence found missing from the memo: a thread, then the words of a state.
@@ -56,6 +58,8 @@ struct alignas(64) Batch {
   std::uint64_t truncated = 0;
   std::uint64_t held_back = 0;
 
+  std::size_t state_at(std::uint32_t place) const { return first + place % kStatesPerBatch; }
+  static ThreadId thread_at(std::uint32_t place) { return static_cast<ThreadId>(place / kStatesPerBatch); }
   bool done() const { return unknown_steps.empty() && unsortable.empty(); }
 };
 
@@ -81,8 +85,16 @@ class alignas(64) Expander {
   std::span<const Tally> tallies() const { return tallies_; }
 
  private:
-  template <class Width>
+  template <class Width, class Threads>
   friend class Expansion;
+
+  /// Of a successor, where ample steps are taken.
+  struct Parent {
+    std::uint32_t state = 0;  // its place in the batch
+    std::uint32_t rank = 0;   // that the mover must exceed to have gone onward
+  };
+
+  void look_up(const Word* states, Batch& batch);
 
   const PackedSpace& space_;
   const semantics::Semantics& semantics_;
@@ -90,10 +102,12 @@ class alignas(64) Expander {
   std::vector<Word> successors_;
   std::vector<ShapeId> departures_;  // for each successor
   std::vector<semantics::ThreadId> movers_;
+  std::vector<Parent> parents_;
   std::vector<Word> gathered_;
   std::vector<ShapeId> taken_;
   std::vector<ShapeId> chained_;  // the ample steps that followed those
   std::vector<Tally> tallies_;
+  std::vector<Leaps> leaps_ = std::vector<Leaps>(spec::kMaxProperties);
 };
 
 }  // namespace riffle::search

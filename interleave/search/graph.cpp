@@ -18,6 +18,8 @@ constexpr std::size_t kWorkForPairs = 2'000'000;
 constexpr std::size_t kWorkForDelays = 400'000;
 // With no delay there are few runs, but each step is new.
 constexpr std::size_t kMoreForNoDelay = 4;
+// More threads make longer runs, and more places for a delay, so they get that work once for each so many of them.
+constexpr int kThreadsPerShare = 16;
 constexpr std::size_t kLeastWorkPerPair = 20'000;
 // Partial-order reduction is given up once its restarts have cost this many states, and several times the longest
 // sweep.
@@ -48,10 +50,10 @@ class GraphSearch final : public Search {
         swept_(options.swept ? *options.swept : own_swept_),
         groups_(symmetric_threads(semantics, recorder.initial_states())),
         pool_(options.jobs),
-        space_(semantics, recorder.initial_states().front(), reduced_groups(semantics), budget),
+        space_(semantics, recorder.initial_states().front(), reduced_groups(semantics), budget, options.whole_steps),
         symmetry_(semantics, space_.layout(), reduced_groups(semantics)),
         independence_(semantics, space_),
-        uniform_depth_(semantics.slots(), recorder.initial_states()),
+        uniform_depth_(semantics.slots(), space_, recorder.initial_states()),
         context_{semantics, recorder, budget, pool_, space_, symmetry_} {
     space_.on_memo = [this](const MemoEntry& memo, std::span<const semantics::SlotId> read) { admit(memo, read); };
   }
@@ -81,17 +83,21 @@ class GraphSearch final : public Search {
     uniform_depth_.admit(memo);
     if (memo.eventful) eventful_.push_back(&memo);
     if (!options_.reduces) return;
-    new_memos_.emplace_back(&memo, std::vector(read.begin(), read.end()));
+    new_memos_.emplace_back(&memo, read.size());
+    new_reads_.insert(new_reads_.end(), read.begin(), read.end());
   }
 
   /// Whether the newly memoized moves keep what the symmetry reduction, and the partial-order one, have assumed.
   std::pair<bool, bool> review_guesses() {
     bool alike = true;
     bool independent = true;
-    for (const auto& [memo, read] : std::exchange(new_memos_, {})) {
+    for (std::size_t first = 0; const auto& [memo, reads] : new_memos_) {
+      const auto read = std::span(new_reads_).subspan(std::exchange(first, first + reads), reads);
       alike = symmetry_.admit(*memo) && alike;
       independent = independence_.admit(*memo, read, symmetry_.peers(memo->thread)) && independent;
     }
+    new_memos_.clear();
+    new_reads_.clear();
     return {alike, independent};
   }
 
@@ -152,7 +158,7 @@ class GraphSearch final : public Search {
   }
 
   void sweep_pairs(bool others_follow) {
-    const std::vector<semantics::ThreadSet> pairs = pairs_of_threads(context_.semantics, groups_);
+    const std::vector<ThreadSet> pairs = pairs_of_threads(context_.semantics, groups_);
     std::size_t left = std::min<std::uint64_t>(kWorkForPairs, context_.budget.max_states);
     for (std::size_t index = 0; index < pairs.size() && left != 0; ++index) {
       const std::size_t share = std::min(left, std::max(kLeastWorkPerPair, left / (pairs.size() - index)));
@@ -193,8 +199,12 @@ class GraphSearch final : public Search {
   /// Runs a sweep that proves nothing, for up to so much work. Gives the work done.
   std::size_t sample(SweepPolicy policy, std::size_t most) {
     const std::size_t known = space_.learned();
+    const bool bounds_delays = policy.delays.has_value();
     Sweep sweep(context_, std::move(policy));
-    const auto work = [&] { return sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known); };
+    const auto work = [&] {
+      const std::size_t shares = bounds_delays ? std::max(context_.semantics.threads() / kThreadsPerShare, 1) : 1;
+      return (sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known)) / shares;
+    };
     while (!sweep.finished() && work() < most && sweep.states().size() < context_.budget.max_states) advance(sweep);
     return work();
   }
@@ -247,7 +257,8 @@ class GraphSearch final : public Search {
   UniformDepth uniform_depth_;
   SearchContext context_;
   std::vector<const MemoEntry*> eventful_;
-  std::vector<std::pair<const MemoEntry*, std::vector<semantics::SlotId>>> new_memos_;
+  std::vector<std::pair<const MemoEntry*, std::size_t>> new_memos_;  // with how many of `new_reads_` are theirs
+  std::vector<semantics::SlotId> new_reads_;
 };
 
 }  // namespace

@@ -8,7 +8,6 @@ using semantics::bit;
 using semantics::Content;
 using semantics::Hold;
 using semantics::SlotId;
-using semantics::ThreadSet;
 using Kind = semantics::SlotKey::Kind;
 
 namespace {
@@ -16,20 +15,25 @@ namespace {
 constexpr std::size_t kMaxRecordsToFollow = 200;
 
 /// Each slot that a step touches, and whether it writes there.
-std::map<SlotId, bool> touched(const MemoEntry& memo, std::span<const SlotId> read, semantics::Semantics& semantics) {
-  std::map<SlotId, bool> slots;
-  for (const SlotId slot : read) slots[slot] = false;
+std::vector<std::pair<SlotId, bool>> touched(const MemoEntry& memo, std::span<const SlotId> read,
+                                             semantics::Semantics& semantics) {
+  std::vector<std::pair<SlotId, bool>> slots;
+  slots.reserve(2 * read.size() + 4);
+  for (const SlotId slot : read) slots.emplace_back(slot, false);
   for (const semantics::Move& move : memo.moves) {
-    for (const auto& [slot, content] : move.writes) slots[slot] = true;
+    for (const auto& [slot, content] : move.writes) slots.emplace_back(slot, true);
   }
   for (const semantics::Access& access : memo.accesses) {
-    slots[access.slot] |= access.writes;
+    slots.emplace_back(access.slot, access.writes);
     for (const int index : semantics.slots()[access.slot].instances) {
       const semantics::Instance& instance = semantics.cells().instances()[index];
-      for (const SlotId part : instance.slots) slots[part] |= access.writes;
-      if (instance.presence) slots[*instance.presence] |= access.writes;
+      for (const SlotId part : instance.slots) slots.emplace_back(part, access.writes);
+      if (instance.presence) slots.emplace_back(*instance.presence, access.writes);
     }
   }
+  std::ranges::sort(
+      slots, [](const auto& a, const auto& b) { return std::tie(a.first, b.second) < std::tie(b.first, a.second); });
+  slots.erase(std::ranges::unique(slots, {}, &std::pair<SlotId, bool>::first).begin(), slots.end());
   // CurrentReads conflicts only where the cell that it watches does. Every step reads HeldBack, but an ample step that
   // comes before the write leads to a held state that no card can tell from the one without it.
   std::erase_if(slots, [&](const auto& entry) {
@@ -83,19 +87,21 @@ bool Independence::ordinary(const MemoEntry& memo) const {
 // The cycle proviso: round a cycle of ample steps, the other threads would be ignored for ever.
 bool Independence::extends_no_loop(const MemoEntry& memo) {
   const SlotId own = semantics_.slots().of(Kind::Thread, memo.thread);
+  const Content from = space_.continuation(memo.record);
   std::vector<Content> reached;
   for (const semantics::Move& move : memo.moves)
-    reached.push_back(std::ranges::find(move.writes, own, &semantics::Assignments::value_type::first)->second);
-  ample_steps_.resize(std::max<std::size_t>({ample_steps_.size(), memo.record + 1, std::ranges::max(reached) + 1}));
-  std::erase_if(reached, [&](Content next) { return std::ranges::count(ample_steps_[memo.record], next) != 0; });
+    reached.push_back(
+        space_.continuation(std::ranges::find(move.writes, own, &semantics::Assignments::value_type::first)->second));
+  ample_steps_.resize(std::max<std::size_t>({ample_steps_.size(), from + 1, std::ranges::max(reached) + 1}));
+  std::erase_if(reached, [&](Content next) { return std::ranges::count(ample_steps_[from], next) != 0; });
   const std::size_t direct = reached.size();
   for (std::size_t next = 0; next < reached.size(); ++next) {
-    if (reached[next] == memo.record || reached.size() > direct + kMaxRecordsToFollow) return false;
+    if (reached[next] == from || reached.size() > direct + kMaxRecordsToFollow) return false;
     for (const Content later : ample_steps_[reached[next]]) {
       if (std::ranges::count(reached, later) == 0) reached.push_back(later);
     }
   }
-  std::ranges::copy(std::span(reached).first(direct), std::back_inserter(ample_steps_[memo.record]));
+  std::ranges::copy(std::span(reached).first(direct), std::back_inserter(ample_steps_[from]));
   return true;
 }
 
@@ -111,7 +117,7 @@ bool Independence::note(SlotId slot, const AccessMode& mode, ThreadSet actors) {
   known |= actors;
   const std::size_t before = ample_memos_;
   for (auto& [use, memos] : uses_[slot].ample_memos) {
-    if ((actors & ~bit(use.second)) == 0 || !conflict(use.first, mode)) continue;
+    if (!actors.meets(~ThreadSet::of(use.second)) || !conflict(use.first, mode)) continue;
     for (const MemoId memo : std::exchange(memos, {})) mark(memo, false);
   }
   return ample_memos_ == before;
@@ -121,7 +127,7 @@ bool Independence::admit(const MemoEntry& memo, std::span<const SlotId> read, Th
   const semantics::Record& record = semantics_.record(memo.record);
   const std::vector<Hold> held = semantics_.held(record);
   const std::optional<Hold> awaited = semantics_.awaited(record);
-  const std::map<SlotId, bool> slots = touched(memo, read, semantics_);
+  const std::vector<std::pair<SlotId, bool>> slots = touched(memo, read, semantics_);
   uses_.resize(semantics_.slots().size());
   bool sound = true;
   bool alone = ordinary(memo);
@@ -131,7 +137,7 @@ bool Independence::admit(const MemoEntry& memo, std::span<const SlotId> read, Th
     sound = note(slot, awaited && awaited->lock == slot ? AccessMode{true, {*awaited}} : mode, actors) && sound;
     alone = alone && !(writes && seen_by_a_property(slot, memo.mid_update)) &&
             std::ranges::none_of(uses_[slot].actors, [&](const auto& use) {
-              return (use.second & ~bit(memo.thread)) != 0 && conflict(use.first, mode);
+              return use.second.meets(~ThreadSet::of(memo.thread)) && conflict(use.first, mode);
             });
   }
   if (!alone || !extends_no_loop(memo)) return sound;

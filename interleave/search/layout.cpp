@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 namespace riffle::search {
 
@@ -59,10 +60,18 @@ std::vector<std::pair<BitField, BitField>> Layout::grow_layout() {
   const auto changing = std::ranges::count_if(columns_, [&](const Column& one) { return contents_of(one) > 1; });
   const bool generous = changing > kManyColumns;
   if (generous) columns_.resize(std::max(columns_.size(), known_ + changing / 4));
+  std::set<semantics::SlotKey::Kind> changing_kinds;
+  for (SlotId slot = 0; slot < known_; ++slot) {
+    if (contents_of(columns_[slot]) > 1) changing_kinds.insert(slots_[slot].key.kind);
+  }
+  const auto is_constant = [&](SlotId slot) {
+    return slots_[slot].key.kind == semantics::SlotKey::Kind::Data
+               ? !slots_.written(slot) && slots_[slot].instances.empty()
+               : !changing_kinds.contains(slots_[slot].key.kind);
+  };
   std::vector<Need> needs;
   for (SlotId slot = 0; Column & one : columns_) {
-    const bool constant = slot < known_ && slots_[slot].key.kind == semantics::SlotKey::Kind::Data &&
-                          !slots_.written(slot) && slots_[slot].instances.empty();
+    const bool constant = slot < known_ && is_constant(slot);
     const auto bits = static_cast<int>(std::bit_width(contents_of(one) - 1));
     if (generous && !(constant && bits == 0)) {
       needs.push_back({&one, bits > 1 ? std::min(bits + 2, 31) : 2});
@@ -78,14 +87,16 @@ std::vector<std::pair<BitField, BitField>> Layout::grow_layout() {
   std::vector<std::vector<Need>> words(words_);
   std::vector<int> spare(words_, 64);
   for (const Need& need : needs) {
-    auto roomiest = std::ranges::max_element(spare);
-    if (*roomiest < need.bits) {
+    // Fields that have room already stay beside their neighbours, which predicates read together. See leaps.hpp.
+    auto room = generous ? std::ranges::find_if(spare, [&](int bits) { return bits >= need.bits; })
+                         : std::ranges::max_element(spare);
+    if (room == spare.end() || *room < need.bits) {
       if (words.size() > std::numeric_limits<std::uint16_t>::max()) throw OutOfBudget(Bound::Memory);
       words.emplace_back();
-      roomiest = spare.insert(spare.end(), 64);
+      room = spare.insert(spare.end(), 64);
     }
-    *roomiest -= need.bits;
-    words[roomiest - spare.begin()].push_back(need);
+    *room -= need.bits;
+    words[room - spare.begin()].push_back(need);
   }
 
   // Every repacking touches every state, so bits to spare go to the fields that are nearest to needing them.
@@ -112,6 +123,7 @@ std::vector<std::pair<BitField, BitField>> Layout::grow_layout() {
   for (Column& one : std::span(columns_).first(known_)) one.dictionary->highest_code &= one.field.mask;
   words_ = words.size();
   overflowed_ = false;
+  ++version_;
   return moves;
 }
 

@@ -24,6 +24,8 @@ constexpr std::size_t kMaxSetupSteps = 200'000;
 // A scan looks less long for other ways to set up, once it has one.
 constexpr std::size_t kStepsOfMoreSetups = 20'000;
 
+constexpr std::size_t kUsualWrites = 3;
+
 bool is_weak(const model::Instruction& instruction) {
   const auto weak_order = [](model::Order order) {
     return order != model::Order::Plain && order != model::Order::Sequential;
@@ -98,8 +100,8 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
 
 void Semantics::add_requests() {
   const spec::Declarations& spec = model_.spec;
-  ThreadSet requests = 0;
-  for (int request = 0; request < spec.pool; ++request) requests |= bit(add_thread({Identity::kPooled, request}));
+  ThreadSet requests;
+  for (int request = 0; request < spec.pool; ++request) requests.insert(add_thread({Identity::kPooled, request}));
   if (spec.has_first_call()) add_thread({Identity::kPooled, spec.pool});
   const auto notifies = [](const model::Function& function) {
     return std::ranges::count(function.code, model::Opcode::Notify, &model::Instruction::opcode) != 0;
@@ -193,6 +195,7 @@ std::vector<WorkingState> Semantics::perform(WorkingState from, ThreadId thread,
   do {
     WorkingState working =
         in_place ? std::move(from) : from;  // NOLINT(bugprone-use-after-move): there is no second round then
+    working.move.writes.reserve(kUsualWrites);
     Action action(*this, working, thread, thread_moves, choices, narrate);
     if (Executor(action).perform()) outcomes.push_back(std::move(working));
   } while (choices.advance());
@@ -206,6 +209,12 @@ std::vector<WorkingState> Semantics::perform(WorkingState from, ThreadId thread,
 // loop, which ends the move, and one that is met again elsewhere is a duplicate, which is dropped.
 std::vector<WorkingState> Semantics::run_invisible(std::vector<WorkingState> pending_states, bool narrate,
                                                    LoopCuts* cuts) {
+  const auto stands_still = [&](WorkingState& working) {
+    while (!working.to_advance.empty() && !next_is_invisible(working.to_advance.back(), working))
+      working.to_advance.pop_back();
+    return working.to_advance.empty();
+  };
+  if (pending_states.size() == 1 && stands_still(pending_states[0])) return pending_states;
   std::vector<WorkingState> finished;
   std::vector<std::pair<WorkingState, std::size_t>> open;
   for (auto working = pending_states.rbegin(); working != pending_states.rend(); ++working)
@@ -217,10 +226,7 @@ std::vector<WorkingState> Semantics::run_invisible(std::vector<WorkingState> pen
     auto [working, depth] = std::move(open.back());
     open.pop_back();
     path.resize(depth);
-    while (!working.to_advance.empty() && !next_is_invisible(working.to_advance.back(), working)) {
-      working.to_advance.pop_back();
-    }
-    const bool setting_up = !working.to_advance.empty() && record(working.to_advance.back(), working).alone;
+    const bool setting_up = !stands_still(working) && record(working.to_advance.back(), working).alone;
     const bool has_enough = model_.spec.scan_rules && !finished.empty();
     if (working.to_advance.empty() || working.move.halts ||
         steps > (!setting_up  ? kMaxInvisibleSteps
@@ -273,7 +279,9 @@ ThreadMoves Semantics::moves_of(ThreadId thread, Reader& state, bool narrate) {
   thread_moves.status = Status::Ready;
   WorkingState start(state);
   start.to_advance.push_back(thread);
-  for (WorkingState& working : run_invisible(perform(start, thread, thread_moves, narrate), narrate)) {
+  std::vector<WorkingState> performed = perform(std::move(start), thread, thread_moves, narrate);
+  state.after_operation();
+  for (WorkingState& working : run_invisible(std::move(performed), narrate)) {
     if (rules_.atomic_steps && ends_atomic_step(record(thread, working), machine_)) working.set(turn, 0);
     if (!rules_.stretches.empty()) pass_turn(thread, current, working);
     note_arguments(thread, working);
@@ -290,6 +298,25 @@ ThreadMoves Semantics::moves_of(ThreadId thread, Reader& state, bool narrate) {
   thread_moves.may_idle = thread_moves.may_idle || (identities_[thread].parent == setup_thread_);
   if (!rules_.atomic_steps) fill_race_masks(thread_moves);
   return thread_moves;
+}
+
+Content Semantics::continuation(Content content) {
+  const Record& record = records_[content];
+  if (record.phase != Record::Phase::Running || machine_.continuation(record.local) == record.local) return content;
+  Record first = record;
+  first.local = machine_.continuation(record.local);
+  return records_.intern(first);
+}
+
+std::optional<Content> Semantics::bare_operation(Content content) {
+  // Each of these looks at the thread's next operation while it performs the one before.
+  if (constrained_ || weak_orders_ || !rules_.stretches.empty() || !rules_.patches.empty()) return std::nullopt;
+  const Record& record = records_[content];
+  if (record.phase != Record::Phase::Running || record.alone || !machine_.is_separable(record.local))
+    return std::nullopt;
+  Record bare = record;
+  bare.local = machine_.bare_operation(record.local);
+  return records_.intern(bare);
 }
 
 bool Semantics::truncates(Reader& state) {
