@@ -104,6 +104,15 @@ inline int amount() { Pair pair{};
   }
 }
 
+TEST_F(Cache, KnowsVaListOnBothSidesOfAPreamble) {
+  const std::string use = "{ __builtin_va_list one, two; __builtin_va_start(one, n); __builtin_va_copy(two, one); }";
+  scratch_.write("late/amount.h", "inline void note(int n, ...) " + use);
+  for (const std::string edit : {"", "/* edited */"}) {
+    write_handler("stock -= 2; } void log(int n, ...) { " + use + edit);
+    EXPECT_EQ(check(), "violated") << edit;
+  }
+}
+
 TEST_F(Cache, SeesAnEditThatKeepsTheSizeAndTheTime) {
   scratch_.run("cp -p late/amount.h old; sed -i s/1/2/ late/amount.h; touch -r old late/amount.h");
   EXPECT_EQ(check(), "violated");

@@ -154,6 +154,10 @@ bool Preamble::pragmas_left_nothing() const {
 }
 
 void Preamble::restore(Backlog& backlog, FilesRead& files) {
+  // The struct behind va_list is built in, so it is made afresh and does not know of the implicit members that the
+  // preamble has. Those merge with ones that are declared before they are read, and clash with any declared later.
+  if (auto* tag = llvm::dyn_cast_or_null<CXXRecordDecl>(compiler_.getASTContext().getVaListTagDecl()))
+    compiler_.getSema().ForceDeclarationOfImplicitMembers(tag);
   ASTReader& reader = *compiler_.getASTReader();
   serialization::ModuleFile& file = reader.getModuleManager().getPrimaryModule();
   const auto decl = [&](std::uint64_t id) { return reader.GetLocalDecl(file, LocalDeclID::get(reader, file, id)); };
