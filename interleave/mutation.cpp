@@ -59,6 +59,16 @@ void split_update(Function& function, std::uint32_t pc) {
   function.code.push_back(jump_to(pc + 1));
 }
 
+/// The test-and-set or compare-exchange of a spinlock finds it free, and leaves it as it is.
+void skip_spinlock(Function& function, std::uint32_t pc) {
+  const Instruction take = std::exchange(function.code[pc], jump_to(end_of(function)));
+  const bool compares = take.opcode == Opcode::CompareExchange;
+  function.code.push_back({.opcode = Opcode::Pretend, .site = take.site, .operands = {take.operands[0]}});
+  function.code.push_back(move(take.result, compares ? take.operands[1] : add_constant(function, Value::of(0))));
+  if (compares) function.code.push_back(move(take.result + 1, add_constant(function, Value::of(1))));
+  function.code.push_back(jump_to(pc + 1));
+}
+
 /// Makes `while` into `if`: from the wait on, the thread runs a copy of the loop whose test always leads out.
 void leave_after_wait(Function& function, std::uint32_t wait, const Safeguard::Loop& loop) {
   const std::uint32_t size = end_of(function);
@@ -95,7 +105,9 @@ void take_away(const Safeguard& safeguard, Function& function) {
       case Opcode::Sleep: leave_after_wait(function, pc, safeguard.loop); break;
       case Opcode::Join: skip_join(function, instruction); break;
       case Opcode::Update:
-      case Opcode::CompareExchange: split_update(function, pc); break;
+      case Opcode::CompareExchange:
+        safeguard.kind == Safeguard::Kind::Lock ? skip_spinlock(function, pc) : split_update(function, pc);
+        break;
       default: break;
     }
   }

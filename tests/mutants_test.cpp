@@ -41,7 +41,7 @@ TEST(Mutants, EachSafeguardIsFoundAtItsLineAndNoneOfTheLibrarysOwn) {
   const Scratch cache;
   Standings found;
   for (const std::string spec :
-       {"counter", "entries", "moves", "rates", "mailbox", "door", "threads", "turnstile", "cache"}) {
+       {"counter", "entries", "moves", "rates", "hits", "misses", "mailbox", "door", "threads", "turnstile", "cache"}) {
     const Result result = run(folder, "XDG_CACHE_HOME=" + shell_word(cache.path().string()) +
                                           " riffle check spec.cpp --mutate --output - --spec " + spec);
     ASSERT_EQ(result.exit, 0) << spec << result.err;

@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <algorithm>
 
@@ -79,16 +80,51 @@ bool comes_through(const Instruction& instruction, llvm::function_ref<bool(const
   return place != nullptr;
 }
 
+/// Whether the instruction belongs to the call of a function that the place is in.
+bool is_in_same_call(const Instruction& instruction, const DILocation& place) {
+  return comes_through(instruction, [&](const DILocation& other) {
+    return other.getScope()->getSubprogram() == place.getScope()->getSubprogram() &&
+           other.getInlinedAt() == place.getInlinedAt();
+  });
+}
+
+/// Whether it unlocks a mutex, or clears the flag of a spinlock.
+bool releases(const Instruction& instruction) {
+  const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+  return has_opcode(instruction, Opcode::Unlock) ||
+         (store && store->isAtomic() &&
+          llvm::PatternMatch::match(store->getValueOperand(), llvm::PatternMatch::m_Zero()));
+}
+
 /// Whether the place is in a guard or the like of the user's own, which returns with the lock held. The critical
 /// section is then its caller's.
 bool only_takes_the_lock(const DILocation& place, const llvm::Function& function) {
+  return is_named_for_locking(place.getScope()->getSubprogram()) &&
+         llvm::none_of(llvm::instructions(function),
+                       [&](const Instruction& one) { return releases(one) && is_in_same_call(one, place); });
+}
+
+/// A test-and-set, or a compare-exchange to a constant that is not zero.
+bool sets_a_flag(const Instruction& instruction) {
+  const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
+  const auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
+  const bool sets = update && (update->getOperation() == llvm::AtomicRMWInst::Xchg ||
+                               update->getOperation() == llvm::AtomicRMWInst::Or);
+  const auto* value = llvm::dyn_cast_or_null<llvm::ConstantInt>(sets       ? update->getValOperand()
+                                                                : exchange ? exchange->getNewValOperand()
+                                                                           : nullptr);
+  return value && !value->isZero();
+}
+
+/// Whether the user's function at that place is the `lock` or `try_lock` of a spinlock, which the instruction takes.
+bool takes_a_spinlock(const Instruction& instruction, const DILocation& place) {
   const llvm::DISubprogram* scope = place.getScope()->getSubprogram();
-  const auto is_in_same_call = [&](const DILocation& other) {
-    return other.getScope()->getSubprogram() == scope && other.getInlinedAt() == place.getInlinedAt();
-  };
-  return is_named_for_locking(scope) && llvm::none_of(llvm::instructions(function), [&](const Instruction& one) {
-           return has_opcode(one, Opcode::Unlock) && comes_through(one, is_in_same_call);
-         });
+  if (!sets_a_flag(instruction) || !is_named_for_locking(scope)) return false;
+  if (says(scope, {"try", "trylock"})) return true;
+  const llvm::DominatorTree tree(const_cast<llvm::Function&>(*instruction.getFunction()));
+  const llvm::LoopInfo loops(tree);
+  const llvm::Loop* loop = loops.getLoopFor(instruction.getParent());
+  return loop && is_in_same_call(*loop->getHeader()->getTerminator(), place);
 }
 
 class Finder {
@@ -99,8 +135,11 @@ class Finder {
   std::vector<Safeguard> run() && {
     for (const llvm::Function* function : running_) {
       for (const Instruction& instruction : llvm::instructions(*function)) {
-        if (const std::optional<Kind> kind = flow_.runs(instruction) ? kind_of(instruction) : std::nullopt)
-          add(*kind, instruction);
+        const std::optional<Kind> kind = flow_.runs(instruction) ? kind_of(instruction) : std::nullopt;
+        if (!kind) continue;
+        add(*kind, instruction);
+        const DILocation* own = own_place_of(instruction);
+        if (own && takes_a_spinlock(instruction, *own)) add(Kind::Lock, instruction, own);
       }
     }
     std::ranges::sort(found_, {}, [](const Safeguard& one) { return std::tie(one.at, one.kind); });
@@ -108,11 +147,19 @@ class Finder {
   }
 
  private:
-  void add(Kind kind, const Instruction& instruction) {
+  /// The innermost that is in the user's code, or null.
+  const DILocation* own_place_of(const Instruction& instruction) const {
+    const DILocation* place = instruction.getDebugLoc().get();
+    while (place && !lowering_.line_of(*place)) place = place->getInlinedAt();
+    return place;
+  }
+
+  /// `start` leaves out the library's functions within it, where their names say nothing about the safeguard.
+  void add(Kind kind, const Instruction& instruction, const DILocation* start = nullptr) {
     Safeguard safeguard{.kind = kind, .site = lowering_.site_of(instruction)};
     const Instruction* written = kind == Kind::WaitLoop ? describe_loop(instruction, safeguard.loop) : &instruction;
     const std::size_t known = found_.size();
-    if (written) climb(*written, std::move(safeguard), {});
+    if (written) climb(*written, start ? start : written->getDebugLoc().get(), std::move(safeguard), {});
     if (found_.size() == known) return;
     const std::string subject = lowering_.names_of(lowering_.analysis().points_to.places(*instruction.getOperand(0)));
     for (Safeguard& one : llvm::drop_begin(found_, known)) {
@@ -131,8 +178,7 @@ class Finder {
       return llvm::all_of(latches, [&](const llvm::BasicBlock* latch) { return tree.dominates(block, latch); });
     };
     // The library's function may have a way that does not wait, as for a mutex that is not held.
-    const DILocation* call = wait.getDebugLoc().get();
-    while (call && !lowering_.line_of(*call)) call = call->getInlinedAt();
+    const DILocation* call = own_place_of(wait);
     const auto waits = [&](const llvm::BasicBlock* block) {
       return is_in_each_round(block) && llvm::any_of(*block, [&](const Instruction& one) {
                return &one == &wait || comes_through(one, [&](const DILocation& place) { return &place == call; });
@@ -162,9 +208,9 @@ class Finder {
   }
 
   /// Goes outwards through inlined calls and then through callers, up to the lines that the safeguard is written at.
-  void climb(const Instruction& from, Safeguard safeguard, Frames frames) {
+  void climb(const Instruction& from, const DILocation* place, Safeguard safeguard, Frames frames) {
     bool in_own_guard = false;
-    for (const DILocation* place = from.getDebugLoc().get(); place; place = place->getInlinedAt()) {
+    for (; place; place = place->getInlinedAt()) {
       const std::optional<Location> line = lowering_.line_of(*place);
       if (line && !is_asked_for(safeguard.kind, frames)) return;
       if (line) safeguard.at = *line;
@@ -179,7 +225,7 @@ class Finder {
       is_called = is_called || call->getDebugLoc();
       Safeguard outer = safeguard;
       outer.calls.insert(outer.calls.begin(), lowering_.site_of(*call));
-      climb(*call, std::move(outer), frames);
+      climb(*call, call->getDebugLoc().get(), std::move(outer), frames);
     }
     open_.erase(from.getFunction());
     if (in_own_guard && !is_called) found_.push_back(std::move(safeguard));

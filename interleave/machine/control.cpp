@@ -172,6 +172,7 @@ bool Interpreter::execute() {
       return yield(Value::own_object(local_.objects.size() - 1));
     case Opcode::Load: return execute_load();
     case Opcode::Store: {
+      if (!local_.pretended.empty() && keep_up_pretence()) return true;
       const std::int64_t size = (instruction.width + 7) / 8;
       const bool plain = instruction.as<payload::Write>().order == model::Order::Plain;
       const Value value = plain && size == 8 && is_loan(raw(1)) ? raw(1) : get(1);
@@ -180,8 +181,8 @@ bool Interpreter::execute() {
     case Opcode::Copy:
     case Opcode::Fill:
     case Opcode::Forget: return execute_block();
-    case Opcode::Update: return drops_loan(1) && execute_update();
-    case Opcode::CompareExchange: return drops_loan(2) && execute_compare_exchange();
+    case Opcode::Update: return keep_up_pretence() || (drops_loan(1) && execute_update());
+    case Opcode::CompareExchange: return keep_up_pretence() || (drops_loan(2) && execute_compare_exchange());
     case Opcode::Fence: return ask(op::Fence{.order = instruction.as<payload::Fence>().order}) && next();
     case Opcode::Exit: return ask(op::Exit{}) != nullptr;
     case Opcode::Abandon: {

@@ -131,7 +131,9 @@ bool Interpreter::via() {
 bool Interpreter::keep_up_pretence() {
   const auto mutex = std::ranges::find_if(local_.pretended, [&](const Value& one) { return one.same(get(0)); });
   if (mutex == local_.pretended.end()) return false;
-  if (now().opcode == Opcode::Unlock) local_.pretended.erase(mutex);
+  // Any write to a spinlock's flag is its unlock.
+  if (now().opcode != Opcode::Holds) local_.pretended.erase(mutex);
+  if (now().opcode == Opcode::CompareExchange) frame().registers[now().result + 1] = Value::of(1);
   return yield(Value::of(1));
 }
 
