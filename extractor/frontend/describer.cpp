@@ -373,6 +373,12 @@ void Describer::describe_function(const FunctionDecl* decl, const llvm::Function
       uses_tagged_value(decl))
     describe_signature(decl, code, function);
   if (is_candidate(function)) function.type = describe(decl->getTemplateSpecializationArgs()->get(0).getAsType());
+  // All that is left of a broken function is a message, and the user knows only the call that they wrote.
+  if (function.broken) {
+    const FunctionDecl* use = instantiator_.use_behind(decl);
+    function.name = origins_.name(use);
+    function.signature = origins_.signature(use);
+  }
   catalog_.functions[code.getName().str()] = std::move(function);
 }
 

@@ -14,6 +14,7 @@
 #include "extractor/frontend/model_loader.hpp"
 #include "extractor/policy/asio_policy.hpp"
 #include "extractor/policy/registry.hpp"
+#include "spec/names.hpp"
 
 namespace riffle::extractor {
 
@@ -131,6 +132,25 @@ const NamedDecl* Instantiator::with_members(const NamedDecl* any, const Function
   return made.isNull() ? nullptr : made->getAsCXXRecordDecl();
 }
 
+// Many functions share the model that stands for none in particular, so it is told which one it must report.
+const NamedDecl* Instantiator::with_name(const NamedDecl* any, const FunctionDecl* function) {
+  ASTContext& context = sema_.Context;
+  const auto* type = dyn_cast_or_null<TypeDecl>(any);
+  const CXXRecordDecl* record = type ? context.getTypeDeclType(type)->getAsCXXRecordDecl() : nullptr;
+  auto* model = record ? record->lookup(&context.Idents.get("reporting")).find_first<ClassTemplateDecl>() : nullptr;
+  if (!model) return any;
+  const SourceLocation location = model->getLocation();
+  const auto name_of = [&](const FunctionDecl* one) { return spec::without_template_arguments(origins_.name(one)); };
+  const bool is_internal = llvm::StringRef(name_of(function)).contains("::_");
+  TemplateArgumentListInfo letters;
+  for (const char letter : "this use of " + name_of(is_internal ? use_behind(function) : function)) {
+    const TemplateArgument argument(context, context.MakeIntValue(letter, context.CharTy), context.CharTy);
+    letters.addArgument(sema_.getTrivialTemplateArgumentLoc(argument, context.CharTy, location));
+  }
+  const QualType made = sema_.CheckTemplateIdType(TemplateName(model), location, letters);
+  return made.isNull() ? nullptr : made->getAsCXXRecordDecl();
+}
+
 Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::StringRef family,
                                                   llvm::StringRef section) {
   if (family.empty() || function->isTrivial() || function->isVariadic() ||
@@ -160,9 +180,10 @@ Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::
     if (llvm::any_of(cast<CXXMethodDecl>(function)->getParent()->methods(), is_sibling))
       model = with_members(lookup({"__riffle", family, "by_sibling"}), function, is_sibling);
   }
-  FunctionDecl* replacement = bridge(model, function->getReturnType(), parameters);
+  FunctionDecl* replacement = bridge(with_name(model, function), function->getReturnType(), parameters);
   if (!replacement && has_this && !name.starts_with("_"))
-    replacement = bridge(other, function->getReturnType(), parameters);
+    replacement = bridge(with_name(other, function), function->getReturnType(), parameters);
+  if (replacement) needed_by_.try_emplace(replacement->getCanonicalDecl(), function);
   if (const NamedDecl* havoc = has_this ? lookup({"__riffle", family, "havoc"}) : nullptr) {
     const CXXRecordDecl* record = cast<CXXMethodDecl>(function)->getParent();
     const QualType self = sema_.Context.getPointerType(sema_.Context.getRecordType(record));
@@ -283,12 +304,25 @@ void Instantiator::instantiate_pending() {
                                             /*AtEndOfTU=*/true);
       } else if (follows(function)) {
         const DiagnosticErrorTrap trap(diagnostics);
+        const std::size_t waiting = sema_.PendingInstantiations.size();
         sema_.InstantiateFunctionDefinition(location, function, /*Recursive=*/false, false, /*AtEndOfTU=*/true);
         if (trap.hasErrorOccurred()) broken_.insert(function->getCanonicalDecl());
+        if (origins_.is_user(function)) continue;
+        for (const auto& [needed, where] : llvm::drop_begin(sema_.PendingInstantiations, waiting))
+          needed_by_.try_emplace(needed->getCanonicalDecl(), function->getCanonicalDecl());
       }
     }
   }
   sema_.PendingInstantiations = std::move(models);
+}
+
+const FunctionDecl* Instantiator::use_behind(const FunctionDecl* function) const {
+  llvm::SmallPtrSet<const FunctionDecl*, 8> seen;
+  while (const FunctionDecl* outer = needed_by_.lookup(function->getCanonicalDecl())) {
+    if (origins_.is_user(function) || !seen.insert(outer).second) break;
+    function = outer;
+  }
+  return function;
 }
 
 void Instantiator::instantiate_models() {

@@ -73,6 +73,8 @@ class Instantiator {
     return following_.lookup(function->getCanonicalDecl());
   }
   bool broken(const clang::FunctionDecl* function) const { return broken_.contains(function->getCanonicalDecl()); }
+  /// For a function inside the library or a model: the one that was called from outside, and first led to it.
+  const clang::FunctionDecl* use_behind(const clang::FunctionDecl* function) const;
   /// For each class in use whose models have a `havoc`, the function that gives one any value.
   const llvm::MapVector<const clang::RecordDecl*, clang::FunctionDecl*>& havoc_functions() const {
     return havoc_functions_;
@@ -86,6 +88,7 @@ class Instantiator {
   llvm::StringRef text_constant(llvm::StringRef family, llvm::StringRef name);
   const clang::NamedDecl* with_members(const clang::NamedDecl* any, const clang::FunctionDecl* function,
                                        llvm::function_ref<bool(const clang::CXXMethodDecl*)> wanted);
+  const clang::NamedDecl* with_name(const clang::NamedDecl* any, const clang::FunctionDecl* function);
   struct Substitute {
     clang::FunctionDecl* model = nullptr;
     bool native = false;  // the library's code is to be followed
@@ -106,6 +109,7 @@ class Instantiator {
   llvm::MapVector<const clang::FunctionDecl*, TwoWays> two_ways_;
   std::vector<clang::FunctionDecl*> handed_;
   llvm::DenseSet<const clang::FunctionDecl*> broken_;
+  llvm::DenseMap<const clang::Decl*, const clang::FunctionDecl*> needed_by_;
 };
 
 }  // namespace riffle::extractor

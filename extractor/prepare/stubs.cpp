@@ -112,10 +112,7 @@ void mark_unknowns(llvm::Function& stub, const char* mark) {
 }
 
 std::string tell_broken(const Function& function) {
-  if (function.name.starts_with("__riffle"))
-    return fmt::format("this use of the library, for which its model {}{} does not compile",
-                       function.name.substr(function.name.rfind(':') + 1), function.signature);
-  return fmt::format("this use of {}{}, which does not compile", function.name, function.signature);
+  return fmt::format("this use of {}{}, which it cannot compile for these types", function.name, function.signature);
 }
 
 }  // namespace

@@ -280,20 +280,34 @@ struct nothing {
   RIFFLE_MODEL(class... A)(Result<R>, A&&...) { return R(); }
 };
 
+/// The gap for a function with no model. A model that has a member template `reporting` is replaced by that, with the
+/// letters of "this use of NAME".
+template <char... Use>
+void report_use(const void* state) {
+  static constexpr char kUse[] = {Use..., 0};
+  __riffle_unsupported(state, kUse);
+}
+
 /// For a member with no model: what it returns is unknown, and if it may change the object, that is a gap.
 struct unsupported {
-  RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&...) {
-    if constexpr (!__is_const(S)) __riffle_unsupported(self, "this member of a standard class");
-    return unknown<R>();
-  }
+  template <char... Use>
+  struct reporting {
+    RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&...) {
+      if constexpr (!__is_const(S)) report_use<Use...>(self);
+      return unknown<R>();
+    }
+  };
 };
 
 /// For one that synchronizes, which always matters.
 struct unsupported_synchronization {
-  RIFFLE_MODEL(class... A)(Result<R>, A&&...) {
-    __riffle_unsupported(nullptr, "this way of synchronizing");
-    return unknown<R>();
-  }
+  template <char... Use>
+  struct reporting {
+    RIFFLE_MODEL(class... A)(Result<R>, A&&...) {
+      report_use<Use...>(nullptr);
+      return unknown<R>();
+    }
+  };
 };
 
 }  // namespace __riffle
