@@ -63,7 +63,8 @@ class Checker {
     // Which files are inputs is not known, so none is overwritten.
     if (outputs_.have_contents()) throw OutputIsInput("{}", supervisor.excuse(bound));
     options_.gate.validate(spec->name, verdicts::card_names(*spec));
-    verdicts::Report report = judge_unchecked(*spec, {model::Reason::Budget, {}, supervisor.excuse(bound)}, bound);
+    verdicts::Report report =
+        judge_unchecked(*spec, {model::Reason::Budget, Location{}, supervisor.excuse(bound)}, bound);
     report.inputs[extractor::display_path(std::filesystem::absolute(sources_.spec))] =
         digest_of(read_file(sources_.spec).value_or(""));
     return report;

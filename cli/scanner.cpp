@@ -123,10 +123,11 @@ std::string Scanner::check(const scan::Subject& subject) const {
   } catch (const search::OutOfBudget& stop) {
     const std::string why = stop.bound == Bound::Time ? "Its analysis ran out of time. Raise --timeout."
                                                       : "Its analysis ran out of memory.";
-    return text_of(result_of(subject, spec, judge_unchecked(spec, {model::Reason::Budget, {}, why}, stop.bound)));
-  } catch (const std::exception& error) {
     return text_of(
-        result_of(subject, spec, judge_unchecked(spec, {model::Reason::Unsupported, {}, error.what()}, Bound::None)));
+        result_of(subject, spec, judge_unchecked(spec, {model::Reason::Budget, Location{}, why}, stop.bound)));
+  } catch (const std::exception& error) {
+    return text_of(result_of(
+        subject, spec, judge_unchecked(spec, {model::Reason::Unsupported, Location{}, error.what()}, Bound::None)));
   }
 }
 
@@ -154,8 +155,7 @@ Scan Scanner::run(const Scan::Shard& shard) {
     if (result) return scan.add(verdicts::parse_scan(*result));
     const spec::Declarations spec = spec_for(share[job]);
     const model::Gap why{
-        model::Reason::Budget,
-        {},
+        model::Reason::Budget, Location{},
         timed_out ? "Its analysis ran out of time. Raise --timeout." : "riffle crashed on it, or ran out of memory."};
     scan.add(result_of(share[job], spec, judge_unchecked(spec, why, Bound::None)));
   };

@@ -48,7 +48,7 @@ void prepare(Program& program, PointsTo& points_to, Synthesizer& synthesizer, Ca
   const bool hidden_callable = !is_in_sources(call) && has_conversion(program.catalog, kConvertedCallable);
   arguments.insert(arguments.begin(), call.getCalledOperand());
   const std::size_t index = program.outside.size();
-  program.outside.push_back({"The function called through this pointer", false});
+  program.outside.emplace_back("The function called through this pointer");
   const auto write = [index, throws, hidden_callable, count = arguments.size()](Builder& builder) {
     // The same call may also lead to a function that is known.
     builder.when(is_unknown(builder, builder.argument(0)), [&] {

@@ -162,7 +162,7 @@ std::map<AbstractObjectId, std::string> names_by_holder(const Catalog& catalog, 
   for (AbstractObjectId object = 0; object < points_to.objects(); ++object) {
     const auto* made = llvm::dyn_cast_or_null<llvm::Instruction>(points_to.origin(object));
     if (!made) continue;
-    if (made->hasMetadata(kHolderMetadata)) names.try_emplace(object, "*" + text_of(*made, kHolderMetadata).str());
+    if (made->hasMetadata(kHolderMetadata)) names.try_emplace(object, ("*" + text_of(*made, kHolderMetadata)).str());
     if (!variable_name(*made).empty()) names[object] = variable_name(*made);
   }
   for (std::size_t named = 0; std::exchange(named, names.size()) != names.size();) {

@@ -29,7 +29,7 @@ bool in_asio_header(const Decl* decl) {
   const SourceManager& sources = decl->getASTContext().getSourceManager();
   const SourceLocation location = sources.getExpansionLoc(decl->getLocation());
   if (location.isInvalid() || sources.isInSystemHeader(location)) return true;
-  const std::string path = "/" + sources.getFilename(location).str();
+  const std::string path = ("/" + sources.getFilename(location)).str();
   const llvm::StringRef file = path;
   const bool header = file.ends_with(".hpp") || file.ends_with(".ipp");
   return header && (file.contains("/asio/") || file.contains("/boost/beast/"));

@@ -119,9 +119,8 @@ void rewrite(Program& program, CallBase& call) {
     return replace_call(call, read);
   }
   if (name == "__riffle_probe_at_thread_end" || name == "__riffle_skip") {
-    program.outside.push_back({name == "__riffle_skip" ? "The library's code, which would call yours,"
-                                                       : "The end of a thread, which destroys this thread_local,",
-                               false});
+    program.outside.emplace_back(name == "__riffle_skip" ? "The library's code, which would call yours,"
+                                                         : "The end of a thread, which destroys this thread_local,");
     emit(builder, "probe", nullptr,
          {builder.getInt64(program.outside.size() - 1), call.getArgOperand(0), call.getArgOperand(1)});
     return replace_call(call, nullptr);

@@ -90,8 +90,10 @@ class Generator : public ASTConsumer {
     extractor::Latent latent;
     extractor::adopt_demanded(extractor::Demands::of(demand.spec), origins, latent);
     sema.PerformPendingInstantiations();
-    extractor::instantiate_demanded(extractor::Demands::of({.handlers = demand.spec.handlers}),
-                                    extractor::index_user_code(origins), origins, sema, latent);
+    spec::Declarations only_handlers;
+    only_handlers.handlers = demand.spec.handlers;
+    extractor::instantiate_demanded(extractor::Demands::of(only_handlers), extractor::index_user_code(origins), origins,
+                                    sema, latent);
     sema.PerformPendingInstantiations();
     if (failed()) return;
 

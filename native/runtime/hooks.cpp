@@ -45,7 +45,7 @@ void __riffle_reach(int64_t flags) {
   if (self && newest_thread->number != 0) report(Kind::Reach, __builtin_frame_address(0), flags);
 }
 
-int64_t __riffle_report(Kind kind, int64_t value) { return self ? report(kind, nullptr, value) : kProceed; }
+int64_t __riffle_report(Kind kind, int64_t value) { return self ? report(kind, nullptr, value) : int64_t{kProceed}; }
 
 int64_t __riffle_before(Kind kind, const void* address, int64_t size, int64_t flags) {
   return self && is_watched(address, size) ? report(kind, address, flags, size) : kUnreported;
