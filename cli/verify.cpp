@@ -36,8 +36,9 @@ int verify_saved(const verdicts::Report& report, const verdicts::Gate& gate) {
   gate.validate(report.spec, report.card_names());
   std::vector<std::string> failures = gate.failures(report);
   add_changes(report, failures);
-  return conclude(fmt::format("{}: {}. {}", report.spec, report.outcome(), verdicts::tell_gate(report, failures)),
-                  failures);
+  return conclude(
+      fmt::format("{}: {}. {}", report.spec, verdicts::tell_outcome(report), verdicts::tell_gate(report, failures)),
+      failures);
 }
 
 int verify_saved(verdicts::Scan& scan, const verdicts::Gate& gate) {

@@ -101,11 +101,39 @@ void swap(Box& a, Box& b, Box& c, Box& d, long now) { a.n = b.n = c.n = d.n = cp
 
 TEST_F(Terminal, SaysWhichUseOfTheLibraryItCannotFollow) {
   check(R"(#include <memory>
+#include <vector>
 struct Plain {};
-template <class T> struct Slot { std::unique_ptr<T> held; void fill() { held = std::make_unique<T>(1, 2); } };
+std::atomic<std::shared_ptr<int>> latest;
+template <class T> struct Slot {
+  std::unique_ptr<T> own; std::shared_ptr<T> shared; std::vector<T> all;
+  void fill(int way) {
+    if (way == 0) own = std::make_unique<T>(1, 2);
+    if (way == 1) shared = std::make_shared<T>(1, 2);
+    if (way == 2) all.emplace_back(1, 2);
+    if (way == 3) latest.wait(nullptr);
+  }
+};
 Slot<Plain> slot;)",
-        R"(handler("Slot::fill"))");
-  EXPECT_THAT(find_card(saved(), "data-race-free")->dump(), HasSubstr("this use of std::make_unique(int &&, int &&)"));
+        R"(handler("Slot::fill").instances(1))");
+  EXPECT_THAT(
+      find_card(saved(), "data-race-free")->dump(),
+      AllOf(HasSubstr("this use of std::make_unique(int &&, int &&)"), HasSubstr("this use of std::make_shared("),
+            HasSubstr("this use of std::vector<Plain>::emplace_back("), HasSubstr("this use of std::atomic::wait.")));
+}
+
+TEST_F(Terminal, DoesNotPassTheInsidesOfALibrarysObjectForItsValue) {
+  const auto told = [&](const std::string& name, const std::string& command) {
+    fs::copy(source_root() / "fixtures/acceptance" / name, scratch_.path(),
+             fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+    return scratch_.run("riffle check spec.cpp racy.cpp --output v.json; riffle explain v.json; " + command).out;
+  };
+  const std::string queue = told("objects/queue-size", "riffle replay v.json within-capacity");
+  EXPECT_THAT(queue, AllOf(HasSubstr("write Outbox::pending_: 0 -> 1"), HasSubstr("write Outbox::pending_: 1 -> 2"),
+                           Not(::testing::ContainsRegex("(:|->|to|sees) set")), HasSubstr("still reproduces")));
+  EXPECT_EQ(schema_faults(saved()), "");
+  EXPECT_THAT(told("threads/async-future", "true"),
+              AllOf(HasSubstr("the inner state of *appendix"), Not(HasSubstr("*appendix: ")),
+                    Not(HasSubstr("*appendix is")), HasSubstr("write pages: 5 -> 2")));
 }
 
 TEST_F(Terminal, NamesAMutexThatOnlyTheSearchCanTellFromAnother) {

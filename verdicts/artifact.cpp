@@ -90,8 +90,10 @@ Json to_json(const Blocker& blocker) {
 
 Json trace_of(const Card& card, const Report& report) {
   const auto cycle = std::ranges::find_if(*card.trace, &Step::in_cycle);
+  Json steps = list_of(*card.trace, [&](const Step& step) { return to_json(step, report); });
+  for (const std::size_t index : card.inside) steps[index]["inside"] = true;
   return {{"loopStart", cycle == card.trace->end() ? Json() : Json(cycle - card.trace->begin())},
-          {"steps", list_of(*card.trace, [&](const Step& step) { return to_json(step, report); })}};
+          {"steps", std::move(steps)}};
 }
 
 Json to_json(const Card& card, const Report& report) {

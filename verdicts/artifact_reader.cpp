@@ -64,7 +64,10 @@ Step step(const Field& field, Report& report) {
 
 void read_trace(const Field& field, Card& card, Report& report) {
   std::vector<Step>& steps = card.trace.emplace();
-  for (const Field& one : field["steps"].items()) steps.push_back(step(one, report));
+  for (const Field& one : field["steps"].items()) {
+    if (const auto inside = one.find("inside"); inside && inside->flag()) card.inside.insert(steps.size());
+    steps.push_back(step(one, report));
+  }
   const auto place = [&](const Field& index) {
     if (index.count() >= steps.size()) index.fail("is past the last step");
     return index.count();

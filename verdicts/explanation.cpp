@@ -7,6 +7,7 @@
 
 #include "verdicts/assumptions.hpp"
 #include "verdicts/blockers.hpp"
+#include "verdicts/internals.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
 
@@ -87,16 +88,12 @@ std::string explain(const Report& report, const Card& card) {
   std::vector<std::pair<std::string, std::pair<std::string, std::string>>> values;
   std::string story;
   bool cycling = false;
-  for (std::size_t index = 0; const Step& step : *card.trace) {
+  for (const std::size_t index : shown_steps(*card.trace)) {
+    const Step step = told_step(card, index);
     if (step.in_cycle && !std::exchange(cycling, true)) story += "From here on, for ever:\n";
-    if (step.minor) {
-      ++index;
-      continue;
-    }
     story += wrapped(fmt::format("{:>3}. {} {}{}.{}", index + 1, report.label(step), tell_step(step),
                                  step.at.known() ? " at " + step.at.str() : "", remark(card, index)),
                      0, 5);
-    ++index;
     if (step.before.empty() || card.is_about_memory()) continue;
     const auto known = std::ranges::find(values, step.cell, [](const auto& one) { return one.first; });
     (known != values.end() ? *known : values.emplace_back(step.cell, std::pair(step.before, ""))).second.second =

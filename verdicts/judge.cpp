@@ -13,6 +13,7 @@
 #include "verdicts/claims.hpp"
 #include "verdicts/coverage.hpp"
 #include "verdicts/hints.hpp"
+#include "verdicts/internals.hpp"
 #include "verdicts/story.hpp"
 
 namespace riffle::verdicts {
@@ -141,6 +142,7 @@ class Judge {
           fmt::format("All {} schedules that were checked respect happens-before.", findings_.schedules_checked));
     }
     add_hints();
+    mark_all_internals();
     resolve_claims(std::array{&report_}, std::array{&report_});
     // A scan has no cells, and its outlines can take longer than its search.
     if (!spec_.scan_rules || !spec_.cells.empty()) report_.coverage = coverage_of(model_, findings_, report_.cards);
@@ -149,6 +151,12 @@ class Judge {
 
  private:
   std::vector<Gap> spoiling(Criteria criteria) const { return verdicts::spoiling(gaps_, criteria); }
+
+  void mark_all_internals() {
+    std::set<std::string> scalars;
+    for (const model::Model* model : {&model_, &memory_.model, &outcomes_.model}) scalars.merge(scalar_names(*model));
+    mark_internals(report_, scalars);
+  }
 
   Card& add_from_memory(Card card, const Concern& concern, Criteria criteria, std::string if_holds) {
     Card& added = add(std::move(card), witness_in(&memory_.findings.capture, concern),

@@ -7,6 +7,7 @@
 
 #include "verdicts/assumptions.hpp"
 #include "verdicts/blockers.hpp"
+#include "verdicts/internals.hpp"
 #include "verdicts/key_steps.hpp"
 #include "verdicts/mutants.hpp"
 #include "verdicts/scan_text.hpp"
@@ -41,7 +42,7 @@ std::string code(std::string_view text) {
 std::string rows_of_steps(const Report& report, const Card& card, std::span<const std::size_t> indexes) {
   std::string out;
   for (const std::size_t index : indexes) {
-    const Step& step = (*card.trace)[index];
+    const Step step = told_step(card, index);
     out += fmt::format("| {}{} | {} | {} | {} |\n", index + 1, step.in_cycle ? ", for ever" : "",
                        code(report.label(step)), code(action_of(step)), step.at.known() ? code(step.at.str()) : "");
   }

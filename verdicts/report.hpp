@@ -55,7 +55,8 @@ struct Card {
   model::GapSubject subject;  // of an inconclusive card
   std::optional<std::vector<Step>> trace;
   std::optional<StaleRead> stale_read;
-  std::string seal;  // the digest of its trace, if it was read from an artifact
+  std::set<std::size_t> inside;  // the steps that are accesses within a library's object; see internals.hpp
+  std::string seal;              // the digest of its trace, if it was read from an artifact
   std::optional<Hint> hint;
   std::vector<std::string> assumed;  // the gaps in spite of which a counterexample stands
   model::Raised raised;              // in the model that its trace is a run of

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <span>
 
+#include "verdicts/internals.hpp"
 #include "verdicts/scan_text.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
@@ -32,6 +33,8 @@ Json message(std::string_view text, std::size_t limit = std::string::npos) {
   }
   return {{"text", escaped.substr(0, limit)}};
 }
+
+std::string hint_after_message(const Card& card) { return card.hint ? fmt::format(" {}", tell_hint(card)) : ""; }
 
 std::string uri_of(std::string_view path) {
   std::string uri;
@@ -102,7 +105,7 @@ class Places {
     const std::vector<Step>& steps = *card.trace;
     const std::vector<std::size_t> shown = shown_steps(steps);
     for (const std::size_t index : std::span(shown).last(std::min(shown.size(), kMaxSteps))) {
-      const Step& step = steps[index];
+      const Step step = told_step(card, index);
       const std::string actor = report.label(step);
       auto flow = std::find_if(flows.begin(), flows.end(), [&](const Json& one) { return one["id"] == actor; });
       if (flow == flows.end()) flow = flows.insert(flows.end(), Json{{"id", actor}, {"message", message(actor)}});
@@ -156,9 +159,9 @@ class CheckWriter {
               {"level", !violated    ? "note"
                         : card.gates ? "error"
                                      : "warning"},
-              {"message", message(fmt::format("{} is {}{}. {}{}", card.name, word(card.verdict),
-                                              violated ? "" : " (" + card.code + ")", card.message,
-                                              card.hint ? " " + tell_hint(card) : ""))},
+              {"message",
+               message(fmt::format("{} is {}{}. {}{}", card.name, word(card.verdict),
+                                   violated ? "" : " (" + card.code + ")", card.message, hint_after_message(card)))},
               {"locations", Json::array({places_.location(at)})},
               {"partialFingerprints", {{"primaryLocationLineHash", fmt::format("{:016x}:1", fingerprint)}}}};
     places_.add_trace(report_, card, json);
@@ -212,9 +215,9 @@ class ScanWriter {
         {"ruleIndex", rule_index(id, card)},
         {"level", finding.is_likely() ? "error" : "warning"},
         {"baselineState", finding.known ? "unchanged" : "new"},
-        {"message", message(fmt::format("{} violates {}. {}{}{}", finding.subject, card.name, card.message,
-                                        finding.is_likely() ? "" : " Only possible: " + finding.doubt,
-                                        card.hint ? " " + tell_hint(card) : ""))},
+        {"message",
+         message(fmt::format("{} violates {}. {}{}{}", finding.subject, card.name, card.message,
+                             finding.is_likely() ? "" : " Only possible: " + finding.doubt, hint_after_message(card)))},
         {"locations", Json::array({places_.location(card.at)})},
         {"partialFingerprints", {{"primaryLocationLineHash", finding.id + ":1"}, {"riffleFinding/v1", finding.id}}},
         {"properties", {{"confidence", finding.confidence()}, {"subject", finding.subject}}}};

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "verdicts/blockers.hpp"
+#include "verdicts/internals.hpp"
 #include "verdicts/key_steps.hpp"
 #include "verdicts/story.hpp"
 #include "verdicts/terminal.hpp"
@@ -41,11 +42,10 @@ std::string without_scope(std::string text, const std::string& subject) {
 
 std::string short_trace(const Scan::Finding& finding, const std::vector<std::size_t>& kept) {
   const Report report{.handlers = finding.handlers};
-  const std::vector<Step>& steps = *finding.card.trace;
   std::vector<std::array<std::string, 3>> rows;
   std::array<std::size_t, 2> widths{};
   for (const std::size_t index : kept) {
-    const Step& step = steps[index];
+    const Step step = told_step(finding.card, index);
     rows.push_back({printable(without_scope(report.label(step), finding.subject)),
                     step.at.known() ? printable(fmt::format("{}:{}", step.at.file, step.at.line)) : "",
                     printable(without_scope(action_of(step), finding.subject))});

@@ -146,6 +146,11 @@ std::string tell_exploration(const Report& report) {
       explored.bounded_by > Bound::MaxOps ? fmt::format("; stopped by {}", word(explored.bounded_by)) : "");
 }
 
+std::string tell_outcome(const Report& report) {
+  const std::string outcome(report.outcome());
+  return outcome == "exploration-only" ? outcome + " (no property, so only the built-in cards)" : outcome;
+}
+
 bool gating_cards_hold(const Report& report) {
   return std::ranges::all_of(report.cards,
                              [](const Card& card) { return !card.gates || card.verdict == Verdict::Holds; });

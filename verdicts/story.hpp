@@ -24,6 +24,8 @@ std::string counted(std::uint64_t count, std::string_view noun);
 std::string action_of(const Step& step);
 std::string tell_hint(const Card& card);
 std::string tell_exploration(const Report& report);
+/// Its word, and the meaning of one that does not speak for itself.
+std::string tell_outcome(const Report& report);
 bool gating_cards_hold(const Report& report);
 /// `failures` are the gate's.
 std::string tell_gate(const Report& report, const std::vector<std::string>& failures);

@@ -8,6 +8,7 @@
 
 #include "verdicts/assumptions.hpp"
 #include "verdicts/blockers.hpp"
+#include "verdicts/internals.hpp"
 #include "verdicts/key_steps.hpp"
 #include "verdicts/mutants.hpp"
 #include "verdicts/story.hpp"
@@ -30,7 +31,7 @@ class Writer {
     if (report_.stats) write_stats(*report_.stats);
     paragraph(tell_exploration(report_), 0);
     if (report_.mutants) write_mutants(*report_.mutants);
-    paragraph(fmt::format("{}: {}. {}", report_.spec, report_.outcome(), tell_gate(report_, failures)), 0);
+    paragraph(fmt::format("{}: {}. {}", report_.spec, tell_outcome(report_), tell_gate(report_, failures)), 0);
     return std::move(out_);
   }
 
@@ -80,7 +81,7 @@ class Writer {
       next = end + 1;
     };
     for (const std::size_t index : kept) {
-      const Step& step = steps[index];
+      const Step step = told_step(card, index);
       fold_up_to(index);
       if (step.in_cycle && !std::exchange(cycling, true)) out += "      -- from here on, for ever --\n";
       out += fmt::format("    {:>3}. {:<{}}  {:<4} {}\n", index + 1, printable(report_.label(step)), label_width,

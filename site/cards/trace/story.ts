@@ -1,7 +1,6 @@
 // What the viewer works out from a trace's steps.
 import type { EnumCell, Step, Trace } from "../artifact";
 import { shortNames } from "../words";
-import { internalsOf } from "./internals";
 
 export interface Lane {
   /** A, B, ...: the lane's name where there is no room for more. */
@@ -23,7 +22,7 @@ export interface Mark {
 
 export interface Moment {
   step: Step;
-  /** Its place in the trace, from 1. Minor and folded steps count, though they are no moments. */
+  /** Its place in the trace, from 1. Minor steps count, though they are no moments. */
   number: number;
   lane: Lane;
   column: number;
@@ -88,10 +87,9 @@ export class Story {
     const handlers = shortNames(trace.steps.map((step) => step.handler));
     const cells = shortNames(trace.steps.flatMap((step) => step.cell ?? []));
     const columns = new Map<string, number>();
-    const { inside, folded } = internalsOf(trace);
     this.moments = trace.steps.flatMap((told, index) => {
-      if (told.minor || folded.has(told)) return [];
-      const step = inside.has(told) ? { ...told, before: undefined, after: undefined } : told;
+      if (told.minor) return [];
+      const step = told.inside ? { ...told, before: undefined, after: undefined } : told;
       const suffix = `[${step.instance}]${step.thread ? ` ${step.thread}` : ""}`;
       const name = handlers.get(step.handler) ?? step.handler;
       const fullLabel = step.handler + suffix;
@@ -105,7 +103,7 @@ export class Story {
         fullLabel,
         hue: `hue-${column % HUES}`,
       };
-      const verb = step.primitive + (inside.has(told) ? " inside" : step.primitive === "blocked" ? " on" : "");
+      const verb = step.primitive + (told.inside ? " inside" : step.primitive === "blocked" ? " on" : "");
       const action = step.cell ? `${verb} ${cells.get(step.cell)}` : step.primitive;
       const mark = MARKS.get(step.primitive);
       const marks = mark ? [mark] : [];
