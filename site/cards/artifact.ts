@@ -22,6 +22,8 @@ export interface Step {
   declared?: boolean;
   /** A library call's bookkeeping, which another step of that call stands for. */
   minor?: boolean;
+  /** An access within a library's object, whose values are not the object's. */
+  inside?: boolean;
 }
 
 export interface Trace {
@@ -36,10 +38,19 @@ export interface CardHead {
   gates: boolean;
 }
 
+/** One of the things that keep a card from being decided. */
+export interface Blocker {
+  code: string;
+  message: string;
+  at?: Location;
+  /** That settles it, if one can. */
+  specLine?: string;
+}
+
 export interface Card extends CardHead {
   declaredAt: Location;
   reason: { code: string; message: string; at?: Location; subject?: { kind: string; name: string } };
-  blockers?: { code: string; message: string }[];
+  blockers?: Blocker[];
   assumed?: string[];
   claim?: string;
   hint?: { message: string; checked: boolean };

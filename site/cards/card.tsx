@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Card } from "./artifact";
+import { Blockers } from "./blockers";
 import { MissingStep } from "./broken-link";
 import { Excerpt } from "./code";
 import { useReport } from "./context";
@@ -38,6 +39,7 @@ export function CardView({
   const { artifact, blamed, staleness, name, target } = useReport();
   const linked = target?.card === id ? target : undefined;
   const { trace, reason } = card;
+  const blocked = card.verdict === "inconclusive";
   const hasTrace = trace !== undefined && trace.steps.length > 0;
   const linksToStep = linked?.step !== undefined && linked.step <= (trace?.steps.length ?? 0);
   const heading = useRef<HTMLAnchorElement>(null);
@@ -67,10 +69,7 @@ export function CardView({
         <Freshness {...staleness} />
       </header>
       {linked?.step !== undefined && !linksToStep && <MissingStep target={linked} />}
-      <p class="reason">
-        {card.verdict === "inconclusive" && <b>{reason.code}: </b>}
-        {reason.message}
-      </p>
+      {blocked ? <Blockers card={card} /> : <p class="reason">{reason.message}</p>}
       {children}
       {card.claim && (
         <p class="reason">
@@ -82,7 +81,7 @@ export function CardView({
           In spite of: <List items={card.assumed} />
         </div>
       )}
-      {reason.at && !hasTrace && <Excerpt label="Cause at" at={reason.at} />}
+      {reason.at && !hasTrace && !blocked && <Excerpt label="Cause at" at={reason.at} />}
       {showsDeclaration && <Excerpt label="Declared at" at={card.declaredAt} />}
       {hasTrace && (
         <Disclosure

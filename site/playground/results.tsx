@@ -56,7 +56,13 @@ export function Results({ bench }: { bench: Workbench }) {
   return (
     <section ref={section} class="results" aria-label="Results" aria-busy={bench.checking}>
       {notice && <p class="caveat">{notice}</p>}
-      {!shown && <p class="empty">Press Check, and each property gets a card here.</p>}
+      {!shown && (
+        <p class="empty">
+          {bench.checking
+            ? "The cards follow when the check ends."
+            : "Press Check, and each property gets a card here."}
+        </p>
+      )}
       <div class={bench.outdated ? "old" : ""}>
         {shown?.artifact && <Cards artifact={shown.artifact} files={shown.files} bench={bench} />}
         {shown && !shown.artifact && <Failure result={shown} bench={bench} />}

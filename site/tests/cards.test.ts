@@ -171,6 +171,28 @@ for (const [name, cell, expected] of [
   });
 }
 
+test("an inconclusive card lists all its blockers, each with its place and its line for the spec", async () => {
+  const folder = scratch({
+    "code.cpp": `int stock = 2;
+void audit(); void send(); void count(); void flush();
+void buy() { audit(); send(); count(); flush(); __sync_fetch_and_sub(&stock, 1); }
+void refill() { stock = 5; }`,
+    "spec.cpp": `#include <riffle/spec.hpp>
+constexpr riffle::Spec shop{riffle::handler("buy"),
+  riffle::invariant("p", riffle::cell<int>("stock"), [](int left) { return left >= 0; })};`,
+  });
+  await visit(browser, pageOf(folder, check(folder, "spec.cpp", "code.cpp")), async (page) => {
+    const property = card(page, "p");
+    await shows(property.locator(".blocker").first(), "void refill() { stock = 5; }");
+    await property.getByText("2 more reasons").click();
+    await property.locator(".spec-line").nth(4).waitFor();
+    assert.deepEqual(await property.locator(".spec-line").allInnerTexts(), [
+      'riffle::handler("refill"),',
+      ...["audit", "send", "count", "flush"].map((name) => `riffle::ignore("${name}"),`),
+    ]);
+  });
+});
+
 test("a deadlock ends with the steps that are stuck", async () => {
   const folder = scratch({
     "spec.cpp": `#include <mutex>
