@@ -45,7 +45,7 @@ class Explorer {
 
   Findings run() {
     findings_.capture = search({}, enough_);
-    if (!suspicions_.empty())
+    if (machine_.has_weak_orders())
       search_weak_memory(model_, suspicions_, options_, refinements_, findings_,
                          std::bind_front(&Explorer::search_again, this));
     if (model_.spec.scan_rules && has_failures(findings_.capture)) {

@@ -18,6 +18,8 @@ struct SearchOptions {
   bool patient = false;
   /// Off, only the verdicts are of interest: there are no hints, and interleavings are not counted.
   bool explains = true;
+  /// A small search with weak memory orders is repeated under the memory model even if nothing is suspected.
+  bool double_checks = true;
   /// Lets the search leave its memory to the end of the process.
   bool exits_soon = false;
   /// Both are called from the search, some 100 times a second: the first always, the second when there is a new

@@ -7,8 +7,11 @@
 #include "spec/declarations.hpp"
 
 namespace riffle::model {
-inline constexpr int kUpdates = 64;
-}
+
+/// Beside kWrites, among the flags of an atomic Opcode::Touch: it is a read-modify-write.
+inline constexpr int kUpdates = 8;
+
+}  // namespace riffle::model
 
 namespace riffle {
 

@@ -29,10 +29,13 @@ const model::Assumed kNoLoadBuffering{
     "Memory orders",
     "There is no load buffering, as in RC11: no load reads a store that can only happen after that load."};
 const model::Assumed kLibraryOrders{"Memory orders",
-                                    "The library's own atomics, such as reference counts and semaphores, are seq_cst."};
+                                    "The library's own atomics, such as reference counts and semaphores, are seq_cst. "
+                                    "A thread that goes to sleep on an atomic looks at its latest value."};
 
 constexpr std::uint64_t kShareInScan = 5;
 constexpr int kRounds = 3;
+constexpr std::uint64_t kStatesToDoubleCheck = 2'000;
+constexpr std::uint64_t kStatesOfDoubleCheck = 10'000;
 
 /// Adds what the other search has met, as far as that does not depend on its having seen all runs.
 void add_sightings(Observations& to, Observations from) {
@@ -55,6 +58,16 @@ class WeakSearch {
         search_(search),
         budget_(std::move(budget)),
         earlier_(findings.observed) {}
+
+  /// Whether it finds anything new. It leaves the findings as they were.
+  bool double_check() && {
+    const std::set<int> raced = refinements_.raced;
+    const Exploration searched = search_({.memory = MemoryModel::Weak, .keeps_histories_short = true}, budget_, {});
+    const bool has_news = !new_concerns_in(searched).empty() || has_new_gaps();
+    refinements_.raced = raced;
+    findings_.observed = std::move(earlier_);
+    return has_news;
+  }
 
   // A search that widens is finite, but can only prove. What it finds is looked for again without widening, and it then
   // has another go at the other cards.
@@ -159,7 +172,14 @@ void search_weak_memory(const model::Model& model, const std::set<Suspicion>& su
         std::min<std::uint64_t>(budget.max_states, kUnfinished.limit / (model.spec.scan_rules ? kShareInScan : 1));
     budget.deadline -= (budget.deadline - search::Budget::Clock::now()) / 2;
   }
-  WeakSearch(suspicions, refinements, findings, search, std::move(budget)).run();
+  if (!suspicions.empty()) return WeakSearch(suspicions, refinements, findings, search, budget).run();
+  const Exploration& first = findings.capture;
+  if (!options.double_checks || !is_complete(first.bounded_by) || first.states > kStatesToDoubleCheck) return;
+  search::Budget small = budget;
+  small.max_states = std::min(small.max_states, kStatesOfDoubleCheck);
+  const std::set<Suspicion> of_all{{.at = model.spec.at, .where = "of these handlers"}};
+  if (WeakSearch(of_all, refinements, findings, search, small).double_check())
+    WeakSearch(of_all, refinements, findings, search, budget).run();
 }
 
 }  // namespace riffle

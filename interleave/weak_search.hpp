@@ -1,5 +1,5 @@
-// The search that follows the memory model. It comes after the sequentially consistent one, and only where that one's
-// robustness check suspects the memory orders.
+// The search that follows the memory model. It comes after the sequentially consistent one, where that one's robustness
+// check suspects the memory orders. The check is an intricate argument, so a small search does not rest on it alone.
 #pragma once
 
 #include <functional>

@@ -138,7 +138,7 @@ TEST(Litmus, OutcomesAreThoseOfTheAxioms) {
     const rc11::Program program = Generator(seed).program();
     const auto [code, items] = source_and_spec_of(program);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, code));
-    const Findings findings = explore(model_of(code, items), {.patient = true});
+    const Findings findings = explore(model_of(code, items), {.patient = true, .double_checks = false});
     ASSERT_THAT(findings.observed.gaps, ::testing::IsEmpty()) << findings.observed.gaps.begin()->message;
     EXPECT_FALSE(findings.acausal) << findings.acausal->message;
     EXPECT_EQ(in_digits(outcomes_in(findings.observed)), in_digits(rc11::outcomes(program)));

@@ -120,6 +120,7 @@ TEST_F(Scan, GivesNoArgumentsToThePackOfARealClass) {
 template <class T, class... A> T made(A... arguments) { return T(arguments...); }
 struct Jar { Jar() {} };
 class Shelf { public: template <class... A> void add(A... arguments) { Held held(mutex_); jar_ = made<Jar>(arguments...); ++jars_; }
+  int count() { Held held(mutex_); return jars_; }
  private: MUTEX; Jar jar_; int jars_ = 0; };
 END
 )");

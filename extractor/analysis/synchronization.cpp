@@ -55,12 +55,19 @@ void require_synchronization(const Flow& flow, const Memory& memory, const Slice
   std::vector<const Instruction*> needed;
   for (const auto& [object, accesses] : by_object) {
     for (const auto& [instruction, access] : accesses) {
+      const auto overlaps = [&](const AtomicAccess& other) {
+        return overlap(access.place.offsets, access.size, other.access.place.offsets, other.access.size);
+      };
       const auto is_linked = [&](const AtomicAccess& other) {
-        return other.access.writes && passes_order_on(*other.instruction) &&
-               overlap(access.place.offsets, access.size, other.access.place.offsets, other.access.size);
+        return other.access.writes && passes_order_on(*other.instruction) && overlaps(other);
+      };
+      // The total order of seq_cst can keep a load from taking an old value.
+      const auto is_ordered_with = [&](const AtomicAccess& other) {
+        return other.access.writes != access.writes && !has_order(*other.instruction, is_weak) &&
+               !has_order(*instruction, is_weak) && overlaps(other);
       };
       if (slice.of(*instruction) == 0 && !is_in_models(*instruction) && (access.writes || may_order(*instruction)) &&
-          std::ranges::any_of(accesses, is_linked))
+          (std::ranges::any_of(accesses, is_linked) || std::ranges::any_of(accesses, is_ordered_with)))
         needed.push_back(instruction);
     }
   }

@@ -7,6 +7,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -234,6 +235,9 @@ class Rewriter {
     if (auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&call))
       return replace_call(call, expand_with_overflow(builder, *checked));
     switch (call.getIntrinsicID()) {
+      case llvm::Intrinsic::x86_sse2_mfence:
+        builder.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+        return replace_call(call, nullptr);
       case llvm::Intrinsic::expect:
       case llvm::Intrinsic::expect_with_probability:
       case llvm::Intrinsic::launder_invariant_group:

@@ -125,13 +125,22 @@ bool EventGraph::is_fence(EventId id, bool (*strong)(Order)) const {
   return (*this)[id].role == Role::Fence && strong((*this)[id].order);
 }
 
-/// What can follow these reads of one location before a fence or another read there acquires.
+/// What can follow these reads of one location before a fence or another read there acquires. A read after a store of
+/// the thread's own does not, since that store has ended the release sequence.
 EventGraph::EventSet EventGraph::unacquired_after(const std::vector<EventId>& loads) const {
-  return reach(loads, [&](EventId at) {
-    const MemoryEvent& one = (*this)[at];
-    return is_fence(at, model::acquires) ||
-           (reads(one) && one.address == (*this)[loads[0]].address && model::acquires(one.order));
-  });
+  const auto is_there = [&](EventId at) { return (*this)[at].address == (*this)[loads[0]].address; };
+  const auto is_acquire_fence = [&](EventId at) { return is_fence(at, model::acquires); };
+  const auto acquires = [&](EventId at) {
+    return is_acquire_fence(at) || (reads((*this)[at]) && is_there(at) && model::acquires((*this)[at].order));
+  };
+  EventSet open = reach(loads, acquires);
+  std::vector<EventId> stores;
+  for (EventId at = 0; at < size(); ++at) {
+    if (open[at] && (*this)[at].role == Role::Store && is_there(at)) stores.push_back(at);
+  }
+  const EventSet past_store = reach(stores, is_acquire_fence);
+  for (EventId at = 0; at < size(); ++at) open[at] = open[at] || past_store[at];
+  return open;
 }
 
 // A read after a store takes in another thread's write only if it gives another value.
@@ -192,6 +201,10 @@ const std::vector<Segment>& EventGraph::segments_from(EventId first) {
       return later[at] && (*this)[at].role == Role::Store && !releasing(at);
     };
     if (std::ranges::any_of(atomics_.at(address), ends_sequence)) return false;
+    const auto is_foreign_store = [&](EventId at) {
+      return (*this)[at].role == Role::Store && (*this)[at].thread != start.thread;
+    };
+    if (!releasing(last) && std::ranges::any_of(atomics_.at(address), is_foreign_store)) return false;
     const auto [open, fresh] = unreleased.try_emplace(address);
     if (fresh)
       open->second = reach({first}, [&](EventId at) { return (*this)[at].address == address && releasing(at); });
@@ -227,6 +240,29 @@ bool EventGraph::sequence_is_unbroken(EventId write, ThreadId reader) {
            return one.role != Role::Store || one.thread == release.thread || one.thread == reader ||
                   (apart(at, release.thread) && apart(at, reader)) || (after_unlock && is_spinlock_release(at));
          });
+}
+
+bool EventGraph::ends_before_reuse(EventId id) const {
+  const EventSet next = reach({id}, [&](EventId at) { return (*this)[at].role != Role::Point; });
+  const auto names_it = [&](EventId at, Role role) {
+    return (*this)[at].role == role && std::cmp_equal((*this)[at].address.first, (*this)[id].thread);
+  };
+  bool ends = false;
+  std::vector<EventId> spawns;
+  for (EventId at = 0; at < size(); ++at) {
+    ends = ends || (next[at] && (*this)[at].role == Role::End);
+    if (names_it(at, Role::Spawn)) spawns.push_back(at);
+  }
+  const EventSet unjoined =
+      reach(spawns, [&](EventId at) { return names_it(at, Role::Join) || (*this)[at].role == Role::JoinTasks; });
+  return ends && std::ranges::any_of(spawns, [&](EventId at) {
+           return unjoined[at] || (*this)[at].thread != (*this)[spawns[0]].thread;
+         });
+}
+
+bool EventGraph::is_sequential_at(EventId at) const {
+  return std::ranges::all_of(atomics_.at((*this)[at].address),
+                             [&](EventId other) { return is_sequential((*this)[other].order); });
 }
 
 bool EventGraph::has_weak_write(EventId at) const {

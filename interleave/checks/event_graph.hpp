@@ -43,6 +43,10 @@ class EventGraph {
   bool sequence_is_unbroken(EventId write, semantics::ThreadId reader);
   /// Whether a third thread writes there, and with `plainly` whether any of its writes is not a release.
   bool others_write(EventId one, EventId other, bool plainly = false) const;
+  /// Whether it is a thread's last act, and a later thread that is not ordered after this one can have its number.
+  bool ends_before_reuse(EventId id) const;
+  /// Whether all atomic accesses there are seq_cst.
+  bool is_sequential_at(EventId at) const;
   /// Whether any write there is not seq_cst.
   bool has_weak_write(EventId at) const;
 

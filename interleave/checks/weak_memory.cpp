@@ -50,6 +50,9 @@ class RingFinder {
     for (EventId first = 0; first < graph_.size(); ++first) {
       const auto any_partner = [&](const auto& test) { return std::ranges::any_of(graph_.partners(first), test); };
       if (races && any_partner([&](EventId other) { return may_race(first, other); })) search(Ring::Race, first);
+      if (is_atomic(graph_[first]) && writes(graph_[first]) && !graph_.is_sequential_at(first) &&
+          graph_.ends_before_reuse(first))
+        suspect_reuse(first);
       // Every cycle that counts has a weak link, so it is looked for from there.
       if (any_partner([&](EventId other) { return may_be_weak(first, other); })) search(Ring::Cycle, first);
     }
@@ -111,6 +114,13 @@ class RingFinder {
     progress.twice |= progress.once & location;
     progress.once |= location;
     return progress;
+  }
+
+  // The graph takes threads that have one number to be one thread, so it has no ring through two of them.
+  void suspect_reuse(EventId write) {
+    const Location& at = model_.sites[graph_[write].at].at;
+    found_.try_emplace({Ring::Cycle, model::kEverything},
+                       Suspicion{Ring::Cycle, model::kEverything, at, "at " + at.str()});
   }
 
   void search(Ring ring, EventId first) {

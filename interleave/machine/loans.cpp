@@ -138,6 +138,7 @@ bool Interpreter::execute_touch() {
   const Value address = get(0);
   const Value size = get(1);
   if (model_.sites[now().site].checks.null && !outside(address).has_value()) return false;
+  if (address.is(Value::Kind::Private) && (get(2).bits & model::kWrites) != 0) local_.objects[address.id].dated = false;
   if (!address.is(Value::Kind::Shared) || address.offset_unknown() || size == Value::of(0) ||
       model_.objects[machine_.origin(address.id)].kind == model::Object::Kind::Constant)
     return next();

@@ -23,6 +23,8 @@ struct Frame {
 struct PrivateObject {
   model::ObjectId origin = 0;
   model::Bytes bytes;
+  /// Under weak memory orders: the thread may have released something since it last wrote here.
+  bool dated = false;
 };
 
 /// Stands for the address in the expression of a widened or shared symbol, which keeps it known to come from a pointer.

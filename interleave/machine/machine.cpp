@@ -27,12 +27,28 @@ bool selects_keys(const model::Function& function) {
   return std::ranges::count(function.code, Opcode::Key, &model::Instruction::opcode) != 0;
 }
 
+bool is_weak(const model::Instruction& instruction) {
+  const auto weak_order = [](model::Order order) {
+    return order != model::Order::Plain && order != model::Order::Sequential;
+  };
+  namespace payload = model::payload;
+  if (instruction.opcode == model::Opcode::Touch) return false;
+  if (const auto* load = instruction.as_if<payload::Load>()) return weak_order(load->order);
+  if (const auto* write = instruction.as_if<payload::Write>()) return weak_order(write->order);
+  if (const auto* update = instruction.as_if<payload::Update>()) return weak_order(update->order);
+  const auto* exchange = instruction.as_if<payload::CompareExchange>();
+  return exchange && (weak_order(exchange->order) || weak_order(exchange->failure_order));
+}
+
+bool has_weak_order(const model::Function& function) { return std::ranges::any_of(function.code, is_weak); }
+
 }  // namespace
 
 Machine::Machine(const model::Model& model, Precision precision)
     : model_(model),
       precision_(precision),
       selects_keys_(std::ranges::any_of(model.functions, selects_keys)),
+      has_weak_orders_(!model.spec.sequential && std::ranges::any_of(model.functions, has_weak_order)),
       live_registers_(model.functions.size()) {
   lives_.intern({});
   token_of("");
@@ -145,6 +161,9 @@ LocalId Machine::bare_operation(LocalId id) {
 }
 
 LocalId Machine::run(Local local, const Operation* asked, const Answer* answer) {
+  if (has_weak_orders_ && asked && asked->may_release()) {
+    for (PrivateObject& object : local.objects) object.dated = true;
+  }
   Interpreter interpreter(*this, local);
   if (asked) interpreter.resume(*asked, *answer);
   const bool paused = !interpreter.run();
@@ -156,6 +175,11 @@ LocalId Machine::run(Local local, const Operation* asked, const Answer* answer) 
     entry.operation = paused ? again.pause() : again.repeat();
     if (std::string described = local.packed(); !entry.packed.starts_with(described))
       entry.described = std::move(described);
+    if (has_weak_orders_ && entry.operation.may_release()) {
+      for (const PrivateObject& object : local.objects) {
+        if (!object.dated) entry.operation.private_writes.push_back(object.origin);
+      }
+    }
     entry.has_thread_locals = !local.thread_locals.empty();
     entry.separable = separable =
         entry.operation.is<op::Write, op::Update, op::CompareExchange>() && has_plain_operands(local);

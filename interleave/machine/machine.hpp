@@ -61,6 +61,8 @@ class Machine {
 
   const model::Model& model() const { return model_; }
   const LiveRegisters& live_registers(model::FunctionId function);
+  /// Whether the memory model could allow more than the interleavings.
+  bool has_weak_orders() const { return has_weak_orders_; }
   bool exact() const { return precision_ == Precision::Exact; }
   model::Interner<model::Domain>& domains() { return domains_; }
   solver::Terms& terms() { return terms_; }
@@ -103,6 +105,7 @@ class Machine {
   const model::Model& model_;
   Precision precision_;
   bool selects_keys_;
+  bool has_weak_orders_;
   std::deque<Entry> entries_;
   model::HashIndex entry_index_;
   std::unordered_map<std::string, LocalId> continuations_;

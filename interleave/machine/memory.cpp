@@ -114,6 +114,7 @@ bool Interpreter::write(const Value& address, std::int64_t size, Bytes data) {
   if (*foreign) return true;
   if (address.is(Value::Kind::Private)) {
     if (model_.sites[now().site].writes_cell) machine_.ran_unseen_.insert(now().site);
+    local_.objects[address.id].dated = false;
     if (address.offset_unknown()) {
       weak_update(address, size);
     } else {
@@ -225,7 +226,9 @@ bool Interpreter::publish(const std::vector<Value>& roots) {
       if (value != piece.value)
         bytes.write(piece.offset, piece.size, Bytes::of(value, 8).slice(piece.from, piece.size));
     }
-    wanted.objects.push_back({id, local_.objects[id].origin, std::move(bytes)});
+    const PrivateObject& object = local_.objects[id];
+    const bool has_twin = object.dated && std::ranges::count(local_.objects, object.origin, &PrivateObject::origin) > 1;
+    wanted.objects.push_back({id, object.origin, std::move(bytes), object.dated, has_twin});
   }
   return stop_at(std::move(wanted));
 }

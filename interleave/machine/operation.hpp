@@ -232,7 +232,9 @@ struct Publish {
   struct Object {
     std::uint32_t own_id = 0;
     model::ObjectId origin = 0;
-    model::Bytes bytes;  // a Private pointer in here is an index into `objects`
+    model::Bytes bytes;     // a Private pointer in here is an index into `objects`
+    bool dated = false;     // its last write was among some earlier operation's `private_writes`
+    bool has_twin = false;  // the thread has another of that origin
   };
 
   std::vector<Object> objects;
@@ -279,6 +281,9 @@ struct Operation {
   model::SiteId at = 0;  // the innermost site in the user's own code
   bool in_loop = false;
   bool may_idle = false;
+  /// Under weak memory orders, if it `may_release`: the origins of the private objects that the thread has written
+  /// since the last such operation.
+  std::vector<model::ObjectId> private_writes;
 
   template <class... Kinds>
   bool is() const {
@@ -291,6 +296,14 @@ struct Operation {
   template <class Kind>
   const Kind* as_if() const {
     return std::get_if<Kind>(&request);
+  }
+  bool may_release() const {
+    const auto writes_atomically = []<class Kind>(const Kind& one) {
+      if constexpr (requires { one.target; } && !std::is_same_v<Kind, op::Read>)
+        return one.target.order != model::Order::Plain;
+      return false;
+    };
+    return is<op::Unlock, op::Spawn, op::Notify, op::Fence>() || std::visit(writes_atomically, request);
   }
   bool visible() const {
     return std::visit([]<class Kind>(const Kind&) { return std::is_base_of_v<op::Visible, Kind>; }, request);

@@ -28,7 +28,7 @@ void transfer(Codec& codec, Frame& frame) {
 }
 template <class Codec>
 void transfer(Codec& codec, PrivateObject& object) {
-  codec.all(object.origin, object.bytes);
+  codec.all(object.origin, object.bytes, object.dated);
 }
 template <class Codec>
 void transfer(Codec& codec, Symbol& one) {

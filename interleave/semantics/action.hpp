@@ -90,7 +90,8 @@ struct Action {
   const machine::Operation* const operation;  // null for a handler's start
   Narrator narrator;
   std::optional<weak::Memory> changed_memory;
-  bool lags = false;  // see Step::lags
+  bool lags = false;      // see Step::lags
+  bool may_write = true;  // false if it lags where only a read can
 };
 
 }  // namespace riffle::semantics

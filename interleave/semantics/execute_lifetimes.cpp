@@ -32,10 +32,15 @@ bool Executor::uses_life(const machine::Operation& operation) {
 bool Executor::is_kept_alive(const op::ChangeLife& change) {
   if (action_.setting_up() || (change.event != LifeEvent::Dying && change.event != LifeEvent::Free)) return false;
   const auto& [address, size, order] = change.target;
-  for (const auto& [handler, offset] : model_.objects[world_.machine().origin(address.id)].keepers) {
+  const model::ObjectId origin = world_.machine().origin(address.id);
+  const std::vector<model::Keeper>& keepers = model_.objects[origin].keepers;
+  // A caller lets go after its call, which orders that before the death. But not if the calls let go by themselves.
+  const bool counts_itself = world_.refinements().counted.contains(origin) &&
+                             std::ranges::count(keepers, self_.handler, &model::Keeper::handler) != 0;
+  for (const auto& [handler, offset] : keepers) {
     if (handler == self_.handler || offset < address.bits || offset >= address.bits + size) continue;
     if (has_finished(handler)) {
-      learn_of_handler(handler);
+      if (!counts_itself) learn_of_handler(handler);
       continue;
     }
     action_.note(kKeptAlive.gap(model_.spec.handlers[handler].name()));

@@ -121,7 +121,7 @@ void Executor::store(const DataAccess& access, const Bytes& data, WriteKind kind
   DataWrite write{{access.target, put(access, data, kind == WriteKind::Unseen)}, kind, before};
   for (const SlotId slot : write.slots) slots_.mark_written(slot);
   // The value of an absent entry is being prepared, and is not yet the cell's.
-  if (!action_.lags) write.instances = action_.instances_in(write.slots);
+  write.instances = action_.instances_in(write.slots);
   std::erase_if(write.instances, [&](int index) {
     const std::optional<SlotId> presence = action_.instance(index).presence;
     return presence && before.get(*presence) == 0 && action_.state.get(*presence) == 0;
@@ -200,6 +200,7 @@ Executor::Result Executor::execute(const op::CompareExchange& exchange) {
   const Bytes old = load(access);
   const bool spurious = *matches && exchange.weak && !action_.setting_up() && choices_.pick(2) == 1;
   if (*matches && !spurious) {
+    if (!action_.may_write) return std::nullopt;
     store(access, exchange.desired, WriteKind::CompareExchange);
     return Answer{1, old};
   }

@@ -80,7 +80,10 @@ Executor::Result Executor::execute(const op::TryLock& lock) {
   if (free && !(lock.may_fail_spuriously && !action_.setting_up() && choices_.pick(2) == 1))
     return take(lock.mutex, lock.mode);
   move_.spurious = free;
-  if (!lock.may_fail_spuriously && !again) action_.note(kFailedTryLock.gap());
+  if (!lock.may_fail_spuriously && !again) {
+    action_.note(kFailedTryLock.gap());
+    learn_of_holder(lock.mutex);
+  }
   narrator_.failed_to_lock(lock.mutex, lock.mode, free);
   return Answer{0};
 }

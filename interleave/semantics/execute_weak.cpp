@@ -75,6 +75,20 @@ std::vector<Content> Executor::exchange_contents(const std::vector<SlotId>& slot
   return contents;
 }
 
+void Executor::judge_later_writes(const weak::History& history, std::size_t source, const std::vector<SlotId>& slots,
+                                  const std::vector<Content>& latest) {
+  std::size_t first = history.writes[source].is_grouped() ? source : source + 1;
+  while (history.writes[first].grouping == weak::Grouping::Continues) --first;
+  WorkingState before = action_.state;
+  const std::vector<Content> written = exchange_contents(slots, nullptr);
+  for (std::size_t place = first; place < history.after(history.after(source)); ++place) {
+    exchange_contents(slots,
+                      place == history.latest() ? &latest : &world_.weak_slot()->values[history.writes[place].value]);
+    action_.cells.judge_write(action_.instances_in(slots), before, action_.state);
+  }
+  exchange_contents(slots, &written);
+}
+
 Executor::Result Executor::execute_weakly(const machine::Operation& operation) {
   const std::optional<Intent> intent = std::visit(IntentOf(), operation.request);
   if (!intent || (intent->target.order == model::Order::Plain && !intent->writes)) return execute_plainly(operation);
@@ -90,40 +104,56 @@ Executor::Result Executor::execute_weakly(const machine::Operation& operation) {
     action_.note((history ? kLongHistory : kMixedSizes).gap());
     return cut();
   }
+  access.order = order_of(order, !access.reads   ? Ordering::Kind::Store
+                                 : access.writes ? Ordering::Kind::Update
+                                                 : Ordering::Kind::Load);
+  access.in_c = action_.place().file.ends_with(".c");
+  const model::ObjectId origin = world_.machine().origin(address.id);
+  if (access.reads && access.writes && order != model::Order::Sequential && !model_.objects[origin].keepers.empty() &&
+      world_.refinements().counted.insert(origin).second)
+    throw Restart{};
   WeakSlot& slot = *world_.weak_slot();
+  const std::vector<SlotId> slots = operation.is<op::Touch>() ? std::vector<SlotId>() : access_to(intent->target).slots;
+  const bool is_judged =
+      access.writes && !action_.instances_in(slots).empty() &&
+      std::ranges::count(model_.spec.properties, spec::Property::Kind::Step, &spec::Property::kind) != 0;
   const std::vector<std::size_t> sources =
       intent->takes_latest || action_.setting_up()
           ? std::vector{history->latest()}
-          : slot.sources(memory, *history, action_.thread, access, intent->may_only_read);
+          : slot.sources(memory, *history, action_.thread, access, intent->may_only_read, is_judged);
   const std::size_t source = sources[choices_.pick(sources.size())];
   action_.lags = source != history->latest();
+  // The monitors must not hear of a write that cannot be placed there.
+  if (action_.lags && access.writes)
+    action_.may_write = !history->writes[source].covered && weak::Memory(memory).access(action_.thread, access, source);
+  if (!action_.may_write && !intent->may_only_read) return std::nullopt;
 
-  const std::vector<SlotId> slots = operation.is<op::Touch>() ? std::vector<SlotId>() : access_to(intent->target).slots;
   const std::vector<Content> latest =
       exchange_contents(slots, action_.lags ? &slot.values[history->writes[source].value] : nullptr);
   const Result answer = execute_plainly(operation);
   if (!answer) return answer;
-  access.written = slot.values.intern(exchange_contents(slots, action_.lags ? &latest : nullptr));
+  if (const auto* exchange = operation.as_if<op::CompareExchange>(); exchange && answer->number == 0) {
+    access.writes = false;
+    access.order = order_of(exchange->failure_order, Ordering::Kind::FailedExchange);
+  }
+  if (action_.lags && access.writes && is_judged) judge_later_writes(*history, source, slots, latest);
   access.latest = slot.values.intern(latest);
-
-  const auto* exchange = operation.as_if<op::CompareExchange>();
-  const bool failed = exchange && answer->number == 0;
-  access.writes = access.writes && !failed;
-  access.in_c = model_.sites[operation.at].at.file.ends_with(".c");
-  const Ordering::Kind kind = failed          ? Ordering::Kind::FailedExchange
-                              : !access.reads ? Ordering::Kind::Store
-                              : access.writes ? Ordering::Kind::Update
-                                              : Ordering::Kind::Load;
-  access.order = order_of(failed ? exchange->failure_order : order, kind);
+  access.written = slot.values.intern(exchange_contents(slots, action_.lags ? &latest : nullptr));
   narrator_.ordered(access.order);
-  const bool is_possible = !(access.writes && history->writes[source].covered);
-  return is_possible && memory.access(action_.thread, access, source) ? answer : std::nullopt;
+  // No run is obliged to lag, so this keeps no state from being an end or a deadlock.
+  move_.spurious = move_.spurious || action_.lags;
+  return memory.access(action_.thread, access, source) ? answer : std::nullopt;
 }
 
 void Executor::learn_of_handler(int handler) {
   if (!action_.follows_memory_model()) return;
   const bool pooled = handler >= 0 && model_.spec.pooled(model_.spec.handlers[handler]);
   action_.weak_memory().acquire(action_.thread, carrier_of(CarrierKind::Handler, pooled ? Identity::kPooled : handler));
+}
+
+void Executor::learn_of_holder(const Value& mutex) {
+  if (action_.follows_memory_model())
+    action_.weak_memory().acquire(action_.thread, {CarrierKind::HolderOfMutex, {mutex.id, mutex.bits}});
 }
 
 void Executor::hand_over_to(ThreadId other) {
@@ -164,9 +194,12 @@ void Executor::synchronize(const MemoryEvent& event) {
     }
     case Role::Lock:
       memory().acquire(thread, {CarrierKind::Mutex, event.address});
-      if (event.shares_lock) return;
-      memory().acquire(thread, readers);
-      return memory().drop(readers);
+      if (!event.shares_lock) {
+        memory().acquire(thread, readers);
+        memory().drop(readers);
+      }
+      if (world_.tries_locks()) memory().release(thread, {CarrierKind::HolderOfMutex, event.address});
+      return;
     case Role::Unlock:
       return memory().release(thread, event.shares_lock ? readers : weak::Carrier{CarrierKind::Mutex, event.address});
     case Role::Spawn: return hand_over_to(static_cast<ThreadId>(event.address.first));

@@ -24,6 +24,7 @@ bool Executor::perform() {
     self_.alone = false;
     self_.has_company = true;
   }
+  if (operation && action_.follows_memory_model()) tell_monitors(&Monitor::before_operation);
   return is_patched() ? perform_patched() : finish(operation ? execute_operation(*operation) : start());
 }
 

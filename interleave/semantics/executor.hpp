@@ -99,9 +99,13 @@ class Executor {
   model::Order order_of(model::Order written, Ordering::Kind kind) const;
   /// Gives the slots' contents, and sets them to the others if there are any.
   std::vector<Content> exchange_contents(const std::vector<SlotId>& slots, const std::vector<Content>* others);
+  /// Judges the `step` from a write that lags to each that may come next in modification order.
+  void judge_later_writes(const weak::History& history, std::size_t source, const std::vector<SlotId>& slots,
+                          const std::vector<Content>& latest);
   Result execute_weakly(const machine::Operation& operation);
   /// What the handler's instances did happens before the thread's next step.
   void learn_of_handler(int handler);
+  void learn_of_holder(const Value& mutex);
   void hand_over_to(ThreadId other);
   void leave_weak_memory();
   void synchronize(const MemoryEvent& event);

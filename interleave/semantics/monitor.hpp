@@ -42,6 +42,8 @@ class Monitor {
  public:
   virtual ~Monitor() = default;
 
+  /// Only in a search that follows the memory model.
+  virtual void before_operation(Action&) {}
   /// The thread is about to read or write declared cells.
   virtual void before_cell_access(Action&, const DataAccess&) {}
   /// Only of data that is a declared cell, or that some handler writes.

@@ -38,7 +38,10 @@ struct Refinements {
   std::map<Address, weak::Laggards> laggards;  // by the place that makes the object
   std::set<int> spawned_again;                 // threads whose number a later one gets
   std::set<Address> mixed;                     // slots with both plain and atomic accesses
-  bool has_widened = false;                    // some history; see weak/widening.cpp
+  std::set<model::ObjectId>
+      shared_late;  // origins of objects that are shared only after a release that follows their writes
+  std::set<model::ObjectId> counted;  // origins of objects that callers keep, and that have a weak read-modify-write
+  bool has_widened = false;           // some history; see weak/widening.cpp
   /// The pair of calls that a scan was sweeping. It starts there again, since that is where more may be found.
   std::size_t last_pair = 0;
 };

@@ -26,19 +26,6 @@ constexpr std::size_t kStepsOfMoreSetups = 20'000;
 
 constexpr std::size_t kUsualWrites = 3;
 
-bool is_weak(const model::Instruction& instruction) {
-  const auto weak_order = [](model::Order order) {
-    return order != model::Order::Plain && order != model::Order::Sequential;
-  };
-  namespace payload = model::payload;
-  if (instruction.opcode == model::Opcode::Touch) return false;
-  if (const auto* load = instruction.as_if<payload::Load>()) return weak_order(load->order);
-  if (const auto* write = instruction.as_if<payload::Write>()) return weak_order(write->order);
-  if (const auto* update = instruction.as_if<payload::Update>()) return weak_order(update->order);
-  const auto* exchange = instruction.as_if<payload::CompareExchange>();
-  return exchange && (weak_order(exchange->order) || weak_order(exchange->failure_order));
-}
-
 /// Whether a thread in this state lets others run, under atomic steps.
 bool ends_atomic_step(const Record& record, const machine::Machine& machine) {
   return record.phase != Record::Phase::Running ||
@@ -62,8 +49,6 @@ bool has_instruction(const model::Model& model, Test test) {
 }
 
 }  // namespace
-
-bool has_weak_orders(const model::Model& model) { return !model.spec.sequential && has_instruction(model, is_weak); }
 
 Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules rules)
     : machine_(machine),
@@ -92,7 +77,7 @@ Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules 
   for (const model::Object& object : model_.objects) {
     for (const model::Keeper& keeper : object.keepers) awaited_.insert(keeper.handler);
   }
-  weak_orders_ = !rules_.atomic_steps && has_weak_orders(model_);
+  weak_orders_ = !rules_.atomic_steps && machine.has_weak_orders();
   if (weak_orders_ && rules_.memory != MemoryModel::Sequential) add_weak_slot();
   constrained_ = spec.has_constraint();
   add_monitors();
@@ -125,8 +110,11 @@ void Semantics::add_weak_slot() {
   std::vector<ThreadId> all(threads());
   std::iota(all.begin(), all.end(), 0);
   weak_slot_.emplace(machine_, slots_, refinements_, fences, all, rules_.memory);
-  joins_tasks_ =
-      has_instruction(model_, [](const model::Instruction& one) { return one.opcode == model::Opcode::JoinTasks; });
+  const auto has = [&](model::Opcode opcode) {
+    return has_instruction(model_, [&](const model::Instruction& one) { return one.opcode == opcode; });
+  };
+  joins_tasks_ = has(model::Opcode::JoinTasks);
+  tries_locks_ = has(model::Opcode::TryLock);
 }
 
 // They are told of each event in this order. Rows come before those that look at what is written, since a row may

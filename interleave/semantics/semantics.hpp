@@ -38,9 +38,6 @@ struct Patch {
   bool own_tasks = false;     // only those of the joining instance are joined
 };
 
-/// Whether the memory model could allow it more than its interleavings.
-bool has_weak_orders(const model::Model& model);
-
 struct Rules {
   bool atomic_steps = false;
   std::optional<std::int64_t> max_ops;
@@ -220,6 +217,7 @@ class Semantics {
   /// Whether its runs may not be the code's.
   bool has_widened() const { return rules_.memory == MemoryModel::Widened && refinements_.has_widened; }
   bool joins_tasks() const { return joins_tasks_; }
+  bool tries_locks() const { return tries_locks_; }
   /// Whether a data race spoils or breaks any of its cards. A scan has no cells, and a model of its own for races.
   bool looks_for_races() const {
     return model_.checks_memory() || !model_.spec.scan_rules || !model_.spec.cells.empty();
@@ -277,6 +275,7 @@ class Semantics {
   std::optional<WeakSlot> weak_slot_;
   bool weak_orders_ = false;
   bool joins_tasks_ = false;
+  bool tries_locks_ = false;
   bool constrained_ = false;
   std::set<std::tuple<SlotId, model::SiteId, model::SiteId, model::SiteId, model::SiteId>> data_races_;
 };

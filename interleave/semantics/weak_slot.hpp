@@ -27,7 +27,7 @@ class WeakSlot {
   /// The places in the history that an access can take, the latest first. Throws Restart if the thread turns out to
   /// lag behind where it was guessed not to.
   std::vector<std::size_t> sources(const weak::Memory& memory, const weak::History& history, ThreadId thread,
-                                   const weak::AtomicAccess& access, bool may_only_read);
+                                   const weak::AtomicAccess& access, bool may_only_read, bool needs_later_values);
 
   /// A weak::Write's value is the contents of its slots.
   model::Interner<std::vector<Content>> values;

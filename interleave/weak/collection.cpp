@@ -18,11 +18,12 @@ void drop_oldest(History& history, std::size_t count) {
 
 }  // namespace
 
-void Memory::collect(const std::function<const Laggards*(const Address&)>& laggards_of) {
+void Memory::collect(const std::function<const Laggards*(const Address&)>& laggards_of,
+                     const std::set<ThreadId>& reused) {
   for (auto& [at, history] : histories_) {
     if (history.latest() == 0) continue;
     if (const Laggards* laggards = laggards_of(at)) {
-      forget_unused_writes(history, *laggards);
+      forget_unused_writes(history, *laggards, reused);
       drop_repeated_writes(history, *laggards);
     } else {
       drop_oldest(history, history.latest());
@@ -34,7 +35,7 @@ void Memory::collect(const std::function<const Laggards*(const Address&)>& lagga
 }
 
 // A forgotten write keeps its place, so that a thread which could use it after all is noticed.
-void Memory::forget_unused_writes(History& history, const Laggards& laggards) const {
+void Memory::forget_unused_writes(History& history, const Laggards& laggards, const std::set<ThreadId>& reused) const {
   std::size_t oldest = history.latest();
   for (const auto& [thread, unused] : threads_) oldest = std::min(oldest, oldest_visible(thread, history));
   drop_oldest(history, oldest);
@@ -42,8 +43,8 @@ void Memory::forget_unused_writes(History& history, const Laggards& laggards) co
   const auto oldest_for = [&](const std::set<ThreadId>& threads) {
     std::size_t place = history.latest();
     for (const ThreadId thread : threads) {
-      if (!ended_.contains(thread))
-        place = std::min(place, threads_.contains(thread) ? oldest_visible(thread, history) : 0);
+      const bool is_known = threads_.contains(thread) && !reused.contains(thread);
+      if (!ended_.contains(thread)) place = std::min(place, is_known ? oldest_visible(thread, history) : 0);
     }
     return place;
   };

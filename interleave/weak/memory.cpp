@@ -145,7 +145,6 @@ void Memory::fence(ThreadId thread, Order order) {
   }
   if (!model::releases(order)) return;
   self.fenced = self.now;
-  self.has_fenced = true;
   self.released.clear();
 }
 
@@ -174,12 +173,27 @@ void Memory::end(ThreadId thread, bool for_good) {
   if (for_good) ended_.insert(thread);
 }
 
+Mark Memory::add_access(ThreadId thread, std::uint32_t access) {
+  const auto place = std::ranges::upper_bound(accesses_, std::pair(access, thread), {},
+                                              [](const Remembered& one) { return std::pair(one.access, one.thread); });
+  return accesses_.insert(place, {access, thread, new_mark()})->mark;
+}
+
+void Memory::remember_as_of(ThreadId thread, std::uint32_t access, std::uint32_t earlier) {
+  const auto is_earlier = [&](const Remembered& one) { return one.access == earlier && one.thread == thread; };
+  const auto found = std::ranges::find_if(accesses_.rbegin(), accesses_.rend(), is_earlier);
+  // One that is no longer kept happens before every thread.
+  if (found == accesses_.rend()) return;
+  const Mark known = found->mark;
+  for_each_part<View>(*this, [known, mark = add_access(thread, access)](View& view) {
+    if (view.has(known)) view.add(mark);
+  });
+}
+
 void Memory::remember(ThreadId thread, std::uint32_t access, const std::function<bool(std::uint32_t)>& covers) {
   View& seen = threads_.at(thread).now.seen;
   std::erase_if(accesses_, [&](const auto& one) { return seen.has(one.mark) && covers(one.access); });
-  const auto place = std::ranges::upper_bound(accesses_, std::pair(access, thread), {},
-                                              [](const Remembered& one) { return std::pair(one.access, one.thread); });
-  const Mark mark = accesses_.insert(place, {access, thread, new_mark()})->mark;
+  const Mark mark = add_access(thread, access);
   seen.add(mark);
   // A release happens before its acquire, as all before it does.
   if (last_release_) histories_.at(last_release_->first).writes[last_release_->second].released.seen.add(mark);

@@ -43,7 +43,7 @@ struct AtomicAccess {
 };
 
 /// What holds knowledge from a release until an acquire, other than an atomic.
-enum class CarrierKind : std::uint8_t { Mutex, ReadersOfMutex, Thread, Tasks, Handler };
+enum class CarrierKind : std::uint8_t { Mutex, ReadersOfMutex, HolderOfMutex, Thread, Tasks, Handler };
 using Carrier = std::pair<CarrierKind, Address>;
 
 class Memory {
@@ -59,7 +59,6 @@ class Memory {
   /// A plain write is ordered with all other accesses, or it is a data race. So no older write is left to be seen.
   void overwrite(const Address& at, std::int64_t size);
   void fence(ThreadId thread, model::Order order);
-  bool has_passed_release_fence(ThreadId thread) const { return threads_.at(thread).has_fenced; }
 
   void release(ThreadId thread, const Carrier& carrier);
   void acquire(ThreadId thread, const Carrier& carrier);
@@ -73,13 +72,16 @@ class Memory {
   /// Keeps an access, by the caller's number for it, until it happens before all threads. It takes the place of those
   /// that happen before it and that it `covers`. If it is an atomic one, that comes first.
   void remember(ThreadId thread, std::uint32_t access, const std::function<bool(std::uint32_t)>& covers);
+  /// Keeps an access that happens before just what the thread's `earlier` one does.
+  void remember_as_of(ThreadId thread, std::uint32_t access, std::uint32_t earlier);
   /// The accesses that do not happen before the thread's next one.
   std::vector<std::uint32_t> unordered(ThreadId thread) const;
 
   /// Whether it has had more to keep than there are marks. It is then of no use.
   bool overflowed() const { return overflowed_; }
-  /// Drops what can no longer matter. A location with no Laggards keeps only its latest write.
-  void collect(const std::function<const Laggards*(const Address&)>& laggards_of);
+  /// Drops what can no longer matter. A location with no Laggards keeps only its latest write. `reused` are the numbers
+  /// that later threads may get.
+  void collect(const std::function<const Laggards*(const Address&)>& laggards_of, const std::set<ThreadId>& reused);
   /// False if it has no group of writes, and so allows no more than before.
   bool widen();
   /// The same bytes for memories that differ only in the numbers of their marks.
@@ -91,9 +93,8 @@ class Memory {
  private:
   struct Thread {
     Knowledge now;
-    Knowledge fenced;      // at its last release fence, which its relaxed writes pass on
-    Knowledge unacquired;  // what its relaxed reads have met, which an acquire fence takes in
-    bool has_fenced = false;
+    Knowledge fenced;                       // at its last release fence, which its relaxed writes pass on
+    Knowledge unacquired;                   // what its relaxed reads have met, which an acquire fence takes in
     std::map<Address, Knowledge> released;  // in C: by its last release at each location
 
     // RC11 orders seq_cst accesses by happens-before only if both threads go by way of another location.
@@ -103,7 +104,7 @@ class Memory {
 
     /// For its next event. One that is no access has no location.
     void turn_to(const std::optional<Address>& at);
-    auto members() { return std::tie(now, fenced, unacquired, has_fenced, released, own, location, before_location); }
+    auto members() { return std::tie(now, fenced, unacquired, released, own, location, before_location); }
   };
 
   struct Remembered {
@@ -115,12 +116,13 @@ class Memory {
   };
 
   Mark new_mark();
+  Mark add_access(ThreadId thread, std::uint32_t access);
   void insert_write(History& history, const AtomicAccess& access, std::size_t source);
   void order_before_later_writes(History& history, std::size_t place, const SeqCstSet& event, const SeqCstSet& fences);
   void head_release_sequence(Thread& thread, History& history, const AtomicAccess& access, std::size_t place);
 
   // collection.cpp
-  void forget_unused_writes(History& history, const Laggards& laggards) const;
+  void forget_unused_writes(History& history, const Laggards& laggards, const std::set<ThreadId>& reused) const;
   void drop_repeated_writes(History& history, const Laggards& laggards);
   void renumber_marks();
   void drop_empty_parts();

@@ -46,7 +46,9 @@ inline bool same_bytes(const void* a, const void* b, long size) {
 }
 
 // The compiler calls these for an atomic that no instruction can handle. As in libatomic, a lock guards it.
-inline bool swap_under_lock(long size, void* object, void* old, const void* expected, const void* desired) {
+inline bool swap_under_lock(long size, void* object, void* old, const void* expected, const void* desired, int order) {
+  if (order != __ATOMIC_SEQ_CST)
+    __riffle_assume("An atomic of more than 8 bytes is seq_cst, whatever order it is given.");
   __riffle_lock(object, kExclusive);
   const bool equal = !expected || same_bytes(object, expected, size);
   if (old) __builtin_memcpy(old, object, size);
@@ -54,17 +56,18 @@ inline bool swap_under_lock(long size, void* object, void* old, const void* expe
   __riffle_unlock(object, kExclusive);
   return equal;
 }
-RIFFLE_REPLACES(__atomic_load, void, long size, void* object, void* old, int) {
-  swap_under_lock(size, object, old, nullptr, nullptr);
+RIFFLE_REPLACES(__atomic_load, void, long size, void* object, void* old, int order) {
+  swap_under_lock(size, object, old, nullptr, nullptr, order);
 }
-RIFFLE_REPLACES(__atomic_store, void, long size, void* object, void* desired, int) {
-  swap_under_lock(size, object, nullptr, nullptr, desired);
+RIFFLE_REPLACES(__atomic_store, void, long size, void* object, void* desired, int order) {
+  swap_under_lock(size, object, nullptr, nullptr, desired, order);
 }
-RIFFLE_REPLACES(__atomic_exchange, void, long size, void* object, void* desired, void* old, int) {
-  swap_under_lock(size, object, old, nullptr, desired);
+RIFFLE_REPLACES(__atomic_exchange, void, long size, void* object, void* desired, void* old, int order) {
+  swap_under_lock(size, object, old, nullptr, desired, order);
 }
-RIFFLE_REPLACES(__atomic_compare_exchange, bool, long size, void* object, void* expected, void* desired, int, int) {
-  return swap_under_lock(size, object, expected, expected, desired);
+RIFFLE_REPLACES(__atomic_compare_exchange, bool, long size, void* object, void* expected, void* desired, int order,
+                int) {
+  return swap_under_lock(size, object, expected, expected, desired, order);
 }
 
 // An object of the model has no end, so it can always grow where it is. It moves only to end the old one's life.

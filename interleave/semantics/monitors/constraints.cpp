@@ -64,6 +64,7 @@ bool is_about_to_wait_or_exit(Action& action) {
 class Constraints final : public Monitor {
  public:
   void after_write(Action& action, const DataWrite& write) override {
+    if (action.lags) return;
     for (const int index : write.instances) test_after_change(action, action.instance(index).cell);
   }
 

@@ -22,6 +22,12 @@ bool covers(const Access& later, const Access& earlier) {
 
 class HappensBefore final : public Monitor {
  public:
+  void before_operation(Action& action) override {
+    for (const model::ObjectId origin : action.operation->private_writes) {
+      if (action.world.refinements().shared_late.contains(origin)) remember(action, private_writes_to(origin));
+    }
+  }
+
   void after_operation(Action& action, const machine::Answer* answer) override {
     if (!answer || action.state.move.halts || !action.follows_memory_model()) return;
     if (const std::optional<Access> access = racing_access(action, *answer)) {
@@ -29,9 +35,11 @@ class HappensBefore final : public Monitor {
       if (action.slots.read_is_visible(access->slot, access->site)) remember(action, *access);
       return;
     }
-    for (const MemoryEvent& event : events_of(action, *answer)) {
+    for (std::size_t index = 0; const MemoryEvent& event : events_of(action, *answer)) {
       if (event.role == Role::Publish) {
-        remember(action, first_writes(action, event));
+        remember_first_writes(action, event, action.operation->as<machine::op::Publish>().objects[index++]);
+      } else if (event.role == Role::Lock && action.world.machine().maker(event.address.first)) {
+        check_against_first_writes(action, event);
       } else if (event.accesses_memory() && event.moves_data && !action.model.checks_memory()) {
         follow_tracked_data(action, event);
       }
@@ -51,16 +59,36 @@ class HappensBefore final : public Monitor {
                                         : action.slots.of(SlotKey::Kind::Published, object);
   }
 
-  /// What a thread wrote to an object while that was its own counts as one write, when it shares the object. It is
-  /// then not known whether a fence came between the two.
-  static Access first_writes(Action& action, const MemoryEvent& event) {
-    return {.slot = slot_of_object(action, event.address.first),
-            .writes = true,
-            .site = event.site,
-            .at = event.at,
-            .end = model::kLifeOffset,
-            .doubtful = action.weak_memory().has_passed_release_fence(action.thread),
-            .locks = action.world.racing_fields().number_of(event.locks, event.shared)};
+  /// Only a point in time, which is of no object and so races with nothing.
+  static Access private_writes_to(model::ObjectId origin) { return {.begin = origin, .end = origin}; }
+
+  // What a thread wrote to an object while that was its own counts as one write. It is dated at the thread's next
+  // release, or at the sharing if that comes first. Objects of one origin share that date, which may be too late.
+  void remember_first_writes(Action& action, const MemoryEvent& event, const machine::op::Publish::Object& object) {
+    const Access writes{.slot = slot_of_object(action, event.address.first),
+                        .writes = true,
+                        .site = event.site,
+                        .at = event.at,
+                        .end = model::kLifeOffset,
+                        .doubtful = object.has_twin,
+                        .locks = action.world.racing_fields().number_of(event.locks, event.shared)};
+    if (!object.dated) return remember(action, writes);
+    if (action.world.refinements().shared_late.insert(object.origin).second) throw Restart{};
+    action.weak_memory().remember_as_of(action.thread, accesses_.intern({writes}),
+                                        accesses_.intern({private_writes_to(object.origin)}));
+  }
+
+  // A mutex is no data, but must have been constructed.
+  void check_against_first_writes(Action& action, const MemoryEvent& lock) const {
+    const auto [object, offset] = lock.address;
+    check(action,
+          {.slot = slot_of_object(action, object),
+           .atomic = true,
+           .site = lock.site,
+           .at = lock.at,
+           .begin = offset,
+           .end = offset + 1},
+          /*only_first_writes=*/true);
   }
 
   // Outside the model for `data-race-free`, all data counts. An atomic access is kept only where there are plain ones.
@@ -93,10 +121,12 @@ class HappensBefore final : public Monitor {
                                   [&](std::uint32_t earlier) { return covers(access, accesses_[earlier].access); });
   }
 
-  void check(Action& action, const Access& later) const {
+  void check(Action& action, const Access& later, bool only_first_writes = false) const {
     for (const std::uint32_t number : action.weak_memory().unordered(action.thread)) {
       const Access& earlier = accesses_[number].access;
-      if (!action.world.racing_fields().conflict(earlier, later)) continue;
+      if ((only_first_writes && earlier.end != model::kLifeOffset) ||
+          !action.world.racing_fields().conflict(earlier, later))
+        continue;
       action.narrator.accessed(later);
       if (earlier.doubtful || later.doubtful) action.doubt();
       for (Event& event : race(action, earlier, later)) {

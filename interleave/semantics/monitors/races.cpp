@@ -45,7 +45,9 @@ class Races final : public Monitor {
   void after_write(Action& action, const DataWrite& write) override {
     if (write.kind == DataWrite::Kind::Unseen) return;
     const bool stores = write.kind == DataWrite::Kind::Store;
-    for (const int index : write.instances) check_for_lost_update(action, index, stores);
+    for (const int index : write.instances) {
+      if (!action.lags) check_for_lost_update(action, index, stores);
+    }
     for (const SlotId slot : write.slots) {
       action.thread_moves.accesses.push_back({.slot = slot,
                                               .writes = true,
