@@ -23,7 +23,8 @@ constexpr int kLinesOfAtomics = 10;
 constexpr const char* kBoth = R"(once("a"), once("b"))";
 
 Json check(const std::string& code, const std::string& items = kBoth, std::string_view file = "code.cpp") {
-  return artifact_of(model_of(kAtomics + code, items, file));
+  // The robustness check is tested too.
+  return artifact_of(model_of(kAtomics + code, items, file), {.double_checks = false});
 }
 
 /// The code has `ORDER` where one order is enough and a weaker one is not.
@@ -90,6 +91,38 @@ void b() { SET(z, 1, RLX); if (GET(y, RLX) + GET(x, ORDER) < 2) return; assert(x
 void a() { SET(x, 1, ORDER); SET(y, 2, ORDER); }
 void b() { SET(y, 1, ORDER); SET(x, 2, ORDER); })", "SC", "REL",
      R"(once("a"), once("b"), at_end("p", cells(cell<int>("x"), cell<int>("y")), [](int x, int y) { return x + y > 2; }))", "p"},
+    {"StepOfAWriteThatIsOverwritten", R"(
+void a() { SET(x, 1, RLX); SET(y, 1, REL); }
+void b() { if (GET(y, ORDER)) SET(x, 2, RLX); })", "ACQ", "RLX",
+     R"(once("a"), once("b"), step("p", cell<int>("x"), [](int from, int to) { return to > from; }))", "p"},
+    {"DetachedThreadBeforeTheNext", R"(
+static void* first(void*) { SET(x, 1, RLX); SET(y, 1, REL); return 0; }
+static void* second(void*) { assert(GET(x, RLX)); return 0; }
+void a() { pthread_t t; pthread_create(&t, 0, first, 0); pthread_detach(t);
+  while (!GET(y, ORDER)) {}
+  pthread_create(&t, 0, second, 0); pthread_join(t, 0); })", "ACQ", "RLX", R"(once("a"))"},
+    {"AcquireOfOwnStore", R"(
+void a() { plain = 1; SET(y, 1, REL); }
+void b() { if (GET(y, ORDER)) { SET(y, 2, RLX); if (GET(y, ACQ)) assert(plain); } })", "ACQ", "RLX", kBoth, "assertions",
+     "inconclusive:data-race"},
+    {"SequenceThatTheReaderEnds", R"(
+void a() { plain = 1; SET(x, 1, REL); __atomic_fetch_add(&x, 10, ORDER); }
+void b() { SET(x, 5, RLX); if (GET(x, ACQ) == 15) assert(plain); })", "REL", "RLX", kBoth, "assertions",
+     "inconclusive:data-race"},
+    {"ObjectMadeBeforeAFence", R"(static int* shared;
+void a() { int* made = new int(1); FENCE(ORDER); SET(shared, made, RLX); }
+void b() { if (int* seen = GET(shared, ACQ)) assert(*seen == 1); })", "REL", "ACQ", kBoth, "assertions",
+     "inconclusive:data-race"},
+    {"ObjectWrittenAfterARelease", R"(static int* shared;
+void a() { int* made = new int(0); SET(y, 1, REL); *made = 1; SET(shared, made, ORDER); }
+void b() { if (GET(y, ACQ)) if (int* seen = GET(shared, ACQ)) assert(*seen == 1); })", "REL", "RLX", kBoth, "assertions",
+     "inconclusive:data-race"},
+    {"SeqCstLoadWhoseValueIsUnused", R"(static int one, other;
+void a() { SET(x, 1, RLX); SET(one, 1, SC); GET(other, ORDER); if (!GET(y, RLX)) assert(ADD(hit, RLX) == 0); }
+void b() { SET(y, 1, RLX); SET(other, 1, SC); GET(one, ORDER); if (!GET(x, RLX)) assert(ADD(hit, RLX) == 0); })", "SC", "ACQ"},
+    {"FailedTryLock", R"(static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+void a() { SET(x, 1, RLX); pthread_mutex_lock(&m); SET(y, 1, RLX); SET(z, 1, ORDER); }
+void b() { if (pthread_mutex_trylock(&m) != 0) assert(GET(x, RLX) && (!GET(z, ACQ) || GET(y, RLX))); })", "REL", "RLX"},
     {"TemporalProperty", R"(
 void a() { SET(x, 1, ORDER); if (!GET(y, ORDER)) ADD(hit, SC); }
 void b() { SET(y, 1, ORDER); if (!GET(x, ORDER)) ADD(hit, SC); })", "SC", "RLX",
@@ -134,6 +167,38 @@ TEST(WeakMemory, OnlyCGoesOnWithAReleaseSequenceInItsOwnThread) {
 void b(void) { if (GET(y, ACQ) == 2) assert(GET(x, RLX)); })";
   EXPECT_EQ(verdict_of(check(code, kBoth, "code.c"), "assertions"), "holds");
   EXPECT_EQ(verdict_of(check(code), "assertions"), "violated");
+}
+
+#ifdef __x86_64__
+TEST(WeakMemory, AnMfenceIsAFence) {
+  EXPECT_EQ(verdict_of(check(R"(
+void a() { SET(x, 1, RLX); __builtin_ia32_mfence(); if (!GET(y, RLX)) assert(ADD(hit, RLX) == 0); }
+void b() { SET(y, 1, RLX); __builtin_ia32_mfence(); if (!GET(x, RLX)) assert(ADD(hit, RLX) == 0); })"),
+                       "assertions"),
+            "holds");
+}
+#endif
+
+TEST(WeakMemory, RacesWithBirthsAndDeathsGoByTheOrders) {
+  const Scratch folder;
+  folder.write("code.cpp", std::string(kAtomics) + R"(
+struct Counted { int owners = 2, value = 0;
+  void drop() { if (__atomic_fetch_sub(&owners, 1, ORDER) == 1) delete this; }
+  void use() { value = 1; drop(); } };
+static pthread_mutex_t* lazy;
+void make() { SET(lazy, new pthread_mutex_t(PTHREAD_MUTEX_INITIALIZER), ORDER == RLX ? RLX : REL); }
+void take() { if (pthread_mutex_t* seen = GET(lazy, ACQ)) { pthread_mutex_lock(seen); pthread_mutex_unlock(seen); } })");
+  folder.write("spec.cpp", R"(#include <riffle/spec.hpp>
+constexpr auto once = [](const char* name) { return riffle::handler(name).instances(1); };
+constexpr riffle::Spec counted{once("Counted::use"), once("Counted::drop"), riffle::closed_world()};
+constexpr riffle::Spec mutex{once("make"), once("take")};)");
+  for (const char* spec : {"counted", "mutex"}) {
+    for (const auto& [order, verdict] : {std::pair("ACQ_REL", "holds"), {"RLX", "violated"}}) {
+      const Result run =
+          folder.run(fmt::format("riffle check spec.cpp code.cpp --spec {} --output - -- -DORDER={}", spec, order));
+      EXPECT_EQ(verdict_of(Json::parse(run.out), "data-race-free"), verdict) << spec;
+    }
+  }
 }
 
 TEST(WeakMemory, ATraceReplaysOnTheModelButNotNatively) {

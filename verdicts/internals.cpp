@@ -29,7 +29,7 @@ Names names_that_jump(std::ranges::range auto&& steps) {
   Names names;
   std::map<std::string, std::string> values;
   for (const Step& step : steps) {
-    if (step.before.empty() || step.declared) continue;
+    if (step.before.empty() || step.declared || step.lags) continue;
     const auto [last, is_first] = values.try_emplace(step.cell);
     if (!is_first && last->second != step.before) names.insert(step.cell);
     last->second = step.after;
@@ -70,6 +70,9 @@ void fold(Card& card, const Names& objects) {
   for (const Statement statement : statements_of(steps)) {
     const Step* const most = &*std::ranges::max_element(statement, {}, weight);
     for (Step& step : statement) step.minor |= &step != most && is_part_of(objects, step);
+  }
+  for (Step& step : steps) {
+    if (step.missed) step.minor = steps[*step.missed].minor = false;
   }
   // The last two may be the accesses that race.
   if (!steps.empty()) steps.back().minor = false;

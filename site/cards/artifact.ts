@@ -24,6 +24,9 @@ export interface Step {
   minor?: boolean;
   /** An access within a library's object, whose values are not the object's. */
   inside?: boolean;
+  /** It misses its cell's latest write, which the step with the index `missed` has made. */
+  lags?: boolean;
+  missed?: number;
 }
 
 export interface Trace {

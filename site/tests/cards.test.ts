@@ -193,6 +193,26 @@ constexpr riffle::Spec shop{riffle::handler("buy"),
   });
 });
 
+test("an arrow leads from a write to the read that misses it, which changes no value", async () => {
+  const folder = fixture("acceptance/weak/flags-and-fences");
+  const artifact = check(folder, "spec.cpp", "code.cpp", "--", "-DFENCE=std::memory_order_acq_rel");
+  await visit(browser, pageOf(folder, artifact), async (page) => {
+    const property = card(page, "one-enters");
+    const read = property.getByRole("option", { name: /reads false, though step 1 has written true/ });
+    await read.click();
+    await shows(read, "misses step 1");
+    assert.doesNotMatch(await property.locator(".values").innerText(), /false/);
+    const [arrow, from, to] = await Promise.all(
+      [property.locator(".lag-arrow"), property.locator(".chip").first(), read.locator(".chip")].map((one) =>
+        one.boundingBox(),
+      ),
+    );
+    assert.ok(arrow && from && to);
+    assert.ok(Math.abs(arrow.y - from.y - from.height) < 3 && Math.abs(arrow.y + arrow.height - to.y) < 14);
+    assert.ok(arrow.x < from.x + from.width && arrow.x + arrow.width > to.x);
+  });
+});
+
 test("a deadlock ends with the steps that are stuck", async () => {
   const folder = scratch({
     "spec.cpp": `#include <mutex>

@@ -1,7 +1,7 @@
 // Time runs down, with a column for each handler instance. Only the rows near the visible ones exist.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Lane, Moment, Story } from "./story";
+import type { Lag, Lane, Moment, Story } from "./story";
 
 const ROW_HEIGHT = 58;
 const HEAD_HEIGHT = 38;
@@ -56,6 +56,22 @@ function Row({ story, index, current, onPick }: RowProps) {
         </span>
       </div>
     </div>
+  );
+}
+
+/** Down the lane of the missed write, and across to the step that misses it. */
+function LagArrow({ story, lag }: { story: Story; lag: Lag }) {
+  const [from, to] = [lag.write, lag.step].map((index) => (story.moments[index] as Moment).column) as [number, number];
+  return (
+    <div
+      class={`lag-arrow ${from < to ? "rightward" : "leftward"}`}
+      style={{
+        "--column": Math.min(from, to),
+        "--across": Math.abs(to - from),
+        "--row": lag.write,
+        "--span": lag.step - lag.write,
+      }}
+    />
   );
 }
 
@@ -139,6 +155,9 @@ export function Lanes({ story, current, onPick, list }: Props) {
           .map((index) => (
             <Row key={index} story={story} index={index} current={current} onPick={onPick} />
           ))}
+        {story.lags.map((lag) => (
+          <LagArrow key={lag.step} story={story} lag={lag} />
+        ))}
         {stale && (
           <div
             class="stale-arc"

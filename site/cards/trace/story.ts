@@ -33,6 +33,12 @@ export interface Moment {
   marks: Mark[];
 }
 
+/** From a write to a later step that misses it, as indexes of moments. */
+export interface Lag {
+  write: number;
+  step: number;
+}
+
 export interface CellValue {
   cell: string;
   value: string;
@@ -77,6 +83,7 @@ export class Story {
   readonly enumCells: EnumCell[];
   /** As indexes of moments. Present only if the trace has the steps that it names. */
   readonly stale: { read: number; usedBy: number; column: number } | undefined;
+  readonly lags: Lag[];
   /** The index of the moment from which a run that never ends repeats, or at which it has come to rest. */
   readonly cycle: { start: number; rests: boolean } | undefined;
 
@@ -110,6 +117,7 @@ export class Story {
       return { step, number: index + 1, lane: this.lanes[column], column, action, effect: effectOf(step), marks };
     });
     this.stale = this.markStaleRead();
+    this.lags = this.markLags();
     this.cycle = this.findCycle();
     this.enumCells = enumCells.map((cell) => this.markIllegalMoves(cell));
   }
@@ -151,6 +159,17 @@ export class Story {
     return { read: this.moments.indexOf(reading), usedBy: this.moments.indexOf(using), column: reading.column };
   }
 
+  private markLags(): Lag[] {
+    const indexes = new Map(this.moments.map(({ number }, index) => [number - 1, index]));
+    return this.moments.flatMap(({ step: { lags, missed }, marks }, step) => {
+      if (!lags) return [];
+      const explanation = "The memory orders let it miss the latest write.";
+      marks.push({ kind: "stale", tag: missed === undefined ? "lags" : `misses step ${missed + 1}`, explanation });
+      const write = missed === undefined ? undefined : indexes.get(missed);
+      return write === undefined ? [] : [{ write, step }];
+    });
+  }
+
   private markIllegalMoves(cell: EnumCell): EnumCell {
     const moves = this.moments.filter(({ step }) => step.cell === cell.name && writes(step));
     const transitions = cell.transitions.filter(({ from, to, legal }) => {
@@ -168,7 +187,7 @@ export class Story {
     const values = new Map<string, CellValue>();
     this.moments.forEach(({ step }, index) => {
       const { cell, before, after } = step;
-      if (cell === undefined || before === undefined) return;
+      if (cell === undefined || before === undefined || step.lags) return;
       if (index <= current) {
         values.set(cell, { cell, value: after ?? before, was: index === current && writes(step) ? before : undefined });
       } else if (!values.has(cell)) {
