@@ -71,6 +71,9 @@ void a(int me) { SET(wants[me], 1, RLX); SWAP(z, 1 - me, ORDER);
 void a() { do while (GET(z, RLX)) {} while (SWAP(z, 1, ORDER));
   SET(x, !GET(x, RLX), RLX); SET(y, !GET(y, RLX), RLX); assert(GET(x, RLX) == GET(y, RLX)); SET(z, 0, REL); })",
      "ACQ", "RLX", R"(handler("a").repeats())"},
+    {"WritersThatChangeNothingForEver", R"(
+void a() { SET(x, 1, RLX); SET(y, 1, REL); }
+void b() { if (GET(y, ORDER)) assert(GET(x, RLX)); })", "ACQ", "RLX", R"(handler("a").repeats(), once("b").repeats())"},
     {"LostWakeup", R"(static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER; static pthread_cond_t c = PTHREAD_COND_INITIALIZER;
 void a() { SET(x, 1, RLX); FENCE(ORDER); if (GET(y, RLX)) { pthread_mutex_lock(&m); pthread_cond_signal(&c); pthread_mutex_unlock(&m); } }
 void b() { pthread_mutex_lock(&m); SET(y, 1, RLX); FENCE(SC); while (!GET(x, RLX)) pthread_cond_wait(&c, &m); pthread_mutex_unlock(&m); })",

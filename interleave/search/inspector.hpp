@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <deque>
 #include <map>
 #include <set>
 #include <utility>
@@ -231,26 +232,36 @@ class Inspector {
       if (makes_progress_alone(state, thread)) return std::nullopt;
     }
     Quiescence rest;
-    std::map<State, std::vector<const State*>> sources{{state, {}}};
-    std::vector<const State*> open{&sources.begin()->first};
+    // Moves that do not lag go the same way whatever the histories are, so those do not tell states apart here.
+    const auto key_of = [&](const State& one) {
+      return semantics_.weak_slot() ? space_.without(one, semantics_.weak_slot()->slot()) : one;
+    };
+    std::map<State, std::vector<const State*>> sources{{key_of(state), {}}};
+    const State* const first = &sources.begin()->first;
+    std::vector<const State*> open{first};
+    std::deque<State> wholes{state};
     for (std::size_t next = 0; next < open.size(); ++next) {
       if (gives_up_on_idling(semantics_, open.size())) return std::nullopt;
       const State* from = open[next];
+      const State& whole = wholes[next];
       for (int thread = 0; thread < semantics_.threads(); ++thread) {
-        const auto thread_moves = space_.moves_of(*from, thread);
+        const auto thread_moves = space_.moves_of(whole, thread);
         if (thread_moves->progress) return std::nullopt;
         if (thread_moves->may_idle) rest.idle.insert(thread);
         for (std::size_t index = 0; index < thread_moves->moves.size(); ++index) {
           if (thread_moves->moves[index].spurious) continue;
           rest.moving.insert(thread);
           if (thread_moves->moves[index].lap) rest.idle.insert(thread);
-          const auto [to, added] = sources.try_emplace(space_.after(*from, *thread_moves, index));
+          State after = space_.after(whole, *thread_moves, index);
+          const auto [to, added] = sources.try_emplace(key_of(after));
           to->second.push_back(from);
-          if (added) open.push_back(&to->first);
+          if (!added) continue;
+          open.push_back(&to->first);
+          wholes.push_back(std::move(after));
         }
       }
     }
-    std::set<const State*> returning{&sources.find(state)->first};
+    std::set<const State*> returning{first};
     for (open.assign(returning.begin(), returning.end()); !open.empty();) {
       const State* to = open.back();
       open.pop_back();

@@ -97,6 +97,11 @@ class PackedSpace {
 
   /// May leave the layout outgrown.
   const MemoEntry* moves_of(const Word* state, semantics::ThreadId thread);
+  /// Only to compare: it is as if the slot were as in the first state.
+  State without(State state, semantics::SlotId slot) {
+    layout_.field(slot).set(state.data(), 0);
+    return state;
+  }
   /// `answer` must be the same each time that a property is asked about.
   bool any(const Word* state, int property, bool answer);
   /// Throws LayoutOverflow, as does `after`: call `grow_layout` and try again.

@@ -32,6 +32,11 @@ class PlainSpace {
   State after(const State& state, const semantics::ThreadMoves& thread_moves, std::size_t move) const {
     return apply(state, thread_moves.moves[move].writes);
   }
+  /// Only to compare: it is as if the slot had its default.
+  static State without(State state, semantics::SlotId slot) {
+    std::erase_if(state, [slot](const auto& entry) { return entry.first == slot; });
+    return state;
+  }
   bool any(const State& state, int property, bool answer) const;
 
  private:

@@ -70,7 +70,7 @@ bool is_condition_true(Space& space, semantics::Semantics& semantics, const type
         return semantics.slots()[write.first].key.kind == semantics::SlotKey::Kind::Data &&
                before.get(write.first) != write.second;
       });
-      if (move.halts || acts) continue;
+      if (move.halts || acts || (move.spurious && from != asleep)) continue;
       typename Space::State next = space.after(from, *thread_moves, index);
       const machine::Operation* pending = pending_in(next);
       if (pending && pending->is<machine::op::Sleep>()) return false;

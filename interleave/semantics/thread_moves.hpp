@@ -57,7 +57,7 @@ struct Move {
   SubjectSet subjects = 0;  // the temporal properties for which it is a step
   Rounds rounds;
   bool progress = false;  // it cannot be part of an idle loop
-  bool spurious = false;  // a spurious wakeup or failure
+  bool spurious = false;  // a spurious wakeup or failure, or an access that lags
   bool halts = false;     // the run ends here
   bool lap = false;       // a repeating handler is about to start again
   bool doubtful = false;  // it rests on a guess

@@ -21,6 +21,7 @@ class WeakSlot {
   WeakSlot(machine::Machine& machine, Slots& slots, Refinements& refinements, weak::Fences fences,
            const std::vector<ThreadId>& threads, MemoryModel model);
 
+  SlotId slot() const { return slot_; }
   weak::Memory load(Reader& state) const;
   void save(weak::Memory memory, WorkingState& state);
 
