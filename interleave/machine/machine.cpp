@@ -1,6 +1,8 @@
 #include "interleave/machine/machine.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "interleave/machine/interpreter.hpp"
 
@@ -81,7 +83,9 @@ LocalId Machine::advance(LocalId local, const Answer& answer) {
   if (entries_[local].bare) {
     // After a successful compare-and-swap the thread may need the operands again, so they are part of the result.
     const bool keeps_operands = entries_[local].operation.is<op::CompareExchange>() && answer.number != 0;
-    return intern(std::to_string(step.answer) + ' ' + (keeps_operands ? std::to_string(local) : "") + kAnswered,
+    const std::array<std::uint32_t, 2> result{step.answer, keeps_operands ? local + 1 : 0};
+    const auto bytes = std::bit_cast<std::array<char, sizeof result>>(result);
+    return intern(std::string(bytes.begin(), bytes.end()) + kAnswered,
                   [](Entry& entry) { entry.operation = {op::Pause{}}; });
   }
   const std::uint64_t hash = model::hash_of(step.from, step.answer);

@@ -1,4 +1,6 @@
 // A Local as a string of zigzag varints. A search keeps millions of them, and most of their registers are zero.
+#include <array>
+
 #include "interleave/machine/local.hpp"
 
 namespace riffle::machine {
@@ -55,13 +57,16 @@ class Writer {
     }
     number(-1);
   }
-  std::string take() { return std::move(text_); }
+  std::string take() { return std::move(text_.append(buffer_.data(), used_)); }
 
  private:
   void number(std::int64_t number) {
     auto rest = (static_cast<std::uint64_t>(number) << 1) ^ static_cast<std::uint64_t>(number >> 63);
-    for (; rest >= 0x80; rest >>= 7) text_ += static_cast<char>(rest | 0x80);
-    text_ += static_cast<char>(rest);
+    if (used_ + kLongestNumber > buffer_.size()) text_.append(buffer_.data(), std::exchange(used_, 0));
+    std::size_t end = used_;
+    for (; rest >= 0x80; rest >>= 7) buffer_[end++] = static_cast<char>(rest | 0x80);
+    buffer_[end] = static_cast<char>(rest);
+    used_ = end + 1;
   }
 
   void add(Value& value) {
@@ -90,7 +95,11 @@ class Writer {
     }
   }
 
+  static constexpr std::size_t kLongestNumber = 10;
+
   std::string text_;
+  std::array<char, 512> buffer_;  // what comes after the text; set before use
+  std::size_t used_ = 0;
 };
 
 class Reader {

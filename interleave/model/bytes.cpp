@@ -47,14 +47,18 @@ Bytes Bytes::slice(std::int64_t offset, std::int64_t size) const {
 }
 
 void Bytes::write(std::int64_t offset, std::int64_t size, const Bytes& source) {
+  const auto add_source = [&](std::vector<Piece>& out) {
+    for (Piece piece : source.pieces_) {
+      piece.offset += offset;
+      add_part(out, piece, offset, offset + size);
+    }
+  };
+  if (&source != this && (pieces_.empty() || pieces_.back().end() <= offset)) return add_source(pieces_);
   const auto first = first_after(pieces_, offset);
   const auto last = std::find_if(first, pieces_.end(), [&](const Piece& one) { return one.offset >= offset + size; });
   std::vector<Piece> middle;
   if (first != last) add_part(middle, *first, first->offset, offset);
-  for (Piece piece : source.pieces_) {
-    piece.offset += offset;
-    add_part(middle, piece, offset, offset + size);
-  }
+  add_source(middle);
   if (first != last) add_part(middle, last[-1], offset + size, last[-1].end());
   pieces_.insert(pieces_.erase(first, last), middle.begin(), middle.end());
 }
