@@ -201,6 +201,19 @@ void h() {
   EXPECT_EQ(verdict_of(verdicts("pthread_mutex_lock(&m); ++done;"), "deadlock-free"), "violated");
 }
 
+TEST(Search, IsFairToThreadsPastTheSixtyFourth) {
+  const auto verdict = [](const char* last) {
+    return verdict_of(
+        artifact_of(
+            posix(fmt::format("void h(int self) {{ if (self == 68) while (!GET(hit)) {{}} if (self == 69) {} }}", last),
+                  R"x(handler("h").instances(70).args(instance_index),
+predicate("set", cell<int>("hit"), [](int hit) { return hit == 1; }), ltl("p", "<> set"))x")),
+        "p");
+  };
+  EXPECT_EQ(verdict("SET(hit, 1);"), "holds");
+  EXPECT_EQ(verdict("{ while (!GET(hit)) {} SET(hit, 1); }"), "violated");
+}
+
 TEST(Reduction, SortsTheFirstSixtyFourOfMoreLikeThreads) {
   const model::Model model = posix(R"(static int inside;
 void h() { pthread_mutex_lock(&m); hit = inside++; --inside; pthread_mutex_unlock(&m); })",

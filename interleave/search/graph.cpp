@@ -18,7 +18,7 @@ constexpr std::size_t kWorkForPairs = 2'000'000;
 constexpr std::size_t kWorkForDelays = 400'000;
 // With no delay there are few runs, but each step is new.
 constexpr std::size_t kMoreForNoDelay = 4;
-// More threads make longer runs, and more places for a delay, so they get that work once for each so many of them.
+// Each state has a step to learn for every thread, so with few delays, steps cost less for each so many threads.
 constexpr int kThreadsPerShare = 16;
 constexpr std::size_t kLeastWorkPerPair = 20'000;
 // Partial-order reduction is given up once its restarts have cost this many states, and several times the longest
@@ -203,7 +203,7 @@ class GraphSearch final : public Search {
     Sweep sweep(context_, std::move(policy));
     const auto work = [&] {
       const std::size_t shares = bounds_delays ? std::max(context_.semantics.threads() / kThreadsPerShare, 1) : 1;
-      return (sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known)) / shares;
+      return sweep.states().size() + kWorkPerMemoEntry * (space_.learned() - known) / shares;
     };
     while (!sweep.finished() && work() < most && sweep.states().size() < context_.budget.max_states) advance(sweep);
     return work();

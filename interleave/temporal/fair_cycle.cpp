@@ -102,14 +102,14 @@ class Components {
   void judge(std::span<const Node> component, std::uint32_t first_place) {
     bool accepted = component[0].layer == Node::kFrozen;
     Delays for_ever = accepted ? 0 : ~Delays{0};
-    FewThreads moving;
-    FewThreads always_obliged = FewThreads::all();
-    FewThreads offered;
+    ThreadSet moving;
+    ThreadSet always_obliged = ThreadSet::all();
+    ThreadSet offered;
     LoopTally loops;
     for (const Node node : component) {
       if (++judged_ % 4096 == 0) budget_.check();
-      always_obliged &= graph_.states[node.state].obliged;
-      offered |= graph_.states[node.state].offered;
+      always_obliged &= graph_.obliged_in(node.state);
+      offered |= graph_.offered_in(node.state);
       product_.for_each_arc(node, [&](const Arc& arc) {
         if (!region_.allows(arc) || mark(arc.target) < first_place || mark(arc.target) == kDone) return;
         moving.insert(arc.move->thread);
@@ -119,12 +119,12 @@ class Components {
       });
     }
     if (!accepted || for_ever != 0 || always_obliged.meets(~moving)) return;
-    const FewThreads starved = offered & ~moving;
+    const ThreadSet starved = offered & ~moving;
     if (starved.empty() && !loops.any_endless()) return consider(component);
     Region& rest = remainders_.emplace_back(Region{.exclusions = region_.exclusions});
     if (loops.any_endless()) rest.exclusions.push_back(std::move(loops));
     std::ranges::copy_if(component, std::back_inserter(rest.nodes),
-                         [&](Node node) { return !graph_.states[node.state].offered.meets(starved); });
+                         [&](Node node) { return !graph_.offered_in(node.state).meets(starved); });
   }
 
   // States are numbered breadth first.

@@ -20,6 +20,10 @@ class Builder {
     describe_memos();
     context_.budget.reserve(table_.size() * sizeof(RunGraph::State));
     graph_.states.resize(table_.size());
+    if (context_.semantics.threads() > FewThreads::kCapacity) {
+      context_.budget.reserve(table_.size() * sizeof(RunGraph::Fairness));
+      graph_.wide.resize(table_.size());
+    }
     graph_.blocks.resize((table_.size() - 1) / RunGraph::kStatesPerBlock + 1);
     for (std::size_t done = 0; done < graph_.blocks.size(); done += kBlocksPerCheck) {
       context_.budget.check();
@@ -32,8 +36,8 @@ class Builder {
 
  private:
   struct Ability {
-    FewThreads obliged;
-    FewThreads offered;
+    bool obliged = false;
+    bool offered = false;
     std::uint32_t first_move = 0;
     std::uint32_t moves = 0;
   };
@@ -41,16 +45,15 @@ class Builder {
   void describe_memos() {
     semantics::Semantics& semantics = context_.semantics;
     model::Interner<RunGraph::Move> kinds;
-    abilities_.push_back({.obliged = FewThreads::all()});
+    abilities_.emplace_back();
     for (MemoId id = 1; id < space_.memos(); ++id) {
       const search::MemoEntry& memo = space_.memo(id);
       const semantics::Record& record = semantics.record(memo.record);
       // A thread that riffle does not follow counts as enabled, so that no fair cycle rests on its standing still.
       const bool obliged = memo.status == search::MemoEntry::Status::Cut ||
                            (memo.status == search::MemoEntry::Status::Ready && semantics.fair(memo.thread, record));
-      const FewThreads self = obliged ? FewThreads::of(memo.thread) : FewThreads();
-      abilities_.push_back({self, semantics.awaited(record) ? self : FewThreads(),
-                            static_cast<std::uint32_t>(moves_.size()), static_cast<std::uint32_t>(memo.moves.size())});
+      abilities_.push_back({obliged, obliged && semantics.awaited(record), static_cast<std::uint32_t>(moves_.size()),
+                            static_cast<std::uint32_t>(memo.moves.size())});
       for (std::size_t index = 0; const semantics::Move& move : memo.moves)
         moves_.push_back(kinds.intern(RunGraph::Move::of(memo.thread, index++, move)));
     }
@@ -71,14 +74,16 @@ class Builder {
     edges.resize(total);
     std::vector<Word> targets(total * words);
     const search::Steps<Width> steps = space_.steps(words);
+    std::vector<RunGraph::Fairness> fairness(count);
     for (std::uint32_t one = 0, next = 0; one < count; ++one) {
       RunGraph::State& state = graph_.states[first + one];
       state.first_edge = next;
       for (std::size_t thread = 0; thread < threads; ++thread) {
         const MemoId memo = memos[thread * count + one];
         const Ability& ability = abilities_[memo];
-        state.obliged |= ability.obliged;
-        state.offered |= ability.offered;
+        if (memo == 0) fairness[one].obliged = ThreadSet::all();
+        fairness[one].obliged.insert(static_cast<ThreadId>(thread), ability.obliged);
+        fairness[one].offered.insert(static_cast<ThreadId>(thread), ability.offered);
         for (std::size_t successor = 0;
              const std::uint32_t move : std::span(moves_).subspan(ability.first_move, ability.moves)) {
           const bool halts = graph_.moves[move].halts;
@@ -94,8 +99,13 @@ class Builder {
       RunGraph::State& state = graph_.states[one];
       for (std::size_t edge = state.first_edge; edge < state.first_edge + state.edges; ++edge) {
         edges[edge].target = ids[edge];
-        if (ids[edge] == table_.size()) state = {.obliged = FewThreads::all()};
+        if (ids[edge] != table_.size()) continue;
+        state = {};
+        fairness[one - first] = {.obliged = ThreadSet::all()};
       }
+      state.obliged = FewThreads(fairness[one - first].obliged);
+      state.offered = FewThreads(fairness[one - first].offered);
+      if (!graph_.wide.empty()) graph_.wide[one] = fairness[one - first];
     }
   }
 

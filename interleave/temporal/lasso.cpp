@@ -46,7 +46,6 @@ class LassoMaker {
   using Goal = std::function<bool(const Arc&)>;
 
   bool inside(Node node) const { return members_.contains(node.key()); }
-  const RunGraph::State& state(Node node) const { return product_.graph().states[node.state]; }
 
   static void add_moves(std::span<const Arc> arcs, std::vector<RunGraph::Move>& moves) {
     for (const Arc& arc : arcs) {
@@ -59,22 +58,23 @@ class LassoMaker {
     const Node entry = cycle_.front().target;
     bool accepted = entry.layer == Node::kFrozen;
     Delays for_ever = accepted ? 0 : ~Delays{0};
-    FewThreads moved;
-    FewThreads always_obliged = FewThreads::all();
-    FewThreads offered;
+    ThreadSet moved;
+    ThreadSet always_obliged = ThreadSet::all();
+    ThreadSet offered;
     LoopTally loops;
     for (const Arc& arc : cycle_) {
       if (arc.move) loops.add(*arc.move);
       if (arc.move) moved.insert(arc.move->thread);
-      always_obliged &= state(arc.target).obliged;
-      offered |= state(arc.target).offered;
+      always_obliged &= product_.graph().obliged_in(arc.target.state);
+      offered |= product_.graph().offered_in(arc.target.state);
       accepted |= arc.steps;
       for_ever &= arc.steps ? arc.delays : for_ever;
     }
     if (!accepted || for_ever != 0) return [=](const Arc& arc) { return arc.steps && (for_ever & ~arc.delays) != 0; };
-    if (const FewThreads owed = (always_obliged | offered) & ~moved; !owed.empty()) {
+    if (const ThreadSet owed = (always_obliged | offered) & ~moved; !owed.empty()) {
       return [=, this](const Arc& arc) {
-        return owed.contains(arc.move->thread) || owed.meets(~(state(arc.target).obliged | offered));
+        return owed.contains(arc.move->thread) ||
+               owed.meets(~(product_.graph().obliged_in(arc.target.state) | offered));
       };
     }
     if (loops.any_endless())

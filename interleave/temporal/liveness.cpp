@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <deque>
 
-#include "interleave/model/approximation.hpp"
 #include "interleave/temporal/evaluator.hpp"
 #include "interleave/temporal/fair_cycle.hpp"
 #include "interleave/temporal/graph_builder.hpp"
@@ -11,10 +10,6 @@
 
 namespace riffle::temporal {
 namespace {
-
-const model::Narrower kThreads{"Temporal properties", model::Reason::Unsupported,
-                               "Fair runs are only looked for among up to {limit} threads. Check fewer at once.",
-                               FewThreads::kCapacity};
 
 bool is_somewhere(const spec::Formula& condition, bool truth, const Alphabet& alphabet, const Labelling& labelling) {
   return std::ranges::any_of(labelling.labels, [&](const Labelling::Label& label) {
@@ -40,11 +35,6 @@ bool LivenessChecker::open(int property) const {
 
 void LivenessChecker::search(std::uint64_t states) {
   while (!sweep_.finished() && sweep_.states().size() <= states) sweep_.advance();
-  if (context_.semantics.threads() > kThreads.limit) {
-    context_.semantics.observed().gaps.insert(kThreads.gap_at(context_.semantics.model().spec.at, model::kEverything));
-    finished_ = true;
-    return;
-  }
   const RunGraph graph = graph_of(sweep_, context_);
   bool any_open = false;
   for (int property = 0; property < std::ssize(context_.semantics.model().spec.properties); ++property) {

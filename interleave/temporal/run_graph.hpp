@@ -33,6 +33,7 @@ struct RunGraph {
     std::uint32_t target = 0;
     std::uint32_t move = 0;
   };
+  /// It has only the first threads. See `obliged_in` and `offered_in`.
   struct State {
     FewThreads obliged;            // weak fairness: the fair threads that are enabled
     FewThreads offered;            // strong fairness: those of them that can take the mutex that they wait for
@@ -40,12 +41,24 @@ struct RunGraph {
     std::uint32_t edges = 0;
   };
 
+  struct Fairness {
+    ThreadSet obliged;
+    ThreadSet offered;
+  };
+
+  ThreadSet obliged_in(std::size_t state) const {
+    return wide.empty() ? ThreadSet(states[state].obliged) : wide[state].obliged;
+  }
+  ThreadSet offered_in(std::size_t state) const {
+    return wide.empty() ? ThreadSet(states[state].offered) : wide[state].offered;
+  }
   std::span<const Edge> edges_of(std::size_t state) const {
     return std::span(blocks[state / kStatesPerBlock]).subspan(states[state].first_edge, states[state].edges);
   }
 
   std::size_t starts = 0;  // the first states are the initial ones
   std::vector<State> states;
+  std::vector<Fairness> wide;  // for each state, if there are more threads than it has room for
   std::vector<std::vector<Edge>> blocks;
   std::vector<Move> moves;
 };
