@@ -28,7 +28,8 @@ struct GraphOptions {
   /// A small search is left whole, so that its interleavings can be counted.
   std::size_t whole_up_to = kMaxStatesToCount;
   bool counts_interleavings = true;
-  /// How many steps of one write are memoized whole. See split_steps.hpp.
+  /// How many steps of one write are memoized whole, and a quarter as many answers of one predicate. See
+  /// split_steps.hpp and diagram.hpp.
   std::size_t whole_steps = kWholeSteps;
   SweptPairs* swept = nullptr;  // if the caller keeps what was observed in them
 };
