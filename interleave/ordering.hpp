@@ -6,13 +6,6 @@
 #include "interleave/model/code.hpp"
 #include "spec/declarations.hpp"
 
-namespace riffle::model {
-
-/// Beside kWrites, among the flags of an atomic Opcode::Touch: it is a read-modify-write.
-inline constexpr int kUpdates = 8;
-
-}  // namespace riffle::model
-
 namespace riffle {
 
 /// One place at which the source gives a memory order.

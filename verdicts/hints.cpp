@@ -106,7 +106,7 @@ std::string advice(const StrongerOrder& change) {
   constexpr std::array kOrders{"", "relaxed", "acquire", "release", "acq_rel", "seq_cst"};
   constexpr std::array kAccesses{"the load of ", "the store to ", "the read-modify-write of ",
                                  "the failure of the compare-exchange of ", "the fence"};
-  return fmt::format("memory_order_{} for {}{} at {}", kOrders[static_cast<std::size_t>(change.order)],
+  return fmt::format("{} for {}{} at {}", kOrders[static_cast<std::size_t>(change.order)],
                      kAccesses[static_cast<std::size_t>(change.where.kind)], change.cell, change.where.at.str());
 }
 
@@ -117,7 +117,7 @@ Hint hint_for(const std::vector<StrongerOrder>& orders, bool checked) {
     changes.push_back(advice(change));
     hint.stretches.emplace_back(change.where.at, change.where.at);
   }
-  hint.message = fmt::format("Use {}.", fmt::join(changes, ", and "));
+  hint.message = fmt::format("{}{}.", kUseOrder, fmt::join(changes, ", and memory_order_"));
   return hint;
 }
 

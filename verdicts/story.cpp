@@ -1,6 +1,7 @@
 #include "verdicts/story.hpp"
 
 #include "interleave/repair/stale_read.hpp"
+#include "verdicts/hints.hpp"
 
 #include <fmt/format.h>
 
@@ -138,10 +139,11 @@ std::string action_of(const Step& step) {
 }
 
 std::string tell_hint(const Card& card) {
-  const bool is_weak = card.trace && std::ranges::any_of(*card.trace, &Step::lags);
-  const char* how = !card.hint->checked                 ? "not checked"
-                    : card.is_about_memory() || is_weak ? "checked: with that change, the card has no counterexample"
-                                                        : "checked: with that made atomic, the card is clean";
+  const bool is_of_orders = card.hint->message.starts_with(kUseOrder);
+  const char* how = !card.hint->checked ? "not checked"
+                    : card.is_about_memory() || is_of_orders
+                        ? "checked: with that change, the card has no counterexample"
+                        : "checked: with that made atomic, the card is clean";
   return fmt::format("Hint ({}): {}", how, card.hint->message);
 }
 

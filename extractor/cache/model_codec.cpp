@@ -33,7 +33,7 @@ RIFFLE_MEMBERS(model::Shortage, objects, keys)
 RIFFLE_MEMBERS(model::Gap, reason, at, message, criteria, stops, handler, effect, subject, only_values, shortage,
                spec_line)
 RIFFLE_MEMBERS(model::Checks, race, life, null)
-RIFFLE_MEMBERS(model::Site, at, user, in_loop, writes_cell, op, criteria, action, subjects, callees, checks,
+RIFFLE_MEMBERS(model::Site, at, user, in_loop, in_c, writes_cell, op, criteria, action, subjects, callees, checks,
                missing_guard, pointer, changes_outcome, verb)
 RIFFLE_MEMBERS(model::ValueType, kind, size, enumerators)
 RIFFLE_MEMBERS(model::Unknown, name, type, domain, argument_of, doubt, provenance, clock, why_any)

@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "extractor/lower/emitter.hpp"
-#include "interleave/ordering.hpp"
 
 namespace riffle::extractor {
 

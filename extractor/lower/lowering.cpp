@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -199,10 +200,14 @@ std::optional<model::Field> Lowering::name_field(const Place& place) {
 
 model::SiteId Lowering::site(const llvm::Instruction& instruction, bool in_loop, std::string_view action) {
   const auto [at, user] = locate(instruction);
-  model::Site site{.at = at,
-                   .user = user,
-                   .in_loop = in_loop,
-                   .criteria = analysis_.slice.of(instruction) | analysis_.slice.of_access(instruction)};
+  const llvm::DILocation* place = instruction.getDebugLoc().get();
+  const llvm::DICompileUnit* unit = place ? place->getScope()->getSubprogram()->getUnit() : nullptr;
+  model::Site site{
+      .at = at,
+      .user = user,
+      .in_loop = in_loop,
+      .in_c = unit && llvm::dwarf::isC(static_cast<llvm::dwarf::SourceLanguage>(unit->getSourceLanguage())),
+      .criteria = analysis_.slice.of(instruction) | analysis_.slice.of_access(instruction)};
   site.changes_outcome = analysis_.outcomes && analysis_.outcomes->counts(instruction);
   if (analysis_.hazards) {
     site.checks = analysis_.hazards->checks(instruction);

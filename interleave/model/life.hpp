@@ -39,6 +39,7 @@ enum class Lending : std::uint8_t {
 inline constexpr int kWrites = 1;
 inline constexpr int kMayNotRace = 2;  // a function with no body may synchronize what it does
 inline constexpr int kMayNotUse = 4;   // or leave the memory alone
+inline constexpr int kUpdates = 8;     // beside kWrites, of an atomic: it is a read-modify-write
 
 /// A size that reaches the end of any object, but not its shadow.
 inline constexpr std::int64_t kWholeObject = std::int64_t{1} << 38;

@@ -156,6 +156,7 @@ struct Site {
   Location at;
   bool user = false;  // in the user's own code, not in a library
   bool in_loop = false;
+  bool in_c = false;  // and not in C++
   bool writes_cell = false;
   int op = 0;  // for an operation, its number in program order
   Criteria criteria = 0;

@@ -101,7 +101,7 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::Anchors:
         case Kind::Made:
         case Kind::Turn:
-        case Kind::Watch:
+        case Kind::WeakMemory:
         case Kind::Call:
         case Kind::Wrote:
         case Kind::Crowded:

@@ -107,7 +107,7 @@ Executor::Result Executor::execute_weakly(const machine::Operation& operation) {
   access.order = order_of(order, !access.reads   ? Ordering::Kind::Store
                                  : access.writes ? Ordering::Kind::Update
                                                  : Ordering::Kind::Load);
-  access.in_c = action_.place().file.ends_with(".c");
+  access.in_c = model_.sites[operation.site].in_c;
   const model::ObjectId origin = world_.machine().origin(address.id);
   if (access.reads && access.writes && order != model::Order::Sequential && !model_.objects[origin].keepers.empty() &&
       world_.refinements().counted.insert(origin).second)

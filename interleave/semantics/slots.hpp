@@ -42,7 +42,7 @@ struct SlotKey {
     Finished,      // how many instances of handler `first` have ended, for `.after`
     CurrentReads,  // the threads whose last read of cell instance `first` is still current
     Started,       // whether cell instance `first` has been given its `.initially`, where set-up starts threads
-    Watch,         // see WeakSlot
+    WeakMemory,    // see WeakSlot
     Anchor,        // see PathConditions
     Clock,         // the time that clock `first` has reached
     Anchors,       // how many unknowns thread `first` has shared at site `second`

@@ -11,7 +11,7 @@ WeakSlot::WeakSlot(machine::Machine& machine, Slots& slots, Refinements& refinem
       refinements_(refinements),
       fences_(fences),
       model_(model),
-      slot_(slots.of(SlotKey::Kind::Watch)) {
+      slot_(slots.of(SlotKey::Kind::WeakMemory)) {
   memories_.intern({weak::Memory(fences, threads).pack()});
   values.intern({});
 }
