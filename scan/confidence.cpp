@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <ranges>
@@ -12,6 +13,23 @@ namespace riffle::scan {
 namespace {
 
 using verdicts::Card;
+
+/// An end of a queue that its name says is for one thread.
+struct SingleEnd {
+  const char* role;
+  llvm::Regex queue;
+  llvm::Regex calls;
+};
+
+const std::array<SingleEnd, 2>& single_ends() {
+  constexpr auto kAnyCase = llvm::Regex::IgnoreCase;
+  static const std::array<SingleEnd, 2> kEnds{
+      SingleEnd{"producer", llvm::Regex("sp[sm]c|single_?(producer|writer)", kAnyCase),
+                llvm::Regex("push|enqueue|emplace|produce|write|put|send|offer|store", kAnyCase)},
+      SingleEnd{"consumer", llvm::Regex("[sm]psc|single_?(consumer|reader)", kAnyCase),
+                llvm::Regex("pop|dequeue|consume|read|take|get|recv|receive|poll|front|peek|empty", kAnyCase)}};
+  return kEnds;
+}
 
 class Assessor {
  public:
@@ -124,6 +142,15 @@ class Assessor {
     const auto is_late_call = [&](const Step& step) { return entry_of(step) && step.instance > report_.requests; };
     if (std::ranges::any_of(steps_, is_late_call) && std::ranges::any_of(sides, waits_as_one_thread))
       return "It takes two waiters, and in the sources only one thread's function waits here.";
+    for (const SingleEnd& end : single_ends()) {
+      const auto is_at_end = [&](const Step* side) {
+        const std::string name = entry_of(*side) ? entry_of(*side)->handler.name() : "";
+        return end.calls.match(llvm::StringRef(name).split('(').first.rsplit("::").second);
+      };
+      if (end.queue.match(subject_.name) && std::ranges::count_if(sides, is_at_end) > 1)
+        return fmt::format("It takes two calls at the {0}'s end, and the class's name says that it has one {0}.",
+                           end.role);
+    }
     if (callbacks > 1) return "Outside code may call these callbacks one at a time.";
     const auto keeps_out = [&](const Step* side) { return tests_and_sets_flag(*side); };
     if (controlling.size() < 2 || std::ranges::any_of(controlling, keeps_out)) return {};

@@ -38,6 +38,20 @@ class Seats {{ public:
   EXPECT_THAT(standings(scan_of(fmt::format(kSeats, "added"))), ElementsAre("Seats proved"));
 }
 
+TEST_F(ScanRules, ARingForOneProducerIsFaultyOnlyByItsOrders) {
+  constexpr const char* kRing = R"(#include <atomic>
+class SpscCell {{ public:
+  bool push(int value) {{ if (full_.load(std::memory_order_acquire)) return false;
+    value_ = value; full_.store(true, std::memory_order_{}); return true; }}
+  int pop() {{ if (!full_.load(std::memory_order_acquire)) return 0;
+    const int value = value_; full_.store(false, std::memory_order_release); return value; }}
+ private: std::atomic<bool> full_{{false}}; int value_ = 0; }};)";
+  EXPECT_THAT(findings(scan_of(fmt::format(kRing, "release"))), ::testing::Each(::testing::StartsWith("possible")));
+  const Json relaxed = scan_of(fmt::format(kRing, "relaxed"));
+  EXPECT_THAT(findings(relaxed), Contains("likely data-race-free"));
+  EXPECT_THAT(relaxed["findings"][0].dump(), HasSubstr("Use memory_order_release"));
+}
+
 TEST_F(ScanRules, APartMayBeReplacedByAnEqualOne) {
   EXPECT_THAT(standings(scan_of(R"(#include <atomic>
 struct Page { std::atomic<long> uses{1}; int lines = 0; };

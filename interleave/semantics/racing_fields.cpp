@@ -93,8 +93,8 @@ std::string RacingFields::cause_of(const std::string& field, const Access& first
     return std::tuple(!one.dies, held.size() - shared.size(), held.size(), !one.writes, model_.sites[one.at].at);
   };
   const auto [culprit, other] = std::ranges::minmax(first, second, {}, innocence);
-  return fmt::format("{} {} {} {} {}", field, model_.sites[culprit.at].at.str(), culprit.caller, other.caller < 0,
-                     locks_[other.locks].first.empty());
+  return fmt::format("{} {} {} {} {} {}", field, model_.sites[culprit.at].at.str(), culprit.caller, other.caller < 0,
+                     other.caller == culprit.caller, locks_[other.locks].first.empty());
 }
 
 std::vector<Event> RacingFields::note(const Access& first, const Access& second, bool doubtful) {
