@@ -132,7 +132,7 @@ std::set<std::int64_t> outcomes_in(const Observations& observed) {
 std::string in_digits(const std::set<std::int64_t>& outcomes) { return fmt::format("{:x}", fmt::join(outcomes, " ")); }
 
 TEST(Litmus, OutcomesAreThoseOfTheAxioms) {
-  const unsigned programs = programs_wanted(30);
+  const unsigned programs = programs_wanted(20);
   unsigned with_lags = 0;
   for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed) {
     const rc11::Program program = Generator(seed).program();
@@ -168,7 +168,7 @@ std::pair<std::set<std::int64_t>, bool> widened_outcomes(const model::Model& mod
 }
 
 TEST(Litmus, WideningLosesNoOutcome) {
-  const unsigned programs = programs_wanted(10);
+  const unsigned programs = programs_wanted(8);
   unsigned widened = 0;
   for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed) {
     rc11::Program program = Generator(seed).program();

@@ -41,7 +41,7 @@ export function riffle(cwd: string, ...words: string[]) {
 }
 
 export function check(folder: string, ...words: string[]): Artifact {
-  const { status, stdout, stderr } = riffle(folder, "check", ...words, "--output", "-");
+  const { status, stdout, stderr } = riffle(folder, "check", "--output", "-", ...words);
   assert.ok(status === 0 || status === 1, stderr);
   return JSON.parse(stdout);
 }
