@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "interleave/model/model.hpp"
+#include "spec/names.hpp"
 
 namespace riffle::scan {
 namespace {
@@ -144,7 +145,8 @@ class Assessor {
       return "It takes two waiters, and in the sources only one thread's function waits here.";
     for (const SingleEnd& end : single_ends()) {
       const auto is_at_end = [&](const Step* side) {
-        const std::string name = entry_of(*side) ? entry_of(*side)->handler.name() : "";
+        const std::string name =
+            entry_of(*side) ? spec::without_template_arguments(entry_of(*side)->handler.name()) : "";
         return end.calls.match(llvm::StringRef(name).split('(').first.rsplit("::").second);
       };
       if (end.queue.match(subject_.name) && std::ranges::count_if(sides, is_at_end) > 1)
