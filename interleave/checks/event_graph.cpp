@@ -14,6 +14,11 @@ namespace {
 
 bool is_sequential(Order order) { return order == Order::Sequential; }
 
+/// Whether it is a Spawn or a Join of that thread.
+bool names(const MemoryEvent& event, Role role, ThreadId thread) {
+  return event.role == role && std::cmp_equal(event.address.first, thread);
+}
+
 bool overlap(const MemoryEvent& a, const MemoryEvent& b) {
   return a.role == Role::Publish || b.role == Role::Publish ||
          (a.address.second < b.address.second + b.size && b.address.second < a.address.second + a.size);
@@ -107,17 +112,14 @@ bool EventGraph::apart(EventId id, ThreadId other) {
   const ThreadId own = (*this)[id].thread;
   const auto [known, added] = beside_.try_emplace({own, other});
   if (!added) return !known->second[id];
-  const auto names_other = [&](EventId at, Role role) {
-    return (*this)[at].role == role && std::cmp_equal((*this)[at].address.first, other);
-  };
   std::vector<EventId> spawns;
   for (EventId at = 0; at < size(); ++at) {
-    if (names_other(at, Role::Spawn)) spawns.push_back(at);
+    if (names((*this)[at], Role::Spawn, other)) spawns.push_back(at);
   }
   const bool only_parent =
       !spawns.empty() && std::ranges::all_of(spawns, [&](EventId at) { return (*this)[at].thread == own; });
-  known->second =
-      only_parent ? reach(spawns, [&](EventId at) { return names_other(at, Role::Join); }) : EventSet(size(), true);
+  known->second = only_parent ? reach(spawns, [&](EventId at) { return names((*this)[at], Role::Join, other); })
+                              : EventSet(size(), true);
   return !known->second[id];
 }
 
@@ -244,17 +246,16 @@ bool EventGraph::sequence_is_unbroken(EventId write, ThreadId reader) {
 
 bool EventGraph::ends_before_reuse(EventId id) const {
   const EventSet next = reach({id}, [&](EventId at) { return (*this)[at].role != Role::Point; });
-  const auto names_it = [&](EventId at, Role role) {
-    return (*this)[at].role == role && std::cmp_equal((*this)[at].address.first, (*this)[id].thread);
-  };
+  const ThreadId thread = (*this)[id].thread;
   bool ends = false;
   std::vector<EventId> spawns;
   for (EventId at = 0; at < size(); ++at) {
     ends = ends || (next[at] && (*this)[at].role == Role::End);
-    if (names_it(at, Role::Spawn)) spawns.push_back(at);
+    if (names((*this)[at], Role::Spawn, thread)) spawns.push_back(at);
   }
-  const EventSet unjoined =
-      reach(spawns, [&](EventId at) { return names_it(at, Role::Join) || (*this)[at].role == Role::JoinTasks; });
+  const EventSet unjoined = reach(spawns, [&](EventId at) {
+    return names((*this)[at], Role::Join, thread) || (*this)[at].role == Role::JoinTasks;
+  });
   return ends && std::ranges::any_of(spawns, [&](EventId at) {
            return unjoined[at] || (*this)[at].thread != (*this)[spawns[0]].thread;
          });

@@ -48,6 +48,10 @@ bool has_instruction(const model::Model& model, Test test) {
                              [&](const model::Function& function) { return std::ranges::any_of(function.code, test); });
 }
 
+bool has_opcode(const model::Model& model, model::Opcode opcode) {
+  return has_instruction(model, [&](const model::Instruction& one) { return one.opcode == opcode; });
+}
+
 }  // namespace
 
 Semantics::Semantics(machine::Machine& machine, Refinements& refinements, Rules rules)
@@ -88,11 +92,8 @@ void Semantics::add_requests() {
   ThreadSet requests;
   for (int request = 0; request < spec.pool; ++request) requests.insert(add_thread({Identity::kPooled, request}));
   if (spec.has_first_call()) add_thread({Identity::kPooled, spec.pool});
-  const auto notifies = [](const model::Function& function) {
-    return std::ranges::count(function.code, model::Opcode::Notify, &model::Instruction::opcode) != 0;
-  };
   if (!spec.scan_rules || spec.pool < 2 || spec.pool_repeats || model_.scope != model::Scope::Declared ||
-      threads() == spec::kMaxThreads || std::ranges::none_of(model_.functions, notifies))
+      threads() == spec::kMaxThreads || !has_opcode(model_, model::Opcode::Notify))
     return;
   crowd_ = requests;
   add_thread({Identity::kPooled, spec.pool + 1});
@@ -110,11 +111,8 @@ void Semantics::add_weak_slot() {
   std::vector<ThreadId> all(threads());
   std::iota(all.begin(), all.end(), 0);
   weak_slot_.emplace(machine_, slots_, refinements_, fences, all, rules_.memory);
-  const auto has = [&](model::Opcode opcode) {
-    return has_instruction(model_, [&](const model::Instruction& one) { return one.opcode == opcode; });
-  };
-  joins_tasks_ = has(model::Opcode::JoinTasks);
-  tries_locks_ = has(model::Opcode::TryLock);
+  joins_tasks_ = has_opcode(model_, model::Opcode::JoinTasks);
+  tries_locks_ = has_opcode(model_, model::Opcode::TryLock);
 }
 
 // They are told of each event in this order. Rows come before those that look at what is written, since a row may
