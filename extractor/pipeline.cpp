@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "extractor/analysis/callees.hpp"
 #include "extractor/analysis/initialization_order.hpp"
 #include "extractor/analysis/outside_calls.hpp"
 #include "extractor/analysis/setup_threads.hpp"
@@ -53,7 +54,7 @@ class Pipeline {
             .library_code = {*module_, project.catalog(), guesses.demanded},
             .representations = {*module_, project.catalog(), guesses.representations.followed(), guesses.library_code},
             .scope = scope},
-        writers_(program_.spec, program_.catalog, program_.bindings, guesses.reached),
+        writers_(program_.spec, program_.catalog, program_.bindings),
         synthesizer_(program_),
         objects_(program_, synthesizer_, writers_),
         targets_(program_, guesses.targets),
@@ -80,25 +81,17 @@ class Pipeline {
     if (followed_too_many_targets()) return;
     points_to_.reach(*objects_.setup());
     points_to_.solve();
-    std::ranges::copy_if(entries_, std::back_inserter(roots_),
-                         [](const llvm::Function* entry) { return entry != nullptr; });
-    starters_ = starters_of_threads(program_, points_to_);
-    roots_.insert(roots_.end(), starters_.begin(), starters_.end());
+    find_roots(objects_.setup());
     if (slices) summarize_calls(program_, points_to_, objects_, synthesizer_, roots_, callables_);
     if (points_to_.exhausted()) give_up(program_, points_to_, roots_);
     flow_ = std::make_unique<Flow>(points_to_);
     running_ = flow_->closure(roots_);
     find_runners_of_contexts(program_, points_to_, running_);
-    for (const llvm::Function* function : running_)
-      reached_.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
+    writers_.add_callees(sources_of(running_));
   }
 
   /// If so, the analysis was given up, and no other member may be used.
   bool followed_too_many_targets() const { return points_to_.exhausted() && targets_.any_followed(); }
-  /// The user's functions that handlers turn out to call.
-  const std::set<DeclKey>& reached() const { return reached_; }
-  /// Whether set-up took some of them for code that ran before the handlers.
-  bool misjudged_the_start() const { return writers_.outdated_by(reached_); }
 
   /// The symbols of the functions that have been prepared, and of the variables that those use.
   std::set<std::string> analysed() const {
@@ -188,7 +181,7 @@ class Pipeline {
     add_caveats_of_initializers({project_, points_to_, *flow_, memory, slice, running_, lines}, program_);
     std::ranges::copy(program_.gaps, std::back_inserter(model.standing_gaps));
     if (model.scope == model::Scope::Declared) add_unwritten_rows(analysis, entries_, model);
-    add_gaps_of_cells(analysis, writers_, reached_, model);
+    add_gaps_of_cells(analysis, writers_, model);
     std::ranges::copy(gaps_of_shared_threads(program_, points_to_, *flow_, running_, slice),
                       std::back_inserter(model.standing_gaps));
     list_assumptions(lowering, running_, model);
@@ -244,13 +237,41 @@ class Pipeline {
     if (targets_.any_followed()) points_to_.set_budget(kBudgetWithManyTargets);
   }
 
+  void find_roots(llvm::ArrayRef<llvm::Function*> setup) {
+    starters_ = starters_of_threads(setup, points_to_);
+    roots_.clear();
+    std::ranges::copy_if(entries_, std::back_inserter(roots_),
+                         [](const llvm::Function* entry) { return entry != nullptr; });
+    roots_.insert(roots_.end(), starters_.begin(), starters_.end());
+  }
+
+  /// The user's functions that these are, or have had inlined.
+  std::set<DeclKey> sources_of(const Slice::Functions& functions) {
+    std::set<DeclKey> sources;
+    for (const llvm::Function* function : functions)
+      sources.insert(preparer_.sources_of(*function).begin(), preparer_.sources_of(*function).end());
+    return sources;
+  }
+
+  // The havocs come last, when the calls that lead to the user's code without naming it have been found.
+  bool release_havocs() {
+    const llvm::GlobalVariable* gate = objects_.take_gate_of_havocs();
+    if (!gate) return false;
+    find_roots(steps_);
+    writers_.add_callees(sources_of(callees_of(roots_, points_to_)));
+    points_to_.touch(points_to_.object(*gate));
+    return true;
+  }
+
   // Touching an object brings in its constructor, which may touch more. False once nothing is new.
   bool grow() {
     points_to_.solve();
     if (followed_too_many_targets()) return false;
     const std::vector<llvm::Function*> steps = objects_.take_new_steps();
     for (llvm::Function* step : steps) points_to_.reach(*step);
-    if (!steps.empty() || prepare_outside_calls(program_, points_to_, synthesizer_, targets_)) return true;
+    steps_.insert(steps_.end(), steps.begin(), steps.end());
+    if (!steps.empty() || prepare_outside_calls(program_, points_to_, synthesizer_, targets_) || release_havocs())
+      return true;
     const Memory memory(program_, points_to_, objects_, synthesizer_);
     bool grown = connect_counters(memory);
     for (AbstractObjectId object = 0; object < points_to_.objects(); ++object) {
@@ -322,13 +343,13 @@ class Pipeline {
   PointsTo points_to_;
   std::vector<llvm::Function*> entries_;
   std::vector<llvm::Function*> callables_;
+  std::vector<llvm::Function*> steps_;           // of set-up
   std::vector<const llvm::Function*> starters_;  // of threads, in set-up
   std::vector<const llvm::Function*> roots_;     // the entries, and those
   std::set<AbstractObjectId> with_cells_;
   std::set<TypeKey> required_;
   std::unique_ptr<Flow> flow_;
   Slice::Functions running_;
-  std::set<DeclKey> reached_;
   std::optional<Memory> memory_;
   std::optional<Slice> slice_;
   std::optional<Hazards> hazards_;
@@ -351,8 +372,8 @@ model::Model finish(std::unique_ptr<Pipeline> pipeline, const Project& project, 
 }  // namespace
 
 // The analysis runs again if a guess was wrong: which containers are better run as the library's own code, which
-// of a third party's functions matter, which functions that no code calls by name the handlers reach after all, or
-// whether all the targets of unknown calls can be followed. Most programs need one round.
+// of a third party's functions matter, or whether all the targets of unknown calls can be followed. Most programs need
+// one round.
 Modelled build_model(Project& project, const Sources& sources) {
   Guesses guesses{.library_code = starts_with_library_code(project.spec().declarations)};
   std::unique_ptr<Pipeline> pipeline;
@@ -366,17 +387,9 @@ Modelled build_model(Project& project, const Sources& sources) {
     }
     units = project.units_of(pipeline->analysed());
     if (guesses.library_code && project.add_library_code(units)) continue;
-    if (pipeline->misjudged_the_start() && guesses.reached.empty()) {
-      guesses.reached = pipeline->reached();
-      continue;
-    }
     pipeline->slice();
-    if (pipeline->demand(guesses.demanded)) {
-      guesses.reached.clear();
-      continue;
-    }
+    if (pipeline->demand(guesses.demanded)) continue;
     settled = !pipeline->revise(guesses.representations);
-    if (!settled) guesses.reached.clear();
     if (!settled && !std::exchange(guesses.library_code, true)) project.add_library_code(units);
   }
   Modelled modelled{.units = std::move(units), .guesses = std::move(guesses)};

@@ -9,7 +9,6 @@ namespace riffle::extractor {
 
 /// What the pipeline must know at its start, and only it can find out.
 struct Guesses {
-  std::set<DeclKey> reached;
   std::set<std::string> demanded;  // see prepare/library_code.hpp
   RepresentationChoice representations;
   bool library_code = false;

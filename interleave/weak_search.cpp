@@ -30,7 +30,8 @@ const model::Assumed kNoLoadBuffering{
     "There is no load buffering, as in RC11: no load reads a store that can only happen after that load."};
 const model::Assumed kLibraryOrders{"Memory orders",
                                     "The library's own atomics, such as reference counts and semaphores, are seq_cst. "
-                                    "A thread that goes to sleep on an atomic looks at its latest value."};
+                                    "A notify synchronizes with the threads that it wakes, and a thread that goes to "
+                                    "sleep on an atomic looks at its latest value."};
 
 constexpr std::uint64_t kShareInScan = 5;
 constexpr int kRounds = 3;
@@ -74,7 +75,7 @@ class WeakSearch {
   void run() && {
     if (std::ranges::count(suspicions_, Ring::Cycle, &Suspicion::ring) == 0)
       return conclude(search({.memory = MemoryModel::HappensBefore}, {}));
-    earlier_.assumptions.insert({kNoLoadBuffering.sentence(), kLibraryOrders.sentence()});
+    earlier_.assumptions.insert(kNoLoadBuffering.sentence());
     for (int round = 1;; ++round) {
       const std::set<int> raced = refinements_.raced;
       refinements_.has_widened = false;
@@ -166,6 +167,7 @@ class WeakSearch {
 
 void search_weak_memory(const model::Model& model, const std::set<Suspicion>& suspicions, const SearchOptions& options,
                         semantics::Refinements& refinements, Findings& findings, const SearchAgain& search) {
+  findings.observed.assumptions.insert(kLibraryOrders.sentence());
   search::Budget budget = options.budget;
   if (!options.patient) {
     budget.max_states =

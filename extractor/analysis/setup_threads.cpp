@@ -4,23 +4,12 @@
 
 #include <algorithm>
 
+#include "extractor/analysis/callees.hpp"
+
 namespace riffle::extractor {
 namespace {
 
 using Functions = Slice::Functions;
-
-/// All that these call or spawn, through the functions that `enters` admits.
-Functions callees_of(Functions all, const PointsTo& points_to, llvm::function_ref<bool(const llvm::Function&)> enters) {
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    if (!enters(*all[index])) continue;
-    for (const llvm::Instruction& instruction : llvm::instructions(*all[index])) {
-      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-      if (call && !is(*call, Intrinsic::Probe))
-        all.insert(points_to.callees(*call).begin(), points_to.callees(*call).end());
-    }
-  }
-  return all;
-}
 
 bool spawns(const llvm::Function* function) {
   return std::ranges::any_of(llvm::instructions(*function),
@@ -29,18 +18,14 @@ bool spawns(const llvm::Function* function) {
 
 }  // namespace
 
-std::vector<const llvm::Function*> starters_of_threads(const Program& program, const PointsTo& points_to) {
+std::vector<const llvm::Function*> starters_of_threads(llvm::ArrayRef<llvm::Function*> steps,
+                                                       const PointsTo& points_to) {
   std::vector<const llvm::Function*> starters;
   if (std::ranges::none_of(points_to.functions(), spawns)) return starters;
   // Generated code has no lines.
   const auto generated = [](const llvm::Function& function) { return !function.getSubprogram(); };
-  Functions setup;
-  setup.insert(program.setup);
-  for (const llvm::Function* called : callees_of(setup, points_to, generated)) {
-    Functions one;
-    one.insert(called);
-    const auto any = [](const llvm::Function&) { return true; };
-    if (generated(*called) ? spawns(called) : std::ranges::any_of(callees_of(one, points_to, any), spawns))
+  for (const llvm::Function* called : callees_of(steps, points_to, generated)) {
+    if (generated(*called) ? spawns(called) : std::ranges::any_of(callees_of(called, points_to), spawns))
       starters.push_back(called);
   }
   return starters;

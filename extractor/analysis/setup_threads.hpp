@@ -5,8 +5,10 @@
 
 namespace riffle::extractor {
 
-/// The constructors and initializers that may start a thread. They run beside it from there on.
-std::vector<const llvm::Function*> starters_of_threads(const Program& program, const PointsTo& points_to);
+/// The constructors and initializers that these steps of set-up run, and that may start a thread. They run beside it
+/// from there on.
+std::vector<const llvm::Function*> starters_of_threads(llvm::ArrayRef<llvm::Function*> steps,
+                                                       const PointsTo& points_to);
 
 /// Keeps what the search needs in order to run set-up beside those threads.
 void require_for_setup_threads(const PointsTo& points_to, const Flow& flow,

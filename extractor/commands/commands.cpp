@@ -46,24 +46,29 @@ void for_each_folder(auto& flags, const std::string& directory, auto visit) {
   }
 }
 
-/// Whether it is an `include` folder beside the source or a folder above it, and has a header of the source's name.
-bool holds_own_headers(const fs::path& folder, const fs::path& source) {
+/// Whether it is an `include` folder beside the source or beside a folder above it.
+bool is_include_folder_of(const fs::path& folder, const fs::path& source) {
   const fs::path whole = (folder / "").parent_path();
   const fs::path project = whole.parent_path();
-  if (whole.filename() != "include" || std::ranges::mismatch(project, source).in1 != project.end()) return false;
+  return whole.filename() == "include" && std::ranges::mismatch(project, source).in1 == project.end();
+}
+
+bool has_header_of_any(const fs::path& folder, const std::set<fs::path>& stems) {
   std::error_code ignored;
-  return std::ranges::any_of(fs::recursive_directory_iterator(whole, ignored),
-                             [&](const fs::directory_entry& header) { return header.path().stem() == source.stem(); });
+  return std::ranges::any_of(fs::recursive_directory_iterator(folder, ignored),
+                             [&](const fs::directory_entry& header) { return stems.contains(header.path().stem()); });
 }
 
 // Some projects pass their own headers with -isystem, to spare their users the warnings.
 void adopt_own_headers(auto& database) {
-  std::set<fs::path> own;
+  std::map<fs::path, std::set<fs::path>> own;  // each folder, with the stems of the sources that may own it
   for (const auto& entry : database) {
     for_each_folder(entry.flags, entry.directory, [&](const std::string& option, const fs::path& folder) {
-      if (option == "-isystem" && !own.contains(folder) && holds_own_headers(folder, entry.file)) own.insert(folder);
+      if (option == "-isystem" && is_include_folder_of(folder, entry.file))
+        own[folder].insert(fs::path(entry.file).stem());
     });
   }
+  std::erase_if(own, [](const auto& one) { return !has_header_of_any(one.first, one.second); });
   for (auto& entry : database) {
     for_each_folder(entry.flags, entry.directory, [&](std::string& option, const fs::path& folder) {
       if (option == "-isystem" && own.contains(folder)) option = "-I";

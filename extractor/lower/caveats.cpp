@@ -137,8 +137,7 @@ void add_unwritten_rows(const Analysis& analysis, llvm::ArrayRef<llvm::Function*
   }
 }
 
-void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const std::set<DeclKey>& reached,
-                       model::Model& model) {
+void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, model::Model& model) {
   const Program& program = analysis.program;
   for (int index = 0; const spec::Cell& cell : program.spec.cells) {
     const BoundCell& bound = program.bindings.cells[index];
@@ -153,7 +152,7 @@ void add_gaps_of_cells(const Analysis& analysis, const Writers& writers, const s
     // What is started and not run writes too, even where no other code does.
     const bool others_run = starts_threads(analysis) || (!writers.closed() && analysis.memory.let_out(index));
     if (cell.kind != CellKind::Calls && bound.found && others_run) {
-      for (const auto& [entry, at] : writers.unmodeled(bound, reached))
+      for (const auto& [entry, at] : writers.unmodeled(bound))
         model.standing_gaps.push_back(kUnmodeledWrite.gap_at(at, model.cells[index].influence, cell.name, entry));
     }
     const auto per_thread = [&](const Home& home) {

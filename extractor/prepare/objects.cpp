@@ -388,22 +388,29 @@ Value* Objects::any(Builder& builder, const TypeKey& key, const std::string& nam
   return options.path < 0 ? object : emit(builder, "via", builder.getPtrTy(), {object, builder.getInt64(options.path)});
 }
 
+void Objects::initialize_captured(Builder& builder, Value* address, const Field& capture) {
+  const TypeKey& key = catalog_.type(capture.type).element;
+  const Type& value = unwrapped(catalog_, catalog_.type(key));
+  const bool unchanged = !writers_.earlier(capture.key);
+  if (unchanged && capture.initial && is_scalar(value)) {
+    builder.CreateStore(builder.getIntN(model::bits_in(value.size), *capture.initial), address);
+  } else {
+    unknowns_.fill(builder, address, key, capture.name,
+                   {.extent = unchanged ? FillOptions::Extent::Blank : FillOptions::Extent::All, .setup = true});
+  }
+}
+
 Value* Objects::captured(Builder& builder, const Field& capture, bool setup) {
   llvm::GlobalVariable* variable = slot(capture.key, 0);
   llvm::Function* function = synthesizer_.function(
       "capture." + capture.key, synthesizer_.nothing(), {}, [this, &capture, variable](Builder& inner) {
         const TypeKey& key = catalog_.type(capture.type).element;
-        const Type& value = unwrapped(catalog_, catalog_.type(key));
         inner.when(inner.is_object(inner.load_pointer(variable)), [&] { inner.CreateRetVoid(); });
         Value* object = make(inner, {capture.name, key, 1, model::Object::Kind::Counted});
         inner.CreateStore(object, variable);
-        const bool unchanged = !writers_.earlier(capture.key);
-        if (unchanged && capture.initial && is_scalar(value)) {
-          inner.CreateStore(inner.getIntN(model::bits_in(value.size), *capture.initial), object);
-        } else {
-          unknowns_.fill(inner, object, key, capture.name,
-                         {.extent = unchanged ? FillOptions::Extent::Blank : FillOptions::Extent::All, .setup = true});
-        }
+        once_writers_are_known(inner, object, capture.key, [this, &capture](Builder& later, Value* address) {
+          initialize_captured(later, address, capture);
+        });
       });
   function->addFnAttr(kNeverInlined);
   setup ? static_cast<void>(builder.CreateCall(function)) : add_step(kObjects, 0, function);
@@ -432,26 +439,50 @@ void Objects::touch(const llvm::GlobalVariable& touched) {
                                                            kDefinedElsewhere);
                                    llvm::Function* accessor = object ? program_.linked(global.accessor) : nullptr;
                                    if (accessor && accessor->arg_empty()) builder.CreateCall(accessor);
-                                   havoc(builder, variable, global.type, {global.key, global.name});
+                                   havoc_global(builder, variable, global);
                                  }));
 }
 
+void Objects::once_writers_are_known(Builder& builder, Value* address, llvm::ArrayRef<DeclKey> keys, Havoc body) {
+  if (std::ranges::none_of(keys, std::bind_front(&Writers::earlier, &writers_))) return body(builder, address);
+  const std::string number = std::to_string(postponed_havocs_++);
+  if (!gate_) gate_ = synthesizer_.variable("gate." + number, builder.getInt8Ty());
+  llvm::Function* function =
+      synthesizer_.function("havoc." + number, synthesizer_.nothing(), {synthesizer_.pointer(), synthesizer_.pointer()},
+                            [body = std::move(body)](Builder& later) { body(later, later.argument(1)); });
+  set_text(*builder.CreateCall(function, {gate_, address}), kDeferredMetadata, "yes");
+}
+
+void Objects::havoc_global(Builder& builder, Value* variable, const Global& global) {
+  once_writers_are_known(builder, variable, {global.key, pointee_key(global.key)},
+                         [this, &global](Builder& later, Value* address) {
+                           havoc(later, address, global.type, {global.key, global.name});
+                         });
+}
+
+void Objects::havoc_field(Builder& builder, Value* member, const Type& type, const Field& field, bool overwritten) {
+  if (field.bit_width == 0) {
+    havoc(builder, member, field.type,
+          {field.key, member_name(type, field), overwritten || writers_.earlier(type.key)});
+  } else if (writers_.earlier(field.key) &&
+             std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) == 0) {
+    builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
+  }
+}
+
 llvm::Function* Objects::havoc_function(const TypeKey& key, bool overwritten) {
-  return synthesizer_.function(
-      fmt::format("havoc.{}.{}", key, overwritten), synthesizer_.nothing(), {synthesizer_.pointer()},
-      [=, this](Builder& builder) {
-        const Type& type = catalog_.type(key);
-        for (const Field& field : type.fields) {
-          const Context context{field.key, member_name(type, field), overwritten || writers_.earlier(type.key)};
-          Value* member = builder.at(builder.argument(0), field.offset);
-          if (field.bit_width == 0) {
-            havoc(builder, member, field.type, context);
-          } else if (writers_.earlier(field.key) &&
-                     std::ranges::count(program_.bindings.cells, field.key, &BoundCell::key) == 0) {
-            builder.forget(member, (field.bit_offset + field.bit_width + 7) / 8);
-          }
-        }
-      });
+  return synthesizer_.function(fmt::format("havoc.{}.{}", key, overwritten), synthesizer_.nothing(),
+                               {synthesizer_.pointer()}, [=, this](Builder& builder) {
+                                 const Type& type = catalog_.type(key);
+                                 for (const Field& field : type.fields) {
+                                   once_writers_are_known(
+                                       builder, builder.at(builder.argument(0), field.offset),
+                                       {type.key, field.key, pointee_key(field.key)},
+                                       [this, &type, &field, overwritten](Builder& later, Value* member) {
+                                         havoc_field(later, member, type, field, overwritten);
+                                       });
+                                 }
+                               });
 }
 
 // A declared cell is not havocked, since a write to it by other code is a gap instead. A callable whose calls are

@@ -40,7 +40,10 @@ class Objects {
 
   /// The steps of set-up that have been asked for since the last call.
   std::vector<llvm::Function*> take_new_steps();
-  /// All of them, in order.
+  /// A havoc is not written before this global is touched, since the analysis may yet find that the code which it
+  /// stands for is part of the handlers. Null if none has been asked for since the last call.
+  llvm::GlobalVariable* take_gate_of_havocs() { return std::exchange(gate_, nullptr); }
+  /// All steps, in order.
   llvm::Function* setup();
   /// The name and the number of the objects that an allocation marked as pre-existing makes.
   struct Made {
@@ -88,6 +91,12 @@ class Objects {
     bool overwritten = false;  // earlier code may have assigned to an object that contains it
     bool owning = false;       // it is reached through a unique_ptr
   };
+  using Havoc = std::function<void(Builder&, llvm::Value* address)>;
+  /// Runs `body`, which asks who writes `keys`. Where earlier code seems to, it waits at the gate for a final answer.
+  void once_writers_are_known(Builder& builder, llvm::Value* address, llvm::ArrayRef<DeclKey> keys, Havoc body);
+  void initialize_captured(Builder& builder, llvm::Value* address, const Field& capture);
+  void havoc_global(Builder& builder, llvm::Value* variable, const Global& global);
+  void havoc_field(Builder& builder, llvm::Value* member, const Type& type, const Field& field, bool overwritten);
   void havoc(Builder& builder, llvm::Value* address, const TypeKey& key, Context context);
   FillOptions as_written_earlier(const DeclKey& written);
   void havoc_pointee(Builder& builder, llvm::Value* address, const TypeKey& pointee, const Context& context);
@@ -104,6 +113,8 @@ class Objects {
   Unknowns unknowns_;
   std::vector<Step> steps_;
   std::size_t steps_taken_ = 0;
+  llvm::GlobalVariable* gate_ = nullptr;
+  int postponed_havocs_ = 0;
   std::map<std::string, Made> made_;
   std::map<const llvm::Function*, TypeKey> visited_classes_;  // by visitor
   std::set<std::string> reasons_;                             // that FillOptions refer to

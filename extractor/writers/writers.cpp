@@ -1,6 +1,7 @@
 #include "extractor/writers/writers.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "extractor/writers/entries.hpp"
@@ -24,9 +25,7 @@ std::map<DeclKey, Location> Writers::writes_of(const Usage& usage) const {
   return writes;
 }
 
-Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings,
-                 const std::set<DeclKey>& reached)
-    : catalog_(catalog) {
+Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const Bindings& bindings) : catalog_(catalog) {
   for (const std::vector<std::string>& symbols : bindings.handlers) {
     for (const std::string& symbol : symbols) {
       const Function& handler = *catalog.function(symbol);
@@ -60,27 +59,34 @@ Writers::Writers(const spec::Declarations& spec, const Catalog& catalog, const B
   known.insert(handlers_.begin(), handlers_.end());
   if (!closed_ || !spec.cells.empty())
     entries_ = find_entries(catalog.usage, known, [](const DeclKey&, const DeclKey&) { return true; });
+  std::erase_if(entries_, [&](const DeclKey& entry) { return known.contains(entry); });
 
-  std::set<DeclKey> seen = replaced_;
-  for (const std::set<DeclKey>* starts : {&std::as_const(handlers_), &reached}) {
-    for (const DeclKey& start : *starts) {
-      walk_calls(catalog_.usage, start, seen, [&](const DeclKey&, const Usage& usage) {
-        for (const auto& [written, at] : writes_of(usage)) by_handlers_.insert(written);
-        named_by_handlers_.insert(usage.mentions.begin(), usage.mentions.end());
-        return &usage.mentions;
-      });
-    }
-  }
-  earlier_ = written_earlier(reached);
+  of_handlers_ = replaced_;
+  for (const DeclKey& handler : handlers_) add_to_handlers(handler);
+  earlier_ = written_earlier();
 }
 
-std::map<DeclKey, Writers::Write> Writers::written_earlier(const std::set<DeclKey>& reached) const {
+void Writers::add_to_handlers(const DeclKey& function) {
+  walk_calls(catalog_.usage, function, of_handlers_, [&](const DeclKey&, const Usage& usage) {
+    for (const auto& [written, at] : writes_of(usage)) by_handlers_.insert(written);
+    named_by_handlers_.insert(usage.mentions.begin(), usage.mentions.end());
+    return &usage.mentions;
+  });
+}
+
+void Writers::add_callees(const std::set<DeclKey>& functions) {
+  callees_.insert(functions.begin(), functions.end());
+  const auto is_called = [&](const DeclKey& entry) { return functions.contains(entry); };
+  for (const DeclKey& entry : entries_ | std::views::filter(is_called)) add_to_handlers(entry);
+  if (std::erase_if(entries_, is_called) != 0) earlier_ = written_earlier();
+}
+
+std::map<DeclKey, Writers::Write> Writers::written_earlier() const {
   std::map<DeclKey, Write> writes;
   if (closed_) return writes;
   std::set<DeclKey> seen = replaced_;
   seen.insert(handlers_.begin(), handlers_.end());
   for (const DeclKey& entry : entries_) {
-    if (reached.contains(entry)) continue;
     walk_calls(catalog_.usage, entry, seen, [&](const DeclKey&, const Usage& usage) {
       const std::string& name = catalog_.usage.at(entry).name;
       for (const auto& [written, at] : writes_of(usage)) writes.try_emplace(written, name, at);
@@ -99,29 +105,17 @@ std::map<DeclKey, Writers::Write> Writers::written_earlier(const std::set<DeclKe
   return writes;
 }
 
-bool Writers::earlier(const DeclKey& key) const {
-  if (earlier_.contains(key)) reported_earlier_.insert(key);
-  return earlier_.contains(key);
-}
-
 const Writers::Write* Writers::earlier_write(const DeclKey& key) const {
   const auto found = earlier_.find(key);
   return found == earlier_.end() ? nullptr : &found->second;
 }
 
-bool Writers::outdated_by(const std::set<DeclKey>& reached) const {
-  if (reported_earlier_.empty()) return false;
-  const std::map<DeclKey, Write> still = written_earlier(reached);
-  return !std::ranges::all_of(reported_earlier_, [&](const DeclKey& key) { return still.contains(key); });
-}
-
-std::vector<Writers::Write> Writers::unmodeled(const BoundCell& cell, const std::set<DeclKey>& reached) const {
+std::vector<Writers::Write> Writers::unmodeled(const BoundCell& cell) const {
   std::set<DeclKey> seen = replaced_;
   seen.insert(handlers_.begin(), handlers_.end());
   std::vector<Write> writes;
   std::set<DeclKey> started;
   for (const DeclKey& entry : entries_) {
-    if (reached.contains(entry)) continue;
     std::optional<Write> found;
     std::set<DeclKey> walked;
     walk_calls(catalog_.usage, entry, seen, [&](const DeclKey& function, const Usage& usage) {
@@ -129,7 +123,7 @@ std::vector<Writers::Write> Writers::unmodeled(const BoundCell& cell, const std:
       // An object's constructor sets it up, but a thread that it starts goes on beside the handlers.
       if (cell.classes.contains(usage.special_member_of)) {
         started.clear();
-        std::ranges::set_difference(usage.hands_on, reached, std::inserter(started, started.end()));
+        std::ranges::set_difference(usage.hands_on, callees_, std::inserter(started, started.end()));
         return &std::as_const(started);
       }
       for (const auto& [write, at] : usage.writes) {
