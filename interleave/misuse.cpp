@@ -18,6 +18,21 @@ bool is_of_a_task(const Step& step) {
   return !step.task.empty() && step.primitive != Primitive::Choose && !step.marks_only();
 }
 
+/// Whether a call fails after it has read what a thread or a task of the subject wrote.
+bool fails_on_work_of_a_task(const std::vector<Step>& steps) {
+  std::set<std::int64_t> written_by_a_task;
+  for (const Step& step : steps) {
+    if (step.thread == steps.back().thread && written_by_a_task.contains(step.location)) return step.task.empty();
+    if (!step.writes()) continue;
+    if (step.task.empty()) {
+      written_by_a_task.erase(step.location);
+    } else {
+      written_by_a_task.insert(step.location);
+    }
+  }
+  return false;
+}
+
 /// Whether the trace's own two calls are among the pairs that are done.
 bool has_swept(const search::SweptPairs& swept, const Witness& witness, int requests) {
   std::map<int, int> handlers;
@@ -49,7 +64,8 @@ void excuse_misuse(Findings& findings, const Exploration& serial, const search::
       continue;
     } else if (is_failure(concern) && concern.kind != Concern::Kind::Deadlock) {
       // A thread that finds something unset may only have been started too soon.
-      witness.excusable = std::ranges::none_of(witness.steps, &Step::ends_a_life);
+      witness.excusable =
+          std::ranges::none_of(witness.steps, &Step::ends_a_life) && !fails_on_work_of_a_task(witness.steps);
     }
     ++found;
   }

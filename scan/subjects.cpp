@@ -54,7 +54,8 @@ class Builder {
 
   bool synchronizes(const Key& key) const {
     return std::ranges::any_of(closure(key), [&](const Routine* one) {
-      return meet(one->synchronizers, scope_.synchronizers) || meet(one->globals, scope_.synchronizers);
+      return meet(one->synchronizers, scope_.synchronizers) || meet(one->globals, scope_.synchronizers) ||
+             (one->traits & Survey::kAccessesAtomically) != 0;
     });
   }
 
@@ -207,6 +208,9 @@ class Finder {
       for (const Routine* borrower : borrowers | std::views::take(kMaxBorrowers)) add_classes({key}, borrower);
     }
     for (const std::vector<Key>& pair : pairs_that_lock_each_other(classes)) add_classes(pair);
+    for (const auto& [key, type] : survey_.classes) {
+      if (!classes.contains(key) && combines_guarded_parts(key, type)) add_composite(key);
+    }
     add_globals();
     add_routes();
     if (subjects_.empty()) add_unguarded_classes();
@@ -306,6 +310,33 @@ class Finder {
       }
     }
     builder.add_callbacks();
+    keep(std::move(builder));
+  }
+
+  /// Whether all that it changes are parts that guard themselves, and one function makes several steps on those.
+  bool combines_guarded_parts(const Key& key, const Survey::Class& type) {
+    if (!type.composite || type.holds || type.abstract || !counts(type.at) || !is_defined(key, type)) return false;
+    const auto is_step = [&](const Key& callee) {
+      const Routine* routine = graph_.find(callee);
+      return routine && type.parts.contains(routine->owner);
+    };
+    bool combines = false;
+    for (const Routine* routine : by_owner_[key]) {
+      if (routine->kind == Routine::Kind::Special) continue;
+      if ((routine->traits & Survey::kChangesUnguarded) != 0) return false;
+      combines = combines || std::ranges::count_if(routine->calls, is_step) > 1;
+    }
+    return combines;
+  }
+
+  // The locks are its parts', so they do not show that it is meant to be shared itself.
+  void add_composite(const Key& key) {
+    const Survey::Class& type = survey_.classes.at(key);
+    Scope scope = scope_of({key});
+    scope.synchronizers.clear();
+    Builder builder(survey_, graph_, std::move(scope), type.name, type.at);
+    builder.add_members_of(type);
+    builder.add_life_of(type);
     keep(std::move(builder));
   }
 

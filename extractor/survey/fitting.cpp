@@ -47,7 +47,7 @@ class Fitter {
     for (RecordDecl* record : index_user_code(origins_).records) {
       auto* type = dyn_cast<CXXRecordDecl>(record);
       if (!type || type->isInvalidDecl() || type->isLambda() || !type->getIdentifier()) continue;
-      if (const Holdings holdings(type, origins_); holdings.own.empty() && holdings.inherited.empty()) continue;
+      if (!Holdings(type, origins_).synchronizes()) continue;
       const CXXRecordDecl* pattern = type->getTemplateInstantiationPattern();
       if (is_own(type) && (!pattern || done.insert(pattern).second)) complete(type);
     }

@@ -19,6 +19,8 @@ using Routine = Survey::Routine;
 
 namespace {
 
+constexpr int kMaxLocals = 3;
+
 const ValueDecl* named_by(const Stmt* node) {
   if (const auto* member = dyn_cast<MemberExpr>(node)) return member->getMemberDecl();
   const auto* name = dyn_cast<DeclRefExpr>(node);
@@ -32,7 +34,6 @@ bool is_state(const ValueDecl* decl) {
 
 /// Visits an expression, and the initializers of the locals in it, but not the bodies of lambdas.
 void trace(const Stmt* node, llvm::function_ref<void(const Stmt*)> visit, int depth = 0) {
-  constexpr int kMaxLocals = 3;
   if (!node) return;
   visit(node);
   const auto* local = dyn_cast_or_null<VarDecl>(named_by(node));
@@ -242,6 +243,11 @@ class Reader {
         !call.result->isVoidType())
       routine_.traits |= Survey::kAsksCallback;
     if (!call.callee) return;
+    if (const auto* method = dyn_cast<CXXMethodDecl>(call.callee); method && call.object && !method->isConst())
+      note_change(call.object);
+    if (is_standard(call.callee) && lower_name(call.callee).starts_with("atomic_") && !call.arguments.empty() &&
+        call.arguments[0]->getType()->isPointerType() && !lock_named_in(call.arguments[0]).empty())
+      routine_.traits |= Survey::kAccessesAtomically;
     if (isa<CXXConstructorDecl>(call.callee) && origins_.is_user(call.callee)) add_call(call.callee);
     note_constants(call);
     switch (kind) {
@@ -357,6 +363,19 @@ class Reader {
     });
   }
 
+  void note_change(const Expr* target) {
+    trace(
+        target,
+        [&](const Stmt* node) {
+          const auto* member = dyn_cast<MemberExpr>(node);
+          const auto* field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+          if (field && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()) &&
+              !field->getType().isConstQualified() && !guards_itself(field->getType(), origins_))
+            routine_.traits |= Survey::kChangesUnguarded;
+        },
+        kMaxLocals);
+  }
+
   void note_test(const Stmt* condition) {
     add_identifiers(condition, routine_.tests);
     trace(condition, [&](const Stmt* node) {
@@ -413,8 +432,11 @@ class Reader {
     if (const auto* unary = dyn_cast<UnaryOperator>(node);
         unary && unary->isIncrementDecrementOp() && unary->getType()->isArithmeticType())
       add_identifiers(unary->getSubExpr(), routine_.counts);
+    if (const auto* unary = dyn_cast<UnaryOperator>(node); unary && unary->isIncrementDecrementOp())
+      note_change(unary->getSubExpr());
     const auto* binary = dyn_cast<BinaryOperator>(node);
     if (!binary) return;
+    if (binary->isAssignmentOp()) note_change(binary->getLHS());
     if (binary->isComparisonOp()) note_test(binary);
     if (binary->getOpcode() == BO_Assign) note_assignment(binary->getLHS(), binary->getRHS());
     if (binary->getOpcode() == BO_AddAssign || binary->getOpcode() == BO_SubAssign)

@@ -11,8 +11,8 @@ RIFFLE_MEMBERS(Survey::Registration, callback, receiver, is_route)
 RIFFLE_MEMBERS(Survey::Routine, named, at, kind, exported, is_inline, owner, makes, traits, overridden, calls,
                locked_calls, starts, registers, synchronizers, globals, counts, tests, returns, tested_calls)
 RIFFLE_MEMBERS(Survey::Class::Member, named, is_public, is_own)
-RIFFLE_MEMBERS(Survey::Class, name, at, holds, inherits, plain, abstract, dies_quietly, rank, instance, bases, parts,
-               hidden, synchronizers, inherited, members, constructors, destructor)
+RIFFLE_MEMBERS(Survey::Class, name, at, holds, inherits, composite, plain, abstract, dies_quietly, rank, instance,
+               bases, parts, hidden, synchronizers, inherited, members, constructors, destructor)
 RIFFLE_MEMBERS(Survey::Global, at, synchronizes)
 RIFFLE_MEMBERS(Survey, routines, classes, globals, constants)
 
@@ -28,6 +28,7 @@ void join(Survey::Class& kept, Survey::Class& other) {
   if (kept.instance != other.instance) return;
   kept.holds |= other.holds;
   kept.inherits |= other.inherits;
+  kept.composite |= other.composite;
   kept.parts.merge(other.parts);
   kept.hidden.merge(other.hidden);
   kept.synchronizers.merge(other.synchronizers);

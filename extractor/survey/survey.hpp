@@ -44,7 +44,9 @@ struct Survey {
     kDestroys = 1 << 8,     // a lock, or its own object
     kHandsItself = 1 << 9,  // its object, to a thread or a task
     kAsksCallback = 1 << 10,
-    kLends = 1 << 11,  // it returns a pointer, a reference, an iterator or a view
+    kLends = 1 << 11,               // it returns a pointer, a reference, an iterator or a view
+    kChangesUnguarded = 1 << 12,    // a field of its own object that does not guard itself
+    kAccessesAtomically = 1 << 13,  // a field or a global, as `std::atomic_load` does a shared_ptr
   };
 
   /// What one function's own body does.
@@ -85,9 +87,10 @@ struct Survey {
 
     std::string name;  // without template arguments
     Location at;
-    bool holds = false;     // a lock, an atomic or a thread, and is more than a wrapper around it
-    bool inherits = false;  // a lock or a thread, and overrides something
-    bool plain = false;     // it has no methods
+    bool holds = false;      // a lock, an atomic or a thread, and is more than a wrapper around it
+    bool inherits = false;   // a lock or a thread, and overrides something
+    bool composite = false;  // only its parts hold locks or atomics
+    bool plain = false;      // it has no methods
     bool abstract = false;
     bool dies_quietly = false;  // its destructor does nothing
     /// Of a template's instances, a scan takes the least: 0 for one in use, and more for one in a test or made to fit.

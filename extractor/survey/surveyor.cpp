@@ -37,14 +37,15 @@ class Surveyor {
       const auto* method = dyn_cast<CXXMethodDecl>(function);
       if (method && has_body(method) && is_in_main_file(method)) defined_here_.insert(method->getParent());
     }
-    for (const RecordDecl* record : code.records) add_class(record, /*hands_itself=*/false);
+    for (const RecordDecl* record : code.records) add_class(record, /*is_shared=*/false);
     for (const FunctionDecl* function : code.functions) {
       if (is_wanted(function)) survey_function(function, naming_, survey_);
     }
     for (const FunctionDecl* function : code.functions) {
       const auto* method = dyn_cast<CXXMethodDecl>(function);
-      if (method && is_wanted(method) && (survey_.routines.at(naming_.key(method)).traits & Survey::kHandsItself) != 0)
-        add_class(method->getParent(), /*hands_itself=*/true);
+      constexpr int kShowsSharing = Survey::kHandsItself | Survey::kAccessesAtomically;
+      if (method && is_wanted(method) && (survey_.routines.at(naming_.key(method)).traits & kShowsSharing) != 0)
+        add_class(method->getParent(), /*is_shared=*/true);
     }
     for (const VarDecl* variable : code.variables) add_global(variable);
     return std::move(survey_);
@@ -79,11 +80,12 @@ class Surveyor {
     for (const NamedDecl* decl : decls) keys.insert(naming_.key(decl));
   }
 
-  void add_class(const RecordDecl* record, bool hands_itself) {
+  /// `is_shared`: its code shows that, whatever it holds.
+  void add_class(const RecordDecl* record, bool is_shared) {
     const auto* type = dyn_cast<CXXRecordDecl>(record);
     if (record->isInvalidDecl() || record->isLambda() || record->isUnion() || !record->hasNameForLinkage()) return;
     const Holdings holdings(record, origins_);
-    if (holdings.own.empty() && holdings.inherited.empty() && !hands_itself && !defined_here_.contains(record)) return;
+    if (!holdings.synchronizes() && !is_shared && !defined_here_.contains(record)) return;
     const QualType whole = origins_.context().getRecordType(record);
     const auto is_lock_or_thread = [](const FieldDecl* one) {
       return synchronizer_within(one->getType()) != Synchronizer::Atomic;
@@ -96,9 +98,10 @@ class Surveyor {
     };
     Survey::Class found{
         .at = origins_.locate(record->getLocation()),
-        .holds = hands_itself || (!holdings.own.empty() && holdings.has_data &&
-                                  synchronizer(whole) != Synchronizer::Lock && !is_guard(whole)),
+        .holds = is_shared || (!holdings.own.empty() && holdings.has_data &&
+                               synchronizer(whole) != Synchronizer::Lock && !is_guard(whole)),
         .inherits = llvm::any_of(holdings.inherited, is_lock_or_thread) && llvm::any_of(type->methods(), overrides),
+        .composite = holdings.is_composite,
         .plain = is_plain(record) && holdings.bases.empty() && llvm::none_of(holdings.own, is_own_thread),
         .abstract = type && type->isAbstract(),
         .dies_quietly = !type || type->hasTrivialDestructor(),

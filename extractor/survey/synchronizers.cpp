@@ -60,13 +60,18 @@ bool is_implementation_of(const RecordDecl* part, const RecordDecl* whole) {
          (std::ranges::distance(whole->fields()) == 1 && whole->Encloses(part));
 }
 
+bool is_thread(const FieldDecl* field) { return synchronizer_within(field->getType()) == Synchronizer::Thread; }
+
 }  // namespace
 
 std::string lower_name(const NamedDecl* decl) { return decl && decl->getIdentifier() ? decl->getName().lower() : ""; }
 
 bool is_plain(const RecordDecl* record) {
   const auto* type = dyn_cast<CXXRecordDecl>(record);
-  return !type || llvm::none_of(type->methods(), [](const CXXMethodDecl* one) { return one->getIdentifier(); });
+  return !type || type->isLambda() || llvm::none_of(type->decls(), [](const Decl* one) {
+    const FunctionDecl* function = one->getAsFunction();
+    return function && (function->getIdentifier() || function->getOverloadedOperator() == OO_Call);
+  });
 }
 
 Synchronizer synchronizer(QualType type) {
@@ -100,8 +105,19 @@ QualType innermost(QualType type) {
 
 Synchronizer synchronizer_within(QualType type) { return synchronizer(innermost(type)); }
 
+bool guards_itself(QualType type, const Origins& origins) {
+  const RecordDecl* record = innermost(type)->getAsRecordDecl();
+  record = record && origins.is_user(record) ? record->getDefinition() : nullptr;
+  if (!record || is_plain(record) || synchronizer_within(type) != Synchronizer::None) return false;
+  const Holdings holdings(record, origins);
+  return holdings.is_composite || !holdings.own.empty();
+}
+
 Holdings::Holdings(const RecordDecl* record, const Origins& origins) : whole_(record), origins_(origins) {
   add(record, own, 0);
+  is_composite = own.empty() && inherited.empty() &&
+                 llvm::any_of(of_parts, [](const FieldDecl* one) { return !one->getType()->isReferenceType(); }) &&
+                 llvm::none_of(of_parts, is_thread);
 }
 
 void Holdings::add(const RecordDecl* record, Fields& found, int depth) {

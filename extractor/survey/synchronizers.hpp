@@ -21,12 +21,17 @@ std::string lower_name(const clang::NamedDecl* decl);
 /// Whether it has no methods but those that make and destroy it.
 bool is_plain(const clang::RecordDecl* record);
 
+/// Whether it is, holds or points to a class of the user's that has locks or atomics for its own methods.
+bool guards_itself(clang::QualType type, const Origins& origins);
+
 /// What a class holds, directly or behind pointers of its own.
 struct Holdings {
   using Fields = llvm::SmallSetVector<const clang::FieldDecl*, 4>;
   using Records = llvm::SmallSetVector<const clang::RecordDecl*, 4>;
 
   Holdings(const clang::RecordDecl* record, const Origins& origins);
+
+  bool synchronizes() const { return !own.empty() || !inherited.empty() || is_composite; }
 
   Fields own;        // its locks, atomics and threads, and those of `hidden`
   Fields inherited;  // those of its bases
@@ -35,6 +40,7 @@ struct Holdings {
   Records parts;
   Records hidden;  // the parts that are only its implementation
   bool has_data = false;
+  bool is_composite = false;  // it has locks or atomics, but only in its parts, and no thread
 
  private:
   void add(const clang::RecordDecl* record, Fields& found, int depth);

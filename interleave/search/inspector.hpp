@@ -239,11 +239,11 @@ class Inspector {
     std::map<State, std::vector<const State*>> sources{{key_of(state), {}}};
     const State* const first = &sources.begin()->first;
     std::vector<const State*> open{first};
-    std::deque<State> wholes{state};
+    std::deque<State> with_histories{state};
     for (std::size_t next = 0; next < open.size(); ++next) {
       if (gives_up_on_idling(semantics_, open.size())) return std::nullopt;
       const State* from = open[next];
-      const State& whole = wholes[next];
+      const State& whole = semantics_.weak_slot() ? with_histories[next] : *from;
       for (int thread = 0; thread < semantics_.threads(); ++thread) {
         const auto thread_moves = space_.moves_of(whole, thread);
         if (thread_moves->progress) return std::nullopt;
@@ -257,7 +257,7 @@ class Inspector {
           to->second.push_back(from);
           if (!added) continue;
           open.push_back(&to->first);
-          wholes.push_back(std::move(after));
+          if (semantics_.weak_slot()) with_histories.push_back(std::move(after));
         }
       }
     }
@@ -295,6 +295,7 @@ class Inspector {
         report_deadlock(state, {.message = stall->message,
                                 .stuck = stall->stuck,
                                 .quiescent = true,
+                                .when = stall->when,
                                 .excusable = stall->excusable,
                                 .looping = rest->moving});
       return;

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "interleave/model/approximation.hpp"
-#include "interleave/semantics/semantics.hpp"
+#include "interleave/search/wait_condition.hpp"
 
 namespace riffle::search {
 
@@ -22,6 +22,7 @@ struct Stall {
   const char* message = "";
   ThreadSet stuck;
   bool excusable = false;
+  semantics::Case when;
 };
 
 /// For a search among states without progress. Once one has been too large, the cards are lost, so later ones stop
@@ -44,48 +45,12 @@ inline std::string cause_of_wait(semantics::Semantics& semantics, semantics::Rea
   return fmt::format("{} {}", fmt::join(places, " "), excusable);
 }
 
-/// Whether a thread that sleeps in a loop would get out if it woke: on no way on does it come back to that wait with
-/// all as it was.
-template <class Space>
-bool is_condition_true(Space& space, semantics::Semantics& semantics, const typename Space::State& asleep,
-                       semantics::ThreadId thread) {
-  constexpr std::size_t kMaxStates = 500;
-  const auto pending_in = [&](const typename Space::State& state) -> const machine::Operation* {
-    auto reader = space.view(state);
-    const semantics::Record& record = semantics.record(thread, reader);
-    return record.phase == semantics::Record::Phase::Running ? &semantics.machine().pending(record.local) : nullptr;
-  };
-  const machine::Operation& wait = *pending_in(asleep);
-  if (!wait.is<machine::op::Sleep>() || !wait.in_loop) return false;
-  std::set<typename Space::State> seen{asleep};
-  for (std::vector<typename Space::State> open(1, asleep); !open.empty();) {
-    const typename Space::State from = std::move(open.back());
-    open.pop_back();
-    const auto thread_moves = space.moves_of(from, thread);
-    if (thread_moves->moves.empty() || seen.size() > kMaxStates) return false;
-    auto before = space.view(from);
-    for (std::size_t index = 0; index < thread_moves->moves.size(); ++index) {
-      const semantics::Move& move = thread_moves->moves[index];
-      const bool acts = std::ranges::any_of(move.writes, [&](const auto& write) {
-        return semantics.slots()[write.first].key.kind == semantics::SlotKey::Kind::Data &&
-               before.get(write.first) != write.second;
-      });
-      if (move.halts || acts || (move.spurious && from != asleep)) continue;
-      typename Space::State next = space.after(from, *thread_moves, index);
-      const machine::Operation* pending = pending_in(next);
-      if (pending && pending->is<machine::op::Sleep>()) return false;
-      if (pending && seen.insert(next).second) open.push_back(std::move(next));
-    }
-  }
-  return true;
-}
-
 /// For a state in which nobody can make progress.
 template <class Space>
 std::optional<Stall> find_stall(Space& space, semantics::Semantics& semantics, const typename Space::State& state) {
   auto reader = space.view(state);
   ThreadSet running;
-  ThreadSet missed;
+  std::optional<semantics::Case> missed;
   bool holds_up_a_call = false;
   bool must_end = false;
   bool locks_out_a_task = false;
@@ -97,7 +62,9 @@ std::optional<Stall> find_stall(Space& space, semantics::Semantics& semantics, c
     if (pending.may_idle) continue;
     running.insert(thread);
     // A call that waits while another runs has not come before that one, so this is never misuse.
-    if (!semantics.rules().serial && is_condition_true(space, semantics, state, thread)) missed.insert(thread);
+    if (!semantics.rules().serial && (!missed || missed->doubt)) {
+      if (auto when = WaitCondition(space, semantics, state, thread).case_of_truth()) missed = std::move(when);
+    }
     if (!semantics.makes_call(thread)) {
       locks_out_a_task = locks_out_a_task || pending.is<machine::op::Lock>();
       continue;
@@ -108,9 +75,9 @@ std::optional<Stall> find_stall(Space& space, semantics::Semantics& semantics, c
     must_end = must_end || pending.is<machine::op::Join, machine::op::JoinTasks>() ||
                semantics.model().spec.handlers[record.handler].is_destructor();
   }
-  if (!missed.empty())
-    return Stall{"A wait goes on although its condition is true: its notification was lost.", running,
-                 !holds_up_a_call};
+  if (missed)
+    return Stall{"A wait goes on although its condition is true: its notification was lost.", running, !holds_up_a_call,
+                 *missed};
   if (locks_out_a_task && awaits_a_result)
     return Stall{"A call waits with a lock held, and a thread or task that could end the wait needs that lock.",
                  running};
