@@ -33,6 +33,13 @@ bool fails_on_work_of_a_task(const std::vector<Step>& steps) {
   return false;
 }
 
+/// Whether the thread that fails has come out of a wait. No caller can avoid that, since it may be spurious.
+bool fails_after_waking(const Concern& concern, const std::vector<Step>& steps) {
+  return concern.kind != Concern::Kind::Deadlock && std::ranges::any_of(steps, [&](const Step& step) {
+           return step.thread == steps.back().thread && step.task.empty() && step.primitive == Primitive::Wake;
+         });
+}
+
 /// Whether the trace's own two calls are among the pairs that are done.
 bool has_swept(const search::SweptPairs& swept, const Witness& witness, int requests) {
   std::map<int, int> handlers;
@@ -56,6 +63,8 @@ void excuse_misuse(Findings& findings, const Exploration& serial, const search::
     const auto alone = serial.witnesses.find(concern);
     if (is_failure(concern) && alone == serial.witnesses.end()) {
       witness.excusable = witness.excusable || (is_budget(serial.bounded_by) && !has_swept(swept, witness, requests));
+    } else if (is_failure(concern) && fails_after_waking(concern, alone->second.steps)) {
+      witness.excusable = false;
     } else if (is_failure(concern) && std::ranges::none_of(alone->second.steps, is_of_a_task)) {
       const bool waits = concern.kind == Concern::Kind::Deadlock && !witness.steps.empty();
       findings.observed.assumptions.insert(kMisuse.sentence(

@@ -15,6 +15,8 @@ namespace {
 
 using verdicts::Card;
 
+constexpr const char* kByUnseenCode = "by a function with no body";
+
 /// An end of a queue that its name says is for one thread.
 struct SingleEnd {
   const char* role;
@@ -44,6 +46,8 @@ class Assessor {
                                    : fmt::format("The code may not do this at {}. {}", wider->at.str(), wider->note);
     }
     if (std::ranges::any_of(steps_, &Step::guesses)) return "It rests on a guess about an unknown value.";
+    if (const Step* write = unseen_write_that_is_read())
+      return fmt::format("It rests on what a function with no body may write to {}.", write->cell);
     if (!violation_.unseen_order.empty())
       return "Code that riffle cannot follow may order these steps. " + violation_.unseen_order;
     if (violation_.excusable) return "It also happens if the calls come one after another, so they may be misuse.";
@@ -61,6 +65,18 @@ class Assessor {
     const auto found = std::ranges::find(subject_.entries, report_.handlers[step.handler],
                                          [](const Entry& one) { return one.handler.name(); });
     return !step.task.empty() || found == subject_.entries.end() ? nullptr : &*found;
+  }
+
+  /// In a race, the two racing steps aside.
+  const Step* unseen_write_that_is_read() const {
+    const auto race = racing_steps(card_);
+    std::map<std::int64_t, const Step*> writes;
+    for (const Step& step : std::span(steps_).first(race ? (*race)[0] : steps_.size())) {
+      const Step*& last = writes[step.location];
+      if (last && last->note == kByUnseenCode && step.primitive != Primitive::Write) return last;
+      if (step.writes()) last = &step;
+    }
+    return nullptr;
   }
 
   bool is_first_call(const Step& step) const { return entry_of(step) && step.instance == report_.requests; }

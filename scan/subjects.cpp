@@ -17,6 +17,8 @@ using Routine = Survey::Routine;
 
 // Each costs a subject of its own.
 constexpr int kMaxBorrowers = 2;
+// Each call that may come first multiplies the runs, so only so small a subject gets those that merely set something.
+constexpr std::size_t kMaxEntriesForSetters = 8;
 
 bool meet(const std::set<Key>& some, const std::set<Key>& others) {
   return std::ranges::any_of(some, [&](const Key& key) { return others.contains(key); });
@@ -83,6 +85,7 @@ class Builder {
     Entry entry{.handler = handler_for(named),
                 .synchronizes = synchronizes(named.key),
                 .controls_thread = does(named.key, Survey::kStarts | Survey::kJoins | Survey::kLoops)};
+    for (const Routine* one : all) changes_[entry.handler.name()].insert(one->changes.begin(), one->changes.end());
     entry.handler.may_be_first = does(named.key, Survey::kStarts | Survey::kFills) && !does(named.key, Survey::kLoops);
     const auto known =
         std::ranges::find(subject_.entries, entry.handler.name(), [](const Entry& one) { return one.handler.name(); });
@@ -153,11 +156,21 @@ class Builder {
                              [&](const Routine* one) { return reached_.insert(one).second; });
     }
     std::erase_if(subject_.idle_counters, [&](const std::string& counter) { return tested.contains(counter); });
+    if (subject_.entries.size() <= kMaxEntriesForSetters && !starts_anything()) let_setters_come_first(tested);
     std::ranges::sort(subject_.entries, {}, [](const Entry& one) { return one.handler.name(); });
     return std::move(subject_);
   }
 
  private:
+  // A check-then-act bug shows only once its check can pass, as after a deposit.
+  void let_setters_come_first(const std::set<std::string>& tested) {
+    for (Entry& entry : subject_.entries) {
+      if (entry.synchronizes && !entry.controls_thread && !entry.handler.instances &&
+          meet(changes_[entry.handler.name()], tested))
+        entry.handler.may_be_first = true;
+    }
+  }
+
   spec::Handler handler_for(const Survey::Callee& named) const {
     return {.function = named.name, .lambda = named.lambda, .at = subject_.at, .file = named.file};
   }
@@ -187,6 +200,7 @@ class Builder {
   Scope scope_;
   Subject subject_;
   std::set<const Routine*> reached_;
+  std::map<std::string, std::set<std::string>> changes_;  // by entry
 };
 
 class Finder {
@@ -286,10 +300,13 @@ class Finder {
           !meet(lender->synchronizers, scope.synchronizers))
         continue;
       std::ranges::copy_if(graph_.callers_of(*lender), std::back_inserter(borrowers), [&](const Routine* caller) {
-        return caller->kind != Routine::Kind::Free && !scope.classes.contains(caller->owner) && counts(caller->at) &&
+        return (caller->kind != Routine::Kind::Free || (caller->exported && caller->named.name != "main")) &&
+               !scope.classes.contains(caller->owner) && counts(caller->at) &&
                caller->calls.contains(lender->named.key) && std::ranges::count(borrowers, caller) == 0;
       });
     }
+    std::ranges::sort(borrowers, {},
+                      [](const Routine* one) { return std::pair(one->kind == Routine::Kind::Free, one->at); });
     return borrowers;
   }
 
@@ -316,15 +333,11 @@ class Finder {
   /// Whether all that it changes are parts that guard themselves, and one function makes several steps on those.
   bool combines_guarded_parts(const Key& key, const Survey::Class& type) {
     if (!type.composite || type.holds || type.abstract || !counts(type.at) || !is_defined(key, type)) return false;
-    const auto is_step = [&](const Key& callee) {
-      const Routine* routine = graph_.find(callee);
-      return routine && type.parts.contains(routine->owner);
-    };
     bool combines = false;
     for (const Routine* routine : by_owner_[key]) {
       if (routine->kind == Routine::Kind::Special) continue;
       if ((routine->traits & Survey::kChangesUnguarded) != 0) return false;
-      combines = combines || std::ranges::count_if(routine->calls, is_step) > 1;
+      combines = combines || (routine->traits & Survey::kCombinesSteps) != 0;
     }
     return combines;
   }

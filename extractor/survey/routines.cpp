@@ -243,8 +243,8 @@ class Reader {
         !call.result->isVoidType())
       routine_.traits |= Survey::kAsksCallback;
     if (!call.callee) return;
-    if (const auto* method = dyn_cast<CXXMethodDecl>(call.callee); method && call.object && !method->isConst())
-      note_change(call.object);
+    if (const auto* method = dyn_cast<CXXMethodDecl>(call.callee); method && call.object)
+      note_method_call(method, call.object);
     if (is_standard(call.callee) && lower_name(call.callee).starts_with("atomic_") && !call.arguments.empty() &&
         call.arguments[0]->getType()->isPointerType() && !lock_named_in(call.arguments[0]).empty())
       routine_.traits |= Survey::kAccessesAtomically;
@@ -363,17 +363,36 @@ class Reader {
     });
   }
 
-  void note_change(const Expr* target) {
+  /// Whether the expression names a field of the function's own object that passes the test.
+  static bool names_own_field(const Expr* expression, llvm::function_ref<bool(QualType)> test) {
+    bool found = false;
     trace(
-        target,
+        expression,
         [&](const Stmt* node) {
           const auto* member = dyn_cast<MemberExpr>(node);
-          const auto* field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
-          if (field && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()) &&
-              !field->getType().isConstQualified() && !guards_itself(field->getType(), origins_))
-            routine_.traits |= Survey::kChangesUnguarded;
+          found = found || (member && isa<FieldDecl>(member->getMemberDecl()) &&
+                            isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()) &&
+                            test(member->getMemberDecl()->getType()));
         },
-        kMaxLocals);
+        /*depth=*/kMaxLocals);
+    return found;
+  }
+
+  void note_change(const Expr* target) {
+    const auto* variable = dyn_cast_or_null<VarDecl>(named_by(target->IgnoreParenImpCasts()));
+    if (variable && variable->hasLocalStorage() && !variable->getType()->isReferenceType()) return;
+    add_identifiers(target, routine_.changes);
+    if (names_own_field(target,
+                        [&](QualType type) { return !type.isConstQualified() && !guards_itself(type, origins_); }))
+      routine_.traits |= Survey::kChangesUnguarded;
+  }
+
+  void note_method_call(const CXXMethodDecl* method, const Expr* object) {
+    if (!method->isConst()) note_change(object);
+    if (origins_.is_user(method) &&
+        names_own_field(object, [&](QualType type) { return guards_itself(type, origins_); }) &&
+        std::exchange(has_called_a_part_, true))
+      routine_.traits |= Survey::kCombinesSteps;
   }
 
   void note_test(const Stmt* condition) {
@@ -451,6 +470,7 @@ class Reader {
   Routine routine_;
   std::vector<Hold> held_;
   bool has_locked_ = false;
+  bool has_called_a_part_ = false;
   llvm::DenseSet<const FunctionDecl*> apart_;  // what it has started or registered, and so does not call
 };
 

@@ -47,6 +47,7 @@ struct Survey {
     kLends = 1 << 11,               // it returns a pointer, a reference, an iterator or a view
     kChangesUnguarded = 1 << 12,    // a field of its own object that does not guard itself
     kAccessesAtomically = 1 << 13,  // a field or a global, as `std::atomic_load` does a shared_ptr
+    kCombinesSteps = 1 << 14,       // it makes several calls on fields that guard themselves
   };
 
   /// What one function's own body does.
@@ -70,6 +71,7 @@ struct Survey {
     std::set<DeclKey> globals;
     // Fields and globals, by their identifiers.
     std::set<std::string> counts;
+    std::set<std::string> changes;
     std::set<std::string> tests;
     std::set<std::string> returns;
     std::set<DeclKey> tested_calls;
