@@ -19,6 +19,8 @@ using Routine = Survey::Routine;
 constexpr int kMaxBorrowers = 2;
 // Each call that may come first multiplies the runs, so only so small a subject gets those that merely set something.
 constexpr std::size_t kMaxEntriesForSetters = 8;
+// The pairs grow with the square of the entries, and a client may have hundreds that each make one request.
+constexpr std::size_t kMaxEntriesWithForwarders = 16;
 
 bool meet(const std::set<Key>& some, const std::set<Key>& others) {
   return std::ranges::any_of(some, [&](const Key& key) { return others.contains(key); });
@@ -85,7 +87,7 @@ class Builder {
     Entry entry{.handler = handler_for(named),
                 .synchronizes = synchronizes(named.key),
                 .controls_thread = does(named.key, Survey::kStarts | Survey::kJoins | Survey::kLoops)};
-    for (const Routine* one : all) changes_[entry.handler.name()].insert(one->changes.begin(), one->changes.end());
+    keys_.try_emplace(entry.handler.name(), named.key);
     entry.handler.may_be_first = does(named.key, Survey::kStarts | Survey::kFills) && !does(named.key, Survey::kLoops);
     const auto known =
         std::ranges::find(subject_.entries, entry.handler.name(), [](const Entry& one) { return one.handler.name(); });
@@ -156,17 +158,35 @@ class Builder {
                              [&](const Routine* one) { return reached_.insert(one).second; });
     }
     std::erase_if(subject_.idle_counters, [&](const std::string& counter) { return tested.contains(counter); });
+    if (subject_.entries.size() > kMaxEntriesWithForwarders)
+      std::erase_if(subject_.entries, [&](const Entry& entry) { return only_forwards(entry); });
     if (subject_.entries.size() <= kMaxEntriesForSetters && !starts_anything()) let_setters_come_first(tested);
     std::ranges::sort(subject_.entries, {}, [](const Entry& one) { return one.handler.name(); });
     return std::move(subject_);
   }
 
  private:
+  /// Whether all that it does to the subject is one call of another entry.
+  bool only_forwards(const Entry& entry) const {
+    const Routine* routine = graph_.find(keys_.at(entry.handler.name()));
+    if (!routine || routine->kind == Routine::Kind::Free || routine->names_state || entry.is_callback ||
+        entry.is_route || !routine->locked_calls.empty() ||
+        (routine->traits & (Survey::kRepeatsCall | Survey::kStarts | Survey::kPosts)) != 0)
+      return false;
+    std::vector<Key> steps;
+    std::ranges::copy_if(routine->calls, std::back_inserter(steps), [&](const Key& callee) {
+      return std::ranges::any_of(closure(callee), &Routine::names_state);
+    });
+    return steps.size() == 1 && steps[0] != routine->named.key &&
+           std::ranges::count(keys_ | std::views::values, steps[0]) != 0;
+  }
+
   // A check-then-act bug shows only once its check can pass, as after a deposit.
   void let_setters_come_first(const std::set<std::string>& tested) {
     for (Entry& entry : subject_.entries) {
+      const auto sets = [&](const Routine* one) { return meet(one->changes, tested); };
       if (entry.synchronizes && !entry.controls_thread && !entry.handler.instances &&
-          meet(changes_[entry.handler.name()], tested))
+          std::ranges::any_of(closure(keys_.at(entry.handler.name())), sets))
         entry.handler.may_be_first = true;
     }
   }
@@ -200,7 +220,7 @@ class Builder {
   Scope scope_;
   Subject subject_;
   std::set<const Routine*> reached_;
-  std::map<std::string, std::set<std::string>> changes_;  // by entry
+  std::map<std::string, Key> keys_;  // of the entries, by name
 };
 
 class Finder {

@@ -7,6 +7,7 @@
 #include <clang/AST/StmtCXX.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Support/Regex.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "extractor/policy/library_policy.hpp"
 #include "extractor/survey/call_kinds.hpp"
@@ -26,6 +27,8 @@ const ValueDecl* named_by(const Stmt* node) {
   const auto* name = dyn_cast<DeclRefExpr>(node);
   return name ? name->getDecl() : nullptr;
 }
+
+bool is_of_this(const MemberExpr* member) { return isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()); }
 
 bool is_state(const ValueDecl* decl) {
   const auto* variable = dyn_cast_or_null<VarDecl>(decl);
@@ -168,7 +171,10 @@ class Reader {
     const std::optional<Invocation> call = Invocation::of(node);
     const CallKind kind = call ? kind_of(*call) : CallKind::Other;
     if (call && call->callee) note_handed_code(node, *call, kind);
+    const llvm::SaveAndRestore inside(in_loop_, in_loop_ || isa<WhileStmt, DoStmt, ForStmt, CXXForRangeStmt>(node));
     for (const Stmt* child : node->children()) walk(child);
+    if (const auto* member = dyn_cast<MemberExpr>(node); member && is_of_this(member))
+      note_own_member(member->getMemberDecl());
     if (call) note_call(*call, kind);
     if (const ValueDecl* decl = named_by(node)) note_name(decl);
     if (const auto* block = dyn_cast<CompoundStmt>(node)) end_scope(block);
@@ -347,13 +353,23 @@ class Reader {
     }
   }
 
+  void note_own_member(const ValueDecl* member) {
+    if (isa<FieldDecl>(member)) {
+      routine_.names_state = true;
+    } else if (!own_calls_.insert(member).second || in_loop_) {
+      routine_.traits |= Survey::kRepeatsCall;
+    }
+  }
+
   void note_name(const ValueDecl* decl) {
     if (!isa<FunctionDecl>(decl) && !is_state(decl)) return;
     if (!origins_.is_user(decl)) return;
     if (const auto* function = dyn_cast<FunctionDecl>(decl)) return add_call(function);
     const Synchronizer kind = synchronizer_within(decl->getType());
     if (kind == Synchronizer::Lock || kind == Synchronizer::Atomic) routine_.synchronizers.insert(naming_.key(decl));
-    if (isa<VarDecl>(decl) && !decl->getType().isConstQualified()) routine_.globals.insert(naming_.key(decl));
+    if (!isa<VarDecl>(decl) || decl->getType().isConstQualified()) return;
+    routine_.globals.insert(naming_.key(decl));
+    routine_.names_state = true;
   }
 
   void add_identifiers(const Stmt* expression, std::set<std::string>& identifiers) const {
@@ -370,8 +386,7 @@ class Reader {
         expression,
         [&](const Stmt* node) {
           const auto* member = dyn_cast<MemberExpr>(node);
-          found = found || (member && isa<FieldDecl>(member->getMemberDecl()) &&
-                            isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()) &&
+          found = found || (member && isa<FieldDecl>(member->getMemberDecl()) && is_of_this(member) &&
                             test(member->getMemberDecl()->getType()));
         },
         /*depth=*/kMaxLocals);
@@ -471,6 +486,8 @@ class Reader {
   std::vector<Hold> held_;
   bool has_locked_ = false;
   bool has_called_a_part_ = false;
+  bool in_loop_ = false;
+  llvm::DenseSet<const ValueDecl*> own_calls_;
   llvm::DenseSet<const FunctionDecl*> apart_;  // what it has started or registered, and so does not call
 };
 

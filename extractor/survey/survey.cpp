@@ -8,8 +8,9 @@ using riffle::extractor::Survey;
 
 RIFFLE_MEMBERS(Survey::Callee, key, name, lambda, file)
 RIFFLE_MEMBERS(Survey::Registration, callback, receiver, is_route)
-RIFFLE_MEMBERS(Survey::Routine, named, at, kind, exported, is_inline, owner, makes, traits, overridden, calls,
-               locked_calls, starts, registers, synchronizers, globals, counts, changes, tests, returns, tested_calls)
+RIFFLE_MEMBERS(Survey::Routine, named, at, kind, exported, is_inline, names_state, owner, makes, traits, overridden,
+               calls, locked_calls, starts, registers, synchronizers, globals, counts, changes, tests, returns,
+               tested_calls)
 RIFFLE_MEMBERS(Survey::Class::Member, named, is_public, is_own)
 RIFFLE_MEMBERS(Survey::Class, name, at, holds, inherits, composite, plain, abstract, dies_quietly, rank, instance,
                bases, parts, hidden, synchronizers, inherited, members, constructors, destructor)

@@ -48,6 +48,7 @@ struct Survey {
     kChangesUnguarded = 1 << 12,    // a field of its own object that does not guard itself
     kAccessesAtomically = 1 << 13,  // a field or a global, as `std::atomic_load` does a shared_ptr
     kCombinesSteps = 1 << 14,       // it makes several calls on fields that guard themselves
+    kRepeatsCall = 1 << 15,         // it may call one method of its own object twice
   };
 
   /// What one function's own body does.
@@ -59,8 +60,9 @@ struct Survey {
     Kind kind = Kind::Free;
     bool exported = false;  // of a free or static function: other files can call it
     bool is_inline = false;
-    DeclKey owner;  // its class, or for a free function the plain struct that it works on
-    DeclKey makes;  // the plain struct that it returns a pointer to
+    bool names_state = false;  // a field of its own object, or a global that can change
+    DeclKey owner;             // its class, or for a free function the plain struct that it works on
+    DeclKey makes;             // the plain struct that it returns a pointer to
     std::uint16_t traits = 0;
     std::set<DeclKey> overridden;
     std::set<DeclKey> calls;                  // with no lock held

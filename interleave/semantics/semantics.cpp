@@ -126,6 +126,10 @@ void Semantics::add_monitors() {
     if (looks_for_races()) monitors_.push_back(monitors::races());
     monitors_.push_back(monitors::properties());
   }
+  // A program's own `main` says how long its threads go on.
+  const auto is_main = [](const spec::Handler& handler) { return handler.function == "main"; };
+  if (model_.spec.scan_rules && std::ranges::none_of(model_.spec.handlers, is_main))
+    monitors_.push_back(monitors::rounds());
   if (constrained_) monitors_.push_back(monitors::constraints());
   if (weak_slot_ && looks_for_races()) monitors_.push_back(monitors::happens_before());
   monitors_.push_back(monitors::coverage());

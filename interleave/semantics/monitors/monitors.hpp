@@ -19,6 +19,7 @@ std::unique_ptr<Monitor> objects();
 std::unique_ptr<Monitor> program_order(ProgramOrder& order);
 std::unique_ptr<Monitor> properties();
 std::unique_ptr<Monitor> races();
+std::unique_ptr<Monitor> rounds();
 std::unique_ptr<Monitor> rows();
 
 /// Holds the state back if a constraint is false of it. For the end of set-up, of which monitors are not told.
