@@ -1,6 +1,7 @@
 #include "extractor/survey/fitting.hpp"
 
 #include <clang/Sema/TemplateDeduction.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
 #include "extractor/survey/folders.hpp"
@@ -64,13 +65,28 @@ class Fitter {
     return context_.getFunctionType(context_.VoidTy, llvm::SmallVector<QualType>(parameters, context_.IntTy), {});
   }
 
+  /// Null if the unit does not have it.
+  const TypeDecl* standard_type(llvm::StringRef path) const {
+    const NamedDecl* found = sema_.getStdNamespace();
+    for (const llvm::StringRef name : llvm::split(path, "::")) {
+      const auto* scope = dyn_cast_or_null<NamespaceDecl>(found);
+      found = scope ? scope->lookup(&context_.Idents.get(name)).find_first<NamedDecl>() : nullptr;
+    }
+    return dyn_cast_or_null<TypeDecl>(found);
+  }
+
   QualType type_that_fits(const NamedDecl* parameter, int attempt) {
     static const llvm::Regex kFunction("^(f|fn|cb|op)_?$|func|call|handler|pred|task|job|listener|visitor");
     const std::string name = lower_name(parameter);
-    if (NamespaceDecl* standard = sema_.getStdNamespace();
-        standard && (name.find("mutex") != std::string::npos || name.find("lock") != std::string::npos)) {
-      if (const auto* mutex = standard->lookup(&context_.Idents.get("mutex")).find_first<TypeDecl>())
-        return context_.getTypeDeclType(mutex);
+    static const std::array<std::pair<llvm::Regex, llvm::StringRef>, 5> kStandardTypes{
+        {{llvm::Regex("clock"), "chrono::steady_clock"},
+         {llvm::Regex("mutex|lock"), "mutex"},
+         {llvm::Regex("duration"), "chrono::milliseconds"},
+         {llvm::Regex("period|^ratio"), "milli"},
+         {llvm::Regex("^(str|string)_?(t|type)?$"), "string"}}};
+    for (const auto& [names, path] : kStandardTypes) {
+      if (const TypeDecl* type = names.match(name) ? standard_type(path) : nullptr)
+        return context_.getTypeDeclType(type);
     }
     if (name.starts_with("signature") || name.starts_with("prototype")) return function_of(1);
     return kFunction.match(name) ? context_.getPointerType(function_of(attempt)) : context_.IntTy;
