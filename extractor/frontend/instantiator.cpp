@@ -39,8 +39,33 @@ bool has_body_to_follow(const FunctionDecl* function) {
 
 /// Whether a library's function with no body is a part of its left-out code, and no way to the world.
 bool only_computes(const FunctionDecl* function) {
-  return !isa<CXXMethodDecl>(function) &&
+  return !function->isCXXInstanceMember() &&
          (is_left_out(function) || function->hasAttr<PureAttr>() || function->hasAttr<ConstAttr>());
+}
+
+bool is_plain_method(const CXXMethodDecl* member) {
+  return member->getIdentifier() && member->getNumParams() == 0 && !member->isStatic();
+}
+
+/// The methods that a generated class has beside an accessor, if it has them all. Each pattern is a start, followed by
+/// the field's name. Among the patterns of an accessor its own comes first, and a comma ends them.
+std::vector<const CXXMethodDecl*> companions_of(const FunctionDecl* function, llvm::StringRef patterns) {
+  const auto* accessor = dyn_cast<CXXMethodDecl>(function);
+  if (patterns.empty() || !accessor || !is_plain_method(accessor)) return {};
+  for (const llvm::StringRef row : llvm::split(patterns, ',')) {
+    const auto [own, others] = row.split(' ');
+    llvm::StringRef field = accessor->getName();
+    if (!field.consume_front(own)) continue;
+    std::vector<const CXXMethodDecl*> found;
+    for (const CXXMethodDecl* member : accessor->getParent()->methods()) {
+      const auto fits = [&](llvm::StringRef start) {
+        return member->getName().starts_with(start) && member->getName().drop_front(start.size()) == field;
+      };
+      if (is_plain_method(member) && llvm::any_of(llvm::split(others, ' '), fits)) found.push_back(member);
+    }
+    if (found.size() == others.count(' ') + 1) return found;
+  }
+  return {};
 }
 
 /// A namespace of models takes over those of another one with a using-directive.
@@ -106,7 +131,7 @@ llvm::StringRef Instantiator::text_constant(llvm::StringRef family, llvm::String
 }
 
 // No template can ask for a class's members, so a model that is a template is given the class and the wanted ones among
-// its methods that have a body and take nothing.
+// its methods that take nothing.
 const NamedDecl* Instantiator::with_members(const NamedDecl* any, const FunctionDecl* function,
                                             llvm::function_ref<bool(const CXXMethodDecl*)> wanted) {
   const auto* model = dyn_cast_or_null<ClassTemplateDecl>(any);
@@ -118,9 +143,7 @@ const NamedDecl* Instantiator::with_members(const NamedDecl* any, const Function
   TemplateArgumentListInfo arguments;
   arguments.addArgument(sema_.getTrivialTemplateArgumentLoc(context.getRecordType(record), {}, location));
   for (CXXMethodDecl* member : record->methods()) {
-    if (!member->getIdentifier() || !member->isDefined() || member->getNumParams() != 0 || member->isStatic() ||
-        !wanted(member))
-      continue;
+    if (!is_plain_method(member) || !wanted(member)) continue;
     const QualType type = context.getMemberPointerType(member->getType(), record->getTypeForDecl());
     // A model that takes one member of any type is given that type first.
     if (!model->getTemplateParameters()->hasParameterPack())
@@ -167,18 +190,24 @@ Instantiator::Substitute Instantiator::substitute(FunctionDecl* function, llvm::
   const std::vector<TemplateArgument> parameters = parameters_of(function);
   const llvm::StringRef start = text_constant(family, "kMembersStartWith");
   model = with_members(model, function, [&](const CXXMethodDecl* member) {
-    return member->getName().starts_with(start) && member->getAccess() == AS_public;
+    return member->isDefined() && member->getName().starts_with(start) && member->getAccess() == AS_public;
   });
   if (!model && has_this && !start.empty() && name.starts_with(start)) {
     const llvm::StringRef starts =
         text_constant(family, has_body_to_follow(function) ? "kBetterSiblingsStartWith" : "kSiblingsStartWith");
     const auto is_sibling = [&](const CXXMethodDecl* member) {
-      return member->getIdentifier() && llvm::any_of(llvm::split(starts, " "), [&](llvm::StringRef other) {
+      return member->getIdentifier() && member->isDefined() &&
+             llvm::any_of(llvm::split(starts, " "), [&](llvm::StringRef other) {
                return member->getName() == (other + name.drop_front(start.size())).str();
              });
     };
     if (llvm::any_of(cast<CXXMethodDecl>(function)->getParent()->methods(), is_sibling))
       model = with_members(lookup({"__riffle", family, "by_sibling"}), function, is_sibling);
+  }
+  if (const auto companions = companions_of(function, text_constant(family, "kAccessors"));
+      !model && !companions.empty()) {
+    model = with_members(lookup({"__riffle", family, "accessor"}), function,
+                         [&](const CXXMethodDecl* member) { return llvm::is_contained(companions, member); });
   }
   FunctionDecl* replacement = bridge(with_name(model, function), function->getReturnType(), parameters);
   if (!replacement && has_this && !name.starts_with("_"))

@@ -28,13 +28,24 @@ class Reader {
       for (const Attr* attribute : each->attrs()) read(attribute);
       if (!effects_.empty()) break;
     }
-    if (effects_.empty() && of_guard() && isa<CXXDestructorDecl>(function_))
-      keep(own_lock({LockEffect::Kind::Release}));
+    if (!of_guard() || !isa<CXXDestructorDecl>(function_)) return std::move(effects_);
+    // A destructor's attribute speaks of the guard, whose end undoes what its constructor did.
+    if (const ReleaseCapabilityAttr* gives = release_by_constructor())
+      return {own_lock({LockEffect::Kind::Acquire, mode(gives->isShared())})};
+    if (effects_.empty()) keep(own_lock({LockEffect::Kind::Release}));
     return std::move(effects_);
   }
 
  private:
   static LockEffect::Mode mode(bool shared) { return shared ? LockEffect::Mode::Shared : LockEffect::Mode::Exclusive; }
+
+  const ReleaseCapabilityAttr* release_by_constructor() const {
+    for (const CXXConstructorDecl* constructor : owner_->ctors()) {
+      if (const auto* gives = constructor->getAttr<ReleaseCapabilityAttr>(); gives && gives->args_size() != 0)
+        return gives;
+    }
+    return nullptr;
+  }
 
   void read(const Attr* attribute) {
     using Kind = LockEffect::Kind;

@@ -175,11 +175,14 @@ void HiddenState::write_cases(Builder& builder, llvm::Function& stub, const Func
   }
   if (!subjects.empty()) return rest(&kHidden, nullptr);
   if (!left_out || !described.has_signature || described.parameters.empty()) return rest(nullptr, nullptr);
-  // What is computed from an unknown value is one too.
-  Value* digest = digest_of_arguments(builder, stub, described, false);
+  // What is computed from an unknown value is one too, until it is computed again.
+  Value* question =
+      emit(builder, "combine", builder.getInt64Ty(),
+           {digest_of_arguments(builder, stub, described, false), builder.getInt64(model::text_token(described.name)),
+            builder.getInt32(static_cast<int>(model::Combination::Tuple))});
   split(
-      builder.CreateIsNull(emit(builder, "is_known", builder.getInt32Ty(), {digest})), [&] { rest(nullptr, nullptr); },
-      [&] { rest(&kLeftOut, nullptr); });
+      builder.CreateIsNotNull(builder.CreateCall(synthesizer_.runtime("riffle_is_first_reading"), {question})),
+      [&] { rest(nullptr, nullptr); }, [&] { rest(&kLeftOut, nullptr); });
 }
 
 void HiddenState::answer(Builder& builder, llvm::Function& stub, const Function& described, Value* answers,

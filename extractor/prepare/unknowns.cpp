@@ -1,6 +1,8 @@
 #include "extractor/prepare/unknowns.hpp"
 
 #include <fmt/core.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
 
@@ -8,6 +10,7 @@
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
 #include "extractor/prepare/c_resources.hpp"
+#include "extractor/prepare/enum_fields.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/objects.hpp"
 #include "extractor/writers/conversions.hpp"
@@ -78,6 +81,28 @@ void find_optional_parts(const Catalog& catalog, const Type& type, std::int64_t 
   }
 }
 
+/// Whether a model's function, or one that it calls, asks for an unknown.
+bool chooses(const Program& program, const llvm::Function& model) {
+  llvm::SetVector<const llvm::Function*> reached;
+  reached.insert(&model);
+  for (std::size_t index = 0; index < reached.size(); ++index) {
+    const Function* described = program.described(*reached[index]);
+    if (described && described->name == "__riffle::unknown") return true;
+    for (const llvm::Instruction& instruction : llvm::instructions(*reached[index])) {
+      if (is(instruction, Intrinsic::Unknown)) return true;
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (const llvm::Function* callee = call ? direct_callee(*call) : nullptr) reached.insert(callee);
+    }
+  }
+  return false;
+}
+
+/// What a model's `havoc` chooses is free, which will not do in a stub whose values are guesses.
+void havoc_by_model(const Program& program, Builder& builder, llvm::Function& havoc, Value* address, const Type& type) {
+  if (builder.doubt && chooses(program, havoc)) return builder.forget(address, type.size);
+  builder.CreateCall(&havoc, {address});
+}
+
 // An unknown object of a library's class may be of one that the user derives from it. Its virtual calls are not
 // followed, so what the user's overrides touch is a gap.
 void probe_overrides(Program& program, Synthesizer& synthesizer, Builder& builder, const TypeKey& key) {
@@ -107,6 +132,7 @@ Unknowns::Unknowns(Program& program, Synthesizer& synthesizer, Population& popul
     const Function* described = program.catalog.function(function.getName().str());
     if (described && described->user && described->address_taken && !described->type.empty())
       address_taken_[described->type].push_back(&function);
+    if (described) keep_to_enumerators(program, synthesizer, function, *described);
   }
 }
 
@@ -314,7 +340,7 @@ void Unknowns::fill_library(Builder& builder, Value* address, const Type& type, 
       return;
     default:
       if (llvm::Function* havoc = program_.linked(type.havoc))
-        return static_cast<void>(builder.CreateCall(havoc, {address}));
+        return havoc_by_model(program_, builder, *havoc, address, type);
       return builder.forget(address, type.size);
   }
 }
@@ -338,7 +364,7 @@ void Unknowns::fill_object(Builder& builder, Value* address, const TypeKey& key,
   fill_record(builder, address, type, name, options);
   if (program_.spec.scan_rules && type.user && type.dynamic && options.extent == Extent::All && !options.alive)
     builder.unseen_store(foreign(builder, false, "the class of " + name), address);
-  if (llvm::Function* finish = program_.linked(type.havoc)) builder.CreateCall(finish, {address});
+  if (llvm::Function* finish = program_.linked(type.havoc)) havoc_by_model(program_, builder, *finish, address, type);
   if (!hidden_state_.is_asked(key)) return;
   if (options.alive) {
     hidden_state_.change(builder, address, type, /*hidden=*/builder.doubt != nullptr);

@@ -27,8 +27,21 @@ const model::Narrower kGivenText{
 constexpr int kMaxParts = 6;
 constexpr std::int64_t kMaxLength = 0x7fffffff;
 
+// As in library/models/readings.hpp.
+enum Inquiry : std::uint8_t { kMayBe = 16, kRuleOut, kDoubt };
+enum Possibility : std::uint8_t { kRuledOut, kPossible, kNotFree, kDoubted };
+
+/// Marks lie apart, so the next number tells one that was ruled out from one that was never possible.
+Possibility possibility_of(std::int64_t mark, const Domain& values) {
+  return values.contains(mark) ? kPossible : values.contains(mark + 1) ? kRuledOut : kNotFree;
+}
+
 Symbol::Expression expression_of(Combination how, const Value& left, const Value& right = {}) {
   return {.source = Symbol::Source::Joined, .op = how, .left = left, .right = right};
+}
+
+bool joins_texts(const Symbol::Expression& expression) {
+  return expression.applies(Combination::Concatenation) || expression.applies(Combination::Letter);
 }
 
 }  // namespace
@@ -133,7 +146,7 @@ Value Interpreter::join_unknowns(Symbol::Expression expression, const Domain& va
   const auto doubted = [&](const Value& part) { return part.is(Value::Kind::Symbol) && symbol(part).doubtful; };
   const int count = std::min(parts(expression.left) + parts(expression.right), kMaxParts + 1);
   const bool doubtful = doubted(expression.left) || doubted(expression.right);
-  const bool grows = expression.applies(Combination::Concatenation) || expression.applies(Combination::Letter);
+  const bool grows = joins_texts(expression);
   const Value made = grows && count > kMaxParts ? fresh(values) : derive(std::move(expression), values);
   if (!made.is(Value::Kind::Symbol)) return made;
   symbol(made).depth = count - 1;
@@ -145,6 +158,28 @@ bool Interpreter::combine() {
   Value left = get(0);
   Value right = get(1);
   if (!split_if_listed(left) || !split_if_listed(right)) return false;
+  const auto inquire = [&](std::int64_t what) {
+    if (!left.is(Value::Kind::Symbol)) return yield(what == kDoubt ? left : Value::of(what == kMayBe ? kNotFree : 1));
+    Symbol& own = symbol(left);
+    if (what == kDoubt) return own.doubtful = true, yield(left);
+    // Runs that are compared for their outcomes must keep the same inputs, so there a mark stays in its thread.
+    const bool shared = own.anchor && !own.guess() && !model_.checks_outcomes();
+    const auto narrow_for_all = [&](const Domain& values) {
+      return stop_at(op::Choose{
+          .symbol = left, .anchor = anchor_of(left), .name = own.name, .options = {machine_.domains().intern(values)}});
+    };
+    // To choose among all values fetches what other threads have learned.
+    if (shared && own.decided_at != now().site + 1) return narrow_for_all(Domain::of_width(64));
+    std::vector<Value> inputs{left};
+    roots(left, inputs);
+    const bool doubted = std::ranges::any_of(inputs, [&](const Value& input) { return symbol(input).doubtful; });
+    if (what == kMayBe) return yield(Value::of(doubted ? kDoubted : possibility_of(right.bits, domain(left))));
+    const Domain rest = domain(left).without(Domain::only(right.bits));
+    if (shared && rest != domain(left)) return narrow_for_all(rest);
+    own.domain = machine_.domains().intern(rest);
+    return yield(Value::of(1));
+  };
+  if (get(2).bits >= kMayBe) return inquire(get(2).bits);
   const auto how = static_cast<Combination>(get(2).bits);
   const std::optional<std::string_view> first = machine_.letters_at(left);
   const std::optional<std::string_view> second = machine_.letters_at(right);
@@ -170,6 +205,12 @@ bool Interpreter::combine() {
     case Combination::Size:
       if (first) return yield(Value::of(std::ssize(*first)));
       values = Domain::between(has_letters(left) ? 1 : 0, kMaxLength);
+      if (left.is(Value::Kind::Symbol) && has_letters(left) && joins_texts(symbol(left).expression)) {
+        // Nothing ties it to the sizes of the parts.
+        const Value size = join_unknowns(expression_of(how, left, right), values);
+        if (size.is(Value::Kind::Symbol)) symbol(size).doubtful = true;
+        return yield(size);
+      }
       break;
     case Combination::Order: {
       if (first && second) return yield(Value::of(*first < *second ? -1 : 1));

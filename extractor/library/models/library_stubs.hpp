@@ -44,6 +44,8 @@ RIFFLE_REPLACES(riffle_use_guard, int, void** guard, int has_field, int effect, 
 
 RIFFLE_REPLACES(riffle_text, long, const char* letters, long length) { return letters ? text_at(letters, length) : 0; }
 
+RIFFLE_REPLACES(riffle_is_first_reading, int, long value) { return is_first_reading(value); }
+
 /// A door is a word that says which thread is between two calls on an object. A guard's own word comes before it.
 RIFFLE_REPLACES(riffle_door_of, long*, void* object, long* of_class) {
   return __riffle_is_object(object) ? static_cast<long*>(__riffle_shadow(object)) + Guarded::kCapacity : of_class;

@@ -3,6 +3,7 @@
 #pragma once
 #pragma clang system_header
 
+#include "readings.hpp"
 #include "threads.hpp"
 
 extern "C" void __riffle_may_throw(int even_outside_a_try, int whether);
@@ -114,19 +115,6 @@ long decimal_text(T number) {
   return exact ? __riffle_combine(word, 0, kDecimal) : uncomputed_text();
 }
 
-/// Whether a parser's input leaves it no free choice.
-template <class Input>
-bool is_settled(const Input& input) {
-  if constexpr (kText<Input>) return __riffle_is_known(token_of(input));
-  return false;
-}
-/// A parser asks this of any other input, which also makes the run doubtful if the text is a guess.
-template <class Input>
-bool is_empty_text(const Input& input) {
-  if constexpr (kText<Input>) return token_of(input) == 0;
-  return false;
-}
-
 /// A string, where memory is checked.
 struct Letters {
   long token;
@@ -211,7 +199,15 @@ void write_letters(char*) noexcept;
 /// Members that throw if a position is past the end.
 inline void check_position(long token, unsigned long position, unsigned long past) {
   if (past != 0 && __riffle_is_known(position) && position == 0) return;
-  if (!__riffle_is_known(token) || !__riffle_is_known(position)) return __riffle_may_throw(0, derived<bool>());
+  if (!__riffle_is_known(position)) {
+    if (possibility(position, kRead) != kDoubted) return __riffle_may_throw(0, derived<bool>());
+    if (derived<bool>()) return;
+    __riffle_wider("A position that a search has given may well lie in the text.");
+    return __riffle_may_throw(0, 1);
+  }
+  if (!__riffle_is_known(token))
+    return __riffle_may_throw(
+        0, static_cast<long>(position) < 0 || size_of_text(token) <= static_cast<long>(position - past));
   if (position >= size_of_text(token) + past) __riffle_throw_named("St12out_of_range");
 }
 
@@ -365,12 +361,25 @@ struct compare {
     return of(part_of(token, position, count), second);
   }
 };
+/// Whether the code has not yet been given what an unknown text has at that position.
+inline bool is_unread(long token, Mark what, unsigned long position) {
+  return !__riffle_is_known(position) || position >= kPartAt - kLetterAt || is_first_reading(token, what + position);
+}
+template <class T>
+T doubtful_part() {
+  return guess<T>("This part of an unknown string may disagree with what else is known of that string.");
+}
+
 /// One letter. Where it is known or memory is checked, only what depends on its value is in doubt.
 struct AnyLetter {
   RIFFLE_MODEL(class S)(Result<R> result, S* self, unsigned long position) {
     const long token = token_of(*self);
     if constexpr (__is_const(S)) {
       if (is_spelled(token) && __riffle_is_known(position)) return borrowed(self, letters_of(token))[position];
+    }
+    if constexpr (__is_const(S)) {
+      if (!__riffle_is_known(token) && !is_unread(token, kLetterAt, position))
+        return *borrowed(self, make<char>(doubtful_part<char>()));
     }
     if constexpr (kString<S>) {
       if (__riffle_checks_memory() || (is_spelled(token) && __riffle_is_known(position))) {
@@ -413,7 +422,15 @@ struct substr {
   RIFFLE_MODEL(class S)(Result<R>, S* self, unsigned long position, unsigned long count) {
     const long token = token_of(*self);
     check_position(token, position, 1);
-    if (!__riffle_is_known(token)) return derived<R>();
+    if (!__riffle_is_known(token)) {
+      if (is_unread(token, kPartAt, position)) {
+        R any = derived<R>();
+        if (!__riffle_is_known(count) || count >= 0x7fffffff || any.size() <= count) return any;
+      }
+      const long part = doubtful_part<long>();
+      if constexpr (kString<R>) return holding_text<R>(part);
+      if constexpr (!kString<R>) return R(letters_of(part), size_of_text(part));
+    }
     const unsigned long rest = size_of_text(token) - position;
     return R(borrowed(self, letters_of(token) + position), count < rest ? count : rest);
   }

@@ -39,25 +39,37 @@ inline long search_known(const Spelling& text, const Spelling& part, unsigned lo
   return -1;
 }
 
+/// Nothing ties a position in an unknown text to its size, so only the start and "nowhere" are free choices.
+inline long position_in(long text, long part, long answer, bool may_be_first, bool only_whether) {
+  if (answer == -1) return -1;
+  // A text in which a letter is found is not empty.
+  const bool has_letters = __riffle_is_known(part) && part != 0;
+  if (has_letters && __riffle_combine(text, 0, kRuleOut) + __riffle_combine(size_of_text(text), 0, kRuleOut) == 0)
+    return -1;
+  return only_whether || (may_be_first && answer == 0) ? 0 : __riffle_combine(answer, 0, kDoubt);
+}
+
 /// The same search of a text that is not known has one result.
-inline long search(long text, long part, unsigned long from, Match match, bool backwards) {
+inline long search(long text, long part, unsigned long from, Match match, bool backwards, bool only_whether) {
   if (is_spelled(text) && is_spelled(part) && __riffle_is_known(from))
     return search_known(Spelling(text), Spelling(part), from, match, backwards);
   if (__riffle_is_known(text)) return guess<long>("riffle does not search a known string for what is not known.");
   const long question = __riffle_combine(__riffle_combine(part, from, kTuple), 2 * match + backwards, kTuple);
-  return __riffle_combine(text, question, kTuple);
+  const bool from_start = __riffle_is_known(from) && from == 0;
+  return position_in(text, part, __riffle_combine(text, question, kTuple), backwards || from_start,
+                     only_whether || (backwards && from_start));
 }
 
 namespace text {
 template <Match How, bool Backwards>
 struct Search {
   RIFFLE_MODEL(class S, class Part)(Result<R>, S* self, const Part& part, unsigned long from = 0) {
-    const long found = search(token_of(*self), token_of(part), from, How, Backwards);
+    const long found = search(token_of(*self), token_of(part), from, How, Backwards, __is_same(R, bool));
     if constexpr (__is_same(R, bool)) return found != -1;
     if constexpr (!__is_same(R, bool)) return found;
   }
   RIFFLE_MODEL(class S)(Result<R>, S* self, const char* part, unsigned long from, unsigned long count) {
-    return search(token_of(*self), text_at(part, count), from, How, Backwards);
+    return search(token_of(*self), text_at(part, count), from, How, Backwards, false);
   }
 };
 using starts_with = Search<kAtStart, false>;
