@@ -7,7 +7,9 @@
 
 #include <algorithm>
 
+#include "extractor/analysis/late_uses.hpp"
 #include "extractor/library/embedded.hpp"
+#include "extractor/prepare/alternatives.hpp"
 #include "extractor/prepare/lifetimes.hpp"
 
 namespace riffle::extractor {
@@ -52,6 +54,16 @@ llvm::SmallVector<const llvm::Value*, 2> pointers_of(const Instruction& instruct
   return {};
 }
 
+/// Leaves out the uses that a function with no body may not make, and adds a free.
+llvm::SmallVector<const llvm::Value*, 2> sure_pointers_of(const Instruction& instruction) {
+  if (is_free(instruction)) return {instruction.getOperand(0)};
+  if (is(instruction, Intrinsic::Touch) &&
+      (is_bare_touch(instruction) ||
+       (constant_argument(llvm::cast<CallBase>(instruction), 2) & model::kMayNotUse) != 0))
+    return {};
+  return pointers_of(instruction);
+}
+
 }  // namespace
 
 bool is_in_models(const Instruction& instruction) {
@@ -85,6 +97,8 @@ Hazards::Hazards(Program& program, const PointsTo& points_to, const Flow& flow, 
   find_bounds();
   find_loans();
   find_deaths();
+  for (const Instruction* late : find_late_uses(program, points_to, flow, memory, running, sure_pointers_of))
+    checks_[late].life = true;
   if (!checks_.empty()) seen_by_declared_.reset();
   if (!program.spec.sequential) find_races(locks_are_taken);
 }
@@ -113,6 +127,7 @@ void Hazards::add_use(const Instruction& instruction, const llvm::Value& pointer
       // What stands for a container's contents is accessed as the container is.
       if (static_cast<model::Lending>(constant_argument(lend, 2)) != model::Lending::InPlace)
         add_use(instruction, *lend.getArgOperand(1), {.kind = Use::Kind::Plain, .writes = use.writes});
+      if (lends_by_tag(lend)) add_use(instruction, *lend.getArgOperand(1), {.kind = Use::Kind::Plain});
       continue;
     }
     use.place = use.kind == Use::Kind::Death && size == 0 ? Place::anywhere_in(place.object) : place;
@@ -179,17 +194,19 @@ void Hazards::find_bounds() {
 // A loan from a private container matters too if the loan itself goes to another thread.
 void Hazards::find_loans() {
   for (const auto& [lend, borrowers] : borrowers_) {
-    const bool in_place = static_cast<model::Lending>(constant_argument(*lend, 2)) == model::Lending::InPlace;
+    const bool by_tag = lends_by_tag(*lend);
+    const bool minds_writes =
+        by_tag || static_cast<model::Lending>(constant_argument(*lend, 2)) != model::Lending::InPlace;
     const bool travels = std::ranges::any_of(points_to_.places(*lend), [&](const Place& place) {
       return points_to_.origin(place.object) == lend && memory_.shared(place.object);
     });
     const auto spoils = [&](const Use& use) {
-      return use.kind == Use::Kind::Invalidation || use.kind == Use::Kind::Death || (!in_place && use.writes);
+      return use.kind == Use::Kind::Invalidation || use.kind == Use::Kind::Death || (minds_writes && use.writes);
     };
     for (const Place& lender : points_to_.places(*lend->getArgOperand(1))) {
       if (!(travels || memory_.shared(lender.object))) continue;
-      if (!bounded_.contains(lender.object) && !any_use({lender}, spoils)) continue;
-      watched_lenders_.insert(lender.object);
+      if ((by_tag || !bounded_.contains(lender.object)) && !any_use({lender}, spoils)) continue;
+      if (!by_tag) watched_lenders_.insert(lender.object);
       checks_[lend].life = true;
       for (const Instruction* borrower : borrowers) checks_[borrower].life = true;
     }
@@ -256,7 +273,7 @@ void Hazards::keep_events(Slice& slice) {
         if (unsupported) return memory_.shared(place.object);
         const LifeEvent event = event_of(instruction);
         const bool mortal = is_mortal({Place::anywhere_in(place.object)});
-        if (event == LifeEvent::Dying) return mortal && memory_.is_preexisting(place.object);
+        if (event == LifeEvent::Dying) return mortal;
         return watched_lenders_.contains(place.object) || (mortal && (event == LifeEvent::Begin || is_death(event)));
       };
       if (std::ranges::none_of(points_to_.places(*instruction.getOperand(0)), matters)) continue;
@@ -297,8 +314,7 @@ void Hazards::check_pointers(Slice& slice) {
 void Hazards::check_outside_frees() {
   for (const llvm::Function* function : running_) {
     for (const Instruction& instruction : llvm::instructions(*function)) {
-      if (!flow_.runs(instruction) || !is(instruction, Intrinsic::Life) || event_of(instruction) != LifeEvent::Free)
-        continue;
+      if (!flow_.runs(instruction) || !is_free(instruction)) continue;
       const llvm::Value& pointer = *instruction.getOperand(0);
       const std::vector<Place> places = points_to_.places(pointer);
       if (std::ranges::count(places, PointsTo::kForeign, &Place::object) == 0) continue;

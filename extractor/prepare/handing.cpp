@@ -89,6 +89,25 @@ std::optional<llvm::StringRef> format_of(const llvm::CallBase& call, const llvm:
   return format;
 }
 
+/// The conversion that each argument of a printf is for, with `*` for a width. Empty if the format numbers them.
+std::string conversions_in(llvm::StringRef format) {
+  std::string conversions;
+  for (bool inside = false; const char letter : format) {
+    if (inside && letter == '$') return "";
+    const bool ends = inside && !llvm::StringRef("0123456789.-+ #'*hlLqjzt").contains(letter);
+    if ((ends && letter != '%' && letter != 'm') || (inside && letter == '*')) conversions += letter;
+    inside = inside ? !ends : letter == '%';
+  }
+  return conversions;
+}
+
+/// Whether a function of the system does to a struct just what the pointer's type allows. Many only read one that is
+/// not const.
+bool uses_as_declared(const Type& pointer, const Type& record) {
+  return pointer.to_const ||
+         llvm::is_contained({"tm", "timespec", "timeval", "stat", "rusage", "utsname"}, record.name);
+}
+
 void hand(Builder& builder, Value* call, Handed what, Value* address, std::int64_t size) {
   emit(builder, "hand", nullptr, {call, builder.getInt32(static_cast<int>(what)), address, builder.getInt64(size)});
 }
@@ -243,7 +262,11 @@ void Stubs::touch(Builder& builder, Value* address, const Type& pointer, std::in
                                             "data",  "find", "lower_bound", "upper_bound", "equal_range", "at"};
   const bool observes = callee.standard && kObservers.contains(llvm::StringRef(callee.name).rsplit("::").second);
   const bool users = callee.user || is_callback(callee);
-  const bool sure = !users && handing.depth == 0 && (pointee.kind != Kind::Record || callee.standard);
+  // A void* with no count is mostly a callback's argument, which is only kept.
+  const bool is_cookie = pointer.element.empty() && !pointer.to_const && !handing.counted;
+  const bool is_plain =
+      pointee.kind != Kind::Record || callee.standard || (!callee.library && uses_as_declared(pointer, pointee));
+  const bool sure = !users && handing.depth == 0 && is_plain && !is_cookie;
   const int flags = (pointer.to_const || observes ? 0 : model::kWrites) | (sure ? 0 : model::kMayNotRace) |
                     (users || handing.depth != 0 ? model::kMayNotUse : 0);
   builder.touch(address, std::max<std::int64_t>(pointee.size, 1), flags);
@@ -354,11 +377,13 @@ void Stubs::touch_variadic_arguments(llvm::CallBase& call, const Function& descr
   const llvm::Function& callee = *direct_callee(call);
   const std::optional<llvm::StringRef> format = described.prints ? format_of(call, callee) : std::nullopt;
   const bool scans = !described.user && llvm::StringRef(described.name).ends_with("scanf");
-  const bool sure = scans || (format && !format->contains("%p"));
-  const int flags = (described.prints ? 0 : model::kWrites) | (sure ? 0 : model::kMayNotRace | model::kMayNotUse);
+  const std::string conversions = format ? conversions_in(*format) : "";
   Builder builder(program_, &call);
-  for (Value* argument : llvm::drop_begin(call.args(), callee.arg_size())) {
-    if (!argument->getType()->isPointerTy() || (format && !format->contains('s'))) continue;
+  for (std::size_t index = 0; Value * argument : llvm::drop_begin(call.args(), callee.arg_size())) {
+    const char conversion = index < conversions.size() ? conversions[index++] : '?';
+    if (!argument->getType()->isPointerTy() || conversion == 'p' || (format && !format->contains('s'))) continue;
+    const bool sure = scans || conversion == 's';
+    const int flags = (described.prints ? 0 : model::kWrites) | (sure ? 0 : model::kMayNotRace | model::kMayNotUse);
     builder.touch(argument, 1, flags);
     builder.touch(argument, -1, flags | model::kMayNotRace | model::kMayNotUse);
   }

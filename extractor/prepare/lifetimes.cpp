@@ -103,6 +103,10 @@ void end_locks_in_turn(Program& program, llvm::Function& destructor, const TypeK
 bool find_marks(llvm::Value& address, std::vector<Instruction*>& marks) {
   return llvm::all_of(address.uses(), [&](llvm::Use& use) {
     auto* user = llvm::cast<Instruction>(use.getUser());
+    if (lends_by_tag(*user)) {
+      if (use.getOperandNo() == 1) marks.push_back(user);
+      return use.getOperandNo() == 1 || find_marks(*user, marks);
+    }
     if (is_mark(*user)) marks.push_back(user);
     if (llvm::isa<llvm::GetElementPtrInst>(user)) return find_marks(*user, marks);
     if (llvm::isa<llvm::StoreInst>(user)) return use.getOperandNo() == 1;
@@ -153,15 +157,26 @@ void mark_special_member(Program& program, llvm::Function& function) {
   builder.change_life(destroys ? LifeEvent::Dying : LifeEvent::Begin, function.getArg(0), size);
 }
 
+void mark_own_local(Instruction& local) { set_text(local, kOwnLocalMetadata, "yes"); }
+
 void mark_lives(Program& program, llvm::Function& function, bool starts_coroutine) {
   for (Instruction* instruction : instructions_of(function)) {
-    if (llvm::isa<llvm::AllocaInst>(instruction) && !starts_coroutine) set_text(*instruction, kOwnLocalMetadata, "yes");
+    if (llvm::isa<llvm::AllocaInst>(instruction) && !starts_coroutine) mark_own_local(*instruction);
     auto* call = llvm::dyn_cast<CallBase>(instruction);
     if (call) check_references(program, *call);
-    if (call) check_alternatives(program, *call, [&] { return after(*call); });
     if (call && starts_coroutine && call->getIntrinsicID() == llvm::Intrinsic::lifetime_end) call->eraseFromParent();
   }
+  check_alternatives(program, function);
   mark_special_member(program, function);
+}
+
+void mark_birth_in_stub(const Program& program, Builder& builder, const Function& described) {
+  if (!described.has_signature) return;
+  const std::int64_t size = described.role == Role::Constructor ? size_of_receiver(program.catalog, described)
+                            : described.result_in_memory
+                                ? data_size(program.catalog, program.catalog.type(described.result))
+                                : 0;
+  if (size != 0) builder.change_life(LifeEvent::Begin, builder.argument(0), size);
 }
 
 void free_after_virtual_deletes(Program& program, llvm::Function& function) {
@@ -189,7 +204,10 @@ void drop_marks_of_private_locals(llvm::Function& function) {
     std::vector<Instruction*> marks;
     if (llvm::isa<llvm::AllocaInst>(local) && find_marks(local, marks)) llvm::append_range(dropped, marks);
   }
-  for (Instruction* mark : dropped) mark->eraseFromParent();
+  for (Instruction* mark : dropped) {
+    if (lends_by_tag(*mark)) mark->replaceAllUsesWith(mark->getOperand(0));
+    mark->eraseFromParent();
+  }
 }
 
 void end_thread_locals(Program& program, Instruction& before) {

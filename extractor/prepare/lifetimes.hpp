@@ -19,9 +19,14 @@ void drop_scopes(llvm::Function& function);
 void mark_lives(Program& program, llvm::Function& function, bool starts_coroutine);
 /// Only the first, for the library's own code.
 void mark_special_member(Program& program, llvm::Function& function);
+/// In the stub of a constructor, or of a function that makes its result in memory, where an earlier object may have
+/// died.
+void mark_birth_in_stub(const Program& program, Builder& builder, const Function& described);
 /// For those that lead to no known destructor.
 void free_after_virtual_deletes(Program& program, llvm::Function& function);
 void mark_bookkeeping(llvm::Function& generated);
+/// For a local of the user's function that Clang did not make, so that it too dies as the function is left.
+void mark_own_local(llvm::Instruction& local);
 /// Removes the marks on locals that nothing else keeps in memory.
 void drop_marks_of_private_locals(llvm::Function& function);
 /// For a function of the user's that has its final form: the locals that are still in memory die as it is left.

@@ -14,6 +14,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "extractor/prepare/alternatives.hpp"
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/exceptions.hpp"
 #include "extractor/prepare/frames.hpp"
@@ -261,6 +262,10 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   if (state.user) retire_at_handler(program_, function);
   if (program_.checks_memory()) free_after_virtual_deletes(program_, function);
   if (program_.checks_memory() && state.user) mark_lives(program_, function, coroutine);
+  if (program_.checks_memory() && !state.user && state.had_body) {
+    check_visited_alternatives(program_, function);
+    reset_after_destructor(program_, function);
+  }
   if (program_.checks_memory() && state.had_body && described && described->alternative &&
       !program_.representations.modelled(described->alternative->group))
     mark_special_member(program_, function);

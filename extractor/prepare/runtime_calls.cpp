@@ -161,6 +161,7 @@ class Rewriter {
       const auto size =
           static_cast<std::int64_t>(program_.module.getDataLayout().getTypeAllocSize(parameter.getParamByValType()));
       Value* copy = builder.scratch(size);
+      if (user_ && program_.checks_memory()) mark_own_local(*llvm::cast<llvm::Instruction>(copy));
       parameter.replaceAllUsesWith(copy);
       builder.CreateMemCpy(copy, llvm::Align(1), &parameter, llvm::Align(1), size);
     }

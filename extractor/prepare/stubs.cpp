@@ -16,6 +16,7 @@
 #include "extractor/prepare/contexts.hpp"
 #include "extractor/prepare/coroutines.hpp"
 #include "extractor/prepare/frames.hpp"
+#include "extractor/prepare/lifetimes.hpp"
 #include "extractor/prepare/lock_effects.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/stand_ins.hpp"
@@ -260,6 +261,7 @@ void Stubs::write_effects(Builder& builder, llvm::Function& function, const Func
   const bool user = described.user || is_callback(described);
   const bool sees_lives = program_.checks_memory() && !described.user;
   const std::size_t first_unknown = program_.unknowns.size();
+  if (program_.checks_memory()) mark_birth_in_stub(program_, builder, described);
   for (std::size_t index = 0; described.has_signature && index < described.parameters.size(); ++index) {
     hand_parameter(builder, function, described, index, call);
   }
@@ -279,10 +281,12 @@ void Stubs::write_effects(Builder& builder, llvm::Function& function, const Func
   if (described.may_throw && (user || !described.standard || library_may_throw(described.name, catalog_))) {
     may_throw(builder, shown_name(described), false);
   }
+  if (sees_lives) use_static_state(synthesizer_, builder, described);
   if (write_clock_function(synthesizer_, builder, function, described)) return;
   if (!sees_lives || !write_allocation(builder, described))
     write_result(builder, function, described, nullptr, answers);
-  if (sees_lives) use_static_state(synthesizer_, builder, described);
+  if (sees_lives) lend_static_state(synthesizer_, builder, described);
+  if (sees_lives) point_into_text(builder, described);
 }
 
 void Stubs::define(llvm::Function& function) {

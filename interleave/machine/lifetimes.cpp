@@ -74,7 +74,9 @@ struct UseOf {
 
 const char* verb_of(const Operation::Request& request, const Use& use) {
   if (const auto* change = std::get_if<op::ChangeLife>(&request))
-    return change->event == LifeEvent::Free ? "freed" : use.kind == Use::Kind::Death ? "destroyed" : "used";
+    return change->event == LifeEvent::Free                                    ? "freed"
+           : use.kind == Use::Kind::Death || change->event == LifeEvent::Dying ? "destroyed"
+                                                                               : "used";
   if (std::holds_alternative<op::Lock>(request) || std::holds_alternative<op::TryLock>(request)) return "locked";
   if (std::holds_alternative<op::Unlock>(request)) return "unlocked";
   if (std::holds_alternative<op::Notify>(request)) return "notified";
@@ -99,7 +101,10 @@ std::string tell(const Fault& fault, const Operation& operation, const Use& use,
       concerns_whole(request) ? object.name : model::name_in_source(model, origin, use.address.bits);
   const Location& since = model.sites[fault.since].at;
   const std::string where = since.known() ? " at " + since.str() : "";
-  if (fault.kind == Fault::Kind::PastTheEnd) return fmt::format("an element past the end of {} is used", object.name);
+  if (fault.kind == Fault::Kind::PastTheEnd) {
+    const bool before = std::get<op::Redeem>(request).position < use.address.bits;
+    return fmt::format("an element {} of {} is used", before ? "before the start" : "past the end", object.name);
+  }
   if (fault.kind == Fault::Kind::Invalidated)
     return fmt::format("a pointer, reference or iterator into {} is used, which became invalid{}", name, where);
   const model::Field* field = model.field_at(origin, use.address.bits).first;

@@ -1,7 +1,10 @@
 // The part of Interpreter that checks uses of memory, and keeps loans. See model/life.hpp.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "interleave/machine/interpreter.hpp"
+#include "interleave/machine/tags.hpp"
 
 namespace riffle::machine {
 
@@ -27,6 +30,25 @@ const model::Narrower kOutsideFree{
 const model::Narrower kDeathAtUnknownPlace{
     "Lifetimes", model::Reason::UnknownValue,
     "Which element this destroys or invalidates is not known. Settle the index with .args or riffle::returns."};
+const model::Narrower kNestedHolders{"Lifetimes", model::Reason::Unsupported,
+                                     "This points into more than {limit} optionals or variants that lie in each other, "
+                                     "and riffle loses track of when it "
+                                     "becomes invalid. Keep one of them behind a pointer.",
+                                     Tag::kMaxInLoan};
+
+/// The checks of one operand: its loan, its tags, and up to two parts of the memory itself.
+constexpr int kChecksOfOperand = 1 + Tag::kMaxInLoan + 2;
+/// Is added to `checks_done` by the check that finds a tag changed.
+constexpr int kTagChanged = 0x80;
+
+/// Replaces the terms, and leaves the tags.
+void amend(Bytes& loan, const Loan& terms) { loan.write(0, Loan::kSize, terms.pack()); }
+
+/// Which operand is the number of bytes that the instruction accesses.
+std::optional<std::size_t> operand_of_length(Opcode opcode) {
+  if (opcode == Opcode::Fill || opcode == Opcode::Copy) return 2;
+  return opcode == Opcode::Touch ? std::optional<std::size_t>(1) : std::nullopt;
+}
 
 }  // namespace
 
@@ -38,7 +60,10 @@ Value Interpreter::make_loan(const Loan& loan) {
 Value Interpreter::relend(const Value& pointer, const Value& loan) {
   if (!is_loan(loan)) return pointer;
   const Loan terms = loan_of(loan);
-  return make_loan({pointer, terms.lender, terms.generation, terms.lending});
+  Bytes bytes = local_.objects[loan.id].bytes;
+  amend(bytes, {pointer, terms.lender, terms.generation, terms.lending});
+  local_.objects.push_back({*model_.loan, std::move(bytes)});
+  return Value::own_object(local_.objects.size() - 1);
 }
 
 // `loans` has the contents of each loan that the data points to, in order.
@@ -47,9 +72,12 @@ Bytes Interpreter::with_own_loans(Bytes data, const std::vector<Bytes>& loans) {
   for (model::Piece& piece : data.pieces()) {
     if (contents == loans.end()) break;
     if (!piece.value.is(Value::Kind::Shared) || machine_.origin(piece.value.id) != model_.loan) continue;
-    Loan loan = Loan::unpack(imported(*contents++));
+    Bytes bytes = imported(*contents++);
+    Loan loan = Loan::unpack(bytes);
     loan.published = piece.value;
-    piece.value = make_loan(loan);
+    amend(bytes, loan);
+    local_.objects.push_back({*model_.loan, std::move(bytes)});
+    piece.value = Value::own_object(local_.objects.size() - 1);
   }
   return data;
 }
@@ -74,7 +102,7 @@ std::optional<std::int64_t> Interpreter::on_life(const Value& address, Request r
 
 // A position that is still valid joins the current generation, so that it can move past an earlier erase.
 bool Interpreter::redeem(const Value& value, std::optional<int> flags) {
-  if (!is_loan(value)) return true;
+  if (!is_loan(value) || !loan_of(value).lender.pointer()) return true;
   const Loan loan = loan_of(value);
   const std::optional<std::int64_t> current = on_life(loan.lender, op::Redeem{.lender = loan.lender,
                                                                               .generation = loan.generation,
@@ -82,32 +110,73 @@ bool Interpreter::redeem(const Value& value, std::optional<int> flags) {
                                                                               .position = loan.position(),
                                                                               .flags = flags});
   if (current && !flags && *current != loan.generation)
-    local_.objects[value.id].bytes = Loan{loan.pointer, loan.lender, static_cast<int>(*current), loan.lending}.pack();
+    amend(local_.objects[value.id].bytes, {loan.pointer, loan.lender, static_cast<int>(*current), loan.lending});
   return current.has_value();
 }
 
-// An access to shared memory at a known address is checked by the semantics, in the same step. Any other check that
-// needs an operation comes first, and `checks_done` counts those.
+// An access to shared memory at a known address and of a known length is checked by the semantics, in the same step.
+// Any other check that needs an operation comes first, and `checks_done` counts those.
 bool Interpreter::check_use(std::size_t operand, std::int64_t size, int flags) {
-  const auto first = static_cast<std::uint8_t>(2 * operand);
-  if (local_.checks_done <= first && is_loan(raw(operand))) {
-    if (!redeem(raw(operand), flags)) return false;
-    local_.checks_done = first + 1;
+  int number = static_cast<int>(operand) * kChecksOfOperand;
+  const auto once = [&](const auto& check) {
+    if (local_.checks_done % kTagChanged >= ++number) return true;
+    if (!check()) return false;
+    local_.checks_done = static_cast<std::uint8_t>(number);
+    return true;
+  };
+  // A tag that is not known is one that no handler has set.
+  const auto keeps_value = [&](const Tag& tag) {
+    const bool shared = tag.address.is(Value::Kind::Shared);
+    if (local_.checks_done < kTagChanged) {
+      const Answer* answer = shared ? ask(op::Read{.target = {tag.address, tag.width()}}) : nullptr;
+      if (shared && !answer) return false;
+      const std::optional<Value> found =
+          (shared ? answer->data : local_.objects[tag.address.id].bytes.slice(tag.address.bits, tag.width()))
+              .whole(tag.width());
+      if (shared) answer_ = nullptr;
+      if (!found || found->symbolic() || found->same(tag.expected)) return true;
+      local_.checks_done += kTagChanged;
+    }
+    const model::ObjectId origin = shared ? machine_.origin(tag.address.id) : local_.objects[tag.address.id].origin;
+    return stop_at(op::Fail{
+        .message = fmt::format("a pointer or reference into {} is used, which became invalid when that was reset or "
+                               "switched to another alternative",
+                               model::name_in_source(model_, origin, tag.address.bits)),
+        .memory_error = true,
+        .doubtful = (flags & model::kMayNotUse) != 0});
+  };
+  if (is_loan(raw(operand))) {
+    if (!once([&] { return redeem(raw(operand), flags); })) return false;
+    for (const Tag& tag : tags_in(local_.objects[raw(operand).id].bytes)) {
+      if (!once([&] { return keeps_value(tag); })) return false;
+    }
   }
   const Value address = get(operand);
-  if (!address.pointer() && model_.sites[now().site].checks.life && comes_from_pointer(address))
-    return gap(kUseOfComputedPointer.gap());
-  if (local_.checks_done > first + 1 || !address.pointer() ||
-      (address.is(Value::Kind::Shared) && !address.offset_unknown()))
-    return true;
-  const auto* load = now().as_if<payload::Load>();
-  const op::Touch touch{.target = {address, size, load ? load->order : model::Order::Plain}, .flags = flags};
-  if (!on_life(address, touch)) return false;
-  if (address.is(Value::Kind::Shared)) local_.checks_done = first + 2;
-  return true;
+  if (!address.pointer())
+    return !model_.sites[now().site].checks.life || !comes_from_pointer(address) || gap(kUseOfComputedPointer.gap());
+  const auto touch = [&](std::int64_t bytes, int doubts) {
+    const auto* load = now().as_if<payload::Load>();
+    const op::Touch part{.target = {address, bytes, load ? load->order : model::Order::Plain}, .flags = flags | doubts};
+    return once([&] { return on_life(address, part).has_value(); });
+  };
+  if (address.is(Value::Kind::Private) || address.offset_unknown()) return touch(size, 0);
+  const std::optional<std::size_t> counted = operand_of_length(now().opcode);
+  if (!counted || !get(*counted).is(Value::Kind::Symbol)) return true;
+  // Of an unknown length, only the first byte is certain, and not even that if arithmetic may always give 0.
+  const Value length = get(*counted);
+  const Domain lengths = domain(length);
+  const Symbol::Source source = symbol(length).expression.source;
+  const bool computed = source == Symbol::Source::Compute || source == Symbol::Source::Widened;
+  const bool may_be_none = lengths.contains(0) && (computed || symbol(length).doubtful);
+  const std::int64_t most = lengths.low() < 0 ? model::kWholeObject : std::min(lengths.high(), model::kWholeObject);
+  return touch(1, may_be_none ? model::kMayNotRace : 0) &&
+         (most == 1 || touch(most, model::kMayNotRace | model::kMayNotUse));
 }
 
 bool Interpreter::check_uses() {
+  if (now().opcode == Opcode::Copy || now().opcode == Opcode::Fill) {
+    if (Value count = get(2); !split_if_few(count)) return false;
+  }
   const auto length = [&](std::size_t operand) {
     return get(operand).known() && get(operand).bits >= 0 ? get(operand).bits : model::kWholeObject;
   };
@@ -139,7 +208,8 @@ bool Interpreter::execute_touch() {
   const Value size = get(1);
   if (model_.sites[now().site].checks.null && !outside(address).has_value()) return false;
   if (address.is(Value::Kind::Private) && (get(2).bits & model::kWrites) != 0) local_.objects[address.id].dated = false;
-  if (!address.is(Value::Kind::Shared) || address.offset_unknown() || size == Value::of(0) ||
+  const bool is_checked = size.is(Value::Kind::Symbol) && model_.sites[now().site].checks.any();
+  if (!address.is(Value::Kind::Shared) || address.offset_unknown() || size == Value::of(0) || is_checked ||
       model_.objects[machine_.origin(address.id)].kind == model::Object::Kind::Constant)
     return next();
   return ask(op::Touch{.target = {address, size.known() && size.bits > 0 ? size.bits : model::kWholeObject,
@@ -183,8 +253,7 @@ bool Interpreter::change_life() {
   for (const std::uint32_t id : *renewal < 0 ? std::vector<std::uint32_t>() : own) {
     const Loan loan = loan_of(Value::own_object(id));
     if (loan.generation == *renewal >> 8 && loan.position() < address.bits + from.bits)
-      local_.objects[id].bytes =
-          Loan{loan.pointer, loan.lender, static_cast<int>(*renewal & 0xff), loan.lending}.pack();
+      amend(local_.objects[id].bytes, {loan.pointer, loan.lender, static_cast<int>(*renewal & 0xff), loan.lending});
   }
   return next();
 }
@@ -194,6 +263,13 @@ bool Interpreter::execute_loan() {
   if (now().opcode == Opcode::Redeem) return redeem(raw(0), std::nullopt) && yield(get(0));
   const Value lender = get(1);
   if (!lender.pointer() || lender.offset_unknown()) return yield(raw(0));
+  if (now().operands.size() > 3) {
+    // A value that lies elsewhere, as a large one of an any does, has a life of its own.
+    const Value expected = get(3);
+    if (expected.symbolic() || get(0).kind != lender.kind || get(0).id != lender.id) return yield(raw(0));
+    const Value loan = is_loan(raw(0)) ? relend(get(0), raw(0)) : make_loan({get(0)});
+    return (add_tag(local_.objects[loan.id].bytes, {lender, expected}) || gap(kNestedHolders.gap())) && yield(loan);
+  }
   const std::optional<std::int64_t> generation = on_life(lender, op::Lend{.lender = lender});
   return generation &&
          yield(make_loan({get(0), lender, static_cast<int>(*generation), static_cast<model::Lending>(get(2).bits)}));

@@ -248,7 +248,7 @@ void Interpreter::adopt(const op::Publish& published, const Answer& answer) {
     if (object.origin != model_.loan) continue;
     Loan loan = loan_of(Value::own_object(object.own_id));
     loan.published = copy;
-    local_.objects[object.own_id].bytes = loan.pack();
+    local_.objects[object.own_id].bytes.write(0, Loan::kSize, loan.pack());
   }
   local_.for_each_root(redirect);
   for (PrivateObject& object : local_.objects) {

@@ -31,7 +31,7 @@ std::optional<Fault> Life::use(std::int64_t offset, std::int64_t size, bool writ
 std::optional<Fault> Life::change(LifeEvent event, std::int64_t offset, std::int64_t size, std::int64_t from,
                                   SiteId at) {
   using enum LifeEvent;
-  if (event == Dying) return std::nullopt;
+  if (event == Dying) return use(offset, 1, false);
   if (event == Invalidate || event == MayInvalidate || event == Rehash || event == Bound) {
     if (event == Bound) lender_at(offset).end = offset + from;
     if (event != Bound) invalidate(offset, size, from, event != MayInvalidate, at);
@@ -95,7 +95,8 @@ std::optional<Fault> Life::redeem(std::int64_t lender, int generation, std::int6
   if (found == lenders_.end() || generation >= std::ssize(found->generations)) return std::nullopt;
   const auto [doubtful_from, invalid_from] = found->generations[generation];
   if (position >= doubtful_from) return Fault{Fault::Kind::Invalidated, found->invalidated_at, position < invalid_from};
-  if (accesses && position >= found->end) return Fault{Fault::Kind::PastTheEnd};
+  const bool before_first = found->end != kAll && position < found->offset;
+  if (accesses && (position >= found->end || before_first)) return Fault{Fault::Kind::PastTheEnd};
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "interleave/machine/tags.hpp"
 #include "interleave/model/ranged_unknown.hpp"
 #include "interleave/semantics/executor.hpp"
 #include "interleave/semantics/lookahead.hpp"
@@ -156,7 +157,7 @@ Executor::Result Executor::execute(const op::Read& read) {
   Answer answer{0, load(access)};
   for (const model::Piece& piece : answer.data.pieces()) {
     if (model_.loan && piece.value.is(Value::Kind::Shared) && world_.machine().origin(piece.value.id) == *model_.loan)
-      answer.loans.push_back(load(access_to({piece.value, machine::Loan::kSize})));
+      answer.loans.push_back(load(access_to({piece.value, machine::kSizeOfLoanWithTags})));
   }
   return answer;
 }

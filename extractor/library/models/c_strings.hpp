@@ -7,9 +7,29 @@
 
 namespace __riffle {
 
+/// For a search that has met an unknown value, so that it is not known how far it goes.
+inline void may_read(const void* bytes, long size) { __riffle_touch(bytes, size, kMayNotRace | kMayNotUse); }
+
+/// For a string that is compared with an unknown one, which may agree with it up to its end.
+template <class Letter>
+void read_on(const Letter* letters, unsigned long at, unsigned long count) {
+  for (; __riffle_is_known(count); ++at) {
+    if (at == count) return;
+    const Letter letter = letters[at];
+    if (!__riffle_is_known(letter)) break;
+    if (letter == 0) return;
+  }
+  may_read(letters, count * sizeof(Letter));
+}
+
 template <class Letter>
 int compare_letters(const Letter* a, const Letter* b, unsigned long count, bool stops_at_null) {
-  for (unsigned long at = 0; __riffle_is_known(count); ++at) {
+  // Unlike a string, a block may be read whole whatever is in it.
+  const long surely_read = stops_at_null ? count != 0 : count * sizeof(Letter);
+  __riffle_touch(a, surely_read, 0);
+  __riffle_touch(b, surely_read, 0);
+  unsigned long at = 0;
+  for (; __riffle_is_known(count); ++at) {
     if (at == count) return 0;
     const Letter left = a[at];
     const Letter right = b[at];
@@ -17,6 +37,7 @@ int compare_letters(const Letter* a, const Letter* b, unsigned long count, bool 
     if (left != right) return sizeof(Letter) == 1 ? left - right : left < right ? -1 : 1;
     if (stops_at_null && left == 0) return 0;
   }
+  if (stops_at_null && __riffle_checks_memory()) read_on(a, at, count), read_on(b, at, count);
   return derived<int>();
 }
 
@@ -27,6 +48,8 @@ const Letter* find_letter(const Letter* letters, Letter wanted, unsigned long co
     if (!__riffle_is_known(letters[at])) break;
     if (letters[at] == wanted) return letters + at;
   }
+  __riffle_touch(letters, count != 0, 0);
+  may_read(letters, count * sizeof(Letter));
   return derived<bool>() ? letters + (derived<unsigned>() >> 1) : nullptr;
 }
 
@@ -35,6 +58,7 @@ inline unsigned long count_letters(const char* letters, unsigned long limit) {
   for (unsigned long at = 0; at != limit; ++at) {
     const char letter = letters[at];
     if (!__riffle_is_known(letter)) {
+      may_read(letters, limit);
       const unsigned long length = derived<unsigned long>();
       return length < at ? at : length < limit ? length : limit;
     }

@@ -24,7 +24,7 @@ void __riffle_end_thread_locals() noexcept;
 
 namespace __riffle {
 
-enum LifeEvent { kBegin, kVacate, kEnd, kFree, kInvalidate, kMayInvalidate, kRehash, kBound };
+enum LifeEvent { kBegin, kVacate, kEnd, kFree, kInvalidate, kMayInvalidate, kRehash, kBound, kDying };
 enum Lending { kInPlace, kApart, kHidden };
 enum UseFlags { kWrites = 1, kMayNotRace = 2, kMayNotUse = 4 };
 constexpr long kWholeObject = 1L << 38;
@@ -87,6 +87,7 @@ struct end_life {
 inline void refuse_end(bool is_end) {
   if (__riffle_checks_memory() && is_end) __riffle_misuse_of_memory("the end of a container is used as an element");
 }
+[[noreturn]] inline void refuse_position() { __riffle_misuse_of_memory("an iterator is moved outside its container"); }
 inline void refuse_step_past_end(bool is_end) {
   if (__riffle_checks_memory() && is_end) __riffle_misuse_of_memory("the end of a container is incremented");
 }

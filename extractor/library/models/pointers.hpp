@@ -197,6 +197,7 @@ struct index {
 };
 struct use_count {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    reads(self);
     const Shared& shared = as<Shared>(self);
     if (shared.owner) return __atomic_load_n(&shared.owner->uses, __ATOMIC_RELAXED);
     const long uses = shared.object ? unknown_length() : 0;
@@ -211,6 +212,7 @@ struct owner_before {
   static const void* owner_of(const Shared& shared) { return shared.owner ? shared.owner : shared.object; }
   RIFFLE_MODEL(class S, class Other)(Result<R>, S* self, const Other& other) {
     __riffle_assume("Pointers to different objects that were there before the handlers have different owners.");
+    reads(self), reads(&other);
     return owner_of(as<Shared>(self)) < owner_of(as<Shared>(&other));
   }
 };
@@ -251,6 +253,7 @@ struct lock {
 };
 struct expired {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    reads(self);
     const Shared& weak = as<Shared>(self);
     return weak.owner ? __atomic_load_n(&weak.owner->uses, __ATOMIC_SEQ_CST) == 0 : !weak.object || unknown<bool>();
   }

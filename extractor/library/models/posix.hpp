@@ -45,6 +45,13 @@ inline int take_lock(const void* mutex, int mode, Patience patience) {
   return acquire(mutex, mode, patience) ? 0 : patience == kUntilDeadline ? kTimedOut : kBusy;
 }
 
+/// For the functions that destroy a lock or the like, which must be alive.
+template <class T>
+void wind_up(T* object) {
+  happens<kDying>(object);
+  __riffle::vacate(object);
+}
+
 /// As in glibc, so that its static initializers mean the same here.
 struct PosixMutex {
   int unused[4];
@@ -65,7 +72,7 @@ struct PosixMutex {
   }
   int unlock() { return refuses_unlock() ? kNotPermitted : (__riffle_unlock(this, kExclusive), 0); }
   int destroy() {
-    if (__riffle_checks_memory()) return __riffle::vacate(this), 0;
+    if (__riffle_checks_memory()) return __riffle::wind_up(this), 0;
     if (!__riffle_try_lock(this, kExclusive, 0)) return kBusy;
     return __riffle_unlock(this, kExclusive), 0;
   }
@@ -245,7 +252,7 @@ RIFFLE_REPLACES(pthread_mutex_timedlock, int, PosixMutex* mutex, const Deadline*
 RIFFLE_REPLACES(pthread_mutex_clocklock, int, PosixMutex* mutex, int clock, const Deadline* until) { return check(clock, until), mutex->lock(kUntilDeadline); }
 
 RIFFLE_REPLACES(pthread_spin_init, int, void* lock, int) { return happens<kBegin>(lock), 0; }
-RIFFLE_REPLACES(pthread_spin_destroy, int, void* lock) { return happens<kVacate>(lock), 0; }
+RIFFLE_REPLACES(pthread_spin_destroy, int, char* lock) { return wind_up(lock), 0; }
 RIFFLE_REPLACES(pthread_spin_lock, int, void* lock) { return take_lock(lock, kExclusive, kForever); }
 RIFFLE_REPLACES(pthread_spin_trylock, int, void* lock) { return take_lock(lock, kExclusive, kNoWait); }
 RIFFLE_REPLACES(pthread_spin_unlock, int, void* lock) { return __riffle_unlock(lock, kExclusive), 0; }
@@ -254,7 +261,7 @@ RIFFLE_REPLACES(pthread_rwlockattr_init, int, int* kind) { return clear(kind); }
 RIFFLE_REPLACES(pthread_rwlockattr_setkind_np, int, int* kind, int wanted) { return assign_up_to(2, kind, wanted); }
 RIFFLE_REPLACES(pthread_rwlockattr_getkind_np, int, int* kind, int* answer) { return assign(answer, *kind); }
 RIFFLE_REPLACES(pthread_rwlock_init, int, PosixRwlock* lock, const int* kind) { return assign(&lock->kind, kind ? *kind : 0); }
-RIFFLE_REPLACES(pthread_rwlock_destroy, int, PosixRwlock* lock) { return vacate(lock), 0; }
+RIFFLE_REPLACES(pthread_rwlock_destroy, int, PosixRwlock* lock) { return wind_up(lock), 0; }
 RIFFLE_REPLACES(pthread_rwlock_rdlock, int, PosixRwlock* lock) { return lock->lock(kShared, kForever); }
 RIFFLE_REPLACES(pthread_rwlock_wrlock, int, PosixRwlock* lock) { return lock->lock(kExclusive, kForever); }
 RIFFLE_REPLACES(pthread_rwlock_tryrdlock, int, PosixRwlock* lock) { return lock->lock(kShared, kNoWait); }
@@ -267,7 +274,7 @@ RIFFLE_REPLACES(pthread_rwlock_unlock, int, void* lock) { return __riffle_unlock
 
 RIFFLE_REPLACES(pthread_condattr_init, int, void*) { return 0; }
 RIFFLE_REPLACES(pthread_cond_init, int, void* condition, void*) { return happens<kBegin>(condition), 0; }
-RIFFLE_REPLACES(pthread_cond_destroy, int, void* condition) { return happens<kVacate>(condition), 0; }
+RIFFLE_REPLACES(pthread_cond_destroy, int, char* condition) { return wind_up(condition), 0; }
 RIFFLE_REPLACES(pthread_cond_signal, int, void* condition) { return __riffle_notify(condition, 0), 0; }
 RIFFLE_REPLACES(pthread_cond_broadcast, int, void* condition) { return __riffle_notify(condition, 1), 0; }
 RIFFLE_REPLACES(pthread_cond_wait, int, void* condition, PosixMutex* mutex) { return mutex->wait(condition, 0); }
@@ -280,7 +287,7 @@ RIFFLE_REPLACES(pthread_barrier_destroy, int, PosixBarrier* barrier) { return ba
 RIFFLE_REPLACES(pthread_barrier_wait, int, PosixBarrier* barrier) { return barrier->wait(); }
 
 RIFFLE_REPLACES(sem_init, int, int* count, int, int value) { return __riffle_is_known(value) && value < 0 ? or_errno(false, kInvalid) : assign(count, value); }
-RIFFLE_REPLACES(sem_destroy, int, int* count) { return vacate(count), 0; }
+RIFFLE_REPLACES(sem_destroy, int, int* count) { return wind_up(count), 0; }
 RIFFLE_REPLACES(sem_post, int, int* count) { return post(count), 0; }
 RIFFLE_REPLACES(sem_wait, int, int* count) { return __riffle_await(count, kPositiveThenDecrement), 0; }
 RIFFLE_REPLACES(sem_trywait, int, int* count) { return or_errno(try_take<false>(count), kTryAgain); }
@@ -311,13 +318,13 @@ RIFFLE_REPLACES(pthread_getspecific, void*, unsigned key) { return Keys::get(key
 RIFFLE_REPLACES(pthread_setspecific, int, unsigned key, void* value) { return keys.set(key, value); }
 
 RIFFLE_REPLACES(mtx_init, int, PosixMutex* mutex, int kind) { return assign(&mutex->kind, kind & 1); }
-RIFFLE_REPLACES(mtx_destroy, void, PosixMutex* mutex) { vacate(mutex); }
+RIFFLE_REPLACES(mtx_destroy, void, PosixMutex* mutex) { wind_up(mutex); }
 RIFFLE_REPLACES(mtx_lock, int, PosixMutex* mutex) { return as_c11(mutex->lock()); }
 RIFFLE_REPLACES(mtx_unlock, int, PosixMutex* mutex) { return as_c11(mutex->unlock()); }
 RIFFLE_REPLACES(mtx_trylock, int, PosixMutex* mutex) { return as_c11(mutex->lock(kMayFailSpuriously)); }
 RIFFLE_REPLACES(mtx_timedlock, int, PosixMutex* mutex, const Deadline* until) { return check(until), as_c11(mutex->lock(kUntilDeadline)); }
 RIFFLE_REPLACES(cnd_init, int, void* condition) { return happens<kBegin>(condition), 0; }
-RIFFLE_REPLACES(cnd_destroy, void, void* condition) { happens<kVacate>(condition); }
+RIFFLE_REPLACES(cnd_destroy, void, char* condition) { wind_up(condition); }
 RIFFLE_REPLACES(cnd_signal, int, void* condition) { return __riffle_notify(condition, 0), 0; }
 RIFFLE_REPLACES(cnd_broadcast, int, void* condition) { return __riffle_notify(condition, 1), 0; }
 RIFFLE_REPLACES(cnd_wait, int, void* condition, PosixMutex* mutex) { return as_c11(mutex->wait(condition, 0)); }

@@ -38,6 +38,10 @@ void skip_copy() {
     skip([] { make<T>(derived<const T&>()); });
 }
 
+/// Where memory is checked, the iterators of a sequence that has no cells yet hold this in place of null. A step back
+/// from there then does not look like a hidden element's position.
+constexpr long kNoStorage = 1L << 40;
+
 /// extractor/library/layouts.hpp repeats the first two fields.
 template <class Cell>
 struct Storage {
@@ -55,12 +59,24 @@ struct Storage {
   void spoil_hidden() const {
     happens<Event>(hidden_references(), 2);
   }
+
+  /// The one position of a sequence that has no cells yet, which is valid until it gets some.
+  Cell* lent_nowhere() const { return __riffle::lend(reinterpret_cast<Cell*>(kNoStorage), hidden_iterators()); }
+  void set_cells(Cell* block) {
+    if (__riffle_checks_memory() && !cells) happens<kInvalidate>(hidden_iterators());
+    cells = block;
+  }
 };
+
+/// For a position that is no object.
+inline bool is_no_element(const void* at) {
+  return __riffle_is_known(reinterpret_cast<long>(at)) && reinterpret_cast<long>(at) >= 0;
+}
 
 /// For a position that is no object: a hidden element's, or the end.
 template <class T>
 T& hidden_element(const void* at) {
-  refuse_end(__riffle_is_known(reinterpret_cast<long>(at)) && !at);
+  refuse_end(is_no_element(at));
   return *__riffle::relend(__builtin_addressof(derived<T&>()), at);
 }
 
@@ -79,8 +95,13 @@ struct Contiguous : Storage<T> {
 
   static T& element(T* at) { return __riffle_is_object(at) ? *at : hidden_element<T>(at); }
   static T& held(T* at) { return *at; }
-  T* lent(T* at) const { return __riffle::lend(at, cells); }
-  T& lent_element(T* at) const { return *lent(at); }
+  T* lent(T* at) const { return __riffle_checks_memory() && !cells ? this->lent_nowhere() : __riffle::lend(at, cells); }
+  /// For a position that the user gives.
+  void check_inside(T* at) const {
+    if (!__riffle_checks_memory() || !__riffle_is_object(at) || !__riffle_is_known(at - cells)) return;
+    if (at - cells < 0 || at - cells > length) refuse_position();
+  }
+  T& lent_element(T* at) const { return *__riffle::lend(at, cells); }
   void invalidate_from(long index) const { happens<kInvalidate>(cells, kWholeObject, index * sizeof(T)); }
   void set_length(long now) {
     length = now;
@@ -100,7 +121,7 @@ struct Contiguous : Storage<T> {
     if constexpr (kReallocates) {
       if (__riffle_is_known(wanted) && wanted > capacity) move_to(static_cast<T*>(__riffle_allocate()), wanted);
     } else {
-      if (!cells) cells = static_cast<T*>(__riffle_allocate());
+      if (!cells) this->set_cells(static_cast<T*>(__riffle_allocate()));
       grow_in_place(wanted);
     }
     happens<kBound>(cells, 1, length * sizeof(T));
@@ -129,14 +150,14 @@ struct Contiguous : Storage<T> {
     const Finally<decltype(undo)> if_one_throws{undo};
     for (; made < length; ++made) relocate(block + made, cells[made]);
     destroy();
-    cells = block;
+    this->set_cells(block);
     capacity = room;
   }
 
   template <class... A>
   T* append(A&&... arguments) {
     const long before = length;
-    if (!cells) cells = static_cast<T*>(__riffle_allocate());
+    if (!cells) this->set_cells(static_cast<T*>(__riffle_allocate()));
     T* block = cells;
     if constexpr (kReallocates) block = before < capacity ? block : static_cast<T*>(__riffle_allocate());
     place<T>(block + before, RIFFLE_PASS(arguments)...);
@@ -232,15 +253,18 @@ struct Linked : Storage<Node<T>> {
     return lent_element(node);
   }
   /// Only where memory is checked.
-  static bool is_end(Position at) {
-    return __riffle_is_object(at) ? !at->in_use : __riffle_is_known(reinterpret_cast<long>(at)) && !at;
-  }
+  static bool is_end(Position at) { return __riffle_is_object(at) ? !at->in_use : is_no_element(at); }
   static T& held(Position at) { return at->value; }
   static T& lent_element(Position at) { return *__riffle::lend(__builtin_addressof(at->value), at); }
-  static Position lent(Position at) {
-    if (!__riffle_checks_memory() || !__riffle_is_object(at)) return at;
-    return __riffle::lend(at, IsList ? at : __riffle_shadow(at));
+  static Position lent_node(Position at) {
+    return __riffle_checks_memory() ? __riffle::lend(at, IsList ? at : __riffle_shadow(at)) : at;
   }
+  Position lent(Position at) const {
+    if (!__riffle_checks_memory() || __riffle_is_object(at)) return lent_node(at);
+    return IsList ? at : this->lent_nowhere();
+  }
+  /// No iterator gets outside a ring.
+  void check_inside(Position) const {}
   void invalidate_iterators() const {
     if (!IsList && __riffle_checks_memory() && cells) happens<kInvalidate>(__riffle_shadow(cells), kWholeObject);
   }
@@ -252,8 +276,16 @@ struct Linked : Storage<Node<T>> {
   /// For an iterator of the user's.
   static Position advanced(Position at, long steps) {
     if (!__riffle_is_object(at)) return static_cast<Position>(__riffle_not_held(at)) + steps;
-    const Position next = moved(__riffle::redeem(at), steps);
-    if (next) return lent(next);
+    Position next = __riffle::redeem(at);
+    // Only a step back may start from the end, and only the first.
+    for (const long one = steps < 0 ? -1 : 1;
+         __riffle_checks_memory() && __riffle_is_known(steps) && next && steps * one > 1; steps -= one) {
+      refuse_step_past_end(one > 0 && is_end(next));
+      next = moved(next, one);
+      if (next && is_end(next)) refuse_position();
+    }
+    if (next) next = moved(next, steps);
+    if (next) return lent_node(next);
     if (__riffle_checks_memory()) __riffle_misuse_of_memory("an iterator is moved in an empty container");
     __riffle_unsupported(at, "an iterator that moves on from an erased element");
     return at;
@@ -306,7 +338,7 @@ struct Linked : Storage<Node<T>> {
     if (!cells) {
       const Position pool = static_cast<Position>(__riffle_allocate());
       pool->is_end = true;
-      cells = pool;
+      this->set_cells(pool);
     }
     Position node = cells + 1;
     // A node that was spliced away belongs to another list, whose links this one may not read.

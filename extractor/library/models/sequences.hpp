@@ -14,8 +14,12 @@ Sequence<Bare<S>>& of(S* self) {
 }
 
 template <class S, class Iterator>
-typename Sequence<S>::Position position(const Iterator& at) {
-  return __riffle::redeem(as<typename Sequence<S>::Position>(&at));
+typename Sequence<S>::Position position(S* self, const Iterator& at) {
+  const auto held = __riffle::redeem(as<typename Sequence<S>::Position>(&at));
+  of(self).check_inside(held);
+  if (!__riffle_checks_memory() || __riffle_is_object(held) || !is_no_element(held)) return held;
+  if (held && reinterpret_cast<long>(held) != kNoStorage) refuse_position();
+  return nullptr;
 }
 
 template <class S>
@@ -136,7 +140,7 @@ struct data {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     reads(self);
     if (of(self).hidden()) return __riffle::lend<kHidden>(derived<R>(), of(self).hidden_references());
-    return of(self).lent(of(self).begin());
+    return __riffle::lend(of(self).begin(), of(self).cells);
   }
 };
 struct begin {
@@ -148,7 +152,7 @@ struct end {
 struct emplace {
   RIFFLE_MODEL(class S, class Iterator, class... A)(Result<R>, S* self, Iterator&& at, A&&... value) {
     if constexpr (kIsDeque<S>) note_assignments<S>();
-    const auto before = position<S>(at);
+    const auto before = position(self, at);
     const auto added = of(self).insert(before, RIFFLE_PASS(value)...);
     of(self).shift_if_inside(added, before);
     return of(self).template iterator<R>(added);
@@ -163,7 +167,7 @@ struct insert {
     }
   }
   RIFFLE_MODEL(class S, class Iterator, class A, class B)(Result<R>, S* self, Iterator&& at, A&& first, B&& second) {
-    const auto before = position<S>(at);
+    const auto before = position(self, at);
     auto added = before;
     writes(self);
     if constexpr (kIterator<Bare<A>>) {
@@ -181,7 +185,7 @@ struct insert {
 struct erase {
   RIFFLE_MODEL(class S, class Iterator)(Result<R>, S* self, Iterator&& at) {
     if constexpr (kIsDeque<S>) note_assignments<S>();
-    const auto erased = position<S>(at);
+    const auto erased = position(self, at);
     const long length = of(self).filled_length();
     if (__riffle_checks_memory()) refuse_end(!of(self).hidden() && erased == of(self).end());
     if (__riffle_checks_memory() && kIsDeque<S>) of(self).shift_if_inside(erased, of(self).moved(erased, 1));
@@ -189,8 +193,8 @@ struct erase {
   }
   RIFFLE_MODEL(class S, class Iterator)(Result<R>, S* self, Iterator&& first, Iterator&& last) {
     if constexpr (kIsDeque<S>) note_assignments<S>();
-    const auto from = position<S>(first);
-    const auto to = position<S>(last);
+    const auto from = position(self, first);
+    const auto to = position(self, last);
     const long count = of(self).distance(from, to);
     writes(self);
     if (count != 0) of(self).shift_if_inside(from, to);
@@ -199,14 +203,17 @@ struct erase {
 };
 struct splice {
   RIFFLE_MODEL(class S, class Iterator, class Other)(Result<R>, S* self, Iterator&& at, Other&& other) {
-    of(self).splice(position<S>(at), of(&other), of(&other).begin(), of(&other).end());
+    writes(self), writes(&other);
+    of(self).splice(position(self, at), of(&other), of(&other).begin(), of(&other).end());
   }
   RIFFLE_MODEL(class S, class Iterator, class Other)(Result<R>, S* self, Iterator&& at, Other&& other, Iterator&& one) {
-    of(self).splice(position<S>(at), of(&other), position<S>(one), of(self).moved(position<S>(one), 1));
+    writes(self), writes(&other);
+    of(self).splice(position(self, at), of(&other), position(self, one), of(self).moved(position(self, one), 1));
   }
   RIFFLE_MODEL(class S, class Iterator, class Other)
   (Result<R>, S* self, Iterator&& at, Other&& other, Iterator&& first, Iterator&& last) {
-    of(self).splice(position<S>(at), of(&other), position<S>(first), position<S>(last));
+    writes(self), writes(&other);
+    of(self).splice(position(self, at), of(&other), position(self, first), position(self, last));
   }
 };
 struct remove_if {
