@@ -3,6 +3,7 @@
 #include <llvm/Support/GlobPattern.h>
 
 #include "cli/searches.hpp"
+#include "interleave/model/approximation.hpp"
 #include "scan/findings.hpp"
 #include "scan/spec_writer.hpp"
 #include "scan/subjects.hpp"
@@ -16,6 +17,10 @@ namespace riffle::cli {
 namespace {
 
 using verdicts::Scan;
+
+const model::Assumed kWithoutCode{
+    "Scans",
+    "These are no entries, since the sources do not define them or no made-up template arguments fit: {functions}."};
 
 constexpr std::uint64_t kBytesForSubject = std::uint64_t{1536} << 20;
 /// A subject that has not stopped itself this long after its time is up is killed.
@@ -31,8 +36,8 @@ std::string text_of(const Scan& scan) { return verdicts::dump(verdicts::artifact
 
 /// All that `findings_of` takes from the survey.
 std::string traits_of(const scan::Subject& subject) {
-  std::string all = fmt::format("{} {} {} {}", subject.name, subject.at.str(), subject.asks_callbacks,
-                                fmt::join(subject.idle_counters, " "));
+  std::string all = fmt::format("{} {} {} {} {}", subject.name, subject.at.str(), subject.asks_callbacks,
+                                fmt::join(subject.without_code, " "), fmt::join(subject.idle_counters, " "));
   for (const scan::Entry& one : subject.entries)
     all += fmt::format(" {:d}{:d}{:d}{:d}{:d}{:d}", one.synchronizes, one.is_callback, one.is_route,
                        one.controls_thread, one.has_one_thread, one.callers_lock);
@@ -94,6 +99,8 @@ Scan Scanner::result_of(const scan::Subject& subject, const spec::Declarations& 
   for (const spec::Handler& handler : spec.handlers) {
     if (!handler.is_destructor()) checked.entries.push_back(handler.name());
   }
+  if (!subject.without_code.empty())
+    report.assumptions.push_back(kWithoutCode.sentence(fmt::to_string(fmt::join(subject.without_code, ", "))));
   Scan scan{.findings = scan::findings_of(subject, report, functions_)};
   checked.report = std::move(report);
   scan.subjects.push_back(std::move(checked));

@@ -25,6 +25,7 @@ struct Subject {
   Location at;
   std::set<std::string> files;  // that define its entries
   std::vector<Entry> entries;
+  std::set<std::string> without_code;  // public functions that would be entries
   std::vector<spec::Handler> constructors;
   std::vector<spec::Handler> destructors;
   bool is_program = false;              // its one entry is `main`

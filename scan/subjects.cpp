@@ -119,9 +119,11 @@ class Builder {
   }
 
   void add_members_of(const Survey::Class& type) {
+    subject_.without_code.insert(type.unfit.begin(), type.unfit.end());
     for (const Survey::Class::Member& member : type.members) {
       const Routine* routine = graph_.find(member.named.key);
       const auto is_own = [&](const Routine* caller) { return scope_.classes.contains(caller->owner); };
+      if (!routine && member.is_public) subject_.without_code.insert(plain_name(member.named));
       if (routine && (member.is_public || std::ranges::none_of(graph_.callers_of(*routine), is_own)))
         offer(member.named);
     }
@@ -229,8 +231,9 @@ class Finder {
       : survey_(survey), own_(own), everywhere_(everywhere), graph_(survey, own) {
     for (const auto& [key, routine] : survey.routines) {
       if (!routine.owner.empty()) by_owner_[routine.owner].push_back(&routine);
-      if (routine.exported) exported_[routine.at.file].push_back(&routine);
-      if (routine.exported && !routine.makes.empty()) makers_[routine.makes].push_back(&routine);
+      if (routine.exported && routine.kind != Routine::Kind::Special) exported_[routine.at.file].push_back(&routine);
+      if (routine.exported && routine.kind == Routine::Kind::Free && !routine.makes.empty())
+        makers_[routine.makes].push_back(&routine);
     }
   }
 
@@ -245,7 +248,7 @@ class Finder {
     for (const auto& [key, type] : survey_.classes) {
       if (!classes.contains(key) && combines_guarded_parts(key, type)) add_composite(key);
     }
-    add_globals();
+    add_globals(classes);
     add_routes();
     if (subjects_.empty()) add_unguarded_classes();
     std::ranges::sort(subjects_, {}, [](const Subject& one) { return std::tie(one.name, one.at); });
@@ -379,7 +382,7 @@ class Finder {
         builder.add_constructor(maker->named);
     }
     for (const Routine* routine : by_owner_[key]) {
-      if (routine->exported) builder.offer(routine->named);
+      if (routine->exported && routine->kind == Routine::Kind::Free) builder.offer(routine->named);
     }
   }
 
@@ -430,7 +433,8 @@ class Finder {
     return pairs;
   }
 
-  void add_globals() {
+  /// The methods of `classes` are scanned with those.
+  void add_globals(const std::set<Key>& classes) {
     std::map<std::string, std::set<Key>> by_file;
     for (const auto& [key, global] : survey_.globals) by_file[global.at.file].insert(key);
     for (const auto& [file, globals] : by_file) {
@@ -438,8 +442,15 @@ class Finder {
       std::ranges::copy_if(globals, std::inserter(scope.synchronizers, scope.synchronizers.end()),
                            [&](const Key& key) { return survey_.globals.at(key).synchronizes; });
       if (scope.synchronizers.empty()) continue;
+      std::vector<const Routine*> functions = exported_[file];
+      std::erase_if(functions, [&](const Routine* one) {
+        return one->kind != Routine::Kind::Free && classes.contains(one->owner);
+      });
+      for (const Routine* function : functions) {
+        if (function->kind != Routine::Kind::Free) scope.classes.insert(function->owner);
+      }
       if (const Location at = survey_.globals.at(*scope.synchronizers.begin()).at; counts(at))
-        add_file(Builder(survey_, graph_, std::move(scope), file, at), exported_[file], globals);
+        add_file(Builder(survey_, graph_, std::move(scope), file, at), functions, globals);
     }
   }
 

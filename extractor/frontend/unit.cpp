@@ -268,7 +268,7 @@ void Unit::State::instantiate(const Demands& demands, Latent& latent) {
   // From here on it is riffle that asks for code, so an error is not the user's.
   sema.getDiagnostics().setSuppressAllDiagnostics(true);
   if (demands.subjects && !command.is_c) {
-    fitted = complete_subjects(*origins, sema);
+    fitted = complete_subjects(*origins, sema, *models);
     instantiator->instantiate_models();
   }
   code = index_user_code(*origins);

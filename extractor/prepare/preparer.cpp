@@ -23,6 +23,7 @@
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/member_pointers.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
+#include "extractor/prepare/vtable_stores.hpp"
 
 namespace riffle::extractor {
 
@@ -262,6 +263,8 @@ Preparer::Caller Preparer::start(llvm::Function& function) {
   if (state.user) retire_at_handler(program_, function);
   if (program_.checks_memory()) free_after_virtual_deletes(program_, function);
   if (program_.checks_memory() && state.user) mark_lives(program_, function, coroutine);
+  if (program_.checks_memory() && state.user && described->role == Function::Role::Destructor)
+    skip_idle_vtable_stores(function);
   if (program_.checks_memory() && !state.user && state.had_body) {
     check_visited_alternatives(program_, function);
     reset_after_destructor(program_, function);

@@ -358,12 +358,15 @@ llvm::GlobalVariable* Stubs::results_of(std::size_t handler) const {
 }
 
 void Stubs::keep_result(Builder& builder, llvm::CallInst& call, const Function& described, std::size_t handler) {
-  if (described.result.empty() || catalog_.type(described.result).awaitable) return;
+  if (catalog_.type(described.result).awaitable) return;
   const auto keep = [&](Value* value, Value* address) {
     if (value->getType()->isIntegerTy(1)) value = builder.CreateZExt(value, builder.getInt8Ty());
     set_text(*builder.CreateStore(value, address), kResultMetadata, "yes");
   };
-  Value* result = described.result_in_memory ? call.getArgOperand(0) : builder.allocate();
+  // A call that throws leaves null, so one with no result differs from that too.
+  Value* result = described.result.empty()     ? builder.getInt64(1)
+                  : described.result_in_memory ? call.getArgOperand(0)
+                                               : builder.allocate();
   if (auto* parts = llvm::dyn_cast<llvm::StructType>(call.getType())) {
     for (unsigned part = 0; part < parts->getNumElements(); ++part)
       keep(builder.CreateExtractValue(&call, part), builder.at(result, std::int64_t{8} * part));

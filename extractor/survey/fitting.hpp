@@ -9,14 +9,18 @@
 
 namespace riffle::extractor {
 
+class ModelLoader;
+
 struct Fitted {
   llvm::DenseSet<const clang::RecordDecl*> completed;
   llvm::DenseSet<const clang::RecordDecl*> made_up;  // of those
 };
 
 /// Marks the members as used, and so leaves their instantiation pending. Errors must be suppressed.
-Fitted complete_subjects(const Origins& origins, clang::Sema& sema);
+Fitted complete_subjects(const Origins& origins, clang::Sema& sema, ModelLoader& models);
 
+/// The one that a scan calls. Null if no arguments fit.
+clang::FunctionDecl* instance_of(const clang::FunctionTemplateDecl* pattern);
 /// Those that are not deleted, with the first instance of each member template.
 std::vector<clang::CXXMethodDecl*> methods_of(const clang::CXXRecordDecl* record);
 

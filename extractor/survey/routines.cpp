@@ -133,7 +133,7 @@ class Reader {
                         : !is_method                                          ? Routine::Kind::Free
                         : method->isConst()                                   ? Routine::Kind::ConstMethod
                                                                               : Routine::Kind::Method,
-                .exported = function_ == host_ && !is_method && function_->isExternallyVisible() &&
+                .exported = function_ == host_ && function_->isExternallyVisible() &&
                             (!method || method->getAccess() == AS_public),
                 .is_inline = function_->isInlined() || function_->isTemplateInstantiation()};
     const RecordDecl* owner = is_method ? method->getParent() : struct_served_by(host_, origins_);
@@ -245,8 +245,8 @@ class Reader {
 
   void note_call(const Invocation& call, CallKind kind) {
     const RecordDecl* on = call.object ? call.object->getType()->getAsRecordDecl() : nullptr;
-    if (on && family_of(on) == Family::Callable && call.callee && call.callee->getOverloadedOperator() == OO_Call &&
-        !call.result->isVoidType())
+    const bool is_callback = on && (family_of(on) == Family::Callable || top_namespace(on) == "__riffle");
+    if (is_callback && call.callee && call.callee->getOverloadedOperator() == OO_Call && !call.result->isVoidType())
       routine_.traits |= Survey::kAsksCallback;
     if (!call.callee) return;
     if (const auto* method = dyn_cast<CXXMethodDecl>(call.callee); method && call.object)

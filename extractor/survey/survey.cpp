@@ -13,7 +13,7 @@ RIFFLE_MEMBERS(Survey::Routine, named, at, kind, exported, is_inline, names_stat
                tested_calls)
 RIFFLE_MEMBERS(Survey::Class::Member, named, is_public, is_own)
 RIFFLE_MEMBERS(Survey::Class, name, at, holds, inherits, composite, plain, abstract, dies_quietly, rank, instance,
-               bases, parts, hidden, synchronizers, inherited, members, constructors, destructor)
+               bases, parts, hidden, synchronizers, inherited, members, unfit, constructors, destructor)
 RIFFLE_MEMBERS(Survey::Global, at, synchronizes)
 RIFFLE_MEMBERS(Survey, routines, classes, globals, constants)
 
@@ -38,6 +38,7 @@ void join(Survey::Class& kept, Survey::Class& other) {
     if (std::ranges::count(kept.members, member.named.key, [](const auto& one) { return one.named.key; }) == 0)
       kept.members.insert(member);
   }
+  std::erase_if(kept.unfit, [&](const std::string& name) { return !other.unfit.contains(name); });
   if (!kept.destructor) kept.destructor = other.destructor;
 }
 

@@ -58,7 +58,7 @@ struct Survey {
     Callee named;
     Location at;
     Kind kind = Kind::Free;
-    bool exported = false;  // of a free or static function: other files can call it
+    bool exported = false;  // other files can call it
     bool is_inline = false;
     bool names_state = false;  // a field of its own object, or a global that can change
     DeclKey owner;             // its class, or for a free function the plain struct that it works on
@@ -106,6 +106,7 @@ struct Survey {
     std::set<DeclKey> synchronizers;  // its own, its bases' and its parts'
     std::set<DeclKey> inherited;      // of those
     std::set<Member> members;
+    std::set<std::string> unfit;  // the public member templates that have no instance
     std::set<Callee> constructors;
     std::optional<Callee> destructor;
   };

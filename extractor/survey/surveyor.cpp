@@ -137,6 +137,13 @@ class Surveyor {
     if (const CXXDestructorDecl* destructor = type->getDestructor();
         destructor && !destructor->isTrivial() && !destructor->isDeleted())
       found.destructor = naming_.callee(destructor);
+    for (const Decl* decl : type->decls()) {
+      const auto* pattern = dyn_cast<FunctionTemplateDecl>(decl);
+      if (pattern && pattern->getIdentifier() && pattern->getAccess() == AS_public &&
+          pattern->getTemplatedDecl()->isCXXInstanceMember() && !pattern->getTemplatedDecl()->isDeleted() &&
+          !instance_of(pattern))
+        found.unfit.insert(found.name + "::" + pattern->getName().str());
+    }
     add_members(type, /*is_public=*/true, {}, found);
   }
 

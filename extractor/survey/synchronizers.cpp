@@ -70,7 +70,9 @@ bool is_plain(const RecordDecl* record) {
   const auto* type = dyn_cast<CXXRecordDecl>(record);
   return !type || type->isLambda() || llvm::none_of(type->decls(), [](const Decl* one) {
     const FunctionDecl* function = one->getAsFunction();
-    return function && (function->getIdentifier() || function->getOverloadedOperator() == OO_Call);
+    return function && !isa<CXXConstructorDecl, CXXDestructorDecl>(function) &&
+           !llvm::is_contained({OO_Equal, OO_EqualEqual, OO_ExclaimEqual, OO_Less, OO_Greater, OO_Spaceship},
+                               function->getOverloadedOperator());
   });
 }
 

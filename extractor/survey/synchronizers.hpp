@@ -18,7 +18,7 @@ Synchronizer synchronizer_within(clang::QualType type);
 clang::QualType innermost(clang::QualType type);
 /// In lower case. Empty for an operator, a constructor and the like.
 std::string lower_name(const clang::NamedDecl* decl);
-/// Whether it has no methods but those that make and destroy it.
+/// Whether it has no methods but those that make, assign, compare and destroy it.
 bool is_plain(const clang::RecordDecl* record);
 
 /// Whether it is, holds or points to a class of the user's that has locks or atomics for its own methods.
