@@ -74,7 +74,10 @@ Family family_in_asio(const RecordDecl* any) {
   const llvm::StringRef name = any->getName();
   if (name == "awaitable") return Family::Handle;
   if (name.starts_with("executor_binder") || name == "detached_t" || adapts_token(name)) return Family::None;
-  const bool executes = name.contains("executor") || name == "strand" || (record && has_member(record, "get_executor"));
+  // A stackless coroutine is a number to switch on.
+  if (name == "coroutine" || name == "coroutine_ref") return Family::None;
+  const bool executes =
+      name.contains("executor") || name == "strand" || name == "work" || (record && has_member(record, "get_executor"));
   return executes && !name.ends_with("_t") ? Family::Executor : Family::Opaque;
 }
 
@@ -89,9 +92,9 @@ Treatment treatment_in_asio(const RecordDecl* record) {
 
 Treatment treatment_in_asio(const FunctionDecl* function) {
   if (const auto* method = dyn_cast<CXXMethodDecl>(function)) return treatment_in_asio(method->getParent());
-  const bool combines =
-      function->getOverloadedOperator() == OO_PipePipe || function->getOverloadedOperator() == OO_AmpAmp;
-  return {function->isOverloadedOperator() && !combines ? "" : "asio_functions",
+  const bool has_model = llvm::is_contained({OO_None, OO_PipePipe, OO_AmpAmp, OO_EqualEqual, OO_ExclaimEqual},
+                                            function->getOverloadedOperator());
+  return {has_model ? "asio_functions" : "",
           model_name(function) == "bind_executor" || adapts_token(model_name(function))};
 }
 

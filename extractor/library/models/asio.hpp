@@ -40,7 +40,8 @@ struct construct {
   }
 };
 struct assign {
-  RIFFLE_MODEL(class S, class From)(Result<R>, S* self, From&& from) {
+  // A descriptor's `assign`, which takes a native handle, has this name too and gives nothing.
+  RIFFLE_MODEL(class S, class From, class = If<!__is_void(R)>)(Result<R>, S* self, From&& from) {
     construct::run(Result<void>(), self, from);
     return *self;
   }
@@ -52,6 +53,18 @@ struct swap {
     as<void*>(&other) = mine;
   }
 };
+template <bool Wanted>
+struct IsSet {
+  // Older versions convert to a pointer to a function, in place of a bool.
+  RIFFLE_MODEL(class S, class = If < __is_same(R, bool) || __is_function(__remove_pointer(R)) >)(Result<R>, S* self) {
+    const bool set =
+        __riffle_is_object(executor_of(self)) || guess<bool>("An executor that comes from outside may be empty.");
+    return R(static_cast<long>(set == Wanted));
+  }
+};
+using to_bool = IsSet<true>;
+using convert = to_bool;
+using negate = IsSet<false>;
 struct get_inner_executor {
   RIFFLE_MODEL(class S)(Result<R>, S* self) {
     return made_of<R>(__riffle_is_object(as<void*>(self)) ? as<Executor*>(self)->inner : nullptr);
@@ -322,6 +335,18 @@ struct get_associated_executor {
 struct get_lowest_layer {
   RIFFLE_MODEL(class S)(Result<R> result, S& stream) { return same_executor::run(result, &stream); }
 };
+template <bool Equal>
+struct SameExecutor {
+  RIFFLE_MODEL(class A, class B, class = If < kExecutes<A> & kExecutes < B >>)(Result<R>, const A& left,
+                                                                               const B& right) {
+    void* one = executor_of(left);
+    void* other = executor_of(right);
+    if (__riffle_is_object(one) && __riffle_is_object(other)) return (one == other) == Equal;
+    return guess<bool>("An executor that comes from outside may equal any other.");
+  }
+};
+using equal = SameExecutor<true>;
+using unequal = SameExecutor<false>;
 /// Such a token hides its executor from `executor_for`.
 struct Unseen {
   RIFFLE_MODEL(class... A)(Result<R>, A&&... arguments) {

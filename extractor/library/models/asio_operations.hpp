@@ -10,7 +10,11 @@ namespace __riffle {
 RIFFLE_DETECT(kHasExecutor, decltype(some<T>().get_executor()));
 RIFFLE_DETECT(kIsStrand, decltype(some<T>().get_inner_executor()));
 RIFFLE_DETECT(kIsOldStrand, decltype(some<T>().wrap(some<void (*)()>()), some<T>().running_in_this_thread()));
-RIFFLE_DETECT(kExecutes, decltype(some<T>().execute(some<void (*)()>())));
+RIFFLE_DETECT(kHasExecute, decltype(some<T>().execute(some<void (*)()>())));
+RIFFLE_DETECT(kHasContext, decltype(some<T>().context(), some<T>().running_in_this_thread()));
+/// In some versions, `execute` is private in the executors of a context and of a pool.
+template <class T>
+constexpr bool kExecutes = kHasExecute<T> || kHasContext<T>;
 RIFFLE_DETECT(kDetached, typename T::template executor_with_default<int>);
 // Adaptors such as redirect_error and as_tuple.
 RIFFLE_DETECT(kAdapts, decltype(some<T>().token_));
