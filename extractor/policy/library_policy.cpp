@@ -76,6 +76,7 @@ llvm::StringMap<Kind> standard_classes() {
            {either(Family::Callable, "function", "functions"), {"function", "move_only_function"}},
            {modelled(Family::Text, "string"), {"basic_string", "__versa_string"}},
            {modelled(Family::None, "string_view"), {"basic_string_view"}},
+           {partly(Family::None, "uniform_integers"), {"uniform_int_distribution"}},
            {partly(Family::None, "char_traits"), {"char_traits"}},
            {either(Family::Sequence, "sequence", "vector"), {"vector"}},
            {either(Family::Iterator, kPointerIterator, "vector"), {"__normal_iterator", "__wrap_iter"}},
@@ -157,6 +158,28 @@ const Kind& kind_as_written(QualType type) {
   return kind_by_name(pattern ? pattern->getName() : "");
 }
 
+/// Whether a type from outside the standard library is a part of its name.
+bool names_other_type(QualType type) {
+  while (!type->getPointeeType().isNull()) type = type->getPointeeType();
+  const TagDecl* tag = type->getBaseElementTypeUnsafe()->getAsTagDecl();
+  if (!tag || !is_standard(tag)) return tag != nullptr;
+  const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);
+  const auto names = [](const TemplateArgument& one) {
+    return one.getKind() == TemplateArgument::Type && names_other_type(one.getAsType());
+  };
+  return instance && std::ranges::any_of(instance->getTemplateArgs().asArray(), [&](const TemplateArgument& one) {
+           return one.getKind() == TemplateArgument::Pack ? std::ranges::any_of(one.pack_elements(), names)
+                                                          : names(one);
+         });
+}
+
+bool is_parallel_algorithm(const FunctionDecl* function) {
+  const RecordDecl* first =
+      function->param_empty() ? nullptr : function->getParamDecl(0)->getType().getNonReferenceType()->getAsRecordDecl();
+  return first && function->getNumParams() > 1 && !isa<CXXMethodDecl>(function) && is_standard(first) &&
+         is_standard(function) && first->getName().starts_with("parallel_") && first->getName().ends_with("_policy");
+}
+
 Treatment treatment_of_standard(const FunctionDecl* function) {
   if (const auto* method = dyn_cast<CXXMethodDecl>(function)) return kind_of(method->getParent()).treatment;
   if (in_opaque_namespace(function)) return kOpaque.treatment;
@@ -171,11 +194,12 @@ Treatment treatment_of_standard(const FunctionDecl* function) {
   note(pattern->getReturnType());
   for (const ParmVarDecl* parameter : pattern->parameters()) note(parameter->getType());
   if (function->getOverloadedOperator() != OO_LessLess) return treatment;
-  // Writing to a temporary stream calls the user's own operator, if the value has one.
-  const TagDecl* written = function->parameters().back()->getType().getNonReferenceType()->getAsTagDecl();
+  // Writing to a temporary stream, or writing a smart pointer, calls the user's own operator if there is one.
+  const QualType written = function->parameters().back()->getType().getNonReferenceType();
+  const Family family = kind_as_written(written).family;
+  if (family == Family::SharedPointer || family == Family::UniquePointer) treatment.follow = true;
   const RecordDecl* stream = function->parameters().front()->getType().getNonReferenceType()->getAsRecordDecl();
-  if (stream && kind_of(stream).family == Family::Opaque && (!written || is_standard(written)))
-    treatment.follow = false;
+  if (stream && kind_of(stream).family == Family::Opaque && !names_other_type(written)) treatment.follow = false;
   return treatment;
 }
 
@@ -392,6 +416,7 @@ void initialize_by_models(VarDecl* variable) {
 }
 
 llvm::StringRef model_name(const FunctionDecl* function) {
+  if (is_parallel_algorithm(function)) return "parallel_algorithm";
   if (isa<CXXConstructorDecl>(function)) return "construct";
   if (isa<CXXDestructorDecl>(function)) return "destroy";
   if (const auto* conversion = dyn_cast<CXXConversionDecl>(function)) {

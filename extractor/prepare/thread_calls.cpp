@@ -2,7 +2,10 @@
 
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
+
+#include <csignal>
 
 #include "extractor/prepare/lifetimes.hpp"
 #include "extractor/prepare/rewriting.hpp"
@@ -15,6 +18,8 @@ using llvm::Instruction;
 using llvm::StringRef;
 
 namespace {
+
+constexpr const char* kKeepsErrno = "riffle.keeps-errno";
 
 const model::Assumed kSettingAccepted{"Threads", "The system accepts what is given to {function}."};
 
@@ -95,10 +100,82 @@ void allow_unwinding(llvm::Function& function) {
 
 llvm::Value* errno_location(Builder& builder) { return thread_variable(builder, "errno", builder.getInt32Ty()); }
 
-// Unless a model sets it, errno may as well be a fresh unknown at each use, which costs the other calls nothing.
+/// Whether it is read from a local that has been given errno's value.
+bool is_saved_errno(const llvm::Value& value) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&value);
+  return load && llvm::isa<llvm::AllocaInst>(load->getPointerOperand()) &&
+         llvm::any_of(load->getPointerOperand()->users(), [](const llvm::User* user) {
+           const auto* saved =
+               llvm::isa<llvm::StoreInst>(user) ? llvm::dyn_cast<llvm::LoadInst>(user->getOperand(0)) : nullptr;
+           return saved && callee_name(*saved->getPointerOperand()) == "__errno_location";
+         });
+}
+
+// Clearing it before a call, or putting back what it was, tells the caller nothing.
+bool sets_error(const llvm::User* location) {
+  return llvm::any_of(location->users(), [&](const llvm::User* user) {
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
+    if (!store || store->getPointerOperand() != location) return false;
+    const auto* number = llvm::dyn_cast<llvm::ConstantInt>(store->getValueOperand());
+    return number ? !number->isZero() : !is_saved_errno(*store->getValueOperand());
+  });
+}
+
+// Unless followed code sets it, errno may as well be a fresh unknown at each use, which costs the other calls nothing.
 bool keeps_errno(const Program& program) {
-  return program.mentions("__errno_location") &&
-         mentions_any(program, {"sem_trywait", "sem_timedwait", "sem_clockwait"});
+  if (!program.mentions("__errno_location")) return false;
+  llvm::Function* location = program.module.getFunction("__errno_location");
+  if (!location) return false;
+  // The answer must outlast the calls, which are rewritten one by one.
+  if (!location->hasFnAttribute(kKeepsErrno)) {
+    const bool set = mentions_any(program, {"sem_trywait", "sem_timedwait", "sem_clockwait"}) ||
+                     llvm::any_of(location->users(), sets_error);
+    location->addFnAttr(kKeepsErrno, set ? "true" : "false");
+  }
+  return location->getFnAttribute(kKeepsErrno).getValueAsBool();
+}
+
+void forget_errno(Builder& builder) {
+  builder.unseen_store(builder.unknown(builder.getInt32Ty(), "errno"), errno_location(builder));
+}
+
+// Any code that is not followed may set it.
+void let_outside_set_errno(Program& program, llvm::Function& function) {
+  const Function* described = program.described(function);
+  const bool outside = (function.hasFnAttribute(kBodiless) && !function.getName().contains("__riffle")) ||
+                       (described && described->following != Function::Following::Always);
+  if (outside || function.hasFnAttribute(kHandlerEntry)) {
+    Builder builder(program, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    forget_errno(builder);
+  }
+  for (Instruction* instruction : instructions_of(function)) {
+    auto* call = llvm::dyn_cast<CallBase>(instruction);
+    if (!call || !call->isIndirectCall() || !described || described->standard) continue;
+    Builder builder(program, call);
+    llvm::Value* known = emit(builder, "is_known", builder.getInt32Ty(), {call->getCalledOperand()});
+    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(builder.CreateIsNull(known), call, /*Unreachable=*/false));
+    forget_errno(builder);
+  }
+}
+
+/// Whether the call sends its own process one of the signals that a crash does.
+bool raises_crash(const CallBase& call) {
+  const StringRef name = callee_name(call);
+  if (!(name == "raise" && call.arg_size() == 1) &&
+      !(name == "kill" && call.arg_size() == 2 && callee_name(*call.getArgOperand(0)) == "getpid"))
+    return false;
+  const auto* signal = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(call.arg_size() - 1));
+  return signal && llvm::is_contained({SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV},
+                                      static_cast<int>(signal->getSExtValue()));
+}
+
+void rewrite_crash(const Program& program, Builder& builder, CallBase& call) {
+  if (mentions_any(program, {"signal", "sigaction"})) {
+    builder.unsupported(builder.null(), "a signal that ends the program unless it has a handler");
+  } else {
+    emit(builder, "assertion", nullptr, {builder.CreateGlobalString("the program ends itself with a signal")});
+  }
+  replace_call(call, nullptr);
 }
 
 void rewrite(Program& program, CallBase& call) {
@@ -119,12 +196,14 @@ void rewrite(Program& program, CallBase& call) {
     return replace_call(call, read);
   }
   if (name == "__riffle_probe_at_thread_end" || name == "__riffle_skip") {
-    program.outside.emplace_back(name == "__riffle_skip" ? "The library's code, which would call yours,"
+    program.outside.emplace_back(name == "__riffle_skip" ? kSkippedLibraryCode
                                                          : "The end of a thread, which destroys this thread_local,");
     emit(builder, "probe", nullptr,
          {builder.getInt64(program.outside.size() - 1), call.getArgOperand(0), call.getArgOperand(1)});
     return replace_call(call, nullptr);
   }
+  if (raises_crash(call) && callee.hasFnAttribute(kBodiless) && !program.bindings.replaced.contains(name.str()))
+    return rewrite_crash(program, builder, call);
   if (!is_thread_function(name) || !callee.hasFnAttribute(kBodiless) || concerns_the_system(name) ||
       program.bindings.replaced.contains(name.str()))
     return;
@@ -140,11 +219,7 @@ void rewrite_thread_calls(Program& program, llvm::Function& function) {
   if (mentions_any(program, {"pthread_exit", "thrd_exit"})) allow_unwinding(function);
   if (mentions_any(program, {"__pthread_register_cancel", "__pthread_register_cancel_defer"}))
     rewrite_cleanup_handlers(function);
-  const bool outside = function.hasFnAttribute(kBodiless) && !function.getName().contains("__riffle");
-  if ((outside || function.hasFnAttribute(kHandlerEntry)) && keeps_errno(program)) {
-    Builder builder(program, &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    builder.unseen_store(builder.unknown(builder.getInt32Ty(), "errno"), errno_location(builder));
-  }
+  if (keeps_errno(program)) let_outside_set_errno(program, function);
   for (Instruction* instruction : instructions_of(function)) {
     if (auto* call = llvm::dyn_cast<CallBase>(instruction); call && direct_callee(*call)) rewrite(program, *call);
   }

@@ -5,6 +5,9 @@
 
 namespace riffle::extractor {
 
+/// The name of the outside call that stands for what a model passes to `skip`.
+inline constexpr const char* kSkippedLibraryCode = "The library's code, which would call yours,";
+
 /// On each function that has no body in the sources.
 inline constexpr const char* kBodiless = "riffle.bodiless";
 

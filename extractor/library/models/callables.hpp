@@ -84,11 +84,10 @@ struct Target<R(A...)>::Unknown {
   static void end(Target*) {}
 };
 
-constexpr bool same_template(const void*, const void*) { return false; }
+template <class A, class B>
+constexpr bool kSameTemplate = false;
 template <template <class> class Of, class A, class B>
-constexpr bool same_template(Of<A>*, Of<B>*) {
-  return true;
-}
+constexpr bool kSameTemplate<Of<A>, Of<B>> = true;
 
 RIFFLE_DETECT(kAllocatesItself, decltype(T::operator new(sizeof(T))));
 
@@ -115,8 +114,7 @@ struct Callable {
       Held* held = kCopies ? other.target : take(other.target);
       return {kCopies && held ? held->clone(held) : held, other.counted_as()};
     } else {
-      if constexpr (__is_pointer(T) || __is_member_pointer(T) ||
-                    __riffle::same_template(static_cast<T*>(nullptr), static_cast<S*>(nullptr))) {
+      if constexpr (__is_pointer(T) || __is_member_pointer(T) || kSameTemplate<T, S>) {
         if (!function) return Callable();
       }
       if constexpr (kAllocatesItself<T>) skip([] { static_cast<void>(T::operator new(sizeof(T))); });

@@ -81,6 +81,9 @@ struct Timer {
   /// Gives `succeeded`, which is false if the wait has timed out.
   template <class Limit>
   bool unless(bool succeeded, const Limit& limit) const {
+    if constexpr (kTimePoint<Limit>) {
+      if constexpr (!is_called<typename Limit::clock>("std::")) skip([] { static_cast<void>(Limit::clock::now()); });
+    }
     if (!succeeded && !overflows_deadline(limit)) run_out(limit);
     return succeeded;
   }

@@ -134,7 +134,10 @@ struct equal {
   }
 };
 struct message {
-  RIFFLE_MODEL(class S)(Result<R>, S*) { return unknown<R>(); }
+  RIFFLE_MODEL(class S)(Result<R>, S* self) {
+    skip([self] { static_cast<void>(self->category().message(self->value())); });
+    return unknown<R>();
+  }
 };
 }  // namespace error_code
 

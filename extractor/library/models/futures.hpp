@@ -433,6 +433,8 @@ struct async {
     using T = typename ValueOf<R>::Type;
     using Task = Bound<Decayed<A>...>;
     State* state = State::create<T>([](State* last) {
+      if (!kLibcxx && last->thread == __riffle_self())
+        __riffle_terminate("the task of a std::async destroys its own future, which calls std::terminate");
       if (last->thread > 0) __riffle_join(last->thread);
       State::end_object<Task>(last->callable);
       State::end_result<T>(last);

@@ -29,8 +29,8 @@ struct Locking {
     RIFFLE_MODEL(class S)(Result<R>, S* self) { return __riffle_try_lock(self, Mode, 1) != 0; }
   };
   struct timed_lock {
-    RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time&) {
-      if (__riffle_timeouts()) return __riffle_try_lock(self, Mode, 1) != 0;
+    RIFFLE_MODEL(class S, class Time)(Result<R>, S* self, const Time& limit) {
+      if (__riffle_timeouts()) return Timer().unless(__riffle_try_lock(self, Mode, 1) != 0, limit);
       lock::run(Result<void>(), self);
       return true;
     }

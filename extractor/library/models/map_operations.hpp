@@ -34,6 +34,37 @@ constexpr bool kDefaults<Of<Key, Value, Rest...>, true> = __is_same(Of<Key, Valu
 template <template <class...> class Of, class Key, class... Rest>
 constexpr bool kDefaults<Of<Key, Rest...>, false> = __is_same(Of<Key, Rest...>, Of<Key>);
 
+/// The default hasher is the user's code too, where it has to be specialized for the key or for a part of it.
+template <class S>
+constexpr bool has_own_hasher() {
+  if constexpr (kHashed<S>) {
+    using Key = Bare<typename S::key_type>;
+    const bool is_plain = !__is_class(Key) || kText<Key> || kOwnsShared<Key> || is_called<Key>("std::thread::id]");
+    return !kDefaults<S> || (is_called<typename S::hasher>("std::hash<") && !is_plain);
+  }
+  return false;
+}
+
+RIFFLE_DETECT(kHoldsValues, typename T::mapped_type*);
+
+/// Whether the library looks for the key among these arguments before it makes an item of them.
+template <class S, class K>
+constexpr bool looks_up() {
+  using Key = Bare<typename S::key_type>;
+  if (kLibcxx) return is_called<S>("std::") && __is_same(Bare<K>, Key);
+#if _GLIBCXX_RELEASE >= 12 && __cplusplus >= 201703L
+  return is_called<S>("std::map<") && (__is_same(Bare<K>, Key) || (__is_scalar(Bare<K>) && __is_scalar(Key)));
+#else
+  return false;
+#endif
+}
+template <class S, class... A>
+constexpr bool kKeyComesFirst = false;
+template <class S, class K, class V>
+constexpr bool kKeyComesFirst<S, K, V> = kHoldsValues<S> && looks_up<S, K>();
+template <class S, template <class, class> class Pair, class K, class V>
+constexpr bool kKeyComesFirst<S, Pair<K, V>> = kPair<Pair<K, V>> && kKeyComesFirst<S, K, V>;
+
 struct Insertion {
   int slot;
   bool added;
@@ -127,7 +158,7 @@ struct Map {
   /// The slot that holds the key, or would.
   template <class K>
   int select(const K& wanted) const {
-    if constexpr (kHashed<S> && !kDefaults<S>) hash(wanted);
+    if constexpr (has_own_hasher<S>()) hash(wanted);
     const long word = token(wanted);
     const int keys = __riffle_keys();
     if (table.open) {
@@ -267,6 +298,8 @@ struct Map {
     rehash_for(wanted, adds);
     if (!adds) return {slot, false};
     build(slot);
+    if (!inline_item<Item>() && slot >= __riffle_keys() && table.present[slot])
+      __riffle_unsupported(self, "an element whose constructor inserts into its own map");
     if constexpr (kHashed<S>) rank(slot);
     occupy(slot);
     return {slot, true};
@@ -288,13 +321,23 @@ struct Map {
     });
   }
 
-  /// `insert` looks before it takes from a whole item, and so does libc++'s `emplace`.
-  template <bool LooksFirst = true, class... A>
+  template <class K, class V>
+  Insertion try_emplace_converted(K&& wanted, V&& value) {
+    if constexpr (__is_same(Bare<K>, Key)) return try_emplace(RIFFLE_PASS(wanted), RIFFLE_PASS(value));
+    if constexpr (!__is_same(Bare<K>, Key)) return try_emplace(static_cast<Key>(wanted), RIFFLE_PASS(value));
+  }
+  /// `insert` looks before it takes from a whole item, and so does libc++'s `emplace`. If `ByKey`, they also look
+  /// before they make one of a key and a value.
+  template <bool LooksFirst = true, bool ByKey = kLibcxx, class... A>
   Insertion emplace(A&&... arguments) {
     if constexpr (LooksFirst && sizeof...(A) == 1 && (__is_same(Bare<A>, Item) && ...)) {
       return insert_by(key_in(arguments...), [&](int slot) {
         table.build(slot, [&](Item* item) { place<Item>(item, RIFFLE_PASS(arguments)...); });
       });
+    } else if constexpr (ByKey && kKeyComesFirst<S, Bare<A>...> && sizeof...(A) == 2) {
+      return try_emplace_converted(RIFFLE_PASS(arguments)...);
+    } else if constexpr (ByKey && LooksFirst && kKeyComesFirst<S, Bare<A>...>) {
+      return try_emplace_converted(RIFFLE_PASS(arguments).first..., RIFFLE_PASS(arguments).second...);
     } else {
       // The item is made before its key is looked up, so the arguments are consumed even if the key is there already.
       Item* made = make<Item>(RIFFLE_PASS(arguments)...);

@@ -34,11 +34,11 @@ struct Hinted {
     if constexpr (!kPair<R>) return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(rest)...));
   }
 };
-template <bool LooksFirst>
+template <bool LooksFirst, bool ByKey = kLibcxx>
 struct Emplace {
   template <class M, class... A>
   static Insertion in(M map, A&&... arguments) {
-    return map.template emplace<LooksFirst>(RIFFLE_PASS(arguments)...);
+    return map.template emplace<LooksFirst, ByKey>(RIFFLE_PASS(arguments)...);
   }
 };
 struct TryEmplace {
@@ -162,7 +162,7 @@ struct index {
 };
 struct emplace {
   RIFFLE_MODEL(class S, class... A)(Result<R>, S* self, A&&... arguments) {
-    return of(self).template result<R>(of(self).template emplace<kLibcxx>(RIFFLE_PASS(arguments)...));
+    return of(self).template result<R>(of(self).template emplace<kLibcxx, true>(RIFFLE_PASS(arguments)...));
   }
 };
 RIFFLE_DETECT(kNodeHandle, decltype(some<T>().get_allocator(), some<T>().empty(), !some<T>()));
@@ -172,7 +172,7 @@ struct insert {
     if constexpr (__is_void(R)) {
       of(self).fill(arguments...);
     } else {
-      return Hinted<Emplace<true>>::run(result, self, RIFFLE_PASS(arguments)...);
+      return Hinted<Emplace<true, kLibcxx || kPair<R>>>::run(result, self, RIFFLE_PASS(arguments)...);
     }
   }
 };

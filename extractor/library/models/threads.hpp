@@ -221,6 +221,7 @@ using thread::native_handle;
 }  // namespace jthread
 
 namespace functions {
+using parallel_algorithm = unsupported_synchronization;
 struct notify_all_at_thread_exit {
   struct Notice {
     const void* condition;
