@@ -33,6 +33,20 @@ bool has_effect(const Instruction& instruction) {
   return !is(instruction, Intrinsic::Forget) || escapes(instruction.getOperand(0));
 }
 
+/// The blocks that test the value, and mark one outcome as unreachable. That is how code says which values can occur.
+llvm::SmallVector<const BasicBlock*> bounds_on(const llvm::Value& value) {
+  const auto is_unreachable = [](const BasicBlock* block) { return llvm::isa<llvm::UnreachableInst>(block->front()); };
+  llvm::SmallVector<const BasicBlock*> blocks;
+  for (const llvm::User* test : value.users()) {
+    if (!llvm::isa<llvm::ICmpInst>(test)) continue;
+    for (const llvm::User* user : test->users()) {
+      const auto* branch = llvm::dyn_cast<llvm::BranchInst>(user);
+      if (branch && llvm::any_of(branch->successors(), is_unreachable)) blocks.push_back(branch->getParent());
+    }
+  }
+  return blocks;
+}
+
 }  // namespace
 
 // What would need a summarized call to run ends at that call's Summary node, which depends on nothing.
@@ -91,6 +105,11 @@ void Slice::dependences_of_value(const llvm::Value& value, Visit visit) const {
   const auto* instruction = llvm::dyn_cast<Instruction>(&value);
   if (!instruction || !flow_.runs(*instruction)) return;
   visit({Kind::Run, instruction});
+  if (is(*instruction, Intrinsic::Unknown) || is(*instruction, Intrinsic::Guess)) {
+    for (const BasicBlock* test : bounds_on(*instruction)) {
+      if (flow_.of(*test)) visit({Kind::Decision, test});
+    }
+  }
   if (!is_call(*instruction)) return;
   for (const llvm::Function* callee : points_to_.callees(llvm::cast<CallBase>(*instruction)))
     visit({Kind::Result, callee});

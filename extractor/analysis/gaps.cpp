@@ -11,6 +11,7 @@
 #include "extractor/prepare/lifetimes.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/stubs.hpp"
+#include "extractor/prepare/thread_calls.hpp"
 
 namespace riffle::extractor {
 
@@ -78,6 +79,12 @@ const model::Assumed kBodiless{"Calls",
 const model::Assumed kLeavesHanded{"Scans",
                                    "{function} has no body here, and leaves alone the shared state that it can reach "
                                    "only by pointers of unknown type."};
+const model::Assumed kLibraryReturns{"Exceptions", "A library's function with no body throws only inside a try."};
+const model::Wider kNotCalledBack{"Calls", "{function} would call your code here, and riffle goes on without that."};
+const model::Narrower kUnwatchedElements{
+    "Objects", Reason::Unsupported,
+    "What is made here may become shared with {cell} in it, at places that riffle does not watch, such as the nodes of "
+    "a list. Keep such objects behind pointers, or make them in a handler in the spec file."};
 const model::Narrower kPossibleAlias{
     "Objects", Reason::UnmodeledWrite,
     "Handlers write through a pointer or reference that riffle did not see being set, and other objects keep such "
@@ -141,6 +148,8 @@ class GapFinder {
         hand_untyped(name_of(call), pointer, size, what == Handed::Elements);
     } else if (primitive->kind == Intrinsic::Probe) {
       probe(call);
+    } else if (primitive->kind == Intrinsic::MayThrow && is_library_call_outside_try(call)) {
+      program_.assumptions.insert(kLibraryReturns.sentence());
     }
     return gaps_;
   }
@@ -217,9 +226,40 @@ class GapFinder {
     }
   }
 
+  /// The machine sees a write that misses a cell only once the object is shared, and it may be filled before that.
+  void add_unwatched_objects(const Slice::Functions& running, CallGaps& found) const {
+    std::set<std::pair<AbstractObjectId, int>> written;
+    for (const llvm::Function* function : running) {
+      for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+        const llvm::Value* target = flow_.runs(instruction) ? written_through(instruction) : nullptr;
+        const std::optional<int> cell = target ? memory_.cell_named_by(*target) : std::nullopt;
+        for (const Place& place : cell ? points_to_.places(*target) : std::vector<Place>())
+          written.emplace(place.object, *cell);
+      }
+    }
+    for (const auto& [object, cell] : written) {
+      const auto* made = llvm::dyn_cast_or_null<llvm::CallBase>(points_to_.origin(object));
+      const auto holds_cell = [&](const Memory::View& view) {
+        return std::ranges::count(program_.bindings.cells[cell].homes, view.type, &Home::owner) != 0;
+      };
+      if (made && running.contains(made->getFunction()) && flow_.runs(*made) && memory_.shared(object) &&
+          memory_.cells(object).empty() && std::ranges::any_of(memory_.views(object), holds_cell))
+        found[made].push_back(kUnwatchedElements.gap_at({}, influences_[cell], program_.spec.cells[cell].name));
+    }
+  }
+
  private:
   const std::string& name_of(const llvm::CallBase& call) const {
     return program_.outside[constant_argument(call, 0)].name;
+  }
+
+  /// The user's own functions are listed one by one.
+  bool is_library_call_outside_try(const llvm::CallBase& may_throw) const {
+    const auto* choice = llvm::dyn_cast<llvm::CallBase>(may_throw.getArgOperand(1));
+    if (constant_argument(may_throw, 0) != 0 || guard_of(may_throw) == model::Guard::Try || !choice ||
+        !is(*choice, Intrinsic::Unknown))
+      return false;
+    return !choice->hasMetadata(kAnswerMetadata);
   }
 
   // Nearly every class of a real project makes such a call, so a scan would decide next to nothing.
@@ -332,6 +372,9 @@ class GapFinder {
     }
     if ((criteria & ~model::kKept) == 0) return;
     gaps_.push_back(kHandedCallable.gap_at({}, criteria, name_of(call)));
+    // Any other function is free not to call what it is handed.
+    if (const llvm::StringRef name = name_of(call); name.starts_with("std::") || name == kSkippedLibraryCode)
+      gaps_.push_back(kNotCalledBack.gap_at({}, criteria, name_of(call)));
   }
 
   Program& program_;
@@ -386,6 +429,7 @@ CallGaps find_call_gaps(Program& program, const PointsTo& points_to, const Flow&
       if (std::vector<model::Gap> gaps = finder.in_setup(*call); !gaps.empty()) found[call] = std::move(gaps);
     }
     finder.add_possible_aliases(running, found);
+    finder.add_unwatched_objects(running, found);
     if (found == known) return found;
     for (const auto& [call, gaps] : found) {
       for (const model::Gap& gap : gaps) slice.require(*call, gap.criteria);

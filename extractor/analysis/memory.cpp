@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
@@ -57,6 +58,70 @@ std::optional<std::vector<Field>> writable_parts(const Program& program, const P
   return parts;
 }
 
+using Views = std::map<AbstractObjectId, std::set<Memory::View>>;
+
+/// An object that a block copy carries, and where it lies in that block.
+struct Carried {
+  TypeKey type;
+  std::int64_t offset = 0;
+  int cell = 0;
+
+  auto operator<=>(const Carried&) const = default;
+};
+
+/// The objects with cells that a copy of a known size takes from its source.
+std::set<Carried> carried_by(const llvm::MemTransferInst& copy, const Program& program, const PointsTo& points_to,
+                             const Views& views) {
+  std::set<Carried> carried;
+  const std::int64_t size = constant_size(*copy.getLength());
+  const auto add = [&](const Place& source, const Memory::View& view, const TypeKey& owner, int cell) {
+    const std::int64_t period = std::gcd(source.offsets.stride, view.offsets.stride);
+    for (const std::int64_t within : offsets_of(program.catalog, view.type, owner)) {
+      const std::int64_t distance = view.offsets.offset + within - source.offsets.offset;
+      const std::int64_t own = program.catalog.type(owner).size;
+      if (period != 0 && period < own) continue;
+      std::int64_t offset = period == 0 ? distance : (distance % period + period) % period;
+      for (int count = 0; offset >= 0 && offset + own <= size && count < (period == 0 ? 1 : kMaxViewedElements);
+           ++count, offset += period)
+        carried.insert({owner, offset, cell});
+    }
+  };
+  for (const Place& source : points_to.places(*copy.getRawSource())) {
+    const auto known = views.find(source.object);
+    for (int cell = 0; known != views.end() && cell < std::ssize(program.bindings.cells); ++cell) {
+      for (const Home& home : program.bindings.cells[cell].homes) {
+        if (home.owner.empty() || program.spec.cells[cell].kind != CellKind::Variable) continue;
+        for (const Memory::View& view : known->second) add(source, view, home.owner, cell);
+      }
+    }
+  }
+  return carried;
+}
+
+// What is copied as a whole has its type at the other end too, though no code may name a field there.
+void follow_copies(llvm::ArrayRef<const llvm::MemTransferInst*> copies, const Program& program,
+                   const PointsTo& points_to, const std::set<AbstractObjectId>& declared, Views& views) {
+  const auto add = [&](const Place& place, const TypeKey& type) {
+    if (place.object == PointsTo::kForeign || points_to.is_loan(place.object) || declared.contains(place.object))
+      return false;
+    const auto overlaps = [&](const Memory::View& other) {
+      return overlap(place.offsets, program.catalog.type(type).size, other.offsets,
+                     program.catalog.type(other.type).size) &&
+             (other.type != type || other.offsets == place.offsets);
+    };
+    std::set<Memory::View>& known = views[place.object];
+    return std::ranges::none_of(known, overlaps) && known.insert({place.offsets, type}).second;
+  };
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const llvm::MemTransferInst* copy : copies) {
+      for (const Carried& object : carried_by(*copy, program, points_to, views)) {
+        for (const Place& target : points_to.places(*copy->getRawDest()))
+          changed = add(target.moved(object.offset), object.type) || changed;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Memory::Memory(const Program& program, PointsTo& points_to, const Objects* objects, Synthesizer& synthesizer)
@@ -91,10 +156,11 @@ std::set<std::int64_t> Memory::hosts_in(AbstractObjectId object, const Home& hom
   if (home.owner.empty()) return hosts;
   for (const View& view : views(object)) {
     const auto& [first, stride, end] = view.offsets;
-    const std::int64_t count =
-        stride != 0 && (end - first) / stride < (view.name.empty() ? kMaxViewedElements : kMaxElements)
-            ? (end - 1 - first) / stride + 1
-            : 1;
+    const bool is_long =
+        stride != 0 && (end - first) / stride >= (view.name.empty() ? kMaxViewedElements : kMaxElements);
+    // The first of a list's nodes is its end, which never holds a value.
+    if (is_long && view.name.empty() && first != 0 && stride > program_.catalog.type(view.type).size) continue;
+    const std::int64_t count = stride == 0 || is_long ? 1 : (end - 1 - first) / stride + 1;
     for (const std::int64_t within : offsets_of(program_.catalog, view.type, home.owner)) {
       for (std::int64_t index = 0; index < count && first >= 0; ++index) hosts.insert(first + index * stride + within);
     }
@@ -178,7 +244,7 @@ void Memory::add_sites(int cell, AbstractObjectId object, std::int64_t host, con
 
 // Cells that are fields lie in every object of their class, so each abstract object needs a type. Globals and
 // pre-existing objects are declared with one. An allocation has none, and gets those whose fields the code addresses
-// in it.
+// in it, or which it copies there.
 void Memory::find_views(const Objects* objects) {
   for (AbstractObjectId object = 1; object < points_to_.objects(); ++object) {
     const llvm::Value* origin = points_to_.origin(object);
@@ -192,10 +258,14 @@ void Memory::find_views(const Objects* objects) {
                              made->type, made->name});
     }
   }
-  std::map<AbstractObjectId, std::set<View>> sure;
-  std::map<AbstractObjectId, std::set<View>> possible;
+  std::set<AbstractObjectId> declared;
+  for (const auto& [object, views] : views_) declared.insert(object);
+  Views sure;
+  Views possible;
+  std::vector<const llvm::MemTransferInst*> copies;
   for (const llvm::Function* function : points_to_.functions()) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&instruction)) copies.push_back(copy);
       const llvm::StringRef type =
           llvm::isa<llvm::GetElementPtrInst, llvm::CallInst>(instruction) ? text_of(instruction, kViewMetadata) : "";
       const std::vector<Place> places =
@@ -220,6 +290,7 @@ void Memory::find_views(const Objects* objects) {
     }
   }
   views_.merge(sure);
+  follow_copies(copies, program_, points_to_, declared, views_);
 }
 
 const std::set<Memory::View>& Memory::views(AbstractObjectId object) const {
@@ -260,15 +331,27 @@ std::vector<int> Memory::cells_in(const Place& place, std::int64_t size) const {
 }
 
 std::optional<int> Memory::cell_named_by(const llvm::Value& pointer) const {
-  if (program_.checks_memory()) return std::nullopt;
+  if (program_.checks_memory() || llvm::isa<llvm::ConstantData>(pointer)) return std::nullopt;
+  // A block operation can cover several fields, or a whole object.
+  std::int64_t size = 1;
+  for (const llvm::User* user : pointer.users()) {
+    const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(user);
+    if (!block || block->getRawDest() != &pointer) continue;
+    size = std::max(size, constant_size(*block->getLength()));
+    const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(block);
+    const std::set<Carried> carried = copy ? carried_by(*copy, program_, points_to_, views_) : std::set<Carried>();
+    if (!carried.empty()) return carried.begin()->cell;
+  }
   llvm::APInt offset(64, 0);
-  for (const llvm::Value* base = &pointer; !llvm::isa<llvm::Constant>(base);) {
+  for (const llvm::Value* base = &pointer; !llvm::isa<llvm::ConstantData>(base);) {
     for (const llvm::User* user : base->users()) {
       const llvm::StringRef type =
           is(*user, Intrinsic::View) ? text_of(*llvm::cast<llvm::Instruction>(user), kViewMetadata) : "";
       for (int cell = 0; !type.empty() && cell < std::ssize(program_.bindings.cells); ++cell) {
         const auto there = [&](const Home& home) {
-          return home.owner == type && std::ranges::count(home.offsets, offset.getSExtValue()) != 0;
+          return home.owner == type && std::ranges::any_of(home.offsets, [&](std::int64_t field) {
+                   return field >= offset.getSExtValue() && field < offset.getSExtValue() + size;
+                 });
         };
         if (program_.spec.cells[cell].kind == CellKind::Variable &&
             std::ranges::any_of(program_.bindings.cells[cell].homes, there))

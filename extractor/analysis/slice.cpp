@@ -1,5 +1,8 @@
 #include "extractor/analysis/slice.hpp"
 
+#include "extractor/analysis/publications.hpp"
+#include "extractor/pure_virtual.hpp"
+
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
@@ -38,6 +41,28 @@ bool may_keep_a_lock(const llvm::Function* function) {
   return has(model::Opcode::Lock) && !has(model::Opcode::Unlock) && !has(model::Opcode::SetStrand);
 }
 
+const BasicBlock* parent_of(const Instruction* instruction) { return instruction->getParent(); }
+
+/// The branches of its own function that decide whether the block runs.
+llvm::SmallSetVector<const BasicBlock*, 8> controllers_above(const BasicBlock& block, const Flow& flow) {
+  llvm::SmallSetVector<const BasicBlock*, 8> found;
+  const auto add = [&](const BasicBlock& one) {
+    found.insert(flow.of(one)->controllers.begin(), flow.of(one)->controllers.end());
+  };
+  add(block);
+  for (std::size_t index = 0; index < found.size(); ++index) add(*found[index]);
+  return found;
+}
+
+/// Whether it is a virtual call that may find its object half made or half destroyed.
+bool may_call_pure(const Instruction& instruction, const PointsTo& points_to, const Slice& slice) {
+  const auto* call = llvm::dyn_cast<CallBase>(&instruction);
+  const auto is_pure = [](const llvm::Function* callee) { return callee->getName() == kPureVirtualCall; };
+  if (!call || !call->hasFnAttr(kVirtualCall) || std::ranges::none_of(points_to.callees(*call), is_pure)) return false;
+  return std::ranges::any_of(points_to.places(*call->getArgOperand(call->hasStructRetAttr() ? 1 : 0)),
+                             [&](const Place& object) { return slice.changes(object, 8); });
+}
+
 }  // namespace
 
 const llvm::Value* written_through(const Instruction& instruction) {
@@ -69,6 +94,10 @@ Slice::Slice(const PointsTo& points_to, const Flow& flow, const Memory& memory, 
     }
   }
   for (const llvm::Function* function : points_to.functions()) add_roots(*function);
+  const Criteria wanted = memory.checks_memory() ? memory.constrained() : model::kEverything;
+  for (const auto& [write, criteria] : find_publications(points_to, flow, memory, running)) {
+    if ((criteria & wanted) != 0) require(*write, criteria & wanted);
+  }
   // Set-up runs alone, so its locks matter only if it may leave one held.
   if (std::ranges::any_of(points_to.functions(), may_keep_a_lock)) {
     for (const llvm::Function* function : points_to.functions()) {
@@ -215,7 +244,30 @@ bool Slice::is_failure_root(const Instruction& instruction) const {
   if (primitive->memory_error && memory_.checks_memory() &&
       (computed_from_shared_memory(*call.getParent()) || decided_by_shared(*call.getParent())))
     return true;
-  return (primitive->catchable && !flow_.may_be_in_try(call)) || computed_from_shared(*call.getParent());
+  const BasicBlock& block = *call.getParent();
+  if (computed_from_shared(block)) return true;
+  if (primitive->catchable) return !flow_.may_be_in_try(call);
+  if (!primitive->memory_error && computed_from_shared_memory(block)) return true;
+  if (!decided_by_shared(block)) return false;
+  // Shared state may also decide which value is tested, or whether it is written. A branch that the failure lies under
+  // as well does not count, or every use of a local container in a critical section would.
+  const llvm::SmallSetVector<const BasicBlock*, 8> above = controllers_above(block, flow_);
+  const auto data = [](Node node) { return node.first != Kind::Reached && node.first != Kind::Effects; };
+  const auto chooses = [&](const BasicBlock* branch) {
+    return !above.contains(branch) &&
+           finds({Kind::Decision, branch}, data, [&](Node node) { return is_shared_input(node); }, from_shared_);
+  };
+  const auto runs_by_choice = [&](const BasicBlock* one) {
+    return flow_.of(*one) && std::ranges::any_of(controllers_above(*one, flow_), chooses);
+  };
+  const auto is_chosen = [&](Node node) {
+    if (node.first == Kind::Range) return std::ranges::any_of(writes_to(node), runs_by_choice, parent_of);
+    const auto* phi =
+        node.first == Kind::Run ? llvm::dyn_cast<llvm::PHINode>(static_cast<const llvm::Value*>(node.second)) : nullptr;
+    return phi && std::ranges::any_of(phi->blocks(), runs_by_choice);
+  };
+  return std::ranges::any_of(flow_.of(block)->controllers,
+                             [&](const BasicBlock* test) { return finds({Kind::Decision, test}, data, is_chosen); });
 }
 
 void Slice::add_roots(const llvm::Function& function) {
@@ -240,6 +292,7 @@ void Slice::add_roots(const llvm::Function& function) {
       criteria |= model::kAssertions | (on_memory ? model::kLifetimes : 0);
       may_fail_on_memory_ = may_fail_on_memory_ || on_memory;
     }
+    if (running && !counts_ && may_call_pure(instruction, points_to_, *this)) criteria |= model::kAssertions;
     if (criteria == 0) continue;
     mark(outside_summaries({Kind::Run, &instruction}), criteria);
     if (endless) mark(outside_summaries({Kind::Decision, instruction.getParent()}), criteria);

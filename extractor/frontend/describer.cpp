@@ -423,28 +423,44 @@ void Describer::describe_module() {
   for (const auto& [object, decl] : symbols) {
     if (const auto* function = dyn_cast<FunctionDecl>(decl); function && isa<llvm::Function>(object)) {
       describe_function(function, *cast<llvm::Function>(object));
+      note_allocations(function, *cast<llvm::Function>(object));
     } else if (const auto* variable = dyn_cast<VarDecl>(decl)) {
       describe_global(variable, *object);
     }
   }
 }
 
+void Describer::note_allocations(const FunctionDecl* decl, const llvm::Function& code) {
+  if (llvm::none_of(llvm::instructions(code), is_new)) return;
+  std::vector<const Stmt*> open{decl->getBody()};
+  if (const auto* constructor = dyn_cast_or_null<CXXConstructorDecl>(decl->getDefinition())) {
+    for (const CXXCtorInitializer* member : constructor->inits()) open.push_back(member->getInit());
+  }
+  while (!open.empty()) {
+    const Stmt* node = open.back();
+    open.pop_back();
+    if (!node || isa<LambdaExpr>(node)) continue;
+    if (const auto* member = dyn_cast<CXXDefaultInitExpr>(node)) open.push_back(member->getExpr());
+    if (const auto* made = dyn_cast<CXXNewExpr>(node); made && !made->isArray()) {
+      const SourceManager& sources = context_.getSourceManager();
+      allocations_[&code].push_back({sources.getPresumedLineNumber(made->getExprLoc()),
+                                     sources.getPresumedColumnNumber(made->getExprLoc()),
+                                     CodeGen::convertTypeForMemory(generator_.CGM(), made->getAllocatedType())});
+    }
+    llvm::append_range(open, node->children());
+  }
+}
+
 void Describer::mark_views(const UserCode& code) {
-  llvm::LLVMContext& context = module_.getContext();
-  llvm::DenseMap<llvm::Type*, llvm::MDNode*> views;
+  ViewedClasses classes;
   for (const RecordDecl* record : code.records) {
     const QualType type = context_.getRecordType(record);
-    views[CodeGen::convertTypeForMemory(generator_.CGM(), type)] =
-        llvm::MDNode::get(context, llvm::MDString::get(context, describe(type)));
+    const auto* with_members = dyn_cast<CXXRecordDecl>(record);
+    const bool as_bytes = !with_members || (!with_members->isEmpty() && (with_members->hasTrivialCopyConstructor() ||
+                                                                         with_members->hasTrivialMoveConstructor()));
+    classes[CodeGen::convertTypeForMemory(generator_.CGM(), type)] = {describe(type), as_bytes};
   }
-  const unsigned kind = context.getMDKindID(kViewMetadata);
-  for (llvm::Function& function : module_) {
-    for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      const auto* field = dyn_cast<llvm::GetElementPtrInst>(&instruction);
-      llvm::MDNode* view = field && field->getNumIndices() > 1 ? views.lookup(field->getSourceElementType()) : nullptr;
-      if (view) instruction.setMetadata(kind, view);
-    }
-  }
+  extractor::mark_views(module_, classes, allocations_, catalog_);
 }
 
 void Describer::describe_user_code(const UserCode& code, const Forced& forced) {

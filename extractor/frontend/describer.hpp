@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "extractor/frontend/forcing.hpp"
+#include "extractor/frontend/views.hpp"
 
 namespace riffle::extractor {
 
@@ -34,6 +35,7 @@ class Describer {
   std::string describe_group(const clang::RecordDecl* record);
   std::optional<Alternative> describe_alternative(const clang::FunctionDecl* decl);
   void describe_global(const clang::VarDecl* decl, const llvm::GlobalObject& object);
+  void note_allocations(const clang::FunctionDecl* decl, const llvm::Function& code);
   void mark_views(const UserCode& code);
 
   const Origins& origins_;
@@ -46,6 +48,7 @@ class Describer {
   std::unique_ptr<clang::MangleContext> mangler_;
   llvm::DenseMap<const clang::Type*, TypeKey> keys_;
   llvm::StringMap<std::string> renamed_;
+  Allocations allocations_;
 };
 
 }  // namespace riffle::extractor

@@ -1,5 +1,6 @@
 // Every virtual function of the user's gets an entry that names it, also where it is pure or where the unit
-// that would define the vtable is not among the sources. A call to one then is a call to a function with no body.
+// that would define the vtable is not among the sources. A call to one then is a call to a function with no body,
+// except while the constructor or the destructor of its abstract class runs.
 #pragma once
 
 #include <clang/CodeGen/ModuleBuilder.h>
@@ -20,6 +21,7 @@ class Vtables {
     std::string symbol;
     bool local = false;
     std::vector<std::string> entries;  // empty where there is no function
+    std::vector<bool> pure;
   };
 
   clang::CodeGenerator& generator_;
