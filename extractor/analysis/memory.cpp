@@ -60,6 +60,24 @@ std::optional<std::vector<Field>> writable_parts(const Program& program, const P
 
 using Views = std::map<AbstractObjectId, std::set<Memory::View>>;
 
+/// Whether the view is of an allocated array that is too long to watch as a whole, or that grows.
+bool is_open_ended(const Memory::View& view) {
+  const auto& [first, stride, end] = view.offsets;
+  return view.name.empty() && stride != 0 && (end - first) / stride >= kMaxViewedElements;
+}
+
+/// Those in which the code addresses some field by name.
+std::set<AbstractObjectId> objects_with_named_fields(const PointsTo& points_to) {
+  std::set<AbstractObjectId> objects;
+  for (const llvm::Function* function : points_to.functions()) {
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      if (!llvm::isa<llvm::GetElementPtrInst>(instruction) || !instruction.hasMetadata(kViewMetadata)) continue;
+      for (const Place& place : points_to.places(*instruction.getOperand(0))) objects.insert(place.object);
+    }
+  }
+  return objects;
+}
+
 /// An object that a block copy carries, and where it lies in that block.
 struct Carried {
   TypeKey type;
@@ -141,7 +159,10 @@ Memory::Memory(const Program& program, PointsTo& points_to, const Objects* objec
   }
   shared_ = points_to.shared_objects();
   find_views(objects);
+  const std::set<AbstractObjectId> named = objects_with_named_fields(points_to);
   for (const auto& [object, views] : views_) {
+    // Nothing shows that the first element of a mere store of copies is ever made.
+    if (!named.contains(object) && std::ranges::all_of(views, is_open_ended)) continue;
     for (int cell = 0; shared(object) && cell < std::ssize(program.bindings.cells); ++cell) {
       for (const Home& home : program.bindings.cells[cell].homes) {
         for (const std::int64_t host : hosts_in(object, home)) add_sites(cell, object, host, home);
@@ -156,11 +177,11 @@ std::set<std::int64_t> Memory::hosts_in(AbstractObjectId object, const Home& hom
   if (home.owner.empty()) return hosts;
   for (const View& view : views(object)) {
     const auto& [first, stride, end] = view.offsets;
-    const bool is_long =
-        stride != 0 && (end - first) / stride >= (view.name.empty() ? kMaxViewedElements : kMaxElements);
     // The first of a list's nodes is its end, which never holds a value.
-    if (is_long && view.name.empty() && first != 0 && stride > program_.catalog.type(view.type).size) continue;
-    const std::int64_t count = stride == 0 || is_long ? 1 : (end - 1 - first) / stride + 1;
+    if (is_open_ended(view) && first != 0 && stride > program_.catalog.type(view.type).size) continue;
+    const bool is_short =
+        stride != 0 && (end - first) / stride < (view.name.empty() ? kMaxViewedElements : kMaxElements);
+    const std::int64_t count = is_short ? (end - 1 - first) / stride + 1 : 1;
     for (const std::int64_t within : offsets_of(program_.catalog, view.type, home.owner)) {
       for (std::int64_t index = 0; index < count && first >= 0; ++index) hosts.insert(first + index * stride + within);
     }
