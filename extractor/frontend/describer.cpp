@@ -83,11 +83,11 @@ bool overrides_a_body(const CXXRecordDecl* record) {
   });
 }
 
-/// Whether it is a public function of an optional or a variant, whose calls prepare/alternatives.cpp checks.
+/// Whether it leads into an optional, a variant or the like, so that prepare/alternatives.cpp checks its calls.
 bool uses_tagged_value(const FunctionDecl* function) {
-  if (isa<CXXConstructorDecl, CXXDestructorDecl>(function) ||
-      (function->getIdentifier() && function->getName().starts_with("_")))
-    return false;
+  const llvm::StringRef name = function->getIdentifier() ? function->getName() : "";
+  if (name == "__element_by_index_or_cookie" || name == "__get_alt") return true;
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(function) || name.starts_with("_")) return false;
   const RecordDecl* subject = nullptr;
   if (const auto* method = dyn_cast<CXXMethodDecl>(function)) {
     subject = method->getParent();
@@ -95,7 +95,7 @@ bool uses_tagged_value(const FunctionDecl* function) {
              !first.isNull() && !first->getPointeeType().isNull()) {
     subject = first->getPointeeType()->getAsRecordDecl();
   }
-  return subject && (subject->getName() == "optional" || subject->getName() == "variant");
+  return subject && llvm::is_contained({"optional", "expected", "variant", "any"}, subject->getName());
 }
 
 }  // namespace

@@ -82,6 +82,12 @@ bool counts_references(llvm::StringRef name) {
                              [&](const char* start) { return name.starts_with(start); });
 }
 
+/// Whether a standard function divides by a number that its caller gives it.
+bool divides_for_caller(llvm::StringRef name) {
+  return std::ranges::any_of(std::array{"std::chrono::", "std::divides<", "std::modulus<"},
+                             [&](const char* start) { return name.starts_with(start); });
+}
+
 bool makes_mutable_buffer(const Catalog& catalog, const Function& function) {
   const llvm::StringRef name = function.name;
   if (!name.contains("asio::") || !function.has_signature) return false;
@@ -105,6 +111,7 @@ class Rewriter {
   Rewriter(Program& program, llvm::Function& function) : program_(program), function_(function) {
     const Function* described = program.described(function);
     user_ = described && described->user;
+    checks_divisors_ = user_ || (described && divides_for_caller(described->name));
     counts_references_ = described && counts_references(described->name);
   }
 
@@ -118,7 +125,8 @@ class Rewriter {
       if (counts_references_) make_sequential(*instruction);
       if (auto* call = llvm::dyn_cast<CallBase>(instruction)) {
         rewrite(*call);
-      } else if (user_ && instruction->isIntDivRem() && !llvm::isa<llvm::Constant>(instruction->getOperand(1))) {
+      } else if (checks_divisors_ && instruction->isIntDivRem() &&
+                 !llvm::isa<llvm::Constant>(instruction->getOperand(1))) {
         check_divisor(*instruction);
       } else if (const llvm::StringRef type = text_of(*instruction, kViewMetadata);
                  !type.empty() && holds_cell(type.str())) {
@@ -382,6 +390,7 @@ class Rewriter {
   Program& program_;
   llvm::Function& function_;
   bool user_ = false;
+  bool checks_divisors_ = false;
   bool counts_references_ = false;
 };
 

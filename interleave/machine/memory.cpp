@@ -140,14 +140,18 @@ bool Interpreter::comes_from_pointer(const Value& value) {
 
 // Raises the gap or the assumption for a write that misses the model's memory, or misses the cell that the code names.
 bool Interpreter::account_for(const Value& address, std::int64_t size) {
-  if (address.is(Value::Kind::Private) || local_.handler < 0) return true;
+  if (local_.handler < 0) return true;
+  const bool own = address.is(Value::Kind::Private);
+  const auto sites = [&]() -> const std::vector<model::CellSite>& {
+    return model_.objects[own ? local_.objects[address.id].origin : machine_.origin(address.id)].cells;
+  };
+  // A thread's own object has cells only if it may become shared.
+  if (own && sites().empty()) return true;
   if (const std::optional<model::GapId> unwatched = gap_if_unwatched(now())) {
     const auto hit = [&](const model::CellSite& site) {
       return site.offset >= address.bits && site.offset < address.bits + size;
     };
-    const bool watched =
-        address.pointer() &&
-        (address.offset_unknown() || std::ranges::any_of(model_.objects[machine_.origin(address.id)].cells, hit));
+    const bool watched = address.pointer() && (address.offset_unknown() || std::ranges::any_of(sites(), hit));
     return watched || gap(model_.gaps[*unwatched]);
   }
   if (address.pointer() || by_unseen_code()) return true;

@@ -29,6 +29,7 @@ int slot_of(const Iterator& at) {
 template <class Model>
 struct Hinted {
   RIFFLE_MODEL(class S, class First, class... A)(Result<R>, S* self, First&& first, A&&... rest) {
+    if constexpr (!kPair<R>) __riffle::redeem(as<Cursor*>(&first));
     if constexpr (kPair<R>)
       return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(first), RIFFLE_PASS(rest)...));
     if constexpr (!kPair<R>) return of(self).template result<R>(Model::in(of(self), RIFFLE_PASS(rest)...));

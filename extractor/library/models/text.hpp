@@ -664,13 +664,20 @@ struct length {
 /// A view keeps the library's own pointer and length.
 namespace string_view {
 
+struct index {
+  RIFFLE_MODEL(class S)(Result<R> result, S* self, unsigned long position) {
+    if (__riffle_checks_memory() && __riffle_is_known(self->size()) && !__riffle_untested(position) &&
+        position >= self->size())
+      __riffle_misuse_of_memory("an index is past the end of its string");
+    return text::AnyLetter::run(result, self, position);
+  }
+};
 struct back {
-  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return text::AnyLetter::run(result, self, self->size() - 1); }
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return index::run(result, self, self->size() - 1); }
 };
 struct front {
-  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return text::AnyLetter::run(result, self, 0); }
+  RIFFLE_MODEL(class S)(Result<R> result, S* self) { return index::run(result, self, 0); }
 };
-using index = text::AnyLetter;
 using construct = native;
 using assign = native;
 using data = native;
