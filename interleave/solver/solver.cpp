@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "interleave/search/budget.hpp"
+#include "interleave/solver/enumeration.hpp"
 
 namespace riffle::solver {
 
@@ -17,6 +18,8 @@ constexpr int kTriesForReals = 2000;
 // Which theory suits a question is not known, so they take turns with more and more effort.
 constexpr unsigned kFirstEffort = 20'000;
 constexpr unsigned kEffortFactor = 10;
+// About as many terms are evaluated in the time that Z3 takes for one unit of effort.
+constexpr unsigned kTermsPerEffort = 100;
 constexpr unsigned kEffortForSmallValues = 200'000;
 
 /// Nested ranges, from the values that are easiest to read in a trace.
@@ -64,13 +67,29 @@ Solver::Answer Solver::solve(const Problem& problem, unsigned effort, const Guar
       nearest = std::move(values);
     }
   }
+  if (fewest == 0) return {Feasible::Yes, std::move(nearest)};
+  Enumeration all(problem);
+  const auto check_effort = [&] {
+    if (check_budget && (smt_ ? smt_->effort() : 0) >= max_effort) throw search::OutOfBudget(Bound::MaxStates);
+  };
+  const auto can_enumerate = [&](unsigned allowed) {
+    return all.cost() <= static_cast<double>(allowed) * kTermsPerEffort;
+  };
+  const auto enumerate = [&]() -> Answer {
+    check_effort();
+    std::optional<Assignment> values = all.solve(check_budget);
+    max_effort -= std::min(max_effort, all.evaluated() / kTermsPerEffort);
+    return values ? Answer{Feasible::Yes, *std::move(values)} : Answer{Feasible::No};
+  };
+  if (can_enumerate(kFirstEffort)) return enumerate();
   if (auto values = problem.search_near(std::move(nearest), kQuickTries)) return {Feasible::Yes, *std::move(values)};
   if (!smt_) smt_.emplace(terms_);
   bool linear = true;
   for (unsigned allowed = kFirstEffort; allowed <= effort; allowed *= kEffortFactor) {
+    if (can_enumerate(allowed)) return enumerate();
     for (const Theory theory : {Theory::Integers, Theory::BitVectors}) {
       if (theory == Theory::Integers && !linear) continue;
-      if (check_budget && smt_->effort() > max_effort) throw search::OutOfBudget(Bound::MaxStates);
+      check_effort();
       SmtAnswer said = smt_->ask(problem, theory, allowed, check_budget);
       if (said.unsatisfiable) return {Feasible::No};
       if (!said.candidate) continue;
@@ -79,7 +98,8 @@ Solver::Answer Solver::solve(const Problem& problem, unsigned effort, const Guar
       if (!problem.has_reals()) continue;
       if (auto values = problem.search_near(*said.candidate, kTriesForReals))
         return {Feasible::Yes, *std::move(values)};
-      if (theory == Theory::BitVectors) return {Feasible::Unconfirmed};
+      if (theory == Theory::BitVectors)
+        return can_enumerate(effort / kEffortFactor) ? enumerate() : Answer{Feasible::Unconfirmed};
     }
   }
   return {Feasible::Unsolved};
