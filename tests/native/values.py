@@ -34,7 +34,7 @@ def native_source(program: Program) -> str:
              f"every_value::Queue<{program.queued}> queue;" if program.queued else ""]
     lines += [f"{each.argument.type} a{index}; {each.kept} kept{index} = 0;"
               for index, each in enumerate(program.handlers)]
-    lines += [f"explicit {program.name}(const std::vector<int>& offsets) : x({starts[0]})",
+    lines += [f"explicit {program.name}(const int* offsets) : x({starts[0]})",
               *(f", a{index}({start})" for index, start in enumerate(starts[1:])), "{}",
               "bool run(int handler, int section) {"]
     lines += [f"if (handler == {index} && section == {number}) {{"
@@ -42,8 +42,7 @@ def native_source(program: Program) -> str:
               for index, each in enumerate(program.handlers) for number, section in enumerate(each.sections)]
     counts = ", ".join(str(each.high - each.low + 1) for each in unknowns)
     return "\n".join([*lines, "return false; } };",
-                      f'void run_{program.name}() {{ every_value::report<{program.name}>("{program.name}", '
-                      f"{{{counts}}}); }}\n"])
+                      f'void run_{program.name}() {{ every_value::report<{program.name}, {counts}>("{program.name}"); }}\n'])
 
 
 def run_natively(tools: Tools, programs: Sequence[Program]) -> dict[str, list[End]]:

@@ -47,30 +47,37 @@ struct Queue {
 /// The bits of x and of y.
 using End = std::pair<std::uint64_t, std::uint64_t>;
 
-template <class State>
-void interleave(const State& state, std::vector<int>& done, std::vector<End>& ends) {
-  bool ended = true;
-  for (std::size_t handler = 0; handler < done.size(); ++handler) {
-    State next = state;
-    if (!next.run(handler, done[handler])) continue;
-    ended = false;
-    ++done[handler];
-    interleave(next, done, ends);
-    --done[handler];
-  }
-  if (ended) ends.emplace_back(state.x, state.y.load());
+/// All that does not depend on the program, so that it is compiled once.
+class Ends {
+ public:
+  [[gnu::noinline]] Ends() = default;
+  [[gnu::noinline]] ~Ends() = default;
+
+  [[gnu::noinline]] void add(End end);
+  /// Calls `run` with each combination of offsets below `counts`. `near` moves one half of an end within its type.
+  [[gnu::noinline]] void report(const char* name, std::initializer_list<int> counts, void (*run)(const int*, Ends&),
+                                End (*near)(End, int, int));
+
+ private:
+  std::vector<End> all_;
+  // Most ends recur at once, and need not be sorted.
+  std::vector<End> recent_ = std::vector<End>(4096);
+};
+
+inline void Ends::add(End end) {
+  End& seen = recent_[(end.first * 61 + end.second) % recent_.size()];
+  if (std::exchange(seen, end) != end || end == End()) all_.push_back(end);
 }
 
-/// `counts` has the number of values of each unknown: x's start, and then each handler's parameter.
-template <class State>
-void report(const char* name, const std::vector<int>& counts) {
-  std::vector<End> ends;
+inline void Ends::report(const char* name, std::initializer_list<int> counts, void (*run)(const int*, Ends&),
+                         End (*near)(End, int, int)) {
   std::vector<int> offsets(counts.size());
-  std::vector<int> done(counts.size() - 1);
   for (std::size_t turned = 0; turned < counts.size();) {
-    interleave(State(offsets), done, ends);
-    for (turned = 0; turned < counts.size() && ++offsets[turned] == counts[turned]; ++turned) offsets[turned] = 0;
+    run(offsets.data(), *this);
+    for (turned = 0; turned < counts.size() && ++offsets[turned] == std::data(counts)[turned]; ++turned)
+      offsets[turned] = 0;
   }
+  std::vector<End>& ends = all_;
   std::ranges::sort(ends);
   ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
 
@@ -84,14 +91,41 @@ void report(const char* name, const std::vector<int>& counts) {
   // Near misses: values that occur, but not together, and then neighbours of an end.
   std::set<End> misses;
   for (int round = 0; round < 200 && misses.size() < 3; ++round) {
-    const End near = any_end();
+    const End end = any_end();
     const auto step = static_cast<int>(random() % 3) - 1;
-    const End miss = round < 50 && misses.empty() ? End(near.first, any_end().second)
-                     : round % 2 == 0             ? End(decltype(State::x)(near.first + step), near.second)
-                                                  : End(near.first, decltype(State::y.value)(near.second + step));
+    const End miss = round < 50 && misses.empty() ? End(end.first, any_end().second)
+                     : round % 2 == 0             ? near(end, step, 0)
+                                                  : near(end, 0, step);
     if (!std::ranges::binary_search(ends, miss)) misses.insert(miss);
   }
   std::ranges::for_each(misses, print);
+}
+
+template <class State>
+void interleave(const State& state, int handlers, int* done, Ends& ends) {
+  bool ended = true;
+  for (int handler = 0; handler < handlers; ++handler) {
+    State next = state;
+    if (!next.run(handler, done[handler])) continue;
+    ended = false;
+    ++done[handler];
+    interleave(next, handlers, done, ends);
+    --done[handler];
+  }
+  if (ended) ends.add({state.x, state.y.load()});
+}
+
+/// `Counts` has the number of values of each unknown: x's start, and then each handler's parameter.
+template <class State, int... Counts>
+void report(const char* name) {
+  const auto run = [](const int* offsets, Ends& ends) {
+    int done[sizeof...(Counts) - 1]{};
+    interleave(State(offsets), std::size(done), done, ends);
+  };
+  const auto near = [](End end, int x, int y) {
+    return End(decltype(State::x)(end.first + x), decltype(State::y.value)(end.second + y));
+  };
+  Ends().report(name, {Counts...}, run, near);
 }
 
 }  // namespace every_value
