@@ -63,7 +63,7 @@ void doubt_guesses(Findings& findings, Test is_confirmed) {
 template <class Test>
 void adopt(Findings& into, const Findings& from, Test takes) {
   for (const auto& [concern, witness] : from.capture.witnesses) {
-    if (witness.doubtful || !takes(witness_in(into.capture, concern))) continue;
+    if (witness.unconfirmed() || !takes(witness_in(into.capture, concern))) continue;
     into.capture.witnesses[concern] = witness;
     into.repairs.erase(concern);
     if (from.repairs.contains(concern)) into.repairs[concern] = from.repairs.at(concern);
@@ -77,7 +77,7 @@ void adopt(Findings& into, const Findings& from, Test takes) {
   }
   if (!from.atomic_steps || !into.atomic_steps) return;
   for (const auto& [concern, witness] : from.atomic_steps->witnesses) {
-    if (!witness.doubtful && takes(witness_in(*into.atomic_steps, concern)))
+    if (!witness.unconfirmed() && takes(witness_in(*into.atomic_steps, concern)))
       into.atomic_steps->witnesses[concern] = witness;
   }
 }
@@ -124,10 +124,8 @@ Findings Confirmation::without_solver(Findings first) {
 
 Findings Confirmation::merge(const model::Model& model, Findings first, Findings second) const {
   if (!ran_out(second) && (enough_.empty() || second.capture.bounded_by != Bound::Violation)) {
-    // Intervals take one guess about an unknown to be possible. That stands unless the solver has refuted it, or has
-    // given up on it.
-    adopt(second, first,
-          [](const Witness* own) { return own && own->doubtful && std::ranges::none_of(own->steps, &Step::unsolved); });
+    // Intervals can count the rounds of a loop up to a free bound, which the solver is not given.
+    adopt(second, first, [](const Witness* own) { return own && own->doubtful; });
     return second;
   }
   adopt(first, second, [](const Witness* own) { return !own || own->unconfirmed(); });

@@ -77,6 +77,15 @@ void h(const std::string& text) { const int size = text.size(); hit = size; })",
   EXPECT_THAT(artifact["assumptions"].dump(), HasSubstr("is at most 2147483647"));
 }
 
+TEST(Lengths, ListTheCapWhereAComputedValueCouldPassIt) {
+  const auto assumptions = [](const std::string& body) {
+    const std::string code = "#include <string>\nstatic int hit;\nvoid h(const std::string& text) { " + body + " }";
+    return artifact_of(model_of(code, R"(once("h"), never_hit)"))["assumptions"].dump();
+  };
+  EXPECT_THAT(assumptions("if (text.size() / 1024 > 4000000) hit = 1;"), HasSubstr("is at most 2147483647"));
+  EXPECT_THAT(assumptions("if (text.size() > 80) hit = 1;"), ::testing::Not(HasSubstr("is at most 2147483647")));
+}
+
 TEST(Clocks, OfLinuxEachGoForwardOnTheirOwn) {
   const auto goes_back = [](const std::string& first, const std::string& second) {
     return verdict("#include <time.h>\nvoid h() { timespec a, b; " + first + "; " + second +

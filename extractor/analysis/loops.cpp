@@ -1,6 +1,7 @@
 #include "extractor/analysis/loops.hpp"
 
 #include <llvm/ADT/SCCIterator.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
@@ -15,6 +16,9 @@
 
 namespace riffle::extractor {
 namespace {
+
+// A loop that ends within this many steps of its counter needs no widening.
+constexpr std::uint64_t kShortSpan = 32;
 
 /// `x` for `x + c`, `x - c` or `&x[c]` with a constant `c`; else null.
 const llvm::Value* before_step(const llvm::Value* value) {
@@ -111,6 +115,66 @@ bool goes_round(const llvm::Loop& loop, const llvm::ICmpInst& comparison, bool o
   return false;
 }
 
+/// If the loop ends by this comparison once a counter has gone far enough: that counter.
+const llvm::PHINode* counter_ended_by(const llvm::Instruction& instruction, const llvm::Loop& loop) {
+  const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
+  const llvm::PHINode* counter = comparison ? counter_in(*comparison, loop) : nullptr;
+  const std::optional<bool> outcome = counter ? final_outcome(*comparison, *counter, loop) : std::nullopt;
+  return outcome && !goes_round(loop, *comparison, *outcome) ? counter : nullptr;
+}
+
+/// How far a counter goes from a constant start to a constant end, if one does.
+std::optional<std::uint64_t> constant_span(const llvm::Loop& loop) {
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    for (const llvm::Instruction& instruction : *block) {
+      const auto* end = llvm::isa<llvm::ICmpInst>(instruction)
+                            ? llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(1))
+                            : nullptr;
+      const llvm::PHINode* counter = end && loop.getLoopPredecessor() ? counter_ended_by(instruction, loop) : nullptr;
+      const auto* start =
+          counter ? llvm::dyn_cast<llvm::ConstantInt>(counter->getIncomingValueForBlock(loop.getLoopPredecessor()))
+                  : nullptr;
+      if (start) return (end->getValue().sextOrTrunc(64) - start->getValue().sextOrTrunc(64)).abs().getZExtValue();
+    }
+  }
+  return std::nullopt;
+}
+
+/// The signs of the steps from an accumulator to this value, with 0 for one that has none or may wrap. False unless
+/// every way to the value is such steps.
+bool add_signs(const llvm::Value& value, const llvm::PHINode& accumulator, std::set<int>& signs,
+               llvm::SmallPtrSetImpl<const llvm::Value*>& on_the_way) {
+  const auto* step = llvm::dyn_cast<llvm::Instruction>(&value);
+  if (&value == &accumulator || on_the_way.contains(step)) return true;
+  constexpr unsigned kMaxSteps = 8;
+  if (!step || on_the_way.size() == kMaxSteps) return false;
+  on_the_way.insert(step);
+  const auto leaves = llvm::make_scope_exit([&] { on_the_way.erase(step); });
+  const auto follows = [&](const llvm::Value* input) { return add_signs(*input, accumulator, signs, on_the_way); };
+  using llvm::Instruction;
+  switch (step->getOpcode()) {
+    case Instruction::PHI: return std::ranges::all_of(step->operand_values(), follows);
+    case Instruction::Add:
+    case Instruction::Sub:
+      if (const auto* amount = llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(1));
+          amount && step->hasNoSignedWrap()) {
+        signs.insert(amount->isNegative() == (step->getOpcode() == Instruction::Sub) ? 1 : -1);
+        return follows(step->getOperand(0));
+      }
+      [[fallthrough]];
+    case Instruction::Mul:
+    case Instruction::Shl:
+    case Instruction::Xor:
+    case Instruction::SExt:
+    case Instruction::ZExt:
+    case Instruction::Trunc:
+    case Instruction::FAdd:
+    case Instruction::FSub:
+    case Instruction::FMul: signs.insert(0); return std::ranges::any_of(step->operand_values(), follows);
+    default: return false;
+  }
+}
+
 /// What one round adds to a counter.
 struct Rise {
   std::uint64_t most = 0;
@@ -196,14 +260,17 @@ Loops::Loops(const llvm::Function& function) {
 
 const llvm::PHINode* Loops::counter_of(const llvm::ICmpInst& comparison) const {
   const llvm::Loop* loop = info_.getLoopFor(comparison.getParent());
-  return loop && comparison.getOperand(0)->getType()->isIntegerTy() ? counter_in(comparison, *loop) : nullptr;
+  const llvm::PHINode* counter =
+      loop && comparison.getOperand(0)->getType()->isIntegerTy() ? counter_in(comparison, *loop) : nullptr;
+  const std::optional<std::uint64_t> span = counter ? constant_span(*loop) : std::nullopt;
+  return span && *span <= kShortSpan ? nullptr : counter;
 }
 
 std::vector<Loops::Tally> Loops::tallies_of(const llvm::ICmpInst& comparison) const {
   const llvm::Loop* loop = headed_by(*comparison.getParent());
   const llvm::PHINode* counter = loop ? counter_in(comparison, *loop) : nullptr;
   std::vector<Tally> tallies;
-  if (!counter) return tallies;
+  if (!counter || constant_span(*loop).value_or(kShortSpan + 1) <= kShortSpan) return tallies;
   for (const llvm::PHINode& phi : loop->getHeader()->phis()) {
     if (const std::optional<Tally> tally = &phi != counter ? as_tally(*loop, phi) : std::nullopt)
       tallies.push_back(*tally);
@@ -221,38 +288,65 @@ bool Loops::may_wrap(const llvm::PHINode& phi) const {
 const llvm::PHINode* Loops::ending_counter(const llvm::Loop& loop) {
   for (const llvm::BasicBlock* block : loop.blocks()) {
     for (const llvm::Instruction& instruction : *block) {
-      const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
-      const llvm::PHINode* counter = comparison ? counter_in(*comparison, loop) : nullptr;
-      const std::optional<bool> outcome = counter ? final_outcome(*comparison, *counter, loop) : std::nullopt;
-      if (outcome && !goes_round(loop, *comparison, *outcome)) return counter;
+      if (const llvm::PHINode* counter = counter_ended_by(instruction, loop)) return counter;
     }
   }
   return nullptr;
 }
 
+std::vector<Loops::Accumulator> Loops::accumulators(const llvm::Loop& loop) {
+  std::vector<Accumulator> all;
+  if (constant_span(loop)) return all;
+  for (const llvm::PHINode& phi : loop.getHeader()->phis()) {
+    std::set<int> signs;
+    llvm::SmallPtrSet<const llvm::Value*, 8> on_the_way;
+    const auto accumulates = [&](const llvm::BasicBlock* from) {
+      return !loop.contains(from) || add_signs(*phi.getIncomingValueForBlock(from), phi, signs, on_the_way);
+    };
+    // A narrow one has few enough values to be followed exactly.
+    const unsigned width = phi.getType()->getScalarSizeInBits();
+    if ((width == 32 || width == 64) && std::ranges::all_of(phi.blocks(), accumulates) && !signs.empty())
+      all.push_back({&phi, signs.size() == 1 ? *signs.begin() : 0});
+  }
+  return all;
+}
+
 std::vector<const llvm::ICmpInst*> Loops::exit_tests(const llvm::Loop& loop) const {
+  std::vector<const llvm::ICmpInst*> tests;
+  for (const llvm::Instruction* decider : deciders(loop)) {
+    if (const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(decider)) tests.push_back(comparison);
+  }
+  return tests;
+}
+
+std::vector<const llvm::Instruction*> Loops::deciders(const llvm::Loop& loop) const {
+  const llvm::PHINode* counter = ending_counter(loop);
+  llvm::SetVector<const llvm::Instruction*> tests;
   llvm::SmallVector<llvm::BasicBlock*> exiting;
   loop.getExitingBlocks(exiting);
   llvm::SetVector<const llvm::Value*> deciding;
   const auto add_end_of = [&](const llvm::BasicBlock* block) {
     const llvm::Instruction* end = block->getTerminator();
-    if (llvm::isa<llvm::BranchInst, llvm::SwitchInst>(end)) deciding.insert(end->getOperand(0));
+    if (!llvm::isa<llvm::BranchInst, llvm::SwitchInst>(end) || !end->getOperand(0)->getType()->isIntegerTy()) return;
+    deciding.insert(end->getOperand(0));
+    if (!counter && !llvm::isa<llvm::CmpInst>(end->getOperand(0))) tests.insert(end);
   };
   std::ranges::for_each(exiting, add_end_of);
-  const llvm::PHINode* counter = ending_counter(loop);
-  std::vector<const llvm::ICmpInst*> tests;
   for (std::size_t next = 0; next < deciding.size(); ++next) {
     const auto* step = llvm::dyn_cast<llvm::Instruction>(deciding[next]);
     if (!step || info_.getLoopFor(step->getParent()) != &loop) continue;
     if (const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(step)) {
-      if (!counter || counter_in(*comparison, loop) == counter) tests.push_back(comparison);
+      if (!counter || counter_in(*comparison, loop) == counter) tests.insert(comparison);
+    } else if (llvm::isa<llvm::FCmpInst>(step)) {
+      if (!counter) tests.insert(step);
     } else if (llvm::isa<llvm::PHINode, llvm::BinaryOperator, llvm::CastInst, llvm::SelectInst>(step)) {
+      if (!counter && !llvm::isa<llvm::PHINode>(step)) tests.insert(step);
       deciding.insert(step->value_op_begin(), step->value_op_end());
       // `&&` and `||` decide by the way that they take to a phi.
       if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(step)) std::ranges::for_each(phi->blocks(), add_end_of);
     }
   }
-  return tests;
+  return {tests.begin(), tests.end()};
 }
 
 }  // namespace riffle::extractor

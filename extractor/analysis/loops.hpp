@@ -19,11 +19,17 @@ class Loops {
     bool may_overflow = false;          // it stays within `most` only because to go further is undefined
   };
 
+  /// A number that each round computes from itself.
+  struct Accumulator {
+    const llvm::PHINode* phi = nullptr;
+    int sign = 0;  // of all its steps, if they agree and cannot wrap
+  };
+
   explicit Loops(const llvm::Function& function);
 
   llvm::SmallVector<llvm::Loop*, 4> all() const { return info_.getLoopsInPreorder(); }
   bool in_loop(const llvm::BasicBlock& block) const { return cyclic_.contains(&block); }
-  /// If this compares a loop's counter to decide whether to leave the loop: the counter.
+  /// If this compares a loop's counter to decide whether to leave the loop, which may be long: the counter.
   const llvm::PHINode* counter_of(const llvm::ICmpInst& comparison) const;
   /// If it does so in the loop's header: the loop's tallies.
   std::vector<Tally> tallies_of(const llvm::ICmpInst& comparison) const;
@@ -36,6 +42,10 @@ class Loops {
   static const llvm::PHINode* ending_counter(const llvm::Loop& loop);
   /// The comparisons that decide whether it ends: those of its ending counter, if it has one.
   std::vector<const llvm::ICmpInst*> exit_tests(const llvm::Loop& loop) const;
+  /// Those, and the other instructions that pass the decision on to its branches.
+  std::vector<const llvm::Instruction*> deciders(const llvm::Loop& loop) const;
+  /// None if a counter ends the loop at a constant.
+  static std::vector<Accumulator> accumulators(const llvm::Loop& loop);
 
  private:
   llvm::LoopInfo info_;

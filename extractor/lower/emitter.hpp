@@ -38,6 +38,10 @@ class Emitter {
   /// Adds a target to the last instruction. Null returns from the function.
   void go(const llvm::BasicBlock* to);
   void find_exit_tests();
+  void find_open_loops();
+  void mark_exit_test();
+  /// Before the phis of its header get their next values. Gives the operands of the Round that follows them.
+  std::vector<Operand> watch_accumulators(const llvm::Loop& loop, const llvm::BasicBlock& from);
   void mark_round(const llvm::Loop& loop, const llvm::BasicBlock& from);
   void emit_edge(const Edge& edge);
   void emit_block(const llvm::BasicBlock& block);
@@ -85,6 +89,13 @@ class Emitter {
   llvm::DenseMap<const llvm::Value*, Operand> registers_;
   std::map<model::Value, Operand> constants_;
   llvm::MapVector<const llvm::Instruction*, Operand> exit_tests_;  // each with the register that counts it
+  /// A loop that unknown values may keep going while it changes known numbers.
+  struct OpenLoop {
+    Operand tested = 0;
+    Operand rounds = 0;
+    std::vector<Loops::Accumulator> accumulators;
+  };
+  llvm::DenseMap<const llvm::Loop*, OpenLoop> open_loops_;
   /// Targets are indexes into `edges_` until all code is placed. An edge from nowhere is a block itself.
   llvm::MapVector<Edge, std::uint32_t> edges_;
 

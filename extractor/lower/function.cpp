@@ -140,6 +140,45 @@ void Emitter::find_exit_tests() {
   }
 }
 
+// The library models settle by themselves what their loops do with unknown values.
+void Emitter::find_open_loops() {
+  for (const llvm::Loop* loop : loops_.all()) {
+    if (!analysis_.program.is_users(*loop->getHeader()->getTerminator())) continue;
+    std::vector<Loops::Accumulator> accumulators = Loops::accumulators(*loop);
+    std::erase_if(accumulators, [&](const Loops::Accumulator& one) { return !analysis_.slice.needed(*one.phi); });
+    if (accumulators.empty()) continue;
+    const OpenLoop& open = open_loops_[loop] = {temporary(), temporary(), std::move(accumulators)};
+    for (const llvm::Instruction* test : loops_.deciders(*loop)) exit_tests_[test] = open.tested;
+  }
+}
+
+void Emitter::mark_exit_test() {
+  const auto counted = exit_tests_.find(current_);
+  if (counted == exit_tests_.end()) return;
+  const auto side = [&](unsigned index) {
+    const llvm::Value* value = index < current_->getNumOperands() ? current_->getOperand(index) : nullptr;
+    return llvm::isa_and_present<llvm::Instruction, llvm::Argument>(value) ? operand(*value) : number(0);
+  };
+  add_result(Opcode::ExitTest, counted->second, {counted->second, side(0), side(1)});
+}
+
+std::vector<Operand> Emitter::watch_accumulators(const llvm::Loop& loop, const BasicBlock& from) {
+  const auto found = open_loops_.find(&loop);
+  if (found == open_loops_.end()) return {};
+  const OpenLoop& open = found->second;
+  if (!loop.contains(&from)) {
+    for (const Operand count : {open.tested, open.rounds}) move(count, {number(0)});
+    return {};
+  }
+  std::vector<Operand> operands{number(0), open.tested, open.rounds};
+  for (const auto& [phi, sign] : open.accumulators) {
+    const Operand before = temporary();
+    move(before, {registers_of(*phi)});
+    operands.insert(operands.end(), {registers_of(*phi), before, number(width_of(phi->getType())), number(sign)});
+  }
+  return operands;
+}
+
 void Emitter::mark_round(const llvm::Loop& loop, const BasicBlock& from) {
   for (const auto& [test, count] : exit_tests_) {
     if (!loop.contains(&from) && loop.contains(test)) move(count, {number(0)});
@@ -170,9 +209,15 @@ void Emitter::emit_edge(const Edge& edge) {
       move(copy, {std::exchange(source, copy)});
     }
   }
+  const llvm::Loop* loop = loops_.headed_by(*to);
+  std::vector<Operand> accumulators = loop ? watch_accumulators(*loop, *from) : std::vector<Operand>();
   for (const auto& [phi, sources] : moves) move(registers_of(*phi), sources);
+  if (!accumulators.empty()) {
+    action_ = {};
+    add(Opcode::Round, std::move(accumulators), payload::Round{});
+  }
   mark_preconditions(edge);
-  if (const llvm::Loop* loop = loops_.headed_by(*to)) mark_round(*loop, *from);
+  if (loop) mark_round(*loop, *from);
   out_.code.push_back(
       {.opcode = Opcode::Jump,
        .targets = {static_cast<std::uint32_t>(edges_.try_emplace({nullptr, to}).first - edges_.begin())}});
@@ -202,6 +247,7 @@ void Emitter::emit_end(const BasicBlock& block, const BlockFlow& flow) {
   const bool decides = analysis_.slice.decides(block) || analysis_.slice.of(terminator) != 0;
   const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&terminator);
   const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&terminator);
+  if (decides) mark_exit_test();
   if (llvm::isa<llvm::ReturnInst>(terminator)) {
     add(Opcode::Return,
         decides && terminator.getNumOperands() != 0 ? parts(*terminator.getOperand(0)) : std::vector<Operand>());
@@ -240,6 +286,7 @@ void Emitter::emit_block(const BasicBlock& block) {
       add_result(Opcode::Move, model::kInFlight, {number(0)});
     } else if (analysis_.slice.keeps(instruction) && !llvm::isa<llvm::PHINode>(instruction) &&
                (!instruction.isTerminator() || llvm::isa<llvm::InvokeInst>(instruction))) {
+      if (!instruction.isTerminator()) mark_exit_test();
       const std::size_t before = out_.code.size();
       emit(instruction);
       if (out_.code.size() > before && !out_.code.back().targets.empty()) return;
@@ -254,7 +301,7 @@ model::Function Emitter::run() && {
   for (const llvm::Argument& parameter : source_.args()) registers_of(parameter);
   out_.parameters = out_.registers - model::kFirstParameter;
   find_preconditions();
-  if (analysis_.program.spec.scan_rules) find_exit_tests();
+  analysis_.program.spec.scan_rules ? find_exit_tests() : find_open_loops();
   edges_.try_emplace({nullptr, &source_.getEntryBlock()});
   for (std::size_t index = 0; index < edges_.size(); ++index) {
     edges_.begin()[index].second = static_cast<std::uint32_t>(out_.code.size());

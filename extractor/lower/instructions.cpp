@@ -228,10 +228,6 @@ void Emitter::emit_comparison(const llvm::ICmpInst& comparison) {
                               .negated = predicate == Predicate::ICMP_NE || predicate == Predicate::ICMP_SGE ||
                                          predicate == Predicate::ICMP_SLE,
                               .counter = counter ? std::optional(registers_of(*counter)) : std::nullopt};
-  if (const auto counted = exit_tests_.find(&comparison); counted != exit_tests_.end()) {
-    add_result(Opcode::ExitTest, counted->second,
-               {counted->second, operand(*comparison.getOperand(0)), operand(*comparison.getOperand(1))});
-  }
   model::Instruction& lowered = add_result(
       Opcode::Compare, registers_of(comparison),
       {operand(*comparison.getOperand(swapped ? 1 : 0)), operand(*comparison.getOperand(swapped ? 0 : 1))}, test);

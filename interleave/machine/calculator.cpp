@@ -44,6 +44,8 @@ std::size_t operands_looked_at(const model::Instruction& instruction) {
     case Opcode::Move:
     case Opcode::Index:
     case Opcode::Convert:
+    case Opcode::ExitTest:
+    case Opcode::Round:
     case Opcode::Return: return 0;
     case Opcode::Select:
     case Opcode::Call:
@@ -185,7 +187,9 @@ bool Calculator::execute(int depth, std::span<Word> results) {
     ++pc;
     Word value;
     switch (now.opcode) {
+      case Opcode::Round: continue;
       case Opcode::Move:
+      case Opcode::ExitTest:
       case Opcode::Index: value = word(0); break;
       case Opcode::Compute: {
         const model::Arithmetic operation = now.as<payload::Compute>().operation;

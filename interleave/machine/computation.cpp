@@ -17,21 +17,13 @@ using Source = Symbol::Source;
 
 namespace {
 
-// A loop with an unknown bound is followed exactly for this many rounds; then its counter is unknown too.
-constexpr std::int64_t kExactRounds = 3;
-constexpr std::int64_t kUnbounded = std::int64_t{1} << 30;
 constexpr std::int64_t kMaxGuessedIndex = 64;
-// No memory holds more, so a test against a higher number, such as npos, does not depend on the cap on lengths.
-constexpr std::int64_t kHighestTestedLength = std::int64_t{1} << 47;
 
 const model::Assumed kInRange{"Preconditions", "The unknown index here is within its array."};
 
-const model::Assumed kNoOverflow{"Unknown values", "Signed arithmetic on an unknown value does not overflow here."};
 const model::Assumed kNonZeroDivisor{"Unknown values", "The unknown divisor here is not zero, and the quotient fits."};
 
 const model::Assumed kShiftFits{"Unknown values", "The shift here is by less than the width of its type."};
-const model::Assumed kLengths{"Unknown values", "The unknown length of a string or a container is at most {limit}.",
-                              std::numeric_limits<std::int32_t>::max()};
 
 const model::Narrower kComparedObjects{
     "Objects", model::Reason::SeveralObjects,
@@ -255,6 +247,12 @@ std::optional<std::pair<Value, Domain>> Interpreter::solve(Value position, std::
 std::optional<bool> Interpreter::compare(Relation relation, Value left, Value right, int width) {
   if (left.known() && right.known()) return model::holds(relation, left.bits, right.bits, width);
   if (!is_symbol(left) && !is_symbol(right)) return compare_pointers(relation, left, right);
+  return relation == Relation::Equal && (has_text_parts(left) || has_text_parts(right))
+             ? compare_texts(left, right)
+             : compare_symbol(relation, left, right, width);
+}
+
+std::optional<bool> Interpreter::compare_symbol(Relation relation, const Value& left, const Value& right, int width) {
   if (!left.known() && !right.known()) return compare_unknowns(relation, left, right, width);
 
   const bool swapped = left.known();
@@ -264,12 +262,10 @@ std::optional<bool> Interpreter::compare(Relation relation, Value left, Value ri
     return within(solved->first, solved->second);
   if (asked_) return std::nullopt;
   // A zero-extended value is compared at its own width, where narrowing it is exact.
-  const auto& parts = symbol(unknown).expression.parts.pieces();
-  if (parts.size() == 1 && parts[0].offset == 0 && parts[0].from == 0 && is_symbol(parts[0].value)) {
-    const int narrow_width = model::bits_in(parts[0].size);
-    if (narrow_width < width && constant >= 0 && constant >> narrow_width == 0 &&
-        domain(parts[0].value).fits(narrow_width)) {
-      unknown = parts[0].value;
+  if (const model::Piece* part = extended_part(unknown)) {
+    const int narrow_width = model::bits_in(part->size);
+    if (narrow_width < width && constant >= 0 && constant >> narrow_width == 0) {
+      unknown = part->value;
       width = narrow_width;
       constant = model::wrap(constant, width);
       if (relation == Relation::Less) relation = Relation::LessUnsigned;
@@ -278,76 +274,10 @@ std::optional<bool> Interpreter::compare(Relation relation, Value left, Value ri
   return within(unknown, Domain::satisfying(relation, constant, swapped, width));
 }
 
-// Widening (Cousot and Cousot, 1977) for a loop that counts up to an unknown bound. After a few exact iterations the
-// counter becomes an unknown that stands for all later values, so the loop has finitely many states. That only adds
-// runs.
-void Interpreter::widen_counter() {
-  const model::Operand counter = *now().as<payload::Compare>().counter;
-  // A counter that starts from an unknown would have a new term in each round.
-  if (Value& start = frame().registers[counter]; machine_.exact() && is_symbol(start) && !symbol(start).doubtful &&
-                                                 symbol(start).depth > kExactRounds &&
-                                                 local_.handler != Local::kCallable) {
-    start = fresh(Domain::of_width(now().width));
-    symbol(start).doubtful = symbol(start).unshareable = true;
-  }
-  const std::size_t side = get(0).known() ? 0 : 1;
-  const Value count = get(side);
-  const Value bound = get(1 - side);
-  if (!count.known() || count.bits < kExactRounds || now().operands[side] < 0 || !is_symbol(bound)) return;
-  if (!frame().registers[counter].known() && counter != now().operands[side]) return;
-  if (domain(bound).high() < kUnbounded) return;
-  const Value widened = derive(expression(Source::Widened, {}, now().width, bound), Domain::of_width(now().width));
-  frame().registers[counter] = frame().registers[now().operands[side]] = widened;
-}
-
-// Widens the other counters that rise in such a loop: past the exact iterations, each is any value that it can still
-// reach. Each has four operands: itself, its width, the most that it gets to or 0 if it wraps, and whether only an
-// overflow stops it there.
-bool Interpreter::widen_tallies() {
-  const auto unbounded = [&](const Value& side) { return is_symbol(side) && !domain(side).few(); };
-  if (now().operands.size() == 2 || (!unbounded(get(0)) && !unbounded(get(1)))) return true;
-  for (std::size_t index = 2; index < now().operands.size(); index += 4) {
-    const auto width = static_cast<int>(get(index + 1).bits);
-    const auto most = static_cast<std::uint64_t>(get(index + 2).bits);
-    const Domain many =
-        most >= kExactRounds ? Domain::between_unsigned(kExactRounds, most, width) : Domain::of_width(width);
-    // Intervals let a sum wrap, so it is what the last round began with that tells whether it has grown.
-    Value before = get(index);
-    while (is_symbol(before) && symbol(before).expression.applies(Arithmetic::Add) &&
-           symbol(before).expression.right.known())
-      before = symbol(before).expression.left;
-    const Value tally = get(index);
-    const bool was_widened = is_symbol(before) && symbol(before).doubtful && domain(before).without(many).empty();
-    const bool grown = tally.known() ? tally.bits >= kExactRounds
-                                     : is_symbol(tally) && symbol(tally).guess() &&
-                                           (was_widened || domain(tally).low() >= kExactRounds);
-    if (!grown || now().operands[index] < 0) continue;
-    if (get(index + 3).bits != 0 && !gap(kNoOverflow.gap())) return false;
-    const Value widened = fresh(many);
-    symbol(widened).doubtful = true;
-    frame().registers[now().operands[index]] = widened;
-  }
-  return true;
-}
-
-// Whether it is the length of an unknown text or container, and that may be as long as any.
-bool Interpreter::may_be_longest(const Value& value) {
-  if (local_.handler == Local::kCallable || !is_symbol(value) || domain(value).high() != kLengths.limit) return false;
-  const std::optional<model::UnknownId> name = symbol(value).name;
-  return symbol(value).expression.applies(model::Combination::Size) ||
-         (name && model_.unknowns[*name].domain == Domain::between(0, kLengths.limit));
-}
-
 bool Interpreter::execute_compare() {
   const auto& test = now().as<payload::Compare>();
   if (test.counter) widen_counter();
-  if (!widen_tallies()) return false;
-  const auto tests_cap = [&](const Value& length, const Value& bound) {
-    return bound.known() && bound.bits >= kLengths.limit && bound.bits <= kHighestTestedLength &&
-           may_be_longest(length);
-  };
-  if (now().width == 64 && (tests_cap(get(0), get(1)) || tests_cap(get(1), get(0))) && !gap(kLengths.gap()))
-    return false;
+  if (!widen_tallies() || !list_cap_if_tested(get(0), get(1)) || !list_cap_if_tested(get(1), get(0))) return false;
   const std::optional<bool> outcome = compare(test.relation, get(0), get(1), now().width);
   return outcome && yield(Value::of(*outcome != test.negated ? 1 : 0));
 }
@@ -355,7 +285,7 @@ bool Interpreter::execute_compare() {
 bool Interpreter::execute_compare_reals() {
   Value left = get(0);
   Value right = get(1);
-  if (!split_if_few(left) || !split_if_few(right)) return false;
+  if (!list_cap_if_used(left) || !list_cap_if_used(right) || !split_if_few(left) || !split_if_few(right)) return false;
   const int width = now().width;
   const model::RealOutcomes outcomes = now().as<payload::CompareReals>().outcomes;
   const std::optional<bool> outcome =
@@ -368,8 +298,7 @@ bool Interpreter::execute_compare_reals() {
 std::optional<Value> Interpreter::convert(Conversion conversion, Value value, int from, int to) {
   const bool resizes = conversion == Conversion::Truncate || conversion == Conversion::ZeroExtend ||
                        conversion == Conversion::SignExtend;
-  if (conversion == Conversion::Truncate && to == 32 && may_be_longest(value) && !gap(kLengths.gap()))
-    return std::nullopt;
+  if (conversion == Conversion::Truncate && to == 32 && !list_cap_if_cut(value)) return std::nullopt;
   if (is_symbol(value) && resizes) {
     const bool keeps = conversion == Conversion::Truncate     ? domain(value).fits(to)
                        : conversion == Conversion::ZeroExtend ? domain(value).low() >= 0

@@ -25,8 +25,6 @@ const model::Narrower kThrownTypes{"Exceptions", Reason::Unsupported,
                                    "This throws in a model of more than {limit} objects. Check fewer handlers at once.",
                                    Value::kMaxThrownTypes};
 const model::Assumed kRecursionInScan{"Scans", "This recursion goes at most {limit} calls deep.", 3};
-const model::Assumed kRoundsInScan{"Scans",
-                                   "Where unknown values decide it, this loop goes round at most {limit} times.", 2};
 
 }  // namespace
 
@@ -229,22 +227,6 @@ bool Interpreter::branch() {
   }
   if (!rest.empty()) options.push_back(std::move(rest));
   return options.size() == 1 ? jump(target) : choose(value, options);
-}
-
-// Tells the liveness check about a counted loop, which must end. While its counter is known no state repeats, so only
-// the start and the iterations with an unknown counter need to be told.
-bool Interpreter::round() {
-  const auto& [loop, first] = now().as<payload::Round>();
-  const bool exact = !get(0).symbolic() && !get(0).offset_unknown();
-  if (local_.handler < 0 || (exact && !first)) return next();
-  return ask(op::Round{loop, first}) && next();
-}
-
-bool Interpreter::count_exit_test() {
-  const auto is_unknown = [](const Value& side) { return side.symbolic() || side.offset_unknown(); };
-  const std::int64_t count = get(0).bits + (is_unknown(get(1)) || is_unknown(get(2)) ? 1 : 0);
-  if (count <= kRoundsInScan.limit + 1) return yield(Value::of(count));
-  return abandon(kRoundsInScan.gap_at(model_.sites[here().at].at, model::kEverything));
 }
 
 bool Interpreter::call() {

@@ -1,6 +1,7 @@
 // What an exact machine adds to unknowns.cpp: a computed symbol gets a term over the run's variables when it is tested
 // or shared. Until then it stays the thread's own, so arithmetic that decides nothing leaves no trace in the state.
 #include <algorithm>
+#include <limits>
 
 #include "interleave/machine/interpreter.hpp"
 
@@ -24,6 +25,7 @@ std::vector<Value> inputs_of(const Symbol::Expression& expression, const model::
   const bool is_formula = expression.source == Source::Compute || expression.source == Source::Compare ||
                           expression.source == Source::CompareReals || expression.source == Source::Convert ||
                           expression.source == Source::Pack || expression.applies(model::Combination::Hash) ||
+                          expression.applies(model::Combination::Size) ||
                           (model.checks_outcomes() && builds_text(expression));
   const auto is_number = [](const Value& input) { return input.known() || input.is(Value::Kind::Symbol); };
   return is_formula && std::ranges::all_of(inputs, is_number) ? inputs : std::vector<Value>();
@@ -44,12 +46,14 @@ Value Interpreter::term_of(const Symbol::Expression& expression) {
     case Source::Convert:
       return terms.convert(std::get<model::Conversion>(expression.op), left, static_cast<int>(right.bits), width);
     case Source::Joined: {
-      if (!builds_text(expression)) return terms.hash(left);
+      if (expression.applies(model::Combination::Hash)) return terms.hash(left);
       // An unknown function of how it is built, and from what.
       const auto mix = [&](const Value& so_far, const Value& more) {
         return terms.hash(terms.compute(model::Arithmetic::Add, so_far, more, 64));
       };
-      return mix(mix(Value::of(static_cast<int>(std::get<model::Combination>(expression.op))), left), right);
+      const Value first = mix(Value::of(static_cast<int>(std::get<model::Combination>(expression.op))), left);
+      if (builds_text(expression)) return mix(first, right);
+      return terms.compute(model::Arithmetic::And, first, Value::of(std::numeric_limits<std::int32_t>::max()), 64);
     }
     default: break;
   }
@@ -73,6 +77,16 @@ bool Interpreter::express(const Value& value) {
     symbol(value).anchor = made.id;
     symbol(value).doubtful = symbol(value).doubtful || made.as_anchor().doubtful;
   }
+  return true;
+}
+
+bool Interpreter::anchor_by_parts(const Value& value) {
+  if (!value.is(Value::Kind::Symbol) || !builds_text(symbol(value).expression)) return anchor(value);
+  const Symbol::Expression made = symbol(value).expression;
+  if (!anchor_by_parts(made.left) || !anchor_by_parts(made.right)) return false;
+  const Value term = symbol(value).anchor ? Value::unknown() : term_of(made);
+  if (!term.is(Value::Kind::Anchor) || term.as_anchor().doubtful) return anchor(value);
+  symbol(value).anchor = term.id;
   return true;
 }
 

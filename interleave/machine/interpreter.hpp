@@ -2,19 +2,24 @@
 // when the answer has come. A member that returns false or an empty optional has asked for an operation.
 //
 // control.cpp has the loop and the calls, computation.cpp the arithmetic, unknowns.cpp the symbols, formulas.cpp
-// their terms, memory.cpp the loads and stores, loans.cpp deaths and loans, and texts.cpp, keys.cpp and primitives.cpp
-// what library models are built from.
+// their terms, loops.cpp widening, lengths.cpp the cap on lengths, memory.cpp the loads and stores, loans.cpp deaths
+// and loans, and texts.cpp, text_parts.cpp, keys.cpp and primitives.cpp what library models are built from.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 
 #include "interleave/machine/lifetimes.hpp"
 #include "interleave/machine/machine.hpp"
+#include "interleave/machine/modelled_keys.hpp"
 
 namespace riffle::machine {
 
 namespace payload = model::payload;
+
+inline const model::Assumed kNoOverflow{"Unknown values",
+                                        "Signed arithmetic on an unknown value does not overflow here."};
 
 class Interpreter {
  public:
@@ -55,8 +60,6 @@ class Interpreter {
   bool fail(std::string message);
   bool execute();
   bool branch();
-  bool round();
-  bool count_exit_test();
   bool call();
   bool call_outside();
   bool leave();
@@ -74,6 +77,7 @@ class Interpreter {
   bool rule_out_undefined(const Value& left, const Value& right);
   bool rule_out_wide_shift(const Value& distance);
   std::optional<bool> compare(model::Relation relation, Value left, Value right, int width);
+  std::optional<bool> compare_symbol(model::Relation relation, const Value& left, const Value& right, int width);
   std::optional<bool> comes_first(const Value& left, const Value& right);
   std::optional<bool> compare_pointers(model::Relation relation, const Value& left, const Value& right);
   std::optional<bool> compare_unknowns(model::Relation relation, Value left, Value right, int width);
@@ -83,9 +87,22 @@ class Interpreter {
   bool execute_compare();
   bool execute_compare_reals();
   bool execute_index();
+
+  // loops.cpp
+  bool round();
+  bool count_exit_test();
   void widen_counter();
   bool widen_tallies();
+  bool widen_accumulators();
+  /// Whether it compares a widened counter with a bound that is a free choice.
+  bool tests_free_bound(const Value& test);
+
+  // lengths.cpp
+  /// Whether it is the length of an unknown text or container, and that may be as long as any.
   bool may_be_longest(const Value& value);
+  bool list_cap_if_used(const Value& value);
+  bool list_cap_if_cut(const Value& value);
+  bool list_cap_if_tested(const Value& value, const Value& against);
 
   // unknowns.cpp
   Symbol& symbol(const Value& value) { return local_.symbols[value.id]; }
@@ -97,6 +114,8 @@ class Interpreter {
   Value derive(Symbol::Expression expression, const Domain& values);
   /// The free symbols that a value depends on.
   void roots(const Value& value, std::vector<Value>& out);
+  /// If the symbol is another one with zeros above it: that one.
+  const model::Piece* extended_part(const Value& value);
   bool choose(const Value& unknown, const std::vector<Domain>& options);
   void narrow(const Value& unknown, model::DomainId left);
   std::optional<bool> within(const Value& value, const Domain& values);
@@ -123,6 +142,8 @@ class Interpreter {
   // formulas.cpp
   /// Gives a computed symbol its term, if the machine is exact and can. A free symbol is left as it is.
   bool express(const Value& value);
+  /// Like `anchor`, but a text or a tuple becomes a function of its parts.
+  bool anchor_by_parts(const Value& value);
   Value term_of(const Symbol::Expression& expression);
   bool shorten(const Value& value);
   /// Whether it has a term, or can get one, that depends on nothing but the cells' starting values.
@@ -181,7 +202,23 @@ class Interpreter {
   Value join_unknowns(Symbol::Expression expression, const Domain& values);
   bool combine();
 
+  // text_parts.cpp
+  /// Known letters, the symbols of unknown texts, and Unknown for anything else.
+  std::deque<Value> parts_of_text(Value token);
+  /// The symbol for its size, if it has one.
+  std::optional<Value> size_asked_of(const Value& token);
+  /// Whether it is an unknown text of which more is known than its token.
+  bool has_text_parts(const Value& value);
+  std::optional<bool> have_equal_middles(const Value& left, const Value& right, std::deque<Value> one,
+                                         std::deque<Value> other);
+  std::optional<bool> compare_texts(const Value& left, const Value& right);
+
   // keys.cpp
+  std::vector<KeyTrait> traits_of_key(const Value& token);
+  /// A hash of how it is computed, whatever from.
+  std::uint64_t form_of(const Value& value);
+  /// Whether each use may get another one, as from a counter or a clock.
+  bool may_be_new_key(const Value& value);
   Domain keys_left_for(const Value& token);
   /// Whether two unknowns are one key, if each has selected an entry.
   std::optional<bool> are_one_key(const Value& left, const Value& right);

@@ -16,6 +16,16 @@ void for_each_input(Expression& expression, Visit visit) {
   for (auto& part : expression.parts.pieces()) visit(part.value);
 }
 
+// A size comes from wherever its text does. The parts of a text or a tuple say what it can equal, but a loop must not
+// pile them up.
+bool needs_inputs(const Symbol& symbol) {
+  using enum model::Combination;
+  const Symbol::Expression& made = symbol.expression;
+  const bool is_built =
+      made.applies(Concatenation) || made.applies(Letter) || made.applies(Decimal) || made.applies(Tuple);
+  return symbol.guess() || made.applies(Size) || (is_built && symbol.depth > 0 && symbol.depth <= Symbol::kMaxDepth);
+}
+
 // A dead unknown is still worth keeping if the code can compute it again and must then get the same answer.
 bool remembered(const Symbol& symbol, const Reachable& live) {
   const Symbol::Source source = symbol.expression.source;
@@ -51,9 +61,7 @@ void Reachable::add(const Value& value) {
       symbol_places_[next.id] = static_cast<std::int32_t>(symbols_.size());
       symbols_.push_back(next.id);
       const Symbol& symbol = local_.symbols[next.id];
-      // A size comes from wherever its text does.
-      if (symbol.guess() || symbol.expression.applies(model::Combination::Size))
-        for_each_input(symbol.expression, [&](const Value& input) { open.push_back(input); });
+      if (needs_inputs(symbol)) for_each_input(symbol.expression, [&](const Value& input) { open.push_back(input); });
     }
   }
 }

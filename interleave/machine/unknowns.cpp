@@ -61,6 +61,15 @@ void Interpreter::roots(const Value& value, std::vector<Value>& out) {
   for (const Piece& part : expression.parts.pieces()) roots(part.value, out);
 }
 
+const Piece* Interpreter::extended_part(const Value& value) {
+  const Symbol::Expression& made = symbol(value).expression;
+  if (made.parts.pieces().size() != 1) return nullptr;
+  const Piece& part = made.parts.pieces()[0];
+  const int width = model::bits_in(part.size);
+  const bool extends = part.offset == 0 && part.from == 0 && width < made.width;
+  return extends && part.value.is(Value::Kind::Symbol) && domain(part.value).fits(width) ? &part : nullptr;
+}
+
 Value Interpreter::derive(Symbol::Expression expression, const Domain& values) {
   const auto known = std::ranges::find(local_.symbols, expression, &Symbol::expression);
   if (known != local_.symbols.end() && expression.source != Symbol::Source::Widened) {
@@ -110,7 +119,12 @@ bool Interpreter::choose(const Value& unknown, const std::vector<Domain>& option
   if (machine_.exact()) {
     wanted.doubtful = chosen.doubtful || (chosen.guess() && !chosen.anchor);
   } else {
-    wanted.guesses = chosen.guess() || tests_key || chosen.expression.applies(model::Combination::Hash) ||
+    // Only its term ties the size of a text to that of an equal one.
+    const Value& text = chosen.expression.left;
+    const bool tests_size = chosen.expression.applies(model::Combination::Size) && text.is(Value::Kind::Symbol) &&
+                            (symbol(text).anchor || symbol(text).guessed);
+    wanted.guesses = (chosen.guess() && (wanted.doubtful || !tests_free_bound(unknown))) || tests_key || tests_size ||
+                     chosen.expression.applies(model::Combination::Hash) ||
                      (chosen.name && model_.unknowns[*chosen.name].clock);
   }
   if (wanted.doubtful && chosen.expression.source == Symbol::Source::Widened) wanted.why_wider = kWidened.sentence();
@@ -232,7 +246,9 @@ Bytes Interpreter::imported(Bytes bytes) {
 }
 
 bool Interpreter::anchor(const Value& unknown) {
-  if (!express(unknown)) return false;
+  const bool stores =
+      now().as_if<payload::Write>() || now().as_if<payload::Update>() || now().as_if<payload::CompareExchange>();
+  if ((stores && !list_cap_if_used(unknown)) || !express(unknown)) return false;
   if (!simplified(unknown).is(Value::Kind::Symbol) || symbol(unknown).anchor || symbol(unknown).unshareable)
     return true;
   const Symbol& own = symbol(unknown);

@@ -2,6 +2,7 @@
 #include <array>
 #include <limits>
 
+#include "interleave/machine/modelled_keys.hpp"
 #include "interleave/semantics/executor.hpp"
 #include "interleave/semantics/slot_bytes.hpp"
 
@@ -22,6 +23,7 @@ const model::Wider kAnchorsAtOnce{
     "Unknown values", "Readers may disagree on the unknown values that one line shares, after the first {limit}.", 32};
 const model::Wider kVariablesInLoop{
     "Unknown values", "The solver is given only the first {limit} unknown values or times from one line of a loop.", 8};
+const model::Wider kEquivalentKeys{"Keys", "It needs a map to take two keys that differ in a field for one."};
 const model::Assumed kWallClock{"Unknown values", "The wall clock is not set back."};
 
 /// How many keys give each set of values one, by first fit.
@@ -192,18 +194,11 @@ Executor::Result Executor::execute(const op::Tick& tick) {
   return Answer{1, model::Bytes::of(now, 8)};
 }
 
-/// Which of the modelled keys a key equals, as a term; their count if none. They are variables, and the first that
-/// fits is taken, so they need not be said to differ.
 Value Executor::index_of_key(model::ObjectId map_kind, const Value& key) {
-  Value index = Value::of(model_.keys);
-  for (std::int64_t number = model_.keys; number-- > 0;) {
-    const Value modelled =
-        terms().variable({solver::Variable::kKeyOfMap, map_kind, number, terms().intern(Domain::of_width(64))});
-    index = terms().select(terms().compare(Relation::Equal, key, modelled), Value::of(number), index);
-  }
-  return index;
+  return machine::index_of_key(terms(), map_kind, model_.keys, key);
 }
 
+// An unknown key comes as the term for its index.
 Executor::Result Executor::execute(const op::SelectKey& select) {
   const auto too_many = [&](std::int64_t needed) {
     action_.note(machine::kTooManyKeys.gap().needing({.keys = static_cast<int>(needed)}),
@@ -212,12 +207,16 @@ Executor::Result Executor::execute(const op::SelectKey& select) {
   };
   if (select.key.is(Value::Kind::Anchor)) {
     std::vector<Domain> options;
-    for (std::int64_t index = 0; index < select.limit; ++index) options.push_back(Domain::only(index));
-    const auto decision = action_.decide(index_of_key(select.map_kind, select.key).as_anchor(), options);
+    for (const std::int64_t first : {std::int64_t{0}, select.limit + 1}) {
+      for (std::int64_t index = 0; index < select.limit; ++index) options.push_back(Domain::only(first + index));
+    }
+    const auto decision = action_.decide(select.key.as_anchor(), options);
     if (!decision) too_many(select.limit + 1);
+    const auto option = static_cast<std::int64_t>(decision ? decision->option : 0);
+    if (option >= select.limit) action_.note(kEquivalentKeys.gap());
     if (decision && !decision->forced && select.limit > 1)
-      narrator_.chose({.topic = op::Choose::Topic::Key}, terms().intern(options[decision->option]));
-    return Answer{decision ? static_cast<std::int64_t>(decision->option) : 0};
+      narrator_.chose({.topic = op::Choose::Topic::Key}, terms().intern(Domain::only(option % select.limit)));
+    return Answer{option % select.limit};
   }
   // A known key keeps the number that it first gets for the whole search, so the answer is the same in every state.
   std::vector<Value>& keys = world_.refinements().known_keys[select.map_kind];
