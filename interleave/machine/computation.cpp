@@ -20,6 +20,10 @@ namespace {
 constexpr std::int64_t kMaxGuessedIndex = 64;
 
 const model::Assumed kInRange{"Preconditions", "The unknown index here is within its array."};
+// Shards and buckets are alike, and each one more multiplies the runs of every call.
+const model::Assumed kIndicesInScan{
+    "Scans",
+    "Of the more than {limit} elements that the unknown index here may pick, it picks the first two or the last.", 8};
 
 const model::Assumed kNonZeroDivisor{"Unknown values", "The unknown divisor here is not zero, and the quotient fits."};
 
@@ -325,10 +329,16 @@ bool Interpreter::execute_index() {
   if (!is_symbol(index) || length > kMaxGuessedIndex) return yield(index);
   const Domain valid = domain(index).intersect(Domain::between(0, length - 1));
   if (valid.empty()) return yield(index);
-  if (valid != domain(index) && !gap(kInRange.gap())) return false;
+  std::vector<std::int64_t> values = valid.values();
+  if (model_.spec.scan_rules && std::ssize(values) > kIndicesInScan.limit) {
+    if (!gap(kIndicesInScan.gap())) return false;
+    values.erase(values.begin() + 2, values.end() - 1);
+  } else if (valid != domain(index) && !gap(kInRange.gap())) {
+    return false;
+  }
   if (!domain(index).single()) {
     std::vector<Domain> options;
-    for (const std::int64_t one : valid.values()) options.push_back(Domain::only(one));
+    for (const std::int64_t one : values) options.push_back(Domain::only(one));
     return choose(index, options);
   }
   const Symbol& chosen = symbol(index);

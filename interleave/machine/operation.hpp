@@ -239,8 +239,8 @@ struct Publish {
 
   std::vector<Object> objects;
 };
-/// Asks which entry of a modelled map a known or anchored key selects. Answer: an index from `first` up to below
-/// `limit`.
+/// Asks which entry of a modelled map a key selects. In place of an unknown key stands the term for its index. Answer:
+/// an index from `first` up to below `limit`.
 struct SelectKey {
   model::ObjectId map_kind = 0;
   model::Value key;

@@ -8,6 +8,8 @@
 
 namespace riffle::machine {
 
+using enum model::Inquiry;
+using enum model::Possibility;
 using model::Combination;
 using model::Domain;
 using model::Value;
@@ -27,12 +29,8 @@ const model::Narrower kGivenText{
 constexpr int kMaxParts = 6;
 constexpr std::int64_t kMaxLength = 0x7fffffff;
 
-// As in library/models/readings.hpp.
-enum Inquiry : std::uint8_t { kMayBe = 16, kRuleOut, kDoubt };
-enum Possibility : std::uint8_t { kRuledOut, kPossible, kNotFree, kDoubted };
-
 /// Marks lie apart, so the next number tells one that was ruled out from one that was never possible.
-Possibility possibility_of(std::int64_t mark, const Domain& values) {
+model::Possibility possibility_of(std::int64_t mark, const Domain& values) {
   return values.contains(mark) ? kPossible : values.contains(mark + 1) ? kRuledOut : kNotFree;
 }
 

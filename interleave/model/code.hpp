@@ -51,8 +51,8 @@ enum class Opcode : std::uint8_t {
   Throw,     // (exception, optionally its type) [Unwind]; targets as for Call
   MayThrow,  // (even outside a try, whether it does) [Unwind]: throws an unknown exception; targets as for Call
   Land,      // = exception, selector (caught types...) [Unwind]
-  Round,     // (counter) [Round]: a counted loop starts an iteration
-  ExitTest,  // = (count, left, right): counts how often a loop compares unknown values to decide whether to end
+  Round,     // (counter, accumulators...) [Round]: a loop starts an iteration; see machine/loops.cpp
+  ExitTest,  // = (count, left, right): whether a loop has compared unknown values to end, and in a scan how often
 
   Allocate,         // = a zeroed private object [Allocate]
   ThreadLocal,      // = (global): this thread's copy of it

@@ -16,6 +16,11 @@ enum class Combination : std::uint8_t {
   Hash,           // of the first; the second is that hash, if it is known
 };
 
+/// In place of a Combination: a question about an unknown, which library/models/readings.hpp describes.
+enum Inquiry : std::uint8_t { kMayBe = 16, kRuleOut, kDoubt };
+/// The answer to kMayBe.
+enum Possibility : std::uint8_t { kRuledOut, kPossible, kNotFree, kDoubted };
+
 /// The clocks that never go back. They count nanoseconds, but for that of `time`, which counts seconds.
 enum class Clock : std::uint8_t { Steady, Wall, WallSeconds, Raw, Boot, CoarseSteady, CoarseWall };
 
