@@ -61,6 +61,8 @@ enum class Primitive : std::uint8_t {
 
 /// The note of a Blocked step whose thread keeps moving.
 inline constexpr const char* kLoopsForEver = "loops for ever";
+/// The note of a write that stands for what unseen code may do.
+inline constexpr const char* kByUnseenCode = "by a function with no body";
 
 struct Step {
   Primitive primitive = Primitive::Read;

@@ -15,8 +15,6 @@ namespace {
 
 using verdicts::Card;
 
-constexpr const char* kByUnseenCode = "by a function with no body";
-
 /// An end of a queue that its name says is for one thread.
 struct SingleEnd {
   const char* role;

@@ -322,6 +322,20 @@ INSTANTIATE_TEST_SUITE_P(Threads, Construct, ::testing::ValuesIn(std::vector<Pro
      kOnce, "assertions", "holds"},
 }), name_of);
 
+INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"AreNotWrittenByWhatHandlersCallThroughATable", {},
+     "static int calls; static void count() { ++calls; } void (*table[])() = {count}; void h() { table[0](); hit = calls != 1; }",
+     kHits, "p", "holds"},
+    {"AreWrittenByWhatOnlyOtherCodeCalls", {},
+     "static int calls; static void count() { ++calls; } void (*table[])() = {count}; void h() { hit = calls != 0; }",
+     kHits, "p", "violated"},
+}), name_of);
+
+INSTANTIATE_TEST_SUITE_P(Draws, Construct, ::testing::ValuesIn(std::vector<Program>{
+    {"AreNotNegative", {"stdlib.h"}, "void h() { hit = rand() < 0; }", kHits, "p", "holds"},
+    {"ReachTheirMaximum", {"stdlib.h"}, "void h() { hit = rand() == RAND_MAX; }", kHits, "p", "violated"},
+}), name_of);
+
 INSTANTIATE_TEST_SUITE_P(Pointers, Construct, ::testing::ValuesIn(std::vector<Program>{
     {"PassThroughVarargs", {"cstdarg"},
      "void set(int n, ...) { va_list all; va_start(all, n); *va_arg(all, int*) = 1; } void h() { set(1, &hit); }",

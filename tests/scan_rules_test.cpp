@@ -384,5 +384,119 @@ class Actor { public: Actor() : thread_([this] { box_.await(); }) {} ~Actor() { 
               ElementsAre("possible deadlock-free"));
 }
 
+TEST_F(ScanRules, FindsWaitsThatGoWrongOnlyAfterAWakeUpOrForSomeValues) {
+  const Json artifact = scan_of(R"(#define WAIT pthread_cond_wait(&changed_, &mutex_)
+#define FIELDS private: MUTEX; pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER; int count_ = 0;
+class Once { public:
+  void put() { Held held(mutex_); count_ = 1; pthread_cond_signal(&changed_); }
+  void take() { Held held(mutex_); if (count_ == 0) WAIT; assert(count_ != 0); } FIELDS };
+class Silent { public:
+  void set(int count) { Held held(mutex_); count_ = count; }
+  void pass() { Held held(mutex_); while (count_ <= 0) WAIT; } FIELDS };
+class Waking { public:
+  void set(int count) { Held held(mutex_); count_ = count; if (count > 0) pthread_cond_broadcast(&changed_); }
+  void pass() { Held held(mutex_); while (count_ <= 0) WAIT; } FIELDS };)");
+  EXPECT_THAT(standings(artifact), ElementsAre("Once faulty", "Silent faulty", "Waking proved"));
+  EXPECT_THAT(findings(artifact), ::testing::UnorderedElementsAre("likely assertions", "likely deadlock-free"));
+}
+
+TEST_F(ScanRules, ASetterMayComeFirstAndGuardedPartsMakeASubject) {
+  const Json artifact = scan_of(R"(class Purse { public:
+  void fill() { Held held(mutex_); coins_ = 1; }
+  bool is_empty() { Held held(mutex_); return coins_ == 0; }
+  void pay() { Held held(mutex_); --coins_; }
+ private: MUTEX; int coins_ = 1; };
+class Buyer { public: bool buy() { if (purse_.is_empty()) return false; purse_.pay(); return true; } private: Purse purse_; };
+class Clerk { public: void sell() { if (!purse_.is_empty()) purse_.pay(); ++sales_; } private: Purse purse_; int sales_ = 0; };
+class Door { public:
+  void open() { Held held(mutex_); open_ = true; }
+  bool close() { { Held held(mutex_); if (!open_) return false; } Held held(mutex_); open_ = false; return true; }
+ private: MUTEX; bool open_ = false; };)");
+  EXPECT_THAT(standings(artifact), ElementsAre("Buyer faulty", "Door faulty", "Purse proved"));
+  EXPECT_THAT(rows_of(artifact["findings"], {"subject", "confidence"}), ElementsAre("Door likely", "Buyer possible"));
+}
+
+TEST_F(ScanRules, BoundsAndListsCountingThreadsAndManyShards) {
+  const Json artifact = scan_of(R"(class Clock { public:
+  Clock() { pthread_create(&thread_, nullptr, run, this); }
+  ~Clock() { { Held held(mutex_); stop_ = true; } pthread_join(thread_, nullptr); }
+  void read() { Held held(mutex_); assert(ticks_ >= 0); }
+ private: static void* run(void* self) { while (static_cast<Clock*>(self)->tick()) {} return nullptr; }
+  bool tick() { Held held(mutex_); ++ticks_; return !stop_; }
+  MUTEX; long ticks_ = 0; bool stop_ = false; pthread_t thread_; };
+class Shards { public:
+  void add(unsigned key) { Shard& one = all_[key % 32]; Held held(one.mutex_); ++one.count; }
+  int count(unsigned key) { return all_[key % 32].count; }
+ private: struct Shard { MUTEX; int count = 0; } all_[32]; };)");
+  EXPECT_THAT(standings(artifact), ElementsAre("Clock proved", "Shards faulty"));
+  EXPECT_THAT(assumptions(artifact), Contains(HasSubstr("changes that at most 3 times")));
+  EXPECT_THAT(artifact["subjects"][1]["assumptions"].dump(), HasSubstr("the first two or the last"));
+}
+
+TEST_F(ScanRules, FitsMemberTemplatesOrNamesThem) {
+  const Json artifact = scan_of(R"(struct Row { Row(); Row(const Row&); };
+class Table { public:
+  template <class T> bool any(T test) { return used_ && test(row_); }
+  template <class T> void load(T source) { source.load(); }
+  void operator()() { Held held(mutex_); used_ = true; }
+ private: MUTEX; Row row_; bool used_ = false; };
+struct Outer { template <class T> class Cell { public:
+  Cell& operator+=(T more) { Held held(mutex_); value_ += more; return *this; }
+  operator T() { return value_; }
+ private: MUTEX; T value_{}; }; };)");
+  EXPECT_THAT(standings(artifact), ElementsAre("Outer::Cell faulty", "Table faulty"));
+  EXPECT_THAT(artifact["subjects"][1]["assumptions"].dump(), HasSubstr("arguments fit: Table::load."));
+}
+
+TEST_F(ScanRules, ALargeSubjectLeavesOutEntriesThatOnlyForward) {
+  std::string requests;
+  for (int number = 0; number < 16; ++number) requests += fmt::format("void ask{0}() {{ send({0}); }}\n", number);
+  const Json artifact = scan_of("class Client { public:\n" + requests + R"(void twice() { send(0); send(1); }
+  void send(int request) { Held held(mutex_); last_ = request; } private: MUTEX; int last_ = 0; };)");
+  EXPECT_THAT(artifact["subjects"][0]["entries"], ElementsAre("Client::send", "Client::twice"));
+}
+
+TEST_F(ScanRules, RanksByWhatATraceRestsOn) {
+  const Json artifact = scan_of(R"(class Feed { public:
+  Feed() { pthread_create(&thread_, nullptr, run, this); }
+  ~Feed() { pthread_join(thread_, nullptr); }
+  void flush() { Held held(mutex_); assert(queued_ || written_); }
+ private: static void* run(void* self) { static_cast<Feed*>(self)->write(); return nullptr; }
+  void write() { { Held held(mutex_); queued_ = false; } Held held(mutex_); written_ = true; }
+  MUTEX; bool queued_ = true, written_ = false; pthread_t thread_; };
+class Valve { public:
+  void check() { Held held(mutex_); assert(!busy_ || busy_ == 1); }
+  void turn() { Held held(mutex_); busy_ = 1; adjust(); { pthread_mutex_unlock(&mutex_); pthread_mutex_lock(&mutex_); } busy_ = 0; }
+ private: void adjust(); MUTEX; int busy_ = 0; };)");
+  EXPECT_THAT(rows_of(artifact["findings"], {"subject", "confidence"}), Contains("Feed likely"));
+  EXPECT_THAT(rows_of(artifact["findings"], {"subject", "confidence"}), ::testing::Not(Contains("Valve likely")));
+}
+
+TEST_F(ScanRules, TheLastDestructorMayStopAThreadThatMakesVirtualCalls) {
+  constexpr const char* kTask = R"(class Task {{ public:
+  virtual ~Task() {{ stop(); }}
+  void start() {{ Held held(mutex_); if (!running_) pthread_create(&thread_, nullptr, run, this); running_ = true; }}
+ protected: virtual void step() = 0;
+  void stop() {{ if (running_) pthread_join(thread_, nullptr); running_ = false; }}
+ private: static void* run(void* self) {{ static_cast<Task*>(self)->step(); return nullptr; }}
+  MUTEX; bool running_ = false; pthread_t thread_; }};
+class Poll : public Task {{ public: ~Poll() override {{ {} }} protected: void step() override {{}} }};)";
+  EXPECT_THAT(findings(scan_of(fmt::format(kTask, "stop();"))), IsEmpty());
+  EXPECT_THAT(findings(scan_of(fmt::format(kTask, ""))), Contains("likely data-race-free"));
+}
+
+TEST_F(ScanRules, MethodsMayShareGlobalsAndAThrowIsAResult) {
+  const Json artifact = scan_of(R"(static MUTEX; static int calls;
+struct Api { void call(); int count(); };
+void Api::call() { Held held(mutex_); ++calls; }
+int Api::count() { return calls; }
+class Reply { public:
+  void send() { { Held held(mutex_); if (sent_) return; } Held held(mutex_); const bool twice = sent_; sent_ = true;
+    if (twice) throw 0; }
+ private: MUTEX; bool sent_ = false; };)");
+  EXPECT_THAT(rows_of(artifact["findings"], {"subject", "card"}),
+              ::testing::UnorderedElementsAre("src/it.cpp data-race-free", "Reply serializable"));
+}
+
 }  // namespace
 }  // namespace riffle::testing

@@ -105,6 +105,12 @@ bool composes_text(const Function& function) {
   return !function.user && kComposing.contains(function.name);
 }
 
+/// Whether it is one of the C library's that give any number of 31 bits.
+bool draws_31_bits(const Function& function) {
+  static const llvm::StringSet<> kDrawing{"rand", "rand_r", "random", "lrand48", "nrand48"};
+  return !function.user && kDrawing.contains(function.name);
+}
+
 void mark_unknowns(llvm::Function& stub, const char* mark) {
   for (llvm::Instruction& instruction : llvm::instructions(stub)) {
     if (is(instruction, Intrinsic::Unknown) || instruction.getMetadata(kUnseenMetadata))
@@ -156,6 +162,9 @@ void Stubs::write_result(Builder& builder, llvm::Function& function, const Funct
   Value* memory = described.result_in_memory ? function.getArg(0) : builder.scratch(type.size);
   if (replaced && replaced->kind == spec::Directive::Kind::Returns) {
     unknowns_.fill_with_one_of(builder, memory, described.result, name, replaced->values, replaced->at);
+  } else if (draws_31_bits(described)) {
+    const spec::Constant any = spec::Range{0, std::numeric_limits<std::int32_t>::max()};
+    unknowns_.fill_with_one_of(builder, memory, described.result, name, std::span(&any, 1), {});
   } else {
     // An accessor gives the same object each time, and a lookup may not.
     const bool accessor = described.user && described.parameters.size() == (described.role == Role::Free ? 0 : 1);

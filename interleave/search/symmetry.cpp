@@ -100,6 +100,7 @@ bool Symmetry::admit(const MemoEntry& memo) {
         case Kind::ThreadStatus:
         case Kind::Anchors:
         case Kind::Made:
+        case Kind::Changes:
         case Kind::Turn:
         case Kind::WeakMemory:
         case Kind::Call:

@@ -204,8 +204,7 @@ void Narrator::read(const DataAccess& access, ReadKind kind) {
 
 void Narrator::wrote(const DataWrite& write) {
   if (action_.model.checks_outcomes() && !action_.model.sites[action_.operation->site].changes_outcome) return;
-  add_access(primitive_of(write.kind), write, write.before,
-             write.kind == DataWrite::Kind::Unseen ? "by a function with no body" : "");
+  add_access(primitive_of(write.kind), write, write.before, write.kind == DataWrite::Kind::Unseen ? kByUnseenCode : "");
 }
 
 void Narrator::ordered(model::Order order) {

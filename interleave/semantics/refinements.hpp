@@ -33,7 +33,8 @@ struct Refinements {
   std::map<model::ObjectId, std::vector<model::Value>> known_keys;
   /// The values of the keys that have selected its modelled entries, but for those that may be anything.
   std::map<model::ObjectId, std::set<model::DomainId>> key_values;
-  bool many_threads = false;  // a run has started more than FewThreads holds
+  std::set<model::SiteId> counting;  // writes with which a started thread has given one place many values
+  bool many_threads = false;         // a run has started more than FewThreads holds
   // For a search that follows the memory model.
   std::map<Address, weak::Laggards> laggards;  // by the place that makes the object
   std::set<int> spawned_again;                 // threads whose number a later one gets

@@ -47,6 +47,7 @@ struct SlotKey {
     Clock,         // the time that clock `first` has reached
     Anchors,       // how many unknowns thread `first` has shared at site `second`
     Made,          // how many objects it has shared that were born at `second`
+    Changes,       // how often it has changed a place at site `second`; see monitors/rounds.cpp
     Turn,          // see Turn
     Ops,           // reads and writes of declared cells so far, for --max-ops
     Doubt,         // whether the run so far rests on a doubtful guess

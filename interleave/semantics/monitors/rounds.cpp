@@ -19,18 +19,18 @@ class Rounds final : public Monitor {
     const auto changed = std::ranges::find_if(write.slots, changes);
     if (action.world.identity(action.thread).parent < 0 || changed == write.slots.end()) return;
     const model::SiteId site = action.operation->site;
-    auto& endless = action.world.refinements().spawned_again;  // HACK
-    if (endless.contains(-1 - site)) return count(action, site);
+    std::set<model::SiteId>& counting = action.world.refinements().counting;
+    if (counting.contains(site)) return count(action, site);
     std::set<Content>& values = values_[{site, *changed}];
     if (action.get(*changed).known()) values.insert(action.state.get(*changed));
     if (values.size() <= kManyValues) return;
-    endless.insert(-1 - site);
+    counting.insert(site);
     throw Restart{};
   }
 
  private:
   static void count(Action& action, model::SiteId site) {
-    const SlotId slot = action.slots.of(SlotKey::Kind::Made, action.thread, site, 1);  // HACK
+    const SlotId slot = action.slots.of(SlotKey::Kind::Changes, action.thread, site);
     const std::int64_t changes = action.get(slot).bits + 1;
     action.set(slot, model::Value::of(changes));
     if (changes <= kChangesInScan.limit) return;
