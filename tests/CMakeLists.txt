@@ -14,8 +14,9 @@ add_dependencies(riffle_tests riffle)
 
 gtest_discover_tests(riffle_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
-# These objects come before the library's own copies of them.
+# These objects come before the library's own copies of them. Those that no worker comes near are left out.
 file(GLOB shared_by_workers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/interleave/search/*.cpp)
+list(FILTER shared_by_workers EXCLUDE REGEX "/(concrete_values|enumerate|interleavings|pairs|plain_space|probe|recorder)\\.cpp$")
 add_executable(riffle_race_test threads/race_test.cpp ${shared_by_workers})
 target_link_libraries(riffle_race_test PRIVATE riffle_extractor riffle_interleave nlohmann_json::nlohmann_json GTest::gmock_main)
 target_compile_definitions(riffle_race_test PRIVATE RIFFLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GTEST_HAS_CXXABI_H_=0)

@@ -322,7 +322,7 @@ INSTANTIATE_TEST_SUITE_P(Threads, Construct, ::testing::ValuesIn(std::vector<Pro
      kOnce, "assertions", "holds"},
 }), name_of);
 
-INSTANTIATE_TEST_SUITE_P(Starts, Construct, ::testing::ValuesIn(std::vector<Program>{
+INSTANTIATE_TEST_SUITE_P(EarlierWrites, Construct, ::testing::ValuesIn(std::vector<Program>{
     {"AreNotWrittenByWhatHandlersCallThroughATable", {},
      "static int calls; static void count() { ++calls; } void (*table[])() = {count}; void h() { table[0](); hit = calls != 1; }",
      kHits, "p", "holds"},

@@ -57,7 +57,7 @@ std::string after_loop(const std::string& loop, const std::string& items = "") {
 TEST(Loops, ThatTouchNothingMayStillNeverEnd) {
   EXPECT_EQ(after_loop("while (!sent()) {}"), "violated");
   EXPECT_EQ(after_loop("for (int i = 0; i < n;) sent();"), "violated");
-  EXPECT_EQ(after_loop("for (unsigned char i = 0; i < 3 || !sent(); ++i) {}"), "violated");
+  EXPECT_EQ(after_loop("for (unsigned char i = 0; i < 3 || !sent(); i += 16) {}"), "violated");
   EXPECT_EQ(after_loop("while (!sent()) {}", R"(, returns("sent", false))"), "violated");
   EXPECT_EQ(after_loop("while (!sent()) {}", R"(, returns("sent", true))"), "holds");
 }

@@ -103,7 +103,7 @@ static int count; void handle() { fclose(fopen("ran", "w")); count += 1; })");
 }
 
 TEST_F(NativeReplay, OutlivesACrashOfTheCode) {
-  check("#include <signal.h>\nstatic int count; void handle() { raise(SIGSEGV); count += 1; }");
+  check("#include <signal.h>\nstatic int count; void handle() { raise(SIGUSR1); count += 1; }");
   const Result result = replay(scratch_, "p");
   EXPECT_EQ(result.exit, 2);
   EXPECT_THAT(result.out, HasSubstr("crashes"));

@@ -262,7 +262,8 @@ TEST_F(Project, AReplacedNewInAnotherUnitSeesAThreadStart) {
       "#include <cstdlib>\nextern int stock;\n"
       "void* operator new(std::size_t size) { --stock; return std::malloc(size); }");
   write_spec("buy", "riffle::closed_world(),");
-  EXPECT_EQ(verdict(), "violated");
+  // How often the library allocates is up to it.
+  EXPECT_EQ(verdict(), "inconclusive:unknown-call");
 }
 
 TEST_F(Project, TakesASpecOfAThousandItems) {

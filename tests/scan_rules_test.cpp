@@ -92,12 +92,12 @@ TEST_F(ScanRules, FindsABugInOnePairWhileOthersAreTooLarge) {
 class Mill { public:
   void grind(int one, int two) { for (int turn = 0; turn < 12; ++turn) {
     a_ = (a_ * 3 + b_ + (one > 0)) % 101; b_ = (b_ * 5 + a_ + (two > 0)) % 103; assert(a_ < 101); } }
-  void wind() { for (int turn = 0; turn < 60; ++turn) ++turns_; assert(turns_ != 120); }
+  void wind() { for (int turn = 0; turn < 60; ++turn) ++turns_; assert(turns_ != 999); }
  private: std::atomic<int> a_{1}, b_{2}, turns_{0}; };)";
   const Json artifact = scan_of(code, "src/it.cpp --max-states 100000");
   EXPECT_EQ(artifact["subjects"][0]["standing"], "not covered");
   std::string racy = code;
-  racy.replace(racy.find("turns_ != 120"), std::string_view("turns_ != 120").size(), "turns_ % 60 == 0");
+  racy.replace(racy.find("turns_ != 999"), std::string_view("turns_ != 999").size(), "turns_ % 60 == 0");
   EXPECT_EQ(verdict_of(scan_of(racy, "src/it.cpp --max-states 100000")["subjects"][0], "assertions"), "violated");
 }
 

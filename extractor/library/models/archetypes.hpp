@@ -5,7 +5,6 @@
 #include "callables.hpp"
 
 namespace __riffle {
-namespace archetypes {
 
 /// A callback from outside that takes any arguments.
 template <class R>
@@ -16,8 +15,9 @@ struct AnyCallback {
   }
 };
 
+namespace archetypes {
 using Action = AnyCallback<void>;
 using Function = AnyCallback<int>;
-
 }  // namespace archetypes
+
 }  // namespace __riffle
