@@ -95,7 +95,7 @@ class Mill { public:
   void wind() { for (int turn = 0; turn < 60; ++turn) ++turns_; assert(turns_ != 999); }
  private: std::atomic<int> a_{1}, b_{2}, turns_{0}; };)";
   const Json artifact = scan_of(code, "src/it.cpp --max-states 100000");
-  EXPECT_EQ(artifact["subjects"][0]["standing"], "not covered");
+  EXPECT_EQ(verdict_of(artifact["subjects"][0], "assertions"), "inconclusive:budget");
   std::string racy = code;
   racy.replace(racy.find("turns_ != 999"), std::string_view("turns_ != 999").size(), "turns_ % 60 == 0");
   EXPECT_EQ(verdict_of(scan_of(racy, "src/it.cpp --max-states 100000")["subjects"][0], "assertions"), "violated");
