@@ -41,8 +41,9 @@ def native_source(program: Program) -> str:
               f" auto a = a{index}; auto& kept = kept{index}; {section} return true; }}"
               for index, each in enumerate(program.handlers) for number, section in enumerate(each.sections)]
     counts = ", ".join(str(each.high - each.low + 1) for each in unknowns)
+    name = program.name
     return "\n".join([*lines, "return false; } };",
-                      f'void run_{program.name}() {{ every_value::report<{program.name}, {counts}>("{program.name}"); }}\n'])
+                      f'void run_{name}() {{ every_value::report<{name}, {counts}>("{name}"); }}\n'])
 
 
 def run_natively(tools: Tools, programs: Sequence[Program]) -> dict[str, list[End]]:
