@@ -498,5 +498,31 @@ class Reply { public:
               ::testing::UnorderedElementsAre("src/it.cpp data-race-free", "Reply serializable"));
 }
 
+TEST_F(ScanRules, NodesThatWereSplicedAwayMayDieUnderNoLock) {
+  const Json artifact = scan_of(R"(#include <list>
+class Batch { public:
+  void put() { Held held(mutex_); all_.push_back(1); }
+  void drain() { std::list<int> own; { Held held(mutex_); own.splice(own.end(), all_); } if (!own.empty()) own.pop_front(); }
+ private: MUTEX; std::list<int> all_; };
+class Leaky { public:
+  void put() { Held held(mutex_); all_.push_back(1); }
+  int peek() { int* first; { Held held(mutex_); if (all_.empty()) return 0; first = &all_.front(); } return *first; }
+  void drain() { std::list<int> own; Held held(mutex_); own.splice(own.end(), all_); }
+ private: MUTEX; std::list<int> all_; };)");
+  EXPECT_THAT(rows_of(artifact["findings"], {"subject", "card"}),
+              ::testing::UnorderedElementsAre("Leaky memory-safe", "Leaky data-race-free"));
+}
+
+TEST_F(ScanRules, ASpliceOfOneElementNeedsAnElement) {
+  constexpr const char* kQueue = R"(#include <list>
+class Queue {{ public:
+  void put() {{ Held held(mutex_); all_.push_back(1); }}
+  void drop() {{ {{ Held held(mutex_); if (all_.empty()) return; }}
+    std::list<int> own; Held held(mutex_); {} own.splice(own.end(), all_, all_.begin()); }}
+ private: MUTEX; std::list<int> all_; }};)";
+  EXPECT_THAT(findings(scan_of(fmt::format(kQueue, ""))), Contains("likely memory-safe"));
+  EXPECT_THAT(findings(scan_of(fmt::format(kQueue, "if (!all_.empty())"))), IsEmpty());
+}
+
 }  // namespace
 }  // namespace riffle::testing

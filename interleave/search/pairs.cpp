@@ -48,14 +48,19 @@ std::vector<PairOfCalls> pairs_of_calls(semantics::Semantics& semantics) {
     if (semantics.makes_request(thread)) calls.push_back(slots.of(semantics::SlotKey::Kind::Call, thread));
   }
   if (!model.spec.scan_rules || model.spec.pool_repeats || calls.size() != 2) return {};
-  std::vector<int> earlier;
+  std::vector<int> handlers;
+  for (int handler = 0; handler < std::ssize(model.handlers); ++handler) {
+    if (model.handlers[handler] && model.spec.pooled(model.spec.handlers[handler])) handlers.push_back(handler);
+  }
   std::vector<PairOfCalls> pairs;
-  const auto content = [&](int handler) { return slots.content(semantics::Call{handler}.pack()); };
-  for (int second = 0; second < std::ssize(model.handlers); ++second) {
-    if (!model.handlers[second] || !model.spec.pooled(model.spec.handlers[second])) continue;
-    earlier.push_back(second);
-    for (const int first : earlier)
-      pairs.push_back({{first, second}, {{calls[0], content(first)}, {calls[1], content(second)}}});
+  const auto add = [&](int first, int second) {
+    const auto content = [&](int handler) { return slots.content(semantics::Call{handler}.pack()); };
+    pairs.push_back({{first, second}, {{calls[0], content(first)}, {calls[1], content(second)}}});
+  };
+  // Most functions that check and then act fail beside themselves, and time may not last for all pairs.
+  for (const int handler : handlers) add(handler, handler);
+  for (std::size_t second = 1; second < handlers.size(); ++second) {
+    for (const int first : std::span(handlers).first(second)) add(first, handlers[second]);
   }
   return pairs;
 }

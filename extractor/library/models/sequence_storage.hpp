@@ -233,8 +233,11 @@ struct Link {
 template <class T>
 struct Node : Link {
   bool is_end;
-  long in_use;  // only where memory is checked
   T value;
+  long in_use;  // only where memory is checked
+
+  /// Spares `in_use`, which the pool's owner reads even of a node that was spliced away.
+  void invalidate() { happens<kInvalidate>(this, __builtin_offsetof(Node, in_use)); }
 };
 
 /// A deque or a list: a ring of nodes that never move, and a position is a pointer to one. Nodes come from a pool and
@@ -372,7 +375,7 @@ struct Linked : Storage<Node<T>> {
     __riffle::unmake(__builtin_addressof(node->value));
     node->next = node->previous = nullptr;
     if (!__riffle_checks_memory()) return;
-    happens<kInvalidate>(node, sizeof *node);
+    node->invalidate();
     if (!IsList) happens<kInvalidate>(__riffle_shadow(node));
     __riffle_set_quietly(&node->in_use, 0);
   }
@@ -388,7 +391,7 @@ struct Linked : Storage<Node<T>> {
       const Position node = at;
       at = moved(at, 1);
       __riffle::unmake(__builtin_addressof(node->value));
-      if (IsList) happens<kInvalidate>(node, sizeof *node);
+      if (IsList) node->invalidate();
     }
     if (!IsList) invalidate_all();
   }

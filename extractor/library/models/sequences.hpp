@@ -208,7 +208,10 @@ struct splice {
   }
   RIFFLE_MODEL(class S, class Iterator, class Other)(Result<R>, S* self, Iterator&& at, Other&& other, Iterator&& one) {
     writes(self), writes(&other);
-    of(self).splice(position(self, at), of(&other), position(self, one), of(self).moved(position(self, one), 1));
+    const auto taken = position(&other, one);
+    of(&other).filled_length();
+    if (__riffle_checks_memory()) refuse_end(!of(&other).hidden() && taken == of(&other).end());
+    of(self).splice(position(self, at), of(&other), taken, of(self).moved(taken, 1));
   }
   RIFFLE_MODEL(class S, class Iterator, class Other)
   (Result<R>, S* self, Iterator&& at, Other&& other, Iterator&& first, Iterator&& last) {
