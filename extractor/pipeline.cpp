@@ -59,7 +59,7 @@ class Pipeline {
         objects_(program_, synthesizer_, writers_),
         targets_(program_, guesses.targets),
         stubs_(program_, synthesizer_, objects_, targets_),
-        preparer_(program_, stubs_),
+        preparer_(program_, synthesizer_, stubs_),
         points_to_({[this](llvm::Function& function) { prepare(function); },
                     [this](const llvm::GlobalVariable& global) { objects_.touch(global); },
                     [this](llvm::Function& callback) { return stubs_.prober(callback); },

@@ -195,6 +195,36 @@ void buy() { if (std::string("admin") != kAdmin) stock = -1; }
   EXPECT_EQ(verdict_of(artifact("spec.cpp shop.cpp -- -stdlib=libc++"), "p"), "holds");
 }
 
+TEST_F(Command, AnObjectIsNotBuiltForHavingAMemberOfTheSameClass) {
+  scratch_.write("shop.cpp", R"(int stock;
+struct Count { int n = 0; };
+struct Other { Count own; int users = 0; };
+struct Shop { Count own; Other* other = nullptr; void buy() { stock = own.n == 7; other->users++; } };
+void reset(Count& count, int n) { count.n = n; }
+void attach(Shop& shop, Other* other) { shop.other = other; }
+)");
+  scratch_.write("one.cpp", R"(#include <riffle/spec.hpp>
+constexpr riffle::Spec one{riffle::handler("Shop::buy").instances(1),
+                           riffle::invariant("p", riffle::cell<int>("stock"), [](int n) { return n == 0; })};
+)");
+  const std::string report = scratch_.run("riffle check one.cpp shop.cpp").out;
+  EXPECT_THAT(report, HasSubstr("1 handler instance, 1 Shop;"));
+  EXPECT_THAT(report, HasSubstr("p is violated"));
+}
+
+TEST_F(Command, AHelperIsInlinedThoughItsCallsMaySetErrno) {
+  scratch_.write("shop.cpp", R"(#include <errno.h>
+int stock, other;
+void note() noexcept;
+#define FIVE note(); note(); note(); note(); note();
+static int* pass(int* to) { FIVE FIVE FIVE FIVE FIVE return to; }
+void buy() { errno = EINVAL; *pass(&other) = 1; *pass(&stock) = 0; }
+)");
+  const std::string code = scratch_.run("riffle extract spec.cpp shop.cpp --ir").out;
+  EXPECT_THAT(code, HasSubstr("@stock"));
+  EXPECT_THAT(code, ::testing::Not(HasSubstr("@_ZL4pass")));
+}
+
 TEST_F(Command, ExtractGivesDataAndAGraph) {
   const Json model = Json::parse(scratch_.run("riffle extract spec.cpp shop.cpp --json").out);
   EXPECT_EQ(model["handlers"][0]["operations"].size(), 2);

@@ -7,6 +7,7 @@
 
 #include "extractor/bind/types.hpp"
 #include "extractor/library/layouts.hpp"
+#include "extractor/prepare/postponed_havocs.hpp"
 #include "extractor/variable_names.hpp"
 #include "extractor/writers/indirect_writes.hpp"
 
@@ -450,6 +451,7 @@ void Objects::once_writers_are_known(Builder& builder, Value* address, llvm::Arr
   llvm::Function* function =
       synthesizer_.function("havoc." + number, synthesizer_.nothing(), {synthesizer_.pointer(), synthesizer_.pointer()},
                             [body = std::move(body)](Builder& later) { body(later, later.argument(1)); });
+  function->addFnAttr(kPostponedHavoc);
   set_text(*builder.CreateCall(function, {gate_, address}), kDeferredMetadata, "yes");
 }
 

@@ -22,7 +22,9 @@
 #include "extractor/prepare/long_loops.hpp"
 #include "extractor/prepare/marks.hpp"
 #include "extractor/prepare/member_pointers.hpp"
+#include "extractor/prepare/postponed_havocs.hpp"
 #include "extractor/prepare/runtime_calls.hpp"
+#include "extractor/prepare/thread_calls.hpp"
 #include "extractor/prepare/vtable_stores.hpp"
 
 namespace riffle::extractor {
@@ -177,7 +179,8 @@ unsigned end_blocks_at_calls(llvm::Function& function) {
 
 }  // namespace
 
-Preparer::Preparer(Program& program, Stubs& stubs) : program_(program), stubs_(stubs) {
+Preparer::Preparer(Program& program, Synthesizer& synthesizer, Stubs& stubs)
+    : program_(program), synthesizer_(synthesizer), stubs_(stubs) {
   install_replacements(program.module);
   mark_runtime_variables(program);
   lower_frames(program);
@@ -234,6 +237,7 @@ void Preparer::try_to_inline(Caller& caller, CallBase& call) {
     return;
   llvm::InlineFunctionInfo info;
   if (!llvm::InlineFunction(call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess()) return;
+  separate_postponed_havocs(synthesizer_, info.InlinedCallSites);
   caller.changed = true;
   outer.size += inner.size;
   outer.depth = std::max(outer.depth, inner.depth + 1);
@@ -300,7 +304,7 @@ void Preparer::finish(const Caller& caller) {
   if (state.user) check_awaiter(program_, function);
   resolve_caught_exceptions(function);
   state.size = llvm::count_if(llvm::instructions(function), [](const Instruction& one) {
-    return !is_mark(one) && !one.isLifetimeStartOrEnd() && !is(one, Intrinsic::OnDemand);
+    return !is_mark(one) && !one.isLifetimeStartOrEnd() && !is(one, Intrinsic::OnDemand) && !forgets_errno(one);
   });
   if (program_.checks_memory()) end_locals(program_, function);
   state.size += end_blocks_at_calls(function);

@@ -13,7 +13,7 @@ namespace riffle::extractor {
 
 class Preparer {
  public:
-  Preparer(Program& program, Stubs& stubs);
+  Preparer(Program& program, Synthesizer& synthesizer, Stubs& stubs);
 
   /// Also prepares what it calls directly. Does nothing the second time.
   void prepare(llvm::Function& function);
@@ -48,6 +48,7 @@ class Preparer {
   void simplify(llvm::Function& function);
 
   Program& program_;
+  Synthesizer& synthesizer_;
   Stubs& stubs_;
   llvm::FunctionAnalysisManager analyses_;
   std::map<const llvm::Function*, State> states_;

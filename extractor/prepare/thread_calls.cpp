@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -214,6 +215,15 @@ void rewrite(Program& program, CallBase& call) {
 }
 
 }  // namespace
+
+bool forgets_errno(const Instruction& instruction) {
+  const llvm::User* last = instruction.hasOneUser() ? instruction.user_back() : &instruction;
+  const auto* store = llvm::dyn_cast<llvm::StoreInst>(last);
+  if (!store || !store->hasMetadata(kUnseenMetadata)) return false;
+  const auto* address = llvm::dyn_cast<llvm::IntrinsicInst>(store->getPointerOperand());
+  return address && address->getIntrinsicID() == llvm::Intrinsic::threadlocal_address &&
+         address->getArgOperand(0)->getName() == "riffle.errno";
+}
 
 void rewrite_thread_calls(Program& program, llvm::Function& function) {
   if (mentions_any(program, {"pthread_exit", "thrd_exit"})) allow_unwinding(function);

@@ -11,6 +11,9 @@ inline constexpr const char* kSkippedLibraryCode = "The library's code, which wo
 /// On each function that has no body in the sources.
 inline constexpr const char* kBodiless = "riffle.bodiless";
 
+/// Whether it only serves to make errno unknown, as each call of outside code does.
+bool forgets_errno(const llvm::Instruction& instruction);
+
 /// For a function as the compiler generated it, and before its exceptions are rewritten.
 void rewrite_thread_calls(Program& program, llvm::Function& function);
 
